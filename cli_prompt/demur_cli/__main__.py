@@ -1,0 +1,3 @@
+from demur_cli.main import main
+
+main()

@@ -1,0 +1,29 @@
+"""Demur turns the moments when a person disagrees with an LLM feature into regression cases."""
+
+from demur.client import Client, Decision, Feature
+from demur.domain.errors import (
+    ConflictError,
+    DemurError,
+    ForbiddenError,
+    InputError,
+    NotFoundError,
+    TooLargeError,
+    UnauthorizedError,
+    UnavailableError,
+)
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Client",
+    "ConflictError",
+    "Decision",
+    "DemurError",
+    "Feature",
+    "ForbiddenError",
+    "InputError",
+    "NotFoundError",
+    "TooLargeError",
+    "UnauthorizedError",
+    "UnavailableError",
+]

@@ -1,0 +1,10 @@
+"""The Python client."""
+
+
+class Client: ...
+
+
+class Decision: ...
+
+
+class Feature: ...

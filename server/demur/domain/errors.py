@@ -1,0 +1,86 @@
+"""Everything Demur raises on purpose. Each message names the cause and the fix."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+
+class FieldError(NamedTuple):
+    field: str
+    message: str
+
+
+class DemurError(Exception):
+    """`status` is the HTTP status, and `code` a stable word for programs."""
+
+    status = 500
+    code = "error"
+
+    def __init__(self, message: str, *, errors: Iterable[FieldError] = (), code: str | None = None) -> None:
+        super().__init__(message)
+        self.errors = list(errors)
+        self.code = code or self.code
+
+    @classmethod
+    def at(cls, field: str, message: str) -> Self:
+        return cls.naming([FieldError(field, message)])
+
+    @classmethod
+    def naming(cls, errors: list[FieldError]) -> Self:
+        shown = [f"{field}: {message}" if field else message for field, message in errors[:10]]
+        if len(errors) > len(shown):
+            shown.append(f"And {len(errors) - len(shown):,} more.")
+        return cls(" ".join(shown), errors=errors)
+
+
+class InputError(DemurError, ValueError):
+    """The caller's request, file or option is wrong. Sending it again will not help."""
+
+    status = 422
+    code = "invalid"
+
+
+class MalformedError(InputError):
+    status = 400
+    code = "malformed"
+
+
+class UnauthorizedError(InputError):
+    status = 401
+    code = "unauthorized"
+
+
+class ForbiddenError(InputError):
+    status = 403
+    code = "forbidden"
+
+
+class NotFoundError(InputError):
+    status = 404
+    code = "not_found"
+
+
+class ConflictError(InputError):
+    status = 409
+    code = "conflict"
+
+
+class ExpiredError(InputError):
+    status = 410
+    code = "ticket_expired"
+
+
+class TooLargeError(InputError):
+    status = 413
+    code = "too_large"
+
+
+class UnavailableError(DemurError):
+    """The store or the server failed. Every write is safe to send again."""
+
+    status = 503
+    code = "unavailable"
+
+
+class RateLimitedError(UnavailableError):
+    status = 429
+    code = "rate_limited"

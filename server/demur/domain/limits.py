@@ -1,0 +1,21 @@
+"""The stated limits. Past one, a request is refused whole: nothing is ever cut to fit."""
+
+MIB = 1024 * 1024
+
+DECISION_BYTES = 4 * MIB
+BATCH_BYTES = 32 * MIB
+BATCH_ENTRIES = 1_000
+BODY_BYTES = MIB  # any request that carries no decision
+ITEMS = 20_000
+NESTING = 100
+ID_BYTES = 1_024  # keeps every index entry under PostgreSQL's 2,704 bytes
+NAME_CHARS = 255
+NOTE_CHARS = 4_000
+RULE_CHARS = 200_000
+VERDICTS = 1_000
+QUEUE_ITEMS = 1_000
+KEEP_DAYS = 36_500
+
+TICKET_CHARS = 128 * 1024
+SEALED_BYTES = MIB  # the decision inside a sealed ticket, expanded
+TICKET_SECONDS = 90 * 86_400

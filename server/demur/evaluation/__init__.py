@@ -1,0 +1,1 @@
+"""Replay, audit and comparison. Works on files and needs no database."""

@@ -1,0 +1,1 @@
+"""Reading logs, and reading and writing case files and run files."""

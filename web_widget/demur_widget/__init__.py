@@ -1,0 +1,1 @@
+"""The widget's source and its template helper."""
