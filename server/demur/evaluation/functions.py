@@ -1,0 +1,92 @@
+"""Finding the user's function from `MODULE:FUNCTION`."""
+
+import importlib
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from demur.domain.errors import InputError
+
+
+def load_function(spec: str) -> Callable[..., Any]:
+    """Import `package.module:function` from the current folder or the environment.
+
+    The module may also be a path, `src/app.py:judge`, and the function an attribute, `app:judges.daily`.
+    """
+    module_name, _, attribute = spec.rpartition(":")
+    if not module_name or not all(part.isidentifier() for part in attribute.split(".")):
+        raise InputError(f"{spec!r} does not name a function. Write it as MODULE:FUNCTION, like app:judge.")
+    target: Any = _import(module_name)
+    for part in attribute.split("."):
+        if not hasattr(target, part):
+            raise InputError(f"{module_name} has no {attribute!r}.{_offer(target)}")
+        target = getattr(target, part)
+    if not callable(target):
+        raise InputError(f"{spec} is a {type(target).__name__}, not a function. Name one that can be called.")
+    function: Callable[..., Any] = target
+    return function
+
+
+def describe(error: BaseException) -> str:
+    """An exception from the user's code on one line, with the place that raised it."""
+    text = traceback.format_exception_only(error)[-1].strip()
+    if isinstance(error, SyntaxError) and error.filename:
+        return f"{text} ({_short(error.filename)}, line {error.lineno})"
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_users(frame.filename)]
+    return f"{text} ({_short(frames[-1].filename)}, line {frames[-1].lineno})" if frames else text
+
+
+def _import(name: str) -> ModuleType:
+    folder = Path.cwd()
+    if name.endswith(".py"):
+        path = Path(name)
+        if not path.is_file():
+            raise InputError(f"There is no file {name}. Give its path from {folder}, or its module name.")
+        _search(folder)
+        folder, name = path.resolve().parent, path.stem
+    _search(folder)
+    importlib.invalidate_caches()
+    try:
+        return importlib.import_module(name)
+    except (Exception, SystemExit) as error:
+        absent = error.name if isinstance(error, ModuleNotFoundError) else None
+        if absent and f"{name}.".startswith(f"{absent}."):
+            raise InputError(
+                f"There is no module {name!r} in {folder} or in this Python environment. "
+                "Run the command from the folder that holds it, or set PYTHONPATH."
+            ) from None
+        advice = " Install Demur in the environment that runs your application." if absent else ""
+        raise InputError(f"Importing {name} failed: {describe(error)}.{advice}") from None
+
+
+def _search(folder: Path) -> None:
+    # An installed command, unlike `python app.py`, does not look in the current folder.
+    if str(folder) not in sys.path[:2]:
+        sys.path.insert(0, str(folder))
+
+
+def _offer(module: object) -> str:
+    home = getattr(module, "__name__", None)
+    names = [
+        name
+        for name, value in getattr(module, "__dict__", {}).items()
+        if callable(value) and not name.startswith("_") and getattr(value, "__module__", None) == home
+    ]
+    found = f" It was loaded from {_short(file)}." if (file := getattr(module, "__file__", None)) else ""
+    return found + (f" It defines {', '.join(names[:10])}." if names else "")
+
+
+def _is_users(filename: str) -> bool:
+    path = Path(filename)
+    libraries = (Path(__file__).parents[1], Path(traceback.__file__).parent)
+    return not (
+        filename.startswith("<") or "site-packages" in path.parts or any(map(path.is_relative_to, libraries))
+    )
+
+
+def _short(filename: str) -> str:
+    path = Path(filename)
+    return str(path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path)
