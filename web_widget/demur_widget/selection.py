@@ -9,7 +9,7 @@ Item = Mapping[str, Any]
 
 
 class _Html(str):
-    """Jinja and Django leave a value with `__html__` as it is. Anything derived from it is plain text again."""
+    """Jinja and Django leave a value with `__html__` as it is. What is derived from it is text again."""
 
     __slots__ = ()
 
@@ -34,8 +34,9 @@ def render_selection(
     if not isinstance(ticket, str) or not ticket:
         raise ValueError("The ticket is missing. Pass the string that ticket() or seal() returned.")
     rows = [
-        f'<li>{_markup(content(item) if content else _title(item))} <demur-button item="{_escape(item["id"])}" '
-        f'item-title="{_escape(_title(item))}"></demur-button></li>'
+        f"<li>{_markup(content(item) if content else _title(item))} "
+        f'<demur-button item="{_escape(item["id"])}" item-title="{_escape(_title(item))}">'
+        "</demur-button></li>"
         for item in _selected(_items(input), output)
     ]
     lines = [f'<div class="demur-selection" data-demur-ticket="{_escape(ticket)}">']

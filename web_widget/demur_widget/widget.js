@@ -24,6 +24,7 @@
     open: ["Not right?", "¿No es correcto?"],
     missing: ["Something missing?", "¿Falta algo?"],
     question: ["What should this have been?", "¿Qué debería haber sido?"],
+    wrong: ["What isn't right?", "¿Qué no es correcto?"],
     rule: ["The rule: {}", "La regla: {}"],
     current: ["It was: {}", "Fue: {}"],
     offer: ["You chose otherwise.", "Elegiste otra cosa."],
@@ -61,31 +62,37 @@
   // Every default colour derives from the host's text, so light, dark and the host's contrast carry over.
   const sheet = new CSSStyleSheet();
   sheet.replaceSync(`
-    :host { --line: color-mix(in srgb, currentColor 22%, transparent); --tint: color-mix(in srgb, currentColor 4%, transparent) }
     * { box-sizing: border-box; margin: 0; min-width: 0 }
+    :host > * {
+      --line: color-mix(in srgb, currentColor 22%, transparent);
+      --tint: color-mix(in srgb, currentColor 4%, transparent);
+      font-size: max(.85em, 12px); font-weight: 400; white-space: normal; overflow-wrap: anywhere
+    }
+    button, input, fieldset { border: 1px solid; border-radius: var(--demur-radius, .5em); text-align: start }
     button, input { font: inherit; color: inherit; background: none; min-height: 2.3em; padding: .3em .8em }
-    button, input, .open { border: 1px solid; border-radius: var(--demur-radius, .5em) }
-    button { cursor: pointer; text-align: start; border-color: var(--demur-accent, var(--line)) }
+    button { cursor: pointer; border-color: var(--demur-accent, var(--line)) }
     button:hover { background: var(--tint); border-color: var(--demur-accent, currentColor) }
     :focus-visible { outline: 2px solid var(--demur-accent, currentColor); outline-offset: 2px }
-    button.quiet { border: 0; padding: 0; min-height: 24px; background: none; text-decoration: underline dotted; text-underline-offset: .25em }
+    button.quiet {
+      border: 0; padding: 0; min-height: 24px; min-width: 24px; background: none;
+      text-decoration: underline dotted; text-underline-offset: .25em
+    }
     button.quiet:hover { text-decoration-style: solid }
     .quiet, p { color: var(--demur-muted, inherit) }
-    :host > * { font-size: max(.85em, 12px) }
-    span span:not(:empty) { margin-inline: .6em }
-    .open { display: block; max-width: 34em; margin: .5em 0; padding: .9em 1em; border-color: var(--line) }
-    .open { color: var(--demur-text, inherit); background: var(--demur-background, var(--tint)) }
-    .open { font-weight: 400; line-height: 1.4; text-align: start; white-space: normal; overflow-wrap: anywhere }
-    .open span:not(:empty) { display: inline-block; margin: 0 .6em .6em 0 }
-    fieldset { display: none; gap: .6em; border: 0; padding: 0 }
-    .open fieldset, label { display: grid }
-    legend { padding: 0 0 .5em; font-weight: 600 }
+    span span:not(:empty) { margin-inline: .8em; font-weight: 600 }
+    fieldset {
+      display: none; gap: .6em; max-width: 36em; margin: .4em 0 .6em; padding: .9em 1em; line-height: 1.4;
+      color: var(--demur-text, inherit); background: var(--demur-background, var(--tint)); border-color: var(--line)
+    }
+    .open fieldset:not(:empty), label { display: grid }
+    legend { float: left; padding: 0; font-weight: 600 }
+    label { flex: 1 12em }
     label, div { gap: .4em }
-    div { display: flex; flex-wrap: wrap }
-    div:has(.quiet) { column-gap: 1.2em }
-    .list { display: grid; grid-auto-rows: max-content; max-height: 16em; overflow: auto; padding: 4px; margin: -4px }
+    div { display: flex; flex-wrap: wrap; align-items: end }
+    div:has(.quiet) { gap: 0 1.2em }
+    .list { display: grid; grid-auto-rows: max-content; max-height: 15.5em; overflow: auto; padding: 4px; margin: -4px }
     @media (pointer: coarse) { button, input, button.quiet { min-height: 40px } }
-    @media print { :host { display: none } }
+    @media print { :host > * { display: none } }
   `);
 
   /** @type {Set<DemurButton>} */
@@ -105,8 +112,10 @@
    * Strings among the children become text, never markup.
    * @template {keyof HTMLElementTagNameMap} Tag
    * @param {Tag} tag
-   * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
+   * @param {{className?: string, role?: string, tabIndex?: number, value?: string, maxLength?: number,
+   *          onclick?: (event: MouseEvent) => void, oninput?: () => void}} properties
    * @param {Child[]} children
+   * @returns {HTMLElementTagNameMap[Tag]}
    */
   const make = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
@@ -119,13 +128,19 @@
     // The second half of a double click would land on whatever the first half drew.
     make("button", { className, onclick: (event) => event.detail > 1 || action() }, text);
 
+  /** @type {(text: string, input: HTMLInputElement) => HTMLLabelElement} */
+  const field = (text, input) =>
+    // The widget cancels its clicks, so a label has to pass on the focus itself.
+    make("label", { onclick: () => input.focus() }, text, input);
+
   /**
    * The value of the nearest such attribute, also beyond the host's own shadow roots.
    * @type {(element: Element | undefined, name: string) => string | undefined}
    */
   const inherited = (element, name) =>
+    element?.closest(`[${name}]`)?.getAttribute(name) ??
     // @ts-expect-error: only a shadow root has a host, and undefined ends the search.
-    element && (element.closest(`[${name}]`)?.getAttribute(name) ?? inherited(element.getRootNode().host, name));
+    (element && inherited(element.getRootNode().host, name));
 
   /** @param {string} text */
   const fold = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
@@ -134,9 +149,13 @@
     #root = this.attachShadow({ mode: "open", delegatesFocus: true });
     #trigger = button("", () => (this.#open ? this.#toggle(false) : this.#start()), "quiet");
     #status = make("span", { role: "status" });
-    #retry = button("", () => this.#unsent?.(), "quiet");
+    #retry = button("", () => {
+      this.#toggle(true);
+      this.#unsent?.();
+    }, "quiet");
     #screen = make("fieldset", {});
-    #card = make("span", {}, this.#status, this.#retry, this.#screen);
+    // The status stands beside the trigger, so that it never moves the choices from under the pointer.
+    #frame = make("span", {}, this.#trigger, this.#status, this.#retry, this.#screen);
     #open = false;
     #busy = false;
     /** Whether the screen holds a note that has not been sent. */
@@ -171,7 +190,7 @@
     constructor() {
       super();
       this.#root.adoptedStyleSheets = [sheet];
-      this.#root.append(this.#trigger, this.#card);
+      this.#root.append(this.#frame);
       // The row round the widget is often a link, or has a click handler of its own.
       this.#root.addEventListener("click", (event) => {
         event.preventDefault();
@@ -187,7 +206,7 @@
         DemurButton.#watcher.observe(root, { subtree: true, attributeFilter });
       }
       // A scripted focus trap lists the controls that it can see, and it cannot see into a shadow root.
-      if (this.closest("[role=dialog]")) this.tabIndex = 0;
+      if (this.closest("[role$=dialog]")) this.tabIndex = 0;
       this.#refresh();
     }
 
@@ -206,7 +225,9 @@
       /** @type {View | undefined} */
       const view = action?.differs && !offered && (await this.#request("view", { item }));
       const found = view && view.items.find((other) => other.item === item);
-      if (found && !found.mine && !offered && !this.#open && !this.#busy && !this.#unsent) {
+      // The host may have hidden the row meanwhile, and the page's one offer must not be spent on it.
+      const idle = this.#trigger.offsetWidth && !(this.#open || this.#busy || this.#unsent);
+      if (found && !found.mine && !offered && idle) {
         offered = true;
         // Drawn while closed, so that it cannot take the focus.
         this.#ask(view, found);
@@ -254,25 +275,27 @@
 
     /** Follow the attributes. Another ticket or item starts afresh: an answer must never reach the wrong one. */
     #refresh() {
-      const subject = [this.#setting("ticket"), this.getAttribute("item") ?? undefined];
+      const subject = [this.#setting("ticket"), this.getAttribute("item") || undefined];
       if (subject.some((part, index) => part !== this.#subject[index])) {
         this.#subject = subject;
         this.#busy = this.#draft = false;
         this.#toggle(false);
+        this.#screen.replaceChildren();
         this.#say();
       }
       const text = this.#text(subject[1] ? "open" : "missing");
       this.#trigger.textContent = text;
       this.#trigger.ariaLabel = `${text} ${this.getAttribute("item-title") ?? ""}`.trim();
       // On a page in a third language the built-in strings are English, and must be read as such.
-      if (!this.#setting("strings")) this.#trigger.lang = this.#card.lang = this.#spanish ? "es" : "en";
+      if (this.#setting("strings")) this.#frame.removeAttribute("lang");
+      else this.#frame.lang = this.#spanish ? "es" : "en";
     }
 
     /** @param {boolean} open */
     #toggle(open) {
       if (this.#root.activeElement) this.#trigger.focus();
       if (this.#status.textContent === this.#text("offer")) this.#say();
-      this.#open = this.#card.classList.toggle("open", open);
+      this.#open = this.#frame.classList.toggle("open", open);
       this.#trigger.ariaExpanded = `${open}`;
     }
 
@@ -286,6 +309,7 @@
       this.#unsent = unsent;
       this.#retry.textContent = this.#text("retry");
       this.#retry.hidden = !unsent;
+      if (unsent && this.#open) this.#retry.scrollIntoView({ block: "nearest" });
     }
 
     /** @param {KeyboardEvent} event */
@@ -293,10 +317,10 @@
       const { key } = event;
       const focused = this.#root.activeElement;
       if (!focused || !(this.#open || key === "Enter" || key === " ")) return;
-      const edge = event.shiftKey ? this.#trigger : [...this.#root.querySelectorAll("button:not([hidden])")].pop();
+      const buttons = [...this.#root.querySelectorAll("button:not([hidden])")];
       // A Tab that leaves the widget is the host's business. Every other key is ours.
-      if (key === "Tab" && focused === edge) return;
-      event.stopPropagation();
+      if (key === "Tab" && focused === buttons.at(event.shiftKey ? 0 : -1)) return;
+      event.stopImmediatePropagation();
       // Safari ends a composition before its last key arrives, and marks that key only by this code.
       if (event.type !== "keydown" || event.isComposing || event.keyCode === 229) return;
       const { defer, enter } = this.#keys;
@@ -333,9 +357,9 @@
       const body = JSON.stringify({ ticket: renewal ?? ticket, ...fields });
       let reply, status = 0;
       try {
+        // With no content type, the browser sends no preflight.
         const response = await fetch(API + route, {
           method: "POST",
-          headers: { "Content-Type": "application/json" },
           credentials: "omit",
           // Lets an action outlive the link that it reports. Browsers allow 64 KiB of these at a time.
           keepalive: !inFlight++ && body.length < 48000,
@@ -374,13 +398,14 @@
       if (this.#busy) return;
       const unsent = () => this.#send(route, fields, done);
       this.#busy = true;
+      this.#draft = false;
       this.#say("wait");
       const reply = await this.#request(route, fields, () => this.#unsent === unsent && unsent(), (expired) => {
         this.#busy = false;
         this.#say(expired ? "expired" : route === "view" ? "unavailable" : "failed", unsent);
       });
       if (reply) {
-        this.#busy = this.#draft = false;
+        this.#busy = false;
         this.#say();
         done(reply);
       }
@@ -391,7 +416,7 @@
       this.#toggle(true);
       this.#trigger.focus();
       // Whatever is unsent is still on the screen.
-      if (this.#busy || this.#draft || this.#unsent) return;
+      if (this.#busy || this.#draft || (this.#unsent && this.#screen.firstChild)) return;
       this.#screen.replaceChildren();
       this.#keys = {};
       this.#load(this.#subject[1]);
@@ -411,8 +436,9 @@
         const hidden = view.items.filter((other) => other.hidden);
         const shown = view.verdicts.filter((verdict) => !view.hidden.includes(verdict));
         this.#pick(hidden.length ? "which" : "none", hidden, (other) => {
-          if (shown.length === 1 && !other.mine) this.#answer(view, other, { answer: "disagreed", expected: shown[0] });
-          else this.#ask(view, other);
+          // With one verdict that shows an item, there is nothing more to ask.
+          if (shown.length !== 1 || other.mine?.expected) this.#ask(view, other);
+          else this.#answer(view, other, { answer: "disagreed", expected: shown[0] });
         }, this.#rule(view));
       });
     }
@@ -435,7 +461,8 @@
       const foot = Object.entries(links?.defer ? links : { ...links, close })
         // @ts-expect-error: Object.entries forgets that the keys are names.
         .map(([name, action]) => button(this.#text(name), action, "quiet"));
-      const screen = make("fieldset", { tabIndex: -1 }, make("legend", {}, heading), ...children, make("div", {}, ...foot));
+      const screen = make("fieldset", { tabIndex: -1 }, make("legend", {}, heading), ...children);
+      screen.append(make("div", {}, ...foot));
       this.#screen.replaceWith(screen);
       this.#screen = screen;
       this.#keys = { defer: links?.defer ?? close, enter };
@@ -462,8 +489,9 @@
         const before = () => this.#pick("before", earlier, (other) => answer({ before: other.item }), "", { defer });
         choices.push(button(this.#text("before"), before));
       }
-      const current = item.verdict && !selection ? make("p", {}, this.#text("current", this.#label(view, item.verdict))) : "";
-      this.#draw(this.#text("question"), [title, this.#rule(view), current, make("div", {}, ...choices)], {
+      const was = item.verdict && !selection && this.#text("current", this.#label(view, item.verdict));
+      const children = [title, this.#rule(view), was ? make("p", {}, was) : "", make("div", {}, ...choices)];
+      this.#draw(this.#text(selection ? "wrong" : "question"), children, {
         agree: () => answer({ answer: "agreed" }),
         defer,
       });
@@ -483,12 +511,14 @@
       const fill = () => {
         const query = fold(input.value);
         const matches = items.filter((item) => fold(item.title).includes(query)).slice(0, 100);
-        list.replaceChildren(...matches.map((item) => button((item.mine?.expected ? "✓ " : "") + item.title, () => choose(item))));
+        list.replaceChildren(
+          ...matches.map((item) => button((item.mine?.expected ? "✓ " : "") + item.title, () => choose(item))),
+        );
         count.textContent = this.#text("shown", `${matches.length} / ${items.length}`);
       };
       const input = make("input", { oninput: fill });
       fill();
-      const filter = items.length > 7 ? [make("label", {}, this.#text("filter"), input), count] : [];
+      const filter = items.length > 7 ? [make("div", {}, field(this.#text("filter"), input), count)] : [];
       this.#draw(this.#text(heading), [intro, ...filter, list], links);
     }
 
@@ -504,8 +534,9 @@
         if (answer !== fields.answer) return this.#load(item.item);
         item.mine = fields;
         if (answer === "deferred") this.#toggle(false);
-        else this.#ask(view, item);
-        this.#say(answer === "disagreed" ? "saved" : answer);
+        // Saving a note keeps its field, where the viewer may already be typing more.
+        else if (!("note" in fields)) this.#ask(view, item);
+        if (!this.#draft) this.#say(answer === "disagreed" ? "saved" : answer);
         this.#emit("answer", body);
       });
     }
@@ -536,9 +567,10 @@
           this.#say();
         },
       });
-      const save = () => this.#answer(view, item, { answer, ...(expected ? { expected } : { before }), note: input.value });
-      const field = make("label", {}, this.#text("note"), input);
-      this.#draw(this.#text("said", said), [title, field], { save, undo }, save);
+      const claim = expected ? { expected } : { before };
+      const save = () => this.#answer(view, item, { answer, ...claim, note: input.value });
+      const row = make("div", {}, field(this.#text("note"), input), button(this.#text("save"), save));
+      this.#draw(this.#text("said", said), [title, row], { undo }, save);
     }
   }
 
