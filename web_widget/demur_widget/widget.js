@@ -24,7 +24,7 @@
     open: ["Not right?", "¿No es correcto?"],
     missing: ["Something missing?", "¿Falta algo?"],
     question: ["What should this have been?", "¿Qué debería haber sido?"],
-    wrong: ["What isn't right?", "¿Qué no es correcto?"],
+    selection: ["What should have happened?", "¿Qué debería haber pasado?"],
     rule: ["The rule: {}", "La regla: {}"],
     current: ["It was: {}", "Fue: {}"],
     offer: ["You chose otherwise.", "Elegiste otra cosa."],
@@ -70,6 +70,7 @@
     }
     button, input, fieldset { border: 1px solid; border-radius: var(--demur-radius, .5em); text-align: start }
     button, input { font: inherit; color: inherit; background: none; min-height: 2.3em; padding: .3em .8em }
+    input { border-color: var(--demur-muted, currentColor) }
     button { cursor: pointer; border-color: var(--demur-accent, var(--line)) }
     button:hover { background: var(--tint); border-color: var(--demur-accent, currentColor) }
     :focus-visible { outline: 2px solid var(--demur-accent, currentColor); outline-offset: 2px }
@@ -81,7 +82,7 @@
     .quiet, p { color: var(--demur-muted, inherit) }
     span span:not(:empty) { margin-inline: .8em; font-weight: 600 }
     fieldset {
-      display: none; gap: .6em; max-width: 36em; margin: .4em 0 .6em; padding: .9em 1em; line-height: 1.4;
+      display: none; gap: .6em; max-width: 40em; margin: .4em 0 .6em; padding: .9em 1em; line-height: 1.4;
       color: var(--demur-text, inherit); background: var(--demur-background, var(--tint)); border-color: var(--line)
     }
     .open fieldset:not(:empty), label { display: grid }
@@ -89,8 +90,10 @@
     label { flex: 1 12em }
     label, div { gap: .4em }
     div { display: flex; flex-wrap: wrap; align-items: end }
+    div p { line-height: 2.3 }
     div:has(.quiet) { gap: 0 1.2em }
     .list { display: grid; grid-auto-rows: max-content; max-height: 15.5em; overflow: auto; padding: 4px; margin: -4px }
+    .list button:not(:hover) { border-color: var(--line) }
     @media (pointer: coarse) { button, input, button.quiet { min-height: 40px } }
     @media print { :host > * { display: none } }
   `);
@@ -491,7 +494,7 @@
       }
       const was = item.verdict && !selection && this.#text("current", this.#label(view, item.verdict));
       const children = [title, this.#rule(view), was ? make("p", {}, was) : "", make("div", {}, ...choices)];
-      this.#draw(this.#text(selection ? "wrong" : "question"), children, {
+      this.#draw(this.#text(selection ? "selection" : "question"), children, {
         agree: () => answer({ answer: "agreed" }),
         defer,
       });
@@ -556,9 +559,8 @@
         this.#emit("answer", { item: item.item, answer: null });
       });
       if (answer === "agreed") return this.#draw(this.#text("said", this.#text("agree")), [title], { undo });
-      const said = expected
-        ? this.#label(view, expected)
-        : `${this.#text("before")} ${view.items.find((other) => other.item === before)?.title}`;
+      const later = view.items.find((other) => other.item === before)?.title;
+      const said = expected ? this.#label(view, expected) : `${this.#text("before").replace("…", "")} “${later}”`;
       const input = make("input", {
         value: note ?? "",
         maxLength: 4000,
