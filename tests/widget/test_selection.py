@@ -1,0 +1,131 @@
+"""The template helper."""
+
+from html.parser import HTMLParser
+
+import jinja2
+import pytest
+from django.template import Context, Engine
+from django.utils.safestring import mark_safe
+from hypothesis import given
+from hypothesis import strategies as st
+from markupsafe import Markup
+
+from demur.domain.inputs import public_title
+from demur.domain.outputs import read_output
+from demur_widget import render_selection
+from widget.host import INPUT, SELECTION, TITLES
+
+MARKUP = """<img src=x onerror="alert('1')">&amp; {{ 7 * 7 }}"""
+
+
+class Parsed(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.buttons, self.text = [], [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        if tag == "demur-button":
+            self.buttons.append(dict(attributes))
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def one(title, id="a", **options):
+    return render_selection(
+        {"items": [{"id": id, "title": title}]}, {"selection": [id]}, ticket="T", **options
+    )
+
+
+def test_it_lists_the_selected_items_in_their_order_and_no_others():
+    html = render_selection(INPUT, {"selection": ["t3", "t1"]}, ticket='a"b')
+    assert Parsed(html).buttons == [{"item": id, "item-title": TITLES[id]} for id in ("t3", "t1")]
+    assert 'data-demur-ticket="a&quot;b"' in html
+    assert TITLES["t2"] not in html
+    assert "private" not in html
+
+
+def test_an_empty_selection_can_still_ask_what_is_missing():
+    parsed = Parsed(render_selection(INPUT, {"selection": []}, ticket="T", missing=True))
+    assert (parsed.tags, parsed.buttons) == (["div", "demur-button"], [{}])
+
+
+@pytest.mark.parametrize(
+    "render",
+    [
+        lambda html: jinja2.Template("{{ html }}", autoescape=True).render(html=html),
+        lambda html: Engine().from_string("{{ html }}").render(Context({"html": html})),
+    ],
+    ids=["jinja", "django"],
+)
+def test_a_template_keeps_the_list_and_escapes_the_title_once(render):
+    parsed = Parsed(render(one(MARKUP, id=MARKUP)))
+    assert parsed.tags == ["div", "ol", "li", "demur-button"]
+    assert parsed.text.strip() == MARKUP
+    assert parsed.buttons == [{"item": MARKUP, "item-title": MARKUP}]
+    assert Parsed(render(one("a") + "<b>")).tags == []
+
+
+@pytest.mark.parametrize(("wrap", "bold"), [(str, False), (Markup, True), (mark_safe, True)])
+def test_content_is_escaped_unless_it_is_marked_safe(wrap, bold):
+    assert ("b" in Parsed(one("a", content=lambda item: wrap("<b>a</b>"))).tags) == bold
+
+
+def test_a_title_that_is_marked_safe_stays_text():
+    assert Parsed(one(Markup(MARKUP))).text.strip() == MARKUP
+
+
+def test_half_an_emoji_does_not_fail_the_page():
+    assert "cut \ufffd".encode() in one("cut \ud83d").encode()
+
+
+@given(st.text(st.characters(codec="utf-8", min_codepoint=1), min_size=1), st.none() | st.integers())
+def test_any_id_and_title_come_back_as_the_server_names_them(text, other):
+    for id, title in ((text, text), (text, other), (7, text)):
+        expected = {"item": str(id), "item-title": public_title({"id": id, "title": title})}
+        assert Parsed(one(title, id=id)).buttons == [expected]
+
+
+_ids = st.sampled_from(["a", "b", 1, "1", "unknown", True, None, 1.0, ["a"]])
+_scores = st.sampled_from([0, 0.5, None, "high", True, float("nan")])
+
+
+@given(
+    st.fixed_dictionaries(
+        {"selection": st.lists(_ids, max_size=2) | st.sampled_from([None, "a", {"a": 1}])},
+        optional={
+            "error": st.sampled_from([None, False, "", "timeout"]),
+            "prose": st.sampled_from([None, "[x](item:b)", 3]),
+            "scores": st.dictionaries(st.sampled_from(["a", 1, "unknown"]), _scores) | st.just([]),
+        },
+    )
+)
+def test_it_renders_exactly_what_the_server_calls_ok(output):
+    reading = read_output("selection", ["include", "omit"], ["a", "b", "1"], output)
+    try:
+        html = render_selection({"items": [{"id": "a"}, {"id": "b"}, {"id": 1}]}, output, ticket="T")
+    except ValueError:
+        assert reading.status != "ok"
+    else:
+        assert reading.status == "ok"
+        assert [button["item"] for button in Parsed(html).buttons] == reading.selection
+
+
+@pytest.mark.parametrize(
+    ("input", "output", "ticket", "message"),
+    [
+        (INPUT, {"selection": ["t9"]}, "T", "'t9', which is not the id of an item"),
+        (INPUT, {"selection": ["t1", "t1"]}, "T", "'t1' twice"),
+        (INPUT, {"error": "timeout", "selection": []}, "T", "failed call"),
+        (INPUT, {"prose": "A quiet day."}, "T", "has no selection"),
+        (INPUT, ["t1"], "T", "not an object"),
+        (INPUT["items"], SELECTION, "T", "has no items"),
+        ({"items": [{"id": 1}, {"id": "1"}]}, SELECTION, "T", r"items\[1\] needs an id of its own"),
+        (INPUT, SELECTION, None, "ticket is missing"),
+    ],
+)
+def test_a_refusal_names_its_cause(input, output, ticket, message):
+    with pytest.raises(ValueError, match=message):
+        render_selection(input, output, ticket=ticket)
