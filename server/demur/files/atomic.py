@@ -1,6 +1,7 @@
 """Replacing a file so that a crash leaves the old one or the new one, never half of either."""
 
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -18,6 +19,7 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
         with draft.open("xb") as file:
             with suppress(FileNotFoundError):
                 shutil.copymode(path, draft)
+                _copy_owner(path, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -25,6 +27,23 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         draft.unlink(missing_ok=True)
     sync_folder(path.parent)
+
+
+def _copy_owner(path: Path, draft: Path) -> None:
+    """A job that runs as root must not take a file away from its owner. Others may not give files away."""
+    if hasattr(os, "chown"):
+        old = path.stat()
+        with suppress(OSError):
+            os.chown(draft, old.st_uid, old.st_gid)
+
+
+def remove_drafts(path: Path) -> None:
+    """Remove what killed writers of `path` left behind. Only for a caller that excludes live ones."""
+    path = path.resolve()
+    name = re.compile(rf"\.{re.escape(path.name)}\.[0-9a-f]{{8}}\.tmp")
+    for entry in path.parent.iterdir():
+        if name.fullmatch(entry.name):
+            entry.unlink(missing_ok=True)
 
 
 def sync_folder(folder: Path) -> None:

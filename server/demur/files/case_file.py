@@ -4,7 +4,18 @@ from pathlib import Path
 
 from demur.domain.case import Case, check_format
 from demur.domain.errors import InputError
+from demur.domain.jsontext import Json
 from demur.files.lines import located, read_json_lines
+
+
+def withdrawn_id(line: Json) -> str | None:
+    """The id that a line withdraws, or None if the line is a case."""
+    check_format(line)
+    if "withdraws" not in line:
+        return None
+    if not isinstance(line["withdraws"], str):
+        raise InputError.at("withdraws", "must be the id of a case.")
+    return line["withdraws"]
 
 
 def read_cases(path: str | Path) -> list[Case]:
@@ -13,12 +24,9 @@ def read_cases(path: str | Path) -> list[Case]:
     cases: dict[str, Case] = {}
     for number, line in read_json_lines(path):
         with located(path, number):
-            check_format(line)
-            if "withdraws" not in line:
+            if (id := withdrawn_id(line)) is not None:
+                cases.pop(id, None)
+            else:
                 case = Case.from_json(line)
                 cases[case.id] = case
-            elif isinstance(line["withdraws"], str):
-                cases.pop(line["withdraws"], None)
-            else:
-                raise InputError.at("withdraws", "must be the id of a case.")
     return list(cases.values())

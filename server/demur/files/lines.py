@@ -1,14 +1,18 @@
 """Reading JSON Lines, with errors that name the file and the line."""
 
-import codecs
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from demur.domain import jsontext
-from demur.domain.errors import InputError
+from demur.domain.errors import InputError, MalformedError
 from demur.domain.jsontext import Json
+from demur.files.byte_order import marked_encoding
+
+BLANK = " \t\r\n\ufeff"  # files joined end to end keep their byte-order marks
+
+_GIT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 
 
 @contextmanager
@@ -20,19 +24,45 @@ def located(path: Path, number: int) -> Iterator[None]:
         raise InputError(f"{path}, line {number}: {error}", errors=error.errors) from None
 
 
-def read_json_lines(path: Path) -> Iterator[tuple[int, Json]]:
-    """Each line that is not blank, with its number. Takes UTF-8, or UTF-16 as Windows shells write it."""
+def read_lines(path: Path) -> Iterator[str]:
+    """Every line as it stands, with its ending. Takes UTF-8, or UTF-16 as Windows shells write it.
+
+    A byte that is not UTF-8 becomes a lone surrogate, so that `parse_line` can name its line.
+    """
     try:
         with path.open("rb") as raw:
-            wide = raw.peek(2)[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-            lines = io.TextIOWrapper(raw, "utf-16") if wide else raw
-            with lines:
-                for number, text in enumerate(lines, 1):
-                    if text.strip():
-                        with located(path, number):
-                            value = jsontext.loads(text.rstrip())
-                        yield number, value
+            encoding = (marked_encoding(raw.peek(32)) or "utf-8").removesuffix("-sig")
+            errors = "surrogateescape" if encoding == "utf-8" else "strict"
+            with io.TextIOWrapper(raw, encoding, errors, newline="") as text:
+                yield from text
     except UnicodeError:
-        raise InputError(f"{path} starts as UTF-16 but does not go on so. Save it as UTF-8.") from None
+        raise InputError(
+            f"{path} starts as {encoding.upper()} but does not go on so. Save it as UTF-8."
+        ) from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def parse_line(text: str) -> Json:
+    text = text.strip(BLANK)
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError:
+            raise MalformedError("This is not UTF-8. Save the file as UTF-8.") from None
+    try:
+        return jsontext.loads(text)
+    except MalformedError as error:
+        if text.startswith(_GIT_MARKERS):
+            advice = "This marks a git conflict. Keep the lines of both sides, and delete the markers."
+            raise MalformedError(advice) from None
+        raise MalformedError(f"{error} Each line holds one whole JSON object.") from None
+
+
+def read_json_lines(path: Path) -> Iterator[tuple[int, Json]]:
+    """Each line that is not blank, with its number."""
+    for number, text in enumerate(read_lines(path), 1):
+        if text.strip(BLANK):
+            with located(path, number):
+                value = parse_line(text)
+            yield number, value

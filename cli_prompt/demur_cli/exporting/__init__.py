@@ -1,0 +1,1 @@
+"""What `demur export` needs besides the case file itself."""

@@ -1,0 +1,1 @@
+"""What `demur import` does with a log once it has been checked."""
