@@ -96,6 +96,10 @@ class _Runner:
         elif key == "c-c":
             self._judge()
             self._screen.press(key)
+        elif key == "c-l" and not self._held:
+            self.app.renderer.clear()
+        elif key == "c-z" and not self._held:
+            self.app.suspend_to_background()
         else:
             self._held.append(key)
             wait = guard.hold_for(self._held[-3:], typing=self._screen.typing)

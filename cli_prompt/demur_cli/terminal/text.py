@@ -11,6 +11,13 @@ from demur_cli.terminal.style import PLAIN
 Line = list[tuple[str, str]]  # (style, text) pairs
 
 _WORD = re.compile(r"( *)([^ ]+)")
+# Terminals disagree on the width of emoji that are joined or restyled, and a wrong width leaves stray
+# characters on the screen. Their plain parts have one width everywhere.
+_EMOJI_GLUE = re.compile("\ufe0f|\u200d(?=[\u2190-\u2bff\U0001f000-\U0001faff])|[\U0001f3fb-\U0001f3ff]")
+
+
+def _drawable(text: str) -> str:
+    return _EMOJI_GLUE.sub("", clean(text)).replace("\xa0", " ")
 
 
 def cells(text: str) -> int:
@@ -40,7 +47,7 @@ def fit(text: str, width: int, *, pad: bool = False) -> str:
 
 def clip(line: Line, width: int) -> Line:
     """A line cut to `width` cells, with its spacing kept."""
-    line = [(style, clean(text).replace("\n", " ").replace("\xa0", " ")) for style, text in line]
+    line = [(style, _drawable(text).replace("\n", " ")) for style, text in line]
     if line_cells(line) <= width:
         return line
     kept: Line = []
@@ -63,7 +70,7 @@ def spread(left: Line, right: Line, width: int) -> Line:
 def wrap(text: str, width: int) -> Iterator[str]:
     """Lines of at most `width` cells, made as they are needed. Line breaks and indentation are kept."""
     width = max(width, 2)
-    for paragraph in clean(text).replace("\xa0", " ").split("\n"):
+    for paragraph in _drawable(text).split("\n"):
         line, used = "", 0
         for match in _WORD.finditer(paragraph):
             gap, word = match.groups()
