@@ -1,0 +1,79 @@
+"""One item of the queue, and what this reviewer has said about it."""
+
+from dataclasses import dataclass, fields
+
+from demur.domain.case import UNJUDGED
+from demur.domain.jsontext import JsonObject
+
+AGREED, DEFERRED, DISAGREED = "agreed", "deferred", "disagreed"
+
+
+@dataclass(frozen=True)
+class Answer:
+    answer: str
+    expected: str | None = None
+    before: str | None = None
+    fault: str | None = None
+    note: str | None = None
+    ruling: bool | None = None
+
+    @classmethod
+    def from_json(cls, data: JsonObject) -> "Answer":
+        return cls(**{field.name: data.get(field.name) for field in fields(cls)})  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True)
+class Standing:
+    """The reviewer's answer to an item, if any, and the shape under which it is pinned."""
+
+    answer: Answer | None = None
+    pin: str | None = None
+
+    @property
+    def said(self) -> str | None:
+        return self.answer.answer if self.answer else None
+
+    @property
+    def explicit(self) -> bool:
+        return self.said in (AGREED, DISAGREED)
+
+
+class Entry:
+    def __init__(self, row: JsonObject, decision: JsonObject) -> None:
+        self.row = row
+        self.decision = decision
+        self.key = {"decision": row["decision"], "item": row["item"]}
+        self.title: str = row["title"]
+        self.why: str = row["why"]
+        self.verdict: str | None = row["verdict"]
+        self.reports: list[JsonObject] = row["reports"]
+        self.selection: dict[str, str] = {pick["item"]: pick["title"] for pick in decision["selection"]}
+
+        self.standing = Standing(Answer.from_json(row["mine"]) if row["mine"] else None, row["pin"])
+        self.saved = self.standing  # what the store has acknowledged
+        self.unsaved = 0  # writes on their way
+        self.handled = False  # in this sitting
+        self.draft: str | None = None  # a note that waits for an answer to carry it
+        self.contested = self.why == "contested"
+        self.case: str | None = None
+        self.gone = False  # pruned or erased since the queue was read
+
+    @property
+    def verdict_name(self) -> str:
+        return UNJUDGED if self.verdict is None else self.verdict
+
+    @property
+    def note(self) -> str | None:
+        return self.draft or (self.standing.answer.note if self.standing.answer else None)
+
+    @property
+    def ahead(self) -> dict[str, str]:
+        """The selected items that this one could be said to belong before."""
+        if self.row["item"] not in self.selection:
+            return {}
+        place = list(self.selection).index(self.row["item"])
+        return dict(list(self.selection.items())[:place])
+
+
+def entries_of(queue: JsonObject) -> list[Entry]:
+    return [Entry(row, queue["decisions"][row["decision"]]) for row in queue["items"]]
