@@ -52,8 +52,6 @@ def command(name: str | None, as_json: bool, **flags: Any) -> int:
     summaries = []
     for feature in map(client.feature, [name] if name is not None else _names(client, wanted)):
         summary, left = sit(feature, wanted)
-        if wanted.case is not None and not summary.items:
-            raise NotFoundError(f"{feature.name} has no case {quote(wanted.case)}. Ids are in the case file.")
         summaries.append(summary)
         if not as_json:
             say_summary(summary, wanted.nothing)
@@ -71,10 +69,12 @@ def _names(client: Client, wanted: Wanted) -> list[str]:
         raise InputError(
             "This store has no feature yet. Declare one with demur feature, check --url, or try demur demo."
         )
-    if wanted.case is None:
+    if wanted.case is None or len(names) == 1:
         return names
     for name in names:
         with suppress(NotFoundError):
             if client.feature(name).queue(**wanted.query)["items"]:
                 return [name]
-    raise NotFoundError(f"No feature has the case {quote(wanted.case)}. Ids are in the case file.")
+    raise NotFoundError(
+        f"No feature has an item for the case {quote(wanted.case)}. Name the feature to see why."
+    )

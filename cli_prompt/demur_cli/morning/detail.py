@@ -6,7 +6,7 @@ from itertools import chain, islice
 from demur.domain import jsontext
 from demur.domain.jsontext import Json, JsonObject
 from demur_cli.morning import words
-from demur_cli.morning.entry import DISAGREED, Answer, Entry
+from demur_cli.morning.entry import Entry, answer_of
 from demur_cli.output import count, one_line
 from demur_cli.terminal.style import ACCENT, DIFFERS, PLAIN, QUIET, STRONG
 from demur_cli.terminal.text import Line, cells, fit, labelled, paragraph, wrap
@@ -86,12 +86,12 @@ def _people(entry: Entry, width: int) -> Iterator[Line]:
         yield from _said("Action", f"Treated as {did}, where the model {model}.", width, DIFFERS)
     for report in entry.reports:
         who = count(report["count"], "viewer says", "viewers say")
-        claim = words.claim(entry, Answer.from_json({**report, "answer": DISAGREED}))
+        claim = words.claim(entry, answer_of(report))
         yield from _said("Reported", f"{who} {claim}.", width, DIFFERS)
         for note in report["notes"]:
             yield from _said("", f"“{note.strip()}”", width)
     for other in entry.row["others"]:
-        answer = Answer.from_json(other)
+        answer = answer_of(other)
         yield from _said("Reviewer", f"{other['reviewer']}: {words.described(entry, answer)}", width, DIFFERS)
         if answer.note:
             yield from _said("", f"“{answer.note}”", width)

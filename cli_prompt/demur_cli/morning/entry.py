@@ -2,24 +2,15 @@
 
 from dataclasses import dataclass, fields
 
+from demur.domain.answers import AGREED, DISAGREED, Answer
 from demur.domain.case import UNJUDGED
 from demur.domain.jsontext import JsonObject
 
-AGREED, DEFERRED, DISAGREED = "agreed", "deferred", "disagreed"
 
-
-@dataclass(frozen=True)
-class Answer:
-    answer: str
-    expected: str | None = None
-    before: str | None = None
-    fault: str | None = None
-    note: str | None = None
-    ruling: bool | None = None
-
-    @classmethod
-    def from_json(cls, data: JsonObject) -> "Answer":
-        return cls(**{field.name: data.get(field.name) for field in fields(cls)})  # type: ignore[arg-type]
+def answer_of(data: JsonObject) -> Answer:
+    """A reviewer's answer, or a viewers' report, as the queue gives it."""
+    said = {field.name: data[field.name] for field in fields(Answer) if field.name in data}
+    return Answer(**{"answer": DISAGREED, **said})
 
 
 @dataclass(frozen=True)
@@ -34,6 +25,10 @@ class Standing:
         return self.answer.answer if self.answer else None
 
     @property
+    def note(self) -> str | None:
+        return self.answer.note if self.answer else None
+
+    @property
     def explicit(self) -> bool:
         return self.said in (AGREED, DISAGREED)
 
@@ -46,16 +41,15 @@ class Entry:
         self.title: str = row["title"]
         self.why: str = row["why"]
         self.verdict: str | None = row["verdict"]
-        self.reports: list[JsonObject] = row["reports"]
+        self.reports: list[JsonObject] = row["reports"]  # the commonest first
         self.selection: dict[str, str] = {pick["item"]: pick["title"] for pick in decision["selection"]}
 
-        self.standing = Standing(Answer.from_json(row["mine"]) if row["mine"] else None, row["pin"])
+        self.standing = Standing(answer_of(row["mine"]) if row["mine"] else None, row["pin"])
         self.saved = self.standing  # what the store has acknowledged
         self.unsaved = 0  # writes on their way
         self.handled = False  # in this sitting
         self.draft: str | None = None  # a note that waits for an answer to carry it
         self.contested = self.why == "contested"
-        self.case: str | None = None
         self.gone = False  # pruned or erased since the queue was read
 
     @property
@@ -64,7 +58,7 @@ class Entry:
 
     @property
     def note(self) -> str | None:
-        return self.draft or (self.standing.answer.note if self.standing.answer else None)
+        return self.draft or self.standing.note
 
     @property
     def ahead(self) -> dict[str, str]:

@@ -1,7 +1,8 @@
 """The list of items. A title comes last in its row, since terminals disagree on how wide some emoji are."""
 
+from demur.domain.answers import AGREED, DEFERRED, DISAGREED
 from demur_cli.morning import words
-from demur_cli.morning.entry import AGREED, DEFERRED, DISAGREED, Entry
+from demur_cli.morning.entry import Entry
 from demur_cli.morning.sitting import Sitting
 from demur_cli.terminal.style import ACCENT, ALERT, DIFFERS, GOOD, PLAIN, QUIET, STRONG
 from demur_cli.terminal.text import Line, cells, fit, spread

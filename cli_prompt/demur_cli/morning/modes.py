@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterable
 
 from demur.domain import limits
+from demur.domain.answers import DISAGREED
 from demur_cli.morning import pages, question
-from demur_cli.morning.entry import DISAGREED
 from demur_cli.morning.picker import Option, Picker
 from demur_cli.morning.sitting import Sitting
 from demur_cli.shapes import SHAPES
@@ -43,6 +43,9 @@ class Mode:
 
     def paste(self, text: str) -> None:
         self.sitting.hint("Pasted or very fast keys were ignored. Only a single key press answers.")
+
+    def interrupt(self) -> None:
+        """The reviewer is leaving in the middle of this mode."""
 
     def _browse(self) -> "Mode":
         return Browsing(self.sitting, self.detail)
@@ -110,6 +113,9 @@ class Browsing(Mode):
         standing = sitting.entry.standing
         if standing.said == DISAGREED:
             sitting.hint("A disagreement is a case already. A pin keeps an item that the model got right.")
+            return self
+        if sitting.entry.verdict is None:
+            sitting.hint("This item is unjudged, so there is no verdict to pin.")
             return self
         options = [Option(n, shape, shape, gloss) for n, (shape, gloss) in enumerate(SHAPES.items(), 1)]
         if standing.pin:
@@ -268,6 +274,10 @@ class Noting(_Prompt):
 
     def paste(self, text: str) -> None:
         self._field.insert(text)
+
+    def interrupt(self) -> None:
+        if (text := self._field.text.strip()) and text != self.sitting.entry.note:
+            self.sitting.entry.draft = text  # it is printed on the way out
 
     def panel(self, width: int, height: int) -> list[Line]:
         return [divider(width, [(STRONG, "Note on this item")]), [(KEY, "› "), *self._field.line(width - 2)]]

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from demur.domain.answers import AGREED, DEFERRED, DISAGREED
 from demur_cli.morning import words
-from demur_cli.morning.entry import AGREED, DEFERRED, DISAGREED
 from demur_cli.morning.listing import MARKS
 from demur_cli.morning.sitting import Sitting
 from demur_cli.terminal.style import ALERT, KEY, PLAIN, QUIET, STRONG

@@ -2,8 +2,9 @@
 
 from itertools import islice
 
+from demur.domain.answers import AGREED, Answer
 from demur_cli.morning import words
-from demur_cli.morning.entry import AGREED, DISAGREED, Answer, Entry
+from demur_cli.morning.entry import Entry, answer_of
 from demur_cli.terminal.bars import divider
 from demur_cli.terminal.pane import Pane
 from demur_cli.terminal.style import DIFFERS, KEY, PLAIN, QUIET, STRONG
@@ -59,7 +60,7 @@ def _choices(entry: Entry, width: int) -> list[Line]:
 
 def report_choice(entry: Entry, width: int) -> list[Line]:
     """Each key is spelled out with its consequence, since "agree" could mean with the viewer or the model."""
-    reported = words.claim(entry, Answer.from_json({**entry.reports[0], "answer": DISAGREED}))
+    reported = words.claim(entry, answer_of(entry.reports[0]))
     rejected = words.claim(entry, Answer(AGREED))
     return [
         divider(width, [(STRONG, "By the rule, who is right?")]),

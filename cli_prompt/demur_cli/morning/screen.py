@@ -35,8 +35,11 @@ class ReviewScreen(Screen):
     def press(self, key: str) -> None:
         self._sitting.notice = None
         if key == "c-c" or (self._too_small and key == "q"):
+            self._mode.interrupt()
             self._sitting.leave(early=True)
-        elif not self._too_small:  # nobody can answer what they cannot see
+        elif self._too_small:  # nobody can answer what they cannot see
+            self._sitting.hint("That key was ignored.")
+        else:
             self._mode = self._mode.press(key)
         self.done = self._sitting.over
 
@@ -47,9 +50,9 @@ class ReviewScreen(Screen):
         self._sitting.settle()
         self._too_small = width < _SMALLEST[0] or height < _SMALLEST[1]
         if self._too_small:
-            return list(
-                paragraph("The review needs a larger window. Enlarge it, or press q to leave.", width)
-            )
+            notice = self._sitting.notice
+            advice = "The review needs a larger window. Enlarge it, or press q to leave."
+            return [*paragraph(advice, width), [(STRONG, notice.text if notice else "")]]
         top = self._header(width)
         bottom = [*self._status(width), *key_bar(self._mode.keys(), width)]
         room = height - len(top) - len(bottom)

@@ -4,10 +4,11 @@ from collections import Counter, deque
 from dataclasses import replace
 from typing import NamedTuple
 
+from demur.domain.answers import AGREED, DEFERRED, DISAGREED, Answer
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import JsonObject
 from demur_cli.morning import words
-from demur_cli.morning.entry import AGREED, DEFERRED, DISAGREED, Answer, Entry, Standing, entries_of
+from demur_cli.morning.entry import Entry, Standing, answer_of, entries_of
 from demur_cli.morning.outbox import Outbox, Outcome
 
 
@@ -85,26 +86,27 @@ class Sitting:
     def agree(self) -> None:
         self._answer(Answer(AGREED), self.entry.standing.pin)
 
-    def expect(self, verdict: str, fault: str | None) -> None:
+    def expect(self, verdict: str, fault: str) -> None:
         if verdict == self.entry.verdict:
             self.agree()
         else:
             self._answer(Answer(DISAGREED, expected=verdict, fault=fault))
 
-    def put_before(self, other: str, fault: str | None) -> None:
+    def put_before(self, other: str, fault: str) -> None:
         self._answer(Answer(DISAGREED, before=other, fault=fault))
 
-    def confirm_report(self, fault: str | None = None) -> None:
-        report = self.entry.reports[0]
-        self._answer(Answer(DISAGREED, expected=report["expected"], before=report["before"], fault=fault))
+    def confirm_report(self, fault: str = "model") -> None:
+        self._answer(replace(answer_of(self.entry.reports[0]), fault=fault))
 
     def defer(self) -> None:
-        if self.entry.standing.explicit:
-            self.entry.handled = True
+        entry = self.entry
+        if entry.standing.explicit:
+            self._steps.append(_Step(entry, entry.standing, entry.handled, pin_changed=False))
+            entry.handled = True
             self.hint("Your answer stands. Backspace on an item takes its answer back.")
             self._advance()
         else:
-            self._answer(Answer(DEFERRED), self.entry.standing.pin)
+            self._answer(Answer(DEFERRED), entry.standing.pin)
 
     def defer_the_rest(self) -> None:
         writes = []
@@ -112,14 +114,13 @@ class Sitting:
             if not entry.handled and not entry.standing.explicit:
                 writes += self._move(entry, replace(entry.standing, answer=Answer(DEFERRED, note=entry.note)))
             entry.handled = True
-        if writes:
-            self.outbox.put(writes)
+        self._put(writes)
         self.leave()
 
     def _answer(self, answer: Answer, pin: str | None = None, *, pin_changed: bool = False) -> None:
         entry = self.entry
         ruling = self.ruling and answer.answer != DEFERRED
-        answer = replace(answer, note=entry.note, ruling=ruling or None)
+        answer = replace(answer, note=entry.note, ruling=ruling)
         news = f"{'Pinned as ' + pin if pin and pin_changed else _news(entry, answer)}."
         self._change(entry, Standing(answer, pin), news, pin_changed=pin_changed)
         entry.handled = True
@@ -156,7 +157,8 @@ class Sitting:
             return
         entry, standing, handled, pin_changed = self._steps.pop()
         note = entry.note
-        self._put(self._move(entry, standing, "Undone.", unpin=pin_changed))
+        if standing != entry.standing:
+            self._put(self._move(entry, standing, "Undone.", unpin=pin_changed))
         entry.handled = handled
         entry.draft = None if standing.answer else note  # the words were work, and the next answer wants them
         self.place = self.entries.index(entry)
@@ -182,12 +184,13 @@ class Sitting:
         # A deferral never replaces an explicit answer, so that has to be taken back first.
         if old.answer and (not new.answer or (old.explicit and not new.explicit)):
             steps.append(({"call": "retract"}, Standing()))
+        # The same answer is sent again, since a viewer's later report has to be deferred anew.
         if new.answer and (new.answer != old.answer or new == old):
             given = {name: value for name, value in vars(new.answer).items() if value}
             write = {"call": "answer", **given, "why": entry.why, "source": "terminal"}
             steps.append((write, replace(new, pin=new.pin and old.pin)))
-        if new.pin and new.pin != old.pin:
-            note = {"note": new.answer.note} if new.answer and new.answer.note else {}
+        if new.pin and (new.pin != old.pin or (new.said == AGREED and new.note != old.note)):
+            note = {"note": new.note} if new.note else {}
             steps.append(({"call": "pin", "shape": new.pin, **note}, new))
         entry.standing, entry.draft = new, None
         entry.unsaved += len(steps)
@@ -204,11 +207,13 @@ class Sitting:
                 continue
             entry.saved = after
             if outcome.write["call"] == "answer":
-                entry.case, entry.contested = outcome.reply["case"], outcome.reply["contested"]
+                entry.contested = outcome.reply["contested"]
                 if news and entry.contested and after.explicit:
                     news = "Saved, but contested: another reviewer differs, so it gives no case."
+                elif news and after.said == DISAGREED and not outcome.reply["case"]:
+                    news = "Saved, but a ruling decides this item, so your answer gives no case."
             elif outcome.write["call"] == "retract":
-                entry.case, entry.contested = None, entry.why == "contested"
+                entry.contested = entry.why == "contested"
             # A refusal stays up until the next key, so that the news of a later answer cannot hide it.
             if news and not (self.notice and self.notice.tone == "refused"):
                 self.notice = Notice(news, "saved")

@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
+from demur.domain.answers import AGREED, DEFERRED, DISAGREED
 from demur_cli.morning import words
-from demur_cli.morning.entry import AGREED, DEFERRED, DISAGREED
 from demur_cli.morning.sitting import Sitting
 from demur_cli.output import count, one_line, say, tell
 
@@ -76,7 +76,7 @@ def tell_loose_ends(sitting: Sitting) -> None:
         tell(refusal)
     for entry in sitting.entries:
         if entry.draft:
-            tell(f"Your note on “{one_line(entry.title[:60])}” has no answer to be saved with: {entry.draft}")
+            tell(f"Your note on “{one_line(entry.title[:60])}” was not saved: {entry.draft}")
     if not sitting.entries:
         for failure in sitting.unreviewable["latest"][:3]:
             tell(one_line(f"{failure['decision']}: {' '.join(failure['problems'][:1])}"))

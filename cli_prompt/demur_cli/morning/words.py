@@ -1,7 +1,8 @@
 """How answers, reasons for asking and failures are put into words."""
 
+from demur.domain.answers import AGREED, DEFERRED, Answer
 from demur.domain.jsontext import JsonObject
-from demur_cli.morning.entry import AGREED, DEFERRED, Answer, Entry
+from demur_cli.morning.entry import Entry
 from demur_cli.output import count
 
 _WHY = {
