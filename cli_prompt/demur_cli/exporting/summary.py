@@ -109,7 +109,7 @@ class Report:
             fate = (
                 f"It was moved to {exported.cut_kept_in}."
                 if exported.cut_kept_in
-                else "It was written again."
+                else "The store has replaced it."
             )
             yield f"Warning: line {exported.cut_line} of {self.path} had been cut short. {fate}"
         if exported.erased:

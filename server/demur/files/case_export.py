@@ -113,6 +113,8 @@ class _Update:
     def _withdraw(self, id: str, line: JsonObject) -> None:
         index = self._index
         in_force = index.in_force.pop(id, None) is not None
+        if holds_erased_text(line) and id.encode() in self._cut:
+            self._cut = b""
         if holds_erased_text(line) and id in index.lines:
             self._result.erased += 1
             self._replacements |= dict.fromkeys(index.lines.pop(id), jsontext.line(withdrawal(id, ERASED)))

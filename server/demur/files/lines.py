@@ -12,7 +12,13 @@ from demur.files.byte_order import marked_encoding
 
 BLANK = " \t\r\n\ufeff"  # files joined end to end keep their byte-order marks
 
-_GIT_MARKERS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
+_SLIPS = (
+    (("<<<<<<<", "=======", ">>>>>>>"), "This is a git conflict. Keep both sides, and delete the markers."),
+    (("//", "/*", "#"), "JSON has no comments. Delete this one."),
+    (("```",), "This is a Markdown fence. Delete it."),
+    (("'", "{'", "True", "False", "None"), "This is Python's notation. Write it with json.dumps."),
+    (("]", "}"), "Delete the comma or bracket that is one too many."),
+)
 
 
 @contextmanager
@@ -53,10 +59,13 @@ def parse_line(text: str) -> Json:
     try:
         return jsontext.loads(text)
     except MalformedError as error:
-        if text.startswith(_GIT_MARKERS):
-            advice = "This marks a git conflict. Keep the lines of both sides, and delete the markers."
-            raise MalformedError(advice) from None
-        raise MalformedError(f"{error} Each line holds one whole JSON object.") from None
+        advice = explain_slip(text) or "Each line holds one whole JSON object."
+        raise MalformedError(f"{error} {advice}") from None
+
+
+def explain_slip(text: str) -> str | None:
+    """What to do about text that stands where JSON should, if it is a common slip."""
+    return next((advice for starts, advice in _SLIPS if text.startswith(starts)), None)
 
 
 def read_json_lines(path: Path) -> Iterator[tuple[int, Json]]:

@@ -38,8 +38,9 @@ def text_of(cell: Json) -> str:
 
 
 def fold(text: str) -> str:
-    """The form in which values are compared: `Yes ` is `yes`, and `4.0` is `4`."""
+    """The form in which values are compared: `Yes. ` is `yes`, and `4.0` is `4`."""
     text = " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+    text = text.removesuffix(".") or text
     return whole[1] if (whole := _WHOLE.fullmatch(text)) else text
 
 

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -14,6 +14,8 @@ from demur.domain.jsontext import Repeating, quote
 from demur.files.logs.columns import Row, fold_name, listing, starts_in
 
 _SEPARATORS = ",;\t|"
+_ENDINGS = ("```", "\x1a")  # of a table copied from Markdown, and of a file joined by Windows' `copy`
+_QUOTED = re.compile(r'"[^"]*"?')
 _HEADER_WITHIN = 100  # lines
 
 
@@ -59,12 +61,13 @@ def _candidates(text: TextIO) -> Iterator[Header]:
         for separator in _SEPARATORS:
             # A header may span lines, so each try reads on from its own start.
             text.seek(0)
-            lines = islice(text, number - 1, number + 9)
-            if not (first := next(lines, "")):
+            lines = list(islice(text, number - 1, number + 19))
+            if not lines:
                 return
-            padded = separator in first and not re.search(f"[{separator}]\\S", first) and separator != "\t"
+            bare = _QUOTED.sub("q", "".join(lines))
+            padded = separator != "\t" and separator in bare and not re.search(f"[{separator}]\\S", bare)
             with suppress(csv.Error):
-                reader = csv.reader(chain([first], lines), delimiter=separator, skipinitialspace=padded)
+                reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded)
                 yield Header(number, [name.strip() for name in next(reader)], separator, padded)
 
 
@@ -91,6 +94,8 @@ def read_rows(text: TextIO, path: Path, header: Header, notes: list[str]) -> Ite
             start, line = line, header.line + reader.line_num
             if start == header.line or not any(cell.strip() for cell in cells):
                 continue
+            if len(cells) == 1 and cells[0].strip() in _ENDINGS:
+                continue
             # Files joined end to end repeat their header.
             pairs = list(zip(names, cells, strict=False))
             if len(cells) == len(names) and all(cell.strip(' "\ufeff') == name for name, cell in pairs):
@@ -108,7 +113,7 @@ def read_rows(text: TextIO, path: Path, header: Header, notes: list[str]) -> Ite
 
 
 def _is_quoted(text: TextIO, header: Header) -> bool:
-    """Spreadsheets quote the cells of a TSV file. Databases and scripts do not, and leave quotes as they are."""
+    """Spreadsheets quote the cells of a TSV file. Databases and scripts leave quotes as they are."""
     text.seek(0)
     try:
         for _ in csv.reader(islice(text, header.line - 1, None), delimiter="\t", strict=True):

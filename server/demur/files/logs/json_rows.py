@@ -12,7 +12,7 @@ from typing import TextIO
 from demur.domain import limits
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, Repeating, quote
-from demur.files.lines import BLANK
+from demur.files.lines import BLANK, explain_slip
 from demur.files.logs.columns import Row, fold_name, listing, starts_in
 
 _BLOCK = 1 << 18
@@ -51,8 +51,10 @@ class _Scanner:
     def take(self, expected: str) -> str:
         character = self.peek()
         if not character or character not in expected:
-            found = quote(character) if character else "the end of the file"
-            raise self.fault(f"not valid JSON: expected {' or '.join(expected)} but found {found}.")
+            if not character:
+                raise self.fault("the file ends before its JSON does. Was it cut short?")
+            found = f"expected {' or '.join(expected)} but found {quote(character)}"
+            raise self.fault(f"not valid JSON: {found}. {self._advice(self._at)}")
         self._at += 1
         return character
 
@@ -91,7 +93,13 @@ class _Scanner:
         line = self.line + self._buffer.count("\n", self._at, error.pos)
         near = quote(self._buffer[error.pos : error.pos + 20].partition("\n")[0])
         begun = f", in the value that starts on line {self.line}" if line > self.line else ""
-        return self.fault(f"not valid JSON{begun}: {error.msg.removesuffix(' at')} at {near}.", line)
+        return self.fault(
+            f"not valid JSON{begun}: {error.msg.removesuffix(' at')} at {near}. {self._advice(error.pos)}",
+            line,
+        )
+
+    def _advice(self, at: int) -> str:
+        return explain_slip(self._buffer[at : at + 10]) or "Correct it there."
 
     def elements(self) -> Iterator[Row]:
         for _ in self._entries("[", "]"):

@@ -16,7 +16,8 @@ TABLE_ADVICE = (
 )
 
 _NAMES = ("domain", "subject", "model")
-_FIELDS = (*_NAMES, "attempts", "at", "meta", "version", *REQUIRED)
+_COUNTS = ("attempts", "version")
+_FIELDS = (*_NAMES, *_COUNTS, "at", "meta", *REQUIRED)
 
 
 class NotNativeError(InputError):
@@ -40,6 +41,10 @@ class Native:
         if "output" not in fields:
             raise InputError.at("output", 'is missing. Give what the model returned, or {"error": "…"}.')
         decision["output"] = fields["output"]
+        for name in _COUNTS:
+            # A data frame turns whole numbers into floats as soon as one of them is missing.
+            if isinstance(number := decision.get(name), float) and number.is_integer():
+                decision[name] = int(number)
         check_input(decision.get("input"))
         id = row.key if fields.get("id") is None else fields["id"]
         if errors := _faults(decision, id):
@@ -78,7 +83,7 @@ def _faults(decision: JsonObject, id: Json) -> list[FieldError]:
     found = {name: name_fault(decision[name]) for name in _NAMES if name in decision}
     if id is not None:
         found["id"] = id_fault(id)
-    for name in ("attempts", "version"):
+    for name in _COUNTS:
         if type(number := decision.get(name, 1)) is not int or not 1 <= number < 2**31:
             found[name] = f"is {quote(number)}. Use a whole number, 1 or more."
     if "at" in decision and not _is_time(decision["at"]):
