@@ -1,0 +1,83 @@
+"""Judging with a function. It is asked in both orders, since models tend to favour a position."""
+
+import asyncio
+import copy
+import inspect
+import queue
+import threading
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from demur.domain.errors import InputError
+from demur.domain.jsontext import Json, quote
+from demur.evaluation.awaiting import awaited
+from demur.evaluation.comparison.judgements import (
+    DEFERRED,
+    EQUIVALENT,
+    OTHER_SIDE,
+    PROGRAM,
+    Judgement,
+    Pair,
+)
+from demur.evaluation.functions import describe, load_function
+
+Result = tuple[Pair, Judgement | InputError]
+
+
+class ProgramJudge:
+    def __init__(self, spec: str) -> None:
+        self._spec = spec
+        self._function = load_function(spec)
+        try:
+            inspect.signature(self._function).bind(None, None, None)
+        except TypeError:
+            raise InputError(f"{spec} cannot judge. Give it three arguments: input, a, b.") from None
+        except ValueError:
+            pass  # it has no signature to inspect, so the first call will tell
+
+    def judge_all(self, pairs: Sequence[Pair], concurrency: int) -> Iterator[Result]:
+        """Each pair as it is done. A pair is started only when a result has been taken."""
+        if concurrency == 1:
+            # On this thread, so that a function which holds a SQLite connection or the like works.
+            yield from map(self._try, pairs)
+            return
+        done: queue.SimpleQueue[Result] = queue.SimpleQueue()
+        for place, pair in enumerate(pairs):
+            if place >= concurrency:
+                yield done.get()
+            # A daemon, so that Ctrl-C does not wait for a call that hangs.
+            threading.Thread(target=lambda pair=pair: done.put(self._try(pair)), daemon=True).start()
+        for _ in pairs[:concurrency]:
+            yield done.get()
+
+    def _try(self, pair: Pair) -> Result:
+        try:
+            first, swapped = self._ask(pair.input, pair.a, pair.b), self._ask(pair.input, pair.b, pair.a)
+        except InputError as error:
+            return pair, error
+        if DEFERRED in (first.better, swapped.better):
+            judgement = Judgement(DEFERRED)
+        elif (
+            first.better != OTHER_SIDE.get(swapped.better, swapped.better)
+            or first.material != swapped.material
+        ):
+            judgement = Judgement(EQUIVALENT, position_bias=True)
+        else:
+            # Only the first note is kept: the second would call the sides by each other's names.
+            judgement = Judgement(first.better, first.material, first.note)
+        return pair, replace(judgement, by=PROGRAM, judge=self._spec)
+
+    def _ask(self, *arguments: Json) -> Judgement:
+        try:
+            answer = awaited(self._function(*copy.deepcopy(arguments)))
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            raise InputError(f"{self._spec} raised {describe(error)}") from None
+        line = {"better": answer, "material": True} if isinstance(answer, str) else answer
+        try:
+            if not isinstance(line, dict):
+                raise InputError('Return "a", "b", "equivalent" or "deferred", or a dict with "better".')
+            if isinstance(better := line.get("better"), str):
+                line = {**line, "better": better.strip().lower()}
+            return Judgement.from_json(line)
+        except InputError as error:
+            raise InputError(f"{self._spec} returned {quote(answer)}. {error}") from None
