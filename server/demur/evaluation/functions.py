@@ -1,5 +1,6 @@
-"""Finding the user's function from `MODULE:FUNCTION`."""
+"""Finding the user's function from `MODULE:FUNCTION`, and calling it."""
 
+import asyncio
 import importlib
 import sys
 import traceback
@@ -8,7 +9,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from demur.domain import jsontext
 from demur.domain.errors import InputError
+from demur.domain.jsontext import Json
+from demur.evaluation.awaiting import awaited
 
 
 def load_function(spec: str) -> Callable[..., Any]:
@@ -30,13 +34,37 @@ def load_function(spec: str) -> Callable[..., Any]:
     return function
 
 
+def call_function(function: Callable[..., Any], input: Json) -> Json:
+    """The output of a sync or async function for its own copy of `input`. A crash is a failed call."""
+    try:
+        output = awaited(function(jsontext.loads(jsontext.dumps(input))))
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        # A connection opened on import, as sqlite3's often is, refuses the threads of concurrent calls.
+        threads = "same thread" in str(error) or "main thread" in str(error)
+        return {"error": describe(error) + (" Try --concurrency 1." if threads else "")}
+    return frozen_output(output)
+
+
+def frozen_output(output: Any) -> Json:
+    """A copy of the output as JSON holds it, or a failed call if JSON cannot."""
+    if faults := jsontext.faults(output, "output", repeats=True):
+        return {"error": " ".join(faults[0])}
+    return jsontext.loads(jsontext.dumps(output))
+
+
 def describe(error: BaseException) -> str:
     """An exception from the user's code on one line, with the place that raised it."""
-    text = traceback.format_exception_only(error)[-1].strip()
+    message = error.msg if isinstance(error, SyntaxError) else " ".join(str(error).split())
+    text = f"{type(error).__name__}: {message[:1000]}" if message else type(error).__name__
     if isinstance(error, SyntaxError) and error.filename:
         return f"{text} ({_short(error.filename)}, line {error.lineno})"
-    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if _is_users(frame.filename)]
-    return f"{text} ({_short(frames[-1].filename)}, line {frames[-1].lineno})" if frames else text
+    return text + place_in(traceback.extract_tb(error.__traceback__))
+
+
+def place_in(stack: traceback.StackSummary) -> str:
+    """The innermost line of the user's own code, as a suffix for a message."""
+    frames = [frame for frame in stack if _is_users(frame.filename)]
+    return f" ({_short(frames[-1].filename)}, line {frames[-1].lineno})" if frames else ""
 
 
 def _import(name: str) -> ModuleType:

@@ -1,0 +1,1 @@
+"""What `demur check` shows while it runs, and when it is done."""

@@ -1,0 +1,1 @@
+"""Replaying the cases through a feature, and gating on the result."""

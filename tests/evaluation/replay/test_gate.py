@@ -1,0 +1,241 @@
+"""`demur check`: what passes, what fails, and what the reader is told."""
+
+import json
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from demur.files.run_file import fixture_id, read_run
+from support.case_lines import day, selection_case, verdict_case, write_app, write_lines
+from support.command import demur
+
+# Answers from a table, by the input's context. A list there gives one answer for each sample.
+APP = """
+    import json, pathlib, threading
+
+    ANSWERS = json.loads(pathlib.Path("answers.json").read_text())
+    lock = threading.Lock()
+
+    def judge(input):
+        with lock, open("calls.txt", "a") as calls:
+            print(input["context"], file=calls)
+            answer = ANSWERS[input["context"]]
+            answer = answer.pop(0) if isinstance(answer, list) else answer
+        if answer == "crash":
+            raise RuntimeError("the model is down")
+        if isinstance(answer, str):
+            return {"verdicts": {item["id"]: answer for item in input["items"]}}
+        return answer
+"""
+MONDAY, TUESDAY, FRIDAY = (verdict_case(day(name)) for name in ("monday", "tuesday", "friday"))
+
+
+def check(answers, *flags, code):
+    write_app(APP)
+    Path("answers.json").write_text(json.dumps(answers))
+    return demur("check", "cases.jsonl", "--run", "app:judge", *flags, code=code)
+
+
+def by_id(result, field):
+    return {entry["id"]: entry[field] for entry in result.json()["results"]}
+
+
+def test_it_is_red_until_every_case_passes_and_needs_no_database():
+    write_lines(MONDAY, TUESDAY)
+    assert "1 of 2 cases passed, 1 failed." in check({"monday": "comment", "tuesday": "skip"}, code=1).stdout
+    assert check({"monday": "comment", "tuesday": "comment"}, code=0).stdout == "2 of 2 cases passed.\n"
+    assert not list(Path().glob("demur.db*"))
+
+
+def test_cases_on_one_input_share_one_call():
+    write_lines(MONDAY, verdict_case(day("monday"), "t2"), TUESDAY)
+    summary = check({"monday": "comment", "tuesday": "comment"}, "--json", code=0).json()
+    assert (summary["cases"], summary["calls"]) == (3, 2)
+    assert sorted(Path("calls.txt").read_text().split()) == ["monday", "tuesday"]
+
+
+def test_every_case_requires_a_valid_output():
+    outputs = {
+        "foreign id": {"selection": ["t1", "t9"]},
+        "repeated id": {"selection": ["t1", "t1"]},
+        "prose alone": {"prose": "t1 is best."},
+        "nothing": None,
+    }
+    empty = selection_case(day("empty", 0), shape="empty")
+    write_lines(*(selection_case(day(name), ("include", "t1")) for name in outputs), empty)
+    result = check({**outputs, "empty": {"selection": ["t1"]}}, "--json", code=1)
+    assert list(by_id(result, "outcome").values()) == ["invalid"] * 5
+    check({"empty": {"selection": []}}, "--case", empty["id"], code=0)
+
+
+def test_five_crashes_of_ten_are_five_errors_of_ten():
+    write_lines(*(verdict_case(day(str(n))) for n in range(10)))
+    answers = {str(n): "comment" for n in range(5)} | {str(n): "crash" for n in range(5, 9)}
+    result = check({**answers, "9": {"error": "rate limited"}}, code=1)
+    assert "5 of 10 cases passed, 5 errors. 5 of 10 calls failed." in result.stdout
+    assert result.stdout.count("RuntimeError: the model is down (app.py, line") == 1
+    assert "rate limited" in result.stdout
+
+
+@pytest.mark.parametrize("lines", [[], [MONDAY, {"withdraws": MONDAY["id"]}]], ids=["empty", "withdrawn"])
+def test_a_file_with_no_case_in_force_is_an_error(lines):
+    write_lines(*lines)
+    assert "no case in force" in check({}, code=2).stderr
+
+
+def test_an_unknown_op_is_an_error():
+    write_lines(selection_case(day("monday"), {"op": "rhymes"}))
+    assert "unknown op" in check({"monday": {"selection": []}}, code=2).stderr
+
+
+def test_a_failure_shows_the_title_both_verdicts_the_note_and_the_rule():
+    write_lines(
+        verdict_case(day("monday"), "t2", note="It asks\nhow.\x1b]0;x\x07", rule_version=1, fault="rule"),
+        verdict_case(day("tuesday"), rule_version=2),
+    )
+    text = check({"monday": "upvote", "tuesday": "skip"}, code=1).stdout
+    assert (
+        "    item      Thread 2 of monday [t2]\n"
+        "    expected  comment\n"
+        "    got       upvote\n"
+        "    note      It asks how.\\x1b]0;x\\x07\n"
+        "    rule      Judged under an older rule (version 1, now 2). Does it still hold?\n"
+        "    rule      Asks for a rule change: the model had followed the rule.\n"
+    ) in text
+    assert text.count("older rule") == 1
+    stated = check({"monday": "skip", "tuesday": "skip"}, "--rule-version", 3, "--json", code=1)
+    assert list(by_id(stated, "older_rule").values()) == [True, True]
+
+
+def test_an_older_case_accepts_a_verdict_that_the_feature_has_gained():
+    old = verdict_case(day("monday"), verdicts=["comment", "skip"], rule_version=1)
+    answers = {"monday": {"verdicts": {"t1": "comment", "t2": "upvote"}}, "tuesday": "comment"}
+    write_lines(old)
+    check(answers, code=1)
+    write_lines(old, verdict_case(day("tuesday"), rule_version=2))
+    check(answers, code=0)
+
+
+def test_each_domain_has_its_own_denominator():
+    write_lines({**MONDAY, "domain": "a"}, {**TUESDAY, "domain": "a"}, {**FRIDAY, "domain": "b"})
+    answers = {"monday": "comment", "tuesday": "crash", "friday": "comment"}
+    rows = [line.split() for line in check(answers, code=1).stdout.splitlines()]
+    assert ["a", "1/2", "0", "1"] in rows
+    assert ["b", "1/1", "0", "0"] in rows
+    assert check(answers, "--domain", "b", "--json", code=0).json()["cases"] == 1
+    assert '"a", "b"' in check(answers, "--domain", "c", code=2).stderr
+
+
+def test_samples_are_judged_by_majority_but_one_crash_is_an_error():
+    answers = {
+        "mostly": ["comment", "skip", "comment", "comment"],
+        "tie": ["comment", "skip", "skip", "comment"],
+        "steady": "comment",
+        "crashed": ["comment", "comment", "comment", "crash"],
+    }
+    lines = [verdict_case(day(name)) for name in answers]
+    write_lines(*lines)
+    result = check(answers, "--samples", 4, "--json", code=1)
+    assert list(by_id(result, "outcome").values()) == ["passed", "failed", "passed", "error"]
+    assert list(by_id(result, "unstable").values()) == [True, True, False, True]
+    text = check(answers, "--samples", 4, "--case", lines[0]["id"], code=0).stdout
+    assert "Unstable, passing (1)" in text
+    assert "passed 3 of 4" in text
+
+
+def test_a_baseline_tolerates_known_and_new_failures_but_no_regression():
+    flags = ("--baseline", "baseline.json")
+    write_lines(MONDAY, TUESDAY)
+    answers = {"monday": "comment", "tuesday": "skip", "friday": "skip"}
+    assert "--accept" in check(answers, *flags, code=2).stderr
+    check(answers, *flags, "--accept", code=0)
+    accepted = Path("baseline.json").read_bytes()
+
+    write_lines(MONDAY, TUESDAY, FRIDAY)
+    text = check(answers, *flags, code=0).stdout
+    assert f"Known failures (1)\n  {TUESDAY['id']}" in text
+    assert f"New, failing (1)\n  {FRIDAY['id']}" in text
+    check(answers, *flags, "--fail-new", code=1)
+
+    swapped = check({**answers, "monday": "skip", "tuesday": "comment"}, *flags, "--json", code=1)
+    assert list(by_id(swapped, "change").values()) == ["regression", "fixed", "new"]
+    assert Path("baseline.json").read_bytes() == accepted
+
+
+def test_a_known_failure_may_not_become_an_invalid_output():
+    write_lines(MONDAY)
+    check({"monday": "skip"}, "--baseline", "b.json", "--accept", code=0)
+    assert "Regressions (1)" in check({"monday": "banana"}, "--baseline", "b.json", code=1).stdout
+
+
+def test_an_error_is_never_accepted_and_does_not_erase_a_pass():
+    flags = ("--baseline", "b.json")
+    write_lines(MONDAY)
+    check({"monday": "comment"}, *flags, "--accept", code=0)
+    write_lines(MONDAY, TUESDAY)
+    down = {"monday": "crash", "tuesday": "crash"}
+    assert "2 errors" in check(down, *flags, "--accept", code=0).stderr
+    assert json.loads(Path("b.json").read_text())["baseline"] == {MONDAY["id"]: "passed"}
+    assert list(by_id(check(down, *flags, "--json", code=1), "blocks").values()) == [True, True]
+
+
+def test_accepting_some_cases_keeps_the_others_and_drops_the_withdrawn():
+    flags = ("--baseline", "b.json", "--accept")
+    write_lines(MONDAY, TUESDAY, FRIDAY)
+    check(dict.fromkeys(["monday", "tuesday", "friday"], "skip"), *flags, code=0)
+    write_lines(MONDAY, TUESDAY, FRIDAY, {"withdraws": FRIDAY["id"]})
+    check({"monday": "comment"}, *flags, "--case", MONDAY["id"], code=0)
+    assert json.loads(Path("b.json").read_text())["baseline"] == {
+        MONDAY["id"]: "passed",
+        TUESDAY["id"]: "failed",
+    }
+
+
+def test_a_saved_run_has_a_line_for_each_generation():
+    write_lines({**MONDAY, "domain": "a"}, TUESDAY)
+    answers = {"monday": ["comment", "skip"], "tuesday": "crash"}
+    check(answers, "--samples", 2, "-j", 1, "--save", "runs/new.jsonl", code=1)
+    run = read_run("runs/new.jsonl")
+    assert [(each.sample, each.domain, each.passed) for each in run] == [
+        (0, "a", True), (1, "a", False), (0, None, False), (1, None, False),
+    ]  # fmt: skip
+    assert (run[0].fixture, run[0].input) == (fixture_id(day("monday")), day("monday"))
+    assert run[1].output == MONDAY["recorded"]
+    assert "the model is down" in run[2].output["error"]
+
+
+def test_junit_has_a_test_for_each_case():
+    odd = {"context": "odd", "items": [{"id": "t1", "title": "<b> & ]]> \0 \ud83d"}]}
+    lines = [MONDAY, {**TUESDAY, "domain": "a"}, FRIDAY, verdict_case(odd, note="Why\x1b?")]
+    write_lines(*lines)
+    flags = ("--baseline", "b.json", "--junit", "junit.xml")
+    answers = {"monday": "comment", "tuesday": "comment", "friday": "skip", "odd": "comment"}
+    check(answers, *flags, "--accept", code=0)
+    check({**answers, "tuesday": "crash", "odd": "skip"}, *flags, code=1)
+    root = ElementTree.parse("junit.xml").getroot()
+    assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["4", "1", "1", "1"]
+    assert [suite.get("name") for suite in root] == ["threads", "threads.a"]
+    failure = root.find(".//failure")
+    assert (failure.get("type"), failure.get("message")) == ("regression", "expected comment, got skip")
+    assert "item: <b> & ]]> \\u0000 \\ud83d [t1]" in failure.text
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--save", "cases.jsonl"], "is a case file"),
+        (["--baseline", "answers.json", "--accept"], "is not a baseline"),
+        (["--save", "x", "--junit", "./x"], "both name"),
+        (["--junit", "app.py/junit.xml"], "Cannot make the folder"),
+        (["--accept"], "needs --baseline"),
+        (["--command", "cat"], "Give one of"),
+        (["--timeout", "nan"], "--timeout"),
+        (["--case", "c_1"], "No case in force has the id"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_call(flags, message):
+    before = Path(write_lines(MONDAY)).read_bytes()
+    assert message in check({"monday": "comment"}, *flags, code=2).stderr
+    assert Path("cases.jsonl").read_bytes() == before
+    assert not Path("calls.txt").exists()
