@@ -1,0 +1,57 @@
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+from demur.evaluation.replay.baseline import write_baseline
+from support.case_lines import day, verdict_case, write_app, write_lines
+
+LINES = [
+    verdict_case(day("right")),
+    verdict_case(day("right"), "t2"),
+    verdict_case(day("wrong"), note="It asks how.\x1b[2J"),
+    verdict_case(day("down")),
+]
+APP = """
+    import os
+    calls = []
+    async def judge(input):
+        assert os.environ["DEMUR_REPLAY"] == "1"
+        calls.append(input["context"])
+        verdict = {"right": "comment", "wrong": "skip"}[input["context"]]
+        return {"verdicts": {item["id"]: verdict for item in input["items"]}}
+"""
+
+
+def run_pytest(arguments, after=""):
+    """The exit code, the output, and each test's name with what JUnit calls its outcome."""
+    write_app(APP)
+    source = f"import os, app\nfrom demur.testing import case_tests\ntest_cases = case_tests({arguments})\n"
+    write_app(source + after, "test_feature.py")
+    command = [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "--junit-xml", "junit.xml"]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    tests = ElementTree.parse("junit.xml").iter("testcase")
+    return done.returncode, done.stdout, {t.get("name"): t[0].tag if len(t) else "passed" for t in tests}
+
+
+def test_there_is_one_test_for_each_case_and_one_call_for_each_input():
+    after = "def test_after():\n    assert app.calls == ['right', 'wrong', 'down']\n"
+    after += "    assert 'DEMUR_REPLAY' not in os.environ\n"
+    code, text, tests = run_pytest(f"{write_lines(*LINES)!r}, 'app:judge'", after)
+    assert code == 1
+    assert list(tests) == [*(f"test_cases[{line['id']}]" for line in LINES), "test_after"]
+    assert list(tests.values()) == ["passed", "passed", "failure", "failure", "passed"]
+    assert "item: Thread 1 of wrong [t1]\nexpected: comment\ngot: skip\nnote: It asks how.\\x1b[2J" in text
+
+
+def test_a_known_failure_is_an_xfail_and_an_error_still_fails():
+    write_baseline(Path("b.json"), {line["id"]: "failed" for line in LINES})
+    _, text, tests = run_pytest(f"{write_lines(*LINES)!r}, app.judge, baseline='b.json', samples=3")
+    assert list(tests.values()) == ["passed", "passed", "skipped", "failure"]
+    assert "1 xfailed" in text
+
+
+def test_an_empty_file_fails_instead_of_skipping():
+    code, text, _ = run_pytest(f"{write_lines()!r}, app.judge")
+    assert code == 2
+    assert "no case in force" in text
