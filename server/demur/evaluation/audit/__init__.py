@@ -1,0 +1,1 @@
+"""Asking whether a green case file means anything."""

@@ -1,0 +1,37 @@
+from support.case_lines import day, verdict_case, write_app, write_lines
+from support.command import demur
+
+COMMENT = verdict_case(day("monday\x1b[2J"))
+SKIP = verdict_case(day("tuesday"), "t1", "skip", said="comment")
+
+
+def test_an_unsound_file_exits_1_and_says_what_to_do():
+    text = demur("audit", write_lines(COMMENT), code=1).stdout
+    assert 'Unsound  The cheat "always comment" passes every case (1).' in text
+    assert "demur pin threads DECISION" in text
+    assert "\x1b" not in text
+
+
+def test_warnings_alone_exit_0():
+    result = demur("audit", write_lines(COMMENT, SKIP), "--json").json()
+    assert result["sound"]
+    assert [finding["code"] for finding in result["findings"]] == ["shapes_missing"]
+
+
+def test_an_empty_file_is_bad_input():
+    assert "no case in force" in demur("audit", write_lines(), code=2).stderr
+
+
+def test_it_reads_the_runs_that_check_saves():
+    write_app("""
+        def old(input): return {"verdicts": {"t1": "skip"}}
+        def new(input): return {"verdicts": {"t1": "skip", "t2": "skip"}}
+    """)
+    file = write_lines(COMMENT, SKIP)
+    for name in ("old", "new"):
+        demur("check", file, "--run", f"app:{name}", "--save", name, code=1)
+    text = demur("audit", file, "old", "new").stdout
+    assert "Every run fails 1 case of 2 in the same way." in text
+    assert f"{COMMENT['id']} " in text
+    assert SKIP["id"] not in text
+    assert "second run" in demur("audit", file, "old").stderr
