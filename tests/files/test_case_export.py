@@ -116,6 +116,17 @@ def test_an_erasure_replaces_every_line_of_the_case(fields, withdrawn_before):
     assert (export(C, erasure).erased, PATH.read_bytes()) == (0, after)
 
 
+def test_a_case_that_outlives_an_erasure_loses_only_the_erased_text():
+    export({**A, "note": "first viewer"}, B)
+    for note, gone in (("second viewer", "first viewer"), (None, "second viewer")):
+        now = {**A, "note": note, "redacted": True}
+        assert export(now, B).erased == 1
+        assert gone not in PATH.read_text()
+        assert in_force() == [B, now]
+        after = PATH.read_bytes()
+        assert (export(now, B).erased, PATH.read_bytes()) == (0, after)
+
+
 def test_a_last_line_cut_at_any_byte_is_written_again():
     last = case_line("é 👩‍💻 \ud83d", at=-1.5e-7, shape=None, unconfirmed=False)
     export(A, last)

@@ -19,13 +19,13 @@ from demur.domain.errors import InputError, UnavailableError
 from demur.domain.jsontext import JsonObject
 from demur.files.atomic import remove_drafts, replacing
 from demur.files.case_file import withdrawn_id
-from demur.files.case_index import CaseIndex, Standing, index_cases
+from demur.files.case_index import CaseIndex, Standing, index_cases, personal_digest
 from demur.files.lines import read_lines
 from demur.files.locking import locked
 from demur.files.variety import Quota
 
 # A withdrawal for any other reason was written by a person, and an export does not overrule it.
-_STORE_REASONS = {"answer changed", "retracted", "contested", "rejected", "unpinned", ERASED}
+_STORE_REASONS = {"answer changed", "retracted", "contested", "rejected", "overruled", "unpinned", ERASED}
 
 
 @dataclass
@@ -97,9 +97,11 @@ class _Update:
             self._withdraw(id, line)
             return
         index, id = self._index, line["id"]
+        # Someone else's answer keeps a redacted case in force, but older lines may hold the erased person's.
+        stale = line.get("redacted") and self._erase(id, keep=personal_digest(line))
         if id in index.in_force:
-            if Standing.of(line).outdates(index.in_force[id]):
-                self._result.updated += 1
+            if stale or Standing.of(line).outdates(index.in_force[id]):
+                self._result.updated += not stale
                 self._add(line, _Addition(id, None))
         elif index.withdrawn.get(id, ERASED) not in _STORE_REASONS:
             self._result.withdrawn_by_hand += 1
@@ -111,16 +113,21 @@ class _Update:
                 self._quota.offer(case)
 
     def _withdraw(self, id: str, line: JsonObject) -> None:
-        index = self._index
-        in_force = index.in_force.pop(id, None) is not None
-        if holds_erased_text(line) and id.encode() in self._cut:
-            self._cut = b""
-        if holds_erased_text(line) and id in index.lines:
-            self._result.erased += 1
-            self._replacements |= dict.fromkeys(index.lines.pop(id), jsontext.line(withdrawal(id, ERASED)))
-        elif in_force:
+        in_force = self._index.in_force.pop(id, None) is not None
+        if not (holds_erased_text(line) and self._erase(id)) and in_force:
             self._result.withdrawn[line["why"]] += 1
             self._add(line, _Addition(id, None))
+
+    def _erase(self, id: str, keep: bytes = b"") -> bool:
+        """Replace a case's lines with withdrawals, and say if there were any. `keep` spares a clean one."""
+        if id.encode() in self._cut:
+            self._cut = b""
+        numbers = [
+            number for number in self._index.lines.pop(id, ()) if self._index.redacted.get(number) != keep
+        ]
+        self._replacements |= dict.fromkeys(numbers, jsontext.line(withdrawal(id, ERASED)))
+        self._result.erased += bool(numbers)
+        return bool(numbers)
 
     def _add(self, line: JsonObject, addition: _Addition) -> None:
         text = jsontext.line(line)

@@ -1,5 +1,6 @@
 """What a case file holds, without the inputs: enough to decide what an export must add."""
 
+import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -34,6 +35,7 @@ class CaseIndex:
     in_force: dict[str, Standing] = field(default_factory=dict)
     withdrawn: dict[str, str] = field(default_factory=dict)  # and why
     lines: dict[str, list[int]] = field(default_factory=dict)  # the numbers of each case's own lines
+    redacted: dict[int, bytes] = field(default_factory=dict)  # by line, for those written after an erasure
     line_end: str = "\n"
     cut: tuple[int, str] | None = None  # a last line that stops in the middle
 
@@ -62,9 +64,18 @@ def index_cases(path: Path, visit: Callable[[Case], None] | None = None) -> Case
             index.in_force[id] = Standing.of(line)
             index.withdrawn.pop(id, None)
             index.lines.setdefault(id, []).append(number)
+            if line.get("redacted"):
+                index.redacted[number] = personal_digest(line)
             if visit:
                 visit(Case.from_json(line))
     return index
+
+
+def personal_digest(line: JsonObject) -> bytes:
+    """Stands for the text of a case that depends on whose disagreement it was made from."""
+    return hashlib.sha256(
+        json.dumps([line.get(name) for name in ("note", "domain", "recorded")]).encode()
+    ).digest()
 
 
 def _case_id(line: JsonObject) -> str:

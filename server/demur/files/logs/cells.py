@@ -4,6 +4,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from demur.domain import jsontext
 from demur.domain.errors import InputError
@@ -62,6 +63,7 @@ class Vocabulary:
         folded = [fold(verdict) for verdict in verdicts]
         # Verdicts that differ only in case can be told apart only by their exact spelling.
         self._folded = {word: verdicts[at] for at, word in enumerate(folded) if folded.count(word) == 1}
+        self.verdict = lru_cache(maxsize=256)(self._look_up)
         self._maps: dict[str, str] = {}
         for value, target in maps:
             verdict = self._declared(target.strip())
@@ -76,7 +78,7 @@ class Vocabulary:
     def _declared(self, text: str) -> str | None:
         return text if text in self._verdicts else self._folded.get(fold(text))
 
-    def verdict(self, text: str) -> str | None:
+    def _look_up(self, text: str) -> str | None:
         return self._maps.get(fold(text)) or self._declared(text)
 
 

@@ -106,7 +106,9 @@ class Columns:
         self._offered: list[str] | None = None
 
     def cells(self, row: Row) -> JsonObject:
-        cells = {name: find(row.fields, name) for name in self._names}
+        fields = row.fields
+        exact = fields if type(fields) is dict else {}
+        cells = {name: exact[name] if name in exact else find(fields, name) for name in self._names}
         if self._unseen:
             self._unseen = {name: None for name in self._unseen if cells[name] is ABSENT}
             self._offered = self._offered or list(paths_in(row.fields))

@@ -92,16 +92,16 @@ def read_rows(text: TextIO, path: Path, header: Header, notes: list[str]) -> Ite
     try:
         for cells in reader:
             start, line = line, header.line + reader.line_num
-            if start == header.line or not any(cell.strip() for cell in cells):
+            if start == header.line or not any(map(str.strip, cells)):
                 continue
             if len(cells) == 1 and cells[0].strip() in _ENDINGS:
                 continue
             # Files joined end to end repeat their header.
-            pairs = list(zip(names, cells, strict=False))
-            if len(cells) == len(names) and all(cell.strip(' "\ufeff') == name for name, cell in pairs):
+            if names[0] in cells[0] and [cell.strip(' "\ufeff') for cell in cells] == names:
                 continue
             widths.check(cells, start)
-            yield Row(start, dict(pairs) if distinct else Repeating(pairs))
+            pairs = zip(names, cells, strict=False)
+            yield Row(start, dict(pairs) if distinct else Repeating(list(pairs)))
         widths.finish()
     except csv.Error as error:
         cause = (

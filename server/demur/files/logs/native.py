@@ -1,6 +1,6 @@
 """Decisions that a log already holds in Demur's own form."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 
 from demur.domain import jsontext, limits
 from demur.domain.errors import FieldError, InputError
@@ -15,8 +15,10 @@ TABLE_ADVICE = (
     "To import it as a table, say what the model saw and said: --input COLUMN,COLUMN --verdict COLUMN."
 )
 
-_NAMES = ("domain", "subject", "model")
+_NUMBERED = ("domain", "subject")  # names that a product may hold as numbers
+_NAMES = (*_NUMBERED, "model")
 _COUNTS = ("attempts", "version")
+_MOST_COUNT = 1_000_000
 _FIELDS = (*_NAMES, *_COUNTS, "at", "meta", *REQUIRED)
 
 
@@ -41,10 +43,11 @@ class Native:
         if "output" not in fields:
             raise InputError.at("output", 'is missing. Give what the model returned, or {"error": "…"}.')
         decision["output"] = fields["output"]
-        for name in _COUNTS:
+        for name in (*_COUNTS, *_NUMBERED):
             # A data frame turns whole numbers into floats as soon as one of them is missing.
             if isinstance(number := decision.get(name), float) and number.is_integer():
                 decision[name] = int(number)
+        decision |= {name: str(decision[name]) for name in _NUMBERED if type(decision.get(name)) is int}
         check_input(decision.get("input"))
         id = row.key if fields.get("id") is None else fields["id"]
         if errors := _faults(decision, id):
@@ -84,8 +87,8 @@ def _faults(decision: JsonObject, id: Json) -> list[FieldError]:
     if id is not None:
         found["id"] = id_fault(id)
     for name in _COUNTS:
-        if type(number := decision.get(name, 1)) is not int or not 1 <= number < 2**31:
-            found[name] = f"is {quote(number)}. Use a whole number, 1 or more."
+        if type(number := decision.get(name, 1)) is not int or not 1 <= number <= _MOST_COUNT:
+            found[name] = f"is {quote(number)}. Use a whole number from 1 to {_MOST_COUNT:,}."
     if "at" in decision and not _is_time(decision["at"]):
         found["at"] = f"is {quote(decision['at'])}. Give a time with its zone, such as 2026-12-24T07:00:00Z."
     if not isinstance(decision.get("meta", {}), dict):
@@ -99,6 +102,7 @@ def _faults(decision: JsonObject, id: Json) -> list[FieldError]:
 
 def _is_time(value: Json) -> bool:
     try:
-        return datetime.fromisoformat(value).tzinfo is not None
-    except (TypeError, ValueError):
+        moment = datetime.fromisoformat(value.upper())
+        return bool(moment.tzinfo and moment.astimezone(UTC))
+    except (AttributeError, ValueError, OverflowError):
         return False

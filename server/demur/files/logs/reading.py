@@ -79,7 +79,7 @@ def _stage(
         try:
             if not isinstance(row.fields, dict):
                 raise InputError(f"{quote(row.fields)} is not a row. Each row is a JSON object.")
-            if not where.passes(row):
+            if log.where and not where.passes(row):
                 findings.filtered += 1
                 continue
             maker.add(row)

@@ -17,6 +17,7 @@ from demur.domain.errors import InputError
 from demur.domain.inputs import id_fault
 from demur.domain.jsontext import JsonObject, quote
 
+_RUN = 50  # a group's rows are mostly neighbours, and are set aside this many at a time
 _SCHEMA = """
 PRAGMA page_size = 16384;
 PRAGMA journal_mode = OFF;
@@ -24,8 +25,8 @@ PRAGMA journal_mode = OFF;
 CREATE TABLE entries (first INTEGER, id TEXT, line INTEGER, labels BLOB, body BLOB, UNIQUE (id, first));
 CREATE TABLE made_ids (digest TEXT PRIMARY KEY, uses INTEGER) WITHOUT ROWID;
 CREATE TABLE groups (name TEXT UNIQUE);
-CREATE TABLE parts (group_number INTEGER, body BLOB);
-CREATE INDEX parts_by_group ON parts (group_number);
+CREATE TABLE runs (group_number INTEGER, body BLOB);
+CREATE INDEX runs_by_group ON runs (group_number);
 BEGIN;
 """
 
@@ -53,6 +54,8 @@ class Staging:
         self._prefix = prefix
         self._db = sqlite3.connect("", isolation_level=None)
         self._db.executescript(_SCHEMA)
+        self._group = ""
+        self._run: list[Any] = []
         self.entries = 0
 
     def close(self) -> None:
@@ -108,13 +111,23 @@ class Staging:
 
     def set_aside(self, group: str, part: Any) -> None:
         """Keep a row until the rest of its group, which may be anywhere in the file, has been read."""
-        self._db.execute("INSERT OR IGNORE INTO groups VALUES (?)", (group,))
-        self._db.execute(
-            "INSERT INTO parts SELECT rowid, ? FROM groups WHERE name = ?", (pickle.dumps(part), group)
-        )
+        if group != self._group or len(self._run) == _RUN:
+            self._keep_run()
+            self._group = group
+        self._run.append(part)
+
+    def _keep_run(self) -> None:
+        if self._run:
+            self._db.execute("INSERT OR IGNORE INTO groups VALUES (?)", (self._group,))
+            self._db.execute(
+                "INSERT INTO runs SELECT rowid, ? FROM groups WHERE name = ?",
+                (pickle.dumps(self._run), self._group),
+            )
+            self._run = []
 
     def groups(self) -> Iterator[Iterator[Any]]:
         """What was set aside, group by group, in the order of the file."""
-        rows = self._db.execute("SELECT group_number, body FROM parts ORDER BY group_number, rowid")
-        for _, parts in groupby(rows, key=lambda row: row[0]):
-            yield (pickle.loads(body) for _, body in parts)
+        self._keep_run()
+        rows = self._db.execute("SELECT group_number, body FROM runs ORDER BY group_number, rowid")
+        for _, runs in groupby(rows, key=lambda row: row[0]):
+            yield (part for _, body in runs for part in pickle.loads(body))

@@ -240,7 +240,7 @@ def _group_id(cell: Json, name: str) -> str:
 
 def _frozen(row: Row, cells: JsonObject, names: Sequence[str], depth: int) -> JsonObject:
     """The cells as they came, each under the name that it was asked for by. A path gives its last step."""
-    keys = [_last_step(row, name) for name in names]
+    keys = [_last_step(row, name) if "." in name or "[" in name else name for name in names]
     frozen = {
         key if keys.count(key) == 1 and key != "id" else name: cells[name]
         for key, name in zip(keys, names, strict=True)
