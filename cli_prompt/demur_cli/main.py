@@ -1,4 +1,4 @@
-"""The entry point. It answers `demur --help` itself, since importing click takes longer than starting Python."""
+"""The entry point. It answers `demur --help` itself: importing click takes longer than starting Python."""
 
 import sys
 

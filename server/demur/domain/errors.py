@@ -1,7 +1,10 @@
 """Everything Demur raises on purpose. Each message names the cause and the fix."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from http import HTTPStatus
+from typing import Any, NamedTuple, Self
+
+_TITLES = {413: "Content Too Large", 422: "Unprocessable Content"}  # Python has these names from 3.13
 
 
 class FieldError(NamedTuple):
@@ -30,6 +33,17 @@ class DemurError(Exception):
         if len(errors) > len(shown):
             shown.append(f"And {len(errors) - len(shown):,} more.")
         return cls(" ".join(shown), errors=errors)
+
+    def problem(self) -> dict[str, Any]:
+        """The error as RFC 9457 problem details."""
+        return {
+            "type": "about:blank",
+            "title": _TITLES.get(self.status) or HTTPStatus(self.status).phrase,
+            "status": self.status,
+            "code": self.code,
+            "detail": str(self),
+            "errors": [each._asdict() for each in self.errors],
+        }
 
 
 class InputError(DemurError, ValueError):
@@ -79,6 +93,7 @@ class UnavailableError(DemurError):
 
     status = 503
     code = "unavailable"
+    retry_after = 1  # seconds
 
 
 class RateLimitedError(UnavailableError):

@@ -65,7 +65,10 @@ def dumps(value: Json) -> str:
 
 def line(value: Json) -> bytes:
     """One line of JSON Lines, which stays one line for readers that also split at Unicode's line breaks."""
-    text = _encode(value)
+    return line_of_text(_encode(value))
+
+
+def line_of_text(text: str) -> bytes:
     if not text.isascii():
         text = _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
     return text.encode("utf-8", "backslashreplace") + b"\n"

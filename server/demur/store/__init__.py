@@ -1,1 +1,1 @@
-"""Tables, queries and migrations."""
+"""SQLAlchemy tables and queries. The same schema runs on SQLite and PostgreSQL."""

@@ -1,0 +1,43 @@
+"""`demur backup`: copying the store to a file, and back."""
+
+from pathlib import Path
+
+import click
+
+from demur.client import store_url
+from demur.domain.errors import InputError
+from demur.store import backup
+from demur.store.database import Database
+from demur.store.schema import upgrade
+from demur_cli.options import json_option, setting, store_options
+from demur_cli.output import count, say, say_json
+
+
+@click.command("backup")
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.option("--restore", is_flag=True, help="Fill an empty store, SQLite or PostgreSQL, from FILE.")
+@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@json_option
+@store_options
+def command(file: Path, restore: bool, force: bool, as_json: bool) -> None:
+    """Copy one moment of the store into FILE, while the server runs.
+
+    FILE is itself a SQLite store. It holds people's data and the ticket secret, so keep it private.
+    """
+    with Database(store_url(setting("url"))) as database:
+        if database.path and file.resolve() == database.path.resolve():
+            raise InputError(f"{file} is the store itself. Name another file.")
+        if restore:
+            totals = backup.restore(database, file)
+        elif file.exists() and not force:
+            raise InputError(f"{file} exists. Add --restore to read it, or --force to replace it.")
+        elif database.path and not database.path.exists():
+            raise InputError(f"There is no store at {database.name}. Check DEMUR_URL or --url.")
+        else:
+            upgrade(database)
+            totals = backup.back_up(database, file)
+    if as_json:
+        say_json(totals)
+        return
+    what = ", ".join(count(number, name[:-1]) for name, number in totals.items())
+    say(f"Restored {what} into {database.name}." if restore else f"Backed up {what} to {file}.")

@@ -1,0 +1,33 @@
+"""`demur erase`: removing one person's data."""
+
+import click
+
+from demur_cli.options import connect, json_option, store_options
+from demur_cli.output import count, say, say_json, tell
+
+
+@click.command("erase")
+@click.option("--subject", required=True, metavar="S", help="A decision's subject, or a viewer.")
+@click.option(
+    "--compact/--no-compact",
+    default=True,
+    help="Rewrite a SQLite file, so that no trace is left. Writers wait meanwhile. [default: compact]",
+)
+@json_option
+@store_options
+def command(subject: str, compact: bool, as_json: bool) -> None:
+    """Remove a person's decisions, their answers as a viewer and the cases made from them, in every feature.
+
+    Their outstanding tickets stop working. This cannot be undone.
+    """
+    removed = connect().erase(subject, compact=compact)
+    if as_json:
+        say_json(removed)
+    else:
+        decisions, answers, cases = (
+            count(removed[f"{noun}s"], noun) for noun in ("decision", "answer", "case")
+        )
+        say(f"Erased {decisions}, {answers} given as a viewer and {cases}. Their tickets are void.")
+    if not any(removed.values()):
+        tell("Nothing was held under that name. If you expected more, check the name and DEMUR_URL.")
+    tell("Export each case file again to take their text out of it. Git history and backups still hold it.")

@@ -1,0 +1,82 @@
+"""`demur key`: the keys that callers of a server need, and the secret behind tickets."""
+
+import click
+
+from demur import sealing
+from demur.client import store_url
+from demur.domain.errors import InputError
+from demur.store import keys, secrets
+from demur.store.database import Database
+from demur.store.schema import open_database
+from demur_cli.options import json_option, setting, store_options
+from demur_cli.output import one_line, say, say_json, tell
+
+
+def _database() -> Database:
+    return click.get_current_context().with_resource(open_database(store_url(setting("url"))))
+
+
+@click.group("key")
+@store_options
+def command() -> None:
+    """Create, list and revoke keys. This needs the database's own URL, not a server's."""
+
+
+@command.command()
+@click.argument("name")
+@click.option("--role", required=True, type=click.Choice(keys.ROLES), help="What the key may do.")
+@json_option
+@store_options
+def create(name: str, role: str, as_json: bool) -> None:
+    """Print a new key. A reviewer answers under the NAME of their key.
+
+    \b
+    record  declares features; writes decisions, actions and tickets
+    review  reads, answers and pins
+    admin   does everything, including rulings and erasure
+    """
+    key = keys.create(_database(), name, role)
+    say_json({"name": name, "role": role, "key": key}) if as_json else say(key)
+    tell("Only its hash is stored, so it cannot be shown again. Callers set it as DEMUR_KEY.")
+
+
+@command.command("list")
+@json_option
+@store_options
+def list_keys(as_json: bool) -> None:
+    """List the keys, revoked ones too."""
+    found = keys.every(_database())
+    if as_json:
+        say_json({"keys": found})
+        return
+    for key in found:
+        state = f"revoked {key['revoked'][:10]}" if key["revoked"] else f"created {key['created'][:10]}"
+        say(f"{key['role']:<8}{state}  {one_line(key['name'])}")
+    if not found:
+        tell("There is no key. Make one with: demur key create NAME --role ROLE")
+
+
+@command.command()
+@click.argument("name")
+@json_option
+@store_options
+def revoke(name: str, as_json: bool) -> None:
+    """Revoke the key NAME, at once and on every server. Its answers stay."""
+    keys.revoke(_database(), name)
+    say_json({"revoked": name}) if as_json else say(f"Revoked the key of {one_line(name)}.")
+
+
+@command.command("rotate-secret")
+@click.option("--void", is_flag=True, help="Also void every live ticket, for a secret that has leaked.")
+@json_option
+@store_options
+def rotate_secret(void: bool, as_json: bool) -> None:
+    """Seal tickets with a new secret. Live tickets keep working."""
+    if sealing.shared_secrets():
+        raise InputError(
+            "DEMUR_SECRET is set, so tickets are sealed with it. To rotate it, add the new secret to its "
+            "comma-separated list on every server, and then put it first everywhere."
+        )
+    secrets.rotate(_database(), void=void)
+    old = "Earlier tickets are void." if void else "Earlier tickets work until they expire."
+    say_json({"rotated": True, "voided": void}) if as_json else say(f"New tickets use a new secret. {old}")

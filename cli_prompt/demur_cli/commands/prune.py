@@ -1,0 +1,27 @@
+"""`demur prune`: deleting what has expired."""
+
+import click
+
+from demur_cli.options import connect, json_option, store_options
+from demur_cli.output import count, say, say_json, tell
+
+
+@click.command("prune")
+@click.argument("name", metavar="[FEATURE]", required=False)
+@json_option
+@store_options
+def command(name: str | None, as_json: bool) -> None:
+    """Delete decisions that are past their feature's keep days, unless a disagreement or a pin holds them.
+
+    Their daily counts stay. The review and the server also prune by themselves.
+    """
+    client = connect()
+    names = [name] if name else [feature["name"] for feature in client.features()]
+    deleted = {each: client.feature(each).prune() for each in names}
+    if as_json:
+        say_json({"deleted": sum(deleted.values()), "features": deleted})
+        return
+    for each, number in deleted.items():
+        say(f"{each}: deleted {count(number, 'decision')}.")
+    if not names:
+        tell("No feature is declared, so there is nothing to prune.")

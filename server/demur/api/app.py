@@ -1,0 +1,34 @@
+"""The Flask app."""
+
+from flask import Flask, Response
+
+from demur import sealing
+from demur.api import operating, problems, recording, reviewing, widget
+from demur.api.settings import Settings
+from demur.api.throttle import Throttle
+from demur.store.database import Database
+
+ROUTES = (recording.routes, reviewing.routes, widget.routes, operating.routes)
+
+
+def create_app(database: Database, settings: Settings | None = None) -> Flask:
+    """The app over a database that `open_database` has brought up to date."""
+    settings = settings or Settings()
+    sealing.shared_secrets()  # a weak secret stops the start, not some later request
+    app = Flask("demur", static_folder=None)
+    app.url_map.merge_slashes = False
+    app.extensions["demur"] = (database, settings)
+    app.extensions["demur.addresses"] = Throttle(settings.address_rate, "address")
+    app.extensions["demur.tickets"] = Throttle(settings.ticket_rate, "ticket")
+    for routes in ROUTES:
+        app.register_blueprint(routes.blueprint)
+    app.register_error_handler(Exception, problems.respond)
+    app.after_request(_guard)
+    return app
+
+
+def _guard(response: Response) -> Response:
+    response.headers.add("X-Content-Type-Options", "nosniff")
+    if response.mimetype != "text/javascript":
+        response.headers.add("Cache-Control", "no-store")
+    return response

@@ -1,0 +1,120 @@
+"""The routes that a product calls: features, decisions, actions and tickets."""
+
+from flask import Response
+
+from demur import sealing
+from demur.api import batches, replies, schemas
+from demur.api.routing import Call, Routes, reply
+from demur.api.settings import Settings
+from demur.domain import limits
+from demur.domain.decision import Frozen, freeze
+from demur.domain.errors import InputError
+from demur.domain.jsontext import JsonObject
+from demur.store import actions, decisions, features, secrets
+from demur.store.keys import RECORD, REVIEW
+from demur.store.work import Work, reading, writing
+
+routes = Routes("recording", "/api/v1/features")
+
+_FEATURE, _DECISION, _ACTION = schemas.Feature(), schemas.Decision(), schemas.Action()
+
+
+def _decision_bytes(settings: Settings) -> int:
+    """The limit is on the compact JSON, and a sender's spaces and escapes make that longer."""
+    return 2 * settings.decision_bytes
+
+
+def _batch_bytes(settings: Settings) -> int:
+    return max(limits.BATCH_BYTES, _decision_bytes(settings))
+
+
+@routes.add("GET", (RECORD, REVIEW), schemas.Nothing, replies.FEATURES)
+def list_features(call: Call, _: JsonObject) -> JsonObject:
+    """List the features."""
+    with call.database.glance() as connection:
+        return {"features": [feature.describe(connection) for feature in features.every(connection)]}
+
+
+@routes.add("GET /<name>", (RECORD, REVIEW), schemas.Nothing, replies.FEATURE)
+def get_feature(call: Call, _: JsonObject) -> JsonObject:
+    """Read a feature's latest version."""
+    with call.database.glance() as connection:
+        return call.feature.describe(connection)
+
+
+@routes.add("PUT /<name>", (RECORD,), schemas.Feature, replies.FEATURE, lambda _: 2 * limits.BODY_BYTES)
+def declare_feature(call: Call, _: JsonObject) -> JsonObject:
+    """Declare a feature. A change makes a new version."""
+    return features.declare(call.database, call.name, _FEATURE.define(call.raw))
+
+
+def _freeze(call: Call, data: JsonObject) -> Frozen:
+    version = data.get("version") or call.feature.version
+    return freeze(
+        data, call.feature.definition(call.database, version), version, call.settings.decision_bytes
+    )
+
+
+@routes.add("POST /<name>/decisions", (RECORD,), schemas.Decision, replies.RECORDED, _decision_bytes)
+def record_decision(call: Call, data: JsonObject) -> Response:
+    """Record a decision: 201, or 200 for a repeat."""
+    (result,) = decisions.record(call.database, call.feature, [_freeze(call, data)])
+    if isinstance(result, InputError):
+        raise result
+    return reply(result, 200 if result["repeat"] else 201)
+
+
+@routes.add(
+    "POST /<name>/decisions/batch",
+    (RECORD,),
+    schemas.DecisionBatch,
+    replies.batch_of(replies.RECORDED),
+    _batch_bytes,
+)
+def record_decisions(call: Call, data: JsonObject) -> JsonObject:
+    """Record many decisions."""
+    read = [
+        batches.attempt(lambda entry: _freeze(call, _DECISION.read(entry)), entry)
+        for entry in data["decisions"]
+    ]
+    frozen = [one for one in read if isinstance(one, Frozen)]
+    recorded = iter(decisions.record(call.database, call.feature, frozen) if frozen else [])
+    return batches.results([next(recorded) if isinstance(one, Frozen) else one for one in read])
+
+
+def _act(_: Call, work: Work, data: JsonObject) -> JsonObject:
+    return {"differs": actions.act(work, work.decision(data["decision"]), data["item"], data["did"])}
+
+
+@routes.add("POST /<name>/actions", (RECORD,), schemas.Action, replies.ACTED)
+def record_action(call: Call, data: JsonObject) -> JsonObject:
+    """Say what a person did with an item. It is never an answer."""
+    with writing(call.database, call.feature) as work:
+        return _act(call, work, data)
+
+
+@routes.add(
+    "POST /<name>/actions/batch",
+    (RECORD,),
+    schemas.ActionBatch,
+    replies.batch_of(replies.ACTED),
+    _batch_bytes,
+)
+def record_actions(call: Call, data: JsonObject) -> JsonObject:
+    """Record many actions."""
+    return batches.write_each(call, data["actions"], _ACTION.read, _act)
+
+
+@routes.add("POST /<name>/tickets", (RECORD,), schemas.TicketRequest, replies.TICKET, _decision_bytes)
+def issue_ticket(call: Call, data: JsonObject) -> JsonObject:
+    """Make a ticket for the widget, to a recorded decision or with a whole one sealed inside."""
+    if isinstance(data["decision"], str):
+        with reading(call.database, call.feature) as work:
+            stored = work.decision(data["decision"])
+        claims = sealing.claims_for(call.name, data, id=stored.id, seed=stored.seed)
+    else:
+        version = data["decision"]["version"] = data["decision"].get("version") or call.feature.version
+        call.feature.definition(call.database, version)
+        claims = sealing.claims_for(call.name, data)
+    shared = sealing.shared_secrets()
+    return {"ticket": sealing.seal(claims, shared[0] if shared else secrets.current(call.database))}

@@ -1,0 +1,192 @@
+"""What requests may say. The domain reads inputs and outputs: nested schemas cost more than the insert."""
+
+from typing import Any
+
+from marshmallow import ValidationError, fields, validate
+
+from demur.api.fields import Entries, Flag, Id, Moment, Name, Object, Span, Strict, Text, about, choice, whole
+from demur.domain import limits
+from demur.domain.answers import ANSWERS, FAULTS, SOURCES
+from demur.domain.feature import KINDS, Definition, define
+from demur.domain.jsontext import Json, JsonObject
+from demur.domain.queue import ASKED, REVISITED, UNASKED
+
+_ITEM = {"type": "object", "required": ["id"], "properties": {"id": {"type": ["string", "integer"]}}}
+_INPUT = {
+    "type": "object",
+    "required": ["items"],
+    "properties": {"context": {}, "items": {"type": "array", "items": _ITEM, "maxItems": limits.ITEMS}},
+}
+
+
+def _verdicts(description: str) -> "fields.List[str]":
+    most = validate.Length(max=limits.VERDICTS, error="has more than {max} verdicts. Group them.")
+    wrong = {"invalid": 'must be a list, such as ["comment", "skip"].'}
+    return fields.List(Text("A verdict."), validate=most, metadata=about(description), error_messages=wrong)
+
+
+def _note() -> Text:
+    return Text("Why, in the person's own words.", limits.NOTE_CHARS, least=0)
+
+
+class Feature(Strict):
+    kind = choice("A verdict for each item (the default), or an ordered selection.", KINDS)
+    verdicts = _verdicts("What the model may say about an item. A selection has include and omit.")
+    hidden = _verdicts("The verdicts whose items the product does not show.")
+    rule = Text("What reviewers judge by. It may be the prompt itself.", limits.RULE_CHARS, required=True)
+    public_rule = Text("What viewers are told of the rule.", limits.NOTE_CHARS, least=0)
+    keep_days = whole("How long a decision that nothing holds is kept. Null keeps it.", 0, limits.KEEP_DAYS)
+    # So that what GET returns can be edited and sent back.
+    name = Text("Ignored: the path names the feature.")
+    version = whole("Ignored: a change makes the next version.", 1, 2**31 - 1)
+
+    def define(self, data: Json) -> Definition:
+        given = self.read(data)
+        names = Definition.__dataclass_fields__
+        return define(
+            **{n: given[n] for n in names if n in given and (given[n] is not None or n == "keep_days")}
+        )
+
+
+class Decision(Strict):
+    input = Object(required=True, metadata=about("All that the model saw, hidden items too.", **_INPUT))
+    output = fields.Raw(
+        required=True,
+        allow_none=True,
+        metadata=about("What the model said. A wrong shape is kept as invalid."),
+    )
+    id = Id("Makes sending it again safe. One is made if it is absent.")
+    domain = Name("Groups figures.")
+    subject = Name("Whose data it is, for erasure.")
+    model = Text("Which model decided.")
+    attempts = whole("More than 1 marks a recovery.", 1, 1_000_000)
+    at = Moment("When the model decided. The default is now.")
+    meta = Object(metadata=about("Anything else to keep beside it.", type="object"))
+    version = whole("The feature's version that it was made under. The default is the latest.", 1, 2**31 - 1)
+
+
+class _Item(Strict):
+    decision = Id("A decision's id.", required=True)
+    item = Id("The id of one of its items.", required=True)
+
+
+class _Ticketed(Strict):
+    ticket = fields.String(required=True, error_messages={"invalid": "must be text."})
+
+
+class _Said(Strict):
+    answer = choice("The default, deferred, asserts nothing.", ANSWERS)
+    expected = Text("With disagreed: the verdict that it should have had.")
+    before = Id("With disagreed: the selected item that it should have come before.")
+    fault = choice("With disagreed: whether the model (the default) or the rule is wrong.", FAULTS)
+    note = _note()
+
+
+class Retraction(_Item):
+    reviewer = Name("Only an admin may name another than the key's.")
+
+
+class Answer(Retraction, _Said):
+    ruling = Flag("An admin's answer that settles a contest.")
+    why = choice("As the queue gave it. If absent, it is worked out.", (*ASKED, *REVISITED, UNASKED))
+    source = choice("An imported answer never replaces an explicit one from elsewhere.", SOURCES)
+
+
+class Action(_Item):
+    did = Text("The verdict that the person's action resembles.", required=True)
+
+
+class DecisionBatch(Strict):
+    decisions = Entries("Decision")
+
+
+class AnswerBatch(Strict):
+    answers = Entries("Answer")
+
+
+class ActionBatch(Strict):
+    actions = Entries("Action")
+
+
+class PinRemoval(Strict):
+    decision = Id("A decision's id.", required=True)
+    item = Id("One of its items. The default is all of them.")
+
+
+class Pin(PinRemoval):
+    shape = Text("What the case stands for, such as: ordinary day.", required=True)
+    note = _note()
+
+
+class _IdOrDecision(fields.Field[str | JsonObject]):
+    _id, _decision = Id(""), Decision()
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> str | JsonObject:
+        if type(value) is dict:
+            return self._decision.load(value)  # type: ignore[no-any-return]
+        if isinstance(value, dict):
+            raise ValidationError("names a field twice. Give each once.")
+        return self._id.deserialize(value)
+
+
+class TicketRequest(Strict):
+    decision = _IdOrDecision(
+        required=True,
+        metadata=about(
+            "A recorded decision's id, or a whole decision to seal.",
+            anyOf=[{"type": ["string", "integer"]}, {"$ref": "#/components/schemas/Decision"}],
+        ),
+    )
+    viewer = Name("Who will answer.", required=True)
+    show_hidden = Flag("Whether the viewer may see and answer hidden items.")
+    expires_in = whole("Seconds. The default is 72 hours.", 1, limits.TICKET_SECONDS)
+
+
+TICKET_REQUEST = TicketRequest()
+
+
+class Erasure(Strict):
+    subject = Name("A decision's subject, or a viewer.", required=True)
+    compact = Flag("Rewrite a SQLite file, so that no trace is left. The default is true.")
+
+
+class Nothing(Strict):
+    pass
+
+
+class DecisionQuery(Strict):
+    id = Id("A decision's id.", required=True)
+
+
+class QueueQuery(Strict):
+    reviewer = Text("Only an admin may name another than the key's.")
+    limit = whole("How many items. The default is 20.", 1, limits.QUEUE_ITEMS, strict=False)
+    since = Span("How far back, such as 12h, 7d (the default) or all.")
+    overlap = Flag("Include items that other reviewers have answered.", spelled=True)
+    deferred = Flag("List what this reviewer deferred instead.", spelled=True)
+    contested = Flag("List contested items instead.", spelled=True)
+    case = Text("List the item of this case instead.")
+
+
+class CasesQuery(Strict):
+    unconfirmed = Flag("Include viewers' reports that no reviewer has answered.", spelled=True)
+
+
+class JudgedQuery(Strict):
+    domain = Text("Only this domain.")
+
+
+class WidgetView(_Ticketed):
+    item = Id("Fail unless the ticket shows this item.")
+
+
+class WidgetRetraction(_Ticketed):
+    item = Id("The id of an item that the ticket shows.", required=True)
+
+
+class WidgetAnswer(WidgetRetraction, _Said):
+    pass
+
+
+class WidgetAction(WidgetRetraction):
+    did = Text("The verdict that the viewer's action resembles.", required=True)

@@ -1,0 +1,111 @@
+"""What a ticket lets its viewer see."""
+
+import hashlib
+from dataclasses import replace
+
+from demur import sealing
+from demur.api.routing import Call
+from demur.domain import limits
+from demur.domain.answers import Person
+from demur.domain.decision import Frozen, freeze
+from demur.domain.errors import ExpiredError, NotFoundError
+from demur.domain.inputs import public_title
+from demur.domain.jsontext import JsonObject
+from demur.sealing import Claims
+from demur.store import decisions, erasure, features, secrets, standing
+from demur.store.work import Stored, Work
+
+_VOID = "The ticket's decision is no longer kept. Ask the product for a new ticket."
+
+
+def open_ticket(call: Call, ticket: str) -> Claims:
+    """Check a ticket, and point the call at its feature."""
+    with call.database.glance() as connection:
+        claims = sealing.unseal(ticket, [*sealing.shared_secrets(), *secrets.every(connection)])
+        call.found = features.lookup(connection, claims.feature)
+    if call.found is None:
+        raise NotFoundError("The ticket's feature is not declared on this server. Declare it first.")
+    return claims
+
+
+class Viewing:
+    """`stored` is None for a sealed decision that nobody has disagreed with."""
+
+    def __init__(self, work: Work, claims: Claims) -> None:
+        self.work, self.claims = work, claims
+        self.viewer = Person(claims.viewer, is_viewer=True)
+        self.decision: Frozen
+        if claims.sealed is None:
+            self.stored = work.find(claims.id or "")
+            if self.stored is None or self.stored.seed != claims.seed:
+                raise ExpiredError(_VOID, code="ticket_void")
+            self.decision = self.stored
+        else:
+            self.decision, self.stored = self._unsealed(claims.sealed)
+        if erasure.erased_since(work.connection, (claims.viewer, self.decision.subject), claims.issued):
+            raise ExpiredError(_VOID, code="ticket_void")
+
+    def _unsealed(self, sealed: JsonObject) -> tuple[Frozen, Stored | None]:
+        feature, connection = self.work.feature, self.work.connection
+        version = sealed.get("version") or feature.version_at(connection, self.claims.issued)
+        frozen = freeze(sealed, feature.definition(connection, version), version, limits.SEALED_BYTES)
+        # A product may seal many decisions under one id, such as the date. The viewer cannot mend that
+        # conflict, so this one takes an id of its own.
+        digest = hashlib.sha256(
+            f"{frozen.subject}{frozen.input_text}{frozen.output_text}".encode()
+        ).hexdigest()
+        own = f"{frozen.id[:200]}~{digest[:16]}"
+        if stored := self.work.find(own):
+            return frozen, stored
+        stored = self.work.find(frozen.id)
+        if stored is None or (stored.repeats(frozen) and stored.subject in (None, frozen.subject)):
+            return frozen, stored
+        return replace(frozen, id=own), None
+
+    def keep(self) -> Stored:
+        """Store a sealed decision as if it had been recorded."""
+        if self.stored is None:
+            decisions.add(self.work, [decisions.row_of(self.work.feature, self.decision)])
+            self.stored = self.work.decision(self.decision.id)
+        return self.stored
+
+    def require(self, item: str | None) -> None:
+        """A hidden item and one that does not exist get the same reply."""
+        if item is not None and item not in self.visible():
+            raise NotFoundError.at("item", "The ticket shows no such item. Use the id of one that it does.")
+
+    def visible(self) -> list[str]:
+        decision = self.decision
+        if decision.reading.status != "ok":
+            return []
+        shown = decision.reading.selection or list(filter(decision.shows, decision.items))
+        return shown + [
+            item for item in decision.items if self.claims.show_hidden and not decision.shows(item)
+        ]
+
+    def describe(self) -> JsonObject:
+        decision, definition = self.decision, self.decision.definition
+        mine = standing.of_person(self.work, self.stored.pk, self.viewer) if self.stored else {}
+        return {
+            "kind": definition.kind,
+            "verdicts": definition.verdicts,
+            "hidden": definition.hidden,
+            "public_rule": definition.public_rule,
+            "show_hidden": self.claims.show_hidden,
+            "items": [
+                {
+                    "item": item,
+                    "title": public_title(decision.items[item]),
+                    "verdict": decision.reading.verdict(item),
+                    "hidden": not decision.shows(item),
+                    "mine": (said := mine.get(item))
+                    and {
+                        "answer": said.answer,
+                        "expected": said.expected,
+                        "before": said.before,
+                        "note": said.note,
+                    },
+                }
+                for item in self.visible()
+            ],
+        }

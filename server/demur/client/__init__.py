@@ -1,0 +1,114 @@
+"""The Python client. It behaves the same on a database URL and on a server's."""
+
+import getpass
+import os
+import threading
+import weakref
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from demur.client.decision import Decision
+from demur.client.feature import Feature
+from demur.client.mounted import Mounted
+from demur.client.transport import Transport, encode
+from demur.domain.errors import InputError
+from demur.domain.feature import DEFAULT_KEEP_DAYS
+from demur.domain.jsontext import JsonObject
+from demur.replay_mode import is_replaying
+
+if TYPE_CHECKING:
+    from wsgiref.types import WSGIApplication
+
+__all__ = ["Client", "Decision", "Feature", "store_url"]
+
+_ABSENT: Any = object()
+
+
+def store_url(url: str | None = None) -> str:
+    return url or os.environ.get("DEMUR_URL") or "sqlite:///demur.db"
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (OSError, KeyError):  # a container's user often has no name
+        return "local"
+
+
+class Client:
+    """The arguments default to DEMUR_URL, DEMUR_KEY and, for a database URL, DEMUR_REVIEWER.
+
+    Nothing is opened until it is needed. One client can be shared by threads, and survives a fork.
+    """
+
+    def __init__(self, url: str | None = None, key: str | None = None, reviewer: str | None = None) -> None:
+        self.url = store_url(url)
+        self._transport: Transport
+        self._reviewer = None  # named in requests; a database URL's caller is the reviewer already
+        self._closed = threading.Event()
+        if self.url.lower().startswith(("http://", "https://")):
+            from demur.client.remote import Remote
+
+            self._transport = Remote(self.url, key or os.environ.get("DEMUR_KEY"))
+            self._reviewer = reviewer
+        else:
+            self._transport = Mounted(self.url, reviewer or os.environ.get("DEMUR_REVIEWER") or _login())
+        weakref.finalize(self, self._transport.close)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close idle connections, and stop sending the spool. What it holds is sent by a later client."""
+        self._closed.set()
+        self._transport.close()
+
+    def feature(
+        self,
+        name: str,
+        *,
+        verdicts: Sequence[str] | None = None,
+        hidden: Sequence[str] | None = None,
+        rule: str | None = None,
+        public_rule: str | None = None,
+        keep_days: int | None = _ABSENT,
+        kind: str | None = None,
+    ) -> Feature:
+        """Declare a feature or, with only `name`, name one that exists.
+
+        Declaring it again unchanged does nothing. If Demur is down, it is declared with the next request.
+        """
+        given = {
+            "kind": kind,
+            "verdicts": verdicts,
+            "hidden": hidden,
+            "rule": rule,
+            "public_rule": public_rule,
+        }
+        fields = {name: value for name, value in given.items() if value is not None}
+        if not fields and keep_days is _ABSENT:
+            return Feature(self, name)
+        return Feature(
+            self, name, {**fields, "keep_days": DEFAULT_KEEP_DAYS if keep_days is _ABSENT else keep_days}
+        )
+
+    def features(self) -> list[JsonObject]:
+        found: list[JsonObject] = self._transport.request("GET", "/api/v1/features")["features"]
+        return found
+
+    def erase(self, subject: str | int, *, compact: bool = True) -> dict[str, int]:
+        """Remove one person's data, and count the decisions, answers and cases that went."""
+        if is_replaying():
+            return {"decisions": 0, "answers": 0, "cases": 0}
+        return self._transport.request(
+            "POST", "/api/v1/erase", encode({"subject": subject, "compact": compact})
+        )
+
+    def wsgi_app(self) -> "WSGIApplication":
+        """The server, to mount in a product's own WSGI app. Its keyed routes need keys, as ever."""
+        if not isinstance(self._transport, Mounted):
+            raise InputError("Only a client on a database URL has an app to mount. Use the server's own URL.")
+        return self._transport.app()

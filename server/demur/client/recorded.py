@@ -1,0 +1,116 @@
+"""The `recorded` decorator."""
+
+import functools
+import inspect
+import logging
+from collections.abc import Callable, Coroutine
+from typing import Any, ParamSpec, Protocol, TypeVar, Unpack
+
+from demur.client.courier import Courier
+from demur.client.decision import Decision, Details, complete
+from demur.client.transport import encode
+from demur.domain import clock, jsontext
+from demur.domain.decision import check_decision
+from demur.domain.errors import InputError
+from demur.domain.jsontext import Json, JsonObject
+from demur.replay_mode import is_replaying
+
+P = ParamSpec("P")
+T = TypeVar("T", covariant=True)
+
+log = logging.getLogger("demur")
+
+
+class Recorded(Protocol[P, T]):
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T: ...
+    def record(self, input: JsonObject, **details: Unpack[Details]) -> Decision: ...
+
+
+class AsyncRecorded(Protocol[P, T]):
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, T]: ...
+    async def record(self, input: JsonObject, **details: Unpack[Details]) -> Decision: ...
+
+
+class _Call:
+    """One call's input, copied before the function can change it."""
+
+    def __init__(self, courier: Courier, input: Json, details: Details) -> None:
+        if unknown := details.keys() - Details.__annotations__.keys():
+            raise TypeError(f"record() got an unexpected keyword argument {min(unknown)!r}")
+        data = complete({"input": input, "output": None, **details})
+        data["at"] = data.get("at") or clock.to_text(clock.now())  # it may arrive much later
+        check_decision(data)
+        self._courier, self._data = courier, jsontext.loads(encode(data))
+
+    def ended(self, output: Json) -> Decision:
+        data = {**self._data, "output": output}
+        if faults := jsontext.faults(output, "output", repeats=True):
+            # Kept as text, which makes the decision invalid: the model's fault is still on record.
+            data["output"] = f"{InputError.naming(faults[:1])} {output!r:.100000}"
+        decision = self._courier.unsent(data) if is_replaying() else self._courier.deliver(data)
+        return Decision(**{**vars(decision), "output": output})
+
+    def failed(self, error: Exception) -> None:
+        self.ended({"error": f"{type(error).__name__}: {error}"[:10_000].removesuffix(": ")})
+
+
+def wrap(function: Callable[..., Any], courier: Courier) -> Any:
+    names = list(inspect.signature(function).parameters)
+    place = names.index("input") if "input" in names else 0
+
+    def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> _Call | None:
+        """A plain call goes ahead even where its input cannot be recorded."""
+        try:
+            input = args[place] if place < len(args) else kwargs.get(names[place] if names else "")
+            return None if is_replaying() else _Call(courier, input, {})
+        except InputError as error:
+            log.error(
+                "A call of %s is not recorded. %s", getattr(function, "__name__", "the function"), error
+            )
+            return None
+
+    def run(call: _Call, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Decision:
+        try:
+            output = function(*args, **kwargs)
+        except Exception as error:
+            call.failed(error)
+            raise
+        return call.ended(output)
+
+    async def run_async(call: _Call, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Decision:
+        try:
+            output = await function(*args, **kwargs)
+        except Exception as error:
+            await _aside(call.failed, error)
+            raise
+        return await _aside(call.ended, output)
+
+    def plain(*args: Any, **kwargs: Any) -> Any:
+        call = begin(args, kwargs)
+        return run(call, args, kwargs).output if call else function(*args, **kwargs)
+
+    async def plain_async(*args: Any, **kwargs: Any) -> Any:
+        call = begin(args, kwargs)
+        return (await run_async(call, args, kwargs)).output if call else await function(*args, **kwargs)
+
+    def record(input: JsonObject, **details: Unpack[Details]) -> Decision:
+        return run(_Call(courier, input, details), (input,), {})
+
+    async def record_async(input: JsonObject, **details: Unpack[Details]) -> Decision:
+        return await run_async(_Call(courier, input, details), (input,), {})
+
+    is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
+    wrapper: Any = functools.wraps(function)(plain_async if is_async else plain)
+    wrapper.record = record_async if is_async else record
+    return wrapper
+
+
+async def _aside(action: Callable[[Any], T], argument: Any) -> T:
+    """Wait for Demur without blocking the event loop."""
+    import asyncio
+
+    try:
+        loop = asyncio.get_running_loop()
+    except RuntimeError:  # another loop, such as Trio's; the wait is bounded all the same
+        return action(argument)
+    return await loop.run_in_executor(None, action, argument)

@@ -1,0 +1,123 @@
+"""What all the answers about one item of one input come to, across people and across twins."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from demur.domain.answers import AGREED, DISAGREED, Answer, Person
+from demur.domain.feature import INCLUDE
+
+RECEIPT = "receipt"  # decides nothing: a deferral, or a viewer's agreement
+STANDS = "stands"  # a reviewer's answer that nothing contradicts, or a report that one confirms
+REPORTED = "reported"  # a viewer's disagreement that no reviewer has answered
+CONTESTED = "contested"
+DISMISSED = "dismissed"  # a rejected report, or an answer that a ruling overruled
+STATES = (RECEIPT, STANDS, REPORTED, CONTESTED, DISMISSED)
+
+
+class Claim(NamedTuple):
+    """What must be true of the item if an explicit answer is right."""
+
+    verdict: str | None
+    before: str | None = None
+    agreed: bool = False
+    hidden: bool = False
+    ahead_of: frozenset[str] = frozenset()
+
+    def clashes(self, other: "Claim") -> bool:
+        if self.verdict != other.verdict:
+            # Agreeing that an item stayed unjudged, and that it was hidden, both say "do not show it".
+            return not (self.hidden and other.hidden and None in (self.verdict, other.verdict))
+        return any(
+            one.before is not None and two.agreed and one.before not in two.ahead_of
+            for one, two in ((self, other), (other, self))
+        )
+
+
+@dataclass(eq=False)
+class Given:
+    """A standing answer. `verdict`, `hidden` and `ahead_of` describe the output that it was given about."""
+
+    pk: int
+    decision_pk: int
+    person: Person
+    said: Answer
+    verdict: str | None
+    hidden: bool
+    why: str
+    at: int
+    drawn: bool = False
+    state: str | None = None
+    holds: bool = False
+    ahead_of: frozenset[str] = frozenset()
+
+    @property
+    def disagrees(self) -> bool:
+        return self.said.answer == DISAGREED
+
+    @property
+    def is_reviewed(self) -> bool:
+        return self.said.is_explicit and not self.person.is_viewer
+
+    @property
+    def claim(self) -> Claim:
+        if self.said.answer == AGREED:
+            return Claim(self.verdict, None, True, self.hidden, self.ahead_of)
+        return Claim(self.said.expected or INCLUDE, self.said.before)
+
+
+@dataclass
+class Settlement:
+    states: dict[Given, str] = field(default_factory=dict)
+    contested: bool = False  # reviewers contradict each other or, where none has answered, viewers do
+    cases: list[list[Given]] = field(
+        default_factory=list
+    )  # each case's disagreements, the deciding one first
+
+    def holds(self, given: Given) -> bool:
+        """Whether the answer keeps its decision from expiring."""
+        if self.states[given] == CONTESTED:
+            # If one side of a contest expired, the other would win without anyone saying so.
+            return any(other.disagrees for other in self.states)
+        return given.disagrees and self.states[given] != DISMISSED
+
+
+def settle(answers: Sequence[Given]) -> Settlement:
+    answers = sorted(answers, key=lambda given: (given.at, given.pk))
+    settlement = Settlement(dict.fromkeys(answers, RECEIPT))
+    reviewed = [given for given in answers if given.is_reviewed]
+    reports = [given for given in answers if given.person.is_viewer and given.disagrees]
+    if not reviewed:
+        settlement.states.update(dict.fromkeys(reports, REPORTED))
+        settlement.contested = bool(reports and _clashing(g for g in answers if g.said.is_explicit))
+        standing = [] if settlement.contested else reports
+    elif standing := _upheld(reviewed):
+        confirmed = {given.claim for given in standing}
+        standing += [report for report in reports if report.claim in confirmed]
+        settlement.states.update(dict.fromkeys(reviewed + reports, DISMISSED))
+        settlement.states.update(dict.fromkeys(standing, STANDS))
+    else:
+        settlement.states.update(dict.fromkeys(reviewed + reports, CONTESTED))
+        settlement.contested = True
+    cases: dict[Claim, list[Given]] = {}
+    for given in standing:
+        if given.disagrees:
+            cases.setdefault(given.claim, []).append(given)
+    settlement.cases = list(cases.values())
+    return settlement
+
+
+def _upheld(reviewed: list[Given]) -> list[Given]:
+    """The reviewers' answers that stand: all of them, or those that the latest ruling leaves, or none."""
+    rulings = [given for given in reviewed if given.said.ruling]
+    if not rulings:
+        return [] if _clashing(reviewed) else list(reviewed)
+    ruling = rulings[-1]
+    left = [given for given in reviewed if given is not ruling and not given.claim.clashes(ruling.claim)]
+    clashing = _clashing(left)
+    return [ruling, *(given for given in left if given.claim not in clashing)]
+
+
+def _clashing(answers: Iterable[Given]) -> set[Claim]:
+    claims = {given.claim for given in answers}
+    return {one for one in claims if any(one.clashes(other) for other in claims)}

@@ -1,0 +1,80 @@
+"""Deleting decisions that nothing holds (law 4)."""
+
+from sqlalchemy import bindparam, delete, exists, select, true, tuple_, union
+
+from demur.domain import clock
+from demur.domain.settlement import DISMISSED, RECEIPT
+from demur.store import counts, features, settling
+from demur.store.database import Database, make_way
+from demur.store.features import Feature
+from demur.store.tables import answers, decisions, pins
+from demur.store.work import Work, writing
+
+a, d = answers.c, decisions.c
+
+CHUNK = 500
+
+_EXPIRED = (
+    select(d.arrived, d.pk)
+    .where(d.feature_pk == bindparam("feature"), d.arrived <= bindparam("until"))
+    .where(
+        tuple_(d.arrived, d.pk)
+        > tuple_(bindparam("arrived", type_=d.arrived.type), bindparam("pk", type_=d.pk.type))
+    )
+    .where(
+        ~exists().where(a.decision_pk == d.pk, a.holds == true()), ~exists().where(pins.c.decision_pk == d.pk)
+    )
+    .order_by(d.arrived, d.pk)
+    .limit(CHUNK)
+)
+
+
+def prune(database: Database, feature: Feature) -> int:
+    """Prune in short transactions, so that live traffic goes on beside it."""
+    keep_days = feature.definition(database).keep_days
+    if keep_days is None:
+        return 0
+    until, arrived, pk, deleted = clock.now() - keep_days * clock.DAY, 0, 0, 0
+    while True:
+        with writing(database, feature) as work:
+            rows = work.run(_EXPIRED, until=until, arrived=arrived, pk=pk).all()
+            if pks := [row.pk for row in rows]:
+                counts.fold(work, pks)
+                for input_hash, item in remove(work, pks):
+                    settling.resettle(work, input_hash, item, "retracted")
+        deleted += len(rows)
+        if len(rows) < CHUNK:
+            return deleted
+        arrived, pk = rows[-1]
+        make_way()
+
+
+def prune_all(database: Database) -> int:
+    with database.glance() as connection:
+        every = features.every(connection)
+    return sum(prune(database, feature) for feature in every)
+
+
+def remove(work: Work, pks: list[int]) -> set[tuple[str, str]]:
+    """Delete decisions with all that hangs on them. Gives the items that must be settled again."""
+    gone = answers.alias("gone")
+    on_twin = (
+        (gone.c.feature_pk == a.feature_pk) & (gone.c.input_hash == a.input_hash) & (gone.c.item == a.item)
+    )
+    survivors = (
+        select(a.pk, a.input_hash, a.item, a.state, gone.c.is_viewer)
+        .join_from(gone, answers, on_twin)
+        .where(gone.c.decision_pk.in_(pks), a.decision_pk.not_in(pks), a.state != RECEIPT)
+        .distinct()
+    )
+    rows = work.connection.execute(survivors).all()
+    # What a reviewer dismissed goes with their answer, or it would come back to life without it.
+    for pk in {row.pk for row in rows if row.state == DISMISSED and not row.is_viewer}:
+        work.connection.execute(delete(answers).where(a.pk == pk))
+    held = union(
+        select(a.input_hash, a.item).where(a.decision_pk.in_(pks), a.holds == true()),
+        select(pins.c.input_hash, pins.c.item).where(pins.c.decision_pk.in_(pks)),
+    )
+    touched = {(row.input_hash, row.item) for row in [*rows, *work.connection.execute(held)]}
+    work.connection.execute(delete(decisions).where(d.pk.in_(pks)))
+    return touched

@@ -1,0 +1,169 @@
+"""Keeping answers' states and the cases in step with the answers and pins about one item of one input."""
+
+import hashlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from sqlalchemy import bindparam, delete, select, update
+
+from demur.domain import jsontext
+from demur.domain.answers import AGREED
+from demur.domain.case import ERASED
+from demur.domain.checks import Check, case_id_of_text, expectation
+from demur.domain.jsontext import JsonObject
+from demur.domain.settlement import DISMISSED, STANDS, Given, Settlement, settle
+from demur.store import standing
+from demur.store.database import upsert
+from demur.store.tables import answers, cases, pins
+from demur.store.work import Stored, Work
+
+IN_FORCE, UNCONFIRMED, WITHDRAWN = "in_force", "unconfirmed", "withdrawn"
+WHOLE = ""  # the item of a pin on the decision itself
+
+_CONTENT = ("decision_pk", "input_hash", "item", "checks", "fault", "source", "shape", "at", "note")
+
+
+def _of_twins(table: Any) -> Any:
+    return select(table).where(
+        table.c.feature_pk == bindparam("feature"),
+        table.c.input_hash == bindparam("hash"),
+        table.c.item == bindparam("item"),
+    )
+
+
+_PINS = _of_twins(pins).order_by(pins.c.pk)
+_CASES = _of_twins(cases)
+_CASE = select(cases).where(cases.c.feature_pk == bindparam("feature"), cases.c.id == bindparam("id"))
+_ADD_CASE = upsert(lambda insert: insert(cases).inline().on_conflict_do_nothing())
+_SET_CASE = update(cases).where(cases.c.pk == bindparam("which"))
+_SET_STATE = update(answers).where(answers.c.pk == bindparam("which"))
+
+
+class Settled(NamedTuple):
+    contested: bool
+    cases: dict[Given | int, str]  # the case that each answer, and each pinned decision, holds in force
+
+
+def subject_hash(subject: str) -> str:
+    return hashlib.sha256(f"subject:{subject}".encode()).hexdigest()[:32]
+
+
+def settle_answers(work: Work, item: str, group: list[Given]) -> Settlement:
+    if any(one.said.before for one in group):
+        for one in group:
+            if one.said.answer == AGREED and item in (order := work.at(one.decision_pk).reading.selection):
+                one.ahead_of = frozenset(order[order.index(item) + 1 :])
+    return settle(group)
+
+
+def resettle(work: Work, input_hash: str, item: str, cause: str) -> Settled:
+    group = standing.of_twins(work, input_hash, item)
+    return apply(work, input_hash, item, settle_answers(work, item, group), cause)
+
+
+def apply(
+    work: Work, input_hash: str, item: str, settlement: Settlement, cause: str, *, first: bool = False
+) -> Settled:
+    """Write a settlement. `cause` is why a case that it ends was withdrawn.
+
+    `first` says that the item had no explicit answer before, and so can have no pin and no case yet.
+    """
+    changes = [
+        {"which": one.pk, "state": state, "holds": settlement.holds(one)}
+        for one, state in settlement.states.items()
+        if (one.state, one.holds) != (state, settlement.holds(one))
+    ]
+    if changes:
+        work.connection.execute(_SET_STATE, changes)
+
+    settled = Settled(settlement.contested, {})
+    wanted: dict[str, JsonObject] = {}
+    for support in settlement.cases:
+        case = _from_disagreements(work, item, support)
+        wanted[case["id"]] = case
+        if case["state"] == IN_FORCE:
+            settled.cases.update(dict.fromkeys(support, case["id"]))
+    for case in [] if first else _from_pins(work, input_hash, item, settlement):
+        wanted.setdefault(case["id"], case)
+        settled.cases[case["decision_pk"]] = case["id"]
+
+    for row in [] if first else work.run(_CASES, hash=input_hash, item=item).all():
+        case = wanted.pop(row.id, None) or {"state": WITHDRAWN, "subjects": "", **dict.fromkeys(_CONTENT)}
+        _revise(work, row, case, _why_withdrawn(row, settlement, cause))
+    for case in wanted.values():
+        values = {**case, "feature_pk": work.feature.pk, "redacted": False}
+        if not work.connection.execute(_ADD_CASE(work.connection), values).rowcount:
+            _revise(work, work.run(_CASE, id=case["id"]).one(), case, cause)
+    return settled
+
+
+def _revise(work: Work, row: Any, case: JsonObject, why: str) -> None:
+    values = {**case, "subjects": " ".join(sorted({*row.subjects.split(), *case["subjects"].split()}))}
+    if case["state"] == IN_FORCE:
+        values["why"] = None
+    elif case["state"] == WITHDRAWN or row.state == IN_FORCE:
+        values["why"] = why
+    if any(row._mapping[name] != value for name, value in values.items()):
+        work.connection.execute(_SET_CASE, {"which": row.pk, **values})
+
+
+def _why_withdrawn(row: Any, settlement: Settlement, cause: str) -> str:
+    if cause == ERASED:
+        return cause
+    if settlement.contested:
+        return "contested"
+    if any(state == DISMISSED and one.state != DISMISSED for one, state in settlement.states.items()):
+        if row.state == UNCONFIRMED:
+            return "rejected"
+        if any(one.said.ruling for one in settlement.states):
+            return "overruled"
+    return cause
+
+
+def _case(
+    work: Work, decision: Stored, item: str, checks: list[Check], people: set[str | None]
+) -> JsonObject:
+    return {
+        **dict.fromkeys(_CONTENT),
+        "id": case_id_of_text(work.feature.name, decision.input_text, checks),
+        "state": IN_FORCE,
+        "subjects": " ".join(sorted(subject_hash(name) for name in {decision.subject, *people} if name)),
+        "decision_pk": decision.pk,
+        "input_hash": decision.input_hash,
+        "item": item,
+        "checks": jsontext.dumps(checks),
+    }
+
+
+def _from_disagreements(work: Work, item: str, support: list[Given]) -> JsonObject:
+    deciding, earliest = support[0], min(support, key=lambda one: one.at)
+    noted = next((one for one in support if one.said.note), deciding)
+    decision = work.at(deciding.decision_pk)
+    people = {one.person.name for one in (deciding, noted) if one.person.is_viewer}
+    checks = [deciding.said.check(decision, item)]
+    return {
+        **_case(work, decision, item, checks, {*people, work.at(noted.decision_pk).subject}),
+        "state": UNCONFIRMED if deciding.person.is_viewer else IN_FORCE,
+        "fault": deciding.said.fault,
+        "source": earliest.said.source,
+        "at": earliest.at,
+        "note": noted.said.note,
+    }
+
+
+def _from_pins(work: Work, input_hash: str, item: str, settlement: Settlement) -> Iterator[JsonObject]:
+    for pin in work.run(_PINS, hash=input_hash, item=item).all():
+        decision, checks = work.at(pin.decision_pk), []
+        if item != WHOLE:
+            agreed = [
+                state
+                for one, state in settlement.states.items()
+                if one.decision_pk == decision.pk and one.is_reviewed and not one.disagrees
+            ]
+            if not agreed:
+                work.connection.execute(delete(pins).where(pins.c.pk == pin.pk))
+            if STANDS not in agreed:
+                continue
+            checks = [expectation(decision.definition.kind, item, decision.reading.verdict(item))]
+        case = _case(work, decision, item, checks, set())
+        yield {**case, "source": "pin", "shape": pin.shape, "at": pin.at, "note": pin.note}

@@ -1,0 +1,253 @@
+"""The schema. A change here needs a migration.
+
+Times are microseconds since the epoch. JSON is held as text, because JSON column types rewrite it.
+"""
+
+from typing import Any
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    CheckConstraint,
+    Column,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    MetaData,
+    Table,
+    Text,
+    UniqueConstraint,
+    text,
+)
+
+# SQLite drops an unnamed constraint when a migration rebuilds its table.
+metadata = MetaData(
+    naming_convention={
+        "pk": "pk_%(table_name)s",
+        "fk": "fk_%(table_name)s_%(referred_table_name)s",
+        "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+        "ck": "ck_%(table_name)s_%(constraint_name)s",
+    }
+)
+
+Key = BigInteger().with_variant(Integer, "sqlite")  # only INTEGER is SQLite's row id
+
+
+def _required(name: str, *arguments: Any) -> Column[Any]:
+    return Column(name, *arguments, nullable=False)
+
+
+def _partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
+    return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
+
+
+def _decision() -> Column[Any]:
+    return _required("decision_pk", Key, ForeignKey("decisions.pk", ondelete="CASCADE"))
+
+
+features = Table(
+    "features",
+    metadata,
+    Column("pk", Key, primary_key=True),
+    _required("name", Text),
+    _required("version", Integer),
+    _required("created", BigInteger),
+    UniqueConstraint("name"),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("feature_pk", Key, ForeignKey("features.pk"), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    _required("at", BigInteger),
+    _required("definition", Text),
+)
+
+decisions = Table(
+    "decisions",
+    metadata,
+    Column("pk", Key, primary_key=True),
+    _required("feature_pk", Key),
+    _required("version", Integer),
+    _required("id", Text),
+    _required("status", Text),
+    _required("arrived", BigInteger),
+    _required("day", Integer),  # of arrival
+    _required("at", BigInteger),
+    Column("domain", Text),
+    Column("subject", Text),
+    Column("model", Text),
+    _required("attempts", Integer),
+    _required("item_count", Integer),
+    _required("hidden_count", Integer),
+    _required("seed", Text),
+    _required("answered", Boolean),  # reviewers have explicitly answered every item
+    # The lowest rank among its items, for each part of the queue. Items have no rows of their own.
+    Column("shown", Double),
+    Column("near_line", Double),
+    Column("spot_check", Double),
+    # The long texts come last, so that SQLite reads the rest without following their pages.
+    Column("meta_text", Text),
+    _required("output_text", Text),
+    _required("input_text", Text),
+    ForeignKeyConstraint(["feature_pk", "version"], ["versions.feature_pk", "versions.version"]),
+    UniqueConstraint("feature_pk", "id"),
+    CheckConstraint("status IN ('ok', 'failed', 'invalid', 'prose_only')", name="status"),
+    Index("ix_decisions_arrived", "feature_pk", "arrived", "pk"),
+    _partial("ix_decisions_unreviewable", "feature_pk", "arrived", "status", where="status <> 'ok'"),
+    _partial("ix_decisions_subject", "subject", where="subject IS NOT NULL"),
+    *(
+        _partial(
+            f"ix_decisions_{why}", "feature_pk", "answered", "day", why, "pk", where=f"{why} IS NOT NULL"
+        )
+        for why in ("shown", "near_line", "spot_check")
+    ),
+)
+
+answers = Table(
+    "answers",
+    metadata,
+    Column("pk", Key, primary_key=True),
+    _required("feature_pk", Key),
+    _decision(),
+    _required("input_hash", Text),
+    _required("item", Text),
+    _required("is_viewer", Boolean),
+    _required("person", Text),
+    _required("answer", Text),
+    _required("ruling", Boolean),
+    _required("source", Text),
+    _required("why", Text),
+    _required("at", BigInteger),
+    Column("verdict", Text),  # the model's
+    _required("hidden", Boolean),
+    Column("spot_rank", Double),  # of a hidden item, until the uniform draw reaches it
+    _required("drawn", Boolean),
+    _required("state", Text),
+    _required("holds", Boolean),
+    Column("note", Text),
+    UniqueConstraint("decision_pk", "item", "is_viewer", "person"),
+    UniqueConstraint("pk", "answer"),
+    CheckConstraint("answer IN ('deferred', 'agreed', 'disagreed')", name="answer"),
+    Index("ix_answers_twins", "feature_pk", "input_hash", "item"),
+    _partial("ix_answers_reported", "feature_pk", "at", where="state = 'reported'"),
+    _partial("ix_answers_contested", "feature_pk", "at", where="state = 'contested'"),
+    _partial("ix_answers_deferred", "feature_pk", "person", "at", where="answer = 'deferred'"),
+    _partial("ix_answers_undrawn", "feature_pk", "spot_rank", where="spot_rank IS NOT NULL"),
+)
+
+# Law 4 as constraints: a row needs an answer that says `disagreed`, and says what should have been.
+disagreements = Table(
+    "disagreements",
+    metadata,
+    Column("answer_pk", Key, primary_key=True, autoincrement=False),
+    _required("answer", Text),
+    Column("expected", Text),
+    Column("before", Text),
+    _required("fault", Text),
+    ForeignKeyConstraint(["answer_pk", "answer"], ["answers.pk", "answers.answer"], ondelete="CASCADE"),
+    CheckConstraint("answer = 'disagreed'", name="answer"),
+    CheckConstraint('(expected IS NULL) <> ("before" IS NULL)', name="expectation"),
+    CheckConstraint("fault IN ('model', 'rule')", name="fault"),
+)
+
+actions = Table(
+    "actions",
+    metadata,
+    Column("pk", Key, primary_key=True),
+    _required("feature_pk", Key),
+    _decision(),
+    _required("item", Text),
+    _required("viewer", Text),  # empty when the product reported it with a key
+    _required("did", Text),
+    _required("differs", Boolean),
+    _required("arrived", BigInteger),  # of the decision
+    UniqueConstraint("decision_pk", "item", "viewer"),
+    Index("ix_actions_differs", "feature_pk", "differs", "arrived"),
+)
+
+pins = Table(
+    "pins",
+    metadata,
+    Column("pk", Key, primary_key=True),
+    _required("feature_pk", Key),
+    _decision(),
+    _required("input_hash", Text),
+    _required("item", Text),  # empty when the decision itself is pinned
+    _required("shape", Text),
+    _required("at", BigInteger),
+    Column("note", Text),
+    UniqueConstraint("decision_pk", "item"),
+    Index("ix_pins_twins", "feature_pk", "input_hash", "item"),
+)
+
+# Follows from answers and pins, in their transaction. A withdrawn case keeps its id, and none of its text.
+cases = Table(
+    "cases",
+    metadata,
+    Column("pk", Key, primary_key=True),
+    _required("feature_pk", Key, ForeignKey("features.pk")),
+    _required("id", Text),
+    _required("state", Text),
+    Column("why", Text),  # it last went out of force
+    _required("redacted", Boolean),  # an earlier line of it may hold text that has been erased
+    _required("subjects", Text),  # hashes of everyone whose data any line of it has held
+    Column("decision_pk", Key, ForeignKey("decisions.pk", deferrable=True, initially="DEFERRED")),
+    Column("input_hash", Text),
+    Column("item", Text),
+    Column("checks", Text),
+    Column("fault", Text),
+    Column("source", Text),
+    Column("shape", Text),
+    Column("at", BigInteger),
+    Column("note", Text),
+    UniqueConstraint("feature_pk", "id"),
+    CheckConstraint("state IN ('in_force', 'unconfirmed', 'withdrawn')", name="state"),
+    Index("ix_cases_twins", "feature_pk", "input_hash", "item"),
+    Index("ix_cases_decision", "decision_pk"),
+)
+
+# What is left of pruned decisions.
+counts = Table(
+    "counts",
+    metadata,
+    Column("feature_pk", Key, ForeignKey("features.pk"), primary_key=True),
+    Column("labels_hash", Text, primary_key=True),
+    _required("list", Text),
+    _required("labels", Text),
+    _required("count", BigInteger),
+    _required("item_count", BigInteger),
+    _required("hidden_count", BigInteger),
+)
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("pk", Key, primary_key=True),
+    _required("name", Text),
+    _required("role", Text),
+    _required("hash", Text),
+    _required("created", BigInteger),
+    Column("revoked", BigInteger),
+    UniqueConstraint("hash"),
+    CheckConstraint("role IN ('record', 'review', 'admin')", name="role"),
+    _partial("ix_keys_name", "name", where="revoked IS NULL", unique=True),
+)
+
+secrets = Table(
+    "secrets",
+    metadata,
+    Column("number", Integer, primary_key=True, autoincrement=False),
+    _required("secret", Text),
+    _required("created", BigInteger),
+)
+
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("subject_hash", Text, primary_key=True),
+    _required("at", BigInteger),
+)
