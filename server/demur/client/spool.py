@@ -24,13 +24,16 @@ CREATE INDEX IF NOT EXISTS ix_waiting_feature ON waiting (feature);
 """
 
 
+def spool_folder() -> Path:
+    state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
+    return Path(os.environ.get("DEMUR_SPOOL") or Path(state, "demur")).absolute()
+
+
 class Spool:
     """One feature's part of the file for one store. Failures are OSError or sqlite3.Error."""
 
     def __init__(self, store: str, feature: str) -> None:
-        state = os.environ.get("XDG_STATE_HOME") or os.path.expanduser("~/.local/state")  # noqa: PTH111
-        folder = Path(os.environ.get("DEMUR_SPOOL") or Path(state, "demur")).absolute()
-        self.path = folder / f"spool-{hashlib.sha256(os.fsencode(store)).hexdigest()[:16]}.db"
+        self.path = spool_folder() / f"spool-{hashlib.sha256(os.fsencode(store)).hexdigest()[:16]}.db"
         self._feature = feature
         self._lock = threading.Lock()  # threads wait here in turn, not in SQLite's backoff
 
