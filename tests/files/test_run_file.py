@@ -30,6 +30,11 @@ def test_any_line_is_read_or_refused(changes):
         assert read_run(write_lines({**LINE, **changes}))[0].passed in (True, False, None)
 
 
+def test_a_data_frame_s_whole_numbers_are_read_as_such():
+    [read] = read_run(write_lines({**LINE, "fixture": 7.0, "sample": 1.0, "output": 2.0}))
+    assert repr((read.fixture, read.sample, read.output)) == "('7', 1, 2.0)"
+
+
 def test_samples_are_numbered_where_a_harness_leaves_them_out():
     run = read_run(write_lines(LINE, {**LINE, "fixture": 7}, LINE, {**LINE, "sample": "5"}))
     assert [(each.fixture, each.sample) for each in run] == [("a", 0), ("7", 0), ("a", 1), ("a", 5)]

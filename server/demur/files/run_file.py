@@ -49,7 +49,7 @@ def read_run(path: str | Path) -> list[Generation]:
     seen: Counter[str] = Counter()
     for number, line in read_json_lines(path):
         with located(path, number):
-            _check_line(line)
+            _check_line(_with_whole_numbers(line))
             fixture = str(line["fixture"])
             sample = seen[fixture] if line.get("sample") is None else _as_sample(line["sample"])
             seen[fixture] += 1
@@ -70,6 +70,14 @@ def read_run(path: str | Path) -> list[Generation]:
 def write_run(path: str | Path, generations: Iterable[Generation]) -> None:
     with replacing(Path(path)) as file:
         file.writelines(jsontext.line(generation.to_json()) for generation in generations)
+
+
+def _with_whole_numbers(line: Json) -> Json:
+    """A data frame writes 3 as 3.0 once its column has a gap."""
+    for name in ("fixture", "sample", "domain") if isinstance(line, dict) else ():
+        if isinstance(value := line.get(name), float) and value.is_integer() and abs(value) < 2**53:
+            line[name] = int(value)
+    return line
 
 
 def _as_sample(value: int | str) -> int | str:

@@ -1,5 +1,6 @@
 from support.case_lines import day, verdict_case, write_app, write_lines
 from support.command import demur
+from support.console import blocks, run_console
 
 COMMENT = verdict_case(day("monday\x1b[2J"))
 SKIP = verdict_case(day("tuesday"), "t1", "skip", said="comment")
@@ -35,3 +36,8 @@ def test_it_reads_the_runs_that_check_saves():
     assert f"{COMMENT['id']} " in text
     assert SKIP["id"] not in text
     assert "second run" in demur("audit", file, "old").stderr
+
+
+def test_the_example_in_the_manual():
+    write_lines(SKIP, verdict_case(day("friday"), "t1", "skip", said="comment"))
+    run_console(*blocks("audit.md", "console"))

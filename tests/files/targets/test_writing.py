@@ -1,6 +1,7 @@
 """Which files an export writes, and which it refuses to touch."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,9 @@ import pytest
 from demur import InputError
 from demur.files.targets import FORMATS, write_target
 from support.case_lines import day, parsed, verdict_case, write_lines
+from support.console import blocks, run_console
+from support.shared import ROOT
+from support.tools import PINS
 
 MONDAY, TUESDAY = parsed(verdict_case(day("monday")), verdict_case(day("tuesday")))
 PATH = Path("out/tests.json")
@@ -76,3 +80,14 @@ def test_what_would_not_run_is_refused(format, name, run, message):
     with pytest.raises(InputError, match=message):
         write_target(format, [MONDAY], Path(name), run=run)
     assert not list(Path().iterdir())
+
+
+def test_the_manual_names_the_real_commands_and_versions():
+    write_lines(MONDAY.line)
+    run_console(*blocks("exports.md", "console"))
+    page = (ROOT / "docs/exports.md").read_text("utf-8")
+    table = re.findall(r"^\| `(.+)` \| `(.+)` \| `(.+)` \| \d+ \| (.+) \|$", page, re.M)
+    assert [format for format, *_ in table] == list(PINS)
+    for format, name, command, version in table:
+        assert write_target(format, [MONDAY], Path(name), run="app:judge").command == command
+        assert PINS[format].endswith(version)

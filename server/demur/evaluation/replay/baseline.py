@@ -36,8 +36,9 @@ def read_baseline(path: Path) -> Baseline:
     if not isinstance(content, dict) or not isinstance(content.get("baseline"), dict):
         raise InputError(f"{path} is not a baseline. Name a file that --accept wrote, or a new one.")
     if content.get("format") != FORMAT:
-        found = quote(content.get("format"))
-        raise InputError(f"{path} has the format {found}, and this Demur reads {FORMAT}. Upgrade Demur.")
+        found = content.get("format")
+        fix = "Upgrade Demur." if type(found) is int else f'Write "format": {FORMAT}.'
+        raise InputError(f"{path} has the format {quote(found)}, and this Demur reads {FORMAT}. {fix}")
     if isinstance(content["baseline"], jsontext.Repeating):  # a merge that kept both sides
         ids = Counter(id for id, _ in content["baseline"].items())
         raise InputError(f"{path} names {quote(ids.most_common(1)[0][0])} twice. Keep one of its lines.")

@@ -20,8 +20,17 @@ class _Worker:
     """One process that has imported the function and takes any number of calls at once."""
 
     def __init__(self, spec: str, concurrency: int) -> None:
+        # -B: cached bytecode would outlive an edit made within the same second, and replay the old code.
         self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "demur.evaluation.replay.runners.worker", spec, str(concurrency)],
+            [
+                sys.executable,
+                "-B",
+                "-P",
+                "-m",
+                "demur.evaluation.replay.runners.worker",
+                spec,
+                str(concurrency),
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             start_new_session=True,
