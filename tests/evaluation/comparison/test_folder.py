@@ -33,6 +33,16 @@ def test_the_last_line_about_a_pair_decides(line):
     assert (result["pairs"], result["equivalent"], result["new_worse"]) == (1, 1, 0)
 
 
+@pytest.mark.parametrize(
+    ("by", "counted"), [("Program ", "program"), ("person", "person"), ("bot", "unstated")]
+)
+def test_the_report_says_who_judged(line, by, counted):
+    write_lines(JUDGEMENTS, [line | {"by": by}])
+    result = read_result(FOLDER)
+    assert result["judges"][counted] == 1
+    assert any("does not say" in limit for limit in result["limits"]) == (counted == "unstated")
+
+
 def test_equivalent_is_never_material(line):
     write_lines(JUDGEMENTS, [line | {"better": "equivalent"}])
     assert read_result(FOLDER)["differences"] == []

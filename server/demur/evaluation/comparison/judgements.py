@@ -48,7 +48,9 @@ class Judgement:
             for name in ("note", "by", "judge")
         )
         material = better in SIDES and material is True
-        return cls(better, material, note, by, judge, line.get("position_bias") is True)
+        return cls(
+            better, material, note, by and by.strip().lower(), judge, line.get("position_bias") is True
+        )
 
 
 def read_pairs(folder: Path) -> list[Pair]:

@@ -61,7 +61,7 @@ def read_manifest(folder: Path) -> Manifest:
     try:
         raw = path.read_bytes()
         data = jsontext.loads(raw.decode(json.detect_encoding(raw)))
-        if data["format"] != FORMAT:
+        if data["format"] > FORMAT:
             fault = f"has the format {quote(data['format'])}, and this Demur reads {FORMAT}. Upgrade Demur."
         elif data.pop("sha256") != _digest(data):
             fault = (

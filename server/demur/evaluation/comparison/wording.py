@@ -106,7 +106,7 @@ def noise(result: JsonObject) -> str:
 
     return (
         f"Pairs that differ materially: {differing(control)} between two runs of the old arm, "
-        f"and {differing(result)} between old and new. In the control, the second run stands as new."
+        f"and {differing(result)} between old and new. In the control's row, new means the second run."
     )
 
 
@@ -146,6 +146,8 @@ def limits(result: JsonObject) -> list[str]:
             f"A program{names} made {count(judges['program'], 'judgement')}. Position bias: "
             f"{judges['position_bias']:,} changed with the order and count as equivalent."
         )
+    if unstated := judges["unstated"]:
+        found.append(f"For {count(unstated, 'judgement')}, the file does not say whether a person judged.")
     if result["ignored"]:
         found.append(f"These output fields were left out of the comparison: {few(result['ignored'], 20)}.")
     return [*found, "The test compares the arms on these fixtures. It cannot show that any one bug is gone."]
