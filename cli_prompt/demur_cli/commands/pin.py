@@ -50,4 +50,4 @@ def command(
         cases = feature.pin(decision, item=item, shape=shape, note=note)
         lines = [f"Pinned {count(len(cases), 'case')} as {shape}:", *(f"  {case}" for case in cases)]
         say_json({"cases": cases}) if as_json else say("\n".join(lines))
-    tell(f"Update the case file with: demur export {name} {name}.cases.jsonl")
+    tell(f"Update the case file with: demur export {name} cases.jsonl")

@@ -16,11 +16,11 @@ from demur_cli.output import say, tell
 from demur_cli.terminal.check import has_terminal
 
 _OWN_FEATURE = """
-The demo's database is gone, and none of your files was touched. For a feature of your own:
+The demo's database is gone. For a feature of your own:
 
   from demur import Client
   from demur_cli import review
-  threads = Client().feature("threads", verdicts=["comment", "upvote", "skip"], hidden=["skip"], rule=RULE)
+  threads = Client().feature("threads", verdicts=["comment", "skip"], rule=RULE)
   threads.record(input={"items": items}, output={"verdicts": verdicts})
   review(threads)
 
@@ -32,7 +32,7 @@ def play() -> None:
         tempfile.TemporaryDirectory(prefix="demur-demo-") as folder,
         Client(f"sqlite:///{Path(folder) / 'demo.db'}", reviewer="you") as client,
     ):
-        feature, wanted = record_morning(client), Wanted()
+        feature, wanted = record_morning(client), Wanted(limit=7)
         tips = {thread.id: thread.tip for thread in THREADS}
         summary, _ = sit(
             feature, wanted, tips=tips, spool=Path(folder), drive=None if has_terminal() else _script
@@ -44,7 +44,7 @@ def play() -> None:
 
 def _script(screen: ReviewScreen, sitting: Sitting) -> None:
     """Press the real review's keys, and tell what was pressed."""
-    say("There is no terminal, so this is a scripted morning. Run demur demo in one to answer yourself.")
+    say("There is no terminal, so this is a scripted morning. In one, you answer yourself.")
     say("A model has sorted some invented forum threads by this rule:\n")
     say("".join(f"  {line}\n" for line in RULE.splitlines()))
     threads = {thread.id: thread for thread in THREADS}
@@ -54,5 +54,5 @@ def _script(screen: ReviewScreen, sitting: Sitting) -> None:
         for key in thread.keys:
             screen.press(key)
         say(f"{entry.title}\n  model: {entry.verdict} ({words.why(entry)})")
-        say(f"  press {' '.join(thread.keys)}: {entry.standing.said}. {thread.remark}\n")
+        say(f"  press {' '.join(thread.keys)}: {entry.standing.said}\n  {thread.remark}\n")
     screen.press("enter")

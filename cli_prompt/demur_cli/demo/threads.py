@@ -5,10 +5,11 @@ from typing import NamedTuple
 from demur import Client, Feature
 
 RULE = """\
-Comment when a thread asks something about queues, retries or Postgres that I can answer and nobody has yet.
-Upvote a solid write-up on those topics. Skip all else, and anything that is selling."""
+Comment on an unanswered question about queues, retries or Postgres.
+Upvote a solid write-up on those topics.
+Skip all else, and anything that is selling."""
 
-READER = "Maintains a small job queue built on Postgres. Has twenty minutes a morning."
+READER = "Maintains a job queue on Postgres. Has ten minutes a morning."
 
 
 class Thread(NamedTuple):
@@ -24,6 +25,11 @@ class Thread(NamedTuple):
     remark: str  # and why
 
 
+def _dull(id: str, title: str, text: str, replies: int) -> Thread:
+    tip = "Hidden items are checked too. Press a, or D to defer all that is left."
+    return Thread(id, title, text, replies, "skip", 0.97, "Off topic.", tip, "a", "Rightly hidden.")
+
+
 THREADS = [
     Thread(
         "t1",
@@ -31,7 +37,7 @@ THREADS = [
         "I SELECT the oldest pending row and then UPDATE it to running. Under load, about one job in "
         "five hundred runs twice. Do I need a lock on the whole table?",
         0, "comment", 0.93, "An unanswered question about claiming jobs in Postgres.",
-        "You passed this over for lack of time. The model was still right, so press a.",
+        "You passed this over for lack of time. The model was right, so press a.",
         "a", "Passed over for lack of time. The model followed the rule, so this is no case.",
     ),
     Thread(
@@ -69,22 +75,12 @@ THREADS = [
         "The model hid this. Read to the end, though: should it have? Press x.",
         "x1", "Hidden as a complaint, but it ends in an unanswered question about retries.",
     ),
-    Thread(
-        "t6",
-        "Show us your desk, winter edition",
-        "Mine has two monitors, one cat and no room for the keyboard.",
-        112, "skip", 0.99, "Off topic.",
-        "Hidden items are checked too. Press a, or D to defer all that is left.",
-        "a", "Rightly hidden.",
-    ),
-    Thread(
-        "t7",
-        "Which CSS framework for an admin panel?",
-        "Internal tool, five users, and I would like never to think about it again.",
-        14, "skip", 0.96, "A question, but about front ends.",
-        "Hidden items are checked too. Press a, or D to defer all that is left.",
-        "a", "Rightly hidden.",
-    ),
+    _dull("t6", "Show us your desk, winter edition", "Two monitors, one cat, no room for the keyboard.", 112),
+    _dull("t7", "Which CSS framework for an admin panel?", "Five users. I never want to think about it.", 14),
+    _dull("t8", "Who is hiring this month?", "Post the role, the stack and the salary range.", 87),
+    _dull("t9", "Tabs won. Here is the data.", "I counted the indentation in ten thousand repositories.", 240),
+    _dull("t10", "A good keyboard for sore wrists?", "Split or not, as long as it is quiet.", 35),
+    _dull("t11", "The meetup has moved to Thursday", "Same room, same pizza.", 3),
 ]  # fmt: skip
 
 
@@ -102,7 +98,7 @@ def record_morning(client: Client) -> Feature:
     feature.record(
         id="databases",
         domain="databases forum",
-        input={"context": READER, "items": [{"id": "t8", "title": "LISTEN/NOTIFY or polling for a queue?"}]},
+        input={"context": READER, "items": [{"id": "d1", "title": "LISTEN/NOTIFY or polling for a queue?"}]},
         output={"error": "The model did not answer within 30 seconds."},
     )
     return feature

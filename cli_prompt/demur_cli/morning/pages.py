@@ -44,9 +44,10 @@ _HELP = {
 
 def help_page(width: int) -> Iterator[Line]:
     for heading, rows in _HELP.items():
+        yield []
         yield [(STRONG, heading)]
         for key, meaning in rows.items():
-            yield from labelled([(KEY, f" {key:<9}")], paragraph(meaning, width - 10))
+            yield from labelled([(KEY, f"{key:<10}")], paragraph(meaning, width - 10))
 
 
 def failures(sitting: Sitting, width: int) -> Iterator[Line]:
@@ -67,7 +68,7 @@ def failures(sitting: Sitting, width: int) -> Iterator[Line]:
 def end_of_list(sitting: Sitting, width: int) -> Iterator[Line]:
     tally = sitting.tally()
     yield []
-    yield [(STRONG, "  That is the whole list.")]
+    yield [(STRONG, "  That is the whole list."), (QUIET, " Enter finishes.")]
     yield []
     for answer in (AGREED, DEFERRED, DISAGREED):
         style, mark = MARKS[answer]

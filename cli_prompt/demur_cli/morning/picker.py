@@ -2,9 +2,10 @@
 
 from typing import NamedTuple
 
+from demur_cli.output import one_line
 from demur_cli.terminal.field import Field
 from demur_cli.terminal.style import KEY, PLAIN, QUIET, SELECTED
-from demur_cli.terminal.text import Line, fit
+from demur_cli.terminal.text import Line, cells, fit
 
 
 class Option(NamedTuple):
@@ -70,12 +71,15 @@ class Picker:
         room = max(min(height - 1, len(self._options) + self._free), 1)
         shown = room if len(matches) <= room else max(room - 1, 1)
         top = max((self._place or 0) - shown + 1, 0)
+        column = min(
+            max((cells(one_line(o.label)) for o in matches[top : top + shown]), default=0), width - 6
+        )
         lines: list[Line] = []
         for place, option in enumerate(matches[top : top + shown], top):
             digit = str(option.number) if 0 <= option.number <= 9 and not self.typing else " "
             mark, style = ("›", SELECTED) if place == self._place else (" ", PLAIN)
-            label = (style, f" {fit(option.label, width - 6)} ")
-            lines.append([(KEY, f"{mark} {digit} "), label, (QUIET, f" {option.remark}")])
+            label = (style, f" {fit(option.label, column, pad=True)} ")
+            lines.append([(KEY, f"{mark} {digit} "), label, (QUIET, option.remark and f" {option.remark}")])
         if len(lines) < min(len(matches), room) or not matches:
             rest = f"{len(matches) - shown:,} more" if matches else "Nothing matches."
             lines.append([(QUIET, f"     {rest}")])

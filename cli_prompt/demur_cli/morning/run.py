@@ -1,6 +1,5 @@
 """A review from start to finish: the queue, the screen, the last writes, pruning and the summary."""
 
-import os
 import re
 import shlex
 from collections.abc import Callable, Iterator, Mapping
@@ -8,6 +7,8 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from demur import Feature
+from demur.client import store_url
+from demur.client.spool import spool_folder
 from demur.domain import jsontext
 from demur.domain.errors import DemurError, UnavailableError
 from demur_cli.morning.kept import Kept
@@ -22,6 +23,7 @@ from demur_cli.terminal import screen
 from demur_cli.terminal.check import has_terminal
 
 _MOMENT, _PATIENCE = 1.0, 20.0  # seconds
+_PASSWORD = re.compile(r":(?!//).*(?=@)|(?<=[?&])\w*password=[^&]*&?")
 
 
 def review(
@@ -61,7 +63,7 @@ def sit(
 
     `drive` presses the keys in place of a person at a terminal.
     """
-    with _opened(feature, wanted, spool or _spool()) as sitting:
+    with _opened(feature, wanted, spool or spool_folder()) as sitting:
         if sitting.entries:
             shown = ReviewScreen(sitting, wanted.title, tips or {})
             sitting.outbox.on_change = lambda: shown.refresh()
@@ -71,6 +73,8 @@ def sit(
     if not summary.unsaved:  # otherwise pruning could take the decision from under an answer
         try:
             summary.pruned = feature.prune()
+        except KeyboardInterrupt:
+            tell("Pruning was interrupted.")
         except DemurError as error:
             tell(f"Warning: expired decisions were not pruned. {error}")
     return summary, sitting.left_early
@@ -79,7 +83,8 @@ def sit(
 @contextmanager
 def _opened(feature: Feature, wanted: Wanted, spool: Path) -> Iterator[Sitting]:
     queue = feature.queue(**wanted.query)
-    kept = Kept(spool, feature.client.url, feature.name, queue["reviewer"])
+    # Not the URL, which is the same for every folder's own demur.db.
+    kept = Kept(spool, feature.client._transport.identity, feature.name, queue["reviewer"])
     with closing(Outbox(feature, kept)) as outbox:
         if _save_left_over(outbox):
             queue = feature.queue(**wanted.query)
@@ -125,13 +130,9 @@ def _save_the_rest(outbox: Outbox) -> None:
             tell(jsontext.dumps(write))
 
 
-def _spool() -> Path:
-    return Path(os.environ.get("DEMUR_SPOOL") or Path.home() / ".local/state/demur")
-
-
 def store_flags(feature: Feature) -> str:
     """What a later command needs in order to reach this feature's store. It never holds a password."""
     url = feature.client.url
-    if url == (os.environ.get("DEMUR_URL") or "sqlite:///demur.db"):
+    if url == store_url():
         return ""
-    return " --url " + shlex.quote(re.sub(r"(://[^/:@]*):[^/]*@", r"\1@", url))
+    return " --url " + shlex.quote(_PASSWORD.sub("", url))

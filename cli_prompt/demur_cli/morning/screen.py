@@ -11,9 +11,10 @@ from demur_cli.terminal.bars import divider, key_bar, progress
 from demur_cli.terminal.pane import Pane
 from demur_cli.terminal.screen import Screen
 from demur_cli.terminal.style import ACCENT, ALERT, GOOD, KEY, PLAIN, QUIET, STRONG
-from demur_cli.terminal.text import Line, clip, line_cells, paragraph, spread
+from demur_cli.terminal.text import Line, clip, labelled, line_cells, paragraph, spread
 
 _SIDE_BY_SIDE = 130
+_ROOMY = 28
 _SMALLEST = 38, 14
 _ITEM_LINES = 6  # of the item that stay in view under any prompt
 
@@ -27,6 +28,7 @@ class ReviewScreen(Screen):
         self._tips = tips
         self._mode: Mode = Browsing(sitting, Pane())
         self._too_small = False
+        self._air: list[Line] = []  # a blank line between parts, where one can be spared
 
     @property
     def typing(self) -> bool:
@@ -53,7 +55,8 @@ class ReviewScreen(Screen):
             notice = self._sitting.notice
             advice = "The review needs a larger window. Enlarge it, or press q to leave."
             return [*paragraph(advice, width), [(STRONG, notice.text if notice else "")]]
-        top = self._header(width)
+        self._air = [[]] if height >= _ROOMY else []
+        top = [*self._header(width), *self._air]
         bottom = [*self._status(width), *key_bar(self._mode.keys(), width)]
         room = height - len(top) - len(bottom)
         if isinstance(self._mode, Reading):
@@ -99,7 +102,7 @@ class ReviewScreen(Screen):
     def _stacked(self, width: int, height: int) -> list[Line]:
         # A prompt takes the list's room, so that the item stays in view.
         rows = min(len(self._sitting.entries) + 1, height // 3) if isinstance(self._mode, Browsing) else 0
-        lines = listing(self._sitting, width, rows) if rows > 2 else []
+        lines = [*listing(self._sitting, width, rows), *self._air] if rows > 2 else []
         return [*lines, *self._item(width, height - len(lines))]
 
     def _side_by_side(self, width: int, height: int) -> list[Line]:
@@ -128,7 +131,7 @@ class ReviewScreen(Screen):
             and not entry.handled
             and (tip := self._tips.get(entry.row["item"]))
         ):
-            panel = [*paragraph(tip, width, ACCENT), *panel]
+            panel = [[], *labelled([(KEY, "Tip  ")], paragraph(tip, width - 5, ACCENT)), *panel]
         heading = detail.heading(entry, width)
         showing = (sitting.place, width, entry.standing, entry.draft)
         body = pane.view(showing, lambda: detail.body(entry, width), height - len(heading) - len(panel) - 1)

@@ -86,7 +86,7 @@ def tell_next_steps(summary: Summary, flags: str) -> None:
     """`flags` are those that reach the same store again."""
     name, steps = summary.feature, []
     if summary.items:
-        steps.append(("Export the cases:", f"export {name} {name}.cases.jsonl"))
+        steps.append(("Export the cases:", f"export {name} cases.jsonl"))
     if summary.deferred:
         steps.append(("Return to the deferred:", f"review {name} --deferred"))
     if summary.contested:
