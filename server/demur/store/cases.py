@@ -20,7 +20,7 @@ a, c, d = answers.c, cases.c, decisions.c
 def lines(work: Work, *, unconfirmed: bool) -> tuple[int, Iterator[bytes]]:
     """How many lines there are, and the lines."""
     wanted = [IN_FORCE, UNCONFIRMED] if unconfirmed else [IN_FORCE]
-    listed = (c.feature_pk == work.feature.pk, or_(c.state.in_(wanted), c.why.is_not(None)))
+    listed = (c.feature_pk == work.feature.pk, or_(c.state.in_(wanted), c.why.is_not(None), c.redacted))
     count = work.connection.scalar(select(func.count()).where(*listed)) or 0
 
     def read() -> Iterator[bytes]:
@@ -42,7 +42,7 @@ def lines(work: Work, *, unconfirmed: bool) -> tuple[int, Iterator[bytes]]:
 
 def _withdrawal(row: Any) -> bytes:
     flag = {"redacted": True} if row.redacted and row.why != ERASED else {}
-    return jsontext.line({**withdrawal(row.id, row.why), **flag})
+    return jsontext.line({**withdrawal(row.id, row.why or ERASED), **flag})
 
 
 def _case(work: Work, row: Any, decision: Any) -> bytes:
