@@ -1,0 +1,184 @@
+"""It says "saved" only after the server has, and keeps what it could not send."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from demur import Client
+from support.browser import site
+from support.server import Served
+from widget.host import INPUT, SELECTION, answers, expired_ticket, reports, tag
+
+FAILED = "That didn't go through."
+_ANY_ORIGIN = {"Access-Control-Allow-Origin": "*"}
+
+
+def test_it_waits_for_the_server_before_it_says_saved(host, ticket):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    release = host.hold("answers")
+    widget.click("skip", says="One moment…")
+    assert host.events("answer") == []
+    release()
+    widget.says("Saved. Thanks.")
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda route: route.abort("blockedbyclient"),
+        lambda route: route.fulfill(status=500, json={"answer": "disagreed"}, headers=_ANY_ORIGIN),
+        lambda route: route.fulfill(body="<h1>Sign in to the Wi-Fi</h1>", headers=_ANY_ORIGIN),
+        lambda route: route.fulfill(json={"ok": True}, headers=_ANY_ORIGIN),
+        lambda route: route.fulfill(body="null", headers=_ANY_ORIGIN),
+    ],
+    ids=["blocked", "500", "200 holding HTML", "200 holding other JSON", "200 holding null"],
+)
+def test_a_failed_answer_is_never_called_saved_and_is_kept(host, threads, ticket, fault):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    host.page.route("**/answers", fault, times=1)
+    widget.click("skip", says=FAILED)
+    assert (host.events("answer"), len(host.events("error")), answers(threads)) == ([], 1, [])
+
+    host.press("Escape")
+    widget.click("Try again", says="Saved. Thanks.")
+    assert reports(threads) == [("t1", "skip", [])]
+
+
+def test_a_server_that_never_replies_times_out(host, ticket):
+    quick = "const { timeout } = AbortSignal; window.hurry = () => AbortSignal.timeout = () => timeout(50)"
+    widget = host.show(tag("t1"), ticket=ticket, script=quick).open()
+    host.page.evaluate("void hurry()")
+    host.hold("answers")
+    widget.click("skip", says=FAILED)
+
+
+def test_a_failed_note_and_a_failed_undo_are_kept(host, threads, ticket):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    widget.click("skip")
+    widget.field.fill("Only a rant.")
+    host.fail("answers")
+    widget.click("Save note", says=FAILED)
+    host.press("Escape")
+    expect(widget.open().field).to_have_value("Only a rant.")
+    widget.click("Try again", says="Saved. Thanks.")
+
+    host.fail("answers/retract")
+    widget.click("Undo", says=FAILED)
+    assert reports(threads) == [("t1", "skip", ["Only a rant."])]
+    widget.click("Try again", says="Undone.")
+    assert reports(threads) == []
+
+
+@pytest.mark.parametrize("button", ["Try again", "Not right?"])
+def test_a_question_that_failed_to_load_can_be_asked_for_again(host, ticket, button):
+    widget = host.show(tag("t1"), ticket=ticket)
+    host.fail("view")
+    widget.click("Not right?", says="This isn't available.")
+    host.press("Escape")
+    widget.click(button)
+    widget.shows("What should this have been?")
+
+
+def lose_the_reply(route):
+    route.fetch()
+    route.abort()
+
+
+def test_an_answer_retried_after_a_lost_reply_is_one_record(host, brief):
+    ticket = brief.seal(input=INPUT, output=SELECTION, viewer="user-42")
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    host.page.route("**/answers", lose_the_reply, times=1)
+    widget.click("Shouldn't be here", says=FAILED)
+    assert answers(brief) == ["disagreed"]
+    widget.click("Try again", says="Saved. Thanks.")
+    assert answers(brief) == ["disagreed"]
+    assert [row["count"] for row in brief.counts()["decisions"]] == [1]
+
+
+def test_deferring_after_a_lost_reply_shows_the_answer_that_stands(host, brief, sealed):
+    widget = host.show(tag("t1"), ticket=sealed).open()
+    host.page.route("**/answers", lose_the_reply, times=1)
+    widget.click("Shouldn't be here", says=FAILED)
+    widget.click("Not sure, later")
+    widget.shows("You said: Shouldn't be here")
+    assert answers(brief) == ["disagreed"]
+
+
+def test_a_double_click_is_one_request(host, threads, ticket):
+    widget = host.show(tag("t1"), ticket=ticket)
+    widget.trigger.dblclick()
+    widget.button("skip").dblclick()
+    widget.says("Saved. Thanks.")
+    assert (host.sent, answers(threads)) == (["view", "answers"], ["disagreed"])
+
+
+def test_the_second_half_of_a_double_click_does_not_choose_from_the_next_screen(host, sealed):
+    widget = host.show(tag("t3"), ticket=sealed).open()
+    widget.click("Should come before…")
+    widget.card.get_by_role("button").first.hover()
+    host.page.mouse.down(click_count=2)
+    host.page.mouse.up(click_count=2)
+    widget.says("")
+    assert host.sent == ["view"]
+
+
+@pytest.mark.parametrize(
+    ("item", "alter", "code", "status"),
+    [("t1", lambda ticket: ticket[:-8], "ticket_invalid", 403), ("t9", str, "not_found", 404)],
+)
+def test_the_page_can_read_a_refusal_from_the_other_origin(host, ticket, item, alter, code, status):
+    host.show(tag(item), ticket=alter(ticket)).click("Not right?", says="This isn't available.")
+    [error] = host.events("error")
+    assert (error["item"], error["code"], error["status"]) == (item, code, status)
+    assert error["message"]
+
+
+def test_a_preflight_passes_for_the_widget_routes_and_not_for_the_keyed_api(host, server, admin_key):
+    host.show("")
+    call = "([url, options]) => fetch(url, options).then((reply) => reply.status, () => 'blocked')"
+    post = {"method": "POST", "headers": {"Content-Type": "application/json"}, "body": '{"ticket": "x"}'}
+    keyed = {"headers": {"Authorization": f"Bearer {admin_key}"}}
+    assert host.page.evaluate(call, [f"{server.url}/widget/v1/view", post]) == 403
+    assert host.page.evaluate(call, [f"{server.url}/api/v1/features", keyed]) == "blocked"
+
+
+def test_allow_origin_admits_only_the_origins_that_it_names(host):
+    with Served(None, "--allow-origin", host.origin) as narrow, Client() as client:
+        feature = client.feature("brief", kind="selection", rule="Only news.")
+        ticket = feature.seal(input=INPUT, output=SELECTION, viewer="user-42")
+        host.product.server_url = narrow.url
+        host.show(tag("t1"), ticket=ticket).open().click("Shouldn't be here", says="Saved. Thanks.")
+
+        # The widget's requests need no preflight, so it is the server that must refuse to write.
+        host.page.goto("about:blank")
+        with site(host.product.app) as host.origin:
+            host.show(tag("t2"), ticket=ticket).click("Not right?", says="This isn't available.")
+            body = json.dumps({"ticket": ticket, "item": "t2", "answer": "disagreed", "expected": "omit"})
+            send = "([url, body]) => fetch(url, { method: 'POST', body }).catch(() => {})"
+            host.page.evaluate(send, [f"{narrow.url}/widget/v1/answers", body])
+        assert reports(feature) == [("t1", "omit", [])]
+
+
+def test_renewing_an_expired_ticket_sends_the_kept_answer_and_serves_every_button(
+    host, server, threads, ticket
+):
+    script = "addEventListener('demur-expired', (event) => { window.renew = event.detail.renew })"
+    widget = host.show(tag("t1") + tag("t2"), ticket=expired_ticket(server, threads, "day"), script=script)
+    # The question was opened while the ticket was still good.
+    in_time = json.dumps({"ticket": ticket, "item": "t1"})
+    host.page.route("**/view", lambda route: route.continue_(post_data=in_time), times=1)
+    widget.open().click("skip", says="This page has expired.")
+    assert (host.events("expired"), host.events("error")) == ([{"item": "t1"}], [])
+
+    host.page.evaluate("(ticket) => renew(ticket)", ticket)
+    widget.says("Saved. Thanks.")
+    host.widget(1).open().click("comment", says="Saved. Thanks.")
+    assert sorted(reports(threads)) == [("t1", "skip", []), ("t2", "comment", [])]
+
+
+def test_a_host_that_renews_with_a_stale_ticket_causes_no_loop(host, server, threads):
+    stale = expired_ticket(server, threads, "day")
+    script = f"addEventListener('demur-expired', (event) => event.detail.renew({json.dumps(stale)}))"
+    host.show(tag("t1"), ticket=stale, script=script).click("Not right?", says="This page has expired.")
+    assert host.sent == ["view", "view"]

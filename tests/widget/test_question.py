@@ -1,0 +1,179 @@
+"""The rule question, the note and undo."""
+
+import pytest
+from playwright.sync_api import expect
+
+from widget.host import INPUT, TITLES, answers, reports, tag
+
+MARKUP = '<img src=x onerror="alert(1)"> <b>$& {}</b> &amp;'
+
+
+def test_at_rest_it_is_one_button_and_makes_no_request(host, ticket):
+    widget = host.show(tag("t1") + tag(), ticket=ticket)
+    widget.trigger.hover()
+    widget.trigger.focus()
+    host.press("d", "Escape")
+    assert host.page.get_by_role("button").all_inner_texts() == ["Not right?", "Something missing?"]
+    widget.open()
+    assert host.sent == ["view"]
+
+
+def test_two_clicks_make_a_disagreement(host, threads, ticket):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    expect(widget.card).to_contain_text("The rule: Comment when you can help.It was: comment")
+    assert widget.choices() == ["upvote", "skip", "It was right, I just chose otherwise", "Not sure, later"]
+    widget.click("skip", says="Saved. Thanks.")
+    widget.shows("You said: skip")
+    assert reports(threads) == [("t1", "skip", [])]
+    assert host.events("answer") == [{"item": "t1", "answer": "disagreed", "expected": "skip"}]
+
+
+def test_the_product_names_the_verdicts(host, threads, ticket):
+    labels = {"skip": "Not for me", "comment": "Worth a reply"}
+    widget = host.show(tag("t1", ticket=ticket, labels=labels)).open()
+    expect(widget.card).to_contain_text("It was: Worth a reply")
+    assert widget.choices()[:2] == ["upvote", "Not for me"]
+    widget.click("Not for me", says="Saved. Thanks.")
+    assert reports(threads) == [("t1", "skip", [])]
+
+
+def test_any_verdict_name_and_an_integer_id_can_be_used(host, declare):
+    verdicts = ["ok", "deferred", "constructor", "close", *(f"level {number}" for number in range(11))]
+    feature = declare(verdicts=verdicts)
+    ticket = feature.seal(input={"items": [{"id": 0}]}, output={"verdicts": {"0": "ok"}}, viewer="user-42")
+    widget = host.show(tag("0"), ticket=ticket).open()
+    assert widget.choices()[:-2] == verdicts[1:]
+    widget.click("deferred", says="Saved. Thanks.")
+    assert reports(feature) == [("0", "deferred", [])]
+
+
+def test_a_note_and_undo_are_still_there_on_the_next_visit(host, threads, ticket):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    widget.click("skip")
+    widget.card.get_by_text("Add a note (optional)").click()
+    host.page.keyboard.type("Only a rant.")
+    widget.click("Save note", says="Saved. Thanks.")
+    assert reports(threads) == [("t1", "skip", ["Only a rant."])]
+
+    host.page.reload()
+    expect(widget.open().field).to_have_value("Only a rant.")
+    widget.click("Undo", says="Undone.")
+    widget.shows("What should this have been?")
+    assert answers(threads) == []
+    assert host.events("answer") == [{"item": "t1", "answer": None}]
+
+
+def test_a_note_can_be_taken_back_alone(host, threads, ticket):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    widget.click("skip")
+    for note in ("My name is in here.", ""):
+        widget.field.fill(note)
+        widget.click("Save note", says="Saved. Thanks.")
+    assert reports(threads) == [("t1", "skip", [])]
+
+
+def test_an_unsent_note_survives_closing_and_is_not_called_saved(host, threads, ticket):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    widget.click("skip")
+    widget.field.fill("Half a thou")
+    host.press("Escape")
+    widget.says("")
+    expect(widget.open().field).to_have_value("Half a thou")
+    assert reports(threads) == [("t1", "skip", [])]
+
+
+def test_typing_on_while_a_note_is_sent_loses_nothing(host, ticket):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    widget.click("skip")
+    widget.field.fill("First.")
+    release = host.hold("answers")
+    host.press("Enter")
+    host.page.keyboard.type(" Second.")
+    host.page.evaluate("() => { window.sent = new Promise((end) => addEventListener('demur-answer', end)) }")
+    release()
+    host.page.evaluate("sent.then(() => null)")
+    expect(widget.field).to_have_value("First. Second.")
+    widget.says("")
+
+
+def test_choosing_otherwise_is_an_agreement(host, threads, ticket):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    widget.click("It was right, I just chose otherwise", says="Thanks.")
+    assert (answers(threads), reports(threads)) == (["agreed"], [])
+
+
+@pytest.mark.parametrize("way", ["button", "key"])
+def test_not_sure_defers_and_the_question_can_be_asked_again(host, threads, ticket, way):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    widget.click("Not sure, later") if way == "button" else host.press("d")
+    widget.says("Left for later.")
+    widget.is_closed()
+    expect(widget.trigger).to_be_focused()
+    assert answers(threads) == ["deferred"]
+    widget.open().shows("What should this have been?")
+
+
+def test_escape_enter_clicking_away_and_leaving_assert_nothing(host, threads, ticket):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    host.press("Enter", "Space", "Control+d", "Escape")
+    widget.is_closed()
+    widget.open()
+    host.page.get_by_role("heading").click()
+    widget.is_closed()
+    widget.open().trigger.click()
+    widget.is_closed()
+    widget.open()
+    host.page.goto("about:blank")
+    assert set(host.sent) == {"view"}
+    assert answers(threads) == []
+
+
+def test_markup_in_titles_rules_labels_and_notes_stays_text(host, declare):
+    feature = declare(verdicts=["show", MARKUP, "hide"], hidden=["hide"], public_rule=MARKUP)
+    input = {"items": [{"id": MARKUP, "title": MARKUP}]}
+    ticket = feature.seal(input=input, output={"verdicts": {MARKUP: "hide"}}, viewer="v", show_hidden=True)
+    widget = host.show(tag(), ticket=ticket).open()
+    expect(widget.card).to_contain_text(f"The rule: {MARKUP}")
+    widget.click(MARKUP)
+    widget.shows("What should this have been?")
+    widget.click(MARKUP)
+    widget.shows(f"You said: {MARKUP}")
+    widget.field.fill(MARKUP)
+    widget.click("Save note", says="Saved. Thanks.")
+
+    host.page.reload()
+    widget.open().click(f"✓ {MARKUP}")
+    expect(widget.field).to_have_value(MARKUP)
+    assert host.page.locator("img, b").count() == 0
+    assert reports(feature) == [(MARKUP, MARKUP, [MARKUP])]
+
+
+def test_the_browser_is_told_nothing_private_and_keeps_nothing(host, threads):
+    other = threads.ticket("day", viewer="someone-else")
+    host.show(tag("t1"), ticket=other).open().click("upvote", says="Saved. Thanks.")
+
+    widget = host.show(tag("t1"), ticket=threads.ticket("day", viewer="user-42"))
+    host.page.context.add_cookies([{"name": "session", "value": "1", "url": host.product.server_url}])
+    with host.page.expect_response("**/view") as view:
+        widget.open()
+    widget.shows("What should this have been?")
+    assert TITLES["t1"] in view.value.text()
+    for secret in ("private", TITLES["t4"], "someone-else", "disagreed"):
+        assert secret not in view.value.text()
+    assert "cookie" not in view.value.request.all_headers()
+
+    host.page.context.clear_cookies()
+    widget.click("skip", says="Saved. Thanks.")
+    assert host.page.context.storage_state() == {"cookies": [], "origins": []}
+
+
+def test_a_sealed_decision_is_stored_only_once_the_viewer_disagrees(host, brief, sealed):
+    first, second = host.show(tag("t1") + tag("t2"), ticket=sealed), host.widget(1)
+    first.acted("omit")
+    first.click("Not sure, later", says="Left for later.")
+    second.open().click("It was right, I just chose otherwise", says="Thanks.")
+    second.click("Undo", says="Undone.")
+    assert brief.counts()["decisions"] == []
+
+    second.click("Shouldn't be here", says="Saved. Thanks.")
+    assert brief.decision("day")["input"] == INPUT
