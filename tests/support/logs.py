@@ -1,6 +1,8 @@
 """Invented logs and cases for the tests of import and export."""
 
+import io
 import json
+from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +13,8 @@ from demur.domain.feature import Definition
 from demur.files.logs.findings import Findings
 from demur.files.logs.layout import Layout
 from demur.files.logs.reading import Log, checked
+from demur_cli import dispatch
+from support.command import Result
 
 THREADS = Definition("verdict", ("comment", "upvote", "skip"), ("skip",))
 SELECTION = Definition("selection", ("include", "omit"), ("omit",))
@@ -108,3 +112,18 @@ def mangled(draw, content):
         end = start + draw(st.sampled_from([0, 1, 5, 1000]))
         content = content[:start] + draw(st.sampled_from(_PIECES)) + content[end:]
     return content
+
+
+def run(*arguments, code=0):
+    """As `support.command.demur`, but in this process, which saves starting one."""
+    out, err = io.StringIO(), io.StringIO()
+    with redirect_stdout(out), redirect_stderr(err):
+        exit_code = dispatch.run(list(map(str, arguments)))
+    assert exit_code == code, out.getvalue() + err.getvalue()
+    return Result(arguments, exit_code, out.getvalue(), err.getvalue())
+
+
+def declare(client, name="threads", **fields):
+    return client.feature(
+        name, **{"verdicts": list(THREADS.verdicts), "hidden": ["skip"], "rule": "Help.", **fields}
+    )

@@ -3,9 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from demur.domain import jsontext, limits
+from demur.domain.checks import case_id_of_text, expectation
+from demur.domain.feature import KINDS
 from demur.domain.jsontext import JsonObject
 from demur.files.logs.staging import Staged
 
@@ -40,7 +43,8 @@ def send(feature: "Feature", entries: Iterable[Staged], sent: Sent, progress: Ca
     """`sent` is filled as the store acknowledges, so that it is right if the store fails part of the way."""
     for batch in _batches(entries):
         reviewable = []
-        results = feature.record_many([jsontext.loads(entry.body) for entry in batch])
+        # `record_many` would need the JSON parsed only to write it again, which adds a fifth to the time.
+        results = feature._batch("decisions", [entry.body for entry in batch])
         for entry, result in zip(batch, results, strict=True):
             # The labels of a refused decision must not land on whichever decision holds its id.
             if not sent.accepts(entry.line, result):
@@ -58,19 +62,35 @@ def send(feature: "Feature", entries: Iterable[Staged], sent: Sent, progress: Ca
 
 
 def _send_answers(feature: "Feature", entries: list[Staged], sent: Sent) -> None:
-    answers = [
-        (e.line, {"decision": e.id, **answer, "source": "import"}) for e in entries for answer in e.answers
-    ]
-    results = feature.answer_many([answer for _, answer in answers]) if answers else []
-    for (line, answer), result in zip(answers, results, strict=True):
-        if sent.accepts(line, result):
-            sent.labels[answer["answer"] if result["answer"] == answer["answer"] else "overruled"] += 1
-            sent.labels["contested"] += bool(result["contested"])
+    answers = [{"decision": e.id, **answer, "source": "import"} for e in entries for answer in e.answers]
+    results = iter(feature.answer_many(answers))
+    for entry in entries:
+        for answer, result in zip(entry.answers, results, strict=False):
+            if sent.accepts(entry.line, result):
+                sent.labels[
+                    answer["answer"] if _stands(feature.name, entry, answer, result) else "overruled"
+                ] += 1
+                sent.labels["contested"] += bool(result["contested"])
+
+
+def _stands(feature: str, entry: Staged, answer: JsonObject, result: JsonObject) -> bool:
+    """Whether the store now holds this very answer. Only its case tells two disagreements apart."""
+    if result["answer"] != answer["answer"] or "expected" not in answer or result["case"] is None:
+        return bool(result["answer"] == answer["answer"])
+    checks = (expectation(kind, answer["item"], answer["expected"]) for kind in KINDS)
+    return any(
+        result["case"] == case_id_of_text(feature, _input_text(entry.body), [check]) for check in checks
+    )
+
+
+@lru_cache(maxsize=1)
+def _input_text(body: bytes) -> str:
+    return jsontext.dumps(jsontext.loads(body)["input"])
 
 
 def _send_actions(feature: "Feature", entries: list[Staged], sent: Sent) -> None:
     actions = [(e.line, {"decision": e.id, **action}) for e in entries for action in e.actions]
-    results = feature.acted_many([action for _, action in actions]) if actions else []
+    results = feature.acted_many([action for _, action in actions])
     for (line, _), result in zip(actions, results, strict=True):
         if sent.accepts(line, result):
             sent.actions["differ" if result["differs"] else "same"] += 1

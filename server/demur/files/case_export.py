@@ -106,7 +106,9 @@ class _Update:
         elif index.withdrawn.get(id, ERASED) not in _STORE_REASONS:
             self._result.withdrawn_by_hand += 1
         else:
-            case = Case.from_json(line)
+            # The store has validated its own lines, and doing so again would be a quarter of the work.
+            fields = {name: line[name] for name in ("id", "feature", "kind", "verdicts", "input", "checks")}
+            case = Case(**fields, line=line, domain=line.get("domain"), shape=line.get("shape"))
             index.in_force[id] = Standing.of(line)
             self._add(line, _Addition(id, case.direction))
             if self._quota:

@@ -1,0 +1,248 @@
+"""`demur export`, against a real store."""
+
+import csv
+import json
+import subprocess
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from demur import Client
+from demur.files.case_file import read_cases
+from support.command import DEMUR, demur
+from support.logs import declare, json_lines, lines_of, run
+from support.server import Served
+
+PATH = Path("cases.jsonl")
+
+
+@pytest.fixture
+def threads():
+    with Client() as client:
+        yield declare(client)
+
+
+def export(*flags, path=PATH, code=0):
+    return run("export", "threads", path, *flags, code=code)
+
+
+def record(feature, id, said="skip", title=None, **fields):
+    input = {"items": [{"id": "t", "title": title or f"Thread {id}"}]}
+    feature.record(id=id, input=input, output={"verdicts": {"t": said}}, **fields)
+
+
+def disagree(feature, id, said="skip", expected="comment", **fields):
+    record(feature, id, said, **fields)
+    feature.answer(id, "t", "disagreed", expected=expected)
+
+
+def report(feature, id, viewer, note=None):
+    body = {"item": "t", "answer": "disagreed", "expected": "comment", "note": note}
+    ticket = feature.ticket(id, viewer=viewer, show_hidden=True)
+    reply = (
+        feature.client.wsgi_app().test_client().post("/widget/v1/answers", json={"ticket": ticket, **body})
+    )
+    assert reply.status_code == 200
+
+
+def expectations():
+    return [case.checks[0]["is"] for case in read_cases(PATH)]
+
+
+def test_it_says_what_it_added_and_what_it_held_back(threads):
+    for id in "ab":
+        disagree(threads, id)
+    disagree(threads, "c", "comment", "skip")
+    for id in ("reported", "contested", "deferred"):
+        record(threads, id)
+    report(threads, "reported", "u1")
+    threads.answer("contested", "t", "disagreed", expected="comment")
+    threads.answer("contested", "t", "disagreed", expected="upvote", reviewer="bo")
+    threads.answer("contested", "t", reviewer="cy")
+    threads.answer("deferred", "t")
+    said = export().stdout
+    assert said.startswith(
+        "Added 3 cases to cases.jsonl:\n  skip → comment: 2\n  comment → skip: 1\nHeld back:"
+    )
+    assert "1 report by viewers awaits confirmation: demur review threads" in said
+    assert "1 contested item, on which people differ: demur review threads --contested" in said
+    assert "1 item deferred" in said
+    assert expectations() == ["comment", "comment", "skip"]
+
+
+def test_only_the_corrected_answer_applies(threads):
+    disagree(threads, "a")
+    export()
+    before = PATH.read_bytes()
+    threads.answer("a", "t", "disagreed", expected="upvote")
+    assert "Withdrew 1 case:\n  answer changed: 1" in export().stdout
+    assert (expectations(), PATH.read_bytes()[: len(before)]) == (["upvote"], before)
+    threads.answer("a", "t", "agreed")
+    export()
+    assert expectations() == []
+
+
+def test_a_case_comes_back_whichever_way_the_store_withdrew_it(threads):
+    disagree(threads, "a")
+    for end in (
+        lambda: threads.retract("a", "t"),
+        lambda: threads.answer("a", "t", "agreed", reviewer="bo"),
+        lambda: threads.answer("a", "t", "agreed", reviewer="bo", ruling=True),
+    ):
+        export()
+        assert expectations() == ["comment"]
+        end()
+        export()
+        assert expectations() == []
+        threads.retract("a", "t", reviewer="bo")
+        threads.answer("a", "t", "disagreed", expected="comment")
+    export()
+    assert expectations() == ["comment"]
+
+
+def test_a_wrong_database_loses_nothing(threads):
+    disagree(threads, "a")
+    export()
+    before = PATH.read_bytes()
+    with Client("sqlite:///other.db") as other:
+        declare(other)
+    export("--url", "sqlite:///other.db")
+    assert PATH.read_bytes() == before
+
+
+def test_reports_are_exported_only_when_asked_for_and_follow_the_reviewer(threads):
+    for id in "ab":
+        record(threads, id)
+        report(threads, id, "u1")
+    assert export("--json").json()["held_back"]["unconfirmed"] == 2
+    assert lines_of(PATH) == []
+    export("--unconfirmed")
+    assert [line["unconfirmed"] for line in lines_of(PATH)] == [True, True]
+    threads.answer("a", "t", "disagreed", expected="comment")
+    threads.answer("b", "t", "agreed")
+    export()
+    (case,) = read_cases(PATH)
+    assert (case.items["t"]["title"], "unconfirmed" in case.line) == ("Thread a", False)
+
+
+def test_an_erasure_reaches_the_file_with_a_warning(threads):
+    disagree(threads, "a", title="A secret", subject="u1")
+    disagree(threads, "b", title="An older secret", subject="u1")
+    disagree(threads, "c", subject="u2")
+    export()
+    export("--format", "csv", path="cases.csv")
+    threads.retract("b", "t")
+    export()
+    threads.client.erase("u1")
+    for path, flags in ((PATH, ()), (Path("cases.csv"), ("--format", "csv"))):
+        assert "git history and backups still hold it" in export(*flags, path=path).stderr
+        assert "secret" not in path.read_text("utf-8")
+        assert export(*flags, path=path).stderr == ""
+    assert [line.get("why") for line in lines_of(PATH)[:3]] == ["erased", "erased", None]
+
+
+@pytest.mark.parametrize("confirmed", [True, False])
+def test_an_erased_note_leaves_a_case_that_others_keep(threads, confirmed):
+    record(threads, "a")
+    report(threads, "a", "u1", "a secret")
+    report(threads, "a", "u2")
+    if confirmed:
+        threads.answer("a", "t", "disagreed", expected="comment")
+    export("--unconfirmed")
+    assert "secret" in PATH.read_text()
+    threads.client.erase("u1")
+    export()
+    assert "secret" not in PATH.read_text()
+    assert expectations() == ["comment"] * confirmed
+
+
+def test_per_direction_says_what_it_left_and_a_later_export_takes_it(threads):
+    for id in "abcde":
+        disagree(threads, id)
+    disagree(threads, "f", "comment", "skip")
+    said = export("--per-direction", 2).stdout
+    assert "3 cases left by --per-direction, still in the store:\n    skip → comment: 3" in said
+    assert expectations() == ["comment", "comment", "skip"]
+    assert export("--json").json()["added"] == 3
+
+
+ODD = [
+    *('{"a":1}', {"a": 1}, "007", 0, False, "", [], None, 10**30, 1.0, {"z": 1, "a": 2}),
+    *("¿Añadir? 信息安全 👩‍💻", "one\u2028line\x85\u2029", "cut \ud83d", "nul \0", "=1+1", " =1+1", "@x"),
+]
+
+
+@pytest.mark.parametrize("over_http", [False, True])
+def test_odd_values_go_from_a_log_to_a_case_unchanged_in_any_locale(threads, over_http):
+    rows = [
+        {"n": place, "title": value, "model": "skip", "human": "comment"} for place, value in enumerate(ODD)
+    ]
+    Path("log.jsonl").write_text(json_lines(rows))
+    flags = ("--input", "n,title", "--verdict", "model", "--judgement", "human")
+    locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    with ExitStack() as stack:
+        if over_http:
+            server = stack.enter_context(Served())
+            locale |= {"DEMUR_URL": server.url, "DEMUR_KEY": server.key("admin", "root")}
+        demur("import", "threads", "log.jsonl", *flags, env=locale)
+        demur("export", "threads", PATH, env=locale)
+    titles = [line["input"]["items"][0]["title"] for line in lines_of(PATH)]
+    assert json.dumps(titles) == json.dumps(ODD)
+
+
+def test_exports_at_once_write_each_case_once(threads):
+    for number in range(10):
+        disagree(threads, str(number))
+    command = [DEMUR, "export", "threads", PATH, "--json"]
+    processes = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(3)]
+    assert sorted(json.loads(process.communicate()[0])["added"] for process in processes) == [0, 0, 10]
+    assert len(lines_of(PATH)) == len(read_cases(PATH)) == 10
+
+
+def test_another_format_gets_the_cases_in_force_from_the_store_or_from_a_file(threads):
+    disagree(threads, "a", title="=1+1")
+    disagree(threads, "b")
+    export()
+    threads.retract("b", "t")
+    export()
+    export("--format", "csv", path="store.csv")
+    run("export", "file.csv", "--format", "csv", "--from", PATH, "--url", "sqlite:///none.db")
+    assert Path("store.csv").read_bytes() == Path("file.csv").read_bytes()
+    assert not Path("none.db").exists()
+    with Path("file.csv").open(encoding="utf-8-sig", newline="") as file:
+        _, row = csv.reader(file)
+    assert "'=1+1" in row
+
+
+def test_the_function_reaches_the_other_tool_s_adapter(threads):
+    for id in "abc":
+        disagree(threads, id)
+    result = export(
+        "--format=inspect", "--run=app:judge", "--per-direction=2", "--json", path="gate.jsonl"
+    ).json()
+    assert (result["added"], result["held_back"]["per_direction"]) == (2, {"skip → comment": 1})
+    assert any("app:judge" in Path(file).read_text("utf-8") for file in result["files"][1:])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("threads",), "Name the feature and the file"),
+        (("thread", "new.jsonl"), "thread"),
+        (("threads", "-"), "needs a file"),
+        (("threads", "new.csv"), "Add --format csv"),
+        (("threads", "new.jsonl", "--run", "app:judge"), "Add --format"),
+        (("threads", "new.jsonl", "--per-direction", "0"), "--per-direction"),
+        (("threads", "demur.db"), "demur.db, line 1"),
+        (("threads", PATH, "--format", "inspect"), "is a case file"),
+        (("other", "new.csv", "--format", "csv", "--from", PATH), 'only of "threads"'),
+        (("new.csv", "--format", "csv", "--from", "lost.jsonl"), "Cannot read lost.jsonl"),
+    ],
+)
+def test_bad_usage_is_explained_and_writes_nothing(threads, arguments, message):
+    disagree(threads, "a")
+    export()
+    before = PATH.read_bytes()
+    assert message in run("export", *arguments, code=2).stderr
+    assert (PATH.read_bytes(), list(Path().glob("new.*"))) == (before, [])

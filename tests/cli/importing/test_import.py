@@ -1,0 +1,222 @@
+"""`demur import`, against a real store."""
+
+import json
+import signal
+import subprocess
+import time
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import pexpect
+import pytest
+
+from demur import Client
+from support.command import DEMUR, demur
+from support.logs import declare, json_lines, run
+from support.server import Served
+
+LOG = """id,title,model,human
+1,Retries double my bill,skip,comment
+2,My new desk,skip,skip
+3,Caching prompts,comment,unsure
+4,Evals,,comment
+5,Agents,perhaps,skip
+6,,skip,comment
+7,Tokens,upvote,
+"""
+LONG = 1500  # rows: several batches
+TABLE = ("import", "threads", "log.csv", "--id", "id", "--input", "title", "--verdict", "model")
+JUDGED = (*TABLE, "--judgement", "human", "--ambiguous", "unsure")
+
+
+@pytest.fixture
+def threads():
+    Path("log.csv").write_text(LOG)
+    with Client() as client:
+        yield declare(client)
+
+
+def recorded(feature):
+    return sum(row["count"] for row in feature.counts()["decisions"])
+
+
+def expectations(feature):
+    return [line["checks"][0]["is"] for line in feature.cases() if "checks" in line]
+
+
+def long_log(rows):
+    text = "".join(f"{number},Thread {number} {'x' * 2000},skip,skip\n" for number in range(rows))
+    Path("log.csv").write_text("id,title,model,human\n" + text)
+
+
+def test_it_says_what_it_did(threads):
+    days = [datetime.now(UTC)]
+    result = run(*JUDGED, "--json").json()
+    days.append(datetime.now(UTC))
+    assert result["statuses"] == {"ok": 4, "failed": 1, "invalid": 1, "prose_only": 0}
+    counts = {"rows": 7, "no_input": 1, "disagreements": 1, "agreed": 1, "ambiguous": 1, "unusable_labels": 2}
+    assert {name: result[name] for name in counts} == counts
+    assert result["expires"] in [f"{day + timedelta(30):%F}" for day in days]
+    assert (recorded(threads), expectations(threads)) == (6, ["comment"])
+
+
+def test_importing_again_changes_nothing_and_a_corrected_label_arrives(threads):
+    run(*JUDGED)
+    before = (threads.counts(), list(threads.cases()))
+    assert "(0 new, 6 there already)" in run(*JUDGED).stdout
+    assert (threads.counts(), list(threads.cases())) == before
+    Path("log.csv").write_text(LOG.replace("bill,skip,comment", "bill,skip,upvote"))
+    run(*JUDGED)
+    assert expectations(threads) == ["upvote"]
+
+
+def test_a_decision_imported_twice_is_asked_about_once(threads):
+    for _ in range(2):
+        run("import", "threads", "log.csv", "--input", "title", "--verdict", "model")
+    assert len(threads.queue()["items"]) == 4
+
+
+@pytest.mark.parametrize("answer", [{"answer": "agreed"}, {"answer": "disagreed", "expected": "upvote"}])
+def test_a_label_never_replaces_an_answer_from_the_review(threads, answer):
+    run(*TABLE)
+    threads.answer("1", "1", source="terminal", **answer)
+    result = run(*JUDGED, "--json").json()
+    assert (result["overruled"], result["disagreements"]) == (1, 0)
+    assert "comment" not in expectations(threads)
+
+
+def test_rows_with_one_input_and_two_labels_give_no_case(threads):
+    Path("log.csv").write_text("title,model,human\nSame,skip,comment\nSame,skip,upvote\n")
+    result = run(
+        "import", "threads", "log.csv", "--input", "title", "--verdict", "model", "--judgement", "human"
+    )
+    assert "contested" in result.stdout
+    assert expectations(threads) == []
+
+
+def test_a_conflict_is_named_and_its_label_lands_nowhere(threads):
+    run(*TABLE)
+    Path("log.csv").write_text("id,title,model,human\n1,Another thread,skip,comment\n8,New,skip,\n")
+    result = run(*JUDGED, code=2)
+    assert "log.csv, line 2" in result.stderr
+    assert "--id-prefix" in result.stderr
+    assert (recorded(threads), expectations(threads)) == (7, [])
+    run(*JUDGED, "--id-prefix", "b-")
+    assert threads.decision("b-1")["input"]["items"] == [{"id": "1", "title": "Another thread"}]
+
+
+def test_behaviour_prompts_a_question_and_makes_no_case(threads):
+    Path("log.csv").write_text("id,title,model,did\n1,A,comment,replied\n2,B,comment,ignored\n")
+    result = run(*TABLE, "--behaviour", "did", "--map", "ignored=skip", "--map", "replied=comment")
+    assert "2 actions, 1 unlike the model's verdict" in result.stdout
+    first = threads.queue()["items"][0]
+    assert (first["item"], first["why"], expectations(threads)) == ("2", "acted_otherwise", [])
+
+
+@pytest.mark.parametrize("last", ["9,a,b,skip,skip\n", "9,a,skip,nope\n", "1,other,skip,skip\n"])
+def test_a_fault_on_the_last_line_stops_the_first_from_being_written(threads, last):
+    long_log(600)
+    with Path("log.csv").open("a") as file:
+        file.write(last)
+    assert "line 602" in run(*JUDGED, code=2).stderr
+    assert recorded(threads) == 0
+
+
+def test_a_decision_past_the_size_limit_is_refused_and_never_cut(threads):
+    Path("log.csv").write_text(f"id,title,model\n1,{'x' * 5_000_000},skip\n2,Short,skip\n")
+    assert "line 2: The decision is" in run(*TABLE, code=2).stderr
+    assert recorded(threads) == 1
+
+
+def test_a_dry_run_writes_nothing(threads):
+    result = run(*JUDGED, "--dry-run", "--json").json()
+    assert (result["decisions"], result["first"]["output"]) == (6, {"verdicts": {"1": "skip"}})
+    assert "Retries double my bill" in run(*JUDGED, "--dry-run").stdout
+    assert recorded(threads) == 0
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (("import", "thread", "log.csv"), "thread"),
+        (("import", "threads", "lost.csv"), "lost.csv: No such file"),
+        (("import", "threads", "log.csv"), "--input COLUMN"),
+        (("import", "threads", "log.csv", "--input", "title"), "needs --verdict"),
+        ((*TABLE, "--map", "yes"), "write it as VALUE=VERDICT"),
+        ((*TABLE, "--encoding", "klingon"), "klingon is unknown"),
+        ((*JUDGED, "--map", "ignored=skip"), "may only have had no time"),
+    ],
+)
+def test_bad_usage_is_explained(threads, arguments, message):
+    assert message in run(*arguments, code=2).stderr
+
+
+def test_a_column_may_have_a_comma_in_its_name(threads):
+    Path("log.csv").write_text('id,title,"body, short",model\n1,A,B,skip\n')
+    run(*TABLE, "--input", r"body\, short")
+    assert threads.decision("1")["input"]["items"] == [{"id": "1", "title": "A", "body, short": "B"}]
+
+
+def test_values_in_messages_cannot_steer_the_terminal(threads):
+    Path("log.csv").write_text("id,title,model\n1,A,skip\n2,B,\x1b[2J\x9b\u202e\n")
+    assert not {"\x1b", "\x9b", "\u202e"} & set(run(*TABLE).stdout)
+
+
+def test_native_decisions_come_from_the_standard_input_with_their_times(threads):
+    times = ["2026-03-29T01:30:00Z", "2026-03-29T07:00:00+05:30", "2026-03-29 03:30:00+0200"]
+    decision = {"input": {"items": [{"id": 1}]}, "output": {"prose": "Quiet day."}}
+    log = json_lines({"id": place, "at": at, **decision} for place, at in enumerate(times))
+    assert "3 prose_only" in demur("import", "threads", "-", input=log).stdout
+    assert {threads.decision(str(place))["at"] for place in range(3)} == {times[0]}
+
+
+def test_a_terminal_shows_progress(threads):
+    long_log(600)
+    screen, code = pexpect.run(" ".join([DEMUR, *TABLE]), withexitstatus=True, encoding="utf-8", timeout=120)
+    assert code == 0
+    assert "250/600" in screen
+    assert "600/600" in screen
+
+
+def test_over_http_labels_need_a_key_that_may_answer(threads):
+    with Served() as server:
+        record = ("--url", server.url, "--key", server.key("record", "job"))
+        assert "needs an admin key" in run(*JUDGED, *record, code=2).stderr
+        assert recorded(threads) == 0
+        run(*TABLE, *record)
+        run(*JUDGED, "--url", server.url, "--key", server.key("admin", "root"))
+    assert (recorded(threads), expectations(threads)) == (6, ["comment"])
+
+
+def start_import(feature):
+    """Start a long import, and wait until some of it is in the store."""
+    long_log(LONG)
+    process = subprocess.Popen([DEMUR, *JUDGED, "--json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    while not recorded(feature) and process.poll() is None:
+        time.sleep(0.01)
+    return process
+
+
+@pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGINT])
+def test_an_import_that_was_ended_is_finished_by_running_it_again(threads, end):
+    with start_import(threads) as process:
+        process.send_signal(end)
+        assert b"Traceback" not in process.communicate()[1]
+    assert 0 < (kept := recorded(threads)) < LONG
+    result = run(*JUDGED, "--json").json()
+    assert (result["repeats"], recorded(threads), threads.case_summary()["agreed"]) == (kept, LONG, LONG)
+
+
+def test_live_traffic_goes_on_beside_a_large_import(threads):
+    with Served() as server, Client(server.url, key=server.key("admin", "root")) as client:
+        live, seen = declare(client, "live"), []
+        with start_import(threads) as process:
+            while process.poll() is None:
+                id = f"d{len(seen)}"
+                live.record(id=id, input={"items": [{"id": id}]}, output={"verdicts": {id: "skip"}})
+                live.answer(id, id, "disagreed", expected="comment")
+                seen.append(recorded(threads))
+            assert json.loads(process.communicate()[0])["new"] == LONG
+        assert live.case_summary()["in_force"] == len(seen)
+    # Live writes were acknowledged at several points of the import, and did not wait for its end.
+    assert len(set(seen) - {LONG}) > 2
