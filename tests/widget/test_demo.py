@@ -1,0 +1,71 @@
+"""`demur demo --web`."""
+
+import os
+import re
+import socket
+import subprocess
+
+import pytest
+from playwright.sync_api import expect
+
+from support.browser import axe_violations
+from support.command import DEMUR, demur
+from support.terminal import Terminal
+
+ADDRESS = re.compile(r"http://127\.0\.0\.1:\d+/")
+
+
+@pytest.fixture
+def env(tmp_path):
+    """The demo must leave nothing in the working folder or among the temporary files."""
+    (tmp_path / "tmp").mkdir()
+    yield {"TMPDIR": str(tmp_path / "tmp")}
+    assert [path.name for path in tmp_path.rglob("*")] == ["tmp"]
+
+
+def test_disagreements_appear_as_they_arrive_and_the_review_makes_a_case(host, env):
+    with Terminal("demo", "--web", env=env, size=(140, 40)) as terminal:
+        host.page.goto(terminal.wait_for(ADDRESS)[0])
+        contract, missing = host.widget(2), host.widget(-1)
+        contract.open().click("Should come before…")
+        contract.click("Vote for the spring offsite venue", says="Saved. Thanks.")
+        terminal.wait_for("by noon” should come before “Vote for the spring offsite venue”")
+        contract.click("Undo")
+        terminal.wait_for("Undone")
+
+        missing.open().click("The shop's TLS certificate expires tonight", says="Saved. Thanks.")
+        terminal.wait_for("Disagreed  “The shop's TLS certificate expires tonight” should be there")
+        missing.field.fill("It is \x1b[2Jmine.")
+        missing.click("Save note")
+        terminal.wait_for(r"It is \x1b[2Jmine.")
+
+        terminal.press("c-c", until="Review now?")
+        terminal.press("enter", until="Confirm the report")
+        terminal.press("c", until="1 of 12")
+        terminal.press("q")
+        assert terminal.wait_for_exit() == 0
+    assert "omit → include · The shop's TLS certificate expires tonight" in terminal.text
+    assert "12 items, frozen whole" in terminal.text
+
+
+def test_without_a_terminal_it_serves_an_accessible_page_until_it_is_terminated(host, env):
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([DEMUR, "demo", "--web"], env={**os.environ, **env}, text=True, **pipes) as demo:
+        try:
+            host.page.goto(ADDRESS.search(demo.stdout.readline())[0])
+            host.page.get_by_role("button", name="Dismiss Vote").click()
+            expect(host.widget(1).card).to_be_visible()
+            for scheme in ("light", "dark"):
+                host.page.emulate_media(color_scheme=scheme)
+                assert axe_violations(host.page) == []
+        finally:
+            demo.terminate()
+        out, err = demo.communicate()
+    assert (demo.returncode, out) == (0, "")
+    assert "No disagreement stands" in err
+
+
+def test_a_port_that_is_taken_is_named(env):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert f"port {port}" in demur("demo", "--web", "--port", port, env=env, code=2).stderr
