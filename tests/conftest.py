@@ -1,3 +1,4 @@
+import functools
 import os
 from contextlib import ExitStack
 
@@ -5,6 +6,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from demur import Client
+from demur.store import tables
+from demur.store.database import Database
 from support.postgres import Postgres
 from support.server import Served
 
@@ -43,12 +46,44 @@ def database_url(request, tmp_path):
     return request.getfixturevalue("postgres_url")
 
 
-@pytest.fixture(params=["mounted", "http"])
-def client(request, database_url):
-    """An admin named ada, on each kind of database and by each way in."""
+@pytest.fixture(scope="session")
+def _lasting_server(request, tmp_path_factory):
+    """One server on each kind of database, since starting one takes longer than most tests."""
     with ExitStack() as stack:
-        if request.param == "mounted":
-            yield stack.enter_context(Client(database_url))
-        else:
-            served = stack.enter_context(Served(database_url))
-            yield stack.enter_context(Client(served.url, key=served.key("admin", "ada")))
+
+        @functools.cache
+        def server(kind):
+            url = f"sqlite:///{tmp_path_factory.mktemp('served') / 'demur.db'}"
+            if kind == "postgresql":
+                url = request.getfixturevalue("postgres").new_database()
+            return stack.enter_context(
+                Served(url, "--quiet", "--widget-rate", 10**6, "--prune-every", "never")
+            )
+
+        yield server
+
+
+def _emptied(served):
+    with Database(served.database) as database, database.write() as connection:
+        for table in reversed(tables.metadata.sorted_tables):
+            if table is not tables.keys:
+                connection.execute(table.delete())
+    return served
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def served(request, _lasting_server):
+    """A running server whose store is empty, but for its keys."""
+    return _emptied(_lasting_server(request.param))
+
+
+@pytest.fixture(params=["sqlite", "postgresql", "http-sqlite", "http-postgresql"])
+def client(request, _lasting_server):
+    """An admin named ada, on each kind of database and by each way in."""
+    if request.param.startswith("http-"):
+        served = _emptied(_lasting_server(request.param.removeprefix("http-")))
+        arguments = (served.url, served.key("admin", "ada"))
+    else:
+        arguments = [] if request.param == "sqlite" else [request.getfixturevalue("postgres_url")]
+    with Client(*arguments) as client:
+        yield client

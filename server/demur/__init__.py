@@ -11,8 +11,7 @@ from demur.domain.errors import (
     UnauthorizedError,
     UnavailableError,
 )
-
-__version__ = "0.1.0"
+from demur.version import __version__
 
 __all__ = [
     "Client",
@@ -26,4 +25,5 @@ __all__ = [
     "TooLargeError",
     "UnauthorizedError",
     "UnavailableError",
+    "__version__",
 ]

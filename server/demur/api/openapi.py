@@ -6,12 +6,12 @@ from typing import Any
 from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 
-from demur import __version__
 from demur.api import replies, schemas
 from demur.api.app import ROUTES
 from demur.api.routing import Route
 from demur.domain.feature import NAME_PATTERN
 from demur.domain.jsontext import JsonObject
+from demur.version import __version__
 
 _NAME = {
     "name": "name",

@@ -79,7 +79,8 @@ class Route:
         return self.schema()
 
     def view(self, name: str = "") -> Response:
-        call = Call(*current_app.extensions["demur"], name=name)
+        database, settings = current_app.extensions["demur"]
+        call = Call(database, settings, name=name)
         if self.roles is not None:
             self._admit(call)
         call.raw = _query() if self.method == "GET" else _body(self.body_bytes(call.settings))
@@ -139,7 +140,7 @@ def reply(value: Json, status: int = 200) -> Response:
 
 
 def stream(call: Call, read: Callable[[Work], tuple[int, Iterator[bytes]]]) -> Response:
-    """JSON Lines from one moment of the store. The header lets a reader tell a cut stream from a whole one."""
+    """JSON Lines from one moment of the store. The header lets a reader notice a cut stream."""
     with ExitStack() as opening:
         count, lines = read(opening.enter_context(reading(call.database, call.feature)))
         transaction = opening.pop_all()

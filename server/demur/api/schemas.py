@@ -21,7 +21,7 @@ _INPUT = {
 
 def _verdicts(description: str) -> "fields.List[str]":
     most = validate.Length(max=limits.VERDICTS, error="has more than {max} verdicts. Group them.")
-    wrong = {"invalid": 'must be a list, such as ["comment", "skip"].'}
+    wrong: JsonObject = {"invalid": 'must be a list, such as ["comment", "skip"].'}
     return fields.List(Text("A verdict."), validate=most, metadata=about(description), error_messages=wrong)
 
 
@@ -126,7 +126,7 @@ class _IdOrDecision(fields.Field[str | JsonObject]):
             return self._decision.load(value)  # type: ignore[no-any-return]
         if isinstance(value, dict):
             raise ValidationError("names a field twice. Give each once.")
-        return self._id.deserialize(value)
+        return str(self._id.deserialize(value))
 
 
 class TicketRequest(Strict):

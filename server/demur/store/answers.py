@@ -1,5 +1,7 @@
 """Giving and retracting answers."""
 
+from typing import Any
+
 from sqlalchemy import bindparam, delete, false, func, insert, select, update
 
 from demur.domain import clock
@@ -106,7 +108,8 @@ def _add(work: Work, decision: Stored, item: str, given: Given) -> None:
         "holds": given.holds,
         "note": said.note,
     }
-    (given.pk,) = work.connection.execute(_ADD, row).inserted_primary_key or ()
+    inserted: Any = work.connection.execute(_ADD, row).inserted_primary_key
+    given.pk = inserted[0]
     if said.answer == DISAGREED:
         row = {"expected": said.expected, "before": said.before, "fault": said.fault}
         work.connection.execute(_ADD_DISAGREEMENT, {"answer_pk": given.pk, "answer": DISAGREED, **row})

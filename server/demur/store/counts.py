@@ -107,14 +107,14 @@ def _tally(work: Work, which: ColumnElement[bool]) -> Tally:
     given = select(a.at, d.domain, d.version, a.is_viewer, a.why, a.answer).join_from(answers, decisions)
     inner = given.add_columns((a.at // clock.DAY).label("day")).where(which).subquery()
     on = [column for column in inner.c if column.name != "at"]
-    for row in work.connection.execute(select(*on, func.count()).group_by(*on)):
-        by_whom = "viewer" if row.is_viewer else "reviewer"
-        _add(sums("answers", row, by=by_whom, why=row.why, answer=row.answer), row[-1])
+    for said in work.connection.execute(select(*on, func.count()).group_by(*on)):
+        by_whom = "viewer" if said.is_viewer else "reviewer"
+        _add(sums("answers", said, by=by_whom, why=said.why, answer=said.answer), said[-1])
 
-    for row, outcome, expected, drawn in _reviewed(work, which):
-        missed = row.hidden and work.feature.definition(work.connection, row.version).shows(expected)
-        labels = {"outcome": outcome, "hidden": row.hidden, "missed": missed, "spot_check": drawn}
-        _add(sums("items", row, verdict=row.verdict, expected=expected, **labels), 1)
+    for item, outcome, expected, drawn in _reviewed(work, which):
+        missed = item.hidden and work.feature.definition(work.connection, item.version).shows(expected)
+        labels = {"outcome": outcome, "hidden": item.hidden, "missed": missed, "spot_check": drawn}
+        _add(sums("items", item, verdict=item.verdict, expected=expected, **labels), 1)
     return tally
 
 

@@ -81,7 +81,7 @@ def deferred_items(work: Work, reviewer: Person, limit: int, since: int) -> dict
 
 
 def contested_items(work: Work, limit: int) -> dict[Ref, str]:
-    return dict.fromkeys(work.run(_CONTESTED, limit=limit), "contested")
+    return {(row[0], row[1]): CONTESTED for row in work.run(_CONTESTED, limit=limit)}
 
 
 def case_items(work: Work, id: str, limit: int) -> dict[Ref, str]:

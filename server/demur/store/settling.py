@@ -21,6 +21,7 @@ IN_FORCE, UNCONFIRMED, WITHDRAWN = "in_force", "unconfirmed", "withdrawn"
 WHOLE = ""  # the item of a pin on the decision itself
 
 _CONTENT = ("decision_pk", "input_hash", "item", "checks", "fault", "source", "shape", "at", "note")
+_ENDED: JsonObject = {"state": WITHDRAWN, "subjects": "", **dict.fromkeys(_CONTENT)}
 
 
 def _of_twins(table: Any) -> Any:
@@ -82,13 +83,13 @@ def apply(
         case = _from_disagreements(work, item, support)
         wanted[case["id"]] = case
         if case["state"] == IN_FORCE:
-            settled.cases.update(dict.fromkeys(support, case["id"]))
+            settled.cases.update((one, case["id"]) for one in support)
     for case in [] if first else _from_pins(work, input_hash, item, settlement):
         wanted.setdefault(case["id"], case)
         settled.cases[case["decision_pk"]] = case["id"]
 
     for row in [] if first else work.run(_CASES, hash=input_hash, item=item).all():
-        case = wanted.pop(row.id, None) or {"state": WITHDRAWN, "subjects": "", **dict.fromkeys(_CONTENT)}
+        case = wanted.pop(row.id, _ENDED)
         _revise(work, row, case, _why_withdrawn(row, settlement, cause))
     for case in wanted.values():
         values = {**case, "feature_pk": work.feature.pk, "redacted": False}

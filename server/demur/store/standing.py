@@ -30,7 +30,7 @@ def constant(word: str) -> Any:
     return literal_column(f"'{word}'")
 
 
-def given(row: Row[Any]) -> Given:
+def given(row: Row[*tuple[Any, ...]]) -> Given:
     return Given(row[0], row[1], Person(*row[2:4]), Answer(*row[4:11]), *row[11:18])
 
 

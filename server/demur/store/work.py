@@ -40,7 +40,7 @@ class Work:
         self._kept: dict[int | str, Stored] = {}
         self._chars = 0
 
-    def run(self, statement: Executable, **values: Any) -> CursorResult[Any]:
+    def run(self, statement: Executable, **values: Any) -> CursorResult[*tuple[Any, ...]]:
         return self.connection.execute(statement, {"feature": self.feature.pk, **values})
 
     def lock(self) -> None:
@@ -66,7 +66,7 @@ class Work:
     def at(self, pk: int) -> Stored:
         return self._kept.get(pk) or self._keep(self.run(_BY_PK, pk=pk).one())
 
-    def _keep(self, row: Row[Any]) -> Stored:
+    def _keep(self, row: Row[*tuple[Any, ...]]) -> Stored:
         stored = Stored(self.feature.definition(self.connection, row[0]), *row)
         self._chars += len(stored.input_text)
         if self._chars > _KEPT_CHARS:

@@ -1,0 +1,42 @@
+# Each target makes the environment that it needs. PYTHON must be 3.11 or later.
+PYTHON ?= python3
+BIN = .venv/bin
+
+.PHONY: demo test test-exports lint bench
+
+demo: .venv/.installed
+	@$(BIN)/demur demo
+
+test: .venv/.installed-dev web_widget/node_modules/.installed
+	@sh tests/install-programs.sh
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not tools" $(ARGS)
+
+# Runs each export in the real tool, which takes minutes to install.
+test-exports: .venv/.installed-dev
+	$(BIN)/pytest -m tools $(ARGS)
+
+lint: .venv/.installed-dev web_widget/node_modules/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npm --prefix web_widget run check
+
+bench: .venv/.installed-dev
+	$(BIN)/python tests/benchmarks/run.py $(ARGS)
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Demur needs Python 3.11 or later. Name one: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv || { rm -rf .venv; exit 1; }
+
+.venv/.installed: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e .
+	@touch $@
+
+.venv/.installed-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[dev]'
+	@touch $@ .venv/.installed
+
+web_widget/node_modules/.installed: web_widget/package.json
+	@sh tests/install-programs.sh
+	@if command -v npm >/dev/null; then cd web_widget && npm install && touch node_modules/.installed; fi
