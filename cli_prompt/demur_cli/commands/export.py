@@ -85,7 +85,7 @@ def command(
         else:
             cases, erased = converting.from_file(Path(source or ""), name)
         exported, written = converting.convert(format, cases, erased, path, run, per_direction)
-        report = summary.Report(name, path, exported, store, unconfirmed, written)
+        report = summary.Report(name, written.files[0], exported, store, unconfirmed, written)
 
     if as_json:
         say_json({"format": format, **report.to_json()})

@@ -108,6 +108,8 @@ def command(
         with _bar("Checking rows") as bar:
             log = Log(path, layout, where, encoding, id_prefix)
             staging, found = stack.enter_context(checked(log, definition, lambda: bar.update(1)))
+            bar.pos = found.rows  # the last rows make no whole step
+            bar.render_progress()
         for note in found.notes:
             tell(f"Note: {note}")
         if dry_run:
@@ -144,10 +146,9 @@ def _check_may_answer(feature: "Feature") -> None:
 
 
 def _bar(label: str, total: int | None = None) -> Any:
-    """In a terminal, a bar. Elsewhere, only its label."""
-    return click.progressbar(
-        itertools.count(), total, label, show_pos=True, file=sys.stderr, update_min_steps=1 if total else 200
-    )
+    """In a terminal, a bar, or a count while the total is unknown. Elsewhere, only the label."""
+    style: dict[str, Any] = {} if total else {"bar_template": "%(label)s  %(info)s", "update_min_steps": 200}
+    return click.progressbar(itertools.count(), total, label, show_pos=True, file=sys.stderr, **style)
 
 
 def _send(feature: "Feature", staging: Staging) -> Sent:

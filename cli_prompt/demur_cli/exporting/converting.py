@@ -58,4 +58,6 @@ def convert(
 
 
 def _ids_in(path: Path) -> set[str]:
-    return {id for text in (read_lines(path) if path.is_file() else ()) for id in _CASE_ID.findall(text)}
+    """The ids in an older export. Given a folder, `write_target` names its data file `cases`."""
+    files = filter(Path.is_file, path.glob("cases.*") if path.is_dir() else [path])
+    return {id for file in files for text in read_lines(file) for id in _CASE_ID.findall(text)}

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 # A batch is one transaction, and SQLite has one writer, so a small one lets live traffic in between.
 _BATCH_BYTES = limits.MIB
 _BATCH_ENTRIES = 250
-_EXAMPLES = 10
+_EXAMPLES = 5
 
 
 @dataclass

@@ -173,8 +173,8 @@ ODD = [
 ]
 
 
-@pytest.mark.parametrize("over_http", [False, True])
-def test_odd_values_go_from_a_log_to_a_case_unchanged_in_any_locale(threads, over_http):
+@pytest.mark.parametrize("store", ["sqlite", "postgresql over http"])
+def test_odd_values_go_from_a_log_to_a_case_unchanged_in_any_locale(threads, store, request):
     rows = [
         {"n": place, "title": value, "model": "skip", "human": "comment"} for place, value in enumerate(ODD)
     ]
@@ -182,8 +182,10 @@ def test_odd_values_go_from_a_log_to_a_case_unchanged_in_any_locale(threads, ove
     flags = ("--input", "n,title", "--verdict", "model", "--judgement", "human")
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     with ExitStack() as stack:
-        if over_http:
-            server = stack.enter_context(Served())
+        if store != "sqlite":
+            with Client(url := request.getfixturevalue("postgres_url")) as client:
+                declare(client)
+            server = stack.enter_context(Served(url))
             locale |= {"DEMUR_URL": server.url, "DEMUR_KEY": server.key("admin", "root")}
         demur("import", "threads", "log.jsonl", *flags, env=locale)
         demur("export", "threads", PATH, env=locale)

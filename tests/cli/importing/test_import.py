@@ -1,10 +1,12 @@
 """`demur import`, against a real store."""
 
 import json
+import resource
 import signal
 import subprocess
 import time
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import pexpect
@@ -126,6 +128,14 @@ def test_a_decision_past_the_size_limit_is_refused_and_never_cut(threads):
     Path("log.csv").write_text(f"id,title,model\n1,{'x' * 5_000_000},skip\n2,Short,skip\n")
     assert "line 2: The decision is" in run(*TABLE, code=2).stderr
     assert recorded(threads) == 1
+
+
+def test_a_full_temporary_folder_is_named_and_nothing_is_written(threads):
+    long_log(4000)
+    limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (2**20, 2**20))
+    done = subprocess.run([DEMUR, *TABLE], preexec_fn=limit, capture_output=True, text=True)
+    assert (done.returncode, recorded(threads)) == (3, 0)
+    assert "name another folder in TMPDIR" in done.stderr
 
 
 def test_a_dry_run_writes_nothing(threads):

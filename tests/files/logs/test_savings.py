@@ -136,6 +136,8 @@ def test_a_guessed_encoding_is_mentioned_and_another_can_be_named():
             '[{"vars": {"text": "a"}, "model": "skip"}]',
             'no row has "text". The first has "vars.text", "model"',
         ),
+        ('{"text": {"0": "a"}, "model": {"0": "skip"}}', 'orient="records"'),
+        ('{"text": "a", "model": {"label": "skip"}}', "Name the field inside it"),
         ('[{"text": ' + "[" * 5000, "nested more than"),
     ],
 )

@@ -207,8 +207,7 @@ class Table:
             findings.fault(
                 None,
                 f"no value in {quote(self._layout.verdict)} is one of the verdicts {verdicts}. "
-                f"It holds {listing(unknown)}. Say what they stand for with --map VALUE=VERDICT, "
-                "or name another column.",
+                f"It holds {listing(unknown)}. {_advice_on(unknown[0])}",
             )
         for name, numbers in self._numbers.items():
             if doubt := numbers.doubt():
@@ -216,6 +215,14 @@ class Table:
                     f"in {quote(name)}, the mark in {quote(doubt[1])} may be decimal or may group thousands."
                 )
                 findings.fault(doubt[0], f"{message} Write the column with decimal points and no grouping.")
+
+
+def _advice_on(said: str) -> str:
+    if said.startswith('{"0":'):
+        return 'If pandas wrote the file, write it again with orient="records".'
+    if said.startswith("{"):
+        return "Name the field inside it, as in --verdict output.label."
+    return "Say what they stand for with --map VALUE=VERDICT, or name another column."
 
 
 def _identifier(cell: Json, name: str) -> str:
