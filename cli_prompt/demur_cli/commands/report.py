@@ -56,15 +56,14 @@ def _print(report: JsonObject) -> None:
         sheet.table(tables.directions("", whole))
     sheet.heading("Precision")
     sheet.table(tables.precision("", whole))
-    sheet.paragraph(wording.accuracy(report))
-    if report["settled"]:
-        sheet.paragraph(wording.SAMPLE)
+    for sentence in (wording.accuracy(report), *wording.sample(report)):
+        sheet.paragraph(sentence)
     sheet.heading("What the model hides wrongly")
     sheet.paragraph(wording.miss_rate(report))
     sheet.paragraph(wording.misses_found(report))
     for label, groups in tables.breakdowns(report).items():
         sheet.heading(f"By {label}")
-        for place, table in enumerate(tables.breakdown(label, groups)):
+        for place, table in enumerate(tables.breakdown(label, groups).values()):
             if place:
                 say()
             sheet.table(table)

@@ -84,7 +84,7 @@ def _print(result: JsonObject) -> None:
         sheet.heading(f"False positives ({len(result['false_positives']):,})")
     for wrong in result["false_positives"]:
         sheet.bullet(f"{wrong['title']} [{wrong['decision']}, {wrong['item']}] should be {wrong['expected']}")
-        sheet.paragraph(f"{wrong['field']}: {wrong['excerpt']}", "      ")
+        sheet.paragraph(f"“{wrong['words']}” in {wrong['field']}: {wrong['excerpt']}", "      ")
     sheet.heading(f"Verdict: {result['verdict']}")
     for reason in result["reasons"] or ["It meets both thresholds. Test the edited prompt with: demur check"]:
         sheet.paragraph(reason)

@@ -26,8 +26,6 @@ def try_trigger(judged: Iterable[JsonObject], when: str, then: str, thresholds: 
     false_positives = []
     for line in judged:
         item, expected = line["fields"], line["expected"]
-        if expected is None:
-            continue  # an unjudged item that may stay hidden: nobody said which verdict it should have
         match = phrase.said_by(item)
         wanted, wrong = expected == then, expected != line["verdict"]
         holds = {

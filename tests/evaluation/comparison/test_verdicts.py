@@ -5,8 +5,10 @@ from pathlib import Path
 import pytest
 from scipy import stats
 
+from demur import Client
 from demur.evaluation.comparison import pairing
 from demur.evaluation.comparison.result import read_result
+from support.answered import declare, record
 from support.command import demur
 from support.comparisons import FOLDER, compared, judge_by_file, read_lines, runs, write_lines
 from support.shared import shared_data
@@ -181,3 +183,22 @@ def test_on_screening_an_overall_gain_hides_a_regression_in_one_review():
     assert (covid["old_worse"], covid["new_worse"]) == (14, 32)
     assert result["verdict"] == "regression" and "in COVID" in result["claim"]
     assert [name for name, domain in result["domains"].items() if domain["regressed"]] == ["COVID"]
+
+
+def test_two_runs_of_demur_check_compare():
+    with Client() as client:
+        alerts = declare(client)
+        for n in range(6):
+            record(alerts, [(f"Outage {n}", "skip", "alert"), ("Lunch", "skip", None)])
+    demur("export", "alerts", "cases.jsonl")
+    Path("app.py").write_text(
+        "def old(input): return {'verdicts': {'t0': 'alert'}}\n"
+        "def new(input): return {'verdicts': {'t0': 'skip' if '3' in str(input) else 'alert'}}\n"
+    )
+    for arm, code in (("old", 0), ("new", 1)):
+        demur(
+            "check", "cases.jsonl", "--run", f"app:{arm}", "--samples", 2, "--save", f"{arm}.jsonl", code=code
+        )
+    demur("compare", "start", "old.jsonl", "new.jsonl", "--out", FOLDER)
+    text = demur("compare", "report", FOLDER, code=1).stdout
+    assert "broke 1 and fixed 0 of 6" in text and "Outage 3 (and 1 more)" in text

@@ -126,7 +126,14 @@ def _grouped(table: Table) -> Table:
     return table._replace(rows=rows)
 
 
-def breakdown(label: str, groups: Groups) -> list[Table]:
-    """Every figure, for each of the groups."""
-    made = (table(label, groups) for table in (decisions, answers, directions, precision, accuracy, misses))
-    return [table for table in made if table.rows]
+def breakdown(label: str, groups: Groups) -> dict[str, Table]:
+    """Every figure for each of the groups, by its title."""
+    made = {
+        "Decisions": decisions(label, groups),
+        "Answers": answers(label, groups),
+        "Directions of error": directions(label, groups),
+        "Precision": precision(label, groups),
+        "Accuracy beside the baseline": accuracy(label, groups),
+        "Hidden wrongly": misses(label, groups),
+    }
+    return {title: table for title, table in made.items() if table.rows}

@@ -4,10 +4,6 @@ from demur.domain.jsontext import JsonObject
 from demur.evaluation.phrases import count, few, fraction, interval, percent
 
 EMPTY = "Nothing has been recorded yet. Record a decision from your code, or use: demur import"
-SAMPLE = (
-    "These figures cover the items that reviewers answered. The queue puts doubtful items first, "
-    "so unless everything was answered they can understate the model."
-)
 
 
 def warnings(report: JsonObject) -> list[JsonObject]:
@@ -78,6 +74,16 @@ def accuracy(group: JsonObject) -> str:
         f"Accuracy is {fraction(group['right'], group['settled'])}, beside a majority baseline of "
         f"{fraction(group['verdicts'][majority]['wanted'], group['settled'])} for always saying {majority}."
     )
+
+
+def sample(group: JsonObject) -> list[str]:
+    """The caveat on precision, unless reviewers settled every item or none."""
+    if not 0 < group["settled"] < group["items"]["total"]:
+        return []
+    return [
+        f"These figures cover the {group['settled']:,} of {group['items']['total']:,} items that reviewers "
+        "settled. The queue chooses doubtful ones, so they are no estimate for the rest."
+    ]
 
 
 def miss_rate(group: JsonObject) -> str:
