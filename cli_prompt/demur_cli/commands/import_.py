@@ -108,8 +108,6 @@ def command(
         with _bar("Checking rows") as bar:
             log = Log(path, layout, where, encoding, id_prefix)
             staging, found = stack.enter_context(checked(log, definition, lambda: bar.update(1)))
-            bar.pos = found.rows  # the last rows make no whole step
-            bar.render_progress()
         for note in found.notes:
             tell(f"Note: {note}")
         if dry_run:
