@@ -4,6 +4,7 @@ import hashlib
 import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from demur.domain import jsontext, limits
 from demur.domain.errors import InputError
@@ -62,7 +63,7 @@ class Table:
         part = _Part(
             row.line,
             _identifier(cells[self._id], self._id) if self._id else row.key,
-            _group_id(cells[layout.group], layout.group) if layout.group else None,
+            _group_id(text_of(cells[layout.group]), layout.group) if layout.group else None,
             self._item(row, cells),
             self._shared(row, cells),
             self._said(cells[layout.verdict], row.line),
@@ -235,8 +236,9 @@ def _identifier(cell: Json, name: str) -> str:
     return text
 
 
-def _group_id(cell: Json, name: str) -> str:
-    text = unicodedata.normalize("NFC", text_of(cell))
+@lru_cache(maxsize=1)  # a group's rows are mostly neighbours
+def _group_id(text: str, name: str) -> str:
+    text = unicodedata.normalize("NFC", text)
     if not text:
         raise InputError(f"{quote(name)} is empty, so the row belongs to no group. Fill it in.")
     # A group is often named by its whole question, which may be too long for an id.
