@@ -106,7 +106,7 @@ class Transport(ABC):
             detail = (
                 f"{self.name} replied {reply.status}{moved}, and not as Demur. Check the URL, and any proxy."
             )
-            problem = {"detail": detail, "code": None, "errors": []}
+            problem = {"detail": detail, "code": "not_demur", "errors": []}
         error = _ERRORS.get(reply.status, InputError if reply.status < 500 else UnavailableError)(
             problem["detail"],
             code=problem["code"],
