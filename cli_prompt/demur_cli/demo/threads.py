@@ -76,9 +76,9 @@ THREADS = [
         "x1", "Hidden as a complaint, but it ends in an unanswered question about retries.",
     ),
     _dull("t6", "Show us your desk, winter edition", "Two monitors, one cat, no room for the keyboard.", 112),
-    _dull("t7", "Which CSS framework for an admin panel?", "Five users. I never want to think about it.", 14),
+    _dull("t7", "Which CSS framework for an admin panel?", "Five users. It only has to work.", 14),
     _dull("t8", "Who is hiring this month?", "Post the role, the stack and the salary range.", 87),
-    _dull("t9", "Tabs won. Here is the data.", "I counted the indentation in ten thousand repositories.", 240),
+    _dull("t9", "Tabs won. Here is the data.", "I counted the indents in ten thousand projects.", 240),
     _dull("t10", "A good keyboard for sore wrists?", "Split or not, as long as it is quiet.", 35),
     _dull("t11", "The meetup has moved to Thursday", "Same room, same pizza.", 3),
 ]  # fmt: skip

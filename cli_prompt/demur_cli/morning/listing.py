@@ -16,7 +16,7 @@ _VERDICT_CELLS = 14
 def listing(sitting: Sitting, width: int, height: int) -> list[Line]:
     """A heading, and the rows around the current one."""
     entries, room = sitting.entries, max(height - 1, 1)
-    column = min(max(len("model"), *(cells(entry.verdict_name) for entry in entries)), _VERDICT_CELLS)
+    column = min(max(map(cells, {"model", *(entry.verdict_name for entry in entries)})), _VERDICT_CELLS)
     top = max(min(sitting.place - (room - 1) // 2, len(entries) - room), 0)
     below = len(entries) - top - room
     out_of_view = " ".join([f"↑{top}"] * (top > 0) + [f"↓{below}"] * (below > 0))

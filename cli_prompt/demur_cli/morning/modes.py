@@ -17,6 +17,7 @@ from demur_cli.terminal.text import Line
 Keys = list[tuple[str, str]]
 
 _DIGITS = tuple("123456789")
+_TAKEN = "acdDfjknqru"  # letters that mean something here, so a verdict that starts with one needs / first
 _STEPS = {"up": -1, "k": -1, "down": 1, "j": 1, "home": -limits.QUEUE_ITEMS, "end": limits.QUEUE_ITEMS}
 _PAGES = {"pageup": -1, "left": -1, "pagedown": 1, "right": 1, " ": 1}
 
@@ -120,7 +121,7 @@ class Browsing(Mode):
         options = [Option(n, shape, shape, gloss) for n, (shape, gloss) in enumerate(SHAPES.items(), 1)]
         if standing.pin:
             options.append(Option(0, "", "remove the pin", f"it is pinned as {standing.pin}"))
-        picker = Picker(options, "or type a name of your own", free=True)
+        picker = Picker(options, "type your own, or press a digit", free=True)
         title = (
             "Pin it as a case. Of what shape?" if standing.explicit else "Agree, and pin it as what shape?"
         )
@@ -136,7 +137,7 @@ class Browsing(Mode):
             return [("Enter", "finish"), ("u", "undo"), ("n", "note"), ("p", "pin"), ("↑", "look back")]
         answers = [("a", "agree"), ("x", "disagree")]
         if self.sitting.entry.reports:
-            answers = [("c", "confirm report"), ("a", "reject report"), ("x", "see the rule")]
+            answers = [("c", "confirm"), ("a", "reject"), ("x", "see the rule")]
         return [
             *answers,
             ("d/Enter", "defer"),
@@ -183,15 +184,13 @@ class Asking(Mode):
         elif key in _STEPS:
             self._rule.press(key)
         elif key == "/":
-            options = [Option(n, v, v, question.remark(entry, v)) for n, v in enumerate(self._verdicts, 1)]
-            picker = Picker(options, "type a verdict's name or number", typing=True)
-            return Picking(
-                self, question.wording(self._fault), picker, lambda v: sitting.expect(v, self._fault)
-            )
+            return self._find("")
+        elif len(self._verdicts) > len(_DIGITS) and len(key) == 1 and key.isalpha() and key not in _TAKEN:
+            return self._find(key)
         elif key == "b" and entry.ahead:
             options = [Option(n, item, title) for n, (item, title) in enumerate(entry.ahead.items(), 1)]
             title = "It should have come before which item?"
-            picker = Picker(options, "or type to find it")
+            picker = Picker(options, "type part of its title, or press a digit")
             return Picking(self, title, picker, lambda other: sitting.put_before(other, self._fault))
         elif key == "b" and entry.decision["kind"] == "selection":
             selected = entry.row["item"] in entry.selection
@@ -201,6 +200,14 @@ class Asking(Mode):
         else:
             return self._press_common(key)
         return self
+
+    def _find(self, start: str) -> Mode:
+        options = [Option(n, v, v, question.remark(self._entry, v)) for n, v in enumerate(self._verdicts, 1)]
+        picker = Picker(options, "type a verdict's name or number")
+        picker.insert(start)
+        return Picking(
+            self, question.wording(self._fault), picker, lambda v: self.sitting.expect(v, self._fault)
+        )
 
     def panel(self, width: int, height: int) -> list[Line]:
         return question.rule_question(self._entry, self._fault, self._rule, width, height)

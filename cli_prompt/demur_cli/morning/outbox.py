@@ -110,9 +110,10 @@ class Outbox:
                 results = self._feature.answer_many([_arguments(write) for write in writes])
                 return [_batched(write, result) for write, result in zip(writes, results, strict=True)]
             return [Outcome(writes[0], getattr(self._feature, writes[0]["call"])(**_arguments(writes[0])))]
-        except UnauthorizedError:
-            raise  # the answer is sound, and will be taken once the key is
         except InputError as refusal:
+            # A revoked key, or a proxy's own 404, says nothing against the answer.
+            if refusal.code in (UnauthorizedError.code, "not_demur"):
+                raise
             return [Outcome(writes[0], refusal=refusal)]
 
 

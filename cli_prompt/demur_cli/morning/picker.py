@@ -18,13 +18,11 @@ class Option(NamedTuple):
 class Picker:
     """Nothing is highlighted until the person types or moves, so Enter alone chooses nothing.
 
-    With `free`, what is typed is a choice of its own. With `typing`, digits are text from the start.
+    With `free`, what is typed is a choice of its own.
     """
 
-    def __init__(
-        self, options: list[Option], prompt: str, *, free: bool = False, typing: bool = False
-    ) -> None:
-        self.typing = typing
+    def __init__(self, options: list[Option], prompt: str, *, free: bool = False) -> None:
+        self.typing = False  # once it starts, digits are text
         self._options = options
         self._free = free
         self._field = Field(placeholder=prompt)
@@ -84,4 +82,5 @@ class Picker:
             rest = f"{len(matches) - shown:,} more" if matches else "Nothing matches."
             lines.append([(QUIET, f"     {rest}")])
         lines += [[] for _ in range(room - len(lines))]
-        return [*lines, [(KEY, "     "), *self._field.line(width - 5)]]
+        lead = "  Name: " if self._free else "  Find: "
+        return [[(QUIET, lead), *self._field.line(width - len(lead))], *lines]

@@ -43,7 +43,7 @@ def _choices(entry: Entry, width: int) -> list[Line]:
     for digit, (verdict, name) in enumerate(zip(verdicts, names, strict=False), 1):
         said = remark(entry, verdict)
         if len(verdicts) <= _ONE_A_LINE:
-            name = fit(name, column, pad=True)
+            name = fit(name, column + 1, pad=True)
         elif said:
             said = "(model)" if verdict == entry.verdict else "(reported)"
         lines.append([(KEY, f"  {digit} "), (PLAIN, name), (QUIET, said and f" {said}")])

@@ -13,8 +13,9 @@ from demur_cli.terminal.screen import Screen
 from demur_cli.terminal.style import ACCENT, ALERT, GOOD, KEY, PLAIN, QUIET, STRONG
 from demur_cli.terminal.text import Line, clip, labelled, line_cells, paragraph, spread
 
-_SIDE_BY_SIDE = 130
-_ROOMY = 28
+_SIDE_BY_SIDE = 138  # columns
+_ROOMY = 28  # rows
+_LIST_AND_PROMPT = 27  # rows between the header and the keys
 _SMALLEST = 38, 14
 _ITEM_LINES = 6  # of the item that stay in view under any prompt
 
@@ -100,13 +101,14 @@ class ReviewScreen(Screen):
         return [*lines, divider(width)]
 
     def _stacked(self, width: int, height: int) -> list[Line]:
-        # A prompt takes the list's room, so that the item stays in view.
-        rows = min(len(self._sitting.entries) + 1, height // 3) if isinstance(self._mode, Browsing) else 0
-        lines = [*listing(self._sitting, width, rows), *self._air] if rows > 2 else []
+        # Where lines are scarce a prompt takes the list's room, so that the item stays in view.
+        fits = isinstance(self._mode, Browsing) or height >= _LIST_AND_PROMPT
+        rows = min(len(self._sitting.entries) + 1, height // 3) if fits else 0
+        lines = [*listing(self._sitting, width, rows), *self._air] if rows > 1 else []
         return [*lines, *self._item(width, height - len(lines))]
 
     def _side_by_side(self, width: int, height: int) -> list[Line]:
-        left_width = min(width * 9 // 20, 90)
+        left_width = min(width * 12 // 25, 96)
         left = [divider(left_width), *listing(self._sitting, left_width, height - 1)]
         lines: list[Line] = []
         for place, item in enumerate(self._item(width - left_width - 3, height)):

@@ -159,6 +159,8 @@ class Sitting:
         note = entry.note
         if standing != entry.standing:
             self._put(self._move(entry, standing, "Undone.", unpin=pin_changed))
+        else:
+            self.hint("Back at that item. Its answer had not changed.")
         entry.handled = handled
         entry.draft = None if standing.answer else note  # the words were work, and the next answer wants them
         self.place = self.entries.index(entry)
