@@ -1,0 +1,96 @@
+"""Small invented mornings, and the steps that the review's tests share."""
+
+import re
+from contextlib import contextmanager
+
+from support.terminal import Terminal
+
+RULE = "Comment when the thread asks something that I can answer."
+VERDICTS = ["comment", "upvote", "skip"]
+QUESTION = "By the rule, what should this have been?"
+END = "That is the whole list."
+
+
+def declare(client, name="threads", verdicts=VERDICTS, hidden=("skip",), rule=RULE):
+    return client.feature(name, verdicts=list(verdicts), hidden=list(hidden), rule=rule)
+
+
+def record(feature, count=3, *, id="today", verdict="comment", context=None, **fields):
+    """Items t1, t2… with one verdict and rising confidence, so that the queue keeps their order."""
+    items = [{"id": f"t{n}", "title": f"Thread {n}", **fields} for n in range(1, count + 1)]
+    verdicts = {item["id"]: {"verdict": verdict, "confidence": n / 100} for n, item in enumerate(items, 50)}
+    decision = feature.record(
+        id=id, input={"context": context, "items": items}, output={"verdicts": verdicts}
+    )
+    assert decision.status == "ok"
+
+
+def record_brief(client):
+    """A selection of a, b and c, which leaves out d."""
+    brief = client.feature("brief", kind="selection", rule="Most urgent first.")
+    items = [
+        {"id": id, "title": title}
+        for id, title in zip("abcd", ["Ash", "Birch", "Cedar", "Date"], strict=True)
+    ]
+    brief.record(id="today", input={"items": items}, output={"selection": ["a", "b", "c"]})
+    return brief
+
+
+def report(feature, viewer, item, **answer):
+    """A viewer's disagreement, sent as the widget sends it."""
+    ticket = feature.ticket("today", viewer=viewer, show_hidden=True)
+    body = {"ticket": ticket, "item": item, "answer": "disagreed", **answer}
+    reply = feature.client.wsgi_app().test_client().post("/widget/v1/answers", json=body)
+    assert reply.status_code == 200, reply.text
+
+
+def cases(feature):
+    return [line for line in feature.cases() if "withdraws" not in line]
+
+
+def checks(feature):
+    return [check for case in cases(feature) for check in case["checks"]]
+
+
+def should_be(item, verdict):
+    return {"op": "verdict", "item": item, "is": verdict}
+
+
+def asked(feature, **query):
+    return [row["item"] for row in feature.queue(**query)["items"]]
+
+
+def done(number):
+    return re.compile(rf"[─━] +{number} of \d+$", re.M)
+
+
+@contextmanager
+def reviewing(*arguments, **options):
+    with Terminal("review", *arguments, **options) as terminal:
+        terminal.wait_for(done(0))
+        yield terminal
+
+
+def disagree(terminal, digit, until="Kept as a case"):
+    terminal.press("x", until=QUESTION)
+    terminal.press(digit, until=until)
+
+
+def go_to(terminal, title):
+    while not re.search(rf"▌.*{title}", terminal.text):
+        place = int(re.search(r"─ Item (\d+)", terminal.text)[1])
+        terminal.press("j", until=f"─ Item {place + 1} ")
+
+
+def leave(terminal, key="q", code=0):
+    """What is left on the screen after the review."""
+    terminal.press(key)
+    assert terminal.wait_for_exit() == code, terminal.text
+    return terminal.text
+
+
+def outcome(*arguments, code=0, **options):
+    """What a review that has nothing to ask prints."""
+    with Terminal("review", *arguments, size=(200, 24), **options) as terminal:
+        assert terminal.wait_for_exit() == code, terminal.text
+        return terminal.text
