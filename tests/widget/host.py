@@ -1,7 +1,6 @@
 """A product's page with the widget in it, on another origin than the server, and an invented day to show."""
 
 import json
-import time
 from html import escape
 
 import urllib3
@@ -9,6 +8,7 @@ from flask import Flask, Response
 from playwright.sync_api import expect
 
 from support.browser import PATIENCE
+from support.server import wait_for
 
 TITLES = {
     "t1": "Retries double my bill",
@@ -58,11 +58,9 @@ def answers(feature):
 
 def expired_ticket(server, feature, decision):
     ticket = feature.ticket(decision, viewer="user-42", show_hidden=True, expires_in=1)
-    deadline = time.monotonic() + PATIENCE / 1000
+    url = f"{server.url}/widget/v1/view"
     with urllib3.PoolManager() as http:
-        while http.request("POST", f"{server.url}/widget/v1/view", json={"ticket": ticket}).status != 410:
-            assert time.monotonic() < deadline, "The ticket never expired."
-            time.sleep(0.1)
+        wait_for(lambda: http.request("POST", url, json={"ticket": ticket}).status == 410, "it to expire")
     return ticket
 
 

@@ -2,6 +2,7 @@
 
 from playwright.sync_api import expect
 
+from support.server import wait_for
 from widget.host import answers, reports, tag
 
 
@@ -52,6 +53,13 @@ def test_the_offer_is_not_spent_on_an_answered_or_a_hidden_row(host, ticket):
         host.widget(place).acted("skip")
     answered.is_closed()
     host.widget(2).says("You chose otherwise.")
+
+
+def test_an_action_outlives_the_link_that_it_reports(host, threads, ticket):
+    script = "document.querySelector('a').onclick = ({ target }) => { target.nextSibling.acted('upvote') }"
+    host.show(f'<a href="about:blank">Open</a>{tag("t1")}', ticket=ticket, script=script)
+    host.page.get_by_role("link").click()
+    wait_for(lambda: threads.queue()["items"][0]["did"] == "upvote", "the action")
 
 
 def test_an_action_that_fails_tells_the_host_and_not_the_viewer(host, ticket):

@@ -177,6 +177,16 @@ def test_renewing_an_expired_ticket_sends_the_kept_answer_and_serves_every_butto
     assert sorted(reports(threads)) == [("t1", "skip", []), ("t2", "comment", [])]
 
 
+def test_a_renewed_ticket_that_expires_in_its_turn_is_renewed_again(host, server, threads, ticket):
+    stale = expired_ticket(server, threads, "day")
+    script = f"addEventListener('demur-expired', (event) => event.detail.renew({json.dumps(ticket)}))"
+    widget = host.show(tag("t1"), ticket=stale, script=script).open()
+    too_late = json.dumps({"ticket": stale, "item": "t1"})
+    host.page.route("**/answers", lambda route: route.continue_(post_data=too_late), times=1)
+    widget.click("skip", says="Saved. Thanks.")
+    assert len(host.events("expired")) == 2
+
+
 def test_a_host_that_renews_with_a_stale_ticket_causes_no_loop(host, server, threads):
     stale = expired_ticket(server, threads, "day")
     script = f"addEventListener('demur-expired', (event) => event.detail.renew({json.dumps(stale)}))"

@@ -59,6 +59,11 @@ def test_it_says_so_when_nothing_was_left_out(host, brief):
     host.show(tag(), ticket=ticket).open().shows("Nothing was left out.")
 
 
+def test_after_a_failed_call_it_does_not_claim_that_nothing_was_left_out(host, brief):
+    ticket = brief.seal(input=INPUT, output={"error": "timeout"}, viewer="v", show_hidden=True)
+    host.show(tag(), ticket=ticket).open().shows("This isn't available.")
+
+
 def test_without_show_hidden_it_does_not_claim_that_nothing_was_left_out(host, brief):
     widget = host.show(tag(), ticket=brief.seal(input=INPUT, output=SELECTION, viewer="user-42"))
     widget.click("Something missing?", says="This isn't available.")

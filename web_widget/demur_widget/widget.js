@@ -64,16 +64,18 @@
   sheet.replaceSync(`
     * { box-sizing: border-box; margin: 0; min-width: 0 }
     :host > * {
-      --line: color-mix(in srgb, currentColor 22%, transparent);
+      --line: color-mix(in srgb, currentColor 26%, transparent);
       --tint: color-mix(in srgb, currentColor 4%, transparent);
-      font-size: max(.85em, 12px); font-weight: 400; white-space: normal; overflow-wrap: anywhere
+      font-size: max(.85em, 12px); font-weight: 400; text-transform: none;
+      white-space: normal; overflow-wrap: anywhere
     }
     button, input, fieldset { border: 1px solid; border-radius: var(--demur-radius, .5em); text-align: start }
     button, input { font: inherit; color: inherit; background: none; min-height: 2.3em; padding: .3em .8em }
     input { border-color: var(--demur-muted, currentColor) }
     button { cursor: pointer; border-color: var(--demur-accent, var(--line)) }
     button:hover { background: var(--tint); border-color: var(--demur-accent, currentColor) }
-    :focus-visible { outline: 2px solid var(--demur-accent, currentColor); outline-offset: 2px }
+    :focus-visible { outline: 2px solid var(--demur-accent, currentColor); outline-offset: -1px }
+    button:focus-visible { outline-offset: 2px }
     button.quiet {
       border: 0; padding: 0; min-height: 24px; min-width: 24px; background: none;
       text-decoration: underline dotted; text-underline-offset: .25em
@@ -109,6 +111,10 @@
 
   /** Whether an action has raised the question on this page. */
   let offered = false;
+
+  /** Whether no request has succeeded since the host last renewed a ticket. */
+  let justRenewed = false;
+
   let inFlight = 0;
 
   /**
@@ -161,8 +167,6 @@
     #frame = make("span", {}, this.#trigger, this.#status, this.#retry, this.#screen);
     #open = false;
     #busy = false;
-    /** Whether the screen holds a note that has not been sent. */
-    #draft = false;
     /**
      * The ticket and the item. A new array marks a new subject, and replies about the old one are dropped.
      * @type {(string | undefined)[]}
@@ -171,10 +175,10 @@
     /** @type {(() => void) | undefined} */
     #unsent;
     /**
-     * What `d` does on this screen, or Enter in its text field.
-     * @type {{defer?: () => void, enter?: () => void}}
+     * What `d` does on this screen; and, if it has a note, how to save it and whether it needs saving.
+     * @type {{defer?: () => void, save?: () => void, unsaved?: () => boolean}}
      */
-    #keys = {};
+    #current = {};
 
     static {
       // Listening on the window, in the capture phase, comes before the host's shortcuts and focus traps.
@@ -281,9 +285,9 @@
       const subject = [this.#setting("ticket"), this.getAttribute("item") || undefined];
       if (subject.some((part, index) => part !== this.#subject[index])) {
         this.#subject = subject;
-        this.#busy = this.#draft = false;
+        this.#busy = false;
         this.#toggle(false);
-        this.#screen.replaceChildren();
+        this.#clear();
         this.#say();
       }
       const text = this.#text(subject[1] ? "open" : "missing");
@@ -292,6 +296,11 @@
       // On a page in a third language the built-in strings are English, and must be read as such.
       if (this.#setting("strings")) this.#frame.removeAttribute("lang");
       else this.#frame.lang = this.#spanish ? "es" : "en";
+    }
+
+    #clear() {
+      this.#screen.replaceChildren();
+      this.#current = {};
     }
 
     /** @param {boolean} open */
@@ -326,11 +335,11 @@
       event.stopImmediatePropagation();
       // Safari ends a composition before its last key arrives, and marks that key only by this code.
       if (event.type !== "keydown" || event.isComposing || event.keyCode === 229) return;
-      const { defer, enter } = this.#keys;
+      const { defer, save } = this.#current;
       const plain = !(event.repeat || event.ctrlKey || event.metaKey || event.altKey);
       const action = key === "Escape"
         ? () => this.#toggle(false)
-        : plain && (focused.matches("input") ? key === "Enter" && enter : key === "d" && defer);
+        : plain && (focused.matches("input") ? key === "Enter" && save : key === "d" && defer);
       if (action) {
         event.preventDefault();
         action();
@@ -356,8 +365,8 @@
     async #request(route, fields, again, failed) {
       const subject = this.#subject;
       const [ticket] = subject;
-      const renewal = renewed.get(ticket);
-      const body = JSON.stringify({ ticket: renewal ?? ticket, ...fields });
+      const resent = justRenewed;
+      const body = JSON.stringify({ ticket: renewed.get(ticket) ?? ticket, ...fields });
       let reply, status = 0;
       try {
         // With no content type, the browser sends no preflight.
@@ -376,7 +385,10 @@
       }
       inFlight--;
       if (subject !== this.#subject) return;
-      if (status === 200 && reply?.[REPLY_FIELD[route]] !== undefined) return reply;
+      if (status === 200 && reply?.[REPLY_FIELD[route]] !== undefined) {
+        justRenewed = false;
+        return reply;
+      }
       const { item } = fields;
       const code = reply?.code ?? "unavailable";
       const expired = code === "ticket_expired";
@@ -384,8 +396,9 @@
       /** @param {string} fresh */
       const renew = (fresh) => {
         renewed.set(ticket, fresh);
-        // Only the first renewal resends by itself, or a host that hands back stale tickets would loop.
-        if (!renewal && subject === this.#subject) again?.();
+        justRenewed = true;
+        // Never twice in a row, or a host that hands back stale tickets would cause a loop.
+        if (!resent && subject === this.#subject) again?.();
       };
       if (expired) this.#emit("expired", { item, renew });
       else this.#emit("error", { item, code, status, message: reply?.detail });
@@ -401,7 +414,6 @@
       if (this.#busy) return;
       const unsent = () => this.#send(route, fields, done);
       this.#busy = true;
-      this.#draft = false;
       this.#say("wait");
       const reply = await this.#request(route, fields, () => this.#unsent === unsent && unsent(), (expired) => {
         this.#busy = false;
@@ -419,9 +431,8 @@
       this.#toggle(true);
       this.#trigger.focus();
       // Whatever is unsent is still on the screen.
-      if (this.#busy || this.#draft || (this.#unsent && this.#screen.firstChild)) return;
-      this.#screen.replaceChildren();
-      this.#keys = {};
+      if (this.#busy || this.#current.unsaved?.() || (this.#unsent && this.#screen.firstChild)) return;
+      this.#clear();
       this.#load(this.#subject[1]);
     }
 
@@ -438,7 +449,9 @@
         }
         const hidden = view.items.filter((other) => other.hidden);
         const shown = view.verdicts.filter((verdict) => !view.hidden.includes(verdict));
-        this.#pick(hidden.length ? "which" : "none", hidden, (other) => {
+        // A failed decision shows no item at all, and may have left out anything.
+        const empty = view.items.length ? "none" : "unavailable";
+        this.#pick(hidden.length ? "which" : empty, hidden, (other) => {
           // With one verdict that shows an item, there is nothing more to ask.
           if (shown.length !== 1 || other.mine?.expected) this.#ask(view, other);
           else this.#answer(view, other, { answer: "disagreed", expected: shown[0] });
@@ -456,9 +469,9 @@
      * @param {string} heading
      * @param {Child[]} children
      * @param {Partial<Record<Name, () => void>>} [links] The quiet buttons at its foot.
-     * @param {() => void} [enter]
+     * @param {{save: () => void, unsaved: () => boolean}} [note]
      */
-    #draw(heading, children, links, enter) {
+    #draw(heading, children, links, note) {
       const close = () => this.#toggle(false);
       const focused = this.#root.activeElement;
       const foot = Object.entries(links?.defer ? links : { ...links, close })
@@ -468,7 +481,7 @@
       screen.append(make("div", {}, ...foot));
       this.#screen.replaceWith(screen);
       this.#screen = screen;
-      this.#keys = { defer: links?.defer ?? close, enter };
+      this.#current = { defer: links?.defer ?? close, ...note };
       if (focused) screen.focus();
     }
 
@@ -539,7 +552,7 @@
         if (answer === "deferred") this.#toggle(false);
         // Saving a note keeps its field, where the viewer may already be typing more.
         else if (!("note" in fields)) this.#ask(view, item);
-        if (!this.#draft) this.#say(answer === "disagreed" ? "saved" : answer);
+        if (!this.#current.unsaved?.()) this.#say(answer === "disagreed" ? "saved" : answer);
         this.#emit("answer", body);
       });
     }
@@ -561,18 +574,12 @@
       if (answer === "agreed") return this.#draw(this.#text("said", this.#text("agree")), [title], { undo });
       const later = view.items.find((other) => other.item === before)?.title;
       const said = expected ? this.#label(view, expected) : `${this.#text("before").replace("…", "")} “${later}”`;
-      const input = make("input", {
-        value: note ?? "",
-        maxLength: 4000,
-        oninput: () => {
-          this.#draft = true;
-          this.#say();
-        },
-      });
+      const input = make("input", { value: note ?? "", maxLength: 4000, oninput: () => this.#say() });
+      const unsaved = () => input.value !== (item.mine?.note ?? "");
       const claim = expected ? { expected } : { before };
       const save = () => this.#answer(view, item, { answer, ...claim, note: input.value });
       const row = make("div", {}, field(this.#text("note"), input), button(this.#text("save"), save));
-      this.#draw(this.#text("said", said), [title, row], { undo }, save);
+      this.#draw(this.#text("said", said), [title, row], { undo }, { save, unsaved });
     }
   }
 
