@@ -1,0 +1,143 @@
+"""Accessibility and language, checked in every state that the widget has."""
+
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from support.browser import axe_violations
+from support.shared import ROOT
+from widget.host import INPUT, SELECTION, TITLES, Widget, expired_ticket, tag
+
+_SOURCE = (ROOT / "web_widget/demur_widget/widget.js").read_text(encoding="utf-8")
+_PAIRS = {name: json.loads(pair) for name, pair in re.findall(r'^    (\w+): (\[".*"\]),$', _SOURCE, re.M)}
+ENGLISH = {name: english for name, (english, _) in _PAIRS.items()}
+SPANISH = {name: spanish for name, (_, spanish) in _PAIRS.items()}
+
+# The product's own text is all digits, so that any letter on the screen is the widget's.
+LONG = "0123456789" * 9
+
+
+@pytest.fixture
+def tour(host, server, declare):
+    """Walks through every state, and yields the widget that is in it."""
+    verdicts = declare(verdicts=["1", "2", LONG], public_rule=LONG)
+    verdicts.record(id="day", input={"items": [{"id": "1"}]}, output={"verdicts": {"1": "1"}})
+    selection = declare(kind="selection")
+    many = {"items": [{"id": str(number), "title": f"{number} {LONG}"} for number in range(12)]}
+    picked = selection.seal(input=many, output={"selection": ["0", "1"]}, viewer="v", show_hidden=True)
+    nothing = selection.seal(input=INPUT, output={"selection": list(TITLES)}, viewer="v", show_hidden=True)
+    tags = [
+        tag("1", ticket=verdicts.ticket("day", viewer="v")),
+        tag("1", ticket=picked),
+        tag(ticket=picked),
+        tag(ticket=nothing),
+        tag("1", ticket=expired_ticket(server, verdicts, "day")),
+    ]
+
+    def walk(text, *, lang="en", holder=""):
+        host.show(f"<ul {holder}><li>{'<li>'.join(tags)}</ul>", lang=lang)
+        verdict, item, missing, empty, expired = map(host.widget, range(5))
+        yield verdict
+        verdict.acted("2")
+        verdict.says(text["offer"])
+        yield verdict
+        release = host.hold("answers")
+        verdict.click(text["agree"], says=text["wait"])
+        yield verdict
+        release()
+        verdict.says(text["agreed"])
+        yield verdict
+        verdict.click(text["undo"], says=text["undone"])
+        yield verdict
+        host.page.context.set_offline(True)
+        verdict.click(LONG, says=text["failed"])
+        yield verdict
+        item.click(text["open"], says=text["unavailable"])
+        yield item
+        host.page.context.set_offline(False)
+        verdict.click(text["retry"], says=text["saved"])
+        yield verdict
+        yield item.open()
+        item.click(text["before"])
+        yield item
+        item.click(text["defer"], says=text["deferred"])
+        yield item
+        yield missing.open()
+        missing.click(f"5 {LONG}", says=text["saved"])
+        yield missing
+        yield empty.open()
+        expired.click(text["open"], says=text["expired"])
+        yield expired
+
+    return walk
+
+
+def spoken(widget: Widget):
+    """All that a screen reader is given, names included."""
+    lines = widget.element.aria_snapshot().splitlines()
+    return " ".join(re.sub(r"^\s*- '?\w+|\[\w+\]", "", line) for line in lines)
+
+
+def words(*texts):
+    return set(re.findall(r"[^\W\d]+", " ".join(texts)))
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_axe_finds_nothing_and_every_state_fits_in_320_pixels(host, tour, scheme):
+    host.page.emulate_media(color_scheme=scheme)
+    host.page.set_viewport_size({"width": 320, "height": 1200})
+    for widget in tour(ENGLISH):
+        assert axe_violations(host.page) == []
+        assert host.page.evaluate("document.documentElement.scrollWidth") == 320
+        sides = "(all) => all.flatMap((control) => [control.offsetWidth, control.offsetHeight])"
+        assert min(widget.element.locator("button:visible, input").evaluate_all(sides)) >= 24
+
+
+def test_axe_can_see_into_the_widget(host, ticket):
+    host.show(tag("t1"), ticket=ticket, style="main { --demur-muted: #ddd }")
+    assert [found for found in axe_violations(host.page) if found.startswith("color-contrast: <button")]
+
+
+def test_in_spanish_there_is_no_english_even_offline_or_expired(tour):
+    heard = [spoken(widget) for widget in tour(SPANISH, lang="es-MX")]
+    assert words(*heard) == words(*SPANISH.values())
+    assert words(*ENGLISH.values()) & words(*SPANISH.values()) == set()
+
+
+def test_every_string_can_be_replaced(tour):
+    own = {name: f"x_{name}" + " {}" * text.count("{}") for name, text in ENGLISH.items()}
+    walk = tour(own, lang="fr", holder=f"data-demur-strings='{json.dumps(own)}'")
+    assert words(*map(spoken, walk)) == words(*own.values())
+
+
+def test_the_manual_lists_every_string():
+    manual = (ROOT / "docs/embedding.md").read_text(encoding="utf-8")
+    assert [name for name, text in ENGLISH.items() if f"| `{name}` | {text} |" not in manual] == []
+
+
+def test_it_follows_a_change_of_language_and_marks_its_english(host, ticket):
+    widget = host.show(tag("t1", item_title="Factura"), ticket=ticket, lang="est")
+    expect(widget.trigger).to_have_accessible_name("Not right? Factura")
+    assert widget.trigger.evaluate("(button) => button.matches(':lang(en)')")
+    host.page.evaluate("document.documentElement.lang = 'es'")
+    expect(widget.trigger).to_have_accessible_name("¿No es correcto? Factura")
+    assert widget.trigger.evaluate("(button) => button.matches(':lang(es)')")
+
+
+def test_wording_that_is_not_json_is_reported_and_ignored(host, ticket):
+    with host.page.expect_console_message(lambda message: "demur-button: labels" in message.text):
+        widget = host.show(tag("t1", labels="{skip: No}"), ticket=ticket).open()
+    assert widget.choices()[:2] == ["upvote", "skip"]
+
+
+def test_in_forced_colours_choices_keep_their_borders_and_focus_shows(host, brief):
+    host.page.emulate_media(forced_colors="active")
+    widget = host.show(tag("t2"), ticket=brief.seal(input=INPUT, output=SELECTION, viewer="v")).open()
+    choice = widget.button("Shouldn't be here")
+    host.press("Tab")
+    expect(choice).to_have_css("outline-style", "solid")
+    expect(choice).to_have_css("border-top-width", "1px")
+    expect(widget.card).to_have_css("border-top-color", "rgb(0, 0, 0)")
+    expect(widget.button("Not sure, later")).to_have_css("text-decoration-line", "underline")

@@ -1,0 +1,174 @@
+"""The examples in docs/embedding.md, each run as far as a stored disagreement."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import types
+
+import pytest
+from django.conf import settings
+from django.core.wsgi import get_wsgi_application
+from django.test import override_settings
+from django.urls import path
+from playwright.sync_api import expect
+
+from support.browser import node_module, site
+from support.shared import ROOT
+from widget.host import INPUT, SELECTION, TITLES, expired_ticket, reports
+
+MANUAL = (ROOT / "docs/embedding.md").read_text(encoding="utf-8")
+
+REACT_APP = """
+import { StrictMode, useState } from "react";
+import { createRoot } from "react-dom/client";
+import { Thread } from "./thread.jsx";
+
+function App() {
+  const [renders, setRenders] = useState(0);
+  const [ticket, setTicket] = useState(OLD);
+  window.rerender = () => setRenders(renders + 1);
+  window.setTicket = setTicket;
+  const threads = [{ id: "t1", title: `Render ${renders}` }, { id: "t2", title: "Second" }];
+  const props = { ticket, fetchTicket: async () => FRESH, onSkip: window.rerender };
+  return <ul>{threads.map((thread) => <Thread key={thread.id} thread={thread} {...props} />)}</ul>;
+}
+createRoot(document.querySelector("#app")).render(<StrictMode><App /></StrictMode>);
+"""
+
+
+@pytest.fixture
+def example(server):
+    def read(heading, language, place=0):
+        section = MANUAL[MANUAL.index(f"# {heading}\n") :]
+        code = re.findall(rf"^```{language}\n(.*?)^```", section, re.M | re.S)[place]
+        return code.replace("https://demur.example", server.url)
+
+    return read
+
+
+@pytest.fixture(scope="module")
+def record_key(server):
+    return server.key("record", "product")
+
+
+@pytest.fixture
+def run(server, record_key, monkeypatch):
+    """Runs an example as a module of a product that holds only a `record` key."""
+    monkeypatch.setenv("DEMUR_URL", server.url)
+    monkeypatch.setenv("DEMUR_KEY", record_key)
+    product = types.SimpleNamespace(
+        choose=lambda input: SELECTION, current_user=lambda: "user-42", todays_items=lambda: INPUT["items"]
+    )
+    monkeypatch.setitem(sys.modules, "product", product)
+    module = types.ModuleType("example")
+
+    def run(code):
+        exec(code, vars(module))
+        return module
+
+    yield run
+    if hasattr(module, "brief"):
+        module.brief.client.close()
+
+
+def test_flask_under_the_policy_that_the_manual_gives(host, admin, example, run):
+    app = run(example("Flask", "python")).app
+    lines = example("Content Security Policy", "csp").replace("\n", " ")
+
+    @app.after_request
+    def strict(reply):
+        policy = f"default-src 'none'; {lines} require-trusted-types-for 'script'"
+        reply.headers["Content-Security-Policy"] = policy
+        return reply
+
+    with site(app) as origin:
+        host.page.goto(origin)
+        host.widget(3).open().click(TITLES["t4"], says="Saved. Thanks.")
+    assert ("t4", "include", []) in reports(admin.feature("brief"))
+
+
+def test_flask_with_demur_mounted_in_it(host, server, example, run, monkeypatch):
+    monkeypatch.delenv("DEMUR_URL")
+    monkeypatch.delenv("DEMUR_KEY")
+    product = run(example("Flask", "python").replace(server.url, "/demur") + example("Flask", "python", 1))
+    with site(product.app) as origin:
+        host.page.goto(origin)
+        host.widget().open().click("Shouldn't be here", says="Saved. Thanks.")
+        assert host.page.evaluate("fetch('/demur/api/v1/features').then((reply) => reply.status)") == 401
+    assert reports(product.brief) == [("t1", "omit", [])]
+
+
+def signed_in(get_response):
+    def middleware(request):
+        request.user = types.SimpleNamespace(pk=42)
+        return get_response(request)
+
+    return middleware
+
+
+def test_django(host, admin, example, run, tmp_path):
+    (tmp_path / "morning.html").write_text(example("Django", "django"))
+    views = run(example("Django", "python"))
+    views.urlpatterns = [path("", views.morning)]
+    if not settings.configured:
+        settings.configure(LOGGING_CONFIG=None)
+    with (
+        override_settings(
+            ALLOWED_HOSTS=["127.0.0.1"],
+            MIDDLEWARE=[f"{__name__}.signed_in"],
+            ROOT_URLCONF=views,
+            TEMPLATES=[{"BACKEND": "django.template.backends.django.DjangoTemplates", "DIRS": [tmp_path]}],
+        ),
+        site(get_wsgi_application()) as origin,
+    ):
+        host.page.goto(origin)
+        expect(host.page.get_by_role("heading")).to_have_text([TITLES[id] for id in SELECTION["selection"]])
+        host.widget(1).open().click("Shouldn't be here", says="Saved. Thanks.")
+    assert ("t2", "omit", []) in reports(admin.feature("brief"))
+
+
+def test_react_keeps_the_question_through_a_render_and_renews_its_ticket(
+    host, server, threads, ticket, example, tmp_path
+):
+    (tmp_path / "thread.jsx").write_text(example("React", "jsx"))
+    (tmp_path / "app.jsx").write_text(REACT_APP)
+    tickets = {"OLD": expired_ticket(server, threads, "day"), "FRESH": ticket}
+    defines = [f"--define:{name}={json.dumps(value)}" for name, value in tickets.items()]
+    bundle = subprocess.check_output(
+        [node_module(".bin/esbuild"), "app.jsx", "--bundle", "--jsx=automatic", *defines],
+        env={**os.environ, "NODE_PATH": str(node_module("react").parent)},
+        encoding="utf-8",
+    )
+    widget = host.show('<div id="app"></div>', script=bundle)
+    host.page.get_by_role("button", name="Skip").first.click()
+    widget.click("Not for me", says="Saved. Thanks.")
+    widget.field.fill("Only a ")
+    host.page.evaluate("rerender()")
+    expect(host.page.get_by_text("Render 2")).to_be_visible()
+    host.page.keyboard.type("rant.\n")
+    widget.says("Saved. Thanks.")
+    assert reports(threads) == [("t1", "skip", ["Only a rant."])]
+
+    host.page.evaluate("(ticket) => setTicket(ticket)", threads.ticket("day", viewer="someone-else"))
+    widget.is_closed()
+    widget.open().shows("What should this have been?")
+
+
+def test_plain_http(host, server, admin, record_key, example):
+    env = {"PATH": os.environ["PATH"], "DEMUR_URL": server.url, "DEMUR_KEY": record_key}
+    replies = subprocess.check_output(["sh", "-ec", example("Plain HTTP", "sh")], env=env, text=True)
+    ticket = json.loads(replies[replies.index('{"ticket"') :])["ticket"]
+    host.show(example("Embedding the widget", "html").replace("TICKET", ticket))
+    host.widget(0).open().click("skip", says="Saved. Thanks.")
+    host.widget(1).open().click("Hiring")
+    host.widget(1).click("upvote", says="Saved. Thanks.")
+    assert sorted(reports(admin.feature("threads"))) == [("t1", "skip", []), ("t2", "upvote", [])]
+
+
+def test_a_link_in_the_prose_to_an_unselected_item_is_a_problem(brief):
+    prose = 'See [this](item:t1), [that](item:t4) and <a href="item:t9">the other</a>.'
+    decision = brief.record(input=INPUT, output={**SELECTION, "prose": prose})
+    assert decision.status == "ok"
+    assert [re.search(r't\d(?=")', problem)[0] for problem in decision.problems] == ["t4", "t9"]
