@@ -96,6 +96,28 @@ def test_one_call_at_a_time_stays_on_the_thread_that_imported_it():
     assert replay("ab", "--run", "app:judge", "-j", 1, code=0) == ["passed"] * 2
 
 
+def test_the_function_s_exit_handlers_run():
+    write_app(f"""
+        import atexit, pathlib
+        atexit.register(pathlib.Path("cache").touch)
+        def judge(input): return {RIGHT}
+    """)
+    replay("ab", "--run", "app:judge", code=0)
+    assert Path("cache").exists()
+
+
+def test_a_hang_beside_other_calls_costs_only_its_own_case():
+    write_app(f"""
+        import threading
+        def judge(input):
+            if input["context"] in "xy": threading.Event().wait()
+            return {RIGHT}
+    """)
+    got = replay("xyabc", "--run", "app:judge", "-j", 2, "--timeout", 3, code=1)
+    assert got[0].startswith("Timed out")
+    assert got[-3:] == ["passed"] * 3
+
+
 def test_whatever_goes_wrong_in_one_call_is_that_call_s_error():
     write_app(f"""
         import os, sys

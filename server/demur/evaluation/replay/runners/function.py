@@ -1,6 +1,7 @@
 """Calling a Python function, in a process of its own."""
 
 import itertools
+import queue
 import subprocess
 import sys
 import threading
@@ -41,9 +42,11 @@ class _Worker:
         self.retired = False
         self._numbers = itertools.count(READY + 1)
         self._lock = threading.Lock()
-        self._writing = threading.Lock()
+        # A worker that is stuck stops reading, and a caller's wait for a full pipe would have no time limit.
+        self._requests: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._ended: Json = None
-        threading.Thread(target=self._read, daemon=True).start()
+        for loop in (self._write, self._read):
+            threading.Thread(target=loop, daemon=True).start()
 
     def submit(self, input: Json) -> Future[Json]:
         future: Future[Json] = Future()
@@ -53,22 +56,22 @@ class _Worker:
                 return future
             number = next(self._numbers)
             self.pending[number] = future
-        # A worker that is stuck stops reading, and the wait for a full pipe has no time limit.
-        threading.Thread(target=self._write, args=(jsontext.line([number, input]),), daemon=True).start()
+        self._requests.put(jsontext.line([number, input]))
         return future
 
     def finish(self) -> None:
-        if not self.pending and self.process.stdin:
-            with suppress(OSError, subprocess.TimeoutExpired):
-                self.process.stdin.close()
+        self._requests.put(b"")
+        if not self.pending:
+            with suppress(subprocess.TimeoutExpired):
                 self.process.wait(GRACE_SECONDS)
         kill(self.process)
 
-    def _write(self, line: bytes) -> None:
+    def _write(self) -> None:
         assert self.process.stdin
-        with self._writing, suppress(OSError, ValueError):
-            self.process.stdin.write(line)
-            self.process.stdin.flush()
+        with suppress(OSError), self.process.stdin as requests:
+            for line in iter(self._requests.get, b""):
+                requests.write(line)
+                requests.flush()
 
     def _read(self) -> None:
         assert self.process.stdout
@@ -81,6 +84,7 @@ class _Worker:
                 with self._lock:
                     self.pending.pop(number).set_result(output)
         self.retired = True
+        self._requests.put(b"")
         how = ending(self.process.wait())
         with self._lock:
             self._ended = {"error": f"The function's process {how}."}

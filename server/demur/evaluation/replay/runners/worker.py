@@ -29,10 +29,11 @@ def _take_pipes() -> tuple[BinaryIO, BinaryIO]:
     return requests, replies
 
 
-def _listen(requests: BinaryIO, waiting: "queue.SimpleQueue[bytes]") -> None:
+def _listen(requests: BinaryIO, waiting: "queue.SimpleQueue[bytes]", ended: threading.Event) -> None:
     for line in requests:
         waiting.put(line)
     waiting.put(b"")
+    ended.set()
     # The parent is gone or done. Do not outlive it for the sake of a call that hangs.
     threading.Event().wait(GRACE_SECONDS)
     os._exit(0)
@@ -51,7 +52,8 @@ def main(spec: str, concurrency: int) -> None:
     requests, replies = _take_pipes()
     lock = threading.Lock()
     waiting: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(requests, waiting), daemon=True).start()
+    ended = threading.Event()
+    threading.Thread(target=_listen, args=(requests, waiting, ended), daemon=True).start()
 
     def reply(number: int, output: Json) -> None:
         with lock:
@@ -65,11 +67,17 @@ def main(spec: str, concurrency: int) -> None:
         reply(READY, str(error))
         return
     reply(READY, None)
-    while line := waiting.get():
-        if concurrency == 1:  # on the thread that imported it, which sqlite3 and signal handlers need
+
+    def serve() -> None:
+        for line in iter(waiting.get, b""):
             _answer(function, line, reply)
-        else:
-            threading.Thread(target=_answer, args=(function, line, reply), daemon=True).start()
+
+    if concurrency == 1:  # on the thread that imported it, which sqlite3 and signal handlers need
+        serve()
+    else:
+        for _ in range(concurrency):
+            threading.Thread(target=serve, daemon=True).start()
+        ended.wait()
 
 
 if __name__ == "__main__":
