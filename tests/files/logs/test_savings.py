@@ -96,6 +96,12 @@ def test_a_tsv_file_without_quoting_keeps_its_quotes():
     assert read('text\tmodel\n"Fast" is slow\tskip\n').items[0]["text"] == '"Fast" is slow'
 
 
+@pytest.mark.parametrize("gap", ["", " "])
+def test_a_space_after_every_separator_is_no_part_of_a_cell(gap):
+    result = read(f'model, text\nskip,{gap}" a, b"\nskip, c\n')
+    assert [item["text"] for item in result.items] == [" a, b", "c"]
+
+
 def test_a_long_cell_is_whole():
     assert read(f"text,model\n{'x' * 500_000},skip\n").items[0]["text"] == "x" * 500_000
 

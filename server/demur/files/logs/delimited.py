@@ -64,11 +64,15 @@ def _candidates(text: TextIO) -> Iterator[Header]:
             lines = list(islice(text, number - 1, number + 19))
             if not lines:
                 return
-            bare = _QUOTED.sub("q", "".join(lines))
-            padded = separator != "\t" and separator in bare and not re.search(f"[{separator}]\\S", bare)
+            padded = separator != "\t" and _is_padded(_QUOTED.sub('"', "".join(lines)), separator)
             with suppress(csv.Error):
                 reader = csv.reader(lines, delimiter=separator, skipinitialspace=padded)
                 yield Header(number, [name.strip() for name in next(reader)], separator, padded)
+
+
+def _is_padded(text: str, separator: str) -> bool:
+    """Whether a space follows each separator, also below the header. Some put none before a quote."""
+    return f"{separator} " in text.partition("\n")[0] and not re.search(f'[{separator}][^\\s"]', text)
 
 
 def read_rows(text: TextIO, path: Path, header: Header, notes: list[str]) -> Iterator[Row]:
