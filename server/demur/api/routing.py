@@ -193,4 +193,7 @@ def _body(most: int) -> Json:
         )
     if len(data) < (length or 0):
         raise MalformedError("The body ended before its Content-Length. Send it again.")
+    containers = max(limits.CONTAINERS, most // 8)
+    if len(data) > containers and data.count(b"{") + data.count(b"[") > containers:
+        raise TooLargeError(f"The body has more than {containers:,} lists and objects. Send less at a time.")
     return jsontext.loads(bytes(data)) if data else {}

@@ -4,11 +4,12 @@ MIB = 1024 * 1024
 
 DECISION_BYTES = 4 * MIB
 DECISION_SETTING = "DEMUR_MAX_DECISION_MIB"
-BATCH_BYTES = 32 * MIB
+BATCH_BYTES = 16 * MIB
 BATCH_ENTRIES = 1_000
 BODY_BYTES = MIB  # any request that carries no decision
 ITEMS = 20_000
 NESTING = 100
+CONTAINERS = 2_000_000  # in one body: each takes 3 bytes to send and 70 to hold
 ID_BYTES = 1_024  # keeps every index entry under PostgreSQL's 2,704 bytes
 NAME_CHARS = 255
 NOTE_CHARS = 4_000

@@ -1,0 +1,69 @@
+"""Backing up, restoring, and moving from SQLite to PostgreSQL."""
+
+from pathlib import Path
+
+from demur import Client
+from support.api import THREADS, checks, decision, dump, rows, widget
+from support.command import demur
+from support.history import fill
+from support.load import Load
+from support.server import Served
+
+
+def test_a_backup_of_either_database_restores_into_either(database_url, postgres):
+    key, ticket = fill(database_url)
+    assert all(dump(database_url).values())
+    totals = demur("backup", "saved.db", "--url", database_url, "--json").json()
+    assert totals == {"features": 2, "decisions": 3, "cases": 3}
+    assert [path.name for path in Path().glob("*saved*")] == ["saved.db"]
+    assert Path("saved.db").stat().st_mode & 0o077 == 0
+    saved = Path("saved.db").read_bytes()
+
+    for target in ("sqlite:///restored.db", postgres.new_database()):
+        demur("backup", "saved.db", "--restore", "--url", target)
+        assert dump(target) == dump(database_url)
+    with Served(target) as served, Client(served.url, key) as client:
+        assert widget(client, "answers", ticket, item="t1", answer="disagreed", expected="skip").status == 200
+        client.feature("threads").answer("sealed", "t1", "disagreed", expected="skip")
+        client.feature("another", **THREADS)
+        assert len(checks(client.feature("threads"))) == 3
+    assert Path("saved.db").read_bytes() == saved
+
+
+def test_a_backup_is_one_moment_while_the_server_writes(database_url):
+    with Served(database_url) as served, Load([served]) as load:
+        load.wait_for(20)
+        before = set(load.answered)
+        demur("backup", "saved.db", "--url", database_url)
+    demur("backup", "saved.db", "--restore", "--url", "sqlite:///restored.db")
+    with Client("sqlite:///restored.db") as client:
+        cases = {case["input"]["context"] for case in client.feature("threads").cases()}
+    assert before <= cases
+    assert rows("sqlite:///restored.db", "SELECT count(*) FROM disagreements") == [(len(cases),)]
+
+
+def test_nothing_is_overwritten_by_a_slip():
+    assert "no store" in demur("backup", "saved.db", code=2).stderr
+    fill("sqlite:///demur.db")
+    demur("backup", "saved.db")
+    before = dump("sqlite:///demur.db")
+    assert "--force" in demur("backup", "saved.db", code=2).stderr
+    assert "the store itself" in demur("backup", "demur.db", "--force", code=2).stderr
+    assert "already holds data" in demur("backup", "saved.db", "--restore", code=2).stderr
+    assert dump("sqlite:///demur.db") == dump("sqlite:///saved.db") == before
+
+    with Client() as client:
+        client.feature("threads").record(**decision("later"))
+    assert demur("backup", "saved.db", "--force", "--json").json()["decisions"] == 4
+
+
+def test_a_damaged_backup_is_refused_before_anything_is_written():
+    fill("sqlite:///demur.db")
+    demur("backup", "saved.db")
+    whole = Path("saved.db").read_bytes()
+    for data in (b"", b"id,title\n", whole[: len(whole) // 2]):
+        Path("damaged.db").write_bytes(data)
+        refusal = demur("backup", "damaged.db", "--restore", "--url", "sqlite:///new.db", code=2)
+        assert "not a whole Demur backup" in refusal.stderr
+    demur("backup", "absent.db", "--restore", "--url", "sqlite:///new.db", code=2)
+    assert not Path("new.db").exists()

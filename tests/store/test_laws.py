@@ -1,0 +1,220 @@
+"""The seven laws, held against random histories by a model that shares no code with the store."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
+
+from demur import Client, InputError, NotFoundError
+from demur.files.case_export import export_cases
+from demur.files.case_file import read_cases
+from support.api import THREADS, decision, report, rows
+
+VERDICTS = THREADS["verdicts"]
+AWKWARD = {"z": [0, False, "", None, 1.0], "a": "007 \u2028 \0"}
+# `mon` and `tue` are twins, whose outputs differ on one item.
+DECISIONS = {
+    "mon": decision("mon", AWKWARD, a="comment", b="skip"),
+    "tue": decision("tue", AWKWARD, a="upvote", b="skip"),
+    "wed": decision("wed", "another", a="skip", b="comment"),
+    "bad": {**decision("bad", "bad", a="skip", b="skip"), "output": {"verdicts": {"stranger": "skip"}}},
+}
+
+ids = st.sampled_from(["mon", "mon", "tue", "tue", "wed", "bad"])
+items = st.sampled_from("aab")
+people = st.sampled_from(["ada", "bo"])  # the same names as reviewers and as viewers
+verdicts = st.sampled_from(VERDICTS)
+
+
+def said_by_model(id, item):
+    return DECISIONS[id]["output"]["verdicts"].get(item)
+
+
+def about(id, item):
+    return json.dumps(DECISIONS[id]["input"]), item
+
+
+class Laws(RuleBasedStateMachine):
+    """An explicit answer is the verdict that the person holds right; agreeing is holding the model's."""
+
+    def __init__(self, threads):
+        super().__init__()
+        self.threads, self.folder = threads, tempfile.TemporaryDirectory()
+        self.file = Path(self.folder.name, "cases.jsonl")
+        self.kept, self.arrivals, self.pins = set(), 0, set()
+        self.reviewed, self.viewed = {}, {}  # (decision, item, person) -> verdict, oldest first
+        self.rulings = set()
+
+    def teardown(self):
+        self.folder.cleanup()
+
+    def outcome(self, subject):
+        """The verdict that reviewers hold right for an input's item, "contested", or None."""
+        given = {key: verdict for key, verdict in self.reviewed.items() if about(*key[:2]) == subject}
+        held = [verdict for key, verdict in given.items() if key in self.rulings][-1:] or set(given.values())
+        return "contested" if len(held) > 1 else next(iter(held), None)
+
+    def disagreements(self, answers):
+        return [(key, verdict) for key, verdict in answers.items() if verdict != said_by_model(*key[:2])]
+
+    def expected_cases(self, unconfirmed=False):
+        cases = {
+            (*about(id, item), verdict)
+            for (id, item, _), verdict in self.disagreements(self.reviewed)
+            if self.outcome(about(id, item)) == verdict
+        }
+        for id, item in self.pins:
+            if self.outcome(about(id, item)) == said_by_model(id, item):
+                cases.add((*about(id, item), said_by_model(id, item)))
+        for (id, item, _), verdict in self.disagreements(self.viewed):
+            views = {view for key, view in self.viewed.items() if about(*key[:2]) == about(id, item)}
+            outcome = self.outcome(about(id, item))
+            if unconfirmed and outcome is None and views == {verdict}:
+                cases.add((*about(id, item), verdict))
+        return cases
+
+    def answerable(self, id):
+        return id in self.kept and id != "bad"
+
+    def drop_orphaned_pins(self):
+        agreed = {key[:2] for key, verdict in self.reviewed.items() if verdict == said_by_model(*key[:2])}
+        self.pins &= agreed
+
+    @initialize()
+    def begin(self):
+        for id in DECISIONS:
+            self.record(id)
+
+    @rule(id=ids)
+    def record(self, id):
+        recorded = self.threads.record(**DECISIONS[id])
+        assert (recorded.status, recorded.repeat) == ("invalid" if id == "bad" else "ok", id in self.kept)
+        self.arrivals += id not in self.kept
+        self.kept.add(id)
+
+    @rule(id=ids, item=items, person=people, verdict=verdicts, ruling=st.sampled_from([False, False, True]))
+    def answer(self, id, item, person, verdict, ruling):
+        agrees, key = verdict == said_by_model(id, item), (id, item, person)
+        said = {"answer": "agreed"} if agrees else {"answer": "disagreed", "expected": verdict}
+        if not self.answerable(id):
+            with pytest.raises(InputError):
+                self.threads.answer(id, item, **said, reviewer=person)
+            return
+        self.threads.answer(id, item, **said, reviewer=person, ruling=ruling)
+        self.reviewed.pop(key, None)
+        self.reviewed[key] = verdict
+        (self.rulings.add if ruling else self.rulings.discard)(key)
+        self.drop_orphaned_pins()
+
+    @rule(id=ids, item=items, person=people, verdict=verdicts)
+    def view(self, id, item, person, verdict):
+        if self.answerable(id):
+            agrees = verdict == said_by_model(id, item)
+            report(
+                self.threads, id, item, person, **{"answer": "agreed"} if agrees else {"expected": verdict}
+            )
+            self.viewed[id, item, person] = verdict
+
+    @rule(id=ids, item=items, person=people, did=verdicts)
+    def say_nothing(self, id, item, person, did):
+        """Laws 1, 2 and 4: none of this may change a case."""
+        if self.answerable(id):
+            self.threads.answer(id, item, reviewer=person)
+            report(self.threads, id, item, person, "deferred")
+            self.threads.acted(id, item, did=did)
+            with pytest.raises(InputError):
+                self.threads.answer(id, item, "disagreed", expected=said_by_model(id, item), reviewer=person)
+
+    @rule(id=ids, item=items, person=people)
+    def retract(self, id, item, person):
+        if self.answerable(id):
+            self.threads.retract(id, item, reviewer=person)
+            self.reviewed.pop((id, item, person), None)
+            self.rulings.discard((id, item, person))
+            self.drop_orphaned_pins()
+
+    @rule(id=ids, item=items)
+    def pin(self, id, item):
+        verdict = said_by_model(id, item)
+        agreed = any(key[:2] == (id, item) and held == verdict for key, held in self.reviewed.items())
+        if agreed and self.outcome(about(id, item)) == verdict:
+            self.threads.pin(id, item, shape="ordinary day")
+            self.pins.add((id, item))
+        else:
+            with pytest.raises(InputError):
+                self.threads.pin(id, item, shape="ordinary day")
+
+    @rule()
+    def prune(self):
+        """Law 4: what no disagreement or pin holds expires, and pruning never changes a case."""
+        cases = self.expected_cases()
+        outcomes = {key: self.outcome(about(*key[:2])) for key in [*self.reviewed, *self.viewed]}
+        real = self.disagreements(self.reviewed) + self.disagreements(self.viewed)
+        held = {id for id, _ in self.pins}
+        held |= {key[0] for key, verdict in real if outcomes[key] in (verdict, "contested", None)}
+        contests = {about(*key[:2]) for key, _ in real if outcomes[key] == "contested"}
+        held |= {key[0] for key in self.reviewed if about(*key[:2]) in contests}
+
+        assert self.threads.prune() == len(self.kept - held)
+        for id in self.kept - held:
+            with pytest.raises(NotFoundError):
+                self.threads.decision(id)
+        self.kept = held
+        # An answer that was dismissed may go with the one that dismissed it. Any other must stay.
+        query = "SELECT d.id, item, person, is_viewer FROM answers JOIN decisions d ON d.pk = decision_pk"
+        left = set(rows(self.threads.client.url, f"{query} JOIN features f ON f.pk = d.feature_pk "
+                        f"WHERE name = '{self.threads.name}' AND answer <> 'deferred'"))  # fmt: skip
+        for is_viewer, answers in enumerate((self.reviewed, self.viewed)):
+            for key, verdict in list(answers.items()):
+                if (*key, is_viewer) not in left:
+                    assert key[0] not in held or outcomes[key] not in (verdict, "contested", None)
+                    del answers[key]
+        self.rulings &= self.reviewed.keys()
+        self.drop_orphaned_pins()
+        assert self.expected_cases() == cases
+
+    @rule()
+    def export(self):
+        """Laws 5 and 7: the file only grows, and then holds the cases in force with their whole inputs."""
+        before = self.file.read_bytes() if self.file.exists() else b""
+        export_cases(self.file, self.threads.cases)
+        after = self.file.read_bytes()
+        assert after.startswith(before)
+        assert self.stated(case.line for case in read_cases(self.file)) == self.expected_cases()
+        export_cases(self.file, self.threads.cases)
+        assert self.file.read_bytes() == after
+
+    def stated(self, lines):
+        cases = [line for line in lines if "withdraws" not in line]
+        found = {(json.dumps(case["input"]), *map(case["checks"][0].get, ("item", "is"))) for case in cases}
+        assert len(found) == len(cases)
+        return found
+
+    @invariant()
+    def the_cases_are_the_real_disagreements_and_pins(self):
+        for unconfirmed in (False, True):
+            assert self.stated(self.threads.cases(unconfirmed=unconfirmed)) == self.expected_cases(
+                unconfirmed
+            )
+
+    @rule(person=people)
+    def look(self, person):
+        """Laws 3 and 6: nothing settled is asked again, and failures are counted, not asked about."""
+        queue = self.threads.queue(reviewer=person)
+        settled = {key[:2] for key in self.reviewed} | {("bad", "a"), ("bad", "b")}
+        assert not settled & {(entry["decision"], entry["item"]) for entry in queue["items"]}
+        assert queue["unreviewable"]["invalid"] == ("bad" in self.kept)
+        assert sum(row["count"] for row in self.threads.counts()["decisions"]) == self.arrivals
+
+
+def test_the_laws_hold(database_url):
+    with Client(database_url) as client:
+
+        def machine():
+            return Laws(client.feature(f"f{len(client.features())}", **THREADS, keep_days=0))
+
+        run_state_machine_as_test(machine, settings=settings(max_examples=40, stateful_step_count=40))

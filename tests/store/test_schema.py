@@ -1,0 +1,155 @@
+"""Migrations, and the settings and constraints that guard the data."""
+
+import shutil
+import stat
+from pathlib import Path
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import inspect, text
+
+from demur import Client, InputError, UnavailableError
+from demur.store import schema
+from demur.store.database import Database
+from demur.store.tables import metadata
+from support.api import THREADS, checks, decision, dump, rows
+from support.command import demur
+from support.history import fill
+
+REBUILD = """
+import sqlalchemy as sa
+from alembic import op
+
+revision, down_revision = "later", {head!r}
+
+def upgrade():
+    recreate = "always" if op.get_bind().dialect.name == "sqlite" else "never"
+    for table in ("decisions", "answers"):
+        with op.batch_alter_table(table, recreate=recreate) as batch:
+            batch.alter_column("at", existing_type=sa.BigInteger, comment="Rebuilt.")
+    {more}
+"""
+
+
+@pytest.fixture
+def later_release(monkeypatch, tmp_path):
+    """Gives this release one more migration, which rebuilds tables that have children."""
+
+    def release(more=""):
+        folder = shutil.copytree(schema.MIGRATIONS, tmp_path / "migrations")
+        (folder / "versions" / "later.py").write_text(REBUILD.format(head=schema.HEAD, more=more))
+        monkeypatch.setattr(schema, "MIGRATIONS", folder)
+        monkeypatch.setattr(schema, "HEAD", "later")
+
+    return release
+
+
+def structure(url):
+    """What Alembic's comparison leaves out: checks, and the conditions of partial indexes."""
+    with Database(url) as database, database.read() as connection:
+        found, kind = inspect(connection), f"{connection.dialect.name}_where"
+        return {
+            table: (
+                sorted((one["name"], one["sqltext"]) for one in found.get_check_constraints(table)),
+                sorted(
+                    (one["name"], str(one.get("dialect_options", {}).get(kind)))
+                    for one in found.get_indexes(table)
+                ),
+                sorted((one["name"], str(one["options"])) for one in found.get_foreign_keys(table)),
+            )
+            for table in metadata.tables
+        }
+
+
+def test_the_migrations_make_the_tables_that_the_code_expects(database_url):
+    with schema.open_database(database_url) as database, database.read() as connection:
+        assert schema.revision(connection) == schema.HEAD
+        assert compare_metadata(MigrationContext.configure(connection), metadata) == []
+    migrated = structure(database_url)
+    with Database(database_url) as database, database.write() as connection:
+        metadata.drop_all(connection)
+        metadata.create_all(connection)
+    assert migrated == structure(database_url)
+
+
+def test_an_older_database_is_upgraded_on_opening_and_loses_nothing(database_url, later_release):
+    fill(database_url)
+    before = dump(database_url), structure(database_url)
+    later_release()
+    with Client(database_url) as client:
+        assert checks(client.feature("threads"))
+    assert rows(database_url, "SELECT version_num FROM alembic_version") == [("later",)]
+    assert (dump(database_url), structure(database_url)) == before
+
+
+@pytest.mark.parametrize(
+    "fault", ['op.execute("SELECT nothing FROM nowhere")', 'op.execute("DELETE FROM versions")']
+)
+def test_a_failed_migration_changes_nothing(database_url, later_release, fault):
+    fill(database_url)
+    before, head = dump(database_url), schema.HEAD
+    later_release(f'op.execute("DELETE FROM pins"); op.drop_table("erasures"); {fault}')
+    with Client(database_url) as client, pytest.raises(UnavailableError):
+        client.features()
+    assert dump(database_url) == before
+    assert rows(database_url, "SELECT version_num FROM alembic_version") == [(head,)]
+
+
+def test_a_newer_database_is_refused_untouched(database_url):
+    fill(database_url)
+    with Database(database_url) as database, database.write() as connection:
+        connection.execute(text("UPDATE alembic_version SET version_num = '9999'"))
+    before = dump(database_url)
+    assert "newer Demur" in demur("prune", "--url", database_url, code=3).stderr
+    with Client(database_url) as client, pytest.raises(UnavailableError, match="newer Demur"):
+        client.feature("threads", **THREADS)
+    assert dump(database_url) == before
+
+
+def test_nothing_but_a_disagreement_can_enter_its_table(database_url):
+    with Client(database_url) as client:
+        threads = client.feature("threads", **THREADS)
+        threads.record(**decision(a="skip", b="skip", c="skip"))
+        threads.answer("d", "a")
+        threads.answer("d", "b", "agreed")
+        threads.answer("d", "c", "disagreed", expected="comment")
+    add = "INSERT INTO disagreements SELECT pk, {}, 'comment', NULL, 'model' FROM answers WHERE item = '{}'"
+    refused = [add.format(answer, item) for answer in ("answer", "'disagreed'") for item in "ab"]
+    refused += ["UPDATE disagreements SET expected = NULL", "UPDATE answers SET answer = 'deferred'"]
+    for statement in refused:
+        with Database(database_url) as database, pytest.raises(UnavailableError, match="constraint"):  # noqa: SIM117
+            with database.write() as connection:
+                connection.execute(text(statement))
+    assert rows(database_url, "SELECT expected FROM disagreements") == [("comment",)]
+
+
+def test_sqlite_is_durable_and_private():
+    with schema.open_database("sqlite:///demur.db") as database, database.write() as connection:
+        names = ("journal_mode", "synchronous", "foreign_keys")
+        assert [connection.scalar(text(f"PRAGMA {name}")) for name in names] == ["wal", 2, 1]
+    assert stat.S_IMODE(Path("demur.db").stat().st_mode) == 0o600
+
+
+def test_a_wrong_url_or_file_is_named():
+    for url in (
+        "demur.db",
+        "mysql://host/demur",
+        "sqlite://",
+        "sqlite:///:memory:",
+        "sqlite://demur.db",
+        "http://",
+    ):
+        with pytest.raises(InputError):
+            Client(url).features()
+    Path("notes.txt").write_text("Not a database, and not to be touched.")
+    assert "not a database" in demur("prune", "--url", "sqlite:///notes.txt", code=3).stderr
+    assert Path("notes.txt").read_text() == "Not a database, and not to be touched."
+
+
+def test_an_error_does_not_show_the_password(postgres):
+    url = postgres.url("missing").replace("demur@", "demur:hunter2@")
+    for given in (url, f"{postgres.url('missing')}?password=hunter2"):
+        message = demur("prune", "--url", given, code=3).stderr
+        assert "does not exist" in message
+        assert "hunter2" not in message

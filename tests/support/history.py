@@ -1,0 +1,32 @@
+"""An invented store with something in every table."""
+
+from demur import Client
+from demur.store import keys
+from demur.store.database import Database
+from support.api import BRIEF, THREADS, decision, items, report
+
+
+def fill(url):
+    """Gives an admin key and a live sealed ticket."""
+    with Client(url, reviewer="ada") as client:
+        client.erase("someone")
+        threads = client.feature("threads", **THREADS, keep_days=0)
+        threads.record(**decision("pruned"))
+        threads.prune()
+        threads = client.feature("threads", **THREADS)
+        threads.record(
+            **decision(about={"z": "\0\ud83d 信息", "a": 10**30}), subject="user-42", meta={"a": 1}
+        )
+        threads.record(**decision("open", a={"verdict": "skip", "confidence": 1 / 3}, b="upvote", c="upvote"))
+        threads.answer("d", "t1", "disagreed", expected="upvote")
+        threads.answer("d", "t1", "disagreed", expected="skip", note="A rant.")
+        threads.answer("d", "t2", "agreed")
+        threads.pin("d", shape="ordinary day")
+        threads.acted("open", "b", did="skip")
+        report(threads, "open", "c", "v1", expected="comment")
+        brief = client.feature("brief", **BRIEF)
+        brief.record(items("a", "b"), {"selection": ["a", "b"]}, id="d")
+        brief.answer("d", "b", "disagreed", before="a")
+        ticket = threads.seal(**decision("sealed", "sealed"), viewer="v2")
+    with Database(url) as database:
+        return keys.create(database, "ada", "admin"), ticket
