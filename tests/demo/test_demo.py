@@ -14,7 +14,7 @@ def test_without_a_terminal_it_plays_a_scripted_morning_and_touches_nothing(tmp_
     assert "threads: 4 agreed, 1 deferred, 2 disagreed." in played
     assert "1 failed call" in played
     produced = played[played.index("3 cases") :]
-    assert "skip → comment · I am so done with our billing service" in produced
+    assert "skip → comment\n    item    I am so done with our billing service" in produced
     assert "Two workers" not in produced  # it was passed over for lack of time
     assert list(Path().iterdir()) == list(scratch.iterdir()) == []
 
@@ -28,7 +28,7 @@ def test_in_a_terminal_the_cases_are_the_persons_own():
         disagree(terminal, "2")
         shown = leave(terminal, "D")
     assert "1 case" in shown
-    assert "skip → upvote · I am so done" in shown
+    assert "skip → upvote\n    item    I am so done" in shown
     assert "scripted" not in shown
 
 

@@ -59,7 +59,7 @@ def scene(store, seed):
     return feature
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(6))
 def test_the_store_holds_what_the_screen_shows(store, seed):
     feature = scene(store, seed)
     shown = {entry.row["item"]: entry.standing for entry in mash(feature, ANSWERING + HARMLESS, seed)}

@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from demur import NotFoundError
+from demur import Client, NotFoundError
 from demur.domain import clock
+from demur_cli.morning.run import store_flags
 from morning.scene import asked, declare, disagree, done, leave, outcome, record, reviewing
 from support.command import DEMUR
 from support.shared import ROOT
@@ -74,6 +75,14 @@ def test_without_a_name_each_feature_is_reviewed_in_turn_until_q(store):
     assert [asked(feature) for feature in features] == [[], [], ["t2"], ["t1", "t2"]]
 
 
+@pytest.mark.parametrize(
+    "url", ["postgresql://ada:p%40ss:w/rd@db:5432/demur", "postgresql://ada@db:5432/demur?password=secret"]
+)
+def test_the_closing_advice_names_the_store_without_its_password(url):
+    with Client(url) as client:  # nothing is opened
+        assert store_flags(client.feature("threads")) == " --url postgresql://ada@db:5432/demur"
+
+
 def test_json_goes_to_stdout_while_the_screen_is_drawn_on_stderr(threads):
     record(threads)
     with Terminal("-c", f"{DEMUR} review threads --json > summary.json", program="sh") as terminal:
@@ -114,3 +123,12 @@ def test_the_manuals_pin_commands_run(threads):
     assert commands
     for command in commands:
         subprocess.run(f"{DEMUR} {command}", shell=True, capture_output=True, check=True)
+
+
+def test_a_review_works_on_postgresql(postgres_url):
+    with Client(postgres_url) as client:
+        record(declare(client))
+        with reviewing("threads", env={"DEMUR_URL": postgres_url}) as terminal:
+            disagree(terminal, "3")
+            assert "0 agreed, 2 deferred, 1 disagreed." in leave(terminal, "D")
+        assert client.feature("threads").case_summary()["in_force"] == 1

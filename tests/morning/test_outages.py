@@ -1,10 +1,15 @@
 """An answer that cannot be saved is kept, said to be unsaved, and sent again."""
 
 import json
+import sqlite3
 import threading
 import time
+from contextlib import closing
 from pathlib import Path
 
+import pytest
+
+from demur import Client
 from morning.scene import (
     cases,
     checks,
@@ -18,6 +23,7 @@ from morning.scene import (
     reviewing,
     should_be,
 )
+from support.browser import site
 from support.command import demur
 
 UNSAVED = "not saved yet"
@@ -41,8 +47,29 @@ class Gate:
         if state == "hanging":
             self.released.wait()
         start_response(STATUSES.get(state, "502 Bad Gateway"), [("Content-Type", "text/html")])
+        return [b"<h1>Proxy</h1>"]
 
 
+def review_key(name):
+    return demur("key", "create", name, "--role", "review", "--url", "sqlite:///demur.db").stdout.strip()
+
+
+@pytest.fixture
+def gate(threads, monkeypatch):
+    record(threads)
+    monkeypatch.setenv("DEMUR_KEY", review_key("ada"))
+    gate = Gate(threads.client.wsgi_app())
+    with site(gate) as origin:
+        monkeypatch.setenv("DEMUR_URL", origin)
+        yield gate
+        gate.released.set()
+
+
+def kept_files():
+    return list(Path(".spool").glob("answers/*"))
+
+
+@pytest.mark.parametrize("state", ["losing replies", *STATUSES])
 def test_answers_wait_out_an_outage_in_order(threads, gate, state):
     with reviewing("threads") as terminal:
         gate.state = state
@@ -69,16 +96,27 @@ def test_leaving_during_an_outage_keeps_the_answers_for_the_next_review(threads,
     assert "still cannot be saved" in outcome("threads", code=3)
 
     gate.state = "open"
-    other = {
-        "DEMUR_KEY": demur(
-            "key", "create", "bob", "--role", "review", "--url", "sqlite:///demur.db"
-        ).stdout.strip()
-    }
-    with reviewing("threads", env=other):
+    with reviewing("threads", env={"DEMUR_KEY": review_key("bob")}):
         assert cases(threads) == []  # they are not sent in Bob's name
     assert "Saved 3 answers kept from an earlier review." in outcome("threads")
     assert checks(threads) == [should_be("t1", "skip")]
     assert kept_files() == []
+
+
+def test_kept_answers_never_reach_another_folders_store(threads):
+    record(threads)
+    with reviewing("threads") as terminal, closing(sqlite3.connect("demur.db")) as other_writer:
+        other_writer.execute("BEGIN IMMEDIATE")
+        disagree(terminal, "3", until=done(1))
+        terminal.child.kill(9)
+        terminal.child.wait()
+    Path("elsewhere").mkdir()
+    with Client("sqlite:///elsewhere/demur.db") as client:
+        record(elsewhere := declare(client))
+        with reviewing("threads", cwd="elsewhere"):
+            assert cases(elsewhere) == []
+    with reviewing("threads"):
+        assert checks(threads) == [should_be("t1", "skip")]
 
 
 def test_an_answer_outlives_a_review_that_is_killed_while_the_server_hangs(threads, gate):

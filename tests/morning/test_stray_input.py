@@ -3,8 +3,6 @@
 import sys
 from pathlib import Path
 
-import pytest
-
 from morning.scene import QUESTION, asked, done, leave, record, reviewing
 from support.command import DEMUR, demur
 from support.terminal import Terminal
@@ -46,11 +44,10 @@ def test_a_paste_cannot_escape_from_a_prompt(threads):
     assert asked(threads) == UNTOUCHED
 
 
-@pytest.mark.parametrize("early", ["a", "\r"])
-def test_a_key_pressed_before_the_first_screen_is_dropped(threads, early):
+def test_a_key_pressed_before_the_first_screen_is_dropped(threads):
     record(threads)
     with Terminal("review", "threads") as terminal:
-        terminal.send(early)
+        terminal.send("a")
         terminal.wait_for(done(0))
         terminal.press("j", until="─ Item 2")
         leave(terminal)

@@ -1,5 +1,6 @@
 """`demur review`: the morning review."""
 
+import gc
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
@@ -11,9 +12,6 @@ from demur.domain import limits
 from demur.domain.errors import InputError, NotFoundError
 from demur.domain.jsontext import quote
 from demur_cli.dispatch import STORE_FAILED
-from demur_cli.morning.run import sit, store_flags
-from demur_cli.morning.summary import say_summary, tell_next_steps
-from demur_cli.morning.wanted import Wanted
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import say_json
 from demur_cli.terminal.check import require_terminal
@@ -44,13 +42,19 @@ def command(name: str | None, as_json: bool, **flags: Any) -> int:
     On an item, a agrees, x disagrees and Enter defers. D defers the rest, u undoes and ? shows all the keys.
     Each answer is saved as it is given.
     """
+    # Loading the libraries makes many objects and no garbage, and looking for some delays the first screen.
+    gc.set_threshold(100_000)
+    from demur_cli.morning.run import sit, store_flags
+    from demur_cli.morning.summary import say_summary, tell_next_steps
+    from demur_cli.morning.wanted import Wanted
+
     wanted = Wanted(**flags)
     require_terminal(
         "The review", "Run it in one, or bring labels from a file with demur import --judgement."
     )
     client = connect()
     summaries = []
-    for feature in map(client.feature, [name] if name is not None else _names(client, wanted)):
+    for feature in map(client.feature, [name] if name is not None else _names(client, wanted.case)):
         summary, left = sit(feature, wanted)
         summaries.append(summary)
         if not as_json:
@@ -63,18 +67,16 @@ def command(name: str | None, as_json: bool, **flags: Any) -> int:
     return STORE_FAILED if summaries[-1].unsaved else 0
 
 
-def _names(client: Client, wanted: Wanted) -> list[str]:
+def _names(client: Client, case: str | None) -> list[str]:
     names = [feature["name"] for feature in client.features()]
     if not names:
         raise InputError(
             "This store has no feature yet. Declare one with demur feature, check --url, or try demur demo."
         )
-    if wanted.case is None or len(names) == 1:
+    if case is None or len(names) == 1:
         return names
     for name in names:
         with suppress(NotFoundError):
-            if client.feature(name).queue(**wanted.query)["items"]:
+            if client.feature(name).queue(case=case)["items"]:
                 return [name]
-    raise NotFoundError(
-        f"No feature has an item for the case {quote(wanted.case)}. Name the feature to see why."
-    )
+    raise NotFoundError(f"No feature has an item for the case {quote(case)}. Name the feature to see why.")

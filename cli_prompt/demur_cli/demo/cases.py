@@ -15,7 +15,9 @@ def show_cases(feature: Feature) -> None:
     say(f"\n{count(len(cases), 'case')}, as demur export writes them and demur check replays them:")
     for case in cases:
         titles = [one_line(title_of(case.items[check["item"]])) for check in case.checks]
-        say(f"\n  {' · '.join([case.direction, *titles])}")
+        say(f"\n  {case.direction}")
+        for title in titles:
+            say(f"    item    {title}")
         say(f"    id      {case.id}")
         say(f"    checks  {jsontext.dumps(case.checks)}")
         say(f"    input   {count(len(case.items), 'item')}, frozen whole, with those that nobody was shown")

@@ -135,4 +135,4 @@ def store_flags(feature: Feature) -> str:
     url = feature.client.url
     if url == store_url():
         return ""
-    return " --url " + shlex.quote(_PASSWORD.sub("", url))
+    return " --url " + shlex.quote(_PASSWORD.sub("", url).rstrip("?&"))
