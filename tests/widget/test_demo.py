@@ -44,7 +44,7 @@ def test_disagreements_appear_as_they_arrive_and_the_review_makes_a_case(host, e
         terminal.press("c", until="1 of 12")
         terminal.press("q")
         assert terminal.wait_for_exit() == 0
-    assert "omit → include · The shop's TLS certificate expires tonight" in terminal.text
+    assert '[{"op":"include","item":"certificate"}]' in terminal.text
     assert "12 items, frozen whole" in terminal.text
 
 

@@ -14,14 +14,15 @@ def test_the_first_item_can_only_be_left_out(host, brief, sealed):
 
 def test_an_item_can_come_before_those_that_precede_it_in_the_selection(host, brief):
     ticket = brief.seal(input=INPUT, output={"selection": ["t4", "t2", "t1", "t3"]}, viewer="user-42")
-    widget = host.show(tag("t1"), ticket=ticket).open()
+    host.show(tag("t4") + tag("t1"), ticket=ticket).open().click("Shouldn't be here", says="Saved. Thanks.")
+    widget = host.widget(1).open()
     widget.click("Should come before…")
     assert widget.choices() == [TITLES["t4"], TITLES["t2"], "Not sure, later"]
     widget.click(TITLES["t2"])
     widget.shows(f"You said: Should come before “{TITLES['t2']}”")
     widget.field.fill("It costs money.")
     widget.click("Save note", says="Saved. Thanks.")
-    assert reports(brief) == [("t1", "before t2", ["It costs money."])]
+    assert sorted(reports(brief)) == [("t1", "before t2", ["It costs money."]), ("t4", "omit", [])]
 
 
 def test_something_missing_lists_the_hidden_items(host, brief, sealed):

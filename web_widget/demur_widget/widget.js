@@ -527,9 +527,10 @@
       const fill = () => {
         const query = fold(input.value);
         const matches = items.filter((item) => fold(item.title).includes(query)).slice(0, 100);
-        list.replaceChildren(
-          ...matches.map((item) => button((item.mine?.expected ? "✓ " : "") + item.title, () => choose(item))),
-        );
+        list.replaceChildren(...matches.map((item) => {
+          const reportedMissing = item.hidden && item.mine?.expected;
+          return button((reportedMissing ? "✓ " : "") + item.title, () => choose(item));
+        }));
         count.textContent = this.#text("shown", `${matches.length} / ${items.length}`);
       };
       const input = make("input", { oninput: fill });
