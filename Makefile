@@ -2,6 +2,9 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
+# Tests and benchmarks start many processes, each of which would compile Demur again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test test-exports lint bench
 
 demo: .venv/.installed

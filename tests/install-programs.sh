@@ -15,6 +15,7 @@ has initdb /usr/lib/postgresql/*/bin/initdb || wanted="$wanted postgresql"
 has pgbouncer /usr/sbin/pgbouncer || wanted="$wanted pgbouncer"
 has "${CHROMIUM:-chromium}" chromium-browser google-chrome || wanted="$wanted chromium fonts-dejavu-core"
 has npm || wanted="$wanted npm"
+has curl || wanted="$wanted curl"
 has git || wanted="$wanted git"
 [ -n "$wanted" ] || exit 0
 

@@ -55,6 +55,14 @@ def main() -> None:
     if sys.argv[1:] in ([], ["--help"], ["-h"]):
         print(help_text())
         return
+    import atexit
+    import gc
+
+    # The cycle collector would walk Flask and SQLAlchemy again and again as they load, and once more at
+    # exit. Parsed JSON has no cycles, so it finds next to nothing, and takes a fifth of a command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+
     from demur_cli.dispatch import run
 
     sys.exit(run(sys.argv[1:]))

@@ -5,6 +5,9 @@ import re
 import sys
 
 from demur.domain.jsontext import Json
+from demur.evaluation.phrases import count
+
+__all__ = ["clean", "count", "one_line", "say", "say_json", "tell"]
 
 # Control characters, direction overrides, Unicode's line breaks and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -22,10 +25,6 @@ def clean(text: str) -> str:
 
 def one_line(text: str) -> str:
     return " ".join(clean(text).split())
-
-
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def say(text: str = "") -> None:

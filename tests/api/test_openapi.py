@@ -20,7 +20,7 @@ import schemathesis
 def map_body(context, body):
     if isinstance(body, dict) and len(repr(body)) % 2:
         real = {"decision": "d", "item": "t1", "ticket": TICKET, "did": "skip"}
-        return {name: real[name] if name in real and type(value) is str else value for name, value in body.items()}
+        return body | {name: real[name] for name in real if type(body.get(name)) is str}
     return body
 """
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"

@@ -56,13 +56,20 @@ def _rows(call):
     ]
 
 
+def native(call):
+    rows = _rows(call)
+    input = {"items": [{"id": id, "text": text} for id, text, _ in rows]}
+    return {
+        "id": f"d{call}",
+        "input": input,
+        "output": {"verdicts": {id: verdict for id, _, verdict in rows}},
+    }
+
+
 def write_native(path, decisions):
     with path.open("w") as file:
         for call in range(decisions):
-            rows = _rows(call)
-            input = {"items": [{"id": id, "text": text} for id, text, _ in rows]}
-            output = {"verdicts": {id: verdict for id, _, verdict in rows}}
-            print(json.dumps({"id": f"d{call}", "input": input, "output": output}), file=file)
+            print(json.dumps(native(call)), file=file)
 
 
 def write_table(path, decisions, every=5):

@@ -5,6 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import psutil
 import pytest
@@ -122,6 +123,12 @@ def test_a_reply_that_is_not_demurs_is_never_taken_for_success(served, threads):
     with proxy(served, lambda reply: reply._replace(**moved)) as through:  # noqa: SIM117
         with pytest.raises(InputError, match=r"pointing to https://demur\.example"):
             through.describe()
+
+
+def test_a_proxys_refusal_is_spooled(served, threads):
+    with proxy(served, lambda reply: reply._replace(status=400, data=b"<html>")) as through:
+        through.recorded(lambda input: "output")(decision("marker", "marker")["input"])
+    assert any(b"marker" in path.read_bytes() for path in Path(".spool").glob("*.db"))
 
 
 def test_a_large_import_leaves_room_for_live_traffic(database_url):

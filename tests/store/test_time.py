@@ -140,7 +140,7 @@ def test_a_long_window_is_ranked_as_a_plain_sort_would_rank_it(threads, clock):
 
 
 def test_spot_checks_are_uniform_over_items_not_decisions():
-    """One decision has 1 of the 10 hidden items, and the least confident. It should get a tenth of the draws."""
+    """One decision has 1 of the 10 hidden items, the least confident. It gets a tenth of the draws."""
     drawn = Counter()
     with Client() as client:
         for n in range(200):

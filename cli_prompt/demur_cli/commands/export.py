@@ -7,7 +7,6 @@ import click
 from demur.domain.errors import InputError
 from demur.files.case_export import export_cases
 from demur.files.targets import FORMATS
-from demur_cli.bulk import seldom_collecting
 from demur_cli.exporting import summary
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import say, say_json, tell
@@ -40,7 +39,6 @@ from demur_cli.output import say, say_json, tell
 )
 @json_option
 @store_options
-@seldom_collecting()
 def command(
     names: tuple[str, ...],
     unconfirmed: bool,

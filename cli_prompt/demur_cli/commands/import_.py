@@ -17,7 +17,6 @@ from demur.files.logs.findings import Findings
 from demur.files.logs.layout import Layout, Pairs
 from demur.files.logs.reading import Log, checked
 from demur.files.logs.staging import Staging
-from demur_cli.bulk import seldom_collecting
 from demur_cli.importing.sending import Sent, send
 from demur_cli.importing.summary import Report
 from demur_cli.options import Command, connect, json_option, store_options
@@ -82,7 +81,6 @@ def _many(flag: str, name: str, metavar: str, help: str) -> Callable[[Command], 
 @click.option("--dry-run", is_flag=True, help="Check the file and show its first decision. Write nothing.")
 @json_option
 @store_options
-@seldom_collecting()
 def command(
     name: str,
     path: Path,

@@ -1,6 +1,5 @@
 """`demur review`: the morning review."""
 
-import gc
 from contextlib import suppress
 from dataclasses import asdict
 from typing import Any
@@ -42,8 +41,6 @@ def command(name: str | None, as_json: bool, **flags: Any) -> int:
     On an item, a agrees, x disagrees and Enter defers. D defers the rest, u undoes and ? shows all the keys.
     Each answer is saved as it is given.
     """
-    # Loading the libraries makes many objects and no garbage, and looking for some delays the first screen.
-    gc.set_threshold(100_000)
     from demur_cli.morning.run import sit, store_flags
     from demur_cli.morning.summary import say_summary, tell_next_steps
     from demur_cli.morning.wanted import Wanted

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from demur.client.decision import Decision
 from demur.client.spool import Spool
 from demur.client.transport import encode
-from demur.domain.errors import DemurError, ForbiddenError, InputError, NotFoundError, UnauthorizedError
+from demur.domain.errors import DemurError, InputError
 from demur.domain.jsontext import JsonObject
 
 if TYPE_CHECKING:
@@ -22,7 +22,8 @@ log = logging.getLogger("demur")
 WAIT_SECONDS = 1.0  # the longest that a call waits for Demur
 _REST_SECONDS = 5.0  # after a wait in vain, calls do not wait at all for this long
 _RETRY_SECONDS = 2.0
-_SETUP_ERRORS = (UnauthorizedError, ForbiddenError, NotFoundError)  # mended without changing the decision
+# The decision's own faults. A wrong key, URL or proxy can be mended, so those decisions are spooled.
+_REFUSALS = ("invalid", "malformed", "conflict", "too_large")
 
 
 class Courier:
@@ -45,7 +46,7 @@ class Courier:
                 self._send_later()
             return outcome
         decision = self.unsent(data)
-        if isinstance(outcome, InputError) and not isinstance(outcome, _SETUP_ERRORS):
+        if isinstance(outcome, InputError) and outcome.code in _REFUSALS:
             log.error("Demur refused decision %s. %s", decision.id, outcome)
             decision.problems.append(f"Not recorded. {outcome}")
             return decision

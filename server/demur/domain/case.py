@@ -25,7 +25,8 @@ def check_format(line: Json) -> None:
         raise InputError(f"{quote(line)} is not a case. Each line holds one JSON object.")
     format = line.get("format", FORMAT)
     if type(format) is not int or format != FORMAT:
-        raise InputError.at("format", f"is {quote(format)}, and this Demur reads {FORMAT}. Upgrade Demur.")
+        fix = "Upgrade Demur." if type(format) is int and format > FORMAT else f"Write it as {FORMAT}."
+        raise InputError.at("format", f"is {quote(format)}, and this Demur reads {FORMAT}. {fix}")
 
 
 @dataclass(frozen=True)
