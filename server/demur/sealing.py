@@ -12,14 +12,16 @@ import zlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from typing import TYPE_CHECKING
 
 from demur.domain import clock, jsontext, limits
 from demur.domain.decision import check_decision, new_id
 from demur.domain.errors import ExpiredError, ForbiddenError, InputError, TooLargeError
 from demur.domain.jsontext import JsonObject
+
+# Loaded with the first ticket: a process that never sees one is spared its time and memory.
+if TYPE_CHECKING:
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 DEFAULT_SECONDS = 72 * 3_600
 
@@ -67,7 +69,9 @@ def shared_secrets() -> list[str]:
 
 
 @lru_cache(maxsize=64)
-def _cipher(secret: str) -> tuple[bytes, AESGCM]:
+def _cipher(secret: str) -> tuple[bytes, "AESGCM"]:
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
     material = secret.encode(errors="surrogateescape")
     name, key = (
         hmac.digest(material, purpose, "sha256") for purpose in (b"demur ticket name", b"demur ticket key")
@@ -120,7 +124,9 @@ def unseal(ticket: str, secrets: Iterable[str]) -> Claims:
     return claims
 
 
-def _decrypt(raw: bytes, ciphers: Sequence[AESGCM]) -> bytes:
+def _decrypt(raw: bytes, ciphers: Sequence["AESGCM"]) -> bytes:
+    from cryptography.exceptions import InvalidTag
+
     if not ciphers:
         raise _invalid(
             "The ticket was sealed with a secret that this server does not have. "

@@ -60,9 +60,8 @@ def measure(name, urls):
         queue = statistics.median(queue for queue, _ in taken) * 1_000
         answer = statistics.median(one for _, answers in taken for one in answers) * 1_000
         first = first or (queue, answer)
-        print(
-            f"{name:<12}{size:>11,}{queue:>10.1f}{queue / first[0]:>7.2f}{answer:>11.2f}{answer / first[1]:>7.2f}"
-        )
+        figures = f"{queue:>10.1f}{queue / first[0]:>7.2f}{answer:>11.2f}{answer / first[1]:>7.2f}"
+        print(f"{name:<12}{size:>11,}{figures}")
 
 
 def main():

@@ -152,9 +152,8 @@ def main():
         print(line.rstrip())
     for above, below in (("decisions/s", "floor decisions/s"), ("seal, ms", "record, ms")):
         if ratios := [one / other for one, other in zip(rounds[above], rounds[below], strict=False)]:
-            print(
-                f"{above} over {below}: {statistics.median(ratios):.2f} ({min(ratios):.2f} to {max(ratios):.2f})"
-            )
+            spread = f"{min(ratios):.2f} to {max(ratios):.2f}"
+            print(f"{above} over {below}: {statistics.median(ratios):.2f} ({spread})")
     if not has_floor:
         print("The floor was skipped: it needs ../shared/peers.")
 

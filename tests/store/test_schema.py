@@ -12,7 +12,7 @@ from sqlalchemy import inspect, text
 from demur import Client, InputError, UnavailableError
 from demur.store import schema
 from demur.store.database import Database
-from demur.store.tables import metadata
+from demur.store.indexes import metadata
 from support.api import THREADS, checks, decision, dump, rows
 from support.command import demur
 from support.history import fill

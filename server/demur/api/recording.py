@@ -12,7 +12,7 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject
 from demur.store import actions, decisions, features, secrets
 from demur.store.keys import RECORD, REVIEW
-from demur.store.work import Work, reading, writing
+from demur.store.work import Work, commit, reading
 
 routes = Routes("recording", "/api/v1/features")
 
@@ -89,8 +89,7 @@ def _act(_: Call, work: Work, data: JsonObject) -> JsonObject:
 @routes.add("POST /<name>/actions", (RECORD,), schemas.Action, replies.ACTED)
 def record_action(call: Call, data: JsonObject) -> JsonObject:
     """Say what a person did with an item. It is never an answer."""
-    with writing(call.database, call.feature) as work:
-        return _act(call, work, data)
+    return commit(call.database, call.feature, lambda work: _act(call, work, data))
 
 
 @routes.add(

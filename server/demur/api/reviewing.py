@@ -11,7 +11,7 @@ from demur.domain.jsontext import JsonObject
 from demur.domain.queue import DEFAULT_LIMIT, DEFAULT_WINDOW
 from demur.store import answers, cases, counts, decisions, entries, pins, queue, retention
 from demur.store.keys import ADMIN, REVIEW
-from demur.store.work import Work, reading, writing
+from demur.store.work import Work, commit, reading, writing
 
 routes = Routes("reviewing", "/api/v1/features/<name>")
 
@@ -57,8 +57,7 @@ def _answer(call: Call, work: Work, data: JsonObject) -> JsonObject:
 @routes.add("POST /answers", (REVIEW,), schemas.Answer, replies.ANSWERED)
 def give_answer(call: Call, data: JsonObject) -> JsonObject:
     """Answer for one item."""
-    with writing(call.database, call.feature) as work:
-        return _answer(call, work, data)
+    return commit(call.database, call.feature, lambda work: _answer(call, work, data))
 
 
 @routes.add(

@@ -17,14 +17,13 @@ from demur.api.app import create_app
 from demur.api.request_log import logged
 from demur.api.settings import Settings
 from demur.domain.errors import DemurError, InputError
-from demur.store import retention
+from demur.store import retention, schema
 from demur.store.database import Database
-from demur.store.schema import open_database
 
 log = logging.getLogger("demur.server")
 
 _GRACE_SECONDS = 30
-_THREADS = 4
+_THREADS = 8
 _LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
@@ -55,8 +54,14 @@ class Server:
 
         # Whatever is wrong with the set-up is said here, once, and not by each worker.
         address, port = self._free_address()
-        with open_database(self.url) as database:
+        with Database(self.url) as database:
             create_app(database, self.settings)
+            if not schema.is_current(database):
+                from concurrent.futures import ProcessPoolExecutor
+
+                # Apart, or every worker would carry Alembic for as long as it runs.
+                with ProcessPoolExecutor(1) as apart:
+                    apart.submit(_upgrade, self.url).result()
         server = Granian(
             "demur",
             address=address,
@@ -111,6 +116,10 @@ class Server:
                     log.info("Pruned %d decisions", deleted)
             except DemurError as error:
                 log.error("Pruning failed. %s", error)
+
+
+def _upgrade(url: str) -> None:
+    schema.open_database(url).close()
 
 
 def _follow_parent() -> None:

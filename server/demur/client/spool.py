@@ -35,11 +35,12 @@ class Spool:
     def __init__(self, store: str, feature: str) -> None:
         self.path = spool_folder() / f"spool-{hashlib.sha256(os.fsencode(store)).hexdigest()[:16]}.db"
         self._feature = feature
-        self._lock = threading.Lock()  # threads wait here in turn, not in SQLite's backoff
+        # Threads wait here in turn, not in SQLite's backoff. A forked child must not inherit a held lock.
+        self._locks: dict[int, threading.Lock] = {}
 
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
-        with self._lock:
+        with self._locks.setdefault(os.getpid(), threading.Lock()):
             if not self.path.exists():
                 self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
                 self.path.touch(0o600)

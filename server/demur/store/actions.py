@@ -32,9 +32,7 @@ def compare(decision: Frozen, item: str, did: str) -> bool:
 def act(work: Work, decision: Stored, item: str, did: str, viewer: str = "") -> bool:
     differs = compare(decision, item, did)
     row = {"feature_pk": work.feature.pk, "decision_pk": decision.pk, "arrived": decision.arrived}
-    work.connection.execute(
-        _SET(work.connection), {**row, "item": item, "viewer": viewer, "did": did, "differs": differs}
-    )
+    work.put(_SET(work.connection), {**row, "item": item, "viewer": viewer, "did": did, "differs": differs})
     return differs
 
 

@@ -1,7 +1,5 @@
 """Giving and retracting answers."""
 
-from typing import Any
-
 from sqlalchemy import bindparam, delete, false, func, insert, select, update
 
 from demur.domain import clock
@@ -27,7 +25,7 @@ from demur.store.work import Stored, Work
 
 a = answers.c
 
-_ADD = insert(answers)
+_ADD = insert(answers).returning(a.pk)
 _ADD_DISAGREEMENT = insert(disagreements).inline()
 _REMOVE = delete(answers).where(a.pk == bindparam("pk"))
 _ANSWERED_ITEMS = select(func.count(a.item.distinct())).where(
@@ -108,11 +106,10 @@ def _add(work: Work, decision: Stored, item: str, given: Given) -> None:
         "holds": given.holds,
         "note": said.note,
     }
-    inserted: Any = work.connection.execute(_ADD, row).inserted_primary_key
-    given.pk = inserted[0]
+    given.pk = work.put(_ADD, row).scalar()
     if said.answer == DISAGREED:
         row = {"expected": said.expected, "before": said.before, "fault": said.fault}
-        work.connection.execute(_ADD_DISAGREEMENT, {"answer_pk": given.pk, "answer": DISAGREED, **row})
+        work.put(_ADD_DISAGREEMENT, {"answer_pk": given.pk, "answer": DISAGREED, **row})
     if given.why == SPOT_CHECK and rank is not None:
         # The draw passed over hidden items that had been answered for another reason. They are the doubtful
         # ones, so a sample without them would make the miss rate look lower than it is.
@@ -120,9 +117,9 @@ def _add(work: Work, decision: Stored, item: str, given: Given) -> None:
 
 
 def _mark_answered(work: Work, decision: Stored) -> None:
-    answered = work.run(_ANSWERED_ITEMS, decision=decision.pk).scalar_one() == len(decision.items)
+    answered = work.run(_ANSWERED_ITEMS, decision=decision.pk).scalar() == len(decision.items)
     if answered != decision.answered:
-        work.connection.execute(_SET_ANSWERED, {"which": decision.pk, "answered": answered})
+        work.put(_SET_ANSWERED, {"which": decision.pk, "answered": answered})
         decision.answered = answered
 
 

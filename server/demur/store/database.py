@@ -9,11 +9,14 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 from sqlalchemy import URL, Connection, Engine, Executable, create_engine, event, exc, make_url
 
 from demur.domain.errors import InputError, UnavailableError
+from demur.store.grouping import Group
+
+T = TypeVar("T")
 
 WAIT_SECONDS = 15.0  # for a connection or for SQLite's write lock; longer than that is an outage
 
@@ -53,6 +56,7 @@ class Database:
         self._snapshots = (
             self._readers if self.path else self._readers.execution_options(isolation_level="REPEATABLE READ")
         )
+        self._group = Group()
         _open.add(self)
 
     def __enter__(self) -> Self:
@@ -103,6 +107,13 @@ class Database:
                 _when_free(lambda: driver.execute("BEGIN IMMEDIATE"))
             with connection.begin():
                 yield connection
+
+    def commit(self, write: Callable[[Connection], T]) -> T:
+        """Run a small write, which is durable on return. On SQLite, another thread may run it."""
+        if self.path:
+            return self._group.run(self.write, write)
+        with self.write() as connection:
+            return write(connection)
 
     def compact(self) -> None:
         """Rewrite a SQLite file and empty its log, so that no deleted text is left in either."""
@@ -215,5 +226,11 @@ def _close_all() -> None:
         database.close()
 
 
+def _forget_writers() -> None:
+    """The threads that were writing did not come along into the child."""
+    for database in list(_open):
+        database._group = Group()
+
+
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_close_all)
+    os.register_at_fork(before=_close_all, after_in_child=_forget_writers)

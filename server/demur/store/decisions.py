@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from sqlalchemy import Connection
+
 from demur.domain import clock, jsontext
 from demur.domain.decision import Frozen
 from demur.domain.errors import ConflictError, UnavailableError
@@ -17,7 +19,8 @@ _INSERT = upsert(lambda insert: insert(decisions).inline().on_conflict_do_nothin
 
 def record(database: Database, feature: Feature, batch: Sequence[Frozen]) -> list[JsonObject | ConflictError]:
     rows = [row_of(feature, frozen) for frozen in batch]  # before the lock is taken
-    with database.write() as connection:
+
+    def write(connection: Connection) -> list[JsonObject | ConflictError]:
         work = Work(connection, feature)
         if len(batch) > 1:
             work.lock()  # or two batches with the same ids in another order would deadlock
@@ -25,10 +28,17 @@ def record(database: Database, feature: Feature, batch: Sequence[Frozen]) -> lis
             return [_reply(frozen, repeat=False) for frozen in batch]
         return [_compare(frozen, work.find(frozen.id)) for frozen in batch]
 
+    return database.commit(write)
+
 
 def add(work: Work, rows: list[JsonObject]) -> int:
     """Insert the rows whose ids are new, and count them."""
-    return work.connection.execute(_INSERT(work.connection), rows).rowcount
+    statement = _INSERT(work.connection)
+    return (
+        work.put(statement, rows[0]).changed
+        if len(rows) == 1
+        else work.connection.execute(statement, rows).rowcount
+    )
 
 
 def row_of(feature: Feature, frozen: Frozen) -> JsonObject:

@@ -105,8 +105,8 @@ def _header(decision: Stored) -> JsonObject:
 
 
 def _unreviewable(work: Work, since: int) -> JsonObject:
-    found = {status: count for status, count in work.run(_TALLY, since=since)}  # noqa: C416
-    latest = map(work.at, work.run(_LATEST, since=since).scalars().all())
+    found = dict(work.run(_TALLY, since=since))
+    latest = [work.at(row.pk) for row in work.run(_LATEST, since=since)]
     return {
         **{status: found.get(status, 0) for status in STATUSES if status != "ok"},
         "latest": [

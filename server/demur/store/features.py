@@ -10,6 +10,7 @@ from demur.domain import clock, jsontext
 from demur.domain.errors import NotFoundError
 from demur.domain.feature import Definition
 from demur.domain.jsontext import JsonObject, quote
+from demur.store import prepared
 from demur.store.database import Database, upsert
 from demur.store.tables import features, versions
 
@@ -48,7 +49,7 @@ class Feature(NamedTuple):
 
 
 def lookup(connection: Connection, name: str) -> Feature | None:
-    row = connection.execute(_FIND, {"name": name}).first()
+    row = prepared.run(connection, _FIND, {"name": name}).first()
     return Feature(*row) if row else None
 
 

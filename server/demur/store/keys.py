@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, select, update
 from demur.domain import clock, jsontext, limits
 from demur.domain.errors import ConflictError, InputError, NotFoundError
 from demur.domain.jsontext import JsonObject, quote
+from demur.store import prepared
 from demur.store.database import Database, upsert
 from demur.store.tables import keys
 
@@ -68,5 +69,5 @@ def every(database: Database) -> list[JsonObject]:
 
 
 def caller(connection: Connection, key: str) -> Caller | None:
-    row = connection.execute(_FIND, {"hash": _hash(key)}).first()
+    row = prepared.run(connection, _FIND, {"hash": _hash(key)}).first()
     return Caller(*row) if row else None

@@ -68,9 +68,10 @@ _CASE = select(cases).where(cases.c.feature_pk == bindparam("feature"), cases.c.
 def open_items(work: Work, reviewer: Person, limit: int, since: int, *, overlap: bool) -> dict[Ref, str]:
     ranking = Ranking(work, reviewer, since, overlap=overlap)
     candidates: dict[str, Iterator[Ref]] = {why: ranking.best(why) for why in RANKS}
-    reported = work.run(_REPORTED, reviewer=reviewer.name, limit=limit).all()
+    reported = work.run(_REPORTED, reviewer=reviewer.name, limit=limit)
     candidates[REPORTED] = ((pk, item) for pk, item in reported)
-    with work.run(_ACTED[overlap], reviewer=reviewer.name, since=since) as acted:
+    values = {"feature": work.feature.pk, "reviewer": reviewer.name, "since": since}
+    with work.connection.execute(_ACTED[overlap], values) as acted:
         candidates[ACTED_OTHERWISE] = ((pk, item) for pk, item in acted)
         return compose(limit, candidates)
 
@@ -81,7 +82,7 @@ def deferred_items(work: Work, reviewer: Person, limit: int, since: int) -> dict
 
 
 def contested_items(work: Work, limit: int) -> dict[Ref, str]:
-    return {(row[0], row[1]): CONTESTED for row in work.run(_CONTESTED, limit=limit)}
+    return {(row.decision_pk, row.item): CONTESTED for row in work.run(_CONTESTED, limit=limit)}
 
 
 def case_items(work: Work, id: str, limit: int) -> dict[Ref, str]:

@@ -7,23 +7,24 @@ gives decisions in that order, and one is opened only when its best item could b
 import heapq
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import islice
 from typing import Any
 
 from sqlalchemy import bindparam, exists, false, func, select, tuple_
 
 from demur.domain import clock
-from demur.domain.answers import Person
+from demur.domain.answers import DEFERRED, Person
 from demur.domain.queue import RANKS, SPOT_CHECK, spot_ranks
-from demur.store import standing
 from demur.store.tables import answers, decisions
 from demur.store.work import Stored, Work
 
 Ref = tuple[int, str]  # a decision's key and an item's id
 
-d = decisions.c
+a, d = answers.c, decisions.c
 
 _FEW = 200
-_PAGE = 32
+_PAGE = 64
+_AHEAD = 16
 _OURS = d.feature_pk == bindparam("feature")
 _RECENT = d.arrived >= bindparam("since")
 _FIRST = (
@@ -48,9 +49,12 @@ _PAGES = {
 _UNTOUCHED_LOWER = (
     select(d.pk)
     .where(*_IN_DAY, d.answered == false(), d.spot_check < bindparam("rank"))
-    .where(~exists().where(answers.c.decision_pk == d.pk))
+    .where(~exists().where(a.decision_pk == d.pk))
     .order_by(d.spot_check)
     .limit(1)
+)
+_ANSWERED = select(a.decision_pk, a.item, a.person, a.answer).where(
+    a.decision_pk.in_(bindparam("pks", expanding=True)), a.is_viewer == false()
 )
 
 
@@ -62,10 +66,10 @@ class Ranking:
     def best(self, why: str) -> Iterator[Ref]:
         """The open items of one part of the queue, best first."""
         waiting: list[tuple[float, int, int, str]] = []
-        for bound in self._decisions(why):
+        for bound in self._opened(why):
             while waiting and waiting[0][:2] < bound:
                 yield heapq.heappop(waiting)[1::2]
-            closed = self._closed_items(bound[1])
+            closed = self._closed[bound[1]]
             for place, (item, rank) in enumerate(RANKS[why](self._work.at(bound[1])).items()):
                 if item not in closed:
                     heapq.heappush(waiting, (rank, bound[1], place, item))
@@ -82,16 +86,18 @@ class Ranking:
             return False
         return next(self.best(SPOT_CHECK), None) == (decision.pk, item)
 
-    def _closed_items(self, pk: int) -> set[str]:
-        if pk not in self._closed:
-            self._closed[pk] = {
-                item
-                for item, given in standing.of_decision(self._work, pk).items()
-                if any(
-                    one.person == self._reviewer or (one.is_reviewed and not self._overlap) for one in given
-                )
-            }
-        return self._closed[pk]
+    def _opened(self, why: str) -> Iterator[tuple[float, int]]:
+        """`_decisions`, read ahead in growing steps: a week's answers leave many to be passed over."""
+        bounds, step = self._decisions(why), 1
+        while ahead := list(islice(bounds, step)):
+            if pks := [pk for _, pk in ahead if pk not in self._closed]:
+                self._work.load(pks)
+                self._closed |= {pk: set() for pk in pks}
+                for row in self._work.connection.execute(_ANSWERED, {"pks": pks}):
+                    if row.person == self._reviewer.name or not (self._overlap or row.answer == DEFERRED):
+                        self._closed[row.decision_pk].add(row.item)
+            yield from ahead
+            step = min(2 * step, _AHEAD)
 
     def _decisions(self, why: str) -> Iterator[tuple[float, int]]:
         rows, days = self._window
@@ -110,7 +116,7 @@ class Ranking:
         Those are read directly because the window may hold only the last few decisions of its first day,
         and that day's index would be walked to its end in search of more.
         """
-        rows = self._work.run(_FIRST, since=self._since).all()
+        rows = self._work.run(_FIRST, since=self._since)
         if len(rows) < _FEW:
             return list(rows), []
         days = [rows[-1].day]
@@ -123,7 +129,7 @@ class Ranking:
         while True:
             page = self._work.run(
                 _PAGES[why], day=day, answered=answered, since=self._since, rank=rank, pk=pk
-            ).all()
+            )
             for rank, pk in page:
                 yield rank, pk
             if len(page) < _PAGE:

@@ -37,7 +37,7 @@ def prune(database: Database, feature: Feature) -> int:
     until, arrived, pk, deleted = clock.now() - keep_days * clock.DAY, 0, 0, 0
     while True:
         with writing(database, feature) as work:
-            rows = work.run(_EXPIRED, until=until, arrived=arrived, pk=pk).all()
+            rows = work.run(_EXPIRED, until=until, arrived=arrived, pk=pk)
             if pks := [row.pk for row in rows]:
                 counts.fold(work, pks)
                 for input_hash, item in remove(work, pks):

@@ -32,6 +32,11 @@ def revision(connection: Connection) -> str | None:
     return found
 
 
+def is_current(database: Database) -> bool:
+    with database.glance() as connection:
+        return revision(connection) == HEAD
+
+
 def check(database: Database) -> None:
     """Fail unless the database answers, and is still the one that was opened."""
     with database.glance() as connection:
@@ -42,9 +47,8 @@ def check(database: Database) -> None:
 
 def upgrade(database: Database) -> None:
     """Migrate in one transaction, under a lock: all of it or none, and once however many servers start."""
-    with database.glance() as connection:
-        if revision(connection) == HEAD:
-            return
+    if is_current(database):
+        return
 
     from alembic import command
     from alembic.config import Config

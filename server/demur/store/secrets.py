@@ -5,6 +5,7 @@ from secrets import token_hex
 from sqlalchemy import Connection, delete, func, select
 
 from demur.domain import clock, limits
+from demur.store import prepared
 from demur.store.database import Database, upsert
 from demur.store.tables import secrets
 
@@ -16,7 +17,7 @@ _ADD = upsert(lambda insert: insert(secrets).inline().on_conflict_do_nothing())
 
 def every(connection: Connection) -> list[str]:
     """The newest first."""
-    return list(connection.scalars(_EVERY))
+    return [row.secret for row in prepared.run(connection, _EVERY, {})]
 
 
 def current(database: Database) -> str:

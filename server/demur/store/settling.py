@@ -69,13 +69,9 @@ def apply(
 
     `first` says that the item had no explicit answer before, and so can have no pin and no case yet.
     """
-    changes = [
-        {"which": one.pk, "state": state, "holds": settlement.holds(one)}
-        for one, state in settlement.states.items()
-        if (one.state, one.holds) != (state, settlement.holds(one))
-    ]
-    if changes:
-        work.connection.execute(_SET_STATE, changes)
+    for one, state in settlement.states.items():
+        if (one.state, one.holds) != (state, holds := settlement.holds(one)):
+            work.put(_SET_STATE, {"which": one.pk, "state": state, "holds": holds})
 
     settled = Settled(settlement.contested, {})
     wanted: dict[str, JsonObject] = {}
@@ -88,13 +84,13 @@ def apply(
         wanted.setdefault(case["id"], case)
         settled.cases[case["decision_pk"]] = case["id"]
 
-    for row in [] if first else work.run(_CASES, hash=input_hash, item=item).all():
+    for row in [] if first else work.run(_CASES, hash=input_hash, item=item):
         case = wanted.pop(row.id, _ENDED)
         _revise(work, row, case, _why_withdrawn(row, settlement, cause))
     for case in wanted.values():
         values = {**case, "feature_pk": work.feature.pk, "redacted": False}
-        if not work.connection.execute(_ADD_CASE(work.connection), values).rowcount:
-            _revise(work, work.run(_CASE, id=case["id"]).one(), case, cause)
+        if not work.put(_ADD_CASE(work.connection), values).changed:
+            _revise(work, work.run(_CASE, id=case["id"])[0], case, cause)
     return settled
 
 
@@ -104,8 +100,8 @@ def _revise(work: Work, row: Any, case: JsonObject, why: str) -> None:
         values["why"] = None
     elif case["state"] == WITHDRAWN or row.state == IN_FORCE:
         values["why"] = why
-    if any(row._mapping[name] != value for name, value in values.items()):
-        work.connection.execute(_SET_CASE, {"which": row.pk, **values})
+    if any(getattr(row, name) != value for name, value in values.items()):
+        work.put(_SET_CASE, {"which": row.pk, **values})
 
 
 def _why_withdrawn(row: Any, settlement: Settlement, cause: str) -> str:
@@ -153,7 +149,7 @@ def _from_disagreements(work: Work, item: str, support: list[Given]) -> JsonObje
 
 
 def _from_pins(work: Work, input_hash: str, item: str, settlement: Settlement) -> Iterator[JsonObject]:
-    for pin in work.run(_PINS, hash=input_hash, item=item).all():
+    for pin in work.run(_PINS, hash=input_hash, item=item):
         decision, checks = work.at(pin.decision_pk), []
         if item != WHOLE:
             agreed = [

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sqlalchemy import Row, bindparam, literal_column, select
+from sqlalchemy import bindparam, literal_column, select
 
 from demur.domain.answers import Answer, Person
 from demur.domain.settlement import Given
@@ -30,24 +30,24 @@ def constant(word: str) -> Any:
     return literal_column(f"'{word}'")
 
 
-def given(row: Row[*tuple[Any, ...]]) -> Given:
+def given(row: Any) -> Given:
     return Given(row[0], row[1], Person(*row[2:4]), Answer(*row[4:11]), *row[11:18])
 
 
 def of_twins(work: Work, input_hash: str, item: str) -> list[Given]:
-    return [given(row) for row in work.run(_OF_TWINS, hash=input_hash, item=item).all()]
+    return [given(row) for row in work.run(_OF_TWINS, hash=input_hash, item=item)]
 
 
 def of_decision(work: Work, decision_pk: int) -> dict[str, list[Given]]:
     found: dict[str, list[Given]] = {}
-    for row in work.run(_OF_DECISION, decision=decision_pk).all():
+    for row in work.run(_OF_DECISION, decision=decision_pk):
         found.setdefault(row.item, []).append(given(row))
     return found
 
 
 def of_person(work: Work, decision_pk: int, person: Person) -> dict[str, Answer]:
     rows = work.run(_OF_PERSON, decision=decision_pk, is_viewer=person.is_viewer, person=person.name)
-    return {row.item: given(row).said for row in rows.all()}
+    return {row.item: given(row).said for row in rows}
 
 
 def own(answers: list[Given], decision_pk: int, person: Person) -> Given | None:

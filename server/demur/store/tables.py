@@ -1,4 +1,4 @@
-"""The schema. A change here needs a migration.
+"""The tables; `indexes` has the rest of the schema. A change to either needs a migration.
 
 Times are microseconds since the epoch. JSON is held as text, because JSON column types rewrite it.
 """
@@ -13,13 +13,11 @@ from sqlalchemy import (
     Double,
     ForeignKey,
     ForeignKeyConstraint,
-    Index,
     Integer,
     MetaData,
     Table,
     Text,
     UniqueConstraint,
-    text,
 )
 
 # SQLite drops an unnamed constraint when a migration rebuilds its table.
@@ -37,10 +35,6 @@ Key = BigInteger().with_variant(Integer, "sqlite")  # only INTEGER is SQLite's r
 
 def _required(name: str, *arguments: Any) -> Column[Any]:
     return Column(name, *arguments, nullable=False)
-
-
-def _partial(name: str, *columns: str, where: str, unique: bool = False) -> Index:
-    return Index(name, *columns, unique=unique, sqlite_where=text(where), postgresql_where=text(where))
 
 
 def _decision() -> Column[Any]:
@@ -96,15 +90,6 @@ decisions = Table(
     ForeignKeyConstraint(["feature_pk", "version"], ["versions.feature_pk", "versions.version"]),
     UniqueConstraint("feature_pk", "id"),
     CheckConstraint("status IN ('ok', 'failed', 'invalid', 'prose_only')", name="status"),
-    Index("ix_decisions_arrived", "feature_pk", "arrived", "pk"),
-    _partial("ix_decisions_unreviewable", "feature_pk", "arrived", "status", where="status <> 'ok'"),
-    _partial("ix_decisions_subject", "subject", where="subject IS NOT NULL"),
-    *(
-        _partial(
-            f"ix_decisions_{why}", "feature_pk", "answered", "day", why, "pk", where=f"{why} IS NOT NULL"
-        )
-        for why in ("shown", "near_line", "spot_check")
-    ),
 )
 
 answers = Table(
@@ -132,11 +117,6 @@ answers = Table(
     UniqueConstraint("decision_pk", "item", "is_viewer", "person"),
     UniqueConstraint("pk", "answer"),
     CheckConstraint("answer IN ('deferred', 'agreed', 'disagreed')", name="answer"),
-    Index("ix_answers_twins", "feature_pk", "input_hash", "item"),
-    _partial("ix_answers_reported", "feature_pk", "at", where="state = 'reported'"),
-    _partial("ix_answers_contested", "feature_pk", "at", where="state = 'contested'"),
-    _partial("ix_answers_deferred", "feature_pk", "person", "at", where="answer = 'deferred'"),
-    _partial("ix_answers_undrawn", "feature_pk", "spot_rank", where="spot_rank IS NOT NULL"),
 )
 
 # Law 4 as constraints: a row needs an answer that says `disagreed`, and says what should have been.
@@ -166,7 +146,6 @@ actions = Table(
     _required("differs", Boolean),
     _required("arrived", BigInteger),  # of the decision
     UniqueConstraint("decision_pk", "item", "viewer"),
-    Index("ix_actions_differs", "feature_pk", "differs", "arrived"),
 )
 
 pins = Table(
@@ -181,7 +160,6 @@ pins = Table(
     _required("at", BigInteger),
     Column("note", Text),
     UniqueConstraint("decision_pk", "item"),
-    Index("ix_pins_twins", "feature_pk", "input_hash", "item"),
 )
 
 # Follows from answers and pins, in their transaction. A withdrawn case keeps its id, and none of its text.
@@ -206,8 +184,6 @@ cases = Table(
     Column("note", Text),
     UniqueConstraint("feature_pk", "id"),
     CheckConstraint("state IN ('in_force', 'unconfirmed', 'withdrawn')", name="state"),
-    Index("ix_cases_twins", "feature_pk", "input_hash", "item"),
-    Index("ix_cases_decision", "decision_pk"),
 )
 
 # What is left of pruned decisions.
@@ -234,7 +210,6 @@ keys = Table(
     Column("revoked", BigInteger),
     UniqueConstraint("hash"),
     CheckConstraint("role IN ('record', 'review', 'admin')", name="role"),
-    _partial("ix_keys_name", "name", where="revoked IS NULL", unique=True),
 )
 
 secrets = Table(

@@ -1,27 +1,32 @@
 """One transaction on one feature."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
-from sqlalchemy import Connection, CursorResult, Executable, Row, bindparam, select
+from sqlalchemy import Connection, Executable, bindparam, select
 
 from demur.domain.decision import Frozen
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
+from demur.store import prepared
 from demur.store.database import Database
 from demur.store.features import Feature
+from demur.store.prepared import Rows
 from demur.store.tables import decisions, features
 
 _COLUMNS = select(*(decisions.c[name] for name in ("version", "id", "domain", "subject", "model", "attempts",
     "at", "seed", "meta_text", "output_text", "input_text", "pk", "arrived", "answered")))  # fmt: skip
 _BY_ID = _COLUMNS.where(decisions.c.feature_pk == bindparam("feature"), decisions.c.id == bindparam("id"))
 _BY_PK = _COLUMNS.where(decisions.c.pk == bindparam("pk"))
+_BY_PKS = _COLUMNS.where(decisions.c.pk.in_(bindparam("pks", expanding=True)))
 # FOR NO KEY UPDATE: other answers wait, and recording does not.
 _LOCK = select(features.c.pk).where(features.c.pk == bindparam("feature")).with_for_update(key_share=True)
 
 _KEPT_CHARS = 16_000_000
+
+T = TypeVar("T")
 
 
 @dataclass
@@ -40,8 +45,12 @@ class Work:
         self._kept: dict[int | str, Stored] = {}
         self._chars = 0
 
-    def run(self, statement: Executable, **values: Any) -> CursorResult[*tuple[Any, ...]]:
-        return self.connection.execute(statement, {"feature": self.feature.pk, **values})
+    def run(self, statement: Executable, **values: Any) -> Rows:
+        return prepared.run(self.connection, statement, {"feature": self.feature.pk, **values})
+
+    def put(self, statement: Executable, row: Mapping[str, Any]) -> Rows:
+        """Run an insert or an update, whose columns are the row's keys."""
+        return prepared.run(self.connection, statement, row)
 
     def lock(self) -> None:
         """Take the feature's turn. A write transaction on SQLite already has everyone's."""
@@ -64,9 +73,15 @@ class Work:
         return found
 
     def at(self, pk: int) -> Stored:
-        return self._kept.get(pk) or self._keep(self.run(_BY_PK, pk=pk).one())
+        return self._kept.get(pk) or self._keep(self.run(_BY_PK, pk=pk)[0])
 
-    def _keep(self, row: Row[*tuple[Any, ...]]) -> Stored:
+    def load(self, pks: list[int]) -> None:
+        """Read several in one round trip, ahead of `at`."""
+        for row in self.connection.execute(_BY_PKS, {"pks": pks}):
+            if row.pk not in self._kept:
+                self._keep(row)
+
+    def _keep(self, row: Any) -> Stored:
         stored = Stored(self.feature.definition(self.connection, row[0]), *row)
         self._chars += len(stored.input_text)
         if self._chars > _KEPT_CHARS:
@@ -88,3 +103,14 @@ def writing(database: Database, feature: Feature) -> Iterator[Work]:
         work = Work(connection, feature)
         work.lock()
         yield work
+
+
+def commit(database: Database, feature: Feature, write: Callable[[Work], T]) -> T:
+    """Like `writing`, for the small writes that many callers make at once."""
+
+    def locked(connection: Connection) -> T:
+        work = Work(connection, feature)
+        work.lock()
+        return write(work)
+
+    return database.commit(locked)

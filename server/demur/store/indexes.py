@@ -1,0 +1,35 @@
+"""The indexes, which importing this module adds to the tables.
+
+Only migrations are checked against it. Queries do not need it, and it loads PostgreSQL's dialect.
+"""
+
+from sqlalchemy import Index, Table, text
+
+from demur.domain.queue import RANKS
+from demur.store.tables import actions, answers, cases, decisions, keys, metadata, pins
+
+__all__ = ["metadata"]
+
+
+def _index(table: Table, name: str, *columns: str, where: str = "", unique: bool = False) -> None:
+    condition = text(where) if where else None
+    on = (table.c[column] for column in columns)
+    Index(f"ix_{table.name}_{name}", *on, unique=unique, sqlite_where=condition, postgresql_where=condition)
+
+
+_index(decisions, "arrived", "feature_pk", "arrived", "pk")
+_index(decisions, "unreviewable", "feature_pk", "arrived", "status", where="status <> 'ok'")
+_index(decisions, "subject", "subject", where="subject IS NOT NULL")
+for _why in RANKS:
+    _index(decisions, _why, "feature_pk", "answered", "day", _why, "pk", where=f"{_why} IS NOT NULL")
+
+for _table in (answers, pins, cases):
+    _index(_table, "twins", "feature_pk", "input_hash", "item")
+
+_index(answers, "reported", "feature_pk", "at", where="state = 'reported'")
+_index(answers, "contested", "feature_pk", "at", where="state = 'contested'")
+_index(answers, "deferred", "feature_pk", "person", "at", where="answer = 'deferred'")
+_index(answers, "undrawn", "feature_pk", "spot_rank", where="spot_rank IS NOT NULL")
+_index(actions, "differs", "feature_pk", "differs", "arrived")
+_index(cases, "decision", "decision_pk")
+_index(keys, "name", "name", where="revoked IS NULL", unique=True)
