@@ -1,0 +1,87 @@
+"""The examples of the README and of the server's pages, and what all pages must get right."""
+
+import json
+import re
+import shlex
+import sys
+from pathlib import Path
+
+import pytest
+
+from demur import Client
+from demur.files.case_file import read_cases
+from morning.scene import disagree, done, leave
+from support.api import THREADS, request
+from support.console import blocks, run_console
+from support.server import Served
+from support.shared import ROOT
+from support.terminal import Terminal
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+MORNING = """
+RULE = "Comment when I can answer."
+items, verdicts = [{"id": "t1", "title": "Retries double my bill"}], {"t1": "skip"}
+"""
+
+
+def test_the_readmes_five_lines_lead_to_a_case():
+    (lines,) = blocks("../README.md", "python")
+    assert len([line for line in lines.splitlines() if line]) == 5
+    Path("morning.py").write_text(MORNING + lines)
+    Path("app.py").write_text('def judge(input):\n    return {"verdicts": {"t1": "skip"}}\n')
+    with Terminal("morning.py", program=sys.executable) as terminal:
+        terminal.wait_for(done(0))
+        disagree(terminal, "1")
+        leave(terminal)
+    run_console(*blocks("../README.md", "console"))
+    assert [case.direction for case in read_cases("cases.jsonl")] == ["skip → comment"]
+
+
+def test_the_python_page(monkeypatch):
+    monkeypatch.setattr("demur.client.courier.WAIT_SECONDS", 60)
+    names = {}
+    exec("".join(blocks("python.md", "python")), names)
+    with names["threads"].client:
+        assert sum(row["count"] for row in names["threads"].counts()["decisions"]) == 3
+
+
+def test_the_decision_of_the_concepts_page():
+    with Client() as client:
+        recorded = client.feature("threads", **THREADS).record(**json.loads(*blocks("concepts.md", "json")))
+    assert (recorded.status, recorded.problems) == ("ok", [])
+
+
+def test_the_deploying_page(postgres_url, monkeypatch):
+    monkeypatch.setenv("POSTGRES_URL", postgres_url)
+    for block in blocks("deploying.md", "console"):
+        run_console(block)
+    _, _, _, _, *flags = shlex.split(*blocks("deploying.md", "sh"))  # all but the port
+    with Served(postgres_url, *flags) as served:
+        assert request(served.url, "GET", "/demur/widget.js").status == 200
+
+
+def test_the_api_page_has_every_route_and_the_shape_of_the_queue(served):
+    page = (ROOT / "docs" / "api.md").read_text("utf-8")
+    for path in request(served.url, "GET", "/openapi.json").json["paths"]:
+        assert re.sub(r"^/(api/v1/features/\{name\}|widget/v1)(?=/)", "", path) in page
+
+    shown, problem = map(json.loads, blocks("api.md", "json"))
+    with Client(served.url, served.key()) as client:
+        threads = client.feature("threads", **THREADS)
+        threads.record(**json.loads(*blocks("concepts.md", "json")))
+        queue = threads.queue()
+        assert threads.record_many([{"input": {"items": [{}]}, "output": {}}]) == [{"error": problem}]
+    for part in (lambda q: q, lambda q: q["items"][0], lambda q: q["decisions"]["2026-12-24"]):
+        assert part(queue).keys() == part(shown).keys()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.S)
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        linked = page.parent / target if target else page
+        assert linked.is_file(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.+)", linked.read_text("utf-8"), re.M)
+            assert anchor in {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings}
+    assert page == PAGES[0] or f"(docs/{page.name})" in PAGES[0].read_text("utf-8")
