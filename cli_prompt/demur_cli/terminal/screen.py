@@ -13,7 +13,7 @@ from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.output import create_output
 
-from demur_cli.terminal import guard
+from demur_cli.terminal import guard, signals
 from demur_cli.terminal.text import Line, clip
 
 _MARGIN = " "
@@ -54,6 +54,7 @@ class _Runner:
         self._held: list[str] = []
         self._timer: asyncio.TimerHandle | None = None
         self._drawn = False
+        self._closing = False
         bindings = KeyBindings()
         bindings.add(Keys.Any, eager=True)(self._receive)
         hide_cursor = Condition(lambda: not screen.typing)
@@ -116,17 +117,23 @@ class _Runner:
             screen.paste(guard.as_text(keys))
         self.app.invalidate()
 
+    def close(self) -> None:
+        """End the screen from a signal handler, which may interrupt the event loop anywhere."""
+        self._closing = True
+        if (loop := self.app.loop) and not loop.is_closed():
+            loop.call_soon_threadsafe(self._close_if_done, self.app)
+
     def _close_if_done(self, app: Application[None]) -> None:
-        if self._screen.done and app.is_running and not app.is_done:
+        if (self._screen.done or self._closing) and app.is_running and not app.is_done:
             app.exit()
 
 
 def run(screen: Screen, *, tick: float | None = None) -> None:
     """Show `screen` until it is done or the terminal closes. With `tick`, also draw every so many seconds."""
-    app = _Runner(screen, tick).app
-    screen.refresh = app.invalidate
-    with suppress(EOFError):
-        app.run(in_thread=_inside_event_loop(), set_exception_handler=False)
+    runner = _Runner(screen, tick)
+    screen.refresh = runner.app.invalidate
+    with signals.postponed(runner.close), suppress(EOFError):
+        runner.app.run(in_thread=_inside_event_loop(), set_exception_handler=False)
 
 
 def _inside_event_loop() -> bool:
