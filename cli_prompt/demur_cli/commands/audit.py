@@ -8,12 +8,12 @@ from demur.domain.jsontext import JsonObject, quote
 from demur.evaluation.audit.findings import UNSOUND
 from demur.evaluation.audit.whole import audit
 from demur.evaluation.phrases import Table, few
+from demur.evaluation.shapes import SHAPES
 from demur.files.case_set import read_case_set
 from demur.files.run_file import read_run
 from demur_cli import sheet
 from demur_cli.options import json_option
 from demur_cli.output import count, say, say_json, tell
-from demur_cli.shapes import SHAPES
 
 _LISTED = 10
 

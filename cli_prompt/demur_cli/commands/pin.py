@@ -4,9 +4,9 @@ import click
 
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
+from demur.evaluation.shapes import SHAPES
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import count, say, say_json, tell
-from demur_cli.shapes import SHAPES
 
 _SUGGESTED = "\n".join(f"  {shape:<24}{gloss}" for shape, gloss in SHAPES.items())
 

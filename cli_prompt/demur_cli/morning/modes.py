@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 
 from demur.domain import limits
 from demur.domain.answers import DISAGREED
+from demur.evaluation.shapes import SHAPES
 from demur_cli.morning import pages, question
 from demur_cli.morning.picker import Option, Picker
 from demur_cli.morning.sitting import Sitting
-from demur_cli.shapes import SHAPES
 from demur_cli.terminal.bars import divider
 from demur_cli.terminal.field import Field
 from demur_cli.terminal.pane import Pane

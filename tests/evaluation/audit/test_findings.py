@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from demur import InputError
-from demur.evaluation.audit import shapes
 from demur.evaluation.audit.whole import audit
+from demur.evaluation.shapes import SHAPES
 from demur.files.run_file import Generation
-from demur_cli.shapes import SHAPES
 from support.case_lines import day, parsed, selection_case, verdict_case
 
 MONDAY = day("monday", 4)
@@ -176,8 +175,9 @@ def test_one_easy_morning_is_a_warning():
     assert not found("one_input", *lines, *(should_skip(str(n)) for n in range(10)))
 
 
-def test_the_shapes_are_the_ones_that_pins_are_offered():
-    assert list(shapes.SHAPES) == list(SHAPES)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_each_shape_that_a_pin_is_offered_counts_as_covered(shape):
+    assert covered({**verdict_case(MONDAY), "shape": shape}) == [shape]
 
 
 def test_shapes_are_detected():

@@ -11,14 +11,12 @@ from demur.domain.jsontext import Json, JsonObject
 from demur.domain.wording import judged_item, wanted_verdict
 from demur.evaluation.audit.findings import WARNING, Finding
 from demur.evaluation.replay.results import Fixture
-
-EMPTY, SATURATED, MISSING, BURIED = "empty", "saturated", "missing field", "buried urgent"
-SHAPES = (EMPTY, SATURATED, MISSING, BURIED, "conflicting priorities", "ordinary day")
+from demur.evaluation.shapes import BURIED, CONFLICTING, EMPTY, MISSING, SATURATED, SHAPES
 
 _LONG, _CROWDED, _HUGE = 10, 20, 50  # items
 # "The buried urgent item", "buried-urgent" and "buried" are one shape.
 _FILLER = {"a", "an", "the", "input", "item", "day", "field", "fields", "urgent", "priorities", "priority"}
-_BY_WORD = {name.split()[0]: name for name in SHAPES} | {"conflict": "conflicting priorities"}
+_BY_WORD = {name.split()[0]: name for name in SHAPES} | {"conflict": CONFLICTING}
 
 
 def coverage(fixtures: Sequence[Fixture]) -> dict[str, JsonObject]:
