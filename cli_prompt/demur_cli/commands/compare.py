@@ -2,7 +2,6 @@
 
 import shlex
 import sys
-from contextlib import redirect_stdout
 from pathlib import Path
 
 import click
@@ -11,11 +10,13 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject
 from demur.evaluation.comparison import judgements
 from demur.evaluation.comparison.judgements import DEFERRED, Judgement, Pair
+from demur.evaluation.phrases import Table
 from demur_cli.options import json_option
-from demur_cli.output import count, say, say_json, tell
+from demur_cli.output import count, say, say_json, stdout_guarded, tell
 
 _PATH = click.Path(path_type=Path)
 _FAILURES_IN_A_ROW = 5
+_FIXED_LISTED = 10  # more would push what broke, and the counts, off the screen
 
 
 @click.group("compare")
@@ -74,8 +75,7 @@ def judge(folder: Path, spec: str | None, concurrency: int, as_json: bool) -> No
     standing = judgements.read_judgements(folder, pairs)
     errors: list[InputError] = []
     if spec is not None:
-        # What the function prints must not mix with the result.
-        with redirect_stdout(sys.stderr):
+        with stdout_guarded():
             errors = _ask_program(folder, judgements.still_open(pairs, standing), spec, concurrency)
     elif judgements.still_open(pairs, standing):
         _ask_person(folder, pairs, standing)
@@ -154,7 +154,11 @@ def _print(result: JsonObject) -> None:
 
     sheet.title("Floor")
     sheet.paragraph(wording.floor(result))
-    sheet.table(tables.floor(result))
+    floor = tables.floor(result)
+    listed = result["floor"]["new_broke"] + _FIXED_LISTED
+    sheet.table(Table(floor.header, floor.rows[:listed], labels=floor.labels))
+    if more := len(floor.rows[listed:]):
+        sheet.paragraph(f"And {more:,} more fixed, which --json and --html list.")
     sheet.heading("Pairs")
     sheet.table(tables.pairs(tables.arms(result)))
     sheet.paragraph(wording.size(result))

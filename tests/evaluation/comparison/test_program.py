@@ -94,3 +94,11 @@ def test_pairs_are_asked_at_once_when_that_is_wanted():
     source = "import threading\nall_in = threading.Barrier(4)\ndef judge(input, a, b):\n    all_in.wait(60)\n"
     assert judge(f"{source}    return {FAIR}", "--concurrency", 4).json()["judged"] == 8
     assert read_result(FOLDER)["new_worse"] == 2
+
+
+def test_what_a_child_process_prints_stays_out_of_the_result():
+    done = judge(
+        "import os\ndef judge(input, a, b):\n    os.system('echo thinking')\n    return 'equivalent'"
+    )
+    assert done.json()["judged"] == 8
+    assert "thinking" in done.stderr

@@ -202,3 +202,11 @@ def test_two_runs_of_demur_check_compare():
     demur("compare", "start", "old.jsonl", "new.jsonl", "--out", FOLDER)
     text = demur("compare", "report", FOLDER, code=1).stdout
     assert "broke 1 and fixed 0 of 6" in text and "Outage 3 (and 1 more)" in text
+
+
+def test_the_text_lists_every_broken_fixture_but_only_the_first_fixed_ones():
+    passed = {number: [[number < 12], [number >= 12]] for number in range(25)}
+    compared("=" * 25, passed=passed)
+    text = demur("compare", "report", FOLDER, code=1).stdout
+    assert (text.count("  broke  fx"), text.count("  fixed  fx")) == (12, 10)
+    assert "And 3 more fixed" in text
