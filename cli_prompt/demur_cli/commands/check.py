@@ -21,7 +21,7 @@ from demur.evaluation.replay.run import replay
 from demur.evaluation.replay.runners.command import CommandRunner
 from demur.evaluation.replay.runners.common import Runner
 from demur.evaluation.replay.runners.function import FunctionRunner
-from demur.files.case_set import read_case_set, refuse_case_file
+from demur.files.case_set import features_of, of_feature, read_case_set, refuse_case_file
 from demur.files.run_file import write_run
 from demur.replay_mode import replaying
 from demur_cli.checking.progress import Progress
@@ -73,6 +73,7 @@ def _number(_: click.Context, __: click.Parameter, seconds: float) -> float:
 @click.option("--fail-new", is_flag=True, help="Also fail on failing cases that the baseline does not know.")
 @click.option("--save", type=_FILE, help="Write a run file, for `demur compare` and `demur audit`.")
 @click.option("--junit", type=_FILE, help="Write JUnit XML.")
+@click.option("--feature", metavar="NAME", help="Only this feature, in a file that holds several.")
 @click.option("--domain", "domains", multiple=True, metavar="NAME", help="Only this domain. Repeatable.")
 @click.option("--case", "ids", multiple=True, metavar="ID", help="Only this case. Repeatable.")
 @click.option(
@@ -87,6 +88,7 @@ def command(
     fail_new: bool,
     save: Path | None,
     junit: Path | None,
+    feature: str | None,
     domains: tuple[str, ...],
     ids: tuple[str, ...],
     rule_version: int | None,
@@ -106,7 +108,9 @@ def command(
     if (accept or fail_new) and baseline is None:
         raise click.UsageError(f"--{'accept' if accept else 'fail-new'} needs --baseline FILE.")
     in_force = read_case_set(file)
-    cases = _chosen(in_force, domains, ids)
+    cases = _chosen(of_feature(in_force, feature), domains, ids)
+    if len(features := features_of(cases)) > 1:
+        tell(f"Note: the cases of {few(features)} all go to one function. Choose with --feature NAME.")
     before = _baseline(baseline, accept) if baseline else None
     gate = Gate(before, current_rules(in_force, rule_version), fail_new)
     _prepare({"--baseline": baseline, "--save": save, "--junit": junit})

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from demur.domain.case import Case
 from demur.domain.errors import InputError
+from demur.domain.jsontext import quote
 from demur.files.case_file import read_cases
 from demur.files.lines import read_json_lines
 
@@ -20,13 +21,31 @@ def read_case_set(path: str | Path) -> list[Case]:
     return with_newer_verdicts(cases)
 
 
-def refuse_case_file(path: Path) -> None:
-    """Guard a path that is about to be replaced: cases only accumulate (law 7)."""
+def features_of(cases: Iterable[Case]) -> list[str]:
+    return sorted({case.feature for case in cases if case.feature})
+
+
+def of_feature(cases: list[Case], feature: str | None) -> list[Case]:
+    """One feature's cases, or all of them if none is named."""
+    if feature is None:
+        return cases
+    if feature not in (known := features_of(cases)):
+        fix = f"Use one of: {', '.join(known)}." if known else "No case names a feature, so leave it out."
+        raise InputError(f"No case in force is of the feature {quote(feature)}. {fix}")
+    return [case for case in cases if case.feature == feature]
+
+
+def is_case_file(path: Path) -> bool:
     try:
         _, line = next(read_json_lines(path), (0, None)) if path.is_file() else (0, None)
     except InputError:
-        return
-    if isinstance(line, dict) and {"checks", "withdraws"} & line.keys():
+        return False
+    return isinstance(line, dict) and bool({"checks", "withdraws"} & line.keys())
+
+
+def refuse_case_file(path: Path) -> None:
+    """Guard a path that is about to be replaced: cases only accumulate (law 7)."""
+    if is_case_file(path):
         raise InputError(f"{path} is a case file, and would be overwritten. Name another file.")
 
 

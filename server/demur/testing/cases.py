@@ -11,7 +11,7 @@ from demur.evaluation.functions import call_function, load_function
 from demur.evaluation.replay.baseline import read_baseline
 from demur.evaluation.replay.gate import Gate, current_rules
 from demur.evaluation.replay.results import PASSED, Result, fixtures_of, judge
-from demur.files.case_set import read_case_set
+from demur.files.case_set import of_feature, read_case_set
 from demur.replay_mode import replaying
 
 
@@ -22,19 +22,20 @@ def case_tests(
     baseline: str | Path | None = None,
     samples: int = 1,
     fail_new: bool = False,
+    feature: str | None = None,
 ) -> Callable[..., None]:
     """A pytest test for each case in force. Give the result a name that pytest collects:
 
         test_cases = case_tests("cases.jsonl", "app:judge", baseline="baseline.json")
 
     The function runs inside the tests, so autouse fixtures apply, and once a sample for each distinct input.
-    A failure that the baseline tolerates is an xfail.
+    A failure that the baseline tolerates is an xfail. `feature` chooses one, in a file that holds several.
     """
     import pytest
 
     if samples < 1:
         raise InputError.at("samples", "must be at least 1.")
-    cases = read_case_set(path)
+    cases = of_feature(read_case_set(path), feature)
     gate = Gate(None if baseline is None else read_baseline(Path(baseline)), current_rules(cases), fail_new)
     fixtures = fixtures_of(cases)
     places = {case.id: place for place, fixture in enumerate(fixtures) for case in fixture.cases}

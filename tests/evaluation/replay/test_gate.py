@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 from demur.files.run_file import fixture_id, read_run
+from demur.testing import case_tests
 from support.case_lines import day, selection_case, verdict_case, write_app, write_lines
 from support.command import demur
 
@@ -239,3 +240,22 @@ def test_a_mistake_is_refused_before_any_call(flags, message):
     assert message in check({"monday": "comment"}, *flags, code=2).stderr
     assert Path("cases.jsonl").read_bytes() == before
     assert not Path("calls.txt").exists()
+
+
+def test_a_file_of_two_features_is_replayed_a_feature_at_a_time():
+    write_lines(MONDAY, selection_case(day("tuesday"), ("include", "t1")))
+    answers = {"monday": "comment", "tuesday": "comment"}
+    assert "Choose with --feature" in check(answers, code=1).stderr
+    assert check(answers, "--feature", "threads", "--json", code=0).json()["cases"] == 1
+    assert "Use one of: digest, threads." in check(answers, "--feature", "thread", code=2).stderr
+    (chosen,) = case_tests("cases.jsonl", "app:judge", feature="threads").pytestmark[0].args[1]
+    assert chosen.id == MONDAY["id"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "times"), [("crash", 1), ({"selection": ["t9"]}, 1), ({"selection": []}, 2)]
+)
+def test_a_cause_that_fails_every_check_is_said_once(answer, times):
+    write_lines(selection_case(day("monday"), ("include", "t1"), ("include", "t2")))
+    text = check({"monday": answer}, code=1).stdout
+    assert (text.count("    expected "), text.count("    got ")) == (2, times)

@@ -40,13 +40,15 @@ class Gate:
 
     def explain(self, result: Result) -> list[tuple[str, str]]:
         """A failure as labelled lines, the same in the terminal, in JUnit XML and under pytest."""
-        case, lines = result.case, []
-        for miss in result.misses:
+        case, misses, lines = result.case, result.misses, []
+        for place, miss in enumerate(misses, 1):
             if miss.item is not None:
                 lines.append(
                     ("item", miss.item if miss.title == miss.item else f"{miss.title} [{miss.item}]")
                 )
-            lines += [("expected", miss.expected), ("got", miss.got)]
+            lines.append(("expected", miss.expected))
+            if result.outcome not in (ERROR, INVALID) or place == len(misses):  # one cause fails them all
+                lines.append(("got", miss.got))
         if len(result.trials) > 1:
             errors = f", {result.count(ERROR)} with an error" if result.count(ERROR) else ""
             lines.append(("samples", f"passed {result.count(PASSED)} of {len(result.trials)}{errors}"))
