@@ -86,7 +86,7 @@ def test_recall_is_counted_within_the_domain(alerts):
     [
         (" ", "alert", [], "The phrase is empty"),
         (AUTH, "ALERT", [], "Use one of: alert, note, skip."),
-        (AUTH, "alert", ["--domain", "gti"], "domains: git."),
+        (AUTH, "alert", ["--domain", "gti"], "try it on. Other domains: git. To give answers: demur"),
         (AUTH, "alert", ["--min-precision", "nan"], "give a share"),
     ],
 )

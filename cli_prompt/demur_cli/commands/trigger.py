@@ -49,7 +49,8 @@ def command(
         where = "" if domain is None else f" in the domain {quote(domain)}"
         advice = f" Other domains: {few(others, 20)}." if where and others else ""
         raise InputError(
-            f"{name} holds no explicit answer{where} to try it on. Run: demur review {name}{advice}"
+            f"{name} holds no explicit answer{where} to try it on.{advice} "
+            f"To give answers: demur review {name}"
         )
     (say_json if as_json else _print)({"feature": name, "domain": domain, **result})
     return int(result["verdict"] != PASS)
