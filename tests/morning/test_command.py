@@ -10,7 +10,7 @@ import pytest
 
 from demur import Client, NotFoundError
 from demur.domain import clock
-from demur_cli.morning.run import store_flags
+from demur_cli.advice import store_flags
 from morning.scene import asked, declare, disagree, done, leave, outcome, record, reviewing
 from support.command import DEMUR
 from support.shared import ROOT

@@ -6,7 +6,9 @@ import click
 
 from demur.domain.errors import InputError
 from demur.files.case_export import export_cases
+from demur.files.case_set import is_case_file
 from demur.files.targets import FORMATS
+from demur_cli.advice import store_flags
 from demur_cli.exporting import summary
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import say, say_json, tell
@@ -64,7 +66,7 @@ def command(
             raise click.UsageError(
                 f"{flag} is for other tools. Add --format with one of {', '.join(FORMATS)}."
             )
-        if path.suffix.lower() == ".csv" and not path.exists():
+        if path.suffix.lower() == ".csv" and not is_case_file(path):
             raise InputError(f"A case file holds JSON Lines. Add --format csv, or name it {path.stem}.jsonl.")
 
     feature = None if source else connect().feature(names[0])
@@ -93,3 +95,5 @@ def command(
         say("\n".join(report.lines()))
     for warning in report.warnings():
         tell(warning)
+    if feature and (step := report.next_step(store_flags(feature))):
+        tell(f"Next: {step}")

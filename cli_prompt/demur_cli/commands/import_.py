@@ -17,6 +17,7 @@ from demur.files.logs.findings import Findings
 from demur.files.logs.layout import Layout, Pairs
 from demur.files.logs.reading import Log, checked
 from demur.files.logs.staging import Staging
+from demur_cli.advice import store_flags
 from demur_cli.importing.sending import Sent, send
 from demur_cli.importing.summary import Report
 from demur_cli.options import Command, connect, json_option, store_options
@@ -61,6 +62,9 @@ def _many(flag: str, name: str, metavar: str, help: str) -> Callable[[Command], 
 @_many("--context", "context", "COL,COL", "What else the model saw. Frozen.")
 @_column("--verdict", "What the model said.")
 @_column("--confidence", "The model's confidence in its verdict, from 0 to 1.")
+@click.option(
+    "--confidence-out-of", type=click.IntRange(min=1), metavar="N", help="The top of its scale, if not 1."
+)
 @_column("--score", "How much the model wanted the item, on any scale.")
 @_column("--reason", "The model's reason.")
 @_column("--judgement", "A person's explicit answer: what the verdict should be, by the rule.")
@@ -121,6 +125,8 @@ def command(
         say("\n".join(report.lines()))
     if refusal := report.refusal():
         raise InputError(refusal)
+    if step := report.next_step():
+        tell(f"Next: {step}{store_flags(feature)}")
 
 
 def _layout(columns: dict[str, Any]) -> Layout | None:

@@ -5,6 +5,7 @@ import click
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
 from demur.evaluation.shapes import SHAPES
+from demur_cli.advice import store_flags
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import count, say, say_json, tell
 
@@ -50,4 +51,4 @@ def command(
         cases = feature.pin(decision, item=item, shape=shape, note=note)
         lines = [f"Pinned {count(len(cases), 'case')} as {shape}:", *(f"  {case}" for case in cases)]
         say_json({"cases": cases}) if as_json else say("\n".join(lines))
-    tell(f"Update the case file with: demur export {name} cases.jsonl")
+    tell(f"Update the case file with: demur export {name} cases.jsonl{store_flags(feature)}")

@@ -10,6 +10,7 @@ from demur import Client
 from demur.domain import limits
 from demur.domain.errors import InputError, NotFoundError
 from demur.domain.jsontext import quote
+from demur_cli.advice import store_flags
 from demur_cli.dispatch import STORE_FAILED
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import say_json
@@ -41,7 +42,7 @@ def command(name: str | None, as_json: bool, **flags: Any) -> int:
     On an item, a agrees, x disagrees and Enter defers. D defers the rest, u undoes and ? shows all the keys.
     Each answer is saved as it is given.
     """
-    from demur_cli.morning.run import sit, store_flags
+    from demur_cli.morning.run import sit
     from demur_cli.morning.summary import say_summary, tell_next_steps
     from demur_cli.morning.wanted import Wanted
 

@@ -97,11 +97,16 @@ class Report:
                 yield f"Run the gate with: {self.written.command}"
         elif self.exported.in_force:
             yield f"{count(self.exported.in_force, 'case')} in force in the file."
-            if self.exported.added:
-                yield f"Replay them with: demur check {shlex.quote(str(self.path))} --run MODULE:FUNCTION"
         else:
             yield "No case is in force. Only an explicit disagreement about the rule, or a pin, makes one."
-            yield f"To give answers: demur review {self.feature}"
+
+    def next_step(self, store_flags: str) -> str | None:
+        if self.written:
+            return None
+        if not self.exported.in_force:
+            return f"demur review {self.feature}{store_flags}"
+        check = f"demur check {shlex.quote(str(self.path))} --run MODULE:FUNCTION"
+        return check if self.exported.added else None
 
     def warnings(self) -> Iterator[str]:
         exported = self.exported

@@ -67,7 +67,8 @@ class Report:
         found, sent = self.found, self.sent
         repeats = f" ({self._new:,} new, {sent.repeats:,} there already)" if sent.repeats else ""
         decisions = count(sent.statuses.total(), "decision")
-        yield f"Imported {decisions} into {self.feature}{repeats}, from {count(found.rows, 'row')}:"
+        end = ":" if sent.statuses or found.filtered or found.no_input else "."
+        yield f"Imported {decisions} into {self.feature}{repeats}, from {count(found.rows, 'row')}{end}"
         for status in filter(sent.statuses.get, STATUSES):
             line, problem = sent.examples.get(status, (0, ""))
             yield f"  {sent.statuses[status]:,} {status}" + (
@@ -112,16 +113,18 @@ class Report:
             date = f" (the new ones on {self._expires})" if self.sent.repeats else f", on {self._expires}"
             days = count(self.keep_days, "day")
             yield f"{rest} expire {days} after they arrive{date if self._expires else ''}."
-        if disagreements:
-            yield f"Next: demur export {self.feature} cases.jsonl"
-        elif self.sent.statuses["ok"]:
-            yield f"Next: demur review {self.feature}"
+
+    def next_step(self) -> str | None:
+        if self.sent.labels["disagreed"]:
+            return f"demur export {self.feature} cases.jsonl"
+        return f"demur review {self.feature}" if self.sent.statuses["ok"] else None
 
     def refusal(self) -> str | None:
         sent = self.sent
         if not sent.refused:
             return None
-        lines = [f"The store refused {count(sent.refused.total(), 'entry', 'entries')}, and kept the rest."]
+        rest = ", and kept the rest" if sent.statuses else ""
+        lines = [f"The store refused {count(sent.refused.total(), 'entry', 'entries')}{rest}."]
         lines += [f"{self.found.path}, line {line}: {detail}" for line, detail in sent.refusals]
         if sent.refused["conflict"]:
             lines.append("If this log is another run of the model, keep its ids apart with --id-prefix.")

@@ -1,16 +1,14 @@
 """A review from start to finish: the queue, the screen, the last writes, pruning and the summary."""
 
-import re
-import shlex
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from demur import Feature
-from demur.client import store_url
 from demur.client.spool import spool_folder
 from demur.domain import jsontext
 from demur.domain.errors import DemurError, UnavailableError
+from demur_cli.advice import store_flags
 from demur_cli.morning.kept import Kept
 from demur_cli.morning.outbox import Outbox
 from demur_cli.morning.screen import ReviewScreen
@@ -23,7 +21,6 @@ from demur_cli.terminal import screen
 from demur_cli.terminal.check import has_terminal
 
 _MOMENT, _PATIENCE = 1.0, 20.0  # seconds
-_PASSWORD = re.compile(r":(?!//).*(?=@)|(?<=[?&])\w*password=[^&]*&?")
 
 
 def review(
@@ -128,11 +125,3 @@ def _save_the_rest(outbox: Outbox) -> None:
         tell(f"{outbox.kept.folder} cannot be written, so this is the only copy:")
         for write in unkept:
             tell(jsontext.dumps(write))
-
-
-def store_flags(feature: Feature) -> str:
-    """What a later command needs in order to reach this feature's store. It never holds a password."""
-    url = feature.client.url
-    if url == store_url():
-        return ""
-    return " --url " + shlex.quote(_PASSWORD.sub("", url).rstrip("?&"))

@@ -248,3 +248,16 @@ def test_bad_usage_is_explained_and_writes_nothing(threads, arguments, message):
     before = PATH.read_bytes()
     assert message in run("export", *arguments, code=2).stderr
     assert (PATH.read_bytes(), list(Path().glob("new.*"))) == (before, [])
+
+
+def test_the_next_step_is_advice_and_no_result(threads):
+    assert "Next: demur review threads" in export().stderr
+    disagree(threads, "1")
+    done = export()
+    assert "Next: demur check cases.jsonl" in done.stderr and "demur check" not in done.stdout
+
+
+def test_forgetting_the_format_of_an_earlier_spreadsheet_names_the_flag(threads):
+    disagree(threads, "1")
+    export("--format", "csv", path="cases.csv")
+    assert "Add --format csv" in export(path="cases.csv", code=2).stderr

@@ -230,3 +230,31 @@ def test_live_traffic_goes_on_beside_a_large_import(threads):
         assert live.case_summary()["in_force"] == len(seen)
     # Live writes were acknowledged at several points of the import, and did not wait for its end.
     assert len(set(seen) - {LONG}) > 2
+
+
+def test_the_next_step_is_advice_that_reaches_the_same_store():
+    Path("log.csv").write_text(LOG)
+    with Client("sqlite:///other.db") as client:
+        declare(client)
+    done = demur(*JUDGED, "--url", "sqlite:///other.db")
+    assert "Next: demur export threads cases.jsonl --url sqlite:///other.db" in done.stderr
+    assert "Next" not in done.stdout
+
+
+def test_a_log_that_is_refused_whole_claims_to_have_kept_nothing(threads):
+    run(*TABLE)
+    Path("log.csv").write_text("id,title,model\n1,Another run,skip\n")
+    done = run(*TABLE, code=2)
+    assert done.stdout == "Imported 0 decisions into threads, from 1 row.\n"
+    assert "refused 1 entry." in done.stderr
+
+
+def test_a_confidence_out_of_a_hundred(threads):
+    Path("log.csv").write_text("id,title,model,p\n1,Retries,skip,85\n2,Desk,skip,1\n3,Evals,skip,40%\n")
+    flags = (*TABLE, "--confidence", "p")
+    assert "--confidence-out-of 100" in run(*flags, code=2).stderr
+    assert "not between 0 and 10." in run(*flags, "--confidence-out-of", "10", code=2).stderr
+    assert "needs a column" in run(*TABLE, "--confidence-out-of", "100", code=2).stderr
+    run(*flags, "--confidence-out-of", "100")
+    said = [threads.decision(id)["output"]["verdicts"][id]["confidence"] for id in "123"]
+    assert said == [0.85, 0.01, 0.4]

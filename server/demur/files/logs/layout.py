@@ -21,6 +21,7 @@ class Layout:
     group: str | None = None
     context: tuple[str, ...] = ()
     confidence: str | None = None
+    confidence_out_of: int | None = None
     score: str | None = None
     reason: str | None = None
     judgement: str | None = None
@@ -57,6 +58,8 @@ class Layout:
             raise InputError(
                 "--ambiguous applies to labels. Name their column with --judgement or --behaviour."
             )
+        if self.confidence_out_of and not self.confidence:
+            raise InputError("--confidence-out-of needs a column. Name it with --confidence.")
         if self.label and contains(self.verdict, self.label) and contains(self.label, self.verdict):
             raise InputError(f"{quote(self.label)} cannot be both the model's verdict and a person's label.")
         if kind == "selection" and self.reason:

@@ -111,14 +111,23 @@ class Table:
                     details[field] = number
             except InputError as error:
                 raise InputError(f"in {quote(name)}, {error}") from None
-        if not 0 <= details.get("confidence", 0) <= 1:
-            raise InputError(
-                f"the confidence {details['confidence']} is not between 0 and 1. "
-                "Import a column on another scale with --score."
-            )
+        if layout.confidence and "confidence" in details:
+            details["confidence"] = self._share(details["confidence"], cells[layout.confidence])
         if layout.reason and (reason := text_of(cells[layout.reason])):
             details["reason"] = reason
         return details
+
+    def _share(self, confidence: float, cell: Json) -> float:
+        """A confidence on the scale from 0 to 1, where a percentage already is."""
+        top = self._layout.confidence_out_of or 1
+        if top != 1 and text_of(cell).endswith(("%", "\N{FULLWIDTH PERCENT SIGN}")):
+            top = 1
+        if not 0 <= confidence <= top:
+            raise InputError(
+                f"the confidence {confidence} is not between 0 and {top}. Give the top of its scale, as in "
+                "--confidence-out-of 100, or import a column that is no confidence with --score."
+            )
+        return confidence if top == 1 else round(confidence / top, 12)
 
     def _label(self, cell: Json, line: int) -> str | None:
         text = text_of(cell)
