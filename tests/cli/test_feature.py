@@ -28,6 +28,10 @@ def test_declaring_changes_only_what_is_given():
     }
     assert "¿Nueva?" in demur("feature", "threads").stdout
     assert demur("feature").stdout == "threads  version 2  comment, skip (hidden)\n"
+    assert demur("feature", "threads", "--verdicts", "comment,save,skip", "--json").json()["hidden"] == [
+        "skip"
+    ]
+    assert demur("feature", "threads", "--selection", "--json").json()["hidden"] == ["omit"]
 
 
 @pytest.mark.parametrize(
@@ -54,6 +58,10 @@ def test_prune_covers_every_feature():
 def test_an_unreachable_server_is_exit_3():
     failed = demur("--url", f"http://127.0.0.1:{free_port()}", "prune", code=3)
     assert (failed.stdout, "Connection refused" in failed.stderr) == ("", True)
+
+
+def test_a_tls_failure_is_named(served):
+    assert "SSL_CERT_FILE" in demur("prune", "--url", served.url.replace("http", "https"), code=3).stderr
 
 
 @pytest.mark.parametrize("command", COMMANDS)

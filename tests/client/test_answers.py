@@ -253,3 +253,13 @@ def test_an_empty_invalid_or_failed_decision_is_pinned_whole(threads):
     assert [(case["checks"], case["recorded"]) for case in in_force(threads)] == [
         ([], outputs[id]) for id in ("empty", "invalid", "failed")
     ]
+
+
+def test_agreeing_with_a_twin_does_not_reject_a_report_that_asks_for_the_same(threads):
+    threads.record_many([decision("mon", t1="comment"), decision("tue", t1="skip")])
+    report(threads, "tue", "t1", "v1", expected="comment")
+    report(threads, "mon", "t1", "v2", expected="upvote")
+    threads.answer("mon", "t1", "agreed")
+    assert (asked(threads), checks(threads)) == ([("tue", "t1", "reported")], [])
+    threads.pin("mon", shape="ordinary day")
+    assert checks(threads) == should_be("comment")

@@ -4,6 +4,8 @@ import asyncio
 import inspect
 import subprocess
 import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -12,6 +14,7 @@ from demur import Client, InputError
 from demur.client import courier
 from demur.replay_mode import replaying
 from support.api import THREADS, items
+from support.server import wait_for
 
 OUTPUT = {"verdicts": {"t1": "skip"}}
 
@@ -130,3 +133,39 @@ def test_a_client_survives_a_fork_and_a_change_of_folder(threads):
         [sys.executable, "-c", script], env={"DEMUR_URL": threads.client.url, "DEMUR_KEY": key}, check=True
     )
     assert statuses(threads) == {"ok": 60}
+
+
+def test_a_timeout_around_an_async_call_is_a_failure(threads):
+    @threads.recorded
+    async def judge(input):
+        await asyncio.Event().wait()
+
+    with pytest.raises(TimeoutError):
+        asyncio.run(asyncio.wait_for(judge(items("t1")), 0.01))
+    assert wait_for(lambda: statuses(threads), "the failure") == {"failed": 1}
+
+
+def test_an_async_call_does_not_queue_behind_the_products_threads(threads):
+    @threads.recorded
+    async def judge(input):
+        return OUTPUT
+
+    async def product():
+        loop, release = asyncio.get_running_loop(), threading.Event()
+        loop.set_default_executor(ThreadPoolExecutor(1))
+        loop.run_in_executor(None, release.wait)
+        try:
+            return await asyncio.wait_for(judge.record(items("t1")), 60)
+        finally:
+            release.set()
+
+    assert asyncio.run(product()).stored
+
+
+def test_odd_values_and_wrong_calls(threads):
+    judge = threads.recorded(lambda input: {"verdicts": {"t1": 10**5_000}})
+    assert judge({"items": ({"id": "t1"},)})
+    assert judge({**items("t1"), "context": {1: 0, "1": 0}})
+    with pytest.raises(TypeError):
+        threads.recorded(lambda self, input: OUTPUT).record(items("t1"))
+    assert statuses(threads) == {"invalid": 1}

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from demur import ConflictError, InputError, NotFoundError, TooLargeError
-from support.api import THREADS, asked, decision, in_force, items
+from support.api import THREADS, asked, decision, in_force, items, widget
 
 
 def test_a_change_makes_a_version_and_each_decision_keeps_its_own(client, threads):
@@ -160,3 +160,25 @@ def test_a_batch_has_one_result_for_each_entry_in_order(threads):
     assert [result["error"]["status"] for result in results[2:7]] == [409, 422, 422, 422, 413]
     assert [result["id"] for result in results[7:]] == [str(number) for number in range(1_200)]
     assert sum(row["count"] for row in threads.counts()["decisions"]) == 1_201
+
+
+def test_an_old_process_records_under_the_version_that_it_declared(client, threads):
+    client.feature("threads", verdicts=["other", "words"], rule="A later rule.")
+    threads.record(**decision("one"))
+    threads.record_many([decision("many")])
+    ticket = threads.seal(**decision("sealed"), viewer="v")
+    assert (
+        widget(client, "answers", ticket, item="t1", answer="disagreed", expected="skip", ruling=False).status
+        == 200
+    )
+    client.feature("threads").record(**decision("named"))
+    found = [threads.decision(id) for id in ("one", "many", "sealed", "named")]
+    assert [(one["version"], one["status"]) for one in found] == [(1, "ok")] * 3 + [(2, "invalid")]
+
+
+def test_a_declaration_that_leaves_out_keep_days_does_not_shorten_them(client, threads):
+    assert threads.describe()["keep_days"] == 30
+    client.feature("threads", **THREADS, keep_days=None)
+    again = client.feature("threads", **THREADS).describe()
+    assert (again["keep_days"], again["version"]) == (None, 2)
+    assert client.feature("threads", **{**THREADS, "rule": "Another."}).describe()["keep_days"] is None

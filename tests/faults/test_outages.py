@@ -78,7 +78,7 @@ def proxy(served, spoil):
                 self.end_headers()
                 self.wfile.write(spoiled.data)
 
-        do_GET = do_POST = relay
+        do_GET = do_POST = do_PUT = relay
 
         def log_message(self, *_):
             pass
@@ -127,7 +127,9 @@ def test_a_reply_that_is_not_demurs_is_never_taken_for_success(served, threads):
 
 def test_a_proxys_refusal_is_spooled(served, threads):
     with proxy(served, lambda reply: reply._replace(status=400, data=b"<html>")) as through:
-        through.recorded(lambda input: "output")(decision("marker", "marker")["input"])
+        through.client.feature("threads", **THREADS).recorded(lambda input: "output")(
+            decision("marker", "marker")["input"]
+        )
     assert any(b"marker" in path.read_bytes() for path in Path(".spool").glob("*.db"))
 
 

@@ -11,6 +11,7 @@ from demur import Client
 from demur.client import courier
 from demur.domain import limits
 from support.api import THREADS, decision, items, rows
+from support.command import demur
 from support.server import Served, wait_for
 
 OUTPUT = {"verdicts": {"t1": "upvote"}}
@@ -110,3 +111,28 @@ def test_a_wrong_key_spools_instead_of_losing(served):
         with Client(served.url, "revoked") as product:
             assert not product.feature("threads").recorded(lambda input: OUTPUT).record(items("t1")).stored
         assert threads.flush() == 1
+
+
+def test_a_spool_that_cannot_even_be_looked_at_does_not_break_the_call(monkeypatch):
+    monkeypatch.setattr(courier, "WAIT_SECONDS", 60)
+    monkeypatch.setenv("DEMUR_SPOOL", "x" * 300)  # fails as a forbidden folder does, even for root
+    for url, stored in {"sqlite:///demur.db": True, "sqlite:///no/such.db": False}.items():
+        with Client(url) as client:
+            decision = client.feature("threads", **THREADS).recorded(lambda input: OUTPUT).record(items("t1"))
+        assert (decision.status, decision.stored) == ("ok", stored)
+
+
+def test_a_store_restored_from_before_the_declaration_loses_nothing():
+    with Served() as served, Client(served.url, served.key()) as client:
+        client.feature("threads", **{**THREADS, "rule": "The first."})
+        demur("backup", "saved.db")
+        threads = client.feature("threads", **THREADS)
+        served.kill()
+        threads.recorded(lambda input: OUTPUT).record(items("t1"), id="spooled")
+        for path in Path().glob("demur.db*"):
+            path.unlink()
+        demur("backup", "saved.db", "--restore")
+        served.launch()
+        wait_for(lambda: stored(served), "the spool to be sent")
+        threads.record(items("t1"), OUTPUT, id="then")
+        assert stored(served) == [("spooled", "ok", 1), ("then", "ok", 2)]

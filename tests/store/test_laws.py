@@ -73,7 +73,7 @@ class Laws(RuleBasedStateMachine):
         for (id, item, _), verdict in self.disagreements(self.viewed):
             views = {view for key, view in self.viewed.items() if about(*key[:2]) == about(id, item)}
             outcome = self.outcome(about(id, item))
-            if unconfirmed and outcome is None and views == {verdict}:
+            if unconfirmed and outcome in (None, verdict) and views == {verdict}:
                 cases.add((*about(id, item), verdict))
         return cases
 
@@ -157,6 +157,7 @@ class Laws(RuleBasedStateMachine):
         held = {id for id, _ in self.pins}
         held |= {key[0] for key, verdict in real if outcomes[key] in (verdict, "contested", None)}
         contests = {about(*key[:2]) for key, _ in real if outcomes[key] == "contested"}
+        contests |= {about(*pin) for pin in self.pins if self.outcome(about(*pin)) == "contested"}
         held |= {key[0] for key in self.reviewed if about(*key[:2]) in contests}
 
         assert self.threads.prune() == len(self.kept - held)

@@ -2,15 +2,17 @@
 
 import random
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 from sqlalchemy import Engine, event
 
 from demur import Client, NotFoundError
+from demur.store.database import Database
 from support.api import THREADS, Clock, asked, checks, decision, in_force, items, report, rows
 from support.command import demur
-from support.server import Served
+from support.server import Served, wait_for
 
 
 @pytest.fixture
@@ -196,3 +198,45 @@ def test_erased_text_is_nowhere_in_the_sqlite_files():
         assert "backups still hold" in erased.stderr
         assert b"marker" not in on_disk()
         assert len(in_force(threads)) == 30
+
+
+def test_pruning_a_twin_leaves_an_overruled_answer_whose_ruling_stays(threads, clock):
+    threads.record_many([decision("old"), decision("old ruling", "other")])
+    clock.advance(20)
+    threads.record_many([decision("new"), decision("new dissent", "other")])
+    threads.answer("old", "t1")
+    for id in ("new", "new dissent"):
+        threads.answer(id, "t1", "disagreed", expected="skip", reviewer="bo")
+    for id in ("new", "old ruling"):
+        threads.answer(id, "t1", "agreed", ruling=True)
+    clock.advance(20)
+    counts = threads.counts()
+    assert (threads.prune(), threads.counts(), checks(threads)) == (2, counts, [])
+    assert ("new dissent", "t1", "shown") in asked(threads, since="all")
+    threads.retract("new", "t1")
+    assert len(checks(threads)) == 1
+
+
+def test_a_contested_pin_does_not_win_by_waiting(threads, clock):
+    threads.record_many([decision("mon", t1="skip"), decision("tue", t1="comment")])
+    threads.answer("mon", "t1", "agreed")
+    threads.pin("mon", shape="ordinary day")
+    threads.answer("tue", "t1", "agreed", reviewer="bo")
+    clock.advance(40)
+    assert (threads.prune(), checks(threads)) == (0, [])
+    threads.unpin("mon")
+    assert threads.prune() == 2
+
+
+def test_writes_go_on_while_an_erasure_waits_for_a_long_read():
+    with Client() as client, Database(client.url) as database, ThreadPoolExecutor(1) as pool:
+        threads = client.feature("threads", **THREADS)
+        threads.record(**decision(), subject="user-42")
+        with database.read() as connection:
+            connection.exec_driver_sql("SELECT * FROM decisions").all()
+            erasing = pool.submit(client.erase, "user-42")
+            wait_for(lambda: not kept(threads), "the erasure")
+            for n in range(30):
+                threads.record(**decision(n))
+            assert not erasing.done()
+        assert erasing.result()["decisions"] == 1

@@ -61,11 +61,7 @@ def command(
         raise click.UsageError("Give --rule or --rule-file, not both.")
     changes = dict(retention)
     if selection or verdicts is not None:
-        changes |= {
-            "kind": "selection" if selection else "verdict",
-            "verdicts": _split(verdicts),
-            "hidden": [],
-        }
+        changes |= {"kind": "selection" if selection else "verdict", "verdicts": _split(verdicts)}
     if hidden is not None:
         changes["hidden"] = _split(hidden)
     if rule is not None or rule_file:
@@ -105,6 +101,8 @@ def _declare(client: Client, name: str, changes: JsonObject) -> JsonObject:
             ) from None
         fields = {}
     before = fields.pop("version", None)
+    if "verdicts" in changes:
+        fields["hidden"] = [verdict for verdict in fields.get("hidden", ()) if verdict in changes["verdicts"]]
     feature = client.feature(**{**fields, **changes, "name": name}).describe()
     if before is None:
         tell(f"Declared {name}.")

@@ -112,8 +112,8 @@ def whole(description: str, least: int, most: int, *, strict: bool = True, **opt
 class Flag(fields.Boolean):
     """True or false. A query string can only spell them, so `spelled` takes the words too."""
 
-    def __init__(self, description: str, *, spelled: bool = False) -> None:
-        super().__init__(metadata=about(description))
+    def __init__(self, description: str, *, spelled: bool = False, **options: Any) -> None:
+        super().__init__(metadata=about(description), **options)
         self.words = {"true": True, "1": True, "": True, "false": False, "0": False} if spelled else {}
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> bool:

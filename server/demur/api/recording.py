@@ -16,7 +16,7 @@ from demur.store.work import Work, commit, reading
 
 routes = Routes("recording", "/api/v1/features")
 
-_FEATURE, _DECISION, _ACTION = schemas.Feature(), schemas.Decision(), schemas.Action()
+_DECISION, _ACTION = schemas.Decision(), schemas.Action()
 
 
 def _decision_bytes(settings: Settings) -> int:
@@ -43,9 +43,11 @@ def get_feature(call: Call, _: JsonObject) -> JsonObject:
 
 
 @routes.add("PUT /<name>", (RECORD,), schemas.Feature, replies.FEATURE, lambda _: 2 * limits.BODY_BYTES)
-def declare_feature(call: Call, _: JsonObject) -> JsonObject:
+def declare_feature(call: Call, data: JsonObject) -> JsonObject:
     """Declare a feature. A change makes a new version."""
-    return features.declare(call.database, call.name, _FEATURE.define(call.raw))
+    return features.declare(
+        call.database, call.name, schemas.definition(data), inherit_days="keep_days" not in data
+    )
 
 
 def _freeze(call: Call, data: JsonObject) -> Frozen:

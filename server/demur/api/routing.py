@@ -45,7 +45,6 @@ class Call:
     caller: Caller = Caller("", "")  # noqa: RUF009
     name: str = ""
     found: Feature | None = None
-    raw: Json = None
 
     @property
     def feature(self) -> Feature:
@@ -83,11 +82,11 @@ class Route:
         call = Call(database, settings, name=name)
         if self.roles is not None:
             self._admit(call)
-        call.raw = _query() if self.method == "GET" else _body(self.body_bytes(call.settings))
+        raw = _query() if self.method == "GET" else _body(self.body_bytes(call.settings))
         if self.method != "GET" and request.environ.get("QUERY_STRING") and self.roles is not None:
             raise InputError("This route takes its fields in the body. Remove the query string.")
         result = self.handler(
-            call, {} if self.schema is Nothing and self.roles is None else self.reader.read(call.raw)
+            call, {} if self.schema is Nothing and self.roles is None else self.reader.read(raw)
         )
         return result if isinstance(result, Response) else reply(result)
 

@@ -8,7 +8,7 @@ from demur.api.fields import Entries, Flag, Id, Moment, Name, Object, Span, Stri
 from demur.domain import limits
 from demur.domain.answers import ANSWERS, FAULTS, SOURCES
 from demur.domain.feature import KINDS, Definition, define
-from demur.domain.jsontext import Json, JsonObject
+from demur.domain.jsontext import JsonObject
 from demur.domain.queue import ASKED, REVISITED, UNASKED
 
 _ITEM = {"type": "object", "required": ["id"], "properties": {"id": {"type": ["string", "integer"]}}}
@@ -35,17 +35,18 @@ class Feature(Strict):
     hidden = _verdicts("The verdicts whose items the product does not show.")
     rule = Text("What reviewers judge by. It may be the prompt itself.", limits.RULE_CHARS, required=True)
     public_rule = Text("What viewers are told of the rule.", limits.NOTE_CHARS, least=0)
-    keep_days = whole("How long a decision that nothing holds is kept. Null keeps it.", 0, limits.KEEP_DAYS)
+    keep_days = whole(
+        "Null keeps every decision. The default is the last version's, or 30.", 0, limits.KEEP_DAYS
+    )
     # So that what GET returns can be edited and sent back.
     name = Text("Ignored: the path names the feature.")
     version = whole("Ignored: a change makes the next version.", 1, 2**31 - 1)
 
-    def define(self, data: Json) -> Definition:
-        given = self.read(data)
-        names = Definition.__dataclass_fields__
-        return define(
-            **{n: given[n] for n in names if n in given and (given[n] is not None or n == "keep_days")}
-        )
+
+def definition(data: JsonObject) -> Definition:
+    """From what `Feature` has read."""
+    given = (name for name in Definition.__dataclass_fields__ if name in data)
+    return define(**{name: data[name] for name in given if data[name] is not None or name == "keep_days"})
 
 
 class Decision(Strict):
@@ -185,7 +186,9 @@ class WidgetRetraction(_Ticketed):
 
 
 class WidgetAnswer(WidgetRetraction, _Said):
-    pass
+    ruling = Flag(
+        "Never true for a viewer.", validate=validate.Equal(False, error="is for an admin, not a viewer.")
+    )
 
 
 class WidgetAction(WidgetRetraction):

@@ -64,9 +64,10 @@ class Viewing:
 
     def keep(self) -> Stored:
         """Store a sealed decision as if it had been recorded."""
-        if self.stored is None:
+        while self.stored is None:
+            # On PostgreSQL another decision may take the id first, so the row is looked for as before.
             decisions.add(self.work, [decisions.row_of(self.work.feature, self.decision)])
-            self.stored = self.work.decision(self.decision.id)
+            self.decision, self.stored = self._unsealed(self.claims.sealed or {})
         return self.stored
 
     def require(self, item: str | None) -> None:

@@ -88,12 +88,10 @@ class Client:
             "rule": rule,
             "public_rule": public_rule,
         }
-        fields = {name: value for name, value in given.items() if value is not None}
-        if not fields and keep_days is _ABSENT:
-            return Feature(self, name)
-        return Feature(
-            self, name, {**fields, "keep_days": DEFAULT_KEEP_DAYS if keep_days is _ABSENT else keep_days}
-        )
+        fields: JsonObject = {name: value for name, value in given.items() if value is not None}
+        if keep_days is not _ABSENT:
+            fields["keep_days"] = keep_days
+        return Feature(self, name, fields or None)
 
     def features(self) -> list[JsonObject]:
         found: list[JsonObject] = self._transport.request("GET", "/api/v1/features")["features"]

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 from demur.client.decision import Decision
 from demur.client.spool import Spool
 from demur.client.transport import encode
-from demur.domain.errors import DemurError, InputError
-from demur.domain.jsontext import JsonObject
+from demur.domain.errors import DemurError, InputError, NotFoundError
+from demur.domain.jsontext import JsonObject, loads
 
 if TYPE_CHECKING:
     from demur.client.feature import Feature
@@ -71,7 +71,10 @@ class Courier:
     def flush(self) -> int:
         sent = 0
         while waiting := self._spool.oldest():
-            for result in self._feature._batch("decisions", list(waiting.values()), hurried=True):
+            results = self._feature._batch("decisions", list(waiting.values()), hurried=True)
+            for body, result in zip(waiting.values(), results, strict=True):
+                if result.get("error", {}).get("code") == NotFoundError.code:  # its version: see `_record`
+                    (result,) = self._feature._batch("decisions", [encode({**loads(body), "version": None})])
                 if not result:
                     return sent  # a replay has begun, and nothing was sent
                 if "error" in result:
@@ -84,12 +87,10 @@ class Courier:
     def _send(self, data: JsonObject) -> Decision | Exception | None:
         """In a thread, because no timeout covers all of a name lookup, a slow reply and a locked database."""
         outcomes: SimpleQueue[Decision | Exception] = SimpleQueue()
-        body = encode(data)
 
         def send() -> None:
             try:
-                reply = self._feature._request("POST", "/decisions", body, hurried=True)
-                outcomes.put(Decision.from_reply(reply, data["output"]))
+                outcomes.put(self._feature._record(data, hurried=True))
             except Exception as error:
                 outcomes.put(error)
 
@@ -101,7 +102,7 @@ class Courier:
             return None
 
     def _send_later(self) -> None:
-        if not self._spool.path.exists():
+        if not self._spool.exists():
             return
         with self._lock:
             self._again = True

@@ -8,7 +8,7 @@ from urllib.parse import urlencode
 from demur.client.decision import Decision, Details, complete
 from demur.client.transport import encode
 from demur.domain import limits
-from demur.domain.errors import InputError, TooLargeError, UnavailableError
+from demur.domain.errors import DemurError, InputError, NotFoundError, TooLargeError, UnavailableError
 from demur.domain.feature import Definition, check_name
 from demur.domain.jsontext import Json, JsonObject
 from demur.replay_mode import is_replaying
@@ -42,14 +42,14 @@ class Feature:
             return
         from demur.api import schemas
 
-        self._definition = schemas.Feature().define(declaration)
-        if not is_replaying():
-            try:
-                self._declare(hurried=True)
-            except UnavailableError as error:
-                if error.code == "newer_schema":
-                    raise
-                log.warning("The feature %s will be declared when Demur answers. %s", name, error)
+        self._declaration = schemas.Feature().read(declaration)
+        self._definition = schemas.definition(self._declaration)
+        try:
+            self._declare(hurried=True)
+        except DemurError as error:
+            if error.code not in (UnavailableError.code, "not_demur"):
+                raise
+            log.warning("The feature %s will be declared when Demur answers. %s", name, error)
 
     def __repr__(self) -> str:
         return f"<Feature {self.name}>"
@@ -62,11 +62,15 @@ class Feature:
         data = complete({"input": input, "output": output, **details})
         if is_replaying():
             return Decision.unstored(data, self._definition)
-        return Decision.from_reply(self._request("POST", "/decisions", encode(data)), output)
+        return self._record(data)
 
     def record_many(self, decisions: Iterable[JsonObject]) -> list[JsonObject]:
         """One result for each, in order. That of a refused one is `{"error": problem}`."""
-        return self._batches("decisions", map(complete, decisions))
+        self._declare()
+        made = {"version": self._version} if self._version else {}
+        return self._batches(
+            "decisions", (made | one if type(one) is dict else one for one in map(complete, decisions))
+        )
 
     @overload
     def recorded(self, function: "Callable[P, Coroutine[Any, Any, T]]") -> "AsyncRecorded[P, T]": ...  # type: ignore[overload-overlap]
@@ -201,10 +205,28 @@ class Feature:
             "show_hidden": show_hidden,
             "expires_in": expires_in,
         }
+        decision["version"] = self._version
         if secrets := sealing.shared_secrets():
-            decision["version"] = self._version
             return sealing.seal(sealing.claims_for(self.name, TICKET_REQUEST.read(request)), secrets[0])
         return str(self._post("/tickets", **request).get("ticket", ""))
+
+    def _record(self, data: JsonObject, *, hurried: bool = False) -> Decision:
+        """Under the version that this client declared, which in a rolling deploy is not the latest."""
+
+        def send() -> JsonObject:
+            self._declare(hurried=hurried)
+            return self._request(
+                "POST", "/decisions", encode({"version": self._version, **data}), hurried=hurried
+            )
+
+        try:
+            reply = send()
+        except NotFoundError as error:
+            if error.code != NotFoundError.code or self._definition is None:
+                raise
+            self._version = None  # the store was restored from before this was declared
+            reply = send()
+        return Decision.from_reply(reply, data["output"])
 
     def _get_courier(self) -> "Courier":
         from demur.client.courier import Courier
@@ -213,18 +235,16 @@ class Feature:
         return self._courier
 
     def _declare(self, *, hurried: bool = False) -> None:
-        if self._definition and self._version is None:
-            body = encode(self._definition.to_json())
+        if self._definition and self._version is None and not is_replaying():
+            body = encode(self._declaration)
             self._version = self.client._transport.request("PUT", self._path, body, hurried=hurried)[
                 "version"
             ]
 
     def _request(self, method: str, target: str, body: bytes = b"", *, hurried: bool = False) -> JsonObject:
-        if is_replaying():
-            if method != "GET":
-                return {}
-        else:
-            self._declare(hurried=hurried)
+        if is_replaying() and method != "GET":
+            return {}
+        self._declare(hurried=hurried)
         return self.client._transport.request(method, self._path + target, body, hurried=hurried)
 
     def _post(self, target: str, **fields: Json) -> JsonObject:
@@ -233,8 +253,7 @@ class Feature:
         )
 
     def _lines(self, target: str) -> Iterator[JsonObject]:
-        if not is_replaying():
-            self._declare()
+        self._declare()
         return self.client._transport.lines(self._path + target)
 
     def _batches(self, name: str, entries: Iterable[Json]) -> list[JsonObject]:

@@ -1,9 +1,15 @@
 """The `recorded` decorator."""
 
+import asyncio
 import functools
 import inspect
 import logging
+import threading
+import traceback
 from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, ParamSpec, Protocol, TypeVar, Unpack
 
 from demur.client.courier import Courier
@@ -39,23 +45,41 @@ class _Call:
             raise TypeError(f"record() got an unexpected keyword argument {min(unknown)!r}")
         data = complete({"input": input, "output": None, **details})
         data["at"] = data.get("at") or clock.to_text(clock.now())  # it may arrive much later
-        check_decision(data)
         self._courier, self._data = courier, jsontext.loads(encode(data))
+        check_decision(self._data)
 
     def ended(self, output: Json) -> Decision:
-        data = {**self._data, "output": output}
-        if faults := jsontext.faults(output, "output", repeats=True):
-            # Kept as text, which makes the decision invalid: the model's fault is still on record.
-            data["output"] = f"{InputError.naming(faults[:1])} {output!r:.100000}"
-        decision = self._courier.unsent(data) if is_replaying() else self._courier.deliver(data)
-        return Decision(**{**vars(decision), "output": output})
+        """The model has answered, so from here on nothing of Demur's may reach the product."""
+        try:
+            data = {**self._data, "output": _copied(output)}
+            decision = self._courier.unsent(data) if is_replaying() else self._courier.deliver(data)
+        except Exception as error:
+            log.exception("Decision %s is not recorded.", self._data["id"])
+            decision = Decision(
+                str(self._data["id"]), "unknown", [f"Not recorded. {error}"], None, stored=False
+            )
+        return replace(decision, output=output)
 
-    def failed(self, error: Exception) -> None:
-        self.ended({"error": f"{type(error).__name__}: {error}"[:10_000].removesuffix(": ")})
+    def failed(self, error: BaseException) -> None:
+        self.ended({"error": "".join(traceback.format_exception_only(error)).strip()[:10_000]})
+
+
+def _copied(output: Json) -> Json:
+    """An output that JSON cannot hold is kept as text. That makes it invalid, and the fault is on record."""
+    try:
+        copy = jsontext.loads(encode(output, "output"))
+        if faults := jsontext.faults(copy, "output", repeats=True):
+            raise InputError.naming(faults[:1])
+    except InputError as error:
+        with suppress(Exception):
+            return f"{error} {output!r:.100000}"
+        return str(error)
+    return copy
 
 
 def wrap(function: Callable[..., Any], courier: Courier) -> Any:
-    names = list(inspect.signature(function).parameters)
+    signature = inspect.signature(function)
+    names = list(signature.parameters)
     place = names.index("input") if "input" in names else 0
 
     def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> _Call | None:
@@ -83,6 +107,10 @@ def wrap(function: Callable[..., Any], courier: Courier) -> Any:
         except Exception as error:
             await _aside(call.failed, error)
             raise
+        except asyncio.CancelledError as error:
+            # This is how a timeout around the call arrives. A cancelled task must not wait.
+            _start(call.failed, error)
+            raise
         return await _aside(call.ended, output)
 
     def plain(*args: Any, **kwargs: Any) -> Any:
@@ -94,9 +122,11 @@ def wrap(function: Callable[..., Any], courier: Courier) -> Any:
         return (await run_async(call, args, kwargs)).output if call else await function(*args, **kwargs)
 
     def record(input: JsonObject, **details: Unpack[Details]) -> Decision:
+        signature.bind(input)  # a call that cannot start is no failure of the model
         return run(_Call(courier, input, details), (input,), {})
 
     async def record_async(input: JsonObject, **details: Unpack[Details]) -> Decision:
+        signature.bind(input)
         return await run_async(_Call(courier, input, details), (input,), {})
 
     is_async = any(map(inspect.iscoroutinefunction, (function, type(function).__call__)))
@@ -105,12 +135,25 @@ def wrap(function: Callable[..., Any], courier: Courier) -> Any:
     return wrapper
 
 
-async def _aside(action: Callable[[Any], T], argument: Any) -> T:
-    """Wait for Demur without blocking the event loop."""
-    import asyncio
+def _start(action: Callable[[Any], T], argument: Any) -> Future[T]:
+    """In a thread of its own: in the loop's shared pool it would queue behind the product's work."""
+    future: Future[T] = Future()
+    future.set_running_or_notify_cancel()
+
+    def run() -> None:
+        future.set_result(action(argument))
 
     try:
-        loop = asyncio.get_running_loop()
+        threading.Thread(target=run, name="demur-wait").start()
+    except RuntimeError:  # no thread can be started
+        run()
+    return future
+
+
+async def _aside(action: Callable[[Any], T], argument: Any) -> T:
+    """Wait for Demur without blocking the event loop."""
+    try:
+        asyncio.get_running_loop()
     except RuntimeError:  # another loop, such as Trio's; the wait is bounded all the same
         return action(argument)
-    return await loop.run_in_executor(None, action, argument)
+    return await asyncio.wrap_future(_start(action, argument))

@@ -63,12 +63,19 @@ class Remote(Transport):
                 response.close()  # a connection whose reply was read to the end is already back in the pool
                 response.release_conn()
         except (urllib3.exceptions.HTTPError, OSError) as error:
-            cause = getattr(error.__cause__, "strerror", None) or type(error).__name__
-            failure = UnavailableError(
-                f"Cannot reach {self.name}: {cause}. Check the URL and that Demur is running."
-            )
+            failure = UnavailableError(f"Cannot reach {self.name}: {_explained(error)}")
             failure.retry_after = 0
             raise failure from error
 
     def close(self) -> None:
         self._pool.clear()
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, urllib3.exceptions.SSLError):
+        return f"{error}. Check https:// against the server, or name a private authority in SSL_CERT_FILE."
+    late = isinstance(error, urllib3.exceptions.TimeoutError)
+    cause = getattr(error.__cause__, "strerror", None) or (
+        "no reply in time" if late else "the connection broke"
+    )
+    return f"{cause}. Check the URL and that Demur is running."

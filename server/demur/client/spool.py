@@ -38,6 +38,9 @@ class Spool:
         # Threads wait here in turn, not in SQLite's backoff. A forked child must not inherit a held lock.
         self._locks: dict[int, threading.Lock] = {}
 
+    def exists(self) -> bool:
+        return os.access(self.path, os.F_OK)  # unlike Path.exists, it takes a folder that we may not enter
+
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         with self._locks.setdefault(os.getpid(), threading.Lock()):
@@ -55,7 +58,7 @@ class Spool:
             connection.execute("INSERT INTO waiting (feature, body) VALUES (?, ?)", (self._feature, body))
 
     def oldest(self, count: int = 20) -> dict[int, bytes]:
-        if not self.path.exists():
+        if not self.exists():
             return {}
         with self._open() as connection:
             query = "SELECT pk, body FROM waiting WHERE feature = ? ORDER BY pk LIMIT ?"

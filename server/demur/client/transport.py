@@ -103,9 +103,8 @@ class Transport(ABC):
             problem = json.loads(b"".join(reply.body))
         if not (isinstance(problem, dict) and {"code", "detail", "errors"} <= problem.keys()):
             moved = f", pointing to {reply.headers['Location']}" if "Location" in reply.headers else ""
-            detail = (
-                f"{self.name} replied {reply.status}{moved}, and not as Demur. Check the URL, and any proxy."
-            )
+            fix = "the URL, and any proxy" if reply.status < 500 else "that Demur is running behind it"
+            detail = f"{self.name} replied {reply.status}{moved}, and not as Demur. Check {fix}."
             problem = {"detail": detail, "code": "not_demur", "errors": []}
         error = _ERRORS.get(reply.status, InputError if reply.status < 500 else UnavailableError)(
             problem["detail"],

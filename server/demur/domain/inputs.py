@@ -25,7 +25,7 @@ def id_fault(value: Json) -> str | None:
 
 def check_input(input: Json) -> list[str]:
     """The ids of a well-formed input's items, in order. A malformed input is the caller's fault."""
-    if not isinstance(input, dict) or not isinstance(input.get("items"), list):
+    if not isinstance(input, dict) or not isinstance(input.get("items"), list | tuple):
         raise InputError.at("input.items", 'is required: give the input as {"items": [{"id": …}, …]}.')
     if len(input["items"]) > limits.ITEMS:
         raise TooLargeError.at(

@@ -74,37 +74,41 @@ class Settlement:
         default_factory=list
     )  # each case's disagreements, the deciding one first
 
-    def holds(self, given: Given) -> bool:
+    def holds(self, given: Given, *, pinned: bool = False) -> bool:
         """Whether the answer keeps its decision from expiring."""
         if self.states[given] == CONTESTED:
             # If one side of a contest expired, the other would win without anyone saying so.
-            return any(other.disagrees for other in self.states)
+            return pinned or any(other.disagrees for other in self.states)
         return given.disagrees and self.states[given] != DISMISSED
 
 
 def settle(answers: Sequence[Given]) -> Settlement:
     answers = sorted(answers, key=lambda given: (given.at, given.pk))
-    settlement = Settlement(dict.fromkeys(answers, RECEIPT))
     reviewed = [given for given in answers if given.is_reviewed]
-    reports = [given for given in answers if given.person.is_viewer and given.disagrees]
-    if not reviewed:
-        settlement.states.update(dict.fromkeys(reports, REPORTED))
-        settlement.contested = bool(reports and _clashing(g for g in answers if g.said.is_explicit))
-        standing = [] if settlement.contested else reports
-    elif standing := _upheld(reviewed):
-        confirmed = {given.claim for given in standing}
-        standing += [report for report in reports if report.claim in confirmed]
-        settlement.states.update(dict.fromkeys(reviewed + reports, DISMISSED))
-        settlement.states.update(dict.fromkeys(standing, STANDS))
-    else:
-        settlement.states.update(dict.fromkeys(reviewed + reports, CONTESTED))
-        settlement.contested = True
+    viewed = [given for given in answers if given.person.is_viewer and given.said.is_explicit]
+    reports = [given for given in viewed if given.disagrees]
+    states, upheld = dict.fromkeys(answers, RECEIPT), _upheld(reviewed)
+    if reviewed and not upheld:
+        return Settlement(states | dict.fromkeys(reviewed + reports, CONTESTED), contested=True)
+
+    claims, verdicts = {given.claim for given in upheld}, {given.verdict for given in upheld}
+    confirmed = [report for report in reports if report.claim in claims]
+    # Agreeing with a twin that got another verdict is no answer to a report that asks for that verdict.
+    waiting = [
+        report
+        for report in reports
+        if report.claim not in claims
+        and report.verdict not in verdicts
+        and not any(map(report.claim.clashes, claims))
+    ]
+    states |= dict.fromkeys(reviewed + reports, DISMISSED)
+    states |= dict.fromkeys(upheld + confirmed, STANDS) | dict.fromkeys(waiting, REPORTED)
+    contested = bool(waiting and _clashing(viewed))
     cases: dict[Claim, list[Given]] = {}
-    for given in standing:
+    for given in upheld + confirmed + ([] if contested else waiting):
         if given.disagrees:
             cases.setdefault(given.claim, []).append(given)
-    settlement.cases = list(cases.values())
-    return settlement
+    return Settlement(states, contested and not reviewed, list(cases.values()))
 
 
 def _upheld(reviewed: list[Given]) -> list[Given]:

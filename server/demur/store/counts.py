@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -42,7 +41,7 @@ def daily(work: Work) -> JsonObject:
     """What was folded at pruning, plus what is still held."""
     tally = _tally(work, d.feature_pk == work.feature.pk)
     for row in work.connection.execute(select(counts).where(counts.c.feature_pk == work.feature.pk)):
-        _add(tally[row.list, row.labels], *(row._mapping[name] for name in _SUMS))
+        _add(tally.setdefault((row.list, row.labels), [0, 0, 0]), *(row._mapping[name] for name in _SUMS))
     lists: dict[str, list[JsonObject]] = {"decisions": [], "answers": [], "items": []}
     for (name, labels), (count, items, hidden) in sorted(tally.items()):
         sums = {"items": items, "hidden": hidden} if name == "decisions" else {}
@@ -52,6 +51,14 @@ def daily(work: Work) -> JsonObject:
 
 def fold(work: Work, pks: list[int]) -> None:
     """Keep the counts of decisions that are about to be deleted."""
+    _keep(work, _tally(work, d.pk.in_(pks)))
+
+
+def fold_answer(work: Work, pk: int) -> None:
+    _keep(work, _tally_answers(work, a.pk == pk))
+
+
+def _keep(work: Work, tally: Tally) -> None:
     rows = [
         {
             "feature_pk": work.feature.pk,
@@ -60,7 +67,7 @@ def fold(work: Work, pks: list[int]) -> None:
             "labels": labels,
             **dict(zip(_SUMS, sums, strict=True)),
         }
-        for (name, labels), sums in _tally(work, d.pk.in_(pks)).items()
+        for (name, labels), sums in tally.items()
     ]
     work.connection.execute(_ADD(work.connection), rows)
 
@@ -92,29 +99,31 @@ def _add(sums: list[int], *amounts: int) -> None:
         sums[place] += int(amount)
 
 
+def _sums(tally: Tally, name: str, row: Any, **labels: object) -> list[int]:
+    day = {"day": clock.day_to_text(row.day), "domain": row.domain, "version": row.version}
+    return tally.setdefault((name, jsontext.dumps({**day, **labels})), [0, 0, 0])
+
+
 def _tally(work: Work, which: ColumnElement[bool]) -> Tally:
-    tally: Tally = defaultdict(lambda: [0, 0, 0])
-
-    def sums(name: str, row: Any, **labels: object) -> list[int]:
-        day = {"day": clock.day_to_text(row.day), "domain": row.domain, "version": row.version}
-        return tally[name, jsontext.dumps({**day, **labels})]
-
+    tally = _tally_answers(work, which)
     by = (d.day, d.domain, d.version, d.status, (d.attempts > literal_column("1")).label("recovered"))
     totals = (func.count(), func.sum(d.item_count), func.sum(d.hidden_count))
     for row in work.connection.execute(select(*by, *totals).where(which).group_by(*by)):
-        _add(sums("decisions", row, status=row.status, recovered=bool(row.recovered)), *row[-3:])
-
-    given = select(a.at, d.domain, d.version, a.is_viewer, a.why, a.answer).join_from(answers, decisions)
-    inner = given.add_columns((a.at // clock.DAY).label("day")).where(which).subquery()
-    on = [column for column in inner.c if column.name != "at"]
-    for said in work.connection.execute(select(*on, func.count()).group_by(*on)):
-        by_whom = "viewer" if said.is_viewer else "reviewer"
-        _add(sums("answers", said, by=by_whom, why=said.why, answer=said.answer), said[-1])
-
+        _add(_sums(tally, "decisions", row, status=row.status, recovered=bool(row.recovered)), *row[-3:])
     for item, outcome, expected, drawn in _reviewed(work, which):
         missed = item.hidden and work.feature.definition(work.connection, item.version).shows(expected)
         labels = {"outcome": outcome, "hidden": item.hidden, "missed": missed, "spot_check": drawn}
-        _add(sums("items", item, verdict=item.verdict, expected=expected, **labels), 1)
+        _add(_sums(tally, "items", item, verdict=item.verdict, expected=expected, **labels), 1)
+    return tally
+
+
+def _tally_answers(work: Work, which: ColumnElement[bool]) -> Tally:
+    tally: Tally = {}
+    labels = ((a.at // clock.DAY).label("day"), d.domain, d.version, a.is_viewer, a.why, a.answer)
+    given = select(*labels).join_from(answers, decisions).where(which).subquery()
+    for row in work.connection.execute(select(*given.c, func.count()).group_by(*given.c)):
+        by = "viewer" if row.is_viewer else "reviewer"
+        _add(_sums(tally, "answers", row, by=by, why=row.why, answer=row.answer), row[-1])
     return tally
 
 

@@ -123,13 +123,18 @@ class Database:
             self.empty_log()
 
     def empty_log(self) -> None:
-        with self.glance() as connection:
-            if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
-                raise UnavailableError(
-                    "The change is made, but a long read keeps the old text in SQLite's log. "
-                    "Run this again when that export or backup has ended.",
-                    code="not_compacted",
-                )
+        """In short tries, because a checkpoint that waits for a reader keeps every writer out meanwhile."""
+        until = time.monotonic() + WAIT_SECONDS
+        while time.monotonic() < until:
+            with self._connect(self._writers) as connection:
+                if not connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").scalar():
+                    return
+            time.sleep(0.01)
+        raise UnavailableError(
+            "The change is made, but a long read keeps the old text in SQLite's log. "
+            "Run this again when that export or backup has ended.",
+            code="not_compacted",
+        )
 
 
 def make_way() -> None:

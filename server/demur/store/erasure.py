@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, func, select, true, update
 
 from demur.domain import clock
 from demur.domain.case import ERASED
-from demur.store import features, retention, settling
+from demur.store import features, retention
 from demur.store.database import Database, upsert
 from demur.store.settling import WITHDRAWN, subject_hash
 from demur.store.tables import actions, answers, cases, decisions, erasures
@@ -56,8 +56,7 @@ def _erase(work: Work, subject: str) -> dict[str, int]:
     touched = {(input_hash, item) for input_hash, item in said}
     for start in range(0, len(pks), retention.CHUNK):
         touched |= retention.remove(work, pks[start : start + retention.CHUNK])
-    for input_hash, item in touched:
-        settling.resettle(work, input_hash, item, ERASED)
+    retention.settle_remains(work, touched, ERASED)
 
     # Files may hold older lines of these cases, also of those that were withdrawn long ago or that others
     # still keep in force.

@@ -2,6 +2,7 @@
 
 import json
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
@@ -67,16 +68,21 @@ def every(connection: Connection) -> list[Feature]:
     return sorted((Feature(*row) for row in connection.execute(select(features))), key=lambda f: f.name)
 
 
-def declare(database: Database, name: str, definition: Definition) -> JsonObject:
+def declare(database: Database, name: str, definition: Definition, *, inherit_days: bool) -> JsonObject:
+    """`inherit_days` keeps the last `keep_days`, so that a restart cannot undo "forever" by not mentioning it."""
+
+    def following(last: Definition | None) -> Definition:
+        return replace(definition, keep_days=last.keep_days) if last and inherit_days else definition
+
     with database.glance() as connection:
         # Products declare on every start, which should not have to wait for the write lock.
-        if (found := lookup(connection, name)) and found.definition(connection) == definition:
+        if (found := lookup(connection, name)) and (last := found.definition(connection)) == following(last):
             return found.describe(connection)
     with database.write() as connection:
         connection.execute(_CREATE(connection), {"name": name, "version": 0, "created": clock.now()})
         feature = Feature(*connection.execute(_FIND.with_for_update(key_share=True), {"name": name}).one())
-        version = feature.version
-        if not version or feature.definition(connection) != definition:
+        version, current = feature.version, feature.definition(connection) if feature.version else None
+        if (definition := following(current)) != current:
             version += 1
             text = jsontext.dumps(definition.to_json())
             connection.execute(

@@ -22,16 +22,13 @@ o = _other.c
 
 _OURS = a.feature_pk == bindparam("feature")
 _MINE = (o.is_viewer == false()) & (o.person == bindparam("reviewer"))
+_ON_A_TWIN = (o.feature_pk == a.feature_pk) & (o.input_hash == a.input_hash) & (o.item == a.item)
 
 # A report that arrives after this reviewer deferred the item brings it back.
 _REPORTED = (
     select(func.min(a.decision_pk), a.item)
     .where(_OURS, a.state == constant(REPORTED))
-    .where(
-        ~exists().where(
-            _MINE, o.feature_pk == a.feature_pk, o.input_hash == a.input_hash, o.item == a.item, o.at > a.at
-        )
-    )
+    .where(~exists().where(_MINE, _ON_A_TWIN, o.answer == DEFERRED, o.at > a.at))
     .group_by(a.input_hash, a.item)
     .order_by(func.count().desc(), func.min(a.pk))
     .limit(bindparam("limit"))

@@ -1,10 +1,10 @@
 """Deleting decisions that nothing holds (law 4)."""
 
-from sqlalchemy import bindparam, delete, exists, select, true, tuple_, union
+from sqlalchemy import bindparam, delete, exists, select, true, tuple_, union, update
 
 from demur.domain import clock
 from demur.domain.settlement import DISMISSED, RECEIPT
-from demur.store import counts, features, settling
+from demur.store import counts, features, settling, standing
 from demur.store.database import Database, make_way
 from demur.store.features import Feature
 from demur.store.tables import answers, decisions, pins
@@ -40,8 +40,7 @@ def prune(database: Database, feature: Feature) -> int:
             rows = work.run(_EXPIRED, until=until, arrived=arrived, pk=pk)
             if pks := [row.pk for row in rows]:
                 counts.fold(work, pks)
-                for input_hash, item in remove(work, pks):
-                    settling.resettle(work, input_hash, item, "retracted")
+                settle_remains(work, remove(work, pks), "retracted")
         deleted += len(rows)
         if len(rows) < CHUNK:
             return deleted
@@ -61,20 +60,27 @@ def remove(work: Work, pks: list[int]) -> set[tuple[str, str]]:
     on_twin = (
         (gone.c.feature_pk == a.feature_pk) & (gone.c.input_hash == a.input_hash) & (gone.c.item == a.item)
     )
-    survivors = (
-        select(a.pk, a.input_hash, a.item, a.state, gone.c.is_viewer)
+    touched = union(
+        select(a.input_hash, a.item)
         .join_from(gone, answers, on_twin)
-        .where(gone.c.decision_pk.in_(pks), a.decision_pk.not_in(pks), a.state != RECEIPT)
-        .distinct()
-    )
-    rows = work.connection.execute(survivors).all()
-    # What a reviewer dismissed goes with their answer, or it would come back to life without it.
-    for pk in {row.pk for row in rows if row.state == DISMISSED and not row.is_viewer}:
-        work.connection.execute(delete(answers).where(a.pk == pk))
-    held = union(
+        .where(gone.c.decision_pk.in_(pks), a.decision_pk.not_in(pks), a.state != RECEIPT),
         select(a.input_hash, a.item).where(a.decision_pk.in_(pks), a.holds == true()),
         select(pins.c.input_hash, pins.c.item).where(pins.c.decision_pk.in_(pks)),
     )
-    touched = {(row.input_hash, row.item) for row in [*rows, *work.connection.execute(held)]}
+    items = {(row.input_hash, row.item) for row in work.connection.execute(touched)}
     work.connection.execute(delete(decisions).where(d.pk.in_(pks)))
-    return touched
+    return items
+
+
+def settle_remains(work: Work, items: set[tuple[str, str]], cause: str) -> None:
+    """What a deleted answer alone had dismissed goes with it, or it would come back to life."""
+    for input_hash, item in items:
+        states = settling.settle_answers(work, item, standing.of_twins(work, input_hash, item)).states
+        for given, state in states.items():
+            if given.state == DISMISSED != state:
+                counts.fold_answer(work, given.pk)
+                work.connection.execute(delete(answers).where(a.pk == given.pk))
+                work.connection.execute(
+                    update(decisions).where(d.pk == given.decision_pk).values(answered=False)
+                )
+        settling.resettle(work, input_hash, item, cause)

@@ -69,8 +69,9 @@ def apply(
 
     `first` says that the item had no explicit answer before, and so can have no pin and no case yet.
     """
+    pinned = [] if first else _remaining_pins(work, input_hash, item, settlement)
     for one, state in settlement.states.items():
-        if (one.state, one.holds) != (state, holds := settlement.holds(one)):
+        if (one.state, one.holds) != (state, holds := settlement.holds(one, pinned=bool(pinned))):
             work.put(_SET_STATE, {"which": one.pk, "state": state, "holds": holds})
 
     settled = Settled(settlement.contested, {})
@@ -80,8 +81,9 @@ def apply(
         wanted[case["id"]] = case
         if case["state"] == IN_FORCE:
             settled.cases.update((one, case["id"]) for one in support)
-    for case in [] if first else _from_pins(work, input_hash, item, settlement):
-        wanted.setdefault(case["id"], case)
+    for case in _from_pins(work, pinned, item, settlement):
+        if wanted.get(case["id"], _ENDED)["state"] != IN_FORCE:
+            wanted[case["id"]] = case
         settled.cases[case["decision_pk"]] = case["id"]
 
     for row in [] if first else work.run(_CASES, hash=input_hash, item=item):
@@ -148,18 +150,31 @@ def _from_disagreements(work: Work, item: str, support: list[Given]) -> JsonObje
     }
 
 
-def _from_pins(work: Work, input_hash: str, item: str, settlement: Settlement) -> Iterator[JsonObject]:
+def _agreements(settlement: Settlement, decision_pk: int) -> list[str]:
+    """The states of reviewers' agreements with one decision."""
+    return [
+        state
+        for one, state in settlement.states.items()
+        if one.decision_pk == decision_pk and one.is_reviewed and not one.disagrees
+    ]
+
+
+def _remaining_pins(work: Work, input_hash: str, item: str, settlement: Settlement) -> list[Any]:
+    """A pin goes with the last agreement under it."""
+    remaining = []
     for pin in work.run(_PINS, hash=input_hash, item=item):
+        if item == WHOLE or _agreements(settlement, pin.decision_pk):
+            remaining.append(pin)
+        else:
+            work.connection.execute(delete(pins).where(pins.c.pk == pin.pk))
+    return remaining
+
+
+def _from_pins(work: Work, pinned: list[Any], item: str, settlement: Settlement) -> Iterator[JsonObject]:
+    for pin in pinned:
         decision, checks = work.at(pin.decision_pk), []
         if item != WHOLE:
-            agreed = [
-                state
-                for one, state in settlement.states.items()
-                if one.decision_pk == decision.pk and one.is_reviewed and not one.disagrees
-            ]
-            if not agreed:
-                work.connection.execute(delete(pins).where(pins.c.pk == pin.pk))
-            if STANDS not in agreed:
+            if STANDS not in _agreements(settlement, decision.pk):
                 continue
             checks = [expectation(decision.definition.kind, item, decision.reading.verdict(item))]
         case = _case(work, decision, item, checks, set())

@@ -5,13 +5,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, bindparam, select
+from sqlalchemy import Connection, Executable, Text, bindparam, func, select
 
 from demur.domain.decision import Frozen
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
 from demur.store import prepared
-from demur.store.database import Database
+from demur.store.database import WAIT_SECONDS, Database
 from demur.store.features import Feature
 from demur.store.prepared import Rows
 from demur.store.tables import decisions, features
@@ -21,8 +21,16 @@ _COLUMNS = select(*(decisions.c[name] for name in ("version", "id", "domain", "s
 _BY_ID = _COLUMNS.where(decisions.c.feature_pk == bindparam("feature"), decisions.c.id == bindparam("id"))
 _BY_PK = _COLUMNS.where(decisions.c.pk == bindparam("pk"))
 _BY_PKS = _COLUMNS.where(decisions.c.pk.in_(bindparam("pks", expanding=True)))
-# FOR NO KEY UPDATE: other answers wait, and recording does not.
-_LOCK = select(features.c.pk).where(features.c.pk == bindparam("feature")).with_for_update(key_share=True)
+# FOR NO KEY UPDATE: other answers wait, and recording does not. The time limits last for the transaction,
+# as PgBouncer needs, and turn a server that froze while it held the lock into an outage that ends.
+_LOCK = (
+    select(
+        func.set_config("lock_timeout", bindparam("wait", type_=Text), True),
+        func.set_config("idle_in_transaction_session_timeout", "60s", True),
+    )
+    .where(features.c.pk == bindparam("feature"))
+    .with_for_update(key_share=True)
+)
 
 _KEPT_CHARS = 16_000_000
 
@@ -55,7 +63,7 @@ class Work:
     def lock(self) -> None:
         """Take the feature's turn. A write transaction on SQLite already has everyone's."""
         if self.connection.dialect.name != "sqlite":
-            self.run(_LOCK)
+            self.run(_LOCK, wait=f"{WAIT_SECONDS}s")
 
     def find(self, id: str) -> Stored | None:
         if id in self._kept:
