@@ -12,7 +12,6 @@ from demur.client.feature import Feature
 from demur.client.mounted import Mounted
 from demur.client.transport import Transport, encode
 from demur.domain.errors import InputError
-from demur.domain.feature import DEFAULT_KEEP_DAYS
 from demur.domain.jsontext import JsonObject
 from demur.replay_mode import is_replaying
 

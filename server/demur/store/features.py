@@ -69,7 +69,7 @@ def every(connection: Connection) -> list[Feature]:
 
 
 def declare(database: Database, name: str, definition: Definition, *, inherit_days: bool) -> JsonObject:
-    """`inherit_days` keeps the last `keep_days`, so that a restart cannot undo "forever" by not mentioning it."""
+    """`inherit_days` keeps the last `keep_days`, so that a restart cannot undo "forever" by silence."""
 
     def following(last: Definition | None) -> Definition:
         return replace(definition, keep_days=last.keep_days) if last and inherit_days else definition
