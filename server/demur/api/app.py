@@ -29,6 +29,6 @@ def create_app(database: Database, settings: Settings | None = None) -> Flask:
 
 def _guard(response: Response) -> Response:
     response.headers.add("X-Content-Type-Options", "nosniff")
-    if response.mimetype != "text/javascript":
+    if "Cache-Control" not in response.headers:
         response.headers.add("Cache-Control", "no-store")
     return response

@@ -2,30 +2,31 @@
 
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
-
-from flask import Flask, Response, request
-
-_START = "demur.start"
+from typing import Any
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 
-def logged(app: Flask) -> Flask:
-    @app.before_request
-    def start() -> None:
-        request.environ[_START] = time.perf_counter()
+def logged(app: WSGIApplication) -> WSGIApplication:
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        start = time.perf_counter()
 
-    @app.after_request
-    def write(response: Response) -> Response:
-        # The route's pattern stands for the path, in which a careless caller may have put a key or a ticket.
-        route = request.url_rule.rule if request.url_rule else "(no route)"
-        if response.status_code < 400 and (name := (request.view_args or {}).get("name")):
-            route = route.replace("<name>", name if request.method != "OPTIONS" else "<name>")
-        method = request.method if request.url_rule else "-"
-        took = (time.perf_counter() - request.environ.get(_START, time.perf_counter())) * 1_000
-        with suppress(OSError):  # a full disk must not turn a committed write into an error
-            sys.stderr.write(
-                f"{time.strftime('%F %T')} {method} {route} {response.status_code} {took:.1f}ms\n"
-            )
-        return response
+        def respond(status: str, headers: list[tuple[str, str]], *more: Any) -> Any:
+            took = (time.perf_counter() - start) * 1_000
+            what = _route(environ.get("werkzeug.request"), succeeded=status < "400")
+            with suppress(OSError):  # a full disk must not turn a committed write into an error
+                sys.stderr.write(f"{time.strftime('%F %T')} {what} {status[:3]} {took:.1f}ms\n")
+            return start_response(status, headers, *more)
 
-    return app
+        return app(environ, respond)
+
+    return serve
+
+
+def _route(request: Any, *, succeeded: bool) -> str:
+    """The route's pattern stands for the path, in which a careless caller may have put a key or a ticket."""
+    if request is None or request.url_rule is None:
+        return "(no route)"
+    name = request.view_args.get("name") if succeeded and request.method != "OPTIONS" else None
+    return f"{request.method} {request.url_rule.rule.replace('<name>', name or '<name>')}"

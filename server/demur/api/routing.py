@@ -93,7 +93,12 @@ class Route:
     def _admit(self, call: Call) -> None:
         with call.database.glance() as connection:
             local = request.environ.get(LOCAL)
-            caller = Caller(local[0], ADMIN) if type(local) is tuple else keys.caller(connection, _bearer())
+            caller: Caller | None
+            if type(local) is tuple:
+                caller = Caller(local[0], ADMIN)
+            else:
+                name = "" if jsontext.text_fault(call.name) else call.name  # refused below, after the key
+                caller, call.found = keys.caller(connection, _bearer(), name)
             if caller is None:
                 raise UnauthorizedError("The key is unknown or revoked. Make one with: demur key create")
             if caller.role not in (allowed := (*(self.roles or ()), ADMIN)):
@@ -101,7 +106,7 @@ class Route:
                     f"A {caller.role} key cannot do this. Use a key for {' or '.join(allowed)}."
                 )
             call.caller = caller
-            if call.name:
+            if call.name and call.found is None:
                 check_name(call.name)
                 if self.method != "PUT":
                     call.found = features.find(connection, call.name)

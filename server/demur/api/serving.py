@@ -4,9 +4,9 @@ import logging
 import multiprocessing
 import os
 import random
+import select
 import signal
 import socket
-import sys
 import threading
 import time
 from dataclasses import dataclass, field
@@ -96,10 +96,8 @@ class Server:
 
     def _load(self) -> Any:
         """Runs in each worker."""
-        # A thread that holds the write lock must not wait 5 ms for the interpreter after each statement.
-        sys.setswitchinterval(0.0005)
         database = Database(self.url)
-        threading.Thread(target=_follow_parent, daemon=True).start()
+        _watch_for_stop()
         if self.prune_seconds:
             threading.Thread(target=self._prune, args=(database,), daemon=True).start()
         app = create_app(database, self.settings)
@@ -122,9 +120,27 @@ def _upgrade(url: str) -> None:
     schema.open_database(url).close()
 
 
-def _follow_parent() -> None:
-    """A worker whose parent was killed would go on holding the port, where nothing could stop it."""
-    if parent := multiprocessing.parent_process():
+def _watch_for_stop() -> None:
+    """Make sure that this worker stops when it is told to, or when its parent is killed.
+
+    Python can miss a signal that comes just as the main thread goes to sleep, and an orphan would hold the
+    port for ever. So a thread watches for both, and repeats the signal until the worker has ended.
+    """
+    parent = multiprocessing.parent_process()
+    if parent is None or not hasattr(signal, "pthread_kill"):
+        return
+    heard, told = os.pipe()
+    os.set_blocking(told, False)
+    signal.set_wakeup_fd(told, warn_on_full_buffer=False)
+
+    def watch() -> None:
         while os.getppid() == parent.pid:
+            if select.select([heard], [], [], 0.5)[0] and {signal.SIGTERM, signal.SIGINT} & {
+                *os.read(heard, 64)
+            }:
+                break
+        while True:
             time.sleep(0.5)
-        os.kill(os.getpid(), signal.SIGTERM)
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import struct
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -62,6 +63,13 @@ class Frozen:
     def reading(self) -> Reading:
         output = jsontext.loads(self.output_text)
         return read_output(self.definition.kind, self.definition.verdicts, self.items, output)
+
+    @cached_property
+    def draws(self) -> dict[str, float]:
+        """A uniform number from 0 to 1 for each item. Stored ranks follow from it, so it can never change."""
+        count = len(self.items)
+        numbers = struct.unpack(f">{count}Q", hashlib.shake_128(self.seed.encode()).digest(8 * count))
+        return {item: number * 2.0**-64 for item, number in zip(self.items, numbers, strict=True)}
 
     def shows(self, item: str) -> bool:
         return self.definition.shows(self.reading.verdict(item))

@@ -1,8 +1,6 @@
 """Which items are worth a question, and in what order (law 3)."""
 
-import hashlib
 import math
-import struct
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
 from typing import TypeVar
@@ -57,13 +55,9 @@ def spot_ranks(decision: Frozen) -> Ranks:
     """Hidden and unjudged items, each with a uniform rank that follows from the seed stored on arrival."""
     if decision.reading.status != "ok":
         return {}
-    count, judged, hidden = len(decision.items), decision.reading.judged, decision.definition.hidden
-    draws = struct.unpack(f">{count}Q", hashlib.shake_128(decision.seed.encode()).digest(8 * count))
-    return {
-        item: draw / 2**64
-        for item, draw in zip(decision.items, draws, strict=True)
-        if item not in judged or judged[item].verdict in hidden
-    }
+    judged, hidden = decision.reading.judged, decision.definition.hidden
+    draws = decision.draws.items()
+    return {item: draw for item, draw in draws if item not in judged or judged[item].verdict in hidden}
 
 
 RANKS: dict[str, Callable[[Frozen], Ranks]] = {

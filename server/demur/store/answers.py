@@ -15,7 +15,6 @@ from demur.domain.queue import (
     SPOT_CHECK,
     UNASKED,
     near_ranks,
-    spot_ranks,
 )
 from demur.domain.settlement import Given
 from demur.store import actions, settling, standing
@@ -85,7 +84,7 @@ def retract(work: Work, decision: Stored, item: str, person: Person) -> bool:
 
 def _add(work: Work, decision: Stored, item: str, given: Given) -> None:
     said = given.said
-    rank = spot_ranks(decision)[item] if given.hidden and not given.person.is_viewer else None
+    rank = decision.draws[item] if given.hidden and not given.person.is_viewer else None
     row = {
         "feature_pk": work.feature.pk,
         "decision_pk": decision.pk,

@@ -11,13 +11,18 @@ from demur.domain.errors import ConflictError, InputError, NotFoundError
 from demur.domain.jsontext import JsonObject, quote
 from demur.store import prepared
 from demur.store.database import Database, upsert
-from demur.store.tables import keys
+from demur.store.features import Feature
+from demur.store.tables import features, keys
 
 RECORD, REVIEW, ADMIN = ROLES = ("record", "review", "admin")
 
 k = keys.c
 
-_FIND = select(k.name, k.role).where(k.hash == bindparam("hash"), k.revoked.is_(None))
+_FIND = (
+    select(k.name.label("caller"), k.role, features)
+    .outerjoin_from(keys, features, features.c.name == bindparam("feature"))
+    .where(k.hash == bindparam("hash"), k.revoked.is_(None))
+)
 _ADD = upsert(lambda insert: insert(keys).inline().on_conflict_do_nothing())
 
 
@@ -68,6 +73,9 @@ def every(database: Database) -> list[JsonObject]:
         ]
 
 
-def caller(connection: Connection, key: str) -> Caller | None:
-    row = prepared.run(connection, _FIND, {"hash": _hash(key)}).first()
-    return Caller(*row) if row else None
+def caller(connection: Connection, key: str, feature: str) -> tuple[Caller | None, Feature | None]:
+    """Whose key it is and, in the same round trip, the feature that they ask about."""
+    row = prepared.run(connection, _FIND, {"hash": _hash(key), "feature": feature}).first()
+    if row is None:
+        return None, None
+    return Caller(*row[:2]), None if row[2] is None else Feature(*row[2:])

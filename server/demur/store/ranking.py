@@ -14,7 +14,7 @@ from sqlalchemy import bindparam, exists, false, func, select, tuple_
 
 from demur.domain import clock
 from demur.domain.answers import DEFERRED, Person
-from demur.domain.queue import RANKS, SPOT_CHECK, spot_ranks
+from demur.domain.queue import RANKS, SPOT_CHECK
 from demur.store.tables import answers, decisions
 from demur.store.work import Stored, Work
 
@@ -78,7 +78,7 @@ class Ranking:
 
     def draws_next(self, decision: Stored, item: str) -> bool:
         """Whether a hidden item is the next spot check."""
-        rank, day = spot_ranks(decision)[item], decision.arrived // clock.DAY
+        rank, day = decision.draws[item], decision.arrived // clock.DAY
         if decision.arrived < self._since:
             return False
         # Nearly always, one look at the index shows that it is not.
