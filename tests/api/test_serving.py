@@ -2,10 +2,12 @@
 
 import gzip
 import json
+import os
 import signal
 import socket
 
 import psutil
+import pytest
 
 import demur_widget
 from demur import Client
@@ -34,7 +36,8 @@ def test_a_database_that_cannot_be_opened_stops_the_start():
     assert "needs a database URL" in demur("serve", "--port", 0, "--url", "http://localhost", code=2).stderr
 
 
-def test_it_finishes_the_request_in_hand_before_it_stops():
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+def test_it_finishes_the_request_in_hand_before_it_stops(stop):
     with Served() as served:
         a_ticket(served)
         body = json.dumps(decision()).encode()
@@ -42,8 +45,9 @@ def test_it_finishes_the_request_in_hand_before_it_stops():
         with socket.create_connection(("127.0.0.1", served.port), timeout=60) as connection:
             connection.sendall(f"{head}Expect: 100-continue\r\nContent-Length: {len(body)}\r\n\r\n".encode())
             assert b" 100 " in connection.recv(1_000)  # the app has begun to read it
-            served.process.send_signal(signal.SIGTERM)
+            served.process.send_signal(stop)
             wait_for(lambda: served.health() is None, "new requests to be refused")
+            os.killpg(served.process.pid, stop)  # as Ctrl-C and systemd do
             connection.sendall(body)
             assert b" 201 " in connection.recv(1_000)
         assert served.process.wait(60) == 0

@@ -4,7 +4,6 @@ import logging
 import multiprocessing
 import os
 import random
-import select
 import signal
 import socket
 import threading
@@ -121,26 +120,28 @@ def _upgrade(url: str) -> None:
 
 
 def _watch_for_stop() -> None:
-    """Make sure that this worker stops when it is told to, or when its parent is killed.
+    """Pass Granian exactly one signal to stop this worker. Call it before any thread has started.
 
-    Python can miss a signal that comes just as the main thread goes to sleep, and an orphan would hold the
-    port for ever. So a thread watches for both, and repeats the signal until the worker has ended.
+    Python can miss a signal that comes just as the main thread goes to sleep. And a second one drops the
+    requests in hand, though Ctrl-C and systemd signal the workers as well as their parent.
     """
     parent = multiprocessing.parent_process()
-    if parent is None or not hasattr(signal, "pthread_kill"):
+    if parent is None or not hasattr(signal, "sigwait"):
         return
-    heard, told = os.pipe()
-    os.set_blocking(told, False)
-    signal.set_wakeup_fd(told, warn_on_full_buffer=False)
+    stops, inherited = {signal.SIGTERM, signal.SIGINT}, signal.getsignal(signal.SIGTERM)
+    signal.pthread_sigmask(signal.SIG_BLOCK, stops)
 
-    def watch() -> None:
+    def relay() -> None:
+        signal.sigwait(stops)
+        while (handler := signal.getsignal(signal.SIGTERM)) is inherited or not callable(handler):
+            time.sleep(0.05)  # Granian has not started yet
+        handler(signal.SIGTERM, None)
+
+    def follow_parent() -> None:
+        """An orphan would hold the port for ever."""
         while os.getppid() == parent.pid:
-            if select.select([heard], [], [], 0.5)[0] and {signal.SIGTERM, signal.SIGINT} & {
-                *os.read(heard, 64)
-            }:
-                break
-        while True:
             time.sleep(0.5)
-            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
+        os.kill(os.getpid(), signal.SIGTERM)
 
-    threading.Thread(target=watch, daemon=True).start()
+    for watch in (relay, follow_parent):
+        threading.Thread(target=watch, daemon=True).start()
