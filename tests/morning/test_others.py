@@ -2,8 +2,6 @@
 
 import re
 
-from support.server import Served
-
 from demur import Client
 from morning.scene import (
     QUESTION,
@@ -20,6 +18,7 @@ from morning.scene import (
     reviewing,
     should_be,
 )
+from support.server import Served
 
 
 def answer_as(reviewer, item, **answer):
