@@ -7,7 +7,7 @@ from support.api import FEATURE, THREADS, decision, dump, request
 from support.command import demur
 
 ITEM = {"decision": "d", "item": "t1"}
-# What DESIGN promises, written out apart from the routes' own declarations. An admin may do everything.
+# What docs/api.md promises, written out apart from the routes themselves. An admin may do everything.
 ROUTES = [
     ("GET", "/api/v1/features", None, "record review"),
     ("GET", FEATURE, None, "record review"),
