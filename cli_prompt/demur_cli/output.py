@@ -1,16 +1,13 @@
 """Writing to the terminal. Results go to stdout, all else to stderr, and users' text stays text."""
 
 import json
-import os
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stdout
 
 from demur.domain.jsontext import Json
 from demur.evaluation.phrases import count
 
-__all__ = ["clean", "count", "one_line", "say", "say_json", "stdout_guarded", "tell"]
+__all__ = ["clean", "count", "one_line", "say", "say_json", "tell"]
 
 # Control characters, direction overrides, Unicode's line breaks and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -42,19 +39,3 @@ def tell(text: str = "") -> None:
 
 def say_json(value: Json) -> None:
     print(json.dumps(value, indent=2, allow_nan=False), flush=True)
-
-
-@contextmanager
-def stdout_guarded() -> Iterator[None]:
-    """Send to stderr whatever users' code prints, also through a child process or a C library."""
-    stdout = sys.stdout
-    stdout.flush()
-    saved = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        with redirect_stdout(sys.stderr):
-            yield
-    finally:
-        stdout.flush()
-        os.dup2(saved, 1)
-        os.close(saved)

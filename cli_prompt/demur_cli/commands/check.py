@@ -1,6 +1,5 @@
 """`demur check`: replay the cases, and gate on the result."""
 
-import math
 import re
 import signal
 from collections.abc import Sequence
@@ -26,17 +25,11 @@ from demur.files.run_file import write_run
 from demur.replay_mode import replaying
 from demur_cli.checking.progress import Progress
 from demur_cli.checking.summary import print_results
-from demur_cli.options import json_option
+from demur_cli.options import json_option, timeout_option
 from demur_cli.output import count, say_json, tell
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([\t -~]*)", re.ASCII)
-
-
-def _number(_: click.Context, __: click.Parameter, seconds: float) -> float:
-    if math.isnan(seconds):  # which no range excludes
-        raise click.BadParameter("must be a number of seconds.")
-    return seconds
 
 
 @click.command("check")
@@ -60,14 +53,7 @@ def _number(_: click.Context, __: click.Parameter, seconds: float) -> float:
     metavar="N",
     help="Calls at once. [default: 4]",
 )
-@click.option(
-    "--timeout",
-    type=click.FloatRange(0, 86_400, min_open=True),
-    callback=_number,
-    default=120,
-    metavar="SECONDS",
-    help="The time that one call may take. [default: 120]",
-)
+@timeout_option
 @click.option("--baseline", type=_FILE, help="Fail only on regressions from this file, and on errors.")
 @click.option("--accept", is_flag=True, help="Write this run to the baseline, and exit 0.")
 @click.option("--fail-new", is_flag=True, help="Also fail on failing cases that the baseline does not know.")

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import click
@@ -11,8 +12,8 @@ from demur.domain.jsontext import JsonObject
 from demur.evaluation.comparison import judgements
 from demur.evaluation.comparison.judgements import DEFERRED, Judgement, Pair
 from demur.evaluation.phrases import Table
-from demur_cli.options import json_option
-from demur_cli.output import count, say, say_json, stdout_guarded, tell
+from demur_cli.options import json_option, timeout_option
+from demur_cli.output import count, say, say_json, tell
 
 _PATH = click.Path(path_type=Path)
 _FAILURES_IN_A_ROW = 5
@@ -68,15 +69,15 @@ def start(
 @click.option(
     "--concurrency", type=click.IntRange(1, 256), default=1, metavar="N", help="Pairs to ask it at once."
 )
+@timeout_option
 @json_option
-def judge(folder: Path, spec: str | None, concurrency: int, as_json: bool) -> None:
+def judge(folder: Path, spec: str | None, concurrency: int, timeout: float, as_json: bool) -> None:
     """Judge the pairs that are unjudged or deferred. Leave at any time, and go on later."""
     pairs = judgements.read_pairs(folder)
     standing = judgements.read_judgements(folder, pairs)
     errors: list[InputError] = []
     if spec is not None:
-        with stdout_guarded():
-            errors = _ask_program(folder, judgements.still_open(pairs, standing), spec, concurrency)
+        errors = _ask_program(folder, judgements.still_open(pairs, standing), spec, concurrency, timeout)
     elif judgements.still_open(pairs, standing):
         _ask_person(folder, pairs, standing)
 
@@ -109,13 +110,19 @@ def _ask_person(folder: Path, pairs: list[Pair], standing: dict[str, Judgement])
     run(JudgeScreen(Sitting(folder, pairs, standing)))
 
 
-def _ask_program(folder: Path, pairs: list[Pair], spec: str, concurrency: int) -> list[InputError]:
+def _ask_program(
+    folder: Path, pairs: list[Pair], spec: str, concurrency: int, timeout: float
+) -> list[InputError]:
     from demur.evaluation.comparison.program import ProgramJudge
 
     errors = []
     in_a_row = 0
-    results = ProgramJudge(spec).judge_all(pairs, concurrency)
-    with click.progressbar(results, len(pairs), "Judging", not sys.stderr.isatty(), file=sys.stderr) as shown:
+    with (
+        closing(ProgramJudge(spec, timeout=timeout, concurrency=concurrency)) as program,
+        click.progressbar(
+            program.judge_all(pairs), len(pairs), "Judging", not sys.stderr.isatty(), file=sys.stderr
+        ) as shown,
+    ):
         for pair, result in shown:
             if isinstance(result, InputError):
                 errors.append(result)

@@ -2,9 +2,10 @@
 
 import asyncio
 import importlib
+import inspect
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,10 +16,11 @@ from demur.domain.jsontext import Json
 from demur.evaluation.awaiting import awaited
 
 
-def load_function(spec: str) -> Callable[..., Any]:
+def load_function(spec: str, parameters: Sequence[str] = ()) -> Callable[..., Any]:
     """Import `package.module:function` from the current folder or the environment.
 
     The module may also be a path, `src/app.py:judge`, and the function an attribute, `app:judges.daily`.
+    With `parameters`, a function that cannot take that many arguments is refused.
     """
     module_name, _, attribute = spec.rpartition(":")
     if not module_name or not all(part.isidentifier() for part in attribute.split(".")):
@@ -31,13 +33,25 @@ def load_function(spec: str) -> Callable[..., Any]:
     if not callable(target):
         raise InputError(f"{spec} is a {type(target).__name__}, not a function. Name one that can be called.")
     function: Callable[..., Any] = target
+    if parameters and not _takes(function, parameters):
+        raise InputError(f"{spec} has the wrong arguments. Give it these: {', '.join(parameters)}.")
     return function
 
 
-def call_function(function: Callable[..., Any], input: Json) -> Json:
-    """The output of a sync or async function for its own copy of `input`. A crash is a failed call."""
+def _takes(function: Callable[..., Any], parameters: Sequence[str]) -> bool:
     try:
-        output = awaited(function(jsontext.loads(jsontext.dumps(input))))
+        inspect.signature(function).bind(*parameters)
+    except TypeError:
+        return False
+    except ValueError:
+        pass  # it has no signature to inspect, so the first call will tell
+    return True
+
+
+def call_function(function: Callable[..., Any], *arguments: Json) -> Json:
+    """The output of a sync or async function on its own copy of the arguments. A crash is a failed call."""
+    try:
+        output = awaited(function(*jsontext.loads(jsontext.dumps(list(arguments)))))
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         # A connection opened on import, as sqlite3's often is, refuses the threads of concurrent calls.
         threads = "same thread" in str(error) or "main thread" in str(error)

@@ -66,6 +66,22 @@ def test_a_failure_leaves_its_pair_open_and_the_next_run_asks_only_that():
     assert (result["new_worse"], result["old_worse"], result["unjudged"]) == (1, 0, 0)
 
 
+@pytest.mark.parametrize("concurrency", [1, 3])
+def test_a_call_that_hangs_fails_only_its_pair(concurrency):
+    source = "import time\ndef judge(input, a, b):\n    time.sleep(600 * (input[-1] == '0'))\n"
+    done = judge(f"{source}    return 'equivalent'", "--timeout", 3, "--concurrency", concurrency, code=2)
+    assert "Timed out after 3 s" in done.stderr
+    assert done.json() == {"judged": 7, "deferred": 0, "unjudged": 1, "position_bias": 0}
+
+
+def test_one_pair_at_a_time_can_use_a_connection_opened_on_import():
+    source = "import sqlite3\ncache = sqlite3.connect(':memory:')\ndef judge(input, a, b):\n"
+    assert (
+        judge(f"{source}    return cache.execute('SELECT ?', ['equivalent']).fetchone()[0]").json()["judged"]
+        == 8
+    )
+
+
 def test_a_persons_judgement_is_not_replaced():
     lines = [
         {"pair": pair["pair"], "better": "a", "material": False}
@@ -81,8 +97,9 @@ def test_a_persons_judgement_is_not_replaced():
     [
         ("def judge(input, a, b): pass", "failed on 5 pairs. The first time, app:judge returned null"),
         ("def judge(input, a, b): return {'better': 'a'}", "material: is null"),
-        ("def judge(input, a, b): raise SystemExit(0)", "raised SystemExit"),
-        ("def judge(pair): pass", "three arguments"),
+        ("def judge(input, a, b): raise SystemExit(0)", "failed: SystemExit"),
+        ("def judge(pair): pass", "Give it these: input, a, b"),
+        ("import os\ndef judge(input, a, b): os._exit(0)", "process exited with code 0"),
     ],
 )
 def test_what_is_not_an_answer_judges_nothing(source, words):

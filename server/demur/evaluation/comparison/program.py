@@ -1,8 +1,5 @@
 """Judging with a function. It is asked in both orders, since models tend to favour a position."""
 
-import asyncio
-import copy
-import inspect
 import queue
 import threading
 from collections.abc import Iterator, Sequence
@@ -10,7 +7,6 @@ from dataclasses import replace
 
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, quote
-from demur.evaluation.awaiting import awaited
 from demur.evaluation.comparison.judgements import (
     DEFERRED,
     EQUIVALENT,
@@ -19,35 +15,30 @@ from demur.evaluation.comparison.judgements import (
     Judgement,
     Pair,
 )
-from demur.evaluation.functions import describe, load_function
+from demur.evaluation.replay.runners.function import FunctionRunner
 
 Result = tuple[Pair, Judgement | InputError]
 
 
 class ProgramJudge:
-    def __init__(self, spec: str) -> None:
-        self._spec = spec
-        self._function = load_function(spec)
-        try:
-            inspect.signature(self._function).bind(None, None, None)
-        except TypeError:
-            raise InputError(f"{spec} cannot judge. Give it three arguments: input, a, b.") from None
-        except ValueError:
-            pass  # it has no signature to inspect, so the first call will tell
+    def __init__(self, spec: str, *, timeout: float, concurrency: int) -> None:
+        self._spec, self._concurrency = spec, concurrency
+        self._runner = FunctionRunner(
+            spec, timeout=timeout, concurrency=concurrency, parameters=("input", "a", "b")
+        )
 
-    def judge_all(self, pairs: Sequence[Pair], concurrency: int) -> Iterator[Result]:
+    def close(self) -> None:
+        self._runner.close()
+
+    def judge_all(self, pairs: Sequence[Pair]) -> Iterator[Result]:
         """Each pair as it is done. A pair is started only when a result has been taken."""
-        if concurrency == 1:
-            # On this thread, so that a function which holds a SQLite connection or the like works.
-            yield from map(self._try, pairs)
-            return
         done: queue.SimpleQueue[Result] = queue.SimpleQueue()
         for place, pair in enumerate(pairs):
-            if place >= concurrency:
+            if place >= self._concurrency:
                 yield done.get()
             # A daemon, so that Ctrl-C does not wait for a call that hangs.
             threading.Thread(target=lambda pair=pair: done.put(self._try(pair)), daemon=True).start()
-        for _ in pairs[:concurrency]:
+        for _ in pairs[: self._concurrency]:
             yield done.get()
 
     def _try(self, pair: Pair) -> Result:
@@ -68,10 +59,9 @@ class ProgramJudge:
         return pair, replace(judgement, by=PROGRAM, judge=self._spec)
 
     def _ask(self, *arguments: Json) -> Judgement:
-        try:
-            answer = awaited(self._function(*copy.deepcopy(arguments)))
-        except (Exception, SystemExit, asyncio.CancelledError) as error:
-            raise InputError(f"{self._spec} raised {describe(error)}") from None
+        answer = self._runner.call(*arguments)
+        if isinstance(answer, dict) and answer.keys() == {"error"}:
+            raise InputError(f"{self._spec} failed: {answer['error']}")
         line = {"better": answer, "material": True} if isinstance(answer, str) else answer
         try:
             if not isinstance(line, dict):

@@ -19,7 +19,7 @@ MOST_BYTES = limits.BATCH_BYTES
 
 
 class Runner(Protocol):
-    def call(self, input: Json) -> Json:
+    def call(self, input: Json, /) -> Json:
         """Safe to use from several threads at once."""
 
     def close(self) -> None:

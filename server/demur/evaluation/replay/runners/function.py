@@ -5,6 +5,7 @@ import queue
 import subprocess
 import sys
 import threading
+from collections.abc import Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 
@@ -20,7 +21,7 @@ IMPORT_SECONDS = 120  # or the time limit of a call, if that is longer
 class _Worker:
     """One process that has imported the function and takes any number of calls at once."""
 
-    def __init__(self, spec: str, concurrency: int) -> None:
+    def __init__(self, spec: str, concurrency: int, parameters: Sequence[str]) -> None:
         # -B: cached bytecode would outlive an edit made within the same second, and replay the old code.
         self.process = subprocess.Popen(
             [
@@ -31,6 +32,7 @@ class _Worker:
                 "demur.evaluation.replay.runners.worker",
                 spec,
                 str(concurrency),
+                *parameters,
             ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -48,7 +50,7 @@ class _Worker:
         for loop in (self._write, self._read):
             threading.Thread(target=loop, daemon=True).start()
 
-    def submit(self, input: Json) -> Future[Json]:
+    def submit(self, arguments: Sequence[Json]) -> Future[Json]:
         future: Future[Json] = Future()
         with self._lock:
             if self._ended:
@@ -56,7 +58,7 @@ class _Worker:
                 return future
             number = next(self._numbers)
             self.pending[number] = future
-        self._requests.put(jsontext.line([number, input]))
+        self._requests.put(jsontext.line([number, list(arguments)]))
         return future
 
     def finish(self) -> None:
@@ -99,8 +101,11 @@ class FunctionRunner:
     its other calls have returned.
     """
 
-    def __init__(self, spec: str, *, timeout: float, concurrency: int) -> None:
+    def __init__(
+        self, spec: str, *, timeout: float, concurrency: int, parameters: Sequence[str] = ()
+    ) -> None:
         self._spec, self._timeout, self._concurrency = spec, timeout, concurrency
+        self._parameters = parameters
         self._lock = threading.Lock()
         self._closed = False
         self._workers: list[_Worker] = []
@@ -110,7 +115,7 @@ class FunctionRunner:
             self.close()
             raise
 
-    def call(self, input: Json) -> Json:
+    def call(self, *arguments: Json) -> Json:
         with self._lock:
             try:
                 if self._workers[-1].retired and not self._closed:
@@ -120,7 +125,7 @@ class FunctionRunner:
             worker = self._workers[-1]
             worker.callers += 1
         try:
-            return worker.submit(input).result(self._timeout)
+            return worker.submit(arguments).result(self._timeout)
         except TimeoutError:
             worker.retired = True
             return late(self._timeout)
@@ -137,7 +142,7 @@ class FunctionRunner:
                 worker.finish()
 
     def _start(self) -> None:
-        worker = _Worker(self._spec, self._concurrency)
+        worker = _Worker(self._spec, self._concurrency, self._parameters)
         self._workers.append(worker)
         seconds = max(self._timeout, IMPORT_SECONDS)
         try:

@@ -1,7 +1,7 @@
-"""The process in which `demur check --run` calls the user's function.
+"""The process in which the user's function is called: their feature, or their judge.
 
 A process of its own can be ended when a call hangs, and nothing it prints or does to itself can spoil the
-result. Requests `[number, input]` arrive on stdin and replies `[number, output]` leave on stdout.
+result. Requests `[number, arguments]` arrive on stdin and replies `[number, output]` leave on stdout.
 """
 
 import os
@@ -40,15 +40,15 @@ def _listen(requests: BinaryIO, waiting: "queue.SimpleQueue[bytes]", ended: thre
 
 
 def _answer(function: Callable[..., Any], line: bytes, reply: Callable[[int, Json], None]) -> None:
-    number, input = jsontext.loads(line)
+    number, arguments = jsontext.loads(line)
     try:
-        output = call_function(function, input)
+        output = call_function(function, *arguments)
     except BaseException as error:
         output = {"error": describe(error)}
     reply(number, output)
 
 
-def main(spec: str, concurrency: int) -> None:
+def main(spec: str, concurrency: int, parameters: list[str]) -> None:
     requests, replies = _take_pipes()
     lock = threading.Lock()
     waiting: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -62,7 +62,7 @@ def main(spec: str, concurrency: int) -> None:
 
     del sys.argv[1:]  # a module that parses its arguments on import must not find ours
     try:
-        function = load_function(spec)
+        function = load_function(spec, parameters)
     except InputError as error:
         reply(READY, str(error))
         return
@@ -81,4 +81,4 @@ def main(spec: str, concurrency: int) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]))
+    main(sys.argv[1], int(sys.argv[2]), sys.argv[3:])
