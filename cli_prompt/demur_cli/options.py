@@ -53,9 +53,12 @@ def setting(name: str) -> str | None:
     return value
 
 
-def connect() -> "Client":
-    """The client that the flags and the environment describe. It is closed when the command ends."""
+def connect(*, create: bool = False) -> "Client":
+    """The client that the flags and the environment describe. It is closed when the command ends.
+
+    By default it makes no store: an erasure or a prune of a new, empty one would pass for done.
+    """
     from demur import Client
 
-    client = Client(setting("url"), key=setting("key"), reviewer=setting("reviewer"))
+    client = Client(setting("url"), key=setting("key"), reviewer=setting("reviewer"), create=create)
     return click.get_current_context().with_resource(client)

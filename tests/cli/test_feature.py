@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from demur import Client
+from demur import Client, NotFoundError
 from demur_cli.main import COMMANDS
 from support.api import decision
 from support.command import demur
@@ -45,7 +45,41 @@ def test_declaring_changes_only_what_is_given():
     ],
 )
 def test_a_bad_declaration_is_exit_2(arguments, message):
+    with Client() as client:
+        client.feature("other", kind="selection", rule="r")
     assert message in demur("feature", "threads", *arguments, code=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [
+        ("erase --subject user-42", 2),
+        ("prune", 2),
+        ("key revoke ada", 2),
+        ("key rotate-secret --void", 2),
+        ("backup copy.db", 2),
+        ("export threads cases.jsonl", 2),
+        ("import threads -", 2),
+        ("report threads", 2),
+        ("pin threads d1 --shape ordinary", 2),
+        ("trigger threads --when bill --then comment", 2),
+        ("feature threads", 2),
+        ("feature", 0),
+        ("key list", 0),
+    ],
+)
+def test_a_mistyped_store_is_named_and_not_made(command, code):
+    done = demur(*command.split(), "--url", "sqlite:///demru.db", code=code)
+    assert f"There is no store at {Path.cwd() / 'demru.db'}." in done.stderr
+    assert (done.stdout, list(Path().iterdir())) == ("", [])
+
+
+def test_a_client_that_makes_no_store_finds_one_made_later():
+    with Client(create=False) as client:
+        with pytest.raises(NotFoundError, match="no store"):
+            client.erase("user-42")
+        demur("feature", "threads", "--selection", "--rule", "r")
+        assert [feature["name"] for feature in client.features()] == ["threads"]
 
 
 def test_prune_covers_every_feature():

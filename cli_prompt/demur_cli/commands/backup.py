@@ -8,7 +8,7 @@ from demur.client import store_url
 from demur.domain.errors import InputError
 from demur.store import backup
 from demur.store.database import Database
-from demur.store.schema import upgrade
+from demur.store.schema import open_database
 from demur_cli.options import json_option, setting, store_options
 from demur_cli.output import count, say, say_json
 
@@ -24,18 +24,14 @@ def command(file: Path, restore: bool, force: bool, as_json: bool) -> None:
 
     FILE is itself a SQLite store. It holds people's data and the ticket secret, so keep it private.
     """
-    with Database(store_url(setting("url"))) as database:
+    url = store_url(setting("url"))
+    # A restore opens its store only once the backup is known to be whole.
+    with Database(url) if restore else open_database(url, create=False) as database:
         if database.path and file.resolve() == database.path.resolve():
             raise InputError(f"{file} is the store itself. Name another file.")
-        if restore:
-            totals = backup.restore(database, file)
-        elif file.exists() and not force:
+        if file.exists() and not (restore or force):
             raise InputError(f"{file} exists. Add --restore to read it, or --force to replace it.")
-        elif database.path and not database.path.exists():
-            raise InputError(f"There is no store at {database.name}. Check DEMUR_URL or --url.")
-        else:
-            upgrade(database)
-            totals = backup.back_up(database, file)
+        totals = (backup.restore if restore else backup.back_up)(database, file)
     if as_json:
         say_json(totals)
         return

@@ -6,11 +6,13 @@ import click
 
 from demur import Client, NotFoundError
 from demur.domain import limits
-from demur.domain.errors import InputError
+from demur.domain.errors import InputError, NoStoreError
 from demur.domain.jsontext import JsonObject
 from demur.files.logs.encoding import open_text
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import count, one_line, say, say_json, tell
+
+_NEEDED = {"kind", "rule"}  # to declare a new feature
 
 
 def _keep_days(_: click.Context, __: click.Parameter, text: str | None) -> JsonObject:
@@ -74,7 +76,8 @@ def command(
             raise click.UsageError("Give the feature's NAME.")
         _list(connect(), as_json)
         return
-    feature = _declare(connect(), name, changes) if changes else connect().feature(name).describe()
+    client = connect(create=changes.keys() >= _NEEDED)
+    feature = _declare(client, name, changes) if changes else client.feature(name).describe()
     say_json(feature) if as_json else say(_describe(feature, whole=not changes))
 
 
@@ -95,7 +98,7 @@ def _declare(client: Client, name: str, changes: JsonObject) -> JsonObject:
     try:
         fields = client.feature(name).describe()
     except NotFoundError:
-        if not {"kind", "rule"} <= changes.keys():
+        if not changes.keys() >= _NEEDED:
             raise click.UsageError(
                 f"{name} is new, so it needs --verdicts A,B or --selection, and --rule or --rule-file."
             ) from None
@@ -128,7 +131,11 @@ def _describe(feature: JsonObject, *, whole: bool) -> str:
 
 
 def _list(client: Client, as_json: bool) -> None:
-    features = client.features()
+    features, why_none = [], "No feature is declared. See: demur feature --help"
+    try:
+        features = client.features()
+    except NoStoreError as error:
+        why_none = str(error)
     if as_json:
         say_json({"features": features})
         return
@@ -136,4 +143,4 @@ def _list(client: Client, as_json: bool) -> None:
     for feature in features:
         say(f"{feature['name']:<{width}}  version {feature['version']}  {_verdicts(feature)}")
     if not features:
-        tell("No feature is declared. See: demur feature --help")
+        tell(why_none)

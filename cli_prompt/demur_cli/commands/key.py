@@ -4,7 +4,7 @@ import click
 
 from demur import sealing
 from demur.client import store_url
-from demur.domain.errors import InputError
+from demur.domain.errors import InputError, NoStoreError
 from demur.store import keys, secrets
 from demur.store.database import Database
 from demur.store.schema import open_database
@@ -12,8 +12,9 @@ from demur_cli.options import json_option, setting, store_options
 from demur_cli.output import one_line, say, say_json, tell
 
 
-def _database() -> Database:
-    return click.get_current_context().with_resource(open_database(store_url(setting("url"))))
+def _database(*, create: bool = False) -> Database:
+    database = open_database(store_url(setting("url")), create=create)
+    return click.get_current_context().with_resource(database)
 
 
 @click.group("key")
@@ -35,7 +36,7 @@ def create(name: str, role: str, as_json: bool) -> None:
     review  reads, answers and pins
     admin   does everything, including rulings and erasure
     """
-    key = keys.create(_database(), name, role)
+    key = keys.create(_database(create=True), name, role)
     say_json({"name": name, "role": role, "key": key}) if as_json else say(key)
     tell("Only its hash is stored, so it cannot be shown again. Callers set it as DEMUR_KEY.")
 
@@ -45,7 +46,11 @@ def create(name: str, role: str, as_json: bool) -> None:
 @store_options
 def list_keys(as_json: bool) -> None:
     """List the keys, revoked ones too."""
-    found = keys.every(_database())
+    found, why_none = [], "There is no key. Make one with: demur key create NAME --role ROLE"
+    try:
+        found = keys.every(_database())
+    except NoStoreError as error:
+        why_none = str(error)
     if as_json:
         say_json({"keys": found})
         return
@@ -53,7 +58,7 @@ def list_keys(as_json: bool) -> None:
         state = f"revoked {key['revoked'][:10]}" if key["revoked"] else f"created {key['created'][:10]}"
         say(f"{key['role']:<8}{state}  {one_line(key['name'])}")
     if not found:
-        tell("There is no key. Make one with: demur key create NAME --role ROLE")
+        tell(why_none)
 
 
 @command.command()

@@ -38,9 +38,17 @@ class Client:
     """The arguments default to DEMUR_URL, DEMUR_KEY and, for a database URL, DEMUR_REVIEWER.
 
     Nothing is opened until it is needed. One client can be shared by threads, and survives a fork.
+    With `create=False`, a SQLite file that does not exist is a NotFoundError, and is not made.
     """
 
-    def __init__(self, url: str | None = None, key: str | None = None, reviewer: str | None = None) -> None:
+    def __init__(
+        self,
+        url: str | None = None,
+        key: str | None = None,
+        reviewer: str | None = None,
+        *,
+        create: bool = True,
+    ) -> None:
         self.url = store_url(url)
         self._transport: Transport
         self._reviewer = None  # named in requests; a database URL's caller is the reviewer already
@@ -51,7 +59,8 @@ class Client:
             self._transport = Remote(self.url, key or os.environ.get("DEMUR_KEY"))
             self._reviewer = reviewer
         else:
-            self._transport = Mounted(self.url, reviewer or os.environ.get("DEMUR_REVIEWER") or _login())
+            reviewer = reviewer or os.environ.get("DEMUR_REVIEWER") or _login()
+            self._transport = Mounted(self.url, reviewer, create)
         weakref.finalize(self, self._transport.close)
 
     def __enter__(self) -> Self:

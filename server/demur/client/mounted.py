@@ -22,13 +22,13 @@ class Mounted(Transport):
 
     name = "the database"
 
-    def __init__(self, url: str, reviewer: str) -> None:
+    def __init__(self, url: str, reviewer: str, create: bool) -> None:
         if not url.startswith(("sqlite", "postgres")) or "://" not in url:
             raise InputError(
                 "The URL must start with sqlite:///, postgresql://, https:// or http://. "
                 "For a file, write sqlite:///demur.db."
             )
-        self._url, self._reviewer = url, reviewer
+        self._url, self._reviewer, self._create = url, reviewer, create
         self._folder = Path.cwd()  # a later change of folder must not move the store
         scheme, _, path = url.partition(":///")
         self.identity = str(self._folder / path) if scheme.startswith("sqlite") else url.rpartition("@")[2]
@@ -46,7 +46,7 @@ class Mounted(Transport):
                 from demur.store.database import parse_url
                 from demur.store.schema import open_database
 
-                self._database = open_database(parse_url(self._url, self._folder))
+                self._database = open_database(parse_url(self._url, self._folder), create=self._create)
                 self._app = create_app(self._database)
             return self._app
 

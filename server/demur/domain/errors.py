@@ -73,6 +73,12 @@ class NotFoundError(InputError):
     code = "not_found"
 
 
+class NoStoreError(NotFoundError):
+    """A SQLite file is absent, and the work would mean nothing on a new one."""
+
+    code = "no_store"
+
+
 class ConflictError(InputError):
     status = 409
     code = "conflict"

@@ -1,5 +1,9 @@
 """The stated limits. Past one, a request is refused whole: nothing is ever cut to fit."""
 
+import os
+
+from demur.domain.errors import InputError
+
 MIB = 1024 * 1024
 
 DECISION_BYTES = 4 * MIB
@@ -24,3 +28,17 @@ SEALED_BYTES = MIB  # the decision inside a sealed ticket, expanded
 TICKET_SECONDS = 90 * 86_400
 TICKET_RATE = 120  # widget requests a minute, in one server process
 ADDRESS_RATE = 6_000
+
+
+def decision_bytes() -> int:
+    text = os.environ.get(DECISION_SETTING)
+    if not text:
+        return DECISION_BYTES
+    if not (text.isascii() and text.isdigit() and 1 <= int(text) <= 256):
+        raise InputError(f"{DECISION_SETTING} is {text!r}. Use a whole number of MiB from 1 to 256.")
+    return int(text) * MIB
+
+
+def row_chars() -> int:
+    """The longest row of a log. It leaves room for the white space and escapes that a decision sheds."""
+    return max(BATCH_BYTES, 4 * decision_bytes())

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from sqlalchemy import URL, Connection, inspect, text
 
-from demur.domain.errors import UnavailableError
+from demur.domain.errors import NoStoreError, UnavailableError
 from demur.store.database import Database
 
 # Stated here so that a database that is up to date opens without importing Alembic.
@@ -15,9 +15,14 @@ _REVISION = text("SELECT version_num FROM alembic_version")
 _LOCK = int.from_bytes(b"demur")
 
 
-def open_database(url: str | URL) -> Database:
+def open_database(url: str | URL, *, create: bool = True) -> Database:
     database = Database(url)
     try:
+        if not create and database.path and not database.path.exists():
+            raise NoStoreError(
+                f"There is no store at {database.name}. Check the folder, and DEMUR_URL or --url. "
+                "To start a store, declare a feature: see demur feature --help."
+            )
         upgrade(database)
     except BaseException:
         database.close()

@@ -258,3 +258,15 @@ def test_a_confidence_out_of_a_hundred(threads):
     run(*flags, "--confidence-out-of", "100")
     said = [threads.decision(id)["output"]["verdicts"][id]["confidence"] for id in "123"]
     assert said == [0.85, 0.01, 0.4]
+
+
+@pytest.mark.parametrize("name", ["big.csv", "big.jsonl"])
+def test_a_raised_decision_limit_lets_a_longer_row_in(threads, name):
+    title = "x" * (40 << 20)
+    row = json.dumps({"id": "1", "title": title, "model": "skip"})
+    Path(name).write_text(f"id,title,model\n1,{title},skip\n" if name == "big.csv" else row)
+    arguments = (*TABLE[:2], name, *TABLE[3:])
+    refusal = demur(*arguments, code=2).stderr
+    assert "longer than 16 MiB" in refusal and "raise DEMUR_MAX_DECISION_MIB" in refusal
+    demur(*arguments, env={"DEMUR_MAX_DECISION_MIB": "41"})
+    assert len(threads.decision("1")["input"]["items"][0]["title"]) == len(title)

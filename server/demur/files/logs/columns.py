@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from demur.domain import jsontext
+from demur.domain import jsontext, limits
 from demur.domain.errors import InputError, MalformedError
 from demur.domain.jsontext import Json, JsonObject, Repeating, quote
 
@@ -119,3 +119,10 @@ class Columns:
         if not self._unseen or self._offered is None:
             return None
         return f"no row has {' or '.join(map(quote, self._unseen))}. The first has {listing(self._offered)}."
+
+
+def too_long(what: str) -> str:
+    return (
+        f"this {what} is longer than {limits.row_chars() // limits.MIB} MiB. "
+        f"Split it, or raise {limits.DECISION_SETTING} both here and where Demur runs."
+    )

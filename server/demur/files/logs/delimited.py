@@ -11,7 +11,7 @@ from typing import NamedTuple, TextIO
 from demur.domain import limits
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Repeating, quote
-from demur.files.logs.columns import Row, fold_name, listing, starts_in
+from demur.files.logs.columns import Row, fold_name, listing, starts_in, too_long
 
 _SEPARATORS = ",;\t|"
 _ENDINGS = ("```", "\x1a")  # of a table copied from Markdown, and of a file joined by Windows' `copy`
@@ -40,7 +40,7 @@ def find_header(text: TextIO, path: Path, wanted: Sequence[str]) -> Header:
 def likeliest_header(text: TextIO, path: Path, wanted: Sequence[str]) -> Header:
     """The first line that names the most of the `wanted` columns."""
     # The limit is the whole process's, and its default is less than a long document.
-    csv.field_size_limit(max(csv.field_size_limit(), limits.BATCH_BYTES))
+    csv.field_size_limit(max(csv.field_size_limit(), limits.row_chars()))
     best, found = None, (0, 0)
     for header in _candidates(text):
         names = {fold_name(name) for name in header.names if name}
@@ -108,6 +108,8 @@ def read_rows(text: TextIO, path: Path, header: Header, notes: list[str]) -> Ite
             yield Row(start, dict(pairs) if distinct else Repeating(list(pairs)))
         widths.finish()
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise InputError(f"{path}, line {line}: a quote is never closed, or {too_long('cell')}") from None
         cause = (
             "text follows a closing quote" if "expected after" in str(error) else "a quote is never closed"
         )

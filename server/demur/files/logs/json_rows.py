@@ -13,7 +13,7 @@ from demur.domain import limits
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, Repeating, quote
 from demur.files.lines import BLANK, explain_slip
-from demur.files.logs.columns import Row, fold_name, listing, starts_in
+from demur.files.logs.columns import Row, fold_name, listing, starts_in, too_long
 
 _BLOCK = 1 << 18
 _CUT_TOKEN = 16  # a parser that stops this near the end of a block may only have met the end of the block
@@ -85,8 +85,8 @@ class _Scanner:
                 ) from None
             except ValueError:
                 raise self.fault("a number has too many digits. Write it as a string.") from None
-            if len(self._buffer) - self._at > limits.BATCH_BYTES:
-                raise self.fault(f"this row is longer than {limits.BATCH_BYTES // limits.MIB} MiB. Split it.")
+            if len(self._buffer) - self._at > limits.row_chars():
+                raise self.fault(too_long("row"))
             self._read_more()
 
     def _invalid(self, error: json.JSONDecodeError) -> InputError:
