@@ -1,5 +1,6 @@
 import functools
 import os
+import signal
 from contextlib import ExitStack
 
 import pytest
@@ -15,6 +16,11 @@ settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+# Under nohup or `&`, the commands that tests start would inherit an ignored signal, but not a handler.
+for _number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM):
+    if signal.getsignal(_number) == signal.SIG_IGN:
+        signal.signal(_number, lambda *_: None)
 
 
 @pytest.fixture(autouse=True)

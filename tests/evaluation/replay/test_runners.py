@@ -222,10 +222,7 @@ def test_stopping_ends_the_calls_and_writes_nothing(flags, stop):
         "b.json",
         "--accept",
     ]
-    # A shell's background job inherits an ignored SIGINT.
-    with subprocess.Popen(
-        command, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
-    ) as process:
+    with subprocess.Popen(command) as process:
         wait_until(Path("pid").exists)
         process.send_signal(stop)
         assert process.wait(60) == 130
