@@ -63,6 +63,8 @@ def test_since_and_limit_choose_the_list_and_each_review_prunes(threads, monkeyp
 
 
 def test_without_a_name_each_feature_is_reviewed_in_turn_until_q(store):
+    assert "There is no store" in outcome(code=2)
+    assert store.features() == []
     assert "no feature yet" in outcome(code=2)
     features = [declare(store, name) for name in ("alerts", "empty", "mail", "threads")]
     for feature in features:

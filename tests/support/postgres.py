@@ -33,7 +33,11 @@ class _Daemon:
         self.process = None
 
     def __enter__(self):
-        self.start()
+        try:
+            self.start()
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_):
@@ -110,4 +114,6 @@ class Bouncer(_Daemon):
             "auth_type = trust\nauth_file = users\npool_mode = transaction\n"
             "default_pool_size = 3\nserver_round_robin = 1\n"
         )
+        for file in self.folder.iterdir():
+            file.chmod(0o644)  # for another user, whatever the umask
         self.command = [program, "bouncer.ini"]

@@ -21,7 +21,7 @@ def open_database(url: str | URL, *, create: bool = True) -> Database:
         if not create and database.path and not database.path.exists():
             raise NoStoreError(
                 f"There is no store at {database.name}. Check the folder, and DEMUR_URL or --url. "
-                "To start a store, declare a feature: see demur feature --help."
+                "To start one, declare a feature with demur feature, or try demur demo."
             )
         upgrade(database)
     except BaseException:
