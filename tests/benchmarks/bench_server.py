@@ -28,6 +28,7 @@ from support.shared import ROOT
 COUNT = 5_000
 DECISIONS = [transfer.native(call) for call in range(COUNT)]
 HIGHER_IS_BETTER = ("decisions/s", "answers/s")
+SET_BESIDE = {"demur import, s": "import 5,000, s", "demur export, s": "export 1,000, s"}
 
 
 def posts(path, bodies):
@@ -66,12 +67,13 @@ def demur_round(folder):
         found["idle memory, MB"] = sum(one.memory_info().rss for one in [parent, *parent.children()]) / 2**20
         key = served.key()
         with Client(served.url, key) as client:
-            threads, bulk = (
+            threads, bulk, logged = (
                 client.feature(name, verdicts=["comment", "skip"], hidden=["skip"], rule="Comment if able.")
-                for name in ("threads", "bulk")
+                for name in ("threads", "bulk", "logged")
             )
             found |= rates(served, key, threads)
             found |= transfers(served, key, bulk)
+            found |= commands(served, key, folder, logged, bulk)
             found |= sealing(threads)
     finally:
         served.__exit__()
@@ -106,6 +108,16 @@ def transfers(served, key, bulk):
     exported = timed(lambda: cases.extend(bulk.cases()))
     assert [case["input"] for case in cases] == [one["input"] for one in DECISIONS[:1_000]]
     return {"import 5,000, s": imported, "export 1,000, s": exported}
+
+
+def commands(served, key, folder, empty, answered):
+    """The same two jobs as a person does them, from a file and to a file, with the start of the process."""
+    transfer.write_native(folder / "log.jsonl", COUNT)
+    flags = ("--url", served.url, "--key", key)
+    imported = transfer.demur(folder, "import", empty.name, "log.jsonl", *flags)
+    exported = transfer.demur(folder, "export", answered.name, "cases.jsonl", *flags)
+    assert (imported.result["new"], exported.result["added"]) == (COUNT, 1_000)
+    return {"demur import, s": imported.seconds, "demur export, s": exported.seconds}
 
 
 def sealing(threads):
@@ -144,7 +156,8 @@ def main():
 
     print(f"{f'median of {options.rounds}':<20}{'demur':>9}", *(f"{name:>12}" for name in theirs))
     for name, figure in ours.items():
-        others = [found[name] for found in theirs.values() if name in found]
+        alike = SET_BESIDE.get(name, name)
+        others = [found[alike] for found in theirs.values() if alike in found]
         line = f"{name:<20}{figure:>9.2f} " + " ".join(f"{other:>12.2f}" for other in others)
         if others:
             lead = figure / max(others) if name in HIGHER_IS_BETTER else min(others) / figure
