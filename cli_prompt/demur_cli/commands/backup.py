@@ -8,7 +8,7 @@ from demur.client import store_url
 from demur.domain.errors import InputError
 from demur.store import backup
 from demur.store.database import Database
-from demur.store.schema import open_database
+from demur.store.schema import require_store, upgrade
 from demur_cli.options import json_option, setting, store_options
 from demur_cli.output import count, say, say_json
 
@@ -24,14 +24,17 @@ def command(file: Path, restore: bool, force: bool, as_json: bool) -> None:
 
     FILE is itself a SQLite store. It holds people's data and the ticket secret, so keep it private.
     """
-    url = store_url(setting("url"))
-    # A restore opens its store only once the backup is known to be whole.
-    with Database(url) if restore else open_database(url, create=False) as database:
+    with Database(store_url(setting("url"))) as database:
         if database.path and file.resolve() == database.path.resolve():
             raise InputError(f"{file} is the store itself. Name another file.")
-        if file.exists() and not (restore or force):
+        if restore:
+            totals = backup.restore(database, file)
+        elif file.exists() and not force:
             raise InputError(f"{file} exists. Add --restore to read it, or --force to replace it.")
-        totals = (backup.restore if restore else backup.back_up)(database, file)
+        else:
+            require_store(database)
+            upgrade(database)
+            totals = backup.back_up(database, file)
     if as_json:
         say_json(totals)
         return

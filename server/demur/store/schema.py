@@ -18,16 +18,22 @@ _LOCK = int.from_bytes(b"demur")
 def open_database(url: str | URL, *, create: bool = True) -> Database:
     database = Database(url)
     try:
-        if not create and database.path and not database.path.exists():
-            raise NoStoreError(
-                f"There is no store at {database.name}. Check the folder, and DEMUR_URL or --url. "
-                "To start one, declare a feature with demur feature, or try demur demo."
-            )
+        if not create:
+            require_store(database)
         upgrade(database)
     except BaseException:
         database.close()
         raise
     return database
+
+
+def require_store(database: Database) -> None:
+    """Connecting to a SQLite file that is absent would make it."""
+    if database.path and not database.path.exists():
+        raise NoStoreError(
+            f"There is no store at {database.name}. Check the folder, and DEMUR_URL or --url. "
+            "To start one, declare a feature with demur feature, or try demur demo."
+        )
 
 
 def revision(connection: Connection) -> str | None:
