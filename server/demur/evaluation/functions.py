@@ -51,7 +51,7 @@ def _takes(function: Callable[..., Any], parameters: Sequence[str]) -> bool:
 def call_function(function: Callable[..., Any], *arguments: Json) -> Json:
     """The output of a sync or async function on its own copy of the arguments. A crash is a failed call."""
     try:
-        output = awaited(function(*jsontext.loads(jsontext.dumps(list(arguments)))))
+        output = awaited(function(*jsontext.loads(jsontext.dumps(arguments))))
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         # A connection opened on import, as sqlite3's often is, refuses the threads of concurrent calls.
         threads = "same thread" in str(error) or "main thread" in str(error)

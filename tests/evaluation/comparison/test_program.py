@@ -107,6 +107,11 @@ def test_what_is_not_an_answer_judges_nothing(source, words):
     assert read_result(FOLDER)["unjudged"] == 8
 
 
+def test_no_call_is_made_after_five_failures_in_a_row():
+    done = judge("def judge(input, a, b): print('asked a model')", code=2)
+    assert done.stderr.count("asked a model") == 5
+
+
 def test_pairs_are_asked_at_once_when_that_is_wanted():
     source = "import threading\nall_in = threading.Barrier(4)\ndef judge(input, a, b):\n    all_in.wait(60)\n"
     assert judge(f"{source}    return {FAIR}", "--concurrency", 4).json()["judged"] == 8

@@ -1,7 +1,5 @@
 """Judging with a function. It is asked in both orders, since models tend to favour a position."""
 
-import queue
-import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -15,6 +13,7 @@ from demur.evaluation.comparison.judgements import (
     Judgement,
     Pair,
 )
+from demur.evaluation.replay.runners.common import call_all
 from demur.evaluation.replay.runners.function import FunctionRunner
 
 Result = tuple[Pair, Judgement | InputError]
@@ -31,15 +30,8 @@ class ProgramJudge:
         self._runner.close()
 
     def judge_all(self, pairs: Sequence[Pair]) -> Iterator[Result]:
-        """Each pair as it is done. A pair is started only when a result has been taken."""
-        done: queue.SimpleQueue[Result] = queue.SimpleQueue()
-        for place, pair in enumerate(pairs):
-            if place >= self._concurrency:
-                yield done.get()
-            # A daemon, so that Ctrl-C does not wait for a call that hangs.
-            threading.Thread(target=lambda pair=pair: done.put(self._try(pair)), daemon=True).start()
-        for _ in pairs[: self._concurrency]:
-            yield done.get()
+        """Each pair as it is done."""
+        return (result for _, result in call_all(self._try, pairs, self._concurrency))
 
     def _try(self, pair: Pair) -> Result:
         try:

@@ -28,7 +28,7 @@ def replay(
     inputs = [fixture.input for fixture in fixtures for _ in range(samples)]
     outputs: list[Json] = [None] * len(inputs)
     progress(0, len(inputs))
-    for done, (place, output) in enumerate(call_all(runner, inputs, concurrency), 1):
+    for done, (place, output) in enumerate(call_all(runner.call, inputs, concurrency), 1):
         outputs[place] = output
         progress(done, len(inputs))
 

@@ -6,14 +6,17 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 from demur.domain import jsontext, limits
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, quote
 from demur.evaluation.functions import frozen_output
+
+T = TypeVar("T")
+R = TypeVar("R")
 
 MOST_BYTES = limits.BATCH_BYTES
 
@@ -26,32 +29,37 @@ class Runner(Protocol):
         """End whatever is still running."""
 
 
-def call_all(runner: Runner, inputs: Sequence[Json], concurrency: int) -> Iterator[tuple[int, Json]]:
-    """Each input's place and its output, as the calls return."""
-    left = list(enumerate(inputs))[::-1]
-    done: queue.SimpleQueue[tuple[int, Json] | Exception] = queue.SimpleQueue()
+def call_all(call: Callable[[T], R], inputs: Sequence[T], concurrency: int) -> Iterator[tuple[int, R]]:
+    """Each input's place and its result, as the calls return.
+
+    Past the first `concurrency`, a call starts only when a result has been taken, so a reader that stops
+    pays for no more.
+    """
+    places = iter(range(len(inputs)))
+    wanted: queue.SimpleQueue[int | None] = queue.SimpleQueue()  # None ends a thread
+    done: queue.SimpleQueue[tuple[int, R] | Exception] = queue.SimpleQueue()
 
     def work() -> None:
-        while True:
+        while (place := wanted.get()) is not None:
             try:
-                place, input = left.pop()
-            except IndexError:
-                return
-            try:
-                done.put((place, runner.call(input)))
+                done.put((place, call(inputs[place])))
             except Exception as error:
                 done.put(error)
 
-    # Daemon threads, where an executor would make Ctrl-C wait for every call under way.
-    for _ in range(min(concurrency, len(inputs))):
-        threading.Thread(target=work, daemon=True).start()
+    threads = min(concurrency, len(inputs))
     try:
-        for _ in range(len(inputs)):
+        for _ in range(threads):
+            wanted.put(next(places))
+            # A daemon, where an executor would make Ctrl-C wait for every call under way.
+            threading.Thread(target=work, daemon=True).start()
+        for _ in inputs:
             if isinstance(finished := done.get(), Exception):
                 raise finished
             yield finished
+            wanted.put(next(places, None))
     finally:
-        left.clear()
+        for _ in range(threads):
+            wanted.put(None)
 
 
 def late(seconds: float) -> Json:

@@ -58,7 +58,7 @@ class _Worker:
                 return future
             number = next(self._numbers)
             self.pending[number] = future
-        self._requests.put(jsontext.line([number, list(arguments)]))
+        self._requests.put(jsontext.line([number, arguments]))
         return future
 
     def finish(self) -> None:
