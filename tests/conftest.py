@@ -8,7 +8,8 @@ from hypothesis import HealthCheck, settings
 
 from demur import Client
 from demur.store import tables
-from demur.store.database import Database
+from demur.store.connection.database import Database
+from support.api import BRIEF, THREADS
 from support.postgres import Postgres
 from support.server import Served
 
@@ -93,3 +94,13 @@ def client(request, _lasting_server):
         arguments = [] if request.param == "sqlite" else [request.getfixturevalue("postgres_url")]
     with Client(*arguments) as client:
         yield client
+
+
+@pytest.fixture
+def threads(client):
+    return client.feature("threads", **THREADS)
+
+
+@pytest.fixture
+def brief(client):
+    return client.feature("brief", **BRIEF)

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from cli.review_ui.scene import disagree, done, leave
 from demur import Client
 from demur.files.case_file import read_cases
-from morning.scene import disagree, done, leave
 from support.api import THREADS, request
 from support.console import blocks, run_console
 from support.server import Served
@@ -38,7 +38,7 @@ def test_the_readmes_five_lines_lead_to_a_case():
 
 
 def test_the_python_page(monkeypatch):
-    monkeypatch.setattr("demur.client.courier.WAIT_SECONDS", 60)
+    monkeypatch.setattr("demur.client.sender.WAIT_SECONDS", 60)
     names = {}
     exec("".join(blocks("python.md", "python")), names)
     with names["threads"].client:

@@ -9,7 +9,7 @@ import click
 from demur.domain.errors import DemurError, InputError
 from demur_cli.main import COMMANDS, help_text
 from demur_cli.options import store_options
-from demur_cli.output import tell
+from demur_cli.output import print_err
 
 BAD_INPUT, STORE_FAILED, INTERRUPTED = 2, 3, 130
 
@@ -57,13 +57,13 @@ def run(arguments: list[str]) -> int:
         error.show()
         return BAD_INPUT
     except click.Abort:
-        tell("Interrupted.")
+        print_err("Interrupted.")
         return INTERRUPTED
     except DemurError as error:
-        tell(f"Error: {error}")
+        print_err(f"Error: {error}")
         return BAD_INPUT if isinstance(error, InputError) else STORE_FAILED
     except OSError as error:
-        tell(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
+        print_err(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
         wrong_path = FileNotFoundError | PermissionError | IsADirectoryError | NotADirectoryError
         return BAD_INPUT if isinstance(error, wrong_path) else STORE_FAILED
     return code if isinstance(code, int) else 0

@@ -5,9 +5,9 @@ import re
 import sys
 
 from demur.domain.jsontext import Json
-from demur.evaluation.phrases import count
+from demur_cli.formatting import count
 
-__all__ = ["clean", "count", "one_line", "say", "say_json", "tell"]
+__all__ = ["clean", "count", "one_line", "print_err", "print_json", "print_out"]
 
 # Control characters, direction overrides, Unicode's line breaks and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -27,15 +27,15 @@ def one_line(text: str) -> str:
     return " ".join(clean(text).split())
 
 
-def say(text: str = "") -> None:
+def print_out(text: str = "") -> None:
     """Print a result."""
     print(clean(text), flush=True)
 
 
-def tell(text: str = "") -> None:
+def print_err(text: str = "") -> None:
     """Print progress, advice or an error."""
     print(clean(text), file=sys.stderr, flush=True)
 
 
-def say_json(value: Json) -> None:
+def print_json(value: Json) -> None:
     print(json.dumps(value, indent=2, allow_nan=False), flush=True)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from demur import Client, InputError
 from demur.store import secrets
-from demur.store.database import Database
+from demur.store.connection.database import Database
 from support.api import THREADS, Clock, checks, decision, dump, widget
 from support.command import demur
 

@@ -9,10 +9,10 @@ import random
 import sys
 from collections import Counter
 
-from demur.evaluation import statistics
-from demur.evaluation.comparison import figures
-from demur.evaluation.comparison.judgements import Judgement
-from demur.evaluation.comparison.manifest import Fixture, Manifest, Trial
+from demur_cli import statistics
+from demur_cli.compare import figures
+from demur_cli.compare.judgements import Judgement
+from demur_cli.compare.manifest import Fixture, Manifest, Trial
 
 SAMPLES, TOUCHY, FOLLOWS, STRAY = 3, 0.25, 0.7, 0.02
 LEANS = (0.5, 0.6, 0.7, 0.8, 0.9, 1.0)

@@ -15,7 +15,7 @@ from pathlib import Path
 from statistics import mean
 
 from demur import Client
-from demur.evaluation.report.figures import summarise
+from demur_cli.report.figures import summarise
 
 DATA = Path(__file__).resolve().parents[3] / "shared/data/relevance/chatreport_test_joined.csv"
 QUESTIONS, TARGET = 100, 15

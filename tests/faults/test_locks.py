@@ -17,7 +17,7 @@ def threads(postgres_url):
 
 
 def test_a_frozen_holder_of_the_lock_is_an_outage_for_answers_only(threads, postgres_url, monkeypatch):
-    monkeypatch.setattr("demur.store.work.WAIT_SECONDS", 0.05)
+    monkeypatch.setattr("demur.store.transaction.WAIT_SECONDS", 0.05)
     with psycopg.connect(postgres_url) as frozen:
         frozen.execute("SELECT 1 FROM features FOR NO KEY UPDATE")
         threads.record(**decision())

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from demur import Client
-from demur.client import courier
+from demur.client import sender
 from demur.domain import limits
 from support.api import THREADS, decision, items, rows
 from support.command import demur
@@ -61,8 +61,8 @@ def test_a_script_starts_while_demur_is_down_and_its_next_run_sends_what_it_left
 
 def test_a_server_that_never_replies_is_waited_for_once(monkeypatch):
     """The server never answers and the request outlasts the test, so only the bound can end these calls."""
-    monkeypatch.setattr("demur.client.remote._HURRIED", 3_600)
-    monkeypatch.setattr(courier, "_REST_SECONDS", 3_600)
+    monkeypatch.setattr("demur.client.http._HURRIED", 3_600)
+    monkeypatch.setattr(sender, "_REST_SECONDS", 3_600)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         with Client(f"http://127.0.0.1:{silent.getsockname()[1]}") as client:
 
@@ -114,7 +114,7 @@ def test_a_wrong_key_spools_instead_of_losing(served):
 
 
 def test_a_spool_that_cannot_even_be_looked_at_does_not_break_the_call(monkeypatch):
-    monkeypatch.setattr(courier, "WAIT_SECONDS", 60)
+    monkeypatch.setattr(sender, "WAIT_SECONDS", 60)
     monkeypatch.setenv("DEMUR_SPOOL", "x" * 300)  # fails as a forbidden folder does, even for root
     for url, stored in {"sqlite:///demur.db": True, "sqlite:///no/such.db": False}.items():
         with Client(url) as client:

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from demur import InputError
 from demur.domain.case import withdrawal
-from demur.files.case_export import export_cases
 from demur.files.case_file import read_cases
-from demur.files.lines import read_lines
+from demur.files.jsonl import read_lines
+from demur_cli.exporting.case_export import export_cases
 from support.logs import case_line, json_lines, json_values, mangled
 
 PATH = Path("cases.jsonl")

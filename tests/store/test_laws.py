@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
 from demur import Client, InputError, NotFoundError
-from demur.files.case_export import export_cases
 from demur.files.case_file import read_cases
+from demur_cli.exporting.case_export import export_cases
 from support.api import THREADS, decision, report, rows
 
 VERDICTS = THREADS["verdicts"]

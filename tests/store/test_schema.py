@@ -10,8 +10,8 @@ from alembic.migration import MigrationContext
 from sqlalchemy import inspect, text
 
 from demur import Client, InputError, UnavailableError
-from demur.store import schema
-from demur.store.database import Database
+from demur.store import migrate
+from demur.store.connection.database import Database
 from demur.store.indexes import metadata
 from support.api import THREADS, checks, decision, dump, rows
 from support.command import demur
@@ -37,10 +37,10 @@ def later_release(monkeypatch, tmp_path):
     """Gives this release one more migration, which rebuilds tables that have children."""
 
     def release(more=""):
-        folder = shutil.copytree(schema.MIGRATIONS, tmp_path / "migrations")
-        (folder / "versions" / "later.py").write_text(REBUILD.format(head=schema.HEAD, more=more))
-        monkeypatch.setattr(schema, "MIGRATIONS", folder)
-        monkeypatch.setattr(schema, "HEAD", "later")
+        folder = shutil.copytree(migrate.MIGRATIONS, tmp_path / "migrations")
+        (folder / "versions" / "later.py").write_text(REBUILD.format(head=migrate.HEAD, more=more))
+        monkeypatch.setattr(migrate, "MIGRATIONS", folder)
+        monkeypatch.setattr(migrate, "HEAD", "later")
 
     return release
 
@@ -63,8 +63,8 @@ def structure(url):
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(database_url):
-    with schema.open_database(database_url) as database, database.read() as connection:
-        assert schema.revision(connection) == schema.HEAD
+    with migrate.open_database(database_url) as database, database.read() as connection:
+        assert migrate.revision(connection) == migrate.HEAD
         assert compare_metadata(MigrationContext.configure(connection), metadata) == []
     migrated = structure(database_url)
     with Database(database_url) as database, database.write() as connection:
@@ -88,7 +88,7 @@ def test_an_older_database_is_upgraded_on_opening_and_loses_nothing(database_url
 )
 def test_a_failed_migration_changes_nothing(database_url, later_release, fault):
     fill(database_url)
-    before, head = dump(database_url), schema.HEAD
+    before, head = dump(database_url), migrate.HEAD
     later_release(f'op.execute("DELETE FROM pins"); op.drop_table("erasures"); {fault}')
     with Client(database_url) as client, pytest.raises(UnavailableError):
         client.features()
@@ -125,7 +125,7 @@ def test_nothing_but_a_disagreement_can_enter_its_table(database_url):
 
 
 def test_sqlite_is_durable_and_private():
-    with schema.open_database("sqlite:///demur.db") as database, database.write() as connection:
+    with migrate.open_database("sqlite:///demur.db") as database, database.write() as connection:
         names = ("journal_mode", "synchronous", "foreign_keys")
         assert [connection.scalar(text(f"PRAGMA {name}")) for name in names] == ["wal", 2, 1]
     assert stat.S_IMODE(Path("demur.db").stat().st_mode) == 0o600

@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 from demur import Client, NotFoundError
-from demur.store.database import Database
+from demur.store.connection.database import Database
 from support.api import THREADS, Clock, asked, checks, decision, in_force, items, report, rows
 from support.command import demur
 from support.server import Served, wait_for

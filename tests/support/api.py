@@ -8,7 +8,7 @@ import urllib3
 from sqlalchemy import text
 
 from demur.domain import clock
-from demur.store.database import Database
+from demur.store.connection.database import Database
 from demur.store.tables import metadata
 
 THREADS = {

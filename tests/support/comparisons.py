@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from demur.evaluation.comparison import pairing
-from demur.evaluation.comparison.result import read_result
+from demur_cli.compare import pairing
+from demur_cli.compare.result import read_result
 
 FOLDER = Path("cmp")
 

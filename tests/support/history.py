@@ -2,7 +2,7 @@
 
 from demur import Client
 from demur.store import keys
-from demur.store.database import Database
+from demur.store.connection.database import Database
 from support.api import BRIEF, THREADS, decision, items, report
 
 

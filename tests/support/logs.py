@@ -9,15 +9,15 @@ from typing import NamedTuple
 from hypothesis import strategies as st
 
 from demur.domain.checks import case_id
-from demur.domain.feature import Definition
-from demur.files.logs.findings import Findings
-from demur.files.logs.layout import Layout
-from demur.files.logs.reading import Log, checked
+from demur.domain.feature import FeatureDefinition
 from demur_cli import dispatch
+from demur_cli.importing.column_mapping import Layout
+from demur_cli.importing.findings import Findings
+from demur_cli.importing.reading import Log, checked
 from support.command import Result
 
-THREADS = Definition("verdict", ("comment", "upvote", "skip"), ("skip",))
-SELECTION = Definition("selection", ("include", "omit"), ("omit",))
+THREADS = FeatureDefinition("verdict", ("comment", "upvote", "skip"), ("skip",))
+SELECTION = FeatureDefinition("selection", ("include", "omit"), ("omit",))
 
 
 class Read(NamedTuple):

@@ -12,7 +12,7 @@ from pathlib import Path
 import urllib3
 
 from demur.store import keys
-from demur.store.schema import open_database
+from demur.store.migrate import open_database
 from support.command import DEMUR
 
 

@@ -3,7 +3,7 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-from demur.evaluation.replay.baseline import write_baseline
+from demur.replay.baseline import write_baseline
 from support.case_lines import day, verdict_case, write_app, write_lines
 
 LINES = [

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from markupsafe import Markup
 
 from demur.domain.inputs import public_title
-from demur.domain.outputs import read_output
+from demur.domain.outputs import parse_output
 from demur_widget import render_selection
 from widget.host import INPUT, SELECTION, TITLES
 
@@ -103,7 +103,7 @@ _scores = st.sampled_from([0, 0.5, None, "high", True, float("nan")])
     )
 )
 def test_it_renders_exactly_what_the_server_calls_ok(output):
-    reading = read_output("selection", ["include", "omit"], ["a", "b", "1"], output)
+    reading = parse_output("selection", ["include", "omit"], ["a", "b", "1"], output)
     try:
         html = render_selection({"items": [{"id": "a"}, {"id": "b"}, {"id": 1}]}, output, ticket="T")
     except ValueError:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
+from demur.domain.case import case_title
 from demur.domain.jsontext import JsonObject
-from demur.domain.wording import case_title
-from demur.evaluation.phrases import Table, few, figures
-from demur.evaluation.replay.baseline import FIXED, KNOWN, NEW, REGRESSION
-from demur.evaluation.replay.gate import Gate
-from demur.evaluation.replay.results import ERROR, PASSED, Result
-from demur_cli import sheet
-from demur_cli.output import count, one_line, say
+from demur.replay.baseline import FIXED, KNOWN, NEW, REGRESSION
+from demur.replay.gate import Gate
+from demur.replay.results import ERROR, PASSED, Result
+from demur_cli import report_printer
+from demur_cli.formatting import Table, few, figures
+from demur_cli.output import count, one_line, print_out
 
 _SECTIONS = (
     "Fixed",
@@ -25,11 +25,11 @@ _WIDEST = 500
 
 def print_results(gate: Gate, results: Sequence[Result], summary: JsonObject) -> None:
     if lines := list(_listing(gate, results)):
-        say("\n".join(lines))
+        print_out("\n".join(lines))
     if list(summary["domains"]) != [""]:
-        sheet.table(_domain_table(summary))
-        say()
-    sheet.title(_totals(summary))
+        report_printer.table(_domain_table(summary))
+        print_out()
+    report_printer.title(_totals(summary))
 
 
 def _listing(gate: Gate, results: Sequence[Result]) -> Iterator[str]:
@@ -37,7 +37,7 @@ def _listing(gate: Gate, results: Sequence[Result]) -> Iterator[str]:
     errors: dict[str, list[Result]] = {}
     for result in results:
         if result.outcome == ERROR:
-            errors.setdefault(result.misses[0].got, []).append(result)
+            errors.setdefault(result.failed_checks[0].got, []).append(result)
         else:
             sections.setdefault(_section(gate, result), []).append(result)
     for heading in filter(sections.__contains__, _SECTIONS):

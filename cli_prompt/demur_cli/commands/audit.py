@@ -5,15 +5,15 @@ from pathlib import Path
 import click
 
 from demur.domain.jsontext import JsonObject, quote
-from demur.evaluation.audit.findings import UNSOUND
-from demur.evaluation.audit.whole import audit
-from demur.evaluation.phrases import Table, few
-from demur.evaluation.shapes import SHAPES
 from demur.files.case_set import read_case_set
 from demur.files.run_file import read_run
-from demur_cli import sheet
+from demur_cli import report_printer
+from demur_cli.audit.findings import UNSOUND
+from demur_cli.audit.run import audit
+from demur_cli.formatting import Table, few
 from demur_cli.options import json_option
-from demur_cli.output import count, say, say_json, tell
+from demur_cli.output import count, print_err, print_json, print_out
+from demur_cli.shapes import SHAPES
 
 _LISTED = 10
 
@@ -31,11 +31,11 @@ def command(file: Path, runs: tuple[str, ...], as_json: bool) -> int:
     """
     result = audit(read_case_set(file), ((run, read_run(run)) for run in runs))
     if as_json:
-        say_json(result)
+        print_json(result)
     else:
         _print(result)
     if len(runs) == 1:
-        tell("Give a second run, of another model or prompt, to find the cases that every run fails.")
+        print_err("Give a second run, of another model or prompt, to find the cases that every run fails.")
     return 0 if result["sound"] else 1
 
 
@@ -43,27 +43,29 @@ def _print(result: JsonObject) -> None:
     for feature in result["features"]:
         _print_feature(feature)
     if result["runs"]:
-        sheet.table(Table(["Run", "passes"], [[run["run"], _share(run)] for run in result["runs"]]))
-        say()
+        report_printer.table(Table(["Run", "passes"], [[run["run"], _share(run)] for run in result["runs"]]))
+        print_out()
     for finding in result["findings"]:
         _print_finding(finding, named=len(result["features"]) > 1)
     faults = sum(finding["severity"] == UNSOUND for finding in result["findings"])
     verdict = f"Unsound: {count(faults, 'finding')}" if faults else "Nothing unsound"
-    sheet.title(f"{verdict}, and {count(len(result['findings']) - faults, 'warning')}.")
+    report_printer.title(f"{verdict}, and {count(len(result['findings']) - faults, 'warning')}.")
 
 
 def _print_feature(feature: JsonObject) -> None:
     cases, inputs, pins = (count(feature[f"{noun}s"], noun) for noun in ("case", "input", "pin"))
-    sheet.title(f"{feature['feature'] or 'Cases'}: {cases} on {inputs}, {pins}")
-    say()
-    sheet.table(Table(["Cheat", "passes"], [[cheat["cheat"], _share(cheat)] for cheat in feature["cheats"]]))
-    say()
+    report_printer.title(f"{feature['feature'] or 'Cases'}: {cases} on {inputs}, {pins}")
+    print_out()
+    report_printer.table(
+        Table(["Cheat", "passes"], [[cheat["cheat"], _share(cheat)] for cheat in feature["cheats"]])
+    )
+    print_out()
     rows = []
     for name, shape in feature["shapes"].items():
         how = ", ".join(f"{len(shape[way]):,} {way}" for way in ("detected", "pinned") if shape[way])
         rows.append([name, how or f"none ({SHAPES[name]})"])
-    sheet.table(Table(["Shape", "cases"], rows, labels=2))
-    say()
+    report_printer.table(Table(["Shape", "cases"], rows, labels=2))
+    print_out()
 
 
 def _share(score: JsonObject) -> str:
@@ -83,8 +85,8 @@ def _print_finding(finding: JsonObject, *, named: bool) -> None:
     elif finding["cases"]:
         _labelled("  cases", few(finding["cases"], _LISTED))
     _labelled("  fix", finding["fix"])
-    say()
+    print_out()
 
 
 def _labelled(label: str, text: str) -> None:
-    sheet.paragraph(text, f"{label:<9}")
+    report_printer.paragraph(text, f"{label:<9}")

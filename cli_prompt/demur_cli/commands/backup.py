@@ -7,10 +7,10 @@ import click
 from demur.client import store_url
 from demur.domain.errors import InputError
 from demur.store import backup
-from demur.store.database import Database
-from demur.store.schema import require_store, upgrade
+from demur.store.connection.database import Database
+from demur.store.migrate import require_store, upgrade
 from demur_cli.options import json_option, setting, store_options
-from demur_cli.output import count, say, say_json
+from demur_cli.output import count, print_json, print_out
 
 
 @click.command("backup")
@@ -36,7 +36,7 @@ def command(file: Path, restore: bool, force: bool, as_json: bool) -> None:
             upgrade(database)
             totals = backup.back_up(database, file)
     if as_json:
-        say_json(totals)
+        print_json(totals)
         return
     what = ", ".join(count(number, name[:-1]) for name, number in totals.items())
-    say(f"Restored {what} into {database.name}." if restore else f"Backed up {what} to {file}.")
+    print_out(f"Restored {what} into {database.name}." if restore else f"Backed up {what} to {file}.")

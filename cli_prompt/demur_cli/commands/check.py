@@ -12,21 +12,21 @@ import click
 from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject, quote
-from demur.evaluation.phrases import few
-from demur.evaluation.replay.baseline import Baseline, accepted, read_baseline, write_baseline
-from demur.evaluation.replay.gate import Gate, current_rules
-from demur.evaluation.replay.junit import write_junit
-from demur.evaluation.replay.run import replay
-from demur.evaluation.replay.runners.command import CommandRunner
-from demur.evaluation.replay.runners.common import Runner
-from demur.evaluation.replay.runners.function import FunctionRunner
 from demur.files.case_set import features_of, of_feature, read_case_set, refuse_case_file
 from demur.files.run_file import write_run
+from demur.replay.baseline import Baseline, accepted, read_baseline, write_baseline
+from demur.replay.gate import Gate, current_rules
 from demur.replay_mode import replaying
+from demur_cli.checking.junit import write_junit
 from demur_cli.checking.progress import Progress
+from demur_cli.checking.run import replay
 from demur_cli.checking.summary import print_results
+from demur_cli.formatting import few
 from demur_cli.options import json_option, timeout_option
-from demur_cli.output import count, say_json, tell
+from demur_cli.output import count, print_err, print_json
+from demur_cli.runners.command import CommandRunner
+from demur_cli.runners.common import Runner
+from demur_cli.runners.function import FunctionRunner
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 _HEADER = re.compile(r"([\w!#$%&'*+.^`|~-]+):[ \t]*([\t -~]*)", re.ASCII)
@@ -96,7 +96,7 @@ def command(
     in_force = read_case_set(file)
     cases = _chosen(of_feature(in_force, feature), domains, ids)
     if len(features := features_of(cases)) > 1:
-        tell(f"Note: the cases of {few(features)} all go to one function. Choose with --feature NAME.")
+        print_err(f"Note: the cases of {few(features)} all go to one function. Choose with --feature NAME.")
     before = _baseline(baseline, accept) if baseline else None
     gate = Gate(before, current_rules(in_force, rule_version), fail_new)
     _prepare({"--baseline": baseline, "--save": save, "--junit": junit})
@@ -113,10 +113,10 @@ def command(
         write_baseline(baseline, accepted(before or {}, run.results, (case.id for case in in_force)))
     summary = gate.summary(run.results)
     if as_json:
-        say_json({**summary, "accepted": accept})
+        print_json({**summary, "accepted": accept})
     else:
         print_results(gate, run.results, summary)
-    tell(_outcome(summary, baseline, accept))
+    print_err(_outcome(summary, baseline, accept))
     return 0 if accept or summary["ok"] else 1
 
 
@@ -163,7 +163,7 @@ def _runner(
     if [function, program, endpoint].count(None) != 2:
         raise click.UsageError("Give one of --run MODULE:FUNCTION, --command COMMAND and --endpoint URL.")
     if endpoint is not None:
-        from demur.evaluation.replay.runners.url import UrlRunner  # urllib3 is slow to import
+        from demur_cli.runners.url import UrlRunner  # urllib3 is slow to import
 
         return UrlRunner(endpoint, dict(map(_header, headers)), timeout=timeout, concurrency=concurrency)
     if headers:

@@ -9,11 +9,11 @@ import click
 
 from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject
-from demur.evaluation.comparison import judgements
-from demur.evaluation.comparison.judgements import DEFERRED, Judgement, Pair
-from demur.evaluation.phrases import Table
+from demur_cli.compare import judgements
+from demur_cli.compare.judgements import DEFERRED, Judgement, Pair
+from demur_cli.formatting import Table
 from demur_cli.options import json_option, timeout_option
-from demur_cli.output import count, say, say_json, tell
+from demur_cli.output import count, print_err, print_json, print_out
 
 _PATH = click.Path(path_type=Path)
 _FAILURES_IN_A_ROW = 5
@@ -45,21 +45,21 @@ def start(
     as_json: bool,
 ) -> None:
     """Pair two run files, with their sides and order shuffled."""
-    from demur.evaluation.comparison import pairing
+    from demur_cli.compare import pairing
 
     started = pairing.start(folder, old, new, control=control, margin=margin, ignore=ignore)
     fixtures, to_judge = started.manifest.fixtures, len(started.pairs)
     trials = [trial for fixture in fixtures for trial in fixture.change]
     identical = sum(trial.pair is None for trial in trials)
     for warning in started.warnings:
-        tell(f"Warning: {warning}")
+        print_err(f"Warning: {warning}")
     if as_json:
         sizes = {"fixtures": len(fixtures), "pairs": len(trials), "identical": identical}
-        say_json({**sizes, "to_judge": to_judge, "warnings": started.warnings})
+        print_json({**sizes, "to_judge": to_judge, "warnings": started.warnings})
         return
-    say(f"{count(len(fixtures), 'fixture')}, {count(len(trials), 'pair')}: {identical:,} identical.")
+    print_out(f"{count(len(fixtures), 'fixture')}, {count(len(trials), 'pair')}: {identical:,} identical.")
     extra = f", of which the control adds {to_judge - len(trials) + identical:,}" if control else ""
-    say(f"{count(to_judge, 'pair')} to judge{extra}.")
+    print_out(f"{count(to_judge, 'pair')} to judge{extra}.")
     _suggest("judge" if to_judge else "report", folder)
 
 
@@ -86,11 +86,15 @@ def judge(folder: Path, spec: str | None, concurrency: int, timeout: float, as_j
     judged, unjudged = len(given) - deferred, len(pairs) - len(given)
     biased = sum(judgement.position_bias for judgement in given)
     if as_json:
-        say_json({"judged": judged, "deferred": deferred, "unjudged": unjudged, "position_bias": biased})
+        print_json({"judged": judged, "deferred": deferred, "unjudged": unjudged, "position_bias": biased})
     else:
-        say(f"{judged:,} of {count(len(pairs), 'pair')} judged, {deferred:,} deferred, {unjudged:,} to go.")
+        print_out(
+            f"{judged:,} of {count(len(pairs), 'pair')} judged, {deferred:,} deferred, {unjudged:,} to go."
+        )
         if biased:
-            say(f"Position bias: {count(biased, 'answer')} changed with the order, so counted as equivalent.")
+            print_out(
+                f"Position bias: {count(biased, 'answer')} changed with the order, so counted as equivalent."
+            )
     if errors:
         raise InputError(
             f"The function failed on {count(len(errors), 'pair')}. The first time, {errors[0]}\n"
@@ -103,8 +107,8 @@ def _ask_person(folder: Path, pairs: list[Pair], standing: dict[str, Judgement])
     from demur_cli.terminal.check import require_terminal
 
     require_terminal("Judging", "Run it in one, or name a judge function with --with MODULE:FUNCTION.")
-    from demur_cli.judging.screen import JudgeScreen
-    from demur_cli.judging.sitting import Sitting
+    from demur_cli.compare.judge_ui.screen import JudgeScreen
+    from demur_cli.compare.judge_ui.session import Sitting
     from demur_cli.terminal.screen import run
 
     run(JudgeScreen(Sitting(folder, pairs, standing)))
@@ -113,7 +117,7 @@ def _ask_person(folder: Path, pairs: list[Pair], standing: dict[str, Judgement])
 def _ask_program(
     folder: Path, pairs: list[Pair], spec: str, concurrency: int, timeout: float
 ) -> list[InputError]:
-    from demur.evaluation.comparison.program import ProgramJudge
+    from demur_cli.compare.program import ProgramJudge
 
     errors = []
     in_a_row = 0
@@ -141,62 +145,62 @@ def _ask_program(
 @json_option
 def report(folder: Path, html: Path | None, as_json: bool) -> int:
     """Unblind, and say what the comparison shows. Exits 1 if it is a regression or inconclusive."""
-    from demur.evaluation.comparison.figures import INCONCLUSIVE, REGRESSION
-    from demur.evaluation.comparison.page import page
-    from demur.evaluation.comparison.result import read_result
-    from demur.evaluation.pages import write_page
+    from demur_cli.compare.figures import INCONCLUSIVE, REGRESSION
+    from demur_cli.compare.page import page
+    from demur_cli.compare.result import read_result
+    from demur_cli.html import write_page
 
     result = read_result(folder)
     if html:
         write_page(html, page(result))
-    (say_json if as_json else _print)(result)
+    (print_json if as_json else _print)(result)
     if html:
-        tell(f"Wrote {html}.")
+        print_err(f"Wrote {html}.")
     return int(result["verdict"] in (REGRESSION, INCONCLUSIVE))
 
 
 def _print(result: JsonObject) -> None:
-    from demur.evaluation.comparison import tables, wording
-    from demur_cli import sheet
+    from demur_cli import report_printer
+    from demur_cli.compare import messages, tables
 
-    sheet.title("Floor")
-    sheet.paragraph(wording.floor(result))
+    report_printer.title("Floor")
+    report_printer.paragraph(messages.floor(result))
     floor = tables.floor(result)
     listed = result["floor"]["new_broke"] + _FIXED_LISTED
-    sheet.table(Table(floor.header, floor.rows[:listed], labels=floor.labels))
+    report_printer.table(Table(floor.header, floor.rows[:listed], labels=floor.labels))
     if more := len(floor.rows[listed:]):
-        sheet.paragraph(f"And {more:,} more fixed, which --json and --html list.")
-    sheet.heading("Pairs")
-    sheet.table(tables.pairs(tables.arms(result)))
-    sheet.paragraph(wording.size(result))
+        report_printer.paragraph(f"And {more:,} more fixed, which --json and --html list.")
+    report_printer.heading("Pairs")
+    report_printer.table(tables.pairs(tables.arms(result)))
+    report_printer.paragraph(messages.size(result))
     if result["control"]:
-        sheet.paragraph(wording.noise(result))
+        report_printer.paragraph(messages.noise(result))
     if result["differences"]:
-        sheet.heading("Material differences")
+        report_printer.heading("Material differences")
     for difference in result["differences"]:
         where = f"{difference['fixture']}, sample {difference['sample']}"
         where += f", in {difference['domain']}" if difference["domain"] else ""
         lead = f"  {difference['worse']} worse  "
-        sheet.paragraph(f"{where}: {difference['title']}", lead)
+        report_printer.paragraph(f"{where}: {difference['title']}", lead)
         if difference["note"]:
-            sheet.paragraph(
+            report_printer.paragraph(
                 f"Note ({difference['old_side'].upper()} was old): {difference['note']}", " " * len(lead)
             )
-    sheet.heading("Test by fixture")
-    sheet.paragraph(wording.sign_test(result))
+    report_printer.heading("Test by fixture")
+    report_printer.paragraph(messages.sign_test(result))
     if result["margin"]:
-        sheet.paragraph(wording.margin(result))
+        report_printer.paragraph(messages.margin(result))
     if result["domains"]:
-        sheet.heading("By domain")
-        sheet.table(tables.pairs(result["domains"]))
-        say()
-        sheet.table(tables.domain_tests(result))
-    sheet.heading("Limits")
+        report_printer.heading("By domain")
+        report_printer.table(tables.pairs(result["domains"]))
+        print_out()
+        report_printer.table(tables.domain_tests(result))
+    report_printer.heading("Limits")
     for limit in result["limits"]:
-        sheet.bullet(limit)
-    sheet.heading(f"Verdict: {result['verdict']}")
-    sheet.paragraph(result["claim"])
+        report_printer.bullet(limit)
+    report_printer.heading(f"Verdict: {result['verdict']}")
+    report_printer.paragraph(result["claim"])
 
 
 def _suggest(step: str, folder: Path) -> None:
-    tell(f"Next: demur compare {step} {shlex.quote(str(folder))}")
+    print_err(f"Next: demur compare {step} {shlex.quote(str(folder))}")

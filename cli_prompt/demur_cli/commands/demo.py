@@ -15,12 +15,12 @@ def command(web: bool, port: int | None) -> None:
     a scripted morning.
     """
     if web:
-        from demur_cli import web_demo
+        from demur_cli.demo.web import run
 
-        web_demo.run(port=port or 0)
+        run(port=port or 0)
     elif port is not None:
         raise click.UsageError("--port is for the web demo. Add --web.")
     else:
-        from demur_cli.demo.play import play
+        from demur_cli.demo.terminal.play import play
 
         play()

@@ -3,7 +3,7 @@
 import click
 
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import count, say, say_json, tell
+from demur_cli.output import count, print_err, print_json, print_out
 
 
 @click.command("erase")
@@ -22,12 +22,14 @@ def command(subject: str, compact: bool, as_json: bool) -> None:
     """
     removed = connect().erase(subject, compact=compact)
     if as_json:
-        say_json(removed)
+        print_json(removed)
     else:
         decisions, answers, cases = (
             count(removed[f"{noun}s"], noun) for noun in ("decision", "answer", "case")
         )
-        say(f"Erased {decisions}, {answers} given as a viewer and {cases}. Their tickets are void.")
+        print_out(f"Erased {decisions}, {answers} given as a viewer and {cases}. Their tickets are void.")
     if not any(removed.values()):
-        tell("Nothing was held under that name. If you expected more, check the name and DEMUR_URL.")
-    tell("Export each case file again to take their text out of it. Git history and backups still hold it.")
+        print_err("Nothing was held under that name. If you expected more, check the name and DEMUR_URL.")
+    print_err(
+        "Export each case file again to take their text out of it. Git history and backups still hold it."
+    )

@@ -5,13 +5,13 @@ from pathlib import Path
 import click
 
 from demur.domain.errors import InputError
-from demur.files.case_export import export_cases
 from demur.files.case_set import is_case_file
-from demur.files.targets import FORMATS
 from demur_cli.advice import store_flags
 from demur_cli.exporting import summary
+from demur_cli.exporting.case_export import export_cases
+from demur_cli.exporting.targets import FORMATS
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import say, say_json, tell
+from demur_cli.output import print_err, print_json, print_out
 
 
 @click.command("export")
@@ -76,7 +76,7 @@ def command(
             path,
             lambda: feature.cases(unconfirmed=unconfirmed),
             per_direction=per_direction,
-            waiting=lambda: tell(f"Waiting for another export to {path} to finish…"),
+            waiting=lambda: print_err(f"Waiting for another export to {path} to finish…"),
         )
         report = summary.Report(name, path, exported, store, unconfirmed)
     else:
@@ -90,10 +90,10 @@ def command(
         report = summary.Report(name, written.files[0], exported, store, unconfirmed, written)
 
     if as_json:
-        say_json({"format": format, **report.to_json()})
+        print_json({"format": format, **report.to_json()})
     else:
-        say("\n".join(report.lines()))
+        print_out("\n".join(report.lines()))
     for warning in report.warnings():
-        tell(warning)
+        print_err(warning)
     if feature and (step := report.next_step(store_flags(feature))):
-        tell(f"Next: {step}")
+        print_err(f"Next: {step}")

@@ -8,9 +8,9 @@ from demur import Client, NotFoundError
 from demur.domain import limits
 from demur.domain.errors import InputError, NoStoreError
 from demur.domain.jsontext import JsonObject
-from demur.files.logs.encoding import open_text
+from demur_cli.importing.encoding import open_text
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import count, one_line, say, say_json, tell
+from demur_cli.output import count, one_line, print_err, print_json, print_out
 
 _NEEDED = {"kind", "rule"}  # to declare a new feature
 
@@ -78,7 +78,7 @@ def command(
         return
     client = connect(create=changes.keys() >= _NEEDED)
     feature = _declare(client, name, changes) if changes else client.feature(name).describe()
-    say_json(feature) if as_json else say(_describe(feature, whole=not changes))
+    print_json(feature) if as_json else print_out(_describe(feature, whole=not changes))
 
 
 def _split(text: str | None) -> list[str]:
@@ -108,9 +108,9 @@ def _declare(client: Client, name: str, changes: JsonObject) -> JsonObject:
         fields["hidden"] = [verdict for verdict in fields.get("hidden", ()) if verdict in changes["verdicts"]]
     feature = client.feature(**{**fields, **changes, "name": name}).describe()
     if before is None:
-        tell(f"Declared {name}.")
+        print_err(f"Declared {name}.")
     else:
-        tell(
+        print_err(
             f"{name} is unchanged." if feature["version"] == before else f"Declared a new version of {name}."
         )
     return feature
@@ -137,10 +137,10 @@ def _list(client: Client, as_json: bool) -> None:
     except NoStoreError as error:
         why_none = str(error)
     if as_json:
-        say_json({"features": features})
+        print_json({"features": features})
         return
     width = max((len(feature["name"]) for feature in features), default=0)
     for feature in features:
-        say(f"{feature['name']:<{width}}  version {feature['version']}  {_verdicts(feature)}")
+        print_out(f"{feature['name']:<{width}}  version {feature['version']}  {_verdicts(feature)}")
     if not features:
-        tell(why_none)
+        print_err(why_none)

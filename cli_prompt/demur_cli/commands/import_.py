@@ -12,16 +12,16 @@ import click
 
 from demur.domain import jsontext
 from demur.domain.errors import ForbiddenError, InputError, UnavailableError
-from demur.domain.feature import Definition
-from demur.files.logs.findings import Findings
-from demur.files.logs.layout import Layout, Pairs
-from demur.files.logs.reading import Log, checked
-from demur.files.logs.staging import Staging
+from demur.domain.feature import FeatureDefinition
 from demur_cli.advice import store_flags
+from demur_cli.importing.column_mapping import Layout, Pairs
+from demur_cli.importing.findings import Findings
+from demur_cli.importing.reading import Log, checked
 from demur_cli.importing.sending import Sent, send
+from demur_cli.importing.staging import Staging
 from demur_cli.importing.summary import Report
 from demur_cli.options import Command, connect, json_option, store_options
-from demur_cli.output import count, say, say_json, tell
+from demur_cli.output import count, print_err, print_json, print_out
 
 if TYPE_CHECKING:
     from demur import Feature
@@ -105,7 +105,7 @@ def command(
     """
     layout = _layout(columns)
     feature = connect().feature(name)
-    definition = Definition.from_json(feature.describe())
+    definition = FeatureDefinition.from_json(feature.describe())
     if layout and layout.judgement and not dry_run:
         _check_may_answer(feature)
     with ExitStack() as stack:
@@ -113,20 +113,20 @@ def command(
             log = Log(path, layout, where, encoding, id_prefix)
             staging, found = stack.enter_context(checked(log, definition, lambda: bar.update(1)))
         for note in found.notes:
-            tell(f"Note: {note}")
+            print_err(f"Note: {note}")
         if dry_run:
             _preview(staging, found, as_json)
             return
         sent = _send(feature, staging)
     report = Report(name, definition.keep_days, layout, found, sent)
     if as_json:
-        say_json(report.to_json())
+        print_json(report.to_json())
     else:
-        say("\n".join(report.lines()))
+        print_out("\n".join(report.lines()))
     if refusal := report.refusal():
         raise InputError(refusal)
     if step := report.next_step():
-        tell(f"Next: {step}{store_flags(feature)}")
+        print_err(f"Next: {step}{store_flags(feature)}")
 
 
 def _layout(columns: dict[str, Any]) -> Layout | None:
@@ -163,7 +163,7 @@ def _send(feature: "Feature", staging: Staging) -> Sent:
     except UnavailableError as error:
         raise UnavailableError(f"{error}\n{_unfinished(sent, staging)}") from None
     except KeyboardInterrupt:
-        tell(_unfinished(sent, staging))
+        print_err(_unfinished(sent, staging))
         raise
     return sent
 
@@ -179,9 +179,11 @@ def _preview(staging: Staging, found: Findings, as_json: bool) -> None:
     first = next(iter(staging), None)
     decision = jsontext.loads(first.body) if first else None
     if as_json:
-        say_json({"rows": found.rows, "decisions": staging.entries, "first": decision})
+        print_json({"rows": found.rows, "decisions": staging.entries, "first": decision})
         return
-    say(f"{count(found.rows, 'row')} would make {count(staging.entries, 'decision')}. Nothing was written.")
+    print_out(
+        f"{count(found.rows, 'row')} would make {count(staging.entries, 'decision')}. Nothing was written."
+    )
     if first:
-        say(f"The first, from line {first.line}:")
-        say(json.dumps(decision, indent=2, ensure_ascii=False))
+        print_out(f"The first, from line {first.line}:")
+        print_out(json.dumps(decision, indent=2, ensure_ascii=False))

@@ -2,14 +2,14 @@
 
 import click
 
-from demur import sealing
+from demur import tickets
 from demur.client import store_url
 from demur.domain.errors import InputError, NoStoreError
 from demur.store import keys, secrets
-from demur.store.database import Database
-from demur.store.schema import open_database
+from demur.store.connection.database import Database
+from demur.store.migrate import open_database
 from demur_cli.options import json_option, setting, store_options
-from demur_cli.output import one_line, say, say_json, tell
+from demur_cli.output import one_line, print_err, print_json, print_out
 
 
 def _database(*, create: bool = False) -> Database:
@@ -37,8 +37,8 @@ def create(name: str, role: str, as_json: bool) -> None:
     admin   does everything, including rulings and erasure
     """
     key = keys.create(_database(create=True), name, role)
-    say_json({"name": name, "role": role, "key": key}) if as_json else say(key)
-    tell("Only its hash is stored, so it cannot be shown again. Callers set it as DEMUR_KEY.")
+    print_json({"name": name, "role": role, "key": key}) if as_json else print_out(key)
+    print_err("Only its hash is stored, so it cannot be shown again. Callers set it as DEMUR_KEY.")
 
 
 @command.command("list")
@@ -52,13 +52,13 @@ def list_keys(as_json: bool) -> None:
     except NoStoreError as error:
         why_none = str(error)
     if as_json:
-        say_json({"keys": found})
+        print_json({"keys": found})
         return
     for key in found:
         state = f"revoked {key['revoked'][:10]}" if key["revoked"] else f"created {key['created'][:10]}"
-        say(f"{key['role']:<8}{state}  {one_line(key['name'])}")
+        print_out(f"{key['role']:<8}{state}  {one_line(key['name'])}")
     if not found:
-        tell(why_none)
+        print_err(why_none)
 
 
 @command.command()
@@ -68,7 +68,7 @@ def list_keys(as_json: bool) -> None:
 def revoke(name: str, as_json: bool) -> None:
     """Revoke the key NAME, at once and on every server. Its answers stay."""
     keys.revoke(_database(), name)
-    say_json({"revoked": name}) if as_json else say(f"Revoked the key of {one_line(name)}.")
+    print_json({"revoked": name}) if as_json else print_out(f"Revoked the key of {one_line(name)}.")
 
 
 @command.command("rotate-secret")
@@ -77,11 +77,13 @@ def revoke(name: str, as_json: bool) -> None:
 @store_options
 def rotate_secret(void: bool, as_json: bool) -> None:
     """Seal tickets with a new secret. Live tickets keep working."""
-    if sealing.shared_secrets():
+    if tickets.shared_secrets():
         raise InputError(
             "DEMUR_SECRET is set, so tickets are sealed with it. To rotate it, add the new secret to its "
             "comma-separated list on every server, and then put it first everywhere."
         )
     secrets.rotate(_database(), void=void)
     old = "Earlier tickets are void." if void else "Earlier tickets work until they expire."
-    say_json({"rotated": True, "voided": void}) if as_json else say(f"New tickets use a new secret. {old}")
+    print_json({"rotated": True, "voided": void}) if as_json else print_out(
+        f"New tickets use a new secret. {old}"
+    )

@@ -4,10 +4,10 @@ import click
 
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
-from demur.evaluation.shapes import SHAPES
 from demur_cli.advice import store_flags
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import count, say, say_json, tell
+from demur_cli.output import count, print_err, print_json, print_out
+from demur_cli.shapes import SHAPES
 
 _SUGGESTED = "\n".join(f"  {shape:<24}{gloss}" for shape, gloss in SHAPES.items())
 
@@ -46,9 +46,9 @@ def command(
         if not removed:
             what = quote(decision) if item is None else f"item {quote(item)} of {quote(decision)}"
             raise NotFoundError(f"There is no pin on {what}, so nothing was removed. Check the id.")
-        say_json({"removed": removed}) if as_json else say(f"Removed {count(removed, 'pin')}.")
+        print_json({"removed": removed}) if as_json else print_out(f"Removed {count(removed, 'pin')}.")
     else:
         cases = feature.pin(decision, item=item, shape=shape, note=note)
         lines = [f"Pinned {count(len(cases), 'case')} as {shape}:", *(f"  {case}" for case in cases)]
-        say_json({"cases": cases}) if as_json else say("\n".join(lines))
-    tell(f"Update the case file with: demur export {name} cases.jsonl{store_flags(feature)}")
+        print_json({"cases": cases}) if as_json else print_out("\n".join(lines))
+    print_err(f"Update the case file with: demur export {name} cases.jsonl{store_flags(feature)}")

@@ -3,7 +3,7 @@
 import click
 
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import count, say, say_json, tell
+from demur_cli.output import count, print_err, print_json, print_out
 
 
 @click.command("prune")
@@ -19,9 +19,9 @@ def command(name: str | None, as_json: bool) -> None:
     names = [name] if name else [feature["name"] for feature in client.features()]
     deleted = {each: client.feature(each).prune() for each in names}
     if as_json:
-        say_json({"deleted": sum(deleted.values()), "features": deleted})
+        print_json({"deleted": sum(deleted.values()), "features": deleted})
         return
     for each, number in deleted.items():
-        say(f"{each}: deleted {count(number, 'decision')}.")
+        print_out(f"{each}: deleted {count(number, 'decision')}.")
     if not names:
-        tell("No feature is declared, so there is nothing to prune.")
+        print_err("No feature is declared, so there is nothing to prune.")

@@ -13,7 +13,7 @@ from demur.domain.jsontext import quote
 from demur_cli.advice import store_flags
 from demur_cli.dispatch import STORE_FAILED
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import say_json
+from demur_cli.output import print_json
 from demur_cli.terminal.check import require_terminal
 
 
@@ -42,9 +42,9 @@ def command(name: str | None, as_json: bool, **flags: Any) -> int:
     On an item, a agrees, x disagrees and Enter defers. D defers the rest, u undoes and ? shows all the keys.
     Each answer is saved as it is given.
     """
-    from demur_cli.morning.run import sit
-    from demur_cli.morning.summary import say_summary, tell_next_steps
-    from demur_cli.morning.wanted import Wanted
+    from demur_cli.review_ui.query import Wanted
+    from demur_cli.review_ui.run import sit
+    from demur_cli.review_ui.summary import say_summary, tell_next_steps
 
     wanted = Wanted(**flags)
     require_terminal(
@@ -61,7 +61,7 @@ def command(name: str | None, as_json: bool, **flags: Any) -> int:
         if left or summary.unsaved:
             break
     if as_json:
-        say_json(asdict(summaries[0]) if name is not None else {"reviews": list(map(asdict, summaries))})
+        print_json(asdict(summaries[0]) if name is not None else {"reviews": list(map(asdict, summaries))})
     return STORE_FAILED if summaries[-1].unsaved else 0
 
 

@@ -5,7 +5,7 @@ import re
 
 import click
 
-from demur.api.serving import Server
+from demur.api.server import Server
 from demur.api.settings import Settings
 from demur.client import store_url
 from demur.domain import clock, limits

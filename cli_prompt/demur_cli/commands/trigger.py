@@ -6,10 +6,10 @@ import click
 
 from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject, quote
-from demur.evaluation.phrases import NO_DOMAIN, Table, few, figures, fraction
-from demur.evaluation.trigger import PASS, Thresholds, try_trigger
+from demur_cli.formatting import NO_DOMAIN, Table, few, figures, fraction
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import count, say_json
+from demur_cli.output import count, print_json
+from demur_cli.trigger.evaluate import PASS, Thresholds, try_trigger
 
 _DEFAULT = Thresholds()
 
@@ -52,17 +52,17 @@ def command(
             f"{name} holds no explicit answer{where} to try it on.{advice} "
             f"To give answers: demur review {name}"
         )
-    (say_json if as_json else _print)({"feature": name, "domain": domain, **result})
+    (print_json if as_json else _print)({"feature": name, "domain": domain, **result})
     return int(result["verdict"] != PASS)
 
 
 def _print(result: JsonObject) -> None:
-    from demur_cli import sheet
+    from demur_cli import report_printer
 
     then, least = result["then"], result["thresholds"]
     where = "" if result["domain"] is None else f" in {result['domain']}"
-    sheet.title(f"When an item{where} says {quote(result['when'], 200)}, it should be {then}")
-    sheet.paragraph(
+    report_printer.title(f"When an item{where} says {quote(result['when'], 200)}, it should be {then}")
+    report_printer.paragraph(
         f"It matches {result['matched']:,} of {count(result['items'], 'answered item')}. It would fix "
         f"{count(result['fixes'], 'disagreement')} and break {count(result['breaks'], 'right verdict')}."
     )
@@ -71,27 +71,29 @@ def _print(result: JsonObject) -> None:
         ["recall", f"disagreements for {then} that it fixes", _recall(result), f"{least['recall']:g}"],
         ["base rate", f"items that should be {then}", fraction(result["wanted"], result["items"]), ""],
     ]
-    sheet.heading("Figures")
-    sheet.table(Table(["", "the share of", "found", "needed"], rows, labels=2))
+    report_printer.heading("Figures")
+    report_printer.table(Table(["", "the share of", "found", "needed"], rows, labels=2))
     domains = result["domains"] if len(result["domains"]) > 1 else {}
     if domains:
-        sheet.heading("By domain")
+        report_printer.heading("By domain")
         rows = [
             [name, d["verdict"], _precision(d), _recall(d), *figures(d, "breaks")]
             for name, d in domains.items()
         ]
-        sheet.table(Table(["domain", "", "precision", "recall", "breaks"], rows, labels=2))
+        report_printer.table(Table(["domain", "", "precision", "recall", "breaks"], rows, labels=2))
     if result["false_positives"]:
-        sheet.heading(f"False positives ({len(result['false_positives']):,})")
+        report_printer.heading(f"False positives ({len(result['false_positives']):,})")
     for wrong in result["false_positives"]:
-        sheet.bullet(f"{wrong['title']} [{wrong['decision']}, {wrong['item']}] should be {wrong['expected']}")
-        sheet.paragraph(f"“{wrong['words']}” in {wrong['field']}: {wrong['excerpt']}", "      ")
-    sheet.heading(f"Verdict: {result['verdict']}")
+        report_printer.bullet(
+            f"{wrong['title']} [{wrong['decision']}, {wrong['item']}] should be {wrong['expected']}"
+        )
+        report_printer.paragraph(f"“{wrong['words']}” in {wrong['field']}: {wrong['excerpt']}", "      ")
+    report_printer.heading(f"Verdict: {result['verdict']}")
     for reason in result["reasons"] or ["It meets both thresholds. Test the edited prompt with: demur check"]:
-        sheet.paragraph(reason)
+        report_printer.paragraph(reason)
     passing = [name for name, domain in domains.items() if domain["verdict"] == PASS and name != NO_DOMAIN]
     if passing and result["verdict"] != PASS:
-        sheet.paragraph(
+        report_printer.paragraph(
             f"It passes in {few(passing)}. To try it only there, add --domain {shlex.quote(passing[0])}"
         )
 

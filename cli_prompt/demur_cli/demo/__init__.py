@@ -1,1 +1,1 @@
-"""`demur demo`: an invented morning, its review, and the cases that it gives."""
+"""`demur demo`: invented examples to try Demur on, in the terminal and in the browser."""

@@ -8,11 +8,11 @@ from pathlib import Path
 from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject, quote
-from demur.files.case_export import Exported, holds_erased_text
 from demur.files.case_file import read_cases, withdrawn_id
-from demur.files.lines import read_json_lines, read_lines
-from demur.files.targets import Written, write_target
-from demur.files.variety import Quota
+from demur.files.jsonl import read_json_lines, read_lines
+from demur_cli.exporting.case_export import Exported, holds_erased_text
+from demur_cli.exporting.sampling import Quota
+from demur_cli.exporting.targets import Written, write_target
 
 _CASE_ID = re.compile(r"c_[0-9a-f]{24}")
 

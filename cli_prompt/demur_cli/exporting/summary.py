@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from demur.domain.jsontext import JsonObject
-from demur.files.case_export import Exported
-from demur.files.targets import Written
+from demur_cli.exporting.case_export import Exported
+from demur_cli.exporting.targets import Written
 from demur_cli.output import count, one_line
 
 

@@ -10,7 +10,7 @@ from demur.domain import jsontext, limits
 from demur.domain.checks import case_id_of_text, expectation
 from demur.domain.feature import KINDS
 from demur.domain.jsontext import JsonObject
-from demur.files.logs.staging import Staged
+from demur_cli.importing.staging import Staged
 
 if TYPE_CHECKING:
     from demur import Feature

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from demur.domain import clock
 from demur.domain.jsontext import JsonObject, quote
 from demur.domain.outputs import STATUSES
-from demur.files.logs.findings import Findings, Sample
-from demur.files.logs.layout import Layout
+from demur_cli.importing.column_mapping import Layout
+from demur_cli.importing.findings import Findings, Sample
 from demur_cli.importing.sending import Sent
 from demur_cli.output import count, one_line
 

@@ -13,7 +13,7 @@ from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.output import create_output
 
-from demur_cli.terminal import guard, signals
+from demur_cli.terminal import paste_guard, signals
 from demur_cli.terminal.text import Line, clip
 
 _MARGIN = " "
@@ -103,18 +103,18 @@ class _Runner:
             self.app.suspend_to_background()
         else:
             self._held.append(key)
-            wait = guard.hold_for(self._held[-3:], typing=self._screen.typing)
+            wait = paste_guard.hold_for(self._held[-3:], typing=self._screen.typing)
             self._timer = asyncio.get_running_loop().call_later(wait, self._judge)
 
     def _judge(self) -> None:
         keys, self._held, screen = self._held, [], self._screen
-        typed = screen.typing and guard.only_edits(keys)
-        if len(keys) < 2 or typed or guard.only_moves(keys) or screen.is_chord(keys):
+        typed = screen.typing and paste_guard.only_edits(keys)
+        if len(keys) < 2 or typed or paste_guard.only_moves(keys) or screen.is_chord(keys):
             for key in keys:
                 if not screen.done:
                     screen.press(key)
         else:
-            screen.paste(guard.as_text(keys))
+            screen.paste(paste_guard.as_text(keys))
         self.app.invalidate()
 
     def close(self) -> None:

@@ -2,19 +2,20 @@
 
 from flask import Flask, Response
 
-from demur import sealing
-from demur.api import operating, problems, recording, reviewing, widget
+from demur import tickets
+from demur.api import problems
+from demur.api.routes import record, review, system, widget
 from demur.api.settings import Settings
 from demur.api.throttle import Throttle
-from demur.store.database import Database
+from demur.store.connection.database import Database
 
-ROUTES = (recording.routes, reviewing.routes, widget.routes, operating.routes)
+ROUTES = (record.routes, review.routes, widget.routes, system.routes)
 
 
 def create_app(database: Database, settings: Settings | None = None) -> Flask:
     """The app over a database that `open_database` has brought up to date."""
     settings = settings or Settings()
-    sealing.shared_secrets()  # a weak secret stops the start, not some later request
+    tickets.shared_secrets()  # a weak secret stops the start, not some later request
     app = Flask("demur", static_folder=None)
     app.url_map.merge_slashes = False
     app.extensions["demur"] = (database, settings)

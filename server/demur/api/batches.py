@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from demur.api.routing import Call
+from demur.api.routing import RequestContext
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject
-from demur.store.database import make_way
-from demur.store.work import Work, writing
+from demur.store.connection.database import yield_write_lock
+from demur.store.transaction import FeatureTransaction, write_transaction
 
 T = TypeVar("T")
 
@@ -26,18 +26,18 @@ def results(outcomes: list[JsonObject | InputError]) -> JsonObject:
 
 
 def write_each(
-    call: Call,
+    call: RequestContext,
     entries: list[Json],
     read: Callable[[Json], JsonObject],
-    write: Callable[[Call, Work, JsonObject], JsonObject],
+    write: Callable[[RequestContext, FeatureTransaction, JsonObject], JsonObject],
 ) -> JsonObject:
     """`write` refuses an entry before it changes anything, so the transaction can go on."""
     outcomes = [attempt(read, entry) for entry in entries]
     for start in range(0, len(outcomes), _IN_ONE_TRANSACTION):
         if start:
-            make_way()
-        with writing(call.database, call.feature) as work:
+            yield_write_lock()
+        with write_transaction(call.database, call.feature) as tx:
             for place, entry in enumerate(outcomes[start : start + _IN_ONE_TRANSACTION], start):
                 if not isinstance(entry, InputError):
-                    outcomes[place] = attempt(lambda data: write(call, work, data), entry)
+                    outcomes[place] = attempt(lambda data: write(call, tx, data), entry)
     return results(outcomes)

@@ -6,7 +6,8 @@ from typing import Any
 from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
 
-from demur.api import replies, schemas
+from demur import schemas
+from demur.api import replies
 from demur.api.app import ROUTES
 from demur.api.routing import Route
 from demur.domain.feature import NAME_PATTERN
@@ -47,7 +48,7 @@ def _operation(route: Route) -> JsonObject:
     reply = route.reply
     content = {reply: {}} if isinstance(reply, str) else {"application/json": {"schema": reply}}
     responses = {"200": {"description": "Done", "content": content}, "4XX": _PROBLEM, "503": _PROBLEM}
-    if route.schema is schemas.Decision:
+    if route.schema is schemas.DecisionSchema:
         responses["201"] = {"description": "Recorded", "content": content}
     operation: JsonObject = {
         "operationId": route.handler.__name__,
@@ -58,7 +59,7 @@ def _operation(route: Route) -> JsonObject:
     if route.roles is not None:
         operation["security"] = [{"key": []}]
         operation["description"] = f"Roles: {', '.join([*route.roles, 'admin'])}."
-    if route.schema is schemas.Nothing:
+    if route.schema is schemas.EmptySchema:
         return operation
     if route.method == "GET":
         query = route.schema()

@@ -8,8 +8,6 @@ from typing import Any
 
 from flask import Blueprint, Response, current_app, request
 
-from demur.api.fields import Strict
-from demur.api.schemas import Nothing
 from demur.api.settings import Settings
 from demur.domain import jsontext, limits
 from demur.domain.answers import Person
@@ -22,13 +20,15 @@ from demur.domain.errors import (
     UnauthorizedError,
     UnavailableError,
 )
-from demur.domain.feature import check_name
+from demur.domain.feature import validate_name
 from demur.domain.jsontext import Json, JsonObject, quote
+from demur.schema_fields import StrictSchema
+from demur.schemas import EmptySchema
 from demur.store import features, keys
-from demur.store.database import Database
-from demur.store.features import Feature
+from demur.store.connection.database import Database
+from demur.store.features import FeatureRow
 from demur.store.keys import ADMIN, Caller
-from demur.store.work import Work, reading
+from demur.store.transaction import FeatureTransaction, read_transaction
 
 # Set to `(reviewer,)` by the client that mounts the app in its own process. Headers and environment
 # variables can put only text into a WSGI environ.
@@ -37,17 +37,17 @@ LINES = "application/x-ndjson"
 
 
 @dataclass
-class Call:
+class RequestContext:
     """One request, after its key and its fields have been checked."""
 
     database: Database
     settings: Settings
     caller: Caller = Caller("", "")  # noqa: RUF009
     name: str = ""
-    found: Feature | None = None
+    found: FeatureRow | None = None
 
     @property
-    def feature(self) -> Feature:
+    def feature(self) -> FeatureRow:
         assert self.found is not None
         return self.found
 
@@ -60,7 +60,7 @@ class Call:
         return Person(named or self.caller.name)
 
 
-Handler = Callable[[Call, JsonObject], Any]
+Handler = Callable[[RequestContext, JsonObject], Any]
 
 
 @dataclass
@@ -69,35 +69,35 @@ class Route:
     path: str
     handler: Handler
     roles: tuple[str, ...] | None  # beside admin; None needs no key
-    schema: type[Strict]  # of the query for GET, and otherwise of the body
+    schema: type[StrictSchema]  # of the query for GET, and otherwise of the body
     reply: JsonObject | str  # a JSON Schema, or a media type
     body_bytes: Callable[[Settings], int]
 
     @cached_property
-    def reader(self) -> Strict:
+    def reader(self) -> StrictSchema:
         return self.schema()
 
     def view(self, name: str = "") -> Response:
         database, settings = current_app.extensions["demur"]
-        call = Call(database, settings, name=name)
+        call = RequestContext(database, settings, name=name)
         if self.roles is not None:
             self._admit(call)
         raw = _query() if self.method == "GET" else _body(self.body_bytes(call.settings))
         if self.method != "GET" and request.environ.get("QUERY_STRING") and self.roles is not None:
             raise InputError("This route takes its fields in the body. Remove the query string.")
         result = self.handler(
-            call, {} if self.schema is Nothing and self.roles is None else self.reader.read(raw)
+            call, {} if self.schema is EmptySchema and self.roles is None else self.reader.read(raw)
         )
         return result if isinstance(result, Response) else reply(result)
 
-    def _admit(self, call: Call) -> None:
-        with call.database.glance() as connection:
+    def _admit(self, call: RequestContext) -> None:
+        with call.database.connect() as connection:
             local = request.environ.get(LOCAL)
             caller: Caller | None
             if type(local) is tuple:
                 caller = Caller(local[0], ADMIN)
             else:
-                name = "" if jsontext.text_fault(call.name) else call.name  # refused below, after the key
+                name = "" if jsontext.text_error(call.name) else call.name  # refused below, after the key
                 caller, call.found = keys.caller(connection, _bearer(), name)
             if caller is None:
                 raise UnauthorizedError("The key is unknown or revoked. Make one with: demur key create")
@@ -107,7 +107,7 @@ class Route:
                 )
             call.caller = caller
             if call.name and call.found is None:
-                check_name(call.name)
+                validate_name(call.name)
                 if self.method != "PUT":
                     call.found = features.find(connection, call.name)
 
@@ -122,7 +122,7 @@ class Routes:
         self,
         line: str,
         roles: tuple[str, ...] | None,
-        schema: type[Strict],
+        schema: type[StrictSchema],
         reply: JsonObject | str,
         body_bytes: Callable[[Settings], int] = lambda _: limits.BODY_BYTES,
     ) -> Callable[[Handler], Handler]:
@@ -143,10 +143,12 @@ def reply(value: Json, status: int = 200) -> Response:
     return Response(jsontext.encode(value), status, content_type="application/json")
 
 
-def stream(call: Call, read: Callable[[Work], tuple[int, Iterator[bytes]]]) -> Response:
+def stream(
+    call: RequestContext, read: Callable[[FeatureTransaction], tuple[int, Iterator[bytes]]]
+) -> Response:
     """JSON Lines from one moment of the store. The header lets a reader notice a cut stream."""
     with ExitStack() as opening:
-        count, lines = read(opening.enter_context(reading(call.database, call.feature)))
+        count, lines = read(opening.enter_context(read_transaction(call.database, call.feature)))
         transaction = opening.pop_all()
 
     def chunks() -> Generator[bytes, None, None]:

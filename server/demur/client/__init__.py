@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from demur.client.decision import Decision
 from demur.client.feature import Feature
-from demur.client.mounted import Mounted
+from demur.client.local import Mounted
 from demur.client.transport import Transport, encode
 from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject
@@ -54,7 +54,7 @@ class Client:
         self._reviewer = None  # named in requests; a database URL's caller is the reviewer already
         self._closed = threading.Event()
         if self.url.lower().startswith(("http://", "https://")):
-            from demur.client.remote import Remote
+            from demur.client.http import Remote
 
             self._transport = Remote(self.url, key or os.environ.get("DEMUR_KEY"))
             self._reviewer = reviewer

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypedDict
 
-from demur.domain.decision import check_decision, new_id
-from demur.domain.feature import Definition
+from demur.domain.decision import new_id, validate_decision
+from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import Json, JsonObject
-from demur.domain.outputs import read_output
+from demur.domain.outputs import parse_output
 
 
 class Details(TypedDict, total=False):
@@ -41,11 +41,11 @@ class Decision:
         return cls(reply["id"], reply["status"], reply["problems"], output, reply["repeat"])
 
     @classmethod
-    def unstored(cls, data: JsonObject, definition: Definition | None) -> "Decision":
-        ids, output = check_decision(data), data["output"]
+    def unstored(cls, data: JsonObject, definition: FeatureDefinition | None) -> "Decision":
+        ids, output = validate_decision(data), data["output"]
         if definition is None:
             return cls(str(data["id"]), "unknown", [], output, stored=False)
-        reading = read_output(definition.kind, definition.verdicts, ids, output)
+        reading = parse_output(definition.kind, definition.verdicts, ids, output)
         return cls(str(data["id"]), reading.status, reading.problems, output, stored=False)
 
 

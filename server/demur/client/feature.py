@@ -9,7 +9,7 @@ from demur.client.decision import Decision, Details, complete
 from demur.client.transport import encode
 from demur.domain import limits
 from demur.domain.errors import DemurError, InputError, NotFoundError, TooLargeError, UnavailableError
-from demur.domain.feature import Definition, check_name
+from demur.domain.feature import FeatureDefinition, validate_name
 from demur.domain.jsontext import Json, JsonObject
 from demur.replay_mode import is_replaying
 
@@ -17,8 +17,8 @@ if TYPE_CHECKING:
     from collections.abc import Coroutine
 
     from demur.client import Client
-    from demur.client.courier import Courier
     from demur.client.recorded import AsyncRecorded, Recorded
+    from demur.client.sender import Courier
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -33,16 +33,16 @@ class Feature:
     """Made by `Client.feature`. The replies' fields are those of the HTTP API."""
 
     def __init__(self, client: "Client", name: str, declaration: JsonObject | None = None) -> None:
-        self.client, self.name = client, check_name(name)
+        self.client, self.name = client, validate_name(name)
         self._path = f"/api/v1/features/{name}"
-        self._definition: Definition | None = None
+        self._definition: FeatureDefinition | None = None
         self._version: int | None = None  # known once this client has declared it
         self._courier: Courier | None = None
         if declaration is None:
             return
-        from demur.api import schemas
+        from demur import schemas
 
-        self._declaration = schemas.Feature().read(declaration)
+        self._declaration = schemas.FeatureSchema().read(declaration)
         self._definition = schemas.definition(self._declaration)
         try:
             self._declare(hurried=True)
@@ -195,8 +195,8 @@ class Feature:
         **details: Unpack[Details],
     ) -> str:
         """A ticket that carries the decision; nothing is stored. With DEMUR_SECRET, it needs no request."""
-        from demur import sealing
-        from demur.api.schemas import TICKET_REQUEST
+        from demur import tickets
+        from demur.schemas import TICKET_REQUEST
 
         decision = complete({"input": input, "output": output, **details})
         request = {
@@ -206,8 +206,8 @@ class Feature:
             "expires_in": expires_in,
         }
         decision["version"] = self._version
-        if secrets := sealing.shared_secrets():
-            return sealing.seal(sealing.claims_for(self.name, TICKET_REQUEST.read(request)), secrets[0])
+        if secrets := tickets.shared_secrets():
+            return tickets.seal(tickets.claims_for(self.name, TICKET_REQUEST.read(request)), secrets[0])
         return str(self._post("/tickets", **request).get("ticket", ""))
 
     def _record(self, data: JsonObject, *, hurried: bool = False) -> Decision:
@@ -229,7 +229,7 @@ class Feature:
         return Decision.from_reply(reply, data["output"])
 
     def _get_courier(self) -> "Courier":
-        from demur.client.courier import Courier
+        from demur.client.sender import Courier
 
         self._courier = self._courier or Courier(self)
         return self._courier

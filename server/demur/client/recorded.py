@@ -12,11 +12,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ParamSpec, Protocol, TypeVar, Unpack
 
-from demur.client.courier import Courier
 from demur.client.decision import Decision, Details, complete
+from demur.client.sender import Courier
 from demur.client.transport import encode
 from demur.domain import clock, jsontext
-from demur.domain.decision import check_decision
+from demur.domain.decision import validate_decision
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject
 from demur.replay_mode import is_replaying
@@ -46,7 +46,7 @@ class _Call:
         data = complete({"input": input, "output": None, **details})
         data["at"] = data.get("at") or clock.to_text(clock.now())  # it may arrive much later
         self._courier, self._data = courier, jsontext.loads(encode(data))
-        check_decision(self._data)
+        validate_decision(self._data)
 
     def ended(self, output: Json) -> Decision:
         """The model has answered, so from here on nothing of Demur's may reach the product."""
@@ -68,7 +68,7 @@ def _copied(output: Json) -> Json:
     """An output that JSON cannot hold is kept as text. That makes it invalid, and the fault is on record."""
     try:
         copy = jsontext.loads(encode(output, "output"))
-        if faults := jsontext.faults(copy, "output", repeats=True):
+        if faults := jsontext.find_errors(copy, "output", repeats=True):
             raise InputError.naming(faults[:1])
     except InputError as error:
         with suppress(Exception):

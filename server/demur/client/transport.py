@@ -138,5 +138,5 @@ def encode(value: Json, path: str = "") -> bytes:
     try:
         return jsontext.encode(value)
     except (TypeError, ValueError, RecursionError) as error:
-        found = jsontext.faults(value, path, repeats=True) or [FieldError(path, f"is not JSON: {error}")]
+        found = jsontext.find_errors(value, path, repeats=True) or [FieldError(path, f"is not JSON: {error}")]
         raise InputError.naming(found) from None

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from demur.domain.checks import Check, expectation, holds
-from demur.domain.decision import Frozen
+from demur.domain.checks import Check, expectation, is_met
+from demur.domain.decision import FrozenDecision
 from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject, quote
 
@@ -35,7 +35,7 @@ class Answer:
     def is_explicit(self) -> bool:
         return self.answer != DEFERRED
 
-    def check(self, decision: Frozen, item: str) -> Check:
+    def check(self, decision: FrozenDecision, item: str) -> Check:
         return expectation(decision.definition.kind, item, self.expected, self.before)
 
     def replaces(self, standing: "Answer") -> bool:
@@ -65,7 +65,7 @@ def answer_from(data: JsonObject) -> Answer:
     )
 
 
-def check_answer(answer: Answer, decision: Frozen, item: str) -> None:
+def validate_answer(answer: Answer, decision: FrozenDecision, item: str) -> None:
     decision.require_ok()
     decision.require_item(item)
     if answer.ruling and not answer.is_explicit:
@@ -83,9 +83,9 @@ def check_answer(answer: Answer, decision: Frozen, item: str) -> None:
         decision.require_verdict("expected", answer.expected)
     elif decision.definition.kind != "selection":
         raise InputError.at("before", "needs an order, which only a selection has. Give expected instead.")
-    elif answer.before == item or not {item, answer.before} <= set(decision.reading.selection):
+    elif answer.before == item or not {item, answer.before} <= set(decision.parsed.selection):
         raise InputError.at("before", "needs two different items that were both selected.")
-    if holds(answer.check(decision, item), decision.reading):
+    if is_met(answer.check(decision, item), decision.parsed):
         field, value = ("before", answer.before) if answer.expected is None else ("expected", answer.expected)
         raise InputError.at(
             field, f"The model's output already meets {quote(value)}, so this is no disagreement. Say agreed."

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from demur.domain import jsontext
-from demur.domain.checks import Check, case_id, check_fault, holds
+from demur.domain.checks import Check, case_id, check_error, checked_item, is_met
 from demur.domain.errors import FieldError, InputError
 from demur.domain.feature import INCLUDE, KINDS, OMIT
-from demur.domain.inputs import check_input, items_by_id
+from demur.domain.inputs import items_by_id, title_of, validate_input
 from demur.domain.jsontext import Json, JsonObject, quote
-from demur.domain.outputs import Reading, read_output
+from demur.domain.outputs import ParsedOutput, parse_output
 
 FORMAT = 1
 ERASED = "erased"
@@ -20,7 +20,7 @@ def withdrawal(id: str, why: str) -> JsonObject:
     return {"format": FORMAT, "withdraws": id, "why": why}
 
 
-def check_format(line: Json) -> None:
+def validate_format(line: Json) -> None:
     if not isinstance(line, dict):
         raise InputError(f"{quote(line)} is not a case. Each line holds one JSON object.")
     format = line.get("format", FORMAT)
@@ -48,9 +48,9 @@ class Case:
     @classmethod
     def from_json(cls, line: Json) -> "Case":
         """Validate a line. One written by hand needs only `kind` or `verdicts`, `input` and `checks`."""
-        check_format(line)
-        ids = set(check_input(line.get("input")))
-        errors = jsontext.faults(line.get("recorded"), "recorded", repeats=True)
+        validate_format(line)
+        ids = set(validate_input(line.get("input")))
+        errors = jsontext.find_errors(line.get("recorded"), "recorded", repeats=True)
         kind = line.get("kind", "verdict")
         verdicts = [INCLUDE, OMIT] if kind == "selection" else line.get("verdicts")
         checks = line.get("checks")
@@ -61,9 +61,9 @@ class Case:
         elif not isinstance(checks, list):
             errors.append(FieldError("checks", "must be a list. An empty one requires only a valid output."))
         else:
-            errors += jsontext.faults(checks, "checks")
+            errors += jsontext.find_errors(checks, "checks")
             for place, check in enumerate(checks):
-                if fault := check_fault(check, kind, verdicts, ids):
+                if fault := check_error(check, kind, verdicts, ids):
                     errors.append(FieldError(f"checks[{place}]", fault))
         texts = {name: line.get(name) for name in ("domain", "fault", "note", "source", "shape")}
         for name in ("id", "feature", *texts):
@@ -88,12 +88,12 @@ class Case:
     def is_pin(self) -> bool:
         return self.shape is not None
 
-    def read(self, output: Json) -> Reading:
-        return read_output(self.kind, self.verdicts, self.items, output)
+    def parse(self, output: Json) -> ParsedOutput:
+        return parse_output(self.kind, self.verdicts, self.items, output)
 
     def passes(self, output: Json) -> bool:
-        reading = self.read(output)
-        return reading.status == "ok" and all(holds(check, reading) for check in self.checks)
+        parsed = self.parse(output)
+        return parsed.status == "ok" and all(is_met(check, parsed) for check in self.checks)
 
     @property
     def direction(self) -> str:
@@ -105,5 +105,16 @@ class Case:
         check = self.checks[0]
         if check["op"] == "before":
             return "order"
-        said = self.read(self.line.get("recorded")).verdict(str(check["item"]))
+        said = self.parse(self.line.get("recorded")).verdict(str(check["item"]))
         return f"{said or UNJUDGED} → {check.get('is', check['op'])}"
+
+
+def case_item(case: Case) -> str | None:
+    """The first item that the case judges."""
+    return next((item for check in case.checks if (item := checked_item(check)) is not None), None)
+
+
+def case_title(case: Case) -> str:
+    if (item := case_item(case)) is not None:
+        return title_of(case.items[item])
+    return "the prose" if case.checks else "the whole output"

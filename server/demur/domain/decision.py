@@ -9,10 +9,10 @@ from functools import cached_property
 
 from demur.domain import clock, jsontext, limits
 from demur.domain.errors import InputError, NotFoundError, TooLargeError
-from demur.domain.feature import Definition
-from demur.domain.inputs import check_input, items_by_id
+from demur.domain.feature import FeatureDefinition
+from demur.domain.inputs import items_by_id, validate_input
 from demur.domain.jsontext import JsonObject, quote
-from demur.domain.outputs import Reading, read_output
+from demur.domain.outputs import ParsedOutput, parse_output
 
 
 def new_id() -> str:
@@ -20,19 +20,19 @@ def new_id() -> str:
     return f"d_{clock.now() // 1_000:011x}{os.urandom(8).hex()}"
 
 
-def check_decision(data: JsonObject) -> list[str]:
+def validate_decision(data: JsonObject) -> list[str]:
     """The ids of the decision's items, unless its input is malformed or JSON cannot carry it exactly."""
-    ids = check_input(data["input"])
+    ids = validate_input(data["input"])
     # A model that repeats a key has given an invalid output, which is kept as it came.
-    errors = jsontext.faults(data["output"], "output", repeats=True)
-    if errors := errors + jsontext.faults(data.get("meta"), "meta"):
+    errors = jsontext.find_errors(data["output"], "output", repeats=True)
+    if errors := errors + jsontext.find_errors(data.get("meta"), "meta"):
         raise InputError.naming(errors)
     return ids
 
 
 @dataclass
-class Frozen:
-    definition: Definition
+class FrozenDecision:
+    definition: FeatureDefinition
     version: int
     id: str
     domain: str | None
@@ -60,9 +60,9 @@ class Frozen:
         return items_by_id(self.input)
 
     @cached_property
-    def reading(self) -> Reading:
+    def parsed(self) -> ParsedOutput:
         output = jsontext.loads(self.output_text)
-        return read_output(self.definition.kind, self.definition.verdicts, self.items, output)
+        return parse_output(self.definition.kind, self.definition.verdicts, self.items, output)
 
     @cached_property
     def draws(self) -> dict[str, float]:
@@ -72,9 +72,9 @@ class Frozen:
         return {item: number * 2.0**-64 for item, number in zip(self.items, numbers, strict=True)}
 
     def shows(self, item: str) -> bool:
-        return self.definition.shows(self.reading.verdict(item))
+        return self.definition.shows(self.parsed.verdict(item))
 
-    def repeats(self, other: "Frozen") -> bool:
+    def repeats(self, other: "FrozenDecision") -> bool:
         """Whether both are one model call. Key order is part of an input, but means nothing in an output."""
         if self.input_text != other.input_text:
             return False
@@ -92,17 +92,17 @@ class Frozen:
             raise InputError.at(field, f"{quote(verdict)} is not a verdict here. Use one of {known}.")
 
     def require_ok(self) -> None:
-        if self.reading.status != "ok":
+        if self.parsed.status != "ok":
             raise InputError.at(
                 "decision",
-                f"{quote(self.id)} is {self.reading.status}, so it has no verdict to differ from. "
+                f"{quote(self.id)} is {self.parsed.status}, so it has no verdict to differ from. "
                 "To keep an invalid or failed decision as a case, pin it.",
             )
 
 
-def freeze(data: JsonObject, definition: Definition, version: int, most_bytes: int) -> Frozen:
+def freeze(data: JsonObject, definition: FeatureDefinition, version: int, most_bytes: int) -> FrozenDecision:
     """Freeze a decision whose plain fields have been validated."""
-    ids = check_decision(data)
+    ids = validate_decision(data)
     input, output = jsontext.encode(data["input"]), jsontext.encode(data["output"])
     meta = b"" if data.get("meta") is None else jsontext.encode(data["meta"])
     if (size := len(input) + len(output) + len(meta)) > most_bytes:
@@ -110,7 +110,7 @@ def freeze(data: JsonObject, definition: Definition, version: int, most_bytes: i
             f"The decision is {size:,} bytes, and the limit is {most_bytes:,}. Nothing is cut to fit: "
             f"record one decision for each model call, or raise {limits.DECISION_SETTING} where Demur runs."
         )
-    frozen = Frozen(
+    frozen = FrozenDecision(
         definition,
         version,
         id=data.get("id") or new_id(),
@@ -126,5 +126,5 @@ def freeze(data: JsonObject, definition: Definition, version: int, most_bytes: i
     )
     # Both are at hand, which saves parsing the text again.
     frozen.items = dict(zip(ids, data["input"]["items"], strict=True))
-    frozen.reading = read_output(definition.kind, definition.verdicts, ids, data["output"])
+    frozen.parsed = parse_output(definition.kind, definition.verdicts, ids, data["output"])
     return frozen

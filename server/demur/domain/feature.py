@@ -14,7 +14,7 @@ NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 
 
 @dataclass(frozen=True)
-class Definition:
+class FeatureDefinition:
     """One version of a feature."""
 
     kind: str
@@ -32,7 +32,7 @@ class Definition:
         return {**vars(self), "verdicts": list(self.verdicts), "hidden": list(self.hidden)}
 
     @classmethod
-    def from_json(cls, data: JsonObject) -> "Definition":
+    def from_json(cls, data: JsonObject) -> "FeatureDefinition":
         return cls(
             data["kind"],
             tuple(data["verdicts"]),
@@ -43,7 +43,7 @@ class Definition:
         )
 
 
-def check_name(name: str) -> str:
+def validate_name(name: str) -> str:
     if not isinstance(name, str) or not re.fullmatch(NAME_PATTERN, name):
         raise InputError.at(
             "name",
@@ -61,7 +61,7 @@ def define(
     hidden: Sequence[str] | None = None,
     public_rule: str | None = None,
     keep_days: int | None = DEFAULT_KEEP_DAYS,
-) -> Definition:
+) -> FeatureDefinition:
     errors = []
     if kind == "selection":
         for field, given, fixed in (("verdicts", verdicts, [INCLUDE, OMIT]), ("hidden", hidden, [OMIT])):
@@ -83,4 +83,6 @@ def define(
     if errors:
         raise InputError.naming(errors)
     # The order of `hidden` means nothing, so it must not make a new version.
-    return Definition(kind, verdicts, tuple(v for v in verdicts if v in hidden), rule, public_rule, keep_days)
+    return FeatureDefinition(
+        kind, verdicts, tuple(v for v in verdicts if v in hidden), rule, public_rule, keep_days
+    )

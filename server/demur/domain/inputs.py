@@ -12,18 +12,18 @@ def as_id(value: Json) -> str | None:
     return str(value) if isinstance(value, int) and not isinstance(value, bool) else None
 
 
-def id_fault(value: Json) -> str | None:
+def id_error(value: Json) -> str | None:
     text = as_id(value)
     if not text:
         return "must be a string that is not empty, or an integer."
-    if fault := jsontext.text_fault(text):
+    if fault := jsontext.text_error(text):
         return fault
     if len(text) * 4 > limits.ID_BYTES and len(text.encode()) > limits.ID_BYTES:
         return f"is longer than {limits.ID_BYTES:,} bytes. Use a shorter id, such as a hash of it."
     return None
 
 
-def check_input(input: Json) -> list[str]:
+def validate_input(input: Json) -> list[str]:
     """The ids of a well-formed input's items, in order. A malformed input is the caller's fault."""
     if not isinstance(input, dict) or not isinstance(input.get("items"), list | tuple):
         raise InputError.at("input.items", 'is required: give the input as {"items": [{"id": …}, …]}.')
@@ -31,14 +31,14 @@ def check_input(input: Json) -> list[str]:
         raise TooLargeError.at(
             "input.items", f"has more than {limits.ITEMS:,} items. Record one decision for each model call."
         )
-    errors = jsontext.faults(input, "input")
+    errors = jsontext.find_errors(input, "input")
     places: dict[str, int] = {}
     for place, item in enumerate(input["items"]):
         if not isinstance(item, dict) or "id" not in item:
             errors.append(
                 FieldError(f"input.items[{place}].id", "is missing. An item is an object with an id.")
             )
-        elif fault := id_fault(item["id"]):
+        elif fault := id_error(item["id"]):
             errors.append(FieldError(f"input.items[{place}].id", fault))
         elif (first := places.setdefault(str(item["id"]), place)) != place:
             message = f"{quote(item['id'])} is also the id of items[{first}]. Give each item its own."
@@ -49,7 +49,7 @@ def check_input(input: Json) -> list[str]:
 
 
 def items_by_id(input: JsonObject) -> dict[str, JsonObject]:
-    """The items of an input that `check_input` has passed, in order."""
+    """The items of an input that `validate_input` has passed, in order."""
     return {str(item["id"]): item for item in input["items"]}
 
 

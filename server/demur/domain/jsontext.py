@@ -16,7 +16,7 @@ _TOO_DEEP = f"is nested more than {limits.NESTING} levels deep. Flatten it, or p
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
 
-class Repeating(dict[str, Any]):
+class ObjectWithRepeatedKey(dict[str, Any]):
     """An object that names a key twice. It keeps every pair, so that it is written back as it came."""
 
     def __init__(self, pairs: list[tuple[str, Any]]) -> None:
@@ -27,12 +27,12 @@ class Repeating(dict[str, Any]):
         return self.pairs
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Repeating, (self.pairs,)
+        return ObjectWithRepeatedKey, (self.pairs,)
 
 
 def _object(pairs: list[tuple[str, Any]]) -> JsonObject:
     plain = dict(pairs)
-    return plain if len(plain) == len(pairs) else Repeating(pairs)
+    return plain if len(plain) == len(pairs) else ObjectWithRepeatedKey(pairs)
 
 
 _decode = json.JSONDecoder(object_pairs_hook=_object).decode
@@ -40,7 +40,7 @@ _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=
 
 
 def loads(text: str | bytes) -> Json:
-    """Parse JSON. NaN and repeated keys pass, so that `faults` can name where they are."""
+    """Parse JSON. NaN and repeated keys pass, so that `find_errors` can name where they are."""
     try:
         return _decode(text if isinstance(text, str) else text.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
@@ -83,7 +83,7 @@ def quote(value: Json, width: int = 60) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def faults(value: Json, path: str = "", *, repeats: bool = False) -> list[FieldError]:
+def find_errors(value: Json, path: str = "", *, repeats: bool = False) -> list[FieldError]:
     """The places in `value` that JSON cannot carry exactly. `repeats` tolerates a repeated key."""
     found = []
     for steps, message in _walk(value, 0, repeats):
@@ -98,7 +98,7 @@ def faults(value: Json, path: str = "", *, repeats: bool = False) -> list[FieldE
 def _walk(value: Json, depth: int, repeats: bool) -> Iterator[tuple[tuple[str | int, ...], str]]:
     children: Any
     if isinstance(value, dict):
-        if isinstance(value, Repeating) and not repeats:
+        if isinstance(value, ObjectWithRepeatedKey) and not repeats:
             yield (), "names a key twice. Give each key once."
         children = value.items()
     elif isinstance(value, list | tuple):
@@ -121,7 +121,7 @@ def _walk(value: Json, depth: int, repeats: bool) -> Iterator[tuple[tuple[str | 
                 yield (key, *steps), message
 
 
-def text_fault(text: str) -> str | None:
+def text_error(text: str) -> str | None:
     """Why `text` cannot go into a text column of every database, if it cannot."""
     if "\0" in text:
         return "holds a NUL character. Remove it."

@@ -18,7 +18,7 @@ _SHAPES = {"verdict": '{"verdicts": {item id: verdict}}', "selection": '{"select
 _ITEM_LINK = re.compile(r"""(?:\]\(\s{0,9}<?|href=["'])item:([^\s)>"']+)""")
 
 
-class Judged(NamedTuple):
+class ItemVerdict(NamedTuple):
     """What the model said about one item."""
 
     verdict: str
@@ -28,51 +28,53 @@ class Judged(NamedTuple):
 
 
 @dataclass
-class Reading:
+class ParsedOutput:
     """`judged` and `selection` are filled only when the status is ok. An item not in `judged` is unjudged."""
 
     status: str
     problems: list[str] = field(default_factory=list)
-    judged: dict[str, Judged] = field(default_factory=dict)
+    item_verdicts: dict[str, ItemVerdict] = field(default_factory=dict)
     selection: list[str] = field(default_factory=list)
     prose: str | None = None
 
     def verdict(self, item: str) -> str | None:
-        judged = self.judged.get(item)
+        judged = self.item_verdicts.get(item)
         return judged.verdict if judged else None
 
 
-def read_output(kind: str, verdicts: Sequence[str], item_ids: Collection[str], output: Json) -> Reading:
+def parse_output(kind: str, verdicts: Sequence[str], item_ids: Collection[str], output: Json) -> ParsedOutput:
     if not isinstance(output, dict):
-        return Reading("invalid", [f"The output is {quote(output)}, not {_SHAPES[kind]}."])
+        return ParsedOutput("invalid", [f"The output is {quote(output)}, not {_SHAPES[kind]}."])
     error = output.get("error")
     if error is not None and error is not False:
-        return Reading("failed", [f"The call failed: {quote(error, 300)}"])
+        return ParsedOutput("failed", [f"The call failed: {quote(error, 300)}"])
 
     key = "selection" if kind == "selection" else "verdicts"
     prose = output.get("prose")
     if key not in output:
         if isinstance(prose, str) and not {"selection", "verdicts"} & output.keys():
             advice = f"Prose alone cannot be reviewed. Have the model return {_SHAPES[kind]} beside it."
-            return Reading("prose_only", [advice], prose=prose)
-        return Reading("invalid", [f"The output has no {quote(key)}. This feature needs {_SHAPES[kind]}."])
+            return ParsedOutput("prose_only", [advice], prose=prose)
+        return ParsedOutput(
+            "invalid", [f"The output has no {quote(key)}. This feature needs {_SHAPES[kind]}."]
+        )
 
-    reading = Reading("ok", prose=prose if isinstance(prose, str) else None)
+    parsed = ParsedOutput("ok", prose=prose if isinstance(prose, str) else None)
     if prose is not None and not isinstance(prose, str):
-        reading.problems.append(f"The prose is {quote(prose)}, not text.")
+        parsed.problems.append(f"The prose is {quote(prose)}, not text.")
     if kind == "selection":
-        _read_selection(reading, dict.fromkeys(item_ids), output)
+        _read_selection(parsed, dict.fromkeys(item_ids), output)
     else:
-        _read_verdicts(reading, set(item_ids), verdicts, output["verdicts"])
-    if reading.problems:
-        return Reading("invalid", _few(reading.problems), prose=reading.prose)
-    if kind == "selection" and reading.prose:
-        reading.problems = _few(_stray_links(reading.prose, set(reading.selection)))
-    return reading
+        _read_verdicts(parsed, set(item_ids), verdicts, output["verdicts"])
+    if parsed.problems:
+        return ParsedOutput("invalid", _few(parsed.problems), prose=parsed.prose)
+    if kind == "selection" and parsed.prose:
+        parsed.problems = _few(_stray_links(parsed.prose, set(parsed.selection)))
+    return parsed
 
 
-def _read_verdicts(reading: Reading, ids: set[str], verdicts: Sequence[str], entries: Json) -> None:
-    problems = reading.problems
+def _read_verdicts(parsed: ParsedOutput, ids: set[str], verdicts: Sequence[str], entries: Json) -> None:
+    problems = parsed.problems
     if not isinstance(entries, dict):
         problems.append(f"The verdicts are {quote(entries)}, not an object from item id to verdict.")
         return
@@ -83,22 +85,22 @@ def _read_verdicts(reading: Reading, ids: set[str], verdicts: Sequence[str], ent
         if item is None or item not in ids:
             problems.append(f"{quote(key)} is not the id of an item in the input.")
             continue
-        if item in reading.judged:
+        if item in parsed.item_verdicts:
             problems.append(f"Item {quote(item)} has two verdicts.")
         if isinstance(entry, dict):
-            judged = Judged(*(entry.get(name) for name in Judged._fields))  # type: ignore[arg-type]
+            judged = ItemVerdict(*(entry.get(name) for name in ItemVerdict._fields))  # type: ignore[arg-type]
             problems += _detail_problems(item, judged)
         else:
-            judged = Judged(entry)
+            judged = ItemVerdict(entry)
         if not isinstance(judged.verdict, str) or judged.verdict not in verdicts:
             problems.append(
                 f"Item {quote(item)} has the verdict {quote(judged.verdict)}, "
                 f"which is not one of {quote(list(verdicts), 200)}."
             )
-        reading.judged[item] = judged
+        parsed.item_verdicts[item] = judged
 
 
-def _detail_problems(item: str, judged: Judged) -> list[str]:
+def _detail_problems(item: str, judged: ItemVerdict) -> list[str]:
     _, confidence, score, reason = judged
     problems = []
     if confidence is not None and not (_is_number(confidence) and 0 <= confidence <= 1):
@@ -112,8 +114,8 @@ def _detail_problems(item: str, judged: Judged) -> list[str]:
     return problems
 
 
-def _read_selection(reading: Reading, ids: dict[str, None], output: JsonObject) -> None:
-    problems = reading.problems
+def _read_selection(parsed: ParsedOutput, ids: dict[str, None], output: JsonObject) -> None:
+    problems = parsed.problems
     if not isinstance(output["selection"], list | tuple):
         problems.append(f"The selection is {quote(output['selection'])}, not a list of item ids.")
         return
@@ -134,9 +136,11 @@ def _read_selection(reading: Reading, ids: dict[str, None], output: JsonObject) 
     problems += [
         f"The scores name {quote(key)}, which is not in the input." for key in scores if key not in ids
     ]
-    reading.selection = list(selected)
+    parsed.selection = list(selected)
     for item in ids:
-        judged = reading.judged[item] = Judged(INCLUDE if item in selected else OMIT, score=scores.get(item))
+        judged = parsed.item_verdicts[item] = ItemVerdict(
+            INCLUDE if item in selected else OMIT, score=scores.get(item)
+        )
         problems += _detail_problems(item, judged)
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import TypeVar
 
 from demur.domain import clock
-from demur.domain.decision import Frozen
+from demur.domain.decision import FrozenDecision
 
 REPORTED, ACTED_OTHERWISE, SHOWN, NEAR_LINE, SPOT_CHECK = ASKED = (
     "reported",
@@ -24,23 +24,23 @@ Ranks = dict[str, float]  # item -> rank; the lowest is asked first, and ties ke
 Item = TypeVar("Item", bound=Hashable)
 
 
-def shown_ranks(decision: Frozen) -> Ranks:
+def shown_ranks(decision: FrozenDecision) -> Ranks:
     """Newest day first, then least confident; an item with no confidence comes last in its day."""
-    reading, hidden = decision.reading, decision.definition.hidden
+    parsed, hidden = decision.parsed, decision.definition.hidden
     day = -4.0 * (decision.at // clock.DAY)
     return {
         item: day + (2 if judged.confidence is None else judged.confidence)
-        for item in reading.selection or decision.items
-        if (judged := reading.judged.get(item)) and judged.verdict not in hidden
+        for item in parsed.selection or decision.items
+        if (judged := parsed.item_verdicts.get(item)) and judged.verdict not in hidden
     }
 
 
-def near_ranks(decision: Frozen) -> Ranks:
+def near_ranks(decision: FrozenDecision) -> Ranks:
     """Hidden items, lowest confidence first, else highest score. With neither, nothing says it was close."""
     hidden = decision.definition.hidden
     close = [
         (item, judged.confidence, judged.score or 0)
-        for item, judged in decision.reading.judged.items()
+        for item, judged in decision.parsed.item_verdicts.items()
         if judged.verdict in hidden and not (judged.confidence is None and judged.score is None)
     ]
     close.sort(key=lambda entry: -entry[2])
@@ -51,16 +51,16 @@ def near_ranks(decision: Frozen) -> Ranks:
     }
 
 
-def spot_ranks(decision: Frozen) -> Ranks:
+def spot_ranks(decision: FrozenDecision) -> Ranks:
     """Hidden and unjudged items, each with a uniform rank that follows from the seed stored on arrival."""
-    if decision.reading.status != "ok":
+    if decision.parsed.status != "ok":
         return {}
-    judged, hidden = decision.reading.judged, decision.definition.hidden
+    judged, hidden = decision.parsed.item_verdicts, decision.definition.hidden
     draws = decision.draws.items()
     return {item: draw for item, draw in draws if item not in judged or judged[item].verdict in hidden}
 
 
-RANKS: dict[str, Callable[[Frozen], Ranks]] = {
+RANKS: dict[str, Callable[[FrozenDecision], Ranks]] = {
     SHOWN: shown_ranks,
     NEAR_LINE: near_ranks,
     SPOT_CHECK: spot_ranks,

@@ -2,15 +2,15 @@
 
 from pathlib import Path
 
-from demur.domain.case import Case, check_format
+from demur.domain.case import Case, validate_format
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json
-from demur.files.lines import located, read_json_lines
+from demur.files.jsonl import located, read_json_lines
 
 
 def withdrawn_id(line: Json) -> str | None:
     """The id that a line withdraws, or None if the line is a case."""
-    check_format(line)
+    validate_format(line)
     if "withdraws" not in line:
         return None
     if not isinstance(line["withdraws"], str):

@@ -8,7 +8,7 @@ from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
 from demur.files.case_file import read_cases
-from demur.files.lines import read_json_lines
+from demur.files.jsonl import read_json_lines
 
 
 def read_case_set(path: str | Path) -> list[Case]:

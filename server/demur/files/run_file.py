@@ -11,7 +11,7 @@ from demur.domain.errors import FieldError, InputError
 from demur.domain.inputs import as_id
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.files.atomic import replacing
-from demur.files.lines import located, read_json_lines
+from demur.files.jsonl import located, read_json_lines
 
 
 def fixture_id(input: Json) -> str:
@@ -105,7 +105,7 @@ def _check_line(line: Json) -> None:
             errors.append(FieldError(name, f"is {quote(line[name])}. Use a string, an integer or null."))
     for name in ("input", "output"):
         if name in line:
-            errors += jsontext.faults(line[name], name, repeats=True)
+            errors += jsontext.find_errors(line[name], name, repeats=True)
         else:
             errors.append(FieldError(name, "is missing. Give any JSON value or text."))
     if not isinstance(line.get("passed"), bool | None):

@@ -2,10 +2,10 @@
 
 from sqlalchemy import bindparam, select, true
 
-from demur.domain.decision import Frozen
-from demur.store.database import upsert
+from demur.domain.decision import FrozenDecision
+from demur.store.connection.database import upsert
 from demur.store.tables import actions
-from demur.store.work import Stored, Work
+from demur.store.transaction import FeatureTransaction, StoredDecision
 
 c = actions.c
 
@@ -20,26 +20,28 @@ _DIFFERING = _OF_ITEM.where(c.differs == true())
 _DID = _OF_ITEM.order_by(c.differs.desc(), c.pk.desc())
 
 
-def compare(decision: Frozen, item: str, did: str) -> bool:
+def compare(decision: FrozenDecision, item: str, did: str) -> bool:
     """Whether an action differs from the model. Passing over an item that nobody judged does not."""
     decision.require_ok()
     decision.require_item(item)
     decision.require_verdict("did", did)
-    verdict = decision.reading.verdict(item)
+    verdict = decision.parsed.verdict(item)
     return decision.definition.shows(did) if verdict is None else did != verdict
 
 
-def act(work: Work, decision: Stored, item: str, did: str, viewer: str = "") -> bool:
+def act(tx: FeatureTransaction, decision: StoredDecision, item: str, did: str, viewer: str = "") -> bool:
     differs = compare(decision, item, did)
-    row = {"feature_pk": work.feature.pk, "decision_pk": decision.pk, "arrived": decision.arrived}
-    work.put(_SET(work.connection), {**row, "item": item, "viewer": viewer, "did": did, "differs": differs})
+    row = {"feature_pk": tx.feature.pk, "decision_pk": decision.pk, "arrived": decision.arrived}
+    tx.execute_write(
+        _SET(tx.connection), {**row, "item": item, "viewer": viewer, "did": did, "differs": differs}
+    )
     return differs
 
 
-def differs(work: Work, decision_pk: int, item: str) -> bool:
-    return work.run(_DIFFERING, decision=decision_pk, item=item).first() is not None
+def differs(tx: FeatureTransaction, decision_pk: int, item: str) -> bool:
+    return tx.run(_DIFFERING, decision=decision_pk, item=item).first() is not None
 
 
-def did(work: Work, decision_pk: int, item: str) -> str | None:
-    verdict: str | None = work.run(_DID, decision=decision_pk, item=item).scalar()
+def did(tx: FeatureTransaction, decision_pk: int, item: str) -> str | None:
+    verdict: str | None = tx.run(_DID, decision=decision_pk, item=item).scalar()
     return verdict

@@ -3,7 +3,7 @@
 from sqlalchemy import bindparam, delete, false, func, insert, select, update
 
 from demur.domain import clock
-from demur.domain.answers import DEFERRED, DISAGREED, IMPORT, Answer, Person, check_answer
+from demur.domain.answers import DEFERRED, DISAGREED, IMPORT, Answer, Person, validate_answer
 from demur.domain.jsontext import JsonObject
 from demur.domain.queue import (
     ACTED_OTHERWISE,
@@ -16,11 +16,11 @@ from demur.domain.queue import (
     UNASKED,
     near_ranks,
 )
-from demur.domain.settlement import Given
-from demur.store import actions, settling, standing
+from demur.domain.resolution import StoredAnswer
+from demur.store import actions, answer_queries, case_sync
 from demur.store.ranking import Ranking
 from demur.store.tables import answers, decisions, disagreements
-from demur.store.work import Stored, Work
+from demur.store.transaction import FeatureTransaction, StoredDecision
 
 a = answers.c
 
@@ -42,51 +42,56 @@ _DRAW = (
 
 
 def give(
-    work: Work, decision: Stored, item: str, person: Person, answer: Answer, why: str | None = None
+    tx: FeatureTransaction,
+    decision: StoredDecision,
+    item: str,
+    person: Person,
+    answer: Answer,
+    why: str | None = None,
 ) -> JsonObject:
-    check_answer(answer, decision, item)
-    group = standing.of_twins(work, decision.input_hash, item)
+    validate_answer(answer, decision, item)
+    group = answer_queries.of_twins(tx, decision.input_hash, item)
     first = not any(one.said.is_explicit for one in group)
-    mine = earlier = standing.own(group, decision.pk, person)
+    mine = earlier = answer_queries.own(group, decision.pk, person)
     if mine is None or answer.replaces(mine.said):
         if why not in ASKED:
-            why = earlier.why if earlier else _why_asked(work, decision, item, person, answer, group)
+            why = earlier.why if earlier else _why_asked(tx, decision, item, person, answer, group)
         if earlier:
-            work.run(_REMOVE, pk=earlier.pk)
+            tx.run(_REMOVE, pk=earlier.pk)
             group.remove(earlier)
         # Later than every other answer even where servers' clocks differ, since the latest ruling decides.
         at = max([clock.now(), *(one.at + 1 for one in group)])
-        verdict, hidden = decision.reading.verdict(item), not decision.shows(item)
-        mine = Given(0, decision.pk, person, answer, verdict, hidden, why, at)
+        verdict, hidden = decision.parsed.verdict(item), not decision.shows(item)
+        mine = StoredAnswer(0, decision.pk, person, answer, verdict, hidden, why, at)
         mine.drawn = hidden and (why == SPOT_CHECK or bool(earlier and earlier.drawn))
         group.append(mine)
-    settlement = settling.settle_answers(work, item, group)
+    settlement = case_sync.settle_answers(tx, item, group)
     if mine is not earlier:
         mine.state, mine.holds = settlement.states[mine], settlement.holds(mine)
-        _add(work, decision, item, mine)
+        _add(tx, decision, item, mine)
         if mine.is_reviewed and not decision.answered:
-            _mark_answered(work, decision)
-    settled = settling.apply(work, decision.input_hash, item, settlement, "answer changed", first=first)
+            _mark_answered(tx, decision)
+    settled = case_sync.apply(tx, decision.input_hash, item, settlement, "answer changed", first=first)
     return {"answer": mine.said.answer, "case": settled.cases.get(mine), "contested": settled.contested}
 
 
-def retract(work: Work, decision: Stored, item: str, person: Person) -> bool:
+def retract(tx: FeatureTransaction, decision: StoredDecision, item: str, person: Person) -> bool:
     decision.require_item(item)
-    mine = standing.own(standing.of_twins(work, decision.input_hash, item), decision.pk, person)
+    mine = answer_queries.own(answer_queries.of_twins(tx, decision.input_hash, item), decision.pk, person)
     if mine is None:
         return False
-    work.run(_REMOVE, pk=mine.pk)
+    tx.run(_REMOVE, pk=mine.pk)
     if decision.answered:
-        _mark_answered(work, decision)
-    settling.resettle(work, decision.input_hash, item, "retracted")
+        _mark_answered(tx, decision)
+    case_sync.resettle(tx, decision.input_hash, item, "retracted")
     return True
 
 
-def _add(work: Work, decision: Stored, item: str, given: Given) -> None:
+def _add(tx: FeatureTransaction, decision: StoredDecision, item: str, given: StoredAnswer) -> None:
     said = given.said
     rank = decision.draws[item] if given.hidden and not given.person.is_viewer else None
     row = {
-        "feature_pk": work.feature.pk,
+        "feature_pk": tx.feature.pk,
         "decision_pk": decision.pk,
         "input_hash": decision.input_hash,
         "item": item,
@@ -105,35 +110,40 @@ def _add(work: Work, decision: Stored, item: str, given: Given) -> None:
         "holds": given.holds,
         "note": said.note,
     }
-    given.pk = work.put(_ADD, row).scalar()
+    given.pk = tx.execute_write(_ADD, row).scalar()
     if said.answer == DISAGREED:
         row = {"expected": said.expected, "before": said.before, "fault": said.fault}
-        work.put(_ADD_DISAGREEMENT, {"answer_pk": given.pk, "answer": DISAGREED, **row})
+        tx.execute_write(_ADD_DISAGREEMENT, {"answer_pk": given.pk, "answer": DISAGREED, **row})
     if given.why == SPOT_CHECK and rank is not None:
         # The draw passed over hidden items that had been answered for another reason. They are the doubtful
         # ones, so a sample without them would make the miss rate look lower than it is.
-        work.run(_DRAW, rank=rank, since=min(decision.arrived, clock.now() - DEFAULT_WINDOW))
+        tx.run(_DRAW, rank=rank, since=min(decision.arrived, clock.now() - DEFAULT_WINDOW))
 
 
-def _mark_answered(work: Work, decision: Stored) -> None:
-    answered = work.run(_ANSWERED_ITEMS, decision=decision.pk).scalar() == len(decision.items)
+def _mark_answered(tx: FeatureTransaction, decision: StoredDecision) -> None:
+    answered = tx.run(_ANSWERED_ITEMS, decision=decision.pk).scalar() == len(decision.items)
     if answered != decision.answered:
-        work.put(_SET_ANSWERED, {"which": decision.pk, "answered": answered})
+        tx.execute_write(_SET_ANSWERED, {"which": decision.pk, "answered": answered})
         decision.answered = answered
 
 
 def _why_asked(
-    work: Work, decision: Stored, item: str, person: Person, answer: Answer, group: list[Given]
+    tx: FeatureTransaction,
+    decision: StoredDecision,
+    item: str,
+    person: Person,
+    answer: Answer,
+    group: list[StoredAnswer],
 ) -> str:
     """The `why` under which the queue offers an item, for callers that do not pass it on."""
     if person.is_viewer or answer.source == IMPORT:
         return UNASKED
     if any(one.state == REPORTED for one in group):
         return REPORTED
-    if actions.differs(work, decision.pk, item):
+    if actions.differs(tx, decision.pk, item):
         return ACTED_OTHERWISE
     if decision.shows(item):
         return SHOWN
-    if Ranking(work, person, clock.now() - DEFAULT_WINDOW).draws_next(decision, item):
+    if Ranking(tx, person, clock.now() - DEFAULT_WINDOW).draws_next(decision, item):
         return SPOT_CHECK
     return NEAR_LINE if item in near_ranks(decision) else UNASKED

@@ -12,8 +12,8 @@ from sqlalchemy import URL, Connection, func, insert, select, text
 
 from demur.domain.errors import ConflictError, InputError, UnavailableError
 from demur.files.atomic import sync_folder
-from demur.store.database import Database
-from demur.store.schema import open_database, upgrade
+from demur.store.connection.database import Database
+from demur.store.migrate import open_database, upgrade
 from demur.store.tables import cases, decisions, features, metadata
 
 _ROWS = 200
@@ -30,7 +30,7 @@ def back_up(database: Database, path: Path) -> dict[str, int]:
         draft = Path(folder, "draft.db")
         draft.touch(0o600)
         if database.path:
-            with database.glance() as connection:
+            with database.connect() as connection:
                 connection.execute(text("VACUUM INTO :path"), {"path": str(draft)})
         with open_database(_url(draft)) as copy:
             with copy.write() as target:

@@ -5,50 +5,52 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from demur.domain import clock, jsontext
-from demur.domain.decision import Frozen
+from demur.domain.decision import FrozenDecision
 from demur.domain.errors import ConflictError, UnavailableError
 from demur.domain.jsontext import JsonObject, quote
 from demur.domain.queue import RANKS, SPOT_CHECK
-from demur.store.database import Database, upsert
-from demur.store.features import Feature
+from demur.store.connection.database import Database, upsert
+from demur.store.features import FeatureRow
 from demur.store.tables import decisions
-from demur.store.work import Stored, Work
+from demur.store.transaction import FeatureTransaction, StoredDecision
 
 _INSERT = upsert(lambda insert: insert(decisions).inline().on_conflict_do_nothing())
 
 
-def record(database: Database, feature: Feature, batch: Sequence[Frozen]) -> list[JsonObject | ConflictError]:
+def record(
+    database: Database, feature: FeatureRow, batch: Sequence[FrozenDecision]
+) -> list[JsonObject | ConflictError]:
     rows = [row_of(feature, frozen) for frozen in batch]  # before the lock is taken
 
     def write(connection: Connection) -> list[JsonObject | ConflictError]:
-        work = Work(connection, feature)
+        tx = FeatureTransaction(connection, feature)
         if len(batch) > 1:
-            work.lock()  # or two batches with the same ids in another order would deadlock
-        if add(work, rows) == len(batch):
+            tx.lock()  # or two batches with the same ids in another order would deadlock
+        if add(tx, rows) == len(batch):
             return [_reply(frozen, repeat=False) for frozen in batch]
-        return [_compare(frozen, work.find(frozen.id)) for frozen in batch]
+        return [_compare(frozen, tx.find(frozen.id)) for frozen in batch]
 
     return database.commit(write)
 
 
-def add(work: Work, rows: list[JsonObject]) -> int:
+def add(tx: FeatureTransaction, rows: list[JsonObject]) -> int:
     """Insert the rows whose ids are new, and count them."""
-    statement = _INSERT(work.connection)
+    statement = _INSERT(tx.connection)
     return (
-        work.put(statement, rows[0]).changed
+        tx.execute_write(statement, rows[0]).changed
         if len(rows) == 1
-        else work.connection.execute(statement, rows).rowcount
+        else tx.connection.execute(statement, rows).rowcount
     )
 
 
-def row_of(feature: Feature, frozen: Frozen) -> JsonObject:
+def row_of(feature: FeatureRow, frozen: FrozenDecision) -> JsonObject:
     ranks = {why: rank(frozen) for why, rank in RANKS.items()}
     now = clock.now()
     return {
         "feature_pk": feature.pk,
         "version": frozen.version,
         "id": frozen.id,
-        "status": frozen.reading.status,
+        "status": frozen.parsed.status,
         "arrived": now,
         "day": now // clock.DAY,
         "at": frozen.at,
@@ -67,7 +69,7 @@ def row_of(feature: Feature, frozen: Frozen) -> JsonObject:
     }
 
 
-def _compare(frozen: Frozen, stored: Stored | None) -> JsonObject | ConflictError:
+def _compare(frozen: FrozenDecision, stored: StoredDecision | None) -> JsonObject | ConflictError:
     if stored is None:
         raise UnavailableError(f"Decision {quote(frozen.id)} was pruned at this very moment. Send it again.")
     if stored.seed == frozen.seed:
@@ -81,16 +83,16 @@ def _compare(frozen: Frozen, stored: Stored | None) -> JsonObject | ConflictErro
     )
 
 
-def _reply(frozen: Frozen, *, repeat: bool) -> JsonObject:
-    reading = frozen.reading
-    return {"id": frozen.id, "status": reading.status, "problems": reading.problems, "repeat": repeat}
+def _reply(frozen: FrozenDecision, *, repeat: bool) -> JsonObject:
+    parsed = frozen.parsed
+    return {"id": frozen.id, "status": parsed.status, "problems": parsed.problems, "repeat": repeat}
 
 
-def describe(stored: Stored) -> JsonObject:
+def describe(stored: StoredDecision) -> JsonObject:
     return {
         "id": stored.id,
-        "status": stored.reading.status,
-        "problems": stored.reading.problems,
+        "status": stored.parsed.status,
+        "problems": stored.parsed.problems,
         "version": stored.version,
         "domain": stored.domain,
         "subject": stored.subject,

@@ -8,10 +8,10 @@ from sqlalchemy import Connection, delete, func, select, true, update
 from demur.domain import clock
 from demur.domain.case import ERASED
 from demur.store import features, retention
-from demur.store.database import Database, upsert
-from demur.store.settling import WITHDRAWN, subject_hash
+from demur.store.case_sync import WITHDRAWN, subject_hash
+from demur.store.connection.database import Database, upsert
 from demur.store.tables import actions, answers, cases, decisions, erasures
-from demur.store.work import Work
+from demur.store.transaction import FeatureTransaction
 
 a, c, d = answers.c, cases.c, decisions.c
 
@@ -25,11 +25,11 @@ _NOTE = upsert(
 def erase(database: Database, subject: str, *, compact: bool = True) -> dict[str, int]:
     removed = Counter(decisions=0, answers=0, cases=0)
     with database.write() as connection:
-        works = [Work(connection, feature) for feature in features.every(connection)]
-        for work in works:
-            work.lock()
-        for work in works:
-            removed.update(_erase(work, subject))
+        works = [FeatureTransaction(connection, feature) for feature in features.every(connection)]
+        for tx in works:
+            tx.lock()
+        for tx in works:
+            removed.update(_erase(tx, subject))
         connection.execute(_NOTE(connection), {"subject_hash": subject_hash(subject), "at": clock.now()})
     if compact:
         database.compact()
@@ -42,8 +42,8 @@ def erased_since(connection: Connection, people: Iterable[str | None], moment: i
     return connection.execute(found).first() is not None
 
 
-def _erase(work: Work, subject: str) -> dict[str, int]:
-    run, pk = work.connection.execute, work.feature.pk
+def _erase(tx: FeatureTransaction, subject: str) -> dict[str, int]:
+    run, pk = tx.connection.execute, tx.feature.pk
     live = select(func.count()).where(
         c.feature_pk == pk, c.state != WITHDRAWN, c.subjects.contains(subject_hash(subject))
     )
@@ -55,8 +55,8 @@ def _erase(work: Work, subject: str) -> dict[str, int]:
     pks = list(run(select(d.pk).where(d.feature_pk + 0 == pk, d.subject == subject)).scalars())
     touched = {(input_hash, item) for input_hash, item in said}
     for start in range(0, len(pks), retention.CHUNK):
-        touched |= retention.remove(work, pks[start : start + retention.CHUNK])
-    retention.settle_remains(work, touched, ERASED)
+        touched |= retention.remove(tx, pks[start : start + retention.CHUNK])
+    retention.settle_remains(tx, touched, ERASED)
 
     # Files may hold older lines of these cases, also of those that were withdrawn long ago or that others
     # still keep in force.

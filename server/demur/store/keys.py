@@ -9,9 +9,9 @@ from sqlalchemy import Connection, bindparam, select, update
 from demur.domain import clock, jsontext, limits
 from demur.domain.errors import ConflictError, InputError, NotFoundError
 from demur.domain.jsontext import JsonObject, quote
-from demur.store import prepared
-from demur.store.database import Database, upsert
-from demur.store.features import Feature
+from demur.store.connection import compiled_queries
+from demur.store.connection.database import Database, upsert
+from demur.store.features import FeatureRow
 from demur.store.tables import features, keys
 
 RECORD, REVIEW, ADMIN = ROLES = ("record", "review", "admin")
@@ -36,7 +36,7 @@ def _hash(key: str) -> str:
 
 
 def _check_name(name: str) -> None:
-    if not name.strip() or len(name) > limits.NAME_CHARS or jsontext.text_fault(name):
+    if not name.strip() or len(name) > limits.NAME_CHARS or jsontext.text_error(name):
         raise InputError(
             f"{quote(name)} cannot name a key. Use 1 to {limits.NAME_CHARS} ordinary characters."
         )
@@ -61,7 +61,7 @@ def revoke(database: Database, name: str) -> None:
 
 
 def every(database: Database) -> list[JsonObject]:
-    with database.glance() as connection:
+    with database.connect() as connection:
         return [
             {
                 "name": row.name,
@@ -73,9 +73,9 @@ def every(database: Database) -> list[JsonObject]:
         ]
 
 
-def caller(connection: Connection, key: str, feature: str) -> tuple[Caller | None, Feature | None]:
+def caller(connection: Connection, key: str, feature: str) -> tuple[Caller | None, FeatureRow | None]:
     """Whose key it is and, in the same round trip, the feature that they ask about."""
-    row = prepared.run(connection, _FIND, {"hash": _hash(key), "feature": feature}).first()
+    row = compiled_queries.run(connection, _FIND, {"hash": _hash(key), "feature": feature}).first()
     if row is None:
         return None, None
-    return Caller(*row[:2]), None if row[2] is None else Feature(*row[2:])
+    return Caller(*row[:2]), None if row[2] is None else FeatureRow(*row[2:])

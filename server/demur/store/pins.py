@@ -5,12 +5,12 @@ from sqlalchemy import delete
 from demur.domain import clock
 from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
-from demur.domain.settlement import STANDS
-from demur.store import settling, standing
-from demur.store.database import upsert
-from demur.store.settling import WHOLE
+from demur.domain.resolution import STANDS
+from demur.store import answer_queries, case_sync
+from demur.store.case_sync import WHOLE
+from demur.store.connection.database import upsert
 from demur.store.tables import pins
-from demur.store.work import Stored, Work
+from demur.store.transaction import FeatureTransaction, StoredDecision
 
 _SET = upsert(
     lambda insert: (new := insert(pins).inline()).on_conflict_do_update(
@@ -19,34 +19,36 @@ _SET = upsert(
 )
 
 
-def pin(work: Work, decision: Stored, item: str | None, shape: str, note: str | None) -> list[str]:
+def pin(
+    tx: FeatureTransaction, decision: StoredDecision, item: str | None, shape: str, note: str | None
+) -> list[str]:
     """The ids of the cases that the pin holds in force."""
-    row = {"feature_pk": work.feature.pk, "decision_pk": decision.pk, "input_hash": decision.input_hash}
+    row = {"feature_pk": tx.feature.pk, "decision_pk": decision.pk, "input_hash": decision.input_hash}
     ids = []
-    for each in _pinnable(work, decision, item):
-        work.connection.execute(
-            _SET(work.connection), {**row, "item": each, "shape": shape, "note": note, "at": clock.now()}
+    for each in _pinnable(tx, decision, item):
+        tx.connection.execute(
+            _SET(tx.connection), {**row, "item": each, "shape": shape, "note": note, "at": clock.now()}
         )
-        ids.append(settling.resettle(work, decision.input_hash, each, "unpinned").cases[decision.pk])
+        ids.append(case_sync.resettle(tx, decision.input_hash, each, "unpinned").cases[decision.pk])
     return ids
 
 
-def unpin(work: Work, decision: Stored, item: str | None) -> int:
+def unpin(tx: FeatureTransaction, decision: StoredDecision, item: str | None) -> int:
     statement = delete(pins).where(pins.c.decision_pk == decision.pk)
     if item is not None:
         decision.require_item(item)
         statement = statement.where(pins.c.item == item)
-    items = work.connection.scalars(statement.returning(pins.c.item)).all()
+    items = tx.connection.scalars(statement.returning(pins.c.item)).all()
     for each in items:
-        settling.resettle(work, decision.input_hash, each, "unpinned")
+        case_sync.resettle(tx, decision.input_hash, each, "unpinned")
     return len(items)
 
 
-def _pinnable(work: Work, decision: Stored, item: str | None) -> list[str]:
-    status = decision.reading.status
+def _pinnable(tx: FeatureTransaction, decision: StoredDecision, item: str | None) -> list[str]:
+    status = decision.parsed.status
     if status == "prose_only":
         raise InputError.at(
-            "decision", f"{quote(decision.id)} cannot be pinned. {decision.reading.problems[0]}"
+            "decision", f"{quote(decision.id)} cannot be pinned. {decision.parsed.problems[0]}"
         )
     if status != "ok" or not decision.items:
         if item is not None:
@@ -56,14 +58,14 @@ def _pinnable(work: Work, decision: Stored, item: str | None) -> list[str]:
         return [WHOLE]
     if item is not None:
         decision.require_item(item)
-        if item not in decision.reading.judged:
+        if item not in decision.parsed.item_verdicts:
             raise InputError.at(
                 "item", f"{quote(item)} is unjudged, so there is no verdict to keep. Pin another."
             )
-    given = standing.of_decision(work, decision.pk)
+    given = answer_queries.of_decision(tx, decision.pk)
     agreed = [
         each
-        for each in (decision.reading.judged if item is None else [item])
+        for each in (decision.parsed.item_verdicts if item is None else [item])
         if any(one.is_reviewed and not one.disagrees and one.state == STANDS for one in given.get(each, []))
     ]
     if not agreed:

@@ -8,13 +8,13 @@ from demur.domain.answers import DEFERRED, Person
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
 from demur.domain.queue import ACTED_OTHERWISE, RANKS, REPORTED, compose
-from demur.domain.settlement import CONTESTED
-from demur.store import standing
+from demur.domain.resolution import CONTESTED
+from demur.store import answer_queries
+from demur.store.answer_queries import constant
+from demur.store.case_sync import WHOLE
 from demur.store.ranking import Ranking, Ref
-from demur.store.settling import WHOLE
-from demur.store.standing import constant
 from demur.store.tables import actions, answers, cases, decisions
-from demur.store.work import Work
+from demur.store.transaction import FeatureTransaction
 
 a, did = answers.c, actions.c
 _other = answers.alias("other")
@@ -62,41 +62,43 @@ _CONTESTED = (
 _CASE = select(cases).where(cases.c.feature_pk == bindparam("feature"), cases.c.id == bindparam("id"))
 
 
-def open_items(work: Work, reviewer: Person, limit: int, since: int, *, overlap: bool) -> dict[Ref, str]:
-    ranking = Ranking(work, reviewer, since, overlap=overlap)
+def open_items(
+    tx: FeatureTransaction, reviewer: Person, limit: int, since: int, *, overlap: bool
+) -> dict[Ref, str]:
+    ranking = Ranking(tx, reviewer, since, overlap=overlap)
     candidates: dict[str, Iterator[Ref]] = {why: ranking.best(why) for why in RANKS}
-    reported = work.run(_REPORTED, reviewer=reviewer.name, limit=limit)
+    reported = tx.run(_REPORTED, reviewer=reviewer.name, limit=limit)
     candidates[REPORTED] = ((pk, item) for pk, item in reported)
-    values = {"feature": work.feature.pk, "reviewer": reviewer.name, "since": since}
-    with work.connection.execute(_ACTED[overlap], values) as acted:
+    values = {"feature": tx.feature.pk, "reviewer": reviewer.name, "since": since}
+    with tx.connection.execute(_ACTED[overlap], values) as acted:
         candidates[ACTED_OTHERWISE] = ((pk, item) for pk, item in acted)
         return compose(limit, candidates)
 
 
-def deferred_items(work: Work, reviewer: Person, limit: int, since: int) -> dict[Ref, str]:
-    rows = work.run(_DEFERRED, reviewer=reviewer.name, since=since, limit=limit)
+def deferred_items(tx: FeatureTransaction, reviewer: Person, limit: int, since: int) -> dict[Ref, str]:
+    rows = tx.run(_DEFERRED, reviewer=reviewer.name, since=since, limit=limit)
     return {(pk, item): why for pk, item, why in rows}
 
 
-def contested_items(work: Work, limit: int) -> dict[Ref, str]:
-    return {(row.decision_pk, row.item): CONTESTED for row in work.run(_CONTESTED, limit=limit)}
+def contested_items(tx: FeatureTransaction, limit: int) -> dict[Ref, str]:
+    return {(row.decision_pk, row.item): CONTESTED for row in tx.run(_CONTESTED, limit=limit)}
 
 
-def case_items(work: Work, id: str, limit: int) -> dict[Ref, str]:
+def case_items(tx: FeatureTransaction, id: str, limit: int) -> dict[Ref, str]:
     """The item of a case, on each decision where a reviewer has answered it."""
-    case = work.run(_CASE, id=id).first()
+    case = tx.run(_CASE, id=id).first()
     if case is None:
         raise NotFoundError.at(
-            "case", f"{work.feature.name} has no case {quote(id)}. Check the id and feature."
+            "case", f"{tx.feature.name} has no case {quote(id)}. Check the id and feature."
         )
     if case.decision_pk is None:
         raise NotFoundError.at("case", f"{id} was withdrawn ({case.why}), so it has no item to review.")
     if case.item == WHOLE:
         raise NotFoundError.at(
             "case",
-            f"{id} pins the whole decision {quote(work.at(case.decision_pk).id)}, so it has no item to "
-            "review. To withdraw it, remove the pin.",
+            f"{id} pins the whole decision {quote(tx.decision_by_pk(case.decision_pk).id)}, "
+            "so it has no item to review. To withdraw it, remove the pin.",
         )
-    group = standing.of_twins(work, case.input_hash, case.item)
+    group = answer_queries.of_twins(tx, case.input_hash, case.item)
     pks = dict.fromkeys([case.decision_pk, *sorted(one.decision_pk for one in group if one.is_reviewed)])
     return {(pk, case.item): "case" for pk in list(pks)[:limit]}

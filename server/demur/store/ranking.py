@@ -16,7 +16,7 @@ from demur.domain import clock
 from demur.domain.answers import DEFERRED, Person
 from demur.domain.queue import RANKS, SPOT_CHECK
 from demur.store.tables import answers, decisions
-from demur.store.work import Stored, Work
+from demur.store.transaction import FeatureTransaction, StoredDecision
 
 Ref = tuple[int, str]  # a decision's key and an item's id
 
@@ -59,8 +59,10 @@ _ANSWERED = select(a.decision_pk, a.item, a.person, a.answer).where(
 
 
 class Ranking:
-    def __init__(self, work: Work, reviewer: Person, since: int, *, overlap: bool = False) -> None:
-        self._work, self._reviewer, self._since, self._overlap = work, reviewer, since, overlap
+    def __init__(
+        self, tx: FeatureTransaction, reviewer: Person, since: int, *, overlap: bool = False
+    ) -> None:
+        self._tx, self._reviewer, self._since, self._overlap = tx, reviewer, since, overlap
         self._closed: dict[int, set[str]] = {}
 
     def best(self, why: str) -> Iterator[Ref]:
@@ -70,19 +72,19 @@ class Ranking:
             while waiting and waiting[0][:2] < bound:
                 yield heapq.heappop(waiting)[1::2]
             closed = self._closed[bound[1]]
-            for place, (item, rank) in enumerate(RANKS[why](self._work.at(bound[1])).items()):
+            for place, (item, rank) in enumerate(RANKS[why](self._tx.decision_by_pk(bound[1])).items()):
                 if item not in closed:
                     heapq.heappush(waiting, (rank, bound[1], place, item))
         for entry in sorted(waiting):
             yield entry[1::2]
 
-    def draws_next(self, decision: Stored, item: str) -> bool:
+    def draws_next(self, decision: StoredDecision, item: str) -> bool:
         """Whether a hidden item is the next spot check."""
         rank, day = decision.draws[item], decision.arrived // clock.DAY
         if decision.arrived < self._since:
             return False
         # Nearly always, one look at the index shows that it is not.
-        if self._work.run(_UNTOUCHED_LOWER, day=day, since=self._since, rank=rank).first():
+        if self._tx.run(_UNTOUCHED_LOWER, day=day, since=self._since, rank=rank).first():
             return False
         return next(self.best(SPOT_CHECK), None) == (decision.pk, item)
 
@@ -91,9 +93,9 @@ class Ranking:
         bounds, step = self._decisions(why), 1
         while ahead := list(islice(bounds, step)):
             if pks := [pk for _, pk in ahead if pk not in self._closed]:
-                self._work.load(pks)
+                self._tx.load(pks)
                 self._closed |= {pk: set() for pk in pks}
-                for row in self._work.connection.execute(_ANSWERED, {"pks": pks}):
+                for row in self._tx.connection.execute(_ANSWERED, {"pks": pks}):
                     if row.person == self._reviewer.name or not (self._overlap or row.answer == DEFERRED):
                         self._closed[row.decision_pk].add(row.item)
             yield from ahead
@@ -116,20 +118,18 @@ class Ranking:
         Those are read directly because the window may hold only the last few decisions of its first day,
         and that day's index would be walked to its end in search of more.
         """
-        rows = self._work.run(_FIRST, since=self._since)
+        rows = self._tx.run(_FIRST, since=self._since)
         if len(rows) < _FEW:
             return list(rows), []
         days = [rows[-1].day]
-        while arrival := self._work.run(_NEXT_ARRIVAL, since=(days[-1] + 1) * clock.DAY).scalar():
+        while arrival := self._tx.run(_NEXT_ARRIVAL, since=(days[-1] + 1) * clock.DAY).scalar():
             days.append(arrival // clock.DAY)
         return [row for row in rows if row.day < days[0]], days
 
     def _day(self, why: str, day: int, answered: bool) -> Iterator[tuple[float, int]]:
         rank, pk = -1e18, 0
         while True:
-            page = self._work.run(
-                _PAGES[why], day=day, answered=answered, since=self._since, rank=rank, pk=pk
-            )
+            page = self._tx.run(_PAGES[why], day=day, answered=answered, since=self._since, rank=rank, pk=pk)
             for rank, pk in page:
                 yield rank, pk
             if len(page) < _PAGE:

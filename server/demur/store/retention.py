@@ -3,12 +3,12 @@
 from sqlalchemy import bindparam, delete, exists, select, true, tuple_, union, update
 
 from demur.domain import clock
-from demur.domain.settlement import DISMISSED, RECEIPT
-from demur.store import counts, features, settling, standing
-from demur.store.database import Database, make_way
-from demur.store.features import Feature
+from demur.domain.resolution import DISMISSED, RECEIPT
+from demur.store import answer_queries, case_sync, counts, features
+from demur.store.connection.database import Database, yield_write_lock
+from demur.store.features import FeatureRow
 from demur.store.tables import answers, decisions, pins
-from demur.store.work import Work, writing
+from demur.store.transaction import FeatureTransaction, write_transaction
 
 a, d = answers.c, decisions.c
 
@@ -29,32 +29,32 @@ _EXPIRED = (
 )
 
 
-def prune(database: Database, feature: Feature) -> int:
+def prune(database: Database, feature: FeatureRow) -> int:
     """Prune in short transactions, so that live traffic goes on beside it."""
     keep_days = feature.definition(database).keep_days
     if keep_days is None:
         return 0
     until, arrived, pk, deleted = clock.now() - keep_days * clock.DAY, 0, 0, 0
     while True:
-        with writing(database, feature) as work:
-            rows = work.run(_EXPIRED, until=until, arrived=arrived, pk=pk)
+        with write_transaction(database, feature) as tx:
+            rows = tx.run(_EXPIRED, until=until, arrived=arrived, pk=pk)
             if pks := [row.pk for row in rows]:
-                counts.fold(work, pks)
-                settle_remains(work, remove(work, pks), "retracted")
+                counts.fold(tx, pks)
+                settle_remains(tx, remove(tx, pks), "retracted")
         deleted += len(rows)
         if len(rows) < CHUNK:
             return deleted
         arrived, pk = rows[-1]
-        make_way()
+        yield_write_lock()
 
 
 def prune_all(database: Database) -> int:
-    with database.glance() as connection:
+    with database.connect() as connection:
         every = features.every(connection)
     return sum(prune(database, feature) for feature in every)
 
 
-def remove(work: Work, pks: list[int]) -> set[tuple[str, str]]:
+def remove(tx: FeatureTransaction, pks: list[int]) -> set[tuple[str, str]]:
     """Delete decisions with all that hangs on them. Gives the items that must be settled again."""
     gone = answers.alias("gone")
     on_twin = (
@@ -67,20 +67,20 @@ def remove(work: Work, pks: list[int]) -> set[tuple[str, str]]:
         select(a.input_hash, a.item).where(a.decision_pk.in_(pks), a.holds == true()),
         select(pins.c.input_hash, pins.c.item).where(pins.c.decision_pk.in_(pks)),
     )
-    items = {(row.input_hash, row.item) for row in work.connection.execute(touched)}
-    work.connection.execute(delete(decisions).where(d.pk.in_(pks)))
+    items = {(row.input_hash, row.item) for row in tx.connection.execute(touched)}
+    tx.connection.execute(delete(decisions).where(d.pk.in_(pks)))
     return items
 
 
-def settle_remains(work: Work, items: set[tuple[str, str]], cause: str) -> None:
+def settle_remains(tx: FeatureTransaction, items: set[tuple[str, str]], cause: str) -> None:
     """What a deleted answer alone had dismissed goes with it, or it would come back to life."""
     for input_hash, item in items:
-        states = settling.settle_answers(work, item, standing.of_twins(work, input_hash, item)).states
+        states = case_sync.settle_answers(tx, item, answer_queries.of_twins(tx, input_hash, item)).states
         for given, state in states.items():
             if given.state == DISMISSED != state:
-                counts.fold_answer(work, given.pk)
-                work.connection.execute(delete(answers).where(a.pk == given.pk))
-                work.connection.execute(
+                counts.fold_answer(tx, given.pk)
+                tx.connection.execute(delete(answers).where(a.pk == given.pk))
+                tx.connection.execute(
                     update(decisions).where(d.pk == given.decision_pk).values(answered=False)
                 )
-        settling.resettle(work, input_hash, item, cause)
+        case_sync.resettle(tx, input_hash, item, cause)

@@ -5,8 +5,8 @@ from secrets import token_hex
 from sqlalchemy import Connection, delete, func, select
 
 from demur.domain import clock, limits
-from demur.store import prepared
-from demur.store.database import Database, upsert
+from demur.store.connection import compiled_queries
+from demur.store.connection.database import Database, upsert
 from demur.store.tables import secrets
 
 s = secrets.c
@@ -17,12 +17,12 @@ _ADD = upsert(lambda insert: insert(secrets).inline().on_conflict_do_nothing())
 
 def every(connection: Connection) -> list[str]:
     """The newest first."""
-    return [row.secret for row in prepared.run(connection, _EVERY, {})]
+    return [row.secret for row in compiled_queries.run(connection, _EVERY, {})]
 
 
 def current(database: Database) -> str:
     """The secret to seal with, which is made on first use."""
-    with database.glance() as connection:
+    with database.connect() as connection:
         if found := every(connection):
             return found[0]
     with database.write() as connection:

@@ -7,11 +7,11 @@ from typing import Any
 
 from demur.domain.case import Case
 from demur.domain.errors import InputError
-from demur.evaluation.functions import call_function, load_function
-from demur.evaluation.replay.baseline import read_baseline
-from demur.evaluation.replay.gate import Gate, current_rules
-from demur.evaluation.replay.results import PASSED, Result, fixtures_of, judge
 from demur.files.case_set import of_feature, read_case_set
+from demur.replay.baseline import read_baseline
+from demur.replay.gate import Gate, current_rules
+from demur.replay.results import PASSED, Result, fixtures_of, judge
+from demur.replay.user_function import call_function, load_function
 from demur.replay_mode import replaying
 
 

@@ -11,10 +11,10 @@ from typing import Any
 
 from demur.domain import jsontext
 from demur.domain.errors import InputError
-from demur.domain.inputs import check_input
+from demur.domain.inputs import validate_input
 from demur.domain.jsontext import Json, JsonObject, quote
-from demur.evaluation.awaiting import awaited
-from demur.evaluation.functions import place_in
+from demur.replay.awaiting import awaited
+from demur.replay.user_function import place_in
 from demur.testing.sql import limits_without_order
 
 _OWN_STORE = str(Path(__file__).parents[1] / "store") + os.sep
@@ -61,7 +61,7 @@ def assert_freezable(build: Callable[..., Any], /, *args: Any, **kwargs: Any) ->
         for _ in range(2):
             input = awaited(build(*args, **kwargs))
             try:
-                check_input(input)
+                validate_input(input)
             except InputError as error:
                 raise AssertionError(f"Demur would refuse this input. {error}") from None
             builds.append(jsontext.loads(jsontext.dumps(input)))  # the next build may change the same object

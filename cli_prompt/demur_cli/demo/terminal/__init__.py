@@ -1,0 +1,1 @@
+"""`demur demo`: an invented morning, its review, and the cases that it gives."""

@@ -1,0 +1,1 @@
+"""The HTTP routes, in one module for each kind of caller."""

@@ -1,1 +1,0 @@
-"""Replay, audit and comparison. Works on files and needs no database."""

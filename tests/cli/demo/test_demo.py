@@ -1,0 +1,36 @@
+import os
+from pathlib import Path
+
+from cli.review_ui.scene import disagree, done, go_to, leave
+from support.command import demur
+from support.terminal import Terminal
+
+
+def test_without_a_terminal_it_plays_a_scripted_morning_and_touches_nothing(tmp_path_factory):
+    scratch = tmp_path_factory.mktemp("scratch")
+    env = {"DEMUR_URL": "sqlite:///mine.db", "DEMUR_KEY": "mine", "HOME": os.curdir, "TMPDIR": str(scratch)}
+    played = demur("demo", env=env).stdout
+    assert "scripted morning" in played
+    assert "threads: 4 agreed, 1 deferred, 2 disagreed." in played
+    assert "1 failed call" in played
+    produced = played[played.index("3 cases") :]
+    assert "skip → comment\n    item    I am so done with our billing service" in produced
+    assert "Two workers" not in produced  # it was passed over for lack of time
+    assert list(Path().iterdir()) == list(scratch.iterdir()) == []
+
+
+def test_in_a_terminal_the_cases_are_the_persons_own():
+    with Terminal("demo", size=(80, 40)) as terminal:
+        terminal.wait_for(done(0))
+        assert "for lack of time" in terminal.text
+        assert "1 failed call" in terminal.text
+        go_to(terminal, "so done with")
+        disagree(terminal, "2")
+        shown = leave(terminal, "D")
+    assert "1 case" in shown
+    assert "skip → upvote\n    item    I am so done" in shown
+    assert "scripted" not in shown
+
+
+def test_a_port_needs_the_web_demo():
+    assert "--web" in demur("demo", "--port", 8000, code=2).stderr

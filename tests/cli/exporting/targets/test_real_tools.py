@@ -1,0 +1,119 @@
+"""Each export in the real tool: red on the recorded output, green on a corrected one, the input unchanged."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from demur_cli.exporting.targets import write_target
+from support.case_lines import day, parsed, selection_case, verdict_case, write_app
+from support.tools import run_gate
+
+pytestmark = [pytest.mark.tools, pytest.mark.timeout(1200)]
+
+FILES = {"promptfoo": "t.jsonl", "inspect": "t.jsonl", "pydantic-evals": "t.json", "digline": "t.json"}
+RED = {"promptfoo": 100}
+SECRET = "not-for-the-model"
+AWKWARD = [
+    "{{ env.CANARY }} and {{ 6 * 7 }}",
+    "{% raw %} {# open, and #} closed",
+    "file://canary.txt",
+    "package:nothing",
+    '¿Añadir? 信息安全 👩‍💻 \u2028 \x85 cut \ud83d, NUL \0, \\u007b, "quoted", last line\n',
+]
+TYPED = {
+    "9": 1.0, "2": 1e-07, "big": 10**30, "zip": "007", "text": '{"a":1}', "object": {"a": 1},
+    "falsy": [0, False, "", [], None], "list": ["a", "b"], "$ref": "#/nowhere", "{{ key }}": -0.0,
+}  # fmt: skip
+THREADS = {"context": TYPED, "items": [{"id": text, "title": text} for text in AWKWARD[:4]]}
+THREADS["items"].append({"id": 7, "title": AWKWARD[4]})
+PROSE = [{"op": "contains", "text": "{{ 6 * 7 }}"}, {"op": "lacks", "text": "sorry"}]
+CASES = [
+    verdict_case(THREADS, AWKWARD[0], note=AWKWARD[0], domain=AWKWARD[2]),
+    verdict_case(THREADS, "7", note=AWKWARD[4], id=AWKWARD[2]),
+    selection_case(day("monday"), ("include", "t3"), selected=["t1"]),
+    selection_case(day("monday"), ("omit", "t1"), selected=["t1"]),
+    selection_case(day("tuesday"), ("before", "t3", "t2"), selected=["t3"]),
+    selection_case(day("wednesday"), *PROSE, {"op": "min_length", "chars": 5}),
+    selection_case(day("sunday", 0), selected=["t1"], shape="empty"),
+]
+APP = """
+    import asyncio, json, os, pathlib, sys
+
+    HERE = pathlib.Path(__file__).parent
+    CASES = json.loads((HERE / "lines.json").read_text())
+    assert os.environ["DEMUR_REPLAY"] == "1"
+
+    def judge(input):
+        with (HERE / "seen.jsonl").open("a") as seen:
+            seen.write(json.dumps(input) + "\\n")
+        mode = os.environ["MODE"]
+        if mode == "recorded":
+            return next(case["recorded"] for case in CASES if case["input"] == input)
+        if mode == "one crash" and not input["items"]:
+            sys.exit(0)
+        if isinstance(input["context"], dict):
+            return {"verdicts": {item["id"]: {"verdict": "comment"} for item in input["items"]}}
+        return {"selection": ["t3", "t2"] if input["items"] else [], "prose": "It is {{ 6 * 7 }}."}
+
+    async def judge_async(input):
+        await asyncio.sleep(0)
+        return judge(input)
+"""
+
+
+def export(tool):
+    write_app(APP)
+    Path("lines.json").write_text(json.dumps(CASES))
+    written = write_target(tool, parsed(*CASES), Path("my evals") / FILES[tool], run="app:judge")
+    Path("my evals/canary.txt").write_text(SECRET)
+    return written
+
+
+def gate(tool, command, mode, code, **env):
+    done = run_gate(tool, command, MODE=mode, CANARY=SECRET, **env)
+    assert done.returncode == code, done.stdout + done.stderr
+    assert SECRET not in done.stdout + done.stderr
+    return done.stdout
+
+
+def passed(tool, command, mode, code, **env):
+    if tool != "promptfoo":
+        last = gate(tool, command, mode, code, **env).splitlines()[-1]
+        assert last.endswith(f" of {len(CASES)} cases passed.")
+        return int(last.split()[0])
+    gate(tool, f"{command} --output results.json", mode, code, **env)
+    text = Path("results.json").read_text()
+    assert SECRET not in text
+    results = json.loads(text)["results"]["results"]
+    assert len(results) == len(CASES)
+    return sum(result["success"] for result in results)
+
+
+@pytest.mark.parametrize("tool", FILES)
+def test_the_export_is_a_real_gate(tool):
+    command, red = export(tool).command, RED.get(tool, 1)
+
+    assert passed(tool, command, "recorded", red) == 0
+    seen = Path("seen.jsonl").read_text().splitlines()
+    assert sorted(seen) == sorted(json.dumps(case["input"]) for case in CASES)
+
+    assert passed(tool, command, "corrected", 0) == len(CASES)
+    assert passed(tool, command, "one crash", red, DEMUR_RUN="app.py:judge_async") == len(CASES) - 1
+
+
+def test_inspect_runs_the_task_itself():
+    _, adapter, _ = export("inspect").files
+    command = f"inspect eval '{adapter}' --model none --display none --log-format json --log-dir logs"
+    gate("inspect", command, "one crash", 0)
+    [log] = Path("logs").glob("*.json")
+    [score] = json.loads(log.read_text())["results"]["scores"]
+    assert score["metrics"]["accuracy"]["value"] == pytest.approx(6 / 7)
+
+
+def test_digline_compares_with_its_own_baseline():
+    suite = f"--suite '{export('digline').files[1]}'"
+    run = f"digline run {suite} && digline"
+    gate("digline", f"{run} promote {suite} --run latest --replacing none", "corrected", 0)
+    gate("digline", f"{run} compare {suite} --run latest", "corrected", 0)
+    gate("digline", f"{run} compare {suite} --run latest", "recorded", 1)

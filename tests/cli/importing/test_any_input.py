@@ -1,0 +1,98 @@
+"""Whatever a file holds, it is read exactly or refused with a message."""
+
+import csv
+import io
+import json
+from contextlib import suppress
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from demur import InputError
+from demur_cli.importing import json_rows
+from support.logs import SELECTION, THREADS, json_lines, json_values, mangled, read
+
+NAMES = ("id", "text", "model", "human", "p", "day", "ask")
+SOUND = [
+    dict(zip(NAMES, row, strict=True))
+    for row in [(1, "é", "skip", "omit", 0.5, "m", "q"), (2, "b", "omit", "", 1, "m", "q")]
+]
+SEEDS = [
+    b'id,text,model,human,p,day,ask\n1,"a\nb",skip,comment,0.5,m,q\n2,\xc3\xa9,omit,,"0,5",m,q\n',
+    json_lines(SOUND).encode(),
+    json.dumps(SOUND).encode("utf-16"),
+    json.dumps({"a": SOUND[0], "b": SOUND[1]}).encode(),
+    b'{"id": 1, "at": "2026-01-01T00:00:00Z", "input": {"items": [{"id": 1}]}, "output": {"prose": "a"}}',
+]
+FLAGS = st.fixed_dictionaries(
+    {"feature": st.sampled_from([THREADS, SELECTION])},
+    optional={
+        "id": st.just("id"),
+        "title": st.just("text"),
+        "judgement": st.sampled_from(["human", "human.0"]),
+        "score": st.just("p"),
+        "confidence": st.just("p"),
+        "group": st.just("day"),
+        "domain": st.just("day"),
+        "reason": st.just("ask"),
+        "context": st.sampled_from([("ask",), ("ask.id", "text.id")]),
+        "where": st.just((("day", "m"),)),
+    },
+)
+
+
+def attempt(content, **flags):
+    with suppress(InputError):
+        for decision in read(content, **flags).decisions:
+            json.dumps(decision, allow_nan=False)
+            assert isinstance(decision["input"]["items"], list)
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(SEEDS).flatmap(mangled) | st.binary(max_size=40), FLAGS)
+def test_damaged_files(content, flags):
+    attempt(content, **flags)
+    attempt(content, native=True)
+
+
+@settings(max_examples=300)
+@given(st.lists(st.dictionaries(st.sampled_from(NAMES), json_values, max_size=2), max_size=3), FLAGS)
+def test_rows_with_any_values(changes, flags):
+    attempt(json_lines([*SOUND, *({**SOUND[0], "id": 3 + n, **c} for n, c in enumerate(changes))]), **flags)
+
+
+@settings(max_examples=200)
+@given(
+    st.dictionaries(
+        st.sampled_from(["id", "at", "meta", "attempts", "domain", "input", "output"]), json_values
+    )
+)
+def test_decisions_with_any_values(fields):
+    sound = {"input": {"items": []}, "output": {}}
+    attempt(json_lines([sound, {**sound, **fields}]), native=True)
+
+
+@settings(max_examples=150)
+@given(
+    st.lists(st.text().filter(str.strip), min_size=1, max_size=4),
+    st.sampled_from(",;\t|"),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+def test_any_text_survives_a_table(texts, separator, encoding):
+    table = io.StringIO()
+    csv.writer(table, delimiter=separator).writerows([text, "skip"] for text in texts)
+    content = f"text{separator}model\n{table.getvalue()}".encode(encoding)
+    assert [item["text"] for item in read(content).items] == texts
+
+
+@settings(max_examples=150)
+@given(
+    values=st.lists(json_values, min_size=1, max_size=4),
+    block=st.integers(1, 40),
+    indent=st.sampled_from([None, 1]),
+)
+def test_json_reads_the_same_wherever_a_block_ends(monkeypatch, values, block, indent):
+    monkeypatch.setattr(json_rows, "_BLOCK", block)
+    text = json.dumps(values, indent=indent)
+    rows = json_rows.read_rows(io.StringIO(text), "log.json", ["text"], [])
+    assert json.dumps([row.fields for row in rows], indent=indent) == text

@@ -1,0 +1,227 @@
+import re
+from datetime import date, timedelta
+
+import pytest
+
+from demur import Client
+from demur.domain import clock
+from demur_cli import statistics
+from demur_cli.report import figures, messages, tables
+from support.answered import declare, import_screening, record
+from support.command import demur
+from support.pages import MARKUP, opened, run_manual
+from support.terminal import Terminal
+
+MORNING = [
+    *[("right", "alert", "alert")] * 2,
+    ("too loud", "alert", "skip"),
+    ("too quiet", "note", "alert"),
+    ("missed", "skip", "alert"),
+    *[("dull", "skip", "skip")] * 4,
+    ("no time", "alert", "deferred"),
+    ("never asked", "skip", None),
+]
+
+
+@pytest.fixture
+def alerts():
+    with Client() as client:
+        yield declare(client)
+
+
+def report(name="alerts"):
+    return demur("report", name, "--json").json()
+
+
+def summary(feature):
+    return figures.summarise(feature.describe(), feature.counts())
+
+
+def warned(feature):
+    return [(warning["code"], *warning["domains"]) for warning in messages.warnings(summary(feature))]
+
+
+def test_precision_stands_beside_the_baseline_and_deferred_answers_count_for_neither(alerts):
+    record(alerts, MORNING)
+    result = report()
+    assert result["answers"] == {"asked": 10, "deferred": 1, "agreed": 6, "disagreed": 3}
+    assert {name: verdict["precision"] for name, verdict in result["verdicts"].items()} == {
+        "alert": 2 / 3,
+        "note": 0,
+        "skip": 4 / 5,
+    }
+    assert (result["accuracy"], result["majority_baseline"], result["majority_verdict"]) == (
+        6 / 9,
+        5 / 9,
+        "skip",
+    )
+    assert {tuple(row.values()) for row in result["directions"]} == {
+        ("alert", "skip", 1),
+        ("note", "alert", 1),
+        ("skip", "alert", 1),
+    }
+    assert result["warnings"] == []
+    assert "Accuracy is 6/9 = 0.667, beside a majority baseline of 5/9" in demur("report", "alerts").stdout
+
+
+def test_a_terminal_gets_whole_figures_in_lines_that_fit(alerts):
+    record(alerts, MORNING, domain="信息 a very long name " * 6)
+    with Terminal("report", "alerts", size=(80, 90)) as terminal:
+        assert terminal.wait_for_exit() == 0
+        rows = [line for line in terminal.lines if "very long" in line]
+        assert len(rows) == 6 and all("…" in row for row in rows)
+        assert rows[3].endswith("2/4 = 0.500")
+        assert "cover the 9 of 11 items" in terminal.text
+
+
+def test_recoveries_are_counted_apart_from_clean_successes(alerts):
+    good = {"verdicts": {"t": "skip"}}
+    for output, attempts in (
+        (good, 1),
+        (good, 1),
+        (good, 2),
+        ({"error": "timeout"}, 3),
+        ({"prose": "Hi"}, 1),
+        ([], 1),
+    ):
+        alerts.record(input={"items": [{"id": "t"}]}, output=output, attempts=attempts)
+    result = summary(alerts)
+    assert result["decisions"] == {
+        "total": 6,
+        "ok": 3,
+        "clean": 2,
+        "recovered": 1,
+        "failed": 1,
+        "invalid": 1,
+        "prose_only": 1,
+    }
+    assert (result["items"]["total"], result["accuracy"]) == (3, None)
+    assert warned(alerts) == [("never_asked",), ("prose_only",)]
+
+
+def test_each_domain_and_rule_version_has_its_own_denominator(alerts):
+    record(alerts, MORNING, domain="git")
+    record(declare(alerts.client, "Alert less."), [("a", "alert", "alert"), ("b", "skip", "skip")])
+    result = report()
+    for groups, names in (("domains", ["git", "(no domain)"]), ("versions", ["1", "2"])):
+        assert [result[groups][name]["verdicts"]["alert"]["precision"] for name in names] == [2 / 3, 1]
+    text = demur("report", "alerts").stdout
+    assert re.search(r"By domain.*git +alert +2/3.*By rule version.*v2 +alert +1/1", text, re.DOTALL)
+
+
+def test_without_a_spot_check_the_miss_rate_is_unknown(alerts):
+    record(alerts, [("doubtful", "skip", "alert")] * 5)
+    assert summary(alerts)["miss_rate"]["estimate"] is None
+    assert "The miss rate is unknown" in demur("report", "alerts").stdout
+
+
+def test_deferred_spot_checks_and_other_answers_stay_out_of_the_estimate(alerts):
+    decision = record(alerts, [(f"hidden {n}", "skip", None) for n in range(7)])
+    answers = [{"answer": "disagreed", "expected": "note"}, *[{"answer": "agreed"}] * 4, {}, {}]
+    for n, answer in enumerate(answers):
+        alerts.answer(decision, f"t{n}", why="spot_check", **answer)
+    record(alerts, [("doubtful", "skip", "alert")] * 5)
+    rate = report()["miss_rate"]
+    assert (rate["estimate"], rate["answered"], rate["deferred"], rate["found"]) == (1 / 5, 5, 2, 6)
+    assert rate["interval"] == list(statistics.share_interval(1, 5))
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected"),
+    [
+        ([("alert", "alert"), ("skip", None)], "hidden_never_asked"),
+        ([("alert", "alert"), (None, None)], "hidden_never_asked"),
+        ([("alert", None), ("skip", "skip")], "shown_never_asked"),
+        ([("alert", "deferred"), ("skip", "deferred"), ("skip", "skip")], "mostly_deferred"),
+        ([("alert", None)], "never_asked"),
+    ],
+)
+def test_a_warning_holds_overall_and_then_names_its_domain(alerts, rows, expected):
+    record(alerts, [("title", *row) for row in rows], domain="git")
+    assert warned(alerts) == [(expected,)]
+    record(alerts, MORNING, domain="mail")
+    assert warned(alerts) == [(expected, "git")]
+
+
+def test_a_changed_or_retracted_answer_counts_as_it_stands(alerts):
+    decision = record(alerts, [("a", "alert", "skip"), ("b", "alert", "skip")])
+    alerts.answer(decision, "t0", answer="agreed")
+    alerts.retract(decision, "t1")
+    result = summary(alerts)
+    assert (result["answers"]["asked"], result["accuracy"], result["directions"]) == (1, 1, [])
+
+
+def test_a_contested_item_settles_nothing_and_an_unjudged_one_has_no_precision(alerts):
+    decision = record(alerts, [("a", "alert", "skip"), ("b", None, "note")])
+    alerts.answer(decision, "t0", answer="agreed", reviewer="bo")
+    result = summary(alerts)
+    assert result["directions"] == [{"verdict": None, "expected": "note", "count": 1}]
+    assert [verdict["precision"] for verdict in result["verdicts"].values()] == [None] * 3
+    text = demur("report", "alerts").stdout
+    assert "1 item is contested" in text and re.search(r"\(unjudged\) +note +1", text)
+
+
+def test_a_wrong_order_is_an_error_but_no_wrong_verdict(alerts):
+    brief = alerts.client.feature("brief", kind="selection", rule="The most urgent first.")
+    decision = brief.record(input={"items": [{"id": 1}, {"id": 2}]}, output={"selection": [1, 2]})
+    brief.answer(decision.id, "2", answer="disagreed", before="1")
+    assert summary(brief)["verdicts"]["include"]["precision"] == 1
+    assert re.search(r"include +include, earlier +1", demur("report", "brief").stdout)
+
+
+def test_the_report_survives_pruning(alerts, monkeypatch):
+    then = clock.now() - 90 * clock.DAY
+    with monkeypatch.context() as patch:
+        patch.setattr(clock, "now", lambda: then)
+        record(alerts, [("a", "alert", "alert"), ("b", "skip", "deferred")], domain="git")
+        record(alerts, MORNING)
+    before = report()
+    assert alerts.prune() == 1
+    assert report() == before and before["answers"]["asked"] == 12
+
+
+def test_an_empty_feature_says_so_and_an_unknown_one_is_an_error(alerts):
+    assert "Nothing has been recorded" in demur("report", "alerts", "--html", "page.html").stdout
+    assert "alrets" in demur("report", "alrets", code=2).stderr
+
+
+@pytest.mark.parametrize(("days", "unit", "rows"), [(14, "day", 14), (15, "week of", 3), (200, "month", 7)])
+def test_a_long_history_is_merged_and_keeps_its_quiet_periods(days, unit, rows):
+    ends = [date(2026, 1, 5) + timedelta(n) for n in (0, days - 1)]
+    history = [{"day": str(day), "decisions": {"total": 2}, "answers": {"asked": 1}} for day in ends]
+    found, periods = tables.periods({"days": history}, 14)
+    assert found == unit
+    assert [period["decisions"]["total"] for period in periods.values()] == [2, *[0] * (rows - 2), 2]
+
+
+def test_the_page_draws_precision_to_scale_and_keeps_markup_as_text(alerts):
+    decision = record(alerts, MORNING, domain=MARKUP)
+    alerts.answer(decision, "t10", answer="agreed", why="spot_check")
+    odd = alerts.client.feature("alerts", verdicts=["alert", "skip", MARKUP], hidden=["skip"], rule="New.")
+    record(odd, [("odd", "skip", MARKUP)], domain="git")
+    demur("report", "alerts", "--html", "page.html")
+
+    def read(page):
+        bar = page.locator("svg").first
+        return page.inner_text("main"), [
+            bar.locator(mark).bounding_box()["width"] for mark in (".agreed", ".track")
+        ]
+
+    text, (bar, track) = opened("page.html", read)
+    assert bar / track == pytest.approx(2 / 3, abs=0.01)
+    assert f"skip → {MARKUP}" in text and f"in {MARKUP}" in text and "By rule version" in text
+
+
+def test_on_screening_accuracy_barely_beats_the_baseline():
+    import_screening()
+    result = report("screening")
+    include = result["verdicts"]["INCLUDE"]
+    assert (include["right"], include["given"]) == (61, 114)
+    assert (round(result["accuracy"], 3), round(result["majority_baseline"], 3)) == (0.858, 0.843)
+    assert result["domains"]["COVID"]["verdicts"]["INCLUDE"]["precision"] == 38 / 74
+    text = demur("report", "screening").stdout
+    assert "61/114" in text and "459/535 = 0.858, beside a majority baseline of 451/535 = 0.843" in text
+
+
+def test_the_manuals_example_runs():
+    run_manual("report.md", "alerts.py")

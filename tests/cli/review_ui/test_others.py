@@ -1,0 +1,117 @@
+"""Viewers' reports, other reviewers' answers and old cases."""
+
+import re
+
+from cli.review_ui.scene import (
+    QUESTION,
+    asked,
+    cases,
+    checks,
+    disagree,
+    done,
+    leave,
+    outcome,
+    record,
+    record_brief,
+    report,
+    reviewing,
+    should_be,
+)
+from demur import Client
+from support.server import Served
+
+
+def answer_as(reviewer, item, **answer):
+    with Client(reviewer=reviewer) as client:
+        return client.feature("threads").answer("today", item, **answer)
+
+
+def test_reports_come_first_with_their_notes_and_c_confirms(threads):
+    record(threads)
+    report(threads, "v1", "t3", expected="skip", note="It is an advert.")
+    report(threads, "v2", "t3", expected="skip")
+    report(threads, "v3", "t3", expected="upvote")
+    with reviewing("threads") as terminal:
+        assert re.search("▌.*reported by 3.*Thread 3", terminal.text)
+        assert "2 viewers say it should have been skip." in terminal.text
+        assert "“It is an advert.”" in terminal.text
+        assert "1 viewer says it should have been upvote." in terminal.text
+        assert re.search("c Confirm .* it should have been skip", terminal.text)
+        assert re.search("a Reject .* comment was right", terminal.text)
+        terminal.press("c", until="Kept as a case")
+        assert "Confirm" not in terminal.text
+        terminal.press("c", until=lambda text: "Kept as a case" not in text)  # t1 has no report
+        assert "1 disagreed, 2 unanswered" in leave(terminal)
+    assert checks(threads) == [should_be("t3", "skip")]
+
+
+def test_a_rejects_a_report_and_enter_only_defers_it(threads):
+    record(threads, 2)
+    report(threads, "v1", "t1", expected="skip")
+    report(threads, "v1", "t2", expected="skip")
+    with reviewing("threads") as terminal:
+        terminal.press("a", until="Report rejected")
+        terminal.press("enter", until="Deferred")
+    assert cases(threads) == []
+    assert threads.case_summary()["unconfirmed"] == 1
+
+
+def test_a_report_about_order_is_confirmed_as_one(store):
+    brief = record_brief(store)
+    report(brief, "v1", "c", before="a")
+    with reviewing("brief") as terminal:
+        assert "1 viewer says it should have come before “Ash”." in terminal.text
+        terminal.press("c", until="Kept as a case")
+    assert checks(brief) == [{"op": "before", "item": "c", "other": "a"}]
+
+
+def test_overlap_is_blind_and_a_contest_is_ended_by_a_ruling(threads):
+    record(threads, 1)
+    answer_as("bob", "t1", answer="disagreed", expected="skip", note="Bob's reason")
+    assert "nothing to review" in outcome("threads")
+    with reviewing("threads", "--overlap") as terminal:
+        assert "bob" not in terminal.raw.lower()
+        disagree(terminal, "2", until="Saved, but contested")
+        assert "demur review threads --contested" in leave(terminal)
+    assert cases(threads) == []
+
+    with reviewing("threads", "--contested") as terminal:
+        assert "bob: it should have been skip" in terminal.text
+        assert "Bob's reason" in terminal.text
+        assert re.search("You +it should have been upvote", terminal.text)
+        terminal.press("f", until="Your next answer is a ruling")
+        terminal.press("x", until=QUESTION)
+        terminal.press("2", until="Kept as a case: it should have been upvote (a ruling)")
+    assert checks(threads) == [should_be("t1", "upvote")]
+    assert "no item is contested" in outcome("threads", "--contested")
+
+
+def test_a_review_key_cannot_rule_but_can_come_round(threads):
+    record(threads, 1)
+    answer_as("bob", "t1", answer="disagreed", expected="skip")
+    answer_as("cy", "t1", answer="agreed")
+    with Served() as server:
+        env = {"DEMUR_KEY": server.key("review", "cy")}
+        with reviewing("threads", "--contested", "--url", server.url, env=env) as terminal:
+            terminal.press("f", until="Your next answer is a ruling")
+            terminal.press("a", until="Not saved")
+            assert "admin" in terminal.text
+            assert done(0).search(terminal.text)
+            disagree(terminal, "3")
+            assert f"--url {server.url}" in leave(terminal).replace("\n", "")
+    assert checks(threads) == [should_be("t1", "skip")]
+
+
+def test_a_case_can_be_reopened_and_its_answer_taken_back(threads):
+    record(threads)
+    case = threads.answer("today", "t2", answer="disagreed", expected="skip")["case"]
+    with reviewing("--case", case) as terminal:
+        assert "Thread 2" in terminal.text
+        terminal.press("u", until="Nothing to undo")
+        terminal.press("backspace", until="taken back")
+        assert cases(threads) == []
+        terminal.press("u", until="Undone")
+        leave(terminal, "D")
+    assert [line["id"] for line in cases(threads)] == [case]
+    assert asked(threads) == ["t1", "t3"]
+    assert "c_0" in outcome("threads", "--case", "c_0", code=2)

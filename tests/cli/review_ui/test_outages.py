@@ -1,0 +1,157 @@
+"""An answer that cannot be saved is kept, said to be unsaved, and sent again."""
+
+import json
+import sqlite3
+import threading
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from cli.review_ui.scene import (
+    cases,
+    checks,
+    declare,
+    disagree,
+    done,
+    go_to,
+    leave,
+    outcome,
+    record,
+    reviewing,
+    should_be,
+)
+from demur import Client
+from support.browser import site
+from support.command import demur
+
+UNSAVED = "not saved yet"
+STATUSES = {"showing a login page": "200 OK", "without a route": "404 Not Found"}
+
+
+class Gate:
+    """The real API, behind a proxy that can fail, lose replies or hang."""
+
+    def __init__(self, app):
+        self.state = "open"
+        self.released = threading.Event()
+        self._app = app
+
+    def __call__(self, environ, start_response):
+        state = self.state if environ["REQUEST_METHOD"] == "POST" else "open"
+        if state == "open":
+            return self._app(environ, start_response)
+        if state == "losing replies":
+            self._app(environ, lambda *_: None).close()
+        if state == "hanging":
+            self.released.wait()
+        start_response(STATUSES.get(state, "502 Bad Gateway"), [("Content-Type", "text/html")])
+        return [b"<h1>Proxy</h1>"]
+
+
+def review_key(name):
+    return demur("key", "create", name, "--role", "review", "--url", "sqlite:///demur.db").stdout.strip()
+
+
+@pytest.fixture
+def gate(threads, monkeypatch):
+    record(threads)
+    monkeypatch.setenv("DEMUR_KEY", review_key("ada"))
+    gate = Gate(threads.client.wsgi_app())
+    with site(gate) as origin:
+        monkeypatch.setenv("DEMUR_URL", origin)
+        yield gate
+        gate.released.set()
+
+
+def kept_files():
+    return list(Path(".spool").glob("answers/*"))
+
+
+@pytest.mark.parametrize("state", ["losing replies", *STATUSES])
+def test_answers_wait_out_an_outage_in_order(threads, gate, state):
+    with reviewing("threads") as terminal:
+        gate.state = state
+        disagree(terminal, "3", until=done(1))
+        terminal.press("u", until=done(0))
+        disagree(terminal, "2", until=done(1))
+        terminal.press("a", until=f"2 answers {UNSAVED}")
+        assert "Kept as a case" not in terminal.raw
+        gate.state = "open"
+        terminal.wait_for("Agreed")
+        assert UNSAVED not in terminal.text
+        assert "1 agreed, 0 deferred, 1 disagreed, 1 unanswered." in leave(terminal)
+    assert checks(threads) == [should_be("t1", "upvote")]
+    assert kept_files() == []
+
+
+def test_leaving_during_an_outage_keeps_the_answers_for_the_next_review(threads, gate):
+    with reviewing("threads") as terminal:
+        gate.state = "failing"
+        disagree(terminal, "3", until=UNSAVED)
+        summary = leave(terminal, "D", code=3)
+    assert "3 answers could not be saved" in summary
+    assert "0 agreed, 0 deferred, 0 disagreed, 3 unsaved." in summary
+    assert "still cannot be saved" in outcome("threads", code=3)
+
+    gate.state = "open"
+    with reviewing("threads", env={"DEMUR_KEY": review_key("bob")}):
+        assert cases(threads) == []  # they are not sent in Bob's name
+    assert "Saved 3 answers kept from an earlier review." in outcome("threads")
+    assert checks(threads) == [should_be("t1", "skip")]
+    assert kept_files() == []
+
+
+def test_kept_answers_never_reach_another_folders_store(threads):
+    record(threads)
+    with reviewing("threads") as terminal, closing(sqlite3.connect("demur.db")) as other_writer:
+        other_writer.execute("BEGIN IMMEDIATE")
+        disagree(terminal, "3", until=done(1))
+        terminal.child.kill(9)
+        terminal.child.wait()
+    Path("elsewhere").mkdir()
+    with Client("sqlite:///elsewhere/demur.db") as client:
+        record(elsewhere := declare(client))
+        with reviewing("threads", cwd="elsewhere"):
+            assert cases(elsewhere) == []
+    with reviewing("threads"):
+        assert checks(threads) == [should_be("t1", "skip")]
+
+
+def test_an_answer_outlives_a_review_that_is_killed_while_the_server_hangs(threads, gate):
+    with reviewing("threads") as terminal:
+        gate.state = "hanging"
+        disagree(terminal, "3", until=done(1))
+        terminal.press("j", until="─ Item 3")  # the screen does not wait for the server
+        terminal.child.kill(9)
+    gate.state = "open"
+    with reviewing("threads") as terminal:
+        assert "0 of 2" in terminal.text
+    assert checks(threads) == [should_be("t1", "skip")]
+
+
+def test_where_no_file_can_be_written_the_answer_is_printed(threads, gate):
+    Path(".spool").write_text("a file in the folder's place")
+    with reviewing("threads", size=(200, 24)) as terminal:
+        terminal.press("a", until="Agreed")
+        gate.state = "failing"
+        disagree(terminal, "3", until="Kept in memory only")
+        printed = [line for line in leave(terminal, code=3).splitlines() if line.startswith("{")]
+    assert [(write["item"], write["expected"]) for write in map(json.loads, printed)] == [("t2", "skip")]
+
+
+def test_an_item_deleted_while_on_screen_gets_a_plain_message(store, monkeypatch):
+    threads = declare(store)
+    record(threads)
+    threads.answer("today", "t1", answer="disagreed", expected="skip")
+    record(threads, 1, id="doomed", verdict="upvote")
+    with reviewing("threads") as terminal:
+        go_to(terminal, "upvote")
+        later = time.time_ns() + 31 * 86_400 * 10**9
+        with monkeypatch.context() as patch:
+            patch.setattr("time.time_ns", lambda: later)
+            assert threads.prune() == 1
+        disagree(terminal, "3", until="pruned or erased")
+        assert "0 disagreed" in leave(terminal)
+    assert [len(case["input"]["items"]) for case in cases(threads)] == [3]
