@@ -6,8 +6,9 @@ from marshmallow import ValidationError, fields, validate
 
 from demur.domain import limits
 from demur.domain.answers import ANSWERS, FAULTS, SOURCES
-from demur.domain.feature import KINDS, FeatureDefinition, define
+from demur.domain.feature import FeatureDefinition, define
 from demur.domain.jsontext import JsonObject
+from demur.domain.kinds import KINDS
 from demur.domain.queue import ASKED, REVISITED, UNASKED
 from demur.schema_fields import (
     Entries,

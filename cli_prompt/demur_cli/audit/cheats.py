@@ -6,9 +6,9 @@ from itertools import accumulate, islice
 
 from demur.domain.case import Case
 from demur.domain.checks import checked_item, wanted_verdict
-from demur.domain.feature import INCLUDE
 from demur.domain.inputs import items_by_id, title_of
 from demur.domain.jsontext import JsonObject, quote
+from demur.domain.kinds import INCLUDE
 from demur.replay.results import PASSED, Fixture, try_output
 from demur_cli.audit.findings import UNSOUND, WARNING, Finding, by_domain
 from demur_cli.formatting import count, few

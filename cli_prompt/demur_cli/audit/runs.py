@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from demur.domain import jsontext
-from demur.domain.case import Case, case_title
+from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject
 from demur.files.run_file import Generation, fixture_id
@@ -121,5 +121,5 @@ def _stuck(cases: Sequence[Case], runs: Sequence[JudgedRun]) -> Iterator[Finding
 
 def _failure(result: Result) -> Mapping[str, str]:
     miss = result.failed_checks[0]
-    title = miss.title or case_title(result.case)
+    title = miss.title or result.case.title
     return {"case": result.case.id, "title": title, "expected": miss.expected, "got": miss.got}

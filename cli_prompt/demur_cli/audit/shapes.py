@@ -7,8 +7,8 @@ from statistics import median
 
 from demur.domain.case import Case
 from demur.domain.checks import checked_item, wanted_verdict
-from demur.domain.feature import OMIT
 from demur.domain.jsontext import Json, JsonObject
+from demur.domain.kinds import OMIT
 from demur.replay.results import Fixture
 from demur_cli.audit.findings import WARNING, Finding
 from demur_cli.shapes import BURIED, CONFLICTING, EMPTY, MISSING, SATURATED, SHAPES

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 
-from demur.domain.case import case_title
 from demur.files.atomic import replacing
 from demur.replay.gate import Gate
 from demur.replay.results import ERROR, PASSED, Result
@@ -22,7 +21,7 @@ def write_junit(path: Path, gate: Gate, results: Sequence[Result]) -> None:
         name = _text(".".join(filter(None, (result.case.feature, result.case.domain))) or "cases")
         if name not in suites:
             suites[name] = ElementTree.SubElement(root, "testsuite", name=name)
-        label = _text(f"{result.case.id} {' '.join(case_title(result.case).split())[:100]}")
+        label = _text(f"{result.case.id} {' '.join(result.case.title.split())[:100]}")
         _fill(ElementTree.SubElement(suites[name], "testcase", classname=name, name=label), gate, result)
     for element in (root, *suites.values()):
         for attribute, tag in _TOTALS.items():

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from demur.domain.case import case_title
 from demur.domain.jsontext import JsonObject
 from demur.replay.baseline import FIXED, KNOWN, NEW, REGRESSION
 from demur.replay.gate import Gate
@@ -67,7 +66,7 @@ def _entry(gate: Gate, result: Result) -> Iterator[str]:
     case = result.case
     heading = f"  {_short(case.id)}" + (f"  [{_short(case.domain)}]" if case.domain else "")
     if result.outcome == PASSED and not result.unstable:
-        yield f"{heading}  {_short(case_title(case))}"
+        yield f"{heading}  {_short(case.title)}"
     else:
         yield heading
         yield from (_labelled(label, text) for label, text in gate.explain(result))

@@ -9,9 +9,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from demur.domain import jsontext
-from demur.domain.feature import INCLUDE, OMIT
 from demur.domain.inputs import title_of
 from demur.domain.jsontext import Json, JsonObject
+from demur.domain.kinds import INCLUDE, OMIT
 
 Spans = list[tuple[bool, str]]  # one line, as (differs, text) pieces
 

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from demur.domain import jsontext, limits
 from demur.domain.checks import case_id_of_text, expectation
-from demur.domain.feature import KINDS
 from demur.domain.jsontext import JsonObject
+from demur.domain.kinds import KINDS
 from demur_cli.importing.staging import Staged
 
 if TYPE_CHECKING:

@@ -8,9 +8,10 @@ from functools import lru_cache
 
 from demur.domain import jsontext, limits
 from demur.domain.errors import InputError
-from demur.domain.feature import INCLUDE, OMIT, FeatureDefinition
+from demur.domain.feature import FeatureDefinition
 from demur.domain.inputs import id_error
 from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.kinds import INCLUDE, OMIT
 from demur_cli.importing.cells import Numbers, Vocabulary, fold, is_empty, means_nothing, text_of
 from demur_cli.importing.column_mapping import Layout
 from demur_cli.importing.columns import ABSENT, Columns, Row, find, fold_name, listing, splits

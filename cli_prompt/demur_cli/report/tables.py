@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping
 from datetime import date, timedelta
 
-from demur.domain.feature import INCLUDE
 from demur.domain.jsontext import JsonObject
+from demur.domain.kinds import INCLUDE
 from demur_cli.formatting import Table, figures, fraction, interval, percent
 
 STATUS_NAMES = {

@@ -1,8 +1,8 @@
 """The shapes of replies, as JSON Schema for the OpenAPI document."""
 
 from demur.domain.answers import ANSWERS
-from demur.domain.feature import KINDS
 from demur.domain.jsontext import JsonObject
+from demur.domain.kinds import KINDS
 from demur.domain.outputs import STATUSES
 
 _TEXT, _WHOLE, _NUMBER, _FLAG, _OBJECT = (
@@ -31,7 +31,7 @@ def _enum(words: tuple[str, ...]) -> JsonObject:
 
 
 _TEXTS, _ANY_TEXT = _list(_TEXT), _maybe(_TEXT)
-_VERDICTS = {"kind": _enum(KINDS), "verdicts": _TEXTS, "hidden": _TEXTS}
+_VERDICTS = {"kind": _enum(tuple(KINDS)), "verdicts": _TEXTS, "hidden": _TEXTS}
 _SAID = {"answer": _enum(ANSWERS), "expected": _ANY_TEXT, "before": _ANY_TEXT, "note": _ANY_TEXT}
 _GIVEN = _of(reviewer=_TEXT, **_SAID, fault=_ANY_TEXT, ruling=_FLAG, why=_TEXT)
 _READ = {"status": _enum(STATUSES), "problems": _TEXTS}

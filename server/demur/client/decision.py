@@ -45,7 +45,7 @@ class Decision:
         ids, output = validate_decision(data), data["output"]
         if definition is None:
             return cls(str(data["id"]), "unknown", [], output, stored=False)
-        reading = parse_output(definition.kind, definition.verdicts, ids, output)
+        reading = parse_output(definition.spec, ids, output)
         return cls(str(data["id"]), reading.status, reading.problems, output, stored=False)
 
 

@@ -1,16 +1,29 @@
 """What a person says about one item, and which of their answers stands (laws 1 and 4)."""
 
 from dataclasses import dataclass
+from typing import Final, Literal, get_args
 
-from demur.domain.checks import Check, expectation, is_met
+from demur.domain.check_ops import Check
+from demur.domain.checks import expectation, is_met
 from demur.domain.decision import FrozenDecision
 from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject, quote
 
-DEFERRED, AGREED, DISAGREED = ANSWERS = ("deferred", "agreed", "disagreed")
-FAULTS = ("model", "rule")
-IMPORT, WIDGET = "import", "widget"
-SOURCES = ("api", "terminal", IMPORT)
+AnswerValue = Literal["deferred", "agreed", "disagreed"]
+DEFERRED: Final = "deferred"
+AGREED: Final = "agreed"
+DISAGREED: Final = "disagreed"
+ANSWERS: Final[tuple[AnswerValue, ...]] = get_args(AnswerValue)
+
+# What is wrong in a disagreement: the model, or a rule that it followed.
+Fault = Literal["model", "rule"]
+FAULTS: Final[tuple[Fault, ...]] = get_args(Fault)
+
+# Where an answer was given. The server alone sets `widget`, so a request may name only the others.
+Source = Literal["api", "terminal", "import", "widget"]
+IMPORT: Final = "import"
+WIDGET: Final = "widget"
+SOURCES: Final[tuple[Source, ...]] = ("api", "terminal", IMPORT)
 
 
 @dataclass(frozen=True)
@@ -23,13 +36,13 @@ class Person:
 
 @dataclass(frozen=True)
 class Answer:
-    answer: str = DEFERRED
+    answer: AnswerValue = DEFERRED
     expected: str | None = None
     before: str | None = None
-    fault: str | None = None
+    fault: Fault | None = None
     note: str | None = None
     ruling: bool = False
-    source: str = "api"
+    source: Source = "api"
 
     @property
     def is_explicit(self) -> bool:
@@ -53,7 +66,7 @@ class Answer:
 
 def answer_from(data: JsonObject) -> Answer:
     """An answer from validated fields. Whatever is absent asserts nothing."""
-    answer = data.get("answer") or DEFERRED
+    answer: AnswerValue = data.get("answer") or DEFERRED
     return Answer(
         answer,
         data.get("expected"),
@@ -85,7 +98,7 @@ def validate_answer(answer: Answer, decision: FrozenDecision, item: str) -> None
         raise InputError.at("before", "needs an order, which only a selection has. Give expected instead.")
     elif answer.before == item or not {item, answer.before} <= set(decision.parsed.selection):
         raise InputError.at("before", "needs two different items that were both selected.")
-    if is_met(answer.check(decision, item), decision.parsed):
+    if is_met(answer.check(decision, item), decision.parsed, decision.definition.spec):
         field, value = ("before", answer.before) if answer.expected is None else ("expected", answer.expected)
         raise InputError.at(
             field, f"The model's output already meets {quote(value)}, so this is no disagreement. Say agreed."

@@ -2,39 +2,85 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Final, NotRequired, TypedDict, TypeGuard
 
 from demur.domain import jsontext
-from demur.domain.checks import Check, case_id, check_error, checked_item, is_met
+from demur.domain.check_ops import Check
+from demur.domain.checks import case_id, check_error, checked_item, is_met, wanted_verdict
 from demur.domain.errors import FieldError, InputError
-from demur.domain.feature import INCLUDE, KINDS, OMIT
 from demur.domain.inputs import items_by_id, title_of, validate_input
 from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.kinds import KINDS, Kind, OutputSpec
 from demur.domain.outputs import ParsedOutput, parse_output
 
-FORMAT = 1
-ERASED = "erased"
-UNJUDGED = "unjudged"
+FORMAT: Final = 1  # the version of the case file's format
+ERASED: Final = "erased"  # why a case was withdrawn, when a person's data was erased
+UNJUDGED: Final = "unjudged"  # how messages name the verdict of an item that has none
+
+_TEXT_FIELDS = ("id", "feature", "domain", "fault", "note", "source", "shape")
 
 
-def withdrawal(id: str, why: str) -> JsonObject:
+class CaseLine(TypedDict):
+    """A case as the server writes it. `docs/cases.md` explains each field."""
+
+    format: int
+    id: str
+    feature: str
+    kind: Kind
+    verdicts: list[str]
+    domain: str | None
+    input: JsonObject
+    checks: list[Check]
+    recorded: Json
+    rule_version: int
+    fault: str | None
+    note: str | None
+    source: str | None
+    shape: str | None
+    at: str
+    unconfirmed: NotRequired[bool]
+    redacted: NotRequired[bool]
+
+
+class WithdrawalLine(TypedDict):
+    """The line that takes a case out of force."""
+
+    format: int
+    withdraws: str
+    why: str
+    redacted: NotRequired[bool]
+
+
+def withdrawal(id: str, why: str) -> WithdrawalLine:
+    """Build the line that withdraws a case."""
     return {"format": FORMAT, "withdraws": id, "why": why}
 
 
+def is_withdrawal(line: CaseLine | WithdrawalLine) -> TypeGuard[WithdrawalLine]:
+    """Return whether a line of a case file withdraws a case."""
+    return "withdraws" in line
+
+
 def validate_format(line: Json) -> None:
+    """Raise InputError unless the line is an object in a format that this release reads."""
     if not isinstance(line, dict):
         raise InputError(f"{quote(line)} is not a case. Each line holds one JSON object.")
-    format = line.get("format", FORMAT)
-    if type(format) is not int or format != FORMAT:
-        fix = "Upgrade Demur." if type(format) is int and format > FORMAT else f"Write it as {FORMAT}."
-        raise InputError.at("format", f"is {quote(format)}, and this Demur reads {FORMAT}. {fix}")
+    version = line.get("format", FORMAT)
+    if type(version) is int and version == FORMAT:
+        return
+    fix = f"Write it as {FORMAT}."
+    if type(version) is int and version > FORMAT:
+        fix = "Upgrade Demur."
+    raise InputError.at("format", f"is {quote(version)}, and this Demur reads {FORMAT}. {fix}")
 
 
 @dataclass(frozen=True)
 class Case:
+    """A frozen input, and the checks that an output for it must meet."""
+
     id: str
     feature: str
-    kind: str
-    verdicts: tuple[str, ...]
+    spec: OutputSpec
     input: JsonObject
     checks: list[Check]
     line: JsonObject  # the whole line, for `recorded` and for fields that this release does not know
@@ -49,72 +95,121 @@ class Case:
     def from_json(cls, line: Json) -> "Case":
         """Validate a line. One written by hand needs only `kind` or `verdicts`, `input` and `checks`."""
         validate_format(line)
-        ids = set(validate_input(line.get("input")))
+        item_ids = set(validate_input(line.get("input")))
         errors = jsontext.find_errors(line.get("recorded"), "recorded", repeats=True)
-        kind = line.get("kind", "verdict")
-        verdicts = [INCLUDE, OMIT] if kind == "selection" else line.get("verdicts")
-        checks = line.get("checks")
-        if kind not in KINDS:
-            errors.append(FieldError("kind", f"is {quote(kind)}. Use verdict or selection."))
-        elif not (isinstance(verdicts, list) and verdicts and all(isinstance(v, str) for v in verdicts)):
-            errors.append(FieldError("verdicts", 'must list the verdicts, unless "kind" is "selection".'))
-        elif not isinstance(checks, list):
-            errors.append(FieldError("checks", "must be a list. An empty one requires only a valid output."))
-        else:
-            errors += jsontext.find_errors(checks, "checks")
-            for place, check in enumerate(checks):
-                if fault := check_error(check, kind, verdicts, ids):
-                    errors.append(FieldError(f"checks[{place}]", fault))
-        texts = {name: line.get(name) for name in ("domain", "fault", "note", "source", "shape")}
-        for name in ("id", "feature", *texts):
-            if not isinstance(line.get(name), str | None):
-                errors.append(FieldError(name, "must be text."))
-        if not isinstance(line.get("rule_version"), int | None):
-            errors.append(FieldError("rule_version", "must be a whole number."))
+        spec = _read_spec(line)
+        if isinstance(spec, FieldError):
+            raise InputError.naming([*errors, spec, *_plain_field_errors(line)])
+        errors += _checks_errors(line.get("checks"), spec, item_ids)
+        errors += _plain_field_errors(line)
         if errors:
             raise InputError.naming(errors)
         feature = line.get("feature") or ""
-        id = line.get("id") or case_id(feature, line["input"], checks)
-        version = line.get("rule_version")
         return cls(
-            id, feature, kind, tuple(verdicts), line["input"], checks, line, rule_version=version, **texts
+            id=line.get("id") or case_id(feature, line["input"], line["checks"]),
+            feature=feature,
+            spec=spec,
+            input=line["input"],
+            checks=line["checks"],
+            line=line,
+            domain=line.get("domain"),
+            rule_version=line.get("rule_version"),
+            fault=line.get("fault"),
+            note=line.get("note"),
+            source=line.get("source"),
+            shape=line.get("shape"),
         )
+
+    @property
+    def kind(self) -> Kind:
+        """The kind of the feature that the case is for."""
+        return self.spec.kind
+
+    @property
+    def verdicts(self) -> tuple[str, ...]:
+        """The verdicts that a valid output may give."""
+        return self.spec.verdicts
 
     @cached_property
     def items(self) -> dict[str, JsonObject]:
+        """The input's items, by id."""
         return items_by_id(self.input)
 
     @property
     def is_pin(self) -> bool:
+        """Whether the case keeps something that the model got right, rather than a disagreement."""
         return self.shape is not None
 
-    def parse(self, output: Json) -> ParsedOutput:
-        return parse_output(self.kind, self.verdicts, self.items, output)
+    @property
+    def item(self) -> str | None:
+        """The id of the first item that the case checks, or None if it checks no item."""
+        for check in self.checks:
+            item = checked_item(check)
+            if item is not None:
+                return item
+        return None
 
-    def passes(self, output: Json) -> bool:
-        parsed = self.parse(output)
-        return parsed.status == "ok" and all(is_met(check, parsed) for check in self.checks)
+    @property
+    def title(self) -> str:
+        """A line that tells a person what the case is about."""
+        if self.item is not None:
+            return title_of(self.items[self.item])
+        if self.checks:
+            return "the prose"
+        return "the whole output"
 
     @property
     def direction(self) -> str:
         """The direction of error, such as `skip → comment`."""
         if self.is_pin:
             return f"pin: {self.shape}"
-        if len(self.checks) != 1 or "item" not in self.checks[0]:
+        if len(self.checks) != 1 or self.item is None:
             return "other"
         check = self.checks[0]
         if check["op"] == "before":
             return "order"
-        said = self.parse(self.line.get("recorded")).verdict(str(check["item"]))
-        return f"{said or UNJUDGED} → {check.get('is', check['op'])}"
+        recorded = self.parse(self.line.get("recorded")).verdict(self.item)
+        return f"{recorded or UNJUDGED} → {wanted_verdict(check)}"
+
+    def parse(self, output: Json) -> ParsedOutput:
+        """Parse an output for this case's input."""
+        return parse_output(self.spec, self.items, output)
+
+    def passes(self, output: Json) -> bool:
+        """Return whether an output is valid and meets every check."""
+        parsed = self.parse(output)
+        return parsed.status == "ok" and all(is_met(check, parsed, self.spec) for check in self.checks)
 
 
-def case_item(case: Case) -> str | None:
-    """The first item that the case judges."""
-    return next((item for check in case.checks if (item := checked_item(check)) is not None), None)
+def _read_spec(line: JsonObject) -> OutputSpec | FieldError:
+    kind = line.get("kind", "verdict")
+    if kind not in list(KINDS):
+        return FieldError("kind", f"is {quote(kind)}. Use {' or '.join(KINDS)}.")
+    fixed_verdicts = KINDS[kind].fixed_verdicts
+    if fixed_verdicts is not None:
+        return OutputSpec(kind, fixed_verdicts)
+    verdicts = line.get("verdicts")
+    if not isinstance(verdicts, list) or not verdicts or not all(isinstance(each, str) for each in verdicts):
+        return FieldError("verdicts", 'must list the verdicts, unless "kind" is "selection".')
+    return OutputSpec(kind, tuple(verdicts))
 
 
-def case_title(case: Case) -> str:
-    if (item := case_item(case)) is not None:
-        return title_of(case.items[item])
-    return "the prose" if case.checks else "the whole output"
+def _checks_errors(checks: Json, spec: OutputSpec, item_ids: set[str]) -> list[FieldError]:
+    if not isinstance(checks, list):
+        return [FieldError("checks", "must be a list. An empty one requires only a valid output.")]
+    errors = jsontext.find_errors(checks, "checks")
+    for index, check in enumerate(checks):
+        message = check_error(check, spec, item_ids)
+        if message:
+            errors.append(FieldError(f"checks[{index}]", message))
+    return errors
+
+
+def _plain_field_errors(line: JsonObject) -> list[FieldError]:
+    errors = []
+    for name in _TEXT_FIELDS:
+        if not isinstance(line.get(name), str | None):
+            errors.append(FieldError(name, "must be text."))
+    if not isinstance(line.get("rule_version"), int | None):
+        errors.append(FieldError("rule_version", "must be a whole number."))
+    return errors

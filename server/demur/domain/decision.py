@@ -62,7 +62,7 @@ class FrozenDecision:
     @cached_property
     def parsed(self) -> ParsedOutput:
         output = jsontext.loads(self.output_text)
-        return parse_output(self.definition.kind, self.definition.verdicts, self.items, output)
+        return parse_output(self.definition.spec, self.items, output)
 
     @cached_property
     def draws(self) -> dict[str, float]:
@@ -126,5 +126,5 @@ def freeze(data: JsonObject, definition: FeatureDefinition, version: int, most_b
     )
     # Both are at hand, which saves parsing the text again.
     frozen.items = dict(zip(ids, data["input"]["items"], strict=True))
-    frozen.parsed = parse_output(definition.kind, definition.verdicts, ids, data["output"])
+    frozen.parsed = parse_output(definition.spec, ids, data["output"])
     return frozen

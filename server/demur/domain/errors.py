@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from http import HTTPStatus
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self, TypedDict
 
 _TITLES = {413: "Content Too Large", 422: "Unprocessable Content"}  # Python has these names from 3.13
 
@@ -10,6 +10,24 @@ _TITLES = {413: "Content Too Large", 422: "Unprocessable Content"}  # Python has
 class FieldError(NamedTuple):
     field: str
     message: str
+
+
+class ProblemField(TypedDict):
+    """What is wrong with one field of a request."""
+
+    field: str
+    message: str
+
+
+class Problem(TypedDict):
+    """An error as RFC 9457 problem details. `code` is a stable word for programs."""
+
+    type: str
+    title: str
+    status: int
+    code: str
+    detail: str
+    errors: list[ProblemField]
 
 
 class DemurError(Exception):
@@ -34,7 +52,7 @@ class DemurError(Exception):
             shown.append(f"And {len(errors) - len(shown):,} more.")
         return cls(" ".join(shown), errors=errors)
 
-    def problem(self) -> dict[str, Any]:
+    def problem(self) -> Problem:
         """The error as RFC 9457 problem details."""
         return {
             "type": "about:blank",
@@ -42,7 +60,7 @@ class DemurError(Exception):
             "status": self.status,
             "code": self.code,
             "detail": str(self),
-            "errors": [each._asdict() for each in self.errors],
+            "errors": [{"field": field, "message": message} for field, message in self.errors],
         }
 
 

@@ -1,49 +1,76 @@
-"""What a feature declares: its verdicts, which of them are hidden, and its rule."""
+"""What a feature declares: its kind, its verdicts, which of them are hidden, and its rule."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TypedDict
 
 from demur.domain.errors import FieldError, InputError
-from demur.domain.jsontext import JsonObject, quote
+from demur.domain.jsontext import quote
+from demur.domain.kinds import KINDS, Kind, OutputSpec
 
-KINDS = ("verdict", "selection")
-INCLUDE, OMIT = "include", "omit"
 DEFAULT_KEEP_DAYS = 30
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
+
+
+class DefinitionJson(TypedDict):
+    """A definition as the store keeps it and as the API returns it."""
+
+    kind: Kind
+    verdicts: list[str]
+    hidden: list[str]
+    rule: str
+    public_rule: str | None
+    keep_days: int | None
 
 
 @dataclass(frozen=True)
 class FeatureDefinition:
     """One version of a feature."""
 
-    kind: str
+    kind: Kind
     verdicts: tuple[str, ...]
     hidden: tuple[str, ...] = ()
     rule: str = ""
     public_rule: str | None = None
     keep_days: int | None = DEFAULT_KEEP_DAYS
 
+    @cached_property
+    def spec(self) -> OutputSpec:
+        """What a valid output of this feature may say."""
+        return OutputSpec(self.kind, self.verdicts)
+
     def shows(self, verdict: str | None) -> bool:
-        """Whether the product shows an item with this verdict. An unjudged item (None) is not shown."""
+        """Return whether the product shows an item with this verdict. An unjudged one (None) is not shown."""
         return verdict is not None and verdict not in self.hidden
 
-    def to_json(self) -> JsonObject:
-        return {**vars(self), "verdicts": list(self.verdicts), "hidden": list(self.hidden)}
+    def to_json(self) -> DefinitionJson:
+        """Return the definition in its stored form."""
+        return {
+            "kind": self.kind,
+            "verdicts": list(self.verdicts),
+            "hidden": list(self.hidden),
+            "rule": self.rule,
+            "public_rule": self.public_rule,
+            "keep_days": self.keep_days,
+        }
 
     @classmethod
-    def from_json(cls, data: JsonObject) -> "FeatureDefinition":
+    def from_json(cls, data: DefinitionJson) -> "FeatureDefinition":
+        """Rebuild a definition from its stored form, or from the API's description of a feature."""
         return cls(
-            data["kind"],
-            tuple(data["verdicts"]),
-            tuple(data["hidden"]),
-            data["rule"],
-            data["public_rule"],
-            data["keep_days"],
+            kind=data["kind"],
+            verdicts=tuple(data["verdicts"]),
+            hidden=tuple(data["hidden"]),
+            rule=data["rule"],
+            public_rule=data["public_rule"],
+            keep_days=data["keep_days"],
         )
 
 
 def validate_name(name: str) -> str:
+    """Return a feature's name, or raise InputError if it is not one that a URL can hold."""
     if not isinstance(name, str) or not re.fullmatch(NAME_PATTERN, name):
         raise InputError.at(
             "name",
@@ -56,33 +83,47 @@ def validate_name(name: str) -> str:
 def define(
     *,
     rule: str,
-    kind: str = "verdict",
+    kind: Kind = "verdict",
     verdicts: Sequence[str] | None = None,
     hidden: Sequence[str] | None = None,
     public_rule: str | None = None,
     keep_days: int | None = DEFAULT_KEEP_DAYS,
 ) -> FeatureDefinition:
+    """Build a definition from a declaration, or raise an InputError that names all that is wrong with it."""
+    facts = KINDS[kind]
     errors = []
-    if kind == "selection":
-        for field, given, fixed in (("verdicts", verdicts, [INCLUDE, OMIT]), ("hidden", hidden, [OMIT])):
-            if given and list(given) != fixed:
-                errors.append(FieldError(field, f"is always {quote(fixed)} for a selection. Leave it out."))
-        verdicts, hidden = (INCLUDE, OMIT), (OMIT,)
-    verdicts, hidden = tuple(verdicts or ()), tuple(hidden or ())
-    if len(verdicts) < 2:
-        errors.append(FieldError("verdicts", "needs at least two verdicts, or the kind selection."))
-    elif len(set(verdicts)) < len(verdicts):
-        errors.append(FieldError("verdicts", "names a verdict twice. Give each once."))
-    errors += [
-        FieldError("hidden", f"{quote(verdict)} is not one of the verdicts. Add it there, or remove it here.")
-        for verdict in hidden
-        if verdict not in verdicts
-    ]
+    if facts.fixed_verdicts is not None:
+        errors += _fixed_errors("verdicts", verdicts, facts.fixed_verdicts, kind)
+        errors += _fixed_errors("hidden", hidden, facts.fixed_hidden or (), kind)
+        verdicts, hidden = facts.fixed_verdicts, facts.fixed_hidden
+    verdicts = tuple(verdicts or ())
+    hidden = tuple(hidden or ())
+    errors += _verdict_errors(verdicts, hidden)
     if not rule.strip():
         errors.append(FieldError("rule", "is empty. Reviewers are asked about the rule, so state it."))
     if errors:
         raise InputError.naming(errors)
     # The order of `hidden` means nothing, so it must not make a new version.
-    return FeatureDefinition(
-        kind, verdicts, tuple(v for v in verdicts if v in hidden), rule, public_rule, keep_days
-    )
+    hidden_in_order = tuple(verdict for verdict in verdicts if verdict in hidden)
+    return FeatureDefinition(kind, verdicts, hidden_in_order, rule, public_rule, keep_days)
+
+
+def _fixed_errors(
+    field: str, given: Sequence[str] | None, fixed: Sequence[str], kind: Kind
+) -> list[FieldError]:
+    if given and list(given) != list(fixed):
+        return [FieldError(field, f"is always {quote(fixed)} for a {kind}. Leave it out.")]
+    return []
+
+
+def _verdict_errors(verdicts: Sequence[str], hidden: Sequence[str]) -> list[FieldError]:
+    errors = []
+    if len(verdicts) < 2:
+        errors.append(FieldError("verdicts", "needs at least two verdicts, or the kind selection."))
+    elif len(set(verdicts)) < len(verdicts):
+        errors.append(FieldError("verdicts", "names a verdict twice. Give each once."))
+    for verdict in hidden:
+        if verdict not in verdicts:
+            message = f"{quote(verdict)} is not one of the verdicts. Add it there, or remove it here."
+            errors.append(FieldError("hidden", message))
+    return errors

@@ -3,20 +3,25 @@
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from itertools import islice
-from typing import TypeVar
+from typing import Final, Literal, TypeVar
 
 from demur.domain import clock
 from demur.domain.decision import FrozenDecision
 
-REPORTED, ACTED_OTHERWISE, SHOWN, NEAR_LINE, SPOT_CHECK = ASKED = (
-    "reported",
-    "acted_otherwise",
-    "shown",
-    "near_line",
-    "spot_check",
-)
-UNASKED = "unasked"  # answered without the queue having offered it
-REVISITED = ("contested", "case")  # lists that bring an item back; its receipt keeps the first `why`
+# Why an item is asked about, or was.
+Why = Literal[
+    "reported", "acted_otherwise", "shown", "near_line", "spot_check", "contested", "case", "unasked"
+]
+REPORTED: Final = "reported"
+ACTED_OTHERWISE: Final = "acted_otherwise"
+SHOWN: Final = "shown"
+NEAR_LINE: Final = "near_line"
+SPOT_CHECK: Final = "spot_check"
+ASKED: Final[tuple[Why, ...]] = (REPORTED, ACTED_OTHERWISE, SHOWN, NEAR_LINE, SPOT_CHECK)
+UNASKED: Final = "unasked"  # answered without the queue having offered it
+# The lists that bring an item back. Its receipt keeps the first `why`.
+REVISITED: Final[tuple[Why, ...]] = ("contested", "case")
+
 DEFAULT_LIMIT = 20
 DEFAULT_WINDOW = 7 * clock.DAY
 

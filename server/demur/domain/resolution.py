@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from demur.domain.answers import AGREED, DISAGREED, Answer, Person
-from demur.domain.feature import INCLUDE
+from demur.domain.kinds import INCLUDE
 
 RECEIPT = "receipt"  # decides nothing: a deferral, or a viewer's agreement
 STANDS = "stands"  # a reviewer's answer that nothing contradicts, or a report that one confirms

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from demur.domain.case import Case, case_title
+from demur.domain.case import Case
 from demur.domain.jsontext import JsonObject
 from demur.files.case_set import newest_cases
 from demur.replay.baseline import FIXED, KNOWN, NEW, REGRESSION, Baseline, change
@@ -104,7 +104,7 @@ class Gate:
             "feature": case.feature,
             "domain": case.domain,
             "fixture": result.fixture,
-            "title": case_title(case),
+            "title": case.title,
             "outcome": result.outcome,
             "change": self.change(result),
             "blocks": self.blocks(result),

@@ -78,7 +78,7 @@ def try_output(fixture: Fixture, output: Json) -> list[Trial]:
     """One trial for each case of the fixture."""
     trials = []
     for case, reading in zip(fixture.cases, fixture.read(output), strict=True):
-        missed = failed_checks(case.checks, case.items, reading)
+        missed = failed_checks(case.checks, case.items, reading, case.spec)
         if reading.status == "failed":
             if isinstance(output["error"], str) and output["error"].strip():  # whole, and without escapes
                 missed = [miss._replace(got=output["error"][:2000]) for miss in missed]

@@ -9,7 +9,8 @@ from sqlalchemy import bindparam, delete, select, update
 from demur.domain import jsontext
 from demur.domain.answers import AGREED
 from demur.domain.case import ERASED
-from demur.domain.checks import Check, case_id_of_text, expectation
+from demur.domain.check_ops import Check
+from demur.domain.checks import case_id_of_text, expectation
 from demur.domain.jsontext import JsonObject
 from demur.domain.resolution import DISMISSED, STANDS, Resolution, StoredAnswer, resolve
 from demur.store import answer_queries

@@ -3,7 +3,7 @@
 import threading
 
 from demur import Feature
-from demur.domain.feature import INCLUDE
+from demur.domain.kinds import INCLUDE
 from demur_cli.output import one_line, print_out
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from demur.domain.case import Case, case_title
+from demur.domain.case import Case
 from demur.domain.jsontext import Json, JsonObject
 
 _SOURCE = {"exported_by": "demur"}
@@ -40,7 +40,7 @@ def expectation(case: Case) -> JsonObject:
 
 def _metadata(case: Case) -> JsonObject:
     texts = {name: getattr(case, name) for name in ("id", "feature", "domain", "shape", "fault", "note")}
-    texts["title"] = case_title(case)[:200]
+    texts["title"] = case.title[:200]
     return {**_SOURCE, **{name: _label(text) for name, text in texts.items() if text}}
 
 

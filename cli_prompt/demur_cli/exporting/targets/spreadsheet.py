@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 
 from demur.domain import jsontext
-from demur.domain.case import Case, case_item, case_title
+from demur.domain.case import Case
 from demur.domain.checks import actual_text, expected_text
 from demur.domain.jsontext import Json
 
@@ -34,12 +34,12 @@ def lines(cases: Iterable[Case]) -> Iterator[str]:
 
 
 def _row(case: Case) -> list[str]:
-    item, reading = case_item(case), case.parse(case.line.get("recorded"))
+    item, reading = case.item, case.parse(case.line.get("recorded"))
     recorded = [actual_text(check, reading) for check in case.checks] or [reading.status]
     texts = {
         **{name: getattr(case, name) for name in COLUMNS if hasattr(case, name)},
         "item": item,
-        "title": case_title(case),
+        "title": case.title,
         "recorded": ", ".join(dict.fromkeys(recorded)) if case.line.get("recorded") is not None else None,
         "expected": ", ".join(expected_text(check, case.items) for check in case.checks) or "a valid output",
         "at": case.line.get("at"),

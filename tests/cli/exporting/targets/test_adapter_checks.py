@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from demur.domain.checks import OPS
+from demur.domain.check_ops import OPS
 from demur_cli.exporting.targets.adapters.checks import faults, item_ids
 from demur_cli.exporting.targets.rows import expectation
 from support.case_lines import day, parsed, selection_case, verdict_case

@@ -1,0 +1,316 @@
+"""The replies of the HTTP API, as types.
+
+Each reply is defined once, here. The store builds it, the route returns it, the OpenAPI document is made from
+it, and the client and the screens read it. They are plain dicts at run time.
+"""
+
+from typing import Generic, Literal, TypedDict, TypeVar
+
+from demur.domain.answers import AnswerValue, Fault
+from demur.domain.errors import Problem
+from demur.domain.feature import DefinitionJson
+from demur.domain.jsontext import Json, JsonObject
+from demur.domain.kinds import Kind
+from demur.domain.outputs import Status
+from demur.domain.queue import Why
+
+Result = TypeVar("Result")
+
+Outcome = Literal["agreed", "disagreed", "reordered", "contested", "deferred"]
+
+
+class Health(TypedDict):
+    """The server and its database answer."""
+
+    status: Literal["ok"]
+
+
+class FeatureInfo(DefinitionJson):
+    """A feature, as its latest version defines it."""
+
+    name: str
+    version: int
+
+
+class FeatureList(TypedDict):
+    """Every feature, by name."""
+
+    features: list[FeatureInfo]
+
+
+class RecordResult(TypedDict):
+    """What became of a decision that was sent. `repeat` says that it was there already."""
+
+    id: str
+    status: Status
+    problems: list[str]
+    repeat: bool
+
+
+class DecisionInfo(TypedDict):
+    """A decision as it was recorded."""
+
+    id: str
+    status: Status
+    problems: list[str]
+    version: int
+    domain: str | None
+    subject: str | None
+    model: str | None
+    attempts: int
+    at: str
+    arrived: str
+    meta: JsonObject
+    input: JsonObject
+    output: Json
+
+
+class ActionResult(TypedDict):
+    """Whether what the person did differs from the model's verdict."""
+
+    differs: bool
+
+
+class AnswerResult(TypedDict):
+    """The answer that now stands for this person, and the case that it holds in force."""
+
+    answer: AnswerValue
+    case: str | None
+    contested: bool
+
+
+class RetractResult(TypedDict):
+    """Whether there was an answer to remove."""
+
+    retracted: bool
+
+
+class PinResult(TypedDict):
+    """The ids of the cases that the pin holds in force."""
+
+    cases: list[str]
+
+
+class UnpinResult(TypedDict):
+    """How many pins were removed."""
+
+    removed: int
+
+
+class PruneResult(TypedDict):
+    """How many expired decisions were deleted."""
+
+    deleted: int
+
+
+class EraseResult(TypedDict):
+    """How much of one person's data was removed."""
+
+    decisions: int
+    answers: int
+    cases: int
+
+
+class TicketResult(TypedDict):
+    """A ticket for the widget."""
+
+    ticket: str
+
+
+class Refusal(TypedDict):
+    """The result of a batch's entry that was refused."""
+
+    error: Problem
+
+
+class BatchResults(TypedDict, Generic[Result]):
+    """One result for each entry of a batch, in order."""
+
+    results: list[Result | Refusal]
+
+
+class CaseSummary(TypedDict):
+    """How many cases are in force, and how many items are held back from being cases."""
+
+    in_force: int
+    unconfirmed: int
+    contested: int
+    deferred: int
+    agreed: int
+    actions: int
+
+
+class JudgedItem(TypedDict):
+    """An item whose right verdict, `expected`, reviewers have settled."""
+
+    decision: str
+    item: str
+    domain: str | None
+    fields: JsonObject
+    verdict: str | None
+    expected: str
+
+
+class OwnAnswer(TypedDict):
+    """What one person said about an item."""
+
+    answer: AnswerValue
+    expected: str | None
+    before: str | None
+    note: str | None
+
+
+class ReviewerAnswer(OwnAnswer):
+    """A reviewer's answer, with who gave it and why they were asked."""
+
+    reviewer: str
+    fault: Fault | None
+    ruling: bool
+    why: Why
+
+
+class ReportGroup(TypedDict):
+    """The viewers' unconfirmed reports about one item that say the same thing."""
+
+    expected: str | None
+    before: str | None
+    count: int
+    notes: list[str]
+
+
+class QueueItem(TypedDict):
+    """One question of the queue."""
+
+    decision: str
+    item: str
+    verdict: str | None
+    why: Why
+    title: str
+    fields: JsonObject
+    confidence: float | None
+    score: float | None
+    reason: str | None
+    did: str | None
+    reports: list[ReportGroup]
+    mine: ReviewerAnswer | None
+    others: list[ReviewerAnswer]
+    pin: str | None
+
+
+class SelectedItem(TypedDict):
+    """An item that the model selected."""
+
+    item: str
+    title: str
+
+
+class QueueDecision(TypedDict):
+    """What the queue's items of one decision have in common."""
+
+    domain: str | None
+    at: str
+    context: Json
+    version: int
+    kind: Kind
+    verdicts: list[str]
+    hidden: list[str]
+    rule: str
+    selection: list[SelectedItem]
+
+
+class UnreviewableDecision(TypedDict):
+    """A decision that has no verdict to ask about, and why."""
+
+    decision: str
+    status: Status
+    problems: list[str]
+
+
+class Unreviewable(TypedDict):
+    """How many recent decisions cannot be reviewed, by status, and the latest few."""
+
+    failed: int
+    invalid: int
+    prose_only: int
+    latest: list[UnreviewableDecision]
+
+
+class Queue(TypedDict):
+    """The questions for one reviewer, with their decisions by id."""
+
+    reviewer: str
+    items: list[QueueItem]
+    decisions: dict[str, QueueDecision]
+    unreviewable: Unreviewable
+
+
+class DailyCount(TypedDict):
+    """What every row of the daily counts has."""
+
+    day: str
+    domain: str | None
+    version: int
+    count: int
+
+
+class DecisionCount(DailyCount):
+    """The decisions that arrived on one day with one status. `items` and `hidden` sum their items."""
+
+    status: Status
+    recovered: bool
+    items: int
+    hidden: int
+
+
+class AnswerCount(DailyCount):
+    """The answers of one sort that were given on one day."""
+
+    by: Literal["reviewer", "viewer"]
+    why: Why
+    answer: AnswerValue
+
+
+class ItemCount(DailyCount):
+    """The items that arrived on one day, and on which reviewers came to one outcome."""
+
+    verdict: str | None
+    expected: str | None
+    outcome: Outcome
+    hidden: bool
+    missed: bool
+    spot_check: bool
+
+
+class Counts(TypedDict):
+    """The daily counts, which survive pruning."""
+
+    decisions: list[DecisionCount]
+    answers: list[AnswerCount]
+    items: list[ItemCount]
+
+
+class ViewItem(TypedDict):
+    """One item as a viewer may see it, with their own answer."""
+
+    item: str
+    title: str
+    verdict: str | None
+    hidden: bool
+    mine: OwnAnswer | None
+
+
+class View(TypedDict):
+    """All that a ticket lets its viewer see."""
+
+    kind: Kind
+    verdicts: list[str]
+    hidden: list[str]
+    public_rule: str | None
+    show_hidden: bool
+    items: list[ViewItem]
+
+
+class ViewerAnswerResult(TypedDict):
+    """The answer that now stands for this viewer."""
+
+    answer: AnswerValue
