@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from markupsafe import Markup
 
 from demur.domain.inputs import public_title
+from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import parse_output
 from demur_widget import render_selection
 from widget.host import INPUT, SELECTION, TITLES
@@ -103,7 +104,7 @@ _scores = st.sampled_from([0, 0.5, None, "high", True, float("nan")])
     )
 )
 def test_it_renders_exactly_what_the_server_calls_ok(output):
-    reading = parse_output("selection", ["include", "omit"], ["a", "b", "1"], output)
+    reading = parse_output(OutputSpec("selection", ("include", "omit")), ["a", "b", "1"], output)
     try:
         html = render_selection({"items": [{"id": "a"}, {"id": "b"}, {"id": 1}]}, output, ticket="T")
     except ValueError:

@@ -17,6 +17,7 @@ from demur.domain import jsontext
 from demur.domain.case import ERASED, Case, withdrawal
 from demur.domain.errors import InputError, UnavailableError
 from demur.domain.jsontext import JsonObject
+from demur.domain.kinds import OutputSpec
 from demur.files.atomic import remove_drafts, replacing
 from demur.files.case_file import withdrawn_id
 from demur.files.jsonl import read_lines
@@ -107,7 +108,8 @@ class _Update:
             self._result.withdrawn_by_hand += 1
         else:
             # The store has validated its own lines, and doing so again would be a quarter of the work.
-            fields = {name: line[name] for name in ("id", "feature", "kind", "verdicts", "input", "checks")}
+            fields = {name: line[name] for name in ("id", "feature", "input", "checks")}
+            fields["spec"] = OutputSpec(line["kind"], tuple(line["verdicts"]))
             case = Case(**fields, line=line, domain=line.get("domain"), shape=line.get("shape"))
             index.in_force[id] = Standing.of(line)
             self._add(line, _Addition(id, case.direction))

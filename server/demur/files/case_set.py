@@ -66,6 +66,7 @@ def with_newer_verdicts(cases: list[Case]) -> list[Case]:
         now = newest.get(case.feature, case)
         if case.rule_version is None or case.kind != now.kind or case.verdicts == now.verdicts:
             return case
-        return replace(case, verdicts=tuple(dict.fromkeys(case.verdicts + now.verdicts)))
+        verdicts = tuple(dict.fromkeys(case.verdicts + now.verdicts))
+        return replace(case, spec=replace(case.spec, verdicts=verdicts))
 
     return [widened(case) for case in cases]
