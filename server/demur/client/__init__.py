@@ -5,7 +5,7 @@ import os
 import threading
 import weakref
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from demur.client.decision import Decision
 from demur.client.feature import Feature
@@ -13,6 +13,7 @@ from demur.client.local import Mounted
 from demur.client.transport import Transport, encode
 from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject
+from demur.domain.payloads import EraseResult, FeatureInfo
 from demur.replay_mode import is_replaying
 
 if TYPE_CHECKING:
@@ -63,6 +64,11 @@ class Client:
             self._transport = Mounted(self.url, reviewer, create)
         weakref.finalize(self, self._transport.close)
 
+    @property
+    def store_id(self) -> str:
+        """Text that is the same for every client of one store, wherever it runs from. It has no password."""
+        return self._transport.identity
+
     def __enter__(self) -> Self:
         return self
 
@@ -101,17 +107,16 @@ class Client:
             fields["keep_days"] = keep_days
         return Feature(self, name, fields or None)
 
-    def features(self) -> list[JsonObject]:
-        found: list[JsonObject] = self._transport.request("GET", "/api/v1/features")["features"]
+    def features(self) -> list[FeatureInfo]:
+        found: list[FeatureInfo] = self._transport.request("GET", "/api/v1/features")["features"]
         return found
 
-    def erase(self, subject: str | int, *, compact: bool = True) -> dict[str, int]:
+    def erase(self, subject: str | int, *, compact: bool = True) -> EraseResult:
         """Remove one person's data, and count the decisions, answers and cases that went."""
         if is_replaying():
             return {"decisions": 0, "answers": 0, "cases": 0}
-        return self._transport.request(
-            "POST", "/api/v1/erase", encode({"subject": subject, "compact": compact})
-        )
+        body = encode({"subject": subject, "compact": compact})
+        return cast(EraseResult, self._transport.request("POST", "/api/v1/erase", body))
 
     def wsgi_app(self) -> "WSGIApplication":
         """The server, to mount in a product's own WSGI app. Its keyed routes need keys, as ever."""

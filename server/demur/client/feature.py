@@ -1,13 +1,15 @@
 """One feature's routes, as methods."""
 
 import logging
-from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Unpack, overload
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Unpack, cast, overload
 from urllib.parse import urlencode
 
+from demur.client.batching import in_batches
 from demur.client.decision import Decision, Details, complete
 from demur.client.transport import encode
-from demur.domain import limits
+from demur.domain import limits, payloads
+from demur.domain.case import CaseLine, WithdrawalLine
 from demur.domain.errors import DemurError, InputError, NotFoundError, TooLargeError, UnavailableError
 from demur.domain.feature import FeatureDefinition, validate_name
 from demur.domain.jsontext import Json, JsonObject
@@ -54,8 +56,8 @@ class Feature:
     def __repr__(self) -> str:
         return f"<Feature {self.name}>"
 
-    def describe(self) -> JsonObject:
-        return self._request("GET", "")
+    def describe(self) -> payloads.FeatureInfo:
+        return cast(payloads.FeatureInfo, self._request("GET", ""))
 
     def record(self, input: JsonObject, output: Json, **details: Unpack[Details]) -> Decision:
         """Record one model call. A wrong output is kept as `invalid`; a malformed input is refused."""
@@ -64,13 +66,22 @@ class Feature:
             return Decision.unstored(data, self._definition)
         return self._record(data)
 
-    def record_many(self, decisions: Iterable[JsonObject]) -> list[JsonObject]:
+    def record_many(
+        self, decisions: Iterable[Mapping[str, Any]]
+    ) -> list[payloads.RecordResult | payloads.Refusal]:
         """One result for each, in order. That of a refused one is `{"error": problem}`."""
         self._declare()
         made = {"version": self._version} if self._version else {}
         return self._batches(
             "decisions", (made | one if type(one) is dict else one for one in map(complete, decisions))
         )
+
+    def record_encoded(self, decisions: Iterable[bytes]) -> list[payloads.RecordResult | payloads.Refusal]:
+        """Record decisions that are already JSON, each with its `id`, exactly as they are."""
+        results: list[Any] = []
+        for batch in in_batches(decisions, len):
+            results += self._batch("decisions", batch)
+        return results
 
     @overload
     def recorded(self, function: "Callable[P, Coroutine[Any, Any, T]]") -> "AsyncRecorded[P, T]": ...  # type: ignore[overload-overlap]
@@ -86,14 +97,16 @@ class Feature:
         """Send what `recorded` has spooled, now. Gives how many decisions went."""
         return 0 if is_replaying() else self._get_courier().flush()
 
-    def decision(self, id: Id) -> JsonObject:
-        return self._request("GET", "/decision" + _query(id=id))
+    def decision(self, id: Id) -> payloads.DecisionInfo:
+        return cast(payloads.DecisionInfo, self._request("GET", "/decision" + _query(id=id)))
 
     def acted(self, decision: Id, item: Id, did: str) -> bool:
         """Say what a person did with an item, and learn whether it differs from the model."""
         return bool(self._post("/actions", decision=decision, item=item, did=did).get("differs"))
 
-    def acted_many(self, actions: Iterable[JsonObject]) -> list[JsonObject]:
+    def acted_many(
+        self, actions: Iterable[Mapping[str, Any]]
+    ) -> list[payloads.ActionResult | payloads.Refusal]:
         return self._batches("actions", actions)
 
     def queue(
@@ -106,10 +119,10 @@ class Feature:
         contested: bool = False,
         case: str | None = None,
         reviewer: str | None = None,
-    ) -> JsonObject:
+    ) -> payloads.Queue:
         lists = {"overlap": overlap, "deferred": deferred, "contested": contested, "case": case}
         query = _query(limit=limit, since=since, reviewer=reviewer or self.client._reviewer, **lists)
-        return self._request("GET", "/queue" + query)
+        return cast(payloads.Queue, self._request("GET", "/queue" + query))
 
     def answer(
         self,
@@ -125,7 +138,7 @@ class Feature:
         why: str | None = None,
         source: str | None = None,
         reviewer: str | None = None,
-    ) -> JsonObject:
+    ) -> payloads.AnswerResult:
         said = {"answer": answer, "expected": expected, "before": before, "fault": fault, "note": note}
         how = {
             "ruling": ruling or None,
@@ -133,9 +146,13 @@ class Feature:
             "source": source,
             "reviewer": reviewer or self.client._reviewer,
         }
-        return self._post("/answers", decision=decision, item=item, **said, **how)
+        return cast(
+            payloads.AnswerResult, self._post("/answers", decision=decision, item=item, **said, **how)
+        )
 
-    def answer_many(self, answers: Iterable[JsonObject]) -> list[JsonObject]:
+    def answer_many(
+        self, answers: Iterable[Mapping[str, Any]]
+    ) -> list[payloads.AnswerResult | payloads.Refusal]:
         if reviewer := self.client._reviewer:
             answers = ({**answer, "reviewer": answer.get("reviewer") or reviewer} for answer in answers)
         return self._batches("answers", answers)
@@ -159,18 +176,18 @@ class Feature:
     def prune(self) -> int:
         return int(self._post("/prune").get("deleted", 0))
 
-    def cases(self, *, unconfirmed: bool = False) -> Iterator[JsonObject]:
+    def cases(self, *, unconfirmed: bool = False) -> Iterator[CaseLine | WithdrawalLine]:
         """The lines of a case file: the cases in force, and a withdrawal for each that no longer is."""
         return self._lines("/cases" + _query(unconfirmed=unconfirmed))
 
-    def case_summary(self) -> JsonObject:
-        return self._request("GET", "/cases/summary")
+    def case_summary(self) -> payloads.CaseSummary:
+        return cast(payloads.CaseSummary, self._request("GET", "/cases/summary"))
 
-    def judged(self, domain: str | None = None) -> Iterator[JsonObject]:
+    def judged(self, domain: str | None = None) -> Iterator[payloads.JudgedItem]:
         return self._lines("/judged" + _query(domain=domain))
 
-    def counts(self) -> JsonObject:
-        return self._request("GET", "/counts")
+    def counts(self) -> payloads.Counts:
+        return cast(payloads.Counts, self._request("GET", "/counts"))
 
     def ticket(
         self, decision: Id, *, viewer: Id, show_hidden: bool = False, expires_in: int | None = None
@@ -252,11 +269,11 @@ class Feature:
             "POST", target, encode({n: value for n, value in fields.items() if value is not None})
         )
 
-    def _lines(self, target: str) -> Iterator[JsonObject]:
+    def _lines(self, target: str) -> Iterator[Any]:
         self._declare()
         return self.client._transport.lines(self._path + target)
 
-    def _batches(self, name: str, entries: Iterable[Json]) -> list[JsonObject]:
+    def _batches(self, name: str, entries: Iterable[Json]) -> list[Any]:
         results: list[JsonObject] = []
         batch: list[bytes] = []
         size = 0
