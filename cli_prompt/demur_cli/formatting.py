@@ -1,51 +1,98 @@
-"""Figures as the reports write them."""
+"""Writing numbers, lists and tables as text, in the same way in every report."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-NO_DOMAIN = "(no domain)"
+from demur.domain.errors import and_more
+
+NO_DOMAIN = "(no domain)"  # the name of the group that has no domain
+
+_SMALLEST_P_SHOWN = 0.001
 
 
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+class TextTable(NamedTuple):
+    """A table whose cells are already text. The terminal and the pages both print it.
 
-
-def percent(share: float, *, signed: bool = False) -> str:
-    return f"{share:+.1%}".replace("-", "−") if signed and share else f"{share:.1%}"
-
-
-def share(hits: int, of: int) -> float | None:
-    return hits / of if of else None
-
-
-def fraction(hits: int, of: int) -> str:
-    """A share with its denominator, so that 1/1 cannot pass for certainty."""
-    return f"{hits:,}/{of:,} = {hits / of:.3f}" if of else "unknown"
-
-
-def p_value(p: float) -> str:
-    return "< 0.001" if p < 0.001 else f"{p:.3f}"
-
-
-def p_is(p: float) -> str:
-    return f"p {p_value(p)}" if p < 0.001 else f"p = {p_value(p)}"
-
-
-def few(names: Sequence[str], most: int = 5) -> str:
-    left = len(names) - most
-    return ", ".join(names[:most]) + (f" and {left:,} more" if left > 0 else "")
-
-
-def interval(low: float, high: float, *, signed: bool = False) -> str:
-    return f"{percent(low, signed=signed)} to {percent(high, signed=signed)}"
-
-
-class Table(NamedTuple):
-    """What the terminal and a page both print. The first `labels` columns are text, the rest figures."""
+    The first `text_columns` columns hold words and are aligned left. The others hold figures.
+    """
 
     header: list[str]
     rows: list[list[str]]
-    labels: int = 1
+    text_columns: int = 1
+
+    @property
+    def labels(self) -> int:
+        return self.text_columns
+
+
+def count(number: int, noun: str, plural: str | None = None) -> str:
+    """Write a number with its noun, such as "1 case" or "1,200 cases"."""
+    if number == 1:
+        return f"1 {noun}"
+    return f"{number:,} {plural or noun + 's'}"
+
+
+def number_cells(*numbers: int) -> list[str]:
+    """Write whole numbers as the cells of a table, with commas between the thousands."""
+    return [f"{number:,}" for number in numbers]
+
+
+def join_names(names: Sequence[str], limit: int = 5) -> str:
+    """Join the first `limit` names with commas and count the rest, such as "a, b and 3 more"."""
+    text = ", ".join(names[:limit])
+    if len(names) > limit:
+        text += " " + and_more(len(names) - limit)
+    return text
+
+
+def share(part: int, total: int) -> float | None:
+    """Divide `part` by `total`. Return None, for unknown, when the total is 0."""
+    if not total:
+        return None
+    return part / total
+
+
+def fraction(part: int, total: int) -> str:
+    """Write a share with its counts, such as "3/4 = 0.750", so that 1/1 cannot pass for certainty."""
+    if not total:
+        return "unknown"
+    return f"{part:,}/{total:,} = {part / total:.3f}"
+
+
+def percent(share: float, *, signed: bool = False) -> str:
+    """Write a share as a percentage. With `signed`, any share but 0 starts with a plus or a minus."""
+    if signed and share:
+        return f"{share:+.1%}".replace("-", "−")
+    return f"{share:.1%}"
+
+
+def interval(low: float, high: float, *, signed: bool = False) -> str:
+    """Write the two ends of an interval as percentages."""
+    return f"{percent(low, signed=signed)} to {percent(high, signed=signed)}"
+
+
+def p_value(p: float) -> str:
+    """Write a p-value for a table, such as "0.031" or "< 0.001"."""
+    if p < _SMALLEST_P_SHOWN:
+        return f"< {_SMALLEST_P_SHOWN}"
+    return f"{p:.3f}"
+
+
+def p_statement(p: float) -> str:
+    """Write a p-value for a sentence, such as "p = 0.031" or "p < 0.001"."""
+    if p < _SMALLEST_P_SHOWN:
+        return f"p {p_value(p)}"
+    return f"p = {p_value(p)}"
+
+
+# The old names, until their callers have moved.
+few = join_names
+p_is = p_statement
+
+
+class Table(TextTable):
+    def __new__(cls, header: list[str], rows: list[list[str]], labels: int = 1) -> "Table":
+        return super().__new__(cls, header, rows, labels)
 
 
 def figures(row: Mapping[str, int], *names: str) -> list[str]:

@@ -1,4 +1,7 @@
-"""The few tests and intervals that Demur reports. The test suite checks each against SciPy."""
+"""The statistical tests and intervals that Demur reports.
+
+They are written out because SciPy would add over 200 MB to the install. The tests check each against SciPy.
+"""
 
 import math
 from collections.abc import Callable, Sequence
@@ -7,105 +10,144 @@ from typing import NamedTuple
 
 CONFIDENCE = 0.95
 
+_BISECTION_STEPS = 40  # finds a share to 12 decimal places
+
+# Binomial terms further from the mean than so many standard deviations, plus the padding, round to nothing.
+_TAIL_DEVIATIONS = 10
+_TAIL_PADDING = 30
+
 
 class Interval(NamedTuple):
+    """The two ends of a confidence interval."""
+
     low: float
     high: float
 
 
-def lean_p(signs: int, opposite: int) -> float:
-    """The exact one-sided sign test: the chance of at least `signs` heads in that many fair tosses in all."""
-    tosses = signs + opposite
-    ways = total = 1
-    for tails in range(opposite):
-        ways = ways * (tosses - tails) // (tails + 1)
-        total += ways
-    return total / (1 << tosses)
+def one_sided_sign_test(heads: int, tails: int) -> float:
+    """Return the exact chance of at least `heads` heads in `heads + tails` tosses of a fair coin."""
+    tosses = heads + tails
+    ways = 1  # of tossing exactly so many tails, starting with none
+    total_ways = 1
+    for tails_so_far in range(tails):
+        ways = ways * (tosses - tails_so_far) // (tails_so_far + 1)
+        total_ways += ways
+    all_ways = 1 << tosses
+    return total_ways / all_ways
 
 
-def sign_test(one: int, other: int) -> float:
-    """The exact two-sided sign test. With no signs at all it is 1."""
-    return min(1.0, 2 * lean_p(max(one, other), min(one, other)))
+def sign_test(heads: int, tails: int) -> float:
+    """Return the p-value of the exact two-sided sign test. With no tosses at all it is 1."""
+    one_sided = one_sided_sign_test(max(heads, tails), min(heads, tails))
+    return min(1.0, 2 * one_sided)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's step-down correction, in the order given."""
+    """Correct p-values for their number by Holm's step-down method. They keep their order."""
     corrected = [1.0] * len(p_values)
+    smallest_first = sorted(range(len(p_values)), key=lambda index: p_values[index])
     highest = 0.0
-    for rank, place in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        highest = max(highest, (len(p_values) - rank) * p_values[place])
-        corrected[place] = min(1.0, highest)
+    for rank, index in enumerate(smallest_first):
+        tests_left = len(p_values) - rank
+        highest = max(highest, tests_left * p_values[index])
+        corrected[index] = min(1.0, highest)
     return corrected
 
 
 def signs_needed(tosses: int, alpha: float) -> int | None:
-    """The fewest signs one way, of `tosses`, whose one-sided p is under `alpha`. None if not even all."""
-    # The normal approximation lands within a sign or two, which saves a search through long sums.
-    guess = math.floor(tosses / 2 + NormalDist().inv_cdf(1 - alpha) * math.sqrt(tosses) / 2) - 2
-    return next((n for n in range(max(0, guess), tosses + 1) if lean_p(n, tosses - n) < alpha), None)
+    """Return the fewest heads whose one-sided p-value is under `alpha`, or None if even all are too few."""
+    # The normal approximation lands within two of the answer, which saves a search through long sums.
+    estimate = tosses / 2 + NormalDist().inv_cdf(1 - alpha) * math.sqrt(tosses) / 2
+    first_try = max(0, math.floor(estimate) - 2)
+    for heads in range(first_try, tosses + 1):
+        if one_sided_sign_test(heads, tosses - heads) < alpha:
+            return heads
+    return None
 
 
 def detectable_lean(tosses: int, alpha: float, power: float) -> float | None:
-    """The share of signs that must truly go one way for the one-sided test to notice with this power."""
+    """Return the chance of heads that the one-sided sign test notices with this power.
+
+    Return None if there are too few tosses to notice anything.
+    """
     needed = signs_needed(tosses, alpha)
-    return None if needed is None else _solve(lambda share: _at_least(needed, tosses, share), power)
+    if needed is None:
+        return None
+    return _find_share(lambda share: _binomial_tail(needed, tosses, share), power)
 
 
 def share_interval(hits: int, trials: int) -> Interval:
-    """The mid-p interval for a binomial share.
+    """Return the mid-p interval for a binomial share.
 
-    Miss rates are small and spot checks few. There Wilson's interval can cover far less often than it
-    claims, and Clopper and Pearson's far more.
+    Miss rates are small and spot checks are few. With such counts, Wilson's interval can cover the truth
+    far less often than it claims, and Clopper and Pearson's far more often.
     """
 
-    def tail(share: float) -> float:
-        return (_at_least(hits, trials, share) + _at_least(hits + 1, trials, share)) / 2
+    def mid_tail(share: float) -> float:
+        return (_binomial_tail(hits, trials, share) + _binomial_tail(hits + 1, trials, share)) / 2
 
-    outside = (1 - CONFIDENCE) / 2
-    return Interval(
-        0.0 if hits == 0 else _solve(tail, outside), 1.0 if hits == trials else _solve(tail, 1 - outside)
-    )
+    each_side = (1 - CONFIDENCE) / 2
+    low, high = 0.0, 1.0
+    if hits > 0:
+        low = _find_share(mid_tail, each_side)
+    if hits < trials:
+        high = _find_share(mid_tail, 1 - each_side)
+    return Interval(low, high)
 
 
 def net_share_interval(clusters: Sequence[tuple[int, int]]) -> Interval:
-    """An interval for sum(net) / sum(size), from independent clusters of (net, size) with |net| <= size.
+    """Return an interval for sum(net) / sum(size), from independent clusters of (net, size).
 
-    It is Wilson's score interval carried over to clusters. The usual cluster-robust interval has no width
-    when every net is 0, so six quiet fixtures would meet any margin. Here each end asks instead what share
-    of clusters could lie wholly at that extreme, and uses the variance that they would bring.
+    Each net lies between -size and size. This is Wilson's score interval, carried over to clusters. The
+    usual cluster-robust interval has no width when every net is 0, so six fixtures without a difference
+    would meet any margin. Here each end asks instead what share of the clusters could lie wholly at that
+    extreme, and uses the variance that they would bring.
     """
-    total = sum(size for _, size in clusters)
-    if not total:
+    total_size = sum(size for _, size in clusters)
+    if not total_size:
         return Interval(-1.0, 1.0)
-    mean = sum(net for net, _ in clusters) / total
-    squares = sum(size * size for _, size in clusters)
-    variance = sum((net - mean * size) ** 2 for net, size in clusters) / squares
-    k = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) ** 2 * squares / total**2
+    mean = sum(net for net, _ in clusters) / total_size
+    squared_sizes = sum(size * size for _, size in clusters)
+    variance = sum((net - mean * size) ** 2 for net, size in clusters) / squared_sizes
+    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    k = z**2 * squared_sizes / total_size**2
 
-    def reach(room: float) -> float:
-        # The root of  x² = k (1 - x/room) (variance + x room),  where x/room is the share at the extreme.
+    def distance_to_end(room: float) -> float:
+        # `room` is the distance from the mean to the extreme, -1 or 1. The result is the root x of
+        # x² = k (1 - x/room) (variance + x room),  where x/room is the share of clusters at the extreme.
         if room == 0:
             return 0.0
         slope = k * (room - variance / room)
         return (slope + math.sqrt(slope**2 + 4 * (1 + k) * k * variance)) / (2 * (1 + k))
 
-    return Interval(mean - reach(1 + mean), mean + reach(1 - mean))
+    return Interval(mean - distance_to_end(1 + mean), mean + distance_to_end(1 - mean))
 
 
-def _at_least(hits: int, trials: int, share: float) -> float:
-    """The binomial upper tail, for a share strictly between 0 and 1."""
-    # Terms this far from the mean are below rounding error, and leaving them out keeps large counts quick.
-    mean, spread = trials * share, 10 * math.sqrt(trials * share * (1 - share)) + 30
-    orders, yes, no = math.lgamma(trials + 1), math.log(share), math.log1p(-share)
-    return math.fsum(
-        math.exp(orders - math.lgamma(n + 1) - math.lgamma(trials - n + 1) + n * yes + (trials - n) * no)
-        for n in range(max(hits, math.floor(mean - spread)), min(trials, math.ceil(mean + spread)) + 1)
-    )
+def _binomial_tail(hits: int, trials: int, share: float) -> float:
+    """Return the chance of at least `hits` hits, where each has a chance strictly between 0 and 1."""
+    # Leaving out the terms far from the mean keeps large counts quick.
+    mean = trials * share
+    spread = _TAIL_DEVIATIONS * math.sqrt(trials * share * (1 - share)) + _TAIL_PADDING
+    first = max(hits, math.floor(mean - spread))
+    last = min(trials, math.ceil(mean + spread))
+
+    log_orders = math.lgamma(trials + 1)
+    log_hit = math.log(share)
+    log_no_hit = math.log1p(-share)
+    terms = []
+    for n in range(first, last + 1):
+        log_ways = log_orders - math.lgamma(n + 1) - math.lgamma(trials - n + 1)
+        terms.append(math.exp(log_ways + n * log_hit + (trials - n) * log_no_hit))
+    return math.fsum(terms)
 
 
-def _solve(rising: Callable[[float], float], target: float) -> float:
+def _find_share(rising: Callable[[float], float], target: float) -> float:
+    """Find the share from 0 to 1 at which a rising function reaches `target`, by bisection."""
     low, high = 0.0, 1.0
-    for _ in range(40):
+    for _ in range(_BISECTION_STEPS):
         middle = (low + high) / 2
-        low, high = (middle, high) if rising(middle) < target else (low, middle)
+        if rising(middle) < target:
+            low = middle
+        else:
+            high = middle
     return (low + high) / 2

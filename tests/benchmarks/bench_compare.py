@@ -44,7 +44,9 @@ def simulate(size, leans, runs):
         ]
         result = figures.unblind(Manifest("", {}, None, [], fixtures), STANDING)
         seen[result["verdict"]] += 1
-        seen["by pair"] += statistics.lean_p(result["new_worse"], result["old_worse"]) < figures.ALPHA
+        seen["by pair"] += (
+            statistics.one_sided_sign_test(result["new_worse"], result["old_worse"]) < figures.ALPHA
+        )
         seen["covered"] += result["net_interval"][0] <= truth <= result["net_interval"][1]
     return {name: seen[name] / runs for name in ("regression", "inconclusive", "by pair", "covered")}
 

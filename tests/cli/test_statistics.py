@@ -11,15 +11,15 @@ SPLITS = [(a, b) for a in range(13) for b in range(13) if a + b] + [(86, 42), (3
 
 
 def test_the_sign_test_agrees_with_scipy():
-    for one, other in SPLITS:
-        both = stats.binomtest(one, one + other).pvalue
-        greater = stats.binomtest(one, one + other, alternative="greater").pvalue
-        assert statistics.sign_test(one, other) == pytest.approx(both, rel=1e-9)
-        assert statistics.lean_p(one, other) == pytest.approx(greater, rel=1e-9)
+    for heads, tails in SPLITS:
+        both = stats.binomtest(heads, heads + tails).pvalue
+        greater = stats.binomtest(heads, heads + tails, alternative="greater").pvalue
+        assert statistics.sign_test(heads, tails) == pytest.approx(both, rel=1e-9)
+        assert statistics.one_sided_sign_test(heads, tails) == pytest.approx(greater, rel=1e-9)
 
 
 def test_no_signs_are_no_evidence():
-    assert statistics.sign_test(0, 0) == statistics.lean_p(0, 0) == 1
+    assert statistics.sign_test(0, 0) == statistics.one_sided_sign_test(0, 0) == 1
 
 
 def test_holm_on_a_case_worked_out_in_full():

@@ -30,6 +30,11 @@ class Problem(TypedDict):
     errors: list[ProblemField]
 
 
+def and_more(left_out: int) -> str:
+    """Write the end of a shortened list, such as "and 3 more". Capitalize it to start a sentence."""
+    return f"and {left_out:,} more"
+
+
 class DemurError(Exception):
     """`status` is the HTTP status, and `code` a stable word for programs."""
 
@@ -49,7 +54,7 @@ class DemurError(Exception):
     def naming(cls, errors: list[FieldError]) -> Self:
         shown = [f"{field}: {message}" if field else message for field, message in errors[:10]]
         if len(errors) > len(shown):
-            shown.append(f"And {len(errors) - len(shown):,} more.")
+            shown.append(and_more(len(errors) - len(shown)).capitalize() + ".")
         return cls(" ".join(shown), errors=errors)
 
     def problem(self) -> Problem:
