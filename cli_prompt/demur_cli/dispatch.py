@@ -1,69 +1,146 @@
-"""Finding the command, and turning its failures into a message and an exit code."""
+"""Finds the command to run, and turns its failures into a message and an exit code."""
 
 import importlib
 import io
+import keyword
+import platform
 import sys
 
 import click
 
 from demur.domain.errors import DemurError, InputError
-from demur_cli.main import COMMANDS, help_text
+from demur.version import __version__
+from demur_cli import exit_codes
 from demur_cli.options import store_options
 from demur_cli.output import print_err
+from demur_cli.terminal import signals
 
-BAD_INPUT, STORE_FAILED, INTERRUPTED = 2, 3, 130
+STORE_FAILED = exit_codes.UNAVAILABLE
+
+# The commands and their summaries, under the headings of `demur --help`.
+SECTIONS = {
+    "Capture": {
+        "demo": "Try Demur on an invented morning.",
+        "feature": "Declare a feature, or show what is declared.",
+        "import": "Record decisions from a log.",
+        "review": "Do the morning review.",
+        "pin": "Keep an agreed item as a case.",
+        "export": "Write the cases to a file.",
+    },
+    "Evaluate": {
+        "check": "Replay the cases, and gate on the result.",
+        "audit": "Ask whether a green case file means anything.",
+        "report": "Show what the answers say about a feature.",
+        "trigger": "Try a candidate rule on the answers held.",
+        "compare": "Compare two runs blind.",
+    },
+    "Operate": {
+        "serve": "Start the server.",
+        "key": "Create, list and revoke keys.",
+        "prune": "Delete decisions that have expired.",
+        "erase": "Remove one person's data.",
+        "backup": "Copy the store to a file, or restore it.",
+    },
+}
+COMMANDS = [name for section in SECTIONS.values() for name in section]
+
+_OUT_OF_MEMORY = (
+    "Error: Demur ran out of memory. Give it more, or give it less to do at once, "
+    "such as a smaller file or a lower --concurrency."
+)
+_WRONG_PATH_ERRORS = (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError)
 
 
-class _Commands(click.Group):
-    """Imports only the command that is run."""
+class LazyGroup(click.Group):
+    """A group that imports only the command that is run, so that the others cost it no time."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(COMMANDS)
+        """List the commands' names."""
+        return COMMANDS
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Import a command from its module under `commands`."""
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = importlib.import_module(f"demur_cli.commands.{COMMANDS[cmd_name]}").command
+        module_name = cmd_name
+        if keyword.iskeyword(module_name):
+            module_name += "_"
+        command: click.Command = importlib.import_module(f"demur_cli.commands.{module_name}").command
         return command
 
-    def get_help(self, ctx: click.Context) -> str:
-        return help_text()
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the commands in the help, by section."""
+        for heading, summaries in SECTIONS.items():
+            with formatter.section(heading):
+                formatter.write_dl(list(summaries.items()))
 
 
-def _show_version(ctx: click.Context, _: click.Parameter, wanted: bool) -> None:
-    if wanted:
-        import sqlite3
+def _show_version(ctx: click.Context, _: click.Parameter, requested: bool) -> None:
+    if not requested:
+        return
+    import sqlite3
 
-        from demur import __version__
-
-        click.echo(f"demur {__version__} (Python {sys.version.split()[0]}, SQLite {sqlite3.sqlite_version})")
-        ctx.exit()
+    click.echo(f"demur {__version__} (Python {platform.python_version()}, SQLite {sqlite3.sqlite_version})")
+    ctx.exit()
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.option("--version", is_flag=True, is_eager=True, expose_value=False, callback=_show_version)
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @store_options
+@click.option(
+    "--version",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_version,
+    help="Show the versions of Demur, Python and SQLite.",
+)
 def demur() -> None:
-    pass
+    """Turn the moments when a person disagrees with an LLM feature into regression cases.
+
+    Start with: demur demo
+    """
 
 
 def run(arguments: list[str]) -> int:
+    """Run a command line and return its exit code. A failure is printed as a message, not a traceback."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")  # a narrow locale must not crash on users' text
+            # Users' text may hold characters that the locale's encoding lacks.
+            stream.reconfigure(errors="backslashreplace")
+
     try:
-        code = demur.main(arguments, prog_name="demur", standalone_mode=False)
+        with signals.raising():
+            code = demur.main(arguments or ["--help"], prog_name="demur", standalone_mode=False)
+        return code or exit_codes.OK
     except click.ClickException as error:
         error.show()
-        return BAD_INPUT
-    except click.Abort:
+        return exit_codes.BAD_INPUT
+    except click.Abort as abort:
+        if isinstance(abort.__cause__, signals.Terminated):
+            return exit_codes.for_signal(abort.__cause__.number)
         print_err("Interrupted.")
-        return INTERRUPTED
+        return exit_codes.INTERRUPTED
+    except InputError as error:
+        print_err(f"Error: {error}")
+        return exit_codes.BAD_INPUT
     except DemurError as error:
         print_err(f"Error: {error}")
-        return BAD_INPUT if isinstance(error, InputError) else STORE_FAILED
+        return exit_codes.UNAVAILABLE
     except OSError as error:
-        print_err(f"Error: {error.filename}: {error.strerror}." if error.filename else f"Error: {error}")
-        wrong_path = FileNotFoundError | PermissionError | IsADirectoryError | NotADirectoryError
-        return BAD_INPUT if isinstance(error, wrong_path) else STORE_FAILED
-    return code if isinstance(code, int) else 0
+        return _report_os_error(error)
+    except MemoryError:
+        # The exception keeps the command's data alive, so the message is printed after this block.
+        pass
+    print_err(_OUT_OF_MEMORY)
+    return exit_codes.UNAVAILABLE
+
+
+def _report_os_error(error: OSError) -> int:
+    """Print the error and return its exit code. A wrong path is bad input, but a full disk is not."""
+    if error.filename:
+        print_err(f"Error: {error.filename}: {error.strerror}.")
+    else:
+        print_err(f"Error: {error}")
+    if isinstance(error, _WRONG_PATH_ERRORS):
+        return exit_codes.BAD_INPUT
+    return exit_codes.UNAVAILABLE

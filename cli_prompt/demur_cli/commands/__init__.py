@@ -1,1 +1,1 @@
-"""One module for each command. Each defines `command`; `main.COMMANDS` lists them."""
+"""One module for each command. Each defines `command`, and has a line in `dispatch.SECTIONS`."""

@@ -1,35 +1,74 @@
-"""Giving the terminal back before a signal ends the process."""
+"""Lets a command clean up, and a screen restore the terminal, before SIGTERM or SIGHUP ends the process."""
 
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-_ENDING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+from demur_cli import exit_codes
+
+# Windows has no SIGHUP.
+_ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
+
+
+class Terminated(KeyboardInterrupt):
+    """SIGTERM or SIGHUP has arrived.
+
+    It is a KeyboardInterrupt so that it passes through `except Exception` and asyncio, as Ctrl-C does.
+    """
+
+    def __init__(self, number: int) -> None:
+        super().__init__()
+        self.number = number
+
+
+@contextmanager
+def raising() -> Iterator[None]:
+    """Raise `Terminated` on SIGTERM and SIGHUP, so that `finally` blocks run and remove draft files."""
+
+    def terminate(number: int, _: object) -> None:
+        raise Terminated(number)
+
+    with _handled_by(terminate):
+        yield
 
 
 @contextmanager
 def postponed(close: Callable[[], None]) -> Iterator[None]:
-    """Answer SIGTERM and SIGHUP with `close`, and let them take effect when the block has ended.
+    """Call `close` on SIGTERM and SIGHUP, and let the signal take effect when the block has ended.
 
-    A handler of the calling script runs then. Without one the process exits as the shell reports a signal,
-    but by SystemExit, so that answers on their way to the store are still saved.
+    The program's own handler runs then. If it has none, SystemExit is raised, so that answers on their way
+    to the store are still saved.
     """
     received: list[int] = []
 
     def receive(number: int, _: object) -> None:
-        received.append(number)
+        if number not in received:
+            received.append(number)
         close()
 
-    on_main_thread = threading.current_thread() is threading.main_thread()  # no other may set a handler
-    caught = [n for n in _ENDING if on_main_thread and signal.getsignal(n) not in (signal.SIG_IGN, None)]
-    before = {number: signal.signal(number, receive) for number in caught}
+    try:
+        with _handled_by(receive):
+            yield
+    finally:
+        for number in received:
+            if signal.getsignal(number) == signal.SIG_DFL:
+                raise SystemExit(exit_codes.for_signal(number))
+            signal.raise_signal(number)
+
+
+@contextmanager
+def _handled_by(handler: Callable[[int, object], None]) -> Iterator[None]:
+    """Handle SIGTERM and SIGHUP inside the block. A signal that is ignored, as under nohup, stays ignored."""
+    previous_handlers = {}
+    # Python lets only the main thread set a handler.
+    if threading.current_thread() is threading.main_thread():
+        for number in _ENDING_SIGNALS:
+            # None means a handler that was set outside Python, which could not be put back.
+            if signal.getsignal(number) not in (signal.SIG_IGN, None):
+                previous_handlers[number] = signal.signal(number, handler)
     try:
         yield
     finally:
-        for number, handler in before.items():
-            signal.signal(number, handler)
-        for number in dict.fromkeys(received):
-            if before[number] == signal.SIG_DFL:
-                raise SystemExit(128 + number)
-            signal.raise_signal(number)
+        for number, previous in previous_handlers.items():
+            signal.signal(number, previous)
