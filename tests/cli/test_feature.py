@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from demur import Client, NotFoundError
-from demur_cli.main import COMMANDS
+from demur_cli.dispatch import COMMANDS
 from support.api import decision
 from support.command import demur
 from support.server import free_port
