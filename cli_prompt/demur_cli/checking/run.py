@@ -6,7 +6,7 @@ from typing import NamedTuple
 from demur.domain.case import Case
 from demur.domain.jsontext import Json
 from demur.files.run_file import Generation
-from demur.replay.results import Result, fixtures_of, generations, judge
+from demur.replay.results import PASSED, Result, fixtures_of, judge
 from demur_cli.runners.common import Runner, call_all
 
 
@@ -38,5 +38,10 @@ def replay(
         own = outputs[place * samples : (place + 1) * samples]
         results = judge(fixture, own)
         by_id |= {result.case.id: result for result in results}
-        lines += generations(fixture, own, results)
+        for sample, output in enumerate(own):
+            passed = {result.case.id: result.samples[sample].outcome == PASSED for result in results}
+            domain = fixture.cases[0].domain
+            lines.append(
+                Generation(fixture.id, sample, fixture.input, output, domain, all(passed.values()), passed)
+            )
     return Run([by_id[case.id] for case in cases], lines)

@@ -18,7 +18,7 @@ from demur.domain.case import ERASED, Case, withdrawal
 from demur.domain.errors import InputError, UnavailableError
 from demur.domain.jsontext import JsonObject
 from demur.domain.kinds import OutputSpec
-from demur.files.atomic import remove_drafts, replacing
+from demur.files.atomic import draft_prefix, replacing, sweep_drafts
 from demur.files.case_file import withdrawn_id
 from demur.files.jsonl import read_lines
 from demur_cli.exporting.case_index import CaseIndex, Standing, index_cases, personal_digest
@@ -69,7 +69,7 @@ def export_cases(
         path.parent.mkdir(parents=True, exist_ok=True)
         # The store is asked only under the lock, or an older reply could undo a newer one.
         with locked(path, waiting), tempfile.TemporaryFile(dir=path.resolve().parent) as spool:
-            remove_drafts(path)
+            sweep_drafts(path.resolve().parent, draft_prefix(path.resolve()))
             update = _Update(path, spool, Quota(per_direction) if per_direction else None)
             for line in fetch():
                 update.take(line)

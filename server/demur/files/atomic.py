@@ -1,56 +1,147 @@
-"""Replacing a file so that a crash leaves the old one or the new one, never half of either."""
+"""Writing a file so that a crash leaves the old one or the new one, never half of either.
+
+The new content goes into a hidden draft, which is then renamed over the file. A draft may hold text that is
+later erased, so it must not outlive its writer:
+
+- An exception removes it. The `demur` command turns Ctrl-C and SIGTERM into exceptions.
+- After SIGKILL or a power cut, the next writer of the same file removes it. A writer holds a lock for as
+  long as its draft exists, which is how a live draft is told from an abandoned one.
+"""
 
 import os
 import re
 import secrets
 import shutil
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from demur.files.locks import hold_lock
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file to write, which takes the place of `path` when the block ends without an error."""
-    path = path.resolve()  # write through a symbolic link, not over it
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    """Open a file to write, which takes the place of `path` when the block ends without an error."""
+    target = path.resolve()  # write through a symbolic link, not over it
+    prefix = draft_prefix(target)
     try:
-        with draft.open("xb") as file:
-            with suppress(FileNotFoundError):
-                shutil.copymode(path, draft)
-                _copy_owner(path, draft)
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
+        with _draft_path(target.parent, prefix) as draft:
+            with draft.open("xb") as file:
+                _copy_permissions(target, draft)
+                yield file
+                file.flush()
+                sync(file.fileno())
+            draft.replace(target)
+    except OSError as error:
+        failed_on = Path(str(error.filename))
+        if failed_on == target.parent or failed_on.name.startswith(prefix):
+            raise _naming(path, error) from None
+        raise
+    sync_folder(target.parent)
+
+
+@contextmanager
+def draft_folder(parent: Path, prefix: str) -> Iterator[Path]:
+    """Make a private folder in `parent`, for a draft that is several files. It goes when the block ends."""
+    with _draft_path(parent, prefix) as folder:
+        folder.mkdir(mode=0o700)
+        yield folder
+
+
+def publish(draft: Path, path: Path) -> None:
+    """Put a finished, closed file from a draft folder in the place of `path`, durably."""
+    try:
+        with draft.open("rb+") as file:
+            sync(file.fileno())
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise _naming(path, error) from None
     sync_folder(path.parent)
 
 
-def _copy_owner(path: Path, draft: Path) -> None:
-    """A job that runs as root must not take a file away from its owner. Others may not give files away."""
-    if hasattr(os, "chown"):
-        old = path.stat()
+def draft_prefix(path: Path) -> str:
+    """Return how the names of the drafts of `path` begin."""
+    return f".{path.name}."
+
+
+def sweep_drafts(parent: Path, prefix: str) -> None:
+    """Remove the drafts in `parent` that killed processes left. A live process's draft is left alone."""
+    pattern = re.compile(rf"({re.escape(prefix)}[0-9a-f]{{8}}\.tmp)(\.lock)?")
+    drafts = set()
+    with suppress(PermissionError):  # one may be allowed to write in a folder, but not to list it
+        for entry in parent.iterdir():
+            match = pattern.fullmatch(entry.name)
+            if match:
+                drafts.add(parent / match[1])
+    for draft in drafts:
+        # A draft that is in use, or that belongs to another user, raises OSError.
+        with suppress(OSError), hold_lock(_lock_file(draft), on_busy=_give_up):
+            _remove(draft)
+
+
+def sync(descriptor: int) -> None:
+    """Wait until what was written to an open file is on the disk. Flush a buffered file first."""
+    if sys.platform == "darwin":
+        import fcntl
+
+        # There, fsync stops at the drive's cache. Some network file systems support nothing more.
         with suppress(OSError):
-            os.chown(draft, old.st_uid, old.st_gid)
-
-
-def remove_drafts(path: Path) -> None:
-    """Remove what killed writers of `path` left behind. Only for a caller that excludes live ones."""
-    path = path.resolve()
-    name = re.compile(rf"\.{re.escape(path.name)}\.[0-9a-f]{{8}}\.tmp")
-    for entry in path.parent.iterdir():
-        if name.fullmatch(entry.name):
-            entry.unlink(missing_ok=True)
+            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+            return
+    os.fsync(descriptor)
 
 
 def sync_folder(folder: Path) -> None:
-    """Make a rename durable. Windows cannot open a folder, and needs no such step."""
+    """Make a rename or a new file in `folder` durable. Windows cannot open a folder, and need not."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(descriptor)
+            sync(descriptor)
         finally:
             os.close(descriptor)
+
+
+@contextmanager
+def _draft_path(parent: Path, prefix: str) -> Iterator[Path]:
+    """Sweep old drafts, and reserve a path for a new one. Whatever is there goes when the block ends."""
+    sweep_drafts(parent, prefix)
+    draft = parent / f"{prefix}{secrets.token_hex(4)}.tmp"
+    with hold_lock(_lock_file(draft)):
+        try:
+            yield draft
+        finally:
+            _remove(draft)
+
+
+def _lock_file(draft: Path) -> Path:
+    return draft.with_name(f"{draft.name}.lock")
+
+
+def _give_up() -> None:
+    raise BlockingIOError
+
+
+def _remove(draft: Path) -> None:
+    if draft.is_dir():
+        shutil.rmtree(draft)
+    else:
+        draft.unlink(missing_ok=True)
+
+
+def _copy_permissions(path: Path, draft: Path) -> None:
+    """Give the draft the file's mode and owner, so that a job run as root does not take the file over."""
+    try:
+        status = path.stat()
+    except FileNotFoundError:
+        return
+    shutil.copymode(path, draft)
+    if hasattr(os, "chown"):
+        with suppress(OSError):  # only root may give a file away
+            os.chown(draft, status.st_uid, status.st_gid)
+
+
+def _naming(path: Path, error: OSError) -> OSError:
+    """Return the same error about `path`. The user has never heard of the draft."""
+    return OSError(error.errno, error.strerror, str(path))

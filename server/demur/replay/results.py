@@ -1,101 +1,147 @@
-"""Judging each case by what came back for its frozen input."""
+"""Evaluating each case against the outputs that came back for its frozen input."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Final, Literal
 
 from demur.domain.case import Case
 from demur.domain.checks import FailedCheck, failed_checks
 from demur.domain.jsontext import Json, JsonObject
+from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import ParsedOutput
-from demur.files.run_file import Generation, fixture_id
+from demur.files.run_file import fixture_id
 
-PASSED, FAILED, INVALID, ERROR = "passed", "failed", "invalid", "error"
+CaseOutcome = Literal["passed", "failed", "invalid", "error"]
+PASSED: Final = "passed"
+FAILED: Final = "failed"  # the output is valid, and a check is not met
+INVALID: Final = "invalid"  # the output cannot be read as a decision
+ERROR: Final = "error"  # the call crashed, timed out or returned an error
+
+_MAX_ERROR_CHARS = 2000
 
 
 @dataclass
 class Fixture:
-    """A distinct frozen input, and the cases on it. One generation serves them all."""
+    """A distinct frozen input, and the cases on it. One call of the feature serves them all."""
 
     id: str
     input: JsonObject
     cases: list[Case] = field(default_factory=list)
 
-    def read(self, output: Json) -> list[ParsedOutput]:
-        """The output as each case reads it. Cases from versions with the same verdicts share the work."""
-        kinds = {(case.kind, case.verdicts): case for case in self.cases}
-        readings = {key: case.parse(output) for key, case in kinds.items()}
-        return [readings[case.kind, case.verdicts] for case in self.cases]
+    def parse(self, output: Json) -> list[ParsedOutput]:
+        """Parse an output for each case, in order. Cases with the same spec share one parse."""
+        by_spec: dict[OutputSpec, ParsedOutput] = {}
+        for case in self.cases:
+            if case.spec not in by_spec:
+                by_spec[case.spec] = case.parse(output)
+        return [by_spec[case.spec] for case in self.cases]
+
+    read = parse  # OLD NAME
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One case against one generation."""
+class SampleResult:
+    """How one case did against one output."""
 
-    outcome: str
+    outcome: CaseOutcome
     failed_checks: tuple[FailedCheck, ...]
 
 
 @dataclass(frozen=True)
-class Result:
-    """One case against all its samples."""
+class CaseResult:
+    """How one case did against all the outputs for its input."""
 
     case: Case
-    fixture: str
-    trials: tuple[Trial, ...]
-
-    def count(self, outcome: str) -> int:
-        return sum(trial.outcome == outcome for trial in self.trials)
+    fixture: str  # the fixture's id
+    samples: tuple[SampleResult, ...]
 
     @property
-    def outcome(self) -> str:
-        """By strict majority, so a tie fails. One error is enough, since a majority must not hide a crash."""
+    def trials(self) -> tuple[SampleResult, ...]:  # OLD NAME
+        return self.samples  # OLD NAME
+
+    def count(self, outcome: CaseOutcome) -> int:
+        """Count the samples that had this outcome."""
+        return [sample.outcome for sample in self.samples].count(outcome)
+
+    @property
+    def outcome(self) -> CaseOutcome:
+        """The outcome of a strict majority of the samples. A tie fails.
+
+        One error makes the outcome an error, because a majority must not hide a crash.
+        """
+        half = len(self.samples) / 2
         if self.count(ERROR):
             return ERROR
-        return next((o for o in (PASSED, INVALID) if self.count(o) * 2 > len(self.trials)), FAILED)
+        if self.count(PASSED) > half:
+            return PASSED
+        if self.count(INVALID) > half:
+            return INVALID
+        return FAILED
 
     @property
     def unstable(self) -> bool:
-        return 0 < self.count(PASSED) < len(self.trials)
+        """Whether some samples passed and others did not."""
+        return 0 < self.count(PASSED) < len(self.samples)
 
     @property
     def failed_checks(self) -> tuple[FailedCheck, ...]:
-        """The commonest way in which it did not pass."""
-        bad = [trial for trial in self.trials if trial.outcome != PASSED]
-        telling = [trial for trial in bad if trial.outcome == self.outcome] or bad
-        return Counter(trial.failed_checks for trial in telling).most_common(1)[0][0] if bad else ()
+        """The most common way in which a sample did not pass. Empty if they all passed."""
+        not_passed = [sample for sample in self.samples if sample.outcome != PASSED]
+        if not not_passed:
+            return ()
+        outcome = self.outcome
+        deciding = [sample for sample in not_passed if sample.outcome == outcome]
+        ways = Counter(sample.failed_checks for sample in deciding or not_passed)
+        [(most_common, _)] = ways.most_common(1)
+        return most_common
 
 
-def fixtures_of(cases: Iterable[Case]) -> list[Fixture]:
+def group_by_input(cases: Iterable[Case]) -> list[Fixture]:
+    """Group cases into one fixture for each distinct input, in the order of first appearance."""
     fixtures: dict[str, Fixture] = {}
+    # Cases read from a file share the object of their input, so each input is hashed only once.
+    by_object: dict[int, Fixture] = {}
     for case in cases:
-        id = fixture_id(case.input)
-        fixtures.setdefault(id, Fixture(id, case.input)).cases.append(case)
+        if id(case.input) not in by_object:
+            fixture = Fixture(fixture_id(case.input), case.input)
+            by_object[id(case.input)] = fixtures.setdefault(fixture.id, fixture)
+        by_object[id(case.input)].cases.append(case)
     return list(fixtures.values())
 
 
-def try_output(fixture: Fixture, output: Json) -> list[Trial]:
-    """One trial for each case of the fixture."""
-    trials = []
-    for case, reading in zip(fixture.cases, fixture.read(output), strict=True):
-        missed = failed_checks(case.checks, case.items, reading, case.spec)
-        if reading.status == "failed":
-            if isinstance(output["error"], str) and output["error"].strip():  # whole, and without escapes
-                missed = [miss._replace(got=output["error"][:2000]) for miss in missed]
-            outcome = ERROR
+def evaluate_output(fixture: Fixture, output: Json) -> list[SampleResult]:
+    """Evaluate one output against each of the fixture's cases, in order."""
+    results = []
+    for case, parsed in zip(fixture.cases, fixture.parse(output), strict=True):
+        failures = failed_checks(case.checks, case.items, parsed, case.spec)
+        if parsed.status == "failed":
+            results.append(SampleResult(ERROR, _with_full_error(failures, output["error"])))
+        elif parsed.status != "ok":
+            results.append(SampleResult(INVALID, tuple(failures)))
+        elif failures:
+            results.append(SampleResult(FAILED, tuple(failures)))
         else:
-            outcome = INVALID if reading.status != "ok" else FAILED if missed else PASSED
-        trials.append(Trial(outcome, tuple(missed)))
-    return trials
+            results.append(SampleResult(PASSED, ()))
+    return results
 
 
-def judge(fixture: Fixture, outputs: Sequence[Json]) -> list[Result]:
-    by_case = zip(*(try_output(fixture, output) for output in outputs), strict=True)
-    return [Result(case, fixture.id, trials) for case, trials in zip(fixture.cases, by_case, strict=True)]
+def evaluate_samples(fixture: Fixture, outputs: Sequence[Json]) -> list[CaseResult]:
+    """Evaluate several outputs for one input against each of the fixture's cases, in order."""
+    by_output = [evaluate_output(fixture, output) for output in outputs]
+    results = []
+    for index, case in enumerate(fixture.cases):
+        samples = tuple(sample_results[index] for sample_results in by_output)
+        results.append(CaseResult(case, fixture.id, samples))
+    return results
 
 
-def generations(fixture: Fixture, outputs: Sequence[Json], results: Sequence[Result]) -> Iterator[Generation]:
-    for sample, output in enumerate(outputs):
-        cases = {result.case.id: result.trials[sample].outcome == PASSED for result in results}
-        domain = fixture.cases[0].domain
-        yield Generation(fixture.id, sample, fixture.input, output, domain, all(cases.values()), cases)
+def _with_full_error(failures: list[FailedCheck], error: Json) -> tuple[FailedCheck, ...]:
+    """Put a failed call's own message in place of the short, quoted form that parsing gives."""
+    if not isinstance(error, str) or not error.strip():
+        return tuple(failures)
+    return tuple(failure._replace(got=error[:_MAX_ERROR_CHARS]) for failure in failures)
+
+
+Result = CaseResult  # OLD NAME
+fixtures_of, try_output, judge = group_by_input, evaluate_output, evaluate_samples  # OLD NAME
