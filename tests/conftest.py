@@ -9,9 +9,12 @@ from hypothesis import HealthCheck, settings
 from demur import Client
 from demur.store import tables
 from demur.store.connection.database import Database
+from support import stores
 from support.api import BRIEF, THREADS
 from support.postgres import Postgres
 from support.server import Served
+
+ABOUT_MAKING_STORES = {"test_schema.py", "test_migrate.py", "test_backup.py", "test_released.py"}
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -32,6 +35,22 @@ def _own_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("DEMUR_REVIEWER", "ada")
     monkeypatch.setenv("DEMUR_SPOOL", str(tmp_path / ".spool"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def _empty_store(tmp_path_factory):
+    return stores.empty_store_bytes(tmp_path_factory.mktemp("empty"))
+
+
+@pytest.fixture
+def real_store_creation():
+    """Ask for this where making or migrating a SQLite store is the point. Other tests get a copy of one."""
+
+
+@pytest.fixture(autouse=True)
+def _quick_stores(request, monkeypatch):
+    if "real_store_creation" not in request.fixturenames and request.path.name not in ABOUT_MAKING_STORES:
+        stores.copy_instead_of_migrating(monkeypatch, request.getfixturevalue("_empty_store"))
 
 
 @pytest.fixture(scope="session")
