@@ -11,9 +11,9 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from support.server import free_port, wait_for
-from support.shared import SHARED
+from support.shared import ROOT
 
-DRIVERS = SHARED / "peers"
+DRIVERS = ROOT.parent / "shared" / "peers"
 PEERS = ("phoenix", "mlflow", "labelstudio")
 
 
