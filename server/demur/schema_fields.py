@@ -1,8 +1,12 @@
-"""Strict marshmallow fields. The stock ones turn 1.9 into 1 and "no" into False, and pass a NUL."""
+"""Strict marshmallow fields and their base schema.
+
+The stock fields turn 1.9 into 1 and "no" into False, and let through a NUL that PostgreSQL would refuse.
+A field's `metadata` is its entry in the OpenAPI document.
+"""
 
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from marshmallow import Schema, ValidationError, fields, validate
 
@@ -11,11 +15,18 @@ from demur.domain.errors import FieldError, InputError, TooLargeError
 from demur.domain.inputs import id_error
 from demur.domain.jsontext import Json, JsonObject, quote
 
-_ABSENT = {"required": "is required.", "null": "cannot be null."}
+Fields = TypeVar("Fields")
+
+_MAX_ERRORS = 100  # in one reply
+_QUOTED_NAME_CHARS = 100
+_FLAG_WORDS = {"true": True, "1": True, "": True, "false": False, "0": False}
 
 
-class StrictSchema(Schema):
-    """An optional field that is null counts as absent, unless null is one of its values."""
+class StrictSchema(Schema, Generic[Fields]):
+    """A schema that refuses unknown fields. `Fields` is the TypedDict that a valid request becomes.
+
+    Every optional field may also be null.
+    """
 
     error_messages: ClassVar = {  # type: ignore[misc]
         "unknown": "is not a field here. Check its spelling against /openapi.json.",
@@ -23,120 +34,141 @@ class StrictSchema(Schema):
     }
 
     def on_bind_field(self, field_name: str, field_obj: "fields.Field[Any]") -> None:
-        field_obj.error_messages.update(_ABSENT)
-        field_obj.allow_none = field_obj.allow_none or not field_obj.required
+        """Give each field our messages, and let an optional one be null. marshmallow calls this."""
+        field_obj.error_messages.update(required="is required.", null="cannot be null.")
+        if not field_obj.required:
+            field_obj.allow_none = True
 
-    def read(self, data: Json) -> JsonObject:
+    def read(self, data: Json) -> Fields:
+        """Return the validated fields, or raise an InputError that names every wrong one."""
         if isinstance(data, jsontext.ObjectWithRepeatedKey):
             raise InputError("The body names a field twice. Give each once.")
         try:
-            loaded: JsonObject = self.load(data)
+            validated: Fields = self.load(data)
         except ValidationError as error:
-            raise InputError.naming(list(_flatten(error.messages, ""))[:100]) from None
-        return loaded
+            errors = list(_field_errors(error.messages, path=""))
+            raise InputError.naming(errors[:_MAX_ERRORS]) from None
+        return validated
 
 
-def _flatten(messages: Any, path: str) -> Iterator[FieldError]:
+def _field_errors(messages: Any, path: str) -> Iterator[FieldError]:
+    """Flatten marshmallow's nested messages into errors with paths such as `verdicts[2]`."""
     if not isinstance(messages, dict):
-        yield from (FieldError(path, message) for message in messages)
+        for message in messages:
+            yield FieldError(path, message)
         return
-    for key, inner in messages.items():
-        step = "" if key == "_schema" else f"[{key}]" if isinstance(key, int) else f".{key[:100]}"
-        yield from _flatten(inner, (path + step).lstrip("."))
-
-
-def about(description: str, **schema: Json) -> JsonObject:
-    return {"description": description, **schema}
+    for key, inner_messages in messages.items():
+        if key == "_schema":  # marshmallow's key for an error about the whole object
+            inner_path = path
+        elif isinstance(key, int):
+            inner_path = f"{path}[{key}]"
+        else:
+            inner_path = f"{path}.{key[:_QUOTED_NAME_CHARS]}".lstrip(".")
+        yield from _field_errors(inner_messages, inner_path)
 
 
 class Text(fields.String):
+    """Text of a limited length that both databases can store."""
+
     def __init__(
-        self, description: str, most: int = limits.NAME_CHARS, least: int = 1, **options: Any
+        self, description: str, *, min_chars: int = 1, max_chars: int = limits.NAME_CHARS, **options: Any
     ) -> None:
-        super().__init__(metadata=about(description, minLength=least, maxLength=most), **options)
-        self.least, self.most = least, most
+        metadata = {"description": description, "minLength": min_chars, "maxLength": max_chars}
+        super().__init__(metadata=metadata, **options)
+        self.min_chars = min_chars
+        self.max_chars = max_chars
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> str:
         if not isinstance(value, str):
             raise ValidationError(f"must be text, not {quote(value)}.")
-        if len(value) < self.least:
+        if len(value) < self.min_chars:
             raise ValidationError("is empty. Give a value, or leave it out.")
-        if len(value) > self.most:
+        if len(value) > self.max_chars:
             raise ValidationError(
-                f"has {len(value):,} characters, and the limit is {self.most:,}. Shorten it."
+                f"has {len(value):,} characters, and the limit is {self.max_chars:,}. Shorten it."
             )
-        if fault := jsontext.text_error(value):
-            raise ValidationError(fault)
+        error = jsontext.text_error(value)
+        if error:
+            raise ValidationError(error)
         return value
 
 
 class Name(Text):
-    """Text that products often hold as a number, such as a user's id."""
+    """Text that may arrive as a whole number, as a user's id often does."""
 
     def __init__(self, description: str, **options: Any) -> None:
         super().__init__(description, **options)
         self.metadata = {**self.metadata, "type": ["string", "integer"]}
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> str:
-        return super()._deserialize(str(value) if type(value) is int else value)
+        if type(value) is int:
+            value = str(value)
+        return super()._deserialize(value)
 
 
 class Id(Name):
+    """The id of a decision or an item, under the same rules as the ids inside an input."""
+
     def __init__(self, description: str, **options: Any) -> None:
-        super().__init__(description, most=limits.ID_BYTES, **options)
+        super().__init__(description, max_chars=limits.ID_BYTES, **options)
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> str:
-        if fault := id_error(value):
-            raise ValidationError(fault)
+        error = id_error(value)
+        if error:
+            raise ValidationError(error)
         return str(value)
 
 
-def choice(description: str, choices: Iterable[str], **options: Any) -> fields.String:
-    rule = validate.OneOf(list(choices), error="must be one of: {choices}.")
+def choice(description: str, choices: Iterable[str]) -> fields.String:
+    """Build a field that takes one of a few words."""
     return fields.String(
-        validate=rule, metadata=about(description), error_messages={"invalid": "must be text."}, **options
+        validate=validate.OneOf(list(choices), error="must be one of: {choices}."),
+        metadata={"description": description},
+        error_messages={"invalid": "must be text."},
     )
 
 
-def integer(
-    description: str, least: int, most: int, *, strict: bool = True, **options: Any
-) -> fields.Integer:
-    message = f"must be a whole number from {least:,} to {most:,}."
+def integer(description: str, *, minimum: int, maximum: int, in_query: bool = False) -> fields.Integer:
+    """Build a field that takes a whole number in a range. In a query string it arrives as text."""
+    message = f"must be a whole number from {minimum:,} to {maximum:,}."
     return fields.Integer(
-        strict=strict,
-        validate=validate.Range(least, most, error=message),
-        metadata=about(description),
+        strict=not in_query,
+        validate=validate.Range(minimum, maximum, error=message),
+        metadata={"description": description},
         error_messages={"invalid": message, "too_large": message},
-        **options,
     )
 
 
 class Flag(fields.Boolean):
-    """True or false. A query string can only spell them, so `spelled` takes the words too."""
+    """True or false. In a query string it arrives as a word, and the bare name means true."""
 
-    def __init__(self, description: str, *, spelled: bool = False, **options: Any) -> None:
-        super().__init__(metadata=about(description), **options)
-        self.words = {"true": True, "1": True, "": True, "false": False, "0": False} if spelled else {}
+    def __init__(self, description: str, *, in_query: bool = False, **options: Any) -> None:
+        super().__init__(metadata={"description": description}, **options)
+        self.in_query = in_query
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> bool:
-        flag = self.words.get(value.lower()) if isinstance(value, str) else value
-        if not isinstance(flag, bool):
-            raise ValidationError(f"must be true or false, not {quote(value)}.")
-        return flag
+        if isinstance(value, bool):
+            return value
+        if self.in_query and isinstance(value, str) and value.lower() in _FLAG_WORDS:
+            return _FLAG_WORDS[value.lower()]
+        raise ValidationError(f"must be true or false, not {quote(value)}.")
 
 
 class Timestamp(fields.Field[int]):
+    """An ISO 8601 time with a time zone. It is read as microseconds since the epoch."""
+
     def __init__(self, description: str) -> None:
-        super().__init__(metadata=about(description, type="string", format="date-time"))
+        super().__init__(metadata={"description": description, "type": "string", "format": "date-time"})
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> int:
         try:
-            moment = datetime.fromisoformat(value.upper() if isinstance(value, str) else value)
+            moment = datetime.fromisoformat(str.upper(value))  # RFC 3339 allows a small t and z
             if moment.tzinfo is None:
                 raise ValidationError(
                     f"{quote(value)} has no time zone. End it with Z, or an offset like +05:30."
                 )
-            clock.to_text(microseconds := clock.from_datetime(moment))
+            microseconds = clock.from_datetime(moment)
+            clock.to_text(microseconds)  # raises for a time that has no year from 1 to 9999 in UTC
         except (TypeError, ValueError, OverflowError):
             raise ValidationError(
                 f"{quote(value)} is not a time. Write it like 2026-12-24T07:00:00Z."
@@ -145,8 +177,11 @@ class Timestamp(fields.Field[int]):
 
 
 class Span(fields.Field[int | None]):
+    """A length of time, such as `7d`. It is read as microseconds, and `all` as None."""
+
     def __init__(self, description: str) -> None:
-        super().__init__(metadata=about(description, type="string", pattern="^(all|[0-9]{1,5}[mhdw])$"))
+        pattern = "^(all|[0-9]{1,5}[mhdw])$"
+        super().__init__(metadata={"description": description, "type": "string", "pattern": pattern})
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> int | None:
         try:
@@ -156,7 +191,12 @@ class Span(fields.Field[int | None]):
 
 
 class Object(fields.Field[JsonObject]):
-    """A JSON object that is passed on untouched."""
+    """A JSON object of the user's own, which is passed on untouched. `shape` only documents it."""
+
+    def __init__(self, description: str, *, shape: JsonObject | None = None, **options: Any) -> None:
+        # Generated clients allow no other keys in an object that lacks `additionalProperties`.
+        metadata = {"description": description, "type": "object", "additionalProperties": True}
+        super().__init__(metadata=metadata | (shape or {}), **options)
 
     def _deserialize(self, value: Any, *_: Any, **__: Any) -> JsonObject:
         if not isinstance(value, dict):
@@ -165,20 +205,17 @@ class Object(fields.Field[JsonObject]):
 
 
 class Entries(fields.Field[list[Json]]):
-    """A batch's entries. Each is validated apart, so that a bad one does not stop the others."""
+    """A batch's entries. The route validates each one apart, so that a bad one does not stop the others."""
 
-    def __init__(self, schema: str) -> None:
-        items = {"$ref": f"#/components/schemas/{schema}"}
-        super().__init__(
-            required=True, metadata={"type": "array", "items": items, "maxItems": limits.BATCH_ENTRIES}
-        )
+    def __init__(self, component_name: str) -> None:
+        items = {"$ref": f"#/components/schemas/{component_name}"}
+        metadata = {"type": "array", "items": items, "maxItems": limits.BATCH_ENTRIES}
+        super().__init__(required=True, metadata=metadata)
 
     def _deserialize(self, value: Any, attr: str | None, *_: Any, **__: Any) -> list[Json]:
         if not isinstance(value, list):
             raise ValidationError(f"must be a list, not {quote(value)}.")
         if len(value) > limits.BATCH_ENTRIES:
-            raise TooLargeError.at(
-                attr or "",
-                f"has {len(value):,} entries, and a batch takes {limits.BATCH_ENTRIES:,}. Split it.",
-            )
+            message = f"has {len(value):,} entries, and a batch takes {limits.BATCH_ENTRIES:,}. Split it."
+            raise TooLargeError.at(attr or "", message)
         return value

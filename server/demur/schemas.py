@@ -1,13 +1,16 @@
-"""What requests may say. The domain reads inputs and outputs: nested schemas cost more than the insert."""
+"""What each request may say, as marshmallow schemas. `domain.requests` has the types that they return.
+
+A decision's input and output are left to the domain, because nested schemas would cost more than the insert.
+A class's name without "Schema" is its name in the OpenAPI document, so it must not change.
+"""
 
 from typing import Any
 
-from marshmallow import ValidationError, fields, validate
+from marshmallow import Schema, ValidationError, fields, validate
 
-from demur.domain import limits
+from demur.domain import limits, requests
 from demur.domain.answers import ANSWERS, FAULTS, SOURCES
-from demur.domain.feature import FeatureDefinition, define
-from demur.domain.jsontext import JsonObject
+from demur.domain.feature import DEFAULT_KEEP_DAYS, FeatureDefinition, define
 from demur.domain.kinds import KINDS
 from demur.domain.queue import ASKED, REVISITED, UNASKED
 from demur.schema_fields import (
@@ -20,78 +23,65 @@ from demur.schema_fields import (
     StrictSchema,
     Text,
     Timestamp,
-    about,
     choice,
     integer,
 )
 
-_ITEM = {"type": "object", "required": ["id"], "properties": {"id": {"type": ["string", "integer"]}}}
-_INPUT = {
+_MAX_VERSION = 2**31 - 1  # what an integer column holds
+_MAX_ATTEMPTS = 1_000_000
+
+# How the OpenAPI document describes an input.
+_ITEM_SHAPE = {
     "type": "object",
+    "required": ["id"],
+    "properties": {"id": {"type": ["string", "integer"]}},
+    "additionalProperties": True,
+}
+_INPUT_SHAPE = {
     "required": ["items"],
-    "properties": {"context": {}, "items": {"type": "array", "items": _ITEM, "maxItems": limits.ITEMS}},
+    "properties": {"context": {}, "items": {"type": "array", "items": _ITEM_SHAPE, "maxItems": limits.ITEMS}},
 }
 
 
-def _verdicts(description: str) -> "fields.List[str]":
-    most = validate.Length(max=limits.VERDICTS, error="has more than {max} verdicts. Group them.")
-    wrong: JsonObject = {"invalid": 'must be a list, such as ["comment", "skip"].'}
-    return fields.List(Text("A verdict."), validate=most, metadata=about(description), error_messages=wrong)
+def _verdict_list(description: str) -> "fields.List[str]":
+    return fields.List(
+        Text("A verdict."),
+        validate=validate.Length(max=limits.VERDICTS, error="has more than {max} verdicts. Group them."),
+        metadata={"description": description},
+        error_messages={"invalid": 'must be a list, such as ["comment", "skip"].'},
+    )
 
 
 def _note() -> Text:
-    return Text("Why, in the person's own words.", limits.NOTE_CHARS, least=0)
+    return Text("Why, in the person's own words.", min_chars=0, max_chars=limits.NOTE_CHARS)
 
 
-class FeatureSchema(StrictSchema):
-    kind = choice("A verdict for each item (the default), or an ordered selection.", KINDS)
-    verdicts = _verdicts("What the model may say about an item. A selection has include and omit.")
-    hidden = _verdicts("The verdicts whose items the product does not show.")
-    rule = Text("What reviewers judge by. It may be the prompt itself.", limits.RULE_CHARS, required=True)
-    public_rule = Text("What viewers are told of the rule.", limits.NOTE_CHARS, least=0)
-    keep_days = integer(
-        "Null keeps every decision. The default is the last version's, or 30.", 0, limits.KEEP_DAYS
-    )
-    # So that what GET returns can be edited and sent back.
-    name = Text("Ignored: the path names the feature.")
-    version = integer("Ignored: a change makes the next version.", 1, 2**31 - 1)
+# Fields that several schemas share.
 
 
-def definition(data: JsonObject) -> FeatureDefinition:
-    """From what `FeatureSchema` has read."""
-    given = (name for name in FeatureDefinition.__dataclass_fields__ if name in data)
-    return define(**{name: data[name] for name in given if data[name] is not None or name == "keep_days"})
-
-
-class DecisionSchema(StrictSchema):
-    input = Object(required=True, metadata=about("All that the model saw, hidden items too.", **_INPUT))
-    output = fields.Raw(
-        required=True,
-        allow_none=True,
-        metadata=about("What the model said. A wrong shape is kept as invalid."),
-    )
-    id = Id("Makes sending it again safe. One is made if it is absent.")
-    domain = Name("Groups figures.")
-    subject = Name("Whose data it is, for erasure.")
-    model = Text("Which model decided.")
-    attempts = integer("More than 1 marks a recovery.", 1, 1_000_000)
-    at = Timestamp("When the model decided. The default is now.")
-    meta = Object(metadata=about("Anything else to keep beside it.", type="object"))
-    version = integer(
-        "The feature's version that it was made under. The default is the latest.", 1, 2**31 - 1
-    )
-
-
-class _Item(StrictSchema):
+class _ItemFields(Schema):
     decision = Id("A decision's id.", required=True)
     item = Id("The id of one of its items.", required=True)
 
 
-class _Ticketed(StrictSchema):
+class _ReviewerItemFields(_ItemFields):
+    reviewer = Name("Only an admin may name another than the key's.")
+
+
+class _PinFields(Schema):
+    decision = Id("A decision's id.", required=True)
+    item = Id("One of its items. The default is all of them.")
+
+
+class _TicketFields(Schema):
     ticket = fields.String(required=True, error_messages={"invalid": "must be text."})
 
 
-class _Said(StrictSchema):
+class _TicketItemFields(_TicketFields):
+    item = Id("The id of an item that the ticket shows.", required=True)
+
+
+class _AnswerFields(Schema):
     answer = choice("The default, deferred, asserts nothing.", ANSWERS)
     expected = Text("With disagreed: the verdict that it should have had.")
     before = Id("With disagreed: the selected item that it should have come before.")
@@ -99,113 +89,213 @@ class _Said(StrictSchema):
     note = _note()
 
 
-class RetractionSchema(_Item):
-    reviewer = Name("Only an admin may name another than the key's.")
+# What a product sends.
 
 
-class AnswerSchema(RetractionSchema, _Said):
+class FeatureSchema(StrictSchema[requests.FeatureRequest]):
+    """Validates a feature's declaration."""
+
+    kind = choice("A verdict for each item (the default), or an ordered selection.", KINDS)
+    verdicts = _verdict_list("What the model may say about an item. A selection has include and omit.")
+    hidden = _verdict_list("The verdicts whose items the product does not show.")
+    rule = Text(
+        "What reviewers judge by. It may be the prompt itself.", max_chars=limits.RULE_CHARS, required=True
+    )
+    public_rule = Text("What viewers are told of the rule.", min_chars=0, max_chars=limits.NOTE_CHARS)
+    keep_days = integer(
+        "Null keeps every decision. The default is the last version's, or 30.",
+        minimum=0,
+        maximum=limits.KEEP_DAYS,
+    )
+    # These two are accepted so that what GET returns can be edited and sent back.
+    name = Text("Ignored: the path names the feature.")
+    version = integer("Ignored: a change makes the next version.", minimum=1, maximum=_MAX_VERSION)
+
+
+def definition(declaration: requests.FeatureRequest) -> FeatureDefinition:
+    """Build a definition from a declaration that `FeatureSchema` has read."""
+    return define(
+        rule=declaration["rule"],
+        kind=declaration.get("kind") or "verdict",
+        verdicts=declaration.get("verdicts"),
+        hidden=declaration.get("hidden"),
+        public_rule=declaration.get("public_rule"),
+        keep_days=declaration.get("keep_days", DEFAULT_KEEP_DAYS),
+    )
+
+
+class DecisionSchema(StrictSchema[requests.DecisionRequest]):
+    """Validates the plain fields of a decision."""
+
+    input = Object("All that the model saw, hidden items too.", shape=_INPUT_SHAPE, required=True)
+    output = fields.Raw(
+        required=True,
+        allow_none=True,
+        metadata={"description": "What the model said. A wrong shape is kept as invalid."},
+    )
+    id = Id("Makes sending it again safe. One is made if it is absent.")
+    domain = Name("Groups figures.")
+    subject = Name("Whose data it is, for erasure.")
+    model = Text("Which model decided.")
+    attempts = integer("More than 1 marks a recovery.", minimum=1, maximum=_MAX_ATTEMPTS)
+    at = Timestamp("When the model decided. The default is now.")
+    meta = Object("Anything else to keep beside it.")
+    version = integer(
+        "The feature's version that it was made under. The default is the latest.",
+        minimum=1,
+        maximum=_MAX_VERSION,
+    )
+
+
+class DecisionBatchSchema(StrictSchema[requests.DecisionBatchRequest]):
+    """Validates the envelope of many decisions."""
+
+    decisions = Entries("Decision")
+
+
+class ActionSchema(StrictSchema[requests.ActionRequest], _ItemFields):
+    """Validates what a person did with an item."""
+
+    did = Text("The verdict that the person's action resembles.", required=True)
+
+
+class ActionBatchSchema(StrictSchema[requests.ActionBatchRequest]):
+    """Validates the envelope of many actions."""
+
+    actions = Entries("Action")
+
+
+class _IdOrDecision(fields.Field[str | requests.DecisionRequest]):
+    """A recorded decision's id, or a whole decision."""
+
+    _id_field = Id("")
+    _decision_schema = DecisionSchema()
+
+    def _deserialize(self, value: Any, *_: Any, **__: Any) -> str | requests.DecisionRequest:
+        if type(value) is dict:
+            decision: requests.DecisionRequest = self._decision_schema.load(value)
+            return decision
+        if isinstance(value, dict):  # the JSON parser marks a repeated key with a subclass
+            raise ValidationError("names a field twice. Give each once.")
+        return str(self._id_field.deserialize(value))
+
+
+class TicketRequestSchema(StrictSchema[requests.TicketRequest]):
+    """Validates a request for a ticket."""
+
+    decision = _IdOrDecision(
+        required=True,
+        metadata={
+            "description": "A recorded decision's id, or a whole decision to seal.",
+            "anyOf": [{"type": ["string", "integer"]}, {"$ref": "#/components/schemas/Decision"}],
+        },
+    )
+    viewer = Name("Who will answer.", required=True)
+    show_hidden = Flag("Whether the viewer may see and answer hidden items.")
+    expires_in = integer("Seconds. The default is 72 hours.", minimum=1, maximum=limits.TICKET_SECONDS)
+
+
+# Building a schema costs more than using it, and the client uses this one for every ticket that it seals.
+TICKET_REQUEST = TicketRequestSchema()
+
+
+# What a reviewer or an admin sends.
+
+
+class RetractionSchema(StrictSchema[requests.RetractionRequest], _ReviewerItemFields):
+    """Validates a reviewer's retraction."""
+
+
+class AnswerSchema(StrictSchema[requests.AnswerRequest], _ReviewerItemFields, _AnswerFields):
+    """Validates a reviewer's answer."""
+
     ruling = Flag("An admin's answer that settles a contest.")
     why = choice("As the queue gave it. If absent, it is worked out.", (*ASKED, *REVISITED, UNASKED))
     source = choice("An imported answer never replaces an explicit one from elsewhere.", SOURCES)
 
 
-class ActionSchema(_Item):
-    did = Text("The verdict that the person's action resembles.", required=True)
+class AnswerBatchSchema(StrictSchema[requests.AnswerBatchRequest]):
+    """Validates the envelope of many answers."""
 
-
-class DecisionBatchSchema(StrictSchema):
-    decisions = Entries("Decision")
-
-
-class AnswerBatchSchema(StrictSchema):
     answers = Entries("Answer")
 
 
-class ActionBatchSchema(StrictSchema):
-    actions = Entries("Action")
+class PinSchema(StrictSchema[requests.PinRequest], _PinFields):
+    """Validates a new pin."""
 
-
-class PinRemovalSchema(StrictSchema):
-    decision = Id("A decision's id.", required=True)
-    item = Id("One of its items. The default is all of them.")
-
-
-class PinSchema(PinRemovalSchema):
     shape = Text("What the case stands for, such as: ordinary day.", required=True)
     note = _note()
 
 
-class _IdOrDecision(fields.Field[str | JsonObject]):
-    _id, _decision = Id(""), DecisionSchema()
-
-    def _deserialize(self, value: Any, *_: Any, **__: Any) -> str | JsonObject:
-        if type(value) is dict:
-            return self._decision.load(value)  # type: ignore[no-any-return]
-        if isinstance(value, dict):
-            raise ValidationError("names a field twice. Give each once.")
-        return str(self._id.deserialize(value))
+class PinRemovalSchema(StrictSchema[requests.PinRemovalRequest], _PinFields):
+    """Validates the removal of pins."""
 
 
-class TicketRequestSchema(StrictSchema):
-    decision = _IdOrDecision(
-        required=True,
-        metadata=about(
-            "A recorded decision's id, or a whole decision to seal.",
-            anyOf=[{"type": ["string", "integer"]}, {"$ref": "#/components/schemas/Decision"}],
-        ),
-    )
-    viewer = Name("Who will answer.", required=True)
-    show_hidden = Flag("Whether the viewer may see and answer hidden items.")
-    expires_in = integer("Seconds. The default is 72 hours.", 1, limits.TICKET_SECONDS)
+class ErasureSchema(StrictSchema[requests.ErasureRequest]):
+    """Validates an erasure."""
 
-
-TICKET_REQUEST = TicketRequestSchema()
-
-
-class ErasureSchema(StrictSchema):
     subject = Name("A decision's subject, or a viewer.", required=True)
     compact = Flag("Rewrite a SQLite file, so that no trace is left. The default is true.")
 
 
-class EmptySchema(StrictSchema):
-    pass
+class EmptySchema(StrictSchema[requests.EmptyRequest]):
+    """Refuses every field, for a route that takes none."""
 
 
-class DecisionQuerySchema(StrictSchema):
+class DecisionQuerySchema(StrictSchema[requests.DecisionQuery]):
+    """Validates the query for one decision."""
+
     id = Id("A decision's id.", required=True)
 
 
-class QueueQuerySchema(StrictSchema):
+class QueueQuerySchema(StrictSchema[requests.QueueQuery]):
+    """Validates the query for the queue."""
+
     reviewer = Text("Only an admin may name another than the key's.")
-    limit = integer("How many items. The default is 20.", 1, limits.QUEUE_ITEMS, strict=False)
+    limit = integer(
+        "How many items. The default is 20.", minimum=1, maximum=limits.QUEUE_ITEMS, in_query=True
+    )
     since = Span("How far back, such as 12h, 7d (the default) or all.")
-    overlap = Flag("Include items that other reviewers have answered.", spelled=True)
-    deferred = Flag("List what this reviewer deferred instead.", spelled=True)
-    contested = Flag("List contested items instead.", spelled=True)
+    overlap = Flag("Include items that other reviewers have answered.", in_query=True)
+    deferred = Flag("List what this reviewer deferred instead.", in_query=True)
+    contested = Flag("List contested items instead.", in_query=True)
     case = Text("List the item of this case instead.")
 
 
-class CasesQuerySchema(StrictSchema):
-    unconfirmed = Flag("Include viewers' reports that no reviewer has answered.", spelled=True)
+class CasesQuerySchema(StrictSchema[requests.CasesQuery]):
+    """Validates the query for cases."""
+
+    unconfirmed = Flag("Include viewers' reports that no reviewer has answered.", in_query=True)
 
 
-class JudgedQuerySchema(StrictSchema):
+class JudgedQuerySchema(StrictSchema[requests.JudgedQuery]):
+    """Validates the query for settled items."""
+
     domain = Text("Only this domain.")
 
 
-class WidgetViewSchema(_Ticketed):
+# What the widget sends.
+
+
+class WidgetViewSchema(StrictSchema[requests.WidgetViewRequest], _TicketFields):
+    """Validates a viewer's request to see what their ticket shows."""
+
     item = Id("Fail unless the ticket shows this item.")
 
 
-class WidgetRetractionSchema(_Ticketed):
-    item = Id("The id of an item that the ticket shows.", required=True)
+class WidgetRetractionSchema(StrictSchema[requests.WidgetRetractionRequest], _TicketItemFields):
+    """Validates a viewer's retraction."""
 
 
-class WidgetAnswerSchema(WidgetRetractionSchema, _Said):
+class WidgetAnswerSchema(StrictSchema[requests.WidgetAnswerRequest], _TicketItemFields, _AnswerFields):
+    """Validates a viewer's answer."""
+
     ruling = Flag(
         "Never true for a viewer.", validate=validate.Equal(False, error="is for an admin, not a viewer.")
     )
 
 
-class WidgetActionSchema(WidgetRetractionSchema):
+class WidgetActionSchema(StrictSchema[requests.WidgetActionRequest], _TicketItemFields):
+    """Validates what a viewer did with an item."""
+
     did = Text("The verdict that the viewer's action resembles.", required=True)

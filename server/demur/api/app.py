@@ -4,31 +4,37 @@ from flask import Flask, Response
 
 from demur import tickets
 from demur.api import problems
+from demur.api.context import AppState
 from demur.api.routes import record, review, system, widget
 from demur.api.settings import Settings
 from demur.api.throttle import Throttle
 from demur.store.connection.database import Database
 
-ROUTES = (record.routes, review.routes, widget.routes, system.routes)
+ROUTE_GROUPS = (record.routes, review.routes, widget.routes, system.routes)
 
 
 def create_app(database: Database, settings: Settings | None = None) -> Flask:
-    """The app over a database that `open_database` has brought up to date."""
+    """Build the app over a database that `open_database` has brought up to date."""
     settings = settings or Settings()
-    tickets.shared_secrets()  # a weak secret stops the start, not some later request
+    tickets.shared_secrets()  # a weak secret must stop the start, and not some later request
     app = Flask("demur", static_folder=None)
     app.url_map.merge_slashes = False
-    app.extensions["demur"] = (database, settings)
-    app.extensions["demur.addresses"] = Throttle(settings.address_rate, "address")
-    app.extensions["demur.tickets"] = Throttle(settings.ticket_rate, "ticket")
-    for routes in ROUTES:
-        app.register_blueprint(routes.blueprint)
+    app.extensions["demur"] = AppState(
+        database=database,
+        settings=settings,
+        address_throttle=Throttle(settings.address_rate, "address"),
+        ticket_throttle=Throttle(settings.ticket_rate, "ticket"),
+    )
+    app.extensions[system.ROUTE_GROUPS] = ROUTE_GROUPS
+    for group in ROUTE_GROUPS:
+        app.register_blueprint(group.blueprint)
     app.register_error_handler(Exception, problems.respond)
-    app.after_request(_guard)
+    app.after_request(_add_safety_headers)
     return app
 
 
-def _guard(response: Response) -> Response:
+def _add_safety_headers(response: Response) -> Response:
+    """Forbid browsers to guess a reply's type, and caches to keep it unless the route said that they may."""
     response.headers.add("X-Content-Type-Options", "nosniff")
     if "Cache-Control" not in response.headers:
         response.headers.add("Cache-Control", "no-store")

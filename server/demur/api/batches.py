@@ -1,43 +1,85 @@
-"""Batches: one result for each entry, and an entry that is refused does not stop the others."""
+"""Batches: each entry gets its own result, and an entry that is refused does not stop the others."""
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from demur.api.routing import RequestContext
+from demur.api.context import RequestContext
 from demur.domain.errors import InputError
-from demur.domain.jsontext import Json, JsonObject
+from demur.domain.jsontext import Json
+from demur.domain.payloads import BatchResults, Refusal
+from demur.schema_fields import StrictSchema
 from demur.store.connection.database import yield_write_lock
 from demur.store.transaction import FeatureTransaction, write_transaction
 
-T = TypeVar("T")
+Fields = TypeVar("Fields")
+Result = TypeVar("Result")
 
-_IN_ONE_TRANSACTION = 100
-
-
-def attempt(action: Callable[[Json], T], entry: Json) -> T | InputError:
-    try:
-        return action(entry)
-    except InputError as error:
-        return error
+# A transaction ends at whichever of these it reaches first, so that other writers never wait long.
+_MAX_ENTRIES_PER_TRANSACTION = 100
+_MAX_SECONDS_PER_TRANSACTION = 0.1
 
 
-def results(outcomes: list[JsonObject | InputError]) -> JsonObject:
-    return {"results": [{"error": one.problem()} if isinstance(one, InputError) else one for one in outcomes]}
+def validate_each(entries: list[Json], validate: Callable[[Json], Fields]) -> list[Fields | InputError]:
+    """Validate every entry. One that is refused gives its error in place of a value."""
+    outcomes: list[Fields | InputError] = []
+    for entry in entries:
+        try:
+            outcomes.append(validate(entry))
+        except InputError as error:
+            outcomes.append(error)
+    return outcomes
+
+
+def to_reply(outcomes: Iterable[Result | InputError]) -> BatchResults[Result]:
+    """Build a batch's reply from each entry's result or error."""
+    results: list[Result | Refusal] = []
+    for outcome in outcomes:
+        if isinstance(outcome, InputError):
+            results.append(Refusal(error=outcome.problem()))
+        else:
+            results.append(outcome)
+    return {"results": results}
 
 
 def write_each(
-    call: RequestContext,
+    context: RequestContext,
     entries: list[Json],
-    read: Callable[[Json], JsonObject],
-    write: Callable[[RequestContext, FeatureTransaction, JsonObject], JsonObject],
-) -> JsonObject:
-    """`write` refuses an entry before it changes anything, so the transaction can go on."""
-    outcomes = [attempt(read, entry) for entry in entries]
-    for start in range(0, len(outcomes), _IN_ONE_TRANSACTION):
-        if start:
+    schema: StrictSchema[Fields],
+    write: Callable[[FeatureTransaction, Fields], Result],
+) -> BatchResults[Result]:
+    """Validate and write the entries in order, in as many short transactions as it takes.
+
+    `write` must refuse an entry before it changes anything, because the transaction goes on afterwards.
+    """
+    remaining = validate_each(entries, schema.read)
+    outcomes: list[Result | InputError] = []
+    while remaining:
+        with write_transaction(context.database, context.feature) as tx:
+            written = _write_some(tx, remaining, write)
+        outcomes += written
+        remaining = remaining[len(written) :]
+        if remaining:
             yield_write_lock()
-        with write_transaction(call.database, call.feature) as tx:
-            for place, entry in enumerate(outcomes[start : start + _IN_ONE_TRANSACTION], start):
-                if not isinstance(entry, InputError):
-                    outcomes[place] = attempt(lambda data: write(call, tx, data), entry)
-    return results(outcomes)
+    return to_reply(outcomes)
+
+
+def _write_some(
+    tx: FeatureTransaction,
+    entries: list[Fields | InputError],
+    write: Callable[[FeatureTransaction, Fields], Result],
+) -> list[Result | InputError]:
+    """Write as many of the first entries as one transaction may take, and always at least one."""
+    stop_at = time.monotonic() + _MAX_SECONDS_PER_TRANSACTION
+    outcomes: list[Result | InputError] = []
+    for entry in entries[:_MAX_ENTRIES_PER_TRANSACTION]:
+        if isinstance(entry, InputError):
+            outcomes.append(entry)
+            continue
+        try:
+            outcomes.append(write(tx, entry))
+        except InputError as error:
+            outcomes.append(error)
+        if time.monotonic() >= stop_at:
+            break
+    return outcomes

@@ -1,74 +1,103 @@
-"""The OpenAPI document, made from the routes and their schemas."""
+"""The OpenAPI document, made from the routes: requests from their schemas, and replies from their types."""
 
+import inspect
 from functools import cache
 from typing import Any
 
 from apispec import APISpec
 from apispec.ext.marshmallow import MarshmallowPlugin
+from marshmallow import fields
 
-from demur import schemas
-from demur.api import replies
-from demur.api.app import ROUTES
-from demur.api.routing import Route
+from demur.api.json_schema import JsonSchema, SchemaBuilder
+from demur.api.routing import Route, Routes, SchemaClass
+from demur.domain.errors import Problem
 from demur.domain.feature import NAME_PATTERN
-from demur.domain.jsontext import JsonObject
 from demur.version import __version__
 
-_NAME = {
+OpenApiObject = dict[str, Any]  # the document or a part of it, as the OpenAPI specification defines them
+
+_FEATURE_NAME_PARAMETER = {
     "name": "name",
     "in": "path",
     "required": True,
     "schema": {"type": "string", "pattern": f"^{NAME_PATTERN}$"},
 }
-_PROBLEM = {"description": "Problem details", "content": {"application/problem+json": {"schema": "Problem"}}}
-
-
-def _allow_null(converter: Any, field: Any, ret: JsonObject) -> JsonObject:
-    """Our fields state their own type, which apispec then leaves without null."""
-    kinds = ret.get("type") or []
-    kinds = [kinds] if isinstance(kinds, str) else list(kinds)
-    return {"type": [*kinds, "null"]} if field.allow_none and kinds and "null" not in kinds else {}
 
 
 @cache
-def document() -> JsonObject:
+def document(route_groups: tuple[Routes, ...]) -> OpenApiObject:
+    """Build the OpenAPI document that describes these routes."""
     plugin: Any = MarshmallowPlugin()
     spec = APISpec("Demur", __version__, "3.1.0", plugins=[plugin])
     plugin.converter.add_attribute_function(_allow_null)
     spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
-    spec.components.schema("Problem", replies.PROBLEM)
-    for routes in ROUTES:
-        for route in routes.all:
-            operation = {"tags": [routes.blueprint.name], **_operation(route)}
+    reply_schemas = SchemaBuilder()
+    for group in route_groups:
+        for route in group.all:
+            operation = _operation(route, group.blueprint.name, reply_schemas)
             spec.path(route.path.replace("<name>", "{name}"), operations={route.method.lower(): operation})
+    for name, schema in reply_schemas.components.items():
+        spec.components.schema(name, schema)
     return spec.to_dict()
 
 
-def _operation(route: Route) -> JsonObject:
-    reply = route.reply
-    content = {reply: {}} if isinstance(reply, str) else {"application/json": {"schema": reply}}
-    responses = {"200": {"description": "Done", "content": content}, "4XX": _PROBLEM, "503": _PROBLEM}
-    if route.schema is schemas.DecisionSchema:
-        responses["201"] = {"description": "Recorded", "content": content}
-    operation: JsonObject = {
+def _allow_null(converter: object, field: "fields.Field[Any]", ret: JsonSchema) -> JsonSchema:
+    """Add null to an optional field's type. apispec omits it where a field states its own type, as ours do.
+
+    apispec passes the field's schema so far by the name `ret`.
+    """
+    types = ret.get("type") or []
+    if isinstance(types, str):
+        types = [types]
+    if field.allow_none and types and "null" not in types:
+        return {"type": [*types, "null"]}
+    return {}
+
+
+def _operation(route: Route, tag: str, reply_schemas: SchemaBuilder) -> OpenApiObject:
+    docstring = inspect.getdoc(route.handler) or ""
+    summary, _, _ = docstring.partition("\n")
+    operation: OpenApiObject = {
+        "tags": [tag],
         "operationId": route.handler.__name__,
-        "summary": route.handler.__doc__,
-        "parameters": [_NAME] if "<name>" in route.path else [],
-        "responses": responses,
+        "summary": summary,
+        "parameters": [],
+        "responses": _responses(route, reply_schemas),
     }
-    if route.roles is not None:
+    if "<name>" in route.path:
+        operation["parameters"].append(_FEATURE_NAME_PARAMETER)
+    if route.access.needs_key:
         operation["security"] = [{"key": []}]
-        operation["description"] = f"Roles: {', '.join([*route.roles, 'admin'])}."
-    if route.schema is schemas.EmptySchema:
+        operation["description"] = f"Roles: {', '.join(route.access.roles)}."
+    if route.schema is None:
         return operation
     if route.method == "GET":
-        query = route.schema()
-        for field in query.fields.values():
-            field.allow_none = False  # a query string cannot say null
-        operation["parameters"].append({"in": "query", "schema": query})
+        operation["parameters"].append(_query_parameters(route.schema))
     else:
-        operation["requestBody"] = {
-            "required": True,
-            "content": {"application/json": {"schema": route.schema}},
-        }
+        content = {"application/json": {"schema": route.schema}}
+        operation["requestBody"] = {"required": True, "content": content}
     return operation
+
+
+def _query_parameters(schema_class: SchemaClass) -> OpenApiObject:
+    """Return the entry that apispec expands into one parameter for each field of the schema."""
+    schema = schema_class()
+    for field in schema.fields.values():
+        field.allow_none = False  # a query string cannot say null
+    return {"in": "query", "schema": schema}
+
+
+def _responses(route: Route, reply_schemas: SchemaBuilder) -> OpenApiObject:
+    content: OpenApiObject
+    if isinstance(route.reply, str):
+        content = {route.reply: {}}
+    else:
+        content = {"application/json": {"schema": reply_schemas.describe(route.reply)}}
+    problem = {
+        "description": "Problem details",
+        "content": {"application/problem+json": {"schema": reply_schemas.describe(Problem)}},
+    }
+    responses = {"200": {"description": "Done", "content": content}, "4XX": problem, "503": problem}
+    if route.may_create:
+        responses["201"] = {"description": "Recorded", "content": content}
+    return responses

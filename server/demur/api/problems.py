@@ -7,7 +7,7 @@ from http import HTTPStatus
 from flask import Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from demur.api.routing import LOCAL
+from demur.api.context import LOCAL
 from demur.domain import jsontext
 from demur.domain.errors import DemurError, UnavailableError
 

@@ -1,205 +1,141 @@
-"""Declaring a route once, for Flask, for access control and for the OpenAPI document."""
+"""Declaring a route once, for Flask, for access control and for the OpenAPI document.
 
-from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack
+    @routes.post("/pins", access=REVIEWERS, body=schemas.PinSchema, reply=PinResult)
+    def add_pin(context: RequestContext, body: PinRequest) -> PinResult:
+        ...
+
+A handler runs only after the key and the fields have been checked. It takes the context, and then the
+validated body or query if the route declares one. It returns its reply, or a Flask response. Its name is the
+OpenAPI operation's id, and the first line of its docstring is the operation's summary.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
-from flask import Blueprint, Response, current_app, request
+from flask import Blueprint, Response, request
 
+from demur.api.access import Access, authorize
+from demur.api.context import LOCAL as LOCAL
+from demur.api.context import RequestContext as RequestContext
+from demur.api.context import app_state
+from demur.api.request_data import read_body, read_query
+from demur.api.responses import json_response
 from demur.api.settings import Settings
-from demur.domain import jsontext, limits
-from demur.domain.answers import Person
-from demur.domain.errors import (
-    DemurError,
-    ForbiddenError,
-    InputError,
-    MalformedError,
-    TooLargeError,
-    UnauthorizedError,
-    UnavailableError,
-)
+from demur.domain import limits
+from demur.domain.errors import InputError
 from demur.domain.feature import validate_name
-from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.jsontext import Json
 from demur.schema_fields import StrictSchema
 from demur.schemas import EmptySchema
-from demur.store import features, keys
-from demur.store.connection.database import Database
-from demur.store.features import FeatureRow
-from demur.store.keys import ADMIN, Caller
-from demur.store.transaction import FeatureTransaction, read_transaction
+from demur.store import features
 
-# Set to `(reviewer,)` by the client that mounts the app in its own process. Headers and environment
-# variables can put only text into a WSGI environ.
-LOCAL = "demur.local"
-LINES = "application/x-ndjson"
-
-
-@dataclass
-class RequestContext:
-    """One request, after its key and its fields have been checked."""
-
-    database: Database
-    settings: Settings
-    caller: Caller = Caller("", "")  # noqa: RUF009
-    name: str = ""
-    found: FeatureRow | None = None
-
-    @property
-    def feature(self) -> FeatureRow:
-        assert self.found is not None
-        return self.found
-
-    def reviewer(self, named: str | None) -> Person:
-        if named not in (None, self.caller.name) and self.caller.role != ADMIN:
-            raise ForbiddenError.at(
-                "reviewer",
-                f"This key answers as {quote(self.caller.name)}. Leave it out, or use an admin key.",
-            )
-        return Person(named or self.caller.name)
-
-
-Handler = Callable[[RequestContext, JsonObject], Any]
+Handler = TypeVar("Handler", bound=Callable[..., object])
+SchemaClass = type[StrictSchema[Any]]
+ReplyType = type | str  # a TypedDict from `domain.payloads`, or the media type of a reply that is not JSON
+BodyLimit = int | Callable[[Settings], int]  # in bytes
 
 
 @dataclass
 class Route:
+    """One method on one path, with all that was declared about it."""
+
     method: str
     path: str
-    handler: Handler
-    roles: tuple[str, ...] | None  # beside admin; None needs no key
-    schema: type[StrictSchema]  # of the query for GET, and otherwise of the body
-    reply: JsonObject | str  # a JSON Schema, or a media type
-    body_bytes: Callable[[Settings], int]
-
-    @cached_property
-    def reader(self) -> StrictSchema:
-        return self.schema()
+    handler: Callable[..., object]
+    access: Access
+    schema: SchemaClass | None  # of the query for GET, and otherwise of the body
+    reply: ReplyType
+    max_bytes: BodyLimit = limits.BODY_BYTES
+    may_create: bool = False  # whether the status may be 201
 
     def view(self, name: str = "") -> Response:
-        database, settings = current_app.extensions["demur"]
-        call = RequestContext(database, settings, name=name)
-        if self.roles is not None:
-            self._admit(call)
-        raw = _query() if self.method == "GET" else _body(self.body_bytes(call.settings))
-        if self.method != "GET" and request.environ.get("QUERY_STRING") and self.roles is not None:
-            raise InputError("This route takes its fields in the body. Remove the query string.")
-        result = self.handler(
-            call, {} if self.schema is EmptySchema and self.roles is None else self.reader.read(raw)
-        )
-        return result if isinstance(result, Response) else reply(result)
+        """Serve one request: check the key, validate the fields, and call the handler."""
+        context = self._authorized_context(feature_name=name)
+        data = self._read_data(context.settings)
+        if self.schema is not None:
+            result = self.handler(context, self._validator.read(data))
+        else:
+            # A public address may carry anything, such as a page's `?v=2` on the widget's script.
+            if self.access.needs_key:
+                self._validator.read(data)
+            result = self.handler(context)
+        if isinstance(result, Response):
+            return result
+        return json_response(result)
 
-    def _admit(self, call: RequestContext) -> None:
-        with call.database.connect() as connection:
-            local = request.environ.get(LOCAL)
-            caller: Caller | None
-            if type(local) is tuple:
-                caller = Caller(local[0], ADMIN)
-            else:
-                name = "" if jsontext.text_error(call.name) else call.name  # refused below, after the key
-                caller, call.found = keys.caller(connection, _bearer(), name)
-            if caller is None:
-                raise UnauthorizedError("The key is unknown or revoked. Make one with: demur key create")
-            if caller.role not in (allowed := (*(self.roles or ()), ADMIN)):
-                raise ForbiddenError(
-                    f"A {caller.role} key cannot do this. Use a key for {' or '.join(allowed)}."
-                )
-            call.caller = caller
-            if call.name and call.found is None:
-                validate_name(call.name)
-                if self.method != "PUT":
-                    call.found = features.find(connection, call.name)
+    @cached_property
+    def _validator(self) -> StrictSchema[Any]:
+        schema = self.schema or EmptySchema
+        return schema()
+
+    def _authorized_context(self, feature_name: str) -> RequestContext:
+        """Check the key, and find the feature that the path names."""
+        state = app_state()
+        if not self.access.needs_key:
+            return RequestContext(state.database, state.settings)
+        with state.database.connect() as connection:
+            caller, feature = authorize(connection, self.access, feature_name)
+            if feature_name and feature is None:
+                validate_name(feature_name)
+                if self.method != "PUT":  # PUT declares the feature, so it need not exist yet
+                    feature = features.find(connection, feature_name)
+        return RequestContext(state.database, state.settings, caller, feature_name, feature)
+
+    def _read_data(self, settings: Settings) -> Json:
+        """Return the query of a GET, or else the body, before validation."""
+        if self.method == "GET":
+            return read_query()
+        max_bytes = self.max_bytes
+        if callable(max_bytes):
+            max_bytes = max_bytes(settings)
+        body = read_body(max_bytes)
+        if self.access.needs_key and request.query_string:
+            raise InputError("This route takes its fields in the body. Remove the query string.")
+        return body
 
 
 class Routes:
+    """A group of routes under one prefix: a Flask blueprint, and a tag in the OpenAPI document."""
+
     def __init__(self, name: str, prefix: str = "") -> None:
         self.blueprint = Blueprint(name, __name__)
         self.prefix = prefix
         self.all: list[Route] = []
 
-    def add(
-        self,
-        line: str,
-        roles: tuple[str, ...] | None,
-        schema: type[StrictSchema],
-        reply: JsonObject | str,
-        body_bytes: Callable[[Settings], int] = lambda _: limits.BODY_BYTES,
+    def get(
+        self, path: str, *, access: Access, query: SchemaClass | None = None, reply: ReplyType
     ) -> Callable[[Handler], Handler]:
-        """`line` is the method and the path. The handler's docstring is its summary."""
-        method, _, path = line.partition(" ")
+        """Declare a GET route."""
+        return self._declare("GET", path, access=access, schema=query, reply=reply)
 
+    def post(
+        self,
+        path: str,
+        *,
+        access: Access,
+        body: SchemaClass | None = None,
+        reply: ReplyType,
+        max_bytes: BodyLimit = limits.BODY_BYTES,
+        may_create: bool = False,
+    ) -> Callable[[Handler], Handler]:
+        """Declare a POST route."""
+        return self._declare(
+            "POST", path, access=access, schema=body, reply=reply, max_bytes=max_bytes, may_create=may_create
+        )
+
+    def put(
+        self, path: str, *, access: Access, body: SchemaClass, reply: ReplyType, max_bytes: BodyLimit
+    ) -> Callable[[Handler], Handler]:
+        """Declare a PUT route."""
+        return self._declare("PUT", path, access=access, schema=body, reply=reply, max_bytes=max_bytes)
+
+    def _declare(self, method: str, path: str, **declaration: Any) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
-            route = Route(method, self.prefix + path, handler, roles, schema, reply, body_bytes)
+            route = Route(method, self.prefix + path, handler, **declaration)
             self.blueprint.add_url_rule(route.path, handler.__name__, route.view, methods=[method])
             self.all.append(route)
             return handler
 
         return register
-
-
-def reply(value: Json, status: int = 200) -> Response:
-    """Flask's own JSON replies sort keys, which would reorder frozen inputs."""
-    return Response(jsontext.encode(value), status, content_type="application/json")
-
-
-def stream(
-    call: RequestContext, read: Callable[[FeatureTransaction], tuple[int, Iterator[bytes]]]
-) -> Response:
-    """JSON Lines from one moment of the store. The header lets a reader notice a cut stream."""
-    with ExitStack() as opening:
-        count, lines = read(opening.enter_context(read_transaction(call.database, call.feature)))
-        transaction = opening.pop_all()
-
-    def chunks() -> Generator[bytes, None, None]:
-        chunk = bytearray()
-        try:
-            with transaction:
-                for line in lines:
-                    chunk += line
-                    if len(chunk) > 256 * 1024:
-                        yield bytes(chunk)
-                        chunk.clear()
-        except DemurError:
-            # The status has gone, so all that is left is a line that no reader takes for a case.
-            chunk += jsontext.line(
-                {"error": UnavailableError("The database failed part-way. Try again.").problem()}
-            )
-        yield bytes(chunk)
-
-    response = Response(chunks(), content_type=LINES, headers={"Demur-Lines": str(count)})
-    response.call_on_close(transaction.close)
-    return response
-
-
-def _bearer() -> str:
-    scheme, _, key = request.environ.get("HTTP_AUTHORIZATION", "").partition(" ")
-    if scheme.lower() != "bearer" or not key.strip():
-        raise UnauthorizedError("This needs a key. Set DEMUR_KEY, or send: Authorization: Bearer KEY")
-    return str(key.strip())
-
-
-def _query() -> JsonObject:
-    for name, values in request.args.lists():
-        if len(values) > 1:
-            raise InputError.at(name[:100], "is given twice. Give it once.")
-    return request.args.to_dict()
-
-
-def _body(most: int) -> Json:
-    length, source = request.content_length, request.environ["wsgi.input"]
-    chunked = length is None and bool(request.environ.get("HTTP_TRANSFER_ENCODING"))
-    wanted, data = most + 1 if chunked else length or 0, bytearray()
-    while (length or 0) <= most and len(data) < wanted and (part := source.read(wanted - len(data))):
-        data += part
-    if max(length or 0, len(data)) > most:
-        raise TooLargeError(
-            f"The body is larger than {most:,} bytes. Nothing is cut to fit: send less at a time. "
-            f"For larger decisions, raise {limits.DECISION_SETTING} where Demur runs."
-        )
-    if len(data) < (length or 0):
-        raise MalformedError("The body ended before its Content-Length. Send it again.")
-    containers = max(limits.CONTAINERS, most // 8)
-    if len(data) > containers and data.count(b"{") + data.count(b"[") > containers:
-        raise TooLargeError(f"The body has more than {containers:,} lists and objects. Send less at a time.")
-    return jsontext.loads(bytes(data)) if data else {}

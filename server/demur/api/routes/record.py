@@ -3,119 +3,179 @@
 from flask import Response
 
 from demur import schemas, tickets
-from demur.api import batches, replies
-from demur.api.routing import RequestContext, Routes, reply
+from demur.api import batches
+from demur.api.access import RECORDERS, RECORDERS_AND_REVIEWERS
+from demur.api.context import RequestContext
+from demur.api.responses import json_response
+from demur.api.routing import Routes
 from demur.api.settings import Settings
 from demur.domain import limits
 from demur.domain.decision import FrozenDecision, freeze
 from demur.domain.errors import InputError
-from demur.domain.jsontext import JsonObject
+from demur.domain.jsontext import Json
+from demur.domain.payloads import (
+    ActionResult,
+    BatchResults,
+    FeatureInfo,
+    FeatureList,
+    RecordResult,
+    TicketResult,
+)
+from demur.domain.requests import (
+    ActionBatchRequest,
+    ActionRequest,
+    DecisionBatchRequest,
+    DecisionRequest,
+    FeatureRequest,
+    TicketRequest,
+)
 from demur.store import actions, decisions, features, secrets
-from demur.store.keys import RECORD, REVIEW
 from demur.store.transaction import FeatureTransaction, commit_write, read_transaction
 
 routes = Routes("recording", "/api/v1/features")
 
-_DECISION, _ACTION = schemas.DecisionSchema(), schemas.ActionSchema()
+_DECISION_SCHEMA = schemas.DecisionSchema()
+_ACTION_SCHEMA = schemas.ActionSchema()
+
+# A rule of the greatest length needs more than an ordinary body, once its characters are escaped.
+_DECLARATION_BYTES = 2 * limits.BODY_BYTES
 
 
 def _decision_bytes(settings: Settings) -> int:
-    """The limit is on the compact JSON, and a sender's spaces and escapes make that longer."""
+    """Return the largest body that may carry one decision.
+
+    A decision's limit is on its compact JSON, and a sender's spaces and escapes make the body longer.
+    """
     return 2 * settings.decision_bytes
 
 
 def _batch_bytes(settings: Settings) -> int:
+    """Return the largest body of a batch, which must have room for the largest single decision."""
     return max(limits.BATCH_BYTES, _decision_bytes(settings))
 
 
-@routes.add("GET", (RECORD, REVIEW), schemas.EmptySchema, replies.FEATURES)
-def list_features(call: RequestContext, _: JsonObject) -> JsonObject:
+@routes.get("", access=RECORDERS_AND_REVIEWERS, reply=FeatureList)
+def list_features(context: RequestContext) -> FeatureList:
     """List the features."""
-    with call.database.connect() as connection:
+    with context.database.connect() as connection:
         return {"features": [feature.describe(connection) for feature in features.every(connection)]}
 
 
-@routes.add("GET /<name>", (RECORD, REVIEW), schemas.EmptySchema, replies.FEATURE)
-def get_feature(call: RequestContext, _: JsonObject) -> JsonObject:
+@routes.get("/<name>", access=RECORDERS_AND_REVIEWERS, reply=FeatureInfo)
+def get_feature(context: RequestContext) -> FeatureInfo:
     """Read a feature's latest version."""
-    with call.database.connect() as connection:
-        return call.feature.describe(connection)
+    with context.database.connect() as connection:
+        return context.feature.describe(connection)
 
 
-@routes.add("PUT /<name>", (RECORD,), schemas.FeatureSchema, replies.FEATURE, lambda _: 2 * limits.BODY_BYTES)
-def declare_feature(call: RequestContext, data: JsonObject) -> JsonObject:
+@routes.put(
+    "/<name>", access=RECORDERS, body=schemas.FeatureSchema, reply=FeatureInfo, max_bytes=_DECLARATION_BYTES
+)
+def declare_feature(context: RequestContext, body: FeatureRequest) -> FeatureInfo:
     """Declare a feature. A change makes a new version."""
-    return features.declare(
-        call.database, call.name, schemas.definition(data), inherit_days="keep_days" not in data
-    )
+    definition = schemas.definition(body)
+    inherit_days = "keep_days" not in body
+    return features.declare(context.database, context.feature_name, definition, inherit_days=inherit_days)
 
 
-def _freeze(call: RequestContext, data: JsonObject) -> FrozenDecision:
-    version = data.get("version") or call.feature.version
-    return freeze(
-        data, call.feature.definition(call.database, version), version, call.settings.decision_bytes
-    )
-
-
-@routes.add("POST /<name>/decisions", (RECORD,), schemas.DecisionSchema, replies.RECORDED, _decision_bytes)
-def record_decision(call: RequestContext, data: JsonObject) -> Response:
+@routes.post(
+    "/<name>/decisions",
+    access=RECORDERS,
+    body=schemas.DecisionSchema,
+    reply=RecordResult,
+    max_bytes=_decision_bytes,
+    may_create=True,
+)
+def record_decision(context: RequestContext, body: DecisionRequest) -> Response:
     """Record a decision: 201, or 200 for a repeat."""
-    (result,) = decisions.record(call.database, call.feature, [_freeze(call, data)])
+    (result,) = decisions.record(context.database, context.feature, [_freeze(context, body)])
     if isinstance(result, InputError):
         raise result
-    return reply(result, 200 if result["repeat"] else 201)
+    if result["repeat"]:
+        return json_response(result)
+    return json_response(result, status=201)
 
 
-@routes.add(
-    "POST /<name>/decisions/batch",
-    (RECORD,),
-    schemas.DecisionBatchSchema,
-    replies.batch_of(replies.RECORDED),
-    _batch_bytes,
+@routes.post(
+    "/<name>/decisions/batch",
+    access=RECORDERS,
+    body=schemas.DecisionBatchSchema,
+    reply=BatchResults[RecordResult],
+    max_bytes=_batch_bytes,
 )
-def record_decisions(call: RequestContext, data: JsonObject) -> JsonObject:
+def record_decisions(context: RequestContext, body: DecisionBatchRequest) -> BatchResults[RecordResult]:
     """Record many decisions."""
-    read = [
-        batches.attempt(lambda entry: _freeze(call, _DECISION.read(entry)), entry)
-        for entry in data["decisions"]
-    ]
-    frozen = [one for one in read if isinstance(one, FrozenDecision)]
-    recorded = iter(decisions.record(call.database, call.feature, frozen) if frozen else [])
-    return batches.results([next(recorded) if isinstance(one, FrozenDecision) else one for one in read])
+
+    def validate(entry: Json) -> FrozenDecision:
+        return _freeze(context, _DECISION_SCHEMA.read(entry))
+
+    entries = batches.validate_each(body["decisions"], validate)
+    valid = [entry for entry in entries if isinstance(entry, FrozenDecision)]
+    outcomes: list[RecordResult | InputError] = []
+    if valid:
+        outcomes += decisions.record(context.database, context.feature, valid)
+    # Put the errors of the invalid entries back in their positions.
+    for index, entry in enumerate(entries):
+        if isinstance(entry, InputError):
+            outcomes.insert(index, entry)
+    return batches.to_reply(outcomes)
 
 
-def _act(_: RequestContext, tx: FeatureTransaction, data: JsonObject) -> JsonObject:
-    return {"differs": actions.act(tx, tx.decision(data["decision"]), data["item"], data["did"])}
+def _freeze(context: RequestContext, decision: DecisionRequest) -> FrozenDecision:
+    """Freeze a decision under the feature's version that it names, or else the latest."""
+    version = decision.get("version") or context.feature.version
+    definition = context.feature.definition(context.database, version)
+    return freeze(decision, definition, version, context.settings.decision_bytes)
 
 
-@routes.add("POST /<name>/actions", (RECORD,), schemas.ActionSchema, replies.ACTED)
-def record_action(call: RequestContext, data: JsonObject) -> JsonObject:
+@routes.post("/<name>/actions", access=RECORDERS, body=schemas.ActionSchema, reply=ActionResult)
+def record_action(context: RequestContext, body: ActionRequest) -> ActionResult:
     """Say what a person did with an item. It is never an answer."""
-    return commit_write(call.database, call.feature, lambda tx: _act(call, tx, data))
+    return commit_write(context.database, context.feature, lambda tx: _write_action(tx, body))
 
 
-@routes.add(
-    "POST /<name>/actions/batch",
-    (RECORD,),
-    schemas.ActionBatchSchema,
-    replies.batch_of(replies.ACTED),
-    _batch_bytes,
+@routes.post(
+    "/<name>/actions/batch",
+    access=RECORDERS,
+    body=schemas.ActionBatchSchema,
+    reply=BatchResults[ActionResult],
+    max_bytes=_batch_bytes,
 )
-def record_actions(call: RequestContext, data: JsonObject) -> JsonObject:
+def record_actions(context: RequestContext, body: ActionBatchRequest) -> BatchResults[ActionResult]:
     """Record many actions."""
-    return batches.write_each(call, data["actions"], _ACTION.read, _act)
+    return batches.write_each(context, body["actions"], _ACTION_SCHEMA, _write_action)
 
 
-@routes.add("POST /<name>/tickets", (RECORD,), schemas.TicketRequestSchema, replies.TICKET, _decision_bytes)
-def issue_ticket(call: RequestContext, data: JsonObject) -> JsonObject:
+def _write_action(tx: FeatureTransaction, action: ActionRequest) -> ActionResult:
+    decision = tx.decision(action["decision"])
+    return {"differs": actions.act(tx, decision, action["item"], action["did"])}
+
+
+@routes.post(
+    "/<name>/tickets",
+    access=RECORDERS,
+    body=schemas.TicketRequestSchema,
+    reply=TicketResult,
+    max_bytes=_decision_bytes,
+)
+def issue_ticket(context: RequestContext, body: TicketRequest) -> TicketResult:
     """Make a ticket for the widget, to a recorded decision or with a whole one sealed inside."""
-    if isinstance(data["decision"], str):
-        with read_transaction(call.database, call.feature) as tx:
-            stored = tx.decision(data["decision"])
-        claims = tickets.claims_for(call.name, data, id=stored.id, seed=stored.seed)
+    feature = context.feature
+    decision = body["decision"]
+    if isinstance(decision, str):
+        with read_transaction(context.database, feature) as tx:
+            stored = tx.decision(decision)
+        claims = tickets.claims_for(feature.name, body, id=stored.id, seed=stored.seed)
     else:
-        version = data["decision"]["version"] = data["decision"].get("version") or call.feature.version
-        call.feature.definition(call.database, version)
-        claims = tickets.claims_for(call.name, data)
-    shared = tickets.shared_secrets()
-    return {"ticket": tickets.seal(claims, shared[0] if shared else secrets.current(call.database))}
+        decision["version"] = decision.get("version") or feature.version
+        feature.definition(context.database, decision["version"])  # raises if there is no such version
+        claims = tickets.claims_for(feature.name, body)
+    return {"ticket": tickets.seal(claims, _sealing_secret(context))}
+
+
+def _sealing_secret(context: RequestContext) -> str:
+    """Return the first secret of DEMUR_SECRET, or else the store's own."""
+    shared_secrets = tickets.shared_secrets()
+    if shared_secrets:
+        return shared_secrets[0]
+    return secrets.current(context.database)

@@ -1,128 +1,174 @@
 """The routes that a reviewer calls: the queue, answers, pins, cases and counts."""
 
+from functools import partial
+
 from flask import Response
 
 from demur import schemas
-from demur.api import batches, replies
-from demur.api.routing import LINES, RequestContext, Routes, stream
+from demur.api import batches
+from demur.api.access import REVIEWERS
+from demur.api.context import RequestContext
+from demur.api.responses import JSON_LINES, lines_response
+from demur.api.routing import Routes
 from demur.domain import clock, limits
 from demur.domain.answers import answer_from
 from demur.domain.errors import ForbiddenError, InputError
-from demur.domain.jsontext import JsonObject
+from demur.domain.payloads import (
+    AnswerResult,
+    BatchResults,
+    CaseSummary,
+    Counts,
+    DecisionInfo,
+    PinResult,
+    PruneResult,
+    Queue,
+    RetractResult,
+    UnpinResult,
+)
 from demur.domain.queue import DEFAULT_LIMIT, DEFAULT_WINDOW
+from demur.domain.requests import (
+    AnswerBatchRequest,
+    AnswerRequest,
+    CasesQuery,
+    DecisionQuery,
+    JudgedQuery,
+    PinRemovalRequest,
+    PinRequest,
+    QueueQuery,
+    RetractionRequest,
+)
 from demur.store import answers, cases, counts, decisions, pins, queue, queue_reply, retention
-from demur.store.keys import ADMIN, REVIEW
 from demur.store.transaction import FeatureTransaction, commit_write, read_transaction, write_transaction
 
 routes = Routes("reviewing", "/api/v1/features/<name>")
 
-_ANSWER = schemas.AnswerSchema()
+_ANSWER_SCHEMA = schemas.AnswerSchema()
+
+# The parameters that each ask for another list in place of the open questions.
+_OTHER_LISTS = ("deferred", "contested", "case")
 
 
-@routes.add("GET /decision", (REVIEW,), schemas.DecisionQuerySchema, replies.DECISION)
-def get_decision(call: RequestContext, query: JsonObject) -> JsonObject:
+@routes.get("/decision", access=REVIEWERS, query=schemas.DecisionQuerySchema, reply=DecisionInfo)
+def get_decision(context: RequestContext, query: DecisionQuery) -> DecisionInfo:
     """Read a decision as it was recorded."""
-    with read_transaction(call.database, call.feature) as tx:
+    with read_transaction(context.database, context.feature) as tx:
         return decisions.describe(tx.decision(query["id"]))
 
 
-@routes.add("GET /queue", (REVIEW,), schemas.QueueQuerySchema, replies.QUEUE)
-def get_queue(call: RequestContext, query: JsonObject) -> JsonObject:
+@routes.get("/queue", access=REVIEWERS, query=schemas.QueueQuerySchema, reply=Queue)
+def get_queue(context: RequestContext, query: QueueQuery) -> Queue:
     """List the items that are worth a question."""
-    lists = [name for name in ("deferred", "contested", "case") if query.get(name)]
-    if len(lists) > 1:
-        raise InputError.at(lists[1], f"cannot be combined with {lists[0]}. Ask for one list at a time.")
-    reviewer, limit = call.reviewer(query.get("reviewer")), query.get("limit", DEFAULT_LIMIT)
-    window = query.get("since", DEFAULT_WINDOW)
-    since = 0 if window is None else max(0, clock.now() - window)
-    with read_transaction(call.database, call.feature) as tx:
-        if lists == ["deferred"]:
+    _require_one_list(query)
+    reviewer = context.reviewer(query.get("reviewer"))
+    limit = query.get("limit", DEFAULT_LIMIT)
+    since = _window_start(query)
+    with read_transaction(context.database, context.feature) as tx:
+        if query.get("deferred"):
             items = queue.deferred_items(tx, reviewer, limit, since)
-        elif lists == ["contested"]:
+        elif query.get("contested"):
             items = queue.contested_items(tx, limit)
-        elif lists == ["case"]:
+        elif query.get("case"):
             items = queue.case_items(tx, query["case"], limit)
         else:
             items = queue.open_items(tx, reviewer, limit, since, overlap=query.get("overlap", False))
         return queue_reply.describe(tx, reviewer, items, since)
 
 
-def _answer(call: RequestContext, tx: FeatureTransaction, data: JsonObject) -> JsonObject:
-    reviewer = call.reviewer(data.get("reviewer"))
-    if data.get("ruling") and call.caller.role != ADMIN:
-        raise ForbiddenError.at("ruling", "needs an admin key. Answer without it, or ask an admin.")
-    decision = tx.decision(data["decision"])
-    return answers.give(tx, decision, data["item"], reviewer, answer_from(data), data.get("why"))
+def _require_one_list(query: QueueQuery) -> None:
+    requested = [name for name in _OTHER_LISTS if query.get(name)]
+    if len(requested) > 1:
+        first, second, *_ = requested
+        raise InputError.at(second, f"cannot be combined with {first}. Ask for one list at a time.")
 
 
-@routes.add("POST /answers", (REVIEW,), schemas.AnswerSchema, replies.ANSWERED)
-def give_answer(call: RequestContext, data: JsonObject) -> JsonObject:
+def _window_start(query: QueueQuery) -> int:
+    """Return the earliest moment that the queue looks at."""
+    window = query.get("since", DEFAULT_WINDOW)
+    if window is None:
+        return 0
+    return max(0, clock.now() - window)
+
+
+@routes.post("/answers", access=REVIEWERS, body=schemas.AnswerSchema, reply=AnswerResult)
+def give_answer(context: RequestContext, body: AnswerRequest) -> AnswerResult:
     """Answer for one item."""
-    return commit_write(call.database, call.feature, lambda tx: _answer(call, tx, data))
+    return commit_write(context.database, context.feature, lambda tx: _write_answer(context, tx, body))
 
 
-@routes.add(
-    "POST /answers/batch",
-    (REVIEW,),
-    schemas.AnswerBatchSchema,
-    replies.batch_of(replies.ANSWERED),
-    lambda _: limits.BATCH_BYTES,
+@routes.post(
+    "/answers/batch",
+    access=REVIEWERS,
+    body=schemas.AnswerBatchSchema,
+    reply=BatchResults[AnswerResult],
+    max_bytes=limits.BATCH_BYTES,
 )
-def give_answers(call: RequestContext, data: JsonObject) -> JsonObject:
+def give_answers(context: RequestContext, body: AnswerBatchRequest) -> BatchResults[AnswerResult]:
     """Answer for many items."""
-    return batches.write_each(call, data["answers"], _ANSWER.read, _answer)
+    return batches.write_each(context, body["answers"], _ANSWER_SCHEMA, partial(_write_answer, context))
 
 
-@routes.add("POST /answers/retract", (REVIEW,), schemas.RetractionSchema, replies.RETRACTED)
-def retract_answer(call: RequestContext, data: JsonObject) -> JsonObject:
+def _write_answer(context: RequestContext, tx: FeatureTransaction, body: AnswerRequest) -> AnswerResult:
+    reviewer = context.reviewer(body.get("reviewer"))
+    if body.get("ruling") and not context.is_admin:
+        raise ForbiddenError.at("ruling", "needs an admin key. Answer without it, or ask an admin.")
+    decision = tx.decision(body["decision"])
+    return answers.give(tx, decision, body["item"], reviewer, answer_from(body), body.get("why"))
+
+
+@routes.post("/answers/retract", access=REVIEWERS, body=schemas.RetractionSchema, reply=RetractResult)
+def retract_answer(context: RequestContext, body: RetractionRequest) -> RetractResult:
     """Remove an answer."""
-    reviewer = call.reviewer(data.get("reviewer"))
-    with write_transaction(call.database, call.feature) as tx:
-        return {"retracted": answers.retract(tx, tx.decision(data["decision"]), data["item"], reviewer)}
+    reviewer = context.reviewer(body.get("reviewer"))
+    with write_transaction(context.database, context.feature) as tx:
+        decision = tx.decision(body["decision"])
+        return {"retracted": answers.retract(tx, decision, body["item"], reviewer)}
 
 
-@routes.add("POST /pins", (REVIEW,), schemas.PinSchema, replies.PINNED)
-def add_pin(call: RequestContext, data: JsonObject) -> JsonObject:
+@routes.post("/pins", access=REVIEWERS, body=schemas.PinSchema, reply=PinResult)
+def add_pin(context: RequestContext, body: PinRequest) -> PinResult:
     """Keep agreed items, or an empty, invalid or failed decision, as cases."""
-    with write_transaction(call.database, call.feature) as tx:
-        decision = tx.decision(data["decision"])
-        return {"cases": pins.pin(tx, decision, data.get("item"), data["shape"], data.get("note") or None)}
+    note = body.get("note") or None
+    with write_transaction(context.database, context.feature) as tx:
+        decision = tx.decision(body["decision"])
+        return {"cases": pins.pin(tx, decision, body.get("item"), body["shape"], note)}
 
 
-@routes.add("POST /pins/remove", (REVIEW,), schemas.PinRemovalSchema, replies.UNPINNED)
-def remove_pin(call: RequestContext, data: JsonObject) -> JsonObject:
+@routes.post("/pins/remove", access=REVIEWERS, body=schemas.PinRemovalSchema, reply=UnpinResult)
+def remove_pin(context: RequestContext, body: PinRemovalRequest) -> UnpinResult:
     """Remove pins."""
-    with write_transaction(call.database, call.feature) as tx:
-        return {"removed": pins.unpin(tx, tx.decision(data["decision"]), data.get("item"))}
+    with write_transaction(context.database, context.feature) as tx:
+        decision = tx.decision(body["decision"])
+        return {"removed": pins.unpin(tx, decision, body.get("item"))}
 
 
-@routes.add("GET /cases", (REVIEW,), schemas.CasesQuerySchema, LINES)
-def get_cases(call: RequestContext, query: JsonObject) -> Response:
+@routes.get("/cases", access=REVIEWERS, query=schemas.CasesQuerySchema, reply=JSON_LINES)
+def get_cases(context: RequestContext, query: CasesQuery) -> Response:
     """Stream the cases in force, and a withdrawal for each that no longer is."""
-    return stream(call, lambda tx: cases.lines(tx, unconfirmed=query.get("unconfirmed", False)))
+    unconfirmed = query.get("unconfirmed", False)
+    return lines_response(context, lambda tx: cases.lines(tx, unconfirmed=unconfirmed))
 
 
-@routes.add("GET /cases/summary", (REVIEW,), schemas.EmptySchema, replies.SUMMARY)
-def get_case_summary(call: RequestContext, _: JsonObject) -> JsonObject:
+@routes.get("/cases/summary", access=REVIEWERS, reply=CaseSummary)
+def get_case_summary(context: RequestContext) -> CaseSummary:
     """Count the cases, and what is held back from them."""
-    with read_transaction(call.database, call.feature) as tx:
+    with read_transaction(context.database, context.feature) as tx:
         return cases.summary(tx)
 
 
-@routes.add("GET /judged", (REVIEW,), schemas.JudgedQuerySchema, LINES)
-def get_judged(call: RequestContext, query: JsonObject) -> Response:
+@routes.get("/judged", access=REVIEWERS, query=schemas.JudgedQuerySchema, reply=JSON_LINES)
+def get_judged(context: RequestContext, query: JudgedQuery) -> Response:
     """Stream the items that reviewers have settled."""
-    return stream(call, lambda tx: counts.judged(tx, query.get("domain")))
+    return lines_response(context, lambda tx: counts.judged(tx, query.get("domain")))
 
 
-@routes.add("GET /counts", (REVIEW,), schemas.EmptySchema, replies.COUNTS)
-def get_counts(call: RequestContext, _: JsonObject) -> JsonObject:
+@routes.get("/counts", access=REVIEWERS, reply=Counts)
+def get_counts(context: RequestContext) -> Counts:
     """Read the daily counts, which survive pruning."""
-    with read_transaction(call.database, call.feature) as tx:
+    with read_transaction(context.database, context.feature) as tx:
         return counts.daily(tx)
 
 
-@routes.add("POST /prune", (REVIEW,), schemas.EmptySchema, replies.PRUNED)
-def prune(call: RequestContext, _: JsonObject) -> JsonObject:
+@routes.post("/prune", access=REVIEWERS, reply=PruneResult)
+def prune(context: RequestContext) -> PruneResult:
     """Delete the decisions that have expired."""
-    return {"deleted": retention.prune(call.database, call.feature)}
+    return {"deleted": retention.prune(context.database, context.feature)}

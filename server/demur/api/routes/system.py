@@ -3,60 +3,77 @@
 import gzip
 import hashlib
 from functools import cache
+from typing import Any, NamedTuple
 
-from flask import Response, request
+from flask import Response, current_app, request
 
 import demur_widget
 from demur import schemas
-from demur.api import replies
-from demur.api.routing import RequestContext, Routes
-from demur.domain.jsontext import JsonObject
+from demur.api.access import ADMIN_ONLY, PUBLIC
+from demur.api.context import RequestContext
+from demur.api.routing import Routes
+from demur.domain.payloads import EraseResult, Health
+from demur.domain.requests import ErasureRequest
 from demur.store import erasure, migrate
+
+# The key of `app.extensions` under which the app lists its routes, for the OpenAPI document.
+ROUTE_GROUPS = "demur.route_groups"
+
+_ETAG_CHARS = 20
 
 routes = Routes("operating")
 
 
-@routes.add("POST /api/v1/erase", (), schemas.ErasureSchema, replies.ERASED)
-def erase(call: RequestContext, data: JsonObject) -> dict[str, int]:
+@routes.post("/api/v1/erase", access=ADMIN_ONLY, body=schemas.ErasureSchema, reply=EraseResult)
+def erase(context: RequestContext, body: ErasureRequest) -> EraseResult:
     """Remove one person's decisions, answers and cases, and void their tickets."""
-    return erasure.erase(call.database, data["subject"], compact=data.get("compact") is not False)
+    compact = body.get("compact") is not False
+    return erasure.erase(context.database, body["subject"], compact=compact)
 
 
-@routes.add("GET /health", None, schemas.EmptySchema, replies.HEALTH)
-def health(call: RequestContext, _: JsonObject) -> JsonObject:
+@routes.get("/health", access=PUBLIC, reply=Health)
+def health(context: RequestContext) -> Health:
     """Check that the database answers."""
-    migrate.check(call.database)
+    migrate.check(context.database)
     return {"status": "ok"}
 
 
-@routes.add("GET /openapi.json", None, schemas.EmptySchema, {"type": "object"})
-def openapi(call: RequestContext, _: JsonObject) -> JsonObject:
+@routes.get("/openapi.json", access=PUBLIC, reply=dict[str, Any])
+def openapi(context: RequestContext) -> dict[str, Any]:
     """Read this document."""
+    # Imported here, so that a process that is never asked for the document does not load apispec.
     from demur.api.openapi import document
 
-    return {**document(), "servers": [{"url": request.script_root or "/"}]}
+    servers = [{"url": request.script_root or "/"}]
+    return {**document(current_app.extensions[ROUTE_GROUPS]), "servers": servers}
+
+
+class _Script(NamedTuple):
+    data: bytes
+    etag: str
 
 
 @cache
-def _script(compressed: bool) -> tuple[bytes, str]:
-    data = gzip.compress(demur_widget.script(), mtime=0) if compressed else demur_widget.script()
-    return data, hashlib.sha256(data).hexdigest()[:20]
+def _script(*, compressed: bool) -> _Script:
+    data = demur_widget.script()
+    if compressed:
+        data = gzip.compress(data, mtime=0)
+    return _Script(data, etag=hashlib.sha256(data).hexdigest()[:_ETAG_CHARS])
 
 
-@routes.add("GET /widget.js", None, schemas.EmptySchema, "text/javascript")
-def widget_script(call: RequestContext, _: JsonObject) -> Response:
+@routes.get("/widget.js", access=PUBLIC, reply="text/javascript")
+def widget_script(context: RequestContext) -> Response:
     """Load the widget."""
     compressed = request.accept_encodings["gzip"] > 0
-    data, tag = _script(compressed)
-    headers = {
-        "Cache-Control": "public, max-age=3600, stale-while-revalidate=86400",
-        "Vary": "Accept-Encoding",
-        # For pages that load it with an integrity check, or that isolate themselves from other origins.
-        "Access-Control-Allow-Origin": "*",
-        "Cross-Origin-Resource-Policy": "cross-origin",
-        **({"Content-Encoding": "gzip"} if compressed else {}),
-    }
-    response = Response(data, mimetype="text/javascript", headers=headers)
-    response.set_etag(tag)
+    script = _script(compressed=compressed)
+    response = Response(script.data, mimetype="text/javascript")
+    response.headers["Cache-Control"] = "public, max-age=3600, stale-while-revalidate=86400"
+    response.headers["Vary"] = "Accept-Encoding"
+    # These two are for pages that check its integrity, or that isolate themselves from other origins.
+    response.headers["Access-Control-Allow-Origin"] = "*"
+    response.headers["Cross-Origin-Resource-Policy"] = "cross-origin"
+    if compressed:
+        response.headers["Content-Encoding"] = "gzip"
+    response.set_etag(script.etag)
     response.make_conditional(request)
     return response

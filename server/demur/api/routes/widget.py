@@ -3,33 +3,32 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from flask import Response, current_app, request
+from flask import Response, request
 
 from demur import schemas
-from demur.api import replies
-from demur.api.routing import RequestContext, Routes
-from demur.api.settings import Settings
+from demur.api.access import PUBLIC
+from demur.api.context import RequestContext, app_state
+from demur.api.routing import Routes
 from demur.api.ticket_access import Viewing, open_ticket
 from demur.domain import limits
 from demur.domain.answers import DISAGREED, WIDGET, answer_from, validate_answer
 from demur.domain.errors import ForbiddenError
 from demur.domain.jsontext import JsonObject
+from demur.domain.payloads import ActionResult, RetractResult, View, ViewerAnswerResult
 from demur.store import actions, answers
 from demur.store.transaction import read_transaction, write_transaction
 
 routes = Routes("widget", "/widget/v1")
 
-
-def _body_bytes(_: Settings) -> int:
-    return 2 * limits.TICKET_CHARS
+_BODY_BYTES = 2 * limits.TICKET_CHARS
 
 
 @routes.blueprint.before_request
 def _admit() -> None:
     if request.method == "OPTIONS":
         return
-    current_app.extensions["demur.addresses"].admit(request.remote_addr)
-    origins, origin = current_app.extensions["demur"][1].origins, request.headers.get("Origin")
+    app_state().address_throttle.admit(request.remote_addr)
+    origins, origin = app_state().settings.origins, request.headers.get("Origin")
     # A browser sends a simple request without asking first, so withholding the reply would not be enough.
     if origins and origin and origin not in origins and origin != f"{request.scheme}://{request.host}":
         raise ForbiddenError("This origin may not use the widget. Add it to the server with --allow-origin.")
@@ -37,7 +36,7 @@ def _admit() -> None:
 
 @routes.blueprint.after_request
 def _allow_origin(response: Response) -> Response:
-    origins, origin = current_app.extensions["demur"][1].origins, request.headers.get("Origin")
+    origins, origin = app_state().settings.origins, request.headers.get("Origin")
     if origins:
         response.vary.add("Origin")
     if not origins or origin in origins:
@@ -58,7 +57,7 @@ def _viewing(
 
     It is checked in a read first, so that sealed decisions and bad requests never wait for the write lock.
     """
-    current_app.extensions["demur.tickets"].admit(hash(data["ticket"]))
+    app_state().ticket_throttle.admit(hash(data["ticket"]))
     claims = open_ticket(call, data["ticket"])
     with read_transaction(call.database, call.feature) as tx:
         viewing = Viewing(tx, claims)
@@ -71,14 +70,20 @@ def _viewing(
         yield Viewing(tx, claims)
 
 
-@routes.add("POST /view", None, schemas.WidgetViewSchema, replies.VIEW, _body_bytes)
+@routes.post("/view", access=PUBLIC, body=schemas.WidgetViewSchema, reply=View, max_bytes=_BODY_BYTES)
 def view(call: RequestContext, data: JsonObject) -> JsonObject:
     """Read what the viewer may be told: titles, verdicts, the public rule and their own answers."""
     with _viewing(call, data, writes=False) as viewing:
         return viewing.describe()
 
 
-@routes.add("POST /answers", None, schemas.WidgetAnswerSchema, replies.VIEWER_ANSWERED, _body_bytes)
+@routes.post(
+    "/answers",
+    access=PUBLIC,
+    body=schemas.WidgetAnswerSchema,
+    reply=ViewerAnswerResult,
+    max_bytes=_BODY_BYTES,
+)
 def answer_as_viewer(call: RequestContext, data: JsonObject) -> JsonObject:
     """Answer for one item. A sealed decision is stored only with a disagreement."""
     answer = answer_from({**data, "source": WIDGET})
@@ -91,7 +96,13 @@ def answer_as_viewer(call: RequestContext, data: JsonObject) -> JsonObject:
         }
 
 
-@routes.add("POST /answers/retract", None, schemas.WidgetRetractionSchema, replies.RETRACTED, _body_bytes)
+@routes.post(
+    "/answers/retract",
+    access=PUBLIC,
+    body=schemas.WidgetRetractionSchema,
+    reply=RetractResult,
+    max_bytes=_BODY_BYTES,
+)
 def retract_as_viewer(call: RequestContext, data: JsonObject) -> JsonObject:
     """Remove the viewer's answer."""
     with _viewing(call, data, writes=True) as viewing:
@@ -101,7 +112,9 @@ def retract_as_viewer(call: RequestContext, data: JsonObject) -> JsonObject:
         }
 
 
-@routes.add("POST /actions", None, schemas.WidgetActionSchema, replies.ACTED, _body_bytes)
+@routes.post(
+    "/actions", access=PUBLIC, body=schemas.WidgetActionSchema, reply=ActionResult, max_bytes=_BODY_BYTES
+)
 def act_as_viewer(call: RequestContext, data: JsonObject) -> JsonObject:
     """Say what the viewer did with an item. It is never an answer, and never stores a sealed decision."""
     with _viewing(call, data, writes=True) as viewing:

@@ -1,0 +1,56 @@
+"""Who may call a route, and checking the key that a request brings."""
+
+from dataclasses import dataclass
+
+from flask import request
+from sqlalchemy import Connection
+
+from demur.api.context import LOCAL
+from demur.domain import jsontext
+from demur.domain.errors import ForbiddenError, UnauthorizedError
+from demur.store import keys
+from demur.store.features import FeatureRow
+from demur.store.keys import ADMIN, RECORD, REVIEW, Caller
+
+
+@dataclass(frozen=True)
+class Access:
+    """The roles whose keys may call a route."""
+
+    roles: tuple[str, ...]
+    needs_key: bool = True
+
+
+PUBLIC = Access(roles=(), needs_key=False)
+ADMIN_ONLY = Access(roles=(ADMIN,))
+RECORDERS = Access(roles=(RECORD, ADMIN))
+REVIEWERS = Access(roles=(REVIEW, ADMIN))
+RECORDERS_AND_REVIEWERS = Access(roles=(RECORD, REVIEW, ADMIN))
+
+
+def authorize(connection: Connection, access: Access, feature_name: str) -> tuple[Caller, FeatureRow | None]:
+    """Return who is calling, or raise an error if they may not call the route.
+
+    The query that finds the key also finds the named feature, which saves every request a round trip. So the
+    feature is returned too, if it came that way.
+    """
+    local = request.environ.get(LOCAL)
+    if type(local) is tuple:
+        return Caller(name=local[0], role=ADMIN), None
+    if jsontext.text_error(feature_name):
+        feature_name = ""  # the database cannot take it, and it is refused once the key has been checked
+    caller, feature = keys.caller(connection, _bearer_key(), feature_name)
+    if caller is None:
+        raise UnauthorizedError("The key is unknown or revoked. Make one with: demur key create")
+    if caller.role not in access.roles:
+        allowed = " or ".join(access.roles)
+        raise ForbiddenError(f"A {caller.role} key cannot do this. Use a key for {allowed}.")
+    return caller, feature
+
+
+def _bearer_key() -> str:
+    header: str = request.environ.get("HTTP_AUTHORIZATION", "")
+    scheme, _, key = header.partition(" ")
+    if scheme.lower() != "bearer" or not key.strip():
+        raise UnauthorizedError("This needs a key. Set DEMUR_KEY, or send: Authorization: Bearer KEY")
+    return key.strip()

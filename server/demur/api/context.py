@@ -1,0 +1,64 @@
+"""What a handler is given: the app's shared state, and who is asking about which feature."""
+
+from dataclasses import dataclass
+
+from flask import current_app
+
+from demur.api.settings import Settings
+from demur.api.throttle import Throttle
+from demur.domain.answers import Person
+from demur.domain.errors import ForbiddenError
+from demur.domain.jsontext import quote
+from demur.store.connection.database import Database
+from demur.store.features import FeatureRow
+from demur.store.keys import ADMIN, Caller
+
+# The key of the WSGI environ that a client sets to `(reviewer,)` when it mounts the app in its own process.
+# It is a tuple because headers and environment variables can put only text there, so it cannot be forged.
+LOCAL = "demur.local"
+
+
+@dataclass(frozen=True)
+class AppState:
+    """What all the requests to one app share."""
+
+    database: Database
+    settings: Settings
+    address_throttle: Throttle
+    ticket_throttle: Throttle
+
+
+def app_state() -> AppState:
+    """Return the state of the app that is serving the current request."""
+    state: AppState = current_app.extensions["demur"]
+    return state
+
+
+@dataclass
+class RequestContext:
+    """One request, after its key has been checked."""
+
+    database: Database
+    settings: Settings
+    caller: Caller | None = None  # None on a public route
+    feature_name: str = ""  # from the path, if it has one
+    found: FeatureRow | None = None
+
+    @property
+    def feature(self) -> FeatureRow:
+        """The feature that the path names."""
+        assert self.found is not None, "This route's path names no declared feature."
+        return self.found
+
+    @property
+    def is_admin(self) -> bool:
+        """Whether the caller has an admin key, or is the client that mounted the app."""
+        return self.caller is not None and self.caller.role == ADMIN
+
+    def reviewer(self, name: str | None) -> Person:
+        """Return the reviewer that the request speaks for. Only an admin may name someone else."""
+        assert self.caller is not None, "A public route has no reviewer."
+        if name not in (None, self.caller.name) and not self.is_admin:
+            message = f"This key answers as {quote(self.caller.name)}. Leave it out, or use an admin key."
+            raise ForbiddenError.at("reviewer", message)
+        return Person(name or self.caller.name)
