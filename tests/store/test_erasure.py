@@ -1,5 +1,10 @@
 """Erasing one person, on both databases and by both ways in."""
 
+from datetime import UTC, datetime
+
+import pytest
+
+from demur import ConflictError
 from support.api import checks, decision, in_force, items, report, widget, withdrawals
 
 
@@ -66,3 +71,31 @@ def test_outstanding_tickets_are_void_and_later_ones_work(client, threads):
     assert checks(threads, unconfirmed=True) == []
     for ticket in (untouched, threads.seal(**decision("e"), viewer="user-42")):
         assert widget(client, "view", ticket).status == 200
+
+
+def test_a_decision_made_before_its_subjects_erasure_is_not_stored_again(client, threads):
+    before = {"subject": "user-42", "at": datetime.now(UTC).isoformat()}
+    threads.record(**decision("hers"), **before)
+    client.erase("user-42")
+
+    with pytest.raises(ConflictError, match="was erased after") as refusal:
+        threads.record(**decision("hers"), **before)
+    assert refusal.value.code == "erased"
+    late, other, new = threads.record_many(
+        [
+            decision("never arrived") | before,
+            decision("his") | before | {"subject": "user-43"},
+            decision("made since") | {"subject": "user-42"},
+        ]
+    )
+    assert (late["error"]["code"], other["id"], new["id"]) == ("erased", "his", "made since")
+    assert sum(row["count"] for row in threads.counts()["decisions"]) == 2
+
+
+def test_more_decisions_and_answers_than_one_transaction_takes_all_go(client, threads):
+    threads.record_many(decision(n, n) | {"subject": "user-42"} for n in range(60))
+    threads.record_many(decision(f"other {n}", f"other {n}") for n in range(20))
+    for n in range(20):
+        report(threads, f"other {n}", "t1", "user-42", expected="skip")
+    assert client.erase("user-42") == {"decisions": 60, "answers": 20, "cases": 20}
+    assert in_force(threads, unconfirmed=True) == []

@@ -1,37 +1,46 @@
-"""A decision, frozen as text (law 5) and read against its feature (law 6)."""
+"""A decision, frozen as text (law 5) and parsed against its feature (law 6)."""
 
 import hashlib
 import json
 import os
-import struct
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from demur.domain import clock, jsontext, limits
+from demur.domain import clock, jsontext, limits, ranks
 from demur.domain.errors import InputError, NotFoundError, TooLargeError
 from demur.domain.feature import FeatureDefinition
 from demur.domain.inputs import items_by_id, validate_input
-from demur.domain.jsontext import JsonObject, quote
+from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.outputs import ParsedOutput, parse_output
+from demur.domain.queue import NEAR_LINE, SHOWN, SPOT_CHECK, Why
+from demur.domain.ranks import Ranks
 
 
 def new_id() -> str:
-    """An id that sorts by time, so that new ones land together in the index."""
-    return f"d_{clock.now() // 1_000:011x}{os.urandom(8).hex()}"
+    """Make an id for a decision. Ids sort by time, so that new ones land together in the index."""
+    milliseconds = clock.now() // 1_000
+    return f"d_{milliseconds:011x}{os.urandom(8).hex()}"
 
 
-def validate_decision(data: JsonObject) -> list[str]:
-    """The ids of the decision's items, unless its input is malformed or JSON cannot carry it exactly."""
-    ids = validate_input(data["input"])
+def validate_decision(data: Mapping[str, Json]) -> list[str]:
+    """Return the ids of a decision's items.
+
+    Raise InputError if its input is malformed, or if JSON cannot carry some part of it exactly.
+    """
+    item_ids = validate_input(data["input"])
     # A model that repeats a key has given an invalid output, which is kept as it came.
     errors = jsontext.find_errors(data["output"], "output", repeats=True)
-    if errors := errors + jsontext.find_errors(data.get("meta"), "meta"):
+    errors += jsontext.find_errors(data.get("meta"), "meta")
+    if errors:
         raise InputError.naming(errors)
-    return ids
+    return item_ids
 
 
 @dataclass
 class FrozenDecision:
+    """One model call. Its input and output are held as JSON text, and parsed when they are first needed."""
+
     definition: FeatureDefinition
     version: int
     id: str
@@ -47,51 +56,68 @@ class FrozenDecision:
 
     @cached_property
     def input(self) -> JsonObject:
+        """All that the model saw."""
         input: JsonObject = json.loads(self.input_text)
         return input
 
     @cached_property
     def input_hash(self) -> str:
-        """Decisions with one hash are *twins*: answers about either are answers about both."""
+        """A hash of the input. Decisions that share it are twins: an answer about one is about both."""
         return hashlib.sha256(self.input_text.encode()).hexdigest()
 
     @cached_property
     def items(self) -> dict[str, JsonObject]:
+        """The input's items, by id."""
         return items_by_id(self.input)
 
     @cached_property
     def parsed(self) -> ParsedOutput:
+        """The output's status, and what it says about each item."""
         output = jsontext.loads(self.output_text)
         return parse_output(self.definition.spec, self.items, output)
 
     @cached_property
-    def draws(self) -> dict[str, float]:
-        """A uniform number from 0 to 1 for each item. Stored ranks follow from it, so it can never change."""
-        count = len(self.items)
-        numbers = struct.unpack(f">{count}Q", hashlib.shake_128(self.seed.encode()).digest(8 * count))
-        return {item: number * 2.0**-64 for item, number in zip(self.items, numbers, strict=True)}
+    def draws(self) -> Ranks:
+        """Each item's random number in the draw for spot checks."""
+        return ranks.random_draws(self.seed, self.items)
+
+    def ranks(self, why: Why) -> Ranks:
+        """Return the items in one of the queue's ranked parts, with their ranks, best first."""
+        return self._ranks_by_why[why]
+
+    @cached_property
+    def _ranks_by_why(self) -> dict[Why, Ranks]:
+        return {
+            SHOWN: _best_first(ranks.shown_ranks(self.parsed, self.items, self.definition, self.at)),
+            NEAR_LINE: _best_first(ranks.near_line_ranks(self.parsed, self.definition)),
+            SPOT_CHECK: _best_first(ranks.spot_check_ranks(self.parsed, self.draws, self.definition)),
+        }
 
     def shows(self, item: str) -> bool:
+        """Return whether the product showed the item."""
         return self.definition.shows(self.parsed.verdict(item))
 
     def repeats(self, other: "FrozenDecision") -> bool:
-        """Whether both are one model call. Key order is part of an input, but means nothing in an output."""
+        """Return whether both have the same input and output. Key order counts only in the input."""
         if self.input_text != other.input_text:
             return False
-        return len({json.dumps(json.loads(one.output_text), sort_keys=True) for one in (self, other)}) == 1
+        return _with_sorted_keys(self.output_text) == _with_sorted_keys(other.output_text)
 
     def require_item(self, item: str) -> None:
+        """Raise NotFoundError unless the input has this item."""
         if item not in self.items:
             raise NotFoundError.at(
                 "item", f"Decision {quote(self.id)} has no item {quote(item)}. Use an id from its input."
             )
 
     def require_verdict(self, field: str, verdict: str) -> None:
+        """Raise an InputError that names `field` unless the feature has this verdict."""
         if verdict not in self.definition.verdicts:
             known = quote(self.definition.verdicts, 200)
             raise InputError.at(field, f"{quote(verdict)} is not a verdict here. Use one of {known}.")
 
     def require_ok(self) -> None:
+        """Raise InputError unless the output is one that a person can agree or disagree with."""
         if self.parsed.status != "ok":
             raise InputError.at(
                 "decision",
@@ -100,16 +126,25 @@ class FrozenDecision:
             )
 
 
-def freeze(data: JsonObject, definition: FeatureDefinition, version: int, most_bytes: int) -> FrozenDecision:
-    """Freeze a decision whose plain fields have been validated."""
-    ids = validate_decision(data)
-    input, output = jsontext.encode(data["input"]), jsontext.encode(data["output"])
-    meta = b"" if data.get("meta") is None else jsontext.encode(data["meta"])
-    if (size := len(input) + len(output) + len(meta)) > most_bytes:
+def freeze(
+    data: Mapping[str, Json], definition: FeatureDefinition, version: int, max_bytes: int
+) -> FrozenDecision:
+    """Turn a decision, whose plain fields the schema has validated, into the text that is stored."""
+    item_ids = validate_decision(data)
+    input_bytes = jsontext.encode(data["input"])
+    output_bytes = jsontext.encode(data["output"])
+    meta_bytes = b""
+    if data.get("meta") is not None:
+        meta_bytes = jsontext.encode(data["meta"])
+    size = len(input_bytes) + len(output_bytes) + len(meta_bytes)
+    if size > max_bytes:
         raise TooLargeError(
-            f"The decision is {size:,} bytes, and the limit is {most_bytes:,}. Nothing is cut to fit: "
+            f"The decision is {size:,} bytes, and the limit is {max_bytes:,}. Nothing is cut to fit: "
             f"record one decision for each model call, or raise {limits.DECISION_SETTING} where Demur runs."
         )
+    at = data.get("at")
+    if at is None:
+        at = clock.now()
     frozen = FrozenDecision(
         definition,
         version,
@@ -118,13 +153,21 @@ def freeze(data: JsonObject, definition: FeatureDefinition, version: int, most_b
         subject=data.get("subject"),
         model=data.get("model"),
         attempts=data.get("attempts") or 1,
-        at=clock.now() if data.get("at") is None else data["at"],
+        at=at,
         seed=os.urandom(8).hex(),
-        meta_text=meta.decode() or None,
-        output_text=output.decode(),
-        input_text=input.decode(),
+        meta_text=meta_bytes.decode() or None,
+        output_text=output_bytes.decode(),
+        input_text=input_bytes.decode(),
     )
-    # Both are at hand, which saves parsing the text again.
-    frozen.items = dict(zip(ids, data["input"]["items"], strict=True))
-    frozen.parsed = parse_output(definition.spec, ids, data["output"])
+    # Fill in two cached properties from the values at hand, which saves parsing the text again.
+    frozen.items = dict(zip(item_ids, data["input"]["items"], strict=True))
+    frozen.parsed = parse_output(definition.spec, item_ids, data["output"])
     return frozen
+
+
+def _best_first(unordered: Ranks) -> Ranks:
+    return {item: unordered[item] for item in sorted(unordered, key=unordered.__getitem__)}
+
+
+def _with_sorted_keys(json_text: str) -> str:
+    return json.dumps(json.loads(json_text), sort_keys=True)

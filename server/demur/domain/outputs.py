@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Final, Literal, NamedTuple, assert_never, get_args
 from urllib.parse import unquote
 
+from demur.domain.errors import and_more
 from demur.domain.inputs import as_id
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import INCLUDE, KINDS, OMIT, OutputSpec
@@ -196,4 +197,4 @@ def _shortened(problems: list[str]) -> list[str]:
     left_out = len(problems) - _MAX_PROBLEMS
     if left_out <= 0:
         return problems
-    return [*problems[:_MAX_PROBLEMS], f"And {left_out:,} more."]
+    return [*problems[:_MAX_PROBLEMS], f"{and_more(left_out).capitalize()}."]

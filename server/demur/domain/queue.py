@@ -1,12 +1,22 @@
-"""Which items are worth a question, and in what order (law 3)."""
+"""Which items are worth a question, and in what order (law 3).
+
+The queue has five parts, and an item's `why` names its part. Three are about items that someone saw:
+`reported`, `acted_otherwise` and `shown`, which are asked in that order. Two are about hidden items:
+`near_line` and `spot_check`. Nobody complains of what they never saw, so those two always get a quarter of
+the list, and all the room that the others leave.
+
+For example, with plenty of candidates in every part but only 2 reports and 1 differing action, a list of 20
+holds the 2 reports, the 1 action, 12 shown items, 4 hidden items near the line and 1 spot check.
+
+`compose` shares out the list. `ranks` orders the items within a part, and `store.ranking` finds the best ones
+among many decisions. `tests/domain/test_queue.py` has a table of examples.
+"""
 
 import math
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Final, Literal, TypeVar
 
 from demur.domain import clock
-from demur.domain.decision import FrozenDecision
 
 # Why an item is asked about, or was.
 Why = Literal[
@@ -18,6 +28,9 @@ SHOWN: Final = "shown"
 NEAR_LINE: Final = "near_line"
 SPOT_CHECK: Final = "spot_check"
 ASKED: Final[tuple[Why, ...]] = (REPORTED, ACTED_OTHERWISE, SHOWN, NEAR_LINE, SPOT_CHECK)
+# The parts whose order follows from the decision alone. Each is also a column of the table `decisions`.
+RANKED: Final[tuple[Why, ...]] = (SHOWN, NEAR_LINE, SPOT_CHECK)
+RANKS = RANKED
 UNASKED: Final = "unasked"  # answered without the queue having offered it
 # The lists that bring an item back. Its receipt keeps the first `why`.
 REVISITED: Final[tuple[Why, ...]] = ("contested", "case")
@@ -25,71 +38,45 @@ REVISITED: Final[tuple[Why, ...]] = ("contested", "case")
 DEFAULT_LIMIT = 20
 DEFAULT_WINDOW = 7 * clock.DAY
 
-Ranks = dict[str, float]  # item -> rank; the lowest is asked first, and ties keep this order
+_ITEMS_PER_HIDDEN_ITEM = 4  # at least one question in four is about a hidden item
+_HIDDEN_ITEMS_PER_SPOT_CHECK = 5  # and at least one of those in five is a spot check
+
 Item = TypeVar("Item", bound=Hashable)
 
 
-def shown_ranks(decision: FrozenDecision) -> Ranks:
-    """Newest day first, then least confident; an item with no confidence comes last in its day."""
-    parsed, hidden = decision.parsed, decision.definition.hidden
-    day = -4.0 * (decision.at // clock.DAY)
-    return {
-        item: day + (2 if judged.confidence is None else judged.confidence)
-        for item in parsed.selection or decision.items
-        if (judged := parsed.item_verdicts.get(item)) and judged.verdict not in hidden
-    }
+def compose(limit: int, candidates: Mapping[Why, Iterator[Item]]) -> dict[Item, Why]:
+    """Build a list of at most `limit` items from each part's candidates, which come best first.
 
+    The result maps each item to its `why`, in the order of asking. An item that is a candidate in two parts
+    is asked once. Candidates are costly to find, so no more are read than the list could need.
+    """
+    why_of: dict[Item, Why] = {}
 
-def near_ranks(decision: FrozenDecision) -> Ranks:
-    """Hidden items, lowest confidence first, else highest score. With neither, nothing says it was close."""
-    hidden = decision.definition.hidden
-    close = [
-        (item, judged.confidence, judged.score or 0)
-        for item, judged in decision.parsed.item_verdicts.items()
-        if judged.verdict in hidden and not (judged.confidence is None and judged.score is None)
-    ]
-    close.sort(key=lambda entry: -entry[2])
-    # asinh keeps the order of any two scores, and puts them all behind the confidences.
-    return {
-        item: 1_000 - math.asinh(score) if confidence is None else float(confidence)
-        for item, confidence, score in close
-    }
-
-
-def spot_ranks(decision: FrozenDecision) -> Ranks:
-    """Hidden and unjudged items, each with a uniform rank that follows from the seed stored on arrival."""
-    if decision.parsed.status != "ok":
-        return {}
-    judged, hidden = decision.parsed.item_verdicts, decision.definition.hidden
-    draws = decision.draws.items()
-    return {item: draw for item, draw in draws if item not in judged or judged[item].verdict in hidden}
-
-
-RANKS: dict[str, Callable[[FrozenDecision], Ranks]] = {
-    SHOWN: shown_ranks,
-    NEAR_LINE: near_ranks,
-    SPOT_CHECK: spot_ranks,
-}
-
-
-def compose(limit: int, candidates: dict[str, Iterator[Item]]) -> dict[Item, str]:
-    """The list, as item -> why, from each `why`'s candidates in their order. It reads only what it needs."""
-    taken: dict[Item, str] = {}
-
-    def take(why: str, count: int) -> list[Item]:
-        fresh: Iterable[Item] = (item for item in candidates[why] if item not in taken)
-        chosen = []
-        for item in islice(fresh, count):
-            taken[item] = why
-            chosen.append(item)
+    def take(why: Why, count: int) -> list[Item]:
+        chosen: list[Item] = []
+        while len(chosen) < count:
+            item = next(candidates[why], None)
+            if item is None:
+                break
+            if item not in why_of:
+                why_of[item] = why
+                chosen.append(item)
         return chosen
 
-    front: list[Item] = []
+    seen: list[Item] = []
     for why in (REPORTED, ACTED_OTHERWISE, SHOWN):
-        front += take(why, limit - len(front))
-    room = max(math.ceil(limit / 4), limit - len(front))
-    # Drawn first, or the doubtful items would be missing from the sample.
-    spots = take(SPOT_CHECK, max(1, room // 5))
-    near = take(NEAR_LINE, room - len(spots))
-    spots += take(SPOT_CHECK, room - len(spots) - len(near))
-    return {item: taken[item] for item in front[: limit - len(near) - len(spots)] + near + spots}
+        seen += take(why, limit - len(seen))
+
+    hidden_room = max(math.ceil(limit / _ITEMS_PER_HIDDEN_ITEM), limit - len(seen))
+    # Spot checks are drawn first, or the doubtful items would be missing from the sample.
+    spot_checks = take(SPOT_CHECK, max(1, hidden_room // _HIDDEN_ITEMS_PER_SPOT_CHECK))
+    near_line = take(NEAR_LINE, hidden_room - len(spot_checks))
+    spot_checks += take(SPOT_CHECK, hidden_room - len(spot_checks) - len(near_line))
+
+    hidden = near_line + spot_checks
+    listed = seen[: limit - len(hidden)] + hidden
+    return {item: why_of[item] for item in listed}
+
+
+def near_ranks(decision):  # type: ignore[no-untyped-def]
+    return decision.ranks(NEAR_LINE)

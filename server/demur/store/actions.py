@@ -1,4 +1,4 @@
-"""What people did. An action can move an item up the queue, and nothing more (law 2)."""
+"""What people did with items. An action can move an item up the queue, and nothing more (law 2)."""
 
 from sqlalchemy import bindparam, select, true
 
@@ -7,41 +7,59 @@ from demur.store.connection.database import upsert
 from demur.store.tables import actions
 from demur.store.transaction import FeatureTransaction, StoredDecision
 
-c = actions.c
-
-_SET = upsert(
-    lambda insert: (new := insert(actions).inline()).on_conflict_do_update(
-        index_elements=["decision_pk", "item", "viewer"],
-        set_={"did": new.excluded.did, "differs": new.excluded.differs},
+_UPSERT = upsert(
+    lambda insert: (
+        insert(actions)
+        .inline()
+        .on_conflict_do_update(
+            index_elements=["decision_pk", "item", "viewer"],
+            set_={"did": insert(actions).excluded.did, "differs": insert(actions).excluded.differs},
+        )
     )
 )
-_OF_ITEM = select(c.did).where(c.decision_pk == bindparam("decision"), c.item == bindparam("item"))
-_DIFFERING = _OF_ITEM.where(c.differs == true())
-_DID = _OF_ITEM.order_by(c.differs.desc(), c.pk.desc())
+_OF_ITEM = select(actions.c.did).where(
+    actions.c.decision_pk == bindparam("decision"), actions.c.item == bindparam("item")
+)
+_ONE_DIFFERING = _OF_ITEM.where(actions.c.differs == true()).limit(1)
+_MOST_TELLING = _OF_ITEM.order_by(actions.c.differs.desc(), actions.c.pk.desc()).limit(1)
 
 
 def compare(decision: FrozenDecision, item: str, did: str) -> bool:
-    """Whether an action differs from the model. Passing over an item that nobody judged does not."""
+    """Validate an action, and return whether it differs from the model's verdict.
+
+    An unjudged item was not shown, so an action differs from it only if its verdict is a shown one.
+    """
     decision.require_ok()
     decision.require_item(item)
     decision.require_verdict("did", did)
     verdict = decision.parsed.verdict(item)
-    return decision.definition.shows(did) if verdict is None else did != verdict
+    if verdict is None:
+        return decision.definition.shows(did)
+    return did != verdict
 
 
 def act(tx: FeatureTransaction, decision: StoredDecision, item: str, did: str, viewer: str = "") -> bool:
-    differs = compare(decision, item, did)
-    row = {"feature_pk": tx.feature.pk, "decision_pk": decision.pk, "arrived": decision.arrived}
-    tx.execute_write(
-        _SET(tx.connection), {**row, "item": item, "viewer": viewer, "did": did, "differs": differs}
-    )
-    return differs
+    """Store an action in place of this person's last one, and return whether it differs from the model."""
+    is_different = compare(decision, item, did)
+    row = {
+        "feature_pk": tx.feature.pk,
+        "decision_pk": decision.pk,
+        "arrived": decision.arrived,
+        "item": item,
+        "viewer": viewer,
+        "did": did,
+        "differs": is_different,
+    }
+    tx.execute_write(_UPSERT(tx.connection), row)
+    return is_different
 
 
 def differs(tx: FeatureTransaction, decision_pk: int, item: str) -> bool:
-    return tx.run(_DIFFERING, decision=decision_pk, item=item).first() is not None
+    """Return whether anyone's action on the item differs from the model."""
+    return bool(tx.run(_ONE_DIFFERING, decision=decision_pk, item=item))
 
 
 def did(tx: FeatureTransaction, decision_pk: int, item: str) -> str | None:
-    verdict: str | None = tx.run(_DID, decision=decision_pk, item=item).scalar()
+    """Return the action to show a reviewer: the latest that differs from the model, or else the latest."""
+    verdict: str | None = tx.run(_MOST_TELLING, decision=decision_pk, item=item).scalar()
     return verdict

@@ -1,52 +1,68 @@
-"""Recording decisions."""
+"""Recording decisions, and reading one back."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from sqlalchemy import Connection
 
 from demur.domain import clock, jsontext
 from demur.domain.decision import FrozenDecision
 from demur.domain.errors import ConflictError, UnavailableError
-from demur.domain.jsontext import JsonObject, quote
-from demur.domain.queue import RANKS, SPOT_CHECK
+from demur.domain.jsontext import quote
+from demur.domain.payloads import DecisionInfo, RecordResult
+from demur.domain.queue import SPOT_CHECK
+from demur.store import erased_subjects, open_ranks
 from demur.store.connection.database import Database, upsert
 from demur.store.features import FeatureRow
 from demur.store.tables import decisions
 from demur.store.transaction import FeatureTransaction, StoredDecision
+
+DecisionRow = dict[str, Any]  # the values of a new row of `decisions`, by column
 
 _INSERT = upsert(lambda insert: insert(decisions).inline().on_conflict_do_nothing())
 
 
 def record(
     database: Database, feature: FeatureRow, batch: Sequence[FrozenDecision]
-) -> list[JsonObject | ConflictError]:
-    rows = [row_of(feature, frozen) for frozen in batch]  # before the lock is taken
+) -> list[RecordResult | ConflictError]:
+    """Store decisions in one transaction, and return a result or a refusal for each, in order."""
+    rows = [row_of(feature, frozen) for frozen in batch]  # ranking takes time, so do it before locking
 
-    def write(connection: Connection) -> list[JsonObject | ConflictError]:
+    def write(connection: Connection) -> list[RecordResult | ConflictError]:
         tx = FeatureTransaction(connection, feature)
         if len(batch) > 1:
             tx.lock()  # or two batches with the same ids in another order would deadlock
-        if add(tx, rows) == len(batch):
-            return [_reply(frozen, repeat=False) for frozen in batch]
-        return [_compare(frozen, tx.find(frozen.id)) for frozen in batch]
+        erased = _erased_indexes(connection, batch)
+        new_rows = [row for index, row in enumerate(rows) if index not in erased]
+        all_added = add(tx, new_rows) == len(new_rows)
+
+        results: list[RecordResult | ConflictError] = []
+        for index, frozen in enumerate(batch):
+            if index in erased:
+                results.append(_erased_error(frozen))
+            elif all_added:
+                results.append(_result(frozen, repeat=False))
+            else:
+                results.append(_compare_with_stored(frozen, tx.find(frozen.id)))
+        return results
 
     return database.commit(write)
 
 
-def add(tx: FeatureTransaction, rows: list[JsonObject]) -> int:
-    """Insert the rows whose ids are new, and count them."""
+def add(tx: FeatureTransaction, rows: list[DecisionRow]) -> int:
+    """Insert the rows whose ids are new, and return how many that was."""
     statement = _INSERT(tx.connection)
-    return (
-        tx.execute_write(statement, rows[0]).changed
-        if len(rows) == 1
-        else tx.connection.execute(statement, rows).rowcount
-    )
+    if not rows:
+        return 0
+    if len(rows) == 1:
+        return tx.execute_write(statement, rows[0]).changed
+    return tx.connection.execute(statement, rows).rowcount
 
 
-def row_of(feature: FeatureRow, frozen: FrozenDecision) -> JsonObject:
-    ranks = {why: rank(frozen) for why, rank in RANKS.items()}
+def row_of(feature: FeatureRow, frozen: FrozenDecision) -> DecisionRow:
+    """Build the row for a decision that arrives now."""
     now = clock.now()
-    return {
+    row: DecisionRow = {
         "feature_pk": feature.pk,
         "version": frozen.version,
         "id": frozen.id,
@@ -59,36 +75,20 @@ def row_of(feature: FeatureRow, frozen: FrozenDecision) -> JsonObject:
         "model": frozen.model,
         "attempts": frozen.attempts,
         "item_count": len(frozen.items),
-        "hidden_count": len(ranks[SPOT_CHECK]),
+        "hidden_count": len(frozen.ranks(SPOT_CHECK)),
         "seed": frozen.seed,
         "answered": False,
-        **{why: min(ranked.values(), default=None) for why, ranked in ranks.items()},
         "meta_text": frozen.meta_text,
         "output_text": frozen.output_text,
         "input_text": frozen.input_text,
     }
+    for why, rank in open_ranks.lowest_ranks(frozen).items():
+        row[why] = rank
+    return row
 
 
-def _compare(frozen: FrozenDecision, stored: StoredDecision | None) -> JsonObject | ConflictError:
-    if stored is None:
-        raise UnavailableError(f"Decision {quote(frozen.id)} was pruned at this very moment. Send it again.")
-    if stored.seed == frozen.seed:
-        return _reply(frozen, repeat=False)
-    if stored.repeats(frozen):
-        return _reply(stored, repeat=True)
-    return ConflictError.at(
-        "id",
-        f"{quote(frozen.id)} is already recorded with another input or output, which stays as it is. "
-        "Give this decision an id of its own.",
-    )
-
-
-def _reply(frozen: FrozenDecision, *, repeat: bool) -> JsonObject:
-    parsed = frozen.parsed
-    return {"id": frozen.id, "status": parsed.status, "problems": parsed.problems, "repeat": repeat}
-
-
-def describe(stored: StoredDecision) -> JsonObject:
+def describe(stored: StoredDecision) -> DecisionInfo:
+    """Return a decision as the API gives it."""
     return {
         "id": stored.id,
         "status": stored.parsed.status,
@@ -104,3 +104,46 @@ def describe(stored: StoredDecision) -> JsonObject:
         "input": stored.input,
         "output": jsontext.loads(stored.output_text),
     }
+
+
+def _erased_indexes(connection: Connection, batch: Sequence[FrozenDecision]) -> set[int]:
+    """Find the decisions that were made before their subject's erasure, as a late spool may hold."""
+    if any(frozen.subject for frozen in batch):
+        erased_subjects.delay_erasures(connection)
+    erased_at = erased_subjects.erasure_times(connection, [frozen.subject for frozen in batch])
+    indexes = set()
+    for index, frozen in enumerate(batch):
+        if frozen.subject in erased_at and frozen.at <= erased_at[frozen.subject]:
+            indexes.add(index)
+    return indexes
+
+
+def _erased_error(frozen: FrozenDecision) -> ConflictError:
+    error = ConflictError.at(
+        "subject",
+        f"was erased after decision {quote(frozen.id)} was made, so it is not stored. Drop your copy.",
+    )
+    error.code = "erased"
+    return error
+
+
+def _compare_with_stored(
+    frozen: FrozenDecision, stored: StoredDecision | None
+) -> RecordResult | ConflictError:
+    """Work out whether a decision was just stored, is a repeat, or conflicts with the one that has its id."""
+    if stored is None:
+        raise UnavailableError(f"Decision {quote(frozen.id)} was pruned at this very moment. Send it again.")
+    if stored.seed == frozen.seed:
+        return _result(frozen, repeat=False)
+    if stored.repeats(frozen):
+        return _result(stored, repeat=True)
+    return ConflictError.at(
+        "id",
+        f"{quote(frozen.id)} is already recorded with another input or output, which stays as it is. "
+        "Give this decision an id of its own.",
+    )
+
+
+def _result(frozen: FrozenDecision, *, repeat: bool) -> RecordResult:
+    parsed = frozen.parsed
+    return {"id": frozen.id, "status": parsed.status, "problems": parsed.problems, "repeat": repeat}

@@ -1,67 +1,95 @@
-"""Removing one person's data: the one exception to law 7."""
+"""Removing one person's data: the one exception to law 7.
 
-from collections import Counter
-from collections.abc import Iterable
+The erasure is noted first, which stops late copies of the data from being stored. The rows then go in short
+transactions. If that is interrupted, erasing the person again finishes it.
+"""
 
-from sqlalchemy import Connection, delete, func, select, true, update
+from sqlalchemy import ColumnElement, delete, func, select, true, update
 
-from demur.domain import clock
 from demur.domain.case import ERASED
-from demur.store import features, retention
-from demur.store.case_sync import WITHDRAWN, subject_hash
-from demur.store.connection.database import Database, upsert
-from demur.store.tables import actions, answers, cases, decisions, erasures
-from demur.store.transaction import FeatureTransaction
-
-a, c, d = answers.c, cases.c, decisions.c
-
-_NOTE = upsert(
-    lambda insert: (new := insert(erasures).inline()).on_conflict_do_update(
-        index_elements=["subject_hash"], set_={"at": new.excluded.at}
-    )
-)
+from demur.domain.payloads import EraseResult
+from demur.store import deletion, erased_subjects, features
+from demur.store.case_sync import WITHDRAWN
+from demur.store.connection.database import Database
+from demur.store.deletion import InputItem
+from demur.store.erased_subjects import erased_since as erased_since
+from demur.store.erased_subjects import subject_hash
+from demur.store.features import FeatureRow
+from demur.store.tables import actions, answers, cases, decisions
+from demur.store.transaction import FeatureTransaction, read_transaction, write_transaction
 
 
-def erase(database: Database, subject: str, *, compact: bool = True) -> dict[str, int]:
-    removed = Counter(decisions=0, answers=0, cases=0)
+def erase(database: Database, subject: str, *, compact: bool = True) -> EraseResult:
+    """Delete a person's decisions, and their answers and actions as a viewer, from every feature.
+
+    With `compact`, a SQLite file is then rewritten, so that none of the deleted text is left in it.
+    """
     with database.write() as connection:
-        works = [FeatureTransaction(connection, feature) for feature in features.every(connection)]
-        for tx in works:
-            tx.lock()
-        for tx in works:
-            removed.update(_erase(tx, subject))
-        connection.execute(_NOTE(connection), {"subject_hash": subject_hash(subject), "at": clock.now()})
+        erased_subjects.remember(connection, subject)
+        all_features = features.every(connection)
+    removed: EraseResult = {"decisions": 0, "answers": 0, "cases": 0}
+    for feature in all_features:
+        with read_transaction(database, feature) as tx:
+            cases_before = _count_live_cases(tx, subject)
+        removed["answers"] += _delete_answers(database, feature, subject)
+        removed["decisions"] += _delete_decisions(database, feature, subject)
+        with write_transaction(database, feature) as tx:
+            removed["cases"] += max(0, cases_before - _count_live_cases(tx, subject))
+            _delete_actions(tx, subject)
+            _mark_cases(tx, subject)
     if compact:
         database.compact()
-    return dict(removed)
+    return removed
 
 
-def erased_since(connection: Connection, people: Iterable[str | None], moment: int) -> bool:
-    hashes = [subject_hash(name) for name in people if name]
-    found = select(erasures.c.at).where(erasures.c.subject_hash.in_(hashes), erasures.c.at >= moment)
-    return connection.execute(found).first() is not None
+def _delete_answers(database: Database, feature: FeatureRow, viewer: str) -> int:
+    def delete_some(tx: FeatureTransaction, limit: int) -> int:
+        theirs = select(answers.c.pk, answers.c.input_hash, answers.c.item).where(
+            answers.c.feature_pk == feature.pk, answers.c.is_viewer == true(), answers.c.person == viewer
+        )
+        rows = tx.connection.execute(theirs.limit(limit)).all()
+        tx.connection.execute(delete(answers).where(answers.c.pk.in_([row.pk for row in rows])))
+        deletion.resolve_after_delete(tx, {InputItem(row.input_hash, row.item) for row in rows}, ERASED)
+        return len(rows)
+
+    return deletion.in_short_transactions(database, feature, delete_some)
 
 
-def _erase(tx: FeatureTransaction, subject: str) -> dict[str, int]:
-    run, pk = tx.connection.execute, tx.feature.pk
-    live = select(func.count()).where(
-        c.feature_pk == pk, c.state != WITHDRAWN, c.subjects.contains(subject_hash(subject))
-    )
-    before = run(live).scalar_one()
+def _delete_decisions(database: Database, feature: FeatureRow, subject: str) -> int:
+    def delete_some(tx: FeatureTransaction, limit: int) -> int:
+        # Adding 0 keeps the planner on the index of subjects.
+        theirs = select(decisions.c.pk).where(
+            decisions.c.feature_pk + 0 == feature.pk, decisions.c.subject == subject
+        )
+        pks = list(tx.connection.scalars(theirs.limit(limit)))
+        if pks:
+            deletion.delete_decisions(tx, pks, ERASED)
+        return len(pks)
 
-    theirs = delete(answers).where(a.feature_pk == pk, a.is_viewer == true(), a.person == subject)
-    said = run(theirs.returning(a.input_hash, a.item)).all()
-    run(delete(actions).where(actions.c.feature_pk == pk, actions.c.viewer == subject))
-    pks = list(run(select(d.pk).where(d.feature_pk + 0 == pk, d.subject == subject)).scalars())
-    touched = {(input_hash, item) for input_hash, item in said}
-    for start in range(0, len(pks), retention.CHUNK):
-        touched |= retention.remove(tx, pks[start : start + retention.CHUNK])
-    retention.settle_remains(tx, touched, ERASED)
+    return deletion.in_short_transactions(database, feature, delete_some)
 
-    # Files may hold older lines of these cases, also of those that were withdrawn long ago or that others
-    # still keep in force.
-    ended = before - run(live).scalar_one()
-    marked = update(cases).where(c.feature_pk == pk, c.subjects.contains(subject_hash(subject)))
-    run(marked.where(c.state == WITHDRAWN).values(why=ERASED))
-    run(marked.values(redacted=True, subjects=func.replace(c.subjects, subject_hash(subject), "")))
-    return {"decisions": len(pks), "answers": len(said), "cases": ended}
+
+def _delete_actions(tx: FeatureTransaction, viewer: str) -> None:
+    theirs = delete(actions).where(actions.c.feature_pk == tx.feature.pk, actions.c.viewer == viewer)
+    tx.connection.execute(theirs)
+
+
+def _ever_held(tx: FeatureTransaction, subject: str) -> ColumnElement[bool]:
+    """Build the condition for the cases of which some version has held this person's text."""
+    return (cases.c.feature_pk == tx.feature.pk) & cases.c.subjects.contains(subject_hash(subject))
+
+
+def _count_live_cases(tx: FeatureTransaction, subject: str) -> int:
+    query = select(func.count()).where(_ever_held(tx, subject), cases.c.state != WITHDRAWN)
+    return tx.connection.execute(query).scalar_one()
+
+
+def _mark_cases(tx: FeatureTransaction, subject: str) -> None:
+    """Flag the person's cases as redacted, so that the next export replaces their old lines in a case file.
+
+    That includes cases that were withdrawn long ago, and those that other people still keep in force.
+    """
+    theirs = update(cases).where(_ever_held(tx, subject))
+    tx.connection.execute(theirs.where(cases.c.state == WITHDRAWN).values(why=ERASED))
+    without_them = func.replace(cases.c.subjects, subject_hash(subject), "")
+    tx.connection.execute(theirs.values(redacted=True, subjects=without_them))

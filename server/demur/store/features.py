@@ -1,98 +1,144 @@
 """Declaring features, and finding the version that a decision was made under."""
 
 import json
-from contextlib import nullcontext
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from demur.domain import clock, jsontext
 from demur.domain.errors import NotFoundError
 from demur.domain.feature import FeatureDefinition
-from demur.domain.jsontext import JsonObject, quote
+from demur.domain.jsontext import quote
+from demur.domain.payloads import FeatureInfo
 from demur.store.connection import compiled_queries
 from demur.store.connection.database import Database, upsert
 from demur.store.tables import features, versions
 
-_FIND = select(features).where(features.c.name == bindparam("name"))
+_MAX_NAMES_IN_ADVICE = 20
+
+_BY_NAME = select(features).where(features.c.name == bindparam("name"))
 _DEFINITION = select(versions.c.definition).where(
     versions.c.feature_pk == bindparam("feature"), versions.c.version == bindparam("version")
 )
-_CREATE = upsert(lambda insert: insert(features).inline().on_conflict_do_nothing())
+_INSERT_IF_NEW = upsert(lambda insert: insert(features).inline().on_conflict_do_nothing())
 
-# A version never changes. `created` keeps apart the features of different databases.
-_definitions: dict[tuple[int, int, int], FeatureDefinition] = {}
+# A version never changes, so each is read once. The key is the feature's primary key, the time of its
+# creation, which keeps apart the features of different databases, and the version.
+_definition_cache: dict[tuple[int, int, int], FeatureDefinition] = {}
 
 
 class FeatureRow(NamedTuple):
+    """A row of the table `features`. `version` is the latest."""
+
     pk: int
     name: str
     version: int
     created: int
 
+    @classmethod
+    def from_row(cls, row: Any) -> "FeatureRow":
+        """Build one from a query's row."""
+        return cls(pk=row.pk, name=row.name, version=row.version, created=row.created)
+
     def definition(self, source: Connection | Database, version: int | None = None) -> FeatureDefinition:
+        """Return a version's definition, by default the latest.
+
+        Given a database, it connects only if the definition is not cached yet.
+        """
         version = version or self.version
-        if (definition := _definitions.get((self.pk, self.created, version))) is None:
-            with source.connect() if isinstance(source, Database) else nullcontext(source) as connection:
-                text = connection.scalar(_DEFINITION, {"feature": self.pk, "version": version})
-            if text is None:
-                raise NotFoundError.at("version", f"{self.name} has no version {version}. Leave it out.")
-            definition = _definitions[self.pk, self.created, version] = FeatureDefinition.from_json(
-                json.loads(text)
-            )
-        return definition
+        key = (self.pk, self.created, version)
+        if key in _definition_cache:
+            return _definition_cache[key]
+        if isinstance(source, Database):
+            with source.connect() as connection:
+                return self.definition(connection, version)
+        text = source.scalar(_DEFINITION, {"feature": self.pk, "version": version})
+        if text is None:
+            raise NotFoundError.at("version", f"{self.name} has no version {version}. Leave it out.")
+        _definition_cache[key] = FeatureDefinition.from_json(json.loads(text))
+        return _definition_cache[key]
 
     def version_at(self, connection: Connection, moment: int) -> int:
-        earlier = (versions.c.feature_pk == self.pk) & (versions.c.at <= moment)
-        return connection.scalar(select(func.max(versions.c.version)).where(earlier)) or 1
+        """Return the version that was the latest at a moment, or the first if there was none yet."""
+        query = select(func.max(versions.c.version)).where(
+            versions.c.feature_pk == self.pk, versions.c.at <= moment
+        )
+        return connection.scalar(query) or 1
 
-    def describe(self, connection: Connection) -> JsonObject:
-        return {"name": self.name, "version": self.version, **self.definition(connection).to_json()}
+    def describe(self, connection: Connection) -> FeatureInfo:
+        """Return the latest version as the API gives it."""
+        return _info(self.name, self.version, self.definition(connection))
 
 
 def lookup(connection: Connection, name: str) -> FeatureRow | None:
-    row = compiled_queries.run(connection, _FIND, {"name": name}).first()
-    return FeatureRow(*row) if row else None
+    """Return the feature with this name, or None."""
+    row = compiled_queries.run(connection, _BY_NAME, {"name": name}).first()
+    if row is None:
+        return None
+    return FeatureRow.from_row(row)
 
 
 def find(connection: Connection, name: str) -> FeatureRow:
-    if (found := lookup(connection, name)) is None:
-        known = ", ".join(feature.name for feature in every(connection)[:20])
-        advice = (
-            f"Declare it first, or use one of: {known}." if known else "Declare it first; none is declared."
-        )
-        raise NotFoundError(f"There is no feature {quote(name)}. {advice}")
-    return found
+    """Return the feature with this name, or raise a NotFoundError that lists the names there are."""
+    feature = lookup(connection, name)
+    if feature is not None:
+        return feature
+    names = [other.name for other in every(connection)]
+    advice = "Declare it first; none is declared."
+    if names:
+        advice = f"Declare it first, or use one of: {', '.join(names[:_MAX_NAMES_IN_ADVICE])}."
+    raise NotFoundError(f"There is no feature {quote(name)}. {advice}")
 
 
 def every(connection: Connection) -> list[FeatureRow]:
-    return sorted((FeatureRow(*row) for row in connection.execute(select(features))), key=lambda f: f.name)
+    """Return all the features, sorted by name."""
+    rows = [FeatureRow.from_row(row) for row in connection.execute(select(features))]
+    return sorted(rows, key=lambda feature: feature.name)
 
 
 def declare(
     database: Database, name: str, definition: FeatureDefinition, *, inherit_days: bool
-) -> JsonObject:
-    """`inherit_days` keeps the last `keep_days`, so that a restart cannot undo "forever" by silence."""
+) -> FeatureInfo:
+    """Create a feature, or add a version to it if the definition has changed.
 
-    def following(last: FeatureDefinition | None) -> FeatureDefinition:
-        return replace(definition, keep_days=last.keep_days) if last and inherit_days else definition
-
+    With `inherit_days` the last version's `keep_days` stays. That way a product which does not mention it
+    cannot undo an operator's "keep for ever" by restarting.
+    """
+    # Products declare on every start, which should not have to wait for the write lock.
     with database.connect() as connection:
-        # Products declare on every start, which should not have to wait for the write lock.
-        if (found := lookup(connection, name)) and (last := found.definition(connection)) == following(last):
-            return found.describe(connection)
+        feature = lookup(connection, name)
+        if feature is not None:
+            latest = feature.definition(connection)
+            if _successor(latest, definition, inherit_days) == latest:
+                return feature.describe(connection)
+
     with database.write() as connection:
-        connection.execute(_CREATE(connection), {"name": name, "version": 0, "created": clock.now()})
-        feature = FeatureRow(*connection.execute(_FIND.with_for_update(key_share=True), {"name": name}).one())
-        version, current = feature.version, feature.definition(connection) if feature.version else None
-        if (definition := following(current)) != current:
-            version += 1
-            text = jsontext.dumps(definition.to_json())
-            connection.execute(
-                insert(versions).values(
-                    feature_pk=feature.pk, version=version, at=clock.now(), definition=text
-                )
-            )
-            connection.execute(update(features).where(features.c.pk == feature.pk).values(version=version))
+        connection.execute(_INSERT_IF_NEW(connection), {"name": name, "version": 0, "created": clock.now()})
+        locked_row = connection.execute(_BY_NAME.with_for_update(key_share=True), {"name": name}).one()
+        feature = FeatureRow.from_row(locked_row)
+        if feature.version > 0:
+            latest = feature.definition(connection)
+            definition = _successor(latest, definition, inherit_days)
+            if definition == latest:
+                return feature.describe(connection)
+        version = feature.version + 1
+        text = jsontext.dumps(definition.to_json())
+        connection.execute(
+            insert(versions).values(feature_pk=feature.pk, version=version, at=clock.now(), definition=text)
+        )
+        connection.execute(update(features).where(features.c.pk == feature.pk).values(version=version))
+    return _info(name, version, definition)
+
+
+def _successor(
+    latest: FeatureDefinition, declared: FeatureDefinition, inherit_days: bool
+) -> FeatureDefinition:
+    """Return the definition that a declaration asks for, given the latest one."""
+    if inherit_days:
+        return replace(declared, keep_days=latest.keep_days)
+    return declared
+
+
+def _info(name: str, version: int, definition: FeatureDefinition) -> FeatureInfo:
     return {"name": name, "version": version, **definition.to_json()}

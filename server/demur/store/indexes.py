@@ -5,8 +5,8 @@ Only migrations are checked against it. Queries do not need it, and it loads Pos
 
 from sqlalchemy import Index, Table, text
 
-from demur.domain.queue import RANKS
-from demur.store.tables import actions, answers, cases, decisions, keys, metadata, pins
+from demur.domain.queue import RANKED
+from demur.store.tables import actions, answers, cases, decisions, keys, metadata, open_ranks, pins
 
 __all__ = ["metadata"]
 
@@ -20,8 +20,9 @@ def _index(table: Table, name: str, *columns: str, where: str = "", unique: bool
 _index(decisions, "arrived", "feature_pk", "arrived", "pk")
 _index(decisions, "unreviewable", "feature_pk", "arrived", "status", where="status <> 'ok'")
 _index(decisions, "subject", "subject", where="subject IS NOT NULL")
-for _why in RANKS:
+for _why in RANKED:
     _index(decisions, _why, "feature_pk", "answered", "day", _why, "pk", where=f"{_why} IS NOT NULL")
+    _index(open_ranks, _why, "feature_pk", "day", _why, "pk", where=f"{_why} IS NOT NULL")
 
 for _table in (answers, pins, cases):
     _index(_table, "twins", "feature_pk", "input_hash", "item")

@@ -37,7 +37,7 @@ def _required(name: str, *arguments: Any) -> Column[Any]:
     return Column(name, *arguments, nullable=False)
 
 
-def _decision() -> Column[Any]:
+def _decision_pk() -> Column[Any]:
     return _required("decision_pk", Key, ForeignKey("decisions.pk", ondelete="CASCADE"))
 
 
@@ -78,7 +78,7 @@ decisions = Table(
     _required("item_count", Integer),
     _required("hidden_count", Integer),
     _required("seed", Text),
-    _required("answered", Boolean),  # reviewers have explicitly answered every item
+    _required("answered", Boolean),  # reviewers have answered a best item: see `open_ranks` below
     # The lowest rank among its items, for each part of the queue. Items have no rows of their own.
     Column("shown", Double),
     Column("near_line", Double),
@@ -92,12 +92,25 @@ decisions = Table(
     CheckConstraint("status IN ('ok', 'failed', 'invalid', 'prose_only')", name="status"),
 )
 
+# For a decision that is flagged `answered`: the lowest ranks among the items that are still unanswered.
+open_ranks = Table(
+    "open_ranks",
+    metadata,
+    Column("pk", Key, ForeignKey("decisions.pk", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    _required("feature_pk", Key),
+    _required("arrived", BigInteger),
+    _required("day", Integer),
+    Column("shown", Double),
+    Column("near_line", Double),
+    Column("spot_check", Double),
+)
+
 answers = Table(
     "answers",
     metadata,
     Column("pk", Key, primary_key=True),
     _required("feature_pk", Key),
-    _decision(),
+    _decision_pk(),
     _required("input_hash", Text),
     _required("item", Text),
     _required("is_viewer", Boolean),
@@ -107,7 +120,7 @@ answers = Table(
     _required("source", Text),
     _required("why", Text),
     _required("at", BigInteger),
-    Column("verdict", Text),  # the model's
+    Column("verdict", Text),  # the model's verdict on the item
     _required("hidden", Boolean),
     Column("spot_rank", Double),  # of a hidden item, until the uniform draw reaches it
     _required("drawn", Boolean),
@@ -139,7 +152,7 @@ actions = Table(
     metadata,
     Column("pk", Key, primary_key=True),
     _required("feature_pk", Key),
-    _decision(),
+    _decision_pk(),
     _required("item", Text),
     _required("viewer", Text),  # empty when the product reported it with a key
     _required("did", Text),
@@ -153,7 +166,7 @@ pins = Table(
     metadata,
     Column("pk", Key, primary_key=True),
     _required("feature_pk", Key),
-    _decision(),
+    _decision_pk(),
     _required("input_hash", Text),
     _required("item", Text),  # empty when the decision itself is pinned
     _required("shape", Text),
@@ -162,7 +175,7 @@ pins = Table(
     UniqueConstraint("decision_pk", "item"),
 )
 
-# Follows from answers and pins, in their transaction. A withdrawn case keeps its id, and none of its text.
+# `case_sync` derives these from answers and pins. A withdrawn case keeps its id, and none of its text.
 cases = Table(
     "cases",
     metadata,
@@ -170,7 +183,7 @@ cases = Table(
     _required("feature_pk", Key, ForeignKey("features.pk")),
     _required("id", Text),
     _required("state", Text),
-    Column("why", Text),  # it last went out of force
+    Column("why", Text),  # why it last went out of force
     _required("redacted", Boolean),  # an earlier line of it may hold text that has been erased
     _required("subjects", Text),  # hashes of everyone whose data any line of it has held
     Column("decision_pk", Key, ForeignKey("decisions.pk", deferrable=True, initially="DEFERRED")),
@@ -186,7 +199,7 @@ cases = Table(
     CheckConstraint("state IN ('in_force', 'unconfirmed', 'withdrawn')", name="state"),
 )
 
-# What is left of pruned decisions.
+# The daily counts of decisions that have been pruned.
 counts = Table(
     "counts",
     metadata,

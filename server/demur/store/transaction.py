@@ -1,4 +1,4 @@
-"""One transaction on one feature."""
+"""A transaction on one feature, which is what most queries take."""
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -16,13 +16,13 @@ from demur.store.connection.database import WAIT_SECONDS, Database
 from demur.store.features import FeatureRow
 from demur.store.tables import decisions, features
 
-_COLUMNS = select(*(decisions.c[name] for name in ("version", "id", "domain", "subject", "model", "attempts",
-    "at", "seed", "meta_text", "output_text", "input_text", "pk", "arrived", "answered")))  # fmt: skip
-_BY_ID = _COLUMNS.where(decisions.c.feature_pk == bindparam("feature"), decisions.c.id == bindparam("id"))
-_BY_PK = _COLUMNS.where(decisions.c.pk == bindparam("pk"))
-_BY_PKS = _COLUMNS.where(decisions.c.pk.in_(bindparam("pks", expanding=True)))
-# FOR NO KEY UPDATE: other answers wait, and recording does not. The time limits last for the transaction,
-# as PgBouncer needs, and turn a server that froze while it held the lock into an outage that ends.
+_BY_ID = select(decisions).where(
+    decisions.c.feature_pk == bindparam("feature"), decisions.c.id == bindparam("id")
+)
+_BY_PK = select(decisions).where(decisions.c.pk == bindparam("pk"))
+_BY_PKS = select(decisions).where(decisions.c.pk.in_(bindparam("pks", expanding=True)))
+# FOR NO KEY UPDATE makes other answers wait, but not recording. The time limits are set for this transaction
+# only, as PgBouncer needs. They free the lock of a server that froze while it held it.
 _LOCK = (
     select(
         func.set_config("lock_timeout", bindparam("wait", type_=Text), True),
@@ -32,81 +32,126 @@ _LOCK = (
     .with_for_update(key_share=True)
 )
 
-_KEPT_CHARS = 16_000_000
+_MAX_CACHED_CHARS = 16_000_000  # of inputs, in one transaction
 
 T = TypeVar("T")
 
 
 @dataclass
 class StoredDecision(FrozenDecision):
+    """A decision that has a row. `tables.decisions` explains the columns."""
+
     pk: int
     arrived: int
     answered: bool
+    # The items that reviewers have explicitly answered. `open_ranks` reads them when it first needs them.
+    answered_items: set[str] | None = None
 
 
 class FeatureTransaction:
-    """Statements get the feature's key as `:feature`. Decisions are read and parsed once."""
+    """A database connection in a transaction, with the feature that the transaction is about.
+
+    It caches the decisions that it has read, so that each is parsed once.
+
+    There are two ways to run a statement. `run` and `execute_write` are the quick ones, for a statement that
+    its module builds once. `connection.execute` is for the rest: one that is built for the occasion, has an
+    IN over a list, or streams its rows.
+    """
 
     def __init__(self, connection: Connection, feature: FeatureRow) -> None:
         self.connection = connection
         self.feature = feature
-        self._kept: dict[int | str, StoredDecision] = {}
-        self._chars = 0
+        self._by_pk: dict[int, StoredDecision] = {}
+        self._by_id: dict[str, StoredDecision] = {}
+        self._cached_chars = 0
 
     def run(self, statement: Executable, **values: Any) -> Rows:
+        """Run a statement with these parameters, and with the feature's key as `:feature`."""
         return compiled_queries.run(self.connection, statement, {"feature": self.feature.pk, **values})
 
     def execute_write(self, statement: Executable, row: Mapping[str, Any]) -> Rows:
-        """Run an insert or an update, whose columns are the row's keys."""
+        """Run an insert or an update that sets the columns which `row` names."""
         return compiled_queries.run(self.connection, statement, row)
 
     def lock(self) -> None:
-        """Take the feature's turn. A write transaction on SQLite already has everyone's."""
+        """Lock the feature's row until commit. It does nothing on SQLite, where a write locks everything."""
         if self.connection.dialect.name != "sqlite":
             self.run(_LOCK, wait=f"{WAIT_SECONDS}s")
 
     def find(self, id: str) -> StoredDecision | None:
-        if id in self._kept:
-            return self._kept[id]
+        """Return the decision with this id, or None."""
+        if id in self._by_id:
+            return self._by_id[id]
         row = self.run(_BY_ID, id=id).first()
-        return self._keep(row) if row else None
+        if row is None:
+            return None
+        return self._cache(row)
 
     def decision(self, id: str) -> StoredDecision:
-        if (found := self.find(id)) is None:
+        """Return the decision with this id, or raise NotFoundError."""
+        decision = self.find(id)
+        if decision is None:
             raise NotFoundError.at(
                 "decision",
                 f"{self.feature.name} has no decision {quote(id)}. It was never recorded, or it has "
                 "been pruned or erased.",
             )
-        return found
+        return decision
 
     def decision_by_pk(self, pk: int) -> StoredDecision:
-        return self._kept.get(pk) or self._keep(self.run(_BY_PK, pk=pk)[0])
+        """Return the decision with this primary key, which must exist."""
+        if pk in self._by_pk:
+            return self._by_pk[pk]
+        return self._cache(self.run(_BY_PK, pk=pk).first())
 
     def load(self, pks: list[int]) -> None:
-        """Read several in one round trip, ahead of `at`."""
-        for row in self.connection.execute(_BY_PKS, {"pks": pks}):
-            if row.pk not in self._kept:
-                self._keep(row)
+        """Read several decisions in one round trip, so that `decision_by_pk` finds them in the cache."""
+        missing = [pk for pk in pks if pk not in self._by_pk]
+        if missing:
+            for row in self.connection.execute(_BY_PKS, {"pks": missing}):
+                self._cache(row)
 
-    def _keep(self, row: Any) -> StoredDecision:
-        stored = StoredDecision(self.feature.definition(self.connection, row[0]), *row)
-        self._chars += len(stored.input_text)
-        if self._chars > _KEPT_CHARS:
-            self._kept, self._chars = {}, 0
-        self._kept[stored.pk] = self._kept[stored.id] = stored
-        return stored
+    def _cache(self, row: Any) -> StoredDecision:
+        decision = StoredDecision(
+            definition=self.feature.definition(self.connection, row.version),
+            version=row.version,
+            id=row.id,
+            domain=row.domain,
+            subject=row.subject,
+            model=row.model,
+            attempts=row.attempts,
+            at=row.at,
+            seed=row.seed,
+            meta_text=row.meta_text,
+            output_text=row.output_text,
+            input_text=row.input_text,
+            pk=row.pk,
+            arrived=row.arrived,
+            answered=row.answered,
+        )
+        self._cached_chars += len(decision.input_text)
+        if self._cached_chars > _MAX_CACHED_CHARS:
+            self._by_pk.clear()
+            self._by_id.clear()
+            self._cached_chars = 0
+        self._by_pk[decision.pk] = decision
+        self._by_id[decision.id] = decision
+        return decision
 
 
 @contextmanager
 def read_transaction(database: Database, feature: FeatureRow) -> Iterator[FeatureTransaction]:
+    """Open a transaction that sees one moment of the database."""
     with database.read() as connection:
         yield FeatureTransaction(connection, feature)
 
 
 @contextmanager
 def write_transaction(database: Database, feature: FeatureRow) -> Iterator[FeatureTransaction]:
-    """Writers of one feature take turns, so that together they leave what some serial order would."""
+    """Open a transaction that holds the feature's lock, and commit it when the block ends.
+
+    The lock makes one feature's writers run one after another, so each sees all that the last one did.
+    """
     with database.write() as connection:
         tx = FeatureTransaction(connection, feature)
         tx.lock()
@@ -114,11 +159,14 @@ def write_transaction(database: Database, feature: FeatureRow) -> Iterator[Featu
 
 
 def commit_write(database: Database, feature: FeatureRow, write: Callable[[FeatureTransaction], T]) -> T:
-    """Like `write_transaction`, for the small writes that many callers make at once."""
+    """Run `write` under the feature's lock, and return its result once it is committed.
 
-    def locked(connection: Connection) -> T:
+    Use it for the small writes that many callers make at once: on SQLite they can share one commit.
+    """
+
+    def write_under_lock(connection: Connection) -> T:
         tx = FeatureTransaction(connection, feature)
         tx.lock()
         return write(tx)
 
-    return database.commit(locked)
+    return database.commit(write_under_lock)
