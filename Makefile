@@ -5,7 +5,7 @@ BIN = .venv/bin
 # Tests and benchmarks start many processes, each of which would compile Demur again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-exports lint bench
+.PHONY: demo test test-quick test-exports lint bench
 
 demo: .venv/.installed
 	@$(BIN)/demur demo
@@ -13,6 +13,10 @@ demo: .venv/.installed
 test: .venv/.installed-dev web_widget/node_modules/.installed
 	@sh tests/install-programs.sh
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not tools" $(ARGS)
+
+# Leaves out PostgreSQL, servers, browsers, pseudo-terminals and whatever is marked slow.
+test-quick: .venv/.installed-dev
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not tools and not slow" $(ARGS)
 
 # Runs each export in the real tool, which takes minutes to install.
 test-exports: .venv/.installed-dev

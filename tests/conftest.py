@@ -14,6 +14,7 @@ from support.api import BRIEF, THREADS
 from support.postgres import Postgres
 from support.server import Served
 
+SLOW_FIXTURES = {"postgres", "served", "browser"}
 ABOUT_MAKING_STORES = {"test_schema.py", "test_migrate.py", "test_backup.py", "test_released.py"}
 
 settings.register_profile(
@@ -25,6 +26,16 @@ settings.load_profile("seeded")
 for _number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM):
     if signal.getsignal(_number) == signal.SIG_IGN:
         signal.signal(_number, lambda *_: None)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Mark as slow every test that needs PostgreSQL, a running server or a browser."""
+    for item in items:
+        parameters = item.callspec.params if hasattr(item, "callspec") else {}
+        stores = {parameters.get(name) for name in ("client", "database_url")}
+        if stores - {None, "sqlite"} or SLOW_FIXTURES.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
 
 
 @pytest.fixture(autouse=True)

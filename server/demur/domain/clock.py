@@ -14,23 +14,27 @@ _UNITS = {"m": 60 * SECOND, "h": 3_600 * SECOND, "d": DAY, "w": 7 * DAY}
 
 
 def now() -> int:
+    """Return the current time."""
     return time.time_ns() // 1_000
 
 
 def from_datetime(moment: datetime) -> int:
+    """Convert a datetime, which must have a time zone."""
     return (moment - _EPOCH) // timedelta(microseconds=1)
 
 
 def to_text(moment: int) -> str:
+    """Write a time in ISO 8601, in UTC."""
     return (_EPOCH + timedelta(microseconds=moment)).isoformat().replace("+00:00", "Z")
 
 
 def day_to_text(day: int) -> str:
-    return to_text(day * DAY)[:10]
+    """Write a count of days since the epoch as a date, such as 2026-12-24."""
+    return (_EPOCH + timedelta(days=day)).date().isoformat()
 
 
 def parse_span(text: str) -> int | None:
-    """The length of a span such as `7d`; None for `all`."""
+    """Return the length of a span such as `7d`, or None for `all`."""
     if text == "all":
         return None
     match = re.fullmatch(r"([0-9]{1,5})([mhdw])", text)

@@ -1,4 +1,4 @@
-"""Everything Demur raises on purpose. Each message names the cause and the fix."""
+"""The exceptions that Demur raises on purpose. Each message names the cause and the fix."""
 
 from collections.abc import Iterable
 from http import HTTPStatus
@@ -6,8 +6,13 @@ from typing import NamedTuple, Self, TypedDict
 
 _TITLES = {413: "Content Too Large", 422: "Unprocessable Content"}  # Python has these names from 3.13
 
+MAX_FIELD_ERRORS = 100  # in one error's list
+_MAX_FIELDS_IN_MESSAGE = 10
+
 
 class FieldError(NamedTuple):
+    """What is wrong with one field. The message reads on from the field's name."""
+
     field: str
     message: str
 
@@ -36,7 +41,7 @@ def and_more(left_out: int) -> str:
 
 
 class DemurError(Exception):
-    """`status` is the HTTP status, and `code` a stable word for programs."""
+    """The base of Demur's errors. `status` is the HTTP status, and `code` a stable word for programs."""
 
     status = 500
     code = "error"
@@ -48,17 +53,21 @@ class DemurError(Exception):
 
     @classmethod
     def at(cls, field: str, message: str) -> Self:
+        """Build an error about one field."""
         return cls.naming([FieldError(field, message)])
 
     @classmethod
     def naming(cls, errors: list[FieldError]) -> Self:
-        shown = [f"{field}: {message}" if field else message for field, message in errors[:10]]
+        """Build an error about several fields. Its message has the first few, and `errors` has them all."""
+        shown = []
+        for field, message in errors[:_MAX_FIELDS_IN_MESSAGE]:
+            shown.append(f"{field}: {message}" if field else message)
         if len(errors) > len(shown):
             shown.append(and_more(len(errors) - len(shown)).capitalize() + ".")
         return cls(" ".join(shown), errors=errors)
 
     def problem(self) -> Problem:
-        """The error as RFC 9457 problem details."""
+        """Return the error as RFC 9457 problem details."""
         return {
             "type": "about:blank",
             "title": _TITLES.get(self.status) or HTTPStatus(self.status).phrase,
@@ -77,21 +86,29 @@ class InputError(DemurError, ValueError):
 
 
 class MalformedError(InputError):
+    """The request is not JSON."""
+
     status = 400
     code = "malformed"
 
 
 class UnauthorizedError(InputError):
+    """The key is missing, unknown or revoked."""
+
     status = 401
     code = "unauthorized"
 
 
 class ForbiddenError(InputError):
+    """The key or the ticket does not allow this."""
+
     status = 403
     code = "forbidden"
 
 
 class NotFoundError(InputError):
+    """There is no such feature, decision, item or case."""
+
     status = 404
     code = "not_found"
 
@@ -103,16 +120,22 @@ class NoStoreError(NotFoundError):
 
 
 class ConflictError(InputError):
+    """The write contradicts what is stored, which stays as it is."""
+
     status = 409
     code = "conflict"
 
 
 class ExpiredError(InputError):
+    """The ticket has expired, or its decision is no longer kept."""
+
     status = 410
     code = "ticket_expired"
 
 
 class TooLargeError(InputError):
+    """The request is past one of the stated limits."""
+
     status = 413
     code = "too_large"
 
@@ -126,5 +149,7 @@ class UnavailableError(DemurError):
 
 
 class RateLimitedError(UnavailableError):
+    """The caller has made too many requests, and should wait `retry_after` seconds."""
+
     status = 429
     code = "rate_limited"

@@ -1,30 +1,41 @@
 """A decision's input: its items, their ids and their titles."""
 
 from demur.domain import jsontext, limits
-from demur.domain.errors import FieldError, InputError, TooLargeError
+from demur.domain.errors import MAX_FIELD_ERRORS, FieldError, InputError, TooLargeError
 from demur.domain.jsontext import Json, JsonObject, quote
+
+_MAX_UTF8_BYTES_PER_CHAR = 4
+_MAX_TITLE_CHARS = 200  # of a title that is made from another field
 
 
 def as_id(value: Json) -> str | None:
-    """Ids are strings or integers, compared as strings. None for anything else."""
+    """Return a string or an integer as the text by which ids are compared, and None for anything else."""
     if isinstance(value, str):
         return value
-    return str(value) if isinstance(value, int) and not isinstance(value, bool) else None
+    if isinstance(value, int) and not isinstance(value, bool):
+        return str(value)
+    return None
 
 
 def id_error(value: Json) -> str | None:
+    """Say why a value cannot be an id, or return None if it can."""
     text = as_id(value)
     if not text:
         return "must be a string that is not empty, or an integer."
-    if fault := jsontext.text_error(text):
-        return fault
-    if len(text) * 4 > limits.ID_BYTES and len(text.encode()) > limits.ID_BYTES:
+    message = jsontext.text_error(text)
+    if message:
+        return message
+    could_be_too_long = len(text) * _MAX_UTF8_BYTES_PER_CHAR > limits.ID_BYTES
+    if could_be_too_long and len(text.encode()) > limits.ID_BYTES:
         return f"is longer than {limits.ID_BYTES:,} bytes. Use a shorter id, such as a hash of it."
     return None
 
 
 def validate_input(input: Json) -> list[str]:
-    """The ids of a well-formed input's items, in order. A malformed input is the caller's fault."""
+    """Return the ids of an input's items, in order, or raise InputError if the input is malformed.
+
+    A bad output is the model's doing and is recorded. A bad input is the caller's, and is refused.
+    """
     if not isinstance(input, dict) or not isinstance(input.get("items"), list | tuple):
         raise InputError.at("input.items", 'is required: give the input as {"items": [{"id": …}, …]}.')
     if len(input["items"]) > limits.ITEMS:
@@ -32,37 +43,55 @@ def validate_input(input: Json) -> list[str]:
             "input.items", f"has more than {limits.ITEMS:,} items. Record one decision for each model call."
         )
     errors = jsontext.find_errors(input, "input")
-    places: dict[str, int] = {}
-    for place, item in enumerate(input["items"]):
-        if not isinstance(item, dict) or "id" not in item:
-            errors.append(
-                FieldError(f"input.items[{place}].id", "is missing. An item is an object with an id.")
-            )
-        elif fault := id_error(item["id"]):
-            errors.append(FieldError(f"input.items[{place}].id", fault))
-        elif (first := places.setdefault(str(item["id"]), place)) != place:
-            message = f"{quote(item['id'])} is also the id of items[{first}]. Give each item its own."
-            errors.append(FieldError(f"input.items[{place}].id", message))
+    index_by_id: dict[str, int] = {}
+    for index, item in enumerate(input["items"]):
+        message = _item_error(item, index_by_id)
+        if message:
+            errors.append(FieldError(f"input.items[{index}].id", message))
+        else:
+            index_by_id[str(item["id"])] = index
     if errors:
-        raise InputError.naming(errors[:100])
-    return list(places)
+        raise InputError.naming(errors[:MAX_FIELD_ERRORS])
+    return list(index_by_id)
 
 
 def items_by_id(input: JsonObject) -> dict[str, JsonObject]:
-    """The items of an input that `validate_input` has passed, in order."""
+    """Return the items of a valid input by their ids, in order."""
     return {str(item["id"]): item for item in input["items"]}
 
 
 def public_title(item: JsonObject) -> str:
-    """What a viewer may be told of an item: its title and no other field."""
-    title = as_id(item.get("title"))
-    return title if title and title.strip() else str(item["id"])
+    """Return what a viewer may be told of an item: its title or else its id, and never another field."""
+    return _own_title(item) or str(item["id"])
 
 
 def title_of(item: JsonObject) -> str:
-    """A line that names an item to a reviewer: its title, else its first text, else its id."""
-    texts = [as_id(item.get("title")), *(value for key, value in item.items() if key != "id")]
-    for text in texts:
-        if isinstance(text, str) and text.strip():
-            return text if text is texts[0] else " ".join(text[:400].split())[:200]
+    """Return a line that names an item to a reviewer: its title, else its first text, else its id."""
+    title = _own_title(item)
+    if title:
+        return title
+    for name, value in item.items():
+        if name != "id" and isinstance(value, str) and value.strip():
+            words = value[: 2 * _MAX_TITLE_CHARS].split()
+            return " ".join(words)[:_MAX_TITLE_CHARS]
     return str(item["id"])
+
+
+def _own_title(item: JsonObject) -> str | None:
+    title = as_id(item.get("title"))
+    if title and title.strip():
+        return title
+    return None
+
+
+def _item_error(item: Json, earlier_ids: dict[str, int]) -> str | None:
+    """Say what is wrong with an item's id, given the index of each earlier item by its id."""
+    if not isinstance(item, dict) or "id" not in item:
+        return "is missing. An item is an object with an id."
+    message = id_error(item["id"])
+    if message:
+        return message
+    earlier = earlier_ids.get(str(item["id"]))
+    if earlier is not None:
+        return f"{quote(item['id'])} is also the id of items[{earlier}]. Give each item its own."
+    return None

@@ -31,6 +31,7 @@ ADDRESS_RATE = 6_000
 
 
 def decision_bytes() -> int:
+    """Return the size of the largest decision, which an environment variable can change."""
     text = os.environ.get(DECISION_SETTING)
     if not text:
         return DECISION_BYTES
@@ -40,5 +41,8 @@ def decision_bytes() -> int:
 
 
 def row_chars() -> int:
-    """The longest row of a log. It leaves room for the white space and escapes that a decision sheds."""
+    """Return the length of the longest row of a log.
+
+    It is larger than a decision, because white space and escapes are dropped when a row is stored.
+    """
     return max(BATCH_BYTES, 4 * decision_bytes())

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from sqlalchemy import Connection, Executable, Text, bindparam, func, select
 
+from demur import deadline
 from demur.domain.decision import FrozenDecision
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
@@ -76,7 +77,8 @@ class FeatureTransaction:
     def lock(self) -> None:
         """Lock the feature's row until commit. It does nothing on SQLite, where a write locks everything."""
         if self.connection.dialect.name != "sqlite":
-            self.run(_LOCK, wait=f"{WAIT_SECONDS}s")
+            milliseconds = int(deadline.seconds_left(WAIT_SECONDS) * 1_000)
+            self.run(_LOCK, wait=f"{max(milliseconds, 1)}ms")  # 0 would mean no limit
 
     def find(self, id: str) -> StoredDecision | None:
         """Return the decision with this id, or None."""
