@@ -1,1 +1,1 @@
-"""The seven laws as plain functions and dataclasses. Nothing here touches a database, a file or the network."""
+"""The seven laws as plain functions and dataclasses. Nothing here touches a database, file or network."""
