@@ -11,7 +11,6 @@ OpenAPI operation's id, and the first line of its docstring is the operation's s
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any, TypeVar
 
 from flask import Blueprint, Response, request
@@ -24,6 +23,7 @@ from demur.api.request_data import read_body, read_query
 from demur.api.responses import json_response
 from demur.api.settings import Settings
 from demur.domain import limits
+from demur.domain.caching import cached_property
 from demur.domain.errors import InputError
 from demur.domain.feature import validate_name
 from demur.domain.jsontext import Json
