@@ -5,9 +5,9 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
 
 from demur.domain import clock, jsontext, limits, ranks
+from demur.domain.caching import cached_property
 from demur.domain.errors import InputError, NotFoundError, TooLargeError
 from demur.domain.feature import FeatureDefinition
 from demur.domain.inputs import items_by_id, validate_input

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import TypedDict
 
+from demur.domain.caching import cached_property
 from demur.domain.errors import FieldError, InputError
 from demur.domain.jsontext import quote
 from demur.domain.kinds import KINDS, Kind, OutputSpec

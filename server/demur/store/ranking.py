@@ -14,7 +14,6 @@ deferred items stay in the index and are skipped here.
 
 import heapq
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -22,6 +21,7 @@ from sqlalchemy import ColumnElement, Select, Table, bindparam, exists, false, f
 
 from demur.domain import clock
 from demur.domain.answers import DEFERRED, Person
+from demur.domain.caching import cached_property
 from demur.domain.queue import RANKED, SPOT_CHECK, Why
 from demur.store.tables import answers, decisions, open_ranks
 from demur.store.transaction import FeatureTransaction, StoredDecision
