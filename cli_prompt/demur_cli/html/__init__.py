@@ -1,4 +1,4 @@
-"""Pages that stand alone: one file, with its charts as inline SVG, no script and nothing to fetch."""
+"""Renders and writes the HTML reports. Each is one file, with no script and nothing to fetch."""
 
 from pathlib import Path
 
@@ -6,8 +6,15 @@ from demur.domain.errors import InputError
 from demur.files.atomic import replacing
 from demur_cli import formatting
 
+_DOCTYPE = b"<!doctype html>"
+
 
 def render(template: str, **values: object) -> str:
+    """Fill in a template, escaping every value.
+
+    Templates reach the module `formatting` as `phrases`. The filter `n` writes a whole number, and `pc`
+    writes a share as a length in percent.
+    """
     import jinja2  # only a report with --html pays for loading it
 
     environment = jinja2.Environment(
@@ -23,7 +30,7 @@ def render(template: str, **values: object) -> str:
 
 
 def write_page(path: Path, html: str) -> None:
-    """Replace an earlier page, but nothing else: a slip could otherwise name the store or the judgements."""
+    """Write a page. It may replace an earlier page, but no other file, which a slip could name instead."""
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}. Create it, or give --html another path.")
     if path.exists() and not _is_page(path):
@@ -35,5 +42,7 @@ def write_page(path: Path, html: str) -> None:
 def _is_page(path: Path) -> bool:
     if not path.is_file():
         return False
+    if path.suffix.lower() in (".html", ".htm"):
+        return True
     with path.open("rb") as file:
-        return path.suffix.lower() in (".html", ".htm") or file.read(15).lower() == b"<!doctype html>"
+        return file.read(len(_DOCTYPE)).lower() == _DOCTYPE

@@ -1,138 +1,195 @@
-"""From the daily counts to the report's figures: overall, by domain and by rule version."""
+"""Adds the daily counts up into the report's figures: overall, by domain and by rule version."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from demur.domain.jsontext import JsonObject
-from demur.domain.outputs import STATUSES
-from demur_cli import statistics
+from demur.domain.payloads import AnswerCount, Counts, DailyCount, DecisionCount, FeatureInfo, ItemCount
 from demur_cli.formatting import NO_DOMAIN, share
+from demur_cli.report.miss_rate import SETTLED, miss_rate
+from demur_cli.report.results import (
+    Activity,
+    Agreement,
+    AnswerTotals,
+    DayActivity,
+    DecisionTotals,
+    ErrorDirection,
+    FeatureReport,
+    GroupFigures,
+    ItemTotals,
+    VerdictFigures,
+)
+from demur_cli.report.warnings import find_warnings
 
-ANSWERS = ("deferred", "agreed", "disagreed")
-
-_LISTS = ("decisions", "answers", "items")
-_SETTLED = ("agreed", "disagreed", "reordered")
-
-Rows = list[JsonObject]
-Counts = dict[str, Rows]
 Key = TypeVar("Key")
 
 
-def summarise(feature: JsonObject, counts: Counts) -> JsonObject:
-    # An answer that was retracted or changed can leave a row that counts nothing.
-    counts = {name: [row for row in counts[name] if row["count"]] for name in _LISTS}
-    verdicts = feature["verdicts"]
-    domains = _split(counts, lambda row: row["domain"] or NO_DOMAIN)
-    versions = _split(counts, lambda row: row["version"])
-    named = sorted(domains, key=str.casefold) if domains.keys() - {NO_DOMAIN} else []
+def summarise(feature: FeatureInfo, counts: Counts) -> FeatureReport:
+    """Build the report of a feature from its daily counts."""
+    counts = _without_empty_rows(counts)
+    overall = _group_figures(counts, feature["verdicts"])
+
+    domains = {}
+    by_domain = _split(counts, lambda row: row["domain"] or NO_DOMAIN)
+    if by_domain.keys() != {NO_DOMAIN}:
+        for name in sorted(by_domain, key=str.casefold):
+            domains[name] = _group_figures(by_domain[name], feature["verdicts"])
+
+    versions = {}
+    by_version = _split(counts, lambda row: row["version"])
+    for version in sorted(by_version):
+        # An older version may have had other verdicts, so only those that were used are listed.
+        versions[str(version)] = _group_figures(by_version[version], declared_verdicts=())
+
     return {
         "feature": feature["name"],
         "version": feature["version"],
-        **_figures(counts, verdicts),
-        "domains": {name: _figures(domains[name], verdicts) for name in named},
-        "versions": {str(version): _figures(versions[version], ()) for version in sorted(versions)},
+        **overall,
+        "domains": domains,
+        "versions": versions,
+        "warnings": find_warnings(overall, domains),
     }
 
 
-def _split(counts: Counts, key: Callable[[JsonObject], Key]) -> dict[Key, Counts]:
-    groups: dict[Key, Counts] = {}
-    for name, rows in counts.items():
-        for row in rows:
-            if (group := key(row)) not in groups:
-                groups[group] = {name: [] for name in _LISTS}
-            groups[group][name].append(row)
+def _without_empty_rows(counts: Counts) -> Counts:
+    """Drop the rows that count nothing, which a retracted or changed answer can leave behind."""
+    return {
+        "decisions": [row for row in counts["decisions"] if row["count"]],
+        "answers": [row for row in counts["answers"] if row["count"]],
+        "items": [row for row in counts["items"] if row["count"]],
+    }
+
+
+def _split(counts: Counts, key: Callable[[DailyCount], Key]) -> dict[Key, Counts]:
+    """Divide the counts into groups whose rows have the same key."""
+    groups: dict[Key, Counts] = defaultdict(lambda: Counts(decisions=[], answers=[], items=[]))
+    for decision_row in counts["decisions"]:
+        groups[key(decision_row)]["decisions"].append(decision_row)
+    for answer_row in counts["answers"]:
+        groups[key(answer_row)]["answers"].append(answer_row)
+    for item_row in counts["items"]:
+        groups[key(item_row)]["items"].append(item_row)
     return groups
 
 
-def _total(rows: Iterable[JsonObject], **where: object) -> int:
-    return sum(row["count"] for row in rows if where.items() <= row.items())
-
-
-def _figures(counts: Counts, verdicts: Sequence[str]) -> JsonObject:
-    items = counts["items"]
-    days = _split(counts | {"items": []}, lambda row: row["day"])
+def _group_figures(counts: Counts, declared_verdicts: Sequence[str]) -> GroupFigures:
+    items = _item_totals(counts)
+    days: list[DayActivity] = []
+    by_day = _split(counts, lambda row: row["day"])
+    for day in sorted(by_day):
+        days.append({"day": day, **_activity(by_day[day])})
     return {
         **_activity(counts),
-        "items": {
-            "total": sum(row["items"] for row in counts["decisions"] if row["status"] == "ok"),
-            "hidden": sum(row["hidden"] for row in counts["decisions"] if row["status"] == "ok"),
-            "asked": _total(items),
-            "hidden_asked": _total(items, hidden=True),
-            **{outcome: _total(items, outcome=outcome) for outcome in (*_SETTLED, "contested", "deferred")},
-        },
-        **_agreement(items, verdicts),
-        "miss_rate": _miss_rate([row for row in items if row["hidden"]]),
-        "days": [{"day": day, **_activity(days[day])} for day in sorted(days)],
+        "items": items,
+        **_agreement(counts["items"], declared_verdicts),
+        "miss_rate": miss_rate(counts["items"], items["hidden"]),
+        "days": days,
     }
 
 
-def _activity(counts: Counts) -> JsonObject:
-    decisions, answers = counts["decisions"], counts["answers"]
+def _activity(counts: Counts) -> Activity:
     return {
-        "decisions": {
-            "total": _total(decisions),
-            **{status: _total(decisions, status=status) for status in STATUSES},
-            "clean": _total(decisions, status="ok", recovered=False),
-            "recovered": _total(decisions, status="ok", recovered=True),
-        },
-        **{
-            name: {"asked": _total(answers, by=by), **{a: _total(answers, by=by, answer=a) for a in ANSWERS}}
-            for name, by in (("answers", "reviewer"), ("viewers", "viewer"))
-        },
+        "decisions": _decision_totals(counts["decisions"]),
+        "answers": _answer_totals(counts["answers"], by="reviewer"),
+        "viewers": _answer_totals(counts["answers"], by="viewer"),
     }
 
 
-def _agreement(items: Rows, declared: Sequence[str]) -> JsonObject:
-    """Only explicit answers count. A deferred item is in no numerator and no denominator."""
+def _decision_totals(rows: list[DecisionCount]) -> DecisionTotals:
+    statuses: Counter[str] = Counter()
+    recovered = 0
+    for row in rows:
+        statuses[row["status"]] += row["count"]
+        if row["status"] == "ok" and row["recovered"]:
+            recovered += row["count"]
+    return {
+        "total": statuses.total(),
+        "ok": statuses["ok"],
+        "failed": statuses["failed"],
+        "invalid": statuses["invalid"],
+        "prose_only": statuses["prose_only"],
+        "clean": statuses["ok"] - recovered,
+        "recovered": recovered,
+    }
+
+
+def _answer_totals(rows: list[AnswerCount], by: str) -> AnswerTotals:
+    totals: AnswerTotals = {"asked": 0, "deferred": 0, "agreed": 0, "disagreed": 0}
+    for row in rows:
+        if row["by"] == by:
+            totals["asked"] += row["count"]
+            totals[row["answer"]] += row["count"]
+    return totals
+
+
+def _item_totals(counts: Counts) -> ItemTotals:
+    totals = ItemTotals(
+        total=0,
+        hidden=0,
+        asked=0,
+        hidden_asked=0,
+        agreed=0,
+        disagreed=0,
+        reordered=0,
+        contested=0,
+        deferred=0,
+    )
+    for decision_row in counts["decisions"]:
+        if decision_row["status"] == "ok":
+            totals["total"] += decision_row["items"]
+            totals["hidden"] += decision_row["hidden"]
+    for row in counts["items"]:
+        totals["asked"] += row["count"]
+        totals[row["outcome"]] += row["count"]
+        if row["hidden"]:
+            totals["hidden_asked"] += row["count"]
+    return totals
+
+
+def _agreement(rows: list[ItemCount], declared_verdicts: Sequence[str]) -> Agreement:
+    """Compare the model's verdicts with the reviewers'. A deferred or contested item counts nowhere."""
     confusion: Counter[tuple[str | None, str]] = Counter()
-    for row in items:
-        if row["outcome"] in _SETTLED and row["expected"] is not None:
-            confusion[row["verdict"], row["expected"]] += row["count"]
-    given: Counter[str | None] = Counter()
-    wanted: Counter[str] = Counter()
-    for (verdict, expected), number in confusion.items():
-        given[verdict] += number
-        wanted[expected] += number
+    by_model: Counter[str] = Counter()
+    by_reviewers: Counter[str] = Counter()
+    for row in rows:
+        if row["outcome"] not in SETTLED or row["expected"] is None:
+            continue
+        confusion[row["verdict"], row["expected"]] += row["count"]
+        by_reviewers[row["expected"]] += row["count"]
+        if row["verdict"] is not None:
+            by_model[row["verdict"]] += row["count"]
     settled = confusion.total()
-    names = dict.fromkeys([*declared, *sorted(wanted.keys() | {name for name in given if name is not None})])
-    right = sum(confusion[name, name] for name in names)
-    majority = max(names, key=wanted.__getitem__) if settled else None
+
+    verdicts: dict[str, VerdictFigures] = {}
+    used_verdicts = sorted(by_model.keys() | by_reviewers.keys())
+    for name in [*declared_verdicts, *used_verdicts]:
+        right = confusion[name, name]
+        verdicts[name] = {
+            "right": right,
+            "given": by_model[name],
+            "wanted": by_reviewers[name],
+            "precision": share(right, by_model[name]),
+            "recall": share(right, by_reviewers[name]),
+            "base_rate": share(by_reviewers[name], settled),
+        }
+
+    directions: list[ErrorDirection] = []
+    total_right = 0
+    for (verdict, expected), number in confusion.most_common():
+        if verdict == expected:
+            total_right += number
+        else:
+            directions.append({"verdict": verdict, "expected": expected, "count": number})
+
+    majority_verdict = None
+    if settled:
+        majority_verdict = max(verdicts, key=lambda name: by_reviewers[name])
     return {
         "settled": settled,
-        "right": right,
-        "accuracy": share(right, settled),
-        "majority_verdict": majority,
-        "majority_baseline": share(max(wanted.values(), default=0), settled),
-        "verdicts": {
-            name: {
-                "right": confusion[name, name],
-                "given": given[name],
-                "wanted": wanted[name],
-                "precision": share(confusion[name, name], given[name]),
-                "recall": share(confusion[name, name], wanted[name]),
-                "base_rate": share(wanted[name], settled),
-            }
-            for name in names
-        },
-        "directions": [
-            {"verdict": verdict, "expected": expected, "count": number}
-            for (verdict, expected), number in confusion.most_common()
-            if verdict != expected
-        ],
-    }
-
-
-def _miss_rate(hidden: Rows) -> JsonObject:
-    """The rest of the queue seeks out doubtful items, so only the uniform draw can stand for them all."""
-    settled = [row for row in hidden if row["outcome"] in _SETTLED]
-    answered, missed = _total(settled, spot_check=True), _total(settled, spot_check=True, missed=True)
-    return {
-        "estimate": share(missed, answered),
-        "interval": list(statistics.share_interval(missed, answered)) if answered else None,
-        "missed": missed,
-        "answered": answered,
-        "deferred": _total(hidden, spot_check=True, outcome="deferred"),
-        "contested": _total(hidden, spot_check=True, outcome="contested"),
-        "found": _total(settled, missed=True),
+        "right": total_right,
+        "accuracy": share(total_right, settled),
+        "majority_verdict": majority_verdict,
+        "majority_baseline": share(max(by_reviewers.values(), default=0), settled),
+        "verdicts": verdicts,
+        "directions": directions,
     }

@@ -1,122 +1,111 @@
-"""The report's sentences and warnings."""
+"""Puts the report's figures into sentences, for both the terminal and the page."""
 
-from demur.domain.jsontext import JsonObject
-from demur_cli.formatting import count, few, fraction, interval, percent
+from typing import NamedTuple
+
+from demur_cli.formatting import count, fraction, interval, percent
+from demur_cli.report.results import GroupFigures, MissRate
 
 EMPTY = "Nothing has been recorded yet. Record a decision from your code, or use: demur import"
 
 
-def warnings(report: JsonObject) -> list[JsonObject]:
-    """Each has a stable `code`, and names the domains where it holds if it does not hold overall."""
-    overall = _concerns(report)
-    found: list[JsonObject] = [
-        {"code": code, "domains": [], "message": text} for code, text in overall.items()
-    ]
-    places: dict[str, list[str]] = {}
-    for name, domain in report["domains"].items():
-        for code in _concerns(domain):
-            if code not in overall and "never_asked" not in overall:
-                places.setdefault(code, []).append(name)
-    return found + [
-        {"code": code, "domains": names, "message": f"In {few(names)}: {_IN_DOMAINS[code]}"}
-        for code, names in places.items()
-    ]
+class MissHeadline(NamedTuple):
+    """The miss rate in a few words, for a table's row or a chart."""
+
+    rate: str  # such as "5.5%", "3.0% to 13.0%" or "unknown"
+    interval: str  # the 95% interval, or a word that says why there is none
+    missed: int
+    out_of: str  # such as "18 spot checks"
 
 
-_IN_DOMAINS = {
-    "never_asked": "no reviewer has been asked about any item.",
-    "hidden_never_asked": "no reviewer was ever asked about a hidden item, so misses are unknown.",
-    "shown_never_asked": "no reviewer was ever asked about a shown item.",
-    "mostly_deferred": "most answers are deferred, so the figures rest on the few others.",
-    "prose_only": "some decisions are prose only.",
-}
-
-
-def _concerns(group: JsonObject) -> dict[str, str]:
-    decisions, items, answers = group["decisions"], group["items"], group["answers"]
-    shown = items["total"] - items["hidden"]
-    found = {}
-    if items["total"] and not items["asked"]:
-        found["never_asked"] = (
-            f"No reviewer was ever asked about any of the {count(items['total'], 'item')}, so having no "
-            "disagreements says nothing. Run: demur review"
-        )
-    elif items["hidden"] and not items["hidden_asked"]:
-        found["hidden_never_asked"] = (
-            f"No reviewer was ever asked about the {count(items['hidden'], 'hidden item')}, so nobody could "
-            "say what the model missed. The queue asks about them: demur review"
-        )
-    elif shown and items["asked"] == items["hidden_asked"]:
-        found["shown_never_asked"] = (
-            f"No reviewer was ever asked about the {count(shown, 'shown item')}, so nobody could say "
-            "what was shown wrongly. Run: demur review"
-        )
-    if 2 * answers["deferred"] > answers["asked"]:
-        found["mostly_deferred"] = (
-            f"Most answers are deferred ({answers['deferred']:,} of {answers['asked']:,}), and a deferred "
-            "answer says nothing about the model. Ask less with --limit, or run: demur review --deferred"
-        )
-    if decisions["prose_only"]:
-        found["prose_only"] = (
-            f"The output is prose only in {decisions['prose_only']:,} of "
-            f"{count(decisions['total'], 'decision')}, which nobody can review. "
-            "Have the model return its verdicts or its selection beside the prose."
-        )
-    return found
-
-
-def accuracy(group: JsonObject) -> str:
-    """Never alone: where one verdict is most of the answers, always giving it scores well."""
-    if not group["settled"]:
-        return "Precision is unknown: no reviewer has agreed or disagreed yet."
+def accuracy(group: GroupFigures) -> str:
+    """State the accuracy beside its baseline, since always giving the commonest verdict can score well."""
     majority = group["majority_verdict"]
+    if majority is None:
+        return "Precision is unknown: no reviewer has agreed or disagreed yet."
+    baseline = fraction(group["verdicts"][majority]["wanted"], group["settled"])
     return (
         f"Accuracy is {fraction(group['right'], group['settled'])}, beside a majority baseline of "
-        f"{fraction(group['verdicts'][majority]['wanted'], group['settled'])} for always saying {majority}."
+        f"{baseline} for always saying {majority}."
     )
 
 
-def sample(group: JsonObject) -> list[str]:
-    """The caveat on precision, unless reviewers settled every item or none."""
+def precision_caveat(group: GroupFigures) -> str | None:
+    """Warn that precision covers only some items, unless reviewers settled every item or none."""
     if not 0 < group["settled"] < group["items"]["total"]:
-        return []
-    return [
+        return None
+    return (
         f"These figures cover the {group['settled']:,} of {group['items']['total']:,} items that reviewers "
         "settled. The queue chooses doubtful ones, so they are no estimate for the rest."
-    ]
-
-
-def miss_rate(group: JsonObject) -> str:
-    rate = group["miss_rate"]
-    left = f"{rate['deferred']:,} deferred" + (
-        f", {rate['contested']:,} contested" if rate["contested"] else ""
     )
-    if not rate["answered"]:
-        nothing = "" if group["items"]["hidden"] else " The model has hidden nothing."
-        return f"The miss rate is unknown: no spot check has been answered ({left}).{nothing}"
+
+
+def miss_headline(rate: MissRate) -> MissHeadline:
+    """Sum up the miss rate by its best basis."""
+    if rate["basis"] == "bounds" and rate["bounds"]:
+        return MissHeadline(
+            interval(*rate["bounds"]), "certain", rate["found"], f"{rate['settled']:,} settled"
+        )
+    if rate["estimate"] is None or rate["interval"] is None:
+        return MissHeadline("unknown", "", 0, "0 settled")
+    if rate["basis"] == "all":
+        return MissHeadline(
+            percent(rate["estimate"]), "exact", rate["missed"], f"{rate['answered']:,} hidden"
+        )
+    spot_checks = count(rate["answered"], "spot check")
+    return MissHeadline(percent(rate["estimate"]), interval(*rate["interval"]), rate["missed"], spot_checks)
+
+
+def misses(group: GroupFigures) -> list[str]:
+    """Say what is known of the miss rate, with the most telling sentence first."""
+    rate, items = group["miss_rate"], group["items"]
+    if rate["bounds"] is None:
+        return ["The miss rate is unknown: the model has hidden nothing."]
+    hidden_items = count(items["hidden"], "hidden item")
+    if rate["basis"] == "all":
+        return [
+            f"{rate['found']:,} of {hidden_items} should have been shown. Every one was answered, "
+            f"so the miss rate is exactly {percent(rate['found'] / items['hidden'])}."
+        ]
+    found = (
+        f"Reviewers have found {count(rate['found'], 'miss', 'misses')} in all, having been "
+        f"asked about {items['hidden_asked']:,} of {hidden_items}."
+    )
+    if rate["basis"] is None:
+        return [_spot_checks(rate), found]
+    unsettled = items["hidden"] - rate["settled"]
+    found += f" With {unsettled:,} still unsettled, the miss rate can only be {interval(*rate['bounds'])}."
+    if rate["basis"] == "bounds":
+        return [found, _spot_checks(rate)]
+    return [_spot_checks(rate), found]
+
+
+def _spot_checks(rate: MissRate) -> str:
+    """Say what the spot checks show."""
+    left_out = f"{rate['deferred']:,} deferred"
+    if rate["contested"]:
+        left_out += f", {rate['contested']:,} contested"
+    if rate["basis"] == "bounds" and not rate["answered"]:
+        return f"There is no closer estimate, since no spot check has been answered ({left_out})."
+    if rate["estimate"] is None or rate["interval"] is None:
+        return f"The miss rate is unknown: no spot check has been answered ({left_out})."
+    evidence = f"{rate['missed']:,} of {count(rate['answered'], 'answered spot check')} ({left_out})"
+    if rate["basis"] == "bounds":
+        return f"The spot checks alone say less: {evidence}."
     return (
         f"An estimated {percent(rate['estimate'])} of hidden items should have been shown "
-        f"(95% interval {interval(*rate['interval'])}), from {rate['missed']:,} of "
-        f"{count(rate['answered'], 'answered spot check')} ({left})."
+        f"(95% interval {interval(*rate['interval'])}), from {evidence}."
     )
 
 
-def misses_found(group: JsonObject) -> str:
-    return (
-        f"Reviewers have found {count(group['miss_rate']['found'], 'miss', 'misses')} in all, having been "
-        f"asked about {group['items']['hidden_asked']:,} of {count(group['items']['hidden'], 'hidden item')}."
-    )
-
-
-def asides(group: JsonObject) -> list[str]:
-    """What is counted apart from the reviewers' verdicts."""
-    viewers, items = group["viewers"], group["items"]
-    found = []
+def other_answers(group: GroupFigures) -> list[str]:
+    """Mention the answers that the figures leave out: those of viewers, and those in a contest."""
+    viewers, contested = group["viewers"], group["items"]["contested"]
+    sentences = []
     if viewers["asked"]:
-        said = ", ".join(f"{viewers[answer]:,} {answer}" for answer in ("disagreed", "agreed", "deferred"))
-        found.append(f"Viewers' answers are counted apart: {said}.")
-    if items["contested"]:
-        found.append(
-            f"{count(items['contested'], 'item is', 'items are')} contested: demur review --contested"
+        sentences.append(
+            f"Viewers' answers are counted apart: {viewers['disagreed']:,} disagreed, "
+            f"{viewers['agreed']:,} agreed, {viewers['deferred']:,} deferred."
         )
-    return found
+    if contested:
+        sentences.append(f"{count(contested, 'item is', 'items are')} contested: demur review --contested")
+    return sentences

@@ -1,13 +1,18 @@
-"""The report's figures as tables."""
+"""Puts the report's figures into tables, for both the terminal and the page.
 
-from collections import Counter
+Each table has one row, or a few, for each named group. `heading` heads the column of their names.
+"""
+
 from collections.abc import Mapping
-from datetime import date, timedelta
+from typing import NamedTuple
 
-from demur.domain.jsontext import JsonObject
 from demur.domain.kinds import INCLUDE
-from demur_cli.formatting import Table, figures, fraction, interval, percent
+from demur_cli.formatting import TextTable, fraction, number_cells
+from demur_cli.report.messages import miss_headline
+from demur_cli.report.results import Activity, FeatureReport, GroupFigures
+from demur_cli.report.timeline import PeriodTotals
 
+# The keys of `DecisionTotals` that add up to its total, with their names.
 STATUS_NAMES = {
     "clean": "clean",
     "recovered": "recovered",
@@ -15,125 +20,137 @@ STATUS_NAMES = {
     "failed": "failed",
     "prose_only": "prose only",
 }
-ANSWER_NAMES = {name: name for name in ("asked", "deferred", "agreed", "disagreed")}
 
-Groups = Mapping[str, JsonObject]
+Groups = Mapping[str, GroupFigures]
+ActivityGroups = Mapping[str, Activity | PeriodTotals]
 
 
-def breakdowns(report: JsonObject) -> dict[str, Groups]:
-    """The ways in which the figures split, by the name of each. The current rule alone is no split."""
-    versions = {f"v{number}": group for number, group in report["versions"].items()}
-    splits = {
-        "domain": report["domains"],
-        "rule version": versions if versions.keys() - {f"v{report['version']}"} else {},
+class ErrorRow(NamedTuple):
+    """One direction of error, in words."""
+
+    verdict: str
+    expected: str
+    items: int
+
+
+def breakdowns(report: FeatureReport) -> dict[str, Groups]:
+    """Return the ways in which the figures split, by heading. The current rule alone is no split."""
+    splits: dict[str, Groups] = {}
+    if report["domains"]:
+        splits["domain"] = report["domains"]
+    if report["versions"].keys() - {str(report["version"])}:
+        splits["rule version"] = {f"v{number}": group for number, group in report["versions"].items()}
+    return splits
+
+
+def breakdown(heading: str, groups: Groups) -> dict[str, TextTable]:
+    """Return every table that has rows for these groups, by its title."""
+    tables = {
+        "Decisions": decisions(heading, groups),
+        "Answers": answers(heading, groups),
+        "Directions of error": directions(heading, groups),
+        "Precision": precision(heading, groups),
+        "Accuracy beside the baseline": accuracy(heading, groups),
+        "Hidden wrongly": misses(heading, groups),
     }
-    return {name: groups for name, groups in splits.items() if groups}
+    return {title: table for title, table in tables.items() if table.rows}
 
 
-def periods(report: JsonObject, most: int) -> tuple[str, dict[str, JsonObject]]:
-    """The days, quiet ones too, merged into the shortest unit of which `most` cover them."""
-    days = {date.fromisoformat(day["day"]): day for day in report["days"]}
-    span = [min(days) + timedelta(n) for n in range((max(days) - min(days)).days + 1)] if days else []
-    units = {
-        "day": [str(day) for day in span],
-        "week of": [str(day - timedelta(day.weekday())) for day in span],
-        "month": [str(day)[:7] for day in span],
-        "year": [str(day.year) for day in span],
-    }
-    unit = next((unit for unit, labels in units.items() if len(set(labels)) <= most), "year")
-    merged: dict[str, JsonObject] = {
-        label: {"decisions": Counter(), "answers": Counter()} for label in units[unit]
-    }
-    for day, label in zip(span, units[unit], strict=True):
-        for name, tally in merged[label].items():
-            tally.update(days[day][name] if day in days else {})
-    return unit, merged
-
-
-def decisions(label: str, groups: Groups) -> Table:
-    rows = [[name, *figures(group["decisions"], "total", *STATUS_NAMES)] for name, group in groups.items()]
-    return Table([label, "decisions", *STATUS_NAMES.values()], rows)
-
-
-def answers(label: str, groups: Groups) -> Table:
-    rows = [[name, *figures(group["answers"], *ANSWER_NAMES)] for name, group in groups.items()]
-    return Table([label, *ANSWER_NAMES], rows)
-
-
-def precision(label: str, groups: Groups) -> Table:
-    rows = [
-        [
-            name,
-            verdict,
-            fraction(v["right"], v["given"]),
-            f"{v['base_rate']:.3f}",
-            fraction(v["right"], v["wanted"]),
-        ]
-        for name, group in groups.items()
-        for verdict, v in group["verdicts"].items()
-        if v["given"] or v["wanted"]
-    ]
-    return _grouped(Table([label, "verdict", "precision", "base rate", "recall"], rows, labels=2))
-
-
-def accuracy(label: str, groups: Groups) -> Table:
-    rows = [
-        [
-            name,
-            group["majority_verdict"],
-            f"{group['majority_baseline']:.3f}",
-            fraction(group["right"], group["settled"]),
-        ]
-        for name, group in groups.items()
-        if group["settled"]
-    ]
-    return Table([label, "majority", "majority baseline", "accuracy"], rows, labels=2)
-
-
-def errors(group: JsonObject) -> list[tuple[str, str, int]]:
-    """The directions of error, with a wrong order as one more."""
-    found = [(row["verdict"] or "(unjudged)", row["expected"], row["count"]) for row in group["directions"]]
-    reordered = group["items"]["reordered"]
-    return found + [(INCLUDE, f"{INCLUDE}, earlier", reordered)] * bool(reordered)
-
-
-def directions(label: str, groups: Groups) -> Table:
-    rows = [
-        [name, said, wanted, f"{n:,}"] for name, group in groups.items() for said, wanted, n in errors(group)
-    ]
-    return _grouped(Table([label, "the model said", "it should have been", "items"], rows, labels=3))
-
-
-def misses(label: str, groups: Groups) -> Table:
+def decisions(heading: str, groups: ActivityGroups) -> TextTable:
+    """Tabulate decisions by status."""
     rows = []
     for name, group in groups.items():
-        rate = group["miss_rate"]
-        known = (
-            [percent(rate["estimate"]), interval(*rate["interval"])] if rate["answered"] else ["unknown", ""]
+        totals = group["decisions"]
+        numbers = number_cells(
+            totals["total"],
+            totals["clean"],
+            totals["recovered"],
+            totals["invalid"],
+            totals["failed"],
+            totals["prose_only"],
         )
-        rows.append([name, *known, *figures(rate, "missed", "answered", "deferred")])
-    return Table([label, "miss rate", "95% interval", "missed", "spot checks", "deferred"], rows)
+        rows.append([name, *numbers])
+    return TextTable([heading, "decisions", *STATUS_NAMES.values()], rows)
 
 
-def _grouped(table: Table) -> Table:
-    """Name each group once. A table of one unnamed group needs no such column."""
-    if not table.header[0]:
-        return Table(table.header[1:], [row[1:] for row in table.rows], table.labels - 1)
-    above = [None, *(row[0] for row in table.rows)]
-    rows = [
-        ["" if row[0] == last else row[0], *row[1:]] for last, row in zip(above, table.rows, strict=False)
-    ]
-    return table._replace(rows=rows)
+def answers(heading: str, groups: ActivityGroups) -> TextTable:
+    """Tabulate reviewers' answers by what they said."""
+    rows = []
+    for name, group in groups.items():
+        totals = group["answers"]
+        numbers = number_cells(totals["asked"], totals["deferred"], totals["agreed"], totals["disagreed"])
+        rows.append([name, *numbers])
+    return TextTable([heading, "asked", "deferred", "agreed", "disagreed"], rows)
 
 
-def breakdown(label: str, groups: Groups) -> dict[str, Table]:
-    """Every figure for each of the groups, by its title."""
-    made = {
-        "Decisions": decisions(label, groups),
-        "Answers": answers(label, groups),
-        "Directions of error": directions(label, groups),
-        "Precision": precision(label, groups),
-        "Accuracy beside the baseline": accuracy(label, groups),
-        "Hidden wrongly": misses(label, groups),
-    }
-    return {title: table for title, table in made.items() if table.rows}
+def precision(heading: str, groups: Groups) -> TextTable:
+    """Tabulate the precision, base rate and recall of each verdict that was used."""
+    rows = []
+    for name, group in groups.items():
+        for verdict, figures in group["verdicts"].items():
+            if figures["given"] or figures["wanted"]:
+                precision = fraction(figures["right"], figures["given"])
+                recall = fraction(figures["right"], figures["wanted"])
+                rows.append([name, verdict, precision, f"{figures['base_rate']:.3f}", recall])
+    header = [heading, "verdict", "precision", "base rate", "recall"]
+    return _name_groups_once(TextTable(header, rows, text_columns=2))
+
+
+def accuracy(heading: str, groups: Groups) -> TextTable:
+    """Tabulate accuracy beside that of always giving the commonest right verdict."""
+    rows = []
+    for name, group in groups.items():
+        if group["majority_verdict"] is not None:
+            baseline = f"{group['majority_baseline']:.3f}"
+            rows.append(
+                [name, group["majority_verdict"], baseline, fraction(group["right"], group["settled"])]
+            )
+    return TextTable([heading, "majority", "majority baseline", "accuracy"], rows, text_columns=2)
+
+
+def error_rows(group: GroupFigures) -> list[ErrorRow]:
+    """List a group's directions of error, with a wrong order as one more."""
+    rows = []
+    for direction in group["directions"]:
+        rows.append(ErrorRow(direction["verdict"] or "(unjudged)", direction["expected"], direction["count"]))
+    if group["items"]["reordered"]:
+        rows.append(ErrorRow(INCLUDE, f"{INCLUDE}, earlier", group["items"]["reordered"]))
+    return rows
+
+
+def directions(heading: str, groups: Groups) -> TextTable:
+    """Tabulate what the model said against what it should have said."""
+    rows = []
+    for name, group in groups.items():
+        for error in error_rows(group):
+            rows.append([name, error.verdict, error.expected, f"{error.items:,}"])
+    header = [heading, "the model said", "it should have been", "items"]
+    return _name_groups_once(TextTable(header, rows, text_columns=3))
+
+
+def misses(heading: str, groups: Groups) -> TextTable:
+    """Tabulate the miss rate, with what it rests on."""
+    rows = []
+    for name, group in groups.items():
+        headline = miss_headline(group["miss_rate"])
+        deferred = f"{group['miss_rate']['deferred']:,}"
+        rows.append(
+            [name, headline.rate, headline.interval, f"{headline.missed:,}", headline.out_of, deferred]
+        )
+    return TextTable([heading, "miss rate", "95% interval", "missed", "out of", "deferred"], rows)
+
+
+def _name_groups_once(table: TextTable) -> TextTable:
+    """Blank a group's name on all but its first row. With no heading, drop the column of names."""
+    heading, *other_headings = table.header
+    if not heading:
+        return TextTable(other_headings, [cells for _, *cells in table.rows], table.text_columns - 1)
+    rows = []
+    previous_name = None
+    for name, *cells in table.rows:
+        if name == previous_name:
+            rows.append(["", *cells])
+        else:
+            rows.append([name, *cells])
+        previous_name = name
+    return TextTable(table.header, rows, table.text_columns)

@@ -6,7 +6,8 @@ import pytest
 from demur import Client
 from demur.domain import clock
 from demur_cli import statistics
-from demur_cli.report import figures, messages, tables
+from demur_cli.report import figures
+from demur_cli.report.timeline import timeline
 from support.answered import declare, import_screening, record
 from support.command import demur
 from support.pages import MARKUP, opened, run_manual
@@ -38,7 +39,7 @@ def summary(feature):
 
 
 def warned(feature):
-    return [(warning["code"], *warning["domains"]) for warning in messages.warnings(summary(feature))]
+    return [(warning["code"], *warning["domains"]) for warning in summary(feature)["warnings"]]
 
 
 def test_precision_stands_beside_the_baseline_and_deferred_answers_count_for_neither(alerts):
@@ -109,10 +110,54 @@ def test_each_domain_and_rule_version_has_its_own_denominator(alerts):
     assert re.search(r"By domain.*git +alert +2/3.*By rule version.*v2 +alert +1/1", text, re.DOTALL)
 
 
-def test_without_a_spot_check_the_miss_rate_is_unknown(alerts):
-    record(alerts, [("doubtful", "skip", "alert")] * 5)
-    assert summary(alerts)["miss_rate"]["estimate"] is None
-    assert "The miss rate is unknown" in demur("report", "alerts").stdout
+def test_with_no_hidden_item_settled_the_miss_rate_is_unknown(alerts):
+    record(alerts, [("shown", "alert", "alert")])
+    assert "The miss rate is unknown: the model has hidden nothing" in demur("report", "alerts").stdout
+    record(alerts, [("no time", "skip", "deferred"), ("never asked", "skip", None)])
+    rate = summary(alerts)["miss_rate"]
+    assert (rate["basis"], rate["estimate"], rate["bounds"]) == (None, None, [0, 1])
+    assert "The miss rate is unknown: no spot check" in demur("report", "alerts").stdout
+
+
+def test_without_a_spot_check_the_answers_only_bound_the_miss_rate(alerts):
+    record(alerts, [("doubtful", "skip", "alert")] * 5 + [("dull", "skip", "skip")] * 2)
+    decision = record(alerts, [("a", "skip", "alert"), ("b", "skip", "deferred"), ("c", "skip", None)])
+    alerts.answer(decision, "t0", answer="agreed", reviewer="bo", why="near_line")  # a contest
+    rate = summary(alerts)["miss_rate"]
+    assert (rate["basis"], rate["estimate"], rate["bounds"]) == ("bounds", None, [0.5, 0.8])
+    assert (
+        "With 3 still unsettled, the miss rate can only be 50.0% to 80.0%" in demur("report", "alerts").stdout
+    )
+
+
+def test_where_every_hidden_item_is_answered_the_miss_rate_is_exact(alerts):
+    decision = record(
+        alerts, [("a", "skip", "alert"), ("b", "skip", "skip"), ("c", None, "skip")], domain="git"
+    )
+    alerts.answer(decision, "t1", answer="agreed", reviewer="bo", why="spot_check")
+    rate = summary(alerts)["miss_rate"]
+    assert (rate["basis"], rate["estimate"], rate["missed"], rate["answered"]) == ("all", 1 / 3, 1, 3)
+    assert "the miss rate is exactly 33.3%" in demur("report", "alerts").stdout
+
+    record(declare(alerts.client, "Alert less."), [("d", "skip", None)], domain="mail")
+    result = summary(alerts)
+    assert result["miss_rate"]["bounds"] == [1 / 4, 2 / 4]
+    assert result["domains"]["git"]["miss_rate"] == result["versions"]["1"]["miss_rate"] == rate
+    text = demur("report", "alerts").stdout
+    assert re.search(r"git +33.3% +exact +1 +3 hidden +0\n +mail +unknown", text)
+    assert re.search(r"v1 +33.3% +exact", text)
+
+
+def test_spot_checks_lead_only_while_they_say_more_than_the_bounds(alerts):
+    decision = record(alerts, [(f"hidden {n}", "skip", None) for n in range(30)])
+    for n in range(10):
+        alerts.answer(decision, f"t{n}", answer="agreed", why="spot_check")
+    assert summary(alerts)["miss_rate"]["basis"] == "spot_checks"
+    assert "An estimated 0.0% of hidden items" in demur("report", "alerts").stdout
+    for n in range(10, 27):
+        alerts.answer(decision, f"t{n}", answer="disagreed", expected="note", why="near_line")
+    text = demur("report", "alerts").stdout
+    assert "can only be 56.7% to 66.7%" in text and "An estimated" not in text
 
 
 def test_deferred_spot_checks_and_other_answers_stay_out_of_the_estimate(alerts):
@@ -189,11 +234,12 @@ def test_an_empty_feature_says_so_and_an_unknown_one_is_an_error(alerts):
 def test_a_long_history_is_merged_and_keeps_its_quiet_periods(days, unit, rows):
     ends = [date(2026, 1, 5) + timedelta(n) for n in (0, days - 1)]
     history = [{"day": str(day), "decisions": {"total": 2}, "answers": {"asked": 1}} for day in ends]
-    found, periods = tables.periods({"days": history}, 14)
+    found, periods = timeline(history, 14)
     assert found == unit
     assert [period["decisions"]["total"] for period in periods.values()] == [2, *[0] * (rows - 2), 2]
 
 
+@pytest.mark.slow
 def test_the_page_draws_precision_to_scale_and_keeps_markup_as_text(alerts):
     decision = record(alerts, MORNING, domain=MARKUP)
     alerts.answer(decision, "t10", answer="agreed", why="spot_check")
@@ -220,8 +266,11 @@ def test_on_screening_accuracy_barely_beats_the_baseline():
     assert (round(result["accuracy"], 3), round(result["majority_baseline"], 3)) == (0.858, 0.843)
     assert result["domains"]["COVID"]["verdicts"]["INCLUDE"]["precision"] == 38 / 74
     text = demur("report", "screening").stdout
+    assert "23 of 421 hidden items should have been shown" in text
+    assert sorted(domain["miss_rate"]["missed"] for domain in result["domains"].values()) == [4, 4, 15]
     assert "61/114" in text and "459/535 = 0.858, beside a majority baseline of 451/535 = 0.843" in text
 
 
+@pytest.mark.slow
 def test_the_manuals_example_runs():
     run_manual("report.md", "alerts.py")

@@ -69,5 +69,5 @@ def test_a_match_names_its_field_and_shows_its_words():
 
 @given(WORDS, WORDS)
 def test_a_phrase_matches_exactly_where_its_words_stand_in_a_row(phrase, text):
-    in_a_row = any(text[place : place + len(phrase)] == phrase for place in range(len(text)))
+    in_a_row = any(text[index : index + len(phrase)] == phrase for index in range(len(text)))
     assert bool(Phrase(" ".join(phrase)).said_by({"id": 1, "body": "  ".join(text)})) == in_a_row

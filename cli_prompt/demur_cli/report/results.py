@@ -1,0 +1,136 @@
+"""The report's figures, as types. `demur report --json` prints a `FeatureReport`, so the keys are public.
+
+An item is "settled" when reviewers have agreed or disagreed with it, and do not contest each other. A share
+with nothing behind it is None.
+"""
+
+from typing import Literal, TypedDict
+
+WarningCode = Literal[
+    "never_asked", "hidden_never_asked", "shown_never_asked", "mostly_deferred", "prose_only"
+]
+MissRateBasis = Literal["all", "spot_checks", "bounds"]
+
+
+class DecisionTotals(TypedDict):
+    """Decisions by status. Those that are `ok` are `recovered` if they took a retry, and else `clean`."""
+
+    total: int
+    ok: int
+    failed: int
+    invalid: int
+    prose_only: int
+    clean: int
+    recovered: int
+
+
+class AnswerTotals(TypedDict):
+    """Answers by what they said. `asked` is the sum of the others."""
+
+    asked: int
+    deferred: int
+    agreed: int
+    disagreed: int
+
+
+class Activity(TypedDict):
+    """What was recorded, what reviewers answered (`answers`), and what viewers answered."""
+
+    decisions: DecisionTotals
+    answers: AnswerTotals
+    viewers: AnswerTotals
+
+
+class DayActivity(Activity):
+    """The activity of one day."""
+
+    day: str
+
+
+class ItemTotals(TypedDict):
+    """The items of the decisions that are `ok`, and what came of asking reviewers about them."""
+
+    total: int
+    hidden: int
+    asked: int
+    hidden_asked: int
+    agreed: int
+    disagreed: int
+    reordered: int
+    contested: int
+    deferred: int
+
+
+class VerdictFigures(TypedDict):
+    """How the model did on one verdict, among the settled items."""
+
+    right: int  # the model gave it, and it was the right one
+    given: int  # the model gave it
+    wanted: int  # it was the right one
+    precision: float | None
+    recall: float | None
+    base_rate: float | None
+
+
+class ErrorDirection(TypedDict):
+    """How many items got one verdict and should have got another. An unjudged item's verdict is None."""
+
+    verdict: str | None
+    expected: str
+    count: int
+
+
+class Agreement(TypedDict):
+    """How far the model's verdicts match those that reviewers settled on."""
+
+    settled: int
+    right: int
+    accuracy: float | None
+    majority_verdict: str | None
+    majority_baseline: float | None
+    verdicts: dict[str, VerdictFigures]
+    directions: list[ErrorDirection]
+
+
+class MissRate(TypedDict):
+    """The share of hidden items that should have been shown. The module `miss_rate` explains each basis."""
+
+    basis: MissRateBasis | None  # what says most about the rate
+    # These four describe the spot checks, or every hidden item when the basis is "all".
+    estimate: float | None
+    interval: list[float] | None
+    missed: int
+    answered: int
+    # Spot checks that settled nothing.
+    deferred: int
+    contested: int
+    # These describe all the hidden items, however they came to be asked about.
+    settled: int
+    found: int
+    bounds: list[float] | None  # the lowest and highest that the rate could be
+
+
+class GroupFigures(Activity, Agreement):
+    """Every figure for one group of decisions: a domain, a rule version, or all of them."""
+
+    items: ItemTotals
+    miss_rate: MissRate
+    days: list[DayActivity]
+
+
+class ReportWarning(TypedDict):
+    """A reason to distrust the figures. `domains` is empty if it holds overall."""
+
+    code: WarningCode
+    domains: list[str]
+    message: str
+
+
+class FeatureReport(GroupFigures):
+    """The whole report."""
+
+    feature: str
+    version: int
+    domains: dict[str, GroupFigures]
+    versions: dict[str, GroupFigures]
+    warnings: list[ReportWarning]
