@@ -1,38 +1,47 @@
-"""Tickets: claims that are compressed, then encrypted and authenticated with AES-GCM.
+"""Making and opening tickets, which let one viewer answer about one decision without a key.
 
-A ticket is `d1.` and the URL-safe base64 of: 4 bytes that name the secret, a 12-byte nonce, the ciphertext.
-Products hold tickets across upgrades, so another layout needs another prefix.
+A ticket's claims are written as JSON, compressed, and then encrypted and authenticated with AES-GCM. Its text
+is `d1.` and the URL-safe base64 of 4 bytes that name the secret, a 12-byte nonce and the ciphertext. Products
+hold tickets across upgrades, so another layout needs another prefix.
 """
 
 import base64
 import binascii
+import dataclasses
 import hmac
 import os
 import zlib
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from demur import forks
 from demur.domain import clock, jsontext, limits
 from demur.domain.decision import new_id, validate_decision
 from demur.domain.errors import ExpiredError, ForbiddenError, InputError, TooLargeError
 from demur.domain.jsontext import JsonObject
+from demur.domain.requests import DecisionRequest, TicketRequest
 
-# Loaded with the first ticket: a process that never sees one is spared its time and memory.
+# `cryptography` is loaded with the first ticket, so a process that never sees one saves its time and memory.
 if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 DEFAULT_SECONDS = 72 * 3_600
 
 _PREFIX = "d1."
-_SECRET_CHARS = 32
+_NAME_BYTES = 4
+_NONCE_BYTES = 12
+_TAG_BYTES = 16  # AES-GCM ends each ciphertext with these
+_MIN_SECRET_CHARS = 32
 _RECORD_INSTEAD = "Record the decision instead, and ask for a ticket to its id."
 
 
-@dataclass(frozen=True)
-class Claims:
-    """A ticket holds either a recorded decision's `id` and `seed`, or the whole `sealed` decision."""
+@dataclasses.dataclass(frozen=True)
+class TicketClaims:
+    """What a ticket holds: either a recorded decision's `id` and `seed`, or the whole `sealed` decision.
+
+    The fields' names are part of the ticket's format.
+    """
 
     feature: str
     viewer: str
@@ -44,55 +53,66 @@ class Claims:
     sealed: JsonObject | None = None
 
 
+Claims = TicketClaims
+
+
+class _TicketKey(NamedTuple):
+    """What is derived from a secret: the bytes that name it in a ticket, and its cipher."""
+
+    name: bytes
+    cipher: "AESGCM"
+
+
 def claims_for(
-    feature: str, request: JsonObject, *, id: str | None = None, seed: str | None = None
-) -> Claims:
-    """The claims for a validated request: by reference with `id` and `seed`, and otherwise sealed."""
-    now, viewer, sealed = clock.now(), request["viewer"], None
-    if id is None:
-        validate_decision(request["decision"])
-        given = {name: value for name, value in request["decision"].items() if value is not None}
-        sealed = {"id": new_id(), "subject": viewer, "at": now, "output": None, **given}
-    expires = now + (request.get("expires_in") or DEFAULT_SECONDS) * clock.SECOND
-    return Claims(feature, viewer, bool(request.get("show_hidden")), now, expires, id, seed, sealed)
+    feature: str, request: TicketRequest, *, id: str | None = None, seed: str | None = None
+) -> TicketClaims:
+    """Build the claims for a validated request. One that names a recorded decision needs its id and seed."""
+    now = clock.now()
+    lifetime_seconds = request.get("expires_in") or DEFAULT_SECONDS
+    sealed = None
+    if not isinstance(request["decision"], str):
+        sealed = _with_defaults(request["decision"], request["viewer"], now)
+    return TicketClaims(
+        feature=feature,
+        viewer=request["viewer"],
+        show_hidden=bool(request.get("show_hidden")),
+        issued=now,
+        expires=now + lifetime_seconds * clock.SECOND,
+        id=id,
+        seed=seed,
+        sealed=sealed,
+    )
 
 
 def shared_secrets() -> list[str]:
-    """DEMUR_SECRET's secrets. The first seals and all open, which is how it is rotated."""
-    secrets = [secret for part in os.environ.get("DEMUR_SECRET", "").split(",") if (secret := part.strip())]
-    if any(len(secret) < _SECRET_CHARS for secret in secrets):
-        raise InputError(
-            f"Each secret in DEMUR_SECRET needs {_SECRET_CHARS} characters or more. Make one with: "
-            'python -c "import secrets; print(secrets.token_hex(32))"'
-        )
+    """Return the secrets in DEMUR_SECRET. The first seals and all open, which is how it is rotated."""
+    secrets = []
+    for part in os.environ.get("DEMUR_SECRET", "").split(","):
+        secret = part.strip()
+        if not secret:
+            continue
+        if len(secret) < _MIN_SECRET_CHARS:
+            raise InputError(
+                f"Each secret in DEMUR_SECRET needs {_MIN_SECRET_CHARS} characters or more. Make one with: "
+                'python -c "import secrets; print(secrets.token_hex(32))"'
+            )
+        secrets.append(secret)
     return secrets
 
 
-@lru_cache(maxsize=64)
-def _cipher(secret: str) -> tuple[bytes, "AESGCM"]:
-    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
-    material = secret.encode(errors="surrogateescape")
-    name, key = (
-        hmac.digest(material, purpose, "sha256") for purpose in (b"demur ticket name", b"demur ticket key")
-    )
-    return name[:4], AESGCM(key)
-
-
-def _text(raw: bytes) -> str:
-    return _PREFIX + base64.urlsafe_b64encode(raw).rstrip(b"=").decode()
-
-
-def seal(claims: Claims, secret: str) -> str:
-    plain = jsontext.encode(vars(claims))
-    if len(plain) > limits.SEALED_BYTES:
+def seal(claims: TicketClaims, secret: str) -> str:
+    """Turn claims into a ticket, or raise TooLargeError if they do not fit in one."""
+    plaintext = jsontext.encode(vars(claims))
+    if len(plaintext) > limits.SEALED_BYTES:
         raise TooLargeError(
-            f"The decision is {len(plain):,} bytes, and a ticket holds {limits.SEALED_BYTES:,}. "
+            f"The decision is {len(plaintext):,} bytes, and a ticket holds {limits.SEALED_BYTES:,}. "
             + _RECORD_INSTEAD
         )
-    name, cipher = _cipher(secret)
-    nonce = os.urandom(12)
-    ticket = _text(name + nonce + cipher.encrypt(nonce, zlib.compress(plain, 1), _PREFIX.encode()))
+    key = _key_of(secret)
+    nonce = os.urandom(_NONCE_BYTES)
+    compressed = zlib.compress(plaintext, zlib.Z_BEST_SPEED)
+    ciphertext = key.cipher.encrypt(nonce, compressed, _PREFIX.encode())
+    ticket = _to_text(key.name + nonce + ciphertext)
     if len(ticket) > limits.TICKET_CHARS:
         raise TooLargeError(
             f"The ticket would be {len(ticket):,} characters, and the limit is {limits.TICKET_CHARS:,}. "
@@ -101,44 +121,79 @@ def seal(claims: Claims, secret: str) -> str:
     return ticket
 
 
-def unseal(ticket: str, secrets: Iterable[str]) -> Claims:
+def unseal(ticket: str, secrets: Iterable[str]) -> TicketClaims:
+    """Return a ticket's claims, unless it is expired, altered or sealed with none of these secrets."""
     if len(ticket) > limits.TICKET_CHARS:
         raise TooLargeError.at("ticket", f"is longer than {limits.TICKET_CHARS:,} characters, which none is.")
-    try:
-        raw = base64.urlsafe_b64decode(ticket[len(_PREFIX) :].encode() + b"==")
-    except (binascii.Error, UnicodeError):
-        raw = b""
-    # Base64 has several spellings of the same bytes, and only ours is a ticket.
-    if len(raw) < 32 or _text(raw) != ticket:
-        raise _invalid("This is not a whole Demur ticket. Pass it on exactly as it was issued.")
-    ciphers = [cipher for name, cipher in map(_cipher, secrets) if name == raw[:4]]
-    expander = zlib.decompressobj()
-    plain = expander.decompress(_decrypt(raw, ciphers), limits.SEALED_BYTES + 1)
-    if len(plain) > limits.SEALED_BYTES:
+    compressed = _decrypt(_from_text(ticket), secrets)
+    plaintext = zlib.decompressobj().decompress(compressed, limits.SEALED_BYTES + 1)
+    if len(plaintext) > limits.SEALED_BYTES:
         raise TooLargeError.at("ticket", f"expands past {limits.SEALED_BYTES:,} bytes. {_RECORD_INSTEAD}")
-    fields = jsontext.loads(plain)
+    fields = jsontext.loads(plaintext)
     # A product may run a later release than its server, so fields that we do not know are passed over.
-    claims = Claims(**{name: fields.get(name) for name in Claims.__dataclass_fields__})
+    known_fields = {field.name: fields.get(field.name) for field in dataclasses.fields(TicketClaims)}
+    claims = TicketClaims(**known_fields)
     if claims.expires <= clock.now():
         raise ExpiredError("The ticket has expired. Ask the product for a new one.")
     return claims
 
 
-def _decrypt(raw: bytes, ciphers: Sequence["AESGCM"]) -> bytes:
-    from cryptography.exceptions import InvalidTag
+def _with_defaults(decision: DecisionRequest, viewer: str, now: int) -> JsonObject:
+    """Validate a decision to seal, and fill in what must stay the same whenever its ticket is opened."""
+    validate_decision(decision)
+    sealed: JsonObject = {"id": new_id(), "subject": viewer, "at": now, "output": None}
+    for name, value in decision.items():
+        if value is not None:
+            sealed[name] = value
+    return sealed
 
-    if not ciphers:
-        raise _invalid(
+
+@lru_cache(maxsize=64)
+def _key_of(secret: str) -> _TicketKey:
+    with forks.postponed():
+        from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+    material = secret.encode(errors="surrogateescape")
+    name = hmac.digest(material, b"demur ticket name", "sha256")[:_NAME_BYTES]
+    key = hmac.digest(material, b"demur ticket key", "sha256")
+    return _TicketKey(name, AESGCM(key))
+
+
+def _to_text(raw: bytes) -> str:
+    return _PREFIX + base64.urlsafe_b64encode(raw).rstrip(b"=").decode()
+
+
+def _from_text(ticket: str) -> bytes:
+    try:
+        raw = base64.urlsafe_b64decode(ticket.removeprefix(_PREFIX).encode() + b"==")
+    except (binascii.Error, UnicodeError):
+        raw = b""
+    # Base64 has several spellings of the same bytes, and only ours is a ticket.
+    if len(raw) < _NAME_BYTES + _NONCE_BYTES + _TAG_BYTES or _to_text(raw) != ticket:
+        raise _invalid_ticket("This is not a whole Demur ticket. Pass it on exactly as it was issued.")
+    return raw
+
+
+def _decrypt(raw: bytes, secrets: Iterable[str]) -> bytes:
+    """Decrypt a ticket's bytes with the secret that they name."""
+    name, rest = raw[:_NAME_BYTES], raw[_NAME_BYTES:]
+    nonce, ciphertext = rest[:_NONCE_BYTES], rest[_NONCE_BYTES:]
+    keys = [key for key in map(_key_of, secrets) if key.name == name]
+    if not keys:
+        raise _invalid_ticket(
             "The ticket was sealed with a secret that this server does not have. "
             "Give the product and the server the same DEMUR_SECRET, or ask this server for the ticket."
         )
-    for cipher in ciphers:
+    from cryptography.exceptions import InvalidTag  # `_key_of` has loaded it
+
+    # Two secrets may happen to have the same name.
+    for key in keys:
         try:
-            return cipher.decrypt(raw[4:16], raw[16:], _PREFIX.encode())
+            return key.cipher.decrypt(nonce, ciphertext, _PREFIX.encode())
         except InvalidTag:
             continue
-    raise _invalid("The ticket has been altered. Pass it on exactly as it was issued.")
+    raise _invalid_ticket("The ticket has been altered. Pass it on exactly as it was issued.")
 
 
-def _invalid(message: str) -> ForbiddenError:
+def _invalid_ticket(message: str) -> ForbiddenError:
     return ForbiddenError(message, code="ticket_invalid")

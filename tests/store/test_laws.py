@@ -1,5 +1,6 @@
 """The seven laws, held against random histories by a model that shares no code with the store."""
 
+import itertools
 import json
 import tempfile
 from pathlib import Path
@@ -48,6 +49,7 @@ class Laws(RuleBasedStateMachine):
         self.kept, self.arrivals, self.pins = set(), 0, set()
         self.reviewed, self.viewed = {}, {}  # (decision, item, person) -> verdict, oldest first
         self.rulings = set()
+        self.ticks, self.reviewed_at, self.viewed_at = itertools.count(), {}, {}
 
     def teardown(self):
         self.folder.cleanup()
@@ -60,6 +62,18 @@ class Laws(RuleBasedStateMachine):
 
     def disagreements(self, answers):
         return [(key, verdict) for key, verdict in answers.items() if verdict != said_by_model(*key[:2])]
+
+    def reported_since(self):
+        """The reports that say otherwise than reviewers, and came after the last review of their item."""
+        found = set()
+        for key, verdict in self.disagreements(self.viewed):
+            subject = about(*key[:2])
+            reviews = [self.reviewed_at[other] for other in self.reviewed if about(*other[:2]) == subject]
+            if self.outcome(subject) not in (verdict, "contested", None) and self.viewed_at[key] > max(
+                reviews
+            ):
+                found.add(key)
+        return found
 
     def expected_cases(self, unconfirmed=False):
         cases = {
@@ -76,6 +90,25 @@ class Laws(RuleBasedStateMachine):
             if unconfirmed and outcome in (None, verdict) and views == {verdict}:
                 cases.add((*about(id, item), verdict))
         return cases
+
+    def waiting_reports(self):
+        """The reports that are new to reviewers, or ask for the verdict that they agreed to on a twin."""
+        waiting = self.reported_since()
+        for key, verdict in self.disagreements(self.viewed):
+            subject = about(*key[:2])
+            upheld = [
+                other
+                for other, held in self.reviewed.items()
+                if (about(*other[:2]), held) == (subject, verdict)
+            ]
+            confirmed = any(said_by_model(*other[:2]) != verdict for other in upheld)
+            if self.outcome(subject) is None or (self.outcome(subject) == verdict and not confirmed):
+                waiting.add(key)
+        return waiting
+
+    def has_waiting_report(self, id, item, after):
+        waiting = [key for key in self.waiting_reports() if about(*key[:2]) == about(id, item)]
+        return any(self.viewed_at[key] > after for key in waiting)
 
     def answerable(self, id):
         return id in self.kept and id != "bad"
@@ -105,8 +138,12 @@ class Laws(RuleBasedStateMachine):
                 self.threads.answer(id, item, **said, reviewer=person)
             return
         self.threads.answer(id, item, **said, reviewer=person, ruling=ruling)
+        repeats = self.reviewed.get(key) == verdict and not ruling and key not in self.rulings
+        if repeats and not self.has_waiting_report(id, item, after=self.reviewed_at[key]):
+            return
         self.reviewed.pop(key, None)
         self.reviewed[key] = verdict
+        self.reviewed_at[key] = next(self.ticks)
         (self.rulings.add if ruling else self.rulings.discard)(key)
         self.drop_orphaned_pins()
 
@@ -117,6 +154,8 @@ class Laws(RuleBasedStateMachine):
             report(
                 self.threads, id, item, person, **{"answer": "agreed"} if agrees else {"expected": verdict}
             )
+            if self.viewed.get((id, item, person)) != verdict:
+                self.viewed_at[id, item, person] = next(self.ticks)
             self.viewed[id, item, person] = verdict
 
     @rule(id=ids, item=items, person=people, did=verdicts)
@@ -156,6 +195,7 @@ class Laws(RuleBasedStateMachine):
         real = self.disagreements(self.reviewed) + self.disagreements(self.viewed)
         held = {id for id, _ in self.pins}
         held |= {key[0] for key, verdict in real if outcomes[key] in (verdict, "contested", None)}
+        held |= {key[0] for key in self.reported_since()}
         contests = {about(*key[:2]) for key, _ in real if outcomes[key] == "contested"}
         contests |= {about(*pin) for pin in self.pins if self.outcome(about(*pin)) == "contested"}
         held |= {key[0] for key in self.reviewed if about(*key[:2]) in contests}
@@ -204,10 +244,17 @@ class Laws(RuleBasedStateMachine):
 
     @rule(person=people)
     def look(self, person):
-        """Laws 3 and 6: nothing settled is asked again, and failures are counted, not asked about."""
+        """Laws 3 and 6: only a report brings a settled item back, and failures are counted, not asked."""
         queue = self.threads.queue(reviewer=person)
         settled = {key[:2] for key in self.reviewed} | {("bad", "a"), ("bad", "b")}
-        assert not settled & {(entry["decision"], entry["item"]) for entry in queue["items"]}
+        waiting = {about(*key[:2]) for key in self.waiting_reports()}
+        for entry in queue["items"]:
+            key = entry["decision"], entry["item"]
+            if entry["why"] == "reported":
+                assert about(*key) in waiting
+            else:
+                assert key not in settled
+        assert self.threads.case_summary()["unconfirmed"] == len(waiting)
         assert queue["unreviewable"]["invalid"] == ("bad" in self.kept)
         assert sum(row["count"] for row in self.threads.counts()["decisions"]) == self.arrivals
 

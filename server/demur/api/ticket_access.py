@@ -1,112 +1,167 @@
-"""What a ticket lets its viewer see."""
+"""What a ticket lets its viewer see and do."""
 
-import hashlib
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from demur import tickets
-from demur.api.routing import RequestContext
 from demur.domain import limits
-from demur.domain.answers import Person
+from demur.domain.answers import DISAGREED, Answer, AnswerValue, Person
+from demur.domain.caching import cached_property
 from demur.domain.decision import FrozenDecision, freeze
 from demur.domain.errors import ExpiredError, NotFoundError
 from demur.domain.inputs import public_title
-from demur.domain.jsontext import JsonObject
-from demur.store import answer_queries, decisions, erasure, features, secrets
-from demur.store.transaction import FeatureTransaction, StoredDecision
-from demur.tickets import Claims
-
-_VOID = "The ticket's decision is no longer kept. Ask the product for a new ticket."
-
-
-def open_ticket(call: RequestContext, ticket: str) -> Claims:
-    """Check a ticket, and point the call at its feature."""
-    with call.database.connect() as connection:
-        claims = tickets.unseal(ticket, [*tickets.shared_secrets(), *secrets.every(connection)])
-        call.found = features.lookup(connection, claims.feature)
-    if call.found is None:
-        raise NotFoundError("The ticket's feature is not declared on this server. Declare it first.")
-    return claims
+from demur.domain.payloads import OwnAnswer, View, ViewItem
+from demur.domain.resolution import StoredAnswer
+from demur.store import actions, erased_subjects, features, sealed_decisions, secrets, viewer_answers
+from demur.store.connection.database import Database
+from demur.store.transaction import FeatureTransaction, StoredDecision, read_transaction, write_transaction
+from demur.tickets import TicketClaims
 
 
-class Viewing:
-    """`stored` is None for a sealed decision that nobody has disagreed with."""
+class OpenTicket:
+    """A ticket that has been found genuine and unexpired, and whose feature this server has."""
 
-    def __init__(self, tx: FeatureTransaction, claims: Claims) -> None:
-        self.tx, self.claims = tx, claims
-        self.viewer = Person(claims.viewer, is_viewer=True)
-        self.decision: FrozenDecision
-        if claims.sealed is None:
-            self.stored = tx.find(claims.id or "")
-            if self.stored is None or self.stored.seed != claims.seed:
-                raise ExpiredError(_VOID, code="ticket_void")
-            self.decision = self.stored
-        else:
-            self.decision, self.stored = self._unsealed(claims.sealed)
-        if erasure.erased_since(tx.connection, (claims.viewer, self.decision.subject), claims.issued):
-            raise ExpiredError(_VOID, code="ticket_void")
+    def __init__(self, database: Database, ticket: str) -> None:
+        with database.connect() as connection:
+            claims = tickets.unseal(ticket, tickets.shared_secrets() + secrets.every(connection))
+            feature = features.lookup(connection, claims.feature)
+        if feature is None:
+            raise NotFoundError("The ticket's feature is not declared on this server. Declare it first.")
+        self._database = database
+        self._claims = claims
+        self._feature = feature
 
-    def _unsealed(self, sealed: JsonObject) -> tuple[FrozenDecision, StoredDecision | None]:
-        feature, connection = self.tx.feature, self.tx.connection
-        version = sealed.get("version") or feature.version_at(connection, self.claims.issued)
-        frozen = freeze(sealed, feature.definition(connection, version), version, limits.SEALED_BYTES)
-        # A product may seal many decisions under one id, such as the date. The viewer cannot mend that
-        # conflict, so this one takes an id of its own.
-        digest = hashlib.sha256(
-            f"{frozen.subject}{frozen.input_text}{frozen.output_text}".encode()
-        ).hexdigest()
-        own = f"{frozen.id[:200]}~{digest[:16]}"
-        if stored := self.tx.find(own):
-            return frozen, stored
-        stored = self.tx.find(frozen.id)
-        if stored is None or (stored.repeats(frozen) and stored.subject in (None, frozen.subject)):
-            return frozen, stored
-        return replace(frozen, id=own), None
+    @contextmanager
+    def read(self) -> Iterator["ViewerAccess"]:
+        """Give access to the ticket's decision in a transaction that only reads."""
+        with read_transaction(self._database, self._feature) as tx:
+            yield ViewerAccess(tx, self._claims)
 
-    def keep(self) -> StoredDecision:
-        """Store a sealed decision as if it had been recorded."""
-        while self.stored is None:
-            # On PostgreSQL another decision may take the id first, so the row is looked for as before.
-            decisions.add(self.tx, [decisions.row_of(self.tx.feature, self.decision)])
-            self.decision, self.stored = self._unsealed(self.claims.sealed or {})
-        return self.stored
+    @contextmanager
+    def write(self) -> Iterator["ViewerAccess"]:
+        """Give access to the ticket's decision in a transaction that holds the write lock."""
+        with write_transaction(self._database, self._feature) as tx:
+            yield ViewerAccess(tx, self._claims)
 
-    def require(self, item: str | None) -> None:
-        """A hidden item and one that does not exist get the same reply."""
-        if item is not None and item not in self.visible():
-            raise NotFoundError.at("item", "The ticket shows no such item. Use the id of one that it does.")
 
-    def visible(self) -> list[str]:
+class ViewerAccess:
+    """One viewer's access to one decision, within one transaction.
+
+    Making one raises ExpiredError if the decision has been pruned, or its subject or the viewer erased.
+    """
+
+    def __init__(self, tx: FeatureTransaction, claims: TicketClaims) -> None:
+        self._tx = tx
+        self._show_hidden = claims.show_hidden
+        self._viewer = Person(claims.viewer, is_viewer=True)
+        self.decision = _decision_of(tx, claims)
+        if erased_subjects.erased_since(tx.connection, [claims.viewer, self.decision.subject], claims.issued):
+            raise _void_ticket()
+
+    @cached_property
+    def stored(self) -> StoredDecision | None:
+        """The decision as the store holds it, or None for a sealed one that nobody has disagreed with."""
+        if isinstance(self.decision, StoredDecision):
+            return self.decision
+        return sealed_decisions.find(self._tx, self.decision, self._viewer)
+
+    @cached_property
+    def own_answers(self) -> dict[str, StoredAnswer]:
+        """The viewer's answers about this input and output, by item, whichever ticket they came through."""
+        return viewer_answers.read(self._tx, self.decision, self._viewer)
+
+    def require_visible(self, item: str | None) -> None:
+        """Raise NotFoundError unless the ticket shows the item. Hidden and unknown items look the same."""
+        if item is not None and item not in self._visible_items:
+            raise NotFoundError.at(
+                "item",
+                "The ticket shows no such item. Use the id of one that it does. "
+                "It shows the items that the model hid only if it was made with show_hidden.",
+            )
+
+    def describe(self) -> View:
+        """Return all that the viewer may be told."""
+        definition = self.decision.definition
+        return {
+            "kind": definition.kind,
+            "verdicts": list(definition.verdicts),
+            "hidden": list(definition.hidden),
+            "public_rule": definition.public_rule,
+            "show_hidden": self._show_hidden,
+            "items": [self._describe_item(item) for item in self._visible_items],
+        }
+
+    def would_store(self, item: str, answer: Answer) -> bool:
+        """Return whether `answer` has anything to write."""
+        return answer.answer == DISAGREED or self._decision_for_receipt(item) is not None
+
+    def answer(self, item: str, answer: Answer) -> AnswerValue:
+        """Give the viewer's answer, and return the one that stands. Only a disagreement stores a decision."""
+        if answer.answer == DISAGREED:
+            decision = self.stored or sealed_decisions.store(self._tx, self.decision, self._viewer)
+            return viewer_answers.give(self._tx, decision, item, self._viewer, answer)
+        already_stored = self._decision_for_receipt(item)
+        if already_stored is None:
+            return answer.answer
+        return viewer_answers.give(self._tx, already_stored, item, self._viewer, answer)
+
+    def retract(self, item: str) -> bool:
+        """Remove the viewer's answer, and return whether there was one."""
+        return viewer_answers.retract(self._tx, self.decision, item, self._viewer)
+
+    def act(self, item: str, did: str) -> bool:
+        """Return whether an action differs from the model, and store the action if its decision is stored."""
+        if self.stored is None:
+            return actions.compare(self.decision, item, did)
+        return actions.act(self._tx, self.stored, item, did, self._viewer.name)
+
+    def _decision_for_receipt(self, item: str) -> StoredDecision | None:
+        """Find a stored decision for an agreement or a deferral: the ticket's, or the earlier answer's."""
+        if self.stored is not None:
+            return self.stored
+        if item in self.own_answers:
+            return self._tx.decision_by_pk(self.own_answers[item].decision_pk)
+        return None
+
+    @cached_property
+    def _visible_items(self) -> list[str]:
+        """The shown items in the order of showing, and then the hidden ones if the ticket allows them."""
         decision = self.decision
         if decision.parsed.status != "ok":
             return []
-        shown = decision.parsed.selection or list(filter(decision.shows, decision.items))
-        return shown + [
-            item for item in decision.items if self.claims.show_hidden and not decision.shows(item)
-        ]
+        shown = decision.parsed.selection or [item for item in decision.items if decision.shows(item)]
+        if not self._show_hidden:
+            return shown
+        return shown + [item for item in decision.items if not decision.shows(item)]
 
-    def describe(self) -> JsonObject:
-        decision, definition = self.decision, self.decision.definition
-        mine = answer_queries.of_person(self.tx, self.stored.pk, self.viewer) if self.stored else {}
+    def _describe_item(self, item: str) -> ViewItem:
+        mine: OwnAnswer | None = None
+        if item in self.own_answers:
+            own = self.own_answers[item].answer
+            mine = {"answer": own.answer, "expected": own.expected, "before": own.before, "note": own.note}
         return {
-            "kind": definition.kind,
-            "verdicts": definition.verdicts,
-            "hidden": definition.hidden,
-            "public_rule": definition.public_rule,
-            "show_hidden": self.claims.show_hidden,
-            "items": [
-                {
-                    "item": item,
-                    "title": public_title(decision.items[item]),
-                    "verdict": decision.parsed.verdict(item),
-                    "hidden": not decision.shows(item),
-                    "mine": (said := mine.get(item))
-                    and {
-                        "answer": said.answer,
-                        "expected": said.expected,
-                        "before": said.before,
-                        "note": said.note,
-                    },
-                }
-                for item in self.visible()
-            ],
+            "item": item,
+            "title": public_title(self.decision.items[item]),
+            "verdict": self.decision.parsed.verdict(item),
+            "hidden": not self.decision.shows(item),
+            "mine": mine,
         }
+
+
+def _decision_of(tx: FeatureTransaction, claims: TicketClaims) -> FrozenDecision:
+    """Return the decision that is sealed in a ticket, or the recorded one that it refers to."""
+    if claims.sealed is not None:
+        version = claims.sealed.get("version") or tx.feature.version_at(tx.connection, claims.issued)
+        definition = tx.feature.definition(tx.connection, version)
+        return freeze(claims.sealed, definition, version, limits.SEALED_BYTES)
+    recorded = tx.find(claims.id or "")
+    # Another seed means that the decision was deleted, and its id used again.
+    if recorded is None or recorded.seed != claims.seed:
+        raise _void_ticket()
+    return recorded
+
+
+def _void_ticket() -> ExpiredError:
+    return ExpiredError(
+        "The ticket's decision is no longer kept. Ask the product for a new ticket.", code="ticket_void"
+    )

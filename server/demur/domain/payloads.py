@@ -191,7 +191,8 @@ class QueueItem(TypedDict):
     score: float | None
     reason: str | None
     did: str | None
-    reports: list[ReportGroup]
+    reports: list[ReportGroup]  # from the domain of this decision
+    reported_since: bool  # whether reports came after a reviewer had answered
     mine: ReviewerAnswer | None
     others: list[ReviewerAnswer]
     pin: str | None

@@ -30,7 +30,6 @@ SPOT_CHECK: Final = "spot_check"
 ASKED: Final[tuple[Why, ...]] = (REPORTED, ACTED_OTHERWISE, SHOWN, NEAR_LINE, SPOT_CHECK)
 # The parts whose order follows from the decision alone. Each is also a column of the table `decisions`.
 RANKED: Final[tuple[Why, ...]] = (SHOWN, NEAR_LINE, SPOT_CHECK)
-RANKS = RANKED
 UNASKED: Final = "unasked"  # answered without the queue having offered it
 # The lists that bring an item back. Its receipt keeps the first `why`.
 REVISITED: Final[tuple[Why, ...]] = ("contested", "case")
@@ -76,7 +75,3 @@ def compose(limit: int, candidates: Mapping[Why, Iterator[Item]]) -> dict[Item, 
     hidden = near_line + spot_checks
     listed = seen[: limit - len(hidden)] + hidden
     return {item: why_of[item] for item in listed}
-
-
-def near_ranks(decision):  # type: ignore[no-untyped-def]
-    return decision.ranks(NEAR_LINE)

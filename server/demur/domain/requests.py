@@ -6,7 +6,7 @@ plain dicts at run time. An optional field may be absent or None, and both mean 
 
 from typing import NotRequired, Required, TypedDict
 
-from demur.domain.answers import AnswerValue, Fault, Source
+from demur.domain.answers import AnswerFields, Source
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import Kind
 from demur.domain.queue import Why
@@ -38,17 +38,6 @@ class DecisionRequest(TypedDict, total=False):
     at: int | None  # microseconds since the epoch
     meta: JsonObject | None
     version: int | None
-
-
-class AnswerFields(TypedDict, total=False):
-    """What a reviewer or a viewer says about an item."""
-
-    answer: AnswerValue | None
-    expected: str | None
-    before: str | None
-    fault: Fault | None
-    note: str | None
-    ruling: bool | None
 
 
 class RetractionRequest(TypedDict):

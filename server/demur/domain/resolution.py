@@ -1,127 +1,192 @@
-"""What all the answers about one item of one input come to, across people and across twins."""
+"""Resolving all the answers about one item of one input: which stand, which are contested, which are cases.
 
-from collections.abc import Iterable, Sequence
+The answers may come from many people and from several twins. `resolve` takes three steps:
+
+1. It compares the reviewers' claims. If none clash, all stand. If some do, the latest ruling decides, and
+   without a ruling the item is contested.
+2. It compares each viewer's report with the claims that stand. A report that says the same is confirmed. One
+   that a reviewer has answered otherwise is dismissed. Any other waits for a reviewer.
+3. It groups the disagreements that are left by claim. Each group is a case.
+
+For example, the model says `skip`, and these answers arrive in order:
+
+    viewer 1: should be `comment`    it waits, as an unconfirmed case
+    ada:      agreed                 hers stands, and the report is dismissed
+    viewer 2: should be `comment`    it waits, because ada has not seen it, but is no case while hers stands
+    ada:      should be `comment`    this replaces her answer, confirms both reports and makes one case
+
+`tests/domain/test_resolution.py` has a table of examples.
+"""
+
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Final, Literal
 
 from demur.domain.answers import AGREED, DISAGREED, Answer, Person
-from demur.domain.kinds import INCLUDE
+from demur.domain.caching import cached_property
+from demur.domain.claims import Claim, SeenItem, claim_of
+from demur.domain.queue import Why
 
-RECEIPT = "receipt"  # decides nothing: a deferral, or a viewer's agreement
-STANDS = "stands"  # a reviewer's answer that nothing contradicts, or a report that one confirms
-REPORTED = "reported"  # a viewer's disagreement that no reviewer has answered
-CONTESTED = "contested"
-DISMISSED = "dismissed"  # a rejected report, or an answer that a ruling overruled
-STATES = (RECEIPT, STANDS, REPORTED, CONTESTED, DISMISSED)
-
-
-class Claim(NamedTuple):
-    """What must be true of the item if an explicit answer is right."""
-
-    verdict: str | None
-    before: str | None = None
-    agreed: bool = False
-    hidden: bool = False
-    ahead_of: frozenset[str] = frozenset()
-
-    def clashes(self, other: "Claim") -> bool:
-        if self.verdict != other.verdict:
-            # Agreeing that an item stayed unjudged, and that it was hidden, both say "do not show it".
-            return not (self.hidden and other.hidden and None in (self.verdict, other.verdict))
-        return any(
-            one.before is not None and two.agreed and one.before not in two.ahead_of
-            for one, two in ((self, other), (other, self))
-        )
+AnswerState = Literal["receipt", "stands", "reported", "contested", "dismissed", "replaced"]
+RECEIPT: Final = "receipt"  # a deferral or a viewer's agreement, which decides nothing
+STANDS: Final = "stands"  # a reviewer's answer that nothing contradicts, or a report that one confirms
+REPORTED: Final = "reported"  # a report that waits for a reviewer
+CONTESTED: Final = "contested"  # an answer about an item on which reviewers contradict each other
+DISMISSED: Final = "dismissed"  # a rejected report, or an answer that a ruling overruled
+# The older of two answers that release 0.1.0 stored for one viewer. These never reach `resolve`.
+REPLACED: Final = "replaced"
 
 
 @dataclass(eq=False)
 class StoredAnswer:
-    """A standing answer. `verdict`, `hidden` and `ahead_of` describe the output that it was given about."""
+    """An answer as the store holds it, with who gave it and what they were shown."""
 
-    pk: int
     decision_pk: int
     person: Person
-    said: Answer
-    verdict: str | None
-    hidden: bool
-    why: str
+    answer: Answer
+    seen: SeenItem
+    why: Why
     at: int
-    drawn: bool = False
-    state: str | None = None
-    holds: bool = False
-    ahead_of: frozenset[str] = frozenset()
+    domain: str | None = None  # the decision's
+    drawn: bool = False  # whether it belongs to the uniform sample of hidden items
+    output_hash: str | None = None  # for a viewer's answer, the hash of the output that they saw
+    group_key: str | None = None  # for a viewer's explicit answer; see `claims.group_key`
+    # These three are set when the answer is written.
+    pk: int = 0
+    state: AnswerState = RECEIPT
+    holds: bool = False  # whether it keeps its decision from expiring
+
+    @property
+    def agrees(self) -> bool:
+        """Whether the person said that the model followed the rule."""
+        return self.answer.answer == AGREED
 
     @property
     def disagrees(self) -> bool:
-        return self.said.answer == DISAGREED
+        """Whether the person said what should have been instead."""
+        return self.answer.answer == DISAGREED
 
     @property
     def is_reviewed(self) -> bool:
-        return self.said.is_explicit and not self.person.is_viewer
+        """Whether this is a reviewer's explicit answer."""
+        return self.answer.is_explicit and not self.person.is_viewer
+
+    @property
+    def is_report(self) -> bool:
+        """Whether this is a viewer's disagreement."""
+        return self.disagrees and self.person.is_viewer
 
     @property
     def claim(self) -> Claim:
-        if self.said.answer == AGREED:
-            return Claim(self.verdict, None, True, self.hidden, self.ahead_of)
-        return Claim(self.said.expected or INCLUDE, self.said.before)
+        """What must be true of the item if this explicit answer is right."""
+        return claim_of(self.answer, self.seen)
 
 
 @dataclass
 class Resolution:
-    states: dict[StoredAnswer, str] = field(default_factory=dict)
-    contested: bool = False  # reviewers contradict each other or, where none has answered, viewers do
-    cases: list[list[StoredAnswer]] = field(
-        default_factory=list
-    )  # each case's disagreements, the deciding one first
+    """What the answers about one item come to."""
 
-    def holds(self, given: StoredAnswer, *, pinned: bool = False) -> bool:
-        """Whether the answer keeps its decision from expiring."""
-        if self.states[given] == CONTESTED:
+    states: dict[StoredAnswer, AnswerState]
+    # Whether reviewers contradict each other or, where none has answered, viewers do.
+    contested: bool = False
+    # The disagreements behind each case. The first of each list decides what the case says.
+    cases: list[list[StoredAnswer]] = field(default_factory=list)
+
+    def holds(self, stored: StoredAnswer, *, pinned: bool = False) -> bool:
+        """Return whether an answer keeps its decision from expiring. `pinned` means the item has a pin."""
+        if self.states[stored] == CONTESTED:
             # If one side of a contest expired, the other would win without anyone saying so.
-            return pinned or any(other.disagrees for other in self.states)
-        return given.disagrees and self.states[given] != DISMISSED
+            return pinned or self._has_disagreement
+        return stored.disagrees and self.states[stored] != DISMISSED
+
+    @cached_property
+    def _has_disagreement(self) -> bool:
+        return any(stored.disagrees for stored in self.states)
 
 
-def resolve(answers: Sequence[StoredAnswer]) -> Resolution:
-    answers = sorted(answers, key=lambda given: (given.at, given.pk))
-    reviewed = [given for given in answers if given.is_reviewed]
-    viewed = [given for given in answers if given.person.is_viewer and given.said.is_explicit]
-    reports = [given for given in viewed if given.disagrees]
-    states, upheld = dict.fromkeys(answers, RECEIPT), _upheld(reviewed)
-    if reviewed and not upheld:
-        return Resolution(states | dict.fromkeys(reviewed + reports, CONTESTED), contested=True)
+def resolve(answers: Iterable[StoredAnswer]) -> Resolution:
+    """Work out the state of each answer about one item of one input, and the cases that follow."""
+    oldest_first = sorted(answers, key=lambda stored: (stored.at, stored.pk))
+    reviews = [stored for stored in oldest_first if stored.is_reviewed]
+    reports = [stored for stored in oldest_first if stored.is_report]
+    states: dict[StoredAnswer, AnswerState] = dict.fromkeys(oldest_first, RECEIPT)
 
-    claims, verdicts = {given.claim for given in upheld}, {given.verdict for given in upheld}
-    confirmed = [report for report in reports if report.claim in claims]
-    # Agreeing with a twin that got another verdict is no answer to a report that asks for that verdict.
-    waiting = [
-        report
-        for report in reports
-        if report.claim not in claims
-        and report.verdict not in verdicts
-        and not any(map(report.claim.clashes, claims))
-    ]
-    states |= dict.fromkeys(reviewed + reports, DISMISSED)
-    states |= dict.fromkeys(upheld + confirmed, STANDS) | dict.fromkeys(waiting, REPORTED)
-    contested = bool(waiting and _clashing(viewed))
-    cases: dict[Claim, list[StoredAnswer]] = {}
-    for given in upheld + confirmed + ([] if contested else waiting):
-        if given.disagrees:
-            cases.setdefault(given.claim, []).append(given)
-    return Resolution(states, contested and not reviewed, list(cases.values()))
+    upheld = _upheld_reviews(reviews)
+    if reviews and not upheld:
+        states.update(dict.fromkeys(reviews + reports, CONTESTED))
+        return Resolution(states, contested=True)
+    states.update(dict.fromkeys(reviews, DISMISSED))
+    states.update(dict.fromkeys(upheld, STANDS))
+
+    upheld_claims = {review.claim for review in upheld}
+    confirmed = []
+    unopposed = []
+    for report in reports:
+        if report.claim in upheld_claims:
+            states[report] = STANDS
+            confirmed.append(report)
+        elif not _is_opposed(report, upheld):
+            states[report] = REPORTED
+            unopposed.append(report)
+        elif report.at > reviews[-1].at:
+            # No reviewer has seen this report, so it brings the item back. It cannot be a case meanwhile.
+            states[report] = REPORTED
+        else:
+            states[report] = DISMISSED
+
+    if unopposed and _viewers_clash(oldest_first):
+        return Resolution(states, contested=not reviews, cases=_cases(upheld + confirmed))
+    return Resolution(states, cases=_cases(upheld + confirmed + unopposed))
 
 
-def _upheld(reviewed: list[StoredAnswer]) -> list[StoredAnswer]:
-    """The reviewers' answers that stand: all of them, or those that the latest ruling leaves, or none."""
-    rulings = [given for given in reviewed if given.said.ruling]
+def _upheld_reviews(reviews: list[StoredAnswer]) -> list[StoredAnswer]:
+    """Return the reviewers' answers that stand: all, or those that the latest ruling leaves, or none."""
+    rulings = [review for review in reviews if review.answer.ruling]
     if not rulings:
-        return [] if _clashing(reviewed) else list(reviewed)
+        if _clashing_claims(reviews):
+            return []
+        return reviews
+
     ruling = rulings[-1]
-    left = [given for given in reviewed if given is not ruling and not given.claim.clashes(ruling.claim)]
-    clashing = _clashing(left)
-    return [ruling, *(given for given in left if given.claim not in clashing)]
+    compatible = []
+    for review in reviews:
+        if review is not ruling and not review.claim.clashes(ruling.claim):
+            compatible.append(review)
+    # Answers that fit the ruling may still clash with each other, and then neither stands.
+    clashing = _clashing_claims(compatible)
+    return [ruling] + [review for review in compatible if review.claim not in clashing]
 
 
-def _clashing(answers: Iterable[StoredAnswer]) -> set[Claim]:
-    claims = {given.claim for given in answers}
-    return {one for one in claims if any(one.clashes(other) for other in claims)}
+def _is_opposed(report: StoredAnswer, upheld: list[StoredAnswer]) -> bool:
+    """Return whether a reviewer contradicts a report, or saw the same verdict and said something else.
+
+    A reviewer who agreed with a twin's other verdict does not oppose a report that asks for that verdict.
+    """
+    for review in upheld:
+        if review.seen.verdict == report.seen.verdict or review.claim.clashes(report.claim):
+            return True
+    return False
+
+
+def _viewers_clash(answers: list[StoredAnswer]) -> bool:
+    by_viewers = [stored for stored in answers if stored.person.is_viewer and stored.answer.is_explicit]
+    return bool(_clashing_claims(by_viewers))
+
+
+def _clashing_claims(answers: list[StoredAnswer]) -> set[Claim]:
+    """Return each of the answers' claims that clashes with another of them."""
+    claims = {stored.claim for stored in answers}
+    clashing = set()
+    for claim in claims:
+        if any(claim.clashes(other) for other in claims):
+            clashing.add(claim)
+    return clashing
+
+
+def _cases(answers: list[StoredAnswer]) -> list[list[StoredAnswer]]:
+    """Group the disagreements among these answers by claim, keeping their order."""
+    by_claim: dict[Claim, list[StoredAnswer]] = {}
+    for stored in answers:
+        if stored.disagrees:
+            by_claim.setdefault(stored.claim, []).append(stored)
+    return list(by_claim.values())

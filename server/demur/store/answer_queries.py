@@ -1,54 +1,161 @@
-"""Reading the answers that stand."""
+"""Reading stored answers.
+
+Thousands of viewers may answer about one item, so only `of_item` reads all of an item's answers. The other
+queries cost the same however many viewers there are.
+"""
 
 from typing import Any
 
-from sqlalchemy import bindparam, literal_column, select
+from sqlalchemy import (
+    BigInteger,
+    ColumnElement,
+    Select,
+    Text,
+    bindparam,
+    false,
+    literal_column,
+    select,
+    true,
+    tuple_,
+)
 
 from demur.domain.answers import Answer, Person
-from demur.domain.resolution import StoredAnswer
-from demur.store.tables import answers, disagreements
+from demur.domain.claims import SeenItem
+from demur.domain.resolution import REPLACED, StoredAnswer
+from demur.store.tables import answers, decisions, disagreements
 from demur.store.transaction import FeatureTransaction
 
-a, d = answers.c, disagreements.c
-
-GIVEN = select(
-    *(a.pk, a.decision_pk, a.person, a.is_viewer),
-    *(a.answer, d.expected, d.before, d.fault, a.note, a.ruling, a.source),
-    *(a.verdict, a.hidden, a.why, a.at, a.drawn, a.state, a.holds),
-    a.item,
-).outerjoin_from(answers, disagreements, d.answer_pk == a.pk)
-
-_OF_TWINS = GIVEN.where(
-    a.feature_pk == bindparam("feature"), a.input_hash == bindparam("hash"), a.item == bindparam("item")
-)
-_OF_DECISION = GIVEN.where(a.decision_pk == bindparam("decision"))
-_OF_PERSON = _OF_DECISION.where(a.is_viewer == bindparam("is_viewer"), a.person == bindparam("person"))
+_SAMPLE_PAGE = 16
+_END_OF_TIME = 2**63 - 1
 
 
-def constant(word: str) -> Any:
-    """One of our own words, written into the SQL: a partial index is not used for a bound parameter."""
+def constant(word: str) -> ColumnElement[str]:
+    """Write one of our own words into the SQL, because a partial index is not used for a bound parameter."""
     return literal_column(f"'{word}'")
 
 
-def given(row: Any) -> StoredAnswer:
-    return StoredAnswer(row[0], row[1], Person(*row[2:4]), Answer(*row[4:11]), *row[11:18])
+_own_decision = decisions.alias("own_decision")
+_DOMAIN = select(_own_decision.c.domain).where(_own_decision.c.pk == answers.c.decision_pk).scalar_subquery()
+
+# Every answer, with the columns that `from_row` reads.
+ANSWERS = select(
+    answers, disagreements.c.expected, disagreements.c.before, disagreements.c.fault, _DOMAIN.label("domain")
+).outerjoin_from(answers, disagreements, disagreements.c.answer_pk == answers.c.pk)
+
+_IS_ABOUT_INPUT = (answers.c.feature_pk == bindparam("feature"), answers.c.input_hash == bindparam("hash"))
+# The conditions for the answers about `:item`, on all the twins whose input has `:hash`.
+IS_ABOUT_ITEM = (*_IS_ABOUT_INPUT, answers.c.item == bindparam("item"))
+
+_ABOUT_ITEM = ANSWERS.where(*IS_ABOUT_ITEM)
+_OF_ITEM = _ABOUT_ITEM.where(answers.c.state != REPLACED)
+_OF_REVIEWERS = _ABOUT_ITEM.where(answers.c.is_viewer == false())
+_OF_VIEWER = _ABOUT_ITEM.where(answers.c.is_viewer == true(), answers.c.person == bindparam("viewer"))
+_OF_VIEW = ANSWERS.where(
+    *_IS_ABOUT_INPUT,
+    answers.c.output_hash == bindparam("output_hash"),
+    answers.c.person == bindparam("viewer"),
+    answers.c.state != REPLACED,
+)
+
+_GROUP_ORDER = (answers.c.state, answers.c.group_key, answers.c.at)
+_GROUP_END = tuple_(
+    bindparam("state", type_=Text), bindparam("group_key", type_=Text), bindparam("end", type_=BigInteger)
+)
+_GROUPS = (
+    _ABOUT_ITEM.where(answers.c.group_key.is_not(None), tuple_(*_GROUP_ORDER) > _GROUP_END)
+    .order_by(*_GROUP_ORDER)
+    .limit(_SAMPLE_PAGE)
+)
+_GROUPS_WITH_NOTES = _GROUPS.where(answers.c.note.is_not(None))
 
 
-def of_twins(tx: FeatureTransaction, input_hash: str, item: str) -> list[StoredAnswer]:
-    return [given(row) for row in tx.run(_OF_TWINS, hash=input_hash, item=item)]
+def from_row(row: Any) -> StoredAnswer:
+    """Build an answer from a row of `ANSWERS`."""
+    answer = Answer(
+        answer=row.answer,
+        expected=row.expected,
+        before=row.before,
+        fault=row.fault,
+        note=row.note,
+        ruling=row.ruling,
+        source=row.source,
+    )
+    return StoredAnswer(
+        decision_pk=row.decision_pk,
+        person=Person(row.person, row.is_viewer),
+        answer=answer,
+        seen=SeenItem(row.verdict, row.hidden),
+        why=row.why,
+        at=row.at,
+        domain=row.domain,
+        drawn=row.drawn,
+        output_hash=row.output_hash,
+        group_key=row.group_key,
+        pk=row.pk,
+        state=row.state,
+        holds=row.holds,
+    )
 
 
-def of_decision(tx: FeatureTransaction, decision_pk: int) -> dict[str, list[StoredAnswer]]:
-    found: dict[str, list[StoredAnswer]] = {}
-    for row in tx.run(_OF_DECISION, decision=decision_pk):
-        found.setdefault(row.item, []).append(given(row))
-    return found
+def of_item(tx: FeatureTransaction, input_hash: str, item: str) -> list[StoredAnswer]:
+    """Return everyone's answers about an item, on all the twins with this input."""
+    return _read(tx, _OF_ITEM, hash=input_hash, item=item)
 
 
-def of_person(tx: FeatureTransaction, decision_pk: int, person: Person) -> dict[str, Answer]:
-    rows = tx.run(_OF_PERSON, decision=decision_pk, is_viewer=person.is_viewer, person=person.name)
-    return {row.item: given(row).said for row in rows}
+def of_reviewers(tx: FeatureTransaction, input_hash: str, item: str) -> list[StoredAnswer]:
+    """Return the reviewers' answers about an item on all its twins, oldest first."""
+    found = _read(tx, _OF_REVIEWERS, hash=input_hash, item=item)
+    return sorted(found, key=lambda stored: stored.at)
 
 
-def own(answers: list[StoredAnswer], decision_pk: int, person: Person) -> StoredAnswer | None:
-    return next((one for one in answers if one.decision_pk == decision_pk and one.person == person), None)
+def of_viewer(tx: FeatureTransaction, input_hash: str, item: str, viewer: Person) -> list[StoredAnswer]:
+    """Return one viewer's answers about an item on all its twins, with any that are in the state replaced."""
+    return _read(tx, _OF_VIEWER, hash=input_hash, item=item, viewer=viewer.name)
+
+
+def of_view(
+    tx: FeatureTransaction, input_hash: str, output_hash: str, viewer: Person
+) -> dict[str, StoredAnswer]:
+    """Return one viewer's answers about one input and output, by item."""
+    rows = tx.run(_OF_VIEW, hash=input_hash, output_hash=output_hash, viewer=viewer.name)
+    return {row.item: from_row(row) for row in rows}
+
+
+def sample_of_viewers(tx: FeatureTransaction, input_hash: str, item: str) -> list[StoredAnswer]:
+    """Return enough of the viewers' answers about an item to give the same cases as all of them would.
+
+    Answers with the same state and `group_key` are interchangeable, except that a case takes its time from
+    the earliest, and its note from the earliest that has one. So the sample has those two from each group.
+    """
+    sample = _start_of_each_group(tx, _GROUPS, input_hash, item)
+    might_lack_a_note = len(sample) >= _SAMPLE_PAGE
+    if might_lack_a_note:
+        sample.update(_start_of_each_group(tx, _GROUPS_WITH_NOTES, input_hash, item))
+    return list(sample.values())
+
+
+def find_own(candidates: list[StoredAnswer], decision_pk: int, reviewer: Person) -> StoredAnswer | None:
+    """Pick out the answer that a reviewer gave on one decision, if there is one."""
+    for stored in candidates:
+        if stored.decision_pk == decision_pk and stored.person == reviewer:
+            return stored
+    return None
+
+
+def _read(tx: FeatureTransaction, query: Select[Any], **values: str | int) -> list[StoredAnswer]:
+    return [from_row(row) for row in tx.run(query, **values)]
+
+
+def _start_of_each_group(
+    tx: FeatureTransaction, query: Select[Any], input_hash: str, item: str
+) -> dict[int, StoredAnswer]:
+    """Read a page at a time, skipping the rest of the group in which each page ends. The keys are `pk`s."""
+    found = {}
+    state, group_key = "", ""
+    while True:
+        page = tx.run(query, hash=input_hash, item=item, state=state, group_key=group_key, end=_END_OF_TIME)
+        for row in page:
+            found[row.pk] = from_row(row)
+        if len(page) < _SAMPLE_PAGE:
+            return found
+        state, group_key = page[-1].state, page[-1].group_key

@@ -1,10 +1,11 @@
-"""Giving and retracting answers."""
+"""Giving and retracting reviewers' answers. Viewers' answers are in `viewer_answers`."""
 
-from sqlalchemy import bindparam, delete, false, func, insert, select, update
+from sqlalchemy import bindparam, select, update
 
 from demur.domain import clock
-from demur.domain.answers import DEFERRED, DISAGREED, IMPORT, Answer, Person, validate_answer
-from demur.domain.jsontext import JsonObject
+from demur.domain.answers import IMPORT, Answer, Person, validate_answer
+from demur.domain.claims import SeenItem
+from demur.domain.payloads import AnswerResult
 from demur.domain.queue import (
     ACTED_OTHERWISE,
     ASKED,
@@ -14,29 +15,19 @@ from demur.domain.queue import (
     SHOWN,
     SPOT_CHECK,
     UNASKED,
-    near_ranks,
+    Why,
 )
 from demur.domain.resolution import StoredAnswer
-from demur.store import actions, answer_queries, case_sync
+from demur.store import actions, answer_queries, answer_rows, case_sync, open_ranks, waiting_reports
 from demur.store.ranking import Ranking
-from demur.store.tables import answers, decisions, disagreements
+from demur.store.tables import answers, decisions
 from demur.store.transaction import FeatureTransaction, StoredDecision
 
-a = answers.c
-
-_ADD = insert(answers).returning(a.pk)
-_ADD_DISAGREEMENT = insert(disagreements).inline()
-_REMOVE = delete(answers).where(a.pk == bindparam("pk"))
-_ANSWERED_ITEMS = select(func.count(a.item.distinct())).where(
-    a.decision_pk == bindparam("decision"), a.is_viewer == false(), a.answer != DEFERRED
-)
-_SET_ANSWERED = update(decisions).where(decisions.c.pk == bindparam("which"))
-_ARRIVED = select(decisions.c.arrived).where(decisions.c.pk == a.decision_pk).scalar_subquery()
-_DRAW = (
+_ARRIVED = select(decisions.c.arrived).where(decisions.c.pk == answers.c.decision_pk).scalar_subquery()
+_MARK_DRAWN = (
     update(answers)
-    .where(
-        a.feature_pk == bindparam("feature"), a.spot_rank <= bindparam("rank"), bindparam("since") <= _ARRIVED
-    )
+    .where(answers.c.feature_pk == bindparam("feature"), answers.c.spot_rank <= bindparam("rank"))
+    .where(bindparam("since") <= _ARRIVED)
     .values(spot_rank=None, drawn=True)
 )
 
@@ -45,105 +36,122 @@ def give(
     tx: FeatureTransaction,
     decision: StoredDecision,
     item: str,
-    person: Person,
+    reviewer: Person,
     answer: Answer,
-    why: str | None = None,
-) -> JsonObject:
+    why: Why | None = None,
+) -> AnswerResult:
+    """Store a reviewer's answer, unless their earlier one stays, and bring the item's cases up to date.
+
+    `why` is the reason that the queue gave for asking. It is worked out if the caller does not pass it on.
+    """
     validate_answer(answer, decision, item)
-    group = answer_queries.of_twins(tx, decision.input_hash, item)
-    first = not any(one.said.is_explicit for one in group)
-    mine = earlier = answer_queries.own(group, decision.pk, person)
-    if mine is None or answer.replaces(mine.said):
-        if why not in ASKED:
-            why = earlier.why if earlier else _why_asked(tx, decision, item, person, answer, group)
-        if earlier:
-            tx.run(_REMOVE, pk=earlier.pk)
-            group.remove(earlier)
-        # Later than every other answer even where servers' clocks differ, since the latest ruling decides.
-        at = max([clock.now(), *(one.at + 1 for one in group)])
-        verdict, hidden = decision.parsed.verdict(item), not decision.shows(item)
-        mine = StoredAnswer(0, decision.pk, person, answer, verdict, hidden, why, at)
-        mine.drawn = hidden and (why == SPOT_CHECK or bool(earlier and earlier.drawn))
-        group.append(mine)
-    settlement = case_sync.settle_answers(tx, item, group)
-    if mine is not earlier:
-        mine.state, mine.holds = settlement.states[mine], settlement.holds(mine)
-        _add(tx, decision, item, mine)
-        if mine.is_reviewed and not decision.answered:
-            _mark_answered(tx, decision)
-    settled = case_sync.apply(tx, decision.input_hash, item, settlement, "answer changed", first=first)
-    return {"answer": mine.said.answer, "case": settled.cases.get(mine), "contested": settled.contested}
+    item_answers = answer_queries.of_item(tx, decision.input_hash, item)
+    is_first = not any(stored.answer.is_explicit for stored in item_answers)
+    earlier = answer_queries.find_own(item_answers, decision.pk, reviewer)
+
+    if earlier is not None and not _replaces(answer, earlier, item_answers):
+        standing = earlier
+        resolution = case_sync.resolve_answers(tx, item, item_answers)
+    else:
+        standing = _new_answer(tx, decision, item, reviewer, answer, why, item_answers)
+        if earlier is not None:
+            answer_rows.remove(tx, earlier)
+            item_answers.remove(earlier)
+        resolution = case_sync.resolve_answers(tx, item, [*item_answers, standing])
+        answer_rows.add(tx, decision, item, standing, resolution)
+        if standing.why == SPOT_CHECK and standing.seen.hidden:
+            _mark_passed_over_as_drawn(tx, decision, item)
+        if answer.is_explicit:
+            open_ranks.mark_answered(tx, decision, item)
+        if any(stored.is_report for stored in item_answers):
+            waiting_reports.recount(tx, decision.input_hash, item, resolution)
+
+    in_force = case_sync.write_resolution(
+        tx, decision.input_hash, item, resolution, "answer changed", is_first=is_first
+    )
+    return {
+        "answer": standing.answer.answer,
+        "case": in_force.by_answer.get(standing),
+        "contested": resolution.contested,
+    }
 
 
-def retract(tx: FeatureTransaction, decision: StoredDecision, item: str, person: Person) -> bool:
+def retract(tx: FeatureTransaction, decision: StoredDecision, item: str, reviewer: Person) -> bool:
+    """Remove a reviewer's answer, and return whether there was one."""
     decision.require_item(item)
-    mine = answer_queries.own(answer_queries.of_twins(tx, decision.input_hash, item), decision.pk, person)
-    if mine is None:
+    reviews = answer_queries.of_reviewers(tx, decision.input_hash, item)
+    own = answer_queries.find_own(reviews, decision.pk, reviewer)
+    if own is None:
         return False
-    tx.run(_REMOVE, pk=mine.pk)
-    if decision.answered:
-        _mark_answered(tx, decision)
-    case_sync.resettle(tx, decision.input_hash, item, "retracted")
+    answer_rows.remove(tx, own)
+    open_ranks.refresh(tx, decision)
+    case_sync.sync_item(tx, decision.input_hash, item, "retracted")
     return True
 
 
-def _add(tx: FeatureTransaction, decision: StoredDecision, item: str, given: StoredAnswer) -> None:
-    said = given.said
-    rank = decision.draws[item] if given.hidden and not given.person.is_viewer else None
-    row = {
-        "feature_pk": tx.feature.pk,
-        "decision_pk": decision.pk,
-        "input_hash": decision.input_hash,
-        "item": item,
-        "is_viewer": given.person.is_viewer,
-        "person": given.person.name,
-        "answer": said.answer,
-        "ruling": said.ruling,
-        "source": said.source,
-        "why": given.why,
-        "at": given.at,
-        "verdict": given.verdict,
-        "hidden": given.hidden,
-        "spot_rank": None if given.drawn else rank,
-        "drawn": given.drawn,
-        "state": given.state,
-        "holds": given.holds,
-        "note": said.note,
-    }
-    given.pk = tx.execute_write(_ADD, row).scalar()
-    if said.answer == DISAGREED:
-        row = {"expected": said.expected, "before": said.before, "fault": said.fault}
-        tx.execute_write(_ADD_DISAGREEMENT, {"answer_pk": given.pk, "answer": DISAGREED, **row})
-    if given.why == SPOT_CHECK and rank is not None:
-        # The draw passed over hidden items that had been answered for another reason. They are the doubtful
-        # ones, so a sample without them would make the miss rate look lower than it is.
-        tx.run(_DRAW, rank=rank, since=min(decision.arrived, clock.now() - DEFAULT_WINDOW))
+def _replaces(answer: Answer, earlier: StoredAnswer, item_answers: list[StoredAnswer]) -> bool:
+    reported_since = any(stored.state == REPORTED and stored.at > earlier.at for stored in item_answers)
+    return answer.replaces(earlier.answer, reported_since=reported_since)
 
 
-def _mark_answered(tx: FeatureTransaction, decision: StoredDecision) -> None:
-    answered = tx.run(_ANSWERED_ITEMS, decision=decision.pk).scalar() == len(decision.items)
-    if answered != decision.answered:
-        tx.execute_write(_SET_ANSWERED, {"which": decision.pk, "answered": answered})
-        decision.answered = answered
+def _new_answer(
+    tx: FeatureTransaction,
+    decision: StoredDecision,
+    item: str,
+    reviewer: Person,
+    answer: Answer,
+    why: Why | None,
+    item_answers: list[StoredAnswer],
+) -> StoredAnswer:
+    """Build the answer to store. It inherits `why` and `drawn` from the reviewer's earlier one."""
+    earlier = answer_queries.find_own(item_answers, decision.pk, reviewer)
+    if why is None or why not in ASKED:
+        if earlier is not None:
+            why = earlier.why
+        elif answer.source == IMPORT:
+            why = UNASKED
+        else:
+            why = _why_asked(tx, decision, item, reviewer, item_answers)
+    hidden = not decision.shows(item)
+    was_drawn = earlier is not None and earlier.drawn
+    return StoredAnswer(
+        decision_pk=decision.pk,
+        person=reviewer,
+        answer=answer,
+        seen=SeenItem(decision.parsed.verdict(item), hidden),
+        why=why,
+        at=answer_rows.time_after(item_answers),
+        domain=decision.domain,
+        drawn=hidden and (why == SPOT_CHECK or was_drawn),
+    )
 
 
 def _why_asked(
     tx: FeatureTransaction,
     decision: StoredDecision,
     item: str,
-    person: Person,
-    answer: Answer,
-    group: list[StoredAnswer],
-) -> str:
-    """The `why` under which the queue offers an item, for callers that do not pass it on."""
-    if person.is_viewer or answer.source == IMPORT:
-        return UNASKED
-    if any(one.state == REPORTED for one in group):
+    reviewer: Person,
+    item_answers: list[StoredAnswer],
+) -> Why:
+    """Work out the reason under which the queue would offer an item to this reviewer."""
+    if any(stored.state == REPORTED for stored in item_answers):
         return REPORTED
     if actions.differs(tx, decision.pk, item):
         return ACTED_OTHERWISE
     if decision.shows(item):
         return SHOWN
-    if Ranking(tx, person, clock.now() - DEFAULT_WINDOW).draws_next(decision, item):
+    if Ranking(tx, reviewer, clock.now() - DEFAULT_WINDOW).draws_next(decision, item):
         return SPOT_CHECK
-    return NEAR_LINE if item in near_ranks(decision) else UNASKED
+    if item in decision.ranks(NEAR_LINE):
+        return NEAR_LINE
+    return UNASKED
+
+
+def _mark_passed_over_as_drawn(tx: FeatureTransaction, decision: StoredDecision, item: str) -> None:
+    """Add to the sample every answered hidden item that the draw passed over on its way to this one.
+
+    Those were answered for another reason, so they are the doubtful ones. A sample without them would make
+    the miss rate look lower than it is.
+    """
+    since = min(decision.arrived, clock.now() - DEFAULT_WINDOW)
+    tx.run(_MARK_DRAWN, rank=decision.draws[item], since=since)

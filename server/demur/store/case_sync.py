@@ -1,31 +1,38 @@
-"""Keeping answers' states and the cases in step with the answers and pins about one item of one input."""
+"""Keeping the cases in step with the answers and pins about one item of one input.
 
-import hashlib
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+Nothing edits a case directly. Whatever changes an answer or a pin then comes here, in the same transaction:
 
-from sqlalchemy import bindparam, delete, select, update
+1. The item's answers are resolved (`domain.resolution`), and their new states are written.
+2. The cases that should exist are built: one for each claim that stands, and one for each pin whose agreement
+   stands (`case_content`).
+3. Those are compared with the item's rows. A new case is inserted, a changed one is updated, and any other is
+   withdrawn. A withdrawn case keeps its id and the reason, so that an export can tell a file about it.
 
-from demur.domain import jsontext
-from demur.domain.answers import AGREED
+For example, the model says `skip`:
+
+    ada: should be `comment`    a case is inserted, in force
+    bo:  should be `upvote`     no claim stands, so it is withdrawn as "contested"
+    bo retracts                 the same row is in force again, since a case's id follows from its content
+
+`tests/domain/test_case_sync.py` has a table of examples.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sqlalchemy import Connection, Select, Table, bindparam, delete, select, true, update
+
+from demur.domain.answers import DISAGREED
 from demur.domain.case import ERASED
-from demur.domain.check_ops import Check
-from demur.domain.checks import case_id_of_text, expectation
-from demur.domain.jsontext import JsonObject
-from demur.domain.resolution import DISMISSED, STANDS, Resolution, StoredAnswer, resolve
-from demur.store import answer_queries
+from demur.domain.resolution import DISMISSED, STANDS, AnswerState, Resolution, StoredAnswer, resolve
+from demur.store import answer_queries, answer_rows, case_content, features, waiting_reports
+from demur.store.case_content import IN_FORCE, UNCONFIRMED, WHOLE_DECISION, WITHDRAWN, CaseContent, Pin
 from demur.store.connection.database import upsert
 from demur.store.tables import answers, cases, pins
-from demur.store.transaction import FeatureTransaction, StoredDecision
-
-IN_FORCE, UNCONFIRMED, WITHDRAWN = "in_force", "unconfirmed", "withdrawn"
-WHOLE = ""  # the item of a pin on the decision itself
-
-_CONTENT = ("decision_pk", "input_hash", "item", "checks", "fault", "source", "shape", "at", "note")
-_ENDED: JsonObject = {"state": WITHDRAWN, "subjects": "", **dict.fromkeys(_CONTENT)}
+from demur.store.transaction import FeatureTransaction
 
 
-def _of_twins(table: Any) -> Any:
+def _about_item(table: Table) -> Select[Any]:
     return select(table).where(
         table.c.feature_pk == bindparam("feature"),
         table.c.input_hash == bindparam("hash"),
@@ -33,162 +40,168 @@ def _of_twins(table: Any) -> Any:
     )
 
 
-_PINS = _of_twins(pins).order_by(pins.c.pk)
-_CASES = _of_twins(cases)
-_CASE = select(cases).where(cases.c.feature_pk == bindparam("feature"), cases.c.id == bindparam("id"))
-_ADD_CASE = upsert(lambda insert: insert(cases).inline().on_conflict_do_nothing())
-_SET_CASE = update(cases).where(cases.c.pk == bindparam("which"))
-_SET_STATE = update(answers).where(answers.c.pk == bindparam("which"))
+_PINS = _about_item(pins).order_by(pins.c.pk)
+_DELETE_PIN = delete(pins).where(pins.c.pk == bindparam("pin"))
+_CASES = _about_item(cases)
+_CASE_BY_ID = select(cases).where(cases.c.feature_pk == bindparam("feature"), cases.c.id == bindparam("id"))
+_INSERT_CASE = upsert(lambda insert: insert(cases).inline().on_conflict_do_nothing())
+_UPDATE_CASE = update(cases).where(cases.c.pk == bindparam("case"))
+_REPORTED_ITEMS = (
+    select(answers.c.input_hash, answers.c.item)
+    .where(answers.c.feature_pk == bindparam("feature"))
+    .where(answers.c.is_viewer == true(), answers.c.answer == DISAGREED)
+    .distinct()
+)
 
 
-class Settled(NamedTuple):
-    contested: bool
-    cases: dict[
-        StoredAnswer | int, str
-    ]  # the case that each answer, and each pinned decision, holds in force
+@dataclass
+class CasesInForce:
+    """The ids of an item's cases in force, by what keeps each in force."""
+
+    by_answer: dict[StoredAnswer, str] = field(default_factory=dict)
+    by_pinned_decision: dict[int, str] = field(default_factory=dict)
 
 
-def subject_hash(subject: str) -> str:
-    return hashlib.sha256(f"subject:{subject}".encode()).hexdigest()[:32]
+def resolve_answers(tx: FeatureTransaction, item: str, item_answers: list[StoredAnswer]) -> Resolution:
+    """Resolve answers about one item, after looking up the selections that their claims need."""
+    if any(stored.disagrees and stored.claim.needs_order for stored in item_answers):
+        for stored in item_answers:
+            if stored.agrees:
+                selection = tx.decision_by_pk(stored.decision_pk).parsed.selection
+                stored.seen = stored.seen._replace(ahead_of=_items_after(item, selection))
+    return resolve(item_answers)
 
 
-def settle_answers(tx: FeatureTransaction, item: str, group: list[StoredAnswer]) -> Resolution:
-    if any(one.said.before for one in group):
-        for one in group:
-            if one.said.answer == AGREED and item in (
-                order := tx.decision_by_pk(one.decision_pk).parsed.selection
-            ):
-                one.ahead_of = frozenset(order[order.index(item) + 1 :])
-    return resolve(group)
+def sync_item(tx: FeatureTransaction, input_hash: str, item: str, cause: str) -> CasesInForce:
+    """Bring all that follows from an item's answers and pins up to date: states, counts and cases.
+
+    `cause` says what just happened, such as "retracted". It becomes the reason of a case that this withdraws.
+    """
+    resolution = resolve_answers(tx, item, answer_queries.of_item(tx, input_hash, item))
+    waiting_reports.recount(tx, input_hash, item, resolution)
+    return write_resolution(tx, input_hash, item, resolution, cause)
 
 
-def resettle(tx: FeatureTransaction, input_hash: str, item: str, cause: str) -> Settled:
-    group = answer_queries.of_twins(tx, input_hash, item)
-    return apply(tx, input_hash, item, settle_answers(tx, item, group), cause)
+def sync_reported_items(connection: Connection) -> None:
+    """Sync every item that a viewer has disagreed with, in every feature. A migration can ask for this."""
+    for feature in features.every(connection):
+        tx = FeatureTransaction(connection, feature)
+        for row in tx.run(_REPORTED_ITEMS):
+            sync_item(tx, row.input_hash, row.item, "answer changed")
 
 
-def apply(
+def write_resolution(
     tx: FeatureTransaction,
     input_hash: str,
     item: str,
-    settlement: Resolution,
+    resolution: Resolution,
     cause: str,
     *,
-    first: bool = False,
-) -> Settled:
-    """Write a settlement. `cause` is why a case that it ends was withdrawn.
+    is_first: bool = False,
+) -> CasesInForce:
+    """Write the states and cases that follow from a resolution. `cause` is as for `sync_item`.
 
-    `first` says that the item had no explicit answer before, and so can have no pin and no case yet.
+    `is_first` says that the item had no explicit answer before. It then has no pin and no case to read, which
+    saves most answers two queries.
     """
-    pinned = [] if first else _remaining_pins(tx, input_hash, item, settlement)
-    for one, state in settlement.states.items():
-        if (one.state, one.holds) != (state, holds := settlement.holds(one, pinned=bool(pinned))):
-            tx.execute_write(_SET_STATE, {"which": one.pk, "state": state, "holds": holds})
+    item_pins: list[Pin] = []
+    case_rows: list[Any] = []
+    if not is_first:
+        item_pins = _prune_pins(tx, input_hash, item, resolution)
+        case_rows = tx.run(_CASES, hash=input_hash, item=item)
+    answer_rows.write_states(tx, resolution, pinned=bool(item_pins))
 
-    settled = Settled(settlement.contested, {})
-    wanted: dict[str, JsonObject] = {}
-    for support in settlement.cases:
-        case = _from_disagreements(tx, item, support)
-        wanted[case["id"]] = case
-        if case["state"] == IN_FORCE:
-            settled.cases.update((one, case["id"]) for one in support)
-    for case in _from_pins(tx, pinned, item, settlement):
-        if wanted.get(case["id"], _ENDED)["state"] != IN_FORCE:
-            wanted[case["id"]] = case
-        settled.cases[case["decision_pk"]] = case["id"]
-
-    for row in [] if first else tx.run(_CASES, hash=input_hash, item=item):
-        case = wanted.pop(row.id, _ENDED)
-        _revise(tx, row, case, _why_withdrawn(row, settlement, cause))
-    for case in wanted.values():
-        values = {**case, "feature_pk": tx.feature.pk, "redacted": False}
-        if not tx.execute_write(_ADD_CASE(tx.connection), values).changed:
-            _revise(tx, tx.run(_CASE, id=case["id"])[0], case, cause)
-    return settled
+    due, in_force = _cases_due(tx, item, resolution, item_pins)
+    for row in case_rows:
+        content = due.pop(row.id, CaseContent(row.id, WITHDRAWN))
+        _update_case(tx, row, content, _why_withdrawn(row, resolution, cause))
+    for content in due.values():
+        _insert_case(tx, content, cause)
+    return in_force
 
 
-def _revise(tx: FeatureTransaction, row: Any, case: JsonObject, why: str) -> None:
-    values = {**case, "subjects": " ".join(sorted({*row.subjects.split(), *case["subjects"].split()}))}
-    if case["state"] == IN_FORCE:
-        values["why"] = None
-    elif case["state"] == WITHDRAWN or row.state == IN_FORCE:
-        values["why"] = why
-    if any(getattr(row, name) != value for name, value in values.items()):
-        tx.execute_write(_SET_CASE, {"which": row.pk, **values})
+def _items_after(item: str, selection: list[str]) -> frozenset[str]:
+    if item not in selection:
+        return frozenset()
+    return frozenset(selection[selection.index(item) + 1 :])
 
 
-def _why_withdrawn(row: Any, settlement: Resolution, cause: str) -> str:
-    if cause == ERASED:
-        return cause
-    if settlement.contested:
-        return "contested"
-    if any(state == DISMISSED and one.state != DISMISSED for one, state in settlement.states.items()):
-        if row.state == UNCONFIRMED:
-            return "rejected"
-        if any(one.said.ruling for one in settlement.states):
-            return "overruled"
-    return cause
-
-
-def _case(
-    tx: FeatureTransaction, decision: StoredDecision, item: str, checks: list[Check], people: set[str | None]
-) -> JsonObject:
-    return {
-        **dict.fromkeys(_CONTENT),
-        "id": case_id_of_text(tx.feature.name, decision.input_text, checks),
-        "state": IN_FORCE,
-        "subjects": " ".join(sorted(subject_hash(name) for name in {decision.subject, *people} if name)),
-        "decision_pk": decision.pk,
-        "input_hash": decision.input_hash,
-        "item": item,
-        "checks": jsontext.dumps(checks),
-    }
-
-
-def _from_disagreements(tx: FeatureTransaction, item: str, support: list[StoredAnswer]) -> JsonObject:
-    deciding, earliest = support[0], min(support, key=lambda one: one.at)
-    noted = next((one for one in support if one.said.note), deciding)
-    decision = tx.decision_by_pk(deciding.decision_pk)
-    people = {one.person.name for one in (deciding, noted) if one.person.is_viewer}
-    checks = [deciding.said.check(decision, item)]
-    return {
-        **_case(tx, decision, item, checks, {*people, tx.decision_by_pk(noted.decision_pk).subject}),
-        "state": UNCONFIRMED if deciding.person.is_viewer else IN_FORCE,
-        "fault": deciding.said.fault,
-        "source": earliest.said.source,
-        "at": earliest.at,
-        "note": noted.said.note,
-    }
-
-
-def _agreements(settlement: Resolution, decision_pk: int) -> list[str]:
-    """The states of reviewers' agreements with one decision."""
-    return [
-        state
-        for one, state in settlement.states.items()
-        if one.decision_pk == decision_pk and one.is_reviewed and not one.disagrees
-    ]
-
-
-def _remaining_pins(tx: FeatureTransaction, input_hash: str, item: str, settlement: Resolution) -> list[Any]:
-    """A pin goes with the last agreement under it."""
+def _prune_pins(tx: FeatureTransaction, input_hash: str, item: str, resolution: Resolution) -> list[Pin]:
+    """Delete the item's pins that have no reviewer's agreement under them any more, and return the rest."""
     remaining = []
-    for pin in tx.run(_PINS, hash=input_hash, item=item):
-        if item == WHOLE or _agreements(settlement, pin.decision_pk):
-            remaining.append(pin)
+    for row in tx.run(_PINS, hash=input_hash, item=item):
+        if item == WHOLE_DECISION or _agreement_states(resolution, row.decision_pk):
+            remaining.append(Pin(row.pk, row.decision_pk, row.shape, row.at, row.note))
         else:
-            tx.connection.execute(delete(pins).where(pins.c.pk == pin.pk))
+            tx.run(_DELETE_PIN, pin=row.pk)
     return remaining
 
 
-def _from_pins(
-    tx: FeatureTransaction, pinned: list[Any], item: str, settlement: Resolution
-) -> Iterator[JsonObject]:
-    for pin in pinned:
-        decision, checks = tx.decision_by_pk(pin.decision_pk), []
-        if item != WHOLE:
-            if STANDS not in _agreements(settlement, decision.pk):
-                continue
-            checks = [expectation(decision.definition.kind, item, decision.parsed.verdict(item))]
-        case = _case(tx, decision, item, checks, set())
-        yield {**case, "source": "pin", "shape": pin.shape, "at": pin.at, "note": pin.note}
+def _agreement_states(resolution: Resolution, decision_pk: int) -> set[AnswerState]:
+    """Return the states of the reviewers' agreements with one decision."""
+    states = set()
+    for stored, state in resolution.states.items():
+        if stored.decision_pk == decision_pk and stored.is_reviewed and stored.agrees:
+            states.add(state)
+    return states
+
+
+def _cases_due(
+    tx: FeatureTransaction, item: str, resolution: Resolution, item_pins: list[Pin]
+) -> tuple[dict[str, CaseContent], CasesInForce]:
+    """Build the cases that the item should have, by id, and say what keeps each in force."""
+    due = {}
+    in_force = CasesInForce()
+    for disagreements in resolution.cases:
+        content = case_content.from_disagreements(tx, item, disagreements)
+        due[content.id] = content
+        if content.state == IN_FORCE:
+            in_force.by_answer.update(dict.fromkeys(disagreements, content.id))
+
+    for pin in item_pins:
+        if item != WHOLE_DECISION and STANDS not in _agreement_states(resolution, pin.decision_pk):
+            continue
+        content = case_content.from_pin(tx, item, pin)
+        # A disagreement with a twin, or an earlier pin, may assert the same thing. That one is kept.
+        if content.id not in due or due[content.id].state != IN_FORCE:
+            due[content.id] = content
+        in_force.by_pinned_decision[pin.decision_pk] = content.id
+    return due, in_force
+
+
+def _insert_case(tx: FeatureTransaction, content: CaseContent, cause: str) -> None:
+    """Insert a case, or bring back the withdrawn one that has its id."""
+    values = {**vars(content), "feature_pk": tx.feature.pk, "redacted": False}
+    inserted = tx.execute_write(_INSERT_CASE(tx.connection), values).changed
+    if not inserted:
+        withdrawn = tx.run(_CASE_BY_ID, id=content.id)[0]
+        _update_case(tx, withdrawn, content, cause)
+
+
+def _update_case(tx: FeatureTransaction, row: Any, content: CaseContent, why_withdrawn: str) -> None:
+    """Give a case's row this content, unless it has it already."""
+    values = dict(vars(content))
+    # Files may hold the case's older lines, so erasure must still find it by the people who were in those.
+    subjects = {*row.subjects.split(), *content.subjects.split()}
+    values["subjects"] = " ".join(sorted(subjects))
+    if content.state == IN_FORCE:
+        values["why"] = None
+    elif content.state == WITHDRAWN or row.state == IN_FORCE:
+        values["why"] = why_withdrawn
+    if any(getattr(row, name) != value for name, value in values.items()):
+        tx.execute_write(_UPDATE_CASE, {"case": row.pk, **values})
+
+
+def _why_withdrawn(row: Any, resolution: Resolution, cause: str) -> str:
+    """Return the most exact reason to give if this case goes out of force."""
+    if cause == ERASED:
+        return cause
+    if resolution.contested:
+        return "contested"
+    states = resolution.states.items()
+    dismisses_an_answer = any(state == DISMISSED and stored.state != DISMISSED for stored, state in states)
+    if dismisses_an_answer and row.state == UNCONFIRMED:
+        return "rejected"
+    if dismisses_an_answer and any(stored.answer.ruling for stored in resolution.states):
+        return "overruled"
+    return cause

@@ -1,53 +1,105 @@
-"""Reading the cases, as the lines of a case file."""
+"""Reading the cases as the lines of a case file, and counting them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, false, func, or_, select
+from sqlalchemy import Select, false, func, or_, select
 
 from demur.domain import clock, jsontext
 from demur.domain.answers import AGREED, DEFERRED
 from demur.domain.case import ERASED, FORMAT, withdrawal
-from demur.domain.jsontext import JsonObject
-from demur.domain.resolution import CONTESTED, REPORTED
-from demur.store.case_sync import IN_FORCE, UNCONFIRMED
-from demur.store.tables import actions, answers, cases, decisions
+from demur.domain.payloads import CaseSummary
+from demur.domain.resolution import CONTESTED
+from demur.store.case_content import IN_FORCE, UNCONFIRMED, CaseState
+from demur.store.tables import actions, answers, cases, decisions, report_counts
 from demur.store.transaction import FeatureTransaction
 
-a, c, d = answers.c, cases.c, decisions.c
+_CASES_IN_MEMORY = 500
+_DECISIONS_IN_MEMORY = 16  # few, because each may be megabytes long
+
+_DECISIONS = select(
+    decisions.c.pk, decisions.c.version, decisions.c.domain, decisions.c.input_text, decisions.c.output_text
+)
 
 
 def lines(tx: FeatureTransaction, *, unconfirmed: bool) -> tuple[int, Iterator[bytes]]:
-    """How many lines there are, and the lines."""
-    wanted = [IN_FORCE, UNCONFIRMED] if unconfirmed else [IN_FORCE]
-    listed = (c.feature_pk == tx.feature.pk, or_(c.state.in_(wanted), c.why.is_not(None), c.redacted))
-    count = tx.connection.scalar(select(func.count()).where(*listed)) or 0
+    """Return the number of lines, and an iterator over them that reads the store as it goes.
 
-    def read() -> Iterator[bytes]:
-        # The decision is fetched apart, so that the database never sorts whole inputs.
-        with tx.connection.execute(
-            select(cases).where(*listed).order_by(c.pk).execution_options(yield_per=500)
-        ) as rows:
-            for part in rows.partitions(16):
-                held = select(d.pk, d.version, d.domain, d.input_text, d.output_text)
-                pks = {row.decision_pk for row in part if row.state in wanted}
-                found = {one.pk: one for one in tx.connection.execute(held.where(d.pk.in_(pks)))}
-                for row in part:
-                    yield (
-                        _case(tx, row, found[row.decision_pk]) if row.state in wanted else _withdrawal(row)
-                    )
-
-    return count, read()
+    There is a line for each case in force, and a withdrawal for each other case that a file may hold.
+    With `unconfirmed`, the cases that only viewers have reported count as in force.
+    """
+    exported: list[CaseState] = [IN_FORCE]
+    if unconfirmed:
+        exported.append(UNCONFIRMED)
+    has_a_line = or_(cases.c.state.in_(exported), cases.c.why.is_not(None), cases.c.redacted)
+    query = select(cases).where(cases.c.feature_pk == tx.feature.pk, has_a_line)
+    return _count(tx, query), _read_lines(tx, query, exported)
 
 
-def _withdrawal(row: Any) -> bytes:
-    flag = {"redacted": True} if row.redacted and row.why != ERASED else {}
-    return jsontext.line({**withdrawal(row.id, row.why or ERASED), **flag})
+def summary(tx: FeatureTransaction) -> CaseSummary:
+    """Count the cases in force, and the items and actions that give no case."""
+    feature_pk = tx.feature.pk
+    in_force = select(cases.c.pk).where(cases.c.feature_pk == feature_pk, cases.c.state == IN_FORCE)
+    reported = (
+        select(report_counts.c.input_hash, report_counts.c.item)
+        .where(report_counts.c.feature_pk == feature_pk)
+        .distinct()
+    )
+    contested = (
+        select(answers.c.input_hash, answers.c.item)
+        .where(answers.c.feature_pk == feature_pk, answers.c.state == CONTESTED)
+        .distinct()
+    )
+    seen_by_reviewers = (
+        select(answers.c.decision_pk, answers.c.item)
+        .where(answers.c.feature_pk == feature_pk, answers.c.is_viewer == false())
+        .group_by(answers.c.decision_pk, answers.c.item)
+    )
+    explicit_answers = func.count().filter(answers.c.answer != DEFERRED)
+    return {
+        "in_force": _count(tx, in_force),
+        "unconfirmed": _count(tx, reported),
+        "contested": _count(tx, contested),
+        "deferred": _count(tx, seen_by_reviewers.having(explicit_answers == 0)),
+        "agreed": _count(tx, seen_by_reviewers.where(answers.c.answer == AGREED)),
+        "actions": _count(tx, select(actions.c.pk).where(actions.c.feature_pk == feature_pk)),
+    }
 
 
-def _case(tx: FeatureTransaction, row: Any, decision: Any) -> bytes:
+def _count(tx: FeatureTransaction, query: Select[Any]) -> int:
+    return tx.connection.execute(select(func.count()).select_from(query.subquery())).scalar_one()
+
+
+def _read_lines(tx: FeatureTransaction, query: Select[Any], exported: list[CaseState]) -> Iterator[bytes]:
+    in_order = query.order_by(cases.c.pk).execution_options(yield_per=_CASES_IN_MEMORY)
+    with tx.connection.execute(in_order) as result:
+        for rows in result.partitions(_DECISIONS_IN_MEMORY):
+            decisions_by_pk = _decisions_of(tx, [row for row in rows if row.state in exported])
+            for row in rows:
+                if row.state in exported:
+                    yield _case_line(tx, row, decisions_by_pk[row.decision_pk])
+                else:
+                    yield _withdrawal_line(row)
+
+
+def _decisions_of(tx: FeatureTransaction, case_rows: Sequence[Any]) -> dict[int, Any]:
+    """Read the cases' decisions. A join would make the database sort whole inputs."""
+    pks = {row.decision_pk for row in case_rows}
+    rows = tx.connection.execute(_DECISIONS.where(decisions.c.pk.in_(pks)))
+    return {row.pk: row for row in rows}
+
+
+def _withdrawal_line(row: Any) -> bytes:
+    line = withdrawal(row.id, row.why or ERASED)
+    if row.redacted and row.why != ERASED:
+        line["redacted"] = True
+    return jsontext.line(line)
+
+
+def _case_line(tx: FeatureTransaction, row: Any, decision: Any) -> bytes:
+    """Write a `CaseLine` as JSON. The input, checks and output go in as they were stored, unparsed."""
     definition = tx.feature.definition(tx.connection, decision.version)
-    head = {
+    first_fields = {
         "format": FORMAT,
         "id": row.id,
         "feature": tx.feature.name,
@@ -55,7 +107,7 @@ def _case(tx: FeatureTransaction, row: Any, decision: Any) -> bytes:
         "verdicts": definition.verdicts,
         "domain": decision.domain,
     }
-    tail = {
+    last_fields = {
         "rule_version": decision.version,
         "fault": row.fault,
         "note": row.note,
@@ -64,27 +116,11 @@ def _case(tx: FeatureTransaction, row: Any, decision: Any) -> bytes:
         "at": clock.to_text(row.at),
     }
     if row.state == UNCONFIRMED:
-        tail["unconfirmed"] = True
+        last_fields["unconfirmed"] = True
     if row.redacted:
-        tail["redacted"] = True
-    # The frozen texts go out as they were stored, unparsed.
+        last_fields["redacted"] = True
+
+    opening = jsontext.dumps(first_fields).removesuffix("}")
     frozen = f'"input":{decision.input_text},"checks":{row.checks},"recorded":{decision.output_text}'
-    return jsontext.line_of_text(f"{jsontext.dumps(head)[:-1]},{frozen},{jsontext.dumps(tail)[1:]}")
-
-
-def summary(tx: FeatureTransaction) -> JsonObject:
-    def count(statement: Any) -> int:
-        return tx.connection.scalar(select(func.count()).select_from(statement.subquery())) or 0
-
-    def items(owner: Any, *conditions: ColumnElement[bool]) -> Any:
-        return select(owner, a.item).where(a.feature_pk == tx.feature.pk, *conditions).group_by(owner, a.item)
-
-    reviewed = items(a.decision_pk, a.is_viewer == false())
-    return {
-        "in_force": count(select(c.pk).where(c.feature_pk == tx.feature.pk, c.state == IN_FORCE)),
-        "unconfirmed": count(items(a.input_hash, a.state == REPORTED)),
-        "contested": count(items(a.input_hash, a.state == CONTESTED)),
-        "deferred": count(reviewed.having(func.count().filter(a.answer != DEFERRED) == 0)),
-        "agreed": count(reviewed.where(a.answer == AGREED)),
-        "actions": count(select(actions.c.pk).where(actions.c.feature_pk == tx.feature.pk)),
-    }
+    closing = jsontext.dumps(last_fields).removeprefix("{")
+    return jsontext.line_of_text(f"{opening},{frozen},{closing}")

@@ -63,8 +63,8 @@ def resolve_after_delete(tx: FeatureTransaction, items: set[InputItem], cause: s
     Answers that only a deleted answer had dismissed are deleted too, so that they do not become active again.
     """
     for input_hash, item in items:
-        remaining = answer_queries.of_twins(tx, input_hash, item)
-        new_states = case_sync.settle_answers(tx, item, remaining).states
+        remaining = answer_queries.of_item(tx, input_hash, item)
+        new_states = case_sync.resolve_answers(tx, item, remaining).states
         revived = [each for each in remaining if each.state == DISMISSED and new_states[each] != DISMISSED]
         for start in range(0, len(revived), MAX_ROWS):
             pks = [answer.pk for answer in revived[start : start + MAX_ROWS]]
@@ -73,7 +73,7 @@ def resolve_after_delete(tx: FeatureTransaction, items: set[InputItem], cause: s
         for answer in revived:
             if answer.is_reviewed:
                 open_ranks.refresh(tx, tx.decision_by_pk(answer.decision_pk))
-        case_sync.resettle(tx, input_hash, item, cause)
+        case_sync.sync_item(tx, input_hash, item, cause)
 
 
 def _affected_items(tx: FeatureTransaction, pks: list[int]) -> set[InputItem]:

@@ -9,10 +9,9 @@ from sqlalchemy import ColumnElement, delete, func, select, true, update
 from demur.domain.case import ERASED
 from demur.domain.payloads import EraseResult
 from demur.store import deletion, erased_subjects, features
-from demur.store.case_sync import WITHDRAWN
+from demur.store.case_content import WITHDRAWN
 from demur.store.connection.database import Database
 from demur.store.deletion import InputItem
-from demur.store.erased_subjects import erased_since as erased_since
 from demur.store.erased_subjects import subject_hash
 from demur.store.features import FeatureRow
 from demur.store.tables import actions, answers, cases, decisions

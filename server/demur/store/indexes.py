@@ -6,7 +6,17 @@ Only migrations are checked against it. Queries do not need it, and it loads Pos
 from sqlalchemy import Index, Table, text
 
 from demur.domain.queue import RANKED
-from demur.store.tables import actions, answers, cases, decisions, keys, metadata, open_ranks, pins
+from demur.store.tables import (
+    actions,
+    answers,
+    cases,
+    decisions,
+    keys,
+    metadata,
+    open_ranks,
+    pins,
+    sealed_decisions,
+)
 
 __all__ = ["metadata"]
 
@@ -24,10 +34,19 @@ for _why in RANKED:
     _index(decisions, _why, "feature_pk", "answered", "day", _why, "pk", where=f"{_why} IS NOT NULL")
     _index(open_ranks, _why, "feature_pk", "day", _why, "pk", where=f"{_why} IS NOT NULL")
 
-for _table in (answers, pins, cases):
-    _index(_table, "twins", "feature_pk", "input_hash", "item")
+_ITEM = ("feature_pk", "input_hash", "item")
+_index(pins, "twins", *_ITEM)
+_index(cases, "twins", *_ITEM)
+_index(answers, "twins", *_ITEM, "is_viewer", "person")
 
-_index(answers, "reported", "feature_pk", "at", where="state = 'reported'")
+# Only viewers' answers have a `group_key` or an `output_hash`.
+_index(answers, "groups", *_ITEM, "state", "group_key", "at", where="group_key IS NOT NULL")
+_index(
+    answers, "notes", *_ITEM, "state", "group_key", "at", where="group_key IS NOT NULL AND note IS NOT NULL"
+)
+_index(answers, "seen", "feature_pk", "input_hash", "output_hash", "person", where="output_hash IS NOT NULL")
+_index(sealed_decisions, "fingerprint", "fingerprint")
+
 _index(answers, "contested", "feature_pk", "at", where="state = 'contested'")
 _index(answers, "deferred", "feature_pk", "person", "at", where="answer = 'deferred'")
 _index(answers, "undrawn", "feature_pk", "spot_rank", where="spot_rank IS NOT NULL")

@@ -8,7 +8,7 @@ from demur.domain.errors import NoStoreError, UnavailableError
 from demur.store.connection.database import Database
 
 # Stated here so that a database that is up to date opens without importing Alembic.
-HEAD = "0002"
+HEAD = "0003"
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 _REVISION = text("SELECT version_num FROM alembic_version")

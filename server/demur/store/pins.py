@@ -1,78 +1,103 @@
-"""Pinning agreed items, and decisions that have no item to agree with."""
+"""Pinning agreed items as cases, and decisions that have no item to agree with."""
 
-from sqlalchemy import delete
+from typing import Any
+
+from sqlalchemy import Executable, bindparam, delete, false, select
 
 from demur.domain import clock
+from demur.domain.answers import AGREED
 from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
 from demur.domain.resolution import STANDS
-from demur.store import answer_queries, case_sync
-from demur.store.case_sync import WHOLE
+from demur.store import case_sync
+from demur.store.case_content import WHOLE_DECISION
 from demur.store.connection.database import upsert
-from demur.store.tables import pins
+from demur.store.tables import answers, pins
 from demur.store.transaction import FeatureTransaction, StoredDecision
 
-_SET = upsert(
-    lambda insert: (new := insert(pins).inline()).on_conflict_do_update(
+_AGREED_ITEMS = select(answers.c.item).where(
+    answers.c.decision_pk == bindparam("decision"),
+    answers.c.is_viewer == false(),
+    answers.c.answer == AGREED,
+    answers.c.state == STANDS,
+)
+
+
+@upsert
+def _set_pin(insert: Any) -> Executable:
+    """Build the statement that adds a pin, or gives an existing one a new shape and note."""
+    new = insert(pins).inline()
+    statement: Executable = new.on_conflict_do_update(
         index_elements=["decision_pk", "item"], set_={"shape": new.excluded.shape, "note": new.excluded.note}
     )
-)
+    return statement
 
 
 def pin(
     tx: FeatureTransaction, decision: StoredDecision, item: str | None, shape: str, note: str | None
 ) -> list[str]:
-    """The ids of the cases that the pin holds in force."""
-    row = {"feature_pk": tx.feature.pk, "decision_pk": decision.pk, "input_hash": decision.input_hash}
-    ids = []
-    for each in _pinnable(tx, decision, item):
-        tx.connection.execute(
-            _SET(tx.connection), {**row, "item": each, "shape": shape, "note": note, "at": clock.now()}
-        )
-        ids.append(case_sync.resettle(tx, decision.input_hash, each, "unpinned").cases[decision.pk])
-    return ids
+    """Pin one item, or all that can be pinned if `item` is None. Return the ids of their cases."""
+    case_ids = []
+    for pinned_item in _items_to_pin(tx, decision, item):
+        row = {
+            "feature_pk": tx.feature.pk,
+            "decision_pk": decision.pk,
+            "input_hash": decision.input_hash,
+            "item": pinned_item,
+            "shape": shape,
+            "note": note,
+            "at": clock.now(),
+        }
+        tx.execute_write(_set_pin(tx.connection), row)
+        in_force = case_sync.sync_item(tx, decision.input_hash, pinned_item, "unpinned")
+        case_ids.append(in_force.by_pinned_decision[decision.pk])
+    return case_ids
 
 
 def unpin(tx: FeatureTransaction, decision: StoredDecision, item: str | None) -> int:
+    """Remove one item's pin, or all of the decision's if `item` is None. Return how many were removed."""
     statement = delete(pins).where(pins.c.decision_pk == decision.pk)
     if item is not None:
         decision.require_item(item)
         statement = statement.where(pins.c.item == item)
-    items = tx.connection.scalars(statement.returning(pins.c.item)).all()
-    for each in items:
-        case_sync.resettle(tx, decision.input_hash, each, "unpinned")
-    return len(items)
+    unpinned_items = tx.connection.scalars(statement.returning(pins.c.item)).all()
+    for unpinned_item in unpinned_items:
+        case_sync.sync_item(tx, decision.input_hash, unpinned_item, "unpinned")
+    return len(unpinned_items)
 
 
-def _pinnable(tx: FeatureTransaction, decision: StoredDecision, item: str | None) -> list[str]:
-    status = decision.parsed.status
-    if status == "prose_only":
-        raise InputError.at(
-            "decision", f"{quote(decision.id)} cannot be pinned. {decision.parsed.problems[0]}"
-        )
-    if status != "ok" or not decision.items:
+def _items_to_pin(tx: FeatureTransaction, decision: StoredDecision, item: str | None) -> list[str]:
+    """Return the items that a request pins, or raise InputError if it can pin none."""
+    parsed = decision.parsed
+    if parsed.status == "prose_only":
+        raise InputError.at("decision", f"{quote(decision.id)} cannot be pinned. {parsed.problems[0]}")
+    if parsed.status != "ok" or not decision.items:
         if item is not None:
             raise InputError.at(
                 "item", f"{quote(decision.id)} has no verdict to agree with. Pin it without an item."
             )
-        return [WHOLE]
-    if item is not None:
-        decision.require_item(item)
-        if item not in decision.parsed.item_verdicts:
-            raise InputError.at(
-                "item", f"{quote(item)} is unjudged, so there is no verdict to keep. Pin another."
-            )
-    given = answer_queries.of_decision(tx, decision.pk)
-    agreed = [
-        each
-        for each in (decision.parsed.item_verdicts if item is None else [item])
-        if any(one.is_reviewed and not one.disagrees and one.state == STANDS for one in given.get(each, []))
-    ]
+        return [WHOLE_DECISION]
+
+    if item is None:
+        return _agreed_among(tx, decision, list(parsed.item_verdicts), f"any item of {quote(decision.id)}")
+    decision.require_item(item)
+    if item not in parsed.item_verdicts:
+        raise InputError.at(
+            "item", f"{quote(item)} is unjudged, so there is no verdict to keep. Pin another."
+        )
+    return _agreed_among(tx, decision, [item], quote(item))
+
+
+def _agreed_among(
+    tx: FeatureTransaction, decision: StoredDecision, items: list[str], description: str
+) -> list[str]:
+    """Return those of the items on which a reviewer's agreement stands. With none, raise InputError."""
+    all_agreed = {row.item for row in tx.run(_AGREED_ITEMS, decision=decision.pk)}
+    agreed = [item for item in items if item in all_agreed]
     if not agreed:
-        what = f"any item of {quote(decision.id)}" if item is None else quote(item)
         raise InputError.at(
             "item",
-            f"No reviewer's agreement stands on {what}, and a pin keeps only what was explicitly agreed. "
-            "Agree with it in the review first, or settle its contest.",
+            f"No reviewer's agreement stands on {description}, and a pin keeps only what was explicitly "
+            "agreed. Agree with it in the review first, or settle its contest.",
         )
     return agreed

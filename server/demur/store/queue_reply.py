@@ -1,118 +1,171 @@
-"""Everything that a screen needs to ask about a list of items."""
+"""Building the queue's reply: all that a screen needs to ask about a list of items."""
 
 from sqlalchemy import bindparam, func, select
 
 from demur.domain import clock
 from demur.domain.answers import Person
 from demur.domain.inputs import title_of
-from demur.domain.jsontext import JsonObject
-from demur.domain.outputs import STATUSES
-from demur.domain.queue import REVISITED
-from demur.domain.resolution import REPORTED, StoredAnswer
-from demur.store import actions, answer_queries
+from demur.domain.payloads import (
+    Queue,
+    QueueDecision,
+    QueueItem,
+    ReportGroup,
+    ReviewerAnswer,
+    SelectedItem,
+    Unreviewable,
+    UnreviewableDecision,
+)
+from demur.domain.queue import REVISITED, Why
+from demur.domain.resolution import StoredAnswer
+from demur.store import actions, answer_queries, waiting_reports
 from demur.store.answer_queries import constant
-from demur.store.ranking import Ref
+from demur.store.queue import ListedItems
 from demur.store.tables import decisions, pins
 from demur.store.transaction import FeatureTransaction, StoredDecision
+from demur.store.waiting_reports import ReportedItem, WaitingGroup
 
-d = decisions.c
+_UNREVIEWABLE_EXAMPLES = 5
 
-_MOST_NOTES = 20
-_PIN = select(pins.c.shape).where(
+_PIN_SHAPE = select(pins.c.shape).where(
     pins.c.decision_pk == bindparam("decision"), pins.c.item == bindparam("item")
 )
-_UNREVIEWABLE = (
-    d.feature_pk == bindparam("feature"),
-    d.status != constant("ok"),
-    d.arrived >= bindparam("since"),
+_IS_UNREVIEWABLE = (
+    decisions.c.feature_pk == bindparam("feature"),
+    decisions.c.status != constant("ok"),
+    decisions.c.arrived >= bindparam("since"),
 )
-_TALLY = select(d.status, func.count()).where(*_UNREVIEWABLE).group_by(d.status)
-_LATEST = select(d.pk).where(*_UNREVIEWABLE).order_by(d.arrived.desc()).limit(5)
+_UNREVIEWABLE_BY_STATUS = (
+    select(decisions.c.status, func.count().label("total"))
+    .where(*_IS_UNREVIEWABLE)
+    .group_by(decisions.c.status)
+)
+_LATEST_UNREVIEWABLE = (
+    select(decisions.c.pk)
+    .where(*_IS_UNREVIEWABLE)
+    .order_by(decisions.c.arrived.desc())
+    .limit(_UNREVIEWABLE_EXAMPLES)
+)
 
 
-def describe(tx: FeatureTransaction, reviewer: Person, items: dict[Ref, str], since: int) -> JsonObject:
-    entries, headers = [], {}
-    for (pk, item), why in items.items():
-        decision = tx.decision_by_pk(pk)
-        entries.append(_entry(tx, reviewer, decision, item, why))
-        if decision.id not in headers:
-            headers[decision.id] = _header(decision)
-    unreviewable = _unreviewable(tx, since)
-    return {"reviewer": reviewer.name, "items": entries, "decisions": headers, "unreviewable": unreviewable}
-
-
-def _entry(
-    tx: FeatureTransaction, reviewer: Person, decision: StoredDecision, item: str, why: str
-) -> JsonObject:
-    group = sorted(answer_queries.of_twins(tx, decision.input_hash, item), key=lambda one: one.at)
-    mine = answer_queries.own(group, decision.pk, reviewer)
-    # Others' answers would lead a second reviewer, so only the lists that exist to weigh them show them.
-    others = [one for one in group if why in REVISITED and one.is_reviewed and one is not mine]
-    judged = decision.parsed.item_verdicts.get(item)
+def describe(tx: FeatureTransaction, reviewer: Person, listed: ListedItems, since: int) -> Queue:
+    """Describe the listed items and their decisions, and count what arrived unreviewable since `since`."""
+    items = []
+    decisions_by_id = {}
+    for (decision_pk, item), why in listed.items():
+        decision = tx.decision_by_pk(decision_pk)
+        items.append(_queue_item(tx, reviewer, decision, item, why))
+        if decision.id not in decisions_by_id:
+            decisions_by_id[decision.id] = _queue_decision(decision)
     return {
-        "decision": decision.id,
-        "item": item,
-        "verdict": judged and judged.verdict,
-        "why": why,
-        "title": title_of(decision.items[item]),
-        "fields": decision.items[item],
-        "confidence": judged and judged.confidence,
-        "score": judged and judged.score,
-        "reason": judged and judged.reason,
-        "did": actions.did(tx, decision.pk, item),
-        "reports": _reports(group),
-        "mine": mine and _answer(mine),
-        "others": [_answer(one) for one in others],
-        "pin": tx.run(_PIN, decision=decision.pk, item=item).scalar(),
+        "reviewer": reviewer.name,
+        "items": items,
+        "decisions": decisions_by_id,
+        "unreviewable": _unreviewable(tx, since),
     }
 
 
-def _answer(given: StoredAnswer) -> JsonObject:
-    said = {name: value for name, value in vars(given.said).items() if name != "source"}
-    return {"reviewer": given.person.name, **said, "why": given.why}
+def _queue_item(
+    tx: FeatureTransaction, reviewer: Person, decision: StoredDecision, item: str, why: Why
+) -> QueueItem:
+    reviewers_answers = answer_queries.of_reviewers(tx, decision.input_hash, item)
+    reviews = [stored for stored in reviewers_answers if stored.is_reviewed]
+    own = answer_queries.find_own(reviewers_answers, decision.pk, reviewer)
+    reported = ReportedItem(decision.input_hash, item, decision.domain)
+    groups = waiting_reports.groups(tx, reported)
+    queue_item: QueueItem = {
+        "decision": decision.id,
+        "item": item,
+        "verdict": decision.parsed.verdict(item),
+        "why": why,
+        "title": title_of(decision.items[item]),
+        "fields": decision.items[item],
+        "confidence": None,
+        "score": None,
+        "reason": None,
+        "did": actions.did(tx, decision.pk, item),
+        "reports": _report_groups(tx, reported, groups),
+        "reported_since": _is_reported_since(reviews, groups),
+        "mine": None,
+        "others": [],
+        "pin": tx.run(_PIN_SHAPE, decision=decision.pk, item=item).scalar(),
+    }
+    item_verdict = decision.parsed.item_verdicts.get(item)
+    if item_verdict is not None:
+        queue_item["confidence"] = item_verdict.confidence
+        queue_item["score"] = item_verdict.score
+        queue_item["reason"] = item_verdict.reason
+    if own is not None:
+        queue_item["mine"] = _reviewer_answer(own)
+    # Others' answers would lead a second reviewer, so only the lists that exist to weigh them show them.
+    if why in REVISITED:
+        queue_item["others"] = [_reviewer_answer(review) for review in reviews if review is not own]
+    return queue_item
 
 
-def _reports(group: list[StoredAnswer]) -> list[JsonObject]:
-    alike: dict[tuple[str | None, str | None], list[StoredAnswer]] = {}
-    for one in group:
-        if one.state == REPORTED:
-            alike.setdefault((one.said.expected, one.said.before), []).append(one)
-    reports: list[JsonObject] = [
-        {
-            "expected": expected,
-            "before": before,
-            "count": len({one.person for one in given}),
-            "notes": list(dict.fromkeys(one.said.note for one in given if one.said.note))[:_MOST_NOTES],
-        }
-        for (expected, before), given in alike.items()
-    ]
-    return sorted(reports, key=lambda report: -report["count"])
+def _reviewer_answer(stored: StoredAnswer) -> ReviewerAnswer:
+    return {
+        "reviewer": stored.person.name,
+        "answer": stored.answer.answer,
+        "expected": stored.answer.expected,
+        "before": stored.answer.before,
+        "fault": stored.answer.fault,
+        "note": stored.answer.note,
+        "ruling": stored.answer.ruling,
+        "why": stored.why,
+    }
 
 
-def _header(decision: StoredDecision) -> JsonObject:
-    definition = decision.definition
+def _report_groups(
+    tx: FeatureTransaction, reported: ReportedItem, groups: list[WaitingGroup]
+) -> list[ReportGroup]:
+    """Describe the groups of waiting reports, the largest first."""
+    described: list[ReportGroup] = []
+    for group in sorted(groups, key=lambda group: group.viewers, reverse=True):
+        described.append(
+            {
+                "expected": group.first.answer.expected,
+                "before": group.first.answer.before,
+                "count": group.viewers,
+                "notes": waiting_reports.notes(tx, reported, group),
+            }
+        )
+    return described
+
+
+def _is_reported_since(reviews: list[StoredAnswer], groups: list[WaitingGroup]) -> bool:
+    """Return whether some group of reports began after the last of the reviews, which come oldest first."""
+    if not reviews:
+        return False
+    return any(group.first.at > reviews[-1].at for group in groups)
+
+
+def _queue_decision(decision: StoredDecision) -> QueueDecision:
+    selection: list[SelectedItem] = []
+    for item in decision.parsed.selection:
+        selection.append({"item": item, "title": title_of(decision.items[item])})
     return {
         "domain": decision.domain,
         "at": clock.to_text(decision.at),
         "context": decision.input.get("context"),
         "version": decision.version,
-        "kind": definition.kind,
-        "verdicts": definition.verdicts,
-        "hidden": definition.hidden,
-        "rule": definition.rule,
-        "selection": [
-            {"item": item, "title": title_of(decision.items[item])} for item in decision.parsed.selection
-        ],
+        "kind": decision.definition.kind,
+        "verdicts": list(decision.definition.verdicts),
+        "hidden": list(decision.definition.hidden),
+        "rule": decision.definition.rule,
+        "selection": selection,
     }
 
 
-def _unreviewable(tx: FeatureTransaction, since: int) -> JsonObject:
-    found = dict(tx.run(_TALLY, since=since))
-    latest = [tx.decision_by_pk(row.pk) for row in tx.run(_LATEST, since=since)]
+def _unreviewable(tx: FeatureTransaction, since: int) -> Unreviewable:
+    totals = {row.status: row.total for row in tx.run(_UNREVIEWABLE_BY_STATUS, since=since)}
+    latest: list[UnreviewableDecision] = []
+    for row in tx.run(_LATEST_UNREVIEWABLE, since=since):
+        decision = tx.decision_by_pk(row.pk)
+        parsed = decision.parsed
+        latest.append({"decision": decision.id, "status": parsed.status, "problems": parsed.problems})
     return {
-        **{status: found.get(status, 0) for status in STATUSES if status != "ok"},
-        "latest": [
-            {"decision": one.id, "status": one.parsed.status, "problems": one.parsed.problems}
-            for one in latest
-        ],
+        "failed": totals.get("failed", 0),
+        "invalid": totals.get("invalid", 0),
+        "prose_only": totals.get("prose_only", 0),
+        "latest": latest,
     }

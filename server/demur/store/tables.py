@@ -127,7 +127,9 @@ answers = Table(
     _required("state", Text),
     _required("holds", Boolean),
     Column("note", Text),
-    UniqueConstraint("decision_pk", "item", "is_viewer", "person"),
+    Column("output_hash", Text),  # for a viewer's answer, the hash of the output that they saw
+    Column("group_key", Text),  # the same for viewers' explicit answers that are interchangeable
+    UniqueConstraint("decision_pk", "is_viewer", "item", "person"),
     UniqueConstraint("pk", "answer"),
     CheckConstraint("answer IN ('deferred', 'agreed', 'disagreed')", name="answer"),
 )
@@ -145,6 +147,33 @@ disagreements = Table(
     CheckConstraint("answer = 'disagreed'", name="answer"),
     CheckConstraint('(expected IS NULL) <> ("before" IS NULL)', name="expectation"),
     CheckConstraint("fault IN ('model', 'rule')", name="fault"),
+)
+
+# `waiting_reports` derives these from the answers: a row for each group of reports that wait for a reviewer.
+report_counts = Table(
+    "report_counts",
+    metadata,
+    Column("feature_pk", Key, ForeignKey("features.pk"), primary_key=True),
+    Column("input_hash", Text, primary_key=True),
+    Column("item", Text, primary_key=True),
+    Column("group_key", Text, primary_key=True),
+    Column("domain", Text),
+    _required("since", BigInteger),  # when the group began to wait
+    _required("viewers", Integer),
+)
+
+# The decisions that were stored from sealed tickets, so that sealing one again does not store it again.
+sealed_decisions = Table(
+    "sealed_decisions",
+    metadata,
+    Column(
+        "decision_pk",
+        Key,
+        ForeignKey("decisions.pk", ondelete="CASCADE"),
+        primary_key=True,
+        autoincrement=False,
+    ),
+    _required("fingerprint", Text),
 )
 
 actions = Table(

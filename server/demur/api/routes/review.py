@@ -112,7 +112,8 @@ def _write_answer(context: RequestContext, tx: FeatureTransaction, body: AnswerR
     if body.get("ruling") and not context.is_admin:
         raise ForbiddenError.at("ruling", "needs an admin key. Answer without it, or ask an admin.")
     decision = tx.decision(body["decision"])
-    return answers.give(tx, decision, body["item"], reviewer, answer_from(body), body.get("why"))
+    answer = answer_from(body, body.get("source"))
+    return answers.give(tx, decision, body["item"], reviewer, answer, body.get("why"))
 
 
 @routes.post("/answers/retract", access=REVIEWERS, body=schemas.RetractionSchema, reply=RetractResult)

@@ -1,7 +1,8 @@
-"""The routes that the widget calls. They take a ticket in place of a key, from any allowed origin."""
+"""The routes that the widget calls. They take a ticket in place of a key, from any allowed origin.
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+Each route first checks its request in a transaction that only reads. That way a bad request, or one about a
+sealed decision that stays unstored, never waits for the write lock.
+"""
 
 from flask import Response, request
 
@@ -9,72 +10,30 @@ from demur import schemas
 from demur.api.access import PUBLIC
 from demur.api.context import RequestContext, app_state
 from demur.api.routing import Routes
-from demur.api.ticket_access import Viewing, open_ticket
-from demur.domain import limits
-from demur.domain.answers import DISAGREED, WIDGET, answer_from, validate_answer
+from demur.api.ticket_access import OpenTicket
+from demur.domain import clock, limits
+from demur.domain.answers import WIDGET, answer_from, validate_answer
 from demur.domain.errors import ForbiddenError
-from demur.domain.jsontext import JsonObject
 from demur.domain.payloads import ActionResult, RetractResult, View, ViewerAnswerResult
-from demur.store import actions, answers
-from demur.store.transaction import read_transaction, write_transaction
+from demur.domain.requests import (
+    WidgetActionRequest,
+    WidgetAnswerRequest,
+    WidgetRetractionRequest,
+    WidgetViewRequest,
+)
 
 routes = Routes("widget", "/widget/v1")
 
 _BODY_BYTES = 2 * limits.TICKET_CHARS
-
-
-@routes.blueprint.before_request
-def _admit() -> None:
-    if request.method == "OPTIONS":
-        return
-    app_state().address_throttle.admit(request.remote_addr)
-    origins, origin = app_state().settings.origins, request.headers.get("Origin")
-    # A browser sends a simple request without asking first, so withholding the reply would not be enough.
-    if origins and origin and origin not in origins and origin != f"{request.scheme}://{request.host}":
-        raise ForbiddenError("This origin may not use the widget. Add it to the server with --allow-origin.")
-
-
-@routes.blueprint.after_request
-def _allow_origin(response: Response) -> Response:
-    origins, origin = app_state().settings.origins, request.headers.get("Origin")
-    if origins:
-        response.vary.add("Origin")
-    if not origins or origin in origins:
-        response.headers["Access-Control-Allow-Origin"] = origin if origins and origin else "*"
-        response.headers["Access-Control-Expose-Headers"] = "Retry-After"
-        if request.method == "OPTIONS":
-            response.headers["Access-Control-Allow-Methods"] = "POST"
-            response.headers["Access-Control-Allow-Headers"] = "Content-Type"
-            response.headers["Access-Control-Max-Age"] = "86400"
-    return response
-
-
-@contextmanager
-def _viewing(
-    call: RequestContext, data: JsonObject, *, writes: bool, stores: bool = False
-) -> Iterator[Viewing]:
-    """`writes`: the request changes a stored decision. `stores`: it also stores a sealed one.
-
-    It is checked in a read first, so that sealed decisions and bad requests never wait for the write lock.
-    """
-    app_state().ticket_throttle.admit(hash(data["ticket"]))
-    claims = open_ticket(call, data["ticket"])
-    with read_transaction(call.database, call.feature) as tx:
-        viewing = Viewing(tx, claims)
-        viewing.require(data.get("item"))
-        viewing.require(data.get("before"))
-        if not (stores or (writes and viewing.stored)):
-            yield viewing
-            return
-    with write_transaction(call.database, call.feature) as tx:
-        yield Viewing(tx, claims)
+_PREFLIGHT_SECONDS = clock.DAY // clock.SECOND  # how long a browser may remember a preflight's reply
 
 
 @routes.post("/view", access=PUBLIC, body=schemas.WidgetViewSchema, reply=View, max_bytes=_BODY_BYTES)
-def view(call: RequestContext, data: JsonObject) -> JsonObject:
+def view(context: RequestContext, body: WidgetViewRequest) -> View:
     """Read what the viewer may be told: titles, verdicts, the public rule and their own answers."""
-    with _viewing(call, data, writes=False) as viewing:
-        return viewing.describe()
+    with _open_ticket(context, body["ticket"]).read() as access:
+        access.require_visible(body.get("item"))
+        return access.describe()
 
 
 @routes.post(
@@ -84,16 +43,19 @@ def view(call: RequestContext, data: JsonObject) -> JsonObject:
     reply=ViewerAnswerResult,
     max_bytes=_BODY_BYTES,
 )
-def answer_as_viewer(call: RequestContext, data: JsonObject) -> JsonObject:
+def answer_as_viewer(context: RequestContext, body: WidgetAnswerRequest) -> ViewerAnswerResult:
     """Answer for one item. A sealed decision is stored only with a disagreement."""
-    answer = answer_from({**data, "source": WIDGET})
-    with _viewing(call, data, writes=True, stores=answer.answer == DISAGREED) as viewing:
-        validate_answer(answer, viewing.decision, data["item"])
-        if viewing.stored is None and answer.answer != DISAGREED:
+    item = body["item"]
+    answer = answer_from(body, WIDGET)
+    ticket = _open_ticket(context, body["ticket"])
+    with ticket.read() as access:
+        access.require_visible(item)
+        access.require_visible(answer.before)
+        validate_answer(answer, access.decision, item)
+        if not access.would_store(item, answer):
             return {"answer": answer.answer}
-        return {
-            "answer": answers.give(viewing.tx, viewing.keep(), data["item"], viewing.viewer, answer)["answer"]
-        }
+    with ticket.write() as access:
+        return {"answer": access.answer(item, answer)}
 
 
 @routes.post(
@@ -103,23 +65,72 @@ def answer_as_viewer(call: RequestContext, data: JsonObject) -> JsonObject:
     reply=RetractResult,
     max_bytes=_BODY_BYTES,
 )
-def retract_as_viewer(call: RequestContext, data: JsonObject) -> JsonObject:
+def retract_as_viewer(context: RequestContext, body: WidgetRetractionRequest) -> RetractResult:
     """Remove the viewer's answer."""
-    with _viewing(call, data, writes=True) as viewing:
-        stored = viewing.stored
-        return {
-            "retracted": bool(stored and answers.retract(viewing.tx, stored, data["item"], viewing.viewer))
-        }
+    item = body["item"]
+    ticket = _open_ticket(context, body["ticket"])
+    with ticket.read() as access:
+        access.require_visible(item)
+        if item not in access.own_answers:
+            return {"retracted": False}
+    with ticket.write() as access:
+        return {"retracted": access.retract(item)}
 
 
 @routes.post(
     "/actions", access=PUBLIC, body=schemas.WidgetActionSchema, reply=ActionResult, max_bytes=_BODY_BYTES
 )
-def act_as_viewer(call: RequestContext, data: JsonObject) -> JsonObject:
+def act_as_viewer(context: RequestContext, body: WidgetActionRequest) -> ActionResult:
     """Say what the viewer did with an item. It is never an answer, and never stores a sealed decision."""
-    with _viewing(call, data, writes=True) as viewing:
-        if viewing.stored is None:
-            return {"differs": actions.compare(viewing.decision, data["item"], data["did"])}
-        return {
-            "differs": actions.act(viewing.tx, viewing.stored, data["item"], data["did"], viewing.viewer.name)
-        }
+    ticket = _open_ticket(context, body["ticket"])
+    with ticket.read() as access:
+        access.require_visible(body["item"])
+        if access.stored is None:
+            return {"differs": access.act(body["item"], body["did"])}
+    with ticket.write() as access:
+        return {"differs": access.act(body["item"], body["did"])}
+
+
+def _open_ticket(context: RequestContext, ticket: str) -> OpenTicket:
+    """Open a ticket, unless it has been used too often."""
+    app_state().ticket_throttle.admit(hash(ticket))
+    return OpenTicket(context.database, ticket)
+
+
+@routes.blueprint.before_request
+def _admit() -> None:
+    """Refuse a request from an address that sends too many, or from an origin that is not allowed."""
+    if request.method == "OPTIONS":
+        return
+    app_state().address_throttle.admit(request.remote_addr)
+    allowed_origins = app_state().settings.origins
+    origin = request.headers.get("Origin")
+    if not allowed_origins or not origin:
+        return
+    # A browser sends a simple request without asking first, so withholding the reply would not be enough.
+    own_origin = f"{request.scheme}://{request.host}"
+    if origin not in allowed_origins and origin != own_origin:
+        raise ForbiddenError("This origin may not use the widget. Add it to the server with --allow-origin.")
+
+
+@routes.blueprint.after_request
+def _add_cors_headers(response: Response) -> Response:
+    """Let pages of the allowed origins read the reply. If no origins are listed, all are allowed."""
+    allowed_origins = app_state().settings.origins
+    origin = "*"
+    if allowed_origins:
+        response.vary.add("Origin")
+        origin = request.headers.get("Origin", "")
+        if origin not in allowed_origins:
+            return response
+    response.headers["Access-Control-Allow-Origin"] = origin
+    response.headers["Access-Control-Expose-Headers"] = "Retry-After"
+    if request.method == "OPTIONS":
+        # The host page may add its own headers to every request, for tracing say. Only the ticket in the body
+        # grants anything, so whatever is asked for is allowed. A wildcard would not cover Authorization.
+        requested_headers = request.headers.get("Access-Control-Request-Headers")
+        response.vary.add("Access-Control-Request-Headers")
+        response.headers["Access-Control-Allow-Headers"] = requested_headers or "Content-Type"
+        response.headers["Access-Control-Allow-Methods"] = "POST"
+        response.headers["Access-Control-Max-Age"] = str(_PREFLIGHT_SECONDS)
+    return response

@@ -1,0 +1,114 @@
+"""What a case's row should hold, given the disagreements or the pin behind it."""
+
+from dataclasses import dataclass
+from typing import Final, Literal, NamedTuple
+
+from demur.domain import jsontext
+from demur.domain.answers import Fault
+from demur.domain.check_ops import Check
+from demur.domain.checks import case_id_of_text, expectation
+from demur.domain.resolution import StoredAnswer
+from demur.store.erased_subjects import subject_hash
+from demur.store.transaction import FeatureTransaction
+
+CaseState = Literal["in_force", "unconfirmed", "withdrawn"]
+IN_FORCE: Final = "in_force"
+UNCONFIRMED: Final = "unconfirmed"  # only viewers' reports are behind it
+WITHDRAWN: Final = "withdrawn"
+
+WHOLE_DECISION: Final = ""  # in the place of an item's id, for a pin on the decision itself
+
+
+@dataclass(frozen=True)
+class CaseContent:
+    """The columns of a case that follow from answers and pins. A withdrawn case has only an id."""
+
+    id: str
+    state: CaseState
+    subjects: str = ""  # the hashes of the people whose data it holds, with spaces between
+    decision_pk: int | None = None
+    input_hash: str | None = None
+    item: str | None = None
+    checks: str | None = None  # as JSON
+    fault: Fault | None = None
+    source: str | None = None
+    shape: str | None = None
+    at: int | None = None
+    note: str | None = None
+
+
+class Pin(NamedTuple):
+    """A pin on one item of a decision, or on the whole of it."""
+
+    pk: int
+    decision_pk: int
+    shape: str
+    at: int
+    note: str | None
+
+
+def from_disagreements(tx: FeatureTransaction, item: str, disagreements: list[StoredAnswer]) -> CaseContent:
+    """Build the case for disagreements that all make one claim.
+
+    The first decides the case's decision, and so its domain. The note, the source and the time come only from
+    answers in that domain, because a case that is shared with one domain must not carry another's words.
+    """
+    deciding = disagreements[0]
+    decision = tx.decision_by_pk(deciding.decision_pk)
+    in_domain = [stored for stored in disagreements if stored.domain == deciding.domain]
+    earliest = min(in_domain, key=lambda stored: stored.at)
+    noted = _first_with_note(in_domain) or deciding
+
+    people = []
+    for stored in (deciding, noted):
+        people.append(tx.decision_by_pk(stored.decision_pk).subject)
+        if stored.person.is_viewer:
+            people.append(stored.person.name)
+
+    checks = deciding.answer.checks(decision, item)
+    return CaseContent(
+        id=case_id_of_text(tx.feature.name, decision.input_text, checks),
+        state=UNCONFIRMED if deciding.person.is_viewer else IN_FORCE,
+        subjects=_subject_hashes(people),
+        decision_pk=decision.pk,
+        input_hash=decision.input_hash,
+        item=item,
+        checks=jsontext.dumps(checks),
+        fault=deciding.answer.fault,
+        source=earliest.answer.source,
+        at=earliest.at,
+        note=noted.answer.note,
+    )
+
+
+def from_pin(tx: FeatureTransaction, item: str, pin: Pin) -> CaseContent:
+    """Build the case that keeps an item's verdict or, for a whole decision, asks only for a valid output."""
+    decision = tx.decision_by_pk(pin.decision_pk)
+    checks: list[Check] = []
+    if item != WHOLE_DECISION:
+        checks.append(expectation(decision.definition.kind, item, decision.parsed.verdict(item)))
+    return CaseContent(
+        id=case_id_of_text(tx.feature.name, decision.input_text, checks),
+        state=IN_FORCE,
+        subjects=_subject_hashes([decision.subject]),
+        decision_pk=decision.pk,
+        input_hash=decision.input_hash,
+        item=item,
+        checks=jsontext.dumps(checks),
+        source="pin",
+        shape=pin.shape,
+        at=pin.at,
+        note=pin.note,
+    )
+
+
+def _first_with_note(answers: list[StoredAnswer]) -> StoredAnswer | None:
+    for stored in answers:
+        if stored.answer.note:
+            return stored
+    return None
+
+
+def _subject_hashes(people: list[str | None]) -> str:
+    hashes = {subject_hash(name) for name in people if name}
+    return " ".join(sorted(hashes))
