@@ -14,6 +14,7 @@ Python runs the hooks that were registered first last. Import this module before
 that waits for a thread, or that hook could wait for a thread that this one has stopped.
 """
 
+import logging  # noqa: F401 (its hook must run after ours, because a block may need its lock)
 import os
 import threading
 import time

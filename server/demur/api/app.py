@@ -30,6 +30,7 @@ def create_app(database: Database, settings: Settings | None = None) -> Flask:
         app.register_blueprint(group.blueprint)
     app.register_error_handler(Exception, problems.respond)
     app.after_request(_add_safety_headers)
+    app.url_map.update()  # or the first request would, under a lock that a forked child could inherit held
     return app
 
 

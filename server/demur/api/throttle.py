@@ -1,29 +1,40 @@
 """A rate limit, kept in one process's memory."""
 
-import threading
+import itertools
 import time
-from collections import Counter
-from collections.abc import Hashable
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
 
 from demur.domain.errors import RateLimitedError
 
+_WINDOW_SECONDS = 60
+
 
 class Throttle:
-    """Counts requests for a minute and then forgets them all, which bounds what it holds."""
+    """Counts each sender's requests for a minute, and then forgets them all, which bounds what it holds.
 
-    def __init__(self, rate: int, what: str) -> None:
-        self._rate, self._what = rate, what
-        self._lock = threading.Lock()
-        self._counts: Counter[Hashable] = Counter()
-        self._until = 0.0
+    It has no lock, which a forked child could inherit held. At worst, a request or two at the turn of a
+    minute go uncounted.
+    """
 
-    def admit(self, who: Hashable) -> None:
-        with self._lock:
-            now = time.monotonic()
-            if now >= self._until:
-                self._counts, self._until = Counter(), now + 60
-            self._counts[who] += 1
-            if self._counts[who] > self._rate:
-                error = RateLimitedError(f"One {self._what} may make {self._rate:,} requests a minute. Wait.")
-                error.retry_after = int(self._until - now) + 1
-                raise error
+    def __init__(self, requests_per_minute: int, sender_noun: str) -> None:
+        self._requests_per_minute = requests_per_minute
+        self._sender_noun = sender_noun
+        self._start_window()
+
+    def admit(self, sender: Hashable) -> None:
+        """Count a request, and raise RateLimitedError if the sender has made too many."""
+        now = time.monotonic()
+        if now >= self._window_end:
+            self._start_window()
+        earlier_requests = next(self._counters[sender])
+        if earlier_requests >= self._requests_per_minute:
+            error = RateLimitedError(
+                f"One {self._sender_noun} may make {self._requests_per_minute:,} requests a minute. Wait."
+            )
+            error.retry_after = int(self._window_end - now) + 1
+            raise error
+
+    def _start_window(self) -> None:
+        self._counters: dict[Hashable, Iterator[int]] = defaultdict(itertools.count)
+        self._window_end = time.monotonic() + _WINDOW_SECONDS

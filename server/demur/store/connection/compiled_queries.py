@@ -1,7 +1,8 @@
-"""Running the statements that every request runs.
+"""Running the statements that every request runs, with less overhead than SQLAlchemy has.
 
-SQLAlchemy takes several times longer to run a small statement than SQLite does, and an answer runs ten
-while it holds the write lock. So on SQLite it compiles each one once, and the driver runs it.
+SQLAlchemy takes several times longer to run a small statement than SQLite does, and an answer runs ten of
+them while it holds the write lock. So on SQLite, SQLAlchemy compiles each statement once, and the driver runs
+it. On PostgreSQL the round trip dominates, and statements run in the ordinary way.
 """
 
 from collections import namedtuple
@@ -16,48 +17,65 @@ _SQLITE = sqlite.dialect(paramstyle="named")
 
 
 class Rows(list[Any]):
-    """Named tuples. `changed` counts the rows that a write touched."""
+    """The rows that a statement returned, as named tuples."""
 
-    changed = 0
+    changed = 0  # how many rows a write touched
 
     def first(self) -> Any:
-        return self[0] if self else None
+        """Return the first row, or None."""
+        if not self:
+            return None
+        return self[0]
 
     def scalar(self) -> Any:
-        return self[0][0] if self else None
+        """Return the first value of the first row, or None."""
+        if not self:
+            return None
+        return self[0][0]
 
 
-class _Compiled(NamedTuple):
+class _CompiledStatement(NamedTuple):
     sql: str
-    constants: dict[str, Any]
-    row: Any
-    flags: list[int]  # the columns that SQLite gives as 0 or 1
+    constants: dict[str, Any]  # the parameters whose values are written in the statement itself
+    row_class: Any
+    boolean_columns: list[int]  # by index; SQLite returns them as 0 or 1
 
 
 def run(connection: Connection, statement: Executable, values: Mapping[str, Any]) -> Rows:
-    """`statement` is built once, by its module, and has no IN over a list."""
-    if connection.dialect.name != "sqlite":
-        result = connection.execute(statement, values)
-        rows = Rows(result.all() if result.returns_rows else ())
-        rows.changed = result.rowcount
-        return rows
-    sql, constants, row, flags = _compile(statement, tuple(values))
-    driver: Any = connection.connection.dbapi_connection
-    cursor = driver.execute(sql, {**constants, **values})
+    """Run a statement, and return all its rows.
+
+    The statement must be a constant of its module, because it is cached for good. It cannot have an IN over
+    a list, whose SQL would depend on the list's length.
+    """
+    if connection.dialect.name == "sqlite":
+        return _run_on_sqlite(connection, statement, values)
+    result = connection.execute(statement, values)
     rows = Rows()
-    for found in map(list, cursor.fetchall()):
-        for place in flags:
-            found[place] = bool(found[place])
-        rows.append(row._make(found))
+    if result.returns_rows:
+        rows.extend(result.all())
+    rows.changed = result.rowcount
+    return rows
+
+
+def _run_on_sqlite(connection: Connection, statement: Executable, values: Mapping[str, Any]) -> Rows:
+    compiled = _compile(statement, tuple(values))
+    driver: Any = connection.connection.dbapi_connection
+    cursor = driver.execute(compiled.sql, {**compiled.constants, **values})
+    rows = Rows()
+    for raw_row in cursor.fetchall():
+        row = list(raw_row)
+        for index in compiled.boolean_columns:
+            row[index] = bool(row[index])
+        rows.append(compiled.row_class._make(row))
     rows.changed = cursor.rowcount
     return rows
 
 
 @cache
-def _compile(statement: Any, names: tuple[str, ...]) -> _Compiled:
-    compiled = statement.compile(dialect=_SQLITE, column_keys=list(names))
+def _compile(statement: Any, parameter_names: tuple[str, ...]) -> _CompiledStatement:
+    compiled = statement.compile(dialect=_SQLITE, column_keys=list(parameter_names))
     constants = {name: value for name, value in compiled.params.items() if not compiled.binds[name].required}
     columns = statement.exported_columns
-    row = namedtuple("Row", map(str, columns.keys()), rename=True)  # type: ignore[misc]
-    flags = [place for place, column in enumerate(columns) if isinstance(column.type, Boolean)]
-    return _Compiled(compiled.string, constants, row, flags)
+    row_class = namedtuple("Row", map(str, columns.keys()), rename=True)  # type: ignore[misc]
+    boolean_columns = [index for index, column in enumerate(columns) if isinstance(column.type, Boolean)]
+    return _CompiledStatement(compiled.string, constants, row_class, boolean_columns)

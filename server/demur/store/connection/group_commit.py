@@ -1,90 +1,138 @@
-"""Group commit: small writes that wait for SQLite at the same time share one transaction and one sync."""
+"""Group commit: small writes that wait for SQLite at the same time share one transaction and one sync.
+
+Each thread puts its write in a queue. Whichever finds nobody leading becomes the leader: it begins a
+transaction, runs the queued writes, and commits. The others sleep until theirs is committed, or until the
+leader has finished and one of them can lead. Nobody returns before the commit.
+"""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from sqlalchemy import Connection
 
+from demur import deadline
 from demur.domain.errors import InputError, UnavailableError
+from demur.store.connection.backend import WAIT_SECONDS, Backend, Result
 
-T = TypeVar("T")
+# A transaction takes no more writes once it has reached either of these.
+_MAX_WRITES = 32
+_MAX_SECONDS = 0.1
 
-_MOST = 32
 
-
-@dataclass
-class _Job:
-    write: Callable[[Connection], Any]
+@dataclass(eq=False)
+class _QueuedWrite:
+    function: Callable[[Connection], Any]
     result: Any = None
     error: BaseException | None = None
-    done: bool = False
+    is_done: bool = False
 
 
-class Group:
-    """Whichever thread finds the writer free runs everyone's jobs. Nobody returns before the commit."""
+class GroupCommit:
+    """The queue of one process's small writes to one file."""
 
     def __init__(self) -> None:
-        self._waiting: deque[_Job] = deque()
-        self._changed = threading.Condition()
-        self._busy = False
+        self._queue: deque[_QueuedWrite] = deque()
+        self._changed = threading.Condition()  # guards the queue and `_has_leader`
+        self._has_leader = False
 
-    def run(
-        self, begin: Callable[[], AbstractContextManager[Connection]], write: Callable[[Connection], T]
-    ) -> T:
-        job = _Job(write)
-        self._waiting.append(job)
-        while self._lead(job):
-            try:
-                self._commit(begin)
-            finally:
-                with self._changed:
-                    self._busy = False
-                    self._changed.notify_all()
-        if job.error:
-            raise job.error
-        result: T = job.result
+    def run(self, function: Callable[[Connection], Result], backend: Backend) -> Result:
+        """Have `function` run in a write transaction, and return its result once that is committed."""
+        write = _QueuedWrite(function)
+        give_up_at = time.monotonic() + deadline.seconds_left(WAIT_SECONDS)
+        with self._changed:
+            self._queue.append(write)
+        try:
+            while self._wait_to_lead(write, give_up_at, backend):
+                try:
+                    with deadline.until(give_up_at):
+                        self._commit_some(backend)
+                finally:
+                    self._stop_leading()
+        except BaseException:
+            self._withdraw(write)
+            raise
+        if write.error is not None:
+            raise write.error
+        result: Result = write.result
         return result
 
-    def _lead(self, job: _Job) -> bool:
+    def _wait_to_lead(self, write: _QueuedWrite, give_up_at: float, backend: Backend) -> bool:
+        """Return True once this thread is the leader, or False once another has finished its write."""
+
+        def can_go_on() -> bool:
+            return write.is_done or not self._has_leader
+
         with self._changed:
-            self._changed.wait_for(lambda: job.done or not self._busy)
-            self._busy = self._busy or not job.done
-            return not job.done
+            if not self._changed.wait_for(can_go_on, timeout=give_up_at - time.monotonic()):
+                if self._withdraw(write):
+                    raise backend.outage("database is locked")
+                # The leader is already running it, so the caller must hear how that ends.
+                self._changed.wait_for(can_go_on)
+            if write.is_done:
+                return False
+            self._has_leader = True
+            return True
 
-    def _commit(self, begin: Callable[[], AbstractContextManager[Connection]]) -> None:
-        jobs: list[_Job] = []
+    def _stop_leading(self) -> None:
+        with self._changed:
+            self._has_leader = False
+            self._changed.notify_all()
+
+    def _withdraw(self, write: _QueuedWrite) -> bool:
+        """Take a write out of the queue, and return whether it was still there."""
+        with self._changed:
+            if write not in self._queue:
+                return False
+            self._queue.remove(write)
+            return True
+
+    def _take_next(self) -> _QueuedWrite | None:
+        with self._changed:
+            if self._queue:
+                return self._queue.popleft()
+            return None
+
+    def _commit_some(self, backend: Backend) -> None:
+        """Run the first writes of the queue in one transaction, and mark them as done."""
+        taken: list[_QueuedWrite] = []
         try:
-            with begin() as connection:
-                while self._waiting and len(jobs) < _MOST:
-                    jobs.append(job := self._waiting.popleft())
-                    _attempt(job, connection)
+            with backend.write() as connection:
+                stop_at = time.monotonic() + _MAX_SECONDS
+                for write in iter(self._take_next, None):
+                    taken.append(write)
+                    _attempt(write, connection)
+                    if len(taken) >= _MAX_WRITES or time.monotonic() >= stop_at:
+                        break
         except BaseException as error:
-            # Where no transaction began, all who wait would only wait as long again to hear the same.
-            jobs = jobs or [self._waiting.popleft() for _ in range(len(self._waiting))]
-            shared = (
-                error if isinstance(error, UnavailableError) else "A write beside this one failed. Try again."
-            )
-            for job in jobs:
-                job.error = UnavailableError(str(shared))
-            if not isinstance(error, Exception):
+            _fail_all(taken, error)
+            # If no transaction began, only the leader gives up. The others have deadlines of their own.
+            if not taken or not isinstance(error, Exception):
                 raise
-            jobs[-1].error = error
+            taken[-1].error = error
         finally:
-            for job in jobs:
-                job.done = True
+            for write in taken:
+                write.is_done = True
 
 
-def _attempt(job: _Job, connection: Connection) -> None:
-    """A refusal that changed nothing leaves the others' work standing. Any other error undoes it all."""
+def _attempt(write: _QueuedWrite, connection: Connection) -> None:
+    """Run one write. A refusal that changed nothing lets the others stand; other errors undo them all."""
     driver: Any = connection.connection.dbapi_connection
-    before = driver.total_changes
+    changes_before = driver.total_changes
     try:
-        job.result = job.write(connection)
+        write.result = write.function(connection)
     except InputError as error:
-        if driver.total_changes != before:
+        if driver.total_changes != changes_before:
             raise
-        job.error = error
+        write.error = error
+
+
+def _fail_all(writes: list[_QueuedWrite], cause: BaseException) -> None:
+    message = "A write beside this one failed. Try again."
+    if isinstance(cause, UnavailableError):
+        message = str(cause)
+    for write in writes:
+        write.error = UnavailableError(message)
