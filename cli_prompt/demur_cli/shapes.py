@@ -1,13 +1,23 @@
-"""The shapes of input that a pin is offered and the audit looks for. Any other name is allowed."""
+"""The shapes of input that a reviewer can choose for a pin, and that the audit looks for.
 
-EMPTY, SATURATED, MISSING, BURIED = "empty", "saturated", "missing field", "buried urgent"
-CONFLICTING = "conflicting priorities"
+A pin may also have any other name as its shape.
+"""
 
-SHAPES = {
+from typing import Final
+
+EMPTY: Final = "empty"
+SATURATED: Final = "saturated"
+MISSING_FIELD: Final = "missing field"
+BURIED_URGENT: Final = "buried urgent"
+CONFLICTING_PRIORITIES: Final = "conflicting priorities"
+ORDINARY_DAY: Final = "ordinary day"
+
+# Each shape, with the words that explain it to a person.
+SHAPES: Final[dict[str, str]] = {
     EMPTY: "nothing worth showing",
     SATURATED: "more good items than there is room for",
-    MISSING: "an item lacks something that it usually has",
-    BURIED: "the item that matters comes late in a long input",
-    CONFLICTING: "two parts of the rule pull apart",
-    "ordinary day": "nothing special, and it must stay right",
+    MISSING_FIELD: "an item lacks something that it usually has",
+    BURIED_URGENT: "the item that matters comes late in a long input",
+    CONFLICTING_PRIORITIES: "two parts of the rule pull apart",
+    ORDINARY_DAY: "nothing special, and it must stay right",
 }

@@ -1,37 +1,32 @@
-"""What an audit reports."""
+"""A finding, as each part of the audit makes it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Self
 
 from demur.domain.case import Case
-from demur.domain.jsontext import JsonObject
-
-UNSOUND, WARNING = "unsound", "warning"
+from demur_cli.audit.result import FindingCode, FindingDetails, ReportedFinding, Severity
 
 
 @dataclass(frozen=True)
 class Finding:
-    """Unsound means that green can be had without a working feature, or cannot be had at all."""
+    """One problem with the cases or the runs, and how to fix it."""
 
-    severity: str
-    code: str
+    severity: Severity
+    code: FindingCode
     message: str
     fix: str
-    cases: list[str] = field(default_factory=list)
-    details: JsonObject = field(default_factory=dict)
+    cases: Sequence[Case] = ()
+    details: FindingDetails = field(default_factory=FindingDetails)
 
-    @classmethod
-    def about(cls, cases: Iterable[Case], severity: str, code: str, message: str, fix: str) -> Self:
-        return cls(severity, code, message, fix, list(dict.fromkeys(case.id for case in cases)))
-
-    def to_json(self) -> JsonObject:
-        return {name: value for name, value in vars(self).items() if name != "details"} | self.details
-
-
-def by_domain(cases: Iterable[Case]) -> dict[str, list[Case]]:
-    """Cases without a domain come under the empty name."""
-    domains: dict[str, list[Case]] = {}
-    for case in cases:
-        domains.setdefault(case.domain or "", []).append(case)
-    return dict(sorted(domains.items()))
+    def to_json(self, feature: str | None) -> ReportedFinding:
+        """Return the finding as it is reported, naming each of its cases once."""
+        case_ids = dict.fromkeys(case.id for case in self.cases)
+        return {
+            "severity": self.severity,
+            "code": self.code,
+            "message": self.message,
+            "fix": self.fix,
+            "cases": list(case_ids),
+            **self.details,
+            "feature": feature,
+        }

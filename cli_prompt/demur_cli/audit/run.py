@@ -1,47 +1,67 @@
-"""The audit of a case file, and of any runs of it."""
+"""Running every part of the audit on a case file, and on any runs of it."""
 
 from collections.abc import Iterable, Sequence
 
 from demur.domain.case import Case
-from demur.domain.jsontext import JsonObject
+from demur.domain.kinds import Kind
 from demur.files.run_file import Generation
-from demur.replay.results import fixtures_of
-from demur_cli.audit import weak_checks
-from demur_cli.audit.cheats import run_cheats
-from demur_cli.audit.contradictions import contradictions
-from demur_cli.audit.findings import UNSOUND, Finding
-from demur_cli.audit.runs import JudgedRun, run_findings
-from demur_cli.audit.shapes import coverage, uncovered
+from demur.replay.results import group_by_input
+from demur_cli.audit import cheats, contradictions, coverage, saved_runs, weak_checks
+from demur_cli.audit.findings import Finding
+from demur_cli.audit.result import AuditResult, FeatureAudit, ReportedFinding
 
 
-def audit(cases: Sequence[Case], runs: Iterable[tuple[str, Sequence[Generation]]] = ()) -> JsonObject:
-    """Each feature is audited by itself: one's pins do not protect another."""
-    by_feature: dict[tuple[str, str], list[Case]] = {}
+def audit(cases: Sequence[Case], runs: Iterable[tuple[str, Sequence[Generation]]] = ()) -> AuditResult:
+    """Audit the cases, and the runs, each of which is given with the name of its file.
+
+    Each feature is audited by itself, because one feature's pins do not protect another.
+    """
+    cases_by_feature: dict[tuple[str, Kind], list[Case]] = {}
     for case in cases:
-        by_feature.setdefault((case.feature, case.kind), []).append(case)
+        cases_by_feature.setdefault((case.feature, case.kind), []).append(case)
 
-    features: list[JsonObject] = []
-    findings: list[tuple[str | None, Finding]] = []
-    for (name, kind), own in by_feature.items():
-        fixtures = fixtures_of(own)
-        cheats, found = run_cheats(fixtures)
-        shapes = coverage(fixtures)
-        found += weak_checks.passed_as_recorded(own)
-        found += (finding for fixture in fixtures for finding in contradictions(fixture))
-        found += (finding for case in own for finding in weak_checks.weak_text_checks(case))
-        found += weak_checks.one_input_dominates(fixtures)
-        found += uncovered(shapes, name)
-        findings += ((name, finding) for finding in found)
-        counts = {"cases": len(own), "inputs": len(fixtures), "pins": sum(case.is_pin for case in own)}
-        features.append({"feature": name, "kind": kind, **counts, "cheats": cheats, "shapes": shapes})
+    features = []
+    reported: list[ReportedFinding] = []
+    for (name, kind), feature_cases in cases_by_feature.items():
+        feature, findings = _audit_feature(name, kind, feature_cases)
+        features.append(feature)
+        for finding in findings:
+            reported.append(finding.to_json(name))
 
-    judged = [JudgedRun(name, generations, fixtures_of(cases)) for name, generations in runs]
-    findings += ((None, finding) for finding in run_findings(cases, judged))
-    findings.sort(key=lambda pair: pair[1].severity != UNSOUND)
+    evaluated_runs = [saved_runs.evaluate_run(name, generations, cases) for name, generations in runs]
+    for finding in saved_runs.find_problems(cases, evaluated_runs):
+        reported.append(finding.to_json(None))
+
+    reported.sort(key=lambda finding: finding["severity"] != "unsound")
     return {
-        "sound": all(finding.severity != UNSOUND for _, finding in findings),
+        "sound": all(finding["severity"] != "unsound" for finding in reported),
         "cases": len(cases),
-        "findings": [{**finding.to_json(), "feature": name} for name, finding in findings],
+        "findings": reported,
         "features": features,
-        "runs": [run.to_json() for run in judged],
+        "runs": [run.score() for run in evaluated_runs],
     }
+
+
+def _audit_feature(name: str, kind: Kind, cases: list[Case]) -> tuple[FeatureAudit, list[Finding]]:
+    """Return the figures and the findings for one feature's cases."""
+    fixtures = group_by_input(cases)
+    cheat_scores, findings = cheats.run_cheats(kind, fixtures)
+    findings += weak_checks.find_passed_as_recorded(cases)
+    for fixture in fixtures:
+        findings += contradictions.find_contradictions(fixture)
+    for case in cases:
+        findings += weak_checks.find_weak_prose_checks(case)
+    findings += weak_checks.find_dominant_input(fixtures)
+    shapes = coverage.covered_shapes(fixtures)
+    findings += coverage.find_missing_shapes(shapes, name)
+
+    feature: FeatureAudit = {
+        "feature": name,
+        "kind": kind,
+        "cases": len(cases),
+        "inputs": len(fixtures),
+        "pins": sum(case.is_pin for case in cases),
+        "cheats": cheat_scores,
+        "shapes": shapes,
+    }
+    return feature, findings

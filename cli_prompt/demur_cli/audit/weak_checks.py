@@ -1,87 +1,155 @@
-"""Cases and checks that catch nothing."""
+"""Finding cases and checks that catch nothing."""
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import assert_never
 
 from demur.domain import jsontext
 from demur.domain.case import Case
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.replay.results import Fixture
-from demur_cli.audit.findings import UNSOUND, WARNING, Finding
+from demur_cli.audit.findings import Finding
+from demur_cli.audit.result import FindingCode, Severity
 from demur_cli.formatting import count
 
-_SHARED_BY = 3  # items. What fewer have in common may be chance.
-_MANY_CASES = 10
+_MIN_ITEMS_SHARING_A_VALUE = 3  # What fewer items have in common may be chance.
+_MIN_CASES_TO_DOMINATE = 10
 
 
-def passed_as_recorded(cases: Sequence[Case]) -> Iterator[Finding]:
-    if idle := [case for case in cases if not case.is_pin and case.passes(case.line.get("recorded"))]:
-        yield Finding.about(
-            idle,
-            UNSOUND,
-            "recorded_passes",
-            f"The recorded output already passes {count(len(idle), 'case')}: no disagreement, and no pin.",
-            'Correct the checks, or withdraw the case. If it is meant to hold what works, give it a "shape".',
-        )
+@dataclass
+class _ProseDemands:
+    """What the checks of one case ask of the prose."""
+
+    required_texts: list[str] = field(default_factory=list)
+    banned_texts: list[str] = field(default_factory=list)
+    min_lengths: list[int] = field(default_factory=list)
+    also_checks_items: bool = False
 
 
-def one_input_dominates(fixtures: Sequence[Fixture]) -> Iterator[Finding]:
-    most = max((fixture.cases for fixture in fixtures), key=len)
-    total = sum(len(fixture.cases) for fixture in fixtures)
-    if len(most) >= _MANY_CASES and len(most) * 2 > total:
-        yield Finding.about(
-            most,
-            WARNING,
-            "one_input",
-            f"{len(most):,} of {total:,} cases share one input, so one call decides most of the pass rate.",
-            "Review other days, and take fewer alike with `demur export --per-direction N`.",
-        )
-
-
-def weak_text_checks(case: Case) -> Iterator[Finding]:
-    checks = [check for check in case.checks if check["op"] in ("contains", "lacks", "min_length")]
-    if not checks:
+def find_passed_as_recorded(cases: Sequence[Case]) -> Iterator[Finding]:
+    """Yield a finding if any case that is not a pin is passed by the very output that it complains about."""
+    passed = [case for case in cases if not case.is_pin and case.passes(case.line.get("recorded"))]
+    if not passed:
         return
+    yield Finding(
+        "unsound",
+        "recorded_passes",
+        f"The recorded output already passes {count(len(passed), 'case')}: no disagreement, and no pin.",
+        'Correct the checks, or withdraw the case. If it is meant to hold what works, give it a "shape".',
+        passed,
+    )
+
+
+def find_dominant_input(fixtures: Sequence[Fixture]) -> Iterator[Finding]:
+    """Yield a warning if more than half of many cases are on one input."""
+    largest = max(fixtures, key=lambda fixture: len(fixture.cases))
+    sharing = len(largest.cases)
+    total = sum(len(fixture.cases) for fixture in fixtures)
+    if sharing >= _MIN_CASES_TO_DOMINATE and sharing * 2 > total:
+        yield Finding(
+            "warning",
+            "one_input",
+            f"{sharing:,} of {total:,} cases share one input, so one call decides most of the pass rate.",
+            "Review other days, and take fewer alike with `demur export --per-direction N`.",
+            largest.cases,
+        )
+
+
+def find_weak_prose_checks(case: Case) -> Iterator[Finding]:
+    """Yield findings for prose checks that silence, or an echo of the input's structure, would meet."""
+    demands = _prose_demands(case)
+    if demands.required_texts:
+        yield from _texts_in_an_echo(case, demands.required_texts)
+    elif (demands.banned_texts or demands.min_lengths) and not demands.also_checks_items:
+        yield from _no_words_required(case, demands)
+
+
+def _prose_demands(case: Case) -> _ProseDemands:
+    demands = _ProseDemands()
+    for check in case.checks:
+        op = check["op"]
+        match op:
+            case "contains":
+                demands.required_texts.append(check["text"])
+            case "lacks":
+                demands.banned_texts.append(check["text"])
+            case "min_length":
+                demands.min_lengths.append(check["chars"])
+            case "verdict" | "include" | "omit" | "before":
+                demands.also_checks_items = True
+            case _:
+                assert_never(op)
+    return demands
+
+
+def _texts_in_an_echo(case: Case, required_texts: list[str]) -> Iterator[Finding]:
+    """Yield a finding for each required text that an echo of the input's structure contains."""
     echoes = _echoes(case.input)
-    for check in checks:
-        if check["op"] == "contains" and any(check["text"] in echo for echo in echoes):
-            yield Finding.about(
-                [case],
-                UNSOUND,
+    for text in required_texts:
+        if any(text in echo for echo in echoes):
+            yield Finding(
+                "unsound",
                 "echo_passes",
-                f"The check for {quote(check['text'])} is met by any output that echoes the input's "
+                f"The check for {quote(text)} is met by any output that echoes the input's "
                 "structure: its field names, its ids, or what every item says.",
                 "Look for words that only a right answer would use.",
-            )
-    if len(checks) == len(case.checks) and all(check["op"] != "contains" for check in checks):
-        least = max((check["chars"] for check in checks if check["op"] == "min_length"), default=0)
-        if least <= max(map(len, echoes)):
-            passer = "an echo of the input's structure" if least else "an output with no prose at all"
-            yield Finding.about(
                 [case],
-                UNSOUND if all(check["op"] == "min_length" for check in checks) else WARNING,
-                "echo_passes" if least else "silence_passes",
-                f"This case asks nothing of what the prose says, so {passer} passes it.",
-                "Add a `contains` check for words that only a right answer would use.",
             )
+
+
+def _no_words_required(case: Case, demands: _ProseDemands) -> Iterator[Finding]:
+    """Yield a finding for a case that only bans texts or sets a length, unless no echo is that long."""
+    min_length = max(demands.min_lengths, default=0)
+    longest_echo = max(_echoes(case.input), key=len)
+    if min_length > len(longest_echo):
+        return
+
+    code: FindingCode
+    if min_length:
+        code, passing_output = "echo_passes", "an echo of the input's structure"
+    else:
+        code, passing_output = "silence_passes", "an output with no prose at all"
+    severity: Severity = "unsound"
+    if demands.banned_texts:
+        severity = "warning"  # The case does still catch those texts.
+    yield Finding(
+        severity,
+        code,
+        f"This case asks nothing of what the prose says, so {passing_output} passes it.",
+        "Add a `contains` check for words that only a right answer would use.",
+        [case],
+    )
 
 
 def _echoes(input: JsonObject) -> list[str]:
-    """The input with its content taken out, in the ways a program would print it."""
-    items = input["items"]
-    shared = {
-        key
-        for key, value in (items[0].items() if len(items) >= _SHARED_BY else ())
-        if all(key in item and item[key] == value for item in items)
-    }
-    kept = [
-        {key: v if key == "id" or key in shared else _blank(v) for key, v in item.items()} for item in items
-    ]
-    skeleton = {**_blank(input), "items": kept}
-    return [jsontext.dumps(skeleton), json.dumps(skeleton, ensure_ascii=False), repr(skeleton)]
+    """Write out the input's structure without its content, in each way that a program might print it.
+
+    The structure is the names of the fields, the ids, and any value that every item has.
+    """
+    unblanked_fields = {"id", *_fields_shared_by_all(input["items"])}
+    structure = _blanked(input)
+    for item, blanked_item in zip(input["items"], structure["items"], strict=True):
+        for name in unblanked_fields:
+            blanked_item[name] = item[name]
+    return [jsontext.dumps(structure), json.dumps(structure, ensure_ascii=False), repr(structure)]
 
 
-def _blank(value: Json) -> Json:
+def _fields_shared_by_all(items: list[JsonObject]) -> list[str]:
+    """List the fields that have the same value in every item."""
+    if len(items) < _MIN_ITEMS_SHARING_A_VALUE:
+        return []
+    shared = []
+    for name, value in items[0].items():
+        if all(name in item and item[name] == value for item in items):
+            shared.append(name)
+    return shared
+
+
+def _blanked(value: Json) -> Json:
+    """Copy a JSON value, with empty text in place of everything that is not an object or a list."""
     if isinstance(value, dict):
-        return {key: _blank(child) for key, child in value.items()}
-    return [_blank(child) for child in value] if isinstance(value, list) else ""
+        return {name: _blanked(child) for name, child in value.items()}
+    if isinstance(value, list):
+        return [_blanked(child) for child in value]
+    return ""

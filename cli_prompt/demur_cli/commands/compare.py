@@ -1,23 +1,21 @@
-"""`demur compare`: the symmetry test."""
+"""`demur compare`: start, judge and report a blind comparison of two runs.
 
-import shlex
-import sys
-from contextlib import closing
+Each step imports its own modules, so that judging never loads the code that reads the manifest.
+"""
+
 from pathlib import Path
 
 import click
 
 from demur.domain.errors import InputError
-from demur.domain.jsontext import JsonObject
+from demur_cli.advice import shell_quote
 from demur_cli.compare import judgements
-from demur_cli.compare.judgements import DEFERRED, Judgement, Pair
-from demur_cli.formatting import Table
+from demur_cli.compare.judgements import Judgements, JudgingProgress, Pair
+from demur_cli.formatting import count
 from demur_cli.options import json_option, timeout_option
-from demur_cli.output import count, print_err, print_json, print_out
+from demur_cli.output import print_err, print_json, print_out
 
 _PATH = click.Path(path_type=Path)
-_FAILURES_IN_A_ROW = 5
-_FIXED_LISTED = 10  # more would push what broke, and the counts, off the screen
 
 
 @click.group("compare")
@@ -48,19 +46,20 @@ def start(
     from demur_cli.compare import pairing
 
     started = pairing.start(folder, old, new, control=control, margin=margin, ignore=ignore)
-    fixtures, to_judge = started.manifest.fixtures, len(started.pairs)
-    trials = [trial for fixture in fixtures for trial in fixture.change]
-    identical = sum(trial.pair is None for trial in trials)
-    for warning in started.warnings:
+    for warning in started["warnings"]:
         print_err(f"Warning: {warning}")
     if as_json:
-        sizes = {"fixtures": len(fixtures), "pairs": len(trials), "identical": identical}
-        print_json({**sizes, "to_judge": to_judge, "warnings": started.warnings})
+        print_json(started)
         return
-    print_out(f"{count(len(fixtures), 'fixture')}, {count(len(trials), 'pair')}: {identical:,} identical.")
-    extra = f", of which the control adds {to_judge - len(trials) + identical:,}" if control else ""
-    print_out(f"{count(to_judge, 'pair')} to judge{extra}.")
-    _suggest("judge" if to_judge else "report", folder)
+
+    size = f"{count(started['fixtures'], 'fixture')}, {count(started['pairs'], 'pair')}"
+    print_out(f"{size}: {started['identical']:,} identical.")
+    to_judge = f"{count(started['to_judge'], 'pair')} to judge"
+    if control:
+        differing = started["pairs"] - started["identical"]
+        to_judge += f", of which the control adds {started['to_judge'] - differing:,}"
+    print_out(f"{to_judge}.")
+    _suggest_next_step(folder, open_pairs=started["to_judge"])
 
 
 @command.command()
@@ -74,69 +73,27 @@ def start(
 def judge(folder: Path, spec: str | None, concurrency: int, timeout: float, as_json: bool) -> None:
     """Judge the pairs that are unjudged or deferred. Leave at any time, and go on later."""
     pairs = judgements.read_pairs(folder)
-    standing = judgements.read_judgements(folder, pairs)
-    errors: list[InputError] = []
+    earlier = judgements.read_judgements(folder, pairs)
+    open_pairs = judgements.open_pairs(pairs, earlier)
+    errors = []
     if spec is not None:
-        errors = _ask_program(folder, judgements.still_open(pairs, standing), spec, concurrency, timeout)
-    elif judgements.still_open(pairs, standing):
-        _ask_person(folder, pairs, standing)
+        from demur_cli.compare.program import judge_with_function
 
-    given = judgements.read_judgements(folder, pairs).values()
-    deferred = sum(judgement.better == DEFERRED for judgement in given)
-    judged, unjudged = len(given) - deferred, len(pairs) - len(given)
-    biased = sum(judgement.position_bias for judgement in given)
+        errors = judge_with_function(folder, open_pairs, spec, concurrency=concurrency, timeout=timeout)
+    elif open_pairs:
+        _judge_on_screen(folder, pairs, earlier)
+
+    progress = judgements.count_progress(pairs, judgements.read_judgements(folder, pairs))
     if as_json:
-        print_json({"judged": judged, "deferred": deferred, "unjudged": unjudged, "position_bias": biased})
+        print_json(progress)
     else:
-        print_out(
-            f"{judged:,} of {count(len(pairs), 'pair')} judged, {deferred:,} deferred, {unjudged:,} to go."
-        )
-        if biased:
-            print_out(
-                f"Position bias: {count(biased, 'answer')} changed with the order, so counted as equivalent."
-            )
+        _print_progress(progress, len(pairs))
     if errors:
         raise InputError(
             f"The function failed on {count(len(errors), 'pair')}. The first time, {errors[0]}\n"
             "Run the command again to ask only about the pairs that are still open."
         )
-    _suggest("judge" if deferred or unjudged else "report", folder)
-
-
-def _ask_person(folder: Path, pairs: list[Pair], standing: dict[str, Judgement]) -> None:
-    from demur_cli.terminal.check import require_terminal
-
-    require_terminal("Judging", "Run it in one, or name a judge function with --with MODULE:FUNCTION.")
-    from demur_cli.compare.judge_ui.screen import JudgeScreen
-    from demur_cli.compare.judge_ui.session import Sitting
-    from demur_cli.terminal.screen import run
-
-    run(JudgeScreen(Sitting(folder, pairs, standing)))
-
-
-def _ask_program(
-    folder: Path, pairs: list[Pair], spec: str, concurrency: int, timeout: float
-) -> list[InputError]:
-    from demur_cli.compare.program import ProgramJudge
-
-    errors = []
-    in_a_row = 0
-    with (
-        closing(ProgramJudge(spec, timeout=timeout, concurrency=concurrency)) as program,
-        click.progressbar(
-            program.judge_all(pairs), len(pairs), "Judging", not sys.stderr.isatty(), file=sys.stderr
-        ) as shown,
-    ):
-        for pair, result in shown:
-            if isinstance(result, InputError):
-                errors.append(result)
-                in_a_row += 1
-                if in_a_row == _FAILURES_IN_A_ROW:
-                    break  # a missing key or a spent quota would fail every other call too
-            else:
-                judgements.append(folder, pair.pair, result)
-                in_a_row = 0
-    return errors
+    _suggest_next_step(folder, open_pairs=progress["deferred"] + progress["unjudged"])
 
 
 @command.command()
@@ -145,62 +102,45 @@ def _ask_program(
 @json_option
 def report(folder: Path, html: Path | None, as_json: bool) -> int:
     """Unblind, and say what the comparison shows. Exits 1 if it is a regression or inconclusive."""
-    from demur_cli.compare.figures import INCONCLUSIVE, REGRESSION
-    from demur_cli.compare.page import page
-    from demur_cli.compare.result import read_result
+    from demur_cli.compare.page import render_page
+    from demur_cli.compare.summary import print_comparison
+    from demur_cli.compare.unblinding import read_result
     from demur_cli.html import write_page
 
     result = read_result(folder)
     if html:
-        write_page(html, page(result))
-    (print_json if as_json else _print)(result)
+        write_page(html, render_page(result))
+    if as_json:
+        print_json(result)
+    else:
+        print_comparison(result)
     if html:
         print_err(f"Wrote {html}.")
-    return int(result["verdict"] in (REGRESSION, INCONCLUSIVE))
+    if result["verdict"] in ("regression", "inconclusive"):
+        return 1
+    return 0
 
 
-def _print(result: JsonObject) -> None:
-    from demur_cli import report_printer
-    from demur_cli.compare import messages, tables
+def _judge_on_screen(folder: Path, pairs: list[Pair], earlier: Judgements) -> None:
+    from demur_cli.compare.judge_ui.screen import JudgeScreen
+    from demur_cli.compare.judge_ui.session import JudgeSession
+    from demur_cli.terminal.check import require_terminal
+    from demur_cli.terminal.screen import run
 
-    report_printer.title("Floor")
-    report_printer.paragraph(messages.floor(result))
-    floor = tables.floor(result)
-    listed = result["floor"]["new_broke"] + _FIXED_LISTED
-    report_printer.table(Table(floor.header, floor.rows[:listed], labels=floor.labels))
-    if more := len(floor.rows[listed:]):
-        report_printer.paragraph(f"And {more:,} more fixed, which --json and --html list.")
-    report_printer.heading("Pairs")
-    report_printer.table(tables.pairs(tables.arms(result)))
-    report_printer.paragraph(messages.size(result))
-    if result["control"]:
-        report_printer.paragraph(messages.noise(result))
-    if result["differences"]:
-        report_printer.heading("Material differences")
-    for difference in result["differences"]:
-        where = f"{difference['fixture']}, sample {difference['sample']}"
-        where += f", in {difference['domain']}" if difference["domain"] else ""
-        lead = f"  {difference['worse']} worse  "
-        report_printer.paragraph(f"{where}: {difference['title']}", lead)
-        if difference["note"]:
-            report_printer.paragraph(
-                f"Note ({difference['old_side'].upper()} was old): {difference['note']}", " " * len(lead)
-            )
-    report_printer.heading("Test by fixture")
-    report_printer.paragraph(messages.sign_test(result))
-    if result["margin"]:
-        report_printer.paragraph(messages.margin(result))
-    if result["domains"]:
-        report_printer.heading("By domain")
-        report_printer.table(tables.pairs(result["domains"]))
-        print_out()
-        report_printer.table(tables.domain_tests(result))
-    report_printer.heading("Limits")
-    for limit in result["limits"]:
-        report_printer.bullet(limit)
-    report_printer.heading(f"Verdict: {result['verdict']}")
-    report_printer.paragraph(result["claim"])
+    require_terminal("Judging", "Run it in one, or name a judge function with --with MODULE:FUNCTION.")
+    run(JudgeScreen(JudgeSession(folder, pairs, earlier)))
 
 
-def _suggest(step: str, folder: Path) -> None:
-    print_err(f"Next: demur compare {step} {shlex.quote(str(folder))}")
+def _print_progress(progress: JudgingProgress, total: int) -> None:
+    print_out(
+        f"{progress['judged']:,} of {count(total, 'pair')} judged, "
+        f"{progress['deferred']:,} deferred, {progress['unjudged']:,} to go."
+    )
+    if progress["position_bias"]:
+        biased = count(progress["position_bias"], "answer")
+        print_out(f"Position bias: {biased} changed with the order, so counted as equivalent.")
+
+
+def _suggest_next_step(folder: Path, *, open_pairs: int) -> None:
+    step = "judge" if open_pairs else "report"
+    print_err(f"Next: demur compare {step} {shell_quote(folder)}")

@@ -1,161 +1,193 @@
-"""Two outputs as text to read, with what differs marked. The judge's screen and the page both use it."""
+"""Finding what differs between two outputs: their words, and their verdicts on items.
+
+The judge's screen and the report's page both show these differences.
+"""
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
-from demur.domain import jsontext
-from demur.domain.inputs import title_of
 from demur.domain.jsontext import Json, JsonObject
-from demur.domain.kinds import INCLUDE, OMIT
+from demur.domain.kinds import INCLUDE, KINDS, OMIT, Kind
+from demur_cli.compare.outlines import items_of, outline
 
-Spans = list[tuple[bool, str]]  # one line, as (differs, text) pieces
-
-# Chinese and Japanese have no spaces, so there each character is a word.
+# A word, a line break, a run of spaces, or any other character. Chinese and Japanese are written without
+# spaces, so each of their characters is a token.
 _TOKEN = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]+|\n|[^\S\n]+|.")
-_READS_AS_JSON = re.compile(r"true|false|null|\[\]|\{\}|-?[0-9][0-9.eE+-]*")
-_MOST_COMPARISONS = 4_000_000  # difflib is quadratic; past this a stretch is marked whole
-_CONTEXT = 2
-_HEADLINE = 80
+_MAX_COMPARISONS = 4_000_000  # difflib takes quadratic time, so anything larger is marked whole.
+_CONTEXT_LINES = 2  # the identical lines that stay visible on each side of a fold
+_MIN_FOLDED_LINES = 3
+
+
+class Span(NamedTuple):
+    """A piece of a line, and whether it differs from the other output."""
+
+    differs: bool
+    text: str
+
+
+MarkedLine = list[Span]
 
 
 class Block(NamedTuple):
-    """Lines that belong side by side. `folded` counts identical lines that it stands in for."""
+    """Lines of the two outputs that belong side by side, or a fold that stands for identical lines."""
 
-    a: list[Spans]
-    b: list[Spans]
-    folded: int = 0
-
-
-def outline(value: Json) -> str:
-    """Text as it is, and anything else as indented `key: value` lines."""
-    return value if isinstance(value, str) else "\n".join(_outline(value))
+    a: list[MarkedLine]
+    b: list[MarkedLine]
+    folded: int = 0  # the number of lines in a fold
 
 
-def _outline(value: Json) -> Iterator[str]:
-    if isinstance(value, dict) and value:
-        for key, child in value.items():
-            lines = list(_outline(child))
-            if len(lines) == 1 and not (isinstance(child, dict | list) and child):
-                yield f"{key}: {lines[0]}"
-            else:
-                yield f"{key}:"
-                yield from (f"  {line}" for line in lines)
-    elif isinstance(value, list) and value:
-        for child in value:
-            yield from (("  " if place else "- ") + line for place, line in enumerate(_outline(child)))
-    elif isinstance(value, str) and value.strip() and not _READS_AS_JSON.fullmatch(value):
-        yield from value.split("\n")
-    else:
-        yield jsontext.dumps(value)
+class DifferingItem(NamedTuple):
+    """An item of the input, and the different verdicts that two outputs give it."""
+
+    item: JsonObject
+    a: str
+    b: str
 
 
-def blocks(a: Json, b: Json, *, fold: bool = True) -> list[Block]:
-    texts = [outline(a), outline(b)]
-    if texts[0].split() == texts[1].split():
+class _Stretch(NamedTuple):
+    """Corresponding parts of two sequences of lines or of tokens."""
+
+    is_same: bool
+    a: Sequence[str]
+    b: Sequence[str]
+
+
+def side_by_side(a: Json, b: Json, *, fold: bool = True) -> list[Block]:
+    """Line up two outputs, and mark the words that differ. With `fold`, long identical parts are left out."""
+    text_a, text_b = outline(a), outline(b)
+    if text_a.split() == text_b.split():
         # They differ only in white space or in type, which JSON shows and an outline does not.
-        texts = [json.dumps(value, indent=2, ensure_ascii=False) for value in (a, b)]
-    left, right = (text.split("\n") for text in texts)
-    found = []
-    for same, ours, theirs in _stretches(left, right):
-        if not same:
-            found.append(Block(*_marked("\n".join(ours), "\n".join(theirs))))
-            continue
-        lines: list[Spans] = [[(False, line)] for line in ours]
-        if fold and len(lines) > 2 * _CONTEXT + 2:
-            head, tail = lines[:_CONTEXT], lines[-_CONTEXT:]
-            found += [Block(head, head), Block([], [], len(lines) - 2 * _CONTEXT), Block(tail, tail)]
+        text_a = json.dumps(a, indent=2, ensure_ascii=False)
+        text_b = json.dumps(b, indent=2, ensure_ascii=False)
+    blocks = []
+    for stretch in _align(text_a.split("\n"), text_b.split("\n")):
+        if stretch.is_same:
+            blocks += _identical_blocks(stretch.a, fold)
         else:
-            found.append(Block(lines, lines))
-    return found
+            blocks.append(_differing_block("\n".join(stretch.a), "\n".join(stretch.b)))
+    return blocks
 
 
-def _stretches(a: Sequence[str], b: Sequence[str]) -> Iterator[tuple[bool, Sequence[str], Sequence[str]]]:
-    """The two sequences cut into stretches that are the same and stretches that are not."""
-    shorter = min(len(a), len(b))
-    head = next((n for n in range(shorter) if a[n] != b[n]), shorter)
-    tail = next((n for n in range(shorter - head) if a[-1 - n] != b[-1 - n]), shorter - head)
-    left, right = a[head : len(a) - tail], b[head : len(b) - tail]
-    if head:
-        yield True, a[:head], b[:head]
-    if len(left) * len(right) > _MOST_COMPARISONS:
-        yield False, left, right
-    else:
-        for tag, i, j, k, m in SequenceMatcher(None, left, right).get_opcodes():
-            yield tag == "equal", left[i:j], right[k:m]
-    if tail:
-        yield True, a[-tail:], b[-tail:]
+def _identical_blocks(texts: Sequence[str], fold: bool) -> list[Block]:
+    """Make blocks of lines that both outputs have, folding their middle if it is long enough."""
+    lines = [[Span(False, text)] for text in texts]
+    middle = len(lines) - 2 * _CONTEXT_LINES
+    if not fold or middle < _MIN_FOLDED_LINES:
+        return [Block(lines, lines)]
+    head = lines[:_CONTEXT_LINES]
+    tail = lines[-_CONTEXT_LINES:]
+    return [Block(head, head), Block([], [], folded=middle), Block(tail, tail)]
 
 
-def _marked(a: str, b: str) -> tuple[list[Spans], list[Spans]]:
-    left: Spans = []
-    right: Spans = []
-    stretches = list(_stretches(_TOKEN.findall(a), _TOKEN.findall(b)))
-    for place, (same, ours, theirs) in enumerate(stretches):
-        # A space that two different phrases happen to share is no likeness.
-        differs = not same or (0 < place < len(stretches) - 1 and "".join(ours).isspace())
-        left.append((differs, "".join(ours)))
-        right.append((differs, "".join(theirs)))
-    return _lines(left) if a else [], _lines(right) if b else []
+def _differing_block(text_a: str, text_b: str) -> Block:
+    """Compare two texts word by word."""
+    spans_a = []
+    spans_b = []
+    stretches = _align(_TOKEN.findall(text_a), _TOKEN.findall(text_b))
+    for index, stretch in enumerate(stretches):
+        piece_a, piece_b = "".join(stretch.a), "".join(stretch.b)
+        # A space between two differences is marked too, so that a changed phrase reads as one piece.
+        is_inner_space = 0 < index < len(stretches) - 1 and piece_a.isspace()
+        differs = not stretch.is_same or is_inner_space
+        spans_a.append(Span(differs, piece_a))
+        spans_b.append(Span(differs, piece_b))
+    return Block(_split_into_lines(spans_a), _split_into_lines(spans_b))
 
 
-def _lines(spans: Spans) -> list[Spans]:
-    lines: list[Spans] = [[]]
-    for differs, group in groupby(spans, key=lambda span: span[0]):
-        for place, text in enumerate("".join(text for _, text in group).split("\n")):
-            if place:
+def _split_into_lines(spans: list[Span]) -> list[MarkedLine]:
+    """Join neighbouring spans that are marked alike, and cut them at line breaks. No text gives no lines."""
+    lines: list[MarkedLine] = [[]]
+    for differs, neighbours in groupby(spans, key=lambda span: span.differs):
+        joined = "".join(span.text for span in neighbours)
+        for index, text in enumerate(joined.split("\n")):
+            if index > 0:
                 lines.append([])
             if text:
-                lines[-1].append((differs, text))
+                lines[-1].append(Span(differs, text))
+    if lines == [[]]:
+        return []
     return lines
 
 
-def headline(input: Json) -> str:
-    """One short line that tells a reader which input this is."""
-    if items := _items(input):
-        return _short(title_of(items[0])) + (f" (and {len(items) - 1:,} more)" if items[1:] else "")
-    turns = input.get("messages") if isinstance(input, dict) else input
-    if turns and isinstance(turns, list) and isinstance(turns[-1], dict):
-        # A chat opens with a system prompt that every fixture shares.
-        input = turns[-1].get("content", input)
-    return _short(outline(input))
+def _align(a: Sequence[str], b: Sequence[str]) -> list[_Stretch]:
+    """Cut two sequences into stretches that are the same in both, and stretches that are not."""
+    # Taking off the common start and end first leaves difflib much less to do.
+    head = _common_start(a, b)
+    tail = _common_start(a[head:][::-1], b[head:][::-1])
+    middle_a = a[head : len(a) - tail]
+    middle_b = b[head : len(b) - tail]
+
+    stretches = []
+    if head:
+        stretches.append(_Stretch(True, a[:head], b[:head]))
+    if len(middle_a) * len(middle_b) > _MAX_COMPARISONS:
+        stretches.append(_Stretch(False, middle_a, middle_b))
+    else:
+        for tag, start_a, end_a, start_b, end_b in SequenceMatcher(None, middle_a, middle_b).get_opcodes():
+            stretches.append(_Stretch(tag == "equal", middle_a[start_a:end_a], middle_b[start_b:end_b]))
+    if tail:
+        stretches.append(_Stretch(True, a[-tail:], b[-tail:]))
+    return stretches
 
 
-def _short(text: str) -> str:
-    text = " ".join(text[:1000].split())
-    return text if len(text) <= _HEADLINE else text[: _HEADLINE - 1].rstrip() + "…"
+def _common_start(a: Sequence[str], b: Sequence[str]) -> int:
+    """Count the leading elements that two sequences have in common."""
+    length = 0
+    for element_a, element_b in zip(a, b, strict=False):
+        if element_a != element_b:
+            break
+        length += 1
+    return length
 
 
-def _items(input: Json) -> list[JsonObject]:
-    items = input.get("items") if isinstance(input, dict) else None
-    return (
-        [item for item in items if isinstance(item, dict) and "id" in item] if isinstance(items, list) else []
-    )
-
-
-def differing_items(input: Json, a: Json, b: Json) -> list[tuple[JsonObject, str, str]]:
-    """For two structured decisions: each item of the input that they judge differently, and how."""
-    ours, theirs = _verdicts(a), _verdicts(b)
-    if ours is None or theirs is None:
+def differing_items(input: Json, a: Json, b: Json) -> list[DifferingItem]:
+    """List the items to which two outputs give different verdicts, if both outputs are decisions."""
+    verdicts_a, verdicts_b = _verdicts_by_item(a), _verdicts_by_item(b)
+    if verdicts_a is None or verdicts_b is None:
         return []
-    said = [(item, ours[str(item["id"])], theirs[str(item["id"])]) for item in _items(input)]
-    return [(item, one, other) for item, one, other in said if one != other]
+    differing = []
+    for item in items_of(input):
+        item_id = str(item["id"])
+        if verdicts_a[item_id] != verdicts_b[item_id]:
+            differing.append(DifferingItem(item, verdicts_a[item_id], verdicts_b[item_id]))
+    return differing
 
 
-def _verdicts(output: Json) -> defaultdict[str, str] | None:
-    """Read loosely: a run from another harness declares no feature, and an invalid output is still judged."""
+def _verdicts_by_item(output: Json) -> defaultdict[str, str] | None:
+    """Read what an output says of each item, or return None if it is not a decision of any kind.
+
+    `parse_output` cannot be used, because a run file names no feature, and an invalid output is judged too.
+    """
     if not isinstance(output, dict):
         return None
-    if isinstance(output.get("selection"), list):
-        return defaultdict(lambda: OMIT, dict.fromkeys(map(str, output["selection"]), INCLUDE))
-    if not isinstance(output.get("verdicts"), dict):
-        return None
-    said = {
-        item: outline(entry.get("verdict") if isinstance(entry, dict) else entry)
-        for item, entry in output["verdicts"].items()
-    }
-    return defaultdict(lambda: "no verdict", said)
+    verdicts = None
+    for kind, facts in KINDS.items():
+        decision = _read_decision(kind, output.get(facts.output_key))
+        if decision is not None:
+            verdicts = decision
+    return verdicts
+
+
+def _read_decision(kind: Kind, decision: Json) -> defaultdict[str, str] | None:
+    """Read a decision of this kind from an output's field, or return None if it has another form."""
+    match kind:
+        case "verdict":
+            if not isinstance(decision, dict):
+                return None
+            verdicts: defaultdict[str, str] = defaultdict(lambda: "no verdict")
+            for item_id, verdict in decision.items():
+                if isinstance(verdict, dict):
+                    verdict = verdict.get("verdict")
+                verdicts[item_id] = outline(verdict)
+            return verdicts
+        case "selection":
+            if not isinstance(decision, list):
+                return None
+            return defaultdict(lambda: OMIT, {str(item_id): INCLUDE for item_id in decision})
+        case _:
+            assert_never(kind)

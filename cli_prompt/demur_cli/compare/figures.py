@@ -1,182 +1,201 @@
-"""Unblinding a comparison: its counts, its tests and its verdict."""
+"""Working out a comparison's counts, tests and verdict from its manifest and its judgements."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
-from demur.domain.jsontext import JsonObject
 from demur_cli import statistics
-from demur_cli.compare.judgements import DEFERRED, EQUIVALENT, PERSON, PROGRAM, Judgement
-from demur_cli.compare.manifest import CONTROL, NEW, OLD, Fixture, Manifest, Trial
+from demur_cli.compare.floor import count_floor
+from demur_cli.compare.judgements import PERSON, PROGRAM, Judgements
+from demur_cli.compare.manifest import ComparedFixture, ComparedSample, Manifest
+from demur_cli.compare.result import (
+    ComparisonFigures,
+    ComparisonVerdict,
+    DomainFigures,
+    Doubt,
+    GroupFigures,
+    JudgeCounts,
+    Margin,
+    OverallFloor,
+    PairFigures,
+    PairOutcome,
+)
 from demur_cli.formatting import NO_DOMAIN
 
-REGRESSION, INCONCLUSIVE, IMPROVEMENT = "regression", "inconclusive", "improvement"
-NO_MEASURABLE_REGRESSION = "no_measurable_regression"
+ALPHA = 0.05  # A lean with a one-sided p-value below this is a regression or an improvement.
+DOUBTFUL_P = 0.2  # A lean against the new arm with one below this is too uneven to pass.
+MIN_FIXTURES = 6
+POWER = 0.8  # the chance with which the test notices the "detectable" lean
 
-ALPHA = 0.05
-SUSPICIOUS = 0.2
-FEWEST_FIXTURES = 6
-POWER = 0.8
-
-OUTCOMES = ("equivalent", "minor", "deferred", "unjudged", "new_worse", "old_worse")
-
-Standing = Mapping[str, Judgement]
+SamplesByFixture = Mapping[str, list[ComparedSample]]
 
 
-def broke(before: Sequence[bool | None], after: Sequence[bool | None]) -> bool:
-    """Passed in every sample before, and failed in most after."""
-    return all(before) and 2 * sum(passed is False for passed in after) > len(after)
-
-
-def outcome(trial: Trial, standing: Standing) -> str:
-    if trial.pair is None:
-        return EQUIVALENT
-    judgement = standing.get(trial.pair)
-    if judgement is None:
-        return "unjudged"
-    if judgement.better in (EQUIVALENT, DEFERRED):
-        return judgement.better
-    if not judgement.material:
-        return "minor"
-    return "new_worse" if judgement.better == trial.old_side else "old_worse"
-
-
-def unblind(manifest: Manifest, standing: Standing) -> JsonObject:
+def compute_figures(manifest: Manifest, judgements: Judgements) -> ComparisonFigures:
+    """Count and test the judgements overall, in each domain and in the control, and reach the verdict."""
     fixtures = manifest.fixtures
-    result = _figures({fixture.name: fixture.change for fixture in fixtures}, standing)
-    result["floor"]["masked"] = {fixture.name: fixture.masked for fixture in fixtures if fixture.masked}
-    changed = {*result["floor"]["broke"], *result["floor"]["fixed"]}
-    result["floor"]["titles"] = {f.name: f.title for f in fixtures if f.name in changed}
-    result["domains"] = _domains(fixtures, standing)
-    result["control"] = _control(fixtures, standing) if CONTROL in manifest.runs else None
-    result["margin"] = None
+    overall = _pair_figures({fixture.name: fixture.change for fixture in fixtures}, judgements)
+    floor = _overall_floor(fixtures)
+    domains = _domain_figures(fixtures, judgements)
+
+    control = None
+    if "control" in manifest.runs:
+        control = _group_figures({fixture.name: fixture.control for fixture in fixtures}, judgements)
+
+    margin: Margin | None = None
     if manifest.margin is not None:
-        result["margin"] = {"margin": manifest.margin, "met": result["net_interval"][1] < manifest.margin}
-    result["doubts"] = _doubts(result)
-    differing = result["fixtures_new_worse"] + result["fixtures_old_worse"]
+        _, highest_net_share = overall["net_interval"]
+        margin = {"margin": manifest.margin, "met": highest_net_share < manifest.margin}
+
+    doubts = _doubts(overall, margin)
+    differing = overall["fixtures_new_worse"] + overall["fixtures_old_worse"]
     return {
-        "verdict": _verdict(result),
-        **result,
+        "verdict": _verdict(overall, floor, domains, doubts),
+        **overall,
+        "floor": floor,
+        "domains": domains,
+        "control": control,
+        "margin": margin,
+        "doubts": doubts,
         "detectable_lean": statistics.detectable_lean(differing, ALPHA, POWER),
-        "judges": _judges(fixtures, standing),
-        "differences": _differences(fixtures, standing),
+        "judges": _count_judges(fixtures, judgements),
         "runs": manifest.runs,
         "ignored": manifest.ignored,
     }
 
 
-def _figures(fixtures: dict[str, list[Trial]], standing: Standing) -> JsonObject:
-    tallies = [Counter(outcome(trial, standing) for trial in trials) for trials in fixtures.values()]
-    # Samples of one fixture share its difficulty, so each fixture is one sign and one cluster.
-    clusters = [(tally["new_worse"] - tally["old_worse"], tally.total()) for tally in tallies]
-    worse, better = sum(net > 0 for net, _ in clusters), sum(net < 0 for net, _ in clusters)
-    pairs = sum(size for _, size in clusters)
+def pair_outcome(sample: ComparedSample, judgements: Judgements) -> PairOutcome:
+    """Say what became of one sample's pair, in terms of the arms rather than the sides."""
+    if sample.pair is None:
+        return "equivalent"
+    judgement = judgements.get(sample.pair)
+    if judgement is None:
+        return "unjudged"
+    if judgement.better == "equivalent" or judgement.better == "deferred":
+        return judgement.better
+    if not judgement.material:
+        return "minor"
+    if judgement.better == sample.old_side:
+        return "new_worse"
+    return "old_worse"
+
+
+def _pair_figures(fixtures: SamplesByFixture, judgements: Judgements) -> PairFigures:
+    """Count the outcomes of some fixtures' pairs, and test which way they lean.
+
+    The samples of a fixture share its difficulty, so they are not independent. Each fixture is therefore one
+    sign in the test, and one cluster in the interval.
+    """
+    totals: Counter[PairOutcome] = Counter()
+    clusters = []
+    identical = fixtures_new_worse = fixtures_old_worse = 0
+    for samples in fixtures.values():
+        outcomes = [pair_outcome(sample, judgements) for sample in samples]
+        totals.update(outcomes)
+        identical += sum(sample.pair is None for sample in samples)
+        net_worse = outcomes.count("new_worse") - outcomes.count("old_worse")
+        clusters.append((net_worse, len(samples)))
+        if net_worse > 0:
+            fixtures_new_worse += 1
+        elif net_worse < 0:
+            fixtures_old_worse += 1
     return {
         "fixtures": len(fixtures),
-        "pairs": pairs,
-        **{name: sum(tally[name] for tally in tallies) for name in OUTCOMES},
-        "identical": sum(trial.pair is None for trials in fixtures.values() for trial in trials),
-        "fixtures_new_worse": worse,
-        "fixtures_old_worse": better,
-        "p_value": statistics.sign_test(worse, better),
-        "p_new_worse": statistics.one_sided_sign_test(worse, better),
-        "p_old_worse": statistics.one_sided_sign_test(better, worse),
-        "net_worse": sum(net for net, _ in clusters) / max(pairs, 1),
+        "pairs": totals.total(),
+        "equivalent": totals["equivalent"],
+        "minor": totals["minor"],
+        "deferred": totals["deferred"],
+        "unjudged": totals["unjudged"],
+        "new_worse": totals["new_worse"],
+        "old_worse": totals["old_worse"],
+        "identical": identical,
+        "fixtures_new_worse": fixtures_new_worse,
+        "fixtures_old_worse": fixtures_old_worse,
+        "p_value": statistics.sign_test(fixtures_new_worse, fixtures_old_worse),
+        "p_new_worse": statistics.one_sided_sign_test(fixtures_new_worse, fixtures_old_worse),
+        "p_old_worse": statistics.one_sided_sign_test(fixtures_old_worse, fixtures_new_worse),
+        "net_worse": (totals["new_worse"] - totals["old_worse"]) / max(totals.total(), 1),
         "net_interval": list(statistics.net_share_interval(clusters)),
-        "floor": _floor(fixtures),
     }
 
 
-def _floor(fixtures: dict[str, list[Trial]]) -> JsonObject:
-    broken, fixed, checked, lost, failing = [], [], 0, 0, 0
-    for name, trials in fixtures.items():
-        old, new = [trial.old_passed for trial in trials], [trial.other_passed for trial in trials]
-        has_checks = [any(passed is not None for passed in arm) for arm in (old, new)]
-        checked += all(has_checks)
-        lost += has_checks[0] != has_checks[1]
-        failing += all(passed is False for passed in (*old, *new))
-        if broke(old, new):
-            broken.append(name)
-        elif broke(new, old):
-            fixed.append(name)
-    return {
-        "new_broke": len(broken),
-        "new_fixed": len(fixed),
-        "checked": checked,
-        "checked_in_one_arm": lost,
-        "always_failed": failing,
-        "broke": broken,
-        "fixed": fixed,
-    }
+def _group_figures(fixtures: SamplesByFixture, judgements: Judgements) -> GroupFigures:
+    return {**_pair_figures(fixtures, judgements), "floor": count_floor(fixtures)}
 
 
-def _domains(fixtures: list[Fixture], standing: Standing) -> dict[str, JsonObject]:
-    groups: dict[str, dict[str, list[Trial]]] = {}
-    if any(fixture.domain for fixture in fixtures):
-        for fixture in fixtures:
-            groups.setdefault(fixture.domain or NO_DOMAIN, {})[fixture.name] = fixture.change
-    domains = {name: _figures(groups[name], standing) for name in sorted(groups, key=str.casefold)}
-    corrected = statistics.holm([domain["p_new_worse"] for domain in domains.values()])
-    for domain, p in zip(domains.values(), corrected, strict=True):
-        domain["p_new_worse_holm"] = p
-        domain["regressed"] = p < ALPHA or domain["floor"]["new_broke"] > 0
+def _overall_floor(fixtures: list[ComparedFixture]) -> OverallFloor:
+    floor = count_floor({fixture.name: fixture.change for fixture in fixtures})
+    changed = {*floor["broke"], *floor["fixed"]}
+    masked = {}
+    titles = {}
+    for fixture in fixtures:
+        if fixture.masked:
+            masked[fixture.name] = fixture.masked
+        if fixture.name in changed:
+            titles[fixture.name] = fixture.title
+    return {**floor, "masked": masked, "titles": titles}
+
+
+def _domain_figures(fixtures: list[ComparedFixture], judgements: Judgements) -> dict[str, DomainFigures]:
+    """Test each domain by itself. The result is empty if no fixture has a domain."""
+    if not any(fixture.domain for fixture in fixtures):
+        return {}
+    fixtures_by_domain: dict[str, dict[str, list[ComparedSample]]] = {}
+    for fixture in fixtures:
+        fixtures_by_domain.setdefault(fixture.domain or NO_DOMAIN, {})[fixture.name] = fixture.change
+
+    names = sorted(fixtures_by_domain, key=str.casefold)
+    groups = [_group_figures(fixtures_by_domain[name], judgements) for name in names]
+    corrected = statistics.holm([group["p_new_worse"] for group in groups])
+    domains: dict[str, DomainFigures] = {}
+    for name, group, p in zip(names, groups, corrected, strict=True):
+        regressed = p < ALPHA or group["floor"]["new_broke"] > 0
+        domains[name] = {**group, "p_new_worse_holm": p, "regressed": regressed}
     return domains
 
 
-def _control(fixtures: list[Fixture], standing: Standing) -> JsonObject:
-    """The same figures, with the second old run in the place of the new one."""
-    return _figures({fixture.name: fixture.control for fixture in fixtures}, standing)
+def _doubts(overall: PairFigures, margin: Margin | None) -> list[Doubt]:
+    """List what would keep the comparison from passing, even without a regression."""
+    doubts: list[Doubt] = []
+    if overall["unjudged"] or overall["deferred"]:
+        doubts.append("unfinished")
+    if overall["fixtures"] < MIN_FIXTURES:
+        doubts.append("too_few_fixtures")
+    if overall["p_new_worse"] < DOUBTFUL_P:
+        doubts.append("leans_worse")
+    if margin is not None and not margin["met"]:
+        doubts.append("margin_not_met")
+    return doubts
 
 
-def _doubts(result: JsonObject) -> list[str]:
-    """What keeps a comparison with no regression from passing."""
-    applies = {
-        "unfinished": result["unjudged"] or result["deferred"],
-        "too_few_fixtures": result["fixtures"] < FEWEST_FIXTURES,
-        "leans_worse": result["p_new_worse"] < SUSPICIOUS,
-        "margin_not_met": result["margin"] and not result["margin"]["met"],
-    }
-    return [doubt for doubt, holds in applies.items() if holds]
+def _verdict(
+    overall: PairFigures, floor: OverallFloor, domains: dict[str, DomainFigures], doubts: list[Doubt]
+) -> ComparisonVerdict:
+    regressed_in_a_domain = any(domain["regressed"] for domain in domains.values())
+    if floor["new_broke"] or overall["p_new_worse"] < ALPHA or regressed_in_a_domain:
+        return "regression"
+    if doubts:
+        return "inconclusive"
+    if overall["p_old_worse"] < ALPHA:
+        return "improvement"
+    return "no_measurable_regression"
 
 
-def _verdict(result: JsonObject) -> str:
-    in_a_domain = any(domain["regressed"] for domain in result["domains"].values())
-    if result["floor"]["new_broke"] or result["p_new_worse"] < ALPHA or in_a_domain:
-        return REGRESSION
-    if result["doubts"]:
-        return INCONCLUSIVE
-    return IMPROVEMENT if result["p_old_worse"] < ALPHA else NO_MEASURABLE_REGRESSION
-
-
-def _judges(fixtures: list[Fixture], standing: Standing) -> JsonObject:
-    given = [
-        standing[t.pair] for f in fixtures for t in f.change if t.pair is not None and t.pair in standing
-    ]
-    by = Counter(judgement.by for judgement in given)
-    return {
-        PERSON: by[PERSON],
-        PROGRAM: by[PROGRAM],
-        "unstated": len(given) - by[PERSON] - by[PROGRAM],
-        "programs": sorted({j.judge for j in given if j.by == PROGRAM and j.judge}),
-        "position_bias": sum(judgement.position_bias for judgement in given),
-    }
-
-
-def _differences(fixtures: list[Fixture], standing: Standing) -> list[JsonObject]:
-    """Each material difference, those against the new arm first."""
-    return [
-        {
-            "fixture": fixture.name,
-            "title": fixture.title,
-            "sample": trial.sample,
-            "domain": fixture.domain,
-            "worse": arm,
-            "note": standing[trial.pair].note,
-            "by": standing[trial.pair].by,
-            "pair": trial.pair,
-            "old_side": trial.old_side,
-        }
-        for arm in (NEW, OLD)
-        for fixture in fixtures
-        for trial in fixture.change
-        if trial.pair is not None and outcome(trial, standing) == f"{arm}_worse"
-    ]
+def _count_judges(fixtures: list[ComparedFixture], judgements: Judgements) -> JudgeCounts:
+    counts: JudgeCounts = {"person": 0, "program": 0, "unstated": 0, "programs": [], "position_bias": 0}
+    programs = set()
+    for fixture in fixtures:
+        for sample in fixture.change:
+            if sample.pair is None or sample.pair not in judgements:
+                continue
+            judgement = judgements[sample.pair]
+            if judgement.by == PERSON:
+                counts["person"] += 1
+            elif judgement.by == PROGRAM:
+                counts["program"] += 1
+                if judgement.judge:
+                    programs.add(judgement.judge)
+            else:
+                counts["unstated"] += 1
+            if judgement.position_bias:
+                counts["position_bias"] += 1
+    counts["programs"] = sorted(programs)
+    return counts

@@ -1,113 +1,201 @@
 """The two files that a judge may touch: the pairs to read, and the judgements to append to."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import BinaryIO, Final, Literal, Self, TypedDict
 
 from demur.domain import clock, jsontext
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject, quote
+from demur.files.atomic import sync, sync_folder
 from demur.files.jsonl import located, read_json_lines
+from demur.files.text import open_unicode
 
-PAIRS, JUDGEMENTS = "pairs.jsonl", "judgements.jsonl"
-SIDES = ("a", "b")
-OTHER_SIDE = {"a": "b", "b": "a"}
-EQUIVALENT, DEFERRED = "equivalent", "deferred"
-PERSON, PROGRAM = "person", "program"
+PAIRS_FILE: Final = "pairs.jsonl"
+JUDGEMENTS_FILE: Final = "judgements.jsonl"
+
+Side = Literal["a", "b"]
+Better = Literal["a", "b", "equivalent", "deferred"]  # what a judge can say of a pair
+
+SIDES: Final[tuple[Side, ...]] = ("a", "b")
+OTHER_SIDE: Final[dict[Side, Side]] = {"a": "b", "b": "a"}
+
+# The values of a judgement's `by` that the report counts.
+PERSON: Final = "person"
+PROGRAM: Final = "program"
 
 
 @dataclass(frozen=True)
 class Pair:
+    """An input and two outputs for it, as a line of the pairs file. `pair` is its id."""
+
     pair: str
     input: Json
     a: Json
     b: Json
 
+    def output(self, side: Side) -> Json:
+        """Return the output on one side."""
+        return self.a if side == "a" else self.b
+
 
 @dataclass(frozen=True)
 class Judgement:
-    better: str
-    material: bool = False
+    """What a judge said of one pair. The fields are those of a line of the judgements file."""
+
+    better: Better
+    material: bool = False  # whether a user would notice the difference, and be worse off
     note: str | None = None
-    by: str | None = None  # a person, a program, or None where the line does not say
-    judge: str | None = None
-    position_bias: bool = False
+    by: str | None = None  # PERSON, PROGRAM, or whatever another tool wrote
+    judge: str | None = None  # the name of the function that judged
+    position_bias: bool = False  # whether the function's answer changed when the sides were swapped
 
     @classmethod
-    def from_json(cls, line: JsonObject) -> "Judgement":
-        better, material = line.get("better"), line.get("material")
-        if better not in (*SIDES, EQUIVALENT, DEFERRED):
+    def from_json(cls, line: JsonObject) -> Self:
+        """Read a line that any tool may have written. An optional field of the wrong type is ignored."""
+        better: Json = line.get("better")
+        if better not in (*SIDES, "equivalent", "deferred"):
             raise InputError.at("better", f'is {quote(better)}. Use "a", "b", "equivalent" or "deferred".')
-        # Guessing here would either invent a regression or hide one.
-        if better in SIDES and not isinstance(material, bool):
-            raise InputError.at(
-                "material", f"is {quote(material)}. When a side is better, use true or false."
-            )
-        note, by, judge = (
-            value if isinstance(value := line.get(name), str) and value else None
-            for name in ("note", "by", "judge")
-        )
-        material = better in SIDES and material is True
+        material: Json = False
+        if better in SIDES:
+            material = line.get("material")
+        if not isinstance(material, bool):
+            # A guess would either invent a regression or hide one.
+            advice = "When a side is better, use true or false."
+            raise InputError.at("material", f"is {quote(material)}. {advice}")
+        by = _optional_text(line, "by")
+        if by:
+            by = by.strip().lower()
         return cls(
-            better, material, note, by and by.strip().lower(), judge, line.get("position_bias") is True
+            better,
+            material,
+            note=_optional_text(line, "note"),
+            by=by,
+            judge=_optional_text(line, "judge"),
+            position_bias=line.get("position_bias") is True,
         )
+
+
+Judgements = Mapping[str, Judgement]  # the latest judgement of each pair that has one, by the pair's id
+
+
+class JudgingProgress(TypedDict):
+    """How far the judging has come. `demur compare judge --json` prints these fields."""
+
+    judged: int
+    deferred: int
+    unjudged: int
+    position_bias: int
 
 
 def read_pairs(folder: Path) -> list[Pair]:
-    path = folder / PAIRS
+    """Read a comparison's pairs, in the order in which they are to be judged."""
+    path = folder / PAIRS_FILE
     if not path.is_file():
         raise InputError(f"There is no {path}. Make it with: demur compare start OLD NEW --out {folder}")
     pairs = []
     for number, line in read_json_lines(path):
         with located(path, number):
-            whole = isinstance(line, dict) and line.keys() >= {"pair", "input", *SIDES}
-            if not whole or not isinstance(line["pair"], str):
+            has_fields = isinstance(line, dict) and line.keys() >= {"pair", "input", "a", "b"}
+            if not has_fields or not isinstance(line["pair"], str):
                 raise InputError("This is not a pair. Restore the file, or start again in another folder.")
         pairs.append(Pair(line["pair"], line["input"], line["a"], line["b"]))
     return pairs
 
 
-def read_judgements(folder: Path, pairs: list[Pair]) -> dict[str, Judgement]:
-    """The judgement that stands for each pair that has one. The last line about a pair decides."""
-    path = folder / JUDGEMENTS
-    known = {pair.pair for pair in pairs}
-    standing: dict[str, Judgement] = {}
-    for number, line in read_json_lines(path) if path.exists() else ():
+def read_judgements(folder: Path, pairs: list[Pair]) -> Judgements:
+    """Read the judgements of these pairs. The last line about a pair decides."""
+    path = folder / JUDGEMENTS_FILE
+    if not path.exists():
+        return {}
+    pair_ids = {pair.pair for pair in pairs}
+    judgements = {}
+    for number, line in read_json_lines(path):
         with located(path, number):
             if not isinstance(line, dict):
                 raise InputError(f"{quote(line)} is not a judgement. Each line holds one JSON object.")
-            pair = line.get("pair")
-            if not isinstance(pair, str) or pair not in known:
+            pair_id = line.get("pair")
+            if not isinstance(pair_id, str) or pair_id not in pair_ids:
                 advice = "Remove the line if it belongs to another comparison."
-                raise InputError.at("pair", f"{quote(pair)} is not in {PAIRS}. {advice}")
-            standing[pair] = Judgement.from_json(line)
-            if line["better"] == DEFERRED and line.get("undone") is True:
-                del standing[pair]
-    return standing
+                raise InputError.at("pair", f"{quote(pair_id)} is not in {PAIRS_FILE}. {advice}")
+            judgements[pair_id] = Judgement.from_json(line)
+        if line["better"] == "deferred" and line.get("undone") is True:
+            del judgements[pair_id]
+    return judgements
 
 
-def still_open(pairs: list[Pair], standing: dict[str, Judgement]) -> list[Pair]:
-    """The unjudged pairs, then the deferred ones."""
-    deferred = [pair for pair in pairs if pair.pair in standing and standing[pair.pair].better == DEFERRED]
-    return [pair for pair in pairs if pair.pair not in standing] + deferred
+def open_pairs(pairs: list[Pair], judgements: Judgements) -> list[Pair]:
+    """List the pairs that still need a judge: the unjudged ones, and then the deferred ones."""
+    unjudged = []
+    deferred = []
+    for pair in pairs:
+        if pair.pair not in judgements:
+            unjudged.append(pair)
+        elif judgements[pair.pair].better == "deferred":
+            deferred.append(pair)
+    return unjudged + deferred
 
 
-def append(folder: Path, pair: str, judgement: Judgement | None) -> None:
-    """Make a judgement durable. None takes the pair back to unjudged, as a line that any reader knows."""
-    line: JsonObject = {"pair": pair, "better": DEFERRED, "material": False}
+def count_progress(pairs: list[Pair], judgements: Judgements) -> JudgingProgress:
+    """Count the pairs that are judged, deferred and unjudged."""
+    deferred = sum(judgement.better == "deferred" for judgement in judgements.values())
+    return {
+        "judged": len(judgements) - deferred,
+        "deferred": deferred,
+        "unjudged": len(pairs) - len(judgements),
+        "position_bias": sum(judgement.position_bias for judgement in judgements.values()),
+    }
+
+
+def append(folder: Path, pair_id: str, judgement: Judgement | None) -> None:
+    """Add a line to the judgements file, and wait until it is on disk.
+
+    None makes the pair unjudged again. It is written as a deferral with `undone`, so that a tool which does
+    not know that field still takes the pair to be open.
+    """
+    line: dict[str, object] = {"pair": pair_id, "better": "deferred", "material": False}
     if judgement is None:
         line["undone"] = True
     else:
-        line |= {name: value for name, value in vars(judgement).items() if value}
-    data = jsontext.line({**line, "at": clock.to_text(clock.now())})
-    with (folder / JUDGEMENTS).open("ab+") as file:
-        file.seek(0)
-        if file.read(2) in (b"\xff\xfe", b"\xfe\xff"):
-            raise InputError(f"{folder / JUDGEMENTS} is UTF-16. Save it as UTF-8 before adding to it.")
-        if file.seek(0, os.SEEK_END):
-            file.seek(-1, os.SEEK_END)
-            # Another judge may have left its last line open.
-            data = data if file.read(1) == b"\n" else b"\n" + data
-        file.write(data)
+        for name, value in asdict(judgement).items():
+            if value:
+                line[name] = value
+    line["at"] = clock.to_text(clock.now())
+
+    path = folder / JUDGEMENTS_FILE
+    is_new = not path.exists()
+    if not is_new:
+        _require_utf8(path)
+    with path.open("ab+") as file:
+        if _lacks_final_line_break(file):
+            file.write(b"\n")
+        file.write(jsontext.line(line))
         file.flush()
-        os.fsync(file.fileno())
+        sync(file.fileno())
+    if is_new:
+        sync_folder(folder)
+
+
+def _require_utf8(path: Path) -> None:
+    """Raise InputError if the file has another encoding, which a line of UTF-8 would garble."""
+    with open_unicode(path) as file:
+        if file.encoding != "utf-8":
+            raise InputError(f"{path} is {file.encoding.upper()}. Save it as UTF-8 before adding to it.")
+
+
+def _lacks_final_line_break(file: BinaryIO) -> bool:
+    """Return whether the file ends in the middle of a line, as another tool may have left it."""
+    size = file.seek(0, os.SEEK_END)
+    if size == 0:
+        return False
+    file.seek(size - 1)
+    return file.read(1) != b"\n"
+
+
+def _optional_text(line: JsonObject, name: str) -> str | None:
+    value = line.get(name)
+    if isinstance(value, str) and value:
+        return value
+    return None

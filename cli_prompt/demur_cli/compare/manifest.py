@@ -1,86 +1,110 @@
-"""The key to a comparison: which output came from which arm. Judges never read it."""
+"""The manifest: the key to a comparison, which says which output came from which arm. No judge reads it.
+
+The file holds the fields of these classes under their own names, so the fields can never be renamed.
+"""
 
 import hashlib
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Final, Literal
 
 from demur.domain import jsontext
 from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject, quote
 from demur.files.atomic import replacing
+from demur.files.text import open_unicode
+from demur_cli.compare.judgements import Side
 
-MANIFEST = "manifest.json"
-FORMAT = 1
-OLD, NEW, CONTROL = "old", "new", "control"
+MANIFEST_FILE: Final = "manifest.json"
+FORMAT: Final = 1
+
+# One of the runs that are compared. The control is a second run of the old prompt.
+Arm = Literal["old", "new", "control"]
 
 
 @dataclass(frozen=True)
-class Trial:
-    """One sample of one fixture, in the old arm and in another."""
+class ComparedSample:
+    """One sample of one fixture, in the old arm and in one other arm."""
 
-    pair: str | None  # None where the outputs are identical, and nobody is asked
-    old_side: str | None
-    old_passed: bool | None
+    pair: str | None  # the id of its pair, or None if the outputs are identical and so nobody is asked
+    old_side: Side | None
+    old_passed: bool | None  # whether the output met its checks, or None if it has none
     other_passed: bool | None
     sample: int | str
 
 
 @dataclass(frozen=True)
-class Fixture:
+class ComparedFixture:
+    """One input of the runs, with all its samples."""
+
     name: str
     title: str  # a line of its input, since `demur check` names a fixture by a hash
     domain: str | None
-    change: list[Trial]  # old against new
-    control: list[Trial]  # old against the second old run
-    masked: list[str]  # cases that broke, where the fixture as a whole already failed in the old arm
+    change: list[ComparedSample]  # the old arm against the new one
+    control: list[ComparedSample]  # the old arm against the control
+    masked: list[str]  # the ids of cases that broke, where the old arm already failed the fixture as a whole
 
 
 @dataclass(frozen=True)
 class Manifest:
-    seed: str
-    runs: dict[str, str]  # from arm to file name
+    """All that is fixed when a comparison starts."""
+
+    seed: str  # the secret from which the pairs' ids and sides were drawn
+    runs: dict[Arm, str]  # the name of each arm's file
     margin: float | None
-    ignored: list[str]
-    fixtures: list[Fixture]
+    ignored: list[str]  # the output fields that were left out
+    fixtures: list[ComparedFixture]
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
-    data = {"format": FORMAT, **vars(manifest)}
-    with replacing(folder / MANIFEST) as file:
-        file.write(json.dumps({**data, "sha256": _digest(data)}, default=vars).encode() + b"\n")
+    """Write a comparison's manifest, with a digest that shows any later edit."""
+    stored = {"format": FORMAT, **asdict(manifest)}
+    stored["sha256"] = _digest(stored)
+    with replacing(folder / MANIFEST_FILE) as file:
+        file.write(json.dumps(stored).encode() + b"\n")
 
 
 def read_manifest(folder: Path) -> Manifest:
-    path = folder / MANIFEST
+    """Read a comparison's manifest. Raise InputError if it is missing, edited, or not Demur's."""
+    path = folder / MANIFEST_FILE
     if not path.is_file():
         raise InputError(
             f"There is no {path}. Put it back if it was kept from the judges, "
             f"or begin with: demur compare start OLD NEW --out {folder}"
         )
     try:
-        raw = path.read_bytes()
-        data = jsontext.loads(raw.decode(json.detect_encoding(raw)))
-        if data["format"] > FORMAT:
-            fault = f"has the format {quote(data['format'])}, and this Demur reads {FORMAT}. Upgrade Demur."
-        elif data.pop("sha256") != _digest(data):
-            fault = (
+        with open_unicode(path) as file:
+            stored = jsontext.loads(file.read().removeprefix("\ufeff"))
+        if stored["format"] > FORMAT:
+            problem = (
+                f"has the format {quote(stored['format'])}, and this Demur reads {FORMAT}. Upgrade Demur."
+            )
+        elif stored.pop("sha256") != _digest(stored):
+            problem = (
                 "has been edited. The arms and the margin are fixed at the start, "
                 "so restore it, or start again in another folder."
             )
         else:
-            fixtures = [_fixture(fixture) for fixture in data["fixtures"]]
-            return Manifest(data["seed"], data["runs"], data["margin"], data["ignored"], fixtures)
+            fixtures = [_read_fixture(fixture) for fixture in stored["fixtures"]]
+            return Manifest(stored["seed"], stored["runs"], stored["margin"], stored["ignored"], fixtures)
     except (ValueError, KeyError, TypeError):
-        fault = "is not a manifest that Demur wrote. Restore it, or use another folder."
-    raise InputError(f"{path} {fault}")
+        problem = "is not a manifest that Demur wrote. Restore it, or use another folder."
+    raise InputError(f"{path} {problem}")
 
 
-def _digest(data: JsonObject) -> str:
-    """Guards against a slip or a second thought about the margin. It is no signature."""
-    return hashlib.sha256(json.dumps(data, sort_keys=True, default=vars).encode()).hexdigest()
+def _digest(stored: Mapping[str, object]) -> str:
+    """Hash the fields, to catch a slip or a second thought about the margin. This is no signature."""
+    return hashlib.sha256(json.dumps(stored, sort_keys=True).encode()).hexdigest()
 
 
-def _fixture(data: JsonObject) -> Fixture:
-    trials: JsonObject = {arm: [Trial(**trial) for trial in data[arm]] for arm in ("change", "control")}
-    return Fixture(**data | trials)
+def _read_fixture(stored: JsonObject) -> ComparedFixture:
+    return ComparedFixture(
+        name=stored["name"],
+        title=stored["title"],
+        domain=stored["domain"],
+        change=[ComparedSample(**sample) for sample in stored["change"]],
+        control=[ComparedSample(**sample) for sample in stored["control"]],
+        masked=stored["masked"],
+    )

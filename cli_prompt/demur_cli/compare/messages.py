@@ -1,167 +1,246 @@
-"""Saying what a comparison has earned, and no more."""
+"""The sentences of a comparison's report. Each says what the figures support, and no more."""
 
-from demur.domain.jsontext import JsonObject
-from demur_cli.compare import figures
-from demur_cli.formatting import count, few, interval, p_is, percent
+from typing import assert_never
 
+from demur_cli.compare.figures import ALPHA, MIN_FIXTURES, POWER
+from demur_cli.compare.result import ComparisonFigures, Doubt, GroupFigures, JudgeCounts, PairFigures
+from demur_cli.formatting import count, interval, join_names, p_statement, percent
 
-def claim(result: JsonObject) -> str:
-    sample = f"{count(result['fixtures'], 'fixture')}, {count(result['pairs'], 'pair')}"
-    verdict, judges = result["verdict"], result["judges"]
-    if verdict == figures.REGRESSION:
-        return f"Regression: {'; '.join(_regressions(result))}."
-    if verdict == figures.INCONCLUSIVE:
-        return f"Inconclusive: {'; '.join(_doubt(doubt, result) for doubt in result['doubts'])}."
-    # A judge that always prefers one position makes every pair equivalent, and so passes anything.
-    biased = judges["position_bias"]
-    but = f", though {count(biased, 'answer')} changed with the order and showed nothing" if biased else ""
-    if result["floor"]["masked"]:
-        but += f", {'and' if but else 'though'} cases broke in fixtures that already failed"
-    if verdict == figures.IMPROVEMENT:
-        return (
-            f"Improvement on this sample ({sample}): the new arm is better in "
-            f"{count(result['fixtures_old_worse'], 'fixture')} and worse in {result['fixtures_new_worse']:,} "
-            f"(one-sided {p_is(result['p_old_worse'])}){but}."
-        )
-    return f"This shows no measurable regression at this sample size ({sample}){but}."
+_MAX_NAMES_IN_A_CLAUSE = 3
+_MAX_IGNORED_FIELDS = 20
 
 
-def _lean(group: JsonObject) -> str:
-    worse, better = group["fixtures_new_worse"], group["fixtures_old_worse"]
-    return f"the new arm is worse in {count(worse, 'fixture')} and better in {better:,}"
+def claim(figures: ComparisonFigures) -> str:
+    """State the verdict in one sentence, with its reasons or its reservations."""
+    size = f"{count(figures['fixtures'], 'fixture')}, {count(figures['pairs'], 'pair')}"
+    verdict = figures["verdict"]
+    match verdict:
+        case "regression":
+            return f"Regression: {'; '.join(_regression_reasons(figures))}."
+        case "inconclusive":
+            reasons = [_doubt_reason(doubt, figures) for doubt in figures["doubts"]]
+            return f"Inconclusive: {'; '.join(reasons)}."
+        case "improvement":
+            better = count(figures["fixtures_old_worse"], "fixture")
+            return (
+                f"Improvement on this sample ({size}): the new arm is better in {better} "
+                f"and worse in {figures['fixtures_new_worse']:,} "
+                f"(one-sided {p_statement(figures['p_old_worse'])}){_reservations(figures)}."
+            )
+        case "no_measurable_regression":
+            return (
+                f"This shows no measurable regression at this sample size ({size}){_reservations(figures)}."
+            )
+        case _:
+            assert_never(verdict)
 
 
-def _regressions(result: JsonObject) -> list[str]:
+def _reservations(figures: ComparisonFigures) -> str:
+    """Write the clause that qualifies a passing verdict. It is empty if nothing does."""
+    reservations = []
+    biased = figures["judges"]["position_bias"]
+    if biased:
+        # A judge that always prefers one side makes every pair equivalent, and so would pass anything.
+        reservations.append(f"{count(biased, 'answer')} changed with the order and showed nothing")
+    if figures["floor"]["masked"]:
+        reservations.append("cases broke in fixtures that already failed")
+    if not reservations:
+        return ""
+    return ", though " + ", and ".join(reservations)
+
+
+def _lean(group: PairFigures) -> str:
+    worse = count(group["fixtures_new_worse"], "fixture")
+    return f"the new arm is worse in {worse} and better in {group['fixtures_old_worse']:,}"
+
+
+def _regression_reasons(figures: ComparisonFigures) -> list[str]:
     reasons = []
-    if broken := result["floor"]["broke"]:
-        reasons.append(f"the new arm broke the checks of {count(len(broken), 'fixture')} ({few(broken, 3)})")
-    if result["p_new_worse"] < figures.ALPHA:
-        reasons.append(f"{_lean(result)} (one-sided {p_is(result['p_new_worse'])})")
-    return reasons + [
-        f"in {name}, {_lean(domain)} (Holm-corrected one-sided {p_is(domain['p_new_worse_holm'])})"
-        for name, domain in result["domains"].items()
-        if domain["p_new_worse_holm"] < figures.ALPHA
-    ]
+    broken = figures["floor"]["broke"]
+    if broken:
+        names = join_names(broken, _MAX_NAMES_IN_A_CLAUSE)
+        reasons.append(f"the new arm broke the checks of {count(len(broken), 'fixture')} ({names})")
+    if figures["p_new_worse"] < ALPHA:
+        reasons.append(f"{_lean(figures)} (one-sided {p_statement(figures['p_new_worse'])})")
+    for name, domain in figures["domains"].items():
+        p = domain["p_new_worse_holm"]
+        if p < ALPHA:
+            reasons.append(f"in {name}, {_lean(domain)} (Holm-corrected one-sided {p_statement(p)})")
+    return reasons
 
 
-def _doubt(doubt: str, result: JsonObject) -> str:
-    if doubt == "unfinished":
-        left = [f"{count(result[kind], 'pair')} {kind}" for kind in ("unjudged", "deferred") if result[kind]]
-        return " and ".join(left)
-    if doubt == "too_few_fixtures":
-        return f"only {count(result['fixtures'], 'fixture')}, where {figures.FEWEST_FIXTURES} are needed"
-    if doubt == "leans_worse":
-        return f"{_lean(result)}, which is too uneven to pass (one-sided {p_is(result['p_new_worse'])})"
-    return (
-        f"the margin of {percent(result['margin']['margin'])} is not met, since the net share of worse pairs "
-        f"could be as high as {percent(result['net_interval'][1])}"
-    )
+def _doubt_reason(doubt: Doubt, figures: ComparisonFigures) -> str:
+    match doubt:
+        case "unfinished":
+            parts = []
+            if figures["unjudged"]:
+                parts.append(f"{count(figures['unjudged'], 'pair')} unjudged")
+            if figures["deferred"]:
+                parts.append(f"{count(figures['deferred'], 'pair')} deferred")
+            return " and ".join(parts)
+        case "too_few_fixtures":
+            return f"only {count(figures['fixtures'], 'fixture')}, where {MIN_FIXTURES} are needed"
+        case "leans_worse":
+            p = p_statement(figures["p_new_worse"])
+            return f"{_lean(figures)}, which is too uneven to pass (one-sided {p})"
+        case "margin_not_met":
+            assert figures["margin"] is not None
+            _, highest = figures["net_interval"]
+            return (
+                f"the margin of {percent(figures['margin']['margin'])} is not met, "
+                f"since the net share of worse pairs could be as high as {percent(highest)}"
+            )
+        case _:
+            assert_never(doubt)
 
 
-def floor(result: JsonObject) -> str:
-    found = result["floor"]
-    if not found["checked"]:
+def describe_floor(figures: ComparisonFigures) -> str:
+    """Say how many fixtures the new arm broke and fixed."""
+    floor = figures["floor"]
+    if not floor["checked"]:
         return "No floor: no fixture has checks in both runs, so nothing here guards an invariant."
-    return (
-        f"The new arm broke {found['new_broke']:,} and fixed {found['new_fixed']:,} "
-        f"of {count(found['checked'], 'fixture')} with checks."
-    ) + (f" Both arms always failed {found['always_failed']:,}." if found["always_failed"] else "")
+    text = (
+        f"The new arm broke {floor['new_broke']:,} and fixed {floor['new_fixed']:,} "
+        f"of {count(floor['checked'], 'fixture')} with checks."
+    )
+    if floor["always_failed"]:
+        text += f" Both arms always failed {floor['always_failed']:,}."
+    return text
 
 
-def masked(result: JsonObject) -> str | None:
-    cases = [case for found in result["floor"]["masked"].values() for case in found]
-    if not cases:
-        return None
+def describe_masked_cases(figures: ComparisonFigures) -> str:
+    """Name the cases that broke in fixtures which the old arm already failed. There must be some."""
+    cases = []
+    for fixture_cases in figures["floor"]["masked"].values():
+        cases += fixture_cases
+    names = join_names(cases, _MAX_NAMES_IN_A_CLAUSE)
     return (
-        f"The new arm broke {count(len(cases), 'case')} ({few(cases, 3)}) in fixtures that the old arm "
+        f"The new arm broke {count(len(cases), 'case')} ({names}) in fixtures that the old arm "
         "already failed, which the floor does not count. Gate on cases with: demur check --baseline"
     )
 
 
-def size(result: JsonObject) -> str:
+def describe_size(figures: ComparisonFigures) -> str:
+    """Say how many pairs and fixtures were compared."""
     return (
-        f"{count(result['pairs'], 'pair')} from {count(result['fixtures'], 'fixture')}; "
-        f"{result['identical']:,} identical, and so equivalent. Worse means materially worse."
+        f"{count(figures['pairs'], 'pair')} from {count(figures['fixtures'], 'fixture')}; "
+        f"{figures['identical']:,} identical, and so equivalent. Worse means materially worse."
     )
 
 
-def sign_test(result: JsonObject) -> str:
+def describe_sign_test(figures: ComparisonFigures) -> str:
+    """Give the result of the sign test, and the net share of worse pairs with its interval."""
+    low, high = figures["net_interval"]
     return (
-        f"Each fixture gives one sign, its net direction: {_lean(result)} "
-        f"(two-sided {p_is(result['p_value'])}). The net share of worse pairs is "
-        f"{percent(result['net_worse'], signed=True)}, with a 95% interval of "
-        f"{interval(*result['net_interval'], signed=True)}."
+        f"Each fixture gives one sign, its net direction: {_lean(figures)} "
+        f"(two-sided {p_statement(figures['p_value'])}). The net share of worse pairs is "
+        f"{percent(figures['net_worse'], signed=True)}, with a 95% interval of "
+        f"{interval(low, high, signed=True)}."
     )
 
 
-def noise(result: JsonObject) -> str:
-    control = result["control"]
+def describe_noise(figures: ComparisonFigures) -> str:
+    """Set the control's material differences beside the change's, or say that there was no control."""
+    control = figures["control"]
     if control is None:
         return "There was no control, so the model's own noise was not measured."
-
-    def differing(group: JsonObject) -> str:
-        material = group["new_worse"] + group["old_worse"]
-        judged = group["pairs"] - group["unjudged"] - group["deferred"]
-        return f"{material:,} of {judged:,}" + (f" ({percent(material / judged)})" if judged else "")
-
     return (
-        f"Pairs that differ materially: {differing(control)} between two runs of the old arm, "
-        f"and {differing(result)} between old and new. In the control's row, new means the second run."
+        f"Pairs that differ materially: {_material_share(control)} between two runs of the old arm, "
+        f"and {_material_share(figures)} between old and new. In the control's row, new means the second run."
     )
 
 
-def margin(result: JsonObject) -> str:
-    if result["margin"] is None:
+def _material_share(group: PairFigures) -> str:
+    material = group["new_worse"] + group["old_worse"]
+    judged = group["pairs"] - group["unjudged"] - group["deferred"]
+    text = f"{material:,} of {judged:,}"
+    if judged:
+        text += f" ({percent(material / judged)})"
+    return text
+
+
+def describe_margin(figures: ComparisonFigures) -> str:
+    """Say whether the margin is met, or that there was none."""
+    margin = figures["margin"]
+    if margin is None:
         return "There was no margin, so nothing was shown to lie within a stated bound."
-    state, side = ("met", "below") if result["margin"]["met"] else ("not met", "not below")
-    return (
-        f"The margin of {percent(result['margin']['margin'])} is {state}: the upper end of the interval, "
-        f"{percent(result['net_interval'][1], signed=True)}, is {side} it."
-    )
+    _, highest = figures["net_interval"]
+    subject = f"The margin of {percent(margin['margin'])}"
+    upper_end = f"the upper end of the interval, {percent(highest, signed=True)},"
+    if margin["met"]:
+        return f"{subject} is met: {upper_end} is below it."
+    return f"{subject} is not met: {upper_end} is not below it."
 
 
-def limits(result: JsonObject) -> list[str]:
-    """What the comparison could have missed, and what it did not test."""
-    found = [_missable(result)]
-    if result["identical"] == result["pairs"]:
-        found.append(
+def limits(figures: ComparisonFigures) -> list[str]:
+    """List what the comparison could have missed, and what it did not test."""
+    sentences = [_describe_power(figures)]
+    if figures["identical"] == figures["pairs"]:
+        sentences.append(
             "Every output is identical. Check that the change was in effect, and that the calls worked."
         )
-    found += [] if result["control"] else [noise(result)]
-    found += [] if result["margin"] else [margin(result)]
-    if (control := result["control"]) and (left := control["unjudged"] + control["deferred"]):
-        found.append(f"The noise is measured without {count(left, 'control pair')}, unjudged or deferred.")
-    if control and control["p_value"] < figures.ALPHA:
-        found.append(
-            f"The two old runs lean against each other ({p_is(control['p_value'])}). "
+    if figures["control"] is None:
+        sentences.append(describe_noise(figures))
+    if figures["margin"] is None:
+        sentences.append(describe_margin(figures))
+    if figures["control"] is not None:
+        sentences += _control_limits(figures["control"])
+    if figures["floor"]["masked"]:
+        sentences.append(describe_masked_cases(figures))
+    if figures["floor"]["checked_in_one_arm"]:
+        left_out = count(figures["floor"]["checked_in_one_arm"], "fixture")
+        sentences.append(f"The floor leaves out {left_out} with checks in only one of the runs.")
+    sentences += _judge_limits(figures["judges"])
+    if figures["ignored"]:
+        fields = join_names(figures["ignored"], _MAX_IGNORED_FIELDS)
+        sentences.append(f"These output fields were left out of the comparison: {fields}.")
+    sentences.append("The test compares the arms on these fixtures. It cannot show that any one bug is gone.")
+    return sentences
+
+
+def _describe_power(figures: ComparisonFigures) -> str:
+    """Say how large a lean against the new arm could have gone unnoticed."""
+    differing = count(figures["fixtures_new_worse"] + figures["fixtures_old_worse"], "fixture")
+    text = f"With {differing} differing, the sign test could have missed "
+    if figures["detectable_lean"] is None:
+        text += "any lean."
+    else:
+        against = round(100 * figures["detectable_lean"])
+        text += (
+            f"a lean of up to {against} to {100 - against} against the new arm: "
+            f"it finds one that large {POWER:.0%} of the time."
+        )
+    _, highest = figures["net_interval"]
+    if highest > 0:
+        text += f" The new arm could be worse in a net {percent(highest)} of pairs."
+    return text
+
+
+def _control_limits(control: GroupFigures) -> list[str]:
+    sentences = []
+    open_pairs = control["unjudged"] + control["deferred"]
+    if open_pairs:
+        left_out = count(open_pairs, "control pair")
+        sentences.append(f"The noise is measured without {left_out}, unjudged or deferred.")
+    if control["p_value"] < ALPHA:
+        sentences.append(
+            f"The two old runs lean against each other ({p_statement(control['p_value'])}). "
             "Something other than the prompt may have changed between runs."
         )
-    found += filter(None, [masked(result)])
-    if lost := result["floor"]["checked_in_one_arm"]:
-        found.append(f"The floor leaves out {count(lost, 'fixture')} with checks in only one of the runs.")
-    judges = result["judges"]
+    return sentences
+
+
+def _judge_limits(judges: JudgeCounts) -> list[str]:
+    sentences = []
     if judges["program"]:
-        names = f" ({few(judges['programs'])})" if judges["programs"] else ""
-        found.append(
-            f"A program{names} made {count(judges['program'], 'judgement')}. Position bias: "
+        program = "A program"
+        if judges["programs"]:
+            program += f" ({join_names(judges['programs'])})"
+        sentences.append(
+            f"{program} made {count(judges['program'], 'judgement')}. Position bias: "
             f"{judges['position_bias']:,} changed with the order and count as equivalent."
         )
-    if unstated := judges["unstated"]:
-        found.append(f"For {count(unstated, 'judgement')}, the file does not say whether a person judged.")
-    if result["ignored"]:
-        found.append(f"These output fields were left out of the comparison: {few(result['ignored'], 20)}.")
-    return [*found, "The test compares the arms on these fixtures. It cannot show that any one bug is gone."]
-
-
-def _missable(result: JsonObject) -> str:
-    differing = result["fixtures_new_worse"] + result["fixtures_old_worse"]
-    lean, high = result["detectable_lean"], result["net_interval"][1]
-    if lean is None:
-        text = f"With {count(differing, 'fixture')} differing, the sign test could have missed any lean."
-    else:
-        text = (
-            f"With {differing:,} fixtures differing, the sign test could have missed a lean of up to "
-            f"{round(100 * lean)} to {100 - round(100 * lean)} against the new arm: "
-            f"it finds one that large {figures.POWER:.0%} of the time."
-        )
-    return text + (f" The new arm could be worse in a net {percent(high)} of pairs." if high > 0 else "")
+    if judges["unstated"]:
+        unstated = count(judges["unstated"], "judgement")
+        sentences.append(f"For {unstated}, the file does not say whether a person judged.")
+    return sentences

@@ -1,65 +1,89 @@
-"""Judging with a function. It is asked in both orders, since models tend to favour a position."""
+"""Judging pairs with the user's function, as `demur compare judge --with` does."""
 
-from collections.abc import Iterator, Sequence
+import sys
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
+from pathlib import Path
+
+import click
 
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, quote
-from demur_cli.compare.judgements import (
-    DEFERRED,
-    EQUIVALENT,
-    OTHER_SIDE,
-    PROGRAM,
-    Judgement,
-    Pair,
-)
-from demur_cli.runners.common import call_all
+from demur_cli.compare import judgements
+from demur_cli.compare.judgements import PROGRAM, Better, Judgement, Pair
 from demur_cli.runners.function import FunctionRunner
+from demur_cli.runners.pool import call_all
 
-Result = tuple[Pair, Judgement | InputError]
+# After so many, no more calls are made. A missing key or a spent quota would fail all the others too.
+_MAX_FAILURES_IN_A_ROW = 5
+
+# What a judge must say with the sides swapped, if it is to mean the same.
+_SWAPPED: dict[Better, Better] = {"a": "b", "b": "a", "equivalent": "equivalent"}
 
 
-class ProgramJudge:
-    def __init__(self, spec: str, *, timeout: float, concurrency: int) -> None:
-        self._spec, self._concurrency = spec, concurrency
-        self._runner = FunctionRunner(
-            spec, timeout=timeout, concurrency=concurrency, parameters=("input", "a", "b")
-        )
+def judge_with_function(
+    folder: Path, pairs: Sequence[Pair], spec: str, *, concurrency: int, timeout: float
+) -> list[InputError]:
+    """Ask the function that `spec` names about each pair, and save each judgement as it arrives.
 
-    def close(self) -> None:
-        self._runner.close()
+    Return an error for each pair on which the function failed. Those pairs stay open.
+    """
+    runner = FunctionRunner(spec, timeout=timeout, concurrency=concurrency, parameters=("input", "a", "b"))
 
-    def judge_all(self, pairs: Sequence[Pair]) -> Iterator[Result]:
-        """Each pair as it is done."""
-        return (result for _, result in call_all(self._try, pairs, self._concurrency))
-
-    def _try(self, pair: Pair) -> Result:
+    def try_to_judge(pair: Pair) -> Judgement | InputError:
         try:
-            first, swapped = self._ask(pair.input, pair.a, pair.b), self._ask(pair.input, pair.b, pair.a)
+            return _judge_in_both_orders(runner, spec, pair)
         except InputError as error:
-            return pair, error
-        if DEFERRED in (first.better, swapped.better):
-            judgement = Judgement(DEFERRED)
-        elif (
-            first.better != OTHER_SIDE.get(swapped.better, swapped.better)
-            or first.material != swapped.material
-        ):
-            judgement = Judgement(EQUIVALENT, position_bias=True)
-        else:
-            # Only the first note is kept: the second would call the sides by each other's names.
-            judgement = Judgement(first.better, first.material, first.note)
-        return pair, replace(judgement, by=PROGRAM, judge=self._spec)
+            return error
 
-    def _ask(self, *arguments: Json) -> Judgement:
-        answer = self._runner.call(*arguments)
-        if isinstance(answer, dict) and answer.keys() == {"error"}:
-            raise InputError(f"{self._spec} failed: {answer['error']}")
-        line = {"better": answer, "material": True} if isinstance(answer, str) else answer
-        try:
-            if not isinstance(line, dict):
-                raise InputError('Return "a", "b", "equivalent" or "deferred", or a dict with "better".')
-            if isinstance(better := line.get("better"), str):
-                line = {**line, "better": better.strip().lower()}
-            return Judgement.from_json(line)
-        except InputError as error:
-            raise InputError(f"{self._spec} returned {quote(answer)}. {error}") from None
+    errors = []
+    failures_in_a_row = 0
+    results = call_all(try_to_judge, pairs, concurrency)
+    with (
+        closing(runner),
+        click.progressbar(
+            results, length=len(pairs), label="Judging", hidden=not sys.stderr.isatty(), file=sys.stderr
+        ) as results_with_progress,
+    ):
+        for index, result in results_with_progress:
+            if isinstance(result, Judgement):
+                judgements.append(folder, pairs[index].pair, replace(result, by=PROGRAM, judge=spec))
+                failures_in_a_row = 0
+                continue
+            errors.append(result)
+            failures_in_a_row += 1
+            if failures_in_a_row == _MAX_FAILURES_IN_A_ROW:
+                break
+    return errors
+
+
+def _judge_in_both_orders(runner: FunctionRunner, spec: str, pair: Pair) -> Judgement:
+    """Ask about a pair twice, with the sides swapped, since models tend to favour one position."""
+    first = _read_reply(spec, runner.call(pair.input, pair.a, pair.b))
+    swapped = _read_reply(spec, runner.call(pair.input, pair.b, pair.a))
+    if "deferred" in (first.better, swapped.better):
+        return Judgement("deferred")
+    if swapped.better != _SWAPPED[first.better] or swapped.material != first.material:
+        return Judgement("equivalent", position_bias=True)
+    # Only the first note is kept, because the second calls the sides by each other's names.
+    return Judgement(first.better, first.material, first.note)
+
+
+def _read_reply(spec: str, reply: Json) -> Judgement:
+    """Read what the function returned: a word, or a dict like a line of the judgements file."""
+    if isinstance(reply, dict) and reply.keys() == {"error"}:
+        raise InputError(f"{spec} failed: {reply['error']}")
+    if isinstance(reply, str):
+        line: Json = {"better": reply, "material": True}
+    elif isinstance(reply, dict):
+        line = dict(reply)
+    else:
+        advice = 'Return "a", "b", "equivalent" or "deferred", or a dict with "better".'
+        raise InputError(f"{spec} returned {quote(reply)}. {advice}")
+    if isinstance(line.get("better"), str):
+        line["better"] = line["better"].strip().lower()
+    try:
+        return Judgement.from_json(line)
+    except InputError as error:
+        raise InputError(f"{spec} returned {quote(reply)}. {error}") from None

@@ -1,27 +1,134 @@
-"""Reading a comparison's folder into its report."""
+"""The result of a comparison. `demur compare report --json` prints these fields, so their names are public.
 
-from pathlib import Path
+In the figures of the control, "new" means the second run of the old arm.
+"""
 
-from demur.domain.errors import InputError
-from demur.domain.jsontext import JsonObject
-from demur_cli.compare import figures, messages
-from demur_cli.compare.judgements import OTHER_SIDE, PAIRS, read_judgements, read_pairs
-from demur_cli.compare.manifest import MANIFEST, read_manifest
+from typing import Literal, TypedDict
+
+from demur.domain.jsontext import Json
+from demur_cli.compare.judgements import Side
+from demur_cli.compare.manifest import Arm
+
+# docs/comparing.md says when each applies.
+ComparisonVerdict = Literal["regression", "inconclusive", "improvement", "no_measurable_regression"]
+
+# A reason why a comparison that shows no regression does not pass either.
+Doubt = Literal["unfinished", "too_few_fixtures", "leans_worse", "margin_not_met"]
+
+# What became of one pair. "Worse" means materially worse; any smaller difference is minor.
+PairOutcome = Literal["equivalent", "minor", "deferred", "unjudged", "new_worse", "old_worse"]
 
 
-def read_result(folder: Path) -> JsonObject:
-    manifest = read_manifest(folder)
-    pairs = read_pairs(folder)
-    by_id = {pair.pair: vars(pair) for pair in pairs}
-    trials = (trial for fixture in manifest.fixtures for trial in (*fixture.change, *fixture.control))
-    if any(trial.pair is not None and trial.pair not in by_id for trial in trials):
-        raise InputError(
-            f"{folder / MANIFEST} names pairs that {PAIRS} lacks. Put back the two files that were written "
-            "together, or start again in another folder."
-        )
-    result = figures.unblind(manifest, read_judgements(folder, pairs))
-    for difference in result["differences"]:
-        pair, side = by_id[difference["pair"]], difference["old_side"]
-        difference |= {"input": pair["input"], "old": pair[side], "new": pair[OTHER_SIDE[side]]}
-    said = {"claim": messages.claim(result), "limits": messages.limits(result)}
-    return {"verdict": result["verdict"], **said, **result}
+class Floor(TypedDict):
+    """What the checks say, in numbers of fixtures."""
+
+    new_broke: int
+    new_fixed: int
+    checked: int  # with checks in both arms
+    checked_in_one_arm: int
+    always_failed: int
+    broke: list[str]  # the names of the fixtures
+    fixed: list[str]
+
+
+class OverallFloor(Floor):
+    """The floor of the whole comparison."""
+
+    masked: dict[str, list[str]]  # for each fixture that the old arm already failed, the cases that broke
+    titles: dict[str, str]  # for each fixture that broke or was fixed, a line of its input
+
+
+class PairFigures(TypedDict):
+    """What the judges found in a group of fixtures."""
+
+    fixtures: int
+    pairs: int
+    # The number of pairs with each PairOutcome.
+    equivalent: int
+    minor: int
+    deferred: int
+    unjudged: int
+    new_worse: int
+    old_worse: int
+    identical: int  # the equivalent pairs that needed no judge
+    # The sign test. Each fixture counts once, on the side where more of its pairs fell.
+    fixtures_new_worse: int
+    fixtures_old_worse: int
+    p_value: float  # two-sided
+    p_new_worse: float  # one-sided
+    p_old_worse: float
+    # The new_worse pairs less the old_worse ones, as a share of all, with its 95% interval.
+    net_worse: float
+    net_interval: list[float]
+
+
+class GroupFigures(PairFigures):
+    """The figures of the control, or of one domain."""
+
+    floor: Floor
+
+
+class DomainFigures(GroupFigures):
+    """The figures of one domain, with its own test."""
+
+    p_new_worse_holm: float  # corrected for the number of domains
+    regressed: bool
+
+
+class Margin(TypedDict):
+    """The net share of worse pairs that was to be ruled out, and whether it was."""
+
+    margin: float
+    met: bool
+
+
+class JudgeCounts(TypedDict):
+    """Who made the judgements of the old arm against the new one."""
+
+    person: int
+    program: int
+    unstated: int
+    programs: list[str]  # the names of the functions
+    position_bias: int
+
+
+class ComparisonFigures(PairFigures):
+    """The verdict of a comparison, and all the figures behind it."""
+
+    verdict: ComparisonVerdict
+    floor: OverallFloor
+    domains: dict[str, DomainFigures]
+    control: GroupFigures | None
+    margin: Margin | None
+    doubts: list[Doubt]
+    # The share of the differing fixtures that must truly go against the new arm for the test to be likely
+    # to notice. It is None when too few differ for the test to notice anything.
+    detectable_lean: float | None
+    judges: JudgeCounts
+    runs: dict[Arm, str]
+    ignored: list[str]
+
+
+class MaterialDifference(TypedDict):
+    """A pair in which one arm is materially worse."""
+
+    fixture: str
+    title: str
+    sample: int | str
+    domain: str | None
+    worse: Arm
+    note: str | None
+    by: str | None
+    pair: str
+    old_side: Side
+    input: Json
+    old: Json
+    new: Json
+
+
+class ComparisonResult(ComparisonFigures):
+    """The whole report: the figures, what they allow one to say, and the pairs that differ."""
+
+    claim: str
+    limits: list[str]
+    differences: list[MaterialDifference]

@@ -1,11 +1,15 @@
-"""A comparison's figures as tables."""
+"""The tables of a comparison's report, which the terminal and the page both show."""
+
+from collections.abc import Mapping
+from typing import Final
 
 from demur.domain.inputs import title_of
-from demur.domain.jsontext import JsonObject
-from demur_cli.compare import differences
-from demur_cli.formatting import Table, figures, p_value
+from demur_cli.compare.differences import differing_items
+from demur_cli.compare.result import ComparisonFigures, MaterialDifference, PairFigures, PairOutcome
+from demur_cli.formatting import TextTable, number_cells, p_value
 
-OUTCOME_NAMES = {
+# How each outcome is written, in the order of the table's columns.
+OUTCOME_NAMES: Final[dict[PairOutcome, str]] = {
     "new_worse": "new worse",
     "old_worse": "old worse",
     "minor": "minor",
@@ -15,36 +19,52 @@ OUTCOME_NAMES = {
 }
 
 
-def arms(result: JsonObject) -> dict[str, JsonObject]:
-    """The change, with the control beside it."""
-    return {"change": result} | ({"control": result["control"]} if result["control"] else {})
+def change_and_control(figures: ComparisonFigures) -> dict[str, PairFigures]:
+    """Return the figures of the change, and of the control if there is one, by the names of their rows."""
+    groups: dict[str, PairFigures] = {"change": figures}
+    if figures["control"] is not None:
+        groups["control"] = figures["control"]
+    return groups
 
 
-def pairs(groups: dict[str, JsonObject]) -> Table:
-    rows = [[name, *figures(group, *OUTCOME_NAMES)] for name, group in groups.items()]
-    return Table(["pairs", *OUTCOME_NAMES.values()], rows)
+def pairs_table(groups: Mapping[str, PairFigures]) -> TextTable:
+    """Tabulate the number of pairs with each outcome, with a row for each group."""
+    rows = []
+    for name, group in groups.items():
+        counts = [group[outcome] for outcome in OUTCOME_NAMES]
+        rows.append([name, *number_cells(*counts)])
+    return TextTable(["pairs", *OUTCOME_NAMES.values()], rows)
 
 
-def floor(result: JsonObject) -> Table:
-    found = result["floor"]
-    rows = [[change, name, found["titles"][name]] for change in ("broke", "fixed") for name in found[change]]
-    return Table(["", "fixture", "input"], rows, labels=3)
+def floor_table(figures: ComparisonFigures, max_fixed: int | None = None) -> TextTable:
+    """Tabulate every fixture that broke, and then those that were fixed, up to `max_fixed`."""
+    floor = figures["floor"]
+    rows = []
+    for name in floor["broke"]:
+        rows.append(["broke", name, floor["titles"][name]])
+    for name in floor["fixed"][:max_fixed]:
+        rows.append(["fixed", name, floor["titles"][name]])
+    return TextTable(["", "fixture", "input"], rows, text_columns=3)
 
 
-def domain_tests(result: JsonObject) -> Table:
-    rows = [
-        [
-            name,
-            *figures(domain, "fixtures", "fixtures_new_worse", "fixtures_old_worse"),
-            *figures(domain["floor"], "new_broke"),
-            p_value(domain["p_new_worse_holm"]),
-            "regression" if domain["regressed"] else "",
-        ]
-        for name, domain in result["domains"].items()
-    ]
-    return Table(["fixtures", "all", "new worse", "old worse", "broke", "Holm p", ""], rows)
+def domain_tests_table(figures: ComparisonFigures) -> TextTable:
+    """Tabulate each domain's own test, which counts fixtures."""
+    rows = []
+    for name, domain in figures["domains"].items():
+        counts = number_cells(
+            domain["fixtures"],
+            domain["fixtures_new_worse"],
+            domain["fixtures_old_worse"],
+            domain["floor"]["new_broke"],
+        )
+        verdict = "regression" if domain["regressed"] else ""
+        rows.append([name, *counts, p_value(domain["p_new_worse_holm"]), verdict])
+    return TextTable(["fixtures", "all", "new worse", "old worse", "broke", "Holm p", ""], rows)
 
 
-def differing_items(difference: JsonObject) -> Table:
-    found = differences.differing_items(difference["input"], difference["old"], difference["new"])
-    return Table(["item", "old", "new"], [[title_of(item), old, new] for item, old, new in found], labels=3)
+def differing_items_table(difference: MaterialDifference) -> TextTable:
+    """Tabulate the items to which the two arms gave different verdicts. For prose it has no rows."""
+    rows = []
+    for item, old, new in differing_items(difference["input"], difference["old"], difference["new"]):
+        rows.append([title_of(item), old, new])
+    return TextTable(["item", "old", "new"], rows, text_columns=3)

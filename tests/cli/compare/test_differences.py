@@ -2,13 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur_cli.compare.differences import blocks, differing_items, headline
+from demur_cli.compare.differences import differing_items, side_by_side
+from demur_cli.compare.outlines import headline
 
 TEXTS = st.text("ab 1.\n信", max_size=40)
 
 
 def marked(a, b):
-    found = blocks(a, b)
+    found = side_by_side(a, b)
     return [
         [text for block in found for line in getattr(block, side) for differs, text in line if differs]
         for side in "ab"
@@ -41,13 +42,13 @@ def test_no_word_is_lost_and_a_difference_always_shows(a, b):
     assert any(marked(a, b)) == (a != b)
     if a.split() != b.split():
         for side, text in (("a", a), ("b", b)):
-            lines = [line for block in blocks(a, b, fold=False) for line in getattr(block, side)]
+            lines = [line for block in side_by_side(a, b, fold=False) for line in getattr(block, side)]
             assert "\n".join("".join(piece for _, piece in line) for line in lines).split() == text.split()
 
 
 def test_long_runs_of_identical_lines_fold():
     same = "\n".join(map(str, range(50)))
-    assert [block.folded for block in blocks(f"{same}\nyes", f"{same}\nno")] == [0, 46, 0, 0]
+    assert [block.folded for block in side_by_side(f"{same}\nyes", f"{same}\nno")] == [0, 46, 0, 0]
 
 
 def test_the_items_that_two_decisions_judge_differently():

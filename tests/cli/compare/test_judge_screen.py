@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 
 from demur_cli.compare import pairing
 from demur_cli.compare.judge_ui.screen import JudgeScreen
-from demur_cli.compare.judge_ui.session import Sitting
+from demur_cli.compare.judge_ui.session import JudgeSession
 from demur_cli.compare.judgements import Pair
-from demur_cli.compare.result import read_result
+from demur_cli.compare.unblinding import read_result
 from support.command import demur
 from support.comparisons import FOLDER, read_lines, runs, write_lines
 from support.terminal import Terminal
@@ -142,7 +142,7 @@ TEXTS = st.text("a -\n\r\t\xa0\x1b信👩\u200d💻\ufe0f\u0301", max_size=60)
 @pytest.mark.parametrize("size", [(38, 14), (78, 24)])
 @given(TEXTS, TEXTS, TEXTS)
 def test_any_text_fills_the_screen_exactly(size, input, a, b):
-    screen = JudgeScreen(Sitting(FOLDER, [Pair("p", input, a, b)], {}))
+    screen = JudgeScreen(JudgeSession(FOLDER, [Pair("p", input, a, b)], {}))
     for key in ("end", "tab", "end", "n", "escape", "?"):
         assert len(screen.draw(*size)) == size[1]
         screen.press(key)

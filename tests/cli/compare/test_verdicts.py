@@ -7,7 +7,7 @@ from scipy import stats
 
 from demur import Client
 from demur_cli.compare import pairing
-from demur_cli.compare.result import read_result
+from demur_cli.compare.unblinding import read_result
 from support.answered import declare, record
 from support.command import demur
 from support.comparisons import FOLDER, compared, judge_by_file, read_lines, runs, write_lines

@@ -1,1 +1,1 @@
-"""The screen on which a person judges blind pairs. Nothing here imports the manifest's reader."""
+"""The screen on which a person judges blind pairs. Nothing here imports the manifest."""

@@ -1,86 +1,148 @@
-"""A pair as lines: its input, and its two outputs side by side or stacked."""
+"""Drawing the contents of the judge's screen: a pair's input, its two outputs, and the help."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import zip_longest
 
 from demur.domain.inputs import title_of
-from demur_cli.compare.differences import Spans, blocks, differing_items, outline
-from demur_cli.compare.judgements import Pair
-from demur_cli.output import count, one_line
+from demur_cli.compare.differences import Block, MarkedLine, differing_items, side_by_side
+from demur_cli.compare.judgements import SIDES, Pair, Side
+from demur_cli.compare.outlines import outline
+from demur_cli.formatting import count
+from demur_cli.output import one_line
 from demur_cli.terminal.bars import divider
 from demur_cli.terminal.style import DIFFERS, KEY, PLAIN, QUIET, STRONG
 from demur_cli.terminal.text import Line, clip, labelled, line_cells, paragraph, wrap
 
-SIDE_BY_SIDE = 72  # the narrowest screen that has room for two columns
-
-_MARKED = f"{DIFFERS} {STRONG}"  # bold is what remains under NO_COLOR
+_MIN_WIDTH_FOR_COLUMNS = 72  # On a narrower screen, the outputs are stacked.
+_MARKED = f"{DIFFERS} {STRONG}"  # The bold is what remains under NO_COLOR.
 _GUTTER = " │ "
-_BLANK = [(PLAIN, "")]  # unlike an empty list, which is what a pane pads with
+_BLANK_LINE = [(PLAIN, "")]  # An empty list would be taken for the padding of a pane.
+
+_HELP_KEY_WIDTH = 11
+_HELP = (
+    ("e", "The two are equivalent: neither serves the input better."),
+    ("a  b", "That side is better. Then say how much:"),
+    ("1", "Material: a user would notice, and be worse off."),
+    ("2", "Minor: a matter of taste or wording."),
+    ("d  Enter", "Defer. The pair comes back in the next sitting."),
+    ("n", "Write a note, to be saved with this pair's answer."),
+    ("u", "Undo the last answer."),
+    ("↑ ↓  j k", "Scroll. Space, Page Up and Page Down move further."),
+    ("Tab", "Enlarge and scroll the input; again for the outputs."),
+    ("f", "Show or fold identical lines."),
+    ("q  Ctrl-C", "Leave. Every answer is already saved."),
+)
+
+
+def help_lines(width: int) -> Iterator[Line]:
+    """Draw the help, which explains each key."""
+    yield from paragraph("The sides are shuffled for each pair. Highlighted words differ.", width)
+    yield []
+    for keys, meaning in _HELP:
+        yield from labelled([(KEY, keys.ljust(_HELP_KEY_WIDTH))], paragraph(meaning, width - _HELP_KEY_WIDTH))
 
 
 def input_lines(pair: Pair, width: int) -> Iterator[Line]:
-    """For a decision, the items that were judged differently come before the whole input."""
+    """Draw a pair's input. If it has several items, those whose verdicts differ come first."""
     differing = differing_items(pair.input, pair.a, pair.b)
-    several = differing and len(pair.input["items"]) > 1
-    for item, a, b in differing if several else ():
-        yield from paragraph(one_line(title_of(item)), width, STRONG)
-        yield [(KEY, "A "), (_MARKED, one_line(a)), (KEY, "   B "), (_MARKED, one_line(b))]
-        yield from _hanging(outline({key: value for key, value in item.items() if key != "title"}), width)
-        yield _BLANK
-    if several:
+    if differing and len(pair.input["items"]) > 1:
+        for item, verdict_a, verdict_b in differing:
+            other_fields = {name: value for name, value in item.items() if name != "title"}
+            yield from paragraph(one_line(title_of(item)), width, STRONG)
+            yield [
+                (KEY, "A "),
+                (_MARKED, one_line(verdict_a)),
+                (KEY, "   B "),
+                (_MARKED, one_line(verdict_b)),
+            ]
+            yield from _wrap_outline(outline(other_fields), width)
+            yield _BLANK_LINE
         yield [(QUIET, "The whole input:")]
-    yield from _hanging(outline(pair.input), width)
+    yield from _wrap_outline(outline(pair.input), width)
 
 
-def _hanging(text: str, width: int) -> Iterator[Line]:
-    """A long value wraps under its own key, so that the outline keeps its shape."""
+def _wrap_outline(text: str, width: int) -> Iterator[Line]:
+    """Wrap each line under its own indentation, so that the outline keeps its shape."""
     for line in text.split("\n"):
-        depth = min(len(line) - len(line.lstrip(" -")), width // 3) if line.strip(" -") else 0
-        rows = paragraph(line[depth:].removesuffix("\r"), width - depth)
-        yield from labelled([(PLAIN, line[:depth])], rows)
+        content = line.lstrip(" -")
+        indent = 0
+        if content:
+            indent = min(len(line) - len(content), width // 3)
+        rows = paragraph(line[indent:].removesuffix("\r"), width - indent)
+        yield from labelled([(PLAIN, line[:indent])], rows)
 
 
 def output_heading(width: int, hint: str) -> Line:
-    if width < SIDE_BY_SIDE:
+    """Draw the rule above the outputs, with a hint about scrolling at its end."""
+    if width < _MIN_WIDTH_FOR_COLUMNS:
         return divider(width, [(STRONG, "Outputs")], hint)
-    column = _column(width)
-    right = divider(width - column - 2, [(KEY, "B")], hint)
-    return [*divider(column + 1, [(KEY, "A")]), (QUIET, "┬"), *right]
+    left_width = _column_width(width) + 1
+    left = divider(left_width, [(KEY, "A")])
+    right = divider(width - left_width - 1, [(KEY, "B")], hint)
+    return [*left, (QUIET, "┬"), *right]
 
 
 def output_lines(pair: Pair, width: int, *, fold: bool) -> Iterator[Line]:
-    found = blocks(pair.a, pair.b, fold=fold)
-    if width < SIDE_BY_SIDE:
-        for side in ("a", "b"):
-            yield divider(width, [(KEY, side.upper())])
-            for block in found:
-                yield from _folded(block.folded) or _wrapped(getattr(block, side), width)
-        return
-    column = _column(width)
-    for block in found:
-        lefts, rights = (_folded(block.folded) or _wrapped(side, column) for side in (block.a, block.b))
-        for left, right in zip_longest(lefts, rights, fillvalue=Line()):
-            yield [*left, (PLAIN, " " * (column - line_cells(left))), (QUIET, _GUTTER), *right]
+    """Draw the two outputs with their differences marked: in two columns, or stacked on a narrow screen."""
+    blocks = side_by_side(pair.a, pair.b, fold=fold)
+    if width < _MIN_WIDTH_FOR_COLUMNS:
+        return _stacked(blocks, width)
+    return _in_columns(blocks, _column_width(width))
 
 
-def _column(width: int) -> int:
+def _column_width(width: int) -> int:
     return (width - len(_GUTTER)) // 2
 
 
-def _folded(lines: int) -> list[Line]:
-    return [[(QUIET, f"⋯ {count(lines, 'identical line')} (f shows)")]] if lines else []
+def _stacked(blocks: list[Block], width: int) -> Iterator[Line]:
+    for side in SIDES:
+        yield divider(width, [(KEY, side.upper())])
+        for block in blocks:
+            yield from _block_lines(block, side, width)
 
 
-def _wrapped(lines: Iterable[Spans], width: int) -> Iterator[Line]:
-    for spans in lines:
-        # A carriage return at the end of a line would be spelled out, and is only a Windows line break.
-        styled = [(_MARKED if differs else PLAIN, text.removesuffix("\r")) for differs, text in spans]
-        line = clip(styled, sys.maxsize)
-        # Wrapping only ever drops characters, so each that remains is the next of its kind in the line.
-        letters = ((style, letter) for style, text in line for letter in text)
-        for row in wrap("".join(text for _, text in line), width):
-            drawn = [
-                next((found for found in letters if found[1] == letter), (PLAIN, letter)) for letter in row
-            ]
-            yield drawn or _BLANK
+def _in_columns(blocks: list[Block], column_width: int) -> Iterator[Line]:
+    for block in blocks:
+        left_lines = _block_lines(block, "a", column_width)
+        right_lines = _block_lines(block, "b", column_width)
+        for left, right in zip_longest(left_lines, right_lines, fillvalue=Line()):
+            padding = " " * (column_width - line_cells(left))
+            yield [*left, (PLAIN, padding), (QUIET, _GUTTER), *right]
+
+
+def _block_lines(block: Block, side: Side, width: int) -> Iterator[Line]:
+    """Draw one side of a block."""
+    if block.folded:
+        yield [(QUIET, f"⋯ {count(block.folded, 'identical line')} (f shows)")]
+        return
+    lines = block.a if side == "a" else block.b
+    for line in lines:
+        yield from _wrap_marked(line, width)
+
+
+def _wrap_marked(line: MarkedLine, width: int) -> Iterator[Line]:
+    """Wrap a line at its spaces, while each character keeps its style."""
+    styled: Line = []
+    for span in line:
+        style = _MARKED if span.differs else PLAIN
+        # A carriage return at the end is only part of a Windows line break, and should not be spelled out.
+        styled.append((style, span.text.removesuffix("\r")))
+    # Clipping to no limit only makes the text safe to draw, in the same way as `wrap` will.
+    characters: Line = []
+    for style, text in clip(styled, sys.maxsize):
+        for character in text:
+            characters.append((style, character))
+
+    unused = iter(characters)
+    for row in wrap("".join(character for _, character in characters), width):
+        drawn = [(_take_style(character, unused), character) for character in row]
+        yield drawn or _BLANK_LINE
+
+
+def _take_style(character: str, unused: Iterator[tuple[str, str]]) -> str:
+    """Return the style of the next such character, skipping the spaces that wrapping dropped before it."""
+    for style, candidate in unused:
+        if candidate == character:
+            return style
+    return PLAIN

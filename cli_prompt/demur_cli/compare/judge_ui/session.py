@@ -1,47 +1,57 @@
-"""One sitting of a judge: which pair is up, what has been said, and what can be undone."""
+"""The state of one session of judging: which pair is shown, what has been judged, and what can be undone."""
 
 from pathlib import Path
 
 from demur_cli.compare import judgements
-from demur_cli.compare.judgements import PERSON, Judgement, Pair
+from demur_cli.compare.judgements import PERSON, Better, Judgement, Judgements, Pair
 
 
-class Sitting:
-    """Each judgement is on disk before the sitting moves on, so leaving at any moment loses nothing."""
+class JudgeSession:
+    """Goes once through the open pairs.
 
-    def __init__(self, folder: Path, pairs: list[Pair], standing: dict[str, Judgement]) -> None:
+    Each judgement is on disk before the session moves on, so leaving at any moment loses nothing.
+    """
+
+    def __init__(self, folder: Path, pairs: list[Pair], earlier: Judgements) -> None:
         self._folder = folder
-        self._before = standing
-        self._open = judgements.still_open(pairs, standing)
+        self._earlier = earlier
+        self._open_pairs = judgements.open_pairs(pairs, earlier)
         self.name = folder.resolve().name
         self.total = len(pairs)
-        self.given: list[Judgement] = []
+        self.judgements: list[Judgement] = []  # those made in this session, in order
 
     @property
     def pair(self) -> Pair | None:
-        """None once every pair has come up."""
-        return self._open[len(self.given)] if len(self.given) < len(self._open) else None
+        """The pair to judge now, or None after the last one."""
+        index = len(self.judgements)
+        if index == len(self._open_pairs):
+            return None
+        return self._open_pairs[index]
 
     @property
     def done(self) -> int:
-        return self.total - len(self._open) + len(self.given)
+        """How many pairs were settled before this session, or have come up in it."""
+        return self.total - len(self._open_pairs) + len(self.judgements)
 
     @property
-    def earlier(self) -> Judgement | None:
-        """The deferral, from another sitting, of the pair that is up."""
-        return self._before.get(self.pair.pair) if self.pair else None
+    def earlier_deferral(self) -> Judgement | None:
+        """The judgement with which an earlier session deferred the current pair, if one did."""
+        if self.pair is None:
+            return None
+        return self._earlier.get(self.pair.pair)
 
-    def judge(self, better: str, *, material: bool = False, note: str = "") -> Judgement:
+    def judge(self, better: Better, *, material: bool = False, note: str = "") -> Judgement:
+        """Save a judgement of the current pair, and move to the next."""
         assert self.pair is not None
-        judgement = Judgement(better, material, note or None, PERSON)
+        judgement = Judgement(better, material, note or None, by=PERSON)
         judgements.append(self._folder, self.pair.pair, judgement)
-        self.given.append(judgement)
+        self.judgements.append(judgement)
         return judgement
 
     def undo(self) -> Judgement | None:
-        """Go back one pair, and give what had been said of it."""
-        if not self.given:
+        """Take back the last judgement and return it. Return None if this session has made none."""
+        if not self.judgements:
             return None
-        pair = self._open[len(self.given) - 1].pair
-        judgements.append(self._folder, pair, self._before.get(pair))
-        return self.given.pop()
+        previous = self._open_pairs[len(self.judgements) - 1]
+        judgements.append(self._folder, previous.pair, self._earlier.get(previous.pair))
+        return self.judgements.pop()
