@@ -1,4 +1,4 @@
-"""Driving a program in a real pseudo-terminal, and reading its screen as a person would see it.
+"""Drives a program in a real pseudo-terminal, and reads its screen as a person would see it.
 
 with Terminal("review", "threads") as terminal:
     terminal.wait_for("0 of 3")
@@ -9,14 +9,16 @@ with Terminal("review", "threads") as terminal:
 Screens ignore keys that come in a burst, so wait for each key's effect before pressing the next.
 """
 
+import codecs
 import os
 import re
+import select
 import time
+from pathlib import Path
 
-import pexpect
 import pyte
 
-from support.command import DEMUR
+from support.pty_process import PtyProcess
 
 KEYS = {
     "enter": "\r",
@@ -36,6 +38,9 @@ KEYS = {
 }
 PATIENCE = 90  # seconds; reached only by a test that is failing
 
+_NOT_INHERITED = ("NO_COLOR", "COLUMNS", "LINES")
+_HIDE_CURSOR = "\x1b[?25l"
+_LEAVE_SCREEN = "\x1b[?1049l"
 _FRAME_END = re.compile(r"\x1b\[(0m|\?\d+[hl])\Z")
 
 
@@ -62,76 +67,81 @@ class _Screen(pyte.Screen):
 
 
 class Terminal:
-    """Runs `demur` with these arguments, or another `program`. `raw` holds all that it has written."""
+    """Runs `demur` with these arguments, or another `program`. `raw` holds all that it has written.
 
-    def __init__(self, *arguments, program=DEMUR, size=(80, 24), env=None, cwd=None):
+    `demur` is forked with its imports done. Give `program=DEMUR` where a fresh interpreter is the point.
+    """
+
+    def __init__(self, *arguments, program=None, size=(80, 24), env=None, cwd=".", typed_ahead=""):
         self.screen = _Screen(*size)
         self.raw = ""
         self._stream = pyte.Stream(self.screen)
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._ended = False
-        inherited = {k: v for k, v in os.environ.items() if k not in ("NO_COLOR", "COLUMNS", "LINES")}
-        self.child = pexpect.spawn(
-            str(program),
+        self._lines = {}  # The text of each row, until pyte marks the row as changed.
+        inherited = {name: value for name, value in os.environ.items() if name not in _NOT_INHERITED}
+        self.child = PtyProcess(
+            program and str(program),
             [str(argument) for argument in arguments],
-            dimensions=size[::-1],
+            size=size,
             env={**inherited, "TERM": "xterm-256color", "PYTHONUTF8": "1", **(env or {})},
-            cwd=cwd,
-            encoding="utf-8",
-            codec_errors="replace",
-            use_poll=True,
+            cwd=Path(cwd).absolute(),
+            typed_ahead=typed_ahead,
         )
-        self.child.delaybeforesend = None
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        self.child.close(force=True)
+        self.child.close()
 
     @property
     def lines(self):
-        rows = (self.screen.buffer[y] for y in range(self.screen.lines))
-        return ["".join(row[x].data for x in range(self.screen.columns)).rstrip() for row in rows]
+        for y in self.screen.dirty:
+            row = self.screen.buffer[y]
+            self._lines[y] = "".join(row[x].data for x in range(self.screen.columns)).rstrip()
+        self.screen.dirty.clear()
+        return [self._lines[y] for y in range(self.screen.lines)]
 
     @property
     def text(self):
         return "\n".join(self.lines)
 
     def _read(self, seconds):
+        """Wait for output, and draw it on the screen."""
+        poll = select.poll()
+        poll.register(self.child.fd, select.POLLIN)
+        if not poll.poll(seconds * 1000):
+            return
         try:
-            data = self.child.read_nonblocking(65536, seconds)
-        except pexpect.TIMEOUT:
-            return
-        except pexpect.EOF:
-            self._ended = True
-            return
-        self.raw += data
-        self._stream.feed(data)
+            data = os.read(self.child.fd, 65536)
+        except OSError:  # Linux reports the program's end as an error, and other systems as no data.
+            data = b""
+        self._ended = not data
+        text = self._decoder.decode(data)
+        self.raw += text
+        self._stream.feed(text)
 
     def _mid_frame(self):
-        # A frame can arrive in pieces. prompt_toolkit ends each with a style reset or a change of mode.
-        start = self.raw.rfind("\x1b[?25l")
-        return start > self.raw.rfind("\x1b[?1049l") and not _FRAME_END.search(self.raw[-12:])
+        """Whether a frame has arrived only in part. Each ends with a reset or a change of mode."""
+        start = self.raw.rfind(_HIDE_CURSOR)
+        on_screen = start != -1 and _LEAVE_SCREEN not in self.raw[start:]
+        return on_screen and not _FRAME_END.search(self.raw[-12:])
 
-    def wait_for(self, wanted):
+    def wait_for(self, expected):
         """Wait until the screen shows a text or a compiled pattern, or a function of its text is true."""
         deadline = time.monotonic() + PATIENCE
         while True:
-            text = self.text
-            if isinstance(wanted, str):
-                found = wanted in text
-            else:
-                found = wanted.search(text) if isinstance(wanted, re.Pattern) else wanted(text)
+            found = _find(expected, self.text)
             if found and (self._ended or not self._mid_frame()):
                 return found
-            if self._ended or time.monotonic() > deadline:
-                state = "The program ended" if self._ended else "Time ran out"
-                raise AssertionError(f"{state} before the screen showed {wanted!r}:\n{text}")
+            assert not self._ended, f"The program ended before the screen showed {expected!r}:\n{self.text}"
+            assert time.monotonic() < deadline, f"The screen never showed {expected!r}:\n{self.text}"
             self._read(0.1)
 
     def send(self, text):
         """Write characters all at once, as a terminal without bracketed paste sends a paste."""
-        self.child.send(text)
+        os.write(self.child.fd, text.encode())
 
     def paste(self, text):
         self.send(f"\x1b[200~{text}\x1b[201~")
@@ -139,15 +149,25 @@ class Terminal:
     def press(self, key, until=None):
         """Press one key, named as in KEYS, and wait for `until` as `wait_for` does."""
         self.send(KEYS.get(key, key))
-        return None if until is None else self.wait_for(until)
+        if until is None:
+            return None
+        return self.wait_for(until)
 
     def resize(self, columns, rows):
         self.screen.resize(rows, columns)
-        self.child.setwinsize(rows, columns)
+        self.child.resize(columns, rows)
 
     def wait_for_exit(self):
-        """The exit code, once the program has ended without a traceback."""
+        """Return the exit code, once the program has ended without a traceback."""
         self.wait_for(lambda _: self._ended)
-        self.child.wait()
+        code = self.child.wait()
         assert "Traceback (most recent call last)" not in self.raw, self.raw[-3000:]
-        return self.child.exitstatus
+        return code
+
+
+def _find(expected, text):
+    if isinstance(expected, str):
+        return expected in text
+    if isinstance(expected, re.Pattern):
+        return expected.search(text)
+    return expected(text)

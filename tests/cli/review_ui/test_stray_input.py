@@ -46,8 +46,7 @@ def test_a_paste_cannot_escape_from_a_prompt(threads):
 
 def test_a_key_pressed_before_the_first_screen_is_dropped(threads):
     record(threads)
-    with Terminal("review", "threads") as terminal:
-        terminal.send("a")
+    with Terminal("review", "threads", typed_ahead="a") as terminal:
         terminal.wait_for(done(0))
         terminal.press("j", until="─ Item 2")
         leave(terminal)

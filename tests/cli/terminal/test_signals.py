@@ -24,13 +24,13 @@ def threads():
 
 
 def end(terminal, number):
-    """The exit code, once the terminal is seen to be as the shell left it."""
+    """Send a signal, require that the terminal is as the shell left it, and return the exit code."""
     terminal.child.kill(number)
     code = terminal.wait_for_exit()
     for on, off in [("1049h", "1049l"), ("2004h", "2004l"), ("25l", "25h")]:  # screen, paste, cursor
         assert terminal.raw.rfind(f"\x1b[?{off}") > terminal.raw.rfind(f"\x1b[?{on}")
     cooked = termios.ECHO | termios.ICANON
-    assert termios.tcgetattr(terminal.child.child_fd)[3] & cooked == cooked
+    assert termios.tcgetattr(terminal.child.fd)[3] & cooked == cooked
     return code
 
 
