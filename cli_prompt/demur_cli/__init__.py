@@ -1,7 +1,7 @@
 """The `demur` command and the morning review."""
 
-# This module loads before `demur --help`, so it imports nothing until `review` is asked for.
-TYPE_CHECKING = False
+from typing import TYPE_CHECKING
+
 if TYPE_CHECKING:
     from demur_cli.review_ui import review
 
@@ -9,6 +9,7 @@ __all__ = ["review"]
 
 
 def __getattr__(name: str) -> object:
+    """Import `review` on first use. Every command loads this package, and few need prompt_toolkit."""
     if name == "review":
         from demur_cli.review_ui import review
 

@@ -4,10 +4,8 @@ import os
 import re
 import shlex
 import sys
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    from demur import Feature
+from demur.client import Feature, store_url
 
 # A password stands before the "@" of a URL, or in a query parameter such as "password" or "sslpassword".
 _PASSWORD = re.compile(r":(?!//).*(?=@)|(?<=[?&])\w*password=[^&]*&?")
@@ -37,13 +35,11 @@ def _double_quote(text: str) -> str:
     return '"' + text.replace('"', '""') + '"'
 
 
-def store_flags(feature: "Feature") -> str:
+def store_flags(feature: Feature) -> str:
     """Return the flags that a later command needs to reach this feature's store, without any password.
 
     The text starts with a space. It is empty if the command would use that store anyway.
     """
-    from demur.client import store_url
-
     url = feature.client.url
     if url == store_url():
         return ""

@@ -15,8 +15,6 @@ from demur_cli.options import store_options
 from demur_cli.output import print_err
 from demur_cli.terminal import signals
 
-STORE_FAILED = exit_codes.UNAVAILABLE
-
 # The commands and their summaries, under the headings of `demur --help`.
 SECTIONS = {
     "Capture": {

@@ -1,4 +1,4 @@
-"""`demur demo`: trying Demur on an invented morning."""
+"""`demur demo`: tries Demur on an invented morning."""
 
 import click
 
@@ -14,6 +14,7 @@ def command(web: bool, port: int | None) -> None:
     It needs no key, model or network, and uses a temporary database of its own. Without a terminal it plays
     a scripted morning.
     """
+    # Each demo is imported only when it is run, since they load different libraries.
     if web:
         from demur_cli.demo.web import run
 

@@ -1,9 +1,10 @@
-"""`demur erase`: removing one person's data."""
+"""`demur erase`: removes one person's data."""
 
 import click
 
+from demur_cli.formatting import count
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import count, print_err, print_json, print_out
+from demur_cli.output import print_err, print_json, print_out
 
 
 @click.command("erase")
@@ -24,9 +25,9 @@ def command(subject: str, compact: bool, as_json: bool) -> None:
     if as_json:
         print_json(removed)
     else:
-        decisions, answers, cases = (
-            count(removed[f"{noun}s"], noun) for noun in ("decision", "answer", "case")
-        )
+        decisions = count(removed["decisions"], "decision")
+        answers = count(removed["answers"], "answer")
+        cases = count(removed["cases"], "case")
         print_out(f"Erased {decisions}, {answers} given as a viewer and {cases}. Their tickets are void.")
     if not any(removed.values()):
         print_err("Nothing was held under that name. If you expected more, check the name and DEMUR_URL.")

@@ -1,26 +1,45 @@
-"""`demur feature`: declaring a feature, or showing what is declared."""
+"""`demur feature`: declares a feature, or shows what is declared."""
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Any, TypedDict, assert_never
 
 import click
 
-from demur import Client, NotFoundError
+from demur import Client
 from demur.domain import limits
-from demur.domain.errors import InputError, NoStoreError
-from demur.domain.jsontext import JsonObject
-from demur_cli.importing.encoding import open_text
+from demur.domain.errors import InputError, NoStoreError, NotFoundError
+from demur.domain.kinds import Kind
+from demur.domain.payloads import FeatureInfo
+from demur.files.text import open_text
+from demur_cli.formatting import count
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import count, one_line, print_err, print_json, print_out
+from demur_cli.output import one_line, print_err, print_json, print_out
 
-_NEEDED = {"kind", "rule"}  # to declare a new feature
+_LABEL_WIDTH = 15
 
 
-def _keep_days(_: click.Context, __: click.Parameter, text: str | None) -> JsonObject:
-    if text is None or text == "forever":
-        return {"keep_days": None} if text else {}
-    if not (text.isdecimal() and len(text) < 9 and int(text) <= limits.KEEP_DAYS):
-        raise click.BadParameter(f"Use a whole number from 0 to {limits.KEEP_DAYS}, or forever.")
-    return {"keep_days": int(text)}
+class _Changes(TypedDict, total=False):
+    """The parts of a feature's definition that the flags give."""
+
+    kind: Kind
+    verdicts: list[str]
+    hidden: list[str]
+    rule: str
+    public_rule: str | None
+    keep_days: int | None
+
+
+def _parse_keep_days(_: click.Context, __: click.Parameter, text: str | None) -> _Changes:
+    """Read --keep-days as a change, because None has to stand for "forever" and not for "left out"."""
+    if text is None:
+        return {}
+    if text == "forever":
+        return {"keep_days": None}
+    with suppress(ValueError):  # Python refuses to read thousands of digits.
+        if text.isdecimal() and int(text) <= limits.KEEP_DAYS:
+            return {"keep_days": int(text)}
+    raise click.BadParameter(f"Use a whole number from 0 to {limits.KEEP_DAYS}, or forever.")
 
 
 @click.command("feature")
@@ -37,7 +56,7 @@ def _keep_days(_: click.Context, __: click.Parameter, text: str | None) -> JsonO
     "--keep-days",
     "retention",
     metavar="N|forever",
-    callback=_keep_days,
+    callback=_parse_keep_days,
     help="How long a decision that no case holds is kept. [default: 30]",
 )
 @json_option
@@ -50,7 +69,7 @@ def command(
     rule: str | None,
     rule_file: Path | None,
     public_rule: str | None,
-    retention: JsonObject,
+    retention: _Changes,
     as_json: bool,
 ) -> None:
     """Declare the feature NAME, or change the parts that are given. A change makes a new version.
@@ -61,32 +80,46 @@ def command(
         raise click.UsageError("Give --selection or --verdicts, not both.")
     if rule is not None and rule_file:
         raise click.UsageError("Give --rule or --rule-file, not both.")
-    changes = dict(retention)
-    if selection or verdicts is not None:
-        changes |= {"kind": "selection" if selection else "verdict", "verdicts": _split(verdicts)}
+
+    changes = retention.copy()
+    if selection:
+        changes["kind"] = "selection"
+        changes["verdicts"] = []
+    elif verdicts is not None:
+        changes["kind"] = "verdict"
+        changes["verdicts"] = _split_at_commas(verdicts)
     if hidden is not None:
-        changes["hidden"] = _split(hidden)
-    if rule is not None or rule_file:
-        changes["rule"] = _read(rule_file) if rule_file else rule
+        changes["hidden"] = _split_at_commas(hidden)
+    if rule_file:
+        changes["rule"] = _read_rule(rule_file)
+    elif rule is not None:
+        changes["rule"] = rule
     if public_rule is not None:
         changes["public_rule"] = public_rule or None
 
     if name is None:
         if changes:
             raise click.UsageError("Give the feature's NAME.")
-        _list(connect(), as_json)
+        _list_features(connect(), as_json)
         return
-    client = connect(create=changes.keys() >= _NEEDED)
-    feature = _declare(client, name, changes) if changes else client.feature(name).describe()
-    print_json(feature) if as_json else print_out(_describe(feature, whole=not changes))
+
+    client = connect(create=_can_declare_new(changes))
+    if changes:
+        feature = _declare(client, name, changes)
+    else:
+        feature = client.feature(name).describe()
+    if as_json:
+        print_json(feature)
+    else:
+        _print_feature(feature, with_rule=not changes)
 
 
-def _split(text: str | None) -> list[str]:
-    return [word for part in (text or "").split(",") if (word := part.strip())]
+def _split_at_commas(text: str) -> list[str]:
+    return [part.strip() for part in text.split(",") if part.strip()]
 
 
-def _read(path: Path) -> str:
-    with open_text(path, None, []) as file:
+def _read_rule(path: Path) -> str:
+    with open_text(path) as file:
         text = file.read(limits.RULE_CHARS + 1)
     if len(text) > limits.RULE_CHARS:
         raise InputError(f"{path} has more than {limits.RULE_CHARS:,} characters. Give the rule alone.")
@@ -94,53 +127,88 @@ def _read(path: Path) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
-def _declare(client: Client, name: str, changes: JsonObject) -> JsonObject:
+def _can_declare_new(changes: _Changes) -> bool:
+    return "kind" in changes and "rule" in changes
+
+
+def _declare(client: Client, name: str, changes: _Changes) -> FeatureInfo:
+    """Declare a new feature or change one that exists, and say which was done."""
     try:
-        fields = client.feature(name).describe()
+        before = client.feature(name).describe()
     except NotFoundError:
-        if not changes.keys() >= _NEEDED:
-            raise click.UsageError(
-                f"{name} is new, so it needs --verdicts A,B or --selection, and --rule or --rule-file."
-            ) from None
-        fields = {}
-    before = fields.pop("version", None)
+        return _declare_new(client, name, changes)
+
+    definition: dict[str, Any] = dict(before)
+    del definition["name"], definition["version"]
     if "verdicts" in changes:
-        fields["hidden"] = [verdict for verdict in fields.get("hidden", ()) if verdict in changes["verdicts"]]
-    feature = client.feature(**{**fields, **changes, "name": name}).describe()
-    if before is None:
-        print_err(f"Declared {name}.")
+        # A verdict that is gone can no longer be hidden.
+        definition["hidden"] = [verdict for verdict in before["hidden"] if verdict in changes["verdicts"]]
+    definition.update(changes)
+    feature = client.feature(name, **definition).describe()
+    if feature["version"] == before["version"]:
+        print_err(f"{name} is unchanged.")
     else:
-        print_err(
-            f"{name} is unchanged." if feature["version"] == before else f"Declared a new version of {name}."
-        )
+        print_err(f"Declared a new version of {name}.")
     return feature
 
 
-def _verdicts(feature: JsonObject) -> str:
-    if feature["kind"] == "selection":
-        return "a selection: include, omit (hidden)"
-    return one_line(", ".join(f"{v} (hidden)" if v in feature["hidden"] else v for v in feature["verdicts"]))
+def _declare_new(client: Client, name: str, changes: _Changes) -> FeatureInfo:
+    if not _can_declare_new(changes):
+        raise click.UsageError(
+            f"{name} is new, so it needs --verdicts A,B or --selection, and --rule or --rule-file."
+        )
+    feature = client.feature(name, **changes).describe()
+    print_err(f"Declared {name}.")
+    return feature
 
 
-def _describe(feature: JsonObject, *, whole: bool) -> str:
-    kept = "forever" if feature["keep_days"] is None else count(feature["keep_days"], "day")
-    rows = {"Verdicts": _verdicts(feature), "Kept": kept, "Public rule": feature["public_rule"]}
-    rows["Rule"] = feature["rule"] if whole else None
-    lines = [f"  {label:<13}" + text.replace("\n", "\n" + " " * 15) for label, text in rows.items() if text]
-    return "\n".join([f"{feature['name']}, version {feature['version']}", *lines])
+def _describe_verdicts(feature: FeatureInfo) -> str:
+    kind = feature["kind"]
+    match kind:
+        case "selection":
+            return "a selection: include, omit (hidden)"
+        case "verdict":
+            labels = []
+            for verdict in feature["verdicts"]:
+                labels.append(f"{verdict} (hidden)" if verdict in feature["hidden"] else verdict)
+            return one_line(", ".join(labels))
+        case _:
+            assert_never(kind)
 
 
-def _list(client: Client, as_json: bool) -> None:
-    features, why_none = [], "No feature is declared. See: demur feature --help"
+def _print_feature(feature: FeatureInfo, *, with_rule: bool) -> None:
+    print_out(f"{feature['name']}, version {feature['version']}")
+    _print_labelled("Verdicts", _describe_verdicts(feature))
+    if feature["keep_days"] is None:
+        _print_labelled("Kept", "forever")
+    else:
+        _print_labelled("Kept", count(feature["keep_days"], "day"))
+    if feature["public_rule"]:
+        _print_labelled("Public rule", feature["public_rule"])
+    if with_rule:
+        _print_labelled("Rule", feature["rule"])
+
+
+def _print_labelled(label: str, text: str) -> None:
+    indented = text.replace("\n", "\n" + " " * _LABEL_WIDTH)
+    print_out(f"  {label}".ljust(_LABEL_WIDTH) + indented)
+
+
+def _list_features(client: Client, as_json: bool) -> None:
+    """Print a line for each feature. A store that does not exist has none, which is no error."""
+    empty_message = "No feature is declared. See: demur feature --help"
     try:
         features = client.features()
     except NoStoreError as error:
-        why_none = str(error)
+        features = []
+        empty_message = str(error)
+
     if as_json:
         print_json({"features": features})
-        return
-    width = max((len(feature["name"]) for feature in features), default=0)
-    for feature in features:
-        print_out(f"{feature['name']:<{width}}  version {feature['version']}  {_verdicts(feature)}")
-    if not features:
-        print_err(why_none)
+    elif not features:
+        print_err(empty_message)
+    else:
+        name_width = max(len(feature["name"]) for feature in features)
+        for feature in features:
+            name = feature["name"].ljust(name_width)
+            print_out(f"{name}  version {feature['version']}  {_describe_verdicts(feature)}")

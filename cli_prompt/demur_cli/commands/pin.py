@@ -1,15 +1,17 @@
-"""`demur pin`: keeping what the model got right as a case."""
+"""`demur pin`: keeps what the model got right as a case."""
 
 import click
 
+from demur import Feature
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
 from demur_cli.advice import store_flags
+from demur_cli.formatting import count
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import count, print_err, print_json, print_out
+from demur_cli.output import print_err, print_json, print_out
 from demur_cli.shapes import SHAPES
 
-_SUGGESTED = "\n".join(f"  {shape:<24}{gloss}" for shape, gloss in SHAPES.items())
+_SUGGESTED = "\n".join(f"  {shape:<24}{meaning}" for shape, meaning in SHAPES.items())
 
 
 @click.command("pin", epilog=f"\b\nSuggested shapes, though any name is allowed:\n{_SUGGESTED}")
@@ -42,13 +44,30 @@ def command(
         raise click.UsageError("--remove takes no --note. Leave one of them out.")
     feature = connect().feature(name)
     if remove:
-        removed = feature.unpin(decision, item=item)
-        if not removed:
-            what = quote(decision) if item is None else f"item {quote(item)} of {quote(decision)}"
-            raise NotFoundError(f"There is no pin on {what}, so nothing was removed. Check the id.")
-        print_json({"removed": removed}) if as_json else print_out(f"Removed {count(removed, 'pin')}.")
+        _unpin(feature, decision, item, as_json)
     else:
-        cases = feature.pin(decision, item=item, shape=shape, note=note)
-        lines = [f"Pinned {count(len(cases), 'case')} as {shape}:", *(f"  {case}" for case in cases)]
-        print_json({"cases": cases}) if as_json else print_out("\n".join(lines))
+        _print_pinned(feature.pin(decision, item=item, shape=shape, note=note), shape, as_json)
     print_err(f"Update the case file with: demur export {name} cases.jsonl{store_flags(feature)}")
+
+
+def _print_pinned(case_ids: list[str], shape: str, as_json: bool) -> None:
+    if as_json:
+        print_json({"cases": case_ids})
+        return
+    print_out(f"Pinned {count(len(case_ids), 'case')} as {shape}:")
+    for case_id in case_ids:
+        print_out(f"  {case_id}")
+
+
+def _unpin(feature: Feature, decision: str, item: str | None, as_json: bool) -> None:
+    """Remove pins and say how many. Finding none is an error, since the id is probably mistyped."""
+    removed = feature.unpin(decision, item=item)
+    if not removed:
+        target = quote(decision)
+        if item is not None:
+            target = f"item {quote(item)} of {target}"
+        raise NotFoundError(f"There is no pin on {target}, so nothing was removed. Check the id.")
+    if as_json:
+        print_json({"removed": removed})
+    else:
+        print_out(f"Removed {count(removed, 'pin')}.")

@@ -1,9 +1,10 @@
-"""`demur prune`: deleting what has expired."""
+"""`demur prune`: deletes what has expired."""
 
 import click
 
+from demur_cli.formatting import count
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import count, print_err, print_json, print_out
+from demur_cli.output import print_err, print_json, print_out
 
 
 @click.command("prune")
@@ -16,12 +17,18 @@ def command(name: str | None, as_json: bool) -> None:
     Their daily counts stay. The review and the server also prune by themselves.
     """
     client = connect()
-    names = [name] if name else [feature["name"] for feature in client.features()]
-    deleted = {each: client.feature(each).prune() for each in names}
+    if name:
+        names = [name]
+    else:
+        names = [feature["name"] for feature in client.features()]
+    deleted = {}
+    for feature_name in names:
+        deleted[feature_name] = client.feature(feature_name).prune()
+
     if as_json:
         print_json({"deleted": sum(deleted.values()), "features": deleted})
         return
-    for each, number in deleted.items():
-        print_out(f"{each}: deleted {count(number, 'decision')}.")
+    for feature_name, number in deleted.items():
+        print_out(f"{feature_name}: deleted {count(number, 'decision')}.")
     if not names:
         print_err("No feature is declared, so there is nothing to prune.")

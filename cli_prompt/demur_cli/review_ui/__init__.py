@@ -1,10 +1,17 @@
-"""The morning review.
+"""The morning review in a terminal.
 
-`sitting` holds its state and `outbox` saves it; neither knows of a terminal. `modes` gives the keys their
-meanings, `screen` lays everything out, and `run` goes from the queue to the closing summary.
+`run` takes a review from the queue to its closing summary. On the way, a key press goes through:
+
+    screen    draws the review, and hands each key to the current mode
+    modes     say what a key means; `modes.questions` has the question for each kind of feature
+    session   changes an item's state, and remembers how to undo that
+    writes    works out the calls that bring the store to the new state
+    outbox    keeps those calls on disk (`pending_writes`), and sends them from a thread
+
+`answer_text` is the one place where an answer is put into words.
 """
 
 from demur_cli.review_ui.run import review
-from demur_cli.review_ui.summary import Summary
+from demur_cli.review_ui.summary import ReviewSummary
 
-__all__ = ["Summary", "review"]
+__all__ = ["ReviewSummary", "review"]

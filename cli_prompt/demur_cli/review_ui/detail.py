@@ -1,145 +1,133 @@
-"""All that is known about one item, apart from the rule."""
+"""Draws all that is known about one item, apart from the rule."""
 
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterator
+from itertools import islice
 
-from demur.domain import jsontext
-from demur.domain.jsontext import Json, JsonObject
-from demur_cli.output import count, one_line
-from demur_cli.review_ui import messages
-from demur_cli.review_ui.entry import Entry, answer_of
+from demur_cli.formatting import count
+from demur_cli.output import one_line
+from demur_cli.review_ui import answer_text, messages
+from demur_cli.review_ui.item import ReviewItem, answer_from_report, answer_from_reviewer
+from demur_cli.review_ui.json_view import LABEL_CELLS, draw_object, labelled_lines, labelled_text
 from demur_cli.terminal.style import ACCENT, DIFFERS, PLAIN, QUIET, STRONG
-from demur_cli.terminal.text import Line, cells, fit, labelled, paragraph, wrap
+from demur_cli.terminal.text import Line, fit, wrap
 
-_LABEL = 10
-_TITLE_LINES = 2
-_MEASURE = 110  # longer lines are hard to read, however wide the terminal
-
-
-def origin(entry: Entry) -> str:
-    return " · ".join(filter(None, [entry.decision["domain"], (entry.decision["at"] or "")[:10]]))
+_MAX_TITLE_LINES = 2
+_TITLE_CHARS = 2_000  # More than those lines can show, so that a huge title costs no time.
+_SHORT_REASON_LINES = 2
+_MAX_TEXT_WIDTH = 110  # Longer lines are hard to read, however wide the terminal is.
 
 
-def heading(entry: Entry, width: int) -> list[Line]:
-    """The title and the verdict, which stay in place while the rest scrolls."""
-    lines = _title_lines(entry, width)
-    if len(lines) > _TITLE_LINES:
-        lines[_TITLE_LINES - 1 :] = [fit(" ".join(lines[_TITLE_LINES - 1 :]), width)]
-    row, remarks = entry.row, []
-    if row["item"] in entry.selection:
-        remarks.append(f"number {len(entry.ahead) + 1} of {len(entry.selection)}")
-    elif entry.verdict is None:
+def caption(item: ReviewItem) -> str:
+    """Say why the item is asked about, and its decision's domain and day."""
+    day, _, _ = item.decision["at"].partition("T")
+    parts = [messages.why_asked(item), item.decision["domain"], day]
+    return " · ".join(part for part in parts if part)
+
+
+def draw_heading(item: ReviewItem, width: int) -> list[Line]:
+    """Draw the title and the model's verdict, which stay in place while the rest scrolls."""
+    title_lines = _wrap_title(item, width)
+    if len(title_lines) > _MAX_TITLE_LINES:
+        last = _MAX_TITLE_LINES - 1
+        title_lines[last:] = [fit(" ".join(title_lines[last:]), width)]
+    lines = [[(STRONG, text)] for text in title_lines]
+
+    verdict_line = [(QUIET, "Model".ljust(LABEL_CELLS)), (f"{STRONG} {ACCENT}", item.verdict_name)]
+    for remark in _verdict_remarks(item):
+        verdict_line.append((QUIET, f" · {remark}"))
+    return [*lines, verdict_line]
+
+
+def _wrap_title(item: ReviewItem, width: int) -> list[str]:
+    """Wrap the title, up to one line more than is shown. That line tells that the title does not fit."""
+    lines = wrap(one_line(item.title[:_TITLE_CHARS]), width)
+    return list(islice(lines, _MAX_TITLE_LINES + 1))
+
+
+def _verdict_remarks(item: ReviewItem) -> list[str]:
+    remarks = []
+    if item.is_selected:
+        remarks.append(f"number {len(item.selected_ahead) + 1} of {len(item.selection)}")
+    elif item.verdict is None:
         remarks.append("it gave no verdict for this item")
-    elif entry.verdict in entry.decision["hidden"]:
+    elif item.verdict in item.decision["hidden"]:
         remarks.append("hidden")
-    remarks += [f"{name} {row[name]:.3g}" for name in ("confidence", "score") if row[name] is not None]
-    verdict: Line = [
-        (QUIET, f"{'Model':<{_LABEL}}"),
-        (f"{STRONG} {ACCENT}", entry.verdict_name),
-        (QUIET, "".join(f" · {remark}" for remark in remarks)),
-    ]
-    return [*([(STRONG, line)] for line in lines), verdict]
+    if item.queued["confidence"] is not None:
+        remarks.append(f"confidence {item.queued['confidence']:.3g}")
+    if item.queued["score"] is not None:
+        remarks.append(f"score {item.queued['score']:.3g}")
+    return remarks
 
 
-def _title_lines(entry: Entry, width: int) -> list[str]:
-    return list(islice(wrap(one_line(entry.title[:2_000]), width), _TITLE_LINES + 1))
-
-
-def body(entry: Entry, width: int) -> Iterator[Line]:
-    fields = dict(entry.row["fields"])
+def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
+    """Draw the part that scrolls. Lines are made as they are needed, so that a huge item opens at once."""
+    fields = dict(item.queued["fields"])
     del fields["id"]
-    if str(fields.get("title")) == entry.title and len(_title_lines(entry, width)) <= _TITLE_LINES:
+    heading_has_whole_title = len(_wrap_title(item, width)) <= _MAX_TITLE_LINES
+    if heading_has_whole_title and str(fields.get("title")) == item.title:
         del fields["title"]
-    width = min(width, _MEASURE)
-    reason = (entry.row["reason"] or "").strip()
-    # A long reason would push the item itself out of view, so it comes after it.
-    brief = len(list(islice(wrap(reason, width - _LABEL), 3))) < 3
-    if reason and brief:
-        yield from _said("Reason", reason, width)
-    yield from _people(entry, width)
-    sections = [
-        _object(fields, width),
-        _said("Reason", reason, width) if not brief else (),
-        _selection(entry, width),
-        _object({"Context": entry.decision["context"]}, width)
-        if entry.decision["context"] is not None
-        else (),
-        _said("Id", f"{entry.row['item']} in decision {entry.row['decision']}", width, QUIET),
-    ]
-    for section in map(iter, sections):
-        if (first := next(section, None)) is not None:
-            yield from chain([[], first], section)
+    width = min(width, _MAX_TEXT_WIDTH)
+
+    # A long reason would push the item itself out of view, so it comes after the fields.
+    reason = (item.queued["reason"] or "").strip()
+    first_reason_lines = list(islice(wrap(reason, width - LABEL_CELLS), _SHORT_REASON_LINES + 1))
+    reason_is_long = len(first_reason_lines) > _SHORT_REASON_LINES
+
+    if reason and not reason_is_long:
+        yield from labelled_text("Reason", reason, width)
+    yield from _draw_other_people(item, width)
+    yield from _draw_own_answer(item, width)
+    if fields:
+        yield []
+        yield from draw_object(fields, width)
+    if reason_is_long:
+        yield []
+        yield from labelled_text("Reason", reason, width)
+    if item.selection:
+        yield []
+        yield from labelled_lines("Selected", _draw_selection(item, width - LABEL_CELLS))
+    if item.decision["context"] is not None:
+        yield []
+        yield from draw_object({"Context": item.decision["context"]}, width)
+    yield []
+    yield from labelled_text("Id", f"{item.id} in decision {item.decision_id}", width, QUIET)
 
 
-def _said(label: str, text: str, width: int, style: str = PLAIN) -> Iterator[Line]:
-    return _under(label, paragraph(text, width - _LABEL, style))
+def _draw_other_people(item: ReviewItem, width: int) -> Iterator[Line]:
+    """Draw what someone did with the item, what viewers reported and what other reviewers answered."""
+    action = item.queued["did"]
+    if action is not None and action != item.verdict:
+        model = "gave no verdict" if item.verdict is None else f"said {item.verdict}"
+        yield from labelled_text("Action", f"Treated as {action}, where the model {model}.", width, DIFFERS)
 
-
-def _under(label: str, lines: Iterable[Line]) -> Iterator[Line]:
-    return labelled([(QUIET, fit(label, _LABEL - 1, pad=True) + " ")], lines)
-
-
-def _people(entry: Entry, width: int) -> Iterator[Line]:
-    """What people did with the item and said about it."""
-    if (did := entry.row["did"]) is not None and did != entry.verdict:
-        model = "gave no verdict" if entry.verdict is None else f"said {entry.verdict}"
-        yield from _said("Action", f"Treated as {did}, where the model {model}.", width, DIFFERS)
-    for report in entry.reports:
-        who = count(report["count"], "viewer says", "viewers say")
-        claim = messages.claim(entry, answer_of(report))
-        yield from _said("Reported", f"{who} {claim}.", width, DIFFERS)
-        for note in report["notes"]:
-            yield from _said("", f"“{note.strip()}”", width)
-    for other in entry.row["others"]:
-        answer = answer_of(other)
-        yield from _said(
-            "Reviewer", f"{other['reviewer']}: {messages.described(entry, answer)}", width, DIFFERS
+    if item.reported_since:
+        yield from labelled_text(
+            "Reopened", "Viewers have reported it since it was answered.", width, DIFFERS
         )
-        if answer.note:
-            yield from _said("", f"“{answer.note}”", width)
-    if entry.standing.answer:
-        yield from _said("You", messages.described(entry, entry.standing.answer), width)
-    if entry.note:
-        yield from _said("Note", entry.note, width)
-    if entry.standing.pin:
-        yield from _said("Pinned", entry.standing.pin, width)
+    for report in item.reports:
+        viewers_say = count(report["count"], "viewer says", "viewers say")
+        claim = answer_text.word_disagreement(item, answer_from_report(report)).claim
+        yield from labelled_text("Reported", f"{viewers_say} {claim}.", width, DIFFERS)
+        for note in report["notes"]:
+            yield from labelled_text("", f"“{note.strip()}”", width)
+
+    for other in item.queued["others"]:
+        description = answer_text.describe(item, answer_from_reviewer(other))
+        yield from labelled_text("Reviewer", f"{other['reviewer']}: {description}", width, DIFFERS)
+        if other["note"]:
+            yield from labelled_text("", f"“{other['note']}”", width)
 
 
-def _selection(entry: Entry, width: int) -> Iterator[Line]:
-    lines: Iterator[Line] = (
-        [(STRONG if item == entry.row["item"] else PLAIN, fit(f"{number}. {title}", width - _LABEL))]
-        for number, (item, title) in enumerate(entry.selection.items(), 1)
-    )
-    return _under("Selected", lines)
+def _draw_own_answer(item: ReviewItem, width: int) -> Iterator[Line]:
+    if item.state.answer:
+        yield from labelled_text("You", answer_text.describe(item, item.state.answer), width)
+    if item.note:
+        yield from labelled_text("Note", item.note, width)
+    if item.state.pin:
+        yield from labelled_text("Pinned", item.state.pin, width)
 
 
-def _object(fields: JsonObject, width: int) -> Iterator[Line]:
-    """Names beside their values. A long name, or a value with names of its own, gets a line to itself."""
-    for name, value in fields.items():
-        if _is_nested(value) and width > 3 * _LABEL:
-            yield [(QUIET, one_line(name))]
-            inner = value if isinstance(value, dict) else {f"{n}.": part for n, part in enumerate(value, 1)}
-            yield from labelled([(PLAIN, "  ")], _object(inner, width - 2))
-        elif cells(name) >= _LABEL:
-            text, label = _text(value), f"{one_line(name)}  "
-            if "\n" not in text and cells(label + text[:width]) <= width:
-                yield [(QUIET, label), (PLAIN, text)]
-            else:
-                yield [(QUIET, label)]
-                yield from _said("", text, width)
-        else:
-            yield from _said(name, _text(value), width)
-
-
-def _is_nested(value: Json) -> bool:
-    if isinstance(value, list):
-        return any(isinstance(part, dict | list) or len(str(part)) > 40 or "," in str(part) for part in value)
-    return isinstance(value, dict) and bool(value)
-
-
-def _text(value: Json) -> str:
-    if isinstance(value, str) and value.strip():
-        return value.strip("\r\n")
-    if isinstance(value, list) and value and not _is_nested(value):
-        return ", ".join(map(_text, value))
-    return jsontext.dumps(value)
+def _draw_selection(item: ReviewItem, width: int) -> Iterator[Line]:
+    for number, (selected_id, title) in enumerate(item.selection.items(), start=1):
+        style = STRONG if selected_id == item.id else PLAIN
+        yield [(style, fit(f"{number}. {title}", width))]

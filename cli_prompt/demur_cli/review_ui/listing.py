@@ -1,56 +1,99 @@
-"""The list of items. A title comes last in its row, since terminals disagree on how wide some emoji are."""
+"""Draws the list of items.
 
-from demur.domain.answers import AGREED, DEFERRED, DISAGREED
-from demur_cli.review_ui import messages
-from demur_cli.review_ui.entry import Entry
-from demur_cli.review_ui.session import Sitting
+A title comes last in its row, since terminals disagree on how wide some emoji are.
+"""
+
+from typing import NamedTuple
+
+from demur.domain.answers import AGREED, DEFERRED, DISAGREED, AnswerValue
+from demur.domain.queue import ACTED_OTHERWISE, REPORTED
+from demur_cli.review_ui import answer_text, messages
+from demur_cli.review_ui.item import ReviewItem
+from demur_cli.review_ui.session import ReviewSession
 from demur_cli.terminal.style import ACCENT, ALERT, DIFFERS, GOOD, PLAIN, QUIET, STRONG
 from demur_cli.terminal.text import Line, cells, fit, spread
 
-MARKS = {AGREED: (GOOD, "✓"), DEFERRED: (QUIET, "–"), DISAGREED: (DIFFERS, "✗")}
+# The style and the mark of each answer.
+MARKS: dict[AnswerValue, tuple[str, str]] = {
+    AGREED: (GOOD, "✓"),
+    DEFERRED: (QUIET, "–"),
+    DISAGREED: (DIFFERS, "✗"),
+}
 
-_WHY_CELLS = 15
-_VERDICT_CELLS = 14
+_STATUS_CELLS = 15
+_MAX_VERDICT_CELLS = 14
+_SPACING_CELLS = 8  # The pointer, the mark and the gaps between the columns.
+_TITLE_CHARS = 500  # More than any row can show, so that a huge title costs no time.
 
 
-def listing(sitting: Sitting, width: int, height: int) -> list[Line]:
-    """A heading, and the rows around the current one."""
-    entries, room = sitting.entries, max(height - 1, 1)
-    column = min(max(map(cells, {"model", *(entry.verdict_name for entry in entries)})), _VERDICT_CELLS)
-    top = max(min(sitting.place - (room - 1) // 2, len(entries) - room), 0)
-    below = len(entries) - top - room
-    out_of_view = " ".join([f"↑{top}"] * (top > 0) + [f"↓{below}"] * (below > 0))
-    heading = f"    {'model':<{column}}  {'why · answer':<{_WHY_CELLS}}  item"
+class _RowStatus(NamedTuple):
+    """What a row says of its item: why it is asked about or, once it has one, its answer."""
+
+    style: str
+    mark: str
+    text: str
+
+
+def draw_list(session: ReviewSession, width: int, height: int) -> list[Line]:
+    """Draw a heading, and as many rows around the current item as fit."""
+    items = session.items
+    row_count = max(height - 1, 1)
+    centred_top = session.position - (row_count - 1) // 2
+    top = max(min(centred_top, len(items) - row_count), 0)
+    verdict_names = {item.verdict_name for item in items} | {"model"}
+    verdict_width = min(max(map(cells, verdict_names)), _MAX_VERDICT_CELLS)
+
+    heading = f"    {'model':<{verdict_width}}  {'why · answer':<{_STATUS_CELLS}}  item"
+    out_of_view = _count_out_of_view(above=top, below=len(items) - top - row_count)
     lines = [spread([(QUIET, heading)], [(QUIET, out_of_view)], width)]
-    for place, entry in enumerate(entries[top : top + room], top):
-        lines.append(_row(entry, place == sitting.place, column, width))
+    for index, item in enumerate(items[top : top + row_count], start=top):
+        lines.append(_draw_row(item, verdict_width, width, is_current=index == session.position))
     return lines
 
 
-def _row(entry: Entry, current: bool, column: int, width: int) -> Line:
-    style, mark, state = _state(entry)
-    text = STRONG if current else QUIET if entry.handled else PLAIN
+def _count_out_of_view(above: int, below: int) -> str:
+    parts = []
+    if above > 0:
+        parts.append(f"↑{above}")
+    if below > 0:
+        parts.append(f"↓{below}")
+    return " ".join(parts)
+
+
+def _draw_row(item: ReviewItem, verdict_width: int, width: int, *, is_current: bool) -> Line:
+    pointer, style = "  ", PLAIN
+    if is_current:
+        pointer, style = "▌ ", STRONG
+    elif item.handled:
+        style = QUIET
+    status = _status(item)
+    title_width = width - verdict_width - _STATUS_CELLS - _SPACING_CELLS
     return [
-        (ACCENT, "▌ " if current else "  "),
-        (style, f"{mark} "),
-        (text, fit(entry.verdict_name, column, pad=True) + "  "),
-        (style, fit(state, _WHY_CELLS, pad=True) + "  "),
-        (text, fit(entry.title[:500], width - column - _WHY_CELLS - 8)),
+        (ACCENT, pointer),
+        (status.style, f"{status.mark} "),
+        (style, fit(item.verdict_name, verdict_width, pad=True) + "  "),
+        (status.style, fit(status.text, _STATUS_CELLS, pad=True) + "  "),
+        (style, fit(item.title[:_TITLE_CHARS], title_width)),
     ]
 
 
-def _state(entry: Entry) -> tuple[str, str, str]:
-    """A style, a mark and a few words: why the item is asked about or, once it has one, its answer."""
-    answer = entry.standing.answer
-    if entry.gone:
-        return ALERT, "!", "deleted"
-    if not (answer and (entry.handled or entry.standing.explicit)):
-        return (DIFFERS if entry.why in ("reported", "acted_otherwise") else QUIET), " ", messages.why(entry)
-    style, mark = MARKS[answer.answer]
-    if entry.unsaved:
+def _status(item: ReviewItem) -> _RowStatus:
+    if item.deleted:
+        return _RowStatus(ALERT, "!", "deleted")
+    state = item.state
+    # An earlier deferral, or an answer from before the latest reports, still needs the reviewer.
+    has_earlier_answer = state.is_explicit and not item.reported_since
+    if state.answer is None or not (item.handled or has_earlier_answer):
+        style = DIFFERS if item.why in (REPORTED, ACTED_OTHERWISE) else QUIET
+        return _RowStatus(style, " ", messages.why_asked(item))
+
+    style, mark = MARKS[state.answer.answer]
+    if item.unsaved_writes:
         style, mark = QUIET, "…"
-    if entry.contested and entry.standing.explicit:
-        return style, mark, "contested"
-    if answer.answer == DISAGREED:
-        return style, mark, f"→ {'earlier' if answer.expected is None else answer.expected}"
-    return style, mark, "pinned" if entry.standing.pin and answer.answer == AGREED else answer.answer
+    if item.contested and state.is_explicit:
+        return _RowStatus(style, mark, "contested")
+    if state.disagreement:
+        return _RowStatus(style, mark, answer_text.word_disagreement(item, state.disagreement).label)
+    if state.pin and state.answer_value == AGREED:
+        return _RowStatus(style, mark, "pinned")
+    return _RowStatus(style, mark, state.answer.answer)

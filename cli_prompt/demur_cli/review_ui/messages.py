@@ -1,52 +1,49 @@
-"""How answers, reasons for asking and failures are put into words."""
+"""Phrases that several parts of the review use: why an item is asked about, and what could not be done."""
 
-from demur.domain.answers import AGREED, DEFERRED, Answer
-from demur.domain.jsontext import JsonObject
-from demur_cli.output import count
-from demur_cli.review_ui.entry import Entry
+from demur.domain.payloads import Unreviewable
+from demur.domain.queue import REPORTED, Why
+from demur_cli.formatting import count
+from demur_cli.review_ui.item import ReviewItem
+from demur_cli.review_ui.writes import Write
 
-_WHY = {
+_WHY_PHRASES: dict[Why, str] = {
     "acted_otherwise": "acted otherwise",
     "near_line": "near the line",
     "spot_check": "spot check",
     "case": "in the case",
 }
-_UNREVIEWABLE = {"failed": "failed call", "invalid": "invalid output", "prose_only": "prose-only output"}
 
 
-def why(entry: Entry) -> str:
-    viewers = sum(report["count"] for report in entry.reports)
-    if entry.why == "reported" and viewers:
+def why_asked(item: ReviewItem) -> str:
+    """Say in a few words why the item is in the queue."""
+    if item.why == REPORTED and item.reported_since:
+        return "reported since"
+    viewers = sum(report["count"] for report in item.reports)
+    if item.why == REPORTED and viewers:
         return f"reported by {viewers:,}"
-    return _WHY.get(entry.why, entry.why)
+    return _WHY_PHRASES.get(item.why, item.why)
 
 
-def claim(entry: Entry, answer: Answer) -> str:
-    """What an explicit answer or a report asserts."""
-    if answer.answer == AGREED:
-        return "leaving it unjudged was right" if entry.verdict is None else f"{entry.verdict} was right"
-    if answer.before is not None:
-        return f"it should have come before “{entry.selection.get(answer.before, answer.before)}”"
-    return f"it should have been {answer.expected}"
+def count_unreviewable(failed: int, invalid: int, prose_only: int) -> str:
+    """Count unreviewable decisions, as in "1 failed call and 2 invalid outputs". Return "" for none."""
+    parts = []
+    if failed:
+        parts.append(count(failed, "failed call"))
+    if invalid:
+        parts.append(count(invalid, "invalid output"))
+    if prose_only:
+        parts.append(count(prose_only, "prose-only output"))
+    if len(parts) < 2:
+        return "".join(parts)
+    return f"{', '.join(parts[:-1])} and {parts[-1]}"
 
 
-def described(entry: Entry, answer: Answer) -> str:
-    if answer.answer == DEFERRED:
-        return DEFERRED
-    remarks = ["the rule is at fault"] * (answer.fault == "rule") + ["a ruling"] * bool(answer.ruling)
-    return claim(entry, answer) + (f" ({'; '.join(remarks)})" if remarks else "")
+def describe_unreviewable(unreviewable: Unreviewable) -> str:
+    """Count a queue's unreviewable decisions, as `count_unreviewable` does."""
+    return count_unreviewable(unreviewable["failed"], unreviewable["invalid"], unreviewable["prose_only"])
 
 
-def direction(entry: Entry, answer: Answer) -> str:
-    return "order" if answer.before is not None else f"{entry.verdict_name} → {answer.expected}"
-
-
-def unreviewable(counts: JsonObject) -> str:
-    """Such as "1 failed call and 2 invalid outputs". Empty if there is none."""
-    parts = [count(counts[status], noun) for status, noun in _UNREVIEWABLE.items() if counts.get(status)]
-    return " and ".join(filter(None, [", ".join(parts[:-1]), *parts[-1:]]))
-
-
-def answers(writes: list[JsonObject]) -> str:
-    """Such as "2 answers". The writes about one item count as one."""
-    return count(len({(write["decision"], write["item"]) for write in writes}), "answer")
+def count_answers(writes: list[Write]) -> str:
+    """Count writes as the reviewer would, as in "2 answers". The writes about one item count as one."""
+    items = {(write.decision, write.item) for write in writes}
+    return count(len(items), "answer")

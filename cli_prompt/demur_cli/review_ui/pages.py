@@ -1,13 +1,16 @@
-"""The pages that are read and not answered: help, the failures, and the end of the list."""
+"""Draws the pages that are only read: the help, the failures, and the end of the list."""
 
 from collections.abc import Iterator
 
 from demur.domain.answers import AGREED, DEFERRED, DISAGREED
-from demur_cli.review_ui import messages
+from demur_cli.review_ui import answer_text, messages
 from demur_cli.review_ui.listing import MARKS
-from demur_cli.review_ui.session import Sitting
+from demur_cli.review_ui.session import ReviewSession
 from demur_cli.terminal.style import ALERT, KEY, PLAIN, QUIET, STRONG
 from demur_cli.terminal.text import Line, labelled, paragraph
+
+_KEY_CELLS = 10
+_INDENT = "  "
 
 _HELP = {
     "On an item": {
@@ -43,39 +46,39 @@ _HELP = {
 
 
 def help_page(width: int) -> Iterator[Line]:
-    for heading, rows in _HELP.items():
+    """Draw every key, and the reasons for which an item is asked about."""
+    for heading, meanings in _HELP.items():
         yield []
         yield [(STRONG, heading)]
-        for key, meaning in rows.items():
-            yield from labelled([(KEY, f"{key:<10}")], paragraph(meaning, width - 10))
+        for key, meaning in meanings.items():
+            yield from labelled([(KEY, key.ljust(_KEY_CELLS))], paragraph(meaning, width - _KEY_CELLS))
 
 
-def failures(sitting: Sitting, width: int) -> Iterator[Line]:
-    counts = sitting.unreviewable
-    yield from paragraph(f"{messages.unreviewable(counts)} left nothing to ask about. The latest:", width)
-    for failure in counts["latest"]:
+def failures_page(session: ReviewSession, width: int) -> Iterator[Line]:
+    """Draw the latest decisions that cannot be reviewed, with their problems."""
+    counts = messages.describe_unreviewable(session.unreviewable)
+    yield from paragraph(f"{counts} left nothing to ask about. The latest:", width)
+    for failure in session.unreviewable["latest"]:
         yield []
         yield [(ALERT, failure["status"].replace("_", " ")), (STRONG, f"  {failure['decision']}")]
         for problem in failure["problems"]:
-            yield from labelled([(PLAIN, "  ")], paragraph(problem, width - 2))
+            yield from labelled([(PLAIN, _INDENT)], paragraph(problem, width - len(_INDENT)))
     yield []
-    yield from paragraph(
-        "To keep a failed or invalid one as a case that requires a valid output:", width, QUIET
-    )
-    yield from paragraph(f"  demur pin {sitting.feature} DECISION --shape NAME", width)
+    advice = "To keep a failed or invalid one as a case that requires a valid output:"
+    yield from paragraph(advice, width, QUIET)
+    yield from paragraph(f"  demur pin {session.feature_name} DECISION --shape NAME", width)
 
 
-def end_of_list(sitting: Sitting, width: int) -> Iterator[Line]:
-    tally = sitting.tally()
+def end_page(session: ReviewSession) -> Iterator[Line]:
+    """Draw the counts of the answers, and each disagreement."""
     yield []
     yield [(STRONG, "  That is the whole list."), (QUIET, " Enter finishes.")]
     yield []
+    counts = session.count_answers()
     for answer in (AGREED, DEFERRED, DISAGREED):
         style, mark = MARKS[answer]
-        yield [(style, f"  {mark} "), (PLAIN, f"{tally[answer]:,} {answer}")]
-    for entry in sitting.entries:
-        if entry.handled and entry.standing.answer and entry.standing.said == DISAGREED:
-            yield [
-                (PLAIN, f"      {messages.direction(entry, entry.standing.answer)}  "),
-                (QUIET, entry.title),
-            ]
+        yield [(style, f"  {mark} "), (PLAIN, f"{counts[answer]:,} {answer}")]
+    for item in session.items:
+        if item.handled and item.state.disagreement:
+            direction = answer_text.word_disagreement(item, item.state.disagreement).direction
+            yield [(PLAIN, f"      {direction}  "), (QUIET, item.title)]

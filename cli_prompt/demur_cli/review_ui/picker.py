@@ -1,4 +1,4 @@
-"""Choosing from a list: by digit, by arrows, or by typing to find."""
+"""A list to choose from: by digit, by the arrow keys, or by typing to search."""
 
 from typing import NamedTuple
 
@@ -7,80 +7,135 @@ from demur_cli.terminal.field import Field
 from demur_cli.terminal.style import KEY, PLAIN, QUIET, SELECTED
 from demur_cli.terminal.text import Line, cells, fit
 
+_HIGHEST_DIGIT = 9
+_CELLS_AROUND_LABEL = 6  # Room for the pointer, the digit and the padding.
 
-class Option(NamedTuple):
-    number: int
+
+class PickerOption(NamedTuple):
+    """One line of a picker. Its number chooses it, and its label is what a search matches."""
+
+    number: int | None
     value: str
     label: str
     remark: str = ""
 
 
 class Picker:
-    """Nothing is highlighted until the person types or moves, so Enter alone chooses nothing.
+    """A search field above its options. With `allow_new`, the typed text is an option too.
 
-    With `free`, what is typed is a choice of its own.
+    Nothing is highlighted until the person types or moves, so Enter alone chooses nothing.
     """
 
-    def __init__(self, options: list[Option], prompt: str, *, free: bool = False) -> None:
-        self.typing = False  # once it starts, digits are text
+    def __init__(self, options: list[PickerOption], placeholder: str, *, allow_new: bool = False) -> None:
+        self.typing = False  # Once typing has started, digits are text.
         self._options = options
-        self._free = free
-        self._field = Field(placeholder=prompt)
-        self._place: int | None = None
-
-    def _matches(self) -> list[Option]:
-        typed = self._field.text.strip()
-        wanted = typed.casefold()
-
-        def rank(option: Option) -> tuple[bool, ...]:
-            label = option.label.casefold()
-            return option.label != typed, label != wanted, not label.startswith(wanted)
-
-        found = [o for o in self._options if wanted in o.label.casefold() or wanted == str(o.number)]
-        if self._free and typed and all(wanted != option.label.casefold() for option in found):
-            found.append(Option(-1, typed, typed, "a name of your own"))
-        return sorted(found, key=rank)
+        self._allow_new = allow_new
+        self._field = Field(placeholder=placeholder)
+        self._highlighted: int | None = None  # An index into the matches.
 
     def insert(self, text: str) -> None:
+        """Add text to the search."""
         self._field.insert(text)
-        self._typed()
+        self._on_edit()
 
-    def _typed(self) -> None:
-        self.typing = True
-        self._place = 0 if self._field.text.strip() and self._matches() else None
-
-    def press(self, key: str) -> Option | None:
-        """The option that this key chooses, if it chooses one."""
-        matches = self._matches()
+    def press(self, key: str) -> PickerOption | None:
+        """Act on a key, and return the option that it chooses, if it chooses one."""
         if key == "enter":
-            return None if self._place is None else matches[self._place]
-        if key in ("up", "down"):
-            if matches:
-                start = self._place if self._place is not None else -1 if key == "down" else 0
-                self._place = (start + (1 if key == "down" else -1)) % len(matches)
+            if self._highlighted is not None:
+                return self._matches()[self._highlighted]
+        elif key == "up":
+            self._move_highlight(-1, first=-1)
+        elif key == "down":
+            self._move_highlight(1, first=0)
         elif key.isdecimal() and not self.typing:
-            return next((option for option in matches if str(option.number) == key), None)
+            for option in self._options:
+                if str(option.number) == key:
+                    return option
         elif self._field.press(key):
-            self._typed()
+            self._on_edit()
         return None
 
-    def lines(self, width: int, height: int) -> list[Line]:
+    def _move_highlight(self, step: int, first: int) -> None:
+        """Move the highlight, wrapping at the ends. If there is none yet, it starts at the index `first`."""
+        match_count = len(self._matches())
+        if not match_count:
+            return
+        if self._highlighted is None:
+            self._highlighted = first % match_count
+        else:
+            self._highlighted = (self._highlighted + step) % match_count
+
+    def _on_edit(self) -> None:
+        self.typing = True
+        self._highlighted = None
+        if self._field.text.strip() and self._matches():
+            self._highlighted = 0
+
+    def _matches(self) -> list[PickerOption]:
+        """List the options that the search finds, with the closest first."""
+        typed = self._field.text.strip()
+        search = typed.casefold()
+        matches = []
+        for option in self._options:
+            if search in option.label.casefold() or search == str(option.number):
+                matches.append(option)
+        is_listed = any(option.label.casefold() == search for option in matches)
+        if self._allow_new and typed and not is_listed:
+            matches.append(PickerOption(None, value=typed, label=typed, remark="a name of your own"))
+        return sorted(matches, key=lambda option: _distance(option.label, typed))
+
+    def draw(self, width: int, height: int) -> list[Line]:
+        """Draw the search field and the matches. The height stays the same as the search narrows."""
+        possible_rows = len(self._options)
+        prompt = "  Find: "
+        if self._allow_new:
+            possible_rows += 1
+            prompt = "  Name: "
+        room = max(min(height - 1, possible_rows), 1)
+        rows = self._draw_matches(width, room)
+        while len(rows) < room:
+            rows.append([])
+        return [[(QUIET, prompt), *self._field.line(width - len(prompt))], *rows]
+
+    def _draw_matches(self, width: int, room: int) -> list[Line]:
+        """Draw up to `room` rows around the highlight. If some matches do not fit, the last row says so."""
         matches = self._matches()
-        room = max(min(height - 1, len(self._options) + self._free), 1)
-        shown = room if len(matches) <= room else max(room - 1, 1)
-        top = max((self._place or 0) - shown + 1, 0)
-        column = min(
-            max((cells(one_line(o.label)) for o in matches[top : top + shown]), default=0), width - 6
-        )
-        lines: list[Line] = []
-        for place, option in enumerate(matches[top : top + shown], top):
-            digit = str(option.number) if 0 <= option.number <= 9 and not self.typing else " "
-            mark, style = ("›", SELECTED) if place == self._place else (" ", PLAIN)
-            label = (style, f" {fit(option.label, column, pad=True)} ")
-            lines.append([(KEY, f"{mark} {digit} "), label, (QUIET, option.remark and f" {option.remark}")])
-        if len(lines) < min(len(matches), room) or not matches:
-            rest = f"{len(matches) - shown:,} more" if matches else "Nothing matches."
-            lines.append([(QUIET, f"     {rest}")])
-        lines += [[] for _ in range(room - len(lines))]
-        lead = "  Name: " if self._free else "  Find: "
-        return [[(QUIET, lead), *self._field.line(width - len(lead))], *lines]
+        if not matches:
+            return [[(QUIET, "     Nothing matches.")]]
+        visible_count = room
+        if len(matches) > room:
+            visible_count = max(room - 1, 1)
+        top = max((self._highlighted or 0) - visible_count + 1, 0)
+        visible = matches[top : top + visible_count]
+
+        widest_label = max(cells(one_line(option.label)) for option in visible)
+        label_width = min(widest_label, width - _CELLS_AROUND_LABEL)
+        rows = []
+        for index, option in enumerate(visible, start=top):
+            rows.append(self._draw_option(option, label_width, highlighted=index == self._highlighted))
+        if visible_count < room:
+            rows.append([(QUIET, f"     {len(matches) - visible_count:,} more")])
+        return rows
+
+    def _draw_option(self, option: PickerOption, label_width: int, *, highlighted: bool) -> Line:
+        digit = " "
+        if option.number is not None and option.number <= _HIGHEST_DIGIT and not self.typing:
+            digit = str(option.number)
+        pointer, style = " ", PLAIN
+        if highlighted:
+            pointer, style = "›", SELECTED
+        line = [(KEY, f"{pointer} {digit} "), (style, f" {fit(option.label, label_width, pad=True)} ")]
+        if option.remark:
+            line.append((QUIET, f" {option.remark}"))
+        return line
+
+
+def _distance(label: str, typed: str) -> int:
+    """Rank how well a label matches the typed text. The lowest is the best."""
+    if label == typed:
+        return 0
+    if label.casefold() == typed.casefold():
+        return 1
+    if label.casefold().startswith(typed.casefold()):
+        return 2
+    return 3

@@ -1,14 +1,17 @@
-"""Which list a review asks for."""
+"""Which list of items a review asks the store for."""
 
 from dataclasses import dataclass
 
+from demur import Feature
 from demur.domain import clock
 from demur.domain.errors import InputError
-from demur.domain.jsontext import JsonObject
+from demur.domain.payloads import Queue
 
 
 @dataclass(frozen=True)
-class Wanted:
+class ReviewQuery:
+    """The flags of `demur review`. Flags that conflict raise InputError."""
+
     limit: int | None = None
     since: str | None = None
     deferred: bool = False
@@ -17,29 +20,48 @@ class Wanted:
     case: str | None = None
 
     def __post_init__(self) -> None:
-        if self.deferred + self.contested + (self.case is not None) > 1:
+        lists = [self.deferred, self.contested, self.case is not None]
+        if lists.count(True) > 1:
             raise InputError("--deferred, --contested and --case each ask for a list of their own. Give one.")
         if self.since is not None:
             clock.parse_span(self.since)
 
-    @property
-    def query(self) -> JsonObject:
-        return {name: value for name, value in vars(self).items() if value is not None and value is not False}
+    def fetch(self, feature: Feature) -> Queue:
+        """Read this list from the store."""
+        return feature.queue(
+            self.limit,
+            since=self.since,
+            deferred=self.deferred,
+            contested=self.contested,
+            overlap=self.overlap,
+            case=self.case,
+        )
 
     @property
     def title(self) -> str:
+        """The list's name, for the top of the screen."""
         if self.case is not None:
             return f"case {self.case}"
-        return "deferred items" if self.deferred else "contested items" if self.contested else "review"
+        if self.deferred:
+            return "deferred items"
+        if self.contested:
+            return "contested items"
+        return "review"
 
     @property
-    def nothing(self) -> str:
-        """What it means that this list is empty."""
+    def empty_message(self) -> str:
+        """What to say if the list is empty."""
         if self.case is not None:
             return f"no item stands behind the case {self.case}."
         if self.contested:
             return "no item is contested."
-        what = "you have deferred nothing" if self.deferred else "nothing to review"
+        message = "nothing to review"
+        if self.deferred:
+            message = "you have deferred nothing"
         if self.since == "all":
-            return f"{what}."
-        return f"{what} in the last {self.since or '7d'}. --since all looks further back."
+            return f"{message}."
+        return f"{message} in the last {self.since or '7d'}. --since all looks further back."
+
+
+class Wanted(ReviewQuery):
+    nothing = ReviewQuery.empty_message

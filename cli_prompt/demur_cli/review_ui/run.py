@@ -1,8 +1,9 @@
-"""A review from start to finish: the queue, the screen, the last writes, pruning and the summary."""
+"""Runs a review from start to finish: left-over writes, the queue, the screen, the last writes, pruning."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager, suppress
+from collections.abc import Callable, Mapping
+from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 from demur import Feature
 from demur.client.spool import spool_folder
@@ -10,17 +11,33 @@ from demur.domain import jsontext
 from demur.domain.errors import DemurError, UnavailableError
 from demur_cli.advice import store_flags
 from demur_cli.output import print_err
-from demur_cli.review_ui.messages import answers
+from demur_cli.review_ui import messages
 from demur_cli.review_ui.outbox import Outbox
-from demur_cli.review_ui.pending_writes import Kept
-from demur_cli.review_ui.query import Wanted
+from demur_cli.review_ui.pending_writes import PendingWrites
+from demur_cli.review_ui.query import ReviewQuery
 from demur_cli.review_ui.screen import ReviewScreen
-from demur_cli.review_ui.session import Sitting
-from demur_cli.review_ui.summary import Summary, say_summary, summarise, tell_loose_ends, tell_next_steps
+from demur_cli.review_ui.session import ReviewSession
+from demur_cli.review_ui.summary import (
+    ReviewSummary,
+    print_next_steps,
+    print_problems,
+    print_summary,
+    summarise,
+)
 from demur_cli.terminal import screen
 from demur_cli.terminal.check import has_terminal
+from demur_cli.terminal.signals import Terminated
 
-_MOMENT, _PATIENCE = 1.0, 20.0  # seconds
+_SILENT_WAIT_SECONDS = 1.0  # How long saving may take before the review says that it is waiting.
+_LONGEST_WAIT_SECONDS = 20.0
+
+
+class ReviewResult(NamedTuple):
+    """How a review ended."""
+
+    summary: ReviewSummary
+    left_early: bool
+    refusals: list[str]
 
 
 def review(
@@ -32,98 +49,124 @@ def review(
     contested: bool = False,
     overlap: bool = False,
     case: str | None = None,
-) -> Summary:
-    """Do the morning review of a feature, as `demur review` does, and return what it came to.
+) -> ReviewSummary:
+    """Do the morning review of a feature, as `demur review` does, and return its counts.
 
     Without a terminal it says so and asks nothing, so the script that calls it can also run from cron.
     """
     if not has_terminal():
         command = f"demur review {feature.name}{store_flags(feature)}"
         print_err(f"The review needs a terminal, so nothing was asked. In one, run: {command}")
-        return Summary(feature.name)
-    wanted = Wanted(limit, since, deferred, contested, overlap, case)
-    summary, _ = sit(feature, wanted)
-    say_summary(summary, wanted.nothing)
-    tell_next_steps(summary, store_flags(feature))
+        return ReviewSummary(feature.name)
+    query = ReviewQuery(
+        limit=limit, since=since, deferred=deferred, contested=contested, overlap=overlap, case=case
+    )
+    summary = run_review(feature, query).summary
+    print_summary(summary, query.empty_message)
+    print_next_steps(summary, feature)
     return summary
 
 
-def sit(
+def run_review(
     feature: Feature,
-    wanted: Wanted,
+    query: ReviewQuery,
     *,
     tips: Mapping[str, str] | None = None,
     spool: Path | None = None,
-    drive: Callable[[ReviewScreen, Sitting], None] | None = None,
-) -> tuple[Summary, bool]:
-    """Review one list. Returns its summary, and whether the reviewer asked to leave.
+    drive: Callable[[ReviewScreen], None] = screen.run,
+) -> ReviewResult:
+    """Review one list, save its answers and prune.
 
-    `drive` presses the keys in place of a person at a terminal.
+    `drive` presses the screen's keys. By default that is a person at the terminal.
     """
-    with _opened(feature, wanted, spool or spool_folder()) as sitting:
-        if sitting.entries:
-            shown = ReviewScreen(sitting, wanted.title, tips or {})
-            sitting.outbox.on_change = lambda: shown.refresh()
-            drive(shown, sitting) if drive else screen.run(shown)
-    summary = summarise(sitting)
-    tell_loose_ends(sitting)
-    if not summary.unsaved:  # otherwise pruning could take the decision from under an answer
+    queue = query.fetch(feature)
+    files = PendingWrites(spool or spool_folder(), feature.client.store_id, feature.name, queue["reviewer"])
+    with closing(Outbox(feature, files)) as outbox:
+        if _send_left_over(outbox):
+            queue = query.fetch(feature)
+        session = ReviewSession(feature.name, queue, outbox)
         try:
-            summary.pruned = feature.prune()
-        except KeyboardInterrupt:
-            print_err("Pruning was interrupted.")
-        except DemurError as error:
-            print_err(f"Warning: expired decisions were not pruned. {error}")
-    return summary, sitting.left_early
-
-
-@contextmanager
-def _opened(feature: Feature, wanted: Wanted, spool: Path) -> Iterator[Sitting]:
-    queue = feature.queue(**wanted.query)
-    # Not the URL, which is the same for every folder's own demur.db.
-    kept = Kept(spool, feature.client._transport.identity, feature.name, queue["reviewer"])
-    with closing(Outbox(feature, kept)) as outbox:
-        if _save_left_over(outbox):
-            queue = feature.queue(**wanted.query)
-        sitting = Sitting(feature.name, queue, outbox)
-        try:
-            yield sitting
+            if session.items:
+                review_screen = ReviewScreen(session, query.title, tips or {})
+                outbox.on_change = lambda: review_screen.refresh()
+                drive(review_screen)
         finally:
-            _save_the_rest(outbox)
-            sitting.settle()
+            _finish_saving(outbox)
+    session.read_results()
+
+    summary = summarise(session)
+    print_problems(session)
+    # Pruning could delete the decision that an unsaved answer is about.
+    if not summary.unsaved:
+        summary.pruned = _prune(feature)
+    return ReviewResult(summary, session.left_early, session.refusals)
 
 
-def _save_left_over(outbox: Outbox) -> bool:
-    for path, writes in outbox.kept.left_over():
+def _send_left_over(outbox: Outbox) -> bool:
+    """Send the writes that earlier reviews could not save, and return whether there were any."""
+    for path, writes in outbox.files.left_over():
         outbox.put(writes, path)
-    if not outbox.flush(_PATIENCE):
-        cause = outbox.trouble or "The store does not answer."
+    if not outbox.flush(_LONGEST_WAIT_SECONDS):
+        cause = outbox.error or "The store does not answer."
         raise UnavailableError(
             f"Answers from an earlier review still cannot be saved, and stay kept. {cause}"
         )
-    outcomes = list(outbox.outcomes())
-    for write, _, refusal in outcomes:
-        if refusal:
-            print_err(
-                f"An answer from an earlier review was refused: {refusal} It was: {jsontext.dumps(write)}"
-            )
-    if saved := [outcome.write for outcome in outcomes if not outcome.refusal]:
-        print_err(f"Saved {answers(saved)} kept from an earlier review.")
-    return bool(outcomes)
+
+    results = list(outbox.take_results())
+    saved = []
+    for result in results:
+        if result.refusal:
+            content = jsontext.dumps(result.write.to_json())
+            print_err(f"An answer from an earlier review was refused: {result.refusal} It was: {content}")
+        else:
+            saved.append(result.write)
+    if saved:
+        print_err(f"Saved {messages.count_answers(saved)} kept from an earlier review.")
+    return bool(results)
 
 
-def _save_the_rest(outbox: Outbox) -> None:
-    with suppress(KeyboardInterrupt):
-        if not outbox.flush(_MOMENT) and not outbox.trouble:
+def _finish_saving(outbox: Outbox) -> None:
+    """Wait for the last writes, and say what has become of any that could not be saved."""
+    try:
+        if not outbox.flush(_SILENT_WAIT_SECONDS) and not outbox.error:
             print_err("Saving… Ctrl-C stops waiting.")
-            outbox.flush(_PATIENCE)
-    if not (waiting := outbox.waiting()):
+            outbox.flush(_LONGEST_WAIT_SECONDS)
+    except Terminated:
+        raise
+    except KeyboardInterrupt:
+        pass  # Ctrl-C ends only the waiting.
+    finally:
+        _print_unsaved(outbox)
+
+
+def _print_unsaved(outbox: Outbox) -> None:
+    unsaved = outbox.unsaved()
+    if not unsaved:
         return
-    print_err(f"{answers(waiting)} could not be saved. {outbox.trouble or 'The store has not answered.'}")
-    unkept = outbox.waiting(only_in_memory=True)
-    if len(unkept) < len(waiting):
-        print_err(f"Kept in {outbox.kept.folder}, and sent first at your next review.")
-    if unkept:
-        print_err(f"{outbox.kept.folder} cannot be written, so this is the only copy:")
-        for write in unkept:
-            print_err(jsontext.dumps(write))
+    cause = outbox.error or "The store has not answered."
+    print_err(f"{messages.count_answers(unsaved)} could not be saved. {cause}")
+    only_in_memory = outbox.unsaved(only_in_memory=True)
+    if len(only_in_memory) < len(unsaved):
+        print_err(f"Kept in {outbox.files.folder}, and sent first at your next review.")
+    if only_in_memory:
+        print_err(f"{outbox.files.folder} cannot be written, so this is the only copy:")
+        for write in only_in_memory:
+            print_err(jsontext.dumps(write.to_json()))
+
+
+def _prune(feature: Feature) -> int:
+    """Delete expired decisions, and return how many. The answers are safe, so a failure is only a warning."""
+    try:
+        return feature.prune()
+    except Terminated:
+        raise
+    except KeyboardInterrupt:
+        print_err("Pruning was interrupted.")
+    except DemurError as error:
+        print_err(f"Warning: expired decisions were not pruned. {error}")
+    return 0
+
+
+def sit(feature: Feature, query: ReviewQuery, spool: Path) -> tuple[ReviewSummary, bool]:
+    result = run_review(feature, query, spool=spool)
+    return result.summary, result.left_early

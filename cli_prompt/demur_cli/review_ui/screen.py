@@ -1,144 +1,199 @@
-"""The review's screen: the list above the item, or beside it where there is room."""
+"""Lays out the review's screen, and hands each key to the current mode.
+
+From the top: the header, the list, the current item, the mode's panel, the status line and the keys. In a
+wide window the list stands beside the item.
+"""
 
 from collections.abc import Mapping
 from itertools import islice
 
 from demur_cli.review_ui import detail, messages, pages
-from demur_cli.review_ui.listing import listing
-from demur_cli.review_ui.modes import Browsing, Mode, Reading
-from demur_cli.review_ui.session import Sitting
+from demur_cli.review_ui.listing import draw_list
+from demur_cli.review_ui.modes.base import Mode
+from demur_cli.review_ui.modes.browsing import Browsing
+from demur_cli.review_ui.modes.prompts import PageView
+from demur_cli.review_ui.session import ReviewSession
 from demur_cli.terminal.bars import divider, key_bar, progress
 from demur_cli.terminal.pane import Pane
 from demur_cli.terminal.screen import Screen
 from demur_cli.terminal.style import ACCENT, ALERT, GOOD, KEY, PLAIN, QUIET, STRONG
 from demur_cli.terminal.text import Line, clip, labelled, line_cells, paragraph, spread
 
-_SIDE_BY_SIDE = 138  # columns
-_ROOMY = 28  # rows
-_LIST_AND_PROMPT = 27  # rows between the header and the keys
-_SMALLEST = 38, 14
-_ITEM_LINES = 6  # of the item that stay in view under any prompt
+_MIN_WIDTH = 38
+_MIN_HEIGHT = 14
+_MIN_WIDTH_FOR_TWO_COLUMNS = 138
+_MIN_HEIGHT_FOR_SPACERS = 28
+_MIN_HEIGHT_FOR_LIST_AND_PANEL = 27  # Between the header and the status line.
+
+_LIST_PERCENT_OF_WIDTH = 48
+_MAX_LIST_WIDTH = 96
+_MAX_PROGRESS_WIDTH = 30
+_COLUMN_RULE = " │ "
+_COLUMN_RULE_TOP = "─┬─"
+
+_ITEM_LINES_ABOVE_PANEL = 6  # A panel leaves this many lines of the item in view, if it can.
+_MIN_ITEM_LINES = 2
+_MIN_PANEL_LINES = 4
+_MAX_OUTAGE_LINES = 2
+_MAX_REFUSAL_LINES = 3
+_TIP_LABEL = "Tip  "
 
 
 class ReviewScreen(Screen):
-    """`tips` holds a line of coaching for each item id, which the demo gives to a newcomer."""
+    """The morning review. `tips` has a line of coaching for each item id, which the demo shows a newcomer."""
 
-    def __init__(self, sitting: Sitting, title: str, tips: Mapping[str, str]) -> None:
-        self._sitting = sitting
+    def __init__(self, session: ReviewSession, title: str, tips: Mapping[str, str]) -> None:
+        self.session = session
         self._title = title
         self._tips = tips
-        self._mode: Mode = Browsing(sitting, Pane())
+        self._item_pane = Pane()
+        self._mode: Mode = Browsing(session, self._item_pane)
         self._too_small = False
-        self._air: list[Line] = []  # a blank line between parts, where one can be spared
 
     @property
     def typing(self) -> bool:
         return self._mode.typing
 
     def press(self, key: str) -> None:
-        self._sitting.notice = None
+        self.session.notice = None
         if key == "c-c" or (self._too_small and key == "q"):
             self._mode.interrupt()
-            self._sitting.leave(early=True)
-        elif self._too_small:  # nobody can answer what they cannot see
-            self._sitting.hint("That key was ignored.")
+            self.session.leave_early()
+        elif self._too_small:
+            # Nobody should answer about an item that they cannot see.
+            self.session.hint("That key was ignored.")
         else:
             self._mode = self._mode.press(key)
-        self.done = self._sitting.over
+        self.done = self.session.finished
 
     def paste(self, text: str) -> None:
         self._mode.paste(text)
 
     def draw(self, width: int, height: int) -> list[Line]:
-        self._sitting.settle()
-        self._too_small = width < _SMALLEST[0] or height < _SMALLEST[1]
+        self.session.read_results()
+        self._too_small = width < _MIN_WIDTH or height < _MIN_HEIGHT
         if self._too_small:
-            notice = self._sitting.notice
-            advice = "The review needs a larger window. Enlarge it, or press q to leave."
-            return [*paragraph(advice, width), [(STRONG, notice.text if notice else "")]]
-        self._air = [[]] if height >= _ROOMY else []
-        top = [*self._header(width), *self._air]
-        bottom = [*self._status(width), *key_bar(self._mode.keys(), width)]
+            return self._draw_too_small(width)
+
+        spacer: list[Line] = []
+        if height >= _MIN_HEIGHT_FOR_SPACERS:
+            spacer = [[]]
+        top = [*self._draw_header(width), *spacer]
+        bottom = [*self._draw_outage(width), *self._draw_status(width)]
+        bottom += key_bar(self._mode.key_labels(), width)
         room = height - len(top) - len(bottom)
-        if isinstance(self._mode, Reading):
+        if isinstance(self._mode, PageView):
             middle = self._mode.panel(width, room)
-        elif width >= _SIDE_BY_SIDE:
-            middle = self._side_by_side(width, room)
+        elif width >= _MIN_WIDTH_FOR_TWO_COLUMNS:
+            middle = self._draw_two_columns(width, room)
         else:
-            middle = self._stacked(width, room)
+            middle = self._draw_one_column(width, room, spacer)
         return [*top, *middle, *bottom]
 
-    def _header(self, width: int) -> list[Line]:
-        sitting = self._sitting
-        done, total = sitting.handled, len(sitting.entries)
-        name: Line = [
-            (f"{STRONG} {ACCENT}", sitting.feature),
-            (QUIET, f" · {self._title} · {sitting.reviewer}"),
+    def _draw_too_small(self, width: int) -> list[Line]:
+        lines = list(paragraph("The review needs a larger window. Enlarge it, or press q to leave.", width))
+        if self.session.notice:
+            lines.append([(STRONG, self.session.notice.text)])
+        return lines
+
+    def _draw_header(self, width: int) -> list[Line]:
+        """Draw the feature's name, the progress and, if there are any, the unreviewable decisions."""
+        session = self.session
+        name = [
+            (f"{STRONG} {ACCENT}", session.feature_name),
+            (QUIET, f" · {self._title} · {session.reviewer}"),
         ]
-        figure = f"{done:,} of {total:,}".rjust(2 * len(f"{total:,}") + 5)
-        lines = [spread(name, [*progress(done, total, min(width // 5, 30)), (PLAIN, figure)], width)]
-        if failures := messages.unreviewable(sitting.unreviewable):
+        total = len(session.items)
+        bar = progress(session.handled_count, total, min(width // 5, _MAX_PROGRESS_WIDTH))
+        # The count is padded to its final width, so that the bar does not move.
+        final_count = f" {total:,} of {total:,}"
+        current_count = f"{session.handled_count:,} of {total:,}".rjust(len(final_count))
+        lines = [spread(name, [*bar, (PLAIN, current_count)], width)]
+
+        failures = messages.describe_unreviewable(session.unreviewable)
+        if failures:
             lines.append([(ALERT, f"{failures} cannot be reviewed"), (KEY, "  !"), (QUIET, " details")])
         return lines
 
-    def _status(self, width: int) -> list[Line]:
-        """The line above the keys, which says what became of the last one."""
-        notice, outbox = self._sitting.notice, self._sitting.outbox
-        lines: list[Line] = []
-        if (trouble := outbox.trouble) and (waiting := outbox.waiting()):
-            items = messages.answers(waiting)
-            kept = "Kept in memory only" if outbox.waiting(only_in_memory=True) else "Kept on this machine"
-            lines += islice(paragraph(f"{items} not saved yet. {kept}; retrying. {trouble}", width, ALERT), 2)
+    def _draw_outage(self, width: int) -> list[Line]:
+        """Say how many answers are unsaved, while the outbox is retrying."""
+        outbox = self.session.outbox
+        error = outbox.error
+        unsaved = outbox.unsaved()
+        if not error or not unsaved:
+            return []
+        where = "on this machine"
+        if outbox.unsaved(only_in_memory=True):
+            where = "in memory only"
+        text = f"{messages.count_answers(unsaved)} not saved yet. Kept {where}; retrying. {error}"
+        return list(islice(paragraph(text, width, ALERT), _MAX_OUTAGE_LINES))
+
+    def _draw_status(self, width: int) -> list[Line]:
+        """Draw the divider above the keys, which says what became of the last key."""
+        notice = self.session.notice
         if notice and notice.tone == "refused":
-            lines += islice(paragraph(notice.text, width, ALERT), 3)
-        elif notice and notice.text:
-            return [*lines, divider(width, [(GOOD if notice.tone == "saved" else STRONG, notice.text)])]
-        elif self._sitting.ruling:
-            return [
-                *lines,
-                divider(width, [(STRONG, "Your next answer is a ruling, which ends the contest.")]),
-            ]
-        return [*lines, divider(width)]
+            return [*islice(paragraph(notice.text, width, ALERT), _MAX_REFUSAL_LINES), divider(width)]
+        if notice:
+            style = GOOD if notice.tone == "saved" else STRONG
+            return [divider(width, [(style, notice.text)])]
+        if self.session.next_is_ruling:
+            return [divider(width, [(STRONG, "Your next answer is a ruling, which ends the contest.")])]
+        return [divider(width)]
 
-    def _stacked(self, width: int, height: int) -> list[Line]:
-        # Where lines are scarce a prompt takes the list's room, so that the item stays in view.
-        fits = isinstance(self._mode, Browsing) or height >= _LIST_AND_PROMPT
-        rows = min(len(self._sitting.entries) + 1, height // 3) if fits else 0
-        lines = [*listing(self._sitting, width, rows), *self._air] if rows > 1 else []
-        return [*lines, *self._item(width, height - len(lines))]
+    def _draw_one_column(self, width: int, height: int, spacer: list[Line]) -> list[Line]:
+        """Draw the list above the item. In a short window a question takes the list's room."""
+        list_height = min(len(self.session.items) + 1, height // 3)
+        has_room = isinstance(self._mode, Browsing) or height >= _MIN_HEIGHT_FOR_LIST_AND_PANEL
+        lines = []
+        if has_room and list_height > 1:
+            lines = [*draw_list(self.session, width, list_height), *spacer]
+        return [*lines, *self._draw_current(width, height - len(lines))]
 
-    def _side_by_side(self, width: int, height: int) -> list[Line]:
-        left_width = min(width * 12 // 25, 96)
-        left = [divider(left_width), *listing(self._sitting, left_width, height - 1)]
-        lines: list[Line] = []
-        for place, item in enumerate(self._item(width - left_width - 3, height)):
-            row = clip(left[place], left_width) if place < len(left) else []
-            gap = " " * (left_width - line_cells(row)) + (" │ " if lines else "─┬─")
-            lines.append([*row, (QUIET, gap), *item])
+    def _draw_two_columns(self, width: int, height: int) -> list[Line]:
+        """Draw the list to the left of the item."""
+        left_width = min(width * _LIST_PERCENT_OF_WIDTH // 100, _MAX_LIST_WIDTH)
+        left_lines = [divider(left_width), *draw_list(self.session, left_width, height - 1)]
+        right_lines = self._draw_current(width - left_width - len(_COLUMN_RULE), height)
+        lines = []
+        for index, right in enumerate(right_lines):
+            left = []
+            if index < len(left_lines):
+                left = clip(left_lines[index], left_width)
+            padding = " " * (left_width - line_cells(left))
+            rule = _COLUMN_RULE if index else _COLUMN_RULE_TOP
+            lines.append([*left, (QUIET, padding + rule), *right])
         return lines
 
-    def _item(self, width: int, height: int) -> list[Line]:
-        """Exactly `height` lines: the current item, and under it whatever is being asked."""
-        sitting, pane = self._sitting, self._mode.detail
-        if sitting.at_end:
-            showing = ("end", width, *(entry.standing for entry in sitting.entries))
-            return [
-                divider(width),
-                *pane.view(showing, lambda: pages.end_of_list(sitting, width), height - 1),
-            ]
-        entry = sitting.entry
-        panel = self._mode.panel(width, max(min(height - _ITEM_LINES, height * 2 // 3), 4))
-        if (
-            isinstance(self._mode, Browsing)
-            and not entry.handled
-            and (tip := self._tips.get(entry.row["item"]))
-        ):
-            panel = [[], *labelled([(KEY, "Tip  ")], paragraph(tip, width - 5, ACCENT)), *panel]
-        heading = detail.heading(entry, width)
-        showing = (sitting.place, width, entry.standing, entry.draft)
-        body = pane.view(showing, lambda: detail.body(entry, width), height - len(heading) - len(panel) - 1)
-        about = " · ".join(filter(None, [messages.why(entry), detail.origin(entry)]))
-        hint = "Space ↓ more" if pane.more_below else "← back up" if pane.top else ""
-        place: Line = [(PLAIN, f"Item {sitting.place + 1}"), (QUIET, f" · {about}")]
-        lines = [divider(width, place, hint), *heading, *body]
-        return [*lines[: max(height - len(panel), 2)], *panel][:height]
+    def _draw_current(self, width: int, height: int) -> list[Line]:
+        """Draw exactly `height` lines: the end of the list, or the current item above the mode's panel."""
+        if self.session.at_end:
+            content_key = ("end", width, *(item.state for item in self.session.items))
+            page = self._item_pane.view(content_key, lambda: pages.end_page(self.session), height - 1)
+            return [divider(width), *page]
+
+        panel_room = max(min(height - _ITEM_LINES_ABOVE_PANEL, height * 2 // 3), _MIN_PANEL_LINES)
+        panel = [*self._draw_tip(width), *self._mode.panel(width, panel_room)]
+        item_height = height - len(panel)
+        item_lines = self._draw_item(width, item_height)[: max(item_height, _MIN_ITEM_LINES)]
+        return [*item_lines, *panel][:height]
+
+    def _draw_item(self, width: int, height: int) -> list[Line]:
+        item = self.session.current
+        pane = self._item_pane
+        heading = detail.draw_heading(item, width)
+        content_key = (self.session.position, width, item.state, item.draft_note)
+        body = pane.view(content_key, lambda: detail.draw_body(item, width), height - len(heading) - 1)
+        hint = ""
+        if pane.more_below:
+            hint = "Space ↓ more"
+        elif pane.top:
+            hint = "← back up"
+        title = [(PLAIN, f"Item {self.session.position + 1}"), (QUIET, f" · {detail.caption(item)}")]
+        return [divider(width, title, hint), *heading, *body]
+
+    def _draw_tip(self, width: int) -> list[Line]:
+        item = self.session.current
+        tip = self._tips.get(item.id)
+        if not tip or item.handled or not isinstance(self._mode, Browsing):
+            return []
+        return [[], *labelled([(KEY, _TIP_LABEL)], paragraph(tip, width - len(_TIP_LABEL), ACCENT))]

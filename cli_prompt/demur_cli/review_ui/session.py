@@ -1,242 +1,295 @@
-"""The state of one review: where the reviewer is, what they have answered, and what can be undone."""
+"""The state of one review: where the reviewer is, what they have answered, and what can be undone.
+
+An answer changes its item's `state` at once, and its writes go to the outbox. `read_results` later learns
+what the store made of them. Only then does the screen say that anything was saved.
+"""
 
 from collections import Counter, deque
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from demur.domain.answers import AGREED, DEFERRED, DISAGREED, Answer
+from demur.domain.answers import AGREED, DEFERRED, Answer, AnswerValue, Fault
 from demur.domain.errors import NotFoundError
-from demur.domain.jsontext import JsonObject
-from demur_cli.review_ui import messages
-from demur_cli.review_ui.entry import Entry, Standing, answer_of, entries_of
-from demur_cli.review_ui.outbox import Outbox, Outcome
+from demur.domain.payloads import Queue
+from demur_cli.review_ui import answer_text
+from demur_cli.review_ui.item import ItemState, ReviewItem, answer_from_report
+from demur_cli.review_ui.outbox import Outbox, WriteResult
+from demur_cli.review_ui.writes import Write, plan_writes
+
+_TITLE_CHARS_IN_NOTICE = 40
 
 
 class Notice(NamedTuple):
+    """The line above the keys, which says what became of the last one."""
+
     text: str
-    tone: str = "hint"  # or saved, or refused
+    tone: Literal["hint", "saved", "refused"]
 
 
-class _Step(NamedTuple):
-    """How an entry was before a key changed it."""
+class _UndoStep(NamedTuple):
+    """How an item was before a key changed it."""
 
-    entry: Entry
-    standing: Standing
+    item: ReviewItem
+    state: ItemState
     handled: bool
-    pin_changed: bool
+    pin_changed: bool = False
 
 
-class _Sent(NamedTuple):
-    entry: Entry
-    after: Standing  # what the store holds once it takes this write
-    news: str | None  # what to say then
+class _AwaitedWrite(NamedTuple):
+    """What to do when the store has taken a write."""
+
+    item: ReviewItem
+    state_after: ItemState
+    confirmation: str | None  # The notice to show.
 
 
-class Sitting:
-    def __init__(self, feature: str, queue: JsonObject, outbox: Outbox) -> None:
-        self.feature = feature
-        self.reviewer: str = queue["reviewer"]
-        self.unreviewable: JsonObject = queue["unreviewable"]
-        self.entries = entries_of(queue)
+class ReviewSession:
+    """One reviewer's way through one queue. It knows nothing of keys or terminals."""
+
+    def __init__(self, feature_name: str, queue: Queue, outbox: Outbox) -> None:
+        self.feature_name = feature_name
+        self.reviewer = queue["reviewer"]
+        self.unreviewable = queue["unreviewable"]
+        self.items = [ReviewItem(queued, queue["decisions"][queued["decision"]]) for queued in queue["items"]]
         self.outbox = outbox
-        self.place = 0  # one past the last entry when none is left to answer
-        self.ruling = False
+        self.position = 0  # The current item's index, or one past the last item at the end of the list.
+        self.next_is_ruling = False
         self.notice: Notice | None = None
-        self.refusals: list[str] = []
-        self.over = False
+        self.refusals: list[str] = []  # The notices of refused writes, to print again at the end.
+        self.finished = False
         self.left_early = False
-        self._steps: list[_Step] = []
-        self._sent: deque[_Sent] = deque()
+        self._undo_steps: list[_UndoStep] = []
+        self._awaited: deque[_AwaitedWrite] = deque()  # In the same order as the outbox's writes.
 
     @property
     def at_end(self) -> bool:
-        return self.place == len(self.entries)
+        """Whether the reviewer is past the last item, where there is no current one."""
+        return self.position == len(self.items)
 
     @property
-    def entry(self) -> Entry:
-        return self.entries[self.place]
+    def current(self) -> ReviewItem:
+        """The item that the keys act on."""
+        return self.items[self.position]
 
     @property
-    def handled(self) -> int:
-        return sum(entry.handled for entry in self.entries)
+    def handled_count(self) -> int:
+        """How many items the reviewer has dealt with."""
+        return sum(item.handled for item in self.items)
 
-    def tally(self) -> Counter[str | None]:
-        return Counter(entry.standing.said for entry in self.entries if entry.handled and not entry.gone)
+    def count_answers(self) -> Counter[AnswerValue | None]:
+        """Count this review's answers by value, whether or not they are saved yet."""
+        return Counter(item.state.answer_value for item in self.items if item.handled and not item.deleted)
 
     def hint(self, text: str) -> None:
-        self.notice = Notice(text)
+        """Show a line of advice until the next key."""
+        self.notice = Notice(text, "hint")
 
-    def go_to(self, place: int) -> None:
-        last = len(self.entries) - (self.handled < len(self.entries))
-        self.place = max(min(place, last), 0)
+    # Moving
+
+    def go_to(self, position: int) -> None:
+        """Move as near to `position` as the list allows. Its end is reached only when all is handled."""
+        last_position = len(self.items) - 1
+        if self.handled_count == len(self.items):
+            last_position += 1
+        self.position = max(min(position, last_position), 0)
 
     def go_to_last_answered(self) -> None:
-        self.place = self.entries.index(self._steps[-1].entry) if self._steps else len(self.entries) - 1
+        """Move to the item that was changed last, or else to the last of the list."""
+        if self._undo_steps:
+            self.position = self.items.index(self._undo_steps[-1].item)
+        else:
+            self.position = len(self.items) - 1
 
-    def _advance(self) -> None:
-        count = len(self.entries)
-        onward = ((self.place + step) % count for step in range(1, count + 1))
-        self.place = next((place for place in onward if not self.entries[place].handled), count)
+    def _go_to_next_unhandled(self) -> None:
+        """Move on, starting again from the top if need be. With no item left, move to the end."""
+        for distance in range(1, len(self.items) + 1):
+            position = (self.position + distance) % len(self.items)
+            if not self.items[position].handled:
+                self.position = position
+                return
+        self.position = len(self.items)
 
-    def leave(self, *, early: bool = False) -> None:
-        self.over, self.left_early = True, early
+    def leave_early(self) -> None:
+        """End the review, and leave the remaining items unanswered."""
+        self.finished = True
+        self.left_early = True
 
-    # Answers
+    # Answering
 
     def agree(self) -> None:
-        self._answer(Answer(AGREED), self.entry.standing.pin)
+        """Say that the model followed the rule."""
+        self._answer(Answer(AGREED), pin=self.current.state.pin)
 
-    def expect(self, verdict: str, fault: str) -> None:
-        if verdict == self.entry.verdict:
-            self.agree()
-        else:
-            self._answer(Answer(DISAGREED, expected=verdict, fault=fault))
+    def disagree(self, disagreement: Answer, fault: Fault) -> None:
+        """Say what the output should have been, and whether the model or the rule is at fault."""
+        self._answer(replace(disagreement, fault=fault), pin=None)
 
-    def put_before(self, other: str, fault: str) -> None:
-        self._answer(Answer(DISAGREED, before=other, fault=fault))
-
-    def confirm_report(self, fault: str = "model") -> None:
-        self._answer(replace(answer_of(self.entry.reports[0]), fault=fault))
+    def confirm_report(self, fault: Fault = "model") -> None:
+        """Disagree in the way that most viewers reported."""
+        self.disagree(answer_from_report(self.current.reports[0]), fault)
 
     def defer(self) -> None:
-        entry = self.entry
-        if entry.standing.explicit:
-            self._steps.append(_Step(entry, entry.standing, entry.handled, pin_changed=False))
-            entry.handled = True
-            self.hint("Your answer stands. Backspace on an item takes its answer back.")
-            self._advance()
-        else:
-            self._answer(Answer(DEFERRED), entry.standing.pin)
+        """Pass over the item. An explicit answer that it has already is left as it is."""
+        item = self.current
+        if not item.state.is_explicit:
+            self._answer(Answer(DEFERRED), pin=item.state.pin)
+            return
+        self._undo_steps.append(_UndoStep(item, item.state, item.handled))
+        item.handled = True
+        self.hint("Your answer stands. Backspace on an item takes its answer back.")
+        self._go_to_next_unhandled()
 
     def defer_the_rest(self) -> None:
+        """Defer every item that is left, in one batch, and end the review."""
         writes = []
-        for entry in self.entries:
-            if not entry.handled and not entry.standing.explicit:
-                writes += self._move(entry, replace(entry.standing, answer=Answer(DEFERRED, note=entry.note)))
-            entry.handled = True
-        self._put(writes)
-        self.leave()
-
-    def _answer(self, answer: Answer, pin: str | None = None, *, pin_changed: bool = False) -> None:
-        entry = self.entry
-        ruling = self.ruling and answer.answer != DEFERRED
-        answer = replace(answer, note=entry.note, ruling=ruling)
-        news = f"{'Pinned as ' + pin if pin and pin_changed else _news(entry, answer)}."
-        self._change(entry, Standing(answer, pin), news, pin_changed=pin_changed)
-        entry.handled = True
-        self.ruling = False  # each ruling is deliberate
-        self._advance()
+        for item in self.items:
+            if not item.handled and not item.state.is_explicit:
+                deferred = replace(item.state, answer=Answer(DEFERRED, note=item.note))
+                writes += self._set_state(item, deferred, answering=True)
+            item.handled = True
+        self.outbox.put(writes)
+        self.finished = True
 
     def take_back(self) -> None:
-        if self.entry.standing.answer:
-            self._change(self.entry, Standing(), "Your answer was taken back.")
-            self.entry.handled = False
-        else:
+        """Remove the reviewer's answer to the item, however old it is."""
+        if self.current.state.answer is None:
             self.hint("You have not answered this item.")
+            return
+        self._change_current(ItemState(), "Your answer was taken back.")
+        self.current.handled = False
 
     def write_note(self, text: str) -> None:
-        entry, note = self.entry, text.strip() or None
-        answer = entry.standing.answer
-        if not answer:
-            entry.draft = note
-            self.hint("The note will be saved with your answer." if note else "")
+        """Set the item's note. If the item has no answer yet, the note waits for one."""
+        item = self.current
+        answer = item.state.answer
+        note = text.strip() or None
+        if answer is None:
+            item.draft_note = note
+            self.notice = None
+            if note:
+                self.hint("The note will be saved with your answer.")
         elif note != answer.note:
-            news = "Note saved." if note else "Note removed."
-            self._change(entry, replace(entry.standing, answer=replace(answer, note=note)), news)
+            state = replace(item.state, answer=replace(answer, note=note))
+            self._change_current(state, "Note saved." if note else "Note removed.")
 
     def pin(self, shape: str) -> None:
-        """Only an explicitly agreed item can be pinned, so this agrees too."""
-        self._answer(Answer(AGREED), shape, pin_changed=True)
+        """Agree with the item and pin it. Only an agreed item can be pinned."""
+        self._answer(Answer(AGREED), pin=shape, pin_changed=True)
 
     def unpin(self) -> None:
-        self._change(self.entry, replace(self.entry.standing, pin=None), "Pin removed.", pin_changed=True)
+        """Remove the item's pin, and leave its answer."""
+        self._change_current(replace(self.current.state, pin=None), "Pin removed.", pin_changed=True)
 
     def undo(self) -> None:
-        if not self._steps:
+        """Put the item that was changed last back as it was, and move to it."""
+        if not self._undo_steps:
             self.hint("Nothing to undo.")
             return
-        entry, standing, handled, pin_changed = self._steps.pop()
-        note = entry.note
-        if standing != entry.standing:
-            self._put(self._move(entry, standing, "Undone.", unpin=pin_changed))
-        else:
+        step = self._undo_steps.pop()
+        item = step.item
+        note = item.note
+        if step.state == item.state:
             self.hint("Back at that item. Its answer had not changed.")
-        entry.handled = handled
-        entry.draft = None if standing.answer else note  # the words were work, and the next answer wants them
-        self.place = self.entries.index(entry)
+        else:
+            writes = self._set_state(item, step.state, "Undone.", pin_changed=step.pin_changed)
+            self.outbox.put(writes)
+        item.handled = step.handled
+        item.draft_note = None
+        if step.state.answer is None:
+            item.draft_note = note  # The next answer will carry it, so that it need not be typed again.
+        self.position = self.items.index(item)
+
+    def _answer(self, answer: Answer, *, pin: str | None, pin_changed: bool = False) -> None:
+        """Give the current item an answer, with its note, and move on."""
+        item = self.current
+        answer = replace(answer, note=item.note, ruling=self.next_is_ruling and answer.is_explicit)
+        confirmation = answer_text.confirmation(item, answer)
+        if pin_changed:
+            confirmation = f"Pinned as {pin}."
+        self._change_current(ItemState(answer, pin), confirmation, answering=True, pin_changed=pin_changed)
+        item.handled = True
+        self.next_is_ruling = False  # Each ruling has to be asked for.
+        self._go_to_next_unhandled()
 
     # Saving
 
-    def _change(self, entry: Entry, standing: Standing, news: str, *, pin_changed: bool = False) -> None:
-        self._steps.append(_Step(entry, entry.standing, entry.handled, pin_changed))
-        self._put(self._move(entry, standing, news, unpin=pin_changed))
+    def _change_current(
+        self, state: ItemState, confirmation: str, *, answering: bool = False, pin_changed: bool = False
+    ) -> None:
+        """Give the current item a new state, in a way that can be undone, and send it to the store."""
+        item = self.current
+        self._undo_steps.append(_UndoStep(item, item.state, item.handled, pin_changed))
+        writes = self._set_state(item, state, confirmation, answering=answering, pin_changed=pin_changed)
+        self.outbox.put(writes)
 
-    def _put(self, writes: list[JsonObject]) -> None:
-        if writes:
-            self.outbox.put(writes)
+    def _set_state(
+        self,
+        item: ReviewItem,
+        state: ItemState,
+        confirmation: str | None = None,
+        *,
+        answering: bool = False,
+        pin_changed: bool = False,
+    ) -> list[Write]:
+        """Give an item a new state, and return the writes that the caller must put in the outbox.
 
-    def _move(
-        self, entry: Entry, new: Standing, news: str | None = None, *, unpin: bool = False
-    ) -> list[JsonObject]:
-        """Give an entry a new standing, and return the writes that take the store there."""
-        old = entry.standing
-        steps: list[tuple[JsonObject, Standing]] = []
-        if unpin and old.pin and not new.pin:
-            steps.append(({"call": "unpin"}, replace(old, pin=None)))
-        # A deferral never replaces an explicit answer, so that has to be taken back first.
-        if old.answer and (not new.answer or (old.explicit and not new.explicit)):
-            steps.append(({"call": "retract"}, Standing()))
-        # The same answer is sent again, since a viewer's later report has to be deferred anew.
-        if new.answer and (new.answer != old.answer or new == old):
-            given = {name: value for name, value in vars(new.answer).items() if value}
-            write = {"call": "answer", **given, "why": entry.why, "source": "terminal"}
-            steps.append((write, replace(new, pin=new.pin and old.pin)))
-        if new.pin and (new.pin != old.pin or (new.said == AGREED and new.note != old.note)):
-            note = {"note": new.note} if new.note else {}
-            steps.append(({"call": "pin", "shape": new.pin, **note}, new))
-        entry.standing, entry.draft = new, None
-        entry.unsaved += len(steps)
-        self._sent += (_Sent(entry, after, news if write is steps[-1][0] else None) for write, after in steps)
-        return [{**write, **entry.key} for write, _ in steps]
+        `confirmation` is shown when the store has taken the last of them.
+        """
+        plan = plan_writes(item, state, answering=answering, pin_changed=pin_changed)
+        for planned in plan[:-1]:
+            self._awaited.append(_AwaitedWrite(item, planned.state_after, confirmation=None))
+        if plan:
+            self._awaited.append(_AwaitedWrite(item, plan[-1].state_after, confirmation))
+        item.state = state
+        item.draft_note = None
+        item.unsaved_writes += len(plan)
+        return [planned.write for planned in plan]
 
-    def settle(self) -> None:
-        """Take in what the store has said since the last call. Only here is anything called saved."""
-        for outcome in self.outbox.outcomes():
-            entry, after, news = self._sent.popleft()
-            entry.unsaved -= 1
-            if outcome.refusal:
-                self._refused(entry, outcome)
-                continue
-            entry.saved = after
-            if outcome.write["call"] == "answer":
-                entry.contested = outcome.reply["contested"]
-                if news and entry.contested and after.explicit:
-                    news = "Saved, but contested: another reviewer differs, so it gives no case."
-                elif news and after.said == DISAGREED and not outcome.reply["case"]:
-                    news = "Saved, but a ruling decides this item, so your answer gives no case."
-            elif outcome.write["call"] == "retract":
-                entry.contested = entry.why == "contested"
-            # A refusal stays up until the next key, so that the news of a later answer cannot hide it.
-            if news and not (self.notice and self.notice.tone == "refused"):
-                self.notice = Notice(news, "saved")
+    def read_results(self) -> None:
+        """Take in what the store has said about the writes since the last call."""
+        for result in self.outbox.take_results():
+            awaited = self._awaited.popleft()
+            awaited.item.unsaved_writes -= 1
+            if result.refusal:
+                self._on_refused(awaited.item, result)
+            else:
+                self._on_saved(awaited, result)
 
-    def _refused(self, entry: Entry, outcome: Outcome) -> None:
-        entry.gone = isinstance(outcome.refusal, NotFoundError)
-        cause = "It was pruned or erased after this review began." if entry.gone else outcome.refusal
-        self.notice = Notice(f"Not saved: “{entry.title[:40]}”. {cause}", "refused")
-        if self.notice.text not in self.refusals:
-            self.refusals.append(self.notice.text)
-        if not entry.unsaved:
-            entry.draft = outcome.write.get("note")
-            entry.standing, entry.handled = entry.saved, entry.gone
-            self._steps = [step for step in self._steps if step.entry is not entry]
-            if self.at_end and not entry.handled:
-                self.place = self.entries.index(entry)
+    def _on_saved(self, awaited: _AwaitedWrite, result: WriteResult) -> None:
+        item = awaited.item
+        item.saved_state = awaited.state_after
+        if result.reply:
+            item.contested = result.reply["contested"]
+        elif result.write.call == "retract":
+            item.contested = item.why == "contested"
 
+        # A refusal stays up until the next key, so that the success of a later answer cannot hide it.
+        showing_refusal = self.notice is not None and self.notice.tone == "refused"
+        if awaited.confirmation is None or showing_refusal:
+            return
+        text = awaited.confirmation
+        if result.reply and item.contested and item.saved_state.is_explicit:
+            text = "Saved, but contested: another reviewer differs, so it gives no case."
+        elif result.reply and item.saved_state.disagreement and not result.reply["case"]:
+            text = "Saved, but a ruling decides this item, so your answer gives no case."
+        self.notice = Notice(text, "saved")
 
-def _news(entry: Entry, answer: Answer) -> str:
-    if answer.answer == DEFERRED:
-        return "Deferred, which asserts nothing"
-    if answer.answer == AGREED:
-        return f"{'Report rejected' if entry.reports else 'Agreed'}: {messages.described(entry, answer)}"
-    return f"Kept as a case: {messages.described(entry, answer)}"
+    def _on_refused(self, item: ReviewItem, result: WriteResult) -> None:
+        """Say why a write was refused, and show the item as the store holds it."""
+        item.deleted = isinstance(result.refusal, NotFoundError)
+        cause = str(result.refusal)
+        if item.deleted:
+            cause = "It was pruned or erased after this review began."
+        text = f"Not saved: “{item.title[:_TITLE_CHARS_IN_NOTICE]}”. {cause}"
+        self.notice = Notice(text, "refused")
+        if text not in self.refusals:
+            self.refusals.append(text)
+
+        if item.unsaved_writes:
+            return  # A later write about this item may still be taken.
+        item.state = item.saved_state
+        item.draft_note = result.write.options.get("note")
+        item.handled = item.deleted
+        self._undo_steps = [step for step in self._undo_steps if step.item is not item]
+        if self.at_end and not item.handled:
+            self.position = self.items.index(item)

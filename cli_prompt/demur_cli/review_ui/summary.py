@@ -1,17 +1,26 @@
-"""What a review came to."""
+"""Counts what a review came to, and prints that when the screen has closed."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 
+from demur import Feature
 from demur.domain.answers import AGREED, DEFERRED, DISAGREED
-from demur_cli.output import count, one_line, print_err, print_out
-from demur_cli.review_ui import messages
-from demur_cli.review_ui.session import Sitting
+from demur_cli.advice import store_flags
+from demur_cli.formatting import count
+from demur_cli.output import one_line, print_err, print_out
+from demur_cli.review_ui import answer_text, messages
+from demur_cli.review_ui.session import ReviewSession
+
+_TITLE_CHARS = 60
+_FAILURES_LISTED = 3
 
 
 @dataclass
-class Summary:
-    """The three answers count only what the store has acknowledged."""
+class ReviewSummary:
+    """The result of `review()` and of `demur review --json`, so its fields are public.
+
+    `agreed`, `deferred` and `disagreed` count only what the store has acknowledged.
+    """
 
     feature: str
     items: int = 0
@@ -29,41 +38,60 @@ class Summary:
     pruned: int = 0
 
 
-def summarise(sitting: Sitting) -> Summary:
-    saved = [entry for entry in sitting.entries if entry.handled and not (entry.unsaved or entry.gone)]
-    unsaved = sum(bool(entry.unsaved) for entry in sitting.entries)
-    answers = Counter(entry.saved.said for entry in saved)
-    directions = Counter(
-        messages.direction(entry, entry.saved.answer)
-        for entry in saved
-        if entry.saved.answer and entry.saved.said == DISAGREED
+def summarise(session: ReviewSession) -> ReviewSummary:
+    """Count the items of a review that has ended."""
+    summary = ReviewSummary(
+        session.feature_name,
+        items=len(session.items),
+        failed=session.unreviewable["failed"],
+        invalid=session.unreviewable["invalid"],
+        prose_only=session.unreviewable["prose_only"],
     )
-    return Summary(
-        sitting.feature,
-        items=len(sitting.entries),
-        agreed=answers[AGREED],
-        deferred=answers[DEFERRED],
-        disagreed=answers[DISAGREED],
-        unanswered=len(sitting.entries) - len(saved) - unsaved,
-        unsaved=unsaved,
-        pinned=sum(entry.saved.pin not in (None, entry.row["pin"]) for entry in saved),
-        contested=sum(entry.contested and entry.saved.explicit for entry in saved),
-        directions=dict(directions.most_common()),
-        **{status: sitting.unreviewable[status] for status in ("failed", "invalid", "prose_only")},
-    )
+    directions: Counter[str] = Counter()
+    for item in session.items:
+        if item.unsaved_writes:
+            summary.unsaved += 1
+            continue
+        if item.deleted or not item.handled:
+            summary.unanswered += 1
+            continue
+
+        state = item.saved_state
+        if state.answer_value == AGREED:
+            summary.agreed += 1
+        elif state.answer_value == DEFERRED:
+            summary.deferred += 1
+        elif state.disagreement:
+            summary.disagreed += 1
+            directions[answer_text.word_disagreement(item, state.disagreement).direction] += 1
+        if state.pin and state.pin != item.queued["pin"]:
+            summary.pinned += 1
+        if item.contested and state.is_explicit:
+            summary.contested += 1
+    summary.directions = dict(directions.most_common())
+    return summary
 
 
-def say_summary(summary: Summary, nothing: str) -> None:
-    """`nothing` says what an empty list means."""
-    failures = messages.unreviewable(vars(summary))
+def print_summary(summary: ReviewSummary, empty_message: str) -> None:
+    """Print a review's counts, or `empty_message` if there was nothing to ask about and nothing failed."""
+    failures = messages.count_unreviewable(summary.failed, summary.invalid, summary.prose_only)
     if not summary.items:
-        print_out(
-            f"{summary.feature}: " + (f"{failures}, and no item to ask about." if failures else nothing)
-        )
+        if failures:
+            print_out(f"{summary.feature}: {failures}, and no item to ask about.")
+        else:
+            print_out(f"{summary.feature}: {empty_message}")
         return
-    rest = [f"{number:,} {what}" for what in ("unanswered", "unsaved") if (number := vars(summary)[what])]
-    answers = [f"{vars(summary)[answer]:,} {answer}" for answer in (AGREED, DEFERRED, DISAGREED)]
-    print_out(f"{summary.feature}: {', '.join(answers + rest)}.")
+
+    counts = [
+        f"{summary.agreed:,} {AGREED}",
+        f"{summary.deferred:,} {DEFERRED}",
+        f"{summary.disagreed:,} {DISAGREED}",
+    ]
+    if summary.unanswered:
+        counts.append(f"{summary.unanswered:,} unanswered")
+    if summary.unsaved:
+        counts.append(f"{summary.unsaved:,} unsaved")
+    print_out(f"{summary.feature}: {', '.join(counts)}.")
     for direction, number in summary.directions.items():
         print_out(f"  {one_line(direction)}: {number:,}")
     if summary.pinned:
@@ -72,28 +100,33 @@ def say_summary(summary: Summary, nothing: str) -> None:
         print_out(f"  {failures} could not be reviewed.")
 
 
-def tell_loose_ends(sitting: Sitting) -> None:
-    """What the screen showed only in passing, and what the store never got."""
-    for refusal in sitting.refusals:
+def print_problems(session: ReviewSession) -> None:
+    """Print the refusals, the notes that no answer carried and, if no screen opened, the latest failures."""
+    for refusal in session.refusals:
         print_err(refusal)
-    for entry in sitting.entries:
-        if entry.draft:
-            print_err(f"Your note on “{one_line(entry.title[:60])}” was not saved: {entry.draft}")
-    if not sitting.entries:
-        for failure in sitting.unreviewable["latest"][:3]:
-            print_err(one_line(f"{failure['decision']}: {' '.join(failure['problems'][:1])}"))
+    for item in session.items:
+        if item.draft_note:
+            title = one_line(item.title[:_TITLE_CHARS])
+            print_err(f"Your note on “{title}” was not saved: {item.draft_note}")
+    if not session.items:
+        for failure in session.unreviewable["latest"][:_FAILURES_LISTED]:
+            first_problem = "".join(failure["problems"][:1])
+            print_err(one_line(f"{failure['decision']}: {first_problem}"))
 
 
-def tell_next_steps(summary: Summary, flags: str) -> None:
-    """`flags` are those that reach the same store again."""
-    name, steps = summary.feature, []
+def print_next_steps(summary: ReviewSummary, feature: Feature) -> None:
+    """Suggest the commands that follow from a review."""
+    steps = {}
     if summary.items:
-        steps.append(("Export the cases:", f"export {name} cases.jsonl"))
+        steps["Export the cases:"] = f"export {feature.name} cases.jsonl"
     if summary.deferred:
-        steps.append(("Return to the deferred:", f"review {name} --deferred"))
+        steps["Return to the deferred:"] = f"review {feature.name} --deferred"
     if summary.contested:
-        steps.append((f"See {count(summary.contested, 'contested item')}:", f"review {name} --contested"))
+        steps[f"See {count(summary.contested, 'contested item')}:"] = f"review {feature.name} --contested"
     if steps:
         print_err()
-    for purpose, command in steps:
-        print_err(f"{purpose:<24} demur {command}{flags}")
+    for purpose, command in steps.items():
+        print_err(f"{purpose:<24} demur {command}{store_flags(feature)}")
+
+
+say_summary = print_summary

@@ -1,4 +1,7 @@
-"""Showing a screen with prompt_toolkit."""
+"""Shows a screen with prompt_toolkit.
+
+There is one key binding, for any key, because every key has to pass the paste guard before it means anything.
+"""
 
 import asyncio
 from abc import ABC, abstractmethod
@@ -14,25 +17,30 @@ from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.output import create_output
 
 from demur_cli.terminal import paste_guard, signals
+from demur_cli.terminal.style import PLAIN
 from demur_cli.terminal.text import Line, clip
 
 _MARGIN = " "
-_ESCAPE_WAIT = 0.04  # prompt_toolkit's own half second makes Escape feel broken
-_NAMES = {"c-m": "enter", "c-j": "enter", "c-i": "tab", "c-h": "backspace", Keys.SIGINT.value: "c-c"}
+_ESCAPE_WAIT_SECONDS = 0.04  # prompt_toolkit's own half second makes Escape feel broken.
+_KEY_NAMES = {"c-m": "enter", "c-j": "enter", "c-i": "tab", "c-h": "backspace", Keys.SIGINT.value: "c-c"}
 
 
 class Screen(ABC):
-    """A key is a character, or a name: enter, escape, tab, backspace, up, pagedown, c-c (Ctrl-C)…"""
+    """What a full-screen command draws, and what it does with keys.
 
-    done = False  # set it to close the screen
-    refresh: Callable[[], None] = staticmethod(lambda: None)  # draws again; any thread may call it
+    A key is a character or a name, such as enter, escape, tab, backspace, up, pagedown or c-c (Ctrl-C).
+    """
+
+    done = False  # Set this to close the screen.
+    refresh: Callable[[], None] = staticmethod(lambda: None)  # Draws again. Any thread may call it.
 
     @abstractmethod
     def draw(self, width: int, height: int) -> list[Line]:
-        """The lines to show. They are cleaned and cut to size afterwards."""
+        """Return the lines to show. They are cleaned and cut to size afterwards."""
 
     @abstractmethod
-    def press(self, key: str) -> None: ...
+    def press(self, key: str) -> None:
+        """Act on a key that a person pressed."""
 
     @abstractmethod
     def paste(self, text: str) -> None:
@@ -44,72 +52,91 @@ class Screen(ABC):
         return False
 
     def is_chord(self, keys: Sequence[str]) -> bool:
-        """Whether these keys, which came all at once, are a sequence that a quick hand would type."""
+        """Return whether these keys, which came all at once, are a sequence that a quick hand would type."""
         return False
 
 
-class _Runner:
-    def __init__(self, screen: Screen, tick: float | None) -> None:
+def run(screen: Screen) -> None:
+    """Show a screen until it is done or the terminal closes."""
+    host = _ScreenHost(screen)
+    screen.refresh = host.app.invalidate
+    with signals.postponed(host.close), suppress(EOFError):
+        # An event loop cannot run inside another, as in an async script, so it then gets a thread.
+        host.app.run(in_thread=_inside_event_loop(), set_exception_handler=False)
+
+
+class _ScreenHost:
+    """The prompt_toolkit application that shows one screen."""
+
+    def __init__(self, screen: Screen) -> None:
         self._screen = screen
-        self._held: list[str] = []
-        self._timer: asyncio.TimerHandle | None = None
-        self._drawn = False
+        self._held_keys: list[str] = []
+        self._release_timer: asyncio.TimerHandle | None = None
+        self._has_drawn = False
         self._closing = False
+
         bindings = KeyBindings()
-        bindings.add(Keys.Any, eager=True)(self._receive)
-        hide_cursor = Condition(lambda: not screen.typing)
+        bindings.add(Keys.Any, eager=True)(self._on_key)
+        window = Window(
+            FormattedTextControl(self._draw, focusable=True),
+            always_hide_cursor=Condition(lambda: not screen.typing),
+        )
         self.app: Application[None] = Application(
-            Layout(Window(FormattedTextControl(self._draw, focusable=True), always_hide_cursor=hide_cursor)),
+            Layout(window),
             key_bindings=bindings,
             full_screen=True,
             include_default_pygments_style=False,
-            refresh_interval=tick,
             max_render_postpone_time=None,
             output=create_output(always_prefer_tty=True),
-            after_render=self._close_if_done,
+            after_render=self._exit_if_done,
         )
-        self.app.ttimeoutlen = _ESCAPE_WAIT
+        self.app.ttimeoutlen = _ESCAPE_WAIT_SECONDS
 
     def _draw(self) -> StyleAndTextTuples:
         size = self.app.output.get_size()
         width = max(size.columns - 2 * len(_MARGIN), 1)
         fragments: StyleAndTextTuples = []
         for line in self._screen.draw(width, size.rows)[: size.rows]:
-            fragments += [("", _MARGIN), *clip(line, width), ("", "\n")]
-        if not self._drawn:
-            # Whatever was typed before the first screen was not an answer to it.
-            self._drawn = True
-            while self.app.input.read_keys() or self.app.input.flush_keys():
-                pass
-        return fragments[:-1]
+            if fragments:
+                fragments.append((PLAIN, "\n"))
+            fragments += [(PLAIN, _MARGIN), *clip(line, width)]
+        if not self._has_drawn:
+            self._has_drawn = True
+            self._discard_typed_ahead()
+        return fragments
 
-    def _receive(self, event: KeyPressEvent) -> None:
-        if not self._drawn:
-            return  # left over from an earlier prompt_toolkit application
-        pressed = event.key_sequence[0].key
-        key = pressed.value if isinstance(pressed, Keys) else pressed
-        key = _NAMES.get(key, key)
-        if self._timer:
-            self._timer.cancel()
-        if pressed == Keys.BracketedPaste:
-            self._judge()
+    def _discard_typed_ahead(self) -> None:
+        """Drop what was typed before the first screen, since it cannot be an answer to that screen."""
+        while self.app.input.read_keys() or self.app.input.flush_keys():
+            pass
+
+    def _on_key(self, event: KeyPressEvent) -> None:
+        if not self._has_drawn:
+            return  # The key is left over from an earlier prompt_toolkit application.
+        if self._release_timer:
+            self._release_timer.cancel()
+        key = _key_name(event)
+        if key == Keys.BracketedPaste.value:
+            self._release_held_keys()
             self._screen.paste(event.data)
         elif key == "c-c":
-            self._judge()
+            self._release_held_keys()
             self._screen.press(key)
-        elif key == "c-l" and not self._held:
+        elif key == "c-l" and not self._held_keys:
             self.app.renderer.clear()
-        elif key == "c-z" and not self._held:
+        elif key == "c-z" and not self._held_keys:
             self.app.suspend_to_background()
         else:
-            self._held.append(key)
-            wait = paste_guard.hold_for(self._held[-3:], typing=self._screen.typing)
-            self._timer = asyncio.get_running_loop().call_later(wait, self._judge)
+            self._held_keys.append(key)
+            wait = paste_guard.seconds_to_wait(self._held_keys, typing=self._screen.typing)
+            self._release_timer = asyncio.get_running_loop().call_later(wait, self._release_held_keys)
 
-    def _judge(self) -> None:
-        keys, self._held, screen = self._held, [], self._screen
-        typed = screen.typing and paste_guard.only_edits(keys)
-        if len(keys) < 2 or typed or paste_guard.only_moves(keys) or screen.is_chord(keys):
+    def _release_held_keys(self) -> None:
+        """Hand the held keys to the screen, as key presses or as a paste."""
+        screen = self._screen
+        keys = self._held_keys
+        self._held_keys = []
+        if paste_guard.can_be_pressed(keys, typing=screen.typing) or screen.is_chord(keys):
             for key in keys:
                 if not screen.done:
                     screen.press(key)
@@ -120,20 +147,21 @@ class _Runner:
     def close(self) -> None:
         """End the screen from a signal handler, which may interrupt the event loop anywhere."""
         self._closing = True
-        if (loop := self.app.loop) and not loop.is_closed():
-            loop.call_soon_threadsafe(self._close_if_done, self.app)
+        loop = self.app.loop
+        if loop and not loop.is_closed():
+            loop.call_soon_threadsafe(self._exit_if_done, self.app)
 
-    def _close_if_done(self, app: Application[None]) -> None:
-        if (self._screen.done or self._closing) and app.is_running and not app.is_done:
+    def _exit_if_done(self, app: Application[None]) -> None:
+        should_exit = self._screen.done or self._closing
+        if should_exit and app.is_running and not app.is_done:
             app.exit()
 
 
-def run(screen: Screen, *, tick: float | None = None) -> None:
-    """Show `screen` until it is done or the terminal closes. With `tick`, also draw every so many seconds."""
-    runner = _Runner(screen, tick)
-    screen.refresh = runner.app.invalidate
-    with signals.postponed(runner.close), suppress(EOFError):
-        runner.app.run(in_thread=_inside_event_loop(), set_exception_handler=False)
+def _key_name(event: KeyPressEvent) -> str:
+    key: str = event.key_sequence[0].key
+    if isinstance(key, Keys):
+        key = key.value
+    return _KEY_NAMES.get(key, key)
 
 
 def _inside_event_loop() -> bool:

@@ -1,6 +1,7 @@
 """Lets a command clean up, and a screen restore the terminal, before SIGTERM or SIGHUP ends the process."""
 
 import signal
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -27,7 +28,9 @@ def raising() -> Iterator[None]:
     """Raise `Terminated` on SIGTERM and SIGHUP, so that `finally` blocks run and remove draft files."""
 
     def terminate(number: int, _: object) -> None:
-        raise Terminated(number)
+        # A signal often comes twice, to the process and to its group. The second must not stop the cleanup.
+        if not isinstance(sys.exception(), Terminated):
+            raise Terminated(number)
 
     with _handled_by(terminate):
         yield

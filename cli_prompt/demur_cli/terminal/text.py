@@ -1,4 +1,7 @@
-"""Fitting and wrapping by terminal cells. Everything here makes its text harmless first."""
+"""Measures, cuts and wraps text by terminal cells. A Chinese character or an emoji takes two cells.
+
+The functions that cut and wrap also clean the text, so that it cannot steer the terminal.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -10,97 +13,113 @@ from demur_cli.terminal.style import PLAIN
 
 Line = list[tuple[str, str]]  # (style, text) pairs
 
-_WORD = re.compile(r"( *)([^ ]+)")
+_ELLIPSIS = "…"
+_WIDEST_CHARACTER = 2
+_SPACES_AND_WORD = re.compile(r"( *)([^ ]+)")
 # Terminals disagree on the width of emoji that are joined or restyled, and a wrong width leaves stray
 # characters on the screen. Their plain parts have one width everywhere.
-_EMOJI_GLUE = re.compile("\ufe0f|\u200d(?=[\u2190-\u2bff\U0001f000-\U0001faff])|[\U0001f3fb-\U0001f3ff]")
-
-
-def _drawable(text: str) -> str:
-    return _EMOJI_GLUE.sub("", clean(text)).replace("\xa0", " ")
+_EMOJI_MODIFIERS = re.compile("\ufe0f|\u200d(?=[\u2190-\u2bff\U0001f000-\U0001faff])|[\U0001f3fb-\U0001f3ff]")
 
 
 def cells(text: str) -> int:
-    return len(text) if text.isascii() else sum(map(get_cwidth, text))
+    """Measure the width of text."""
+    if text.isascii():
+        return len(text)
+    return sum(map(get_cwidth, text))
 
 
 def line_cells(line: Line) -> int:
+    """Measure the width of a line."""
     return sum(cells(text) for _, text in line)
 
 
-def _fitting(text: str, width: int, start: int = 0) -> int:
-    """Where the longest run of characters from `start` that fits in `width` cells ends."""
-    for place in range(start, len(text)):
-        width -= get_cwidth(text[place])
-        if width < 0:
-            return place
-    return len(text)
-
-
 def fit(text: str, width: int, *, pad: bool = False) -> str:
-    """`text` on one line of at most `width` cells; with `pad`, of exactly that many."""
+    """Put text on one line of at most `width` cells or, with `pad`, of exactly that many."""
+    if width <= 0:
+        return ""
     text = one_line(text)
-    if _fitting(text, width) < len(text):
-        text = text[: _fitting(text, width - 1)].rstrip() + "…" if width > 0 else ""
-    return text + " " * (width - cells(text)) if pad else text
+    if _end_of_fit(text, width) < len(text):
+        end = _end_of_fit(text, width - len(_ELLIPSIS))
+        text = text[:end].rstrip() + _ELLIPSIS
+    if pad:
+        text += " " * (width - cells(text))
+    return text
 
 
 def clip(line: Line, width: int) -> Line:
-    """A line cut to `width` cells, with its spacing kept."""
+    """Cut a line to `width` cells, keeping its spacing and its styles."""
+    if width <= 0:
+        return []
     line = [(style, _drawable(text).replace("\n", " ")) for style, text in line]
     if line_cells(line) <= width:
         return line
-    kept: Line = []
-    room = width - 1
+    clipped = []
+    room = width - len(_ELLIPSIS)
     for style, text in line:
-        end = _fitting(text, room)
+        end = _end_of_fit(text, room)
         if end < len(text):
-            return [*kept, (style, text[:end] + "…")] if width > 0 else []
-        kept.append((style, text))
+            clipped.append((style, text[:end] + _ELLIPSIS))
+            break
+        clipped.append((style, text))
         room -= cells(text)
-    return kept
+    return clipped
 
 
 def spread(left: Line, right: Line, width: int) -> Line:
-    """`left` and `right` at the two ends of a line. The left one gives way."""
+    """Put `left` and `right` at the two ends of a line. If they do not both fit, the left one is cut."""
     left = clip(left, width - line_cells(right) - 1)
-    return [*left, (PLAIN, " " * (width - line_cells(left) - line_cells(right))), *right]
+    gap = " " * (width - line_cells(left) - line_cells(right))
+    return [*left, (PLAIN, gap), *right]
 
 
 def wrap(text: str, width: int) -> Iterator[str]:
-    """Lines of at most `width` cells, made as they are needed. Line breaks and indentation are kept."""
-    width = max(width, 2)
-    for paragraph in _drawable(text).split("\n"):
-        line, used = "", 0
-        for match in _WORD.finditer(paragraph):
-            gap, word = match.groups()
-            size = cells(word)
-            if used + len(gap) + size <= width:
-                line, used = line + gap + word, used + len(gap) + size
-                continue
-            if line:
-                yield line
-            start = 0
-            while (end := _fitting(word, width, start)) < len(word):
-                yield word[start:end]
-                start = end
-            line, used = word[start:], cells(word[start:])
-        yield line
+    """Yield lines of at most `width` cells, as they are needed. Line breaks and indentation are kept."""
+    width = max(width, _WIDEST_CHARACTER)
+    for source_line in _drawable(text).split("\n"):
+        yield from _wrap_line(source_line, width)
+
+
+def _wrap_line(text: str, width: int) -> Iterator[str]:
+    line = ""
+    used = 0
+    for match in _SPACES_AND_WORD.finditer(text):
+        spaces, word = match.groups()
+        needed = len(spaces) + cells(word)
+        if used + needed <= width:
+            line += spaces + word
+            used += needed
+            continue
+        if line:
+            yield line
+        # A word that is wider than a whole line is broken, and its last piece starts the next line.
+        start = 0
+        end = _end_of_fit(word, width)
+        while end < len(word):
+            yield word[start:end]
+            start = end
+            end = _end_of_fit(word, width, start)
+        line = word[start:]
+        used = cells(line)
+    yield line
 
 
 def paragraph(text: str, width: int, style: str = PLAIN) -> Iterator[Line]:
-    return ([(style, line)] for line in wrap(text, width))
+    """Wrap text into lines of one style."""
+    for line in wrap(text, width):
+        yield [(style, line)]
 
 
 def labelled(label: Line, lines: Iterable[Line]) -> Iterator[Line]:
-    """`label` before the first line, and as much space before the others."""
-    indent: Line = [(PLAIN, " " * line_cells(label))]
-    for place, line in enumerate(lines):
-        yield [*(indent if place else label), *line]
+    """Put `label` before the first line, and as much space before the others."""
+    indent = [(PLAIN, " " * line_cells(label))]
+    prefix = label
+    for line in lines:
+        yield [*prefix, *line]
+        prefix = indent
 
 
 def flow(pieces: Iterable[Line], width: int, gap: int = 2) -> list[Line]:
-    """Pieces side by side, on as many lines as they need. A piece is never split."""
+    """Set pieces side by side, on as many lines as they need. A piece is never split."""
     lines: list[Line] = []
     for piece in pieces:
         if lines and line_cells(lines[-1]) + gap + line_cells(piece) <= width:
@@ -108,3 +127,19 @@ def flow(pieces: Iterable[Line], width: int, gap: int = 2) -> list[Line]:
         else:
             lines.append(list(piece))
     return lines
+
+
+def _drawable(text: str) -> str:
+    """Clean text, and take out what terminals draw at different widths."""
+    text = _EMOJI_MODIFIERS.sub("", clean(text))
+    return text.replace("\xa0", " ")  # prompt_toolkit would underline a no-break space.
+
+
+def _end_of_fit(text: str, width: int, start: int = 0) -> int:
+    """Return the index after the last character, counting from `start`, that fits in `width` cells."""
+    used = 0
+    for index in range(start, len(text)):
+        used += get_cwidth(text[index])
+        if used > width:
+            return index
+    return len(text)

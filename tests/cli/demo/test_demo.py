@@ -1,7 +1,12 @@
+"""`demur demo`, with a terminal and without."""
+
 import os
 from pathlib import Path
 
+import pytest
+
 from cli.review_ui.scene import disagree, done, go_to, leave
+from demur import Feature, InputError, UnavailableError
 from support.command import demur
 from support.terminal import Terminal
 
@@ -9,7 +14,7 @@ from support.terminal import Terminal
 def test_without_a_terminal_it_plays_a_scripted_morning_and_touches_nothing(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("scratch")
     env = {"DEMUR_URL": "sqlite:///mine.db", "DEMUR_KEY": "mine", "HOME": os.curdir, "TMPDIR": str(scratch)}
-    played = demur("demo", env=env).stdout
+    played = demur("demo", env=env, process=True).stdout
     assert "scripted morning" in played
     assert "threads: 4 agreed, 1 deferred, 2 disagreed." in played
     assert "1 failed call" in played
@@ -30,6 +35,18 @@ def test_in_a_terminal_the_cases_are_the_persons_own():
     assert "1 case" in shown
     assert "skip → upvote\n    item    I am so done" in shown
     assert "scripted" not in shown
+
+
+@pytest.mark.parametrize("error", [UnavailableError, InputError])
+def test_it_fails_when_its_answers_cannot_be_saved(monkeypatch, error):
+    def fail(*_, **__):
+        raise error("The disk is full.")
+
+    monkeypatch.setattr(Feature, "answer", fail)
+    failed = demur("demo", code=3)
+    assert "The disk is full." in failed.stderr
+    assert "The demo could not save every answer" in failed.stderr
+    assert "No case" not in failed.stdout
 
 
 def test_a_port_needs_the_web_demo():

@@ -1,6 +1,6 @@
 """Remakes docs/images/review.png from the demo, running in a real pseudo-terminal.
 
-cd tests && python -m morning.picture
+cd tests && python -m cli.review_ui.picture
 """
 
 from html import escape
@@ -18,8 +18,9 @@ THEMES = {
 
 
 def as_html(terminal, theme="dark"):
-    """The terminal's screen, cell by cell."""
-    colours, rows = dict(zip(NAMES, THEMES[theme], strict=True)), []
+    """Draw the terminal's screen as HTML, cell by cell."""
+    colours = dict(zip(NAMES, THEMES[theme], strict=True))
+    rows = []
     for y in range(terminal.screen.lines):
         row = [terminal.screen.buffer[y][x] for x in range(terminal.screen.columns)]
         rows.append("<div>" + "".join(_cell(cell, colours) for cell in row) + "</div>")
@@ -31,8 +32,11 @@ def _cell(cell, colours):
     colour = colours[cell.fg]
     if cell.blink:  # which is how support.terminal keeps faint text
         colour = f"color-mix(in srgb,{colour} 60%,{colours['back']})"
-    style = f"color:{colours['back']};background:{colour}" if cell.reverse else f"color:{colour}"
-    style += ";font-weight:700" * cell.bold
+    style = f"color:{colour}"
+    if cell.reverse:
+        style = f"color:{colours['back']};background:{colour}"
+    if cell.bold:
+        style += ";font-weight:700"
     return f'<span style="display:inline-block;width:9px;{style}">{escape(cell.data)}</span>'
 
 

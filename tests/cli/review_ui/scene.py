@@ -16,7 +16,7 @@ def declare(client, name="threads", verdicts=VERDICTS, hidden=("skip",), rule=RU
 
 
 def record(feature, count=3, *, id="today", verdict="comment", context=None, **fields):
-    """Items t1, t2… with one verdict and rising confidence, so that the queue keeps their order."""
+    """Record items t1, t2… with one verdict and rising confidence, so that the queue keeps their order."""
     items = [{"id": f"t{n}", "title": f"Thread {n}", **fields} for n in range(1, count + 1)]
     verdicts = {item["id"]: {"verdict": verdict, "confidence": n / 100} for n, item in enumerate(items, 50)}
     decision = feature.record(
@@ -26,7 +26,7 @@ def record(feature, count=3, *, id="today", verdict="comment", context=None, **f
 
 
 def record_brief(client):
-    """A selection of a, b and c, which leaves out d."""
+    """Record a selection of a, b and c, which leaves out d."""
     brief = client.feature("brief", kind="selection", rule="Most urgent first.")
     items = [
         {"id": id, "title": title}
@@ -37,7 +37,7 @@ def record_brief(client):
 
 
 def report(feature, viewer, item, **answer):
-    """A viewer's disagreement, sent as the widget sends it."""
+    """Send a viewer's disagreement, as the widget does."""
     ticket = feature.ticket("today", viewer=viewer, show_hidden=True)
     body = {"ticket": ticket, "item": item, "answer": "disagreed", **answer}
     reply = feature.client.wsgi_app().test_client().post("/widget/v1/answers", json=body)
@@ -57,15 +57,18 @@ def should_be(item, verdict):
 
 
 def asked(feature, **query):
+    """List the ids of the items in the queue."""
     return [row["item"] for row in feature.queue(**query)["items"]]
 
 
 def done(number):
+    """Match the progress bar when this many items are handled."""
     return re.compile(rf"[─━] +{number} of \d+$", re.M)
 
 
 @contextmanager
 def reviewing(*arguments, **options):
+    """Run `demur review`, and wait for its first screen."""
     with Terminal("review", *arguments, **options) as terminal:
         terminal.wait_for(done(0))
         yield terminal
@@ -77,20 +80,21 @@ def disagree(terminal, digit, until="Kept as a case"):
 
 
 def go_to(terminal, title):
+    """Move down the list to the row that matches `title`."""
     while not re.search(rf"▌.*{title}", terminal.text):
-        place = int(re.search(r"─ Item (\d+)", terminal.text)[1])
-        terminal.press("j", until=f"─ Item {place + 1} ")
+        number = int(re.search(r"─ Item (\d+)", terminal.text)[1])
+        terminal.press("j", until=f"─ Item {number + 1} ")
 
 
 def leave(terminal, key="q", code=0):
-    """What is left on the screen after the review."""
+    """End the review with a key, and return what it leaves on the screen."""
     terminal.press(key)
     assert terminal.wait_for_exit() == code, terminal.text
     return terminal.text
 
 
 def outcome(*arguments, code=0, **options):
-    """What a review that has nothing to ask prints."""
+    """Run a review that opens no screen, and return what it prints."""
     with Terminal("review", *arguments, size=(200, 24), **options) as terminal:
         assert terminal.wait_for_exit() == code, terminal.text
         return terminal.text

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from cli.review_ui.scene import cases, declare, record, record_brief, report
-from demur_cli.review_ui.query import Wanted
-from demur_cli.review_ui.run import sit
+from demur_cli.review_ui.query import ReviewQuery
+from demur_cli.review_ui.run import run_review
 
 ANSWERING = [*"aaxxxx1233pp0cb"]
 HARMLESS = [
@@ -25,21 +25,24 @@ HARMLESS = [
 SIZES = [(78, 24), (38, 14), (58, 18), (138, 14), (78, 34), (200, 60)]
 
 
-def mash(feature, keys, seed):
-    chance, entries = random.Random(seed), []
+def press_at_random(feature, keys, seed):
+    """Review with random keys and window sizes, and return the state that the screen shows for each item."""
+    chance = random.Random(seed)
+    states = {}
 
-    def drive(screen, sitting):
-        entries.extend(sitting.entries)
+    def drive(screen):
         for key in chance.choices(keys, k=250):
             screen.press(key)
             width, height = chance.choice(SIZES)
             assert len(screen.draw(width, height)) == height
-        assert sitting.outbox.flush(60)
-        sitting.settle()
-        assert sitting.refusals == []
+        assert screen.session.outbox.flush(60)
+        screen.session.read_results()
+        for item in screen.session.items:
+            states[item.id] = item.state
 
-    sit(feature, Wanted(), spool=Path(".spool"), drive=drive)
-    return entries
+    result = run_review(feature, ReviewQuery(), spool=Path(".spool"), drive=drive)
+    assert result.refusals == []
+    return states
 
 
 def scene(store, seed):
@@ -62,19 +65,19 @@ def scene(store, seed):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_store_holds_what_the_screen_shows(store, seed):
     feature = scene(store, seed)
-    shown = {entry.row["item"]: entry.standing for entry in mash(feature, ANSWERING + HARMLESS, seed)}
+    states = press_at_random(feature, ANSWERING + HARMLESS, seed)
 
-    def items(said):
-        return {item for item, standing in shown.items() if standing.said == said}
+    def items(answer):
+        return {item for item, state in states.items() if state.answer_value == answer}
 
     assert {row["item"] for row in feature.queue()["items"]} == items(None)
     assert {row["item"] for row in feature.queue(deferred=True)["items"]} == items("deferred")
-    kept = {case["checks"][0]["item"]: case["shape"] for case in cases(feature)}
-    assert kept == {item: s.pin for item, s in shown.items() if s.pin or s.said == "disagreed"}
+    shapes = {case["checks"][0]["item"]: case["shape"] for case in cases(feature)}
+    assert shapes == {item: state.pin for item, state in states.items() if state.pin or state.disagreement}
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_without_an_answering_key_nothing_is_asserted(store, seed):
     feature = scene(store, seed)
-    mash(feature, [key for key in HARMLESS if key != "/"] + ["x", "x"], seed)
+    press_at_random(feature, [key for key in HARMLESS if key != "/"] + ["x", "x"], seed)
     assert cases(feature) == list(feature.judged()) == []

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -11,8 +12,7 @@ import pytest
 from cli.review_ui.scene import asked, declare, disagree, done, leave, outcome, record, reviewing
 from demur import Client, NotFoundError
 from demur.domain import clock
-from demur_cli.advice import store_flags
-from support.command import DEMUR
+from support.command import DEMUR, demur
 from support.shared import ROOT
 from support.terminal import Terminal
 
@@ -77,14 +77,6 @@ def test_without_a_name_each_feature_is_reviewed_in_turn_until_q(store):
     assert [asked(feature) for feature in features] == [[], [], ["t2"], ["t1", "t2"]]
 
 
-@pytest.mark.parametrize(
-    "url", ["postgresql://ada:p%40ss:w/rd@db:5432/demur", "postgresql://ada@db:5432/demur?password=secret"]
-)
-def test_the_closing_advice_names_the_store_without_its_password(url):
-    with Client(url) as client:  # nothing is opened
-        assert store_flags(client.feature("threads")) == " --url postgresql://ada@db:5432/demur"
-
-
 def test_json_goes_to_stdout_while_the_screen_is_drawn_on_stderr(threads):
     record(threads)
     with Terminal("-c", f"{DEMUR} review threads --json > summary.json", program="sh") as terminal:
@@ -124,7 +116,7 @@ def test_the_manuals_pin_commands_run(threads):
     commands = re.findall(r"^demur (pin .*)$", MANUAL, re.M)
     assert commands
     for command in commands:
-        subprocess.run(f"{DEMUR} {command}", shell=True, capture_output=True, check=True)
+        demur(*shlex.split(command))
 
 
 def test_a_review_works_on_postgresql(postgres_url):

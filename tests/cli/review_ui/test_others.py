@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from cli.review_ui.scene import (
     QUESTION,
     asked,
@@ -54,6 +56,31 @@ def test_a_rejects_a_report_and_enter_only_defers_it(threads):
         terminal.press("enter", until="Deferred")
     assert cases(threads) == []
     assert threads.case_summary()["unconfirmed"] == 1
+
+
+@pytest.mark.parametrize("keys", ["a", "p6"])
+def test_an_item_reported_since_its_answer_comes_back_until_it_is_answered_again(threads, keys):
+    record(threads, 1)
+    threads.answer("today", "t1", answer="agreed", note="Checked twice.", source="terminal")
+    report(threads, "v1", "t1", expected="skip")
+    with reviewing("threads") as terminal:
+        assert re.search("▌   comment +reported since +Thread 1", terminal.text)
+        assert "Viewers have reported it since it was answered." in terminal.text
+        assert "1 viewer says it should have been skip." in terminal.text
+        assert re.search("You +comment was right", terminal.text)
+        terminal.press("enter", until="Your answer stands")
+        leave(terminal)
+    assert asked(threads) == ["t1"]
+
+    with reviewing("threads") as terminal:
+        if keys == "p6":
+            terminal.press("p", until="what shape?")
+        terminal.press(keys[-1], until=done(1))
+        assert "1 agreed" in leave(terminal)
+    assert asked(threads) == []
+
+    report(threads, "v2", "t1", expected="skip")
+    assert threads.queue()["items"][0]["mine"]["note"] == "Checked twice."
 
 
 def test_a_report_about_order_is_confirmed_as_one(store):

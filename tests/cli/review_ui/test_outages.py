@@ -1,6 +1,8 @@
 """An answer that cannot be saved is kept, said to be unsaved, and sent again."""
 
+import hashlib
 import json
+import os
 import sqlite3
 import threading
 import time
@@ -10,6 +12,7 @@ from pathlib import Path
 import pytest
 
 from cli.review_ui.scene import (
+    asked,
     cases,
     checks,
     declare,
@@ -23,6 +26,9 @@ from cli.review_ui.scene import (
     should_be,
 )
 from demur import Client
+from demur.files import atomic
+from demur_cli.review_ui.pending_writes import PendingWrites
+from demur_cli.review_ui.writes import Write
 from support.browser import site
 from support.command import demur
 
@@ -30,7 +36,7 @@ UNSAVED = "not saved yet"
 STATUSES = {"showing a login page": "200 OK", "without a route": "404 Not Found"}
 
 
-class Gate:
+class FaultyProxy:
     """The real API, behind a proxy that can fail, lose replies or hang."""
 
     def __init__(self, app):
@@ -55,52 +61,52 @@ def review_key(name):
 
 
 @pytest.fixture
-def gate(threads, monkeypatch):
+def proxy(threads, monkeypatch):
     record(threads)
     monkeypatch.setenv("DEMUR_KEY", review_key("ada"))
-    gate = Gate(threads.client.wsgi_app())
-    with site(gate) as origin:
+    proxy = FaultyProxy(threads.client.wsgi_app())
+    with site(proxy) as origin:
         monkeypatch.setenv("DEMUR_URL", origin)
-        yield gate
-        gate.released.set()
+        yield proxy
+        proxy.released.set()
 
 
-def kept_files():
+def pending_files():
     return list(Path(".spool").glob("answers/*"))
 
 
 @pytest.mark.parametrize("state", ["losing replies", *STATUSES])
-def test_answers_wait_out_an_outage_in_order(threads, gate, state):
+def test_answers_wait_out_an_outage_in_order(threads, proxy, state):
     with reviewing("threads") as terminal:
-        gate.state = state
+        proxy.state = state
         disagree(terminal, "3", until=done(1))
         terminal.press("u", until=done(0))
         disagree(terminal, "2", until=done(1))
         terminal.press("a", until=f"2 answers {UNSAVED}")
         assert "Kept as a case" not in terminal.raw
-        gate.state = "open"
+        proxy.state = "open"
         terminal.wait_for("Agreed")
         assert UNSAVED not in terminal.text
         assert "1 agreed, 0 deferred, 1 disagreed, 1 unanswered." in leave(terminal)
     assert checks(threads) == [should_be("t1", "upvote")]
-    assert kept_files() == []
+    assert pending_files() == []
 
 
-def test_leaving_during_an_outage_keeps_the_answers_for_the_next_review(threads, gate):
+def test_leaving_during_an_outage_keeps_the_answers_for_the_next_review(threads, proxy):
     with reviewing("threads") as terminal:
-        gate.state = "failing"
+        proxy.state = "failing"
         disagree(terminal, "3", until=UNSAVED)
         summary = leave(terminal, "D", code=3)
     assert "3 answers could not be saved" in summary
     assert "0 agreed, 0 deferred, 0 disagreed, 3 unsaved." in summary
     assert "still cannot be saved" in outcome("threads", code=3)
 
-    gate.state = "open"
+    proxy.state = "open"
     with reviewing("threads", env={"DEMUR_KEY": review_key("bob")}):
         assert cases(threads) == []  # they are not sent in Bob's name
     assert "Saved 3 answers kept from an earlier review." in outcome("threads")
     assert checks(threads) == [should_be("t1", "skip")]
-    assert kept_files() == []
+    assert pending_files() == []
 
 
 def test_kept_answers_never_reach_another_folders_store(threads):
@@ -112,30 +118,31 @@ def test_kept_answers_never_reach_another_folders_store(threads):
         terminal.child.wait()
     Path("elsewhere").mkdir()
     with Client("sqlite:///elsewhere/demur.db") as client:
-        record(elsewhere := declare(client))
+        elsewhere = declare(client)
+        record(elsewhere)
         with reviewing("threads", cwd="elsewhere"):
             assert cases(elsewhere) == []
     with reviewing("threads"):
         assert checks(threads) == [should_be("t1", "skip")]
 
 
-def test_an_answer_outlives_a_review_that_is_killed_while_the_server_hangs(threads, gate):
+def test_an_answer_outlives_a_review_that_is_killed_while_the_server_hangs(threads, proxy):
     with reviewing("threads") as terminal:
-        gate.state = "hanging"
+        proxy.state = "hanging"
         disagree(terminal, "3", until=done(1))
         terminal.press("j", until="─ Item 3")  # the screen does not wait for the server
         terminal.child.kill(9)
-    gate.state = "open"
+    proxy.state = "open"
     with reviewing("threads") as terminal:
         assert "0 of 2" in terminal.text
     assert checks(threads) == [should_be("t1", "skip")]
 
 
-def test_where_no_file_can_be_written_the_answer_is_printed(threads, gate):
+def test_where_no_file_can_be_written_the_answer_is_printed(threads, proxy):
     Path(".spool").write_text("a file in the folder's place")
     with reviewing("threads", size=(200, 24)) as terminal:
         terminal.press("a", until="Agreed")
-        gate.state = "failing"
+        proxy.state = "failing"
         disagree(terminal, "3", until="Kept in memory only")
         printed = [line for line in leave(terminal, code=3).splitlines() if line.startswith("{")]
     assert [(write["item"], write["expected"]) for write in map(json.loads, printed)] == [("t2", "skip")]
@@ -155,3 +162,54 @@ def test_an_item_deleted_while_on_screen_gets_a_plain_message(store, monkeypatch
         disagree(terminal, "3", until="pruned or erased")
         assert "0 disagreed" in leave(terminal)
     assert [len(case["input"]["items"]) for case in cases(threads)] == [3]
+
+
+def file_left_by_format_1(number, content):
+    """Write a pending-write file of ada's, named as the first release named it."""
+    owner = json.dumps([str(Path("demur.db").absolute()), "threads", "ada"], separators=(",", ":"))
+    name = f"{hashlib.sha256(owner.encode()).hexdigest()[:16]}-{number:020}-4242.json"
+    path = Path(".spool/answers", name)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content)
+    return path
+
+
+def test_writes_left_by_the_first_release_are_sent_in_order(threads):
+    record(threads)
+    answer = {"call": "answer", "source": "terminal", "why": "shown", "decision": "today"}
+    pin = {"call": "pin", "shape": "empty", "note": "Typical.", "decision": "today"}
+    key_presses = [
+        [{**answer, "item": "t1", "answer": "disagreed", "expected": "skip", "fault": "rule"}],
+        [{**answer, "item": "t2", "answer": "agreed"}, {**pin, "item": "t2"}],
+        [{**answer, "item": "t3", "answer": "agreed"}, {**pin, "item": "t3"}],
+        [{"call": call, "decision": "today", "item": "t3"} for call in ("unpin", "retract")],
+        [{**answer, "item": "t3", "answer": "deferred"}],
+    ]
+    for number, writes in enumerate(key_presses):
+        file_left_by_format_1(number, json.dumps(writes))
+    assert "Saved 3 answers kept from an earlier review." in outcome("threads")
+    assert {case["checks"][0]["item"]: case["shape"] for case in cases(threads)} == {
+        "t1": None,
+        "t2": "empty",
+    }
+    assert asked(threads, deferred=True) == ["t3"]
+    assert pending_files() == []
+
+
+@pytest.mark.parametrize("content", ["[{", "[]", '[{"call": "prune", "decision": "today", "item": "t1"}]'])
+def test_a_damaged_file_is_named_and_left_but_a_killed_reviews_draft_is_removed(threads, content):
+    damaged = file_left_by_format_1(1, content)
+    damaged.with_name(f".{damaged.name}.0123abcd.tmp").write_text("half a note")
+    assert "cannot be read" in outcome("threads").replace("\n", "")
+    assert pending_files() == [damaged]
+
+
+def test_a_pending_write_and_its_removal_both_reach_the_disk(monkeypatch):
+    synced = []
+    monkeypatch.setattr(atomic, "sync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
+    files = PendingWrites(Path(".spool"), "store", "threads", "ada")
+    path = files.add([Write("retract", "today", "t1")])
+    assert {each.stat().st_ino for each in (path, files.folder, Path(".spool"), Path())} <= set(synced)
+    synced.clear()
+    files.remove(path)
+    assert synced == [files.folder.stat().st_ino]

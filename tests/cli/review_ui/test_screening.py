@@ -5,6 +5,8 @@ import json
 import re
 from pathlib import Path
 
+import pytest
+
 from cli.review_ui.scene import QUESTION, done, leave, reviewing
 from support.command import demur
 from support.shared import shared_data
@@ -12,30 +14,14 @@ from support.shared import shared_data
 VERDICTS = ["INCLUDE", "EXCLUDE"]
 
 
+@pytest.mark.slow
 def test_each_case_is_a_true_disagreement_and_no_deferred_item_gives_one():
     path = shared_data("screening/screening.csv")
     with path.open(encoding="utf-8", newline="") as file:
         rows = {row["source_row"]: row for row in csv.DictReader(file)}
+    demur("feature", "papers", "--verdicts=INCLUDE,EXCLUDE", "--hidden=EXCLUDE", "--rule=The criteria.")
     demur(
-        "feature",
-        "papers",
-        "--verdicts",
-        ",".join(VERDICTS),
-        "--hidden",
-        "EXCLUDE",
-        "--rule",
-        "The criteria.",
-    )
-    demur(
-        "import",
-        "papers",
-        path,
-        "--input",
-        "source_row,title,abstract",
-        "--verdict",
-        "gpt4_cot",
-        "--title",
-        "title",
+        "import", "papers", path, "--input=source_row,title,abstract", "--verdict=gpt4_cot", "--title=title"
     )
 
     seen, expected = [], {}
@@ -43,11 +29,11 @@ def test_each_case_is_a_true_disagreement_and_no_deferred_item_gives_one():
         for number in range(1, len(rows) + 1):
             # The reviewer knows only what the screen shows.
             row = rows[re.search(r"source_row +(\d+)", terminal.text)[1]]
-            said = re.search(r"^ Model {5}(\w+)", terminal.text, re.M)[1]
+            model_verdict = re.search(r"^ Model {5}(\w+)", terminal.text, re.M)[1]
             seen.append(row["source_row"])
             if number % 3 == 0:
                 key = "enter"
-            elif said == row["human"]:
+            elif model_verdict == row["human"]:
                 key = "a"
             else:
                 terminal.press("x", until=QUESTION)

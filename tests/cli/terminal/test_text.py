@@ -48,3 +48,10 @@ def test_a_field_edits_as_a_shell_does():
         assert field.press(key)
     assert field.text == "One tw!"
     assert not field.press("enter")
+
+
+def test_a_field_does_nothing_beyond_its_ends():
+    field = Field("  ab")
+    for key in ["right", "delete", "c-k", "!", "home", "left", "backspace", "c-w", "c-u", "right", "c-w"]:
+        assert field.press(key)
+    assert field.text == " ab!"

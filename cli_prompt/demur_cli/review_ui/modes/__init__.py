@@ -1,0 +1,6 @@
+"""What the keys mean. The review is always in one mode, and each key press returns the next one.
+
+Browsing ──x──▶ a RuleQuestion, by the feature's kind
+    │               │
+    └───────────────┴──▶ PickerPrompt, NotePrompt or PageView
+"""
