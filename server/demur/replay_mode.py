@@ -11,12 +11,13 @@ VARIABLE = "DEMUR_REPLAY"
 
 
 def is_replaying() -> bool:
+    """Return whether a replay is running, in this process or in the one that started it."""
     return os.environ.get(VARIABLE, "") not in ("", "0")
 
 
 @contextmanager
 def replaying() -> Iterator[None]:
-    """Inside, the client writes nothing and needs no store."""
+    """Turn replay mode on for the block. Inside it, the client writes nothing and needs no store."""
     before = os.environ.get(VARIABLE)
     os.environ[VARIABLE] = "1"
     try:

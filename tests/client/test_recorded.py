@@ -39,8 +39,8 @@ def test_the_input_is_copied_before_the_call(threads):
     assert judge(items("t1")) is OUTPUT
     decision = judge.record(items("t1"), subject="user-42")
     assert (decision.status, decision.stored, decision.output) == ("ok", True, OUTPUT)
-    kept = threads.decision(decision.id)
-    assert (kept["input"], kept["subject"]) == (items("t1"), "user-42")
+    stored = threads.decision(decision.id)
+    assert (stored["input"], stored["subject"]) == (items("t1"), "user-42")
     assert (statuses(threads), judge.__name__, judge.__doc__) == ({"ok": 2}, "judge", "Judges.")
 
 
@@ -109,6 +109,7 @@ def test_a_replay_writes_nothing_and_needs_no_store():
     assert list(Path().iterdir()) == []
 
 
+@pytest.mark.slow
 def test_importing_demur_loads_no_server():
     script = (
         "import sys, demur; demur.Client().feature('a'); demur.Client('http://127.0.0.1:1').feature('a');"
@@ -117,7 +118,8 @@ def test_importing_demur_loads_no_server():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
-def test_a_client_survives_a_fork_and_a_change_of_folder(threads):
+@pytest.mark.slow
+def test_a_client_survives_a_fork_and_a_change_of_folder(threads, request):
     script = """if True:
         import os, demur
         threads = demur.Client().feature("threads")
@@ -128,7 +130,10 @@ def test_a_client_survives_a_fork_and_a_change_of_folder(threads):
         record()
         os._exit(os.waitpid(child, 0)[1] if child else 0)
     """
-    key = getattr(threads.client._transport, "_headers", {}).get("Authorization", "").removeprefix("Bearer ")
+    key = ""
+    if threads.client.url.startswith("http"):
+        database = request.node.callspec.params["client"].removeprefix("http-")
+        key = request.getfixturevalue("_lasting_server")(database).key("admin", "ada")
     subprocess.run(
         [sys.executable, "-c", script], env={"DEMUR_URL": threads.client.url, "DEMUR_KEY": key}, check=True
     )

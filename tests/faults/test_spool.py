@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from demur import Client
-from demur.client import sender
+from demur.client import outbox, sender
 from demur.domain import limits
 from support.api import THREADS, decision, items, rows
 from support.command import demur
@@ -61,8 +61,8 @@ def test_a_script_starts_while_demur_is_down_and_its_next_run_sends_what_it_left
 
 def test_a_server_that_never_replies_is_waited_for_once(monkeypatch):
     """The server never answers and the request outlasts the test, so only the bound can end these calls."""
-    monkeypatch.setattr("demur.client.http._HURRIED", 3_600)
-    monkeypatch.setattr(sender, "_REST_SECONDS", 3_600)
+    monkeypatch.setattr(outbox, "_REQUEST_SECONDS", 3_600)
+    monkeypatch.setattr(outbox, "REST_SECONDS", 3_600)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         with Client(f"http://127.0.0.1:{silent.getsockname()[1]}") as client:
 
@@ -79,7 +79,7 @@ def test_a_server_that_never_replies_is_waited_for_once(monkeypatch):
             while True:
                 accepted.append(silent.accept()[0])
         except TimeoutError:
-            assert len(accepted) == 2  # the first call's, and the one that sends the spool
+            assert len(accepted) == 1  # a hung store holds one thread and one connection
         finally:
             for connection in accepted:
                 connection.close()

@@ -1,13 +1,17 @@
-"""What recording gives back."""
+"""A decision as the client's user gives it, and as they get it back."""
 
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypedDict
 
+from demur.domain import clock
 from demur.domain.decision import new_id, validate_decision
 from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.outputs import parse_output
+from demur.domain.payloads import RecordResult
+
+UNKNOWN_STATUS = "unknown"
 
 
 class Details(TypedDict, total=False):
@@ -24,9 +28,10 @@ class Details(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Decision:
-    """`stored` is false during a replay, and for a decision that `recorded` could not send at once.
+    """What became of one model call.
 
-    Its status is then read here, or is `unknown` if this client only named the feature.
+    `stored` is true only if the store has committed it. Otherwise, as in a replay or while Demur is down,
+    the client works out the status, which is `unknown` if this client only named the feature.
     """
 
     id: str
@@ -37,23 +42,32 @@ class Decision:
     stored: bool = True
 
     @classmethod
-    def from_reply(cls, reply: JsonObject, output: Json) -> "Decision":
+    def from_reply(cls, reply: RecordResult, output: Json) -> "Decision":
+        """Describe a decision that the store has committed."""
         return cls(reply["id"], reply["status"], reply["problems"], output, reply["repeat"])
 
     @classmethod
     def unstored(cls, data: JsonObject, definition: FeatureDefinition | None) -> "Decision":
-        ids, output = validate_decision(data), data["output"]
+        """Describe a decision that the store has not seen. Raise InputError if its input is malformed."""
+        item_ids = validate_decision(data)
+        output = data["output"]
         if definition is None:
-            return cls(str(data["id"]), "unknown", [], output, stored=False)
-        reading = parse_output(definition.spec, ids, output)
-        return cls(str(data["id"]), reading.status, reading.problems, output, stored=False)
+            return cls(str(data["id"]), UNKNOWN_STATUS, [], output, stored=False)
+        parsed = parse_output(definition.spec, item_ids, output)
+        return cls(str(data["id"]), parsed.status, parsed.problems, output, stored=False)
 
 
-def complete(data: Json) -> Json:
-    """A decision as it is sent. Its id is made here, so that a retry is a repeat and not a second one."""
-    if type(data) is not dict:
-        return data  # the server says what is wrong with it
-    data = {**data, "id": new_id() if data.get("id") is None else data["id"]}
-    if isinstance(data.get("at"), datetime):
-        data["at"] = data["at"].isoformat()
-    return data
+def with_id_and_time(decision: JsonObject, now: int | None = None) -> JsonObject:
+    """Return a decision with its `id` and `at` fixed, as they must be before it is first sent.
+
+    The id makes a retry a repeat, and not a second decision. The time lets the store refuse a decision that
+    arrives late, after its subject was erased.
+    """
+    decision = dict(decision)
+    if decision.get("id") is None:
+        decision["id"] = new_id()
+    if decision.get("at") is None:
+        decision["at"] = clock.to_text(now or clock.now())
+    elif isinstance(decision["at"], datetime):
+        decision["at"] = decision["at"].isoformat()
+    return decision

@@ -1,113 +1,226 @@
-"""One feature's routes, as methods."""
+"""`Feature`: one feature's routes, as methods."""
 
-import logging
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Unpack, cast, overload
-from urllib.parse import urlencode
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from functools import partial
+from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar, Unpack, cast, overload
 
-from demur.client.batching import in_batches
-from demur.client.decision import Decision, Details, complete
-from demur.client.transport import encode
-from demur.domain import limits, payloads
+from demur import forks
+from demur.client.actions import asend_action, freeze_action, send_action, send_actions
+from demur.client.decision import Decision, Details, with_id_and_time
+from demur.client.encoding import encode, encode_fields, query_string
+from demur.client.feature_api import BatchName, FeatureApi
+from demur.client.sealing import can_seal_locally, seal_locally
+from demur.client.sender import get_sender
+from demur.client.spool_sending import send_spooled_batch
+from demur.client.unsent import send_first
+from demur.domain import clock, payloads
 from demur.domain.case import CaseLine, WithdrawalLine
-from demur.domain.errors import DemurError, InputError, NotFoundError, TooLargeError, UnavailableError
-from demur.domain.feature import FeatureDefinition, validate_name
+from demur.domain.errors import InputError
+from demur.domain.feature import validate_name
 from demur.domain.jsontext import Json, JsonObject
+from demur.domain.payloads import Refusal
 from demur.replay_mode import is_replaying
 
 if TYPE_CHECKING:
-    from collections.abc import Coroutine
-
     from demur.client import Client
     from demur.client.recorded import AsyncRecorded, Recorded
-    from demur.client.sender import Courier
 
 P = ParamSpec("P")
 T = TypeVar("T")
 Id = str | int
 
-log = logging.getLogger("demur")
 
-_BATCH_ENTRIES, _BATCH_BYTES = 500, 2 * limits.MIB  # small enough that live traffic gets its turns
+class AnswerDetails(TypedDict, total=False):
+    """The optional fields of an answer."""
+
+    expected: str | None
+    before: Id | None
+    fault: str | None
+    note: str | None
+    ruling: bool
+    why: str | None
+    source: str | None
+    reviewer: str | None
 
 
 class Feature:
-    """Made by `Client.feature`. The replies' fields are those of the HTTP API."""
+    """One feature of a store, made by `Client.feature`. The replies' fields are those of the HTTP API.
+
+    A `timeout` is in seconds, and replaces the client's for that call. In a replay, nothing is written.
+    """
 
     def __init__(self, client: "Client", name: str, declaration: JsonObject | None = None) -> None:
-        self.client, self.name = client, validate_name(name)
-        self._path = f"/api/v1/features/{name}"
-        self._definition: FeatureDefinition | None = None
-        self._version: int | None = None  # known once this client has declared it
-        self._courier: Courier | None = None
-        if declaration is None:
-            return
-        from demur import schemas
-
-        self._declaration = schemas.FeatureSchema().read(declaration)
-        self._definition = schemas.definition(self._declaration)
-        try:
-            self._declare(hurried=True)
-        except DemurError as error:
-            if error.code not in (UnavailableError.code, "not_demur"):
-                raise
-            log.warning("The feature %s will be declared when Demur answers. %s", name, error)
+        self.client = client
+        self.name = validate_name(name)
+        self._connection = client.connection
+        self._api = FeatureApi(client.connection, name, declaration)
+        self._api.declare_if_reachable()
 
     def __repr__(self) -> str:
         return f"<Feature {self.name}>"
 
     def describe(self) -> payloads.FeatureInfo:
-        return cast(payloads.FeatureInfo, self._request("GET", ""))
+        """Read the feature's latest version."""
+        return cast(payloads.FeatureInfo, self._get(""))
 
-    def record(self, input: JsonObject, output: Json, **details: Unpack[Details]) -> Decision:
+    # Recording
+
+    def record(
+        self, input: JsonObject, output: Json, *, timeout: float | None = None, **details: Unpack[Details]
+    ) -> Decision:
         """Record one model call. A wrong output is kept as `invalid`; a malformed input is refused."""
-        data = complete({"input": input, "output": output, **details})
+        decision = with_id_and_time({"input": input, "output": output, **details})
         if is_replaying():
-            return Decision.unstored(data, self._definition)
-        return self._record(data)
+            return Decision.unstored(decision, self._api.definition)
+        return Decision.from_reply(self._connection.call(self._record_job(decision), timeout), output)
 
-    def record_many(
-        self, decisions: Iterable[Mapping[str, Any]]
-    ) -> list[payloads.RecordResult | payloads.Refusal]:
-        """One result for each, in order. That of a refused one is `{"error": problem}`."""
-        self._declare()
-        made = {"version": self._version} if self._version else {}
-        return self._batches(
-            "decisions", (made | one if type(one) is dict else one for one in map(complete, decisions))
-        )
+    async def arecord(
+        self, input: JsonObject, output: Json, *, timeout: float | None = None, **details: Unpack[Details]
+    ) -> Decision:
+        """Do what `record` does, without blocking the event loop."""
+        decision = with_id_and_time({"input": input, "output": output, **details})
+        if is_replaying():
+            return Decision.unstored(decision, self._api.definition)
+        return Decision.from_reply(await self._connection.acall(self._record_job(decision), timeout), output)
 
-    def record_encoded(self, decisions: Iterable[bytes]) -> list[payloads.RecordResult | payloads.Refusal]:
-        """Record decisions that are already JSON, each with its `id`, exactly as they are."""
-        results: list[Any] = []
-        for batch in in_batches(decisions, len):
-            results += self._batch("decisions", batch)
-        return results
+    def record_many(self, decisions: Iterable[Mapping[str, Any]]) -> list[payloads.RecordResult | Refusal]:
+        """Record decisions in batches, and return a result for each: `{"error": problem}` if refused."""
+        now = clock.now()
+        self._api.declare()
+
+        def complete(decision: JsonObject) -> JsonObject:
+            return with_id_and_time({"version": self._api.version, **decision}, now)
+
+        return self._post_many("decisions", decisions, complete)
+
+    def record_encoded(self, decisions: Iterable[bytes]) -> list[payloads.RecordResult | Refusal]:
+        """Record decisions that are already JSON, exactly as they are. Give each its `id` and its `at`."""
+        if is_replaying():
+            return _empty_results(decisions)
+        return self._api.post_all("decisions", decisions)
 
     @overload
-    def recorded(self, function: "Callable[P, Coroutine[Any, Any, T]]") -> "AsyncRecorded[P, T]": ...  # type: ignore[overload-overlap]
+    def recorded(self, function: Callable[P, Coroutine[Any, Any, T]]) -> "AsyncRecorded[P, T]": ...  # type: ignore[overload-overlap]
     @overload
     def recorded(self, function: Callable[P, T]) -> "Recorded[P, T]": ...
     def recorded(self, function: Callable[..., Any]) -> Any:
         """Decorate a function from input to output, so that each call is recorded. See `docs/python.md`."""
-        from demur.client.recorded import wrap
+        with forks.postponed():
+            from demur.client.recorded import wrap  # it imports asyncio, which is slow
 
-        return wrap(function, self._get_courier())
+        return wrap(function, self._api)
 
     def flush(self) -> int:
-        """Send what `recorded` has spooled, now. Gives how many decisions went."""
-        return 0 if is_replaying() else self._get_courier().flush()
+        """Send what `recorded` has spooled, now, and return how many decisions went."""
+        if is_replaying():
+            return 0
+        get_sender().settle(self._connection)
+        total = 0
+        while self._connection.spool.oldest(self.name):
+            total += self._connection.call(partial(send_spooled_batch, self._api)) or 0
+        return total
 
     def decision(self, id: Id) -> payloads.DecisionInfo:
-        return cast(payloads.DecisionInfo, self._request("GET", "/decision" + _query(id=id)))
+        """Read a decision as it was recorded."""
 
-    def acted(self, decision: Id, item: Id, did: str) -> bool:
-        """Say what a person did with an item, and learn whether it differs from the model."""
-        return bool(self._post("/actions", decision=decision, item=item, did=did).get("differs"))
+        def read() -> Json:
+            if not is_replaying():
+                send_first(self._api, str(id))
+            return self._api.get("/decision" + query_string(id=id))
 
-    def acted_many(
-        self, actions: Iterable[Mapping[str, Any]]
-    ) -> list[payloads.ActionResult | payloads.Refusal]:
-        return self._batches("actions", actions)
+        return cast(payloads.DecisionInfo, self._connection.call(read))
+
+    def acted(self, decision: Id, item: Id, did: str, *, timeout: float | None = None) -> bool:
+        """Say what a person did with an item, and return whether it differs from the model.
+
+        If the decision is still in the spool and Demur is down, the action is kept behind it. Whether it
+        differs is not known then, and False is returned.
+        """
+        action = freeze_action(self._api, {"decision": decision, "item": item, "did": did})
+        if is_replaying():
+            return False
+        return send_action(self._api, action, timeout)
+
+    async def aacted(self, decision: Id, item: Id, did: str, *, timeout: float | None = None) -> bool:
+        """Do what `acted` does, without blocking the event loop."""
+        action = freeze_action(self._api, {"decision": decision, "item": item, "did": did})
+        if is_replaying():
+            return False
+        return await asend_action(self._api, action, timeout)
+
+    def acted_many(self, actions: Iterable[Mapping[str, Any]]) -> list[payloads.ActionResult | Refusal]:
+        """Send actions in batches, each with the arguments of `acted`, and return a result for each."""
+        if is_replaying():
+            return _empty_results(actions)
+        return send_actions(self._api, actions)
+
+    # Tickets
+
+    def ticket(
+        self,
+        decision: Id,
+        *,
+        viewer: Id,
+        show_hidden: bool = False,
+        expires_in: int | None = None,
+        timeout: float | None = None,
+    ) -> str:
+        """Make a ticket to a recorded decision, for the widget. `expires_in` is in seconds."""
+        job = self._job("/tickets", decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
+        return str(self._write(job, timeout).get("ticket", ""))
+
+    async def aticket(
+        self,
+        decision: Id,
+        *,
+        viewer: Id,
+        show_hidden: bool = False,
+        expires_in: int | None = None,
+        timeout: float | None = None,
+    ) -> str:
+        """Do what `ticket` does, without blocking the event loop."""
+        job = self._job("/tickets", decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
+        reply = await self._awrite(job, timeout)
+        return str(reply.get("ticket", ""))
+
+    def seal(
+        self,
+        input: JsonObject,
+        output: Json,
+        *,
+        viewer: Id,
+        show_hidden: bool = False,
+        expires_in: int | None = None,
+        timeout: float | None = None,
+        **details: Unpack[Details],
+    ) -> str:
+        """Make a ticket that carries the decision, and store nothing. With DEMUR_SECRET, make no request."""
+        decision = self._decision_to_seal(input, output, details)
+        body = encode_fields(decision=decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
+        if can_seal_locally():
+            return seal_locally(self.name, body)
+        return str(self._write(partial(self._api.post, "/tickets", body), timeout).get("ticket", ""))
+
+    async def aseal(
+        self,
+        input: JsonObject,
+        output: Json,
+        *,
+        viewer: Id,
+        show_hidden: bool = False,
+        expires_in: int | None = None,
+        timeout: float | None = None,
+        **details: Unpack[Details],
+    ) -> str:
+        """Do what `seal` does, without blocking the event loop."""
+        decision = self._decision_to_seal(input, output, details)
+        body = encode_fields(decision=decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
+        if can_seal_locally():
+            return await self._connection.acall_locally(partial(seal_locally, self.name, body), timeout)
+        reply = await self._awrite(partial(self._api.post, "/tickets", body), timeout)
+        return str(reply.get("ticket", ""))
+
+    # Reviewing
 
     def queue(
         self,
@@ -120,9 +233,17 @@ class Feature:
         case: str | None = None,
         reviewer: str | None = None,
     ) -> payloads.Queue:
-        lists = {"overlap": overlap, "deferred": deferred, "contested": contested, "case": case}
-        query = _query(limit=limit, since=since, reviewer=reviewer or self.client._reviewer, **lists)
-        return cast(payloads.Queue, self._request("GET", "/queue" + query))
+        """List the items that are worth a question, with their decisions."""
+        query = query_string(
+            limit=limit,
+            since=since,
+            reviewer=reviewer or self.client.named_reviewer,
+            overlap=overlap,
+            deferred=deferred,
+            contested=contested,
+            case=case,
+        )
+        return cast(payloads.Queue, self._get("/queue" + query))
 
     def answer(
         self,
@@ -138,176 +259,162 @@ class Feature:
         why: str | None = None,
         source: str | None = None,
         reviewer: str | None = None,
+        timeout: float | None = None,
     ) -> payloads.AnswerResult:
-        said = {"answer": answer, "expected": expected, "before": before, "fault": fault, "note": note}
-        how = {
-            "ruling": ruling or None,
-            "why": why,
-            "source": source,
-            "reviewer": reviewer or self.client._reviewer,
-        }
-        return cast(
-            payloads.AnswerResult, self._post("/answers", decision=decision, item=item, **said, **how)
+        """Answer for one item, and return the answer that now stands, with its case."""
+        details = AnswerDetails(
+            expected=expected,
+            before=before,
+            fault=fault,
+            note=note,
+            ruling=ruling,
+            why=why,
+            source=source,
+            reviewer=reviewer,
         )
+        job = self._answer_job(decision, item, answer, details)
+        return cast(payloads.AnswerResult, self._write(job, timeout))
 
-    def answer_many(
-        self, answers: Iterable[Mapping[str, Any]]
-    ) -> list[payloads.AnswerResult | payloads.Refusal]:
-        if reviewer := self.client._reviewer:
-            answers = ({**answer, "reviewer": answer.get("reviewer") or reviewer} for answer in answers)
-        return self._batches("answers", answers)
+    async def aanswer(
+        self,
+        decision: Id,
+        item: Id,
+        answer: str = "deferred",
+        *,
+        timeout: float | None = None,
+        **details: Unpack[AnswerDetails],
+    ) -> payloads.AnswerResult:
+        """Do what `answer` does, without blocking the event loop."""
+        job = self._answer_job(decision, item, answer, details)
+        return cast(payloads.AnswerResult, await self._awrite(job, timeout))
 
-    def retract(self, decision: Id, item: Id, *, reviewer: str | None = None) -> bool:
-        """Remove an answer, and learn whether there was one."""
-        reviewer = reviewer or self.client._reviewer
-        return bool(
-            self._post("/answers/retract", decision=decision, item=item, reviewer=reviewer).get("retracted")
+    def answer_many(self, answers: Iterable[Mapping[str, Any]]) -> list[payloads.AnswerResult | Refusal]:
+        """Send answers in batches, each with the arguments of `answer`, and return a result for each."""
+
+        def complete(answer: JsonObject) -> JsonObject:
+            if self.client.named_reviewer and not answer.get("reviewer"):
+                return {**answer, "reviewer": self.client.named_reviewer}
+            return answer
+
+        return self._post_many("answers", answers, complete)
+
+    def retract(
+        self, decision: Id, item: Id, *, reviewer: str | None = None, timeout: float | None = None
+    ) -> bool:
+        """Remove an answer, and return whether there was one."""
+        job = self._job(
+            "/answers/retract", decision, item=item, reviewer=reviewer or self.client.named_reviewer
         )
+        return bool(self._write(job, timeout).get("retracted"))
+
+    async def aretract(
+        self, decision: Id, item: Id, *, reviewer: str | None = None, timeout: float | None = None
+    ) -> bool:
+        """Do what `retract` does, without blocking the event loop."""
+        job = self._job(
+            "/answers/retract", decision, item=item, reviewer=reviewer or self.client.named_reviewer
+        )
+        reply = await self._awrite(job, timeout)
+        return bool(reply.get("retracted"))
 
     def pin(self, decision: Id, item: Id | None = None, *, shape: str, note: str | None = None) -> list[str]:
-        """Keep an agreed item, or all of a decision's, as cases. Gives their ids."""
-        return list(
-            self._post("/pins", decision=decision, item=item, shape=shape, note=note).get("cases", ())
-        )
+        """Keep an agreed item, or all of a decision's, as cases, and return their ids."""
+        reply = self._write(self._job("/pins", decision, item=item, shape=shape, note=note))
+        return list(reply.get("cases", ()))
 
     def unpin(self, decision: Id, item: Id | None = None) -> int:
-        return int(self._post("/pins/remove", decision=decision, item=item).get("removed", 0))
+        """Remove the pin of an item, or all of a decision's, and return how many went."""
+        reply = self._write(self._job("/pins/remove", decision, item=item))
+        return int(reply.get("removed", 0))
 
-    def prune(self) -> int:
-        return int(self._post("/prune").get("deleted", 0))
+    # Cases and counts
 
     def cases(self, *, unconfirmed: bool = False) -> Iterator[CaseLine | WithdrawalLine]:
-        """The lines of a case file: the cases in force, and a withdrawal for each that no longer is."""
-        return self._lines("/cases" + _query(unconfirmed=unconfirmed))
+        """Stream the lines of a case file: the cases in force, and a withdrawal for each former one."""
+        return self._api.stream("/cases" + query_string(unconfirmed=unconfirmed))
 
     def case_summary(self) -> payloads.CaseSummary:
-        return cast(payloads.CaseSummary, self._request("GET", "/cases/summary"))
+        """Count the cases, and what is held back from them."""
+        return cast(payloads.CaseSummary, self._get("/cases/summary"))
 
     def judged(self, domain: str | None = None) -> Iterator[payloads.JudgedItem]:
-        return self._lines("/judged" + _query(domain=domain))
+        """Stream the items whose right verdict reviewers have settled."""
+        return self._api.stream("/judged" + query_string(domain=domain))
 
     def counts(self) -> payloads.Counts:
-        return cast(payloads.Counts, self._request("GET", "/counts"))
+        """Read the daily counts, which survive pruning. This is a long job on a large store."""
+        return cast(payloads.Counts, self._api.get("/counts"))
 
-    def ticket(
-        self, decision: Id, *, viewer: Id, show_hidden: bool = False, expires_in: int | None = None
-    ) -> str:
-        """A ticket to a recorded decision, for the widget. `expires_in` is in seconds."""
-        request = {
-            "decision": decision,
-            "viewer": viewer,
-            "show_hidden": show_hidden,
-            "expires_in": expires_in,
-        }
-        return str(self._post("/tickets", **request).get("ticket", ""))
+    def prune(self) -> int:
+        """Delete the decisions that have expired, and return how many. This is a long job."""
+        if is_replaying():
+            return 0
+        return int(self._api.post("/prune", b"{}")["deleted"])
 
-    def seal(
-        self,
-        input: JsonObject,
-        output: Json,
-        *,
-        viewer: Id,
-        show_hidden: bool = False,
-        expires_in: int | None = None,
-        **details: Unpack[Details],
-    ) -> str:
-        """A ticket that carries the decision; nothing is stored. With DEMUR_SECRET, it needs no request."""
-        from demur import tickets
-        from demur.schemas import TICKET_REQUEST
+    # A job is a request whose body has been encoded, so that it can run later or in another thread.
 
-        decision = complete({"input": input, "output": output, **details})
-        request = {
-            "decision": decision,
-            "viewer": viewer,
-            "show_hidden": show_hidden,
-            "expires_in": expires_in,
-        }
-        decision["version"] = self._version
-        if secrets := tickets.shared_secrets():
-            return tickets.seal(tickets.claims_for(self.name, TICKET_REQUEST.read(request)), secrets[0])
-        return str(self._post("/tickets", **request).get("ticket", ""))
+    def _job(self, target: str, decision: Id, **fields: Json) -> Callable[[], Json]:
+        """Prepare a write about a decision, which first sends that decision if it is still waiting."""
+        body = encode_fields(decision=decision, **fields)
 
-    def _record(self, data: JsonObject, *, hurried: bool = False) -> Decision:
-        """Under the version that this client declared, which in a rolling deploy is not the latest."""
+        def job() -> Json:
+            send_first(self._api, str(decision))
+            return self._api.post(target, body)
 
-        def send() -> JsonObject:
-            self._declare(hurried=hurried)
-            return self._request(
-                "POST", "/decisions", encode({"version": self._version, **data}), hurried=hurried
-            )
+        return job
 
-        try:
-            reply = send()
-        except NotFoundError as error:
-            if error.code != NotFoundError.code or self._definition is None:
-                raise
-            self._version = None  # the store was restored from before this was declared
-            reply = send()
-        return Decision.from_reply(reply, data["output"])
+    def _record_job(self, decision: JsonObject) -> Callable[[], payloads.RecordResult]:
+        if "version" in decision:
+            return partial(self._api.post, "/decisions", encode(decision))
+        return partial(self._api.record, encode(decision))
 
-    def _get_courier(self) -> "Courier":
-        from demur.client.sender import Courier
+    def _answer_job(self, decision: Id, item: Id, answer: str, details: AnswerDetails) -> Callable[[], Json]:
+        fields: JsonObject = dict(details)
+        fields["ruling"] = details.get("ruling") or None
+        fields["reviewer"] = details.get("reviewer") or self.client.named_reviewer
+        return self._job("/answers", decision, item=item, answer=answer, **fields)
 
-        self._courier = self._courier or Courier(self)
-        return self._courier
+    def _decision_to_seal(self, input: JsonObject, output: Json, details: Details) -> JsonObject:
+        return with_id_and_time({"input": input, "output": output, **details, "version": self._api.version})
 
-    def _declare(self, *, hurried: bool = False) -> None:
-        if self._definition and self._version is None and not is_replaying():
-            body = encode(self._declaration)
-            self._version = self.client._transport.request("PUT", self._path, body, hurried=hurried)[
-                "version"
-            ]
+    def _batch(self, name: str, batch: list[bytes]) -> list[Json]:  # until the importer has moved
+        return self.record_encoded(batch)
 
-    def _request(self, method: str, target: str, body: bytes = b"", *, hurried: bool = False) -> JsonObject:
-        if is_replaying() and method != "GET":
+    def _get(self, target: str) -> Json:
+        return self._connection.call(partial(self._api.get, target))
+
+    def _write(self, job: Callable[[], Json], timeout: float | None = None) -> Json:
+        """Run a job within its time limit. In a replay, return an empty reply instead."""
+        if is_replaying():
             return {}
-        self._declare(hurried=hurried)
-        return self.client._transport.request(method, self._path + target, body, hurried=hurried)
+        return self._connection.call(job, timeout)
 
-    def _post(self, target: str, **fields: Json) -> JsonObject:
-        return self._request(
-            "POST", target, encode({n: value for n, value in fields.items() if value is not None})
-        )
+    async def _awrite(self, job: Callable[[], Json], timeout: float | None) -> Json:
+        if is_replaying():
+            return {}
+        return await self._connection.acall(job, timeout)
 
-    def _lines(self, target: str) -> Iterator[Any]:
-        self._declare()
-        return self.client._transport.lines(self._path + target)
+    def _post_many(
+        self,
+        name: BatchName,
+        entries: Iterable[Mapping[str, Any]],
+        complete: Callable[[JsonObject], JsonObject],
+    ) -> list[Json]:
+        """Fill in each entry with `complete`, send them in batches, and return a result for each."""
 
-    def _batches(self, name: str, entries: Iterable[Json]) -> list[Any]:
-        results: list[JsonObject] = []
-        batch: list[bytes] = []
-        size = 0
-        for entry in entries:
+        def encode_or_refuse(entry: Json) -> bytes | Refusal:
+            if isinstance(entry, Mapping):  # the server says what is wrong with anything else
+                entry = complete(dict(entry))
             try:
-                text = encode(entry)
+                return encode(entry)
             except InputError as error:
-                results += [*self._batch(name, batch), {"error": error.problem()}]
-                batch, size = [], 0
-                continue
-            if len(batch) == _BATCH_ENTRIES or size + len(text) > _BATCH_BYTES:
-                results += self._batch(name, batch)
-                batch, size = [], 0
-            batch.append(text)
-            size += len(text)
-        return results + self._batch(name, batch)
+                return {"error": error.problem()}
 
-    def _batch(self, name: str, batch: list[bytes], *, hurried: bool = False) -> list[JsonObject]:
-        if not batch or is_replaying():
-            return [{} for _ in batch]
-        body = b'{"%s":[%s]}' % (name.encode(), b",".join(batch))
-        try:
-            return list(self._request("POST", f"/{name}/batch", body, hurried=hurried)["results"])
-        except TooLargeError as error:
-            if len(batch) == 1:
-                return [{"error": error.problem()}]
-        # A proxy may take less than the server does.
-        half = len(batch) // 2
-        return self._batch(name, batch[:half], hurried=hurried) + self._batch(
-            name, batch[half:], hurried=hurried
-        )
+        if is_replaying():
+            return _empty_results(entries)
+        return self._api.post_all(name, map(encode_or_refuse, entries))
 
 
-def _query(**values: object) -> str:
-    given = {name: "true" if value is True else value for name, value in values.items() if value is not None}
-    pairs = {name: value for name, value in given.items() if value is not False}
-    return "?" + urlencode(pairs, errors="backslashreplace") if pairs else ""
+def _empty_results(entries: Iterable[object]) -> list[Json]:
+    """Return what a batch gives in a replay, where nothing is sent."""
+    return [{} for _ in entries]

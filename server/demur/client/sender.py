@@ -1,139 +1,193 @@
-"""Delivering decisions for `recorded`, which may neither fail the product's call nor hold it up."""
+"""The process's one background sender, which delivers decisions without failing or holding up a call.
+
+It keeps an `Outbox` for each store. One thread watches the clock and hands the outboxes' jobs to two small
+pools, so the number of threads does not grow with the calls, the features or the clients. An outbox sends on
+one thread at a time, so a hung store holds only that one, and spooling never waits for sending.
+
+A forked child starts with an empty sender. What the parent had queued is the parent's to deliver.
+"""
 
 import atexit
 import logging
-import sqlite3
+import math
+import sys
 import threading
 import time
-from queue import Empty, SimpleQueue
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Container
+from concurrent.futures import Future
+from pathlib import Path
 
-from demur.client.decision import Decision
-from demur.client.spool import Spool
-from demur.client.transport import encode
-from demur.domain.errors import DemurError, InputError, NotFoundError
-from demur.domain.jsontext import JsonObject, loads
-
-if TYPE_CHECKING:
-    from demur.client.feature import Feature
+from demur import deadline
+from demur.client.connection import StoreConnection
+from demur.client.feature_api import FeatureApi
+from demur.client.outbox import Delivery, DeliveryResult, Outbox
+from demur.client.per_process import PerProcess
+from demur.client.spool import SpoolEntry
+from demur.client.workers import Workers, await_result
 
 log = logging.getLogger("demur")
 
-WAIT_SECONDS = 1.0  # the longest that a call waits for Demur
-_REST_SECONDS = 5.0  # after a wait in vain, calls do not wait at all for this long
-_RETRY_SECONDS = 2.0
-# The decision's own faults. A wrong key, URL or proxy can be mended, so those decisions are spooled.
-_REFUSALS = ("invalid", "malformed", "conflict", "too_large")
+WAIT_SECONDS = 1.0  # the longest that a decorated call waits for Demur
+_STORE_SHARE = 0.7  # the part of that wait that the store gets; the rest is for writing the spool
+_SENDING_THREADS = 8
+_SPOOLING_THREADS = 2
+_SETTLE_SECONDS = 30.0  # the longest wait for queued decisions, which only a locked or broken spool uses up
+_EXIT_SENDING_SECONDS = 5.0  # at exit, a short script gets this long to send what an earlier run spooled
 
 
-class Courier:
-    def __init__(self, feature: "Feature") -> None:
-        self._feature = feature
-        self._spool = Spool(feature.client._transport.identity, feature.name)
-        self._rest_until = 0.0
-        self._lock = threading.Lock()
-        self._sender: threading.Thread | None = None
-        self._again = False  # the spool has been added to since the sender last looked
-        self._failing = False
-        self._looked = False  # for what an earlier process left
+class Sender:
+    """Delivers decisions in the background. Get this process's from `get_sender`."""
 
-    def deliver(self, data: JsonObject) -> Decision:
-        """Send a decision whose JSON is sound, or spool it."""
-        outcome = self._send(data) if time.monotonic() >= self._rest_until else None
-        if isinstance(outcome, Decision):
-            if not self._looked or self._failing:
-                self._looked, self._failing = True, False
-                self._send_later()
-            return outcome
-        decision = self.unsent(data)
-        if isinstance(outcome, InputError) and outcome.code in _REFUSALS:
-            log.error("Demur refused decision %s. %s", decision.id, outcome)
-            decision.problems.append(f"Not recorded. {outcome}")
-            return decision
-        if not self._failing:
-            log.warning(
-                "Spooling decisions to %s. %s", self._spool.path, outcome or "Demur is slow to answer."
+    def __init__(self) -> None:
+        self._changed = threading.Condition()  # guards the sender and all of its outboxes
+        self._outboxes: dict[Path, Outbox] = {}  # by spool, of which each store has one
+        self._busy_outboxes: set[Outbox] = set()
+        self._sending = Workers("demur-send", _SENDING_THREADS)
+        self._spooling = Workers("demur-spool", _SPOOLING_THREADS)
+        self._is_running = False
+
+    def submit(self, api: FeatureApi, entry: SpoolEntry) -> Future[DeliveryResult]:
+        """Queue a decision and return at once. The future never fails, and cannot be cancelled."""
+        delivery = Delivery(api, entry, spool_at=time.monotonic() + WAIT_SECONDS * _STORE_SHARE)
+        delivery.result.set_running_or_notify_cancel()
+        with self._changed:
+            outbox = self._outbox(api.connection)
+            outbox.add(delivery)
+            if self._wake(outbox):
+                return delivery.result
+            delivery.spool_at = 0.0
+            delivery.send_error = RuntimeError("No thread can be started.")
+        outbox.write_spool()
+        return delivery.result
+
+    def send_spool_later(self, api: FeatureApi) -> None:
+        """Keep trying, in the background, to send what the spool holds for a feature."""
+        with self._changed:
+            outbox = self._outbox(api.connection)
+            outbox.retry_spool_later(api)
+            self._wake(outbox)
+
+    def settle(self, connection: StoreConnection) -> None:
+        """Wait until the decisions that are now queued for a store are committed, refused or spooled."""
+        self._wait_for_deliveries(
+            lambda delivery: delivery.api.connection.spool.path == connection.spool.path
+        )
+
+    def settle_decisions(self, api: FeatureApi, decision_ids: Container[str]) -> bool:
+        """Wait until any of these decisions that are queued are settled, and return whether all are."""
+
+        def is_one_of_them(delivery: Delivery) -> bool:
+            return (
+                delivery.entry.decision_id in decision_ids
+                and delivery.entry.feature == api.name
+                and delivery.api.connection.spool.path == api.connection.spool.path
             )
-        self._failing = True
-        try:
-            self._spool.add(encode({**data, "version": self._feature._version}))
-        except (OSError, sqlite3.Error) as error:
-            log.error(
-                "Decision %s is lost: Demur is unreachable, and %s: %s.", decision.id, self._spool.path, error
+
+        return self._wait_for_deliveries(is_one_of_them)
+
+    def drain(self) -> None:
+        """Settle every queued decision, and give the spool a moment to be sent. This runs at exit."""
+        if not self._wait_for_deliveries(lambda delivery: True):
+            log.error("Some decisions are lost: neither Demur nor the spool took them before the exit.")
+        with self._changed:
+            self._changed.wait_for(
+                lambda: not any(outbox.is_making_progress() for outbox in self._busy_outboxes),
+                _EXIT_SENDING_SECONDS,
             )
-            decision.problems.append(f"Not recorded. Demur is unreachable, and the spool failed: {error}.")
-        self._send_later()
-        return decision
 
-    def unsent(self, data: JsonObject) -> Decision:
-        return Decision.unstored(data, self._feature._definition)
+    def _wait_for_deliveries(self, matches: Callable[[Delivery], bool]) -> bool:
+        with self._changed:
+            deliveries: list[Delivery] = []
+            for outbox in self._busy_outboxes:
+                deliveries += filter(matches, outbox.unsettled)
+            return self._changed.wait_for(
+                lambda: all(delivery.result.done() for delivery in deliveries),
+                deadline.seconds_left(_SETTLE_SECONDS),
+            )
 
-    def flush(self) -> int:
-        sent = 0
-        while waiting := self._spool.oldest():
-            results = self._feature._batch("decisions", list(waiting.values()), hurried=True)
-            for body, result in zip(waiting.values(), results, strict=True):
-                if result.get("error", {}).get("code") == NotFoundError.code:  # its version: see `_record`
-                    (result,) = self._feature._batch("decisions", [encode({**loads(body), "version": None})])
-                if not result:
-                    return sent  # a replay has begun, and nothing was sent
-                if "error" in result:
-                    log.error("Demur refused a spooled decision. %s", result["error"]["detail"])
-                else:
-                    sent += 1
-            self._spool.remove(list(waiting))
-        return sent
+    def _outbox(self, connection: StoreConnection) -> Outbox:
+        spool = connection.spool
+        if spool.path not in self._outboxes:
+            self._outboxes[spool.path] = Outbox(spool, self._changed)
+        return self._outboxes[spool.path]
 
-    def _send(self, data: JsonObject) -> Decision | Exception | None:
-        """In a thread, because no timeout covers all of a name lookup, a slow reply and a locked database."""
-        outcomes: SimpleQueue[Decision | Exception] = SimpleQueue()
-
-        def send() -> None:
+    def _wake(self, outbox: Outbox) -> bool:
+        """Tell the sender's thread that an outbox has work. Return False if no thread can be started."""
+        self._busy_outboxes.add(outbox)
+        self._changed.notify_all()
+        if not self._is_running:
             try:
-                outcomes.put(self._feature._record(data, hurried=True))
-            except Exception as error:
-                outcomes.put(error)
+                threading.Thread(target=self._run, name="demur-sender", daemon=True).start()
+            except RuntimeError:
+                return False
+            self._is_running = True
+            _drain_at_multiprocessing_exit()
+        return True
 
-        try:
-            threading.Thread(target=send, name="demur-record", daemon=True).start()
-            return outcomes.get(timeout=WAIT_SECONDS)
-        except (Empty, RuntimeError):  # the second: no thread can be started
-            self._rest_until = time.monotonic() + _REST_SECONDS
-            return None
-
-    def _send_later(self) -> None:
-        if not self._spool.exists():
-            return
-        with self._lock:
-            self._again = True
-            if self._sender is None or not self._sender.is_alive():
-                self._sender = threading.Thread(target=self._keep_sending, name="demur-spool", daemon=True)
-                try:
-                    self._sender.start()
-                except RuntimeError:
-                    return
-                atexit.unregister(self._linger)
-                atexit.register(self._linger)
-
-    def _keep_sending(self) -> None:
-        closed = self._feature.client._closed
+    def _run(self) -> None:
         while True:
-            with self._lock:
-                if not self._again:
-                    self._sender = None
-                    return
-                self._again = False
-            try:
-                self.flush()
-                self._failing, self._rest_until = False, 0.0
-            except (DemurError, OSError, sqlite3.Error):
-                self._failing = True
-                self._again = not closed.wait(_RETRY_SECONDS)
+            for workers, job in self._wait_for_jobs():
+                workers.submit(job)
 
-    def _linger(self) -> None:
-        """Give a short script time to send what an earlier run spooled."""
-        until = time.monotonic() + 5
-        while (
-            (sender := self._sender) and sender.is_alive() and not self._failing and time.monotonic() < until
-        ):
-            sender.join(0.05)
+    def _wait_for_jobs(self) -> list[tuple[Workers, Callable[[], None]]]:
+        """Sleep until some outbox has work that is due, and return those jobs with the pool for each."""
+        with self._changed:
+            while True:
+                now = time.monotonic()
+                next_due = math.inf
+                jobs: list[tuple[Workers, Callable[[], None]]] = []
+                for outbox in list(self._busy_outboxes):
+                    spool_due = outbox.spool_due()
+                    send_due = outbox.send_due()
+                    next_due = min(next_due, spool_due, send_due)
+                    if spool_due <= now:
+                        outbox.is_spooling = True
+                        jobs.append((self._spooling, outbox.write_spool))
+                    if send_due <= now:
+                        outbox.is_sending = True
+                        jobs.append((self._sending, outbox.send))
+                    if outbox.is_idle():
+                        self._busy_outboxes.remove(outbox)
+                if jobs:
+                    return jobs
+                self._changed.wait(None if next_due == math.inf else next_due - now)
+
+
+_senders = PerProcess(Sender)
+
+
+def get_sender() -> Sender:
+    """Return this process's sender."""
+    return _senders.get()
+
+
+def wait_for_delivery(result: Future[DeliveryResult]) -> DeliveryResult:
+    """Wait, no longer than a decorated call may, to learn what became of a decision."""
+    try:
+        return result.result(WAIT_SECONDS)
+    except TimeoutError:
+        return DeliveryResult()
+
+
+async def await_delivery(result: Future[DeliveryResult]) -> DeliveryResult:
+    """Do what `wait_for_delivery` does, without blocking the event loop."""
+    try:
+        return await await_result(result, WAIT_SECONDS)
+    except TimeoutError:
+        return DeliveryResult()
+
+
+def _drain() -> None:
+    get_sender().drain()
+
+
+def _drain_at_multiprocessing_exit() -> None:
+    """Drain in a child of `multiprocessing` too, which runs its own finalizers and leaves by `os._exit`."""
+    if "multiprocessing.util" in sys.modules:
+        from multiprocessing import parent_process, util
+
+        if parent_process() is not None:
+            util.Finalize(None, _drain, exitpriority=0)
+
+
+atexit.register(_drain)

@@ -1,142 +1,89 @@
-"""Sending one request: retries, and replies turned into values or errors."""
+"""Sending one request to a store, with retries. `http` and `local` are the two ways to reach one."""
 
-import json
 import random
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Generator, Iterator, Mapping
-from contextlib import AbstractContextManager, ExitStack, suppress
-from typing import NamedTuple
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, ExitStack
 
-from demur.domain import errors, jsontext
-from demur.domain.errors import DemurError, FieldError, InputError, UnavailableError
-from demur.domain.jsontext import Json, JsonObject
+from demur import deadline
+from demur.client.replies import Reply
+from demur.domain.errors import UnavailableError
+from demur.domain.jsontext import Json
 
-_PAUSES = (0.2, 0.6, 1.5)  # seconds before each retry
-_GIVE_UP = 10.0  # no retry starts later than this after the first attempt
-_ERRORS: dict[int, type[DemurError]] = {
-    kind.status: kind
-    for kind in (
-        errors.MalformedError,
-        errors.UnauthorizedError,
-        errors.ForbiddenError,
-        errors.NotFoundError,
-        errors.ConflictError,
-        errors.ExpiredError,
-        errors.TooLargeError,
-        errors.RateLimitedError,
-    )
-}
-
-
-class Reply(NamedTuple):
-    status: int
-    headers: Mapping[str, str]
-    body: Iterator[bytes]
+LONG_JOB_SECONDS = 300.0  # for a request with no deadline: a first prune or an erasure can take minutes
+_RETRY_PAUSES = (0.2, 0.6, 1.5)  # seconds before each retry
+_RETRY_WINDOW_SECONDS = 10.0  # no retry starts later than this after the first attempt
+_MAX_JITTER = 1.25  # keeps many clients from coming back at one instant
 
 
 class Transport(ABC):
-    """Every write is safe to send again, so any request is retried unless `hurried`."""
+    """A way to reach one store. Every write is safe to send again, so any request may be retried."""
 
-    name: str  # for messages; it holds no password
-    identity: str  # the same for every client of one store
+    name: str  # names the store in messages, without a password
+    store_id: str  # the same for every client of one store
+    uses_network: bool
+    is_open = True
+
+    def load(self) -> None:  # noqa: B027
+        """Import the code that opening the store needs."""
+
+    def probe(self) -> None:  # noqa: B027
+        """Raise UnavailableError unless a store that is not open yet answers."""
 
     def open(self) -> None:  # noqa: B027
         """Get ready for requests. What fails here is not worth a retry."""
 
     @abstractmethod
-    def exchange(
-        self, method: str, target: str, body: bytes, hurried: bool
-    ) -> AbstractContextManager[Reply]: ...
+    def exchange(self, method: str, target: str, body: bytes) -> AbstractContextManager[Reply]:
+        """Send a request once. The reply can be read until the block ends."""
 
     @abstractmethod
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Close idle connections. A later request opens new ones."""
 
-    def request(self, method: str, target: str, body: bytes = b"", *, hurried: bool = False) -> JsonObject:
+    def request(self, method: str, target: str, body: bytes = b"", *, retry: bool = True) -> Json:
+        """Send a request and return the object that it is answered with, or raise its error."""
         self.open()
-        pauses = _Pauses(hurried)
+        retries = _Retries()
         while True:
             try:
-                with self.exchange(method, target, body, hurried) as reply:
-                    self._check(reply)
-                    return self._object(b"".join(reply.body))
+                with self.exchange(method, target, body) as reply:
+                    reply.raise_for_status()
+                    return reply.read_object()
             except UnavailableError as error:
-                pauses.wait(error)
+                if not retry:
+                    raise
+                retries.pause_or_raise(error)
 
-    def lines(self, target: str) -> Generator[JsonObject, None, None]:
-        """A stream of JSON Lines. One that is cut short ends in an error."""
+    def stream(self, target: str) -> Iterator[Json]:
+        """Request JSON Lines and yield each line. Nothing is retried once the lines have begun."""
         self.open()
-        pauses = _Pauses(hurried=False)
+        retries = _Retries()
         with ExitStack() as stack:
             while True:
                 try:
-                    reply = stack.enter_context(self.exchange("GET", target, b"", False))
-                    self._check(reply)
+                    reply = stack.enter_context(self.exchange("GET", target, b""))
+                    reply.raise_for_status()
                     break
                 except UnavailableError as error:
                     stack.close()
-                    pauses.wait(error)
-            count, rest = 0, b""
-            for chunk in reply.body:
-                *whole, rest = (rest + chunk).split(b"\n")
-                for text in whole:
-                    if "error" in (line := self._object(text, exact=True)):
-                        raise UnavailableError(f"{self.name} failed part-way through its reply. Try again.")
-                    count += 1
-                    yield line
-            if rest or reply.headers.get("Demur-Lines") != str(count):
-                raise UnavailableError(f"The reply from {self.name} was cut short. Try again.")
-
-    def _object(self, text: bytes, *, exact: bool = False) -> JsonObject:
-        with suppress(ValueError):
-            # Only `jsontext` keeps a key that an invalid output repeats, and only it is slower.
-            value = jsontext.loads(text) if exact or b'"output":' in text else json.loads(text)
-            if isinstance(value, dict):
-                return value
-        raise UnavailableError(f"The reply from {self.name} is not Demur's. Check the URL, and any proxy.")
-
-    def _check(self, reply: Reply) -> None:
-        if reply.status < 300:
-            return
-        problem: Json = None
-        with suppress(ValueError):
-            problem = json.loads(b"".join(reply.body))
-        if not (isinstance(problem, dict) and {"code", "detail", "errors"} <= problem.keys()):
-            moved = f", pointing to {reply.headers['Location']}" if "Location" in reply.headers else ""
-            fix = "the URL, and any proxy" if reply.status < 500 else "that Demur is running behind it"
-            detail = f"{self.name} replied {reply.status}{moved}, and not as Demur. Check {fix}."
-            problem = {"detail": detail, "code": "not_demur", "errors": []}
-        error = _ERRORS.get(reply.status, InputError if reply.status < 500 else UnavailableError)(
-            problem["detail"],
-            code=problem["code"],
-            errors=[FieldError(each["field"], each["message"]) for each in problem["errors"]],
-        )
-        if isinstance(error, UnavailableError):
-            after = reply.headers.get("Retry-After", "")
-            error.retry_after = int(after) if after.isdecimal() else 0
-        raise error
+                    retries.pause_or_raise(error)
+            yield from reply.read_lines()
 
 
-class _Pauses:
-    def __init__(self, hurried: bool) -> None:
-        self._left = [] if hurried else list(_PAUSES)
-        self._until = time.monotonic() + _GIVE_UP
+class _Retries:
+    """The retries that one request has left."""
 
-    def wait(self, error: UnavailableError) -> None:
+    def __init__(self) -> None:
+        self._pauses = list(_RETRY_PAUSES)
+        self._last_start = time.monotonic() + deadline.seconds_left(_RETRY_WINDOW_SECONDS)
+
+    def pause_or_raise(self, error: UnavailableError) -> None:
         """Sleep until the next attempt, or raise the error if there is to be none."""
-        if not self._left:
+        if not self._pauses:
             raise error
-        # The jitter keeps many clients from coming back at one instant.
-        pause = max(self._left.pop(0), error.retry_after) * random.uniform(1, 1.25)
-        if time.monotonic() + pause > self._until:
+        pause = max(self._pauses.pop(0), error.retry_after) * random.uniform(1, _MAX_JITTER)
+        if time.monotonic() + pause > self._last_start:
             raise error
         time.sleep(pause)
-
-
-def encode(value: Json, path: str = "") -> bytes:
-    """A request's JSON, or an error that names what JSON cannot hold."""
-    try:
-        return jsontext.encode(value)
-    except (TypeError, ValueError, RecursionError) as error:
-        found = jsontext.find_errors(value, path, repeats=True) or [FieldError(path, f"is not JSON: {error}")]
-        raise InputError.naming(found) from None

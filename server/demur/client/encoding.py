@@ -1,0 +1,39 @@
+"""Writing the bodies and query strings of requests."""
+
+from urllib.parse import urlencode
+
+from demur.domain import jsontext
+from demur.domain.errors import FieldError, InputError
+from demur.domain.jsontext import Json
+
+
+def encode(value: Json, path: str = "") -> bytes:
+    """Write a value as JSON, or raise an InputError that names the part that JSON cannot hold."""
+    try:
+        return jsontext.encode(value)
+    except (TypeError, ValueError, RecursionError) as error:
+        errors = jsontext.find_errors(value, path, repeats=True)
+        raise InputError.naming(errors or [FieldError(path, f"is not JSON: {error}")]) from None
+
+
+def encode_fields(**fields: Json) -> bytes:
+    """Write a JSON object of the fields that are not None."""
+    return encode({name: value for name, value in fields.items() if value is not None})
+
+
+def add_field(body: bytes, name: str, value: Json) -> bytes:
+    """Add a field to an encoded object that has others, without the cost of parsing it again."""
+    return b"%s,%s:%s}" % (body.removesuffix(b"}"), encode(name), encode(value))
+
+
+def query_string(**values: object) -> str:
+    """Write a query string, with its question mark, leaving out the values that are None or False."""
+    pairs: dict[str, object] = {}
+    for name, value in values.items():
+        if value is True:
+            pairs[name] = "true"
+        elif value is not None and value is not False:
+            pairs[name] = value
+    if not pairs:
+        return ""
+    return "?" + urlencode(pairs, errors="backslashreplace")

@@ -1,0 +1,95 @@
+"""A bounded pool of threads, and a way to await what they do."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent.futures import Future
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+_IDLE_SECONDS = 5.0  # a thread ends after this long without a job
+
+
+class Workers:
+    """Runs jobs in order, on threads that start when they are needed.
+
+    ThreadPoolExecutor would not do: a program cannot exit until its threads end, even one that waits for a
+    hung store, and it refuses jobs while the program exits.
+    """
+
+    def __init__(self, name: str, max_threads: int) -> None:
+        self._name = name
+        self._max_threads = max_threads
+        self._changed = threading.Condition()
+        self._jobs: OrderedDict[Future[Any], Callable[[], Any]] = OrderedDict()
+        self._thread_count = 0
+        self._idle_count = 0
+
+    def submit(self, job: Callable[[], T]) -> Future[T]:
+        """Queue a job, which is dropped if its future is cancelled before it starts.
+
+        If no thread can be started, as while Python shuts down, the job runs in the caller's.
+        """
+        future: Future[T] = Future()
+        future.add_done_callback(self._forget)
+        with self._changed:
+            if len(self._jobs) >= self._idle_count and self._thread_count < self._max_threads:
+                self._start_thread()
+            if self._thread_count:
+                self._jobs[future] = job
+                self._changed.notify()
+                return future
+        _run(future, job)
+        return future
+
+    def _forget(self, future: Future[Any]) -> None:
+        with self._changed:
+            self._jobs.pop(future, None)
+
+    def _start_thread(self) -> None:
+        try:
+            threading.Thread(target=self._work, name=self._name, daemon=True).start()
+        except RuntimeError:
+            return
+        self._thread_count += 1
+
+    def _work(self) -> None:
+        while self._run_next_job():
+            pass
+
+    def _run_next_job(self) -> bool:
+        """Wait for a job and run it. Return False if none came, and so the thread is to end."""
+        with self._changed:
+            self._idle_count += 1
+            self._changed.wait_for(lambda: self._jobs, _IDLE_SECONDS)
+            self._idle_count -= 1
+            if not self._jobs:
+                self._thread_count -= 1
+                return False
+            future, job = self._jobs.popitem(last=False)
+        _run(future, job)
+        return True
+
+
+def _run(future: Future[T], job: Callable[[], T]) -> None:
+    if not future.set_running_or_notify_cancel():
+        return
+    try:
+        result = job()
+    except BaseException as error:
+        future.set_exception(error)
+    else:
+        future.set_result(result)
+
+
+async def await_result(future: Future[T], seconds: float) -> T:
+    """Wait for a thread's result without blocking the event loop. Raise TimeoutError after `seconds`."""
+    import asyncio  # slow to import, and already loaded in any program that gets here
+
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:  # another kind of loop, such as Trio's, is blocked for the bounded wait
+        return future.result(seconds)
+    async with asyncio.timeout(seconds):
+        return await asyncio.wrap_future(future)
