@@ -74,7 +74,7 @@ def _send_batch(api: FeatureApi, actions: list[SpoolEntry]) -> list[ActionResult
     try:
         for decision_id in unsent_ids:
             api.connection.call(partial(send_first, api, decision_id))
-        return api.post_batch("actions", [action.body for action in actions])
+        return api.post_batch_in_time("actions", [action.body for action in actions])
     except DemurError as error:
         all_are_kept = all(action.decision_id in unsent_ids for action in actions)
         if all_are_kept and _can_be_mended(error):

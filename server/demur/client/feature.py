@@ -1,6 +1,7 @@
 """`Feature`: one feature's routes, as methods."""
 
 from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar, Unpack, cast, overload
 
@@ -86,7 +87,7 @@ class Feature:
     def record_many(self, decisions: Iterable[Mapping[str, Any]]) -> list[payloads.RecordResult | Refusal]:
         """Record decisions in batches, and return a result for each: `{"error": problem}` if refused."""
         now = clock.now()
-        self._api.declare()
+        self._api.declare_in_time()
 
         def complete(decision: JsonObject) -> JsonObject:
             return with_id_and_time({"version": self._api.version, **decision}, now)
@@ -108,6 +109,10 @@ class Feature:
         with forks.postponed():
             from demur.client.recorded import wrap  # it imports asyncio, which is slow
 
+        if not is_replaying():
+            # Importing the server would use up the first call's wait. A missing driver is logged then.
+            with suppress(InputError):
+                self._connection.transport.load()
         return wrap(function, self._api)
 
     def flush(self) -> int:

@@ -3,7 +3,8 @@
 import logging
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Literal
+from functools import partial
+from typing import Literal, cast
 
 from demur import forks
 from demur.client.batching import in_batches
@@ -22,12 +23,14 @@ BatchName = Literal["decisions", "actions", "answers"]
 
 _DECLARE_SECONDS = 3.0  # the longest that a declaration holds up a product's start
 _SKIP_DECLARING_SECONDS = 5.0  # after a wait in vain, the client's other features do not wait at all
+_SMALL_BATCH_ENTRIES = 20
+_SMALL_BATCH_BYTES = 256 * 1024
 
 
 class FeatureApi:
     """Makes one feature's requests, and first declares the feature if that is still to do.
 
-    These methods have no time limit of their own. Run them through `StoreConnection.call` to give them one.
+    The plain requests have only the long limit. Run them through `StoreConnection.call` for the short one.
     """
 
     def __init__(self, connection: StoreConnection, name: str, declaration: JsonObject | None) -> None:
@@ -49,6 +52,11 @@ class FeatureApi:
         if self._needs_declaring():
             reply = self.connection.transport.request("PUT", self._path, self._declaration, retry=retry)
             self.version = reply["version"]
+
+    def declare_in_time(self) -> None:
+        """Do what `declare` does within the client's time limit, ahead of a long job."""
+        if self._needs_declaring():
+            self.connection.call(self.declare)
 
     def declare_if_reachable(self) -> None:
         """Try briefly to declare the feature. If the store is down, leave that to the next request."""
@@ -78,7 +86,7 @@ class FeatureApi:
 
     def stream(self, target: str) -> Iterator[Json]:
         """Read the lines of one of the feature's streams."""
-        self.declare()
+        self.declare_in_time()
         return self.connection.transport.stream(self._path + target)
 
     def with_version(self, decision: bytes) -> bytes:
@@ -90,16 +98,17 @@ class FeatureApi:
 
     def record(self, decision: bytes) -> RecordResult:
         """Record a decision under this client's version."""
-        self.declare()
-        result: RecordResult
+
+        def send() -> RecordResult:
+            self.declare()
+            return cast(RecordResult, self.post("/decisions", self.with_version(decision)))
+
         try:
-            result = self.post("/decisions", self.with_version(decision))
+            return send()
         except NotFoundError as error:
             if not self._forget_lost_declaration(error.code):
                 raise
-            self.declare()
-            result = self.post("/decisions", self.with_version(decision))
-        return result
+            return send()
 
     def record_batch(self, decisions: Sequence[bytes]) -> list[RecordResult | Refusal]:
         """Record a batch of decisions under this client's version, without waiting to retry."""
@@ -126,10 +135,16 @@ class FeatureApi:
         results: list[Json] = []
         for batch in in_batches(entries, _entry_size):
             bodies = [entry for entry in batch if isinstance(entry, bytes)]
-            replies = iter(self.post_batch(name, bodies))
+            replies = iter(self.post_batch_in_time(name, bodies))
             for entry in batch:
                 results.append(next(replies) if isinstance(entry, bytes) else entry)
         return results
+
+    def post_batch_in_time(self, name: BatchName, bodies: Sequence[bytes]) -> list[Json]:
+        """Send one batch. A small one keeps to the client's time limit, and a large one is a long job."""
+        if 0 < len(bodies) <= _SMALL_BATCH_ENTRIES and sum(map(len, bodies)) <= _SMALL_BATCH_BYTES:
+            return self.connection.call(partial(self.post_batch, name, bodies))
+        return self.post_batch(name, bodies)
 
     def post_batch(self, name: BatchName, bodies: Sequence[bytes], *, retry: bool = True) -> list[Json]:
         """Send one batch, and return one result for each entry.

@@ -110,6 +110,10 @@ class Outbox:
         """Return whether the store answers and there is more to send it right now."""
         return not self._is_failing and (self.is_sending or self.send_due() <= time.monotonic())
 
+    def is_awaiting_late_reply(self) -> bool:
+        """Return whether a request is under way to a store that has been slow or down."""
+        return self._is_failing and self.is_sending
+
     def retry_spool_later(self, api: FeatureApi) -> None:
         """Plan to send a feature's spooled decisions after a pause, unless that is planned already."""
         visit = _SpoolVisit(api, time.monotonic() + _RETRY_SECONDS, is_retry=True)

@@ -32,7 +32,8 @@ _STORE_SHARE = 0.7  # the part of that wait that the store gets; the rest is for
 _SENDING_THREADS = 8
 _SPOOLING_THREADS = 2
 _SETTLE_SECONDS = 30.0  # the longest wait for queued decisions, which only a locked or broken spool uses up
-_EXIT_SENDING_SECONDS = 5.0  # at exit, a short script gets this long to send what an earlier run spooled
+_EXIT_REPLY_SECONDS = 1.0  # at exit, a slow store gets this long to show that it is not hung
+_EXIT_SENDING_SECONDS = 5.0  # and one that answers gets this long to take what the spool holds
 
 
 class Sender:
@@ -89,11 +90,12 @@ class Sender:
         """Settle every queued decision, and give the spool a moment to be sent. This runs at exit."""
         if not self._wait_for_deliveries(lambda delivery: True):
             log.error("Some decisions are lost: neither Demur nor the spool took them before the exit.")
+        self._wait_while(Outbox.is_awaiting_late_reply, _EXIT_REPLY_SECONDS)
+        self._wait_while(Outbox.is_making_progress, _EXIT_SENDING_SECONDS)
+
+    def _wait_while(self, is_true_of: Callable[[Outbox], bool], seconds: float) -> None:
         with self._changed:
-            self._changed.wait_for(
-                lambda: not any(outbox.is_making_progress() for outbox in self._busy_outboxes),
-                _EXIT_SENDING_SECONDS,
-            )
+            self._changed.wait_for(lambda: not any(map(is_true_of, self._busy_outboxes)), seconds)
 
     def _wait_for_deliveries(self, matches: Callable[[Delivery], bool]) -> bool:
         with self._changed:
