@@ -6,7 +6,7 @@ const storage = ["cookie", "localStorage", "sessionStorage"];
 export default [
   js.configs.recommended,
   {
-    languageOptions: { ecmaVersion: 2022, sourceType: "script" },
+    languageOptions: { ecmaVersion: 2022, sourceType: "module" },
     rules: {
       "no-undef": "off", // tsc knows the browser's globals, and checks this
       eqeqeq: "error",

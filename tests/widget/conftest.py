@@ -1,10 +1,13 @@
+"""The server, the product and the browser tab that the widget's tests share, and features to answer about."""
+
 from itertools import count
 
 import pytest
+import urllib3
 
 from demur import Client
 from support.browser import chromium, site
-from support.server import Served
+from support.server import Served, wait_for
 from widget.host import INPUT, SELECTION, VERDICTS, Host, Product
 
 _numbers = count(1)
@@ -13,7 +16,8 @@ _numbers = count(1)
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One server for all these tests. Each test declares features of its own."""
-    with Served(f"sqlite:///{tmp_path_factory.mktemp('widget') / 'demur.db'}") as served:
+    database = tmp_path_factory.mktemp("widget") / "demur.db"
+    with Served(f"sqlite:///{database}", "--quiet", "--widget-rate", 10**6) as served:
         yield served
 
 
@@ -30,6 +34,7 @@ def admin(server, admin_key):
 
 @pytest.fixture
 def declare(admin):
+    """Give a function that declares a feature under a new name."""
     return lambda **fields: admin.feature(f"feature-{next(_numbers)}", rule="The private rule.", **fields)
 
 
@@ -59,17 +64,36 @@ def sealed(brief):
     return brief.seal(id="day", input=INPUT, output=SELECTION, viewer="user-42", show_hidden=True)
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="session")
+def expired_ticket(server, admin_key):
+    """An expired ticket. The server refuses it before it looks for the decision, so it suits any test."""
+    with Client(server.url, key=admin_key) as client:
+        feature = client.feature("expired", kind="selection", rule="Only news.")
+        ticket = feature.seal(input=INPUT, output=SELECTION, viewer="user-42", expires_in=1)
+    url = f"{server.url}/widget/v1/view"
+    with urllib3.PoolManager() as http:
+        wait_for(lambda: http.request("POST", url, json={"ticket": ticket}).status == 410, "it to expire")
+    return ticket
+
+
+@pytest.fixture(scope="package")
 def browser():
+    """Chromium. It closes when the tests of this package end, since its event loop would disturb others."""
     with chromium() as browser:
         yield browser
 
 
-@pytest.fixture
-def host(browser, server):
-    """Every test that uses it fails on a CSP violation or an uncaught error."""
+@pytest.fixture(scope="package")
+def _tab(browser, server):
     product = Product(server.url)
-    with site(product.app) as origin, browser.new_context() as context:
-        host = Host(context.new_page(), product, origin)
-        yield host
-    assert host.faults == []
+    with site(product.app) as origin:
+        yield Host(browser.new_page(), product, origin)
+
+
+@pytest.fixture
+def host(_tab):
+    """A blank tab. Every test that uses it fails on a CSP violation or an uncaught error."""
+    yield _tab
+    errors = list(_tab.errors)
+    _tab.reset()
+    assert errors == []

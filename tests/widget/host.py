@@ -1,14 +1,13 @@
 """A product's page with the widget in it, on another origin than the server, and an invented day to show."""
 
 import json
+import mimetypes
 from html import escape
 
-import urllib3
-from flask import Flask, Response
+from flask import Flask, Response, abort
 from playwright.sync_api import expect
 
 from support.browser import PATIENCE
-from support.server import wait_for
 
 TITLES = {
     "t1": "Retries double my bill",
@@ -23,6 +22,10 @@ INPUT = {
 VERDICTS = {"verdicts": {"t1": "comment", "t2": "upvote", "t3": "comment", "t4": "skip"}}
 SELECTION = {"selection": ["t1", "t2", "t3"]}
 
+FAILED = "That didn't go through."
+EXPIRED = "This page has expired. Please reload it."
+ANY_ORIGIN = {"Access-Control-Allow-Origin": "*"}
+
 _WATCH = """
 window.seen = [];
 addEventListener("securitypolicyviolation", (event) => console.error("CSP:", event.violatedDirective));
@@ -33,35 +36,32 @@ for (const type of ["answer", "error", "expired"]) {
 
 
 def tag(item=None, **attributes):
-    """The element's HTML. An attribute that is a dict becomes JSON."""
-    pairs = [
-        f' {name.replace("_", "-")}="{escape(json.dumps(value) if isinstance(value, dict) else value)}"'
-        for name, value in {"item": item, **attributes}.items()
-        if value is not None
-    ]
-    return f"<demur-button{''.join(pairs)}></demur-button>"
+    """Return the element's HTML. An attribute that is a dict becomes JSON."""
+    html = "<demur-button"
+    for name, value in {"item": item, **attributes}.items():
+        if isinstance(value, dict):
+            value = json.dumps(value)
+        if value is not None:
+            html += f' {name.replace("_", "-")}="{escape(value)}"'
+    return f"{html}></demur-button>"
 
 
 def reports(feature):
-    """The viewers' disagreements that await a reviewer, as (item, what was expected, notes)."""
-    return [
-        (item["item"], report["expected"] or f"before {report['before']}", report["notes"])
-        for item in feature.queue(limit=100)["items"]
-        for report in item["reports"]
-    ]
+    """Return the viewers' disagreements that await a reviewer, as (item, what was expected, notes)."""
+    found = []
+    for item in feature.queue(limit=100)["items"]:
+        for report in item["reports"]:
+            expected = report["expected"] or f"before {report['before']}"
+            found.append((item["item"], expected, report["notes"]))
+    return found
 
 
 def answers(feature):
-    """Every standing answer in the store, by its kind."""
-    return sorted(row["answer"] for row in feature.counts()["answers"] for _ in range(row["count"]))
-
-
-def expired_ticket(server, feature, decision):
-    ticket = feature.ticket(decision, viewer="user-42", show_hidden=True, expires_in=1)
-    url = f"{server.url}/widget/v1/view"
-    with urllib3.PoolManager() as http:
-        wait_for(lambda: http.request("POST", url, json={"ticket": ticket}).status == 410, "it to expire")
-    return ticket
+    """Return the value of every answer in the store, such as ["agreed", "disagreed"]."""
+    values = []
+    for row in feature.counts()["answers"]:
+        values += [row["answer"]] * row["count"]
+    return sorted(values)
 
 
 class Widget:
@@ -105,7 +105,7 @@ class Widget:
 
 
 class Product:
-    """Serves one page under the strictest CSP that still admits the script and the server."""
+    """A site that serves one page, under the strictest CSP that still admits the script and the server."""
 
     def __init__(self, server_url):
         self.server_url = server_url
@@ -113,71 +113,95 @@ class Product:
         self.app = Flask(__name__)
         self.app.get("/<path:name>")(self._file)
 
+    def set_page(self, body, *, ticket=None, lang="en", script="", style="", head="", loading="defer"):
+        """Set what /page.html holds. `script` runs before the widget's, whose tag gets `loading`."""
+        ticket_attribute = ""
+        if ticket:
+            ticket_attribute = f' data-demur-ticket="{escape(ticket)}"'
+        self.files = {
+            "page.html": f"""<!doctype html><html lang="{lang}"><title>Product</title>
+                <meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">
+                <link rel="stylesheet" href="page.css"><script src="page.js" defer></script>
+                <script src="{self.server_url}/widget.js" {loading}></script>{head}
+                <main{ticket_attribute}><h1>Product</h1>{body}</main>""",
+            "page.js": script,
+            "page.css": f":root {{ color-scheme: light dark; background: Canvas }} {style}",
+        }
+
     def _file(self, name):
+        if name not in self.files:
+            abort(404)
         policy = (
             f"default-src 'none'; script-src 'self' {self.server_url}; connect-src {self.server_url}; "
             "style-src 'self'; img-src data:; require-trusted-types-for 'script'; trusted-types 'none'"
         )
-        type = {"html": "text/html", "js": "text/javascript", "css": "text/css"}[name.rpartition(".")[2]]
-        return Response(self.files[name], mimetype=type, headers={"Content-Security-Policy": policy})
+        mimetype, _ = mimetypes.guess_type(name)
+        return Response(self.files[name], mimetype=mimetype, headers={"Content-Security-Policy": policy})
 
 
 class Host:
-    """A browser tab. `sent` has the widget's requests, and `faults` any CSP violation or uncaught error."""
+    """A Chromium tab that shows the product.
+
+    `sent` lists the routes that the widget has called, and `errors` any CSP violation or uncaught error.
+    """
 
     def __init__(self, page, product, origin):
         self.page = page
         self.product = product
         self.origin = origin
         self.sent = []
-        self.faults = []
+        self.errors = []
         page.set_default_timeout(PATIENCE)
         page.add_init_script(_WATCH)
-        page.on("pageerror", lambda error: self.faults.append(str(error)))
+        page.on("pageerror", lambda error: self.errors.append(str(error)))
         page.on("console", self._on_console)
         page.on("request", self._on_request)
 
     def _on_console(self, message):
         if message.text.startswith("CSP:"):
-            self.faults.append(message.text)
+            self.errors.append(message.text)
 
     def _on_request(self, request):
         if "/widget/v1/" in request.url:
             self.sent.append(request.url.partition("/widget/v1/")[2])
 
-    def show(self, body, *, ticket=None, lang="en", script="", style="", head=""):
-        """Load a page, and give its first widget. The page's own script runs before the widget's."""
-        holder = f' data-demur-ticket="{escape(ticket)}"' if ticket else ""
-        self.product.files = {
-            "page.html": f"""<!doctype html><html lang="{lang}"><title>Product</title>
-                <meta name="viewport" content="width=device-width"><link rel="icon" href="data:,">
-                <link rel="stylesheet" href="page.css"><script src="page.js" defer></script>
-                <script src="{self.product.server_url}/widget.js" defer></script>{head}
-                <main{holder}><h1>Product</h1>{body}</main>""",
-            "page.js": script,
-            "page.css": f":root {{ color-scheme: light dark; background: Canvas }} {style}",
-        }
+    def reset(self):
+        """Undo whatever a test may have changed, so that the next one can use the same tab."""
+        self.page.goto("about:blank")
+        self.page.unroute_all(behavior="ignoreErrors")
+        self.page.emulate_media(color_scheme="light", forced_colors="none")
+        self.page.set_viewport_size({"width": 1280, "height": 720})
+        self.page.mouse.move(0, 0)
+        self.page.context.set_offline(False)
+        self.page.context.clear_cookies()
+        self.sent.clear()
+        self.errors.clear()
+
+    def show(self, body, **options):
+        """Load a page, and return its first widget. The options are those of `Product.set_page`."""
+        self.product.set_page(body, **options)
         self.page.goto(f"{self.origin}/page.html")
         return self.widget()
 
-    def widget(self, place=0):
-        return Widget(self.page.locator("demur-button").nth(place))
+    def widget(self, index=0):
+        return Widget(self.page.locator("demur-button").nth(index))
 
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
 
     def events(self, type):
+        """Return the details of the page's `demur-TYPE` events so far."""
         return [detail for name, detail in self.page.evaluate("seen") if name == type]
 
     def hold(self, route):
-        """Keep back the next request to a route. The function returned lets it go, and awaits its end."""
+        """Hold back the next request to a route. Return a function that lets it go and waits for its end."""
         held = []
         self.page.route(f"**/widget/v1/{route}", lambda request: held.append(request), times=1)
 
         def release():
             while not held:
-                self.page.wait_for_timeout(10)
+                self.page.evaluate("0")  # Playwright delivers events only during a call
             with self.page.expect_request_finished():
                 held[0].continue_()
 
@@ -186,3 +210,11 @@ class Host:
     def fail(self, route):
         """Block the next request to a route."""
         self.page.route(f"**/widget/v1/{route}", lambda request: request.abort(), times=1)
+
+    def swap_ticket(self, route, ticket):
+        """Send the next request to a route with another ticket, such as one that has expired."""
+
+        def swap(request):
+            request.continue_(post_data={**json.loads(request.request.post_data), "ticket": ticket})
+
+        self.page.route(f"**/widget/v1/{route}", swap, times=1)

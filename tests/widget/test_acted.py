@@ -38,10 +38,10 @@ def test_the_question_is_offered_once_a_page_though_every_action_is_reported(hos
     )
     expect(host.page.get_by_role("group")).to_have_count(1)
     host.page.get_by_role("heading").click()
-    for place in range(3):
-        host.widget(place).acted("skip")
-        host.widget(place).is_closed()
-        host.widget(place).says("")
+    for index in range(3):
+        host.widget(index).acted("skip")
+        host.widget(index).is_closed()
+        host.widget(index).says("")
     assert [item["did"] for item in threads.queue()["items"]][:3] == ["skip"] * 3
 
 
@@ -49,8 +49,8 @@ def test_the_offer_is_not_spent_on_an_answered_or_a_hidden_row(host, ticket):
     answered = host.show(f"{tag('t1')}<p hidden>{tag('t2')}</p>{tag('t3')}", ticket=ticket).open()
     answered.click("skip", says="Saved. Thanks.")
     answered.click("Close")
-    for place in range(3):
-        host.widget(place).acted("skip")
+    for index in range(3):
+        host.widget(index).acted("skip")
     answered.is_closed()
     host.widget(2).says("You chose otherwise.")
 

@@ -8,20 +8,20 @@ from playwright.sync_api import expect
 
 from support.browser import axe_violations
 from support.shared import ROOT
-from widget.host import INPUT, SELECTION, TITLES, Widget, expired_ticket, tag
+from widget.host import ANY_ORIGIN, INPUT, SELECTION, TITLES, Widget, tag
 
-_SOURCE = (ROOT / "web_widget/demur_widget/widget.js").read_text(encoding="utf-8")
-_PAIRS = {name: json.loads(pair) for name, pair in re.findall(r'^    (\w+): (\[".*"\]),$', _SOURCE, re.M)}
-ENGLISH = {name: english for name, (english, _) in _PAIRS.items()}
-SPANISH = {name: spanish for name, (_, spanish) in _PAIRS.items()}
+_SOURCE = (ROOT / "web_widget/demur_widget/js/strings.js").read_text(encoding="utf-8")
+_STRINGS = re.findall(r'^  (\w+): \["(.*)", "(.*)"\],$', _SOURCE, re.M)
+ENGLISH = {name: english for name, english, _ in _STRINGS}
+SPANISH = {name: spanish for name, _, spanish in _STRINGS}
 
 # The product's own text is all digits, so that any letter on the screen is the widget's.
 LONG = "0123456789" * 9
 
 
 @pytest.fixture
-def tour(host, server, declare):
-    """Walks through every state, and yields the widget that is in it."""
+def tour(host, declare, expired_ticket):
+    """Give a generator that walks through every state, and yields the widget that is in it."""
     verdicts = declare(verdicts=["1", "2", LONG], public_rule=LONG)
     verdicts.record(id="day", input={"items": [{"id": "1"}]}, output={"verdicts": {"1": "1"}})
     selection = declare(kind="selection")
@@ -33,7 +33,7 @@ def tour(host, server, declare):
         tag("1", ticket=picked),
         tag(ticket=picked),
         tag(ticket=nothing),
-        tag("1", ticket=expired_ticket(server, verdicts, "day")),
+        tag("1", ticket=expired_ticket),
     ]
 
     def walk(text, *, lang="en", holder=""):
@@ -49,6 +49,10 @@ def tour(host, server, declare):
         release()
         verdict.says(text["agreed"])
         yield verdict
+        nothing_removed = {"json": {"retracted": False}, "headers": ANY_ORIGIN}
+        host.page.route("**/retract", lambda route: route.fulfill(**nothing_removed), times=1)
+        verdict.click(text["undo"], says=text["notUndone"])
+        yield verdict
         verdict.click(text["undo"], says=text["undone"])
         yield verdict
         host.page.context.set_offline(True)
@@ -58,6 +62,9 @@ def tour(host, server, declare):
         yield item
         host.page.context.set_offline(False)
         verdict.click(text["retry"], says=text["saved"])
+        yield verdict
+        verdict.field.fill("1")
+        verdict.click(text["close"], says=text["unsaved"])
         yield verdict
         yield item.open()
         item.click(text["before"])
@@ -75,8 +82,8 @@ def tour(host, server, declare):
 
 
 def spoken(widget: Widget):
-    """All that a screen reader is given, names included."""
-    lines = widget.element.aria_snapshot().splitlines()
+    """Return all the text that a screen reader is given, names and descriptions included."""
+    lines = [*widget.element.aria_snapshot().splitlines(), widget.trigger.get_attribute("title")]
     return " ".join(re.sub(r"^\s*- '?\w+|\[\w+\]", "", line) for line in lines)
 
 
@@ -114,7 +121,8 @@ def test_every_string_can_be_replaced(tour):
 
 def test_the_manual_lists_every_string():
     manual = (ROOT / "docs/embedding.md").read_text(encoding="utf-8")
-    assert [name for name, text in ENGLISH.items() if f"| `{name}` | {text} |" not in manual] == []
+    [listed] = re.findall(r"^```json\n(.*?)^```", manual, re.M | re.S)
+    assert json.loads(listed) == ENGLISH
 
 
 def test_it_follows_a_change_of_language_and_marks_its_english(host, ticket):

@@ -8,10 +8,7 @@ from playwright.sync_api import expect
 from demur import Client
 from support.browser import site
 from support.server import Served
-from widget.host import INPUT, SELECTION, answers, expired_ticket, reports, tag
-
-FAILED = "That didn't go through."
-_ANY_ORIGIN = {"Access-Control-Allow-Origin": "*"}
+from widget.host import ANY_ORIGIN, FAILED, INPUT, SELECTION, answers, reports, tag
 
 
 def test_it_waits_for_the_server_before_it_says_saved(host, ticket):
@@ -24,19 +21,29 @@ def test_it_waits_for_the_server_before_it_says_saved(host, ticket):
 
 
 @pytest.mark.parametrize(
-    "fault",
+    "failure",
     [
         lambda route: route.abort("blockedbyclient"),
-        lambda route: route.fulfill(status=500, json={"answer": "disagreed"}, headers=_ANY_ORIGIN),
-        lambda route: route.fulfill(body="<h1>Sign in to the Wi-Fi</h1>", headers=_ANY_ORIGIN),
-        lambda route: route.fulfill(json={"ok": True}, headers=_ANY_ORIGIN),
-        lambda route: route.fulfill(body="null", headers=_ANY_ORIGIN),
+        lambda route: route.fulfill(status=500, json={"answer": "disagreed"}, headers=ANY_ORIGIN),
+        lambda route: route.fulfill(status=429, json={"code": "rate_limited"}, headers=ANY_ORIGIN),
+        lambda route: route.fulfill(status=403, body="<h1>Firewall</h1>", headers=ANY_ORIGIN),
+        lambda route: route.fulfill(body="<h1>Sign in to the Wi-Fi</h1>", headers=ANY_ORIGIN),
+        lambda route: route.fulfill(json={"ok": True}, headers=ANY_ORIGIN),
+        lambda route: route.fulfill(body="null", headers=ANY_ORIGIN),
     ],
-    ids=["blocked", "500", "200 holding HTML", "200 holding other JSON", "200 holding null"],
+    ids=[
+        "blocked",
+        "500",
+        "429",
+        "a proxy's 403",
+        "200 holding HTML",
+        "200 holding other JSON",
+        "200 holding null",
+    ],
 )
-def test_a_failed_answer_is_never_called_saved_and_is_kept(host, threads, ticket, fault):
+def test_a_failed_answer_is_never_called_saved_and_is_kept(host, threads, ticket, failure):
     widget = host.show(tag("t1"), ticket=ticket).open()
-    host.page.route("**/answers", fault, times=1)
+    host.page.route("**/answers", failure, times=1)
     widget.click("skip", says=FAILED)
     assert (host.events("answer"), len(host.events("error")), answers(threads)) == ([], 1, [])
 
@@ -46,9 +53,8 @@ def test_a_failed_answer_is_never_called_saved_and_is_kept(host, threads, ticket
 
 
 def test_a_server_that_never_replies_times_out(host, ticket):
-    quick = "const { timeout } = AbortSignal; window.hurry = () => AbortSignal.timeout = () => timeout(50)"
-    widget = host.show(tag("t1"), ticket=ticket, script=quick).open()
-    host.page.evaluate("void hurry()")
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    host.page.evaluate("() => { const { timeout } = AbortSignal; AbortSignal.timeout = () => timeout(50) }")
     host.hold("answers")
     widget.click("skip", says=FAILED)
 
@@ -128,7 +134,9 @@ def test_the_second_half_of_a_double_click_does_not_choose_from_the_next_screen(
     [("t1", lambda ticket: ticket[:-8], "ticket_invalid", 403), ("t9", str, "not_found", 404)],
 )
 def test_the_page_can_read_a_refusal_from_the_other_origin(host, ticket, item, alter, code, status):
-    host.show(tag(item), ticket=alter(ticket)).click("Not right?", says="This isn't available.")
+    widget = host.show(tag(item), ticket=alter(ticket))
+    widget.click("Not right?", says="This isn't available.")
+    expect(widget.button("Try again")).to_be_hidden()
     [error] = host.events("error")
     assert (error["item"], error["code"], error["status"]) == (item, code, status)
     assert error["message"]
@@ -143,16 +151,17 @@ def test_a_preflight_passes_for_the_widget_routes_and_not_for_the_keyed_api(host
     assert host.page.evaluate(call, [f"{server.url}/api/v1/features", keyed]) == "blocked"
 
 
-def test_allow_origin_admits_only_the_origins_that_it_names(host):
+def test_allow_origin_admits_only_the_origins_that_it_names(host, monkeypatch):
     with Served(None, "--allow-origin", host.origin) as narrow, Client() as client:
         feature = client.feature("brief", kind="selection", rule="Only news.")
         ticket = feature.seal(input=INPUT, output=SELECTION, viewer="user-42")
-        host.product.server_url = narrow.url
+        monkeypatch.setattr(host.product, "server_url", narrow.url)
         host.show(tag("t1"), ticket=ticket).open().click("Shouldn't be here", says="Saved. Thanks.")
 
         # The widget's requests need no preflight, so it is the server that must refuse to write.
         host.page.goto("about:blank")
-        with site(host.product.app) as host.origin:
+        with site(host.product.app) as other_origin:
+            monkeypatch.setattr(host, "origin", other_origin)
             host.show(tag("t2"), ticket=ticket).click("Not right?", says="This isn't available.")
             body = json.dumps({"ticket": ticket, "item": "t2", "answer": "disagreed", "expected": "omit"})
             send = "([url, body]) => fetch(url, { method: 'POST', body }).catch(() => {})"
@@ -160,35 +169,31 @@ def test_allow_origin_admits_only_the_origins_that_it_names(host):
         assert reports(feature) == [("t1", "omit", [])]
 
 
-def test_renewing_an_expired_ticket_sends_the_kept_answer_and_serves_every_button(
-    host, server, threads, ticket
-):
-    script = "addEventListener('demur-expired', (event) => { window.renew = event.detail.renew })"
-    widget = host.show(tag("t1") + tag("t2"), ticket=expired_ticket(server, threads, "day"), script=script)
-    # The question was opened while the ticket was still good.
-    in_time = json.dumps({"ticket": ticket, "item": "t1"})
-    host.page.route("**/view", lambda route: route.continue_(post_data=in_time), times=1)
-    widget.open().click("skip", says="This page has expired.")
-    assert (host.events("expired"), host.events("error")) == ([{"item": "t1"}], [])
-
-    host.page.evaluate("(ticket) => renew(ticket)", ticket)
-    widget.says("Saved. Thanks.")
-    host.widget(1).open().click("comment", says="Saved. Thanks.")
-    assert sorted(reports(threads)) == [("t1", "skip", []), ("t2", "comment", [])]
+def test_a_hidden_item_without_show_hidden_names_that_option_and_does_not_reveal_the_item(host, threads):
+    host.show(tag("t4") + tag("no-such-item"), ticket=threads.ticket("day", viewer="user-42"))
+    for widget in (host.widget(0), host.widget(1)):
+        widget.click("Not right?", says="This isn't available.")
+        expect(widget.button("Try again")).to_be_hidden()
+    hidden, absent = host.events("error")
+    assert "show_hidden" in hidden["message"]
+    assert {**hidden, "item": None} == {**absent, "item": None}
 
 
-def test_a_renewed_ticket_that_expires_in_its_turn_is_renewed_again(host, server, threads, ticket):
-    stale = expired_ticket(server, threads, "day")
-    script = f"addEventListener('demur-expired', (event) => event.detail.renew({json.dumps(ticket)}))"
-    widget = host.show(tag("t1"), ticket=stale, script=script).open()
-    too_late = json.dumps({"ticket": stale, "item": "t1"})
-    host.page.route("**/answers", lambda route: route.continue_(post_data=too_late), times=1)
+def test_an_undo_that_removed_nothing_is_not_called_undone(host, threads, ticket):
+    widget = host.show(tag("t1"), ticket=ticket).open()
     widget.click("skip", says="Saved. Thanks.")
-    assert len(host.events("expired")) == 2
+    nothing_removed = {"json": {"retracted": False}, "headers": ANY_ORIGIN}
+    host.page.route("**/retract", lambda route: route.fulfill(**nothing_removed), times=1)
+    widget.click("Undo", says="That couldn't be undone.")
+    widget.shows("You said: skip")
+    assert [event["answer"] for event in host.events("answer")] == ["disagreed"]
+    assert answers(threads) == ["disagreed"]
 
 
-def test_a_host_that_renews_with_a_stale_ticket_causes_no_loop(host, server, threads):
-    stale = expired_ticket(server, threads, "day")
-    script = f"addEventListener('demur-expired', (event) => event.detail.renew({json.dumps(stale)}))"
-    host.show(tag("t1"), ticket=stale, script=script).click("Not right?", says="This page has expired.")
-    assert host.sent == ["view", "view"]
+def test_an_undo_retried_after_a_lost_reply_is_undone(host, threads, ticket):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    widget.click("skip", says="Saved. Thanks.")
+    host.page.route("**/retract", lose_the_reply, times=1)
+    widget.click("Undo", says=FAILED)
+    widget.click("Try again", says="Undone.")
+    assert answers(threads) == []

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from widget.host import INPUT, VERDICTS, answers, reports, tag
+from widget.host import INPUT, TITLES, VERDICTS, answers, reports, tag
 
 # Wraps Tab at the controls that it can see, and closes on Escape, as the common libraries do.
 TRAP = """
@@ -45,9 +45,9 @@ def test_under_a_strict_csp_it_is_styled_and_takes_the_font_and_theme(host, tick
 def test_the_test_page_would_report_a_violation(host):
     with host.page.expect_console_message(lambda message: message.text.startswith("CSP:")):
         host.show("", script="document.body.innerHTML = ''")
-    assert "CSP: require-trusted-types-for" in host.faults
-    host.page.close()
-    host.faults.clear()
+    assert "CSP: require-trusted-types-for" in host.errors
+    host.page.goto("about:blank")
+    host.errors.clear()
 
 
 @pytest.mark.parametrize(
@@ -99,6 +99,60 @@ def test_typing_in_the_host_answers_nothing(host, threads, ticket):
     expect(host.page.get_by_label("Search")).to_have_value("d 1")
     expect(widget.card).to_be_visible()
     assert (host.sent, answers(threads)) == (["view"], [])
+
+
+def test_escape_outside_closes_the_question_and_still_reaches_the_host(host, threads, ticket):
+    script = "document.querySelector('input').onkeydown = ({ key, target }) => { target.value = key }"
+    widget = host.show(f'{tag("t1")}<input aria-label="Search">', ticket=ticket, script=script)
+    search = host.page.get_by_label("Search")
+    search.focus()
+    widget.acted("skip")
+    widget.says("You chose otherwise.")
+    host.press("Escape")
+    widget.is_closed()
+    expect(search).to_be_focused()
+    expect(search).to_have_value("Escape")
+    assert answers(threads) == []
+
+
+@pytest.mark.parametrize("wrapping", ["normal", "anywhere"])
+def test_beside_a_long_title_in_a_flex_row_it_stays_whole(host, ticket, wrapping):
+    host.page.set_viewport_size({"width": 320, "height": 640})
+    row = f"<div><span>{' '.join(TITLES.values()) * 4}</span>{tag('t1')}</div>"
+    widget = host.show(row, ticket=ticket, style=f"div {{ display: flex; overflow-wrap: {wrapping} }}")
+    widget.open().click("skip", says="Saved. Thanks.")
+    count_lines = """(element) => {
+        const range = new Range();
+        range.selectNodeContents(element);
+        return range.getClientRects().length;
+    }"""
+    for part in (widget.trigger, widget.button("Save note"), widget.button("Undo")):
+        assert part.evaluate(count_lines) == 1
+    assert host.page.evaluate("document.documentElement.scrollWidth") == 320
+
+
+def test_it_works_when_the_hosts_tracing_adds_headers_to_fetch(host, threads, ticket):
+    script = """
+        const plainFetch = fetch;
+        const headers = { traceparent: "00-1-2-01", baggage: "a=b", "X-Own-Header": "1" };
+        window.fetch = (url, options) => plainFetch(url, { ...options, headers });
+    """
+    widget = host.show(tag("t1"), ticket=ticket, script=script).open()
+    with host.page.expect_request("**/answers") as request:
+        widget.click("skip", says="Saved. Thanks.")
+    assert request.value.headers["traceparent"] == "00-1-2-01"
+    assert reports(threads) == [("t1", "skip", [])]
+
+
+@pytest.mark.parametrize("way", ["tag", "import"])
+def test_it_can_be_loaded_as_a_module(host, server, threads, ticket, way):
+    if way == "tag":
+        widget = host.show(tag("t1"), ticket=ticket, loading='type="module"')
+    else:
+        script = f"import('{server.url}/widget.js')"
+        widget = host.show(tag("t1"), ticket=ticket, loading='type="text/plain"', script=script)
+    widget.open().click("skip", says="Saved. Thanks.")
+    assert reports(threads) == [("t1", "skip", [])]
 
 
 @pytest.mark.parametrize("key", ["Enter", "Escape"])

@@ -1,4 +1,4 @@
-"""The examples in docs/embedding.md, each run as far as a stored disagreement."""
+"""The examples in docs/embedding.md, each run through a disagreement, a reload, a change and an undo."""
 
 import json
 import os
@@ -12,11 +12,12 @@ from django.conf import settings
 from django.core.wsgi import get_wsgi_application
 from django.test import override_settings
 from django.urls import path
+from flask import Flask
 from playwright.sync_api import expect
 
 from support.browser import node_module, site
 from support.shared import ROOT
-from widget.host import INPUT, SELECTION, TITLES, expired_ticket, reports
+from widget.host import INPUT, SELECTION, TITLES, answers, reports
 
 MANUAL = (ROOT / "docs/embedding.md").read_text(encoding="utf-8")
 
@@ -40,9 +41,11 @@ createRoot(document.querySelector("#app")).render(<StrictMode><App /></StrictMod
 
 @pytest.fixture
 def example(server):
-    def read(heading, language, place=0):
+    """Give a function that returns a code block from under one of the manual's headings."""
+
+    def read(heading, language, index=0):
         section = MANUAL[MANUAL.index(f"# {heading}\n") :]
-        code = re.findall(rf"^```{language}\n(.*?)^```", section, re.M | re.S)[place]
+        code = re.findall(rf"^```{language}\n(.*?)^```", section, re.M | re.S)[index]
         return code.replace("https://demur.example", server.url)
 
     return read
@@ -55,7 +58,7 @@ def record_key(server):
 
 @pytest.fixture
 def run(server, record_key, monkeypatch):
-    """Runs an example as a module of a product that holds only a `record` key."""
+    """Give a function that runs an example as a module of a product that holds only a `record` key."""
     monkeypatch.setenv("DEMUR_URL", server.url)
     monkeypatch.setenv("DEMUR_KEY", record_key)
     product = types.SimpleNamespace(
@@ -73,6 +76,40 @@ def run(server, record_key, monkeypatch):
         module.brief.client.close()
 
 
+def only_report(feature):
+    """Return the store's one report. The queue repeats it on each decision that has the same input."""
+    assert answers(feature) == ["disagreed"]
+    return reports(feature)[0]
+
+
+def change_and_undo_after_reloads(host, feature, open_answer):
+    """Check that the page's one report survives a reload, and can then be changed and undone.
+
+    `open_answer()` opens the screen that shows the report, and returns its widget.
+    """
+    item, expected, _ = only_report(feature)
+    host.page.reload()
+    widget = open_answer()
+    expect(widget.card).to_have_accessible_name(re.compile("^You said: "))
+    expect(widget.trigger).to_contain_text("✓")
+    widget.field.fill("On second thoughts.")
+    widget.click("Save note", says="Saved. Thanks.")
+    assert only_report(feature) == (item, expected, ["On second thoughts."])
+
+    host.page.reload()
+    expect(open_answer().field).to_have_value("On second thoughts.")
+    widget.click("Undo", says="Undone.")
+    assert reports(feature) == []
+
+    # The viewer now says the opposite. They must not end up contesting themselves.
+    widget.click("It was right, I just chose otherwise", says="Thanks.")
+    assert reports(feature) == []
+    widget.click("Undo", says="Undone.")
+    host.page.reload()
+    expect(widget.open().trigger).not_to_contain_text("✓")
+    assert answers(feature) == []
+
+
 def test_flask_under_the_policy_that_the_manual_gives(host, admin, example, run):
     app = run(example("Flask", "python")).app
     lines = example("Content Security Policy", "csp").replace("\n", " ")
@@ -85,8 +122,15 @@ def test_flask_under_the_policy_that_the_manual_gives(host, admin, example, run)
 
     with site(app) as origin:
         host.page.goto(origin)
-        host.widget(3).open().click(TITLES["t4"], says="Saved. Thanks.")
-    assert ("t4", "include", []) in reports(admin.feature("brief"))
+        missing = host.widget(3)
+        missing.open().click(TITLES["t4"], says="Saved. Thanks.")
+        assert only_report(admin.feature("brief")) == ("t4", "include", [])
+
+        def open_answer():
+            missing.open().click(f"✓ {TITLES['t4']}")
+            return missing
+
+        change_and_undo_after_reloads(host, admin.feature("brief"), open_answer)
 
 
 def test_flask_with_demur_mounted_in_it(host, server, example, run, monkeypatch):
@@ -97,7 +141,8 @@ def test_flask_with_demur_mounted_in_it(host, server, example, run, monkeypatch)
         host.page.goto(origin)
         host.widget().open().click("Shouldn't be here", says="Saved. Thanks.")
         assert host.page.evaluate("fetch('/demur/api/v1/features').then((reply) => reply.status)") == 401
-    assert reports(product.brief) == [("t1", "omit", [])]
+        assert reports(product.brief) == [("t1", "omit", [])]
+        change_and_undo_after_reloads(host, product.brief, host.widget().open)
 
 
 def signed_in(get_response):
@@ -126,15 +171,16 @@ def test_django(host, admin, example, run, tmp_path):
         host.page.goto(origin)
         expect(host.page.get_by_role("heading")).to_have_text([TITLES[id] for id in SELECTION["selection"]])
         host.widget(1).open().click("Shouldn't be here", says="Saved. Thanks.")
-    assert ("t2", "omit", []) in reports(admin.feature("brief"))
+        assert only_report(admin.feature("brief")) == ("t2", "omit", [])
+        change_and_undo_after_reloads(host, admin.feature("brief"), host.widget(1).open)
 
 
 def test_react_keeps_the_question_through_a_render_and_renews_its_ticket(
-    host, server, threads, ticket, example, tmp_path
+    host, threads, ticket, expired_ticket, example, tmp_path
 ):
     (tmp_path / "thread.jsx").write_text(example("React", "jsx"))
     (tmp_path / "app.jsx").write_text(REACT_APP)
-    tickets = {"OLD": expired_ticket(server, threads, "day"), "FRESH": ticket}
+    tickets = {"OLD": expired_ticket, "FRESH": ticket}
     defines = [f"--define:{name}={json.dumps(value)}" for name, value in tickets.items()]
     bundle = subprocess.check_output(
         [node_module(".bin/esbuild"), "app.jsx", "--bundle", "--jsx=automatic", *defines],
@@ -155,16 +201,29 @@ def test_react_keeps_the_question_through_a_render_and_renews_its_ticket(
     widget.is_closed()
     widget.open().shows("What should this have been?")
 
+    change_and_undo_after_reloads(host, threads, widget.open)
+
 
 def test_plain_http(host, server, admin, record_key, example):
     env = {"PATH": os.environ["PATH"], "DEMUR_URL": server.url, "DEMUR_KEY": record_key}
-    replies = subprocess.check_output(["sh", "-ec", example("Plain HTTP", "sh")], env=env, text=True)
-    ticket = json.loads(replies[replies.index('{"ticket"') :])["ticket"]
-    host.show(example("Embedding the widget", "html").replace("TICKET", ticket))
-    host.widget(0).open().click("skip", says="Saved. Thanks.")
-    host.widget(1).open().click("Hiring")
-    host.widget(1).click("upvote", says="Saved. Thanks.")
-    assert sorted(reports(admin.feature("threads"))) == [("t1", "skip", []), ("t2", "upvote", [])]
+    app = Flask(__name__)
+
+    @app.get("/")
+    def page():
+        replies = subprocess.check_output(["sh", "-ec", example("Plain HTTP", "sh")], env=env, text=True)
+        ticket = json.loads(replies[replies.index('{"ticket"') :])["ticket"]
+        return example("Embedding the widget", "html").replace("TICKET", ticket)
+
+    with site(app) as origin:
+        host.page.goto(origin)
+        item, missing = host.widget(0), host.widget(1)
+        item.open().click("skip", says="Saved. Thanks.")
+        missing.open().click("Hiring")
+        missing.click("upvote", says="Saved. Thanks.")
+        threads = admin.feature("threads")
+        assert sorted(reports(threads)) == [("t1", "skip", []), ("t2", "upvote", [])]
+        missing.click("Undo", says="Undone.")
+        change_and_undo_after_reloads(host, threads, item.open)
 
 
 def test_a_link_in_the_prose_to_an_unselected_item_is_a_problem(brief):

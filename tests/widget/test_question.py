@@ -72,14 +72,28 @@ def test_a_note_can_be_taken_back_alone(host, threads, ticket):
     assert reports(threads) == [("t1", "skip", [])]
 
 
-def test_an_unsent_note_survives_closing_and_is_not_called_saved(host, threads, ticket):
+@pytest.mark.parametrize(
+    "close",
+    [
+        lambda host: host.press("Escape"),
+        lambda host: host.widget().click("Close"),
+        lambda host: host.page.get_by_role("heading").click(),
+    ],
+    ids=["Escape", "Close", "a click elsewhere"],
+)
+def test_an_unsent_note_survives_closing_and_is_shown_as_unsaved(host, threads, ticket, close):
     widget = host.show(tag("t1"), ticket=ticket).open()
     widget.click("skip")
     widget.field.fill("Half a thou")
-    host.press("Escape")
     widget.says("")
+    close(host)
+    widget.says("Your note isn't saved.")
     expect(widget.open().field).to_have_value("Half a thou")
     assert reports(threads) == [("t1", "skip", [])]
+
+    widget.click("Save note", says="Saved. Thanks.")
+    close(host)
+    widget.says("Saved. Thanks.")
 
 
 def test_typing_on_while_a_note_is_sent_loses_nothing(host, ticket):
@@ -96,6 +110,39 @@ def test_typing_on_while_a_note_is_sent_loses_nothing(host, ticket):
     widget.says("")
 
 
+def test_typing_straight_after_disagreeing_starts_the_note(host, ticket):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    widget.click("skip", says="Saved. Thanks.")
+    host.page.keyboard.type("dull stuff")
+    expect(widget.field).to_have_value("dull stuff")
+
+
+def test_answered_buttons_are_marked_once_any_of_them_has_loaded_the_view(host, threads, ticket):
+    others_ticket = threads.ticket("day", viewer="someone-else")
+    host.show(tag("t1") + tag("t2") + tag("t3") + tag() + tag("t1", ticket=others_ticket), ticket=ticket)
+    disagreed, agreed, deferred, missing = map(host.widget, range(4))
+    disagreed.open().click("skip", says="Saved. Thanks.")
+    agreed.open().click("It was right, I just chose otherwise", says="Thanks.")
+    deferred.open().click("Not sure, later", says="Left for later.")
+    missing.open().click(TITLES["t4"])
+    missing.click("upvote", says="Saved. Thanks.")
+    triggers = host.page.locator("[aria-expanded]")
+    marked = ["✓ Not right?", "✓ Not right?", "Not right?", "✓ Something missing?", "Not right?"]
+    expect(triggers).to_have_text(marked)
+
+    host.sent.clear()
+    host.page.reload()
+    expect(triggers).to_have_text([text.removeprefix("✓ ") for text in marked])
+    deferred.open()
+    expect(triggers).to_have_text(marked)
+    expect(disagreed.trigger).to_have_accessible_description("Answered")
+    assert host.sent == ["view"]
+
+    disagreed.open().click("Undo", says="Undone.")
+    expect(disagreed.trigger).to_have_text("Not right?")
+    expect(disagreed.trigger).to_have_accessible_description("")
+
+
 def test_choosing_otherwise_is_an_agreement(host, threads, ticket):
     widget = host.show(tag("t1"), ticket=ticket).open()
     widget.click("It was right, I just chose otherwise", says="Thanks.")
@@ -105,7 +152,10 @@ def test_choosing_otherwise_is_an_agreement(host, threads, ticket):
 @pytest.mark.parametrize("way", ["button", "key"])
 def test_not_sure_defers_and_the_question_can_be_asked_again(host, threads, ticket, way):
     widget = host.show(tag("t1"), ticket=ticket).open()
-    widget.click("Not sure, later") if way == "button" else host.press("d")
+    if way == "button":
+        widget.click("Not sure, later")
+    else:
+        host.press("d")
     widget.says("Left for later.")
     widget.is_closed()
     expect(widget.trigger).to_be_focused()

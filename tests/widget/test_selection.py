@@ -20,6 +20,8 @@ MARKUP = """<img src=x onerror="alert('1')">&amp; {{ 7 * 7 }}"""
 
 
 class Parsed(HTMLParser):
+    """The tags, the buttons' attributes and the text of some HTML."""
+
     def __init__(self, html):
         super().__init__()
         self.tags, self.buttons, self.text = [], [], ""
@@ -34,7 +36,7 @@ class Parsed(HTMLParser):
         self.text += data
 
 
-def one(title, id="a", **options):
+def render_item(title, id="a", **options):
     return render_selection(
         {"items": [{"id": id, "title": title}]}, {"selection": [id]}, ticket="T", **options
     )
@@ -62,31 +64,32 @@ def test_an_empty_selection_can_still_ask_what_is_missing():
     ids=["jinja", "django"],
 )
 def test_a_template_keeps_the_list_and_escapes_the_title_once(render):
-    parsed = Parsed(render(one(MARKUP, id=MARKUP)))
+    parsed = Parsed(render(render_item(MARKUP, id=MARKUP)))
     assert parsed.tags == ["div", "ol", "li", "demur-button"]
     assert parsed.text.strip() == MARKUP
     assert parsed.buttons == [{"item": MARKUP, "item-title": MARKUP}]
-    assert Parsed(render(one("a") + "<b>")).tags == []
+    assert Parsed(render(render_item("a") + "<b>")).tags == []
 
 
 @pytest.mark.parametrize(("wrap", "bold"), [(str, False), (Markup, True), (mark_safe, True)])
 def test_content_is_escaped_unless_it_is_marked_safe(wrap, bold):
-    assert ("b" in Parsed(one("a", content=lambda item: wrap("<b>a</b>"))).tags) == bold
+    assert ("b" in Parsed(render_item("a", content=lambda item: wrap("<b>a</b>"))).tags) == bold
 
 
-def test_a_title_that_is_marked_safe_stays_text():
-    assert Parsed(one(Markup(MARKUP))).text.strip() == MARKUP
+@pytest.mark.parametrize("wrap", [Markup, mark_safe])
+def test_a_title_that_is_marked_safe_stays_text(wrap):
+    assert Parsed(render_item(wrap(MARKUP))).text.strip() == MARKUP
 
 
 def test_half_an_emoji_does_not_fail_the_page():
-    assert "cut \ufffd".encode() in one("cut \ud83d").encode()
+    assert "cut \ufffd".encode() in render_item("cut \ud83d").encode()
 
 
 @given(st.text(st.characters(codec="utf-8", min_codepoint=1), min_size=1), st.none() | st.integers())
 def test_any_id_and_title_come_back_as_the_server_names_them(text, other):
     for id, title in ((text, text), (text, other), (7, text)):
         expected = {"item": str(id), "item-title": public_title({"id": id, "title": title})}
-        assert Parsed(one(title, id=id)).buttons == [expected]
+        assert Parsed(render_item(title, id=id)).buttons == [expected]
 
 
 _ids = st.sampled_from(["a", "b", 1, "1", "unknown", True, None, 1.0, ["a"]])
@@ -104,14 +107,14 @@ _scores = st.sampled_from([0, 0.5, None, "high", True, float("nan")])
     )
 )
 def test_it_renders_exactly_what_the_server_calls_ok(output):
-    reading = parse_output(OutputSpec("selection", ("include", "omit")), ["a", "b", "1"], output)
+    parsed = parse_output(OutputSpec("selection", ("include", "omit")), ["a", "b", "1"], output)
     try:
         html = render_selection({"items": [{"id": "a"}, {"id": "b"}, {"id": 1}]}, output, ticket="T")
     except ValueError:
-        assert reading.status != "ok"
+        assert parsed.status != "ok"
     else:
-        assert reading.status == "ok"
-        assert [button["item"] for button in Parsed(html).buttons] == reading.selection
+        assert parsed.status == "ok"
+        assert [button["item"] for button in Parsed(html).buttons] == parsed.selection
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ def test_something_missing_lists_the_hidden_items(host, brief, sealed):
     widget = host.show(tag(), ticket=sealed).open()
     assert widget.choices() == [TITLES["t4"], "Close"]
     expect(widget.field).to_have_count(0)
+    host.press("d")
     widget.click(TITLES["t4"], says="Saved. Thanks.")
     assert reports(brief) == [("t4", "include", [])]
 
@@ -47,6 +48,9 @@ def test_many_hidden_items_get_a_filter_that_ignores_case_and_accents(host, brie
     ticket = brief.seal(input={"items": items}, output={"selection": []}, viewer="v", show_hidden=True)
     widget = host.show(tag(), ticket=ticket).open()
     expect(widget.card).to_contain_text("Showing 100 / 2001")
+    host.page.keyboard.type("dir")
+    expect(widget.field).to_have_value("dir")
+    widget.field.fill("")
     widget.field.press_sequentially("ANAdir")
     host.press("Enter")
     assert widget.choices() == ["Añadir un café", "Close"]

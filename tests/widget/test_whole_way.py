@@ -13,7 +13,7 @@ NOTE = "<b>It names the target</b> & the year"
 
 
 def question_with_both_kinds_of_error():
-    """The rows of one question, a paragraph that GPT-4 missed, and one that it should not have selected."""
+    """Return the rows of one question, a paragraph that GPT-4 missed, and one that it wrongly selected."""
     with shared_data("relevance/chatreport_test_joined.csv").open(encoding="utf-8", newline="") as file:
         table = list(csv.DictReader(file))
     for question in dict.fromkeys(row["Questions"] for row in table):
@@ -35,7 +35,7 @@ def test_a_click_is_confirmed_in_the_terminal_and_exported_with_the_whole_input(
     input = {"context": {"question": rows[0]["Questions"], "meaning": rows[0]["Background"]}, "items": items}
     output = {"selection": [row["source_row"] for row in rows if row["gpt4_guess"] == "yes"]}
 
-    def report_the_miss(viewer):
+    def report_missing_item(viewer):
         ticket = brief.seal(id="q", input=input, output=output, viewer=viewer, show_hidden=True)
         host.show(render_selection(input, output, ticket=ticket, missing=True))
         widget = host.widget(-1).open()
@@ -44,8 +44,8 @@ def test_a_click_is_confirmed_in_the_terminal_and_exported_with_the_whole_input(
         widget.says("Saved. Thanks.")
         return widget
 
-    report_the_miss("first-viewer")
-    widget = report_the_miss("second-viewer")
+    report_missing_item("first-viewer")
+    widget = report_missing_item("second-viewer")
     widget.field.fill(NOTE)
     widget.click("Save note", says="Saved. Thanks.")
     host.widget(output["selection"].index(stray)).open().click("Shouldn't be here", says="Saved. Thanks.")

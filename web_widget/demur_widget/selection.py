@@ -1,15 +1,25 @@
-"""Rendering a selection as HTML, with a button on each item."""
+"""Rendering a selection as HTML, with a button on each item.
+
+This package imports nothing from `demur`, so it validates the output itself. It accepts what the server calls
+an ok selection and nothing else, and a test holds the two together.
+"""
 
 import html
 import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+# One item of the user's own input.
 Item = Mapping[str, Any]
 
+# A bound that also rules out NaN, and integers too large to compare with a float.
+_MAX_SCORE = 1e308
+# NUL and half of an emoji. The second cannot be encoded, and would fail the whole page.
+_UNUSABLE_CHARACTERS = re.compile("[\0\ud800-\udfff]")
 
-class _Html(str):
-    """Jinja and Django leave a value with `__html__` as it is. What is derived from it is text again."""
+
+class _SafeHtml(str):
+    """HTML that Jinja and Django insert without escaping. A string derived from it is plain text again."""
 
     __slots__ = ()
 
@@ -25,7 +35,7 @@ def render_selection(
     missing: bool = False,
     content: Callable[[Item], object] | None = None,
 ) -> str:
-    """An ordered list of the selected items, each with its "Not right?" button.
+    """Render the selected items as an ordered list, each with its "Not right?" button.
 
     `missing` adds "Something missing?", for which the ticket needs `show_hidden`. `content` gives what to
     show for an item in place of its title; its result is escaped unless it is marked safe.
@@ -33,79 +43,114 @@ def render_selection(
     """
     if not isinstance(ticket, str) or not ticket:
         raise ValueError("The ticket is missing. Pass the string that ticket() or seal() returned.")
-    rows = [
-        f"<li>{_markup(content(item) if content else _title(item))} "
-        f'<demur-button item="{_escape(item["id"])}" item-title="{_escape(_title(item))}">'
-        "</demur-button></li>"
-        for item in _selected(_items(input), output)
-    ]
+    items = _items_by_id(input)
+    _validate_output(output, items)
+    selected = _selected_items(output["selection"], items)
+
     lines = [f'<div class="demur-selection" data-demur-ticket="{_escape(ticket)}">']
-    if rows:
-        lines += ["<ol>", *rows, "</ol>"]
+    if selected:
+        lines.append("<ol>")
+        for item in selected:
+            lines.append(_render_item(item, content))
+        lines.append("</ol>")
     if missing:
         lines.append("<demur-button></demur-button>")
-    return _Html("\n".join([*lines, "</div>"]))
+    lines.append("</div>")
+    return _SafeHtml("\n".join(lines))
 
 
-def _items(input: Mapping[str, Any]) -> dict[str, Item]:
+def _render_item(item: Item, content: Callable[[Item], object] | None) -> str:
+    title = _escape(_title(item))
+    body = title
+    if content:
+        body = _escape_unless_safe(content(item))
+    return f'<li>{body} <demur-button item="{_escape(item["id"])}" item-title="{title}"></demur-button></li>'
+
+
+def _items_by_id(input: Mapping[str, Any]) -> dict[str, Item]:
+    """Return the input's items by their ids. Raises ValueError unless each has an id of its own."""
     if not isinstance(input, Mapping) or not isinstance(input.get("items"), list | tuple):
         raise ValueError('The input has no items. Give it as {"items": [{"id": …}, …]}.')
     items: dict[str, Item] = {}
-    for place, item in enumerate(input["items"]):
-        name = _as_id(item.get("id")) if isinstance(item, Mapping) else None
-        if not name or name in items:
-            raise ValueError(f"input.items[{place}] needs an id of its own: a string or an integer.")
-        items[name] = item
+    for index, item in enumerate(input["items"]):
+        item_id = None
+        if isinstance(item, Mapping):
+            item_id = _as_text(item.get("id"))
+        if not item_id or item_id in items:
+            raise ValueError(f"input.items[{index}] needs an id of its own: a string or an integer.")
+        items[item_id] = item
     return items
 
 
-def _selected(items: dict[str, Item], output: Mapping[str, Any]) -> list[Item]:
-    """Accepts what the server calls an ok selection, and nothing else. A test holds the two together."""
+def _validate_output(output: Mapping[str, Any], items: dict[str, Item]) -> None:
+    """Raise ValueError unless the output has the form of a selection."""
     if not isinstance(output, Mapping):
         raise ValueError('The output is not an object. Give it as {"selection": [item id, …]}.')
-    if output.get("error") is not None and output["error"] is not False:
+    error = output.get("error")
+    if error is not None and error is not False:
         raise ValueError("The output records a failed call, so there is no selection to show.")
     if not isinstance(output.get("selection"), list | tuple):
         raise ValueError('The output has no selection. Give it as {"selection": [item id, …]}.')
     if not isinstance(output.get("prose"), str | None):
         raise ValueError("The output's prose is not text.")
-    scores = {} if output.get("scores") is None else output["scores"]
-    if not isinstance(scores, Mapping) or not all(
-        _as_id(name) in items and _is_score(score) for name, score in scores.items()
-    ):
+    scores = output.get("scores")
+    if scores is not None and not _are_valid_scores(scores, items):
         raise ValueError("The output's scores are not an object from the input's item ids to numbers.")
+
+
+def _are_valid_scores(scores: object, items: dict[str, Item]) -> bool:
+    if not isinstance(scores, Mapping):
+        return False
+    for key, score in scores.items():
+        if _as_text(key) not in items:
+            return False
+        if score is not None and not _is_number(score):
+            return False
+    return True
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < _MAX_SCORE
+
+
+def _selected_items(selection: list[object], items: dict[str, Item]) -> list[Item]:
+    """Return the items that the selection names, in its order. Raises ValueError for a bad or repeated id."""
     selected: dict[str, Item] = {}
-    for value in output["selection"]:
-        name = _as_id(value)
-        if name is None or name not in items:
+    for value in selection:
+        item_id = _as_text(value)
+        if item_id is None or item_id not in items:
             raise ValueError(f"The selection names {value!r}, which is not the id of an item in the input.")
-        if name in selected:
+        if item_id in selected:
             raise ValueError(f"The selection names {value!r} twice.")
-        selected[name] = items[name]
+        selected[item_id] = items[item_id]
     return list(selected.values())
 
 
-def _as_id(value: object) -> str | None:
-    return str(value) if isinstance(value, str | int) and not isinstance(value, bool) else None
-
-
-def _is_score(value: object) -> bool:
-    number = isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < 1e308
-    return number or value is None
+def _as_text(value: object) -> str | None:
+    """Return an id or a title as text, or None if it is neither a string nor an integer."""
+    if isinstance(value, str | int) and not isinstance(value, bool):
+        return str(value)
+    return None
 
 
 def _title(item: Item) -> str:
-    title = _as_id(item.get("title"))
-    return title if title and title.strip() else str(item["id"])
+    """Return the item's title, or its id if it has none."""
+    title = _as_text(item.get("title"))
+    if title and title.strip():
+        return title
+    return str(item["id"])
 
 
-def _markup(value: Any) -> str:
-    return str(value.__html__()) if hasattr(value, "__html__") else _escape(value)
+def _escape_unless_safe(value: object) -> str:
+    if hasattr(value, "__html__"):
+        return str(value.__html__())
+    return _escape(value)
 
 
 def _escape(value: object) -> str:
+    """Return a value as HTML text, which is also safe inside an attribute."""
     # str.__str__ sheds a subclass such as Markup, whose replace() would escape a second time.
     text = html.escape(str.__str__(str(value)))
-    # A parser turns a bare carriage return into a line feed, which would change an id. Half an emoji
-    # cannot be encoded, and would fail the whole page.
-    return re.sub("[\0\ud800-\udfff]", "\ufffd", text).replace("\r", "&#13;")
+    text = _UNUSABLE_CHARACTERS.sub("\ufffd", text)
+    # An HTML parser turns a bare carriage return into a line feed, which would change an id.
+    return text.replace("\r", "&#13;")

@@ -1,16 +1,55 @@
-"""The widget's script, as it is served."""
+"""Building /widget.js from the modules in js/, so that installing Demur needs no Node.
+
+The modules are joined into one function, without their comments, imports and indentation. This works on lines
+and does not parse JavaScript, which asks four things of them:
+
+- An `import` takes one line and renames nothing. An `export` stands before its declaration.
+- No two modules have the same name at their top level.
+- A `//` comment has its line to itself.
+- No string holds `/*`, and no line of a string begins with `//`.
+
+A test checks that what is served is the same program as the source.
+"""
 
 import re
 from functools import cache
 from importlib.resources import files
 
-# Only comments that begin a line are dropped, so nothing here needs to understand JavaScript.
-_COMMENT = re.compile(r"^[ ]*(?://[^\n]*|/\*.*?\*/)", re.MULTILINE | re.DOTALL)
+# Each module comes after those that it imports.
+MODULES = (
+    "strings.js",
+    "styles.js",
+    "dom.js",
+    "settings.js",
+    "api.js",
+    "ticket.js",
+    "outbox.js",
+    "screens.js",
+    "conversation.js",
+    "keyboard.js",
+    "element.js",
+    "main.js",
+)
+
+_COMMENT = re.compile(r"^ *//[^\n]*|/\*.*?\*/ ?", re.MULTILINE | re.DOTALL)
 
 
 @cache
 def script() -> bytes:
-    """The bytes of /widget.js: the source without its comment lines, blank lines and indentation."""
-    source = files(__package__).joinpath("widget.js").read_text(encoding="utf-8")
-    lines = (line.strip() for line in _COMMENT.sub("", source).split("\n"))
-    return "".join(f"{line}\n" for line in lines if line).encode()
+    """Return the bytes of /widget.js."""
+    lines = ["(() => {", '"use strict";']
+    for name in MODULES:
+        source = files("demur_widget").joinpath("js", name).read_text(encoding="utf-8")
+        lines += _code_lines(source)
+    lines.append("})();\n")
+    return "\n".join(lines).encode()
+
+
+def _code_lines(source: str) -> list[str]:
+    """Return a module's lines without comments, indentation, imports or the word `export`."""
+    lines = []
+    for line in _COMMENT.sub("", source).splitlines():
+        code = line.strip().removeprefix("export ")
+        if code and not code.startswith("import "):
+            lines.append(code)
+    return lines

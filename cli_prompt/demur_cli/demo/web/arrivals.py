@@ -1,43 +1,56 @@
-"""Showing each disagreement as it reaches the store."""
+"""Printing each disagreement as it reaches the store."""
 
 import threading
 
 from demur import Feature
 from demur.domain.kinds import INCLUDE
+from demur.domain.payloads import QueueDecision, ReportGroup
 from demur_cli.output import one_line, print_out
 
+# More than the invented morning has items.
+_QUEUE_LIMIT = 100
 
-class Arrivals:
-    """Reads the reviewer's queue, so what it prints is what was really stored."""
+
+class ArrivalPrinter:
+    """Prints how the viewer's reports change. It reads the queue, so it prints only what was stored."""
 
     def __init__(self, feature: Feature) -> None:
         self._feature = feature
         self._lock = threading.Lock()
-        self.standing: dict[str, list[str]] = {}  # each disagreement, in words, and its notes
+        # The notes of each report in the store, by the sentence that describes the report.
+        self.reports: dict[str, list[str]] = {}
 
-    def show_new(self) -> None:
+    def print_changes(self) -> None:
+        """Print the reports that were undone or made since the last call, and any new notes."""
         with self._lock:
-            now = self._read()
-            for sentence in self.standing:
-                if sentence not in now:
+            current = self._read_reports()
+            for sentence in self.reports:
+                if sentence not in current:
                     print_out(f"  Undone     {sentence}")
-            for sentence, notes in now.items():
-                if sentence not in self.standing:
+            for sentence, notes in current.items():
+                if sentence not in self.reports:
                     print_out(f"  Disagreed  {sentence}")
                 for note in notes:
-                    if note not in self.standing.get(sentence, []):
+                    if note not in self.reports.get(sentence, []):
                         print_out(f"  Note       {one_line(note)}")
-            self.standing = now
+            self.reports = current
 
-    def _read(self) -> dict[str, list[str]]:
-        queue = self._feature.queue(limit=100)
-        found = {}
+    def _read_reports(self) -> dict[str, list[str]]:
+        queue = self._feature.queue(limit=_QUEUE_LIMIT)
+        reports = {}
         for item in queue["items"]:
-            titles = {row["item"]: row["title"] for row in queue["decisions"][item["decision"]]["selection"]}
+            decision = queue["decisions"][item["decision"]]
             for report in item["reports"]:
-                if report["before"]:
-                    claim = f"should come before “{titles[report['before']]}”"
-                else:
-                    claim = "should be there" if report["expected"] == INCLUDE else "should not be there"
-                found[f"“{item['title']}” {claim}"] = report["notes"]
-        return found
+                sentence = f"“{item['title']}” {_describe_report(report, decision)}"
+                reports[sentence] = report["notes"]
+        return reports
+
+
+def _describe_report(report: ReportGroup, decision: QueueDecision) -> str:
+    """Say what a report claims about its item, such as "should be there"."""
+    if report["before"]:
+        titles = {selected["item"]: selected["title"] for selected in decision["selection"]}
+        return f"should come before “{titles[report['before']]}”"
+    if report["expected"] == INCLUDE:
+        return "should be there"
+    return "should not be there"

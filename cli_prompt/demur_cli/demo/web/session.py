@@ -1,7 +1,6 @@
 """Running the web demo, from the address to the cases."""
 
 import contextlib
-import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -13,18 +12,20 @@ from wsgiref.types import WSGIApplication
 import click
 
 from demur import Client, Feature, InputError
-from demur_cli.demo.terminal.cases import show_cases
-from demur_cli.demo.web.arrivals import Arrivals
+from demur_cli.demo.terminal.cases import show_result
+from demur_cli.demo.web.arrivals import ArrivalPrinter
 from demur_cli.demo.web.brief import RULE
-from demur_cli.demo.web.product import product
-from demur_cli.output import count, print_err, print_out
-from demur_cli.review_ui.query import Wanted
-from demur_cli.review_ui.run import sit
-from demur_cli.review_ui.summary import say_summary
+from demur_cli.demo.web.product import create_product
+from demur_cli.formatting import count
+from demur_cli.output import print_err, print_out
+from demur_cli.review_ui.query import ReviewQuery
+from demur_cli.review_ui.run import run_review
 from demur_cli.terminal.check import has_terminal
 
 
-class _Server(ThreadingMixIn, WSGIServer):
+class _DemoServer(ThreadingMixIn, WSGIServer):
+    """The standard library's server, with a thread for each connection."""
+
     daemon_threads = True  # a browser holds idle connections open, and they must not delay the exit
 
     def handle_error(self, request: Any, client_address: Any) -> None:
@@ -33,43 +34,43 @@ class _Server(ThreadingMixIn, WSGIServer):
 
 
 class _QuietHandler(WSGIRequestHandler):
+    """A request handler that logs nothing, so that the terminal shows only the disagreements."""
+
     def log_message(self, format: str, *args: Any) -> None:
         pass
 
 
 def run(port: int = 0) -> None:
-    """Serve the brief on loopback until Ctrl-C. Port 0 takes any free one."""
+    """Serve the brief on loopback until Ctrl-C, and then offer a review. Port 0 takes any free port."""
     with (
         tempfile.TemporaryDirectory(prefix="demur-demo-") as folder,
         Client(f"sqlite:///{Path(folder) / 'demo.db'}", reviewer="you") as client,
     ):
         feature = client.feature("brief", kind="selection", rule=RULE, public_rule=RULE)
-        arrivals = Arrivals(feature)
-        _serve(product(feature, arrivals.show_new), port)
-        arrivals.show_new()  # an answer may have been on its way
-        _finish(feature, len(arrivals.standing), Path(folder))
+        arrivals = ArrivalPrinter(feature)
+        _serve(create_product(feature, arrivals.print_changes), port)
+        arrivals.print_changes()  # an answer may have been on its way
+        _offer_review(feature, len(arrivals.reports), Path(folder))
     print_err("\nThe demo's database is gone. To put the widget in your own product, see docs/embedding.md.")
 
 
 def _serve(app: WSGIApplication, port: int) -> None:
+    """Serve the application until Ctrl-C, or until the process is told to end."""
     try:
-        server = make_server("127.0.0.1", port, app, _Server, _QuietHandler)
+        server = make_server("127.0.0.1", port, app, _DemoServer, _QuietHandler)
     except (OSError, OverflowError) as error:
         raise InputError(f"Cannot listen on port {port}: {error}. Choose another port.") from None
-    # Being terminated ends the demo as Ctrl-C does, so the temporary database is still removed.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        with server, contextlib.suppress(KeyboardInterrupt):
-            print_err("An invented morning brief, with the widget in it, is at:\n")
-            print_out(f"  http://127.0.0.1:{server.server_port}/")
-            print_err("\nClick “Not right?” or “Something missing?”. Disagreements appear here.")
-            print_err("Press Ctrl-C when you are done.\n")
-            server.serve_forever()
-    finally:
-        signal.signal(signal.SIGTERM, previous)
+    # The command line turns SIGTERM into a KeyboardInterrupt too, so the temporary database is still removed.
+    with server, contextlib.suppress(KeyboardInterrupt):
+        print_err("An invented morning brief, with the widget in it, is at:\n")
+        print_out(f"  http://127.0.0.1:{server.server_port}/")
+        print_err("\nClick “Not right?” or “Something missing?”. Disagreements appear here.")
+        print_err("Press Ctrl-C when you are done.\n")
+        server.serve_forever()
 
 
-def _finish(feature: Feature, disagreements: int, folder: Path) -> None:
+def _offer_review(feature: Feature, disagreements: int, folder: Path) -> None:
+    """Say how many disagreements arrived, and let the person confirm them and see their cases."""
     print_err()
     if not disagreements:
         print_err("No disagreement stands, so there is nothing to review and no case.")
@@ -80,7 +81,5 @@ def _finish(feature: Feature, disagreements: int, folder: Path) -> None:
     if not has_terminal():
         print_err("Run the demo in a terminal to review them.")
     elif click.confirm("Review now?", default=True, err=True):
-        # Not review(), whose closing advice would name a database that is about to be deleted.
-        summary, _ = sit(feature, Wanted(), spool=folder)
-        say_summary(summary, Wanted().nothing)
-        show_cases(feature)
+        # This avoids review(), whose closing advice would name a database that is about to be deleted.
+        show_result(feature, run_review(feature, ReviewQuery(), spool=folder))

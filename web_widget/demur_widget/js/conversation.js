@@ -1,0 +1,275 @@
+/**
+ * What one button and the viewer have said to each other, about one ticket and one item.
+ *
+ * A conversation decides which screen and which status come next, and the element draws them. It shows an answer
+ * only once the server has confirmed it.
+ */
+
+/** @import { Answer, Item, Owner, Screen, StringName, View } from "./types.js" */
+/** @import { Settings } from "./settings.js" */
+/** @import { Ticket } from "./ticket.js" */
+import { Outbox } from "./outbox.js";
+import { answerScreen, listScreen, questionScreen } from "./screens.js";
+import { hasAnswer } from "./ticket.js";
+
+/** Whether an action has raised the question on this page. That happens at most once. */
+let hasOffered = false;
+
+export class Conversation {
+  isOpen = false;
+
+  /** @type {Screen | undefined} */
+  screen;
+
+  /**
+   * How the latest step ended, such as "saved".
+   * @type {StringName | undefined}
+   */
+  #outcome;
+
+  #settings;
+  #owner;
+
+  /**
+   * @param {Ticket} ticket
+   * @param {string | undefined} itemId Undefined for "Something missing?".
+   * @param {Settings} settings
+   * @param {Owner} owner
+   */
+  constructor(ticket, itemId, settings, owner) {
+    this.ticket = ticket;
+    this.itemId = itemId;
+    this.outbox = new Outbox(ticket, owner);
+    this.#settings = settings;
+    this.#owner = owner;
+  }
+
+  /**
+   * The string to show beside the button. Whatever is unsent comes before any word of success.
+   * @returns {StringName | undefined}
+   */
+  get status() {
+    const { isSending, failure } = this.outbox;
+    if (isSending) return "wait";
+    // The ticket has expired or is void. A reload brings a new one.
+    if (failure?.status === 410) return "expired";
+    if (failure) return failure.route === "view" ? "unavailable" : "failed";
+    if (this.screen?.hasUnsavedNote?.()) return this.isOpen ? undefined : "unsaved";
+    return this.#outcome;
+  }
+
+  /** Open the widget. It loads the view afresh, unless the screen holds something that is unsent. */
+  open() {
+    this.isOpen = true;
+    const hasUnsent = this.screen && (!this.outbox.isEmpty || this.screen.hasUnsavedNote?.());
+    if (!hasUnsent) {
+      this.screen = undefined;
+      this.#load(this.itemId);
+    }
+    this.#owner.redraw();
+  }
+
+  /** Close the widget. This sends nothing, and discards nothing. */
+  close() {
+    this.isOpen = false;
+    if (this.#outcome === "offer") this.#outcome = undefined;
+    this.#owner.redraw();
+  }
+
+  /** Send again what failed. */
+  retry() {
+    this.isOpen = true;
+    this.outbox.flush();
+  }
+
+  /**
+   * Report what the viewer did, and offer the question if that differs from the model's verdict.
+   * @param {string} did
+   */
+  reportAction(did) {
+    const item = this.itemId;
+    // An outbox of its own sends the action at once, and keeps its failure out of the viewer's status.
+    const outbox = new Outbox(this.ticket, this.#owner);
+    return outbox.send("actions", { item, did }, ({ differs }) => {
+      if (differs && !hasOffered) return outbox.send("view", { item }, (view) => this.#offer(view));
+    });
+  }
+
+  /**
+   * Open the question unasked. The page's one offer is not spent on a button that is answered, hidden or in use.
+   * @param {View} view
+   */
+  #offer(view) {
+    const item = this.#readView(view, this.itemId);
+    const isIdle = !this.isOpen && this.outbox.isEmpty && !this.outbox.failure;
+    if (item && !item.mine && !hasOffered && isIdle && this.#owner.isVisible()) {
+      hasOffered = true;
+      this.isOpen = true;
+      this.#showItem(view, item, "offer");
+    }
+  }
+
+  /**
+   * Take note of the answers in a view, which marks their buttons. Return the item with this id.
+   * @param {View} view
+   * @param {string | undefined} itemId
+   */
+  #readView(view, itemId) {
+    for (const item of view.items) this.ticket.remember(item);
+    return view.items.find((item) => item.item === itemId);
+  }
+
+  /**
+   * Load the view, and show the item with this id. Without an id, show the hidden items.
+   * @param {string | undefined} itemId
+   */
+  #load(itemId) {
+    this.outbox.send("view", { item: itemId }, (view) => {
+      const item = this.#readView(view, itemId);
+      if (!this.outbox.isEmpty) return;
+      if (item) {
+        this.#showItem(view, item);
+      } else if (view.show_hidden) {
+        this.#showHiddenItems(view);
+      } else {
+        this.#show(undefined, "unavailable");
+        this.#owner.emit("error", { code: "forbidden", message: "The ticket needs show_hidden." });
+      }
+    });
+  }
+
+  /**
+   * @param {Screen | undefined} screen
+   * @param {StringName} [outcome]
+   */
+  #show(screen, outcome) {
+    this.screen = screen;
+    this.#outcome = outcome;
+    this.#owner.redraw();
+  }
+
+  /**
+   * Return the line that states the public rule, which is empty if the feature has none.
+   * @param {View} view
+   */
+  #ruleLine(view) {
+    return view.public_rule ? this.#settings.text("rule", view.public_rule) : "";
+  }
+
+  /**
+   * Show the viewer's answer about an item, or the question if they have none.
+   * @param {View} view
+   * @param {Item} item
+   * @param {StringName} [outcome]
+   */
+  #showItem(view, item, outcome) {
+    // An item's own button stands beside its title already.
+    const title = this.itemId ? "" : item.title;
+    /** @param {Answer} answer */
+    const onAnswer = (answer) => this.#answer(view, item, answer);
+    if (hasAnswer(item)) {
+      const ticketText = this.ticket.text;
+      const links = { undo: () => this.#undo(view, item, ticketText), close: () => this.close() };
+      // Typing clears "Saved", which is no longer true of the note.
+      const onInput = () => this.#outcome && this.#show(this.screen);
+      this.#show(answerScreen(this.#settings, view, item, [title], onAnswer, onInput, links), outcome);
+    } else {
+      const lines = [title, this.#ruleLine(view)];
+      /** @param {Screen} screen */
+      const show = (screen) => this.#show(screen);
+      this.#show(questionScreen(this.#settings, view, item, lines, onAnswer, show), outcome);
+    }
+  }
+
+  /**
+   * Show the list behind "Something missing?".
+   * @param {View} view
+   */
+  #showHiddenItems(view) {
+    const items = view.items.filter((item) => item.hidden);
+    const shownVerdicts = view.verdicts.filter((verdict) => !view.hidden.includes(verdict));
+    /** @param {Item} item */
+    const onChoose = (item) => {
+      // When only one verdict shows an item, there is nothing more to ask.
+      if (shownVerdicts.length === 1 && !item.mine?.expected) {
+        this.#answer(view, item, { answer: "disagreed", expected: shownVerdicts[0] });
+      } else {
+        this.#showItem(view, item);
+      }
+    };
+    /** @type {StringName} */
+    let heading = items.length ? "which" : "none";
+    // A failed decision has no item at all, and may have left out anything.
+    if (!view.items.length) heading = "unavailable";
+    const links = { close: () => this.close() };
+    this.#show(listScreen(this.#settings, heading, items, [this.#ruleLine(view)], onChoose, links));
+  }
+
+  /**
+   * Send an answer, and show it once the server has confirmed it.
+   * @param {View} view
+   * @param {Item} item
+   * @param {Answer} answer
+   */
+  #answer(view, item, answer) {
+    const fields = { item: item.item, ...answer };
+    this.outbox.send("answers", fields, (reply) => {
+      const isAccepted = reply.answer === answer.answer;
+      if (isAccepted) this.#confirm(item, answer);
+      if (!this.outbox.isEmpty) return;
+
+      if (!isAccepted) {
+        // A deferral leaves an earlier answer standing. If that was the viewer's previous click, the deferral was
+        // meant to replace it. Otherwise its reply was lost or it came from another tab, and they should see it.
+        if (hasAnswer(item)) this.#undo(view, item, this.ticket.text);
+        else this.#load(item.item);
+      } else if (answer.answer === "deferred") {
+        this.#outcome = "deferred";
+        this.close();
+      } else if ("note" in answer) {
+        // The screen stays, since the viewer may already be typing more.
+        this.#outcome = "saved";
+      } else {
+        this.#showItem(view, item, answer.answer === "agreed" ? "agreed" : "saved");
+      }
+    });
+  }
+
+  /**
+   * Retract the viewer's answer, and say "Undone." only if it is gone.
+   * @param {View} view
+   * @param {Item} item
+   * @param {string | undefined} ticketText The ticket's text when the answer was shown.
+   */
+  #undo(view, item, ticketText) {
+    const fields = { item: item.item };
+    /** @param {boolean} isGone */
+    const finish = (isGone) => {
+      if (isGone) this.#confirm(item, null);
+      if (this.outbox.isEmpty) this.#showItem(view, item, isGone ? "undone" : "notUndone");
+    };
+    this.outbox.send("answers/retract", fields, ({ retracted }) => {
+      if (retracted) return finish(true);
+      if (!this.outbox.isEmpty) return;
+      // The server found nothing to remove. Perhaps an earlier try removed it, or it was never stored, as with an
+      // agreement about a sealed decision. A fresh view tells, unless the ticket has been renewed meanwhile: the
+      // page may have made the new one for another decision, through which the answer cannot be seen.
+      this.outbox.send("view", fields, (freshView) => {
+        const freshItem = this.#readView(freshView, item.item);
+        const remains = freshItem && hasAnswer(freshItem);
+        finish(!remains && this.ticket.text === ticketText);
+      });
+    });
+  }
+
+  /**
+   * Record an answer that the server has confirmed, and tell the page. Null means that it was undone.
+   * @param {Item} item
+   * @param {Answer | null} answer
+   */
+  #confirm(item, answer) {
+    item.mine = answer;
+    this.ticket.remember(item);
+    this.#owner.emit("answer", { item: item.item, answer: null, ...answer });
+  }
+}

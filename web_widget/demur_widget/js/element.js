@@ -1,0 +1,182 @@
+/** The <demur-button> element: it follows its attributes, and draws the state of its conversation. */
+
+import { Conversation } from "./conversation.js";
+import { make, makeButton, setText } from "./dom.js";
+import { handleKey } from "./keyboard.js";
+import { Settings } from "./settings.js";
+import { STYLES } from "./styles.js";
+import { Ticket, tickets } from "./ticket.js";
+
+const WATCHED_ATTRIBUTES = [
+  "item", "item-title", "lang", "ticket", "strings", "data-demur-ticket", "data-demur-strings",
+];
+
+// A constructed stylesheet needs no nonce and no `style-src` in the page's Content Security Policy.
+const sheet = new CSSStyleSheet();
+sheet.replaceSync(STYLES);
+
+/**
+ * The buttons that are on the page.
+ * @type {Set<DemurButton>}
+ */
+const widgets = new Set();
+
+export class DemurButton extends HTMLElement {
+  #settings = new Settings(this);
+  #root = this.attachShadow({ mode: "open", delegatesFocus: true });
+  #trigger = makeButton("", () => this.#toggle(), "quiet");
+  #status = make("span", { role: "status" });
+  #retry = makeButton("", () => this.#conversation?.retry(), "quiet");
+  // The status stands beside the trigger, so that it never moves the choices from under the pointer.
+  #frame = make("span", {}, this.#trigger, this.#status, this.#retry);
+
+  /**
+   * The card that is on the page.
+   * @type {HTMLElement | undefined}
+   */
+  #card;
+
+  /**
+   * It is kept when the attributes change, since the page may set a new ticket first and call `renew` later.
+   * @type {Conversation | undefined}
+   */
+  #latestConversation;
+
+  static #observer = new MutationObserver(DemurButton.#drawAll);
+
+  static #drawAll() {
+    for (const widget of widgets) widget.#draw();
+  }
+
+  /** Listen for the whole page's keys and clicks. The capture phase comes before its shortcuts and focus traps. */
+  static listen() {
+    for (const type of /** @type {const} */ (["keydown", "keypress", "keyup"])) {
+      addEventListener(type, (event) => {
+        for (const widget of widgets) handleKey(event, widget.#root, widget.#conversation);
+      }, true);
+    }
+    // Closing on pointerdown would move the page from under the pointer.
+    addEventListener("click", (event) => {
+      for (const widget of widgets) {
+        if (widget.#conversation?.isOpen && !event.composedPath().includes(widget)) widget.#conversation.close();
+      }
+    }, true);
+  }
+
+  constructor() {
+    super();
+    this.#root.adoptedStyleSheets = [sheet];
+    this.#root.append(this.#frame);
+    // The row round the widget is often a link, or has a click handler of its own.
+    this.#root.addEventListener("click", (event) => {
+      event.preventDefault();
+      event.stopPropagation();
+    });
+  }
+
+  connectedCallback() {
+    widgets.add(this);
+    for (const root of [document, this.getRootNode()]) {
+      DemurButton.#observer.observe(root, { subtree: true, attributeFilter: WATCHED_ATTRIBUTES });
+    }
+    // A scripted focus trap lists the controls that it can see, and it cannot see into a shadow root.
+    if (this.closest("[role$=dialog]")) this.tabIndex = 0;
+    this.#draw();
+  }
+
+  disconnectedCallback() {
+    widgets.delete(this);
+  }
+
+  /**
+   * Report what the person did, as the verdict that it resembles. This is never an answer.
+   * @param {string} did
+   */
+  async acted(did) {
+    await this.#getOrStartConversation().reportAction(did);
+  }
+
+  get #itemId() {
+    return this.getAttribute("item") || undefined;
+  }
+
+  /** The ticket that the attributes name, if the viewer has used it on this page. */
+  get #ticket() {
+    return tickets.get(this.#settings.get("ticket"));
+  }
+
+  /** The conversation about the present ticket and item, if any. An answer must never reach another one. */
+  get #conversation() {
+    const conversation = this.#latestConversation;
+    const isCurrent = conversation?.ticket === this.#ticket && conversation?.itemId === this.#itemId;
+    return isCurrent ? conversation : undefined;
+  }
+
+  #getOrStartConversation() {
+    if (this.#conversation) return this.#conversation;
+    const ticket = this.#ticket ?? new Ticket(this.#settings.get("ticket"));
+    /** @type {Conversation} */
+    const conversation = new Conversation(ticket, this.#itemId, this.#settings, {
+      emit: (name, detail) => {
+        // The page would take a late event to be about the new ticket or item.
+        if (conversation !== this.#conversation) return;
+        this.dispatchEvent(new CustomEvent(`demur-${name}`, { bubbles: true, composed: true, detail }));
+      },
+      redraw: DemurButton.#drawAll,
+      isVisible: () => conversation === this.#conversation && this.#trigger.offsetWidth > 0,
+    });
+    this.#latestConversation = conversation;
+    return conversation;
+  }
+
+  #toggle() {
+    const conversation = this.#getOrStartConversation();
+    // Safari does not focus a button that is clicked.
+    this.#trigger.focus();
+    if (conversation.isOpen) conversation.close();
+    else conversation.open();
+  }
+
+  /** Bring the element up to date with its attributes and its conversation, without losing the focus. */
+  #draw() {
+    const focused = this.#root.activeElement;
+    const conversation = this.#conversation;
+    // On a page in a third language the built-in strings are English, and must be read as such.
+    if (this.#settings.get("strings")) this.#frame.removeAttribute("lang");
+    else this.#frame.lang = this.#settings.language;
+    this.#drawTrigger(conversation);
+    this.#drawStatus(conversation);
+
+    const card = conversation?.isOpen ? conversation.screen?.card : undefined;
+    if (card !== this.#card) {
+      this.#card?.remove();
+      this.#card = card;
+      if (card) this.#frame.append(card);
+      // The focus goes to the whole card, so that a stray Enter chooses nothing. An offer never takes it.
+      if (focused && conversation?.status !== "offer") card?.focus();
+    }
+    // If what had the focus is now removed or hidden, the trigger takes it.
+    if (focused && !this.#root.activeElement?.clientWidth) this.#trigger.focus();
+  }
+
+  /** @param {Conversation | undefined} conversation */
+  #drawTrigger(conversation) {
+    const text = this.#settings.text(this.#itemId ? "open" : "missing");
+    const isAnswered = this.#ticket?.isAnswered(this.#itemId);
+    setText(this.#trigger, isAnswered ? `✓ ${text}` : text);
+    // The title is both the mark's tooltip and what a screen reader says for it.
+    this.#trigger.title = isAnswered ? this.#settings.text("answered") : "";
+    this.#trigger.ariaLabel = `${text} ${this.getAttribute("item-title") ?? ""}`.trim();
+    this.#trigger.ariaExpanded = `${conversation?.isOpen ?? false}`;
+  }
+
+  /** @param {Conversation | undefined} conversation */
+  #drawStatus(conversation) {
+    const { status, outbox, isOpen } = conversation ?? {};
+    setText(this.#status, status ? this.#settings.text(status) : "");
+    setText(this.#retry, this.#settings.text("retry"));
+    const wasHidden = this.#retry.hidden;
+    this.#retry.hidden = !outbox?.failure?.canRetry || outbox.isSending;
+    if (isOpen && wasHidden && !this.#retry.hidden) this.#retry.scrollIntoView({ block: "nearest" });
+  }
+}

@@ -1,0 +1,29 @@
+/**
+ * Where the widget starts. docs/embedding.md is its manual.
+ *
+ * A click reaches element.js, which hands it to a conversation (conversation.js). That sends a request through its
+ * outbox (outbox.js), and chooses the next screen (screens.js) from the reply. Then the element draws it.
+ *
+ * ../source.py joins these modules into the one script that is served, and says what that asks of them.
+ */
+
+import { setServer } from "./api.js";
+import { DemurButton } from "./element.js";
+
+/**
+ * Return the address that this script was loaded from.
+ *
+ * A module has no `currentScript`, and a classic script may not even mention `import.meta`. So a module finds its
+ * address in a stack trace. Searching the page's script tags could find someone else's widget.js.
+ */
+function scriptUrl() {
+  const script = /** @type {HTMLScriptElement | null} */ (document.currentScript);
+  return script?.src ?? new Error().stack?.match(/https?:\S+/)?.[0] ?? "";
+}
+
+// The page may load the script twice.
+if (!customElements.get("demur-button")) {
+  setServer(scriptUrl());
+  DemurButton.listen();
+  customElements.define("demur-button", DemurButton);
+}

@@ -1,0 +1,89 @@
+/**
+ * Sending one button's requests, one at a time, so that the viewer's last click wins.
+ *
+ * The outbox holds at most one request for each item. Suppose that the viewer clicks "skip", and then "It was
+ * right" before the reply has come. The second request takes the place of the first, and is sent once the first
+ * has ended. A request that fails stays for "Try again" or a renewed ticket, unless it could never work.
+ */
+
+/** @import { Failure, Fields, Owner, Replies, Route } from "./types.js" */
+/** @import { Ticket } from "./ticket.js" */
+import { post } from "./api.js";
+
+export class Outbox {
+  isSending = false;
+
+  /**
+   * Why the latest request failed, if it did.
+   * @type {Failure | undefined}
+   */
+  failure;
+
+  /**
+   * The requests that the server has not confirmed, by the id of their item.
+   * @type {Map<string | undefined, {route: Route, fields: Fields, onReply: (reply: any) => unknown}>}
+   */
+  #requests = new Map();
+
+  #ticket;
+  #owner;
+
+  /**
+   * @param {Ticket} ticket
+   * @param {Owner} owner
+   */
+  constructor(ticket, owner) {
+    this.#ticket = ticket;
+    this.#owner = owner;
+  }
+
+  /** Whether nothing is unsent. In an `onReply`, false means that the viewer has clicked again since. */
+  get isEmpty() {
+    return this.#requests.size === 0;
+  }
+
+  /**
+   * Add a request in place of any earlier one about its item, and start sending.
+   * @template {Route} R
+   * @param {R} route
+   * @param {Fields} fields
+   * @param {(reply: Replies[R]) => unknown} onReply Called if the server confirms the request.
+   */
+  send(route, fields, onReply) {
+    this.#requests.set(fields.item, { route, fields, onReply });
+    return this.flush();
+  }
+
+  /**
+   * Send the requests in turn, until none is left or one has to wait.
+   * @param {boolean} [isResend] Whether this follows a renewal of the ticket.
+   */
+  async flush(isResend) {
+    const [request] = this.#requests.values();
+    if (!request || this.isSending) return;
+    const { item } = request.fields;
+    this.isSending = true;
+    this.#owner.redraw();
+    const { reply, failure } = await post(request.route, { ticket: this.#ticket.text, ...request.fields });
+    this.isSending = false;
+    this.failure = failure;
+
+    const isExpired = failure?.code === "ticket_expired";
+    const isLatest = this.#requests.get(item) === request;
+    const mustWait = isLatest && (isExpired || failure?.canRetry);
+    if (isLatest && !mustWait) this.#requests.delete(item);
+
+    if (isExpired) {
+      // Never resend twice in a row, or a page that hands back stale tickets would cause a loop.
+      if (!isResend) this.#ticket.resends.push(() => this.flush(true));
+      this.#owner.emit("expired", { item, renew: (/** @type {string} */ text) => this.#ticket.renew(text) });
+    } else if (failure) {
+      const { code, status, message } = failure;
+      this.#owner.emit("error", { item, code, status, message });
+    } else {
+      await request.onReply(reply);
+    }
+    if (mustWait || this.isEmpty) this.#owner.redraw();
+    else await this.flush();
+  }
+}

@@ -1,0 +1,76 @@
+/** Reading a button's settings from its attributes and those of its ancestors. */
+
+/** @import { StringName, View } from "./types.js" */
+import { STRINGS } from "./strings.js";
+
+/**
+ * Return the value of the nearest such attribute, looking also beyond the page's own shadow roots.
+ * @param {Element | undefined} element
+ * @param {string} name
+ * @returns {string | undefined}
+ */
+function inherited(element, name) {
+  if (!element) return;
+  const root = /** @type {ShadowRoot} */ (element.getRootNode());
+  return element.closest(`[${name}]`)?.getAttribute(name) ?? inherited(root.host, name);
+}
+
+/** One button's settings. They are read afresh each time, since the page may change them. */
+export class Settings {
+  #element;
+
+  /** @param {Element} element */
+  constructor(element) {
+    this.#element = element;
+  }
+
+  /**
+   * Return the button's own attribute, or else an ancestor's `data-demur-` attribute.
+   * @param {"ticket" | "labels" | "strings"} name
+   */
+  get(name) {
+    return this.#element.getAttribute(name) ?? inherited(this.#element, `data-demur-${name}`);
+  }
+
+  /** The language of the built-in strings. */
+  get language() {
+    return /^es\b/i.test(inherited(this.#element, "lang") ?? "") ? "es" : "en";
+  }
+
+  /**
+   * Return one of the widget's strings, with `value` in place of its `{}`.
+   * @param {StringName} name
+   */
+  text(name, value = "") {
+    const [en, es] = STRINGS[name];
+    const text = this.#customText("strings", name) ?? { en, es }[this.language];
+    // Passing a function keeps `$&` and the like in the value as they are.
+    return text.replace("{}", () => value);
+  }
+
+  /**
+   * Return the words that the viewer sees for a verdict.
+   * @param {View} view
+   * @param {string} verdict
+   */
+  label(view, verdict) {
+    const label = this.#customText("labels", verdict);
+    // A selection's two verdicts, include and omit, are also the names of strings.
+    if (view.kind === "selection") return label ?? this.text(/** @type {StringName} */ (verdict));
+    return label ?? verdict;
+  }
+
+  /**
+   * Return the product's own wording from one of the JSON settings, if it has any.
+   * @param {"labels" | "strings"} setting
+   * @param {string} name
+   */
+  #customText(setting, name) {
+    try {
+      const text = JSON.parse(this.get(setting) ?? "{}")[name];
+      if (typeof text === "string") return text;
+    } catch (error) {
+      console.error(`demur-button: ${setting}`, error);
+    }
+  }
+}

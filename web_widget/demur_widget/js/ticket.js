@@ -1,0 +1,65 @@
+/** What the buttons that share a ticket have in common: its renewal, and which items the viewer has answered. */
+
+/** @import { Item } from "./types.js" */
+
+/**
+ * The tickets that the viewer has used, by their text. A renewed ticket is here under its old text and its new
+ * one, so it makes no difference whether the page also changes the `ticket` attribute.
+ * @type {Map<string | undefined, Ticket>}
+ */
+export const tickets = new Map();
+
+/**
+ * Say whether the viewer has agreed or disagreed about an item. A deferral leaves the question open.
+ * @param {Item} item
+ */
+export function hasAnswer(item) {
+  return item.mine && item.mine.answer !== "deferred";
+}
+
+/** One viewer's access to one decision. */
+export class Ticket {
+  /**
+   * What to send again when the page renews the ticket.
+   * @type {(() => void)[]}
+   */
+  resends = [];
+
+  /** @type {Map<string, Item>} */
+  #answered = new Map();
+
+  /** @param {string | undefined} text */
+  constructor(text) {
+    this.text = text;
+    tickets.set(text, this);
+  }
+
+  /**
+   * Use a new text from now on, and send again what the old one was refused.
+   * @param {string} text
+   */
+  renew(text) {
+    this.text = text;
+    tickets.set(text, this);
+    for (const resend of this.resends.splice(0)) resend();
+  }
+
+  /**
+   * Take note of the viewer's answer about an item, as the server has reported or confirmed it.
+   * @param {Item} item
+   */
+  remember(item) {
+    if (hasAnswer(item)) this.#answered.set(item.item, item);
+    else this.#answered.delete(item.item);
+  }
+
+  /**
+   * Say whether a button should be marked as answered. "Something missing?" has no id, and stands for every
+   * hidden item.
+   * @param {string | undefined} itemId
+   */
+  isAnswered(itemId) {
+    if (itemId) return this.#answered.has(itemId);
+    return [...this.#answered.values()].some((item) => item.hidden);
+  }
+}
