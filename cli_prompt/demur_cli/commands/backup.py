@@ -9,8 +9,9 @@ from demur.domain.errors import InputError
 from demur.store import backup
 from demur.store.connection.database import Database
 from demur.store.migrate import require_store, upgrade
+from demur_cli.formatting import count
 from demur_cli.options import json_option, setting, store_options
-from demur_cli.output import count, print_json, print_out
+from demur_cli.output import print_json, print_out
 
 
 @click.command("backup")
@@ -37,6 +38,14 @@ def command(file: Path, restore: bool, force: bool, as_json: bool) -> None:
             totals = backup.back_up(database, file)
     if as_json:
         print_json(totals)
-        return
-    what = ", ".join(count(number, name[:-1]) for name, number in totals.items())
-    print_out(f"Restored {what} into {database.name}." if restore else f"Backed up {what} to {file}.")
+    elif restore:
+        print_out(f"Restored {_describe(totals)} into {database.name}.")
+    else:
+        print_out(f"Backed up {_describe(totals)} to {file}.")
+
+
+def _describe(totals: backup.BackupTotals) -> str:
+    features = count(totals["features"], "feature")
+    decisions = count(totals["decisions"], "decision")
+    cases = count(totals["cases"], "case")
+    return f"{features}, {decisions}, {cases}"

@@ -11,8 +11,11 @@ from demur.store.migrate import open_database
 from demur_cli.options import json_option, setting, store_options
 from demur_cli.output import one_line, print_err, print_json, print_out
 
+_DATE_CHARS = len("2026-12-24")
 
-def _database(*, create: bool = False) -> Database:
+
+def _open_store(*, create: bool = False) -> Database:
+    """Open the database itself, until the command ends."""
     database = open_database(store_url(setting("url")), create=create)
     return click.get_current_context().with_resource(database)
 
@@ -28,7 +31,7 @@ def command() -> None:
 @click.option("--role", required=True, type=click.Choice(keys.ROLES), help="What the key may do.")
 @json_option
 @store_options
-def create(name: str, role: str, as_json: bool) -> None:
+def create(name: str, role: keys.Role, as_json: bool) -> None:
     """Print a new key. A reviewer answers under the NAME of their key.
 
     \b
@@ -36,8 +39,11 @@ def create(name: str, role: str, as_json: bool) -> None:
     review  reads, answers and pins
     admin   does everything, including rulings and erasure
     """
-    key = keys.create(_database(create=True), name, role)
-    print_json({"name": name, "role": role, "key": key}) if as_json else print_out(key)
+    key = keys.create(_open_store(create=True), name, role)
+    if as_json:
+        print_json({"name": name, "role": role, "key": key})
+    else:
+        print_out(key)
     print_err("Only its hash is stored, so it cannot be shown again. Callers set it as DEMUR_KEY.")
 
 
@@ -46,19 +52,26 @@ def create(name: str, role: str, as_json: bool) -> None:
 @store_options
 def list_keys(as_json: bool) -> None:
     """List the keys, revoked ones too."""
-    found, why_none = [], "There is no key. Make one with: demur key create NAME --role ROLE"
+    why_empty = "There is no key. Make one with: demur key create NAME --role ROLE"
     try:
-        found = keys.every(_database())
+        all_keys = keys.every(_open_store())
     except NoStoreError as error:
-        why_none = str(error)
+        all_keys = []
+        why_empty = str(error)
     if as_json:
-        print_json({"keys": found})
+        print_json({"keys": all_keys})
         return
-    for key in found:
-        state = f"revoked {key['revoked'][:10]}" if key["revoked"] else f"created {key['created'][:10]}"
-        print_out(f"{key['role']:<8}{state}  {one_line(key['name'])}")
-    if not found:
-        print_err(why_none)
+    for key in all_keys:
+        print_out(_describe(key))
+    if not all_keys:
+        print_err(why_empty)
+
+
+def _describe(key: keys.KeyInfo) -> str:
+    state = f"created {key['created'][:_DATE_CHARS]}"
+    if key["revoked"]:
+        state = f"revoked {key['revoked'][:_DATE_CHARS]}"
+    return f"{key['role']:<8}{state}  {one_line(key['name'])}"
 
 
 @command.command()
@@ -67,8 +80,11 @@ def list_keys(as_json: bool) -> None:
 @store_options
 def revoke(name: str, as_json: bool) -> None:
     """Revoke the key NAME, at once and on every server. Its answers stay."""
-    keys.revoke(_database(), name)
-    print_json({"revoked": name}) if as_json else print_out(f"Revoked the key of {one_line(name)}.")
+    keys.revoke(_open_store(), name)
+    if as_json:
+        print_json({"revoked": name})
+    else:
+        print_out(f"Revoked the key of {one_line(name)}.")
 
 
 @command.command("rotate-secret")
@@ -82,8 +98,10 @@ def rotate_secret(void: bool, as_json: bool) -> None:
             "DEMUR_SECRET is set, so tickets are sealed with it. To rotate it, add the new secret to its "
             "comma-separated list on every server, and then put it first everywhere."
         )
-    secrets.rotate(_database(), void=void)
-    old = "Earlier tickets are void." if void else "Earlier tickets work until they expire."
-    print_json({"rotated": True, "voided": void}) if as_json else print_out(
-        f"New tickets use a new secret. {old}"
-    )
+    secrets.rotate(_open_store(), void=void)
+    if as_json:
+        print_json({"rotated": True, "voided": void})
+    elif void:
+        print_out("New tickets use a new secret. Earlier tickets are void.")
+    else:
+        print_out("New tickets use a new secret. Earlier tickets work until they expire.")

@@ -11,32 +11,50 @@ from demur.client import store_url
 from demur.domain import clock, limits
 from demur_cli.options import setting, store_options
 
-
-def _origins(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> tuple[str, ...]:
-    """As a browser spells them: in lower case, with no default port and no slash."""
-    origins = [part.strip().lower().removesuffix("/") for text in given for part in text.split(",")]
-    for origin in origins:
-        if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[a-z0-9._:\[\]-]+", origin):
-            raise click.BadParameter(f"{origin!r} is not an origin. Write it like https://app.example.")
-    return (
-        ()
-        if "*" in origins
-        else tuple(re.sub(r"^(http:.*):80$|^(https:.*):443$", r"\1\2", o) for o in origins)
-    )
+_ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[a-z0-9._:\[\]-]+")
+_ANY_ORIGIN = "*"
 
 
-def _prefix(_: click.Context, __: click.Parameter, text: str) -> str:
+def _parse_origins(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the allowed origins, or none at all if any is allowed. A value may list several, with commas."""
+    origins = []
+    for value in values:
+        for text in value.split(","):
+            origins.append(_parse_origin(text))
+    if _ANY_ORIGIN in origins:
+        return ()
+    return tuple(origins)
+
+
+def _parse_origin(text: str) -> str:
+    """Spell an origin as a browser does: in lower case, with no default port and no final slash."""
+    origin = text.strip().lower().removesuffix("/")
+    if origin != _ANY_ORIGIN and not _ORIGIN.fullmatch(origin):
+        raise click.BadParameter(f"{origin!r} is not an origin. Write it like https://app.example.")
+    if origin.startswith("http:"):
+        return origin.removesuffix(":80")
+    if origin.startswith("https:"):
+        return origin.removesuffix(":443")
+    return origin
+
+
+def _parse_prefix(_: click.Context, __: click.Parameter, text: str) -> str:
+    """Return the prefix with a slash before it and none after, or "" for the root."""
     if not re.fullmatch(r"[\w.~/-]*", text, re.ASCII):
         raise click.BadParameter("Write it like /demur.")
     return f"/{text.strip('/')}".rstrip("/")
 
 
-def _seconds(_: click.Context, __: click.Parameter, text: str) -> int:
+def _parse_interval(_: click.Context, __: click.Parameter, text: str) -> int:
+    """Return a span in seconds, or 0 for never."""
     if text == "never":
         return 0
     if not re.fullmatch(r"[1-9][0-9]{0,3}[smhd]", text):
         raise click.BadParameter("Write it like 30s, 10m, 1h or 1d, or say never.")
-    return int(text[:-1]) if text.endswith("s") else (clock.parse_span(text) or 0) // clock.SECOND
+    if text.endswith("s"):  # other spans in Demur are never this short
+        return int(text.removesuffix("s"))
+    microseconds = clock.parse_span(text) or 0
+    return microseconds // clock.SECOND
 
 
 @click.command("serve", context_settings={"show_default": True})
@@ -48,15 +66,19 @@ def _seconds(_: click.Context, __: click.Parameter, text: str) -> int:
     "origins",
     metavar="ORIGIN",
     multiple=True,
-    callback=_origins,
+    callback=_parse_origins,
     help="Only pages here may use the widget. Repeat it for more. [default: any]",
 )
 @click.option(
-    "--prefix", default="", metavar="PATH", callback=_prefix, help="The path that a proxy serves it under."
+    "--prefix",
+    default="",
+    metavar="PATH",
+    callback=_parse_prefix,
+    help="The path that a proxy serves it under.",
 )
 @click.option("--proxies", default=0, type=click.IntRange(0, 9), help="How many proxies set X-Forwarded-For.")
 @click.option(
-    "--prune-every", default="1h", metavar="SPAN|never", callback=_seconds, help="How often to prune."
+    "--prune-every", default="1h", metavar="SPAN|never", callback=_parse_interval, help="How often to prune."
 )
 @click.option(
     "--widget-rate",
@@ -79,6 +101,15 @@ def command(
 ) -> None:
     """Serve the API and the widget. Callers need a key: see `demur key create`."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    settings = Settings(origins, address_rate=widget_rate)
-    url = store_url(setting("url"))
-    Server(url, host, port, workers, settings, prefix, proxies, prune_every, log_requests=not quiet).run()
+    server = Server(
+        database_url=store_url(setting("url")),
+        host=host,
+        port=port,
+        workers=workers,
+        settings=Settings(origins=origins, address_rate=widget_rate),
+        prefix=prefix,
+        proxies=proxies,
+        prune_seconds=prune_every,
+        log_requests=not quiet,
+    )
+    server.run()

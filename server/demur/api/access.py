@@ -10,14 +10,14 @@ from demur.domain import jsontext
 from demur.domain.errors import ForbiddenError, UnauthorizedError
 from demur.store import keys
 from demur.store.features import FeatureRow
-from demur.store.keys import ADMIN, RECORD, REVIEW, Caller
+from demur.store.keys import ADMIN, RECORD, REVIEW, Caller, Role
 
 
 @dataclass(frozen=True)
 class Access:
     """The roles whose keys may call a route."""
 
-    roles: tuple[str, ...]
+    roles: tuple[Role, ...]
     needs_key: bool = True
 
 
@@ -39,7 +39,7 @@ def authorize(connection: Connection, access: Access, feature_name: str) -> tupl
         return Caller(name=local[0], role=ADMIN), None
     if jsontext.text_error(feature_name):
         feature_name = ""  # the database cannot take it, and it is refused once the key has been checked
-    caller, feature = keys.caller(connection, _bearer_key(), feature_name)
+    caller, feature = keys.find_caller(connection, _bearer_key(), feature_name)
     if caller is None:
         raise UnauthorizedError("The key is unknown or revoked. Make one with: demur key create")
     if caller.role not in access.roles:

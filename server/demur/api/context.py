@@ -34,7 +34,7 @@ def app_state() -> AppState:
     return state
 
 
-@dataclass
+@dataclass(frozen=True)
 class RequestContext:
     """One request, after its key has been checked."""
 
@@ -42,13 +42,13 @@ class RequestContext:
     settings: Settings
     caller: Caller | None = None  # None on a public route
     feature_name: str = ""  # from the path, if it has one
-    found: FeatureRow | None = None
+    declared_feature: FeatureRow | None = None  # None if the path names none, or one that is not declared yet
 
     @property
     def feature(self) -> FeatureRow:
         """The feature that the path names."""
-        assert self.found is not None, "This route's path names no declared feature."
-        return self.found
+        assert self.declared_feature is not None, "This route's path names no declared feature."
+        return self.declared_feature
 
     @property
     def is_admin(self) -> bool:

@@ -1,4 +1,4 @@
-"""Errors as RFC 9457 problem details."""
+"""Turning exceptions into responses with RFC 9457 problem details."""
 
 import logging
 import traceback
@@ -13,40 +13,43 @@ from demur.domain.errors import DemurError, UnavailableError
 
 log = logging.getLogger("demur.server")
 
-_ROUTING = {
-    404: "There is no such route. See /openapi.json.",
-    405: "This route does not take that method. See the Allow header.",
+_ROUTING_MESSAGES = {
+    HTTPStatus.NOT_FOUND: "There is no such route. See /openapi.json.",
+    HTTPStatus.METHOD_NOT_ALLOWED: "This route does not take that method. See the Allow header.",
 }
 
 
-def respond(failure: Exception) -> Response:
-    error = _explained(failure)
+def respond(exception: Exception) -> Response:
+    """Build the response for any exception that a request raised."""
+    error = _error_for_caller(exception)
     response = Response(jsontext.encode(error.problem()), error.status, mimetype="application/problem+json")
     if isinstance(error, UnavailableError):
         response.headers["Retry-After"] = str(error.retry_after)
-    if error.status == 401:
+    if error.status == HTTPStatus.UNAUTHORIZED:
         response.headers["WWW-Authenticate"] = "Bearer"
-    if isinstance(failure, MethodNotAllowed):
-        response.headers["Allow"] = ", ".join(sorted(failure.valid_methods or ()))
+    if isinstance(exception, MethodNotAllowed):
+        response.headers["Allow"] = ", ".join(sorted(exception.valid_methods or ()))
     return response
 
 
-def _explained(failure: Exception) -> DemurError:
-    if isinstance(failure, HTTPException):
-        status = failure.code or 400
-        error = DemurError(
-            _ROUTING.get(status) or failure.description or "", code=HTTPStatus(status).name.lower()
-        )
-        error.status = status
-        return error
-    if not isinstance(failure, DemurError):
-        # An exception's message may quote users' data, so only its type and place are logged.
-        log.error("%s in\n%s", type(failure).__name__, "".join(traceback.format_tb(failure.__traceback__)))
-        return DemurError(
-            f"Demur failed with a {type(failure).__name__}. This is a bug; its log has the place."
-        )
-    if failure.code == UnavailableError.code and LOCAL not in request.environ:
-        # The cause names paths and hosts, which are for the operator.
-        log.error("%s", failure)
+def _error_for_caller(exception: Exception) -> DemurError:
+    """Return what the caller may be told, and log what only the operator may."""
+    if isinstance(exception, HTTPException):
+        return _from_flask(exception)
+    if not isinstance(exception, DemurError):
+        # An exception's message may quote users' data, so only its type and its stack are logged.
+        type_name = type(exception).__name__
+        log.error("%s in\n%s", type_name, "".join(traceback.format_tb(exception.__traceback__)))
+        return DemurError(f"Demur failed with a {type_name}. This is a bug; its log has the place.")
+    if exception.code == UnavailableError.code and LOCAL not in request.environ:
+        log.error("%s", exception)  # it names paths and hosts
         return UnavailableError("The server's database failed; its log has the cause. Try again.")
-    return failure
+    return exception
+
+
+def _from_flask(exception: HTTPException) -> DemurError:
+    status = HTTPStatus(exception.code or HTTPStatus.BAD_REQUEST)
+    message = _ROUTING_MESSAGES.get(status) or exception.description or ""
+    error = DemurError(message, code=status.name.lower())
+    error.status = status.value
+    return error

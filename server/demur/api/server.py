@@ -1,19 +1,16 @@
 """Running the app in Granian, a production WSGI server."""
 
+import importlib.util
 import logging
-import multiprocessing
-import os
 import random
-import signal
 import socket
 import threading
 import time
 from dataclasses import dataclass, field
-from typing import Any
+from wsgiref.types import WSGIApplication
 
-from demur.api import proxying
+from demur.api import proxying, request_log, stopping
 from demur.api.app import create_app
-from demur.api.request_log import logged
 from demur.api.settings import Settings
 from demur.domain.errors import DemurError, InputError
 from demur.store import migrate, retention
@@ -21,8 +18,10 @@ from demur.store.connection.database import Database
 
 log = logging.getLogger("demur.server")
 
-_GRACE_SECONDS = 30
-_THREADS = 8
+_GRACE_SECONDS = 30  # for the requests in hand, after a signal to stop
+_THREADS_PER_WORKER = 8
+_CONNECTIONS_PER_WORKER = 1_024  # idle keep-alive connections count too
+_FIRST_PRUNE_SECONDS = 60  # a server that is often restarted must still prune
 _LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
@@ -31,37 +30,41 @@ _LOGGING = {
         "demur": {"handlers": ["stderr"], "level": "INFO", "propagate": False},
     },
 }
+_NEEDS_GRANIAN = (
+    "demur serve needs Granian, which has no build for Python on Windows on ARM. Run it in WSL, or in an x64 "
+    "Python after: pip install granian. Or serve Client().wsgi_app() with another WSGI server, like Waitress."
+)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Server:
-    url: str
+    """What `demur serve` runs: a parent process, and workers that share one port."""
+
+    database_url: str
     host: str = "127.0.0.1"
-    port: int = 8000
+    port: int = 8000  # 0 means any free one
     workers: int = 1
     settings: Settings = field(default_factory=Settings)
     prefix: str = ""
-    proxies: int = 0
-    prune_seconds: float = 3_600
+    proxies: int = 0  # how many set the X-Forwarded headers
+    prune_seconds: float = 3_600  # 0 means never
     log_requests: bool = True
 
     def run(self) -> None:
-        """Serve until a signal, and then finish the requests in hand."""
+        """Serve until a signal comes, and then finish the requests in hand."""
+        if importlib.util.find_spec("granian") is None:
+            raise InputError(_NEEDS_GRANIAN)
         from granian.constants import HTTPModes, Interfaces
         from granian.log import LogLevels
         from granian.server import Server as Granian
 
-        # Whatever is wrong with the set-up is said here, once, and not by each worker.
+        # Whatever is wrong with the set-up is reported here, once, and not by each worker.
         address, port = self._free_address()
-        with Database(self.url) as database:
+        with Database(self.database_url) as database:
             create_app(database, self.settings)
             if not migrate.is_current(database):
-                from concurrent.futures import ProcessPoolExecutor
-
-                # Apart, or every worker would carry Alembic for as long as it runs.
-                with ProcessPoolExecutor(1) as apart:
-                    apart.submit(_upgrade, self.url).result()
-        server = Granian(
+                _upgrade_in_subprocess(self.database_url)
+        granian = Granian(
             "demur",
             address=address,
             port=port,
@@ -69,79 +72,76 @@ class Server:
             http=HTTPModes.http1,
             websockets=False,
             workers=self.workers,
-            blocking_threads=_THREADS,
-            backpressure=1_024,  # counts idle keep-alive connections too
+            blocking_threads=_THREADS_PER_WORKER,
+            backpressure=_CONNECTIONS_PER_WORKER,
             respawn_failed_workers=True,
             workers_kill_timeout=_GRACE_SECONDS,
             log_level=LogLevels.error,
             log_dictconfig=_LOGGING,
         )
-        host = f"[{address}]" if ":" in address else address
-        log.info("Serving %s at http://%s:%d%s", database.name, host, port, self.prefix)
-        server.serve(target_loader=self._load, wrap_loader=False)
+        if ":" in address:
+            address = f"[{address}]"  # as a URL writes IPv6
+        log.info("Serving %s at http://%s:%d%s", database.name, address, port, self.prefix)
+        granian.serve(target_loader=self._start_worker, wrap_loader=False)
 
     def _free_address(self) -> tuple[str, int]:
-        """Granian's workers share a port, so it would also share one with a server that is already there."""
+        """Return the address and the port to listen on, or raise InputError if they cannot be had.
+
+        Granian's workers share a port, so it would also share one with a server that is already there.
+        """
         try:
-            found = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)
-            family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
-            with socket.create_server((str(address[0]), self.port), family=family) as probe:
-                return str(address[0]), probe.getsockname()[1]
+            candidates = socket.getaddrinfo(self.host, self.port, type=socket.SOCK_STREAM)
+            ipv4_candidates = [entry for entry in candidates if entry[0] == socket.AF_INET]
+            family, _, _, _, socket_address = (ipv4_candidates or candidates)[0]
+            address = str(socket_address[0])
+            with socket.create_server((address, self.port), family=family) as probe:
+                _, port, *_ = probe.getsockname()
         except (OSError, UnicodeError) as error:
-            cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
+            message = str(getattr(error, "strerror", error))
+            cause, _, _ = message.partition(" (while")  # the rest only repeats the address
             raise InputError(
                 f"Cannot listen on {self.host}, port {self.port}: {cause}. Use another --host or --port."
             ) from None
+        return address, port
 
-    def _load(self) -> Any:
-        """Runs in each worker."""
-        database = Database(self.url)
-        _watch_for_stop()
+    def _start_worker(self) -> WSGIApplication:
+        """Start a worker's background threads, and return its app. Granian calls this in each worker."""
+        database = Database(self.database_url)
+        stopping.watch_for_stop()
         if self.prune_seconds:
-            threading.Thread(target=self._prune, args=(database,), daemon=True).start()
-        app = create_app(database, self.settings)
-        return proxying.behind(logged(app) if self.log_requests else app, self.prefix, self.proxies)
-
-    def _prune(self, database: Database) -> None:
-        """Every worker does, at its own moments: a prune that finds nothing costs one query."""
-        pause = min(self.prune_seconds, 60)  # a server that is often restarted must still prune
-        while True:
-            time.sleep(pause * random.uniform(0.75, 1.25))
-            pause = self.prune_seconds
-            try:
-                if deleted := retention.prune_all(database):
-                    log.info("Pruned %d decisions", deleted)
-            except DemurError as error:
-                log.error("Pruning failed. %s", error)
+            threading.Thread(target=_prune_forever, args=(database, self.prune_seconds), daemon=True).start()
+        app: WSGIApplication = create_app(database, self.settings)
+        if self.log_requests:
+            app = request_log.logged(app)
+        if self.prefix:
+            app = proxying.under_prefix(app, self.prefix)
+        if self.proxies:  # without a proxy, anyone could forge its headers
+            app = proxying.behind_proxies(app, self.proxies)
+        return app
 
 
-def _upgrade(url: str) -> None:
-    migrate.open_database(url).close()
+def _upgrade_in_subprocess(database_url: str) -> None:
+    """Migrate in a subprocess, so that the forked workers do not keep Alembic in memory."""
+    from concurrent.futures import ProcessPoolExecutor
+
+    with ProcessPoolExecutor(max_workers=1) as executor:
+        executor.submit(_upgrade, database_url).result()
 
 
-def _watch_for_stop() -> None:
-    """Pass Granian exactly one signal to stop this worker. Call it before any thread has started.
+def _upgrade(database_url: str) -> None:
+    migrate.open_database(database_url).close()
 
-    Python can miss a signal that comes just as the main thread goes to sleep. And a second one drops the
-    requests in hand, though Ctrl-C and systemd signal the workers as well as their parent.
-    """
-    parent = multiprocessing.parent_process()
-    if parent is None or not hasattr(signal, "sigwait"):
-        return
-    stops, inherited = {signal.SIGTERM, signal.SIGINT}, signal.getsignal(signal.SIGTERM)
-    signal.pthread_sigmask(signal.SIG_BLOCK, stops)
 
-    def relay() -> None:
-        signal.sigwait(stops)
-        while (handler := signal.getsignal(signal.SIGTERM)) is inherited or not callable(handler):
-            time.sleep(0.05)  # Granian has not started yet
-        handler(signal.SIGTERM, None)
-
-    def follow_parent() -> None:
-        """An orphan would hold the port for ever."""
-        while os.getppid() == parent.pid:
-            time.sleep(0.5)
-        os.kill(os.getpid(), signal.SIGTERM)
-
-    for watch in (relay, follow_parent):
-        threading.Thread(target=watch, daemon=True).start()
+def _prune_forever(database: Database, interval_seconds: float) -> None:
+    """Prune on a schedule. Every worker does, at its own moments: a prune that finds nothing is one query."""
+    pause = min(interval_seconds, _FIRST_PRUNE_SECONDS)
+    while True:
+        time.sleep(pause * random.uniform(0.75, 1.25))
+        pause = interval_seconds
+        try:
+            deleted = retention.prune_all(database)
+        except DemurError as error:
+            log.error("Pruning failed. %s", error)
+            continue
+        if deleted:
+            log.info("Pruned %d decisions", deleted)

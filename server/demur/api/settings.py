@@ -1,4 +1,4 @@
-"""How one server is set up."""
+"""How one app is set up."""
 
 from dataclasses import dataclass, field
 
@@ -7,7 +7,9 @@ from demur.domain import limits
 
 @dataclass(frozen=True)
 class Settings:
-    origins: tuple[str, ...] = ()  # that may use the widget routes; none means any
+    """The limits that an app applies to requests."""
+
+    origins: tuple[str, ...] = ()  # those that may use the widget routes; empty means any
     decision_bytes: int = field(default_factory=limits.decision_bytes)
-    ticket_rate: int = limits.TICKET_RATE
-    address_rate: int = limits.ADDRESS_RATE
+    ticket_rate: int = limits.TICKET_RATE  # widget requests a minute with one ticket
+    address_rate: int = limits.ADDRESS_RATE  # widget requests a minute from one address

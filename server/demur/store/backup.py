@@ -1,118 +1,164 @@
-"""Copying a store. A backup is itself a SQLite store, whichever database it came from."""
+"""Backing up a store, and restoring one. A backup is itself a SQLite store, whichever database it came from.
 
-import os
+Both work on a draft, which holds people's data. `files.atomic` removes it afterwards, or at the next run if
+the process was killed.
+"""
+
 import shutil
 import sqlite3
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TypedDict
 
 from sqlalchemy import URL, Connection, func, insert, select, text
 
 from demur.domain.errors import ConflictError, InputError, UnavailableError
-from demur.files.atomic import sync_folder
+from demur.files import atomic
+from demur.store.case_content import IN_FORCE
 from demur.store.connection.database import Database
 from demur.store.migrate import open_database, upgrade
 from demur.store.tables import cases, decisions, features, metadata
 
-_ROWS = 200
+_ROWS_AT_A_TIME = 200
+_RESTORE_DRAFT_PREFIX = "demur-restore-"  # in the temporary folder
 
 
-def back_up(database: Database, path: Path) -> dict[str, int]:
-    """Write one moment of the store to a file, while others go on writing. The file is whole or absent."""
+class BackupTotals(TypedDict):
+    """How much a backup holds. `cases` counts those in force."""
+
+    features: int
+    decisions: int
+    cases: int
+
+
+def back_up(database: Database, path: Path) -> BackupTotals:
+    """Write one moment of the store to a file, which ends up whole or absent.
+
+    It only reads the store, so other writers never wait for it.
+    """
     path = path.resolve()
-    if Path(f"{path}-wal").exists():
+    if _has_log(path):
         raise InputError(f"{path} is a store in use, or has the log of one beside it. Name another file.")
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}. Make it first.")
-    with tempfile.TemporaryDirectory(prefix=f".{path.name}.", dir=path.parent) as folder:
-        draft = Path(folder, "draft.db")
+    # Backups run far more often than restores, so they also clear up after one that was killed.
+    atomic.sweep_drafts(Path(tempfile.gettempdir()), _RESTORE_DRAFT_PREFIX)
+    with atomic.draft_folder(path.parent, atomic.draft_prefix(path)) as folder:
+        draft = folder / "draft.db"
         draft.touch(0o600)
-        if database.path:
-            with database.connect() as connection:
-                connection.execute(text("VACUUM INTO :path"), {"path": str(draft)})
-        with open_database(_url(draft)) as copy:
-            with copy.write() as target:
-                if not database.path:
-                    with database.read() as source:
-                        _copy(source, target)
-                totals = _totals(target)
-            copy.empty_log()  # closing would do it too, but keeps quiet about a full disk
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
-    sync_folder(path.parent)
+        totals = _write_draft(database, draft)
+        atomic.publish(draft, path)
     return totals
 
 
-def restore(database: Database, path: Path) -> dict[str, int]:
+def _write_draft(database: Database, draft: Path) -> BackupTotals:
+    is_sqlite = database.path is not None
+    if is_sqlite:
+        with database.connect() as connection:
+            connection.execute(text("VACUUM INTO :path"), {"path": str(draft)})
+    with open_database(_sqlite_url(draft)) as copy:
+        with copy.write() as target:
+            if not is_sqlite:
+                with database.read() as source:
+                    _copy_rows(source, target)
+            totals = _totals(target)
+        copy.empty_log()  # closing would do that too, but would keep quiet about a full disk
+    return totals
+
+
+def restore(database: Database, path: Path) -> BackupTotals:
     """Fill an empty store from a backup, in one transaction."""
-    with _opened(path) as backup:
+    with _open_backup(path) as backup:
         upgrade(database)
         return _fill(database, backup)
 
 
-def _fill(database: Database, backup: Database) -> dict[str, int]:
+def _fill(database: Database, backup: Database) -> BackupTotals:
+    is_postgresql = database.path is None
     with backup.read() as source, database.write() as target:
-        if not database.path:
+        if is_postgresql:
             target.execute(text(f"LOCK TABLE {', '.join(metadata.tables)} IN EXCLUSIVE MODE"))
-        if any(
-            target.execute(select(1).select_from(table).limit(1)).first() for table in metadata.sorted_tables
-        ):
+        if _has_rows(target):
             raise ConflictError(
                 f"{database.name} already holds data, which a restore never replaces. Name an empty database."
             )
-        _copy(source, target)
-        if not database.path:
-            for table in metadata.sorted_tables:
-                if "pk" in table.c:
-                    sequence = func.pg_get_serial_sequence(table.name, "pk")
-                    target.execute(select(func.setval(sequence, func.max(table.c.pk))))
-                target.execute(text(f"ANALYZE {table.name}"))
+        _copy_rows(source, target)
+        if is_postgresql:
+            _update_sequences_and_statistics(target)
         return _totals(target)
 
 
-def _url(path: Path) -> URL:
-    return URL.create("sqlite", database=str(path.absolute()))
+def _has_rows(connection: Connection) -> bool:
+    for table in metadata.sorted_tables:
+        if connection.execute(select(1).select_from(table).limit(1)).first():
+            return True
+    return False
+
+
+def _update_sequences_and_statistics(connection: Connection) -> None:
+    """Tell PostgreSQL about the copied rows: where new primary keys start, and how large the tables are."""
+    for table in metadata.sorted_tables:
+        if "pk" in table.c:
+            sequence = func.pg_get_serial_sequence(table.name, "pk")
+            connection.execute(select(func.setval(sequence, func.max(table.c.pk))))
+        connection.execute(text(f"ANALYZE {table.name}"))
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Database]:
-    """A checked copy of the backup, so that upgrading an old one leaves the file as it was."""
-    with tempfile.TemporaryDirectory(prefix="demur-restore-") as folder:
-        copy = Path(folder, "backup.db")
+def _open_backup(path: Path) -> Iterator[Database]:
+    """Open a verified copy of a backup. Upgrading an old one then leaves the file itself as it was."""
+    with atomic.draft_folder(Path(tempfile.gettempdir()), _RESTORE_DRAFT_PREFIX) as folder:
+        copy = folder / "backup.db"
         try:
-            if Path(f"{path}-wal").exists():  # a live store, part of which is in its log
-                with closing(sqlite3.connect(path)) as live, closing(sqlite3.connect(copy)) as draft:
-                    live.backup(draft)
-            else:
-                shutil.copyfile(path, copy)
-            with closing(sqlite3.connect(copy)) as connection:
-                connection.execute("SELECT 1 FROM alembic_version, disagreements")
-                (found,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+            _copy_file(path, copy)
+            integrity = _integrity(copy)
         except sqlite3.Error as error:
-            if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
+            if error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
                 raise UnavailableError(f"Cannot copy {path} to {folder}: {error}.") from None
-            found = str(error)
-        if found != "ok":
-            raise InputError(f"{path} is not a whole Demur backup ({found}). Use another copy.")
-        with open_database(_url(copy)) as database:
+            integrity = str(error)
+        if integrity != "ok":
+            raise InputError(f"{path} is not a whole Demur backup ({integrity}). Use another copy.")
+        with open_database(_sqlite_url(copy)) as database:
             yield database
 
 
-def _copy(source: Connection, target: Connection) -> None:
+def _copy_file(path: Path, copy: Path) -> None:
+    if _has_log(path):  # a live store, part of which is still in its log
+        with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(copy)) as target:
+            source.backup(target)
+    else:
+        shutil.copyfile(path, copy)
+
+
+def _integrity(path: Path) -> str:
+    """Return "ok", or the first damage that SQLite finds. Raise sqlite3.Error if the file is not a store."""
+    with closing(sqlite3.connect(path)) as connection:
+        connection.execute("SELECT 1 FROM alembic_version, disagreements")
+        (finding,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+    return str(finding)
+
+
+def _has_log(path: Path) -> bool:
+    return Path(f"{path}-wal").exists()
+
+
+def _sqlite_url(path: Path) -> URL:
+    return URL.create("sqlite", database=str(path.absolute()))
+
+
+def _copy_rows(source: Connection, target: Connection) -> None:
     for table in metadata.sorted_tables:
-        rows = source.execute(select(table).execution_options(yield_per=_ROWS))
-        for part in rows.mappings().partitions():
-            target.execute(insert(table), [dict(row) for row in part])
+        result = source.execute(select(table).execution_options(yield_per=_ROWS_AT_A_TIME))
+        for rows in result.mappings().partitions():
+            target.execute(insert(table), [dict(row) for row in rows])
 
 
-def _totals(connection: Connection) -> dict[str, int]:
+def _totals(connection: Connection) -> BackupTotals:
     count = select(func.count())
-    wanted = {
-        "features": count.select_from(features),
-        "decisions": count.select_from(decisions),
-        "cases": count.where(cases.c.state == "in_force"),
+    return {
+        "features": connection.execute(count.select_from(features)).scalar_one(),
+        "decisions": connection.execute(count.select_from(decisions)).scalar_one(),
+        "cases": connection.execute(count.where(cases.c.state == IN_FORCE)).scalar_one(),
     }
-    return {name: connection.scalar(statement) or 0 for name, statement in wanted.items()}

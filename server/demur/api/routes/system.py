@@ -34,7 +34,7 @@ def erase(context: RequestContext, body: ErasureRequest) -> EraseResult:
 @routes.get("/health", access=PUBLIC, reply=Health)
 def health(context: RequestContext) -> Health:
     """Check that the database answers."""
-    migrate.check(context.database)
+    migrate.require_unchanged(context.database)
     return {"status": "ok"}
 
 
