@@ -1,3 +1,5 @@
+"""Reading a case file."""
+
 import json
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +13,7 @@ from demur.domain.case import withdrawal
 from demur.files.case_file import read_cases
 from demur.files.jsonl import read_lines
 from demur_cli.exporting.case_export import export_cases
+from support.case_lines import day, verdict_case, write_lines
 from support.logs import case_line, json_lines, json_values, mangled
 
 PATH = Path("cases.jsonl")
@@ -29,6 +32,23 @@ def test_the_last_line_about_an_id_decides():
     assert read(json_lines([gone, A, B, gone, {**A, "note": "again"}])) == [B, {**A, "note": "again"}]
 
 
+def test_cases_share_one_copy_of_each_distinct_input_and_recorded_output():
+    write_lines(
+        verdict_case(day("monday"), "t1"), verdict_case(day("monday"), "t2"), verdict_case(day("friday"))
+    )
+    first, second, other = read_cases(PATH)
+    assert first.input is second.input is second.line["input"]
+    assert first.items is second.items
+    assert first.line["recorded"] is second.line["recorded"] is other.line["recorded"]
+    assert other.input == day("friday")
+
+
+def test_inputs_that_python_calls_equal_stay_apart():
+    contexts = [1, 1.0, True, {"a": 1, "b": 2}, {"b": 2, "a": 1}]
+    write_lines(*(verdict_case({**day("monday"), "context": context}) for context in contexts))
+    assert json.dumps([case.input["context"] for case in read_cases(PATH)]) == json.dumps(contexts)
+
+
 def test_unknown_fields_are_ignored():
     assert read(json_lines([{**A, "owner": "search team"}]))[0]["input"] == A["input"]
 
@@ -39,6 +59,8 @@ def test_unknown_fields_are_ignored():
         TEXT.encode("utf-8-sig"),
         TEXT.encode("utf-16"),
         TEXT.encode("utf-16-le"),
+        TEXT.encode("utf-16-be"),
+        TEXT.encode("utf-32"),
         TEXT.replace("\n", "\r\n"),
         TEXT.replace("\n", "\r"),
         TEXT.replace("\n", "\n \n\ufeff"),
@@ -77,6 +99,7 @@ _CHECKS = st.fixed_dictionaries(
 )
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     mangled(TEXT.encode())

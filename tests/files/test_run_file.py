@@ -1,3 +1,5 @@
+"""Reading and writing a run file."""
+
 import json
 from contextlib import suppress
 
@@ -37,7 +39,7 @@ def test_a_data_frame_s_whole_numbers_are_read_as_such():
 
 def test_samples_are_numbered_where_a_harness_leaves_them_out():
     run = read_run(write_lines(LINE, {**LINE, "fixture": 7}, LINE, {**LINE, "sample": "5"}))
-    assert [(each.fixture, each.sample) for each in run] == [("a", 0), ("7", 0), ("a", 1), ("a", 5)]
+    assert [(line.fixture, line.sample) for line in run] == [("a", 0), ("7", 0), ("a", 1), ("a", 5)]
 
 
 @pytest.mark.parametrize(
@@ -46,6 +48,9 @@ def test_samples_are_numbered_where_a_harness_leaves_them_out():
         ([], "holds no generation"),
         ([verdict_case(day("a"))], "This is a case file"),
         ([LINE, {"fixture": "b", "input": 1}], "line 2: output: is missing"),
+        ([{**LINE, "fixture": ""}], "fixture: must name the input"),
+        ([{**LINE, "domain": [1]}], r"domain: is \[1\]. Use a string"),
+        ([{**LINE, "output": [float("nan")]}], r"output\[0\]: is NaN"),
         ([{**LINE, "passed": "false"}], "Use true, false or null"),
         ([{**LINE, "sample": 1}, {**LINE, "sample": "1"}], "on line 1 too"),
     ],
@@ -53,6 +58,12 @@ def test_samples_are_numbered_where_a_harness_leaves_them_out():
 def test_a_bad_run_is_refused_with_the_cause(lines, message):
     with pytest.raises(InputError, match=message):
         read_run(write_lines(*lines))
+
+
+def test_samples_share_one_copy_of_their_input():
+    line = {**LINE, "input": day("monday")}
+    first, second = read_run(write_lines(line, line))
+    assert first.input is second.input
 
 
 def test_the_fixture_id_never_changes():

@@ -1,3 +1,5 @@
+"""`case_tests`, under a real pytest."""
+
 import subprocess
 import sys
 from pathlib import Path
@@ -24,14 +26,16 @@ APP = """
 
 
 def run_pytest(arguments, after=""):
-    """The exit code, the output, and each test's name with what JUnit calls its outcome."""
+    """Run `case_tests` under pytest. Return the exit code, the output, and each test's outcome by name."""
     write_app(APP)
     source = f"import os, app\nfrom demur.testing import case_tests\ntest_cases = case_tests({arguments})\n"
     write_app(source + after, "test_feature.py")
     command = [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "--junit-xml", "junit.xml"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    tests = ElementTree.parse("junit.xml").iter("testcase")
-    return done.returncode, done.stdout, {t.get("name"): t[0].tag if len(t) else "passed" for t in tests}
+    outcomes = {}
+    for test in ElementTree.parse("junit.xml").iter("testcase"):
+        outcomes[test.get("name")] = test[0].tag if len(test) else "passed"
+    return done.returncode, done.stdout, outcomes
 
 
 def test_there_is_one_test_for_each_case_and_one_call_for_each_input():

@@ -1,3 +1,5 @@
+"""`assert_freezable` and `ordered_queries`."""
+
 import asyncio
 import datetime
 import itertools
@@ -86,9 +88,9 @@ def test_sql_with_no_limit_is_never_blamed(words):
 
 
 def test_a_steady_input_is_returned(session):
-    async def build(most, *, context):
+    async def build(size, *, context):
         await asyncio.sleep(0)
-        return {"context": context, "items": [{"id": n} for n in range(most)]}
+        return {"context": context, "items": [{"id": n} for n in range(size)]}
 
     assert assert_freezable(build, 1, context="a") == {"context": "a", "items": [{"id": 0}]}
     with pytest.raises(AssertionError, match="no ORDER BY"):

@@ -1,1 +1,1 @@
-"""What `demur check` shows while it runs, and when it is done."""
+"""The work of `demur check`: replaying the cases, and reporting the results as text, JSON and JUnit XML."""

@@ -1,47 +1,53 @@
 """One replay of a set of cases."""
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 from demur.domain.case import Case
 from demur.domain.jsontext import Json
 from demur.files.run_file import Generation
-from demur.replay.results import PASSED, Result, fixtures_of, judge
-from demur_cli.runners.common import Runner, call_all
+from demur.replay.results import PASSED, CaseResult, Fixture, evaluate_samples, group_by_input
+from demur_cli.runners.calling import call_feature
+from demur_cli.runners.options import RunnerSettings
 
 
-class Run(NamedTuple):
-    results: list[Result]  # in the order of the cases, however the calls returned
-    generations: list[Generation]
+@dataclass
+class Replay:
+    """All that a replay found."""
+
+    results: list[CaseResult] = field(default_factory=list)  # in the order of the cases
+    generations: list[Generation] = field(default_factory=list)  # one for each call
+    # By case id. The cases on one input divide the time of its calls, so that the times add up.
+    seconds: dict[str, float] = field(default_factory=dict)
 
 
-def replay(
-    cases: Sequence[Case],
-    runner: Runner,
-    *,
-    samples: int,
-    concurrency: int,
-    progress: Callable[[int, int], None],
-) -> Run:
-    """Call the feature `samples` times for each distinct input. `progress` gets calls done and in all."""
-    fixtures = fixtures_of(cases)
-    inputs = [fixture.input for fixture in fixtures for _ in range(samples)]
-    outputs: list[Json] = [None] * len(inputs)
-    progress(0, len(inputs))
-    for done, (place, output) in enumerate(call_all(runner.call, inputs, concurrency), 1):
-        outputs[place] = output
-        progress(done, len(inputs))
+def replay_cases(cases: Sequence[Case], settings: RunnerSettings) -> Replay:
+    """Call the feature for each distinct input, and evaluate every case against the outputs."""
+    fixtures = group_by_input(cases)
+    all_calls = call_feature(settings, [fixture.input for fixture in fixtures])
 
-    by_id: dict[str, Result] = {}
-    lines: list[Generation] = []
-    for place, fixture in enumerate(fixtures):
-        own = outputs[place * samples : (place + 1) * samples]
-        results = judge(fixture, own)
-        by_id |= {result.case.id: result for result in results}
-        for sample, output in enumerate(own):
-            passed = {result.case.id: result.samples[sample].outcome == PASSED for result in results}
-            domain = fixture.cases[0].domain
-            lines.append(
-                Generation(fixture.id, sample, fixture.input, output, domain, all(passed.values()), passed)
-            )
-    return Run([by_id[case.id] for case in cases], lines)
+    replay = Replay()
+    results_by_id = {}
+    for fixture, calls in zip(fixtures, all_calls, strict=True):
+        results = evaluate_samples(fixture, calls.outputs)
+        replay.generations += _generations(fixture, calls.outputs, results)
+        for result in results:
+            results_by_id[result.case.id] = result
+            replay.seconds[result.case.id] = calls.seconds / len(results)
+    replay.results = [results_by_id[case.id] for case in cases]
+    return replay
+
+
+def _generations(fixture: Fixture, outputs: list[Json], results: list[CaseResult]) -> Iterator[Generation]:
+    """Build a run file's line for each of one input's outputs."""
+    for sample, output in enumerate(outputs):
+        passed_by_id = {result.case.id: result.samples[sample].outcome == PASSED for result in results}
+        yield Generation(
+            fixture=fixture.id,
+            sample=sample,
+            input=fixture.input,
+            output=output,
+            domain=fixture.cases[0].domain,
+            passed=all(passed_by_id.values()),
+            cases=passed_by_id,
+        )

@@ -1,15 +1,17 @@
 """`demur export`: write a feature's cases to a case file, or for another tool."""
 
 from pathlib import Path
+from typing import Literal
 
 import click
 
 from demur.domain.errors import InputError
-from demur.files.case_set import is_case_file
+from demur.files.case_file import is_case_file
 from demur_cli.advice import store_flags
-from demur_cli.exporting import summary
 from demur_cli.exporting.case_export import export_cases
-from demur_cli.exporting.targets import FORMATS
+from demur_cli.exporting.converting import cases_from_file, cases_from_store, convert
+from demur_cli.exporting.summary import NO_STORE, ExportSummary
+from demur_cli.exporting.targets.formats import FORMATS, TargetFormat
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_err, print_json, print_out
 
@@ -34,7 +36,7 @@ from demur_cli.output import print_err, print_json, print_out
 @click.option("--run", metavar="MODULE:FUNCTION", help="The function that the other tool will call.")
 @click.option(
     "--from",
-    "source",
+    "case_file",
     type=click.Path(dir_okay=False, path_type=Path),
     metavar="CASEFILE",
     help="Convert a case file to --format, without a store. FEATURE may then be left out.",
@@ -45,9 +47,9 @@ def command(
     names: tuple[str, ...],
     unconfirmed: bool,
     per_direction: int | None,
-    format: str,
+    format: TargetFormat | Literal["demur"],
     run: str | None,
-    source: Path | None,
+    case_file: Path | None,
     as_json: bool,
 ) -> None:
     """Write the cases of FEATURE to FILE.
@@ -55,45 +57,66 @@ def command(
     New cases are appended, and a case that no longer holds is withdrawn by a new line. Exporting again
     changes nothing.
     """
-    if len(names) > 2 or (len(names) == 1 and not source):
-        raise click.UsageError("Name the feature and the file, as in: demur export threads cases.jsonl")
-    name, path = names[0] if len(names) == 2 else None, Path(names[-1])
-    if names[-1] in ("", "-"):
-        raise InputError("An export needs a file, so that it can add to it. Name one, such as cases.jsonl.")
+    name, path = _feature_and_path(names, needs_feature=case_file is None)
     if format == "demur":
-        if source or run:
-            flag = "--from" if source else "--run"
-            raise click.UsageError(
-                f"{flag} is for other tools. Add --format with one of {', '.join(FORMATS)}."
-            )
-        if path.suffix.lower() == ".csv" and not is_case_file(path):
-            raise InputError(f"A case file holds JSON Lines. Add --format csv, or name it {path.stem}.jsonl.")
+        _refuse_forgotten_format(path, case_file, run)
+    elif case_file:
+        cases = cases_from_file(case_file, name)
+        result, written = convert(format, cases, path, run=run, per_direction=per_direction)
+        _print(
+            ExportSummary(format, name, written.data_file, result, NO_STORE, unconfirmed, written), as_json
+        )
+        return
 
-    feature = None if source else connect().feature(names[0])
-    store = feature.case_summary() if feature else None
-    if feature and format == "demur":
-        exported = export_cases(
+    assert name is not None
+    feature = connect().feature(name)
+    store = feature.case_summary()
+    if format == "demur":
+        result = export_cases(
             path,
             lambda: feature.cases(unconfirmed=unconfirmed),
             per_direction=per_direction,
-            waiting=lambda: print_err(f"Waiting for another export to {path} to finish…"),
+            on_busy=lambda: print_err(f"Waiting for another export to {path} to finish…"),
         )
-        report = summary.Report(name, path, exported, store, unconfirmed)
+        summary = ExportSummary(format, name, path, result, store, unconfirmed)
     else:
-        from demur_cli.exporting import converting
+        cases = cases_from_store(feature.cases(unconfirmed=unconfirmed))
+        result, written = convert(format, cases, path, run=run, per_direction=per_direction)
+        summary = ExportSummary(format, name, written.data_file, result, store, unconfirmed, written)
 
-        if feature:
-            cases, erased = converting.from_store(feature.cases(unconfirmed=unconfirmed))
-        else:
-            cases, erased = converting.from_file(Path(source or ""), name)
-        exported, written = converting.convert(format, cases, erased, path, run, per_direction)
-        report = summary.Report(name, written.files[0], exported, store, unconfirmed, written)
+    _print(summary, as_json)
+    next_step = summary.next_step(store_flags(feature))
+    if next_step:
+        print_err(f"Next: {next_step}")
 
+
+def _feature_and_path(names: tuple[str, ...], *, needs_feature: bool) -> tuple[str | None, Path]:
+    """Split the arguments into the feature, which `--from` makes optional, and the file."""
+    *features, filename = names
+    if len(features) > 1 or (needs_feature and not features):
+        raise click.UsageError("Name the feature and the file, as in: demur export threads cases.jsonl")
+    if filename in ("", "-"):
+        raise InputError("An export needs a file, so that it can add to it. Name one, such as cases.jsonl.")
+    if not features:
+        return None, Path(filename)
+    return features[0], Path(filename)
+
+
+def _refuse_forgotten_format(path: Path, case_file: Path | None, run: str | None) -> None:
+    """Refuse the arguments that show that `--format` was forgotten."""
+    for flag, value in (("--from", case_file), ("--run", run)):
+        if value:
+            raise click.UsageError(
+                f"{flag} is for other tools. Add --format with one of {', '.join(FORMATS)}."
+            )
+    if path.suffix.lower() == ".csv" and not is_case_file(path):
+        raise InputError(f"A case file holds JSON Lines. Add --format csv, or name it {path.stem}.jsonl.")
+
+
+def _print(summary: ExportSummary, as_json: bool) -> None:
     if as_json:
-        print_json({"format": format, **report.to_json()})
+        print_json(summary.to_json())
     else:
-        print_out("\n".join(report.lines()))
-    for warning in report.warnings():
+        print_out("\n".join(summary.lines()))
+    for warning in summary.warnings():
         print_err(warning)
-    if feature and (step := report.next_step(store_flags(feature))):
-        print_err(f"Next: {step}")

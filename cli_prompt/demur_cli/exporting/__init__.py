@@ -1,1 +1,4 @@
-"""What `demur export` needs besides the case file itself."""
+"""The work of `demur export`.
+
+`case_export` brings a case file up to date. `converting` and `targets` write the cases for other tools.
+"""

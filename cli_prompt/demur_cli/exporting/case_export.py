@@ -1,191 +1,234 @@
 """Bringing a case file up to date with the store (law 7).
 
-Lines are only ever added, except after an erasure. They are added to a copy that then takes the file's
-place, so that neither a crash nor a full disk can leave half a line, and a reader never sees one.
+An export indexes the file, compares each of the store's lines with the index, and appends what is missing.
+Only an erasure changes a line that is already there. The old lines and the new are written to a copy that
+then takes the file's place, so neither a crash nor a full disk can leave half a line.
 """
 
 import errno
 import os
 import tempfile
-from collections import Counter
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, NamedTuple, cast
 
 from demur.domain import jsontext
-from demur.domain.case import ERASED, Case, withdrawal
-from demur.domain.errors import InputError, UnavailableError
-from demur.domain.jsontext import JsonObject
-from demur.domain.kinds import OutputSpec
-from demur.files.atomic import draft_prefix, replacing, sweep_drafts
-from demur.files.case_file import withdrawn_id
+from demur.domain.case import (
+    ERASED,
+    Case,
+    CaseLine,
+    WithdrawalLine,
+    is_withdrawal,
+    validate_format,
+    withdrawal,
+)
+from demur.domain.errors import DemurError, InputError, UnavailableError
+from demur.files.atomic import replacing, sweep_drafts_of
+from demur.files.case_file import erases_text
 from demur.files.jsonl import read_lines
-from demur_cli.exporting.case_index import CaseIndex, Standing, index_cases, personal_digest
-from demur_cli.exporting.locking import locked
-from demur_cli.exporting.sampling import Quota
+from demur.files.locks import hold_lock
+from demur_cli.exporting.case_index import IndexedCase, index_cases, personal_digest
+from demur_cli.exporting.result import ExportResult
+from demur_cli.exporting.sampling import DirectionQuota
 
 # A withdrawal for any other reason was written by a person, and an export does not overrule it.
 _STORE_REASONS = {"answer changed", "retracted", "contested", "rejected", "overruled", "unpinned", ERASED}
-
-
-@dataclass
-class Exported:
-    added: Counter[str] = field(default_factory=Counter)  # by direction
-    left: Counter[str] = field(default_factory=Counter)  # by direction, for `per_direction`
-    withdrawn: Counter[str] = field(default_factory=Counter)  # by reason
-    updated: int = 0
-    erased: int = 0  # cases whose lines were replaced
-    withdrawn_by_hand: int = 0  # in force in the store, but not in the file
-    in_force: int = 0
-    cut_line: int | None = None  # the number of a last line that had been cut short, and was removed
-    cut_kept_in: Path | None = None  # where it was put, if the store did not have it
-
-
-class _Addition(NamedTuple):
-    id: str
-    direction: str | None  # None for a withdrawal, or a line that updates a case
-
-
-def holds_erased_text(line: JsonObject) -> bool:
-    """Whether a withdrawal says that the case's earlier lines must not be kept."""
-    return line.get("why") == ERASED or bool(line.get("redacted"))
+_DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 
 def export_cases(
     path: str | Path,
-    fetch: Callable[[], Iterable[JsonObject]],
+    fetch: Callable[[], Iterable[CaseLine | WithdrawalLine]],
     *,
     per_direction: int | None = None,
-    waiting: Callable[[], None] = lambda: None,
-) -> Exported:
-    """Add what `fetch` gives and the file lacks. `waiting` is called if another export has the file."""
+    on_busy: Callable[[], None] | None = None,
+) -> ExportResult:
+    """Add to a case file the lines that `fetch` gives and the file lacks.
+
+    If another export is writing the file, this one calls `on_busy` and waits.
+    """
     path = Path(path)
-    if path.exists() and not (path.is_file() and os.access(path, os.W_OK)):
-        raise InputError(
-            f"{path} is {'read-only' if path.is_file() else 'not a file'}. Export to another file."
-        )
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is not a file. Export to another file.")
+    if path.exists() and not os.access(path, os.W_OK):
+        raise InputError(f"{path} is read-only. Export to another file.")
+    quota = DirectionQuota(per_direction) if per_direction else None
+    target = path.resolve()
+    lock_file = target.with_name(f".{target.name}.lock")  # not the file itself, which gets replaced
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        # The store is asked only under the lock, or an older reply could undo a newer one.
-        with locked(path, waiting), tempfile.TemporaryFile(dir=path.resolve().parent) as spool:
-            sweep_drafts(path.resolve().parent, draft_prefix(path.resolve()))
-            update = _Update(path, spool, Quota(per_direction) if per_direction else None)
+        with hold_lock(lock_file, on_busy), tempfile.TemporaryFile(dir=target.parent) as staging:
+            sweep_drafts_of(path)
+            update = _CaseFileUpdate(path, staging, quota)
+            # The store is asked only under the lock, or an older reply could undo a newer one.
             for line in fetch():
-                update.take(line)
+                update.compare(line)
             return update.finish()
     except OSError as error:
-        failed = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
-        fix = "Free some space and export again." if failed else "Export to another file."
-        message = f"Cannot write {path}: {error.strerror}. Nothing in it was changed. {fix}"
-        raise (UnavailableError if failed else InputError)(message) from None
+        raise _write_error(path, error) from None
 
 
-class _Update:
-    """Works out the new lines. They wait on disk, since an erasure may come after them in the stream."""
+class _StagedLine(NamedTuple):
+    """What is remembered of a line that waits to be appended."""
 
-    def __init__(self, path: Path, spool: IO[bytes], quota: Quota | None) -> None:
-        self._path, self._spool, self._quota = path, spool, quota
-        self._version = _version(path)
-        self._index: CaseIndex = index_cases(path, quota.hold if quota else None)
-        self._additions: list[_Addition] = []  # one for each line of the spool
-        self._replacements: dict[int, bytes] = {}
-        self._cut = _bytes(self._index.cut[1]).rstrip(b"\0") if self._index.cut else b""
-        self._result = Exported()
+    id: str
+    direction: str | None  # only a new case has one
 
-    def take(self, line: JsonObject) -> None:
-        if (id := withdrawn_id(line)) is not None:
-            self._withdraw(id, line)
-            return
-        index, id = self._index, line["id"]
-        # Someone else's answer keeps a redacted case in force, but older lines may hold the erased person's.
-        stale = line.get("redacted") and self._erase(id, keep=personal_digest(line))
-        if id in index.in_force:
-            if stale or Standing.of(line).outdates(index.in_force[id]):
-                self._result.updated += not stale
-                self._add(line, _Addition(id, None))
-        elif index.withdrawn.get(id, ERASED) not in _STORE_REASONS:
-            self._result.withdrawn_by_hand += 1
+
+class _CaseFileUpdate:
+    """The changes to one case file. New lines wait in the file `staging` until all have arrived."""
+
+    def __init__(self, path: Path, staging: IO[bytes], quota: DirectionQuota | None) -> None:
+        self._path = path
+        self._staging = staging
+        self._quota = quota
+        self._stamp = _file_stamp(path)
+        self._index = index_cases(path, quota.note_existing if quota else None)
+        self._ledger = self._index.ledger
+        self._staged: list[_StagedLine] = []  # one for each line of `staging`
+        self._replacements: dict[int, bytes] = {}  # by line number
+        self._result = ExportResult()
+        self._cut_text = b""  # a half line that must be saved, unless the store turns out to have it
+        if self._index.cut_line:
+            self._result.cut_line = self._index.cut_line.number
+            self._replacements[self._index.cut_line.number] = b""
+            self._cut_text = _original_bytes(self._index.cut_line.text).rstrip(b"\0")
+
+    def compare(self, line: CaseLine | WithdrawalLine) -> None:
+        """Compare one of the store's lines with the file, and stage the change that it needs, if any."""
+        validate_format(line)
+        if is_withdrawal(line):
+            self._compare_withdrawal(line)
         else:
-            # The store has validated its own lines, and doing so again would be a quarter of the work.
-            fields = {name: line[name] for name in ("id", "feature", "input", "checks")}
-            fields["spec"] = OutputSpec(line["kind"], tuple(line["verdicts"]))
-            case = Case(**fields, line=line, domain=line.get("domain"), shape=line.get("shape"))
-            index.in_force[id] = Standing.of(line)
-            self._add(line, _Addition(id, case.direction))
-            if self._quota:
-                self._quota.offer(case)
+            self._compare_case(cast(CaseLine, line))
 
-    def _withdraw(self, id: str, line: JsonObject) -> None:
-        in_force = self._index.in_force.pop(id, None) is not None
-        if not (holds_erased_text(line) and self._erase(id)) and in_force:
-            self._result.withdrawn[line["why"]] += 1
-            self._add(line, _Addition(id, None))
+    def finish(self) -> ExportResult:
+        """Write the file, unless nothing has changed, and return the counts."""
+        left_out = self._quota.left_out() if self._quota else {}
+        self._result.left_out.update(left_out.values())
+        self._result.in_force = len(self._ledger.in_force) - len(left_out)
+        for staged in self._staged:
+            if staged.direction and staged.id not in left_out:
+                self._result.added[staged.direction] += 1
 
-    def _erase(self, id: str, keep: bytes = b"") -> bool:
-        """Replace a case's lines with withdrawals, and say if there were any. `keep` spares a clean one."""
-        if id.encode() in self._cut:
-            self._cut = b""
-        numbers = [
-            number for number in self._index.lines.pop(id, ()) if self._index.redacted.get(number) != keep
-        ]
-        self._replacements |= dict.fromkeys(numbers, jsontext.line(withdrawal(id, ERASED)))
-        self._result.erased += bool(numbers)
-        return bool(numbers)
-
-    def _add(self, line: JsonObject, addition: _Addition) -> None:
-        text = jsontext.line(line)
-        if self._cut and text.startswith(self._cut):
-            self._cut = b""  # the store has all of it
-        self._spool.write(text)
-        self._additions.append(addition)
-
-    def finish(self) -> Exported:
-        result, left = self._result, self._quota.left_out() if self._quota else {}
-        result.left.update(left.values())
-        result.added.update(new.direction for new in self._additions if new.direction and new.id not in left)
-        result.in_force = len(self._index.in_force) - len(left)
-        if self._index.cut:
-            result.cut_line = self._index.cut[0]
-            self._replacements[result.cut_line] = b""
-        if self._additions or self._replacements or self._version is None:
+        is_new_file = self._stamp is None
+        if is_new_file or self._staged or self._replacements:
             with replacing(self._path) as file:
-                self._write(file, left)
-                self._keep_cut()
-                if _version(self._path) != self._version:
-                    raise UnavailableError(
-                        f"Something else changed {self._path} during the export, so it was left as it is. "
-                        "Export again."
-                    )
-        return result
+                if not is_new_file:
+                    self._copy_old_lines(file)
+                self._copy_staged_lines(file, left_out)
+                self._save_cut_text()
+                self._refuse_if_changed()
+        return self._result
 
-    def _write(self, file: IO[bytes], left: dict[str, str]) -> None:
-        end, text = self._index.line_end.encode(), b""
-        for number, old in enumerate(read_lines(self._path) if self._version else (), 1):
-            replacement = self._replacements.get(number)
-            text = _bytes(old) if replacement is None else replacement.replace(b"\n", end)
-            file.write(text)
-        if text and not text.endswith((b"\n", b"\r")):
-            file.write(end)
-        self._spool.seek(0)
-        for addition, text in zip(self._additions, self._spool, strict=True):
-            if addition.id not in left:
-                file.write(text[:-1] + end)
+    def _compare_withdrawal(self, line: WithdrawalLine) -> None:
+        id = line["withdraws"]
+        was_in_force = id in self._ledger.in_force
+        if was_in_force:
+            self._ledger.apply(line)
+        if erases_text(line) and self._erase_lines(id):
+            return  # the lines that replace the case are withdrawals already
+        if was_in_force:
+            self._result.withdrawn[line["why"]] += 1
+            self._stage(line, _StagedLine(id, None))
 
-    def _keep_cut(self) -> None:
-        """The half line may be someone's work, so it is moved aside rather than lost."""
-        if self._cut:
-            self._result.cut_kept_in = self._path.with_name(f"{self._path.name}.cut")
-            with self._result.cut_kept_in.open("ab") as file:
-                file.write(self._cut + b"\n")
+    def _compare_case(self, line: CaseLine) -> None:
+        id = line["id"]
+        # Someone else's answer keeps a redacted case in force, but its older lines may hold erased text.
+        was_erased = line.get("redacted") and self._erase_lines(id, unless_digest=personal_digest(line))
+        in_file = self._ledger.in_force.get(id)
+        why_withdrawn = self._ledger.withdrawn.get(id)
+        if in_file is None and why_withdrawn is not None and why_withdrawn not in _STORE_REASONS:
+            self._result.withdrawn_by_hand += 1
+        elif in_file is None:
+            self._add_case(line)
+        elif was_erased:
+            self._stage(line, _StagedLine(id, None))
+        elif IndexedCase.from_line(line).supersedes(in_file):
+            self._result.updated += 1
+            self._stage(line, _StagedLine(id, None))
+
+    def _add_case(self, line: CaseLine) -> None:
+        case = Case.from_store(line)
+        self._ledger.apply(line)
+        self._stage(line, _StagedLine(case.id, case.direction))
+        if self._quota:
+            self._quota.offer(case)
+
+    def _erase_lines(self, id: str, *, unless_digest: bytes = b"") -> bool:
+        """Replace a case's lines with withdrawals, and return whether there were any.
+
+        A line whose `personal_digest` is `unless_digest` holds no erased text, and stays.
+        """
+        if id.encode() in self._cut_text:
+            self._cut_text = b""
+        found = False
+        for number in self._index.line_numbers.pop(id, []):
+            if self._index.redacted_digests.get(number) != unless_digest:
+                self._replacements[number] = jsontext.line(withdrawal(id, ERASED))
+                found = True
+        if found:
+            self._result.erased += 1
+        return found
+
+    def _stage(self, line: CaseLine | WithdrawalLine, staged: _StagedLine) -> None:
+        data = jsontext.line(line)
+        if data.startswith(self._cut_text):
+            self._cut_text = b""  # the store has the whole line
+        self._staging.write(data)
+        self._staged.append(staged)
+
+    def _copy_old_lines(self, file: IO[bytes]) -> None:
+        data = b""
+        for number, text in enumerate(read_lines(self._path), 1):
+            if number in self._replacements:
+                data = self._with_line_end(self._replacements[number])
+            else:
+                data = _original_bytes(text)
+            file.write(data)
+        if data and not data.endswith((b"\n", b"\r")):
+            file.write(self._with_line_end(b"\n"))
+
+    def _copy_staged_lines(self, file: IO[bytes], left_out: Collection[str]) -> None:
+        self._staging.seek(0)
+        for staged, data in zip(self._staged, self._staging, strict=True):
+            if staged.id not in left_out:
+                file.write(self._with_line_end(data))
+
+    def _with_line_end(self, data: bytes) -> bytes:
+        """End a new line as the file ends its others."""
+        return data.replace(b"\n", self._index.line_end.encode())
+
+    def _save_cut_text(self) -> None:
+        """Move the half line to a file of its own, since it may be someone's work."""
+        if self._cut_text:
+            self._result.cut_moved_to = self._path.with_name(f"{self._path.name}.cut")
+            with self._result.cut_moved_to.open("ab") as file:
+                file.write(self._cut_text + b"\n")
+
+    def _refuse_if_changed(self) -> None:
+        """Stop if an editor or git, which take no lock, wrote the file during the export."""
+        if _file_stamp(self._path) != self._stamp:
+            raise UnavailableError(
+                f"Something else changed {self._path} during the export, so it was left as it is. "
+                "Export again."
+            )
 
 
-def _bytes(text: str) -> bytes:
+def _write_error(path: Path, error: OSError) -> DemurError:
+    message = f"Cannot write {path}: {error.strerror}. Nothing in it was changed."
+    if error.errno in _DISK_ERRORS:
+        return UnavailableError(f"{message} Free some space and export again.")
+    return InputError(f"{message} Export to another file.")
+
+
+def _original_bytes(text: str) -> bytes:
+    """Encode a line from `read_lines` as UTF-8, with any bad byte in it put back as it was."""
     return text.encode("utf-8", "surrogateescape")
 
 
-def _version(path: Path) -> tuple[int, int, int] | None:
-    """What changes when an editor or git, which take no lock, write the file."""
+def _file_stamp(path: Path) -> tuple[int, int, int] | None:
+    """Return a value that changes whenever the file is written, or None if there is no file."""
     try:
         status = path.stat()
     except FileNotFoundError:

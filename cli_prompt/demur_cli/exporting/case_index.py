@@ -1,4 +1,4 @@
-"""What a case file holds, without the inputs: enough to decide what an export must add."""
+"""An index of a case file: enough to decide what an export must add, without holding any input."""
 
 import hashlib
 import json
@@ -7,96 +7,128 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from demur.domain.case import Case
+from demur.domain.case import Case, CaseLine
 from demur.domain.errors import InputError, MalformedError
-from demur.domain.jsontext import JsonObject
-from demur.files.case_file import withdrawn_id
+from demur.domain.jsontext import Json
+from demur.files.case_file import CaseLedger
 from demur.files.jsonl import BLANK, located, parse_line, read_lines
 
+_LINE_START = '{"format":'  # how every line that Demur writes begins
+_LONGEST_PARTIAL_TOKEN = len("\\ud83d")
 
-class Standing(NamedTuple):
-    """The parts of a case that can change while its id stays the same."""
 
+@dataclass(frozen=True)
+class IndexedCase:
+    """A case's id, and the parts of it that can change while the id stays the same."""
+
+    id: str
     unconfirmed: bool
     blames_rule: bool
     has_note: bool
 
     @classmethod
-    def of(cls, line: JsonObject) -> "Standing":
-        return cls(bool(line.get("unconfirmed")), line.get("fault") == "rule", bool(line.get("note")))
+    def from_line(cls, line: Json) -> "IndexedCase":
+        """Index a line. Its checks are not validated, so one from a newer Demur does not stop an export."""
+        if "input" not in line or "checks" not in line:
+            raise InputError("This is not a case, so the file was left alone. Export to another file.")
+        id = line.get("id")
+        if not isinstance(id, str) or not id:
+            id = Case.from_json(line).id
+        return cls(
+            id=id,
+            unconfirmed=bool(line.get("unconfirmed")),
+            blames_rule=line.get("fault") == "rule",
+            has_note=bool(line.get("note")),
+        )
 
-    def outdates(self, earlier: "Standing") -> bool:
-        # A note that is there already may have been edited by hand, so it is not replaced for its own sake.
-        return self[:2] != earlier[:2] or self.has_note > earlier.has_note
+    def supersedes(self, earlier: "IndexedCase") -> bool:
+        """Return whether the case has changed enough to be appended again.
+
+        A first note is enough. A different note is not, because someone may have edited the file's by hand.
+        """
+        if self.unconfirmed != earlier.unconfirmed or self.blames_rule != earlier.blames_rule:
+            return True
+        return self.has_note and not earlier.has_note
+
+
+class CutLine(NamedTuple):
+    """A last line that stops in the middle."""
+
+    number: int
+    text: str
 
 
 @dataclass
 class CaseIndex:
-    in_force: dict[str, Standing] = field(default_factory=dict)
-    withdrawn: dict[str, str] = field(default_factory=dict)  # and why
-    lines: dict[str, list[int]] = field(default_factory=dict)  # the numbers of each case's own lines
-    redacted: dict[int, bytes] = field(default_factory=dict)  # by line, for those written after an erasure
+    """Which cases a file holds, and on which lines."""
+
+    ledger: CaseLedger[IndexedCase] = field(default_factory=lambda: CaseLedger(IndexedCase.from_line))
+    line_numbers: dict[str, list[int]] = field(default_factory=dict)  # by id; withdrawals are not listed
+    # The `personal_digest` of each line that was written after an erasure, by line number.
+    redacted_digests: dict[int, bytes] = field(default_factory=dict)
     line_end: str = "\n"
-    cut: tuple[int, str] | None = None  # a last line that stops in the middle
+    cut_line: CutLine | None = None
 
 
-def index_cases(path: Path, visit: Callable[[Case], None] | None = None) -> CaseIndex:
-    """A file that does not exist is empty. Any that is not a case file is refused."""
+def index_cases(path: Path, on_case: Callable[[Case], None] | None = None) -> CaseIndex:
+    """Index a case file, and pass each of its cases to `on_case`.
+
+    A file that does not exist is empty. One that is not a case file is refused.
+    """
     index = CaseIndex()
-    for number, text in enumerate(read_lines(path) if path.exists() else (), 1):
-        if text.endswith("\n"):
-            index.line_end = "\r\n" if text.endswith("\r\n") else "\n"
-        if not text.strip(BLANK):
-            continue
-        with located(path, number):
-            try:
-                line = parse_line(text)
-            except MalformedError:
-                if not _is_cut(text, after_cases=bool(index.lines or index.withdrawn)):
-                    raise
-                index.cut = (number, text)
-                continue
-            if (id := withdrawn_id(line)) is not None:
-                index.in_force.pop(id, None)
-                index.withdrawn[id] = str(line.get("why"))
-                continue
-            id = _case_id(line)
-            index.in_force[id] = Standing.of(line)
-            index.withdrawn.pop(id, None)
-            index.lines.setdefault(id, []).append(number)
-            if line.get("redacted"):
-                index.redacted[number] = personal_digest(line)
-            if visit:
-                visit(Case.from_json(line))
+    if not path.exists():
+        return index
+    for number, text in enumerate(read_lines(path), 1):
+        if text.endswith("\r\n"):
+            index.line_end = "\r\n"
+        elif text.endswith("\n"):
+            index.line_end = "\n"
+        if text.strip(BLANK):
+            with located(path, number):
+                _index_line(index, number, text, on_case)
     return index
 
 
-def personal_digest(line: JsonObject) -> bytes:
-    """Stands for the text of a case that depends on whose disagreement it was made from."""
-    return hashlib.sha256(
-        json.dumps([line.get(name) for name in ("note", "domain", "recorded")]).encode()
-    ).digest()
+def personal_digest(line: CaseLine) -> bytes:
+    """Hash the fields of a case that depend on whose disagreement it was made from."""
+    personal = [line.get("note"), line.get("domain"), line.get("recorded")]
+    return hashlib.sha256(json.dumps(personal).encode()).digest()
 
 
-def _case_id(line: JsonObject) -> str:
-    if "input" not in line or "checks" not in line:
-        raise InputError("This is not a case, so the file was left alone. Export to another file.")
-    # Only the id matters here, so a check that a newer Demur wrote does not stop an export.
-    return line["id"] if isinstance(line.get("id"), str) and line["id"] else Case.from_json(line).id
+def _index_line(index: CaseIndex, number: int, text: str, on_case: Callable[[Case], None] | None) -> None:
+    try:
+        line = parse_line(text)
+    except MalformedError:
+        follows_cases = bool(index.ledger.in_force or index.ledger.withdrawn)
+        if not _is_cut_short(text, follows_cases=follows_cases):
+            raise
+        index.cut_line = CutLine(number, text)
+        return
+    case = index.ledger.apply(line)
+    if case is None:
+        return
+    index.line_numbers.setdefault(case.id, []).append(number)
+    if line.get("redacted"):
+        index.redacted_digests[number] = personal_digest(line)
+    if on_case:
+        on_case(Case.from_json(line))
 
 
-def _is_cut(text: str, *, after_cases: bool) -> bool:
-    """Whether a line is the start of a case, as a copy that was interrupted leaves it, and not a slip."""
-    start = text.lstrip(BLANK).replace(" ", "")[:10]
-    if text.endswith(("\n", "\r")) or not (
-        '{"format":'.startswith(start) or (after_cases and start[0] == "{")
-    ):
+def _is_cut_short(text: str, *, follows_cases: bool) -> bool:
+    """Return whether a malformed line is the start of a case, as an interrupted copy leaves it."""
+    if text.endswith(("\n", "\r")):
         return False
+    start = text.lstrip(BLANK).replace(" ", "")[: len(_LINE_START)]
+    starts_like_a_case = _LINE_START.startswith(start) or (follows_cases and start.startswith("{"))
+    if not starts_like_a_case:
+        return False
+
+    # The line must be sound JSON right up to its end. A mistake earlier in it is someone's typing.
     text = text.strip(BLANK + "\0")
     try:
         json.loads(text)
     except json.JSONDecodeError as error:
-        return error.msg.startswith("Unterminated") or len(text) - error.pos < len("\\ud83d")
+        return error.msg.startswith("Unterminated") or len(text) - error.pos < _LONGEST_PARTIAL_TOKEN
     except (ValueError, RecursionError):
         pass
     return False

@@ -4,60 +4,75 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
-from demur.domain.case import Case
+from demur.domain.case import Case, CaseLine, WithdrawalLine
 from demur.domain.errors import InputError
-from demur.domain.jsontext import JsonObject, quote
-from demur.files.case_file import read_cases, withdrawn_id
-from demur.files.jsonl import read_json_lines, read_lines
-from demur_cli.exporting.case_export import Exported, holds_erased_text
-from demur_cli.exporting.sampling import Quota
-from demur_cli.exporting.targets import Written, write_target
+from demur.domain.jsontext import quote
+from demur.files.case_file import CaseLedger, CaseParser, read_ledger
+from demur.files.jsonl import read_lines
+from demur_cli.exporting.result import ExportResult
+from demur_cli.exporting.sampling import DirectionQuota
+from demur_cli.exporting.targets import WrittenFiles, data_path, write_target
+from demur_cli.exporting.targets.formats import TargetFormat
 
 _CASE_ID = re.compile(r"c_[0-9a-f]{24}")
 
 
-def from_store(lines: Iterable[JsonObject]) -> tuple[list[Case], set[str]]:
-    """The cases in force, and the ids of those whose text was erased."""
-    cases, erased = [], set()
+class CasesToConvert(NamedTuple):
+    """The cases in force, and the ids of the cases whose text has been erased."""
+
+    in_force: list[Case]
+    erased_ids: set[str]
+
+
+def cases_from_store(lines: Iterable[CaseLine | WithdrawalLine]) -> CasesToConvert:
+    """Collect the cases from the store's lines."""
+    ledger = CaseLedger(CaseParser().parse)
     for line in lines:
-        if (id := withdrawn_id(line)) is None:
-            cases.append(Case.from_json(line))
-        elif holds_erased_text(line):
-            erased.add(id)
-    return cases, erased
+        ledger.apply(line)
+    return CasesToConvert(list(ledger.in_force.values()), ledger.erased)
 
 
-def from_file(path: Path, feature: str | None) -> tuple[list[Case], set[str]]:
-    """As `from_store`. A case written by hand may name no feature, and then belongs to any."""
-    cases = read_cases(path)
-    wanted = [case for case in cases if feature is None or case.feature in (feature, "")]
-    if cases and not wanted:
-        held = ", ".join(sorted({quote(case.feature) for case in cases}))
+def cases_from_file(path: Path, feature: str | None) -> CasesToConvert:
+    """Collect the cases of a case file. A case that names no feature belongs to every one."""
+    ledger = read_ledger(path)
+    cases = list(ledger.in_force.values())
+    chosen = [case for case in cases if feature is None or case.feature in (feature, "")]
+    if cases and not chosen:
+        features = ", ".join(sorted({quote(case.feature) for case in cases}))
         raise InputError(
-            f"{path} has no case of {quote(feature)}, only of {held}. Name one of those, or none."
+            f"{path} has no case of {quote(feature)}, only of {features}. Name one of those, or none."
         )
-    lines = (line for _, line in read_json_lines(path))
-    return wanted, {line["withdraws"] for line in lines if "withdraws" in line and holds_erased_text(line)}
+    return CasesToConvert(chosen, ledger.erased)
 
 
 def convert(
-    format: str, cases: list[Case], erased: set[str], path: Path, run: str | None, per_direction: int | None
-) -> tuple[Exported, Written]:
-    left: dict[str, str] = {}
+    format: TargetFormat, source: CasesToConvert, path: Path, *, run: str | None, per_direction: int | None
+) -> tuple[ExportResult, WrittenFiles]:
+    """Write the cases for another tool. `run` is the MODULE:FUNCTION that its adapter will call."""
+    result = ExportResult()
+    cases = source.in_force
     if per_direction:
-        quota = Quota(per_direction)
+        quota = DirectionQuota(per_direction)
         for case in cases:
             quota.offer(case)
-        left = quota.left_out()
-    taken = [case for case in cases if case.id not in left]
-    gone = erased & _ids_in(path) if erased else set()
-    written = write_target(format, taken, path, run=run)
-    added = Counter(case.direction for case in taken)
-    return Exported(added, Counter(left.values()), erased=len(gone), in_force=written.cases), written
+        left_out = quota.left_out()
+        result.left_out = Counter(left_out.values())
+        cases = [case for case in cases if case.id not in left_out]
+    if source.erased_ids:
+        result.erased = len(source.erased_ids & _ids_in_export(data_path(format, path)))
+
+    written = write_target(format, cases, path, run=run)
+    result.added = Counter(case.direction for case in cases)
+    result.in_force = written.cases
+    return result, written
 
 
-def _ids_in(path: Path) -> set[str]:
-    """The ids in an older export. Given a folder, `write_target` names its data file `cases`."""
-    files = filter(Path.is_file, path.glob("cases.*") if path.is_dir() else [path])
-    return {id for file in files for text in read_lines(file) for id in _CASE_ID.findall(text)}
+def _ids_in_export(path: Path) -> set[str]:
+    """Find the case ids in an earlier export, whatever its format."""
+    ids: set[str] = set()
+    if path.is_file():
+        for text in read_lines(path):
+            ids.update(_CASE_ID.findall(text))
+    return ids

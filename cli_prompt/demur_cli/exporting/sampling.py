@@ -1,94 +1,124 @@
-"""Choosing the most varied cases, so that a file holds shapes of error and not a hundred of one shape."""
+"""Choosing the most varied cases, so that a file holds many kinds of error and not a hundred of one.
+
+Each case is reduced to the set of words in its item. Cases are then chosen one at a time, and each is the one
+that has the least in common with its nearest neighbour among those chosen before.
+"""
 
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 from typing import NamedTuple
 
 from demur.domain.case import Case
-from demur.domain.jsontext import Json
+from demur.domain.checks import checked_item
+from demur.domain.jsontext import Json, JsonObject
 
-_BITS = 4096
-_MOST_WORDS = 2000
-_MOST_HELD = 200  # of the cases already in a file, only the latest are compared, which bounds the time
+_WORD_BITS = 4096
+_MAX_WORDS = 2000
+_MAX_EXISTING = 200  # only this many of the file's latest cases are compared with, which bounds the time
+_MAX_DISTANCE = 2.0  # no word in common, and another domain
 # Chinese and Japanese leave no space between words, so each character stands for one.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
 
 
 class _Sketch(NamedTuple):
-    """What is needed to compare a case with another, in half a kilobyte however long it is."""
+    """What is needed to compare a case with another. It takes half a kilobyte, however long the case is."""
 
     domain: str | None
-    words: int  # a bit for each word of the item in question
+    word_bits: int  # each word sets the bit that its hash picks
 
     @classmethod
     def of(cls, case: Case) -> "_Sketch":
-        items = [
-            case.items[str(check["item"])] for check in case.checks if str(check.get("item")) in case.items
-        ]
-        fields = [
-            value for item in items or case.items.values() for key, value in item.items() if key != "id"
-        ]
-        words = (match[0] for text in _texts(fields) for match in _WORD.finditer(text.casefold()))
-        places = {zlib.crc32(word.encode()) % _BITS for word in islice(words, _MOST_WORDS)}
-        return cls(case.domain, sum(1 << place for place in places))
+        """Sketch the items that a case is about."""
+        word_bits = 0
+        for word in islice(_words(case), _MAX_WORDS):
+            word_bits |= 1 << (zlib.crc32(word.encode()) % _WORD_BITS)
+        return cls(case.domain, word_bits)
 
     def distance(self, other: "_Sketch") -> float:
-        """The share of their words that the two do not have in common. Another domain counts for more."""
-        apart = (self.words ^ other.words).bit_count() / max((self.words | other.words).bit_count(), 1)
-        return apart + (self.domain != other.domain)
+        """Return the share of their words that only one of the two has, plus 1 if their domains differ."""
+        in_only_one = (self.word_bits ^ other.word_bits).bit_count()
+        in_either = (self.word_bits | other.word_bits).bit_count()
+        distance = in_only_one / max(in_either, 1)
+        if self.domain != other.domain:
+            distance += 1
+        return distance
 
 
-class Quota:
-    """Lets through `limit` cases for each direction of error. A pin is no error, so every pin passes."""
+class DirectionQuota:
+    """Lets through `limit` new cases for each direction of error. A pin is no error, so every pin passes."""
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._held: dict[str, list[_Sketch]] = defaultdict(list)
-        self._offered: dict[str, dict[str, _Sketch]] = defaultdict(dict)
+        self._existing: dict[str, list[_Sketch]] = defaultdict(list)  # by direction
+        self._offered: dict[str, dict[str, _Sketch]] = defaultdict(dict)  # by direction, then by id
 
-    def hold(self, case: Case) -> None:
-        """Note a case that is in the file already, so that those chosen differ from it too."""
-        self._held[case.direction].append(_Sketch.of(case))
+    def note_existing(self, case: Case) -> None:
+        """Note a case that is in the file already, so that the chosen ones differ from it too."""
+        self._existing[case.direction].append(_Sketch.of(case))
 
     def offer(self, case: Case) -> None:
+        """Add a new case to those from which to choose."""
         if not case.is_pin:
             self._offered[case.direction][case.id] = _Sketch.of(case)
 
     def left_out(self) -> dict[str, str]:
-        """The id and direction of each offered case that does not pass."""
-        left: dict[str, str] = {}
+        """Make the choice. Return the direction, by id, of each offered case that was not chosen."""
+        directions = {}
         for direction, offered in self._offered.items():
-            chosen = set(_most_varied(list(offered.values()), self._limit, self._held[direction]))
-            left |= {id: direction for place, id in enumerate(offered) if place not in chosen}
-        return left
+            for id in _not_chosen(offered, self._limit, self._existing[direction]):
+                directions[id] = direction
+        return directions
 
 
-def _most_varied(candidates: Sequence[_Sketch], limit: int, held: Sequence[_Sketch]) -> list[int]:
-    """The places of `limit` candidates, each in turn the farthest from those `held` or already chosen."""
+def _not_chosen(candidates: Mapping[str, _Sketch], limit: int, existing: Sequence[_Sketch]) -> list[str]:
+    """Choose the `limit` most varied candidates, and return the ids of the rest."""
     if len(candidates) <= limit:
-        return list(range(len(candidates)))
-    nearest = dict.fromkeys(range(len(candidates)), 2.0)
+        return []
+    # For each candidate that remains, the distance to the nearest case that is chosen or in the file.
+    nearest = dict.fromkeys(candidates, _MAX_DISTANCE)
 
-    def take(sketch: _Sketch) -> None:
-        for place, distance in nearest.items():
-            nearest[place] = min(distance, sketch.distance(candidates[place]))
+    def compare_with(sketch: _Sketch) -> None:
+        for id, distance in nearest.items():
+            nearest[id] = min(distance, sketch.distance(candidates[id]))
 
-    for sketch in held[-_MOST_HELD:]:
-        take(sketch)
-    chosen = []
+    for sketch in existing[-_MAX_EXISTING:]:
+        compare_with(sketch)
     for _ in range(limit):
-        chosen.append(place := max(nearest, key=nearest.__getitem__))  # the earliest, among equals
-        del nearest[place]
-        take(candidates[place])
-    return chosen
+        farthest = max(nearest, key=lambda id: nearest[id])  # among equals, the earliest
+        del nearest[farthest]
+        compare_with(candidates[farthest])
+    return list(nearest)
+
+
+def _words(case: Case) -> Iterator[str]:
+    for item in _items_in_question(case):
+        for key, value in item.items():
+            if key == "id":
+                continue
+            for text in _texts(value):
+                for match in _WORD.finditer(text.casefold()):
+                    yield match[0]
+
+
+def _items_in_question(case: Case) -> list[JsonObject]:
+    """Return the items that a case checks, or all of them if it checks none."""
+    items = []
+    for check in case.checks:
+        id = checked_item(check)
+        if id is not None:
+            items.append(case.items[id])
+    return items or list(case.items.values())
 
 
 def _texts(value: Json) -> Iterator[str]:
-    if isinstance(value, dict | list):
-        for child in value.values() if isinstance(value, dict) else value:
+    """Yield every string, number and boolean in a JSON value, as text."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for child in value:
             yield from _texts(child)
     elif value is not None:
         yield str(value)

@@ -1,128 +1,209 @@
 """Saying what an export added, and what it held back and why."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NotRequired, TypedDict
 
-from demur.domain.jsontext import JsonObject
-from demur_cli.exporting.case_export import Exported
-from demur_cli.exporting.targets import Written
-from demur_cli.output import count, one_line
+from demur.domain import limits
+from demur.domain.payloads import CaseSummary
+from demur_cli.advice import shell_quote
+from demur_cli.exporting.result import ExportResult
+from demur_cli.exporting.targets import WrittenFiles
+from demur_cli.formatting import count
+from demur_cli.output import one_line
+
+# GitHub warns about a file of the first size, and refuses a push with one of the second.
+LARGE_FILE_BYTES = 50 * limits.MIB
+_GITHUB_LIMIT_MIB = 100
+
+# What is reported about the store when a file is converted without one.
+NO_STORE = CaseSummary(in_force=0, unconfirmed=0, contested=0, deferred=0, agreed=0, actions=0)
+
+
+class HeldBackJson(TypedDict):
+    """What could be a case, but is not in the file."""
+
+    unconfirmed: int
+    contested: int
+    per_direction: dict[str, int]
+    withdrawn_by_hand: int
+
+
+class NoCaseJson(TypedDict):
+    """What the store holds that never makes a case."""
+
+    agreed: int
+    deferred: int
+    actions: int
+
+
+class ExportJson(TypedDict):
+    """What `demur export --json` prints. Only an export for another tool has the last two fields."""
+
+    format: str
+    feature: str | None
+    file: str
+    added: int
+    directions: dict[str, int]
+    updated: int
+    withdrawn: int
+    erased: int
+    in_force: int
+    held_back: HeldBackJson
+    no_case: NoCaseJson
+    files: NotRequired[list[str]]
+    command: NotRequired[str | None]
 
 
 @dataclass(frozen=True)
-class Report:
+class ExportSummary:
+    """All that there is to say about one export."""
+
+    format: str
     feature: str | None
     path: Path
-    exported: Exported
-    store: JsonObject | None  # the store's summary of its cases; None when a file was converted
-    with_unconfirmed: bool
-    written: Written | None = None  # for another tool
+    result: ExportResult
+    store: CaseSummary
+    took_unconfirmed: bool
+    written: WrittenFiles | None = None  # only for another tool
 
-    def _stored(self, name: str) -> int:
-        return int(self.store[name]) if self.store else 0
-
-    def to_json(self) -> JsonObject:
-        exported, written = self.exported, self.written
-        return {
+    def to_json(self) -> ExportJson:
+        """Build the summary for programs."""
+        result = self.result
+        summary: ExportJson = {
+            "format": self.format,
             "feature": self.feature,
             "file": str(self.path),
-            "added": exported.added.total(),
-            "directions": dict(exported.added.most_common()),
-            "updated": exported.updated,
-            "withdrawn": exported.withdrawn.total(),
-            "erased": exported.erased,
-            "in_force": exported.in_force,
+            "added": result.added.total(),
+            "directions": dict(result.added.most_common()),
+            "updated": result.updated,
+            "withdrawn": result.withdrawn.total(),
+            "erased": result.erased,
+            "in_force": result.in_force,
             "held_back": {
-                "unconfirmed": 0 if self.with_unconfirmed else self._stored("unconfirmed"),
-                "contested": self._stored("contested"),
-                "per_direction": dict(exported.left.most_common()),
-                "withdrawn_by_hand": exported.withdrawn_by_hand,
+                "unconfirmed": self._reports_held_back(),
+                "contested": self.store["contested"],
+                "per_direction": dict(result.left_out.most_common()),
+                "withdrawn_by_hand": result.withdrawn_by_hand,
             },
-            "no_case": {name: self._stored(name) for name in ("agreed", "deferred", "actions")},
-            **({"files": list(map(str, written.files)), "command": written.command} if written else {}),
+            "no_case": {
+                "agreed": self.store["agreed"],
+                "deferred": self.store["deferred"],
+                "actions": self.store["actions"],
+            },
         }
+        if self.written:
+            summary["files"] = [str(file) for file in self.written.files]
+            summary["command"] = self.written.command
+        return summary
 
     def lines(self) -> Iterator[str]:
-        exported = self.exported
-        if added := exported.added.total():
-            yield f"{'Wrote' if self.written else 'Added'} {count(added, 'case')} to {self.path}:"
-            yield from _tally(exported.added, "  ")
-        else:
-            yield f"No new case for {self.path}."
-        if exported.updated:
-            yield f"Updated {count(exported.updated, 'case')} whose confirmation, fault or note has changed."
-        if exported.withdrawn:
-            yield f"Withdrew {count(exported.withdrawn.total(), 'case')}:"
-            yield from _tally(exported.withdrawn, "  ")
-        if exported.erased:
-            yield f"Removed the erased text of {count(exported.erased, 'case')}."
-        if held := list(self._held_back()):
-            yield from ["Held back:", *held]
-        if self.with_unconfirmed and (reports := self._stored("unconfirmed")):
-            yield f"Taken although unconfirmed: {count(reports, 'report')} by viewers."
-        yield from self._ending()
-
-    def _held_back(self) -> Iterator[str]:
-        review = f"demur review {self.feature}"
-        if not self.with_unconfirmed and (reports := self._stored("unconfirmed")):
-            await_ = "awaits" if reports == 1 else "await"
-            yield f"  {count(reports, 'report')} by viewers {await_} confirmation: {review}"
-            yield "    To take reports as they are, add --unconfirmed."
-        if contested := self._stored("contested"):
-            yield f"  {count(contested, 'contested item')}, on which people differ: {review} --contested"
-        if left := self.exported.left:
-            yield f"  {count(left.total(), 'case')} left by --per-direction, still in the store:"
-            yield from _tally(left, "    ")
-        if by_hand := self.exported.withdrawn_by_hand:
-            yield f"  {count(by_hand, 'case')} withdrawn by hand in the file. Delete a withdrawal to undo it."
-
-    def _ending(self) -> Iterator[str]:
-        answers = [
-            f"{count(number, noun)}{how}"
-            for name, noun, how in (
-                ("agreed", "item", " agreed with"),
-                ("deferred", "item", " deferred"),
-                ("actions", "action", ""),
-            )
-            if (number := self._stored(name))
-        ]
-        if answers:
-            yield f"Not cases: {', '.join(answers)}."
-        if self.written:
-            yield from (f"Also wrote {file}." for file in self.written.files[1:])
-            if self.written.command:
-                yield f"Run the gate with: {self.written.command}"
-        elif self.exported.in_force:
-            yield f"{count(self.exported.in_force, 'case')} in force in the file."
-        else:
-            yield "No case is in force. Only an explicit disagreement about the rule, or a pin, makes one."
-
-    def next_step(self, store_flags: str) -> str | None:
-        if self.written:
-            return None
-        if not self.exported.in_force:
-            return f"demur review {self.feature}{store_flags}"
-        check = f"demur check {shlex.quote(str(self.path))} --run MODULE:FUNCTION"
-        return check if self.exported.added else None
+        """Write the summary for people."""
+        yield from self._change_lines()
+        held_back = list(self._held_back_lines())
+        if held_back:
+            yield "Held back:"
+            yield from held_back
+        if self.took_unconfirmed and self.store["unconfirmed"]:
+            yield f"Taken although unconfirmed: {count(self.store['unconfirmed'], 'report')} by viewers."
+        yield from self._not_case_lines()
+        yield from self._closing_lines()
 
     def warnings(self) -> Iterator[str]:
-        exported = self.exported
-        if exported.cut_line:
-            fate = (
-                f"It was moved to {exported.cut_kept_in}."
-                if exported.cut_kept_in
-                else "The store has replaced it."
-            )
-            yield f"Warning: line {exported.cut_line} of {self.path} had been cut short. {fate}"
-        if exported.erased:
+        """List what the user may have to act on."""
+        result = self.result
+        if result.cut_line:
+            fate = "The store has replaced it."
+            if result.cut_moved_to:
+                fate = f"It was moved to {result.cut_moved_to}."
+            yield f"Warning: line {result.cut_line} of {self.path} had been cut short. {fate}"
+        if result.erased:
             yield (
                 f"Warning: the erased text is gone from {self.path}, but git history and backups still "
                 "hold it, and so may run files and other exports. Remove it there too."
             )
+        size = self.path.stat().st_size
+        if size > LARGE_FILE_BYTES:
+            yield (
+                f"Warning: {self.path} is {size / limits.MIB:,.0f} MiB, and GitHub refuses a file over "
+                f"{_GITHUB_LIMIT_MIB} MiB. Every case holds its whole input. To take fewer, restore the file "
+                "from git or name a new one, and export with --per-direction N."
+            )
+
+    def next_step(self, store_flags: str) -> str | None:
+        """Suggest the command to run next, if there is one."""
+        if self.written:
+            return None
+        if not self.result.in_force:
+            return f"demur review {self.feature}{store_flags}"
+        if self.result.added:
+            return f"demur check {shell_quote(self.path)} --run MODULE:FUNCTION"
+        return None
+
+    def _reports_held_back(self) -> int:
+        if self.took_unconfirmed:
+            return 0
+        return self.store["unconfirmed"]
+
+    def _change_lines(self) -> Iterator[str]:
+        result = self.result
+        if result.added:
+            verb = "Wrote" if self.written else "Added"
+            yield f"{verb} {count(result.added.total(), 'case')} to {self.path}:"
+            yield from _tally(result.added, "  ")
+        else:
+            yield f"No new case for {self.path}."
+        if result.updated:
+            yield f"Updated {count(result.updated, 'case')} whose confirmation, fault or note has changed."
+        if result.withdrawn:
+            yield f"Withdrew {count(result.withdrawn.total(), 'case')}:"
+            yield from _tally(result.withdrawn, "  ")
+        if result.erased:
+            yield f"Removed the erased text of {count(result.erased, 'case')}."
+
+    def _held_back_lines(self) -> Iterator[str]:
+        review = f"demur review {self.feature}"
+        reports = self._reports_held_back()
+        if reports:
+            verb = "awaits" if reports == 1 else "await"
+            yield f"  {count(reports, 'report')} by viewers {verb} confirmation: {review}"
+            yield "    To take reports as they are, add --unconfirmed."
+        if self.store["contested"]:
+            items = count(self.store["contested"], "contested item")
+            yield f"  {items}, on which people differ: {review} --contested"
+        if self.result.left_out:
+            cases = count(self.result.left_out.total(), "case")
+            yield f"  {cases} left by --per-direction, still in the store:"
+            yield from _tally(self.result.left_out, "    ")
+        if self.result.withdrawn_by_hand:
+            cases = count(self.result.withdrawn_by_hand, "case")
+            yield f"  {cases} withdrawn by hand in the file. Delete a withdrawal to undo it."
+
+    def _not_case_lines(self) -> Iterator[str]:
+        parts = []
+        if self.store["agreed"]:
+            parts.append(f"{count(self.store['agreed'], 'item')} agreed with")
+        if self.store["deferred"]:
+            parts.append(f"{count(self.store['deferred'], 'item')} deferred")
+        if self.store["actions"]:
+            parts.append(count(self.store["actions"], "action"))
+        if parts:
+            yield f"Not cases: {', '.join(parts)}."
+
+    def _closing_lines(self) -> Iterator[str]:
+        if self.written:
+            for file in self.written.adapter_files:
+                yield f"Also wrote {file}."
+            if self.written.command:
+                yield f"Run the gate with: {self.written.command}"
+        elif self.result.in_force:
+            yield f"{count(self.result.in_force, 'case')} in force in the file."
+        else:
+            yield "No case is in force. Only an explicit disagreement about the rule, or a pin, makes one."
 
 
 def _tally(counts: Counter[str], indent: str) -> Iterator[str]:
-    return (f"{indent}{one_line(name)}: {number:,}" for name, number in counts.most_common())
+    for name, number in counts.most_common():
+        yield f"{indent}{one_line(name)}: {number:,}"

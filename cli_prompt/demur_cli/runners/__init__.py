@@ -1,5 +1,8 @@
 """The three ways to reach a feature: a Python function, a command and a URL.
 
-Each turns an input into an output within a time limit. Whatever goes wrong with one call comes back as
-`{"error": …}`, the output of a failed call.
+A runner turns an input into an output within a time limit. Whatever goes wrong with one call comes back as
+`{"error": …}`, the output of a failed call. Only running out of memory raises.
+
+A command that calls the user's feature takes its flags from `options.runner_options`, and passes them with
+the inputs to `calling.call_feature`.
 """

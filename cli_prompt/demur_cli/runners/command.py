@@ -1,74 +1,95 @@
 """Calling a feature that is a program, in any language."""
 
+import json
 import os
 import subprocess
 import tempfile
 import threading
 import time
-from contextlib import suppress
 from typing import IO
 
-from demur.domain import jsontext, limits
 from demur.domain.jsontext import Json
-from demur_cli.runners.common import MOST_BYTES, ending, kill, late, parse
+from demur.replay.user_function import FailedCall, failed_call
+from demur_cli.runners.common import MAX_OUTPUT_BYTES, MAX_OUTPUT_MIB, parse_json_output, timed_out
+from demur_cli.runners.processes import describe_exit, kill_tree
+
+_POLL_SECONDS = 0.1  # how often the size of what a command has printed is looked at
+_STDERR_TAIL_BYTES = 600
 
 
 class CommandRunner:
     """Runs a shell command for each call, with the input on its stdin and the output on its stdout."""
 
     def __init__(self, command: str, *, timeout: float) -> None:
-        self._command, self._timeout = command, timeout
+        self._command = command
+        self._timeout = timeout
         self._running: set[subprocess.Popen[bytes]] = set()
         self._lock = threading.Lock()
         self._closed = False
 
     def call(self, input: Json) -> Json:
-        # Files, unlike pipes, cannot keep us waiting on a child that the command left behind.
+        """Run the command once and return its output."""
+        # Files are used, because a pipe would keep us waiting for any child that the command left behind.
         with (
-            tempfile.TemporaryFile() as given,
-            tempfile.TemporaryFile() as printed,
-            tempfile.TemporaryFile() as logged,
+            tempfile.TemporaryFile() as stdin,
+            tempfile.TemporaryFile() as stdout,
+            tempfile.TemporaryFile() as stderr,
         ):
-            given.write(jsontext.line(input))
-            given.seek(0)
+            # The JSON is ASCII with escapes. On Windows a program reads stdin in its code page, not UTF-8.
+            stdin.write(json.dumps(input, separators=(",", ":")).encode("ascii") + b"\n")
+            stdin.seek(0)
             with self._lock:
                 if self._closed:
-                    return {"error": "The replay was stopped."}
+                    return failed_call("The replay was stopped.")
                 process = subprocess.Popen(
                     self._command,
                     shell=True,
-                    stdin=given,
-                    stdout=printed,
-                    stderr=logged,
+                    stdin=stdin,
+                    stdout=stdout,
+                    stderr=stderr,
                     start_new_session=True,
                 )
                 self._running.add(process)
-            failure = self._wait(process, printed, logged)
+            failure = self._wait(process, stdout, stderr)
             with self._lock:
                 self._running.discard(process)
-            printed.seek(0)
-            return failure or parse(printed.read(MOST_BYTES + 1), "What the command printed")
+            if failure:
+                return failure
+            stdout.seek(0)
+            return parse_json_output(stdout.read(MAX_OUTPUT_BYTES + 1), "What the command printed")
 
     def close(self) -> None:
+        """End the commands that are still running, and start no more."""
         with self._lock:
             self._closed = True
             for process in self._running:
-                kill(process)
+                kill_tree(process)
 
-    def _wait(self, process: subprocess.Popen[bytes], printed: IO[bytes], logged: IO[bytes]) -> Json:
-        """The failed call, if it is one."""
+    def _wait(
+        self, process: subprocess.Popen[bytes], stdout: IO[bytes], stderr: IO[bytes]
+    ) -> FailedCall | None:
+        """Wait for the command to end, or kill it at a limit. Return None if it succeeded."""
         deadline = time.monotonic() + self._timeout
-        while (left := deadline - time.monotonic()) > 0:
-            with suppress(subprocess.TimeoutExpired):
-                code = process.wait(min(left, 0.1))
-                return {"error": f"The command {ending(code)}. {_tail(logged)}".strip()} if code else None
-            if max(os.fstat(file.fileno()).st_size for file in (printed, logged)) > MOST_BYTES:
-                kill(process)  # before it fills the disk
-                return {"error": f"The command printed more than {MOST_BYTES // limits.MIB} MiB."}
-        kill(process)
-        return late(self._timeout)
+        while time.monotonic() < deadline:
+            try:
+                code = process.wait(min(deadline - time.monotonic(), _POLL_SECONDS))
+            except subprocess.TimeoutExpired:
+                if max(_size(stdout), _size(stderr)) > MAX_OUTPUT_BYTES:
+                    kill_tree(process)  # before it fills the disk
+                    return failed_call(f"The command printed more than {MAX_OUTPUT_MIB} MiB.")
+                continue
+            if code == 0:
+                return None
+            return failed_call(f"The command {describe_exit(code)}. {_tail(stderr)}".strip())
+        kill_tree(process)
+        return timed_out(self._timeout)
+
+
+def _size(file: IO[bytes]) -> int:
+    return os.fstat(file.fileno()).st_size
 
 
 def _tail(file: IO[bytes]) -> str:
-    file.seek(max(0, file.seek(0, os.SEEK_END) - 600))
+    """Return the end of a file, on one line."""
+    file.seek(max(0, _size(file) - _STDERR_TAIL_BYTES))
     return " ".join(file.read().decode(errors="replace").split())

@@ -32,8 +32,7 @@ def call_all(
     try:
         for _ in range(thread_count):
             to_call.put(next(unstarted))
-            # These are daemon threads, because an executor would make Ctrl-C wait for every call under way.
-            threading.Thread(target=make_calls, daemon=True).start()
+            start_thread(make_calls)
         for _ in arguments:
             result = finished.get()
             if isinstance(result, Exception):
@@ -43,3 +42,11 @@ def call_all(
     finally:
         for _ in range(thread_count):
             to_call.put(None)
+
+
+def start_thread(target: Callable[[], object]) -> None:
+    """Start a daemon thread. Any other kind would make Ctrl-C wait for the calls under way."""
+    try:
+        threading.Thread(target=target, daemon=True).start()
+    except RuntimeError as error:  # this is how Python reports that there is no room for the thread's stack
+        raise MemoryError from error

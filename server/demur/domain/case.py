@@ -1,7 +1,6 @@
 """A case, as one line of a case file holds it."""
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field
 from typing import Final, NotRequired, TypedDict, TypeGuard
 
 from demur.domain import jsontext
@@ -82,6 +81,7 @@ class Case:
     feature: str
     spec: OutputSpec
     input: JsonObject
+    items: dict[str, JsonObject] = field(repr=False, compare=False)  # the input's items, by id
     checks: list[Check]
     line: JsonObject  # the whole line, for `recorded` and for fields that this release does not know
     domain: str | None = None
@@ -104,12 +104,22 @@ class Case:
         errors += _plain_field_errors(line)
         if errors:
             raise InputError.naming(errors)
+        return cls._from_valid(line, spec)
+
+    @classmethod
+    def from_store(cls, line: CaseLine) -> "Case":
+        """Build a case from a line that the store wrote, and so has validated already."""
+        return cls._from_valid(dict(line), OutputSpec(line["kind"], tuple(line["verdicts"])))
+
+    @classmethod
+    def _from_valid(cls, line: JsonObject, spec: OutputSpec) -> "Case":
         feature = line.get("feature") or ""
         return cls(
             id=line.get("id") or case_id(feature, line["input"], line["checks"]),
             feature=feature,
             spec=spec,
             input=line["input"],
+            items=items_by_id(line["input"]),
             checks=line["checks"],
             line=line,
             domain=line.get("domain"),
@@ -129,11 +139,6 @@ class Case:
     def verdicts(self) -> tuple[str, ...]:
         """The verdicts that a valid output may give."""
         return self.spec.verdicts
-
-    @cached_property
-    def items(self) -> dict[str, JsonObject]:
-        """The input's items, by id."""
-        return items_by_id(self.input)
 
     @property
     def is_pin(self) -> bool:

@@ -1,1 +1,1 @@
-"""Reading logs, and reading and writing case files and run files."""
+"""Reading and writing Demur's own files: case files, run files, and the drafts and locks that guard them."""

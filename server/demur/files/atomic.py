@@ -81,6 +81,13 @@ def sweep_drafts(parent: Path, prefix: str) -> None:
             _remove(draft)
 
 
+def sweep_drafts_of(path: Path) -> None:
+    """Remove the abandoned drafts of one file. It is for a writer that may end up writing nothing."""
+    target = path.resolve()
+    if target.parent.is_dir():
+        sweep_drafts(target.parent, draft_prefix(target))
+
+
 def sync(descriptor: int) -> None:
     """Wait until what was written to an open file is on the disk. Flush a buffered file first."""
     if sys.platform == "darwin":

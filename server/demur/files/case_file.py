@@ -1,32 +1,108 @@
-"""Reading a case file. The last line about an id decides whether it is in force."""
+"""Reading a case file. The last line about an id decides whether that case is in force."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from typing import Generic, Protocol, TypeVar
 
-from demur.domain.case import Case, validate_format
+from demur.domain.case import ERASED, Case, WithdrawalLine, validate_format
 from demur.domain.errors import InputError
-from demur.domain.jsontext import Json
+from demur.domain.jsontext import Json, JsonObject
 from demur.files.jsonl import located, read_json_lines
+from demur.files.sharing import SharedValues
 
 
-def withdrawn_id(line: Json) -> str | None:
-    """The id that a line withdraws, or None if the line is a case."""
-    validate_format(line)
-    if "withdraws" not in line:
-        return None
-    if not isinstance(line["withdraws"], str):
-        raise InputError.at("withdraws", "must be the id of a case.")
-    return line["withdraws"]
+class _HasId(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+ParsedCase = TypeVar("ParsedCase", bound=_HasId)
+
+
+class CaseLedger(Generic[ParsedCase]):
+    """Which cases are in force and which are withdrawn, after the lines that have been applied.
+
+    `parse_case` decides what is held for a case: a replay needs all of it, and an export very little.
+    """
+
+    def __init__(self, parse_case: Callable[[JsonObject], ParsedCase]) -> None:
+        self._parse_case = parse_case
+        self.in_force: dict[str, ParsedCase] = {}  # by id, in the order in which they came into force
+        self.withdrawn: dict[str, str] = {}  # why, by id
+        self.erased: set[str] = set()  # the ids of the cases whose earlier text must not be kept
+
+    def apply(self, line: Json) -> ParsedCase | None:
+        """Validate and apply the next line. Return its case, or None if it is a withdrawal."""
+        validate_format(line)
+        if "withdraws" in line:
+            self._withdraw(line)
+            return None
+        case = self._parse_case(line)
+        self.in_force[case.id] = case
+        self.withdrawn.pop(case.id, None)
+        return case
+
+    def _withdraw(self, line: WithdrawalLine) -> None:
+        id: Json = line["withdraws"]
+        if not isinstance(id, str):
+            raise InputError.at("withdraws", "must be the id of a case.")
+        self.in_force.pop(id, None)
+        self.withdrawn[id] = str(line.get("why"))
+        if erases_text(line):
+            self.erased.add(id)
+
+
+class CaseParser:
+    """Parses case lines so that the cases share one copy of each distinct input and recorded output."""
+
+    def __init__(self) -> None:
+        self._values = SharedValues()
+        self._items_by_input: dict[int, dict[str, JsonObject]] = {}  # by the identity of the shared input
+
+    def parse(self, line: JsonObject) -> Case:
+        """Validate a line and return its case."""
+        case = Case.from_json(line)
+        input = self._values.share(case.input)
+        items = self._items_by_input.setdefault(id(input), case.items)
+        shared_line = {**line, "input": input}
+        if "recorded" in line:
+            shared_line["recorded"] = self._values.share(line["recorded"])
+        return replace(case, input=input, items=items, line=shared_line)
+
+
+def erases_text(line: WithdrawalLine) -> bool:
+    """Return whether a withdrawal says that the case's earlier lines hold text that has been erased."""
+    return line.get("why") == ERASED or bool(line.get("redacted"))
+
+
+def read_ledger(path: Path) -> CaseLedger[Case]:
+    """Read a whole case file."""
+    ledger = CaseLedger(CaseParser().parse)
+    for number, line in read_json_lines(path):
+        with located(path, number):
+            ledger.apply(line)
+    return ledger
 
 
 def read_cases(path: str | Path) -> list[Case]:
-    """The cases in force, in the order in which they came into force."""
-    path = Path(path)
-    cases: dict[str, Case] = {}
-    for number, line in read_json_lines(path):
-        with located(path, number):
-            if (id := withdrawn_id(line)) is not None:
-                cases.pop(id, None)
-            else:
-                case = Case.from_json(line)
-                cases[case.id] = case
-    return list(cases.values())
+    """Read the cases in force, in the order in which they came into force."""
+    return list(read_ledger(Path(path)).in_force.values())
+
+
+def is_case_file(path: Path) -> bool:
+    """Return whether `path` is a file whose first line is a case or a withdrawal."""
+    if not path.is_file():
+        return False
+    try:
+        for _, line in read_json_lines(path):
+            return isinstance(line, dict) and ("checks" in line or "withdraws" in line)
+    except InputError:
+        pass
+    return False
+
+
+def refuse_case_file(path: Path) -> None:
+    """Raise InputError if `path`, which is about to be replaced, is a case file (law 7)."""
+    if is_case_file(path):
+        raise InputError(f"{path} is a case file, and would be overwritten. Name another file.")

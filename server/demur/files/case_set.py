@@ -1,4 +1,4 @@
-"""The cases in force, as a gate reads them."""
+"""Preparing the cases of a file for a replay."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,10 +8,10 @@ from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
 from demur.files.case_file import read_cases
-from demur.files.jsonl import read_json_lines
 
 
 def read_case_set(path: str | Path) -> list[Case]:
+    """Read the cases in force, ready to replay. A file with none is refused."""
     cases = read_cases(path)
     if not cases:
         raise InputError(
@@ -22,37 +22,36 @@ def read_case_set(path: str | Path) -> list[Case]:
 
 
 def features_of(cases: Iterable[Case]) -> list[str]:
+    """List the features that the cases name, sorted."""
     return sorted({case.feature for case in cases if case.feature})
 
 
 def of_feature(cases: list[Case], feature: str | None) -> list[Case]:
-    """One feature's cases, or all of them if none is named."""
+    """Return one feature's cases, or all of them if `feature` is None."""
     if feature is None:
         return cases
-    if feature not in (known := features_of(cases)):
-        fix = f"Use one of: {', '.join(known)}." if known else "No case names a feature, so leave it out."
+    known = features_of(cases)
+    if feature not in known:
+        fix = "No case names a feature, so leave it out."
+        if known:
+            fix = f"Use one of: {', '.join(known)}."
         raise InputError(f"No case in force is of the feature {quote(feature)}. {fix}")
     return [case for case in cases if case.feature == feature]
 
 
-def is_case_file(path: Path) -> bool:
-    try:
-        _, line = next(read_json_lines(path), (0, None)) if path.is_file() else (0, None)
-    except InputError:
-        return False
-    return isinstance(line, dict) and bool({"checks", "withdraws"} & line.keys())
-
-
-def refuse_case_file(path: Path) -> None:
-    """Guard a path that is about to be replaced: cases only accumulate (law 7)."""
-    if is_case_file(path):
-        raise InputError(f"{path} is a case file, and would be overwritten. Name another file.")
-
-
 def newest_cases(cases: Iterable[Case]) -> dict[str, Case]:
-    """A case of each feature's newest rule version: all that a file can know of the current one."""
-    versioned = [case for case in cases if case.rule_version is not None]
-    return {case.feature: case for case in sorted(versioned, key=lambda case: case.rule_version or 0)}
+    """Find, for each feature, the last case of its newest rule version.
+
+    Without a store, that case is all that is known of the feature as it is today.
+    """
+    newest: dict[str, Case] = {}
+    for case in cases:
+        if case.rule_version is None:
+            continue
+        best = newest.get(case.feature, case)
+        if case.rule_version >= (best.rule_version or 0):
+            newest[case.feature] = case
+    return newest
 
 
 def with_newer_verdicts(cases: list[Case]) -> list[Case]:
@@ -61,12 +60,11 @@ def with_newer_verdicts(cases: list[Case]) -> list[Case]:
     Otherwise a new verdict, rightly given to an item that nobody judged, would make the output invalid.
     """
     newest = newest_cases(cases)
+    return [_with_verdicts_of(case, newest.get(case.feature, case)) for case in cases]
 
-    def widened(case: Case) -> Case:
-        now = newest.get(case.feature, case)
-        if case.rule_version is None or case.kind != now.kind or case.verdicts == now.verdicts:
-            return case
-        verdicts = tuple(dict.fromkeys(case.verdicts + now.verdicts))
-        return replace(case, spec=replace(case.spec, verdicts=verdicts))
 
-    return [widened(case) for case in cases]
+def _with_verdicts_of(case: Case, newest: Case) -> Case:
+    if case.rule_version is None or case.kind != newest.kind or case.verdicts == newest.verdicts:
+        return case
+    verdicts = tuple(dict.fromkeys(case.verdicts + newest.verdicts))
+    return replace(case, spec=replace(case.spec, verdicts=verdicts))

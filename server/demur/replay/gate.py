@@ -1,118 +1,102 @@
-"""From results to a gate: what blocks it, and what to tell the person who reads it."""
+"""The gate: which results block it, and how each failure is explained."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from demur.domain.case import Case
-from demur.domain.jsontext import JsonObject
 from demur.files.case_set import newest_cases
-from demur.replay.baseline import FIXED, KNOWN, NEW, REGRESSION, Baseline, change
-from demur.replay.results import ERROR, FAILED, INVALID, PASSED, Result
+from demur.replay.baseline import KNOWN, NEW, REGRESSION, Baseline, BaselineChange, change_from
+from demur.replay.results import ERROR, INVALID, PASSED, CaseResult
 
 
-def current_rules(cases: Iterable[Case], version: int | None = None) -> dict[str, int]:
-    """Each feature's rule version: the one stated, or else the newest that its cases name."""
-    return {name: version or case.rule_version or 0 for name, case in newest_cases(cases).items()}
+class LabelledLine(NamedTuple):
+    """One line of an explanation, such as `expected` and `comment`."""
+
+    label: str
+    text: str
+
+
+def current_rule_versions(cases: Iterable[Case], stated: int | None = None) -> dict[str, int]:
+    """Return each feature's rule version: the one stated, or else the newest that its cases name."""
+    return {feature: stated or case.rule_version or 0 for feature, case in newest_cases(cases).items()}
 
 
 @dataclass(frozen=True)
 class Gate:
+    """The settings that decide whether a replay passes."""
+
     baseline: Baseline | None
-    rules: Mapping[str, int]  # feature -> current rule version
+    rule_versions: Mapping[str, int]  # each feature's current one
     fail_new: bool = False
 
-    def change(self, result: Result) -> str | None:
-        return None if self.baseline is None else change(result, self.baseline)
+    def change(self, result: CaseResult) -> BaselineChange | None:
+        """Say how a result differs from the baseline, if there is one."""
+        if self.baseline is None:
+            return None
+        return change_from(self.baseline, result)
 
-    def blocks(self, result: Result) -> bool:
-        if result.outcome in (PASSED, ERROR) or self.baseline is None:
-            return result.outcome != PASSED
-        return self.change(result) == REGRESSION or (self.fail_new and self.change(result) == NEW)
+    def blocks(self, result: CaseResult) -> bool:
+        """Return whether a result fails the gate."""
+        if result.outcome == PASSED:
+            return False
+        if result.outcome == ERROR or self.baseline is None:
+            return True
+        change = self.change(result)
+        return change == REGRESSION or (change == NEW and self.fail_new)
 
-    def excuse(self, result: Result) -> str:
-        """Why a failure does not block."""
-        return "known failure" if self.change(result) == KNOWN else "new case"
+    def why_tolerated(self, result: CaseResult) -> str:
+        """Say why a failure does not block the gate."""
+        if self.change(result) == KNOWN:
+            return "known failure"
+        return "new case"
 
-    def older_rule(self, case: Case) -> bool:
-        return case.rule_version is not None and case.rule_version < self.rules.get(case.feature, 0)
+    def has_older_rule(self, case: Case) -> bool:
+        """Return whether a case was made under an older rule than its feature has now."""
+        return case.rule_version is not None and case.rule_version < self.rule_versions.get(case.feature, 0)
 
-    def explain(self, result: Result) -> list[tuple[str, str]]:
-        """A failure as labelled lines, the same in the terminal, in JUnit XML and under pytest."""
-        case, misses, lines = result.case, result.failed_checks, []
-        for place, miss in enumerate(misses, 1):
-            if miss.item is not None:
-                lines.append(
-                    ("item", miss.item if miss.title == miss.item else f"{miss.title} [{miss.item}]")
-                )
-            lines.append(("expected", miss.expected))
-            if result.outcome not in (ERROR, INVALID) or place == len(misses):  # one cause fails them all
-                lines.append(("got", miss.got))
-        if len(result.trials) > 1:
-            errors = f", {result.count(ERROR)} with an error" if result.count(ERROR) else ""
-            lines.append(("samples", f"passed {result.count(PASSED)} of {len(result.trials)}{errors}"))
-        return lines + self.remarks(case)
+    def explain(self, result: CaseResult) -> list[LabelledLine]:
+        """Explain a failure. The terminal, JUnit XML and pytest all show these same lines."""
+        return _failed_check_lines(result) + _sample_lines(result) + self._case_lines(result.case)
 
-    def remarks(self, case: Case) -> list[tuple[str, str]]:
-        """What the reader of a failure should know about the case itself."""
+    def _case_lines(self, case: Case) -> list[LabelledLine]:
+        """List what the reader of a failure should know about the case itself."""
         lines = []
         if case.note:
-            lines.append(("note", case.note))
+            lines.append(LabelledLine("note", case.note))
         if case.is_pin:
-            lines.append(("pin", str(case.shape)))
-        if self.older_rule(case):
-            versions = f"version {case.rule_version}, now {self.rules[case.feature]}"
-            lines.append(("rule", f"Judged under an older rule ({versions}). Does it still hold?"))
+            lines.append(LabelledLine("pin", str(case.shape)))
+        if self.has_older_rule(case):
+            versions = f"version {case.rule_version}, now {self.rule_versions[case.feature]}"
+            lines.append(
+                LabelledLine("rule", f"Judged under an older rule ({versions}). Does it still hold?")
+            )
         if case.fault == "rule":
-            lines.append(("rule", "Asks for a rule change: the model had followed the rule."))
+            lines.append(LabelledLine("rule", "Asks for a rule change: the model had followed the rule."))
         return lines
 
-    def summary(self, results: Sequence[Result]) -> JsonObject:
-        domains: dict[str, list[Result]] = {}
-        for result in results:
-            domains.setdefault(result.case.domain or "", []).append(result)
-        calls = {result.fixture: result for result in results}.values()
-        return {
-            "ok": not any(map(self.blocks, results)),
-            **self._figures(results),
-            "calls": sum(len(result.trials) for result in calls),
-            "failed_calls": sum(result.count(ERROR) for result in calls),
-            "domains": {name: self._figures(domains[name]) for name in sorted(domains)},
-            "results": [self._entry(result) for result in results],
-        }
 
-    def _figures(self, results: Sequence[Result]) -> dict[str, int]:
-        outcomes = Counter(result.outcome for result in results)
-        figures = {
-            "cases": len(results),
-            "passed": outcomes[PASSED],
-            "failed": outcomes[FAILED] + outcomes[INVALID],
-            "errors": outcomes[ERROR],
-            "invalid": outcomes[INVALID],
-            "unstable": sum(result.unstable for result in results),
-        }
-        if self.baseline is not None:
-            changes = Counter(map(self.change, results))
-            figures["regressions"] = changes[REGRESSION]
-            figures |= {name: changes[name] for name in (KNOWN, NEW, FIXED)}
-        return figures
+def _failed_check_lines(result: CaseResult) -> list[LabelledLine]:
+    failures = result.failed_checks
+    # An error or an invalid output fails every check for the same reason, which is given once, at the end.
+    has_one_cause = result.outcome in (ERROR, INVALID)
+    lines = []
+    for number, failure in enumerate(failures, 1):
+        if failure.item is not None:
+            name = failure.item
+            if failure.title != failure.item:
+                name = f"{failure.title} [{failure.item}]"
+            lines.append(LabelledLine("item", name))
+        lines.append(LabelledLine("expected", failure.expected))
+        if not has_one_cause or number == len(failures):
+            lines.append(LabelledLine("got", failure.got))
+    return lines
 
-    def _entry(self, result: Result) -> JsonObject:
-        case = result.case
-        return {
-            "id": case.id,
-            "feature": case.feature,
-            "domain": case.domain,
-            "fixture": result.fixture,
-            "title": case.title,
-            "outcome": result.outcome,
-            "change": self.change(result),
-            "blocks": self.blocks(result),
-            "samples": [trial.outcome for trial in result.trials],
-            "unstable": result.unstable,
-            "misses": [miss._asdict() for miss in result.failed_checks],
-            "note": case.note,
-            "shape": case.shape,
-            "older_rule": self.older_rule(case),
-            "rule_change": case.fault == "rule",
-        }
+
+def _sample_lines(result: CaseResult) -> list[LabelledLine]:
+    if len(result.samples) == 1:
+        return []
+    text = f"passed {result.count(PASSED)} of {len(result.samples)}"
+    if result.count(ERROR):
+        text += f", {result.count(ERROR)} with an error"
+    return [LabelledLine("samples", text)]

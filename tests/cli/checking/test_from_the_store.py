@@ -67,7 +67,8 @@ COLUMNS = """
 """
 
 
-def test_screening():
+@pytest.mark.slow
+def test_two_real_prompts_are_replayed_on_the_screening_data():
     path = shared_data("screening/screening.csv")
     demur(
         "feature", "papers", "--verdicts", "INCLUDE,EXCLUDE", "--hidden", "EXCLUDE", "--rule", "The criteria."

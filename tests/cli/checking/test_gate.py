@@ -1,13 +1,16 @@
 """`demur check`: what passes, what fails, and what the reader is told."""
 
+import itertools
 import json
 from pathlib import Path
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
 
 from demur.files.run_file import fixture_id, read_run
 from demur.testing import case_tests
+from demur_cli.runners import calling
 from support.case_lines import day, selection_case, verdict_case, write_app, write_lines
 from support.command import demur
 
@@ -33,12 +36,14 @@ MONDAY, TUESDAY, FRIDAY = (verdict_case(day(name)) for name in ("monday", "tuesd
 
 
 def check(answers, *flags, code):
+    """Run `demur check` on a feature that gives these answers."""
     write_app(APP)
     Path("answers.json").write_text(json.dumps(answers))
     return demur("check", "cases.jsonl", "--run", "app:judge", *flags, code=code)
 
 
 def by_id(result, field):
+    """Return one field of each case's result, by case id."""
     return {entry["id"]: entry[field] for entry in result.json()["results"]}
 
 
@@ -198,7 +203,7 @@ def test_a_saved_run_has_a_line_for_each_generation():
     answers = {"monday": ["comment", "skip"], "tuesday": "crash"}
     check(answers, "--samples", 2, "-j", 1, "--save", "runs/new.jsonl", code=1)
     run = read_run("runs/new.jsonl")
-    assert [(each.sample, each.domain, each.passed) for each in run] == [
+    assert [(line.sample, line.domain, line.passed) for line in run] == [
         (0, "a", True), (1, "a", False), (0, None, False), (1, None, False),
     ]  # fmt: skip
     assert (run[0].fixture, run[0].input) == (fixture_id(day("monday")), day("monday"))
@@ -215,11 +220,37 @@ def test_junit_has_a_test_for_each_case():
     check(answers, *flags, "--accept", code=0)
     check({**answers, "tuesday": "crash", "odd": "skip"}, *flags, code=1)
     root = ElementTree.parse("junit.xml").getroot()
-    assert [root.get(name) for name in ("tests", "failures", "errors", "skipped")] == ["4", "1", "1", "1"]
+    assert [root.get(name) for name in ("tests", "failures", "errors")] == ["4", "1", "1"]
+    assert [suite.get("skipped") for suite in root] == ["1", "0"]
     assert [suite.get("name") for suite in root] == ["threads", "threads.a"]
     failure = root.find(".//failure")
     assert (failure.get("type"), failure.get("message")) == ("regression", "expected comment, got skip")
     assert "item: <b> & ]]> \\u0000 \\ud83d [t1]" in failure.text
+
+
+# The attributes that Jenkins's schema, junit-10.xsd, allows, of those that Demur has a use for.
+JUNIT_ATTRIBUTES = {
+    "testsuites": {"name", "tests", "failures", "errors", "time"},
+    "testsuite": {"name", "tests", "failures", "errors", "skipped", "time"},
+    "testcase": {"name", "classname", "time"},
+}
+
+
+def test_junit_has_the_attributes_of_jenkins_s_schema_and_times_that_add_up(monkeypatch):
+    seconds = itertools.count(step=1.5)
+    monkeypatch.setattr(calling, "time", SimpleNamespace(perf_counter=lambda: next(seconds)))
+    write_lines(MONDAY, verdict_case(day("monday"), "t2"), {**TUESDAY, "domain": "a"})
+    check({"monday": "comment", "tuesday": "skip"}, "--junit", "junit.xml", "-j", 1, code=1)
+    root = ElementTree.parse("junit.xml").getroot()
+    times = {}
+    for tag, attributes in JUNIT_ATTRIBUTES.items():
+        assert all(set(element.attrib) == attributes for element in root.iter(tag))
+        times[tag] = [element.get("time") for element in root.iter(tag)]
+    assert times == {
+        "testsuites": ["3.000"],
+        "testsuite": ["1.500", "1.500"],
+        "testcase": ["0.750", "0.750", "1.500"],
+    }
 
 
 @pytest.mark.parametrize(

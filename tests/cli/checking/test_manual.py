@@ -23,6 +23,7 @@ print(judge.record({"items": items}).id)
 """
 
 
+@pytest.mark.slow
 def test_from_a_disagreement_to_a_fixed_prompt():
     write_app(APP)
     write_app(MODEL, "model.py")

@@ -127,6 +127,7 @@ def test_a_case_that_outlives_an_erasure_loses_only_the_erased_text():
         assert (export(now, B).erased, PATH.read_bytes()) == (0, after)
 
 
+@pytest.mark.slow
 def test_a_last_line_cut_at_any_byte_is_written_again():
     last = case_line("é 👩‍💻 \ud83d", at=-1.5e-7, shape=None, unconfirmed=False)
     export(A, last)
@@ -139,7 +140,7 @@ def test_a_last_line_cut_at_any_byte_is_written_again():
 
 def test_half_a_line_that_the_store_lacks_is_moved_aside():
     PATH.write_text(json_lines([A]) + '{"note": "half of my')
-    assert export(A).cut_kept_in.read_text() == '{"note": "half of my\n'
+    assert export(A).cut_moved_to.read_text() == '{"note": "half of my\n'
     assert lines_of(PATH) == [A]
 
 
@@ -192,7 +193,9 @@ def start(code, lines):
 def test_an_export_killed_while_it_writes_loses_nothing_and_leaves_no_text_behind(erasing):
     export(A, *LONG[:10])
     before = PATH.read_bytes()
-    lines = [*LONG, *[withdrawal(A["id"], "erased")] * erasing]
+    lines, remaining = LONG, [A, *LONG]
+    if erasing:
+        lines, remaining = [*LONG, withdrawal(A["id"], "erased")], LONG
     # The system kills the process at the write that passes the limit, half-way through the new lines.
     code = f"""
 signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
@@ -205,7 +208,7 @@ export_cases("cases.jsonl", lambda: lines)
     assert PATH.read_bytes() == before
     assert any(name.endswith(".tmp") for name in files())
     export(*lines)
-    assert (in_force(), files()) == ([A, *LONG][erasing:], ["cases.jsonl"])
+    assert (in_force(), files()) == (remaining, ["cases.jsonl"])
 
 
 @pytest.mark.parametrize("room", [0.1, 2])  # too little for the new lines, and too little for the whole file
@@ -230,7 +233,7 @@ def fetch():
     print("fetching", flush=True)
     sys.stdin.readline()
     return lines
-export_cases("cases.jsonl", fetch, waiting=lambda: print("waiting", flush=True))
+export_cases("cases.jsonl", fetch, on_busy=lambda: print("waiting", flush=True))
 """
     with start(code, [A, B]) as first:
         assert first.stdout.readline() == "fetching\n"
@@ -250,12 +253,13 @@ def test_per_direction_takes_the_most_varied_and_counts_the_rest():
     pins = [case_line(f"pin {number}", "skip", "skip", shape="ordinary") for number in range(4)]
     result = export(*BILLS, CRASH, C, *pins, LOGIN, per_direction=3)
     assert in_force() == [BILLS[0], CRASH, C, *pins, LOGIN]
-    assert (result.left, result.in_force) == ({"skip → comment": 5}, 8)
+    assert (result.left_out, result.in_force) == ({"skip → comment": 5}, 8)
 
 
 def test_per_direction_avoids_what_the_file_has_and_prefers_another_domain():
     export(BILLS[0])
     export(*BILLS, CRASH, per_direction=1)
     assert in_force() == [BILLS[0], CRASH]
-    export(*BILLS, LOGIN, elsewhere := case_line("Why is my bill so high", domain="shop"), per_direction=1)
+    elsewhere = case_line("Why is my bill so high", domain="shop")
+    export(*BILLS, LOGIN, elsewhere, per_direction=1)
     assert in_force()[-1] == elsewhere

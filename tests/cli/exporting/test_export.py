@@ -10,8 +10,9 @@ import pytest
 
 from demur import Client
 from demur.files.case_file import read_cases
+from demur_cli.exporting import summary
 from support.command import DEMUR, demur
-from support.logs import declare, json_lines, lines_of, run
+from support.logs import declare, json_lines, lines_of
 from support.server import Served
 
 PATH = Path("cases.jsonl")
@@ -24,20 +25,21 @@ def threads():
 
 
 def export(*flags, path=PATH, code=0):
-    return run("export", "threads", path, *flags, code=code)
+    return demur("export", "threads", path, *flags, code=code)
 
 
-def record(feature, id, said="skip", title=None, **fields):
+def record(feature, id, verdict="skip", title=None, **fields):
     input = {"items": [{"id": "t", "title": title or f"Thread {id}"}]}
-    feature.record(id=id, input=input, output={"verdicts": {"t": said}}, **fields)
+    feature.record(id=id, input=input, output={"verdicts": {"t": verdict}}, **fields)
 
 
-def disagree(feature, id, said="skip", expected="comment", **fields):
-    record(feature, id, said, **fields)
+def disagree(feature, id, verdict="skip", expected="comment", **fields):
+    record(feature, id, verdict, **fields)
     feature.answer(id, "t", "disagreed", expected=expected)
 
 
 def report(feature, id, viewer, note=None):
+    """Disagree as a viewer, through the widget's route."""
     body = {"item": "t", "answer": "disagreed", "expected": "comment", "note": note}
     ticket = feature.ticket(id, viewer=viewer, show_hidden=True)
     reply = (
@@ -47,6 +49,7 @@ def report(feature, id, viewer, note=None):
 
 
 def expectations():
+    """List the verdict that each case in force expects."""
     return [case.checks[0]["is"] for case in read_cases(PATH)]
 
 
@@ -61,13 +64,13 @@ def test_it_says_what_it_added_and_what_it_held_back(threads):
     threads.answer("contested", "t", "disagreed", expected="upvote", reviewer="bo")
     threads.answer("contested", "t", reviewer="cy")
     threads.answer("deferred", "t")
-    said = export().stdout
-    assert said.startswith(
+    printed = export().stdout
+    assert printed.startswith(
         "Added 3 cases to cases.jsonl:\n  skip → comment: 2\n  comment → skip: 1\nHeld back:"
     )
-    assert "1 report by viewers awaits confirmation: demur review threads" in said
-    assert "1 contested item, on which people differ: demur review threads --contested" in said
-    assert "1 item deferred" in said
+    assert "1 report by viewers awaits confirmation: demur review threads" in printed
+    assert "1 contested item, on which people differ: demur review threads --contested" in printed
+    assert "1 item deferred" in printed
     assert expectations() == ["comment", "comment", "skip"]
 
 
@@ -161,8 +164,8 @@ def test_per_direction_says_what_it_left_and_a_later_export_takes_it(threads):
     for id in "abcde":
         disagree(threads, id)
     disagree(threads, "f", "comment", "skip")
-    said = export("--per-direction", 2).stdout
-    assert "3 cases left by --per-direction, still in the store:\n    skip → comment: 3" in said
+    printed = export("--per-direction", 2).stdout
+    assert "3 cases left by --per-direction, still in the store:\n    skip → comment: 3" in printed
     assert expectations() == ["comment", "comment", "skip"]
     assert export("--json").json()["added"] == 3
 
@@ -173,10 +176,11 @@ ODD = [
 ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("store", ["sqlite", "postgresql over http"])
 def test_odd_values_go_from_a_log_to_a_case_unchanged_in_any_locale(threads, store, request):
     rows = [
-        {"n": place, "title": value, "model": "skip", "human": "comment"} for place, value in enumerate(ODD)
+        {"n": index, "title": value, "model": "skip", "human": "comment"} for index, value in enumerate(ODD)
     ]
     Path("log.jsonl").write_text(json_lines(rows))
     flags = ("--input", "n,title", "--verdict", "model", "--judgement", "human")
@@ -187,12 +191,13 @@ def test_odd_values_go_from_a_log_to_a_case_unchanged_in_any_locale(threads, sto
                 declare(client)
             server = stack.enter_context(Served(url))
             locale |= {"DEMUR_URL": server.url, "DEMUR_KEY": server.key("admin", "root")}
-        demur("import", "threads", "log.jsonl", *flags, env=locale)
-        demur("export", "threads", PATH, env=locale)
+        demur("import", "threads", "log.jsonl", *flags, env=locale, process=True)
+        demur("export", "threads", PATH, env=locale, process=True)
     titles = [line["input"]["items"][0]["title"] for line in lines_of(PATH)]
     assert json.dumps(titles) == json.dumps(ODD)
 
 
+@pytest.mark.slow
 def test_exports_at_once_write_each_case_once(threads):
     for number in range(10):
         disagree(threads, str(number))
@@ -209,7 +214,7 @@ def test_another_format_gets_the_cases_in_force_from_the_store_or_from_a_file(th
     threads.retract("b", "t")
     export()
     export("--format", "csv", path="store.csv")
-    run("export", "file.csv", "--format", "csv", "--from", PATH, "--url", "sqlite:///none.db")
+    demur("export", "file.csv", "--format", "csv", "--from", PATH, "--url", "sqlite:///none.db")
     assert Path("store.csv").read_bytes() == Path("file.csv").read_bytes()
     assert not Path("none.db").exists()
     with Path("file.csv").open(encoding="utf-8-sig", newline="") as file:
@@ -246,7 +251,7 @@ def test_bad_usage_is_explained_and_writes_nothing(threads, arguments, message):
     disagree(threads, "a")
     export()
     before = PATH.read_bytes()
-    assert message in run("export", *arguments, code=2).stderr
+    assert message in demur("export", *arguments, code=2).stderr
     assert (PATH.read_bytes(), list(Path().glob("new.*"))) == (before, [])
 
 
@@ -261,3 +266,14 @@ def test_forgetting_the_format_of_an_earlier_spreadsheet_names_the_flag(threads)
     disagree(threads, "1")
     export("--format", "csv", path="cases.csv")
     assert "Add --format csv" in export(path="cases.csv", code=2).stderr
+
+
+@pytest.mark.parametrize("format", ["demur", "inspect"])
+def test_a_file_that_nears_git_s_limit_gets_a_warning(threads, monkeypatch, format):
+    monkeypatch.setattr(summary, "LARGE_FILE_BYTES", 15_000)
+    disagree(threads, "a", title="a" * 10_000)
+    assert "Warning" not in export("--format", format).stderr
+    disagree(threads, "b", title="b" * 10_000)
+    warning = export("--format", format).stderr
+    assert "GitHub refuses a file over 100 MiB" in warning
+    assert "--per-direction" in warning

@@ -1,10 +1,9 @@
-"""Cases as CSV for people to read: no cell is a formula, and none is too long for a spreadsheet."""
+"""Cases as CSV for people to read. No cell is a formula, and none is too long for a spreadsheet."""
 
 import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
 
 from demur.domain import jsontext
 from demur.domain.case import Case
@@ -15,48 +14,83 @@ COLUMNS = (
     "id", "feature", "domain", "item", "title", "recorded", "expected", "fault", "note", "shape", "source",
     "rule_version", "at", "checks", "fields", "input",
 )  # fmt: skip
-MARK = ",".join(f'"{name}"' for name in COLUMNS[:7])
+MARK = '"id","feature","domain","item","title","recorded","expected"'  # the start of the header
 
-_CELL_UNITS = 32_767  # Excel's limit, in UTF-16; it spills a longer cell over the rows below
-# Where the list separator is a semicolon, a spreadsheet ignores these quotes and starts a cell at each
-# semicolon and line break. So a formula is defused there too, and behind whatever an import may trim.
-_TRIMMED = r"""[\s"\u200b-\u200f\u2060\ufeff]"""
-_FORMULA = re.compile(rf"(?:^|(?<=[;\t\r\n]))(?={_TRIMMED}{{0,200}}+(?:[-=+@＝＋－＠]|{_TRIMMED}))")
+_MAX_CELL_UNITS = 32_767  # Excel's limit, in UTF-16 units. It spills a longer cell over the rows below.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
+
+# What a spreadsheet may trim from the start of a cell.
+_TRIMMED = r"""[\s"\u200b-\u200f\u2060\ufeff]"""
+# Where its list separator is a semicolon, a spreadsheet ignores our quotes, and starts a new cell after each
+# semicolon, tab and line break.
+_CELL_START = r"(?:^|(?<=[;\t\r\n]))"
+# The start of a cell that is a formula, or that has so much to trim that it could hide one.
+_FORMULA_START = re.compile(rf"{_CELL_START}(?={_TRIMMED}{{0,200}}+(?:[-=+@＝＋－＠]|{_TRIMMED}))")
 
 
 def lines(cases: Iterable[Case]) -> Iterator[str]:
-    yield "\ufeff"  # without it Excel reads UTF-8 as the local code page
-    for row in chain([COLUMNS], map(_row, cases)):
-        text = io.StringIO()
-        csv.writer(text, quoting=csv.QUOTE_ALL).writerow(row)
-        yield text.getvalue()
+    """Yield the text of the file: a header, and a row for each case."""
+    yield "\ufeff"  # without this mark, Excel reads UTF-8 as the local code page
+    yield _csv_line(COLUMNS)
+    for case in cases:
+        values = _values(case)
+        yield _csv_line(_cell(values[column]) for column in COLUMNS)
 
 
-def _row(case: Case) -> list[str]:
-    item, reading = case.item, case.parse(case.line.get("recorded"))
-    recorded = [actual_text(check, reading) for check in case.checks] or [reading.status]
-    texts = {
-        **{name: getattr(case, name) for name in COLUMNS if hasattr(case, name)},
-        "item": item,
+def _csv_line(cells: Iterable[str]) -> str:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerow(cells)
+    return text.getvalue()
+
+
+def _values(case: Case) -> dict[str, object]:
+    """Return a case's value for each column."""
+    item_fields = None
+    if case.item is not None:
+        item_fields = _json(case.items[case.item])
+    return {
+        "id": case.id,
+        "feature": case.feature,
+        "domain": case.domain,
+        "item": case.item,
         "title": case.title,
-        "recorded": ", ".join(dict.fromkeys(recorded)) if case.line.get("recorded") is not None else None,
+        "recorded": _recorded_text(case),
         "expected": ", ".join(expected_text(check, case.items) for check in case.checks) or "a valid output",
+        "fault": case.fault,
+        "note": case.note,
+        "shape": case.shape,
+        "source": case.source,
+        "rule_version": case.rule_version,
         "at": case.line.get("at"),
         "checks": _json(case.checks),
-        "fields": None if item is None else _json(case.items[item]),
+        "fields": item_fields,
         "input": _json(case.input),
     }
-    return [_cell("" if texts[name] is None else str(texts[name])) for name in COLUMNS]
+
+
+def _recorded_text(case: Case) -> str | None:
+    """Describe what the recorded output had where the checks look."""
+    recorded = case.line.get("recorded")
+    if recorded is None:
+        return None
+    parsed = case.parse(recorded)
+    if not case.checks:
+        return parsed.status
+    distinct = dict.fromkeys(actual_text(check, parsed) for check in case.checks)
+    return ", ".join(distinct)
 
 
 def _json(value: Json) -> str:
-    """With each semicolon as its escape, the cell needs no apostrophe and stays exact."""
+    """Write JSON with each semicolon escaped, so that the cell needs no apostrophe and stays exact."""
     return jsontext.dumps(value).replace(";", "\\u003b")
 
 
-def _cell(text: str) -> str:
-    text = _FORMULA.sub("'", _UNWRITABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text))
-    if len(text.encode("utf-16-le")) // 2 > _CELL_UNITS:
+def _cell(value: object) -> str:
+    """Turn a value into text that a spreadsheet shows as it is."""
+    if value is None:
+        return ""
+    text = _UNWRITABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", str(value))
+    text = _FORMULA_START.sub("'", text)
+    if len(text.encode("utf-16-le")) // 2 > _MAX_CELL_UNITS:
         return f"({len(text):,} characters, too long for a cell: see the case file)"
     return text

@@ -5,6 +5,7 @@ from itertools import product
 import pytest
 
 from demur.domain.check_ops import OPS
+from demur.domain.kinds import KINDS
 from demur_cli.exporting.targets.adapters.checks import faults, item_ids
 from demur_cli.exporting.targets.rows import expectation
 from support.case_lines import day, parsed, selection_case, verdict_case
@@ -42,7 +43,8 @@ EXTRAS += [{"error": error} for error in (None, False, 0, "", "timeout")]
 OUTPUTS = [*ODD, *({**body, **extra} for body in BODIES for extra in EXTRAS)]
 
 
-def test_every_op_is_tried():
+def test_every_op_and_every_kind_is_tried():
+    assert {case.kind for case in CASES} == set(KINDS)
     assert {check["op"] for case in CASES for check in case.checks} == set(OPS)
 
 
@@ -50,8 +52,8 @@ def test_every_op_is_tried():
     "case", CASES, ids=lambda case: "-".join([case.kind, *(c["op"] for c in case.checks)])
 )
 def test_they_pass_the_same_outputs(case):
-    ours = [output for output in OUTPUTS if case.passes(output)]
-    assert [
-        output for output in OUTPUTS if not faults(expectation(case), item_ids(case.input), output)
-    ] == ours
-    assert ours
+    expected, items = expectation(case), item_ids(case.input)
+    passed_by_demur = [output for output in OUTPUTS if case.passes(output)]
+    passed_by_adapter = [output for output in OUTPUTS if not faults(expected, items, output)]
+    assert passed_by_adapter == passed_by_demur
+    assert passed_by_demur

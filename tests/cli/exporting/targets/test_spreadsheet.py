@@ -1,3 +1,5 @@
+"""The CSV export."""
+
 import csv
 import json
 import re

@@ -3,11 +3,13 @@
 import json
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from demur import InputError
-from demur_cli.exporting.targets import FORMATS, write_target
+from demur_cli.exporting.targets import adapter_files, write_target
+from demur_cli.exporting.targets.formats import FORMATS
 from support.case_lines import day, parsed, verdict_case, write_lines
 from support.console import blocks, run_console
 from support.shared import ROOT
@@ -61,6 +63,26 @@ def test_the_function_is_remembered_from_the_last_export():
     write_target("inspect", [MONDAY], path, run="app:judge")
     assert write_target("inspect", [MONDAY], path).command == "python inspect_gate.py"
     assert 'Feature("app:judge"' in Path("inspect_gate.py").read_text()
+
+
+def test_on_windows_the_command_sets_the_variable_as_cmd_does(monkeypatch):
+    monkeypatch.setattr(adapter_files, "sys", SimpleNamespace(platform="win32"))
+    command = write_target("inspect", [MONDAY], Path("inspect.jsonl")).command
+    assert command == 'set "DEMUR_RUN=MODULE:FUNCTION" && python inspect_gate.py'
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_the_next_export_removes_a_killed_one_s_draft_even_with_no_case_left(format):
+    PATH.parent.mkdir()
+    draft = PATH.with_name(f".{PATH.name}.0123abcd.tmp")
+    draft.write_text("erased text")
+    write_target(format, [MONDAY], PATH)
+    assert not draft.exists()
+
+    draft.write_text("erased text")
+    with pytest.raises(InputError, match="green run"):
+        write_target(format, [], PATH)
+    assert not draft.exists()
 
 
 def test_a_folder_gets_a_file_inside_it():

@@ -1,1 +1,1 @@
-"""What an export copies beside its data file. The `.in` files are filled in by `gates`."""
+"""What an export copies beside its data file. `adapter_files` fills in the `.in` templates."""

@@ -1,3 +1,5 @@
+"""Reading and writing a baseline file."""
+
 from pathlib import Path
 
 import pytest
