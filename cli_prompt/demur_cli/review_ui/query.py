@@ -61,7 +61,3 @@ class ReviewQuery:
         if self.since == "all":
             return f"{message}."
         return f"{message} in the last {self.since or '7d'}. --since all looks further back."
-
-
-class Wanted(ReviewQuery):
-    nothing = ReviewQuery.empty_message

@@ -165,8 +165,3 @@ def _prune(feature: Feature) -> int:
     except DemurError as error:
         print_err(f"Warning: expired decisions were not pruned. {error}")
     return 0
-
-
-def sit(feature: Feature, query: ReviewQuery, spool: Path) -> tuple[ReviewSummary, bool]:
-    result = run_review(feature, query, spool=spool)
-    return result.summary, result.left_early

@@ -127,6 +127,3 @@ def print_next_steps(summary: ReviewSummary, feature: Feature) -> None:
         print_err()
     for purpose, command in steps.items():
         print_err(f"{purpose:<24} demur {command}{store_flags(feature)}")
-
-
-say_summary = print_summary

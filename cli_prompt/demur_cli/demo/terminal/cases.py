@@ -20,10 +20,10 @@ def show_result(feature: Feature, result: ReviewResult) -> None:
             "The demo could not save every answer, for the reason above. Its folder is temporary, so they "
             "are gone. Put that right, and run it again."
         )
-    show_cases(feature)
+    _show_cases(feature)
 
 
-def show_cases(feature: Feature) -> None:
+def _show_cases(feature: Feature) -> None:
     """Print each case that is in force."""
     cases = [Case.from_json(line) for line in feature.cases() if not is_withdrawal(line)]
     if not cases:
