@@ -53,9 +53,6 @@ class TicketClaims:
     sealed: JsonObject | None = None
 
 
-Claims = TicketClaims
-
-
 class _TicketKey(NamedTuple):
     """What is derived from a secret: the bytes that name it in a ticket, and its cipher."""
 

@@ -113,7 +113,7 @@ def test_the_largest_decision_works_from_end_to_end(capped):
 def test_a_ticket_cannot_be_larger_or_expand_further_than_stated(capped, monkeypatch):
     # Only a holder of the secret could make this one, such as a product on a release with other limits.
     monkeypatch.setattr(tickets.zlib, "compress", lambda *_, real=zlib.compress: real(b" " * 90_000_000))
-    expanding = tickets.seal(tickets.Claims("threads", "v", False, 0, 2**62), SECRET)
+    expanding = tickets.seal(tickets.TicketClaims("threads", "v", False, 0, 2**62), SECRET)
     for ticket, words in {
         expanding: "expands past",
         "d1." + "A" * 200_000: "longer",
