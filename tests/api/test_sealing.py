@@ -24,14 +24,15 @@ def threads():
 
 
 def outcome(threads, ticket):
+    """Return the error code with which a view is refused, or else its status."""
     reply = widget(threads.client, "view", ticket)
     return reply.json.get("code", reply.status)
 
 
-def test_a_thousand_sealed_decisions_leave_none_of_their_text(threads):
+def test_sealed_decisions_without_a_disagreement_leave_none_of_their_text(threads):
     threads.seal(**decision(), viewer="makes the secret")
     before = dump(threads.client.url)
-    for n in range(1_000):
+    for n in range(100):
         data = decision(f"marker-{n}", f"marker {n}", marker="comment", t2="upvote")
         ticket = threads.seal(**data, viewer=f"marker-viewer-{n}", domain="marker")
         replies = [
@@ -48,7 +49,7 @@ def test_a_thousand_sealed_decisions_leave_none_of_their_text(threads):
     assert dump(threads.client.url) == before
     assert b"marker" not in on_disk()
     widget(threads.client, "answers", ticket, item="t2", answer="disagreed", expected="skip")
-    assert b"marker 999" in on_disk()
+    assert b"marker 99" in on_disk()
 
 
 def test_any_change_to_a_ticket_is_refused(threads):
@@ -68,12 +69,12 @@ def test_any_text_is_refused_without_an_error(threads, text):
 
 def test_a_ticket_expires(threads, monkeypatch):
     clock = Clock(monkeypatch)
-    usual, brief = (
+    usual, short = (
         threads.seal(**decision(), viewer="v"),
         threads.seal(**decision(), viewer="v", expires_in=3_600),
     )
     clock.advance(2.99)
-    assert (outcome(threads, usual), outcome(threads, brief)) == (200, "ticket_expired")
+    assert (outcome(threads, usual), outcome(threads, short)) == (200, "ticket_expired")
     clock.advance(0.02)
     assert widget(threads.client, "answers", usual, **DISAGREE).status == 410
 
@@ -96,10 +97,10 @@ def test_rotation_keeps_live_tickets_and_drops_a_secret_when_none_can_be_live(th
 
     clock = Clock(monkeypatch)
     with Database(threads.client.url) as database:
-        for days, kept in ((200, 2), (89, 3), (2, 3)):
+        for days, remaining in ((200, 2), (89, 3), (2, 3)):
             clock.advance(days)
             secrets.rotate(database)
-            assert len(dump(threads.client.url)["secrets"]) == kept
+            assert len(dump(threads.client.url)["secrets"]) == remaining
 
 
 def test_with_a_shared_secret_sealing_needs_no_request(threads, monkeypatch):

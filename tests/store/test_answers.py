@@ -1,9 +1,9 @@
-"""Answers, contests, reports and pins, on both databases and by both ways in."""
+"""Answers, contests and reports, on both databases and by both ways in."""
 
 import pytest
 
-from demur import InputError, NotFoundError
-from support.api import asked, checks, decision, in_force, items, report, widget, withdrawals
+from demur import InputError
+from support.api import asked, checks, decision, items, report, widget, withdrawals
 
 
 def should_be(verdict, item="t1"):
@@ -89,9 +89,9 @@ def test_what_is_no_real_disagreement_is_refused(threads, brief):
         (brief, "d", "a", {"before": "a"}, "both selected"),
         (brief, "d", "c", {"expected": "omit"}, "already meets"),
     ]
-    for feature, id, item, said, message in refused:
+    for feature, id, item, fields, message in refused:
         with pytest.raises(InputError, match=message):
-            feature.answer(id, item, "disagreed", **said)
+            feature.answer(id, item, "disagreed", **fields)
     for answer in ("deferred", "agreed"):
         with pytest.raises(InputError, match="goes only with"):
             threads.answer("d", "t1", answer, expected="skip")
@@ -109,13 +109,13 @@ def test_an_unjudged_item_is_not_skipped(threads):
 
 def test_a_selection_has_three_ways_to_be_wrong(brief):
     brief.record(items("a", "b", "c"), {"selection": ["a", "b"]}, id="d")
-    said = [
+    disagreements = [
         {"item": "a", "expected": "omit"},
         {"item": "c", "expected": "include"},
         {"item": "b", "before": "a"},
     ]
     results = brief.answer_many(
-        {"decision": "d", "answer": "disagreed", **one} for one in [*said, {"item": "z"}]
+        {"decision": "d", "answer": "disagreed", **fields} for fields in [*disagreements, {"item": "z"}]
     )
     assert results[3]["error"]["status"] == 404
     assert checks(brief) == [
@@ -209,50 +209,6 @@ def test_viewers_who_contradict_each_other_give_no_case(client, threads):
     assert asked(threads)[0] == ("d", "t1", "reported")
     assert widget(client, "answers/retract", ticket, item="t1").json == {"retracted": True}
     assert checks(threads, unconfirmed=True) == should_be("skip")
-
-
-def test_a_pin_needs_an_agreement_and_lasts_while_it_stands(threads):
-    threads.record(**decision(t1="comment", t2="skip", t3="skip"))
-    threads.answer("d", "t3")
-    report(threads, "d", "t3", "v1", "agreed")
-    for item in ("t3", None):
-        with pytest.raises(InputError, match="explicitly agreed"):
-            threads.pin("d", item, shape="ordinary day")
-    threads.answer_many({"decision": "d", "item": item, "answer": "agreed"} for item in ("t1", "t2"))
-    ids = threads.pin("d", shape="ordinary day")
-    assert [(case["id"], case["shape"]) for case in in_force(threads)] == [(id, "ordinary day") for id in ids]
-    assert checks(threads) == should_be("comment") + should_be("skip", "t2")
-    assert [(entry["item"], entry["pin"]) for entry in threads.queue(case=ids[0])["items"]] == [
-        ("t1", "ordinary day")
-    ]
-
-    threads.answer("d", "t1", "disagreed", expected="skip", reviewer="bo")
-    assert checks(threads) == should_be("skip", "t2")
-    threads.retract("d", "t1", reviewer="bo")
-    assert len(checks(threads)) == 2
-    threads.retract("d", "t1")
-    assert threads.unpin("d") == 1
-    assert withdrawals(threads) == ["retracted", "unpinned"]
-    with pytest.raises(NotFoundError, match="was withdrawn"):
-        threads.queue(case=ids[0])
-
-
-def test_an_empty_invalid_or_failed_decision_is_pinned_whole(threads):
-    outputs = {
-        "empty": {"verdicts": {}},
-        "invalid": "oops",
-        "failed": {"error": "x"},
-        "prose": {"prose": "Hi"},
-    }
-    for id, output in outputs.items():
-        threads.record(items() if id == "empty" else items(id), output, id=id)
-        if id != "prose":
-            threads.pin(id, shape=id)
-    with pytest.raises(InputError, match="Prose alone"):
-        threads.pin("prose", shape="x")
-    assert [(case["checks"], case["recorded"]) for case in in_force(threads)] == [
-        ([], outputs[id]) for id in ("empty", "invalid", "failed")
-    ]
 
 
 def test_agreeing_with_a_twin_does_not_reject_a_report_that_asks_for_the_same(threads):

@@ -31,11 +31,12 @@ people = st.sampled_from(["ada", "bo"])  # the same names as reviewers and as vi
 verdicts = st.sampled_from(VERDICTS)
 
 
-def said_by_model(id, item):
+def model_verdict(id, item):
     return DECISIONS[id]["output"]["verdicts"].get(item)
 
 
 def about(id, item):
+    """Return what twins share: the input and the item."""
     return json.dumps(DECISIONS[id]["input"]), item
 
 
@@ -46,7 +47,7 @@ class Laws(RuleBasedStateMachine):
         super().__init__()
         self.threads, self.folder = threads, tempfile.TemporaryDirectory()
         self.file = Path(self.folder.name, "cases.jsonl")
-        self.kept, self.arrivals, self.pins = set(), 0, set()
+        self.stored_ids, self.arrivals, self.pins = set(), 0, set()
         self.reviewed, self.viewed = {}, {}  # (decision, item, person) -> verdict, oldest first
         self.rulings = set()
         self.ticks, self.reviewed_at, self.viewed_at = itertools.count(), {}, {}
@@ -56,12 +57,14 @@ class Laws(RuleBasedStateMachine):
 
     def outcome(self, subject):
         """The verdict that reviewers hold right for an input's item, "contested", or None."""
-        given = {key: verdict for key, verdict in self.reviewed.items() if about(*key[:2]) == subject}
-        held = [verdict for key, verdict in given.items() if key in self.rulings][-1:] or set(given.values())
+        reviews = {key: verdict for key, verdict in self.reviewed.items() if about(*key[:2]) == subject}
+        held = [verdict for key, verdict in reviews.items() if key in self.rulings][-1:] or set(
+            reviews.values()
+        )
         return "contested" if len(held) > 1 else next(iter(held), None)
 
     def disagreements(self, answers):
-        return [(key, verdict) for key, verdict in answers.items() if verdict != said_by_model(*key[:2])]
+        return [(key, verdict) for key, verdict in answers.items() if verdict != model_verdict(*key[:2])]
 
     def reported_since(self):
         """The reports that say otherwise than reviewers, and came after the last review of their item."""
@@ -82,8 +85,8 @@ class Laws(RuleBasedStateMachine):
             if self.outcome(about(id, item)) == verdict
         }
         for id, item in self.pins:
-            if self.outcome(about(id, item)) == said_by_model(id, item):
-                cases.add((*about(id, item), said_by_model(id, item)))
+            if self.outcome(about(id, item)) == model_verdict(id, item):
+                cases.add((*about(id, item), model_verdict(id, item)))
         for (id, item, _), verdict in self.disagreements(self.viewed):
             views = {view for key, view in self.viewed.items() if about(*key[:2]) == about(id, item)}
             outcome = self.outcome(about(id, item))
@@ -101,7 +104,7 @@ class Laws(RuleBasedStateMachine):
                 for other, held in self.reviewed.items()
                 if (about(*other[:2]), held) == (subject, verdict)
             ]
-            confirmed = any(said_by_model(*other[:2]) != verdict for other in upheld)
+            confirmed = any(model_verdict(*other[:2]) != verdict for other in upheld)
             if self.outcome(subject) is None or (self.outcome(subject) == verdict and not confirmed):
                 waiting.add(key)
         return waiting
@@ -111,10 +114,10 @@ class Laws(RuleBasedStateMachine):
         return any(self.viewed_at[key] > after for key in waiting)
 
     def answerable(self, id):
-        return id in self.kept and id != "bad"
+        return id in self.stored_ids and id != "bad"
 
     def drop_orphaned_pins(self):
-        agreed = {key[:2] for key, verdict in self.reviewed.items() if verdict == said_by_model(*key[:2])}
+        agreed = {key[:2] for key, verdict in self.reviewed.items() if verdict == model_verdict(*key[:2])}
         self.pins &= agreed
 
     @initialize()
@@ -125,19 +128,22 @@ class Laws(RuleBasedStateMachine):
     @rule(id=ids)
     def record(self, id):
         recorded = self.threads.record(**DECISIONS[id])
-        assert (recorded.status, recorded.repeat) == ("invalid" if id == "bad" else "ok", id in self.kept)
-        self.arrivals += id not in self.kept
-        self.kept.add(id)
+        assert (recorded.status, recorded.repeat) == (
+            "invalid" if id == "bad" else "ok",
+            id in self.stored_ids,
+        )
+        self.arrivals += id not in self.stored_ids
+        self.stored_ids.add(id)
 
     @rule(id=ids, item=items, person=people, verdict=verdicts, ruling=st.sampled_from([False, False, True]))
     def answer(self, id, item, person, verdict, ruling):
-        agrees, key = verdict == said_by_model(id, item), (id, item, person)
-        said = {"answer": "agreed"} if agrees else {"answer": "disagreed", "expected": verdict}
+        agrees, key = verdict == model_verdict(id, item), (id, item, person)
+        fields = {"answer": "agreed"} if agrees else {"answer": "disagreed", "expected": verdict}
         if not self.answerable(id):
             with pytest.raises(InputError):
-                self.threads.answer(id, item, **said, reviewer=person)
+                self.threads.answer(id, item, **fields, reviewer=person)
             return
-        self.threads.answer(id, item, **said, reviewer=person, ruling=ruling)
+        self.threads.answer(id, item, **fields, reviewer=person, ruling=ruling)
         repeats = self.reviewed.get(key) == verdict and not ruling and key not in self.rulings
         if repeats and not self.has_waiting_report(id, item, after=self.reviewed_at[key]):
             return
@@ -150,7 +156,7 @@ class Laws(RuleBasedStateMachine):
     @rule(id=ids, item=items, person=people, verdict=verdicts)
     def view(self, id, item, person, verdict):
         if self.answerable(id):
-            agrees = verdict == said_by_model(id, item)
+            agrees = verdict == model_verdict(id, item)
             report(
                 self.threads, id, item, person, **{"answer": "agreed"} if agrees else {"expected": verdict}
             )
@@ -166,7 +172,7 @@ class Laws(RuleBasedStateMachine):
             report(self.threads, id, item, person, "deferred")
             self.threads.acted(id, item, did=did)
             with pytest.raises(InputError):
-                self.threads.answer(id, item, "disagreed", expected=said_by_model(id, item), reviewer=person)
+                self.threads.answer(id, item, "disagreed", expected=model_verdict(id, item), reviewer=person)
 
     @rule(id=ids, item=items, person=people)
     def retract(self, id, item, person):
@@ -178,7 +184,7 @@ class Laws(RuleBasedStateMachine):
 
     @rule(id=ids, item=items)
     def pin(self, id, item):
-        verdict = said_by_model(id, item)
+        verdict = model_verdict(id, item)
         agreed = any(key[:2] == (id, item) and held == verdict for key, held in self.reviewed.items())
         if agreed and self.outcome(about(id, item)) == verdict:
             self.threads.pin(id, item, shape="ordinary day")
@@ -200,11 +206,11 @@ class Laws(RuleBasedStateMachine):
         contests |= {about(*pin) for pin in self.pins if self.outcome(about(*pin)) == "contested"}
         held |= {key[0] for key in self.reviewed if about(*key[:2]) in contests}
 
-        assert self.threads.prune() == len(self.kept - held)
-        for id in self.kept - held:
+        assert self.threads.prune() == len(self.stored_ids - held)
+        for id in self.stored_ids - held:
             with pytest.raises(NotFoundError):
                 self.threads.decision(id)
-        self.kept = held
+        self.stored_ids = held
         # An answer that was dismissed may go with the one that dismissed it. Any other must stay.
         query = "SELECT d.id, item, person, is_viewer FROM answers JOIN decisions d ON d.pk = decision_pk"
         left = set(rows(self.threads.client.url, f"{query} JOIN features f ON f.pk = d.feature_pk "
@@ -255,10 +261,11 @@ class Laws(RuleBasedStateMachine):
             else:
                 assert key not in settled
         assert self.threads.case_summary()["unconfirmed"] == len(waiting)
-        assert queue["unreviewable"]["invalid"] == ("bad" in self.kept)
+        assert queue["unreviewable"]["invalid"] == ("bad" in self.stored_ids)
         assert sum(row["count"] for row in self.threads.counts()["decisions"]) == self.arrivals
 
 
+@pytest.mark.slow
 def test_the_laws_hold(database_url):
     with Client(database_url) as client:
 

@@ -3,7 +3,7 @@
 from demur import Client
 from demur.store import keys
 from demur.store.connection.database import Database
-from support.api import BRIEF, THREADS, decision, items, report
+from support.api import BRIEF, THREADS, decision, items, widget
 
 
 def fill(url):
@@ -17,13 +17,15 @@ def fill(url):
         threads.record(
             **decision(about={"z": "\0\ud83d 信息", "a": 10**30}), subject="user-42", meta={"a": 1}
         )
-        threads.record(**decision("open", a={"verdict": "skip", "confidence": 1 / 3}, b="upvote", c="upvote"))
+        still_open = decision("open", a={"verdict": "skip", "confidence": 1 / 3}, b="upvote", c="upvote")
+        ticket = threads.seal(**still_open, viewer="v1")
+        widget(client, "answers", ticket, item="c", answer="disagreed", expected="comment")
+        threads.answer("open", "a", "agreed")
         threads.answer("d", "t1", "disagreed", expected="upvote")
         threads.answer("d", "t1", "disagreed", expected="skip", note="A rant.")
         threads.answer("d", "t2", "agreed")
         threads.pin("d", shape="ordinary day")
         threads.acted("open", "b", did="skip")
-        report(threads, "open", "c", "v1", expected="comment")
         brief = client.feature("brief", **BRIEF)
         brief.record(items("a", "b"), {"selection": ["a", "b"]}, id="d")
         brief.answer("d", "b", "disagreed", before="a")
