@@ -7,7 +7,7 @@ from support.api import BRIEF, THREADS, decision, items, widget
 
 
 def fill(url):
-    """Gives an admin key and a live sealed ticket."""
+    """Fill a store, and return an admin key and a live sealed ticket."""
     with Client(url, reviewer="ada") as client:
         client.erase("someone")
         threads = client.feature("threads", **THREADS, keep_days=0)

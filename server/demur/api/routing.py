@@ -16,7 +16,6 @@ from typing import Any, TypeVar
 from flask import Blueprint, Response, request
 
 from demur.api.access import Access, authorize
-from demur.api.context import LOCAL as LOCAL
 from demur.api.context import RequestContext, app_state
 from demur.api.request_data import read_body, read_query
 from demur.api.responses import json_response
