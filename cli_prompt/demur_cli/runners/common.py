@@ -6,7 +6,6 @@ from demur.domain import jsontext, limits
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, quote
 from demur.replay.user_function import FailedCall, failed_call, frozen_output
-from demur_cli.runners.pool import call_all as call_all  # OLD NAME
 
 MAX_OUTPUT_BYTES = limits.BATCH_BYTES
 MAX_OUTPUT_MIB = MAX_OUTPUT_BYTES // limits.MIB

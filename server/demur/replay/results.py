@@ -37,8 +37,6 @@ class Fixture:
                 by_spec[case.spec] = case.parse(output)
         return [by_spec[case.spec] for case in self.cases]
 
-    read = parse  # OLD NAME
-
 
 @dataclass(frozen=True)
 class SampleResult:
@@ -55,10 +53,6 @@ class CaseResult:
     case: Case
     fixture: str  # the fixture's id
     samples: tuple[SampleResult, ...]
-
-    @property
-    def trials(self) -> tuple[SampleResult, ...]:  # OLD NAME
-        return self.samples  # OLD NAME
 
     def count(self, outcome: CaseOutcome) -> int:
         """Count the samples that had this outcome."""
@@ -141,7 +135,3 @@ def _with_full_error(failures: list[FailedCheck], error: Json) -> tuple[FailedCh
     if not isinstance(error, str) or not error.strip():
         return tuple(failures)
     return tuple(failure._replace(got=error[:_MAX_ERROR_CHARS]) for failure in failures)
-
-
-Result = CaseResult  # OLD NAME
-fixtures_of, try_output, judge = group_by_input, evaluate_output, evaluate_samples  # OLD NAME
