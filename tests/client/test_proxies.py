@@ -1,0 +1,56 @@
+"""Proxies. The gateway stands in for one, and no name is ever looked up for real."""
+
+import os
+import socket
+import urllib.request
+
+import pytest
+
+from demur import Client, InputError
+from demur.client import proxies
+
+
+@pytest.fixture(autouse=True)
+def _only_loopback(monkeypatch):
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy"):
+            monkeypatch.delenv(name)
+    look_up = socket.getaddrinfo
+    monkeypatch.setattr(socket, "getaddrinfo", lambda host, *rest: look_up("127.0.0.1", *rest))
+    proxies._proxy_setting.cache_clear()
+
+
+@pytest.mark.parametrize(
+    ("no_proxy", "is_proxied"),
+    [("", True), ("demur.invalid:1", True), ("demur.invalid:{port}", False), ("a, .invalid", False)],
+)
+def test_no_proxy_may_name_a_port(gateway, monkeypatch, no_proxy, is_proxied):
+    port = gateway.server.server_port
+    monkeypatch.setenv("HTTP_PROXY", gateway.url)
+    monkeypatch.setenv("NO_PROXY", no_proxy.format(port=port))
+    gateway.is_down = True
+    with Client(f"http://demur.invalid:{port}") as client:
+        client.feature("threads", verdicts=["a", "b"], rule="A rule.")
+    # A proxy is asked for the whole URL, and a server for the path.
+    assert [path.startswith("http://demur.invalid") for path in gateway.paths] == [is_proxied]
+
+
+@pytest.mark.parametrize("proxy", ["socks5://ada:secret@127.0.0.1:1", "http://ada:secret@127.0.0.1:port"])
+def test_a_proxy_that_cannot_be_used_is_named_without_its_password(monkeypatch, proxy):
+    monkeypatch.setenv("HTTPS_PROXY", proxy)
+    with pytest.raises(InputError, match=r"HTTPS_PROXY.*SOCKS.*NO_PROXY") as raised:
+        Client("https://demur.invalid")
+    assert "secret" not in str(raised.value)
+    monkeypatch.setenv("NO_PROXY", "demur.invalid:443")
+    Client("https://demur.invalid").close()
+
+
+def test_the_system_is_asked_for_its_proxies_once(gateway, monkeypatch):
+    lookups = []
+    monkeypatch.setattr(urllib.request, "getproxies", lambda: lookups.append(1) or {})
+    url = f"http://demur.invalid:{gateway.server.server_port}"
+    for process_id in (1, 2):  # as before and after a fork
+        monkeypatch.setattr("demur.client.per_process._fork_count", -process_id)
+        with Client(url, gateway.key) as client:
+            assert len(client.features()) == 1
+    assert len(lookups) == 1
