@@ -1,8 +1,6 @@
 """Invented logs and cases for the tests of import and export."""
 
-import io
 import json
-from contextlib import redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,21 +8,21 @@ from hypothesis import strategies as st
 
 from demur.domain.checks import case_id
 from demur.domain.feature import FeatureDefinition
-from demur_cli import dispatch
-from demur_cli.importing.column_mapping import Layout
-from demur_cli.importing.findings import Findings
-from demur_cli.importing.reading import Log, checked
-from support.command import Result
+from demur_cli.importing.column_mapping import ColumnMapping
+from demur_cli.importing.findings import LogFindings
+from demur_cli.importing.pipeline import LogOptions, stage_log
 
 THREADS = FeatureDefinition("verdict", ("comment", "upvote", "skip"), ("skip",))
 SELECTION = FeatureDefinition("selection", ("include", "omit"), ("omit",))
 
 
-class Read(NamedTuple):
+class ReadLog(NamedTuple):
+    """What an import would send, and what it found."""
+
     decisions: list
     answers: list
     actions: list
-    found: Findings
+    findings: LogFindings
 
     @property
     def items(self):
@@ -39,14 +37,14 @@ def read(content, name="log.csv", *, feature=THREADS, native=False, where=(), en
     """What importing `content` would send. By default a table has the columns `text` and `model`."""
     path = Path(name)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    layout = None if native else Layout(**{"input": ("text",), "verdict": "model", **columns})
-    with checked(Log(path, layout, where, encoding), feature) as (staging, found):
+    mapping = None if native else ColumnMapping(**{"input": ("text",), "verdict": "model", **columns})
+    with stage_log(LogOptions(path, mapping, where, encoding), feature) as (staging, findings):
         entries = list(staging)
-    return Read(
+    return ReadLog(
         [json.loads(entry.body) for entry in entries],
         [answer for entry in entries for answer in entry.answers],
         [action for entry in entries for action in entry.actions],
-        found,
+        findings,
     )
 
 
@@ -112,15 +110,6 @@ def mangled(draw, content):
         end = start + draw(st.sampled_from([0, 1, 5, 1000]))
         content = content[:start] + draw(st.sampled_from(_PIECES)) + content[end:]
     return content
-
-
-def run(*arguments, code=0):
-    """As `support.command.demur`, but in this process, which saves starting one."""
-    out, err = io.StringIO(), io.StringIO()
-    with redirect_stdout(out), redirect_stderr(err):
-        exit_code = dispatch.run(list(map(str, arguments)))
-    assert exit_code == code, out.getvalue() + err.getvalue()
-    return Result(arguments, exit_code, out.getvalue(), err.getvalue())
 
 
 def declare(client, name="threads", **fields):

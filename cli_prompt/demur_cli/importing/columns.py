@@ -1,128 +1,161 @@
-"""Finding a column in a row: by its literal name first, then as a path into nested fields."""
+"""Finds a column in a row.
+
+A column's name is matched without regard to case, spaces, `_` and `-`. If no field has that name, it is read
+as a path into nested fields, such as `vars.title` or `messages[0].content`.
+"""
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from demur.domain import jsontext, limits
+from demur.domain import jsontext
 from demur.domain.errors import InputError, MalformedError
 from demur.domain.jsontext import Json, JsonObject, ObjectWithRepeatedKey, quote
+from demur_cli.importing.findings import quote_all
+from demur_cli.importing.rows import Row
 
 ABSENT: Any = object()  # the row has no such field, which is not the same as null
 
-_IGNORED = re.compile(r"[\s_\-\ufeff\u200b]+")
-_INDEX = re.compile(r"\[(\d{1,9})\]")
+Cells = dict[str, Json]  # a row's values, or ABSENT, by the names that they were asked for by
+
+_IGNORED_IN_NAMES = re.compile(r"[\s_\-\ufeff\u200b]+")
+_INDEX_IN_BRACKETS = re.compile(r"\[(\d{1,9})\]")
+_MAX_INDEX_DIGITS = 9
+_SUGGESTED_PATH_DEPTH = 3
 
 
-class Row(NamedTuple):
-    line: int
-    fields: Json
-    key: str | None = None  # in an object keyed by id
+class PathSplit(NamedTuple):
+    """A path, cut into the key of a field and the path inside that field."""
+
+    key: str
+    rest: str | None
+
+
+class ColumnReader:
+    """Reads the same columns from every row, and remembers those that no row has had.
+
+    JSON has no header, so a misspelt name shows only when all the rows have been read.
+    """
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names = names
+        self._never_found = list(names)
+        self._first_row_paths: list[str] | None = None
+
+    def cells(self, row: Row) -> Cells:
+        """Return the row's value in each column."""
+        cells = {name: find(row.fields, name) for name in self._names}
+        if self._never_found:
+            self._never_found = [name for name in self._never_found if cells[name] is ABSENT]
+            if not self._first_row_paths:
+                self._first_row_paths = list(paths_in(row.fields))
+        return cells
+
+    def missing_columns_error(self) -> str | None:
+        """Return a message that names the columns that no row had, if there are any."""
+        if not self._never_found or self._first_row_paths is None:
+            return None
+        missing = " or ".join(map(quote, self._never_found))
+        return f"no row has {missing}. The first has {quote_all(self._first_row_paths)}."
 
 
 @lru_cache(maxsize=4096)
 def fold_name(name: str) -> str:
-    """A column's name without what differs between two savings of one table: case, spaces and joiners."""
-    return _IGNORED.sub("", unicodedata.normalize("NFKC", name)).casefold()
+    """Return the form in which names are compared: `Model_Name` and `model name` are both `modelname`."""
+    return _IGNORED_IN_NAMES.sub("", unicodedata.normalize("NFKC", name)).casefold()
+
+
+def fold_names(names: Iterable[str]) -> set[str]:
+    """Fold each name that is not empty."""
+    return {fold_name(name) for name in names if name}
 
 
 @lru_cache(maxsize=1024)
-def splits(path: str) -> tuple[tuple[str, str | None], ...]:
-    """Each way to cut a path into a key and the rest, the longest key first: keys may hold dots."""
-    steps = _INDEX.sub(r".\1", path).split(".")
-    cuts = range(len(steps) - 1, 0, -1)
-    return ((path, None), *((".".join(steps[:cut]), ".".join(steps[cut:])) for cut in cuts))
+def path_splits(path: str) -> tuple[PathSplit, ...]:
+    """List each way to cut a path, the longest key first. There are several, because a key may hold dots."""
+    steps = _with_dots(path).split(".")
+    splits = [PathSplit(path, None)]
+    for cut in reversed(range(1, len(steps))):
+        splits.append(PathSplit(".".join(steps[:cut]), ".".join(steps[cut:])))
+    return tuple(splits)
 
 
-def starts_in(path: str, names: set[str]) -> bool:
-    """Whether a path could be found in a row that has these folded names."""
-    return any(fold_name(key) in names for key, _ in splits(path))
+def last_step(path: str) -> str:
+    """Return the last key or index of a path."""
+    return _with_dots(path).rpartition(".")[-1]
+
+
+def starts_in(path: str, folded_names: set[str]) -> bool:
+    """Return whether a path could be found in a row that has these fields."""
+    return any(fold_name(split.key) in folded_names for split in path_splits(path))
 
 
 def contains(outer: str, inner: str) -> bool:
-    """Whether two paths are the same, or the first leads to an object that holds the second."""
-    return starts_in(inner, {fold_name(_INDEX.sub(r".\1", outer)), fold_name(outer)})
+    """Return whether two paths are the same, or the first leads to an object that holds the second."""
+    return starts_in(inner, {fold_name(_with_dots(outer)), fold_name(outer)})
 
 
 def find(value: Json, path: str) -> Json:
-    """The value at `path`, or ABSENT."""
-    for key, rest in splits(path):
+    """Return the value at a path, or ABSENT."""
+    if type(value) is dict and path in value:  # nearly every cell is found this way
+        return value[path]
+    for key, rest in path_splits(path):
         child = _child(value, key)
         if child is not ABSENT and rest is not None:
-            child = find(_unpacked(child), rest)
+            child = find(_parse_embedded_json(child), rest)
         if child is not ABSENT:
             return child
     return ABSENT
 
 
-def _child(value: Json, key: str) -> Json:
-    if isinstance(value, list):
-        is_place = key.isdecimal() and len(key) < 10 and int(key) < len(value)
-        return value[int(key)] if is_place else ABSENT
-    if not isinstance(value, dict):
-        return ABSENT
-    if key in value and not isinstance(value, ObjectWithRepeatedKey):
-        return value[key]
-    wanted = fold_name(key)
-    matches = [pair for pair in value.items() if fold_name(pair[0]) == wanted]
-    matches = [pair for pair in matches if pair[0] == key] or matches
-    if len(matches) > 1:
-        raise InputError(f"two columns are named {quote(key)}, so it is unclear which is meant. Rename one.")
-    return matches[0][1] if matches else ABSENT
-
-
-def _unpacked(value: Json) -> Json:
-    """Tracing tools keep JSON in strings, some of them twice over."""
-    with suppress(MalformedError):
-        while isinstance(value, str) and value.lstrip()[:1] in ("{", "[", '"'):
-            value = jsontext.loads(value)
-    return value
-
-
-def paths_in(fields: JsonObject, depth: int = 3) -> Iterator[str]:
-    """The columns that a row offers, to show to someone who named one that it lacks."""
+def paths_in(fields: JsonObject, depth: int = _SUGGESTED_PATH_DEPTH) -> Iterator[str]:
+    """Yield the columns that a row has, to show to someone who named one that it lacks."""
     for key, value in fields.items():
-        value = _unpacked(value)
+        value = _parse_embedded_json(value)
         if isinstance(value, dict) and value and depth:
-            yield from (f"{key}.{path}" for path in paths_in(value, depth - 1))
+            for path in paths_in(value, depth - 1):
+                yield f"{key}.{path}"
         else:
             yield key
 
 
-def listing(names: list[str]) -> str:
-    shown = ", ".join(quote(name) for name in names[:40])
-    return shown + (f" and {len(names) - 40:,} more" if len(names) > 40 else "")
+def _with_dots(path: str) -> str:
+    """Write `a[0].b` as `a.0.b`."""
+    return _INDEX_IN_BRACKETS.sub(r".\1", path)
 
 
-class Columns:
-    """Reads the same columns from every row. JSON has no header, so a misspelt name shows only at the end."""
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names = names
-        self._unseen = dict.fromkeys(names)
-        self._offered: list[str] | None = None
-
-    def cells(self, row: Row) -> JsonObject:
-        fields = row.fields
-        exact = fields if type(fields) is dict else {}
-        cells = {name: exact[name] if name in exact else find(fields, name) for name in self._names}
-        if self._unseen:
-            self._unseen = {name: None for name in self._unseen if cells[name] is ABSENT}
-            self._offered = self._offered or list(paths_in(row.fields))
-        return cells
-
-    def lacking(self) -> str | None:
-        """A message naming the columns that no row had, if there are any."""
-        if not self._unseen or self._offered is None:
-            return None
-        return f"no row has {' or '.join(map(quote, self._unseen))}. The first has {listing(self._offered)}."
+def _child(value: Json, key: str) -> Json:
+    """Return an object's field or a list's element, or ABSENT."""
+    if isinstance(value, dict):
+        return _field(value, key)
+    is_index = key.isdecimal() and len(key) <= _MAX_INDEX_DIGITS
+    if isinstance(value, list) and is_index and int(key) < len(value):
+        return value[int(key)]
+    return ABSENT
 
 
-def too_long(what: str) -> str:
-    return (
-        f"this {what} is longer than {limits.row_chars() // limits.MIB} MiB. "
-        f"Split it, or raise {limits.DECISION_SETTING} both here and where Demur runs."
-    )
+def _field(fields: JsonObject, key: str) -> Json:
+    """Return the field with exactly this name, or else the one whose name folds to the same."""
+    if key in fields and not isinstance(fields, ObjectWithRepeatedKey):
+        return fields[key]
+    exact, similar = [], []
+    for name, value in fields.items():
+        if name == key:
+            exact.append(value)
+        elif fold_name(name) == fold_name(key):
+            similar.append(value)
+    matches = exact or similar
+    if len(matches) > 1:
+        raise InputError(f"two columns are named {quote(key)}, so it is unclear which is meant. Rename one.")
+    return matches[0] if matches else ABSENT
+
+
+def _parse_embedded_json(value: Json) -> Json:
+    """Parse a string that holds JSON. Tracing tools store JSON so, and some encode it twice."""
+    with suppress(MalformedError):
+        while isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
+            value = jsontext.loads(value)
+    return value

@@ -1,14 +1,20 @@
-"""What checking a log found: the faults that stop the import, and the rest, which is only reported."""
+"""What reading a log found: errors, which stop the import, and counts and notes, which are only reported."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-_MOST_FAULTS = 10
+from demur.domain.jsontext import quote
+from demur_cli.formatting import join_names
+
+_MAX_ERRORS = 10
+_MAX_DISTINCT_VALUES = 10
+_MAX_QUOTED_NAMES = 40
 
 
-class Sample:
-    """Counts values, keeping only the first few: a wrong column may hold a million."""
+class ValueCounts:
+    """Counts values, but remembers only the first few distinct ones: a wrong column may hold a million."""
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
@@ -16,28 +22,40 @@ class Sample:
         self.total = 0
 
     def add(self, value: str, line: int) -> None:
+        """Count a value that was found on this line."""
         self.total += 1
-        if value in self.counts or len(self.counts) < _MOST_FAULTS:
+        if value in self.counts or len(self.counts) < _MAX_DISTINCT_VALUES:
             self.counts[value] += 1
             self.first_lines.setdefault(value, line)
 
 
 @dataclass
-class Findings:
+class LogFindings:
+    """Everything that the steps of an import have to say about one log."""
+
     path: Path
     rows: int = 0
-    filtered: int = 0  # by --where
-    no_input: int = 0
+    filtered: int = 0  # rows that --where left out
+    no_input: int = 0  # rows whose input columns are all empty
     empty_labels: int = 0
-    ambiguous: Sample = field(default_factory=Sample)
-    unknown_verdicts: Sample = field(default_factory=Sample)
+    ambiguous: ValueCounts = field(default_factory=ValueCounts)  # labels that --ambiguous names
+    unknown_verdicts: ValueCounts = field(default_factory=ValueCounts)
     notes: list[str] = field(default_factory=list)
-    faults: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
 
-    def fault(self, line: int | None, message: str) -> None:
-        self.faults.append(f"{self.path}, line {line}: {message}" if line else f"{self.path}: {message}")
+    def add_error(self, message: str, line: int | None = None) -> None:
+        """Note an error on one line, or in the file as a whole."""
+        if line is None:
+            self.errors.append(f"{self.path}: {message}")
+        else:
+            self.errors.append(f"{self.path}, line {line}: {message}")
 
     @property
-    def enough(self) -> bool:
-        """Whether there is so much wrong that reading on would tell the user nothing."""
-        return len(self.faults) >= _MOST_FAULTS
+    def has_enough_errors(self) -> bool:
+        """Whether so much is wrong that reading on would tell the user nothing more."""
+        return len(self.errors) >= _MAX_ERRORS
+
+
+def quote_all(names: Sequence[str]) -> str:
+    """List names or values for a message, each in quotes."""
+    return join_names([quote(name) for name in names], _MAX_QUOTED_NAMES)

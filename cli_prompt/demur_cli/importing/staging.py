@@ -1,7 +1,7 @@
-"""Holding a checked log until all of it is known to be sound.
+"""Holds a log's decisions on disk until all of the log is known to be sound.
 
-It waits in a private temporary database, which has no name on disk and so cannot outlive the process. That
-keeps memory flat, and what is sent is exactly what was checked, even if the log grows meanwhile.
+They wait in a temporary database. That keeps memory flat, and what is sent is exactly what was validated,
+even if the log grows meanwhile.
 """
 
 import hashlib
@@ -9,125 +9,130 @@ import pickle
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple, NotRequired, TypedDict
 
 from demur.domain import jsontext
+from demur.domain.answers import AnswerValue
 from demur.domain.errors import InputError
 from demur.domain.inputs import id_error
 from demur.domain.jsontext import JsonObject, quote
 
-_RUN = 50  # a group's rows are mostly neighbours, and are set aside this many at a time
-_SCHEMA = """
-PRAGMA page_size = 16384;
-PRAGMA journal_mode = OFF;
--- `first` is 0 for the first entry with an id and NULL for its repeats, which UNIQUE lets pass.
-CREATE TABLE entries (first INTEGER, id TEXT, line INTEGER, labels BLOB, body BLOB, UNIQUE (id, first));
-CREATE TABLE made_ids (digest TEXT PRIMARY KEY, uses INTEGER) WITHOUT ROWID;
-CREATE TABLE groups (name TEXT UNIQUE);
-CREATE TABLE runs (group_number INTEGER, body BLOB);
-CREATE INDEX runs_by_group ON runs (group_number);
-BEGIN;
+# `is_first` is 1 for the first decision with an id, and NULL for its repeats, which UNIQUE lets pass.
+_CREATE_DECISIONS = """
+    CREATE TABLE decisions (
+        is_first INTEGER, id TEXT, line INTEGER, labels BLOB, body BLOB, UNIQUE (id, is_first)
+    )
 """
+_CREATE_DIGESTS = "CREATE TABLE digests (digest TEXT PRIMARY KEY, uses INTEGER) WITHOUT ROWID"
+_COUNT_DIGEST = "INSERT INTO digests VALUES (?, 1) ON CONFLICT (digest) DO UPDATE SET uses = uses + 1"
+_DIGEST_CHARS = 20
+
+
+class ImportedAnswer(TypedDict):
+    """A judgement of one item."""
+
+    item: str
+    answer: AnswerValue
+    expected: NotRequired[str]
+
+
+class ImportedAction(TypedDict):
+    """What a person did with one item."""
+
+    item: str
+    did: str
 
 
 @dataclass
-class Entry:
-    """A decision that has no id yet, with what the log says a person made of its items."""
+class LoggedDecision:
+    """A decision as a log gives it, with what the log says that people made of its items."""
 
     line: int
-    decision: JsonObject
-    answers: list[JsonObject] = field(default_factory=list)
-    actions: list[JsonObject] = field(default_factory=list)
+    id: str | None
+    fields: JsonObject  # all but the id
+    answers: list[ImportedAnswer] = field(default_factory=list)
+    actions: list[ImportedAction] = field(default_factory=list)
 
 
-class Staged(NamedTuple):
+class StagedDecision(NamedTuple):
+    """A decision that is ready to be sent."""
+
     line: int
     id: str
-    body: bytes  # the decision as JSON, with its id
-    answers: list[JsonObject]
-    actions: list[JsonObject]
+    body: bytes  # the whole decision as JSON, with its id
+    answers: list[ImportedAnswer]
+    actions: list[ImportedAction]
+
+
+def temporary_database() -> sqlite3.Connection:
+    """Open a private database on disk. It has no name there, and so cannot outlive the process."""
+    database = sqlite3.connect("", isolation_level=None)
+    database.executescript("PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; BEGIN;")
+    return database
 
 
 class Staging:
-    def __init__(self, prefix: str = "") -> None:
-        self._prefix = prefix
-        self._db = sqlite3.connect("", isolation_level=None)
-        self._db.executescript(_SCHEMA)
-        self._group = ""
-        self._run: list[Any] = []
-        self.entries = 0
+    """The decisions of one log, in order. Iterate over it to read them back."""
 
-    def close(self) -> None:
-        self._db.close()
+    def __init__(self, database: sqlite3.Connection, id_prefix: str, run_name: str) -> None:
+        """`run_name` goes into the ids that are made, to keep two runs of a model apart."""
+        self._database = database
+        self._id_prefix = id_prefix
+        self._run_name = jsontext.encode(run_name)
+        self.decision_count = 0
+        database.execute(_CREATE_DECISIONS)
+        database.execute(_CREATE_DIGESTS)
 
-    def add(self, entry: Entry, id: str | None, *, run: str = "") -> None:
-        """Keep an entry. Without an `id`, one is made from the decision and the name of its `run`."""
-        body = jsontext.encode(entry.decision)
-        id = self._prefix + (id or self._make_id(run, body))
-        if fault := id_error(id):
-            raise InputError(f"the id {quote(id)} {fault}")
-        body = b'{"id":%b,%b' % (jsontext.encode(id), body[1:])
-        row = (id, entry.line, pickle.dumps((entry.answers, entry.actions)), body)
+    def add(self, decision: LoggedDecision) -> None:
+        """Keep a decision. Raise InputError if its id is unusable, or belongs to a different decision."""
+        fields_json = jsontext.encode(decision.fields)
+        id = self._id_prefix + (decision.id or self._make_id(fields_json))
+        error = id_error(id)
+        if error:
+            raise InputError(f"the id {quote(id)} {error}")
+        # The id is spliced in, because encoding a large input for a second time would be slow.
+        body = b'{"id":%b,%b' % (jsontext.encode(id), fields_json.removeprefix(b"{"))
+        labels = pickle.dumps((decision.answers, decision.actions))
+        values = (id, decision.line, labels, body)
         try:
-            self._db.execute("INSERT INTO entries VALUES (0, ?, ?, ?, ?)", row)
+            self._database.execute("INSERT INTO decisions VALUES (1, ?, ?, ?, ?)", values)
         except sqlite3.IntegrityError:
-            self._check_repeat(entry, id)
-            self._db.execute("INSERT INTO entries VALUES (NULL, ?, ?, ?, ?)", row)
-        self.entries += 1
+            self._require_exact_repeat(decision, id)
+            self._database.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?)", values)
+        self.decision_count += 1
 
-    def _make_id(self, run: str, body: bytes) -> str:
-        """An id that follows from the content, so that importing again repeats it. Twins are numbered.
+    def __iter__(self) -> Iterator[StagedDecision]:
+        return self._select("ORDER BY rowid")
 
-        Stores hold these ids, so a change to the hashed form would import every old log a second time.
+    def _make_id(self, fields_json: bytes) -> str:
+        """Make an id from a decision's content, so that importing again gives the same one.
+
+        Identical decisions are numbered. Stores hold these ids, so a change to what is hashed would import
+        every old log a second time.
         """
-        digest = "d_" + hashlib.sha256(jsontext.encode(run) + body).hexdigest()[:20]
-        self._db.execute(
-            "INSERT INTO made_ids VALUES (?, 1) ON CONFLICT (digest) DO UPDATE SET uses = uses + 1", (digest,)
-        )
-        (uses,) = self._db.execute("SELECT uses FROM made_ids WHERE digest = ?", (digest,)).fetchone()
-        return digest if uses == 1 else f"{digest}-{uses}"
+        digest = "d_" + hashlib.sha256(self._run_name + fields_json).hexdigest()[:_DIGEST_CHARS]
+        self._database.execute(_COUNT_DIGEST, (digest,))
+        (uses,) = self._database.execute("SELECT uses FROM digests WHERE digest = ?", (digest,)).fetchone()
+        if uses == 1:
+            return digest
+        return f"{digest}-{uses}"
 
-    def _check_repeat(self, entry: Entry, id: str) -> None:
-        first = next(self._select("WHERE id = ? AND first = 0", id))
-        earlier = jsontext.loads(first.body)
-        if (first.answers, first.actions) != (entry.answers, entry.actions) or any(
-            jsontext.encode(earlier[part]) != jsontext.encode(entry.decision[part])
-            for part in ("input", "output")
-        ):
+    def _require_exact_repeat(self, decision: LoggedDecision, id: str) -> None:
+        [first] = self._select("WHERE id = ? AND is_first = 1", id)
+        same_call = _input_and_output(jsontext.loads(first.body)) == _input_and_output(decision.fields)
+        if not (same_call and first.answers == decision.answers and first.actions == decision.actions):
             raise InputError(
                 f"{quote(id)} is also the id on line {first.line}, which differs. Give each model call "
                 "its own id. In a table, --group joins the rows of one call."
             ) from None
 
-    def __iter__(self) -> Iterator[Staged]:
-        return self._select("ORDER BY rowid")
+    def _select(self, clause: str, *values: str) -> Iterator[StagedDecision]:
+        rows = self._database.execute(f"SELECT line, id, body, labels FROM decisions {clause}", values)
+        for line, id, body, labels in rows:
+            answers, actions = pickle.loads(labels)
+            yield StagedDecision(line, id, body, answers, actions)
 
-    def _select(self, clause: str, *values: str) -> Iterator[Staged]:
-        for line, id, body, labels in self._db.execute(
-            f"SELECT line, id, body, labels FROM entries {clause}", values
-        ):
-            yield Staged(line, id, body, *pickle.loads(labels))
 
-    def set_aside(self, group: str, part: Any) -> None:
-        """Keep a row until the rest of its group, which may be anywhere in the file, has been read."""
-        if group != self._group or len(self._run) == _RUN:
-            self._keep_run()
-            self._group = group
-        self._run.append(part)
-
-    def _keep_run(self) -> None:
-        if self._run:
-            self._db.execute("INSERT OR IGNORE INTO groups VALUES (?)", (self._group,))
-            self._db.execute(
-                "INSERT INTO runs SELECT rowid, ? FROM groups WHERE name = ?",
-                (pickle.dumps(self._run), self._group),
-            )
-            self._run = []
-
-    def groups(self) -> Iterator[Iterator[Any]]:
-        """What was set aside, group by group, in the order of the file."""
-        self._keep_run()
-        rows = self._db.execute("SELECT group_number, body FROM runs ORDER BY group_number, rowid")
-        for _, runs in groupby(rows, key=lambda row: row[0]):
-            yield (part for _, body in runs for part in pickle.loads(body))
+def _input_and_output(fields: JsonObject) -> bytes:
+    """Encode a decision's input and output, so that types and key order count when they are compared."""
+    return jsontext.encode([fields["input"], fields["output"]])

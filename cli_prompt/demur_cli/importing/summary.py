@@ -1,137 +1,197 @@
-"""Saying what an import did."""
+"""Says what an import did, as text and as JSON."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypedDict
 
 from demur.domain import clock
-from demur.domain.jsontext import JsonObject, quote
-from demur.domain.outputs import STATUSES
-from demur_cli.importing.column_mapping import Layout
-from demur_cli.importing.findings import Findings, Sample
-from demur_cli.importing.sending import Sent
-from demur_cli.output import count, one_line
+from demur.domain.errors import and_more
+from demur.domain.jsontext import quote
+from demur.domain.outputs import STATUSES, Status
+from demur_cli.formatting import count
+from demur_cli.importing.column_mapping import ColumnMapping
+from demur_cli.importing.findings import LogFindings, ValueCounts
+from demur_cli.importing.sending import ImportTotals
+from demur_cli.output import one_line
+
+
+class ImportJson(TypedDict):
+    """What `demur import --json` prints. `LogFindings` and `ImportTotals` say what the numbers count."""
+
+    feature: str
+    rows: int
+    filtered: int
+    no_input: int
+    decisions: int
+    new: int
+    repeats: int
+    statuses: dict[Status, int]
+    disagreements: int
+    agreed: int
+    contested: int
+    overruled: int
+    ambiguous: int
+    empty_labels: int
+    unusable_labels: int
+    actions: int
+    acted_otherwise: int
+    refused: int
+    keep_days: int | None
+    expires: str | None
 
 
 @dataclass(frozen=True)
-class Report:
+class ImportSummary:
+    """A finished import."""
+
     feature: str
     keep_days: int | None
-    layout: Layout | None
-    found: Findings
-    sent: Sent
+    mapping: ColumnMapping | None
+    findings: LogFindings
+    totals: ImportTotals
 
-    @property
-    def _new(self) -> int:
-        return self.sent.statuses.total() - self.sent.repeats
-
-    @property
-    def _expires(self) -> str | None:
-        if self.keep_days is None or not self._new:
-            return None
-        return clock.day_to_text(clock.now() // clock.DAY + self.keep_days)
-
-    def to_json(self) -> JsonObject:
-        found, sent = self.found, self.sent
+    def to_json(self) -> ImportJson:
+        """Return the summary for programs."""
+        findings, totals = self.findings, self.totals
         return {
             "feature": self.feature,
-            "rows": found.rows,
-            "filtered": found.filtered,
-            "no_input": found.no_input,
-            "decisions": sent.statuses.total(),
-            "new": self._new,
-            "repeats": sent.repeats,
-            "statuses": {status: sent.statuses[status] for status in STATUSES},
-            "disagreements": sent.labels["disagreed"],
-            "agreed": sent.labels["agreed"],
-            "contested": sent.labels["contested"],
-            "overruled": sent.labels["overruled"],
-            "ambiguous": found.ambiguous.total,
-            "empty_labels": found.empty_labels,
-            "unusable_labels": sent.labels["unusable"],
-            "actions": sent.actions.total(),
-            "acted_otherwise": sent.actions["differ"],
-            "refused": sent.refused.total(),
+            "rows": findings.rows,
+            "filtered": findings.filtered,
+            "no_input": findings.no_input,
+            "decisions": totals.statuses.total(),
+            "new": self._new_decisions(),
+            "repeats": totals.repeats,
+            "statuses": {status: totals.statuses[status] for status in STATUSES},
+            "disagreements": totals.disagreed,
+            "agreed": totals.agreed,
+            "contested": totals.contested,
+            "overruled": totals.overruled,
+            "ambiguous": findings.ambiguous.total,
+            "empty_labels": findings.empty_labels,
+            "unusable_labels": totals.unusable_labels,
+            "actions": totals.actions,
+            "acted_otherwise": totals.differing_actions,
+            "refused": totals.refusal_codes.total(),
             "keep_days": self.keep_days,
-            "expires": self._expires,
+            "expires": self._expiry_day(),
         }
 
     def lines(self) -> Iterator[str]:
-        yield from self._decisions()
-        if self.layout and self.layout.label:
-            yield f"{'Judgements' if self.layout.judgement else 'Behaviour'} in {quote(self.layout.label)}:"
-            yield from self._labels()
-        if self.sent.statuses:
-            yield from self._ending()
+        """Yield the summary for people."""
+        yield from self._decision_lines()
+        if self.mapping and self.mapping.label:
+            yield from self._label_lines(self.mapping)
+        if self.totals.statuses:
+            yield from self._why_no_case()
+            yield self._expiry_line()
 
-    def _decisions(self) -> Iterator[str]:
-        found, sent = self.found, self.sent
-        repeats = f" ({self._new:,} new, {sent.repeats:,} there already)" if sent.repeats else ""
-        decisions = count(sent.statuses.total(), "decision")
-        end = ":" if sent.statuses or found.filtered or found.no_input else "."
-        yield f"Imported {decisions} into {self.feature}{repeats}, from {count(found.rows, 'row')}{end}"
-        for status in filter(sent.statuses.get, STATUSES):
-            line, problem = sent.examples.get(status, (0, ""))
-            yield f"  {sent.statuses[status]:,} {status}" + (
-                f", as on line {line}: {one_line(problem)}" if line else ""
-            )
-        if found.unknown_verdicts.total:
-            yield f"    Not verdicts: {_values(found.unknown_verdicts)}."
-        if found.filtered:
-            yield f"  {count(found.filtered, 'row')} left out by --where"
-        if found.no_input:
-            yield f"  {count(found.no_input, 'row')} with no input, which cannot become a case"
-
-    def _labels(self) -> Iterator[str]:
-        found, labels, actions = self.found, self.sent.labels, self.sent.actions
-        if self.layout and self.layout.judgement:
-            yield f"  {count(labels['disagreed'], 'disagreement')}"
-            yield f"  {labels['agreed']:,} agreed"
-        else:
-            yield f"  {count(actions.total(), 'action')}, {actions['differ']:,} unlike the model's verdict"
-        for number, what in (
-            (found.ambiguous.total, f"ambiguous, asserting nothing: {_values(found.ambiguous)}"),
-            (found.empty_labels, "empty, asserting nothing"),
-            (labels["unusable"], "not used, since the decision failed or is invalid"),
-            (labels["overruled"], "not used, since an answer that was not imported stands"),
-            (labels["contested"], "contested by another answer about the same input, and so no case"),
-        ):
-            if number:
-                yield f"  {number:,} {what}"
-
-    def _ending(self) -> Iterator[str]:
-        disagreements = self.sent.labels["disagreed"]
-        if self.layout and self.layout.behaviour:
-            yield "No case comes of behaviour. Where it differs from the model, the review asks first."
-        elif self.layout and self.layout.judgement and not disagreements:
-            yield "No case comes of this: no explicit label disagrees with the model."
-            if self.found.ambiguous.total or self.found.empty_labels:
-                yield "An ambiguous or empty label is no disagreement: the person may never have answered."
-        rest = "Disagreements are kept. The other decisions" if disagreements else "Decisions without a case"
-        if self.keep_days is None:
-            yield "Nothing expires: this feature keeps every decision."
-        else:
-            date = f" (the new ones on {self._expires})" if self.sent.repeats else f", on {self._expires}"
-            days = count(self.keep_days, "day")
-            yield f"{rest} expire {days} after they arrive{date if self._expires else ''}."
-
-    def next_step(self) -> str | None:
-        if self.sent.labels["disagreed"]:
+    def next_command(self) -> str | None:
+        """Return the command to suggest next, if any."""
+        if self.totals.disagreed:
             return f"demur export {self.feature} cases.jsonl"
-        return f"demur review {self.feature}" if self.sent.statuses["ok"] else None
+        if self.totals.statuses["ok"]:
+            return f"demur review {self.feature}"
+        return None
 
-    def refusal(self) -> str | None:
-        sent = self.sent
-        if not sent.refused:
+    def refusal_message(self) -> str | None:
+        """Describe what the store refused, or return None if it took everything."""
+        totals = self.totals
+        if not totals.refusal_codes:
             return None
-        rest = ", and kept the rest" if sent.statuses else ""
-        lines = [f"The store refused {count(sent.refused.total(), 'entry', 'entries')}{rest}."]
-        lines += [f"{self.found.path}, line {line}: {detail}" for line, detail in sent.refusals]
-        if sent.refused["conflict"]:
+        headline = f"The store refused {count(totals.refusal_codes.total(), 'entry', 'entries')}"
+        if totals.statuses:
+            headline += ", and kept the rest"
+        lines = [f"{headline}."]
+        for line, message in totals.first_refusals:
+            lines.append(f"{self.findings.path}, line {line}: {message}")
+        if totals.refusal_codes["conflict"]:
             lines.append("If this log is another run of the model, keep its ids apart with --id-prefix.")
         return "\n".join(lines)
 
+    def _new_decisions(self) -> int:
+        return self.totals.statuses.total() - self.totals.repeats
 
-def _values(sample: Sample) -> str:
-    named = [f"{quote(value)} ({number:,})" for value, number in sample.counts.most_common()]
-    others = sample.total - sample.counts.total()
-    return ", ".join(named) + (f" and {others:,} more" if others else "")
+    def _expiry_day(self) -> str | None:
+        """Return the day on which the new decisions expire, if there are any and they do."""
+        if self.keep_days is None or not self._new_decisions():
+            return None
+        today = clock.now() // clock.DAY
+        return clock.day_to_text(today + self.keep_days)
+
+    def _decision_lines(self) -> Iterator[str]:
+        totals = self.totals
+        headline = f"Imported {count(totals.statuses.total(), 'decision')} into {self.feature}"
+        if totals.repeats:
+            headline += f" ({self._new_decisions():,} new, {totals.repeats:,} there already)"
+        headline += f", from {count(self.findings.rows, 'row')}"
+        details = list(self._decision_details())
+        yield headline + (":" if details else ".")
+        yield from details
+
+    def _decision_details(self) -> Iterator[str]:
+        findings, totals = self.findings, self.totals
+        for status in STATUSES:
+            if status in totals.first_problems:
+                line, message = totals.first_problems[status]
+                yield f"  {totals.statuses[status]:,} {status}, as on line {line}: {one_line(message)}"
+            elif totals.statuses[status]:
+                yield f"  {totals.statuses[status]:,} {status}"
+        if findings.unknown_verdicts.total:
+            yield f"    Not verdicts: {_list_values(findings.unknown_verdicts)}."
+        if findings.filtered:
+            yield f"  {count(findings.filtered, 'row')} left out by --where"
+        if findings.no_input:
+            yield f"  {count(findings.no_input, 'row')} with no input, which cannot become a case"
+
+    def _label_lines(self, mapping: ColumnMapping) -> Iterator[str]:
+        findings, totals = self.findings, self.totals
+        if mapping.judgement:
+            yield f"Judgements in {quote(mapping.judgement)}:"
+            yield f"  {count(totals.disagreed, 'disagreement')}"
+            yield f"  {totals.agreed:,} agreed"
+        else:
+            yield f"Behaviour in {quote(mapping.behaviour)}:"
+            actions = count(totals.actions, "action")
+            yield f"  {actions}, {totals.differing_actions:,} unlike the model's verdict"
+        for number, description in (
+            (findings.ambiguous.total, f"ambiguous, asserting nothing: {_list_values(findings.ambiguous)}"),
+            (findings.empty_labels, "empty, asserting nothing"),
+            (totals.unusable_labels, "not used, since the decision failed or is invalid"),
+            (totals.overruled, "not used, since an answer that was not imported stands"),
+            (totals.contested, "contested by another answer about the same input, and so no case"),
+        ):
+            if number:
+                yield f"  {number:,} {description}"
+
+    def _why_no_case(self) -> Iterator[str]:
+        if self.mapping is None:
+            return
+        if self.mapping.behaviour:
+            yield "No case comes of behaviour. Where it differs from the model, the review asks first."
+        elif self.mapping.judgement and not self.totals.disagreed:
+            yield "No case comes of this: no explicit label disagrees with the model."
+            if self.findings.ambiguous.total or self.findings.empty_labels:
+                yield "An ambiguous or empty label is no disagreement: the person may never have answered."
+
+    def _expiry_line(self) -> str:
+        if self.keep_days is None:
+            return "Nothing expires: this feature keeps every decision."
+        subject = "Decisions without a case"
+        if self.totals.disagreed:
+            subject = "Disagreements are kept. The other decisions"
+        sentence = f"{subject} expire {count(self.keep_days, 'day')} after they arrive"
+        day = self._expiry_day()
+        if day is None:
+            return f"{sentence}."
+        if self.totals.repeats:
+            return f"{sentence} (the new ones on {day})."
+        return f"{sentence}, on {day}."
+
+
+def _list_values(values: ValueCounts) -> str:
+    """List values with their counts, commonest first."""
+    text = ", ".join(f"{quote(value)} ({number:,})" for value, number in values.counts.most_common())
+    unlisted = values.total - values.counts.total()
+    if unlisted:
+        text += f" {and_more(unlisted)}"
+    return text

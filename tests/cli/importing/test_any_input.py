@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from demur import InputError
-from demur_cli.importing import json_rows
+from demur_cli.importing.formats import json_rows, json_scanner
 from support.logs import SELECTION, THREADS, json_lines, json_values, mangled, read
 
 NAMES = ("id", "text", "model", "human", "p", "day", "ask")
@@ -92,7 +92,7 @@ def test_any_text_survives_a_table(texts, separator, encoding):
     indent=st.sampled_from([None, 1]),
 )
 def test_json_reads_the_same_wherever_a_block_ends(monkeypatch, values, block, indent):
-    monkeypatch.setattr(json_rows, "_BLOCK", block)
+    monkeypatch.setattr(json_scanner, "_BLOCK_CHARS", block)
     text = json.dumps(values, indent=indent)
     rows = json_rows.read_rows(io.StringIO(text), "log.json", ["text"], [])
     assert json.dumps([row.fields for row in rows], indent=indent) == text

@@ -6,7 +6,8 @@ import shlex
 from pathlib import Path
 
 from demur.files.case_file import read_cases
-from support.logs import lines_of, run
+from support.command import demur
+from support.logs import lines_of
 from support.shared import ROOT
 
 IMPORTING, CASES = ((ROOT / "docs" / name).read_text("utf-8") for name in ("importing.md", "cases.md"))
@@ -22,7 +23,7 @@ def test_the_examples_do_what_the_pages_say():
     steps = "".join(blocks(IMPORTING + CASES, "console")).replace("\\\n", "").split("$ demur ")[1:]
     assert len(steps) == 5
     for command, _, shown in (step.partition("\n") for step in steps):
-        printed = run(*shlex.split(command)).stdout
+        printed = demur(*shlex.split(command)).stdout
         assert not shown or re.fullmatch(re.escape(shown).replace("…", ".+"), printed, re.S), printed
 
     (case,) = lines_of("cases.jsonl")
@@ -30,6 +31,6 @@ def test_the_examples_do_what_the_pages_say():
 
     with Path("cases.jsonl").open("a") as file:
         file.write(*blocks(CASES, "jsonl"))
-    assert "1 case withdrawn by hand" in run("export", "threads", "cases.jsonl").stdout
+    assert "1 case withdrawn by hand" in demur("export", "threads", "cases.jsonl").stdout
     (by_hand,) = read_cases("cases.jsonl")
     assert by_hand.passes({"selection": ["outage"]})

@@ -1,3 +1,5 @@
+"""Logs that already hold Demur's own decisions."""
+
 import json
 
 import pytest
@@ -47,10 +49,16 @@ def test_a_decision_without_an_id_gets_the_same_one_each_time():
     assert len(set(ids)) == 2
 
 
+def test_made_ids_never_change():
+    # Stores hold them: another id would import every old log a second time.
+    row = {**FULL, "id": None, "domain": 7, "version": 1.0}
+    assert native(json_lines([row])).decisions[0]["id"] == "d_db126a74f8b5c5690475"
+
+
 def test_an_unknown_field_is_left_out_and_named():
     result = native(json_lines([{**DECISION, "subjcet": "u1"}]))
     assert "subjcet" not in result.decisions[0]
-    assert '"subjcet"' in result.found.notes[0]
+    assert '"subjcet"' in result.findings.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -60,9 +68,10 @@ def test_an_unknown_field_is_left_out_and_named():
         ({"input": {"items": [{"id": 1}, {"id": "1"}]}}, "is also the id of"),
         ({"input": {"items": [{"id": 1, "n": float("nan")}]}}, r"input.items\[0\].n: is NaN"),
         ({"output": {"n": float("inf")}}, "output.n: is NaN or infinite"),
-        ({"at": "2026-12-24T07:00:00"}, "at: .*with its zone"),
-        ({"at": "today"}, "at: .*with its zone"),
-        ({"attempts": 0}, "attempts: is 0"),
+        ({"at": "2026-12-24T07:00:00"}, "at: .*has no time zone"),
+        ({"at": "today"}, "at: .*is not a time"),
+        ({"attempts": 0}, "attempts: must be a whole number from 1"),
+        ({"version": 2**31}, "version: must be a whole number from 1 to 2,147,483,647"),
         ({"id": "a\0"}, "id: holds a NUL"),
         ({"id": 1.5}, "id: must be"),
         ({"subject": ["u1"]}, "subject: must be text"),

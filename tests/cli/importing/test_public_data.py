@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from demur import Client
-from support.logs import lines_of, run
+from support.command import demur
+from support.logs import lines_of
 from support.shared import shared_data
 
 
@@ -29,8 +30,8 @@ def test_screening(id):
         "--domain",
         "study",
     )
-    assert run("import", "f", path, *flags, *id, "--json").json()["statuses"]["ok"] == 535
-    exported = run("export", "f", "cases.jsonl", "--json").json()
+    assert demur("import", "f", path, *flags, *id, "--json").json()["statuses"]["ok"] == 535
+    exported = demur("export", "f", "cases.jsonl", "--json").json()
     assert exported["directions"] == {"INCLUDE → EXCLUDE": 53, "EXCLUDE → INCLUDE": 23}
 
     with path.open(encoding="utf-8", newline="") as file:
@@ -42,8 +43,8 @@ def test_screening(id):
         assert (case["input"], case["checks"][0]["is"]) == ({"items": [item]}, row["human"])
 
     before = Path("cases.jsonl").read_bytes()
-    assert run("import", "f", path, *flags, *id, "--json").json()["new"] == 0
-    run("export", "f", "cases.jsonl")
+    assert demur("import", "f", path, *flags, *id, "--json").json()["new"] == 0
+    demur("export", "f", "cases.jsonl")
     assert Path("cases.jsonl").read_bytes() == before
 
 
@@ -55,10 +56,10 @@ def test_relevance(model, cases, invalid):
     path = shared_data("relevance/chatreport_test_joined.csv")
     declare(["yes", "no"])
     flags = (*RELEVANCE, "--verdict", f"{model}_guess", "--confidence", f"{model}_confidence")
-    assert 'the label "partially"' in run("import", "f", path, *flags, code=2).stderr
-    result = run("import", "f", path, *flags, "--map", "partially=yes", "--json").json()
+    assert 'the label "partially"' in demur("import", "f", path, *flags, code=2).stderr
+    result = demur("import", "f", path, *flags, "--map", "partially=yes", "--json").json()
     assert (result["decisions"], result["statuses"]["invalid"]) == (658, invalid)
-    run("export", "f", "cases.jsonl")
+    demur("export", "f", "cases.jsonl")
     assert len(lines_of("cases.jsonl")) == cases
 
 
@@ -67,9 +68,9 @@ def test_relevance_as_one_selection_for_each_question():
     with Client() as client:
         client.feature("f", kind="selection", rule="Select what answers the question.")
     maps = ("--map", "yes=include", "--map", "partially=include", "--map", "no=omit")
-    result = run("import", "f", path, *RELEVANCE, *maps, "--verdict", "gpt4_guess", "--group", "Questions")
+    result = demur("import", "f", path, *RELEVANCE, *maps, "--verdict", "gpt4_guess", "--group", "Questions")
     assert "Imported 11 decisions" in result.stdout
-    directions = run("export", "f", "cases.jsonl", "--json").json()["directions"]
+    directions = demur("export", "f", "cases.jsonl", "--json").json()["directions"]
     assert directions == {"include → omit": 30, "omit → include": 22}
     assert {len(case["input"]["items"]) for case in lines_of("cases.jsonl")} <= {59, 60}
 
@@ -91,9 +92,9 @@ def test_newsletter(name, input, verdict, label, rows):
     declare(["show", "skip"])
     maps = [f"--map={value}" for value in ("5=show", "4=show", "3=skip", "2=skip", "1=skip", "true=show")]
     flags = ("--input", input, "--verdict", verdict, "--judgement", label, *maps, "--ambiguous", "false")
-    said = run("import", "f", shared_data(f"newsletter/{name}"), *flags).stdout
-    assert f"  {rows} ok" in said
-    assert 'ambiguous, asserting nothing: "false"' in said
-    assert "No case comes of this: no explicit label disagrees with the model." in said
-    assert "Only an explicit disagreement" in run("export", "f", "cases.jsonl").stdout
+    printed = demur("import", "f", shared_data(f"newsletter/{name}"), *flags).stdout
+    assert f"  {rows} ok" in printed
+    assert 'ambiguous, asserting nothing: "false"' in printed
+    assert "No case comes of this: no explicit label disagrees with the model." in printed
+    assert "Only an explicit disagreement" in demur("export", "f", "cases.jsonl").stdout
     assert lines_of("cases.jsonl") == []

@@ -59,7 +59,7 @@ SAVINGS = {
     "columns reversed": table(HEADER[::-1], [row[::-1] for row in ROWS]),
     "separator ends each row": table(rows=[[*row, ""] for row in ROWS]),
     "separator ends the header": table([*HEADER, ""]),
-    "index column": table(["", *HEADER], [[place, *row] for place, row in enumerate(ROWS)]),
+    "index column": table(["", *HEADER], [[index, *row] for index, row in enumerate(ROWS)]),
     "two files joined": table(rows=ROWS[:1]) + "\ufeff" + table(rows=ROWS[1:]),
     "markdown fence": f"```csv\n{CLEAN}```\n",
     "json array": json.dumps(RECORDS, indent=2),
@@ -107,7 +107,7 @@ def test_a_long_cell_is_whole():
 
 
 def test_a_guessed_encoding_is_mentioned_and_another_can_be_named():
-    assert "Windows-1252" in read(SAVINGS["windows-1252"], **COLUMNS).found.notes[0]
+    assert "Windows-1252" in read(SAVINGS["windows-1252"], **COLUMNS).findings.notes[0]
     assert read("text,model\nПривет,skip\n".encode("cp1251"), encoding="cp1251").items[0]["text"] == "Привет"
 
 
@@ -152,7 +152,7 @@ def test_an_unsound_file_is_refused(content, message):
         read(content)
 
 
-def test_one_run_names_several_faults_but_not_thousands():
+def test_one_run_names_several_errors_but_not_thousands():
     with pytest.raises(InputError) as refusal:
         read("text,model,p\n" + "a,skip,high\n" * 1000, confidence="p")
     assert str(refusal.value).count('"high" is not a number') == 10

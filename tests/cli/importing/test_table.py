@@ -8,8 +8,8 @@ from demur import InputError
 from support.logs import SELECTION, json_lines, read
 
 
-def labelled(*labels, said="skip", **columns):
-    rows = "".join(f"row {place},{said},{label}\n" for place, label in enumerate(labels))
+def labelled(*labels, verdict="skip", **columns):
+    rows = "".join(f"row {index},{verdict},{label}\n" for index, label in enumerate(labels))
     return read(
         "text,model,human\n" + rows,
         **(columns if "behaviour" in columns else {"judgement": "human", **columns}),
@@ -56,7 +56,7 @@ def test_a_label_cannot_be_frozen_by_a_second_spelling_of_its_path():
 def test_a_title_from_outside_the_input_is_mentioned():
     result = read("name,text,model\nOne,a,skip\n", title="name")
     assert result.items == [{"id": "1", "text": "a", "title": "One"}]
-    assert "frozen as each item's title" in result.found.notes[0]
+    assert "frozen as each item's title" in result.findings.notes[0]
 
 
 def test_paths_reach_nested_fields_lists_and_json_in_strings():
@@ -89,7 +89,7 @@ def test_a_number_that_json_cannot_hold_is_refused_with_its_path(number):
 
 def test_a_row_without_input_is_counted_and_an_empty_verdict_is_a_failure():
     result = read("text,model\n ,skip\na,\nb,perhaps\nc,skip\n")
-    assert result.found.no_input == 1
+    assert result.findings.no_input == 1
     assert result.outputs == [
         {"error": "The log has no verdict."},
         {"verdicts": {"1": "perhaps"}},
@@ -105,11 +105,11 @@ def test_a_column_with_no_verdict_at_all_is_the_wrong_column():
 def test_empty_and_ambiguous_labels_assert_nothing():
     result = labelled("", " ", "Unsure", "comment", ambiguous=("unsure",))
     assert result.answers == [{"item": "1", "answer": "disagreed", "expected": "comment"}]
-    assert (result.found.empty_labels, result.found.ambiguous.total) == (2, 1)
+    assert (result.findings.empty_labels, result.findings.ambiguous.total) == (2, 1)
 
 
 def test_ambiguous_wins_over_a_verdict_of_the_same_name():
-    assert labelled("skip", said="comment", ambiguous=("skip",)).answers == []
+    assert labelled("skip", verdict="comment", ambiguous=("skip",)).answers == []
 
 
 def test_an_unknown_label_is_refused_by_name():
@@ -132,16 +132,16 @@ def test_a_map_matches_whole_values_in_both_columns():
 @pytest.mark.parametrize("word", ["ignored", "Ignore", "no_action", "Not read", "deferred", "n/a", ""])
 def test_doing_nothing_cannot_be_mapped_to_a_verdict(word):
     with pytest.raises(InputError, match=r"doing nothing is no answer about the rule"):
-        labelled(word, said="comment", maps=((word, "skip"),))
+        labelled(word, verdict="comment", maps=((word, "skip"),))
 
 
 def test_the_model_may_use_a_do_nothing_word():
-    result = labelled("comment", said="ignore", verdict_maps=(("ignore", "skip"),))
+    result = labelled("comment", verdict="ignore", verdict_maps=(("ignore", "skip"),))
     assert result.outputs == [{"verdicts": {"1": "skip"}}]
 
 
 def test_behaviour_makes_actions_only():
-    result = labelled("ignored", said="comment", behaviour="human", maps=(("ignored", "skip"),))
+    result = labelled("ignored", verdict="comment", behaviour="human", maps=(("ignored", "skip"),))
     assert (result.answers, result.actions) == ([], [{"item": "1", "did": "skip"}])
 
 
@@ -162,7 +162,7 @@ def test_flags_that_cannot_hold_are_refused(columns, message):
 def test_where_takes_any_value_of_a_column_and_every_column():
     log = "text,model,site,day\na,skip,A,1\nb,skip,b,1\nc,skip,c,1\nd,skip,a,2\n"
     result = read(log, where=(("site", "a"), ("site", "b"), ("day", "1")))
-    assert ([item["text"] for item in result.items], result.found.filtered) == (["a", "b"], 2)
+    assert ([item["text"] for item in result.items], result.findings.filtered) == (["a", "b"], 2)
     with pytest.raises(InputError, match=r'no row passes --where. "site" holds values such as "A", "b"'):
         read(log, where=(("site", "z"),))
 
@@ -173,8 +173,8 @@ def test_where_takes_any_value_of_a_column_and_every_column():
 )
 def test_numbers(cells, scores):
     result = read("text\tmodel\tn\n" + "".join(f"a\tskip\t{cell}\n" for cell in cells), score="n")
-    said = [output["verdicts"]["1"] for output in result.outputs]
-    assert [entry["score"] if isinstance(entry, dict) else None for entry in said] == scores
+    entries = [output["verdicts"]["1"] for output in result.outputs]
+    assert [entry["score"] if isinstance(entry, dict) else None for entry in entries] == scores
 
 
 def test_a_number_that_reads_two_ways_is_refused():
