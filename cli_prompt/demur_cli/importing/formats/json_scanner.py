@@ -1,7 +1,7 @@
 """Walks through a JSON file a value at a time, so that it needs only the memory of its largest row.
 
-The standard parser reads each value. This module reads just the brackets and commas around them. The streaming
-library ijson would break law 5: it drops repeated keys, and alters some numbers and strings.
+The standard parser reads each value. This module reads just the brackets and commas around them. The
+streaming library ijson would break law 5: it drops repeated keys, and alters some numbers and strings.
 """
 
 import json
