@@ -10,7 +10,7 @@ from support.browser import axe_violations
 from support.shared import ROOT
 from widget.host import ANY_ORIGIN, INPUT, SELECTION, TITLES, Widget, tag
 
-_SOURCE = (ROOT / "web_widget/demur_widget/js/strings.js").read_text(encoding="utf-8")
+_SOURCE = (ROOT / "web_widget/src/strings.js").read_text(encoding="utf-8")
 _STRINGS = re.findall(r'^  (\w+): \["(.*)", "(.*)"\],$', _SOURCE, re.M)
 ENGLISH = {name: english for name, english, _ in _STRINGS}
 SPANISH = {name: spanish for name, _, spanish in _STRINGS}

@@ -21,7 +21,7 @@ _BUTTON_CENTRE = """
 """
 
 
-class Widget:
+class DriverWidget:
     """One <demur-button> in a WebDriver tab."""
 
     def __init__(self, tab, index):
@@ -61,7 +61,7 @@ def show(tab, server):
         def show(body, **options):
             product.set_page(body, **options)
             tab.visit(f"{origin}/page.html")
-            return Widget(tab, 0)
+            return DriverWidget(tab, 0)
 
         yield show
 
@@ -80,7 +80,7 @@ def test_disagree_add_a_note_reload_and_undo(tab, show, threads, ticket):
     assert reports(threads) == [("t1", "skip", ["dull"])]
 
     tab.reload()
-    other = Widget(tab, 1)
+    other = DriverWidget(tab, 1)
     other.click("Not right?")
     other.shows("What should this have been?")
     tab.type("d")

@@ -1,14 +1,12 @@
 """The script, as the server sends it."""
 
 import gzip
-import re
 import subprocess
 
 import pytest
 import urllib3
 
 from demur_widget import script
-from demur_widget.source import MODULES
 from support.browser import node_module
 from support.shared import ROOT
 
@@ -37,12 +35,8 @@ def test_it_names_its_encoding_for_pages_that_use_another(server):
     assert fetch(server).headers["Content-Type"] == "text/javascript; charset=utf-8"
 
 
-def test_what_is_served_is_the_same_program_as_the_source():
-    def program(source):
-        command = [node_module(".bin/esbuild"), "--minify-whitespace", "--minify-syntax"]
-        output = subprocess.run(command, input=source, capture_output=True, check=True).stdout
-        return re.sub(rb"/\*.*?\*/", b"", output).split()  # the stylesheet loses its comments and indentation
-
-    source = b"".join((ROOT / "web_widget/demur_widget/js" / name).read_bytes() for name in MODULES)
-    source = re.sub(rb"(?m)^import .*|^export ", b"", source)
-    assert program(script()) == program(b'(() => {"use strict";' + source + b"})();")
+def test_what_is_served_is_built_from_the_present_source():
+    node_module(".bin/esbuild")  # skips the test if it is not installed
+    built = subprocess.check_output(["npm", "--prefix", ROOT / "web_widget", "--silent", "run", "bundle"])
+    is_current = built == script()
+    assert is_current, "widget.min.js is out of date. Run `npm --prefix web_widget run build`."

@@ -55,7 +55,7 @@ _PATHS = {
 }
 
 
-class Browser:
+class DriverTab:
     """One tab. `send(command, parameters)` runs a WebDriver command and returns its value."""
 
     def __init__(self, send):
@@ -112,7 +112,7 @@ def firefox(folder):
                 return result.get("value")
 
             send("NewSession", {})
-            yield Browser(send)
+            yield DriverTab(send)
 
 
 @contextmanager
@@ -131,7 +131,7 @@ def webkit(folder):
                 return reply.json()["value"]
 
             session = post("session", {"capabilities": {}})["sessionId"]
-            yield Browser(
+            yield DriverTab(
                 lambda command, parameters: post(f"session/{session}/{_PATHS[command]}", parameters)
             )
 

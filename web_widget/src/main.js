@@ -4,7 +4,7 @@
  * A click reaches element.js, which hands it to a conversation (conversation.js). That sends a request through its
  * outbox (outbox.js), and chooses the next screen (screens.js) from the reply. Then the element draws it.
  *
- * ../source.py joins these modules into the one script that is served, and says what that asks of them.
+ * After a change, run `npm --prefix web_widget run build` and commit the script that it writes.
  */
 
 import { setServer } from "./api.js";

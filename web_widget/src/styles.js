@@ -3,6 +3,9 @@
  *
  * Every default colour derives from the colour of the page's text, so that the widget follows the page's light
  * and dark themes and keeps its contrast.
+ *
+ * `span > button` is the trigger or "Try again", `span span` is the status, and `fieldset` is the card. A flex row
+ * may squeeze the widget, so those buttons never wrap and the card has a minimum width.
  */
 
 export const STYLES = `
@@ -14,7 +17,6 @@ export const STYLES = `
     white-space: normal; overflow-wrap: normal; word-break: normal
   }
 
-  /* Controls */
   button, input, fieldset { border: 1px solid; border-radius: var(--demur-radius, .5em); text-align: start }
   button, input { font: inherit; color: inherit; background: none; min-height: 2.3em; padding: .3em .8em }
   input { border-color: var(--demur-muted, currentColor) }
@@ -29,11 +31,9 @@ export const STYLES = `
   button.quiet:hover { text-decoration-style: solid }
   .quiet, p { color: var(--demur-muted, inherit) }
 
-  /* The trigger, the status and "Try again". A flex row may squeeze them, and the buttons must stay whole. */
   span > button { white-space: nowrap }
   span span:not(:empty) { margin-inline: .8em; font-weight: 600 }
 
-  /* The card */
   fieldset {
     display: grid; gap: .6em; min-width: min(13em, 60vw); max-width: 40em;
     margin: .4em 0 .6em; padding: .9em 1em; line-height: 1.4; overflow-wrap: anywhere;
