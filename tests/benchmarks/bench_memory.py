@@ -1,8 +1,6 @@
-"""Peak memory of import and export, at one size and at ten times that size.
+"""Measures the peak memory of import and export, at one size and at ten times that size.
 
-python tests/benchmarks/bench_memory.py [--decisions N]
-
-Decisions are 10 KB, on SQLite, and each gives a case. It exits 1 if a peak grows by more than half.
+The decisions are 10 KB, on SQLite, and each gives a case. It exits 1 if a peak grows by more than half.
 """
 
 import argparse
@@ -13,40 +11,55 @@ from pathlib import Path
 from transfer import TABLE_FLAGS, demur, new_store, write_native, write_table
 
 TARGET = 1.5
+PER_DIRECTION = 20
 
 
-def peaks(folder, decisions):
-    write_native(native := folder / "log.jsonl", decisions)
-    write_table(table := folder / "log.csv", decisions, every=1)
+def measure_peaks(folder, decisions):
+    """Run each job once in `folder`, and return its peak in MiB, by the job's name."""
+    native_log = folder / "log.jsonl"
+    table_log = folder / "log.csv"
+    write_native(native_log, decisions)
+    write_table(table_log, decisions, every=1)
     store = new_store(folder / "table")
-    export = ("export", "threads")
-    runs = {  # and the figure of its result that must be the number of decisions
-        "import, JSON Lines": (demur(new_store(folder / "native"), "import", "threads", native), "new"),
-        "import, grouped CSV": (demur(store, "import", "threads", table, *TABLE_FLAGS), "disagreements"),
-        "export": (demur(store, *export, "cases.jsonl"), "added"),
-        "export again": (demur(store, *export, "cases.jsonl"), "in_force"),
-    }
-    assert all(cost.result[figure] == decisions for cost, figure in runs.values())
-    varied = demur(store, *export, "varied.jsonl", "--per-direction", "20")
-    assert varied.result["added"] == 20
-    return {name: cost.peak_mib for name, (cost, _) in runs.items()} | {
-        "export --per-direction": varied.peak_mib
+
+    native_import = demur(new_store(folder / "native"), "import", "threads", native_log)
+    table_import = demur(store, "import", "threads", table_log, *TABLE_FLAGS)
+    export = demur(store, "export", "threads", "cases.jsonl")
+    second_export = demur(store, "export", "threads", "cases.jsonl")
+    sampled_export = demur(store, "export", "threads", "sample.jsonl", f"--per-direction={PER_DIRECTION}")
+
+    assert native_import.result["new"] == table_import.result["disagreements"] == decisions
+    assert export.result["added"] == second_export.result["in_force"] == decisions
+    assert sampled_export.result["added"] == min(decisions, PER_DIRECTION)
+    return {
+        "import, JSON Lines": native_import.peak_mib,
+        "import, grouped CSV": table_import.peak_mib,
+        "export": export.peak_mib,
+        "export again": second_export.peak_mib,
+        "export --per-direction": sampled_export.peak_mib,
     }
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--decisions", type=int, default=1000)
+    """Print the peaks at both sizes, and exit with an error if one grew too much."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--decisions", type=int, default=1_000, help="the smaller size")
     size = parser.parse_args().decisions
-    with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as ten:
-        small, large = peaks(Path(one), size), peaks(Path(ten), size * 10)
+    with tempfile.TemporaryDirectory() as folder:
+        small = measure_peaks(Path(folder), size)
+    with tempfile.TemporaryDirectory() as folder:
+        large = measure_peaks(Path(folder), size * 10)
+
     print(f"{'peak MiB':<24}{size:>8,}{size * 10:>8,}{'ratio':>7}{'target':>8}")
-    for name in small:
-        ratio = large[name] / small[name]
-        missed = "  missed" * (ratio > TARGET)
-        print(f"{name:<24}{small[name]:>8.0f}{large[name]:>8.0f}{ratio:>7.2f}{TARGET:>8}{missed}")
-    return int(any(large[name] > TARGET * small[name] for name in small))
+    over_target = []
+    for job in small:
+        ratio = large[job] / small[job]
+        print(f"{job:<24}{small[job]:>8.0f}{large[job]:>8.0f}{ratio:>7.2f}{TARGET:>8}")
+        if ratio > TARGET:
+            over_target.append(job)
+    if over_target:
+        sys.exit(f"Over the target: {'; '.join(over_target)}")
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

@@ -1,138 +1,173 @@
-"""How well the queue finds what a model wrongly hides, and whether the miss rate's interval is honest.
+"""Measures how well the queue finds what a model wrongly hides, and the miss rate's interval.
 
-The first table goes through the real client, on ../shared/data/relevance: GPT-4's verdicts and confidences,
-one decision for each question, and a scripted reviewer who follows the experts' `gold` column. The store
-draws spot checks at random, so the review is repeated. The second table is a seeded simulation.
+The first table goes through the real client, on the public relevance data (see tests/README.md). It has
+GPT-4's verdicts and confidences, one decision for each question, and a scripted reviewer who follows the
+experts' `gold` column. The store draws spot checks at random, so the review is repeated. The second table is
+a seeded simulation.
 """
 
+import argparse
 import csv
 import random
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from functools import cache
 from pathlib import Path
 from statistics import mean
 
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
 from demur import Client
+from demur_cli import statistics
 from demur_cli.report.figures import summarise
+from support.shared import find_data
 
-DATA = Path(__file__).resolve().parents[3] / "shared/data/relevance/chatreport_test_joined.csv"
-QUESTIONS, TARGET = 100, 15
+DATA_FILE = "relevance/chatreport_test_joined.csv"
+QUESTIONS = 100  # A review ends when it has asked about so many hidden items.
+TARGET = 15  # misses that a review should find
+RANDOM_REVIEWS = 2_000
+
+SIMULATED_HIDDEN_ITEMS = 5_000
+MISS_RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
+SPOT_CHECK_COUNTS = (10, 30, 100, 300)
 
 
-def load():
-    with DATA.open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
-    return {row["source_row"]: row | {"gold": "no" if row["gold"] == "no" else "yes"} for row in rows}
+def read_rows(path):
+    """Read the data by row id. A paragraph that is partly relevant counts as relevant."""
+    rows = {}
+    with path.open(encoding="utf-8", newline="") as file:
+        for row in csv.DictReader(file):
+            if row["gold"] == "partially":
+                row["gold"] = "yes"
+            rows[row["source_row"]] = row
+    return rows
 
 
-def decisions(rows):
-    groups = defaultdict(dict)
+def as_decisions(rows):
+    """Yield one decision for each question, with its paragraphs as the items."""
+    items = defaultdict(list)
+    verdicts = defaultdict(dict)
     for id, row in rows.items():
-        groups[row["Questions"]][id] = row
-    for question, group in groups.items():
-        items = [{"id": id, "text": row["Paragraphs"]} for id, row in group.items()]
-        verdicts = {
-            id: {"verdict": row["gpt4_guess"], "confidence": float(row["gpt4_confidence"])}
-            for id, row in group.items()
-        }
-        yield {"input": {"context": question, "items": items}, "output": {"verdicts": verdicts}}
+        question = row["Questions"]
+        items[question].append({"id": id, "text": row["Paragraphs"]})
+        verdicts[question][id] = {"verdict": row["gpt4_guess"], "confidence": float(row["gpt4_confidence"])}
+    for question in items:
+        input = {"context": question, "items": items[question]}
+        yield {"input": input, "output": {"verdicts": verdicts[question]}}
+
+
+def scripted_answer(entry, gold):
+    """Answer one item of the queue as the experts' label says."""
+    answer = {"decision": entry["decision"], "item": entry["item"], "why": entry["why"]}
+    if entry["verdict"] == gold:
+        return answer | {"answer": "agreed"}
+    return answer | {"answer": "disagreed", "expected": gold}
 
 
 def review(rows):
-    """Answer the default queue, list after list. Gives the items asked about, and the report's miss rate."""
-    asked, hidden = [], 0
+    """Answer the default queue, list after list. Return the items asked about, and the report's miss rate."""
+    asked = []
+    hidden_asked = 0
     with (
         tempfile.TemporaryDirectory() as folder,
         Client(f"sqlite:///{folder}/demur.db", reviewer="script") as client,
     ):
         feature = client.feature("relevance", verdicts=["yes", "no"], hidden=["no"], rule="Is it relevant?")
-        feature.record_many(decisions(rows))
-        while hidden < QUESTIONS and (queue := feature.queue()["items"]):
+        feature.record_many(as_decisions(rows))
+        while hidden_asked < QUESTIONS:
             answers = []
-            for entry in queue:
-                if hidden == QUESTIONS:
-                    break
-                gold = rows[entry["item"]]["gold"]
-                said = (
-                    {"answer": "agreed"}
-                    if gold == entry["verdict"]
-                    else {"answer": "disagreed", "expected": gold}
-                )
-                answers.append({name: entry[name] for name in ("decision", "item", "why")} | said)
+            for entry in feature.queue()["items"]:
+                answers.append(scripted_answer(entry, rows[entry["item"]]["gold"]))
                 asked.append(entry["item"])
-                hidden += entry["verdict"] == "no"
+                if entry["verdict"] == "no":
+                    hidden_asked += 1
+                if hidden_asked == QUESTIONS:
+                    break
+            if not answers:
+                break
             feature.answer_many(answers)
         return asked, summarise(feature.describe(), feature.counts())["miss_rate"]
 
 
-def on_relevance(reviews):
-    rows = load()
+def print_reviews(rows, count):
+    """Print the misses that the queue finds, beside two simpler ways of choosing what to ask."""
     hidden = [id for id, row in rows.items() if row["gpt4_guess"] == "no"]
     misses = {id for id in hidden if rows[id]["gold"] == "yes"}
+    reviews = [review(rows) for _ in range(count)]
     rng = random.Random(1)
-    done = [review(rows) for _ in range(reviews)]
-    asking = {
+    runs_by_method = {
         "only about shown items": [rows.keys() - hidden],
-        f"{QUESTIONS} hidden items at random": [rng.sample(hidden, QUESTIONS) for _ in range(2000)],
-        f"the queue's first {QUESTIONS} hidden items": [asked for asked, _ in done],
+        f"{QUESTIONS} hidden items at random": [rng.sample(hidden, QUESTIONS) for _ in range(RANDOM_REVIEWS)],
+        f"the queue's first {QUESTIONS} hidden items": [asked for asked, _ in reviews],
     }
     print(f"GPT-4 wrongly hides {len(misses)} of {len(hidden)} paragraphs.\n")
     print(f"{'asking':<36}  runs  misses found  least  most  runs with {TARGET} or more")
-    for name, runs in asking.items():
-        found = [len(misses.intersection(run)) for run in runs]
-        enough = sum(number >= TARGET for number in found)
-        print(f"{name:<36}{len(runs):>6}{mean(found):>14.1f}{min(found):>7}{max(found):>6}{enough:>22}")
-    truth, rates = len(misses) / len(hidden), [rate for _, rate in done]
-    covered = sum(rate["interval"][0] <= truth <= rate["interval"][1] for rate in rates)
-    checks, estimate, found = (mean(rate[key] for rate in rates) for key in ("answered", "estimate", "found"))
-    print(f"\nThe true miss rate is {truth:.1%}; all {QUESTIONS} answers would say {found / QUESTIONS:.1%}.")
-    print(f"From {checks:.0f} spot checks a review, the report estimated {estimate:.1%} on average.")
-    print(f"Its interval held the truth in {covered} of {reviews} reviews.\n")
+    for method, runs in runs_by_method.items():
+        found = [len(misses.intersection(asked)) for asked in runs]
+        on_target = sum(number >= TARGET for number in found)
+        print(f"{method:<36}{len(runs):>6}{mean(found):>14.1f}{min(found):>7}{max(found):>6}{on_target:>22}")
+    print_estimates([rate for _, rate in reviews], true_rate=len(misses) / len(hidden))
 
 
-@cache
-def reported(missed, answered):
-    row = {
-        "day": "2026-01-01",
-        "domain": None,
-        "version": 1,
-        "verdict": "no",
-        "hidden": True,
-        "spot_check": True,
-    }
-    items = [
-        row | {"outcome": "disagreed", "expected": "yes", "missed": True, "count": missed},
-        row | {"outcome": "agreed", "expected": "no", "missed": False, "count": answered - missed},
-    ]
-    feature = {"name": "simulated", "version": 1, "verdicts": ["yes", "no"]}
-    return summarise(feature, {"decisions": [], "answers": [], "items": items})["miss_rate"]["interval"]
-
-
-def coverage(runs=4000, hidden=5000):
-    sizes = (10, 30, 100, 300)
+def print_estimates(rates, true_rate):
+    """Print how near to the true miss rate the report came after each review."""
+    from_all_answers = mean(rate["found"] for rate in rates) / QUESTIONS
+    spot_checks = mean(rate["answered"] for rate in rates)
+    estimate = mean(rate["estimate"] for rate in rates)
+    covered = 0
+    for rate in rates:
+        low, high = rate["interval"]
+        if low <= true_rate <= high:
+            covered += 1
     print(
-        f"How often the 95% interval holds the truth: {runs:,} draws a cell from {hidden:,} hidden items.\n"
+        f"\nThe true miss rate is {true_rate:.1%}; all {QUESTIONS} answers would say {from_all_answers:.1%}."
     )
-    print("miss rate" + "".join(f"{f'{size} checks':>12}" for size in sizes))
-    rng, cells = random.Random(1), []
-    for rate in (0.01, 0.02, 0.05, 0.1, 0.2, 0.4):
-        for size in sizes:
-            draws = Counter(
-                sum(n < rate * hidden for n in rng.sample(range(hidden), size)) for _ in range(runs)
-            )
-            ends = {missed: reported(missed, size) for missed in draws}
-            cells.append(
-                sum(draws[missed] for missed, (low, high) in ends.items() if low <= rate <= high) / runs
-            )
-        print(f"{rate:>9.0%}" + "".join(f"{cell:>12.1%}" for cell in cells[-len(sizes) :]))
-    print(f"\nOn average {mean(cells):.1%}; from {min(cells):.1%} to {max(cells):.1%}.")
+    print(f"From {spot_checks:.0f} spot checks a review, the report estimated {estimate:.1%} on average.")
+    print(f"Its interval held the truth in {covered} of {len(rates)} reviews.\n")
+
+
+def coverage(rng, miss_rate, spot_checks, draws):
+    """Return the share of random draws of spot checks in which the interval holds the true miss rate."""
+    misses = miss_rate * SIMULATED_HIDDEN_ITEMS  # The items with the lowest numbers are the misses.
+    draws_by_missed = Counter()
+    for _ in range(draws):
+        drawn = rng.sample(range(SIMULATED_HIDDEN_ITEMS), spot_checks)
+        draws_by_missed[sum(number < misses for number in drawn)] += 1
+    covered = 0
+    for missed, times in draws_by_missed.items():
+        low, high = statistics.share_interval(missed, spot_checks)
+        if low <= miss_rate <= high:
+            covered += times
+    return covered / draws
+
+
+def print_coverage(draws):
+    """Print the interval's coverage for each miss rate and each number of spot checks."""
+    source = f"{draws:,} draws a cell from {SIMULATED_HIDDEN_ITEMS:,} hidden items"
+    print(f"How often the 95% interval holds the truth: {source}.\n")
+    print("miss rate" + "".join(f"{count:>5} checks" for count in SPOT_CHECK_COUNTS))
+    rng = random.Random(1)
+    shares = []
+    for miss_rate in MISS_RATES:
+        row = [coverage(rng, miss_rate, count, draws) for count in SPOT_CHECK_COUNTS]
+        print(f"{miss_rate:>9.0%}" + "".join(f"{share:>12.1%}" for share in row))
+        shares += row
+    print(f"\nOn average {mean(shares):.1%}; from {min(shares):.1%} to {max(shares):.1%}.")
+
+
+def main():
+    """Print both tables, or only the second if the data is missing."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--reviews", type=int, default=100)
+    parser.add_argument("--draws", type=int, default=4_000)
+    options = parser.parse_args()
+    path = find_data(DATA_FILE)
+    if path is None:
+        print(f"Skipped the reviews, which need {DATA_FILE}. See tests/README.md.\n")
+    else:
+        print_reviews(read_rows(path), options.reviews)
+    print_coverage(options.draws)
 
 
 if __name__ == "__main__":
-    if DATA.exists():
-        on_relevance(int(sys.argv[1]) if sys.argv[1:] else 100)
-    else:
-        print("Skipped the review: it needs ../shared/data/relevance.\n")
-    coverage()
+    main()

@@ -1,14 +1,16 @@
-"""Queue and answer time in stores of growing size, on both databases.
+"""Times the queue and an answer in stores of growing size, on both databases.
 
-All the decisions are inside the queue's window, which is the worst case: older ones are never read.
+All the decisions are inside the queue's window. That is the worst case, since older ones are never read.
 """
 
 import argparse
+import itertools
 import random
 import statistics
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -18,61 +20,77 @@ from demur import Client
 from support.api import THREADS, decision
 from support.postgres import Postgres
 
-MORNINGS = 15
+QUEUE_LENGTH = 20
+FAILURE_EVERY = 1_000  # decisions
+# The reviewer gives these in turn.
+ANSWERS = [{"answer": "deferred"}, {"answer": "agreed"}, {"answer": "disagreed", "expected": "upvote"}]
 
 
-def invented(count):
-    """Three items each. One decision in a thousand failed."""
+def invent_decisions(count):
+    """Yield decisions of three items each. A few are failed calls."""
     rng = random.Random(0)
-    for n in range(count):
-        verdicts = {
-            item: {"verdict": rng.choice(["comment", "skip", "skip"]), "confidence": round(rng.random(), 2)}
-            for item in "abc"
-        }
-        yield decision(f"{n:07}", n, **verdicts) | ({} if n % 1_000 else {"output": {"error": "timeout"}})
+    for number in range(count):
+        verdicts = {}
+        for item in "abc":
+            verdict = rng.choice(["comment", "skip", "skip"])
+            verdicts[item] = {"verdict": verdict, "confidence": round(rng.random(), 2)}
+        invented = decision(f"{number:07}", number, **verdicts)
+        if number % FAILURE_EVERY == 0:
+            invented["output"] = {"error": "timeout"}
+        yield invented
 
 
-def morning(threads):
-    """The seconds that one queue took, and each of its answers."""
+def review_once(feature):
+    """Fetch one queue and answer it. Return the seconds that the queue took, and those of each answer."""
     start = time.perf_counter()
-    entries = threads.queue()["items"]
-    queue, answers = time.perf_counter() - start, []
-    assert len(entries) == 20
-    for place, entry in enumerate(entries):
-        said = [{}, {"answer": "agreed"}, {"answer": "disagreed", "expected": "upvote"}][place % 3]
+    entries = feature.queue()["items"]
+    queue_seconds = time.perf_counter() - start
+    assert len(entries) == QUEUE_LENGTH
+
+    answer_seconds = []
+    for entry, answer in zip(entries, itertools.cycle(ANSWERS)):
         start = time.perf_counter()
-        threads.answer(entry["decision"], entry["item"], why=entry["why"], **said)
-        answers.append(time.perf_counter() - start)
-    return queue, answers
+        feature.answer(entry["decision"], entry["item"], why=entry["why"], **answer)
+        answer_seconds.append(time.perf_counter() - start)
+    return queue_seconds, answer_seconds
 
 
-def measure(name, urls):
+def measure(database_name, urls_by_size, reviews):
+    """Fill a store of each size, and print its median times with their ratios to the first size's."""
+    queue_times = defaultdict(list)
+    answer_times = defaultdict(list)
     with ExitStack() as stack:
-        stores = {
-            size: stack.enter_context(Client(url)).feature("threads", **THREADS) for size, url in urls.items()
-        }
-        for size, threads in stores.items():
-            threads.record_many(invented(size))
-        # The sizes take turns, so that a busy moment falls on all of them.
-        mornings = [[morning(threads) for threads in stores.values()] for _ in range(MORNINGS)]
-    first = None
-    for size, taken in zip(stores, zip(*mornings, strict=True), strict=True):
-        queue = statistics.median(queue for queue, _ in taken) * 1_000
-        answer = statistics.median(one for _, answers in taken for one in answers) * 1_000
-        first = first or (queue, answer)
-        figures = f"{queue:>10.1f}{queue / first[0]:>7.2f}{answer:>11.2f}{answer / first[1]:>7.2f}"
-        print(f"{name:<12}{size:>11,}{figures}")
+        features = {}
+        for size, url in urls_by_size.items():
+            features[size] = stack.enter_context(Client(url)).feature("threads", **THREADS)
+            features[size].record_many(invent_decisions(size))
+        # The sizes take turns, so that a busy moment on the machine falls on all of them.
+        for _ in range(reviews):
+            for size, feature in features.items():
+                queue_seconds, answer_seconds = review_once(feature)
+                queue_times[size].append(queue_seconds)
+                answer_times[size] += answer_seconds
+
+    first_size = next(iter(urls_by_size))
+    for size in urls_by_size:
+        line = f"{database_name:<12}{size:>11,}"
+        for times in (queue_times, answer_times):
+            median = statistics.median(times[size])
+            line += f"{median * 1_000:>11.2f}{median / statistics.median(times[first_size]):>7.2f}"
+        print(line)
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    """Measure SQLite, and then PostgreSQL."""
+    parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
-    sizes = parser.parse_args().sizes
-    print(f"{'':<12}{'decisions':>11}{'queue ms':>10}{'ratio':>7}{'answer ms':>11}{'ratio':>7}")
+    parser.add_argument("--reviews", type=int, default=15, help="queues to answer in each store")
+    options = parser.parse_args()
+    print(f"{'':<12}{'decisions':>11}{'queue ms':>11}{'ratio':>7}{'answer ms':>11}{'ratio':>7}")
     with tempfile.TemporaryDirectory() as folder:
-        measure("SQLite", {size: f"sqlite:///{folder}/{size}.db" for size in sizes})
+        measure("SQLite", {size: f"sqlite:///{folder}/{size}.db" for size in options.sizes}, options.reviews)
     with Postgres(durable=True) as postgres:
-        measure("PostgreSQL", {size: postgres.new_database() for size in sizes})
+        measure("PostgreSQL", {size: postgres.new_database() for size in options.sizes}, options.reviews)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""A closed loop of HTTP clients, built on the standard library so that it leaves the cores to the server."""
+"""Sending load to a server, and timing calls.
+
+This uses only the standard library. That leaves the cores to the server, and lets it run in the peers' own
+environments, so that one client measures Demur, the floor and the peers.
+"""
 
 import http.client
 import statistics
@@ -8,36 +12,82 @@ from typing import NamedTuple
 
 
 class Rate(NamedTuple):
+    """What one stretch of load measured. Only the requests that the server accepted count."""
+
     per_second: float
     p99_ms: float
     done: int
 
 
-def drive(port, requests, *, key="", clients=8, seconds=3.0):
-    """POST (path, body) pairs until they or the time run out. Any refusal ends the benchmark."""
-    headers = {"Content-Type": "application/json", "Authorization": f"Bearer {key}"}
-    requests, start = iter(requests), time.perf_counter()
+class RefusedError(Exception):
+    """The server replied with an error."""
 
-    def client(_):
-        connection, times = http.client.HTTPConnection("127.0.0.1", port), []
-        while (began := time.perf_counter()) < start + seconds and (request := next(requests, None)):
-            connection.request("POST", *request, headers)
-            reply = connection.getresponse()
-            text = reply.read()
-            assert reply.status < 300, text
-            times.append(time.perf_counter() - began)
+
+def send(connection, method, path, body=None, headers=None):
+    """Make one request and return the body of the reply. Raise RefusedError unless it succeeds."""
+    connection.request(method, path, body, {"Content-Type": "application/json", **(headers or {})})
+    reply = connection.getresponse()
+    text = reply.read()
+    if reply.status >= 300:
+        raise RefusedError(f"{method} {path} gave {reply.status}: {text[:500]}")
+    return text
+
+
+def drive(port, requests, *, key="", clients=8, seconds=3.0, headers=None, keep_alive=True, strict=True):
+    """POST a list of (path, body) pairs to a port on loopback, until they or the time run out.
+
+    Each client sends its next request as soon as it has a reply. A failed request ends the benchmark,
+    unless `strict` is false. Nothing is retried.
+    """
+    headers = dict(headers or {})
+    if key:
+        headers["Authorization"] = f"Bearer {key}"
+    unsent = iter(requests)
+    start = time.perf_counter()
+
+    def run_client():
+        connection = http.client.HTTPConnection("127.0.0.1", port)
+        durations = []
+        for path, body in unsent:
+            sent_at = time.perf_counter()
+            if sent_at >= start + seconds:
+                break
+            try:
+                send(connection, "POST", path, body, headers)
+                durations.append(time.perf_counter() - sent_at)
+            except (RefusedError, OSError, http.client.HTTPException):
+                connection.close()  # The next request opens it again.
+                if strict:
+                    raise
+            if not keep_alive:
+                connection.close()
         connection.close()
-        return times
+        return durations
 
+    durations = []
     with ThreadPoolExecutor(clients) as pool:
-        times = sorted(took for each in pool.map(client, range(clients)) for took in each)
-    return Rate(len(times) / (time.perf_counter() - start), times[len(times) * 99 // 100] * 1_000, len(times))
+        for future in [pool.submit(run_client) for _ in range(clients)]:
+            durations += future.result()
+    elapsed = time.perf_counter() - start
+    if not durations:
+        raise RefusedError("The server accepted no request.")
+    durations.sort()
+    p99 = durations[len(durations) * 99 // 100]
+    return Rate(per_second=len(durations) / elapsed, p99_ms=p99 * 1_000, done=len(durations))
+
+
+def timed(action):
+    """Call `action`, and return the seconds that it took."""
+    start = time.perf_counter()
+    action()
+    return time.perf_counter() - start
 
 
 def median_ms(action, times):
-    taken = []
-    for n in range(times):
+    """Call `action(n)` for each n below `times`, and return the median duration in milliseconds."""
+    durations = []
+    for number in range(times):
         start = time.perf_counter()
-        action(n)
-        taken.append(time.perf_counter() - start)
-    return statistics.median(taken) * 1_000
+        action(number)
+        durations.append(time.perf_counter() - start)
+    return statistics.median(durations) * 1_000

@@ -1,6 +1,7 @@
-"""Invented logs for the benchmarks of import and export, and running a command on them.
+"""Invented decisions of 10 KB, logs of them, and measuring a command that imports or exports them.
 
-It uses only the standard library: a child's peak memory starts from its parent's, so the parent stays small.
+This uses only the standard library. A child's peak memory starts from its parent's, so the parent must stay
+small.
 """
 
 import csv
@@ -14,94 +15,103 @@ from pathlib import Path
 from typing import NamedTuple
 
 DEMUR = str(Path(sys.executable).with_name("demur"))
-DECLARE = (
-    "feature",
-    "threads",
-    "--verdicts",
-    "comment,skip",
-    "--hidden",
-    "skip",
-    "--rule",
-    "Comment if able.",
-)
-TABLE_FLAGS = (
-    "--group",
-    "call",
-    "--id",
-    "id",
-    "--input",
-    "text",
-    "--verdict",
-    "model",
-    "--judgement",
-    "human",
-)
+ITEMS = 20  # in each decision
+DISPUTED_ITEM = 1  # the index of the item that people disagree about; the model skips it
 
-_random = random.Random(0)
-_WORDS = ["".join(_random.choices("abcdefghijklmnop", k=_random.randint(2, 9))) for _ in range(2000)]
-_TEXTS = [" ".join(_random.choices(_WORDS, k=100))[:450] for _ in range(1009)]
+# The flags with which `demur import` reads what `write_table` writes.
+TABLE_FLAGS = ("--group=call", "--id=id", "--input=text", "--verdict=model", "--judgement=human")
 
 
 class Cost(NamedTuple):
+    """What running a command took, and what it printed."""
+
     seconds: float
     cpu_seconds: float
     peak_mib: float
-    result: object
+    printed: bytes
+
+    @property
+    def result(self):
+        """What the command printed, read as JSON."""
+        return json.loads(self.printed)
 
 
-def _rows(call):
-    """The 20 items of a decision of 10 KB, each with the model's verdict."""
-    return [
-        (f"d{call}-{n}", _TEXTS[(call * 20 + n) % 1009], "skip" if n % 5 else "comment") for n in range(20)
-    ]
+def _invent_texts():
+    """Make texts of 450 characters. Their number is prime, so that decisions seldom repeat one another."""
+    rng = random.Random(0)
+    words = ["".join(rng.choices("abcdefghijklmnop", k=rng.randint(2, 9))) for _ in range(2000)]
+    return [" ".join(rng.choices(words, k=100))[:450] for _ in range(1009)]
 
 
-def native(call):
-    rows = _rows(call)
-    input = {"items": [{"id": id, "text": text} for id, text, _ in rows]}
-    return {
-        "id": f"d{call}",
-        "input": input,
-        "output": {"verdicts": {id: verdict for id, _, verdict in rows}},
-    }
+_TEXTS = _invent_texts()
+
+
+def native(number):
+    """Return one decision in Demur's own form. The model comments on every fifth item."""
+    items = []
+    verdicts = {}
+    for index in range(ITEMS):
+        item_id = f"d{number}-{index}"
+        items.append({"id": item_id, "text": _TEXTS[(number * ITEMS + index) % len(_TEXTS)]})
+        verdicts[item_id] = "skip" if index % 5 else "comment"
+    return {"id": f"d{number}", "input": {"items": items}, "output": {"verdicts": verdicts}}
+
+
+def as_lists(number):
+    """Return the same decision as a list of items and a list of verdicts, for the floor and the peers."""
+    decision = native(number)
+    verdicts = [{"id": id, "verdict": verdict} for id, verdict in decision["output"]["verdicts"].items()]
+    return {"items": decision["input"]["items"], "verdicts": verdicts}
 
 
 def write_native(path, decisions):
+    """Write so many decisions as JSON Lines."""
     with path.open("w") as file:
-        for call in range(decisions):
-            print(json.dumps(native(call)), file=file)
+        for number in range(decisions):
+            print(json.dumps(native(number)), file=file)
 
 
 def write_table(path, decisions, every=5):
-    """The same decisions as CSV, with a disagreement in one of `every`."""
+    """Write the same decisions as CSV, with a row for each item. One in `every` has a disagreement."""
     with path.open("w", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(["call", "id", "text", "model", "human"])
-        for call in range(decisions):
-            for place, row in enumerate(_rows(call)):
-                writer.writerow([f"d{call}", *row, "comment" if place == 1 and call % every == 0 else ""])
+        for number in range(decisions):
+            decision = native(number)
+            for index, item in enumerate(decision["input"]["items"]):
+                verdict = decision["output"]["verdicts"][item["id"]]
+                label = ""
+                if index == DISPUTED_ITEM and number % every == 0:
+                    label = "comment"
+                writer.writerow([decision["id"], item["id"], item["text"], verdict, label])
 
 
-def measure(folder, *command):
-    """Run a command in `folder`, and so on the store there. Its result is what it printed as JSON."""
-    env = {name: value for name, value in os.environ.items() if not name.startswith(("DEMUR_", "PYTHONDONT"))}
+def measure(folder, *command, code=0):
+    """Run a command in `folder`, and so on the store there. It must exit with `code`."""
+    env = {name: value for name, value in os.environ.items() if not name.startswith("DEMUR_")}
+    env.pop("PYTHONDONTWRITEBYTECODE", None)
+    pipe = subprocess.PIPE
     start = time.perf_counter()
-    with subprocess.Popen(
-        command, cwd=folder, env=env, stdout=subprocess.PIPE, stderr=subprocess.PIPE
-    ) as child:
-        printed, errors = child.stdout.read(), child.stderr.read()
+    with subprocess.Popen(command, cwd=folder, env=env, stdout=pipe, stderr=pipe) as child:
+        printed = child.stdout.read()
+        errors = child.stderr.read()
         _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        sys.exit(errors.decode())
-    peak = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Cost(time.perf_counter() - start, usage.ru_utime + usage.ru_stime, peak, json.loads(printed))
+    seconds = time.perf_counter() - start
+    if os.waitstatus_to_exitcode(status) != code:
+        sys.exit(f"{command[0]} did not exit with {code}.\n{errors.decode()}")
+    peak_mib = usage.ru_maxrss / 1024
+    if sys.platform == "darwin":
+        peak_mib /= 1024  # macOS counts bytes, where Linux counts KiB.
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, peak_mib, printed)
 
 
-def demur(folder, *arguments):
-    return measure(folder, DEMUR, *arguments, "--json")
+def demur(folder, *arguments, code=0):
+    """Run and measure a `demur` command, with `--json`."""
+    return measure(folder, DEMUR, *arguments, "--json", code=code)
 
 
 def new_store(folder):
+    """Make a folder whose store has the feature `threads`, and return the folder."""
     folder.mkdir()
-    demur(folder, *DECLARE)
+    demur(folder, "feature", "threads", "--verdicts=comment,skip", "--hidden=skip", "--rule=Comment if able.")
     return folder
