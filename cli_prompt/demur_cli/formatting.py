@@ -1,6 +1,6 @@
 """Writing numbers, lists and tables as text, in the same way in every report."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from demur.domain.errors import and_more
@@ -19,10 +19,6 @@ class TextTable(NamedTuple):
     header: list[str]
     rows: list[list[str]]
     text_columns: int = 1
-
-    @property
-    def labels(self) -> int:
-        return self.text_columns
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -83,17 +79,3 @@ def p_statement(p: float) -> str:
     if p < _SMALLEST_P_SHOWN:
         return f"p {p_value(p)}"
     return f"p = {p_value(p)}"
-
-
-# The old names, until their callers have moved.
-few = join_names
-p_is = p_statement
-
-
-class Table(TextTable):
-    def __new__(cls, header: list[str], rows: list[list[str]], labels: int = 1) -> "Table":
-        return super().__new__(cls, header, rows, labels)
-
-
-def figures(row: Mapping[str, int], *names: str) -> list[str]:
-    return [f"{row[name]:,}" for name in names]

@@ -7,6 +7,7 @@ from demur.domain import jsontext
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, quote
 from demur.files.run_file import Generation, read_run
+from demur.files.sharing import SharedValues
 from demur_cli.compare.manifest import Arm
 from demur_cli.formatting import join_names
 
@@ -26,9 +27,10 @@ class ArmRun:
 def read_arms(paths: dict[Arm, Path]) -> dict[Arm, ArmRun]:
     """Read each arm's run file. Raise InputError, naming the fixtures, if the runs cannot be paired."""
     runs = {}
+    inputs = SharedValues()  # The arms have the same inputs, which can be large.
     for arm, path in paths.items():
         fixtures: dict[str, Samples] = {}
-        for generation in read_run(path):
+        for generation in read_run(path, inputs=inputs):
             fixtures.setdefault(generation.fixture, {})[generation.sample] = generation
         runs[arm] = ArmRun(path, fixtures)
 

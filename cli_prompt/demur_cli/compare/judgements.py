@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import BinaryIO, Final, Literal, Self, TypedDict
@@ -11,6 +12,7 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.files.atomic import sync, sync_folder
 from demur.files.jsonl import located, read_json_lines
+from demur.files.sharing import SharedValues
 from demur.files.text import open_unicode
 
 PAIRS_FILE: Final = "pairs.jsonl"
@@ -96,13 +98,21 @@ def read_pairs(folder: Path) -> list[Pair]:
     if not path.is_file():
         raise InputError(f"There is no {path}. Make it with: demur compare start OLD NEW --out {folder}")
     pairs = []
+    values = SharedValues()  # Every pair of a fixture repeats its input, and often an output.
     for number, line in read_json_lines(path):
         with located(path, number):
-            has_fields = isinstance(line, dict) and line.keys() >= {"pair", "input", "a", "b"}
-            if not has_fields or not isinstance(line["pair"], str):
-                raise InputError("This is not a pair. Restore the file, or start again in another folder.")
-        pairs.append(Pair(line["pair"], line["input"], line["a"], line["b"]))
+            pairs.append(_read_pair(line, values))
     return pairs
+
+
+def _read_pair(line: Json, values: SharedValues) -> Pair:
+    has_fields = isinstance(line, dict) and line.keys() >= {"pair", "input", "a", "b"}
+    if has_fields and isinstance(line["pair"], str):
+        with suppress(ValueError):  # NaN raises this, and Demur never writes it.
+            return Pair(
+                line["pair"], values.share(line["input"]), values.share(line["a"]), values.share(line["b"])
+            )
+    raise InputError("This is not a pair. Restore the file, or start again in another folder.")
 
 
 def read_judgements(folder: Path, pairs: list[Pair]) -> Judgements:

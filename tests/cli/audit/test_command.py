@@ -1,3 +1,5 @@
+import tracemalloc
+
 from support.case_lines import day, verdict_case, write_app, write_lines
 from support.command import demur
 from support.console import blocks, run_console
@@ -41,3 +43,20 @@ def test_it_reads_the_runs_that_check_saves():
 def test_the_example_in_the_manual():
     write_lines(SKIP, verdict_case(day("friday"), "t1", "skip", said="comment"))
     run_console(*blocks("audit.md", "console"))
+
+
+def test_many_cases_on_one_input_take_little_more_memory_than_a_few():
+    input = day("monday", 300)
+
+    def peak_bytes(cases):
+        path = write_lines(*(verdict_case(input, f"t{number}") for number in range(1, cases + 1)))
+        tracemalloc.start()
+        try:
+            demur("audit", path, "--json", code=1)
+            _, peak = tracemalloc.get_traced_memory()
+        finally:
+            tracemalloc.stop()
+        return peak
+
+    peak_bytes(1)  # This loads the command's modules.
+    assert peak_bytes(30) < 2 * peak_bytes(3)

@@ -119,3 +119,12 @@ def test_a_page_never_replaces_another_kind_of_file(line):
     assert "is not a page" in demur("compare", "report", FOLDER, "--html", JUDGEMENTS, code=2).stderr
     assert "no folder" in demur("compare", "report", FOLDER, "--html", "a/b.html", code=2).stderr
     assert read_lines(JUDGEMENTS) == [line]
+
+
+@pytest.mark.parametrize(
+    "pair", ["text", {"pair": "p"}, {"pair": "p", "input": float("nan"), "a": 1, "b": 2}]
+)
+def test_a_line_that_is_not_a_pair_is_refused(line, pair):
+    write_lines(PAIRS, [pair])
+    with pytest.raises(InputError, match=r"pairs\.jsonl, line 1: This is not a pair"):
+        judgements.read_pairs(FOLDER)
