@@ -31,7 +31,7 @@ ROUTES = [
     ("POST", f"{FEATURE}/prune", None, "review"),
     ("POST", "/api/v1/erase", {"subject": "nobody"}, ""),
 ]
-OPEN = {"/health", "/openapi.json", "/widget.js"}
+PUBLIC_PATHS = {"/health", "/openapi.json", "/widget.js"}
 
 
 @pytest.fixture
@@ -48,7 +48,7 @@ def test_the_table_above_has_every_keyed_route(served):
         (method.upper(), path.replace("{name}", "threads"))
         for path, methods in paths.items()
         for method in methods
-        if path not in OPEN and not path.startswith("/widget/v1/")
+        if path not in PUBLIC_PATHS and not path.startswith("/widget/v1/")
     }
     assert keyed == {(method, path.partition("?")[0]) for method, path, *_ in ROUTES}
 
@@ -56,14 +56,19 @@ def test_the_table_above_has_every_keyed_route(served):
 @pytest.mark.parametrize("role", ["record", "review", "admin"])
 def test_a_role_reaches_its_routes_and_no_others(served, threads, role):
     key = served.key(role)
+    before = dump(served.database)
     for method, path, body, roles in ROUTES:
-        before = dump(served.database)
         reply = request(served.url, method, path, body, key, {"Origin": "https://app.example"})
         allowed = role in f"{roles} admin"
-        assert reply.status in ((200, 201) if allowed else (403,)), (path, reply.data)
+        if allowed:
+            assert reply.status in (200, 201), (path, reply.data)
+        else:
+            assert reply.status == 403, (path, reply.data)
         assert "Access-Control-Allow-Origin" not in reply.headers
+        after = dump(served.database)
         if method == "GET" or not allowed:
-            assert dump(served.database) == before, path
+            assert after == before, path
+        before = after
         if role == "record":
             assert b"Title of" not in reply.data
 
@@ -91,20 +96,20 @@ def test_a_key_is_no_ticket(served, threads):
 
 def test_a_reviewer_is_the_keys_name_and_cannot_rule(served, threads):
     with Client(served.url, served.key("review", "bo")) as client:
-        his = client.feature("threads")
-        assert his.queue()["reviewer"] == "bo"
-        his.answer("d", "t1", reviewer="bo")
+        as_bo = client.feature("threads")
+        assert as_bo.queue()["reviewer"] == "bo"
+        as_bo.answer("d", "t1", reviewer="bo")
         refused = [
-            lambda: his.answer("d", "t1", reviewer="ada"),
-            lambda: his.retract("d", "t1", reviewer="ada"),
-            lambda: his.queue(reviewer="ada"),
-            lambda: his.answer("d", "t1", "agreed", ruling=True),
+            lambda: as_bo.answer("d", "t1", reviewer="ada"),
+            lambda: as_bo.retract("d", "t1", reviewer="ada"),
+            lambda: as_bo.queue(reviewer="ada"),
+            lambda: as_bo.answer("d", "t1", "agreed", ruling=True),
         ]
         for call in refused:
             with pytest.raises(ForbiddenError):
                 call()
         entries = [{**ITEM, "answer": "agreed", **extra} for extra in ({"ruling": True}, {"reviewer": "ada"})]
-        assert [result["error"]["status"] for result in his.answer_many(entries)] == [403, 403]
+        assert [result["error"]["status"] for result in as_bo.answer_many(entries)] == [403, 403]
     with Client(served.url, served.key(), reviewer="bo") as admin:
         assert len(admin.feature("threads").queue(deferred=True)["items"]) == 1
 
@@ -122,7 +127,7 @@ def test_a_key_is_printed_once_stored_hashed_and_revoked_at_once(served):
         key("create", "cy", "--role", "review")
         with pytest.raises(UnauthorizedError, match="revoked"):
             client.features()
-    listed = [one for one in key("list", "--json").json()["keys"] if one["name"] == "cy"]
-    assert [bool(one["revoked"]) for one in listed] == [True, False]
+    listed = [entry for entry in key("list", "--json").json()["keys"] if entry["name"] == "cy"]
+    assert [bool(entry["revoked"]) for entry in listed] == [True, False]
     assert "no key in use" in key("revoke", "nobody", code=2).stderr
     assert "needs a database URL" in demur("key", "list", "--url", served.url, code=2).stderr

@@ -100,6 +100,27 @@ def test_a_chunked_body_is_read_and_bounded(capped):
     assert send(b" " * 9 * limits.MIB).status == 413
 
 
+@pytest.mark.parametrize("chunked", [False, True])
+def test_a_body_at_the_limit_is_read_and_one_byte_more_is_refused_not_cut(capped, chunked):
+    def send(size):
+        body = io.BytesIO(b'{"decision": "d", "item": "t1"}'.ljust(size))
+        headers = {} if chunked else {"Content-Length": str(size)}
+        return request(capped.url, "POST", f"{FEATURE}/answers", body, capped.key(), headers, chunked=chunked)
+
+    assert send(limits.BODY_BYTES).status == 200
+    assert "larger than 1,048,576 bytes" in send(limits.BODY_BYTES + 1).json["detail"]
+
+
+@pytest.mark.parametrize("environ", [{}, {"wsgi.input_terminated": True}])
+def test_a_body_that_ends_early_is_refused(environ):
+    with Client() as client:
+        overrides = {"CONTENT_LENGTH": "100", **environ}
+        reply = (
+            client.wsgi_app().test_client().post("/widget/v1/view", data="{}", environ_overrides=overrides)
+        )
+    assert (reply.status_code, "ended before its Content-Length" in reply.json["detail"]) == (400, True)
+
+
 def test_the_largest_decision_works_from_end_to_end(capped):
     ids = range(limits.ITEMS)
     with Client(capped.url, capped.key()) as client:

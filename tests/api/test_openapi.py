@@ -1,11 +1,15 @@
-"""Schemathesis against the OpenAPI document of a running server."""
+"""The OpenAPI document: its names, its free-form objects, and Schemathesis against a running server."""
 
+import json
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from demur import Client
 from support.api import THREADS, decision, request
+from support.shared import ROOT
 
 # Real names, so that requests get past "not found" and into the store.
 CONFIGURATION = """
@@ -24,6 +28,41 @@ def map_body(context, body):
     return body
 """
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+
+
+@pytest.fixture
+def document():
+    with Client() as client:
+        return client.wsgi_app().test_client().get("/openapi.json").json
+
+
+def objects_in(schema):
+    """Yield every part of the document that describes a JSON object."""
+    if isinstance(schema, dict):
+        if schema.get("type") in ("object", ["object", "null"]):
+            yield schema
+        schema = list(schema.values())
+    if isinstance(schema, list):
+        for part in schema:
+            yield from objects_in(part)
+
+
+def test_the_names_that_generated_clients_use_are_kept(document):
+    released = json.loads((ROOT / "tests/released/0.1.0/openapi-names.json").read_text("utf-8"))
+    operations = {}
+    for path, methods in document["paths"].items():
+        for method, operation in methods.items():
+            operations[operation["operationId"]] = f"{method.upper()} {path}"
+    assert released["operations"].items() <= operations.items()
+    assert set(released["components"]) <= set(document["components"]["schemas"])
+
+
+def test_a_free_form_object_allows_any_key(document):
+    without_fields = [schema for schema in objects_in(document) if "properties" not in schema]
+    assert without_fields
+    assert all(schema.get("additionalProperties") for schema in without_fields)
+    input = document["components"]["schemas"]["Decision"]["properties"]["input"]
+    assert [schema["additionalProperties"] for schema in objects_in(input)] == [True, True]
 
 
 def test_no_request_gives_a_server_error_or_an_undocumented_reply(served):

@@ -11,24 +11,33 @@ import pytest
 
 import demur_widget
 from demur import Client
-from support.api import FEATURE, THREADS, decision, request, rows
+from support.api import FEATURE, THREADS, decision, request, rows, widget
 from support.command import demur
 from support.server import Served, wait_for
 
 VIEW = "/widget/v1/view"
 
 
-def a_ticket(served, viewer="v"):
+def sealed_ticket(served, viewer="v"):
     with Client(served.url, served.key()) as client:
         return client.feature("threads", **THREADS).seal(**decision(), viewer=viewer)
 
 
-def test_it_listens_on_loopback_and_refuses_a_port_in_use():
-    with Served(None, "--workers", 2) as served:
-        family = [psutil.Process(served.process.pid), *psutil.Process(served.process.pid).children()]
-        assert {c.laddr.ip for process in family for c in process.net_connections()} == {"127.0.0.1"}
-        assert "already in use" in demur("serve", "--port", served.port, code=2).stderr
-        assert served.url in served.log
+@pytest.fixture(scope="module")
+def default_server(tmp_path_factory):
+    """One server with two workers and otherwise no flag, for the tests that leave it running."""
+    with Served(f"sqlite:///{tmp_path_factory.mktemp('default') / 'demur.db'}", "--workers", 2) as served:
+        yield served
+
+
+def test_it_listens_on_loopback_and_refuses_a_port_in_use(default_server):
+    parent = psutil.Process(default_server.process.pid)
+    addresses = set()
+    for process in (parent, *parent.children()):
+        addresses.update(connection.laddr.ip for connection in process.net_connections())
+    assert addresses == {"127.0.0.1"}
+    assert "already in use" in demur("serve", "--port", default_server.port, code=2).stderr
+    assert default_server.url in default_server.log
 
 
 def test_a_database_that_cannot_be_opened_stops_the_start():
@@ -39,7 +48,7 @@ def test_a_database_that_cannot_be_opened_stops_the_start():
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
 def test_it_finishes_the_request_in_hand_before_it_stops(stop):
     with Served() as served:
-        a_ticket(served)
+        sealed_ticket(served)
         body = json.dumps(decision()).encode()
         head = f"POST {FEATURE}/decisions HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {served.key()}\r\n"
         with socket.create_connection(("127.0.0.1", served.port), timeout=60) as connection:
@@ -68,20 +77,18 @@ def test_it_prunes_on_a_schedule():
         assert threads.queue()["items"] == []
 
 
-def test_the_log_has_requests_but_no_key_ticket_or_content():
-    with Served() as served:
-        ticket, key = a_ticket(served, "marker"), served.key()
-        request(served.url, "POST", f"{FEATURE}/decisions", decision("marker", "marker"), key)
-        request(served.url, "POST", f"{FEATURE}/decisions", {"marker": "marker"}, key)
-        request(served.url, "GET", f"{FEATURE}/decision?id=marker", key=key)
-        request(served.url, "POST", f"{VIEW}?ticket={ticket}", {"ticket": ticket})
-        for method, path in (
-            ("GET", f"/{key}"),
-            ("GET", f"/api/v1/features/{key}"),
-            ("OPTIONS", f"{FEATURE}marker"),
-        ):
-            request(served.url, method, path, key=key)
-        log = served.log
+def test_the_log_has_requests_but_no_key_ticket_or_content(default_server):
+    url, key = default_server.url, default_server.key()
+    ticket = sealed_ticket(default_server, viewer="marker")
+    request(url, "POST", f"{FEATURE}/decisions", decision("marker", "marker"), key)
+    request(url, "POST", f"{FEATURE}/decisions", {"marker": "marker"}, key)
+    request(url, "GET", f"{FEATURE}/decision?id=marker", key=key)
+    request(url, "POST", f"{VIEW}?ticket={ticket}", {"ticket": ticket})
+    request(url, "GET", f"/{key}", key=key)
+    request(url, "GET", f"/api/v1/features/{key}", key=key)
+    request(url, "OPTIONS", f"{FEATURE}marker", key=key)
+
+    log = default_server.log
     assert f"POST {FEATURE}/decisions 201 " in log
     assert f"POST {VIEW} 200 " in log
     assert not any(secret in log for secret in ("marker", key, ticket[:20]))
@@ -105,31 +112,34 @@ def test_it_works_under_a_prefix_and_limits_the_address_that_the_proxy_names():
 
 
 def test_one_ticket_is_rate_limited_without_stopping_others():
-    with Served() as served:
-        busy, other = a_ticket(served), a_ticket(served)
-        statuses = [request(served.url, "POST", VIEW, {"ticket": busy}).status for _ in range(121)]
+    with Client() as client:
+        threads = client.feature("threads", **THREADS)
+        busy = threads.seal(**decision(), viewer="v")
+        other = threads.seal(**decision(), viewer="v")
+        statuses = [widget(client, "view", busy).status for _ in range(121)]
         assert statuses == [200] * 120 + [429]
-        assert request(served.url, "POST", VIEW, {"ticket": other}).status == 200
+        assert widget(client, "view", other).status == 200
 
 
-def test_the_widget_routes_allow_any_origin_without_credentials(served):
+def test_the_widget_routes_allow_any_origin_without_credentials(default_server):
     origin = {"Origin": "https://app.example", "Access-Control-Request-Method": "POST"}
-    preflight = request(served.url, "OPTIONS", VIEW, headers=origin).headers
+    preflight = request(default_server.url, "OPTIONS", VIEW, headers=origin).headers
     assert (preflight["Access-Control-Allow-Origin"], preflight["Access-Control-Allow-Headers"]) == (
         "*",
         "Content-Type",
     )
-    refusal = request(served.url, "POST", VIEW, b"{", headers=origin)
+    refusal = request(default_server.url, "POST", VIEW, b"{", headers=origin)
     assert (refusal.status, refusal.headers["Access-Control-Allow-Origin"]) == (400, "*")
     assert not {"Access-Control-Allow-Credentials", "Set-Cookie"} & {name.title() for name in refusal.headers}
     assert (
-        "Access-Control-Allow-Origin" not in request(served.url, "OPTIONS", FEATURE, headers=origin).headers
+        "Access-Control-Allow-Origin"
+        not in request(default_server.url, "OPTIONS", FEATURE, headers=origin).headers
     )
 
 
 def test_allow_origin_narrows_them():
     with Served(None, "--allow-origin", "https://App.example:443/") as served:
-        body = {"ticket": a_ticket(served), "item": "t1", "answer": "disagreed", "expected": "skip"}
+        body = {"ticket": sealed_ticket(served), "item": "t1", "answer": "disagreed", "expected": "skip"}
 
         def answer(origin):
             reply = request(served.url, "POST", "/widget/v1/answers", body, headers={"Origin": origin})
@@ -141,10 +151,10 @@ def test_allow_origin_narrows_them():
     assert "not an origin" in demur("serve", "--allow-origin", "app.example/page", code=2).stderr
 
 
-def test_the_widget_is_served_compressed_and_cacheable(served):
-    plain = request(served.url, "GET", "/widget.js?v=2")
-    small = request(served.url, "GET", "/widget.js", headers={"Accept-Encoding": "gzip"})
+def test_the_widget_is_served_compressed_and_cacheable(default_server):
+    plain = request(default_server.url, "GET", "/widget.js?v=2")
+    small = request(default_server.url, "GET", "/widget.js", headers={"Accept-Encoding": "gzip"})
     assert plain.data == gzip.decompress(small.data) == demur_widget.script()
     assert (small.headers["Vary"], "max-age" in small.headers["Cache-Control"]) == ("Accept-Encoding", True)
-    again = request(served.url, "GET", "/widget.js", headers={"If-None-Match": plain.headers["ETag"]})
+    again = request(default_server.url, "GET", "/widget.js", headers={"If-None-Match": plain.headers["ETag"]})
     assert (again.status, again.data) == (304, b"")

@@ -31,8 +31,8 @@ def test_a_sealed_disagreement_never_lands_on_a_decision_that_takes_its_id(threa
     ticket = threads.seal(**decision("today", "hers"), viewer="u1")
     with psycopg.connect(postgres_url) as other, ThreadPoolExecutor(1) as pool:
         other.execute("UPDATE decisions SET id = 'today'")  # as an insert would, it claims the id unseen
-        said = {"item": "t1", "answer": "disagreed", "expected": "skip"}
-        answering = pool.submit(widget, threads.client, "answers", ticket, **said)
+        disagreement = {"item": "t1", "answer": "disagreed", "expected": "skip"}
+        answering = pool.submit(widget, threads.client, "answers", ticket, **disagreement)
         wait_for(lambda: rows(postgres_url, "SELECT 1 FROM pg_locks WHERE NOT granted"), "the answer to wait")
         other.commit()
         assert answering.result().status == 200

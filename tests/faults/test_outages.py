@@ -1,5 +1,6 @@
 """Nothing acknowledged is lost: kill -9, a database that restarts, a full disk, a reply that goes astray."""
 
+import itertools
 import resource
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -63,15 +64,15 @@ def test_a_full_disk_is_a_503_and_the_server_recovers_by_itself():
 
 @contextmanager
 def proxy(served, spoil):
-    """Passes requests on, and lets `spoil` change the reply's status, headers and body, or drop it."""
+    """Pass requests on, and let `spoil` change the reply's status, headers and body, or drop it."""
 
     class Handler(BaseHTTPRequestHandler):
         def relay(self):
             body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             reply = request(served.url, self.command, self.path, body, served.key())
-            if spoiled := spoil(
-                reply._replace(headers={"Demur-Lines": reply.headers.get("Demur-Lines", "")})
-            ):
+            headers = {"Demur-Lines": reply.headers.get("Demur-Lines", "")}
+            spoiled = spoil(reply._replace(headers=headers))
+            if spoiled:
                 self.send_response(spoiled.status)
                 for name, value in spoiled.headers.items():
                     self.send_header(name, value)
@@ -99,9 +100,16 @@ def threads(served):
 
 
 def test_a_lost_reply_is_retried_without_a_second_record(served, threads):
-    fates = iter(
-        [lambda _: None, lambda reply: reply._replace(status=502, data=b"<html>"), lambda reply: reply] * 2
-    )
+    def drop(reply):
+        return None
+
+    def replace_with_an_error(reply):
+        return reply._replace(status=502, data=b"<html>")
+
+    def deliver(reply):
+        return reply
+
+    fates = itertools.cycle([drop, replace_with_an_error, deliver])
     with proxy(served, lambda reply: next(fates)(reply)) as through:
         recorded = through.record(**{**decision(), "id": None})
         through.answer(recorded.id, "t1", "disagreed", expected="skip")

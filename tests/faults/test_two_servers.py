@@ -1,8 +1,10 @@
 """Several servers on one database."""
 
+import itertools
 import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
+from functools import partial
 
 import pytest
 
@@ -34,11 +36,13 @@ def clients(request, tmp_path_factory):
 
 @pytest.fixture
 def both(clients, request):
+    """Eight handles on a new feature, declared at the same moment, through each server in turn."""
     name = request.node.originalname[:100]
-    return together([lambda c=client: c.feature(name, **THREADS, keep_days=0) for client in clients * 4])
+    return together([partial(client.feature, name, **THREADS, keep_days=0) for client in clients * 4])
 
 
 def together(calls):
+    """Make the calls at the same time, and return their results in order."""
     with ThreadPoolExecutor(8) as pool:
         return list(pool.map(lambda call: call(), calls))
 
@@ -46,9 +50,11 @@ def together(calls):
 def test_declaring_and_repeating_at_once_make_one_of_each(both):
     assert {feature.describe()["version"] for feature in both} == {1}
     for n in range(10):
-        recorded = together([lambda f=feature, n=n: f.record(**decision(n, n)) for feature in both])
-        assert sorted(one.repeat for one in recorded) == [False] + [True] * 7
-        answered = together([lambda f=f, n=n: f.answer(n, "t1", "disagreed", expected="skip") for f in both])
+        recorded = together([partial(feature.record, **decision(n, n)) for feature in both])
+        assert sorted(result.repeat for result in recorded) == [False] + [True] * 7
+        answered = together(
+            [partial(feature.answer, n, "t1", "disagreed", expected="skip") for feature in both]
+        )
         assert len({reply["case"] for reply in answered}) == 1
     assert len(checks(both[0])) == sum(row["count"] for row in both[1].counts()["answers"]) == 10
 
@@ -59,14 +65,15 @@ def test_one_of_many_conflicting_decisions_wins(both):
             feature.record(**decision(about=about))
             return about
 
-    won = together([lambda f=feature, n=n: record(f, f"#{n}") for n, feature in enumerate(both)])
+    won = together([partial(record, feature, f"#{n}") for n, feature in enumerate(both)])
     assert list(filter(None, won)) == [both[0].decision("d")["input"]["context"]]
 
 
 def test_batches_in_opposite_orders_do_not_deadlock(both):
     batch = [decision(n) for n in range(200)]
-    results = together([lambda f=f, n=n: f.record_many(batch[:: (-1) ** n]) for n, f in enumerate(both)])
-    assert sum(not result["repeat"] for each in results for result in each) == 200
+    orders = itertools.cycle([batch, batch[::-1]])
+    replies = together([partial(feature.record_many, next(orders)) for feature in both])
+    assert sum(not result["repeat"] for result in itertools.chain(*replies)) == 200
 
 
 def test_answers_that_clash_always_meet(both):
@@ -75,8 +82,8 @@ def test_answers_that_clash_always_meet(both):
         both[0].record_many([decision(f"{n} mon", n), decision(f"{n} tue", n)])
         replies = together(
             [
-                lambda n=n: both[0].answer(f"{n} mon", "t1", "disagreed", expected="skip", reviewer="ada"),
-                lambda n=n: both[1].answer(f"{n} tue", "t1", "disagreed", expected="upvote", reviewer="bo"),
+                partial(both[0].answer, f"{n} mon", "t1", "disagreed", expected="skip", reviewer="ada"),
+                partial(both[1].answer, f"{n} tue", "t1", "disagreed", expected="upvote", reviewer="bo"),
             ]
         )
         assert sorted(reply["contested"] for reply in replies) == [False, True]
@@ -94,7 +101,7 @@ def test_an_answer_that_races_a_prune_is_either_refused_or_kept_whole(both):
     rng, acknowledged, pruned = random.Random(3), set(), 0
     for start in range(0, 120, 12):
         both[0].record_many(decision(n, n) for n in range(start, start + 12))
-        calls = [lambda n=n: disagree(both[n % 2], n) for n in range(start, start + 12)]
+        calls = [partial(disagree, both[n % 2], n) for n in range(start, start + 12)]
         calls += [both[0].prune, both[1].prune, lambda: export(both[0]), lambda: export(both[1])]
         rng.shuffle(calls)
         results = together(calls)

@@ -1,6 +1,13 @@
 """Backing up, restoring, and moving from SQLite to PostgreSQL."""
 
+import signal
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from pathlib import Path
+
+import pytest
 
 from demur import Client
 from support.api import THREADS, checks, decision, dump, rows, widget
@@ -67,3 +74,46 @@ def test_a_damaged_backup_is_refused_before_anything_is_written():
         assert "not a whole Demur backup" in refusal.stderr
     demur("backup", "absent.db", "--restore", "--url", "sqlite:///new.db", code=2)
     assert not Path("new.db").exists()
+
+
+# Runs a command, and signals itself at a moment when the draft is full.
+INTERRUPTED = """
+import os, sys
+from demur.store import backup
+from demur_cli.main import main
+
+signal_number = int(sys.argv.pop(1))
+backup._totals = lambda connection: os.kill(os.getpid(), signal_number)
+main()
+"""
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
+def test_a_killed_backup_or_restore_leaves_no_copy_for_long(stop, tmp_path, monkeypatch):
+    def drafts():
+        return {path.name for path in Path().glob("*/**/*.tmp/*.db")}
+
+    for folder in ("out", "temporary"):
+        Path(folder).mkdir()
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "temporary"))
+    monkeypatch.setattr("tempfile.tempdir", None)
+    fill("sqlite:///demur.db")
+    demur("backup", "out/saved.db")
+    for options in (["--force"], ["--restore", "--url", "sqlite:///restored.db"]):
+        command = [sys.executable, "-c", INTERRUPTED, str(stop.value), "backup", "out/saved.db", *options]
+        assert subprocess.run(command, capture_output=True).returncode in (-stop, 128 + stop)
+
+    if stop == signal.SIGKILL:
+        assert drafts() == {"draft.db", "backup.db"}
+        demur("backup", "out/saved.db", "--force")
+    assert list(Path().glob("out/*")) == [Path("out/saved.db")]
+    assert list(Path().glob("temporary/*")) == []
+    assert rows("sqlite:///restored.db", "SELECT count(*) FROM decisions") == [(0,)]
+
+
+def test_a_backup_does_not_need_the_write_lock():
+    fill("sqlite:///demur.db")
+    with closing(sqlite3.connect("demur.db")) as writer:
+        writer.execute("BEGIN IMMEDIATE")
+        assert demur("backup", "saved.db", "--json").json()["decisions"] == 3

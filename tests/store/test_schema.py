@@ -1,15 +1,13 @@
-"""Migrations, and the settings and constraints that guard the data."""
+"""Migrations, and the constraints that guard the data."""
 
 import shutil
-import stat
-from pathlib import Path
 
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import inspect, text
 
-from demur import Client, InputError, UnavailableError
+from demur import Client, UnavailableError
 from demur.store import migrate
 from demur.store.connection.database import Database
 from demur.store.indexes import metadata
@@ -34,7 +32,7 @@ def upgrade():
 
 @pytest.fixture
 def later_release(monkeypatch, tmp_path):
-    """Gives this release one more migration, which rebuilds tables that have children."""
+    """A function that gives this release one more migration, which rebuilds tables that have children."""
 
     def release(more=""):
         folder = shutil.copytree(migrate.MIGRATIONS, tmp_path / "migrations")
@@ -46,20 +44,20 @@ def later_release(monkeypatch, tmp_path):
 
 
 def structure(url):
-    """What Alembic's comparison leaves out: checks, and the conditions of partial indexes."""
+    """Describe what Alembic's comparison leaves out: constraints, and the conditions of partial indexes."""
+    described = set()
     with Database(url) as database, database.read() as connection:
-        found, kind = inspect(connection), f"{connection.dialect.name}_where"
-        return {
-            table: (
-                sorted((one["name"], one["sqltext"]) for one in found.get_check_constraints(table)),
-                sorted(
-                    (one["name"], str(one.get("dialect_options", {}).get(kind)))
-                    for one in found.get_indexes(table)
-                ),
-                sorted((one["name"], str(one["options"])) for one in found.get_foreign_keys(table)),
-            )
-            for table in metadata.tables
-        }
+        inspector = inspect(connection)
+        condition_option = f"{connection.dialect.name}_where"
+        for table in metadata.tables:
+            for constraint in inspector.get_check_constraints(table):
+                described.add((table, constraint["name"], constraint["sqltext"]))
+            for index in inspector.get_indexes(table):
+                condition = index.get("dialect_options", {}).get(condition_option)
+                described.add((table, index["name"], str(condition)))
+            for foreign_key in inspector.get_foreign_keys(table):
+                described.add((table, foreign_key["name"], str(foreign_key["options"])))
+    return described
 
 
 def test_the_migrations_make_the_tables_that_the_code_expects(database_url):
@@ -84,12 +82,12 @@ def test_an_older_database_is_upgraded_on_opening_and_loses_nothing(database_url
 
 
 @pytest.mark.parametrize(
-    "fault", ['op.execute("SELECT nothing FROM nowhere")', 'op.execute("DELETE FROM versions")']
+    "bad_step", ['op.execute("SELECT nothing FROM nowhere")', 'op.execute("DELETE FROM versions")']
 )
-def test_a_failed_migration_changes_nothing(database_url, later_release, fault):
+def test_a_failed_migration_changes_nothing(database_url, later_release, bad_step):
     fill(database_url)
     before, head = dump(database_url), migrate.HEAD
-    later_release(f'op.execute("DELETE FROM pins"); op.drop_table("erasures"); {fault}')
+    later_release(f'op.execute("DELETE FROM pins"); op.drop_table("erasures"); {bad_step}')
     with Client(database_url) as client, pytest.raises(UnavailableError):
         client.features()
     assert dump(database_url) == before
@@ -122,34 +120,3 @@ def test_nothing_but_a_disagreement_can_enter_its_table(database_url):
             with database.write() as connection:
                 connection.execute(text(statement))
     assert rows(database_url, "SELECT expected FROM disagreements") == [("comment",)]
-
-
-def test_sqlite_is_durable_and_private():
-    with migrate.open_database("sqlite:///demur.db") as database, database.write() as connection:
-        names = ("journal_mode", "synchronous", "foreign_keys")
-        assert [connection.scalar(text(f"PRAGMA {name}")) for name in names] == ["wal", 2, 1]
-    assert stat.S_IMODE(Path("demur.db").stat().st_mode) == 0o600
-
-
-def test_a_wrong_url_or_file_is_named():
-    for url in (
-        "demur.db",
-        "mysql://host/demur",
-        "sqlite://",
-        "sqlite:///:memory:",
-        "sqlite://demur.db",
-        "http://",
-    ):
-        with pytest.raises(InputError):
-            Client(url).features()
-    Path("notes.txt").write_text("Not a database, and not to be touched.")
-    assert "not a database" in demur("prune", "--url", "sqlite:///notes.txt", code=3).stderr
-    assert Path("notes.txt").read_text() == "Not a database, and not to be touched."
-
-
-def test_an_error_does_not_show_the_password(postgres):
-    url = postgres.url("missing").replace("demur@", "demur:hunter2@")
-    for given in (url, f"{postgres.url('missing')}?password=hunter2"):
-        message = demur("prune", "--url", given, code=3).stderr
-        assert "does not exist" in message
-        assert "hunter2" not in message

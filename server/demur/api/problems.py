@@ -36,6 +36,8 @@ def _error_for_caller(exception: Exception) -> DemurError:
     """Return what the caller may be told, and log what only the operator may."""
     if isinstance(exception, HTTPException):
         return _from_flask(exception)
+    if isinstance(exception, MemoryError):
+        return UnavailableError("Demur ran out of memory. Give it more, or give it less to do at once.")
     if not isinstance(exception, DemurError):
         # An exception's message may quote users' data, so only its type and its stack are logged.
         type_name = type(exception).__name__
