@@ -11,13 +11,12 @@ from typing import Any, ClassVar, Generic, TypeVar
 from marshmallow import Schema, ValidationError, fields, validate
 
 from demur.domain import clock, jsontext, limits
-from demur.domain.errors import FieldError, InputError, TooLargeError
+from demur.domain.errors import MAX_FIELD_ERRORS, FieldError, InputError, TooLargeError
 from demur.domain.inputs import id_error
 from demur.domain.jsontext import Json, JsonObject, quote
 
 Fields = TypeVar("Fields")
 
-_MAX_ERRORS = 100  # in one reply
 _QUOTED_NAME_CHARS = 100
 _FLAG_WORDS = {"true": True, "1": True, "": True, "false": False, "0": False}
 
@@ -47,7 +46,7 @@ class StrictSchema(Schema, Generic[Fields]):
             validated: Fields = self.load(data)
         except ValidationError as error:
             errors = list(_field_errors(error.messages, path=""))
-            raise InputError.naming(errors[:_MAX_ERRORS]) from None
+            raise InputError.naming(errors[:MAX_FIELD_ERRORS]) from None
         return validated
 
 

@@ -59,10 +59,13 @@ def _parse_with_libpq(text: str) -> URL:
     except (ProgrammingError, UnicodeError):
         raise InputError(_NOT_A_URL) from None  # libpq's own message may quote the password
     parameters = {name: str(value) for name, value in parsed.items()}
+    host = parameters.get("host")
+    if "," not in parameters.get("port", ""):
+        parameters.pop("host", None)  # SQLAlchemy wants hosts in the query only if each has its own port
     return URL.create(
         _POSTGRESQL,
         username=parameters.pop("user", None),
-        host=parameters.pop("host", None),
+        host=host,
         database=parameters.pop("dbname", None),
         query=parameters,
     )
