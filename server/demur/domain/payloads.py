@@ -4,7 +4,7 @@ Each reply is defined once, here. The store builds it, the route returns it, the
 it, and the client and the screens read it. They are plain dicts at run time.
 """
 
-from typing import Generic, Literal, TypedDict, TypeVar
+from typing import Generic, Literal, TypedDict, TypeVar, final
 
 from demur.domain.answers import AnswerValue, Fault
 from demur.domain.errors import Problem
@@ -38,6 +38,8 @@ class FeatureList(TypedDict):
     features: list[FeatureInfo]
 
 
+# The results that a batch may hold are final, so that `"error" in result` tells mypy that it is a Refusal.
+@final
 class RecordResult(TypedDict):
     """What became of a decision that was sent. `repeat` says that it was there already."""
 
@@ -65,12 +67,14 @@ class DecisionInfo(TypedDict):
     output: Json
 
 
+@final
 class ActionResult(TypedDict):
     """Whether what the person did differs from the model's verdict."""
 
     differs: bool
 
 
+@final
 class AnswerResult(TypedDict):
     """The answer that now stands for this person, and the case that it holds in force."""
 
