@@ -59,7 +59,7 @@ def domain_tests_table(figures: ComparisonFigures) -> TextTable:
         )
         verdict = "regression" if domain["regressed"] else ""
         rows.append([name, *counts, p_value(domain["p_new_worse_holm"]), verdict])
-    return TextTable(["fixtures", "all", "new worse", "old worse", "broke", "Holm p", ""], rows)
+    return TextTable(["fixtures", "all", "new worse", "old worse", "broke", "Holm p", "verdict"], rows)
 
 
 def differing_items_table(difference: MaterialDifference) -> TextTable:

@@ -1,3 +1,5 @@
+"""`demur audit` as a command: its output, its exit codes and its memory."""
+
 import tracemalloc
 
 from support.case_lines import day, verdict_case, write_app, write_lines

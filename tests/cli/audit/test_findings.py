@@ -16,11 +16,13 @@ MONDAY = day("monday", 4)
 
 
 def found(code, *lines, runs=()):
+    """Audit the case lines, and return the findings that have this code."""
     result = audit(parsed(*lines), [(f"run{n}", run) for n, run in enumerate(runs)])
     return [finding for finding in result["findings"] if finding["code"] == code]
 
 
 def cheats(*lines):
+    """Return the name and the domain of each cheat that passes."""
     return [(finding["cheat"], finding["domain"]) for finding in found("cheat_passes", *lines)]
 
 
@@ -29,6 +31,7 @@ def should_skip(name, **fields):
 
 
 def covered(*lines):
+    """Return the shapes that the case lines cover."""
     [feature] = audit(parsed(*lines))["features"]
     return [name for name, shape in feature["shapes"].items() if shape["covered"]]
 
@@ -158,9 +161,8 @@ TRACE = {
     ids=str,
 )
 def test_a_text_check_that_an_echo_of_the_structure_passes(check, unsound):
-    assert [f["severity"] for f in found("echo_passes", selection_case(TRACE, check))] == [
-        "unsound"
-    ] * unsound
+    severities = [finding["severity"] for finding in found("echo_passes", selection_case(TRACE, check))]
+    assert severities == (["unsound"] if unsound else [])
 
 
 def test_a_case_that_only_bans_text_is_passed_by_silence():
@@ -202,9 +204,13 @@ def test_other_shapes_come_from_pins_however_they_are_spelled():
 
 
 def run(passed=None, **verdicts):
-    """A generation for each day, in which t1 gets that verdict."""
-    outputs = {name: {"verdicts": {"t1": v}} if isinstance(v, str) else v for name, v in verdicts.items()}
-    return [Generation(name, 0, day(name), output, passed=passed) for name, output in outputs.items()]
+    """Build a run with a generation for each day. Its value is the verdict of t1, or a whole output."""
+    generations = []
+    for name, output in verdicts.items():
+        if isinstance(output, str):
+            output = {"verdicts": {"t1": output}}
+        generations.append(Generation(name, 0, day(name), output, passed=passed))
+    return generations
 
 
 def test_only_cases_that_every_run_fails_in_the_same_way_are_suspect():

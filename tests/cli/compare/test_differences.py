@@ -1,3 +1,5 @@
+"""Marking what differs between two outputs, and naming an input."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -9,11 +11,14 @@ TEXTS = st.text("ab 1.\n信", max_size=40)
 
 
 def marked(a, b):
-    found = side_by_side(a, b)
-    return [
-        [text for block in found for line in getattr(block, side) for differs, text in line if differs]
-        for side in "ab"
-    ]
+    """Return the marked pieces of each output."""
+    pieces_a, pieces_b = [], []
+    for block in side_by_side(a, b):
+        for line in block.a:
+            pieces_a += [span.text for span in line if span.differs]
+        for line in block.b:
+            pieces_b += [span.text for span in line if span.differs]
+    return pieces_a, pieces_b
 
 
 @pytest.mark.parametrize(
@@ -31,10 +36,9 @@ def marked(a, b):
     ],
 )
 def test_what_differs_is_marked(a, b, expected):
-    ours, theirs = marked(a, b)
-    assert len(ours) == len(expected[0]) and all(
-        map(str.startswith, ours + theirs, [*expected[0], *expected[1]])
-    )
+    for pieces, expected_pieces in zip(marked(a, b), expected, strict=True):
+        for piece, start in zip(pieces, expected_pieces, strict=True):
+            assert piece.startswith(start)
 
 
 @given(TEXTS, TEXTS)

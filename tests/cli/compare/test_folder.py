@@ -23,6 +23,7 @@ VALUES = st.recursive(
 
 @pytest.fixture
 def line():
+    """Make a judged comparison of one pair, and return the line of its judgement."""
     compared("n")
     return read_lines(JUDGEMENTS)[0]
 
@@ -63,6 +64,7 @@ def test_a_bad_judgement_is_refused_with_its_line(line, change, words):
         read_result(FOLDER)
 
 
+@pytest.mark.slow
 @given(st.dictionaries(st.sampled_from(["pair", "better", "material", "note", "by", "judge"]), VALUES))
 def test_any_judgement_is_counted_once_or_refused(line, change):
     write_lines(JUDGEMENTS, [line | change])

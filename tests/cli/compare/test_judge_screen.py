@@ -1,4 +1,8 @@
+"""The screen on which a person judges, driven through a pseudo-terminal."""
+
 import re
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -17,26 +21,29 @@ JUDGEMENTS = FOLDER / "judgements.jsonl"
 
 
 def judging(**options):
+    """Open the screen, and wait for its first question."""
     terminal = Terminal("compare", "judge", FOLDER, **options)
     terminal.wait_for("Which is better?")
     return terminal
 
 
 def good_side(terminal):
+    """Return the key of the side that shows the good output."""
     return "a" if re.search(r"good +│ bad", terminal.text) else "b"
 
 
 def counts():
+    """Return the numbers of new-worse, minor, equivalent, deferred and unjudged pairs."""
     result = read_result(FOLDER)
     return [result[name] for name in ("new_worse", "minor", "equivalent", "deferred", "unjudged")]
 
 
-def one_pair(input, a, b):
+def write_pair(input, a, b):
     FOLDER.mkdir()
     write_lines(FOLDER / "pairs.jsonl", [{"pair": "p", "input": input, "a": a, "b": b}])
 
 
-def test_a_sitting_without_the_manifest_and_then_another():
+def test_a_session_without_the_manifest_and_then_another():
     pairing.start(FOLDER, *runs("nnnnn"))
     manifest = (FOLDER / "manifest.json").rename("kept-from-the-judges.json")
     with judging() as terminal:
@@ -63,6 +70,12 @@ def test_a_sitting_without_the_manifest_and_then_another():
     [difference] = read_result(FOLDER)["differences"]
     assert (difference["note"], difference["by"]) == ("quite a bad answer", "person")
     assert "5 of 5 pairs judged" in demur("compare", "judge", FOLDER).stdout
+
+
+def test_no_judging_code_loads_the_manifests_reader():
+    modules = "demur_cli.commands.compare, demur_cli.compare.judge_ui.screen, demur_cli.compare.program"
+    source = f"import sys, {modules}; assert 'demur_cli.compare.manifest' not in sys.modules"
+    subprocess.run([sys.executable, "-c", source], check=True)
 
 
 def test_undo_takes_back_an_answer_by_a_new_line():
@@ -105,7 +118,7 @@ def test_an_answer_that_cannot_be_saved_is_not_acknowledged():
 
 
 def test_differences_are_marked_without_colour_and_the_sides_stack_when_narrow():
-    one_pair("\x1b]0;owned\x07 When?", "In 30 days 👩‍💻.", "In 14 days 👩‍💻.")
+    write_pair("\x1b]0;owned\x07 When?", "In 30 days 👩‍💻.", "In 14 days 👩‍💻.")
     with judging(env={"NO_COLOR": "1"}) as terminal:
         [row] = [y for y, line in enumerate(terminal.lines) if re.search("30 days.*│.*14 days", line)]
         cells = terminal.screen.buffer[row].values()
@@ -119,7 +132,7 @@ def test_differences_are_marked_without_colour_and_the_sides_stack_when_narrow()
 
 def test_long_texts_scroll_to_their_ends():
     input, a, b = ("\n".join(f"{name} {n}." for n in range(90)) for name in ("given", "left", "right"))
-    one_pair(input, f"{input}\n{a}", f"{input}\n{b}")
+    write_pair(input, f"{input}\n{a}", f"{input}\n{b}")
     with judging() as terminal:
         assert "86 identical lines" in terminal.text
         terminal.press("f", until=lambda text: "identical lines" not in text)
@@ -131,7 +144,7 @@ def test_long_texts_scroll_to_their_ends():
 
 def test_a_decision_leads_with_the_items_judged_differently():
     items = [{"id": n, "title": f"Story {n}"} for n in range(200)]
-    one_pair({"items": items}, {"selection": [3, 150]}, {"selection": [3]})
+    write_pair({"items": items}, {"selection": [3, 150]}, {"selection": [3]})
     with judging() as terminal:
         assert terminal.lines[2:4] == [" Story 150", " A include   B omit"]
 

@@ -1,3 +1,5 @@
+"""Starting a comparison: what is paired, what is refused, and what a judge can see."""
+
 import json
 from collections import Counter
 from pathlib import Path
@@ -19,7 +21,7 @@ def pairs():
     return read_lines(FOLDER / "pairs.jsonl")
 
 
-def arm(name, outputs):
+def write_arm(name, outputs):
     lines = [{"fixture": n, "input": f"q{n}", "output": output} for n, output in enumerate(outputs)]
     return write_lines(f"{name}.jsonl", lines)
 
@@ -44,29 +46,27 @@ def test_neither_side_nor_order_nor_id_follows_the_arm():
     new_on_a = [pair["a"] == "bad" for pair in first]
     # Each bound is about six standard deviations, since the seed is the product's own.
     assert 860 < sum(new_on_a) < 1140
-    for sequence in (
-        range(2000),
-        [int(pair["pair"][-1], 16) % 2 for pair in first],
-        [int(pair["input"].split()[1]) % 2 for pair in first],
-    ):
+    positions = range(2000)
+    questions = [int(pair["input"].removeprefix("question ")) for pair in first]
+    odd_ids = [int(pair["pair"][-1], 16) % 2 for pair in first]
+    odd_questions = [question % 2 for question in questions]
+    for sequence in (positions, odd_ids, odd_questions):
         assert abs(stats.pearsonr(sequence, new_on_a).statistic) < 0.14
-    assert (
-        abs(stats.pearsonr(range(2000), [int(pair["input"].split()[1]) for pair in first]).statistic) < 0.14
-    )
+    assert abs(stats.pearsonr(positions, questions).statistic) < 0.14
     pairing.start(FOLDER, *runs("n" * 2000))
     assert {pair["pair"] for pair in pairs()}.isdisjoint(pair["pair"] for pair in first)
 
 
 def test_with_a_control_no_output_comes_up_more_often_than_another():
-    old, new, control = (arm(name, [f"{name} {n}" for n in range(9)]) for name in ("x", "y", "z"))
+    old, new, control = (write_arm(name, [f"{name} {n}" for n in range(9)]) for name in ("x", "y", "z"))
     pairing.start(FOLDER, old, new, control=control)
     seen = Counter(pair[side] for pair in pairs() for side in "ab")
     assert len(seen) == 27 and set(seen.values()) == {2}
 
 
 def test_key_order_is_no_difference_and_no_tell_but_a_type_is_a_difference():
-    arm("old", [{"x": 1, "y": 2}, {"x": 1, "y": 2}, 1, "1"])
-    arm("new", [{"y": 2, "x": 1}, {"y": 3, "x": 1}, True, 1])
+    write_arm("old", [{"x": 1, "y": 2}, {"x": 1, "y": 2}, 1, "1"])
+    write_arm("new", [{"y": 2, "x": 1}, {"y": 3, "x": 1}, True, 1])
     start()
     found = {pair["input"]: pair for pair in pairs()}
     assert sorted(found) == ["q1", "q2", "q3"]
@@ -75,7 +75,7 @@ def test_key_order_is_no_difference_and_no_tell_but_a_type_is_a_difference():
 
 def test_a_field_that_names_the_arm_is_pointed_out_and_can_be_left_out():
     for name in ("old", "new"):
-        arm(name, [{"text": f"reply {n}", "prompt": name} for n in range(6)])
+        write_arm(name, [{"text": f"reply {n}", "prompt": name} for n in range(6)])
     assert 'The output field "prompt" tells the arms apart' in start().stderr
     done = start("--ignore", "prompt", "--ignore", "typo")
     assert "tells the arms apart" not in done.stderr and 'No output has the field "typo"' in done.stderr
@@ -91,13 +91,13 @@ def test_runs_pair_by_fixture_and_sample_not_by_line():
 
 def test_every_mismatch_is_refused_by_name():
     _, new = runs(["e", "e", "ee", "e", "e"], domains=["law"] * 5)
-    _, changed, short, _, moved, kept = read_lines(new)
+    _, changed, short, _, moved, sound = read_lines(new)
     lines = [
         changed | {"input": "other"},
         short,
         moved | {"domain": "tax"},
-        kept,
-        kept | {"fixture": "extra"},
+        sound,
+        sound | {"fixture": "extra"},
     ]
     write_lines(new, lines)
     message = start(code=2).stderr
@@ -154,6 +154,8 @@ def test_awkward_text_survives_a_narrow_locale():
     write_lines(
         FOLDER / "judgements.jsonl", [{"pair": pair["pair"], "better": "a", "material": True, "note": text}]
     )
-    done = demur("compare", "report", FOLDER, "--html", "page.html", code=1, env={"LC_ALL": "C"})
+    done = demur(
+        "compare", "report", FOLDER, "--html", "page.html", code=1, env={"LC_ALL": "C"}, process=True
+    )
     assert "\x1b" not in done.stdout and "\0" not in done.stdout
     assert "信息安全" in Path("page.html").read_text(encoding="utf-8")

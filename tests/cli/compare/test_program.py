@@ -1,3 +1,5 @@
+"""Judging with a function, through `demur compare judge --with`."""
+
 from pathlib import Path
 
 import pytest
@@ -7,6 +9,7 @@ from demur_cli.compare.unblinding import read_result
 from support.command import demur
 from support.comparisons import FOLDER, read_lines, runs, write_lines
 
+# The answer of a judge who reads the outputs and has no bias.
 FAIR = "'b' if a == 'bad' else 'a' if b == 'bad' else 'equivalent'"
 
 
@@ -16,6 +19,7 @@ def _started(_own_folder):
 
 
 def judge(source, *flags, code=0):
+    """Save `source` as the judge's module, and run the command on it."""
     Path("app.py").write_text(source)
     arguments = ("compare", "judge", FOLDER, "--with", "app:judge", "--json", *flags)
     return demur(*arguments, code=code, env={"PYTHONDONTWRITEBYTECODE": "1"})
@@ -66,6 +70,7 @@ def test_a_failure_leaves_its_pair_open_and_the_next_run_asks_only_that():
     assert (result["new_worse"], result["old_worse"], result["unjudged"]) == (1, 0, 0)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("concurrency", [1, 3])
 def test_a_call_that_hangs_fails_only_its_pair(concurrency):
     source = "import time\ndef judge(input, a, b):\n    time.sleep(600 * (input[-1] == '0'))\n"
@@ -76,10 +81,8 @@ def test_a_call_that_hangs_fails_only_its_pair(concurrency):
 
 def test_one_pair_at_a_time_can_use_a_connection_opened_on_import():
     source = "import sqlite3\ncache = sqlite3.connect(':memory:')\ndef judge(input, a, b):\n"
-    assert (
-        judge(f"{source}    return cache.execute('SELECT ?', ['equivalent']).fetchone()[0]").json()["judged"]
-        == 8
-    )
+    done = judge(f"{source}    return cache.execute('SELECT ?', ['equivalent']).fetchone()[0]")
+    assert done.json()["judged"] == 8
 
 
 def test_a_persons_judgement_is_not_replaced():

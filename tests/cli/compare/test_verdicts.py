@@ -1,3 +1,9 @@
+"""The figures and the verdict of a comparison.
+
+A fixture is written as a string with a letter for each sample: n new worse, o old worse, m minor,
+e equivalent, = identical, d deferred and u unjudged.
+"""
+
 import csv
 import json
 from pathlib import Path
@@ -107,6 +113,7 @@ def test_two_arms_that_fail_alike_are_not_passed_in_silence():
 
 
 def with_cases(old, new):
+    """Compare two runs whose first fixture has these results for its cases."""
     for path, cases in zip(runs("eeeeee"), (old, new), strict=True):
         first, *rest = read_lines(path)
         write_lines(path, [first | {"cases": cases, "passed": all(cases.values())}, *rest])
