@@ -5,7 +5,6 @@ import re
 import sys
 
 from demur.domain.jsontext import Json
-from demur_cli.formatting import count as count
 
 # Control characters, direction overrides, Unicode's line breaks and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from demur import Client, NotFoundError
+from demur.store.connection.database import Database
 from demur_cli.dispatch import COMMANDS
 from support.command import demur
 from support.server import free_port
@@ -111,3 +112,12 @@ def test_running_out_of_memory_is_a_message_and_exit_3():
     """)
     assert ended.returncode == 3
     assert ended.stderr.startswith("Error: Demur ran out of memory.")
+
+
+def test_running_out_of_memory_inside_the_store_is_not_called_a_bug(monkeypatch):
+    def run_out(*_, **__):
+        raise MemoryError
+
+    demur("feature", "threads", "--selection", "--rule", "r")
+    monkeypatch.setattr(Database, "write", run_out)
+    assert demur("erase", "--subject", "user-42", code=3).stderr.startswith("Error: Demur ran out of memory.")

@@ -9,7 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, assert_never, cast
+from typing import NamedTuple, assert_never
 
 from demur import Feature
 from demur.domain.errors import InputError, NotFoundError, UnauthorizedError
@@ -169,7 +169,7 @@ class Outbox:
         results = []
         for write, reply in zip(writes, replies, strict=True):
             if "error" in reply:
-                results.append(WriteResult(write, refusal=_as_error(cast(Refusal, reply))))
+                results.append(WriteResult(write, refusal=_as_error(reply)))
             else:
                 results.append(WriteResult(write, reply))
         return results

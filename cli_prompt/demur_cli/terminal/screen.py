@@ -110,9 +110,13 @@ class _ScreenHost:
         while self.app.input.read_keys() or self.app.input.flush_keys():
             pass
 
-    def _on_key(self, event: KeyPressEvent) -> None:
+    def _on_key(self, event: KeyPressEvent) -> object:
+        """Hold a key for the paste guard, or act at once on one that cannot answer.
+
+        Returning NotImplemented tells prompt_toolkit that there is nothing new to draw.
+        """
         if not self._has_drawn:
-            return  # The key is left over from an earlier prompt_toolkit application.
+            return NotImplemented  # The key is left over from an earlier prompt_toolkit application.
         if self._release_timer:
             self._release_timer.cancel()
         key = _key_name(event)
@@ -130,6 +134,8 @@ class _ScreenHost:
             self._held_keys.append(key)
             wait = paste_guard.seconds_to_wait(self._held_keys, typing=self._screen.typing)
             self._release_timer = asyncio.get_running_loop().call_later(wait, self._release_held_keys)
+            return NotImplemented
+        return None
 
     def _release_held_keys(self) -> None:
         """Hand the held keys to the screen, as key presses or as a paste."""
