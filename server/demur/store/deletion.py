@@ -65,7 +65,10 @@ def resolve_after_delete(tx: FeatureTransaction, items: set[InputItem], cause: s
     for input_hash, item in items:
         remaining = answer_queries.of_item(tx, input_hash, item)
         new_states = case_sync.resolve_answers(tx, item, remaining).states
-        revived = [each for each in remaining if each.state == DISMISSED and new_states[each] != DISMISSED]
+        revived = []
+        for answer in remaining:
+            if answer.state == DISMISSED and new_states[answer] != DISMISSED:
+                revived.append(answer)
         for start in range(0, len(revived), MAX_ROWS):
             pks = [answer.pk for answer in revived[start : start + MAX_ROWS]]
             counts.save_for_answers(tx, pks)
