@@ -3,7 +3,7 @@
 python tests/benchmarks/bench_async.py [--calls N] [--rounds N]
 
 Each burst starts all of its calls at once, and each call has an input of 10 KB. The event loop's longest
-stall stands beside the time that `copy.deepcopy` takes over the same inputs. Figures are medians of the
+stall stands beside that of a burst whose calls only `copy.deepcopy` their inputs. Figures are medians of the
 rounds. It exits 1 if a burst takes over 1.5 s, stalls the loop for longer than the copying, or loses a call.
 """
 
@@ -73,11 +73,8 @@ def median_burst(judges, inputs):
     return Burst(*(statistics.median(figures) for figures in zip(*bursts, strict=True)))
 
 
-def copying_seconds(inputs):
-    started = time.perf_counter()
-    for input in inputs:
-        copy.deepcopy(input)
-    return time.perf_counter() - started
+async def copy_and_call(input):
+    return await model(copy.deepcopy(input))
 
 
 def added_milliseconds(feature, count):
@@ -117,11 +114,11 @@ def main():
     options = parser.parse_args()
     logging.getLogger("demur").setLevel(logging.ERROR)
     inputs = [new_input() for _ in range(options.calls)]
-    copying = statistics.median(copying_seconds(inputs) for _ in range(options.rounds))
+    copying = median_burst([copy_and_call] * options.rounds, inputs)
     bare = median_burst([model] * options.rounds, inputs)
-    print(f"{options.calls} calls at once. Copying their inputs takes {copying * 1_000:.0f} ms.")
     print(f"{'store':<13}{'burst s':>8}{'stall ms':>10}{'threads':>9}{'lost':>6}{'p50 ms':>8}{'p99 ms':>8}")
-    print(f"{'undecorated':<13}{bare.seconds:>8.2f}{bare.longest_stall * 1_000:>10.0f}")
+    for name, floor in [("undecorated", bare), ("copying only", copying)]:
+        print(f"{name:<13}{floor.seconds:>8.2f}{floor.longest_stall * 1_000:>10.0f}")
 
     missed = False
     with (
@@ -146,7 +143,7 @@ def main():
             lost = options.calls * (options.rounds + 1) - sum(map(count_safe, set(features)))
             row = f"{name:<13}{burst.seconds:>8.2f}{burst.longest_stall * 1_000:>10.0f}{burst.threads:>9.0f}"
             row += f"{lost:>6}{p50:>8.1f}{p99:>8.1f}"
-            if burst.seconds > TARGET_SECONDS or burst.longest_stall > copying or lost:
+            if burst.seconds > TARGET_SECONDS or burst.longest_stall > copying.longest_stall or lost:
                 missed = True
                 row += "  missed"
             print(row)

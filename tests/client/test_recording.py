@@ -173,7 +173,7 @@ def test_an_old_process_records_under_the_version_that_it_declared(client, threa
     )
     client.feature("threads").record(**decision("named"))
     found = [threads.decision(id) for id in ("one", "many", "sealed", "named")]
-    assert [(one["version"], one["status"]) for one in found] == [(1, "ok")] * 3 + [(2, "invalid")]
+    assert [(stored["version"], stored["status"]) for stored in found] == [(1, "ok")] * 3 + [(2, "invalid")]
 
 
 def test_a_declaration_that_leaves_out_keep_days_does_not_shorten_them(client, threads):

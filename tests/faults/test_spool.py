@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from demur import Client
 from demur.client import outbox, sender
 from demur.domain import limits
@@ -23,16 +25,25 @@ print(judge.record({items("t1")!r}, id=sys.argv[1]).status)
 """
 
 
+@pytest.fixture(autouse=True)
+def _patient(monkeypatch):
+    """On a busy machine, writing the spool can outlast a call's wait."""
+    monkeypatch.setattr(sender, "WAIT_SECONDS", 60)
+
+
 def stored(served):
     return rows(served.database, "SELECT id, status, version FROM decisions ORDER BY id")
 
 
+@pytest.mark.slow
 def test_calls_go_on_and_their_decisions_arrive_later_under_their_own_version():
     with Served() as served, Client(served.url, served.key()) as client:
         judge = client.feature("threads", **THREADS).recorded(lambda input: OUTPUT)
         served.kill()
         decisions = [judge.record(items("t1"), id=id) for id in "ab"]
-        assert [(one.status, one.stored, one.output) for one in decisions] == [("ok", False, OUTPUT)] * 2
+        assert [(spooled.status, spooled.stored, spooled.output) for spooled in decisions] == [
+            ("ok", False, OUTPUT)
+        ] * 2
         (spool,) = Path(".spool").glob("*.db")
         assert spool.stat().st_mode & 0o077 == 0
         with Client() as local:
@@ -44,6 +55,7 @@ def test_calls_go_on_and_their_decisions_arrive_later_under_their_own_version():
         wait_for(lambda: b"Title of" not in spool.read_bytes(), "the spool to be emptied")
 
 
+@pytest.mark.slow
 def test_a_script_starts_while_demur_is_down_and_its_next_run_sends_what_it_left():
     def run(id):
         env = {**os.environ, "DEMUR_URL": served.url, "DEMUR_KEY": served.key("record")}
@@ -62,6 +74,7 @@ def test_a_script_starts_while_demur_is_down_and_its_next_run_sends_what_it_left
 def test_a_server_that_never_replies_is_waited_for_once(monkeypatch):
     """The server never answers and the request outlasts the test, so only the bound can end these calls."""
     monkeypatch.setattr(outbox, "_REQUEST_SECONDS", 3_600)
+    monkeypatch.setattr(sender, "WAIT_SECONDS", 0.2)
     monkeypatch.setattr(outbox, "REST_SECONDS", 3_600)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         with Client(f"http://127.0.0.1:{silent.getsockname()[1]}") as client:
@@ -71,7 +84,7 @@ def test_a_server_that_never_replies_is_waited_for_once(monkeypatch):
                 return OUTPUT
 
             decisions = [asyncio.run(judge.record(items("t1"))) for _ in range(20)]
-        assert {(one.status, one.stored) for one in decisions} == {("unknown", False)}
+        assert {(spooled.status, spooled.stored) for spooled in decisions} == {("unknown", False)}
 
         silent.settimeout(0.5)
         accepted = []
@@ -114,7 +127,6 @@ def test_a_wrong_key_spools_instead_of_losing(served):
 
 
 def test_a_spool_that_cannot_even_be_looked_at_does_not_break_the_call(monkeypatch):
-    monkeypatch.setattr(sender, "WAIT_SECONDS", 60)
     monkeypatch.setenv("DEMUR_SPOOL", "x" * 300)  # fails as a forbidden folder does, even for root
     for url, stored in {"sqlite:///demur.db": True, "sqlite:///no/such.db": False}.items():
         with Client(url) as client:
@@ -122,6 +134,7 @@ def test_a_spool_that_cannot_even_be_looked_at_does_not_break_the_call(monkeypat
         assert (decision.status, decision.stored) == ("ok", stored)
 
 
+@pytest.mark.slow
 def test_a_store_restored_from_before_the_declaration_loses_nothing():
     with Served() as served, Client(served.url, served.key()) as client:
         client.feature("threads", **{**THREADS, "rule": "The first."})

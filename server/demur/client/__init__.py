@@ -68,7 +68,6 @@ class Client:
             reviewer = reviewer or os.environ.get("DEMUR_REVIEWER") or _login_name()
             transport = LocalTransport(self.url, reviewer, create)
         self.connection = StoreConnection(transport, timeout)
-        self._transport = type("Old", (), {"identity": transport.store_id})  # until the review has moved
 
     @property
     def store_id(self) -> str:

@@ -29,6 +29,7 @@ log = logging.getLogger("demur")
 
 WAIT_SECONDS = 1.0  # the longest that a decorated call waits for Demur
 _STORE_SHARE = 0.7  # the part of that wait that the store gets; the rest is for writing the spool
+_WAITING_SHARE = 0.95  # a call stops waiting a little early, because waking up takes time too
 _SENDING_THREADS = 8
 _SPOOLING_THREADS = 2
 _SETTLE_SECONDS = 30.0  # the longest wait for queued decisions, which only a locked or broken spool uses up
@@ -166,7 +167,7 @@ def get_sender() -> Sender:
 def wait_for_delivery(result: Future[DeliveryResult]) -> DeliveryResult:
     """Wait, no longer than a decorated call may, to learn what became of a decision."""
     try:
-        return result.result(WAIT_SECONDS)
+        return result.result(WAIT_SECONDS * _WAITING_SHARE)
     except TimeoutError:
         return DeliveryResult()
 
@@ -174,7 +175,7 @@ def wait_for_delivery(result: Future[DeliveryResult]) -> DeliveryResult:
 async def await_delivery(result: Future[DeliveryResult]) -> DeliveryResult:
     """Do what `wait_for_delivery` does, without blocking the event loop."""
     try:
-        return await await_result(result, WAIT_SECONDS)
+        return await await_result(result, WAIT_SECONDS * _WAITING_SHARE)
     except TimeoutError:
         return DeliveryResult()
 
