@@ -39,6 +39,7 @@ OUTPUT = {"verdicts": {str(number): "keep" for number in range(ITEM_COUNT)}}
 class Burst(NamedTuple):
     seconds: float
     longest_stall: float
+    longest_work: float  # the most CPU time that the loop's own thread used between two ticks
     threads: int
 
 
@@ -54,6 +55,8 @@ async def model(input):
 async def run_burst(judge, inputs):
     """Make all the calls at once, and meanwhile note how late the loop runs a timer."""
     longest_stall = 0.0
+    longest_work = 0.0
+    last_cpu = time.thread_time()
     threads = 0
     started = time.perf_counter()
     last_tick = started
@@ -63,9 +66,12 @@ async def run_burst(judge, inputs):
         now = time.perf_counter()
         longest_stall = max(longest_stall, now - last_tick - TICK_SECONDS)
         last_tick = now
+        cpu = time.thread_time()
+        longest_work = max(longest_work, cpu - last_cpu)
+        last_cpu = cpu
         threads = max(threads, sum(thread.name.startswith("demur-") for thread in threading.enumerate()))
     await calls
-    return Burst(time.perf_counter() - started, longest_stall, threads)
+    return Burst(time.perf_counter() - started, longest_stall, longest_work, threads)
 
 
 def median_burst(judges, inputs):
@@ -107,6 +113,11 @@ def count_spooled(feature):
         return spool.execute("SELECT count(*) FROM waiting").fetchone()[0]
 
 
+def burst_row(name, burst):
+    stall_ms = burst.longest_stall * 1_000
+    return f"{name:<13}{burst.seconds:>8.2f}{stall_ms:>10.0f}{burst.longest_work * 1_000:>9.0f}"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--calls", type=int, default=500)
@@ -116,9 +127,9 @@ def main():
     inputs = [new_input() for _ in range(options.calls)]
     copying = median_burst([copy_and_call] * options.rounds, inputs)
     bare = median_burst([model] * options.rounds, inputs)
-    print(f"{'store':<13}{'burst s':>8}{'stall ms':>10}{'threads':>9}{'lost':>6}{'p50 ms':>8}{'p99 ms':>8}")
-    for name, floor in [("undecorated", bare), ("copying only", copying)]:
-        print(f"{name:<13}{floor.seconds:>8.2f}{floor.longest_stall * 1_000:>10.0f}")
+    print(f"{'store':<13} burst s  stall ms  its CPU  threads  lost  p50 ms  p99 ms")
+    print(burst_row("undecorated", bare))
+    print(burst_row("copying only", copying))
 
     missed = False
     with (
@@ -141,8 +152,7 @@ def main():
             burst = median_burst([feature.recorded(model) for feature in features], inputs)
             p50, p99 = added_milliseconds(features[-1], options.calls)
             lost = options.calls * (options.rounds + 1) - sum(map(count_safe, set(features)))
-            row = f"{name:<13}{burst.seconds:>8.2f}{burst.longest_stall * 1_000:>10.0f}{burst.threads:>9.0f}"
-            row += f"{lost:>6}{p50:>8.1f}{p99:>8.1f}"
+            row = burst_row(name, burst) + f"{burst.threads:>9.0f}{lost:>6}{p50:>8.1f}{p99:>8.1f}"
             if burst.seconds > TARGET_SECONDS or burst.longest_stall > copying.longest_stall or lost:
                 missed = True
                 row += "  missed"

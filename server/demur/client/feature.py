@@ -382,9 +382,6 @@ class Feature:
     def _decision_to_seal(self, input: JsonObject, output: Json, details: Details) -> JsonObject:
         return with_id_and_time({"input": input, "output": output, **details, "version": self._api.version})
 
-    def _batch(self, name: str, batch: list[bytes]) -> list[Json]:  # until the importer has moved
-        return self.record_encoded(batch)
-
     def _get(self, target: str) -> Json:
         return self._connection.call(partial(self._api.get, target))
 

@@ -14,16 +14,13 @@ from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 
+from demur.client.copying import copy_json
 from demur.client.decision import UNKNOWN_STATUS, Decision, Details, with_id_and_time
-from demur.client.encoding import add_field, encode
 from demur.client.feature_api import FeatureApi
 from demur.client.outbox import DeliveryResult
 from demur.client.sender import await_delivery, get_sender, wait_for_delivery
-from demur.client.spool import SpoolEntry
-from demur.domain import jsontext
 from demur.domain.decision import validate_decision
 from demur.domain.errors import InputError
-from demur.domain.inputs import as_id
 from demur.domain.jsontext import Json
 from demur.replay_mode import is_replaying
 
@@ -46,27 +43,24 @@ class FrozenCall:
             raise TypeError(f"record() got an unexpected keyword argument {min(unknown_names)!r}")
         fields = with_id_and_time({"input": input, **details})
         self._api = api
-        self._body = encode(fields)
+        self._fields = {name: copy_json(value, name) for name, value in fields.items()}
+        self._fields["output"] = None
         self._id = str(fields["id"])
-        self._subject = as_id(fields.get("subject"))
         self._output: Json = None
-        self._output_copy: Json = None
         self._delivery: Future[DeliveryResult] | None = None
         self._result = DeliveryResult()
 
     def validate(self) -> None:
         """Raise InputError now if the input is malformed. Without this, the store's refusal is logged."""
-        validate_decision({**jsontext.loads(self._body), "output": None})
+        validate_decision(self._fields)
 
     def send(self, output: Json) -> None:
         """Hand the decision to the sender. In a replay, only note the output."""
         self._output = output
         try:
-            self._output_copy = _copy_output(output)
+            self._fields["output"] = _copy_output(output)
             if not is_replaying():
-                body = add_field(self._body, "output", self._output_copy)
-                entry = SpoolEntry(self._api.name, self._id, body, self._subject)
-                self._delivery = get_sender().submit(self._api, entry)
+                self._delivery = get_sender().submit(self._api, self._fields)
         except Exception as error:
             log.exception("Decision %s is not recorded.", self._id)
             self._result = DeliveryResult(problem=str(error))
@@ -91,8 +85,7 @@ class FrozenCall:
         if self._result.recorded:
             return Decision.from_reply(self._result.recorded, self._output)
         try:
-            fields = {**jsontext.loads(self._body), "output": self._output_copy}
-            decision = replace(Decision.unstored(fields, self._api.definition), output=self._output)
+            decision = replace(Decision.unstored(self._fields, self._api.definition), output=self._output)
         except InputError:
             decision = Decision(self._id, UNKNOWN_STATUS, [], self._output, stored=False)
         if self._result.problem:
@@ -103,12 +96,8 @@ class FrozenCall:
 def _copy_output(output: Json) -> Json:
     """Copy an output. One that JSON cannot hold becomes text, which is recorded as invalid."""
     try:
-        copy = jsontext.loads(encode(output, "output"))
-        errors = jsontext.find_errors(copy, "output", repeats=True)
-        if errors:
-            raise InputError.naming(errors[:1])
+        return copy_json(output, "output", repeats=True)
     except InputError as error:
         with suppress(Exception):  # a `repr` can fail too
             return f"{error} {repr(output)[:_REPR_CHARS]}"
         return str(error)
-    return copy

@@ -21,8 +21,11 @@ from demur.client.batching import in_batches
 from demur.client.feature_api import FeatureApi, refusal_code
 from demur.client.spool import Spool, SpoolEntry, SpoolError
 from demur.client.spool_sending import ERASED_CODE, send_spooled_batch
-from demur.domain import limits
+from demur.domain import jsontext, limits
+from demur.domain.caching import cached_property
 from demur.domain.errors import DemurError
+from demur.domain.inputs import as_id
+from demur.domain.jsontext import JsonObject
 from demur.domain.payloads import RecordResult, Refusal
 
 log = logging.getLogger("demur")
@@ -44,14 +47,29 @@ class DeliveryResult:
 
 @dataclass(eq=False)
 class Delivery:
-    """One decision in the outbox."""
+    """One decision in the outbox. Its fields are a private copy that JSON can hold, and include its id."""
 
     api: FeatureApi
-    entry: SpoolEntry
+    fields: JsonObject
     spool_at: float  # like every time here, a reading of `time.monotonic`
     result: Future[DeliveryResult] = field(default_factory=Future)
     send_started: bool = False
     send_error: Exception | None = None
+
+    @property
+    def decision_id(self) -> str:
+        """The decision's id, as text."""
+        return str(self.fields["id"])
+
+    @cached_property
+    def body(self) -> bytes:
+        """The decision's JSON. One of the sender's threads writes it, so that an event loop need not."""
+        return jsontext.encode(self.fields)
+
+    def spool_entry(self) -> SpoolEntry:
+        """Return the decision as the spool keeps it, under the version that its client declared."""
+        subject = as_id(self.fields.get("subject"))
+        return SpoolEntry(self.api.name, self.decision_id, self.api.with_version(self.body), subject)
 
 
 @dataclass(frozen=True)
@@ -127,7 +145,8 @@ class Outbox:
         """Send the new decisions in batches, then one spooled batch for each feature that is due."""
         try:
             for api, deliveries in self._take_unsent().items():
-                for batch in in_batches(deliveries, _body_size, max_bytes=_BATCH_BYTES):
+                # All are encoded before the first request, which leaves less to do if it hangs.
+                for batch in list(in_batches(deliveries, _body_size, max_bytes=_BATCH_BYTES)):
                     self._send_batch(api, batch)
             for api in self._take_due_visits():
                 self._send_from_spool(api)
@@ -162,7 +181,7 @@ class Outbox:
             return
         try:
             with deadline.until(time.monotonic() + _REQUEST_SECONDS):
-                results = api.record_batch([delivery.entry.body for delivery in batch])
+                results = api.record_batch([delivery.body for delivery in batch])
             settled = dict(zip(batch, results, strict=True))
         except Exception as error:  # even a wrong key or URL can be mended, so nothing is dropped
             self._sending_failed(batch, error)
@@ -241,7 +260,7 @@ class Outbox:
         if not deliveries:
             return
         try:
-            self._spool.add_decisions([_versioned_entry(delivery) for delivery in deliveries])
+            self._spool.add_decisions([delivery.spool_entry() for delivery in deliveries])
         except Exception as error:
             half = len(deliveries) // 2
             if half and isinstance(error, SpoolError) and error.is_full:
@@ -265,7 +284,7 @@ class Outbox:
                 if delivery in self.unsettled and (delivery.send_error or memory_is_full):
                     lost.append(delivery)
         for delivery in lost:
-            log.error("Decision %s is lost: Demur is unreachable. %s", delivery.entry.decision_id, error)
+            log.error("Decision %s is lost: Demur is unreachable. %s", delivery.decision_id, error)
         self._settle(dict.fromkeys(lost, DeliveryResult(problem=f"Demur is unreachable. {error}")))
 
     def _settle(self, results: dict[Delivery, DeliveryResult]) -> None:
@@ -279,11 +298,7 @@ class Outbox:
 
 
 def _body_size(delivery: Delivery) -> int:
-    return len(delivery.entry.body)
-
-
-def _versioned_entry(delivery: Delivery) -> SpoolEntry:
-    return replace(delivery.entry, body=delivery.api.with_version(delivery.entry.body))
+    return len(delivery.body)
 
 
 def _read_result(delivery: Delivery, result: RecordResult | Refusal) -> DeliveryResult:
@@ -292,5 +307,5 @@ def _read_result(delivery: Delivery, result: RecordResult | Refusal) -> Delivery
         return DeliveryResult(recorded=cast(RecordResult, result))
     problem = cast(Refusal, result)["error"]
     if problem["code"] != ERASED_CODE:
-        log.error("Demur refused decision %s. %s", delivery.entry.decision_id, problem["detail"])
+        log.error("Demur refused decision %s. %s", delivery.decision_id, problem["detail"])
     return DeliveryResult(problem=problem["detail"])

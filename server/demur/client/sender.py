@@ -22,8 +22,8 @@ from demur.client.connection import StoreConnection
 from demur.client.feature_api import FeatureApi
 from demur.client.outbox import Delivery, DeliveryResult, Outbox
 from demur.client.per_process import PerProcess
-from demur.client.spool import SpoolEntry
 from demur.client.workers import Workers, await_result
+from demur.domain.jsontext import JsonObject
 
 log = logging.getLogger("demur")
 
@@ -48,9 +48,9 @@ class Sender:
         self._spooling = Workers("demur-spool", _SPOOLING_THREADS)
         self._is_running = False
 
-    def submit(self, api: FeatureApi, entry: SpoolEntry) -> Future[DeliveryResult]:
-        """Queue a decision and return at once. The future never fails, and cannot be cancelled."""
-        delivery = Delivery(api, entry, spool_at=time.monotonic() + WAIT_SECONDS * _STORE_SHARE)
+    def submit(self, api: FeatureApi, decision: JsonObject) -> Future[DeliveryResult]:
+        """Queue a decision made with `copy_json`, and return at once. The future never fails."""
+        delivery = Delivery(api, decision, spool_at=time.monotonic() + WAIT_SECONDS * _STORE_SHARE)
         delivery.result.set_running_or_notify_cancel()
         with self._changed:
             outbox = self._outbox(api.connection)
@@ -80,8 +80,8 @@ class Sender:
 
         def is_one_of_them(delivery: Delivery) -> bool:
             return (
-                delivery.entry.decision_id in decision_ids
-                and delivery.entry.feature == api.name
+                delivery.decision_id in decision_ids
+                and delivery.api.name == api.name
                 and delivery.api.connection.spool.path == api.connection.spool.path
             )
 
