@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 
 from demur import Client
-from support.api import THREADS, decision, request
+from support.api import THREADS, decision
+from support.command import demur
+from support.server import Served
 from support.shared import ROOT
 
 # Real names, so that requests get past "not found" and into the store.
@@ -17,15 +19,31 @@ CONFIGURATION = """
 "path.name" = "threads"
 "query.id" = "d"
 """
+# Making up a request costs far more than serving it, so each one goes to a server on either database.
 HOOKS = """
+import os
+import requests
 import schemathesis
+
+schemathesis.checks.load_all_checks()
+CHECKS = schemathesis.checks.CHECKS.get_by_names(os.environ["CHECKS"].split(","))
 
 @schemathesis.hook
 def map_body(context, body):
     if isinstance(body, dict) and len(repr(body)) % 2:
-        real = {"decision": "d", "item": "t1", "ticket": TICKET, "did": "skip"}
+        real = {"decision": "d", "item": "t1", "ticket": os.environ["TICKET"], "did": "skip"}
         return body | {name: real[name] for name in real if type(body.get(name)) is str}
     return body
+
+other_server = requests.Session()
+
+@schemathesis.check
+def on_postgresql_too(context, response, case):
+    request = response.request.copy()
+    request.url = os.environ["OTHER_URL"] + request.path_url
+    reply = schemathesis.Response.from_requests(other_server.send(request), verify=False)
+    for check in CHECKS:
+        check(context, reply, case)
 """
 CHECKS = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
 
@@ -65,24 +83,32 @@ def test_a_free_form_object_allows_any_key(document):
     assert [schema["additionalProperties"] for schema in objects_in(input)] == [True, True]
 
 
-def test_no_request_gives_a_server_error_or_an_undocumented_reply(served):
-    with Client(served.url, served.key()) as client:
+def run_schemathesis(url, key, env):
+    Path("schemathesis.toml").write_text(CONFIGURATION)
+    Path("hooks.py").write_text(HOOKS)
+    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{url}/openapi.json"]
+    command += ["--header", f"Authorization: Bearer {key}", "--checks", f"{CHECKS},on_postgresql_too"]
+    command += ["--phases", "coverage,fuzzing", "--max-examples", "25", "--seed", "1"]
+    command += ["--suppress-health-check", "all", "--generation-database", "none", "--no-color"]
+    env = {"SCHEMATHESIS_HOOKS": "hooks", "PYTHONPATH": ".", "LANG": "C.UTF-8", "CHECKS": CHECKS, **env}
+    return subprocess.run(command, env=env, capture_output=True, text=True)
+
+
+def test_no_request_gives_a_server_error_or_an_undocumented_reply(document, postgres_url):
+    with Client() as client:
         threads = client.feature("threads", **THREADS)
         threads.record(**decision())
         threads.answer("d", "t2", "disagreed", expected="comment", reviewer="bo")
         ticket = threads.ticket("d", viewer="v", show_hidden=True)
-    Path("schemathesis.toml").write_text(CONFIGURATION)
-    Path("hooks.py").write_text(f"TICKET = {ticket!r}\n{HOOKS}")
-    options = ["--checks", CHECKS, "--phases", "coverage,fuzzing", "--max-examples", "25", "--seed", "1"]
-    options += ["--suppress-health-check", "all", "--generation-database", "none", "--no-color"]
-    command = [Path(sys.executable).with_name("schemathesis"), "run", f"{served.url}/openapi.json"]
-    done = subprocess.run(
-        [*command, "--header", f"Authorization: Bearer {served.key()}", *options],
-        env={"SCHEMATHESIS_HOOKS": "hooks", "PYTHONPATH": ".", "LANG": "C.UTF-8"},
-        capture_output=True,
-        text=True,
-    )
+    key = demur("key", "create", "admin", "--role", "admin").stdout.strip()
+    demur("backup", "demur.db", "--restore", "--url", postgres_url)
+
+    flags = ["--widget-rate", 10**6, "--prune-every", "never"]
+    with Served(None, *flags) as on_sqlite, Served(postgres_url, *flags) as on_postgresql:
+        done = run_schemathesis(on_sqlite.url, key, {"TICKET": ticket, "OTHER_URL": on_postgresql.url})
+        postgresql_log = on_postgresql.log
     assert done.returncode == 0, done.stdout + done.stderr
-    paths = request(served.url, "GET", "/openapi.json").json["paths"]
     # It passes over the route that it read the document from.
-    assert f"Tested: {sum(map(len, paths.values())) - 1}" in done.stdout, done.stdout
+    operation_count = sum(map(len, document["paths"].values())) - 1
+    assert f"Tested: {operation_count}" in done.stdout, done.stdout
+    assert postgresql_log.count("/decisions 201 ") > 1
