@@ -54,9 +54,13 @@ def write_each(
     """
     remaining = validate_each(entries, schema.read)
     outcomes: list[Result | InputError] = []
+    previous_tx = None
     while remaining:
         with write_transaction(context.database, context.feature) as tx:
+            if previous_tx is not None:
+                tx.reuse_decisions_of(previous_tx)
             written = _write_some(tx, remaining, write)
+        previous_tx = tx
         outcomes += written
         remaining = remaining[len(written) :]
         if remaining:

@@ -65,6 +65,11 @@ class FeatureTransaction:
         self._by_pk: dict[int, StoredDecision] = {}
         self._by_id: dict[str, StoredDecision] = {}
         self._cached_chars = 0
+        self._parsed_earlier: dict[int, StoredDecision] = {}
+
+    def reuse_decisions_of(self, earlier: "FeatureTransaction") -> None:
+        """Reuse the parsing and ranking of the decisions that an ended transaction read."""
+        self._parsed_earlier = earlier._by_pk
 
     def run(self, statement: Executable, **values: Any) -> Rows:
         """Run a statement with these parameters, and with the feature's key as `:feature`."""
@@ -131,6 +136,12 @@ class FeatureTransaction:
             arrived=row.arrived,
             answered=row.answered,
         )
+        earlier = self._parsed_earlier.get(row.pk)
+        if earlier is not None and earlier.seed == row.seed:
+            # It is the same decision, and only what is known of its answers can have changed.
+            earlier.answered = row.answered
+            earlier.answered_items = None
+            decision = earlier
         self._cached_chars += len(decision.input_text)
         if self._cached_chars > _MAX_CACHED_CHARS:
             self._by_pk.clear()
