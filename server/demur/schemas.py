@@ -11,6 +11,7 @@ from marshmallow import Schema, ValidationError, fields, validate
 from demur.domain import limits, requests
 from demur.domain.answers import ANSWERS, FAULTS, SOURCES
 from demur.domain.feature import DEFAULT_KEEP_DAYS, FeatureDefinition, define
+from demur.domain.jsontext import JsonObject
 from demur.domain.kinds import KINDS
 from demur.domain.queue import ASKED, REVISITED, UNASKED
 from demur.schema_fields import (
@@ -52,6 +53,14 @@ def _verdict_list(description: str) -> "fields.List[str]":
     )
 
 
+def _checks(description: str) -> "fields.List[JsonObject]":
+    return fields.List(
+        Object("A check, with its op."),
+        metadata={"description": description},
+        error_messages={"invalid": 'must be a list, such as [{"op": "at_most", "is": "2"}].'},
+    )
+
+
 def _note() -> Text:
     return Text("Why, in the person's own words.", min_chars=0, max_chars=limits.NOTE_CHARS)
 
@@ -85,6 +94,7 @@ class _AnswerFields(Schema):
     answer = choice("The default, deferred, asserts nothing.", ANSWERS)
     expected = Text("With disagreed: the verdict that it should have had.")
     before = Id("With disagreed: the selected item that it should have come before.")
+    checks = _checks("With disagreed, in place of expected or before: checks that the output fails.")
     fault = choice("With disagreed: whether the model (the default) or the rule is wrong.", FAULTS)
     note = _note()
 
@@ -95,7 +105,14 @@ class _AnswerFields(Schema):
 class FeatureSchema(StrictSchema[requests.FeatureRequest]):
     """Validates a feature's declaration."""
 
-    kind = choice("A verdict for each item (the default), or an ordered selection.", KINDS)
+    kind = choice(
+        "A verdict for each item (the default), an ordered selection, named fields, or text.", KINDS
+    )
+    ordered = Flag("Whether the verdicts are a scale, lowest first.")
+    # A schema has an attribute called `fields` of its own.
+    feature_fields = Object(
+        "For the kind fields: each field's choices, many and type.", data_key="fields", attribute="fields"
+    )
     verdicts = _verdict_list("What the model may say about an item. A selection has include and omit.")
     hidden = _verdict_list("The verdicts whose items the product does not show.")
     rule = Text(
@@ -116,7 +133,9 @@ def definition(declaration: requests.FeatureRequest) -> FeatureDefinition:
     """Build a definition from a declaration that `FeatureSchema` has read."""
     return define(
         rule=declaration["rule"],
-        kind=declaration.get("kind") or "verdict",
+        kind=declaration.get("kind"),
+        ordered=bool(declaration.get("ordered")),
+        fields=declaration.get("fields"),
         verdicts=declaration.get("verdicts"),
         hidden=declaration.get("hidden"),
         public_rule=declaration.get("public_rule"),
@@ -224,6 +243,7 @@ class PinSchema(StrictSchema[requests.PinRequest], _PinFields):
     """Validates a new pin."""
 
     shape = Text("What the case stands for, such as: ordinary day.", required=True)
+    checks = _checks("For text: the words that the reply must go on saying, or not saying.")
     note = _note()
 
 

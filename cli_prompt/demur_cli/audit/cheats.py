@@ -216,10 +216,10 @@ def _suggested_pins(cheat: Cheat, fixtures: Sequence[Fixture], domain: str | Non
         checked_items = _checked_items(fixture)
         recorded = case.parse(case.line.get("recorded"))
         cheated = case.parse(cheat.output_for(list(case.items)))
-        for item, item_verdict in recorded.item_verdicts.items():
-            if item not in checked_items and item_verdict.verdict != cheated.verdict(item):
+        for item, item_output in recorded.by_item.items():
+            if item not in checked_items and item_output.verdict != cheated.verdict(item):
                 title = title_of(case.items[item])
-                yield {"case": case.id, "item": item, "title": title, "verdict": item_verdict.verdict}
+                yield {"case": case.id, "item": item, "title": title, "verdict": item_output.verdict}
 
 
 def _checked_items(fixture: Fixture) -> set[str | None]:

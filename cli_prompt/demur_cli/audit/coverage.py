@@ -146,7 +146,7 @@ def _usual_verdict(case: Case) -> str | None:
         case "verdict":
             # A case file does not say which verdicts are hidden, so take the one that most items got.
             recorded = case.parse(case.line.get("recorded"))
-            counts = Counter(item_verdict.verdict for item_verdict in recorded.item_verdicts.values())
+            counts = Counter(item_output.verdict for item_output in recorded.by_item.values())
             return max(counts, key=lambda verdict: counts[verdict], default=None)
         case _:
             assert_never(case.spec.kind)

@@ -7,7 +7,7 @@ keeps its time limit, and `FeatureApi` to a `Transport`. A decorated call goes t
 
 import getpass
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
@@ -94,6 +94,8 @@ class Client:
         public_rule: str | None = None,
         keep_days: int | None = _ABSENT,
         kind: str | None = None,
+        ordered: bool | None = None,
+        fields: Mapping[str, Mapping[str, Any]] | None = None,
     ) -> Feature:
         """Declare a feature or, with only `name`, name one that exists.
 
@@ -101,6 +103,8 @@ class Client:
         """
         arguments = {
             "kind": kind,
+            "ordered": ordered,
+            "fields": fields,
             "verdicts": verdicts,
             "hidden": hidden,
             "rule": rule,

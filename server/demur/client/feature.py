@@ -1,6 +1,6 @@
 """`Feature`: one feature's routes, as methods."""
 
-from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar, Unpack, cast, overload
@@ -36,6 +36,7 @@ class AnswerDetails(TypedDict, total=False):
 
     expected: str | None
     before: Id | None
+    checks: Sequence[Mapping[str, Any]] | None
     fault: str | None
     note: str | None
     ruling: bool
@@ -258,6 +259,7 @@ class Feature:
         *,
         expected: str | None = None,
         before: Id | None = None,
+        checks: Sequence[Mapping[str, Any]] | None = None,
         fault: str | None = None,
         note: str | None = None,
         ruling: bool = False,
@@ -270,6 +272,7 @@ class Feature:
         details = AnswerDetails(
             expected=expected,
             before=before,
+            checks=checks,
             fault=fault,
             note=note,
             ruling=ruling,
@@ -322,9 +325,17 @@ class Feature:
         reply = await self._awrite(job, timeout)
         return bool(reply.get("retracted"))
 
-    def pin(self, decision: Id, item: Id | None = None, *, shape: str, note: str | None = None) -> list[str]:
+    def pin(
+        self,
+        decision: Id,
+        item: Id | None = None,
+        *,
+        shape: str,
+        note: str | None = None,
+        checks: Sequence[Mapping[str, Any]] | None = None,
+    ) -> list[str]:
         """Keep an agreed item, or all of a decision's, as cases, and return their ids."""
-        reply = self._write(self._job("/pins", decision, item=item, shape=shape, note=note))
+        reply = self._write(self._job("/pins", decision, item=item, shape=shape, note=note, checks=checks))
         return list(reply.get("cases", ()))
 
     def unpin(self, decision: Id, item: Id | None = None) -> int:

@@ -7,7 +7,7 @@ from demur.domain.check_ops import Check
 from demur.domain.checks import expectation, is_met
 from demur.domain.decision import FrozenDecision
 from demur.domain.errors import InputError
-from demur.domain.jsontext import quote
+from demur.domain.jsontext import Json, quote
 
 AnswerValue = Literal["deferred", "agreed", "disagreed"]
 DEFERRED: Final = "deferred"
@@ -32,6 +32,7 @@ class AnswerFields(TypedDict, total=False):
     answer: AnswerValue | None
     expected: str | None
     before: str | None
+    checks: list[Json] | None
     fault: Fault | None
     note: str | None
     ruling: bool | None

@@ -5,28 +5,28 @@ from typing import Final, NotRequired, TypedDict, TypeGuard
 
 from demur.domain import jsontext
 from demur.domain.check_ops import Check
-from demur.domain.checks import case_id, check_error, checked_item, is_met, wanted_verdict
+from demur.domain.check_ops.base import UNJUDGED as UNJUDGED
+from demur.domain.checks import case_id, check_error, checked_item, directions_of, is_met
 from demur.domain.errors import FieldError, InputError
+from demur.domain.feature import spec_option_errors
+from demur.domain.fields import field_specs
 from demur.domain.inputs import items_by_id, title_of, validate_input
 from demur.domain.jsontext import Json, JsonObject, quote
-from demur.domain.kinds import KINDS, Kind, OutputSpec
+from demur.domain.kinds import KINDS, Kind, OutputSpec, SpecJson
 from demur.domain.outputs import ParsedOutput, parse_output
 
 FORMAT: Final = 1  # the version of the case file's format
 ERASED: Final = "erased"  # why a case was withdrawn, when a person's data was erased
-UNJUDGED: Final = "unjudged"  # how messages name the verdict of an item that has none
 
 _TEXT_FIELDS = ("id", "feature", "domain", "fault", "note", "source", "shape")
 
 
-class CaseLine(TypedDict):
+class CaseLine(SpecJson):
     """A case as the server writes it. `docs/cases.md` explains each field."""
 
     format: int
     id: str
     feature: str
-    kind: Kind
-    verdicts: list[str]
     domain: str | None
     input: JsonObject
     checks: list[Check]
@@ -109,7 +109,7 @@ class Case:
     @classmethod
     def from_store(cls, line: CaseLine) -> "Case":
         """Build a case from a line that the store wrote, and so has validated already."""
-        return cls._from_valid(dict(line), OutputSpec(line["kind"], tuple(line["verdicts"])))
+        return cls._from_valid(dict(line), OutputSpec.from_json(line))
 
     @classmethod
     def _from_valid(cls, line: JsonObject, spec: OutputSpec) -> "Case":
@@ -152,6 +152,8 @@ class Case:
             item = checked_item(check)
             if item is not None:
                 return item
+        if self.kind == "text" and len(self.items) == 1:
+            return next(iter(self.items))
         return None
 
     @property
@@ -168,17 +170,15 @@ class Case:
         """The direction of error, such as `skip → comment`."""
         if self.is_pin:
             return f"pin: {self.shape}"
-        if len(self.checks) != 1 or self.item is None:
+        checked_items = {checked_item(check) for check in self.checks} - {None}
+        if not self.checks or len(checked_items) > 1:
             return "other"
-        check = self.checks[0]
-        if check["op"] == "before":
-            return "order"
-        recorded = self.parse(self.line.get("recorded")).verdict(self.item)
-        return f"{recorded or UNJUDGED} → {wanted_verdict(check)}"
+        recorded = self.parse(self.line.get("recorded"))
+        return ", ".join(directions_of(self.checks, recorded, self.spec))
 
     def parse(self, output: Json) -> ParsedOutput:
         """Parse an output for this case's input."""
-        return parse_output(self.spec, self.items, output)
+        return parse_output(self.spec, self.items, output, allow_new_fields=True)
 
     def passes(self, output: Json) -> bool:
         """Return whether an output is valid and meets every check."""
@@ -189,14 +189,17 @@ class Case:
 def _read_spec(line: JsonObject) -> OutputSpec | FieldError:
     kind = line.get("kind", "verdict")
     if kind not in list(KINDS):
-        return FieldError("kind", f"is {quote(kind)}. Use {' or '.join(KINDS)}.")
+        return FieldError("kind", f"is {quote(kind)}. Use one of {', '.join(KINDS)}.")
+    option_errors = spec_option_errors(kind, line.get("ordered"), line.get("fields"))
+    if option_errors:
+        return option_errors[0]
     fixed_verdicts = KINDS[kind].fixed_verdicts
     if fixed_verdicts is not None:
-        return OutputSpec(kind, fixed_verdicts)
+        return OutputSpec(kind, fixed_verdicts, fields=field_specs(line.get("fields") or {}))
     verdicts = line.get("verdicts")
     if not isinstance(verdicts, list) or not verdicts or not all(isinstance(each, str) for each in verdicts):
-        return FieldError("verdicts", 'must list the verdicts, unless "kind" is "selection".')
-    return OutputSpec(kind, tuple(verdicts))
+        return FieldError("verdicts", 'must list the verdicts, unless "kind" is selection, fields or text.')
+    return OutputSpec(kind, tuple(verdicts), ordered=bool(line.get("ordered")))
 
 
 def _checks_errors(checks: Json, spec: OutputSpec, item_ids: set[str]) -> list[FieldError]:

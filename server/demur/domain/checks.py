@@ -55,11 +55,12 @@ def check_error(check: Json, spec: OutputSpec, item_ids: Collection[str]) -> str
     if not isinstance(check, dict) or not isinstance(op, str) or op not in OPS:
         return f"has the unknown op {quote(op)}. Use one of {', '.join(OPS)}, or upgrade Demur."
     operation = OPS[check["op"]]
-    for name in operation.item_fields:
+    for name in operation.item_keys:
         if as_id(check.get(name)) not in item_ids:
             return f"needs {quote(name)} to be the id of an item in the input, not {quote(check.get(name))}."
     if spec.kind not in operation.kinds:
-        return f"uses {quote(op)}, which only a {' or '.join(operation.kinds)} can meet. Use the op verdict."
+        kinds = " or ".join(operation.kinds)
+        return f"uses {quote(op)}, which only a {kinds} feature can meet. Use one of {_ops_for(spec)}."
     return operation.error(check, spec)
 
 
@@ -68,9 +69,39 @@ def is_met(check: Check, parsed: ParsedOutput, spec: OutputSpec) -> bool:
     return OPS[check["op"]].is_met(check, parsed, spec)
 
 
+def can_all_hold(checks: Sequence[Check], spec: OutputSpec) -> bool:
+    """Return whether some output could meet all of these checks at once.
+
+    It looks at each item's verdict, at each field, and at the prose. It does not follow chains of `before`.
+    """
+    verdicts_left: dict[str | None, set[str]] = {}
+    for check in checks:
+        operation = OPS[check["op"]]
+        if operation.is_ruled_out(check, checks, spec):
+            return False
+        allowed = operation.allowed_verdicts(check, spec)
+        if allowed is not None:
+            left = verdicts_left.setdefault(checked_item(check), set(allowed))
+            left.intersection_update(allowed)
+            if not left:
+                return False
+    return True
+
+
+def allowed_verdicts(check: Check, spec: OutputSpec) -> tuple[str, ...] | None:
+    """Return the verdicts that a check leaves its item, or None if it says nothing about them."""
+    return OPS[check["op"]].allowed_verdicts(check, spec)
+
+
+def directions_of(checks: Sequence[Check], recorded: ParsedOutput, spec: OutputSpec) -> list[str]:
+    """Name each sort of mistake that these checks find in an output, such as `skip → comment`."""
+    directions = {OPS[check["op"]].direction(check, recorded, spec) for check in checks}
+    return sorted(directions)
+
+
 def checked_item(check: Check) -> str | None:
     """Return the id of the item that a check is about, or None for a check on the prose."""
-    if not OPS[check["op"]].item_fields:
+    if not OPS[check["op"]].item_keys:
         return None
     return str(check["item"])
 
@@ -108,3 +139,7 @@ def failed_checks(
             failure = failure._replace(item=item, title=title_of(items[item]))
         failures.append(failure)
     return failures
+
+
+def _ops_for(spec: OutputSpec) -> str:
+    return ", ".join(op for op, operation in OPS.items() if spec.kind in operation.kinds)

@@ -95,7 +95,7 @@ class FrozenDecision:
 
     def shows(self, item: str) -> bool:
         """Return whether the product showed the item."""
-        return self.definition.shows(self.parsed.verdict(item))
+        return self.definition.shows_item(self.parsed, item)
 
     def repeats(self, other: "FrozenDecision") -> bool:
         """Return whether both have the same input and output. Key order counts only in the input."""

@@ -1,24 +1,23 @@
 """What a feature declares: its kind, its verdicts, which of them are hidden, and its rule."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TypedDict
 
 from demur.domain.caching import cached_property
 from demur.domain.errors import FieldError, InputError
-from demur.domain.jsontext import quote
-from demur.domain.kinds import KINDS, Kind, OutputSpec
+from demur.domain.fields import FieldJson, FieldSpec, declarations_error, field_specs
+from demur.domain.jsontext import Json, quote
+from demur.domain.kinds import KINDS, Kind, OutputSpec, SpecJson
+from demur.domain.outputs import ParsedOutput
 
 DEFAULT_KEEP_DAYS = 30
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 
 
-class DefinitionJson(TypedDict):
+class DefinitionJson(SpecJson):
     """A definition as the store keeps it and as the API returns it."""
 
-    kind: Kind
-    verdicts: list[str]
     hidden: list[str]
     rule: str
     public_rule: str | None
@@ -35,21 +34,26 @@ class FeatureDefinition:
     rule: str = ""
     public_rule: str | None = None
     keep_days: int | None = DEFAULT_KEEP_DAYS
+    ordered: bool = False
+    fields: tuple[FieldSpec, ...] = ()
 
     @cached_property
     def spec(self) -> OutputSpec:
         """What a valid output of this feature may say."""
-        return OutputSpec(self.kind, self.verdicts)
+        return OutputSpec(self.kind, self.verdicts, self.ordered, self.fields)
 
     def shows(self, verdict: str | None) -> bool:
         """Return whether the product shows an item with this verdict. An unjudged one (None) is not shown."""
         return verdict is not None and verdict not in self.hidden
 
+    def shows_item(self, parsed: ParsedOutput, item: str) -> bool:
+        """Return whether the product shows an item of this output. In every kind, an unjudged one is not."""
+        return parsed.is_judged(item) and parsed.verdict(item) not in self.hidden
+
     def to_json(self) -> DefinitionJson:
         """Return the definition in its stored form."""
         return {
-            "kind": self.kind,
-            "verdicts": list(self.verdicts),
+            **self.spec.to_json(),
             "hidden": list(self.hidden),
             "rule": self.rule,
             "public_rule": self.public_rule,
@@ -59,9 +63,12 @@ class FeatureDefinition:
     @classmethod
     def from_json(cls, data: DefinitionJson) -> "FeatureDefinition":
         """Rebuild a definition from its stored form, or from the API's description of a feature."""
+        spec = OutputSpec.from_json(data)
         return cls(
-            kind=data["kind"],
-            verdicts=tuple(data["verdicts"]),
+            kind=spec.kind,
+            verdicts=spec.verdicts,
+            ordered=spec.ordered,
+            fields=spec.fields,
             hidden=tuple(data["hidden"]),
             rule=data["rule"],
             public_rule=data["public_rule"],
@@ -83,13 +90,20 @@ def validate_name(name: str) -> str:
 def define(
     *,
     rule: str,
-    kind: Kind = "verdict",
+    kind: Kind | None = None,
     verdicts: Sequence[str] | None = None,
     hidden: Sequence[str] | None = None,
     public_rule: str | None = None,
     keep_days: int | None = DEFAULT_KEEP_DAYS,
+    ordered: bool = False,
+    fields: Mapping[str, FieldJson] | None = None,
 ) -> FeatureDefinition:
-    """Build a definition from a declaration, or raise an InputError that names all that is wrong with it."""
+    """Build a definition from a declaration, or raise an InputError that names all that is wrong with it.
+
+    Without a `kind`, it is `fields` if there are fields, and otherwise `verdict`.
+    """
+    if kind is None:
+        kind = "verdict" if fields is None else "fields"
     facts = KINDS[kind]
     errors = []
     if facts.fixed_verdicts is not None:
@@ -98,19 +112,43 @@ def define(
         verdicts, hidden = facts.fixed_verdicts, facts.fixed_hidden
     verdicts = tuple(verdicts or ())
     hidden = tuple(hidden or ())
-    errors += _verdict_errors(verdicts, hidden)
+    if facts.has_verdicts:
+        errors += _verdict_errors(verdicts, hidden)
+    errors += spec_option_errors(kind, ordered, fields)
     if not rule.strip():
         errors.append(FieldError("rule", "is empty. Reviewers are asked about the rule, so state it."))
     if errors:
         raise InputError.naming(errors)
     # The order of `hidden` means nothing, so it must not make a new version.
     hidden_in_order = tuple(verdict for verdict in verdicts if verdict in hidden)
-    return FeatureDefinition(kind, verdicts, hidden_in_order, rule, public_rule, keep_days)
+    return FeatureDefinition(
+        kind, verdicts, hidden_in_order, rule, public_rule, keep_days, ordered, field_specs(fields or {})
+    )
+
+
+def spec_option_errors(kind: Kind, ordered: Json, fields: Json) -> list[FieldError]:
+    """List what is wrong with the `ordered` and `fields` of a declaration, or of a case."""
+    errors = []
+    if not isinstance(ordered, bool | None):
+        errors.append(FieldError("ordered", "must be true or false."))
+    elif ordered and kind != "verdict":
+        errors.append(
+            FieldError("ordered", f"is for verdicts that form a scale, not for {kind}. Leave it out.")
+        )
+    if kind == "fields":
+        message = declarations_error(fields)
+        if message:
+            errors.append(FieldError("fields", message))
+    elif fields:
+        errors.append(FieldError("fields", f"is for the kind fields, not for {kind}. Leave it out."))
+    return errors
 
 
 def _fixed_errors(
     field: str, given: Sequence[str] | None, fixed: Sequence[str], kind: Kind
 ) -> list[FieldError]:
+    if given and not fixed:
+        return [FieldError(field, f"has no meaning for the kind {kind}. Leave it out.")]
     if given and list(given) != list(fixed):
         return [FieldError(field, f"is always {quote(fixed)} for a {kind}. Leave it out.")]
     return []
@@ -119,7 +157,9 @@ def _fixed_errors(
 def _verdict_errors(verdicts: Sequence[str], hidden: Sequence[str]) -> list[FieldError]:
     errors = []
     if len(verdicts) < 2:
-        errors.append(FieldError("verdicts", "needs at least two verdicts, or the kind selection."))
+        errors.append(
+            FieldError("verdicts", "needs at least two verdicts, or the kind selection, fields or text.")
+        )
     elif len(set(verdicts)) < len(verdicts):
         errors.append(FieldError("verdicts", "names a verdict twice. Give each once."))
     for verdict in hidden:

@@ -1,14 +1,18 @@
 """The kinds of feature, and what each one means.
 
-A kind says what form the model's output has. `KINDS` holds the plain facts about each, `outputs` reads each
+A kind says what form the model's output has. `KINDS` holds the plain facts about each, `outputs` parses each
 form, and `check_ops` says which checks apply to it. Elsewhere, code that depends on the kind uses `match`
 with `assert_never`, so that mypy lists the places that a new kind must reach.
+
+A scale is no kind of its own: it is a `verdict` feature whose verdicts are `ordered`.
 """
 
 from dataclasses import dataclass
-from typing import Final, Literal
+from typing import Final, Literal, NotRequired, TypedDict
 
-Kind = Literal["verdict", "selection"]
+from demur.domain.fields import FieldJson, FieldSpec, field_specs
+
+Kind = Literal["verdict", "selection", "fields", "text"]
 
 # The two verdicts of a selection.
 INCLUDE: Final = "include"
@@ -25,6 +29,11 @@ class KindFacts:
     fixed_verdicts: tuple[str, ...] | None = None
     fixed_hidden: tuple[str, ...] | None = None
 
+    @property
+    def has_verdicts(self) -> bool:
+        """Whether the model gives each item a verdict."""
+        return self.fixed_verdicts != ()
+
 
 KINDS: Final[dict[Kind, KindFacts]] = {
     "verdict": KindFacts(output_key="verdicts", output_form='{"verdicts": {item id: verdict}}'),
@@ -34,7 +43,23 @@ KINDS: Final[dict[Kind, KindFacts]] = {
         fixed_verdicts=(INCLUDE, OMIT),
         fixed_hidden=(OMIT,),
     ),
+    "fields": KindFacts(
+        output_key="fields",
+        output_form='{"fields": {item id: {name: value}}}',
+        fixed_verdicts=(),
+        fixed_hidden=(),
+    ),
+    "text": KindFacts(output_key="prose", output_form='{"prose": text}', fixed_verdicts=(), fixed_hidden=()),
 }
+
+
+class SpecJson(TypedDict):
+    """An output spec as replies and case files hold it. The last two are present only where they apply."""
+
+    kind: Kind
+    verdicts: list[str]
+    ordered: NotRequired[bool]
+    fields: NotRequired[dict[str, FieldJson]]
 
 
 @dataclass(frozen=True)
@@ -42,4 +67,28 @@ class OutputSpec:
     """What a valid output may say. A feature's definition and a case each have one."""
 
     kind: Kind
-    verdicts: tuple[str, ...]
+    verdicts: tuple[str, ...] = ()
+    ordered: bool = False  # the verdicts are a scale, lowest first
+    fields: tuple[FieldSpec, ...] = ()
+
+    def field(self, name: object) -> FieldSpec | None:
+        """Return the field with this name, or None."""
+        for field in self.fields:
+            if field.name == name:
+                return field
+        return None
+
+    def to_json(self) -> SpecJson:
+        """Return the spec as replies and case files hold it."""
+        data: SpecJson = {"kind": self.kind, "verdicts": list(self.verdicts)}
+        if self.ordered:
+            data["ordered"] = True
+        if self.fields:
+            data["fields"] = {field.name: field.to_json() for field in self.fields}
+        return data
+
+    @classmethod
+    def from_json(cls, data: SpecJson) -> "OutputSpec":
+        """Rebuild a spec from a reply or a case line that the server wrote."""
+        fields = field_specs(data.get("fields") or {})
+        return cls(data["kind"], tuple(data["verdicts"]), bool(data.get("ordered")), fields)

@@ -11,7 +11,7 @@ from urllib.parse import unquote
 
 from demur.domain.errors import and_more
 from demur.domain.inputs import as_id
-from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.jsontext import Json, JsonObject, ObjectWithRepeatedKey, quote
 from demur.domain.kinds import INCLUDE, KINDS, OMIT, OutputSpec
 
 Status = Literal["ok", "failed", "invalid", "prose_only"]
@@ -22,38 +22,55 @@ _MAX_PROBLEMS = 20
 _ITEM_LINK = re.compile(r"""(?:\]\(\s{0,9}<?|href=["'])item:([^\s)>"']+)""")
 
 
-class ItemVerdict(NamedTuple):
-    """What the model said about one item."""
+class ItemOutput(NamedTuple):
+    """What the model said about one item. The kinds `fields` and `text` have no verdict."""
 
-    verdict: str
+    verdict: str | None = None
     confidence: float | None = None
     score: float | None = None
     reason: str | None = None
+    fields: JsonObject | None = None
 
 
 @dataclass
 class ParsedOutput:
     """What an output says.
 
-    `item_verdicts` and `selection` are filled only when the status is ok. An item that is missing from
-    `item_verdicts` is unjudged.
+    `by_item` and `selection` are filled only when the status is ok. An item that is missing from
+    `by_item` is unjudged.
     """
 
     status: Status
     problems: list[str] = field(default_factory=list)
-    item_verdicts: dict[str, ItemVerdict] = field(default_factory=dict)
+    by_item: dict[str, ItemOutput] = field(default_factory=dict)
     selection: list[str] = field(default_factory=list)
     prose: str | None = None
 
     def verdict(self, item: str) -> str | None:
-        """Return the item's verdict, or None if it is unjudged."""
-        if item not in self.item_verdicts:
+        """Return the item's verdict, or None if it is unjudged or its kind has no verdicts."""
+        if item not in self.by_item:
             return None
-        return self.item_verdicts[item].verdict
+        return self.by_item[item].verdict
+
+    def is_judged(self, item: str) -> bool:
+        """Return whether the output says anything about the item."""
+        return item in self.by_item
+
+    def fields(self, item: str) -> JsonObject:
+        """Return the values of the item's fields, by name. An unjudged item has none."""
+        if item not in self.by_item:
+            return {}
+        return self.by_item[item].fields or {}
 
 
-def parse_output(spec: OutputSpec, item_ids: Collection[str], output: Json) -> ParsedOutput:
-    """Work out the status of an output, and what it says about each of the input's items."""
+def parse_output(
+    spec: OutputSpec, item_ids: Collection[str], output: Json, *, allow_new_fields: bool = False
+) -> ParsedOutput:
+    """Work out the status of an output, and what it says about each of the input's items.
+
+    A field that the spec does not name makes the output invalid, unless `allow_new_fields` is set. A replay
+    sets it, since a feature may have gained fields after a case was made.
+    """
     facts = KINDS[spec.kind]
     if not isinstance(output, dict):
         return ParsedOutput("invalid", [f"The output is {quote(output)}, not {facts.output_form}."])
@@ -70,6 +87,10 @@ def parse_output(spec: OutputSpec, item_ids: Collection[str], output: Json) -> P
             _parse_verdicts(parsed, set(item_ids), spec, output["verdicts"])
         case "selection":
             _parse_selection(parsed, item_ids, output)
+        case "fields":
+            _parse_fields(parsed, set(item_ids), spec, output, allow_new_fields)
+        case "text":
+            _parse_text(parsed, item_ids, output)
         case _:
             assert_never(spec.kind)
     if parsed.problems:
@@ -111,29 +132,29 @@ def _parse_verdicts(parsed: ParsedOutput, item_ids: set[str], spec: OutputSpec, 
         if item is None or item not in item_ids:
             problems.append(f"{quote(key)} is not the id of an item in the input.")
             continue
-        if item in parsed.item_verdicts:
+        if item in parsed.by_item:
             problems.append(f"Item {quote(item)} has two verdicts.")
         if isinstance(entry, dict):
-            item_verdict = _detailed_verdict(entry)
-            problems += _detail_problems(item, item_verdict)
+            item_output = _detailed_verdict(entry)
+            problems += _detail_problems(item, item_output)
         else:
-            item_verdict = ItemVerdict(entry)
-        if not isinstance(item_verdict.verdict, str) or item_verdict.verdict not in spec.verdicts:
+            item_output = ItemOutput(entry)
+        if not isinstance(item_output.verdict, str) or item_output.verdict not in spec.verdicts:
             problems.append(
-                f"Item {quote(item)} has the verdict {quote(item_verdict.verdict)}, "
+                f"Item {quote(item)} has the verdict {quote(item_output.verdict)}, "
                 f"which is not one of {quote(list(spec.verdicts), 200)}."
             )
-        parsed.item_verdicts[item] = item_verdict
+        parsed.by_item[item] = item_output
 
 
-def _detailed_verdict(entry: JsonObject) -> ItemVerdict:
+def _detailed_verdict(entry: JsonObject) -> ItemOutput:
     """Read a verdict that is given as an object. Its values have not been validated yet."""
     verdict: Json = entry.get("verdict")
-    return ItemVerdict(verdict, entry.get("confidence"), entry.get("score"), entry.get("reason"))
+    return ItemOutput(verdict, entry.get("confidence"), entry.get("score"), entry.get("reason"))
 
 
-def _detail_problems(item: str, item_verdict: ItemVerdict) -> list[str]:
-    _, confidence, score, reason = item_verdict
+def _detail_problems(item: str, item_output: ItemOutput) -> list[str]:
+    confidence, score, reason = item_output.confidence, item_output.score, item_output.reason
     problems = []
     if confidence is not None and not (_is_number(confidence) and 0 <= confidence <= 1):
         problems.append(
@@ -163,21 +184,84 @@ def _parse_selection(parsed: ParsedOutput, item_ids: Collection[str], output: Js
             selected.add(item)
             parsed.selection.append(item)
 
-    scores = output.get("scores")
-    if scores is None:
-        scores = {}
-    if not isinstance(scores, dict):
-        problems.append(f"The scores are {quote(scores)}, not an object from item id to number.")
-        return
-    scores = {as_id(key): score for key, score in scores.items()}
-    for key in scores:
-        if key not in known:
-            problems.append(f"The scores name {quote(key)}, which is not in the input.")
-
+    scores = _optional_by_item(parsed, output, "scores", "number", known)
     for item in item_ids:
         verdict = INCLUDE if item in selected else OMIT
-        parsed.item_verdicts[item] = ItemVerdict(verdict, score=scores.get(item))
-        problems += _detail_problems(item, parsed.item_verdicts[item])
+        parsed.by_item[item] = ItemOutput(verdict, score=scores.get(item))
+        problems += _detail_problems(item, parsed.by_item[item])
+
+
+def _parse_fields(
+    parsed: ParsedOutput, item_ids: set[str], spec: OutputSpec, output: JsonObject, allow_new_fields: bool
+) -> None:
+    problems = parsed.problems
+    entries = output["fields"]
+    if not isinstance(entries, dict):
+        problems.append(f"The fields are {quote(entries)}, not an object from item id to that item's fields.")
+        return
+    if item_ids and not entries:
+        problems.append("The input has items, but no item has fields.")
+    confidences = _optional_by_item(parsed, output, "confidences", "number", item_ids)
+    reasons = _optional_by_item(parsed, output, "reasons", "text", item_ids)
+    for key, values in entries.items():
+        item = as_id(key)
+        if item is None or item not in item_ids:
+            problems.append(f"{quote(key)} is not the id of an item in the input.")
+        elif item in parsed.by_item:
+            problems.append(f"Item {quote(item)} has two sets of fields.")
+        elif not isinstance(values, dict):
+            problems.append(f"Item {quote(item)} has the fields {quote(values)}, not an object.")
+        else:
+            item_output = ItemOutput(
+                confidence=confidences.get(item), reason=reasons.get(item), fields=values
+            )
+            parsed.by_item[item] = item_output
+            problems += _detail_problems(item, item_output)
+            problems += _field_problems(item, values, spec, allow_new_fields)
+
+
+def _field_problems(item: str, values: JsonObject, spec: OutputSpec, allow_new_fields: bool) -> list[str]:
+    problems = []
+    if isinstance(values, ObjectWithRepeatedKey):
+        problems.append(f"Item {quote(item)} has a field twice.")
+    for name, value in values.items():
+        declared = spec.field(name)
+        if declared is not None:
+            message = declared.value_error(value)
+            if message:
+                problems.append(f"The field {quote(name)} of item {quote(item)} {message}")
+        elif not allow_new_fields:
+            problems.append(f"Item {quote(item)} has the field {quote(name)}, which is not declared.")
+    return problems
+
+
+def _parse_text(parsed: ParsedOutput, item_ids: Collection[str], output: JsonObject) -> None:
+    if output["prose"] is None:
+        parsed.problems.append("The prose is null, not text.")
+    if len(item_ids) != 1:
+        parsed.problems.append(
+            f"The input has {len(item_ids):,} items, and that of a text feature has one. "
+            "Put the rest, such as the sources, in its context."
+        )
+    for item in item_ids:
+        parsed.by_item[item] = ItemOutput()
+
+
+def _optional_by_item(
+    parsed: ParsedOutput, output: JsonObject, key: str, value_noun: str, item_ids: set[str]
+) -> dict[str | None, Json]:
+    """Read an optional part of the output that gives a value for each item, such as `scores`."""
+    values = output.get(key)
+    if values is None:
+        return {}
+    if not isinstance(values, dict):
+        parsed.problems.append(f"The {key} are {quote(values)}, not an object from item id to {value_noun}.")
+        return {}
+    by_id = {as_id(item): value for item, value in values.items()}
+    for item in by_id:
+        if item not in item_ids:
+            parsed.problems.append(f"The {key} name {quote(item)}, which is not in the input.")
+    return by_id
 
 
 def _stray_link_problems(prose: str, selected: set[str]) -> list[str]:

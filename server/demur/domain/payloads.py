@@ -7,10 +7,11 @@ it, and the client and the screens read it. They are plain dicts at run time.
 from typing import Generic, Literal, TypedDict, TypeVar, final
 
 from demur.domain.answers import AnswerValue, Fault
+from demur.domain.check_ops import Check
 from demur.domain.errors import Problem
 from demur.domain.feature import DefinitionJson
 from demur.domain.jsontext import Json, JsonObject
-from demur.domain.kinds import Kind
+from demur.domain.kinds import SpecJson
 from demur.domain.outputs import Status
 from demur.domain.queue import Why
 
@@ -161,6 +162,7 @@ class OwnAnswer(TypedDict):
     answer: AnswerValue
     expected: str | None
     before: str | None
+    checks: list[Check]  # all that a disagreement asks, also where `expected` or `before` says the same
     note: str | None
 
 
@@ -178,6 +180,7 @@ class ReportGroup(TypedDict):
 
     expected: str | None
     before: str | None
+    checks: list[Check]  # empty for reports that are a note alone
     count: int
     notes: list[str]
 
@@ -190,7 +193,8 @@ class QueueItem(TypedDict):
     verdict: str | None
     why: Why
     title: str
-    fields: JsonObject
+    fields: JsonObject  # the item itself, from the input
+    output_fields: JsonObject | None  # for the kind fields, the model's values
     confidence: float | None
     score: float | None
     reason: str | None
@@ -209,18 +213,18 @@ class SelectedItem(TypedDict):
     title: str
 
 
-class QueueDecision(TypedDict):
-    """What the queue's items of one decision have in common."""
+class QueueDecision(SpecJson):
+    """What the queue's items of one decision have in common. Its verdicts include any added since."""
 
     domain: str | None
     at: str
     context: Json
     version: int
-    kind: Kind
-    verdicts: list[str]
     hidden: list[str]
     rule: str
     selection: list[SelectedItem]
+    prose: str | None
+    link: str | None  # an http or https address from the decision's `meta`, such as a trace's
 
 
 class UnreviewableDecision(TypedDict):
@@ -300,18 +304,18 @@ class ViewItem(TypedDict):
     item: str
     title: str
     verdict: str | None
+    output_fields: JsonObject | None  # for the kind fields, the model's values
     hidden: bool
     mine: OwnAnswer | None
 
 
-class View(TypedDict):
+class View(SpecJson):
     """All that a ticket lets its viewer see."""
 
-    kind: Kind
-    verdicts: list[str]
     hidden: list[str]
     public_rule: str | None
     show_hidden: bool
+    has_prose: bool  # whether there is prose that the viewer may disagree with by a note
     items: list[ViewItem]
 
 

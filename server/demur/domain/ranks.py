@@ -27,13 +27,13 @@ def shown_ranks(
     day_rank = _RANK_PER_DAY * (at // clock.DAY)
     ranks = {}
     for item in parsed.selection or item_ids:
-        item_verdict = parsed.item_verdicts.get(item)
-        if item_verdict is None or item_verdict.verdict in definition.hidden:
+        item_output = parsed.by_item.get(item)
+        if item_output is None or item_output.verdict in definition.hidden:
             continue
-        if item_verdict.confidence is None:
+        if item_output.confidence is None:
             ranks[item] = day_rank + _NO_CONFIDENCE
         else:
-            ranks[item] = day_rank + item_verdict.confidence
+            ranks[item] = day_rank + item_output.confidence
     return ranks
 
 
@@ -43,22 +43,22 @@ def near_line_ranks(parsed: ParsedOutput, definition: FeatureDefinition) -> Rank
     An item with neither a confidence nor a score gets no rank, since nothing says that it was close.
     """
     close = []
-    for item, item_verdict in parsed.item_verdicts.items():
-        if item_verdict.verdict not in definition.hidden:
+    for item, item_output in parsed.by_item.items():
+        if item_output.verdict not in definition.hidden:
             continue
-        if item_verdict.confidence is not None or item_verdict.score is not None:
+        if item_output.confidence is not None or item_output.score is not None:
             close.append(item)
     # Among items with the same confidence, the higher score comes first.
-    close.sort(key=lambda item: -(parsed.item_verdicts[item].score or 0))
+    close.sort(key=lambda item: -(parsed.by_item[item].score or 0))
 
     ranks = {}
     for item in close:
-        item_verdict = parsed.item_verdicts[item]
-        if item_verdict.confidence is not None:
-            ranks[item] = float(item_verdict.confidence)
+        item_output = parsed.by_item[item]
+        if item_output.confidence is not None:
+            ranks[item] = float(item_output.confidence)
         else:
             # asinh shrinks a score of any size, and keeps the order of any two.
-            ranks[item] = _SCORES_START - math.asinh(item_verdict.score or 0)
+            ranks[item] = _SCORES_START - math.asinh(item_output.score or 0)
     return ranks
 
 
@@ -66,7 +66,7 @@ def spot_check_ranks(parsed: ParsedOutput, draws: Ranks, definition: FeatureDefi
     """Rank the hidden and unjudged items by their random draws, so that the first few are a fair sample."""
     if parsed.status != "ok":
         return {}
-    return {item: draw for item, draw in draws.items() if not definition.shows(parsed.verdict(item))}
+    return {item: draw for item, draw in draws.items() if not definition.shows_item(parsed, item)}
 
 
 def random_draws(seed: str, item_ids: Collection[str]) -> Ranks:

@@ -7,6 +7,7 @@ plain dicts at run time. An optional field may be absent or None, and both mean 
 from typing import NotRequired, Required, TypedDict
 
 from demur.domain.answers import AnswerFields, Source
+from demur.domain.fields import FieldJson
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import Kind
 from demur.domain.queue import Why
@@ -16,6 +17,8 @@ class FeatureRequest(TypedDict, total=False):
     """A feature's declaration."""
 
     kind: Kind | None
+    ordered: bool | None
+    fields: dict[str, FieldJson] | None
     verdicts: list[str] | None
     hidden: list[str] | None
     rule: Required[str]
@@ -92,6 +95,7 @@ class PinRequest(PinRemovalRequest):
     """The decision, or its one item, to keep as a case."""
 
     shape: str
+    checks: NotRequired[list[Json] | None]
     note: NotRequired[str | None]
 
 

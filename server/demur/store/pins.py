@@ -79,9 +79,9 @@ def _items_to_pin(tx: FeatureTransaction, decision: StoredDecision, item: str | 
         return [WHOLE_DECISION]
 
     if item is None:
-        return _agreed_among(tx, decision, list(parsed.item_verdicts), f"any item of {quote(decision.id)}")
+        return _agreed_among(tx, decision, list(parsed.by_item), f"any item of {quote(decision.id)}")
     decision.require_item(item)
-    if item not in parsed.item_verdicts:
+    if item not in parsed.by_item:
         raise InputError.at(
             "item", f"{quote(item)} is unjudged, so there is no verdict to keep. Pin another."
         )

@@ -89,11 +89,11 @@ def _queue_item(
         "others": [],
         "pin": tx.run(_PIN_SHAPE, decision=decision.pk, item=item).scalar(),
     }
-    item_verdict = decision.parsed.item_verdicts.get(item)
-    if item_verdict is not None:
-        queue_item["confidence"] = item_verdict.confidence
-        queue_item["score"] = item_verdict.score
-        queue_item["reason"] = item_verdict.reason
+    item_output = decision.parsed.by_item.get(item)
+    if item_output is not None:
+        queue_item["confidence"] = item_output.confidence
+        queue_item["score"] = item_output.score
+        queue_item["reason"] = item_output.reason
     if own is not None:
         queue_item["mine"] = _reviewer_answer(own)
     # Others' answers would lead a second reviewer, so only the lists that exist to weigh them show them.
