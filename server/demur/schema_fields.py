@@ -118,9 +118,10 @@ class Id(Name):
         return str(value)
 
 
-def choice(description: str, choices: Iterable[str]) -> fields.String:
+def choice(description: str, choices: Iterable[str], *, required: bool = False) -> fields.String:
     """Build a field that takes one of a few words."""
     return fields.String(
+        required=required,
         validate=validate.OneOf(list(choices), error="must be one of: {choices}."),
         metadata={"description": description},
         error_messages={"invalid": "must be text."},

@@ -4,7 +4,7 @@ A decision's input and output are left to the domain, because nested schemas wou
 A class's name without "Schema" is its name in the OpenAPI document, so it must not change.
 """
 
-from typing import Any
+from typing import Any, get_args
 
 from marshmallow import Schema, ValidationError, fields, validate
 
@@ -13,6 +13,7 @@ from demur.domain.answers import ANSWERS, FAULTS, SOURCES
 from demur.domain.feature import DEFAULT_KEEP_DAYS, FeatureDefinition, define
 from demur.domain.jsontext import JsonObject
 from demur.domain.kinds import KINDS
+from demur.domain.payloads import MarkKind
 from demur.domain.queue import ASKED, REVISITED, UNASKED
 from demur.schema_fields import (
     Entries,
@@ -184,6 +185,21 @@ class ActionBatchSchema(StrictSchema[requests.ActionBatchRequest]):
     actions = Entries("Action")
 
 
+class MarkSchema(StrictSchema[requests.MarkRequest], _ItemFields):
+    """Validates a mark."""
+
+    because = choice("Why the item should be asked about first.", get_args(MarkKind), required=True)
+    note = Text(
+        "A person's comment, or what the other version said.", min_chars=0, max_chars=limits.NOTE_CHARS
+    )
+
+
+class MarkBatchSchema(StrictSchema[requests.MarkBatchRequest]):
+    """Validates the envelope of many marks."""
+
+    marks = Entries("Mark")
+
+
 class _IdOrDecision(fields.Field[str | requests.DecisionRequest]):
     """A recorded decision's id, or a whole decision."""
 
@@ -273,13 +289,19 @@ class QueueQuerySchema(StrictSchema[requests.QueueQuery]):
 
     reviewer = Text("Only an admin may name another than the key's.")
     limit = integer(
-        "How many items. The default is 20.", minimum=1, maximum=limits.QUEUE_ITEMS, in_query=True
+        "How many items. The default is 20, or all of one decision's.",
+        minimum=1,
+        maximum=limits.QUEUE_ITEMS,
+        in_query=True,
     )
     since = Span("How far back, such as 12h, 7d (the default) or all.")
     overlap = Flag("Include items that other reviewers have answered.", in_query=True)
     deferred = Flag("List what this reviewer deferred instead.", in_query=True)
     contested = Flag("List contested items instead.", in_query=True)
     case = Text("List the item of this case instead.")
+    decision = Id("List what the product showed of this decision instead, and a few hidden items.")
+    find = Text("List the held items that have these words instead, answered or not.")
+    domain = Text("Only this domain.")
 
 
 class CasesQuerySchema(StrictSchema[requests.CasesQuery]):

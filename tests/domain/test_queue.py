@@ -7,13 +7,22 @@ import pytest
 from demur.domain import clock
 from demur.domain.decision import freeze
 from demur.domain.feature import define
-from demur.domain.queue import ASKED, compose
+from demur.domain.queue import ASKED, Candidates, Question, compose
 
 PLENTY = 100
 
 
 def candidates(counts):
-    return {why: iter([(why, n) for n in range(count)]) for why, count in zip(ASKED, counts, strict=True)}
+    """Each source's questions. Shown items are more suspicious than hidden ones, unless there are none."""
+    sources = [
+        [Question((n, why), why) for n in range(count)] for why, count in zip(ASKED, counts, strict=True)
+    ]
+    reported, acted, shown, near_line, spot_checks = sources
+    return Candidates(iter(reported), iter(acted), shown + near_line, iter(spot_checks))
+
+
+def suspicious(*questions):
+    return Candidates(iter([]), iter([]), questions, iter([]))
 
 
 # Each tuple counts: reported, acted otherwise, shown, near the line, spot checks.
@@ -21,30 +30,62 @@ def candidates(counts):
     ("limit", "available", "listed"),
     [
         pytest.param(20, (2, 1, PLENTY, PLENTY, PLENTY), (2, 1, 12, 4, 1), id="an ordinary morning"),
-        pytest.param(20, (PLENTY,) * 5, (15, 0, 0, 4, 1), id="reports cannot crowd out hidden items"),
-        pytest.param(20, (0, 0, 5, PLENTY, PLENTY), (0, 0, 5, 12, 3), id="hidden items fill the rest"),
-        pytest.param(20, (0, 0, PLENTY, 0, PLENTY), (0, 0, 15, 0, 5), id="no confidences"),
+        pytest.param(20, (PLENTY,) * 5, (12, 3, 0, 4, 1), id="reports crowd out neither actions nor hidden"),
+        pytest.param(20, (PLENTY, 0, PLENTY, PLENTY, PLENTY), (15, 0, 0, 4, 1), id="a flood of reports"),
+        pytest.param(20, (PLENTY, 0, PLENTY, 0, 0), (20, 0, 0, 0, 0), id="a flood, with nothing hidden"),
+        pytest.param(20, (0, 0, 5, PLENTY, PLENTY), (0, 0, 5, 14, 1), id="hidden items fill the rest"),
+        pytest.param(20, (0, 0, PLENTY, 0, PLENTY), (0, 0, 15, 0, 5), id="only unjudged items are hidden"),
         pytest.param(20, (0, 0, PLENTY, 0, 0), (0, 0, 20, 0, 0), id="nothing is hidden"),
         pytest.param(1, (PLENTY,) * 5, (0, 0, 0, 0, 1), id="a single question is a spot check"),
         pytest.param(20, (1, 0, 2, 0, 1), (1, 0, 2, 0, 1), id="too few candidates"),
     ],
 )
 def test_shares(limit, available, listed):
-    result = compose(limit, candidates(available))
-    counts = Counter(result.values())
-    assert tuple(counts[why] for why in ASKED) == listed
-    assert list(result) == [(why, n) for why, count in zip(ASKED, listed, strict=True) for n in range(count)]
+    expected = [(n, why) for why, count in zip(ASKED, listed, strict=True) for n in range(count)]
+    assert [question.ref for question in compose(limit, candidates(available))] == expected
 
 
-def test_an_item_in_two_parts_is_asked_once_and_the_draw_comes_before_the_line():
-    parts = {"reported": "a", "acted_otherwise": "ab", "shown": "abc", "near_line": "xy", "spot_check": "xy"}
-    assert compose(20, {why: iter(items) for why, items in parts.items()}) == {
-        "a": "reported",
-        "b": "acted_otherwise",
-        "c": "shown",
-        "x": "spot_check",
-        "y": "spot_check",
+def test_shown_items_keep_a_share_however_suspicious_the_hidden_ones_are():
+    sources = candidates((0, 0, PLENTY, PLENTY, PLENTY))
+    sources.suspicious = sources.suspicious[::-1]
+    assert Counter(question.why for question in compose(20, sources)) == {
+        "shown": 3,
+        "near_line": 16,
+        "spot_check": 1,
     }
+
+
+def test_an_item_from_two_sources_is_asked_once_and_the_draw_comes_before_suspicion():
+    def questions(why, items):
+        return [Question((0, item), why) for item in items]
+
+    sources = Candidates(
+        iter(questions("reported", "a")),
+        iter(questions("acted_otherwise", "ab")),
+        questions("shown", "abc") + questions("near_line", "xy"),
+        iter(questions("spot_check", "xy")),
+    )
+    listed = [(question.ref[1], question.why) for question in compose(20, sources)]
+    assert listed == [
+        ("a", "reported"),
+        ("b", "acted_otherwise"),
+        ("c", "shown"),
+        ("y", "near_line"),
+        ("x", "spot_check"),
+    ]
+
+
+def test_a_repeat_is_never_asked_and_a_near_copy_only_when_nothing_else_is_left():
+    words = frozenset("how do i reset the password of my old account".split(" "))
+    sources = [
+        Question((1, "first"), "shown", repeat_key="same", words=words | {"17"}),
+        Question((2, "repeat"), "shown", repeat_key="same", words=words | {"17"}),
+        Question((3, "near-copy"), "shown", words=words | {"18"}),
+        Question((4, "another verdict"), "shown", label="other", words=words | {"19"}),
+        Question((5, "different"), "shown", words=frozenset(["refund", "my", "order"])),
+    ]
+    assert [each.ref[0] for each in compose(3, suspicious(*sources))] == [1, 4, 5]
+    assert [each.ref[0] for each in compose(9, suspicious(*sources))] == [1, 3, 4, 5]
 
 
 @pytest.mark.parametrize(

@@ -31,17 +31,20 @@ def test_the_five_whys_come_in_order(threads):
     assert listed[:6] == [
         ("missed", "reported"),
         ("passed", "acted_otherwise"),
-        *((item, "shown") for item in ("unsure", "sure", "vague", "least")),
+        *((item, "shown") for item in ("least", "unsure", "vague", "sure")),
     ]
     drawn = [item for item, why in listed[6:] if why == "spot_check"]
     assert "unjudged" in drawn
-    close = [(item, "near_line") for item in ("close", "far", "high", "low") if item not in drawn]
-    assert listed[6:] == close + [(item, "spot_check") for item in drawn]
-    assert len(close) >= 2
+    close = [item for item, why in listed[6:] if why == "near_line"]
+    assert listed[6:] == [(item, "near_line") for item in close] + [(item, "spot_check") for item in drawn]
+    assert sorted(close + drawn) == ["close", "far", "high", "low", "unjudged"]
+    for nearer, farther in (("close", "far"), ("high", "low")):
+        assert nearer in drawn or farther in drawn or close.index(nearer) < close.index(farther)
+    assert len(close) >= 3
 
 
 def test_a_quarter_is_about_hidden_items_and_they_fill_the_rest(threads):
-    threads.record_many(decision(n, about=n, a="comment", b=sure("skip", n / 100)) for n in range(40))
+    threads.record_many(decision(n, about=n, a=sure("comment", 0.1), b=sure("skip", 0.9)) for n in range(40))
     for limit, shown in {1: 0, 2: 1, 4: 3, 20: 15, 21: 15, 60: 40}.items():
         whys = Counter(why for *_, why in asked(threads, limit=limit))
         assert (whys["shown"], whys.total()) == (shown, limit)

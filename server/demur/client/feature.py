@@ -237,6 +237,9 @@ class Feature:
         deferred: bool = False,
         contested: bool = False,
         case: str | None = None,
+        decision: Id | None = None,
+        find: str | None = None,
+        domain: str | None = None,
         reviewer: str | None = None,
     ) -> payloads.Queue:
         """List the items that are worth a question, with their decisions."""
@@ -248,6 +251,9 @@ class Feature:
             deferred=deferred,
             contested=contested,
             case=case,
+            decision=decision,
+            find=find,
+            domain=domain,
         )
         return cast(payloads.Queue, self._get("/queue" + query))
 
@@ -342,6 +348,13 @@ class Feature:
         """Remove the pin of an item, or all of a decision's, and return how many went."""
         reply = self._write(self._job("/pins/remove", decision, item=item))
         return int(reply.get("removed", 0))
+
+    def mark_many(self, marks: Iterable[Mapping[str, Any]]) -> list[payloads.MarkResult | Refusal]:
+        """Bring items to the front of the review, and return a result for each. A mark is never an answer.
+
+        Each has `decision`, `item`, `because` (`flagged` or `versions_differ`) and perhaps a `note`.
+        """
+        return self._post_many("marks", marks, dict)
 
     # Cases and counts
 

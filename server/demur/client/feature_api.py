@@ -19,7 +19,7 @@ from demur.replay_mode import is_replaying
 
 log = logging.getLogger("demur")
 
-BatchName = Literal["decisions", "actions", "answers"]
+BatchName = Literal["decisions", "actions", "answers", "marks"]
 
 _DECLARE_SECONDS = 3.0  # the longest that a declaration holds up a product's start
 _SKIP_DECLARING_SECONDS = 5.0  # after a wait in vain, the client's other features do not wait at all

@@ -77,6 +77,11 @@ class FrozenDecision:
         return parse_output(self.definition.spec, self.items, output)
 
     @cached_property
+    def selection_text(self) -> str:
+        """The selected ids in order, as one string, which is quick to compare many times."""
+        return jsontext.dumps(self.parsed.selection)
+
+    @cached_property
     def draws(self) -> Ranks:
         """Each item's random number in the draw for spot checks."""
         return ranks.random_draws(self.seed, self.items)

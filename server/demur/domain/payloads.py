@@ -13,10 +13,11 @@ from demur.domain.feature import DefinitionJson
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import SpecJson
 from demur.domain.outputs import Status
-from demur.domain.queue import Why
+from demur.domain.queue import Because, Why
 
 Result = TypeVar("Result")
 
+MarkKind = Literal["flagged", "versions_differ"]
 Outcome = Literal["agreed", "disagreed", "reordered", "contested", "deferred"]
 
 
@@ -185,6 +186,19 @@ class ReportGroup(TypedDict):
     notes: list[str]
 
 
+class Mark(TypedDict):
+    """A reason to ask about an item first. `note` is a person's comment, or what the other version said."""
+
+    because: MarkKind
+    note: str | None
+
+
+class MarkResult(TypedDict):
+    """The mark is stored."""
+
+    marked: bool
+
+
 class QueueItem(TypedDict):
     """One question of the queue."""
 
@@ -192,6 +206,8 @@ class QueueItem(TypedDict):
     item: str
     verdict: str | None
     why: Why
+    because: Because | None
+    marks: list[Mark]
     title: str
     fields: JsonObject  # the item itself, from the input
     output_fields: JsonObject | None  # for the kind fields, the model's values

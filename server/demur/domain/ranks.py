@@ -1,4 +1,4 @@
-"""The order of one decision's items within each part of the queue.
+"""The order in which a decision offers its items as candidates for the queue.
 
 A rank is a number, and the lowest is asked first. Each decision is stored with its lowest ranks, so these
 formulas and their constants can never change.

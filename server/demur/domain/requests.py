@@ -10,6 +10,7 @@ from demur.domain.answers import AnswerFields, Source
 from demur.domain.fields import FieldJson
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import Kind
+from demur.domain.payloads import MarkKind
 from demur.domain.queue import Why
 
 
@@ -64,6 +65,21 @@ class ActionRequest(TypedDict):
     decision: str
     item: str
     did: str
+
+
+class MarkRequest(TypedDict):
+    """A reason to ask about one item first."""
+
+    decision: str
+    item: str
+    because: MarkKind
+    note: NotRequired[str | None]
+
+
+class MarkBatchRequest(TypedDict):
+    """Many marks, none of them validated yet."""
+
+    marks: list[Json]
 
 
 class DecisionBatchRequest(TypedDict):
@@ -134,6 +150,9 @@ class QueueQuery(TypedDict, total=False):
     overlap: bool
     deferred: bool
     contested: bool
+    decision: str
+    find: str
+    domain: str
     case: str
 
 

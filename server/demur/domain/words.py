@@ -6,7 +6,8 @@ import unicodedata
 # Curly quotes and long dashes become plain ones. Soft hyphens and spaces of no width are dropped.
 _PLAIN_PUNCTUATION = str.maketrans("‘’“”‐‑–−", "''\"\"----", "\xad\u200b")
 # Chinese, Japanese and Thai put no spaces between words, and Korean joins its particles to them.
-_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+UNSPACED_LETTERS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_UNSPACED_SCRIPT = re.compile(f"[{UNSPACED_LETTERS}]")
 # The punctuation that is part of a word: that of a number like 1,200.50, and the apostrophe of "can't".
 _INNER_PUNCTUATION = re.compile(r"(?<=\d)[.,](?=\d)|(?<=n)'(?=t\b)")
 

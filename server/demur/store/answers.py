@@ -19,6 +19,7 @@ from demur.domain.queue import (
 )
 from demur.domain.resolution import StoredAnswer
 from demur.store import actions, answer_queries, answer_rows, case_sync, open_ranks, waiting_reports
+from demur.store.closed_items import ClosedItems
 from demur.store.ranking import Ranking
 from demur.store.tables import answers, decisions
 from demur.store.transaction import FeatureTransaction, StoredDecision
@@ -28,6 +29,11 @@ _MARK_DRAWN = (
     update(answers)
     .where(answers.c.feature_pk == bindparam("feature"), answers.c.spot_rank <= bindparam("rank"))
     .where(bindparam("since") <= _ARRIVED)
+    .values(spot_rank=None, drawn=True)
+)
+_MARK_ONE_DRAWN = (
+    update(answers)
+    .where(answers.c.pk == bindparam("answer_pk"), answers.c.spot_rank.is_not(None))
     .values(spot_rank=None, drawn=True)
 )
 
@@ -60,7 +66,7 @@ def give(
         resolution = case_sync.resolve_answers(tx, item, [*item_answers, standing])
         answer_rows.add(tx, decision, item, standing, resolution)
         if standing.why == SPOT_CHECK and standing.seen.hidden:
-            _mark_passed_over_as_drawn(tx, decision, item)
+            _mark_passed_over_as_drawn(tx, decision, item, reviewer)
         if answer.is_explicit:
             open_ranks.mark_answered(tx, decision, item)
         if any(stored.is_report for stored in item_answers):
@@ -140,14 +146,16 @@ def _why_asked(
         return ACTED_OTHERWISE
     if decision.shows(item):
         return SHOWN
-    if Ranking(tx, reviewer, clock.now() - DEFAULT_WINDOW).draws_next(decision, item):
+    if Ranking(tx, ClosedItems(tx, reviewer), clock.now() - DEFAULT_WINDOW).draws_next(decision, item):
         return SPOT_CHECK
-    if item in decision.ranks(NEAR_LINE):
+    if decision.parsed.is_judged(item):
         return NEAR_LINE
     return UNASKED
 
 
-def _mark_passed_over_as_drawn(tx: FeatureTransaction, decision: StoredDecision, item: str) -> None:
+def _mark_passed_over_as_drawn(
+    tx: FeatureTransaction, decision: StoredDecision, item: str, reviewer: Person
+) -> None:
     """Add to the sample every answered hidden item that the draw passed over on its way to this one.
 
     Those were answered for another reason, so they are the doubtful ones. A sample without them would make
@@ -155,3 +163,7 @@ def _mark_passed_over_as_drawn(tx: FeatureTransaction, decision: StoredDecision,
     """
     since = min(decision.arrived, clock.now() - DEFAULT_WINDOW)
     tx.run(_MARK_DRAWN, rank=decision.draws[item], since=since)
+    # The draw also passes over the repeats of an answered item, each of which has a draw of its own.
+    ranking = Ranking(tx, ClosedItems(tx, reviewer), since)
+    for answer_pk in ranking.answers_passed_over(decision.draws[item]):
+        tx.run(_MARK_ONE_DRAWN, answer_pk=answer_pk)

@@ -12,6 +12,7 @@ from demur.store.tables import (
     cases,
     decisions,
     keys,
+    marks,
     metadata,
     open_ranks,
     pins,
@@ -50,6 +51,8 @@ _index(sealed_decisions, "fingerprint", "fingerprint")
 _index(answers, "contested", "feature_pk", "at", where="state = 'contested'")
 _index(answers, "deferred", "feature_pk", "person", "at", where="answer = 'deferred'")
 _index(answers, "undrawn", "feature_pk", "spot_rank", where="spot_rank IS NOT NULL")
+_index(answers, "reviewed", "feature_pk", "at", where="NOT is_viewer AND answer <> 'deferred'")
+_index(marks, "recent", "feature_pk", "because", "at")
 _index(actions, "differs", "feature_pk", "differs", "arrived")
 _index(cases, "decision", "decision_pk")
 _index(keys, "name", "name", where="revoked IS NULL", unique=True)

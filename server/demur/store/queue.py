@@ -1,31 +1,48 @@
-"""The lists that a reviewer can ask for: the queue, their deferrals, the contests, and the item of a case.
+"""The lists that a reviewer can ask for: the queue, one decision, a search, deferrals, contests and a case.
 
 Each function chooses items and says why they are listed. `queue_reply` adds what a screen needs to show them.
 """
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from itertools import chain, islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Select, bindparam, exists, false, func, or_, select, true
+from sqlalchemy import ColumnElement, Select, Text, bindparam, exists, false, func, or_, select, true
 
 from demur.domain.answers import DEFERRED, Person
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
-from demur.domain.queue import ACTED_OTHERWISE, RANKED, REPORTED, Why, compose
+from demur.domain.payloads import MarkKind
+from demur.domain.queue import (
+    ACTED_OTHERWISE,
+    ASKED,
+    NEAR_LINE,
+    REPORTED,
+    SPOT_CHECK,
+    Because,
+    Candidates,
+    Question,
+    Ref,
+    Why,
+    compose,
+)
 from demur.domain.resolution import CONTESTED
-from demur.store import answer_queries, waiting_reports
+from demur.store import answer_queries, marks, question_pool, search, waiting_reports
 from demur.store.answer_queries import constant
 from demur.store.case_content import WHOLE_DECISION
-from demur.store.ranking import Ranking, Ref
+from demur.store.closed_items import ClosedItems
+from demur.store.ranking import Ranking
 from demur.store.tables import actions, answers, cases, decisions
 from demur.store.transaction import FeatureTransaction
 from demur.store.waiting_reports import ReportedItem
 
-ListedItems = dict[Ref, Why]  # in the order of asking
-
 _ACTIONS_IN_MEMORY = 64
+_HIDDEN_AFTER_A_DECISION = 5
 
 _IN_FEATURE = answers.c.feature_pk == bindparam("feature")
+_DOMAIN = bindparam("domain", type_=Text)  # null means every domain
+_IN_DOMAIN = or_(_DOMAIN.is_(None), decisions.c.domain == _DOMAIN)
 _BY_A_REVIEWER = answers.c.is_viewer == false()
 _BY_THIS_PERSON = answers.c.person == bindparam("reviewer")
 
@@ -40,8 +57,9 @@ def _differing_actions(closes_item: ColumnElement[bool]) -> Select[Any, Any]:
     )
     return (
         select(actions.c.decision_pk, actions.c.item)
+        .join(decisions, decisions.c.pk == actions.c.decision_pk)
         .where(actions.c.feature_pk == bindparam("feature"), actions.c.differs == true())
-        .where(actions.c.arrived >= bindparam("since"), ~is_closed)
+        .where(actions.c.arrived >= bindparam("since"), ~is_closed, _IN_DOMAIN)
         .order_by(actions.c.arrived.desc(), actions.c.pk)
         .execution_options(yield_per=_ACTIONS_IN_MEMORY)
     )
@@ -54,13 +72,14 @@ _DEFERRED = (
     select(answers.c.decision_pk, answers.c.item, answers.c.why)
     .join(decisions, decisions.c.pk == answers.c.decision_pk)
     .where(_IN_FEATURE, answers.c.answer == constant(DEFERRED), _BY_A_REVIEWER, _BY_THIS_PERSON)
-    .where(or_(decisions.c.arrived >= bindparam("since"), answers.c.why == REPORTED))
+    .where(or_(decisions.c.arrived >= bindparam("since"), answers.c.why == REPORTED), _IN_DOMAIN)
     .order_by(answers.c.at)
     .limit(bindparam("limit"))
 )
 _CONTESTED = (
     select(answers.c.decision_pk, answers.c.item)
-    .where(_IN_FEATURE, answers.c.state == constant(CONTESTED), _BY_A_REVIEWER)
+    .join(decisions, decisions.c.pk == answers.c.decision_pk)
+    .where(_IN_FEATURE, answers.c.state == constant(CONTESTED), _BY_A_REVIEWER, _IN_DOMAIN)
     .group_by(answers.c.decision_pk, answers.c.item)
     .order_by(func.min(answers.c.at))
     .limit(bindparam("limit"))
@@ -69,31 +88,70 @@ _CASE_BY_ID = select(cases).where(cases.c.feature_pk == bindparam("feature"), ca
 
 
 def open_items(
-    tx: FeatureTransaction, reviewer: Person, limit: int, since: int, *, overlap: bool
-) -> ListedItems:
+    tx: FeatureTransaction, reviewer: Person, limit: int, since: int, *, overlap: bool, domain: str | None
+) -> list[Question]:
     """List the items that are most worth a question. With `overlap`, others' answers do not close an item."""
-    ranking = Ranking(tx, reviewer, since, overlap=overlap)
-    candidates: dict[Why, Iterator[Ref]] = {why: ranking.best(why) for why in RANKED}
-    candidates[REPORTED] = _reported_items(tx, reviewer, limit)
-    acted_query = _ACTED_WITH_OVERLAP if overlap else _ACTED
-    values = {"feature": tx.feature.pk, "reviewer": reviewer.name, "since": since}
-    with tx.connection.execute(acted_query, values) as acted:
-        candidates[ACTED_OTHERWISE] = ((row.decision_pk, row.item) for row in acted)
+    closed = ClosedItems(tx, reviewer, overlap=overlap)
+    ranking = Ranking(tx, closed, since, domain)
+    pool = question_pool.gather(tx, ranking, limit)
+    differing = _marked_items(tx, closed, "versions_differ", since, domain, limit)
+    flagged = _marked_items(tx, closed, "flagged", since, domain, limit)
+    with closing(_acted_items(tx, reviewer, closed, since, domain)) as acted:
+        candidates = Candidates(
+            reported=_questions(tx, _reported_items(tx, reviewer, limit, domain), REPORTED),
+            acted_otherwise=chain(
+                _questions(tx, flagged, ACTED_OTHERWISE, "flagged"), _questions(tx, acted, ACTED_OTHERWISE)
+            ),
+            suspicious=question_pool.by_suspicion(tx, pool, differing),
+            spot_checks=_questions(tx, ranking.best(SPOT_CHECK), SPOT_CHECK),
+        )
         return compose(limit, candidates)
 
 
-def deferred_items(tx: FeatureTransaction, reviewer: Person, limit: int, since: int) -> ListedItems:
+def decision_items(tx: FeatureTransaction, reviewer: Person, id: str, limit: int) -> list[Question]:
+    """List what the product showed of one decision, in its order, and then a few suspicious hidden items."""
+    decision = tx.decision(id)
+    decision.require_ok()
+    closed = ClosedItems(tx, reviewer)
+    shown = [item for item in decision.parsed.selection or decision.items if decision.shows(item)]
+    listed = [_revisit(tx, reviewer, (decision.pk, item)) for item in shown[:limit]]
+
+    # The shown items are in the pool only for the hidden ones to be compared with.
+    pool = []
+    for why, size in question_pool.POOL_ITEMS.items():
+        pool += [(decision.pk, item) for item in islice(decision.ranks(why), size)]
+    hidden = []
+    for question in question_pool.by_suspicion(tx, pool):
+        if question.why == NEAR_LINE and closed.is_open(decision, question.ref[1]):
+            hidden.append(question)
+    return (listed + hidden[:_HIDDEN_AFTER_A_DECISION])[:limit]
+
+
+def found_items(
+    tx: FeatureTransaction, reviewer: Person, text: str, domain: str | None, limit: int
+) -> list[Question]:
+    """List the held items that have these words, of any age, answered or not."""
+    with closing(search.items_with(tx, text, domain)) as found:
+        return [_revisit(tx, reviewer, ref) for ref in islice(found, limit)]
+
+
+def deferred_items(
+    tx: FeatureTransaction, reviewer: Person, limit: int, since: int, domain: str | None
+) -> list[Question]:
     """List what the reviewer deferred, oldest first. A reported item is listed however old it is."""
-    rows = tx.run(_DEFERRED, reviewer=reviewer.name, since=since, limit=limit)
-    return {(row.decision_pk, row.item): row.why for row in rows}
+    rows = tx.run(_DEFERRED, reviewer=reviewer.name, since=since, limit=limit, domain=domain)
+    return [Question((row.decision_pk, row.item), row.why) for row in rows]
 
 
-def contested_items(tx: FeatureTransaction, limit: int) -> ListedItems:
+def contested_items(tx: FeatureTransaction, limit: int, domain: str | None) -> list[Question]:
     """List the items on which reviewers contradict each other, oldest first."""
-    return {(row.decision_pk, row.item): "contested" for row in tx.run(_CONTESTED, limit=limit)}
+    return [
+        Question((row.decision_pk, row.item), "contested")
+        for row in tx.run(_CONTESTED, limit=limit, domain=domain)
+    ]
 
 
-def case_items(tx: FeatureTransaction, id: str, limit: int) -> ListedItems:
+def case_items(tx: FeatureTransaction, id: str, limit: int) -> list[Question]:
     """List the item of a case: on the case's own decision, and on each twin where a reviewer answered it."""
     case = tx.run(_CASE_BY_ID, id=id).first()
     if case is None:
@@ -111,12 +169,52 @@ def case_items(tx: FeatureTransaction, id: str, limit: int) -> ListedItems:
     reviews = answer_queries.of_reviewers(tx, case.input_hash, case.item)
     twin_pks = {review.decision_pk for review in reviews if review.is_reviewed} - {case.decision_pk}
     decision_pks = [case.decision_pk, *sorted(twin_pks)]
-    return {(pk, case.item): "case" for pk in decision_pks[:limit]}
+    return [Question((pk, case.item), "case") for pk in decision_pks[:limit]]
 
 
-def _reported_items(tx: FeatureTransaction, reviewer: Person, limit: int) -> Iterator[Ref]:
+def _questions(
+    tx: FeatureTransaction, refs: Iterable[Ref], why: Why, because: Because | None = None
+) -> Iterator[Question]:
+    for ref in refs:
+        yield question_pool.question(tx, ref, why, because)
+
+
+def _revisit(tx: FeatureTransaction, reviewer: Person, ref: Ref) -> Question:
+    """Build the question about an item that the reviewer asked for. An answered one keeps its first `why`."""
+    pk, item = ref
+    reviews = answer_queries.of_reviewers(tx, tx.decision_by_pk(pk).input_hash, item)
+    own = answer_queries.find_own(reviews, pk, reviewer)
+    if own is not None and own.why in ASKED:
+        return Question(ref, own.why)
+    return Question(ref, question_pool.natural_why(tx, ref))
+
+
+def _marked_items(
+    tx: FeatureTransaction, closed: ClosedItems, because: MarkKind, since: int, domain: str | None, limit: int
+) -> Iterator[Ref]:
+    """Yield the open items that have a mark of one kind, the latest first."""
+    for mark in marks.recent(tx, because, since, domain, max(limit, question_pool.MARKED_ITEMS)):
+        if closed.is_open(tx.decision_by_pk(mark.decision_pk), mark.item, marked_at=mark.at):
+            yield mark.decision_pk, mark.item
+
+
+def _acted_items(
+    tx: FeatureTransaction, reviewer: Person, closed: ClosedItems, since: int, domain: str | None
+) -> Generator[Ref, None, None]:
+    """Yield the open items that someone treated otherwise than the model did, the newest first."""
+    query = _ACTED_WITH_OVERLAP if closed.overlap else _ACTED
+    values = {"feature": tx.feature.pk, "reviewer": reviewer.name, "since": since, "domain": domain}
+    with tx.connection.execute(query, values) as rows:
+        for row in rows:
+            if closed.is_open(tx.decision_by_pk(row.decision_pk), row.item):
+                yield row.decision_pk, row.item
+
+
+def _reported_items(
+    tx: FeatureTransaction, reviewer: Person, limit: int, domain: str | None
+) -> Iterator[Ref]:
     """Yield each reported item once for each domain that its reports come from."""
-    for reported in waiting_reports.most_reported(tx, reviewer, limit):
+    for reported in waiting_reports.most_reported(tx, reviewer, limit, domain):
         yield _decision_to_ask_about(tx, reviewer, reported), reported.item
 
 

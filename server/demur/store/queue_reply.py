@@ -15,11 +15,10 @@ from demur.domain.payloads import (
     Unreviewable,
     UnreviewableDecision,
 )
-from demur.domain.queue import REVISITED, Why
+from demur.domain.queue import REVISITED, Question
 from demur.domain.resolution import StoredAnswer
-from demur.store import actions, answer_queries, waiting_reports
+from demur.store import actions, answer_queries, marks, waiting_reports
 from demur.store.answer_queries import constant
-from demur.store.queue import ListedItems
 from demur.store.tables import decisions, pins
 from demur.store.transaction import FeatureTransaction, StoredDecision
 from demur.store.waiting_reports import ReportedItem, WaitingGroup
@@ -47,13 +46,14 @@ _LATEST_UNREVIEWABLE = (
 )
 
 
-def describe(tx: FeatureTransaction, reviewer: Person, listed: ListedItems, since: int) -> Queue:
+def describe(tx: FeatureTransaction, reviewer: Person, listed: list[Question], since: int) -> Queue:
     """Describe the listed items and their decisions, and count what arrived unreviewable since `since`."""
     items = []
     decisions_by_id = {}
-    for (decision_pk, item), why in listed.items():
+    for question in listed:
+        decision_pk, item = question.ref
         decision = tx.decision_by_pk(decision_pk)
-        items.append(_queue_item(tx, reviewer, decision, item, why))
+        items.append(_queue_item(tx, reviewer, decision, item, question))
         if decision.id not in decisions_by_id:
             decisions_by_id[decision.id] = _queue_decision(decision)
     return {
@@ -65,7 +65,7 @@ def describe(tx: FeatureTransaction, reviewer: Person, listed: ListedItems, sinc
 
 
 def _queue_item(
-    tx: FeatureTransaction, reviewer: Person, decision: StoredDecision, item: str, why: Why
+    tx: FeatureTransaction, reviewer: Person, decision: StoredDecision, item: str, question: Question
 ) -> QueueItem:
     reviewers_answers = answer_queries.of_reviewers(tx, decision.input_hash, item)
     reviews = [stored for stored in reviewers_answers if stored.is_reviewed]
@@ -76,7 +76,9 @@ def _queue_item(
         "decision": decision.id,
         "item": item,
         "verdict": decision.parsed.verdict(item),
-        "why": why,
+        "why": question.why,
+        "because": question.because,
+        "marks": marks.of_item(tx, decision.pk, item),
         "title": title_of(decision.items[item]),
         "fields": decision.items[item],
         "confidence": None,
@@ -97,7 +99,7 @@ def _queue_item(
     if own is not None:
         queue_item["mine"] = _reviewer_answer(own)
     # Others' answers would lead a second reviewer, so only the lists that exist to weigh them show them.
-    if why in REVISITED:
+    if question.why in REVISITED:
         queue_item["others"] = [_reviewer_answer(review) for review in reviews if review is not own]
     return queue_item
 

@@ -1,4 +1,4 @@
-"""Finding a reviewer's best open items without reading old decisions, or most new ones.
+"""Finding candidates for the queue without reading old decisions, or most new ones.
 
 Items have no rows of their own. Instead each decision is stored with the rank of its best item, in an index
 that is sorted within the day of its arrival. Merging the days of the window gives the decisions in the order
@@ -8,8 +8,8 @@ For example, take decision A with items ranked 0.1 and 0.7, B with 0.4, and C wi
 read A and list 0.1. Before listing 0.7, see in the index that B has something better. Read B and list 0.4.
 C is never read.
 
-`open_ranks` keeps the index true as items are answered. A deferral closes an item for one reviewer only, so
-deferred items stay in the index and are skipped here.
+`open_ranks` keeps the index true as items are answered. Deferred items and the repeats of answered ones
+stay in the index, and are skipped here.
 """
 
 import heapq
@@ -17,20 +17,32 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Select, Table, bindparam, exists, false, func, select, true, tuple_
+from sqlalchemy import (
+    ColumnElement,
+    Select,
+    Table,
+    Text,
+    bindparam,
+    exists,
+    false,
+    func,
+    or_,
+    select,
+    true,
+    tuple_,
+)
 
 from demur.domain import clock
-from demur.domain.answers import DEFERRED, Person
 from demur.domain.caching import cached_property
-from demur.domain.queue import RANKED, SPOT_CHECK, Why
+from demur.domain.queue import RANKED, SPOT_CHECK, Ref, Why
+from demur.store.closed_items import ClosedItems
 from demur.store.tables import answers, decisions, open_ranks
 from demur.store.transaction import FeatureTransaction, StoredDecision
 
-Ref = tuple[int, str]  # a decision's primary key and an item's id
-
 _DIRECT_ROWS = 200  # how many of the window's first decisions are read without the ranks' indexes
 _PAGE_ROWS = 64
-_MAX_READ_AHEAD = 16  # decisions
+_READ_AHEAD_CHARS = 200_000  # a batch with more input than this is not followed by a larger one
+_MAX_DECISIONS = 5_000  # read for one part, however many of them turn out to have nothing open
 _BELOW_EVERY_RANK = -1e18
 
 
@@ -57,6 +69,9 @@ class _Window(NamedTuple):
     days: list[int]
 
 
+_DOMAIN = bindparam("domain", type_=Text)  # null means every domain
+
+
 def _in_day(table: Table) -> tuple[ColumnElement[bool], ...]:
     return (
         table.c.feature_pk == bindparam("feature"),
@@ -66,7 +81,9 @@ def _in_day(table: Table) -> tuple[ColumnElement[bool], ...]:
     )
 
 
-def _page_queries(table: Table, *conditions: ColumnElement[bool]) -> dict[Why, Select[Any, Any]]:
+def _page_queries(
+    table: Table, domain: ColumnElement[Any], *conditions: ColumnElement[bool]
+) -> dict[Why, Select[Any, Any]]:
     """Build, for each part, the query for the next page of one day's decisions in the order of rank."""
     queries = {}
     for why in RANKED:
@@ -74,6 +91,7 @@ def _page_queries(table: Table, *conditions: ColumnElement[bool]) -> dict[Why, S
         last_seen = tuple_(bindparam("rank", type_=rank.type), bindparam("pk", type_=pk.type))
         queries[why] = (
             select(rank.label("rank"), pk)
+            .where(or_(_DOMAIN.is_(None), domain == _DOMAIN))
             .where(*_in_day(table), *conditions, rank.is_not(None), tuple_(rank, pk) > last_seen)
             .order_by(rank, pk)
             .limit(_PAGE_ROWS)
@@ -81,13 +99,15 @@ def _page_queries(table: Table, *conditions: ColumnElement[bool]) -> dict[Why, S
     return queries
 
 
-_UNANSWERED_PAGE = _page_queries(decisions, decisions.c.answered == false())
-_ANSWERED_PAGE = _page_queries(decisions, decisions.c.answered == true())
-_PARTLY_ANSWERED_PAGE = _page_queries(open_ranks)
+_UNANSWERED_PAGE = _page_queries(decisions, decisions.c.domain, decisions.c.answered == false())
+_ANSWERED_PAGE = _page_queries(decisions, decisions.c.domain, decisions.c.answered == true())
+_PARTLY_ANSWERED_PAGE = _page_queries(
+    open_ranks, select(decisions.c.domain).where(decisions.c.pk == open_ranks.c.pk).scalar_subquery()
+)
 
 _IN_WINDOW = (decisions.c.feature_pk == bindparam("feature"), decisions.c.arrived >= bindparam("since"))
 _FIRST_IN_WINDOW = (
-    select(decisions.c.pk, decisions.c.day, decisions.c.answered)
+    select(decisions.c.pk, decisions.c.day, decisions.c.answered, decisions.c.domain)
     .add_columns(*(decisions.c[why] for why in RANKED))
     .add_columns(*(open_ranks.c[why].label(f"open_{why}") for why in RANKED))
     .outerjoin_from(decisions, open_ranks)
@@ -103,30 +123,23 @@ _UNTOUCHED_WITH_LOWER_DRAW = (
     .order_by(decisions.c.spot_check)
     .limit(1)
 )
-_REVIEWERS_ANSWERS = select(answers.c.decision_pk, answers.c.item, answers.c.person, answers.c.answer).where(
-    answers.c.decision_pk.in_(bindparam("pks", expanding=True)), answers.c.is_viewer == false()
-)
 
 
 class Ranking:
-    """The items that are open to one reviewer, among the decisions that arrived since a moment.
-
-    With `overlap`, items that other reviewers have answered are open too.
-    """
+    """The open items of the decisions that arrived since a moment, in one domain or in all."""
 
     def __init__(
-        self, tx: FeatureTransaction, reviewer: Person, since: int, *, overlap: bool = False
+        self, tx: FeatureTransaction, closed: ClosedItems, since: int, domain: str | None = None
     ) -> None:
         self._tx = tx
-        self._reviewer = reviewer
+        self._closed = closed
         self._since = since
-        self._overlap = overlap
-        self._closed_items: dict[int, set[str]] = {}  # for each decision that has been read
+        self._domain = domain
 
     def best(self, why: Why) -> Iterator[Ref]:
         """Yield the open items of one part of the queue, best first."""
         heap: list[_RankedItem] = []
-        for decision in self._read_ahead(self._decisions(why)):
+        for decision in self._read_ahead(why):
             while heap and _RankedDecision(heap[0].rank, heap[0].pk) < decision:
                 yield self._pop(heap)
             items = self._tx.decision_by_pk(decision.pk).ranks(why).items()
@@ -144,6 +157,21 @@ class Ranking:
             return False
         return next(self.best(SPOT_CHECK), None) == (decision.pk, item)
 
+    def answers_passed_over(self, draw: float) -> set[int]:
+        """Return the answers that close the hidden items with lower draws, which may be on their repeats."""
+        answer_pks = set()
+        for ranked in self._read_ahead(SPOT_CHECK):
+            if ranked.rank > draw:
+                break
+            decision = self._tx.decision_by_pk(ranked.pk)
+            for item, rank in decision.ranks(SPOT_CHECK).items():
+                if rank > draw:
+                    break
+                answer_pk = self._closed.closing_answer(decision, item)
+                if answer_pk is not None:
+                    answer_pks.add(answer_pk)
+        return answer_pks
+
     def _pop(self, heap: list[_RankedItem]) -> Ref:
         """Take the best item off the heap, and put its decision's next one on."""
         best = heapq.heappop(heap)
@@ -151,43 +179,36 @@ class Ranking:
         return best.pk, best.item
 
     def _push_next_open(self, heap: list[_RankedItem], pk: int, items: Iterator[tuple[str, float]]) -> None:
+        decision = self._tx.decision_by_pk(pk)
         for item, rank in items:
-            if item not in self._closed_items[pk]:
+            if self._closed.is_open(decision, item):
                 heapq.heappush(heap, _RankedItem(rank, pk, item, items))
                 return
 
-    def _read_ahead(self, ranked: Iterator[_RankedDecision]) -> Iterator[_RankedDecision]:
-        """Yield the same decisions, having read them and their answers in batches of a growing size."""
+    def _read_ahead(self, why: Why) -> Iterator[_RankedDecision]:
+        """Yield one part's decisions, having read them and their answers in batches of a growing size."""
+        ranked = islice(self._decisions(why), _MAX_DECISIONS)
         batch_size = 1
         while batch := list(islice(ranked, batch_size)):
-            self._read([decision.pk for decision in batch if decision.pk not in self._closed_items])
+            pks = [decision.pk for decision in batch]
+            self._tx.load(pks)
+            loaded = [self._tx.decision_by_pk(pk) for pk in pks]
+            self._closed.read(loaded)
             yield from batch
-            batch_size = min(2 * batch_size, _MAX_READ_AHEAD)
-
-    def _read(self, pks: list[int]) -> None:
-        """Load decisions, and note which of their items are closed to this reviewer."""
-        if not pks:
-            return
-        self._tx.load(pks)
-        for pk in pks:
-            self._closed_items[pk] = set()
-        for row in self._tx.connection.execute(_REVIEWERS_ANSWERS, {"pks": pks}):
-            is_own = row.person == self._reviewer.name
-            closes_for_others = row.answer != DEFERRED and not self._overlap
-            if is_own or closes_for_others:
-                self._closed_items[row.decision_pk].add(row.item)
+            if sum(len(decision.input_text) for decision in loaded) < _READ_AHEAD_CHARS:
+                batch_size = min(2 * batch_size, _PAGE_ROWS)
 
     def _decisions(self, why: Why) -> Iterator[_RankedDecision]:
         """Yield the window's decisions in the order of their best items in one part."""
         first = []
         for row in self._window.first_rows:
             rank = getattr(row, why)
-            if row.answered and not self._overlap:
+            if row.answered and not self._closed.overlap:
                 rank = getattr(row, f"open_{why}")
-            if rank is not None:
+            if rank is not None and self._domain in (None, row.domain):
                 first.append(_RankedDecision(rank, row.pk))
 
-        answered_page = _ANSWERED_PAGE if self._overlap else _PARTLY_ANSWERED_PAGE
+        answered_page = _ANSWERED_PAGE if self._closed.overlap else _PARTLY_ANSWERED_PAGE
         streams = [iter(sorted(first))]
         for day in self._window.days:
             streams.append(self._pages(_UNANSWERED_PAGE[why], day))
@@ -216,7 +237,9 @@ class Ranking:
         """Yield one day's decisions in the order of rank, reading a page at a time."""
         last = _RankedDecision(_BELOW_EVERY_RANK, 0)
         while True:
-            page = self._tx.run(query, day=day, since=self._since, rank=last.rank, pk=last.pk)
+            page = self._tx.run(
+                query, day=day, since=self._since, domain=self._domain, rank=last.rank, pk=last.pk
+            )
             for row in page:
                 last = _RankedDecision(row.rank, row.pk)
                 yield last

@@ -190,6 +190,21 @@ actions = Table(
     UniqueConstraint("decision_pk", "item", "viewer"),
 )
 
+# Reasons to ask about an item first. `store.marks` explains them.
+marks = Table(
+    "marks",
+    metadata,
+    Column("pk", Key, primary_key=True),
+    _required("feature_pk", Key),
+    _decision_pk(),
+    _required("item", Text),
+    _required("because", Text),
+    _required("note_hash", Text),
+    _required("at", BigInteger),
+    Column("note", Text),
+    UniqueConstraint("decision_pk", "item", "because", "note_hash"),
+)
+
 pins = Table(
     "pins",
     metadata,

@@ -7,7 +7,7 @@ count thousands of reports.
 
 from typing import NamedTuple
 
-from sqlalchemy import bindparam, delete, exists, false, func, select
+from sqlalchemy import Text, bindparam, delete, exists, false, func, or_, select
 
 from demur.domain.answers import DEFERRED, Person
 from demur.domain.resolution import REPORTED, Resolution, StoredAnswer
@@ -90,10 +90,12 @@ _DEFERRED_SINCE = exists().where(
     answers.c.answer == DEFERRED,
     answers.c.at > _LATEST_REPORT_AT,
 )
+_DOMAIN = bindparam("domain", type_=Text)  # null means every domain
 _ITEM_IN_DOMAIN = (report_counts.c.input_hash, report_counts.c.item, report_counts.c.domain)
 _MOST_REPORTED = (
     select(*_ITEM_IN_DOMAIN)
     .where(report_counts.c.feature_pk == bindparam("feature"), ~_DEFERRED_SINCE)
+    .where(or_(_DOMAIN.is_(None), report_counts.c.domain == _DOMAIN))
     .group_by(*_ITEM_IN_DOMAIN)
     .order_by(func.sum(report_counts.c.viewers).desc(), func.min(report_counts.c.since))
     .limit(bindparam("limit"))
@@ -129,9 +131,11 @@ def count_change(
         tx.run(_DELETE_EMPTY, hash=input_hash, item=item)
 
 
-def most_reported(tx: FeatureTransaction, reviewer: Person, limit: int) -> list[ReportedItem]:
+def most_reported(
+    tx: FeatureTransaction, reviewer: Person, limit: int, domain: str | None
+) -> list[ReportedItem]:
     """List the items with reports that the reviewer has not deferred, those with most viewers first."""
-    rows = tx.run(_MOST_REPORTED, reviewer=reviewer.name, limit=limit)
+    rows = tx.run(_MOST_REPORTED, reviewer=reviewer.name, limit=limit, domain=domain)
     return [ReportedItem(row.input_hash, row.item, row.domain) for row in rows]
 
 

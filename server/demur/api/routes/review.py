@@ -6,7 +6,7 @@ from flask import Response
 
 from demur import schemas
 from demur.api import batches
-from demur.api.access import REVIEWERS
+from demur.api.access import RECORDERS_AND_REVIEWERS, REVIEWERS
 from demur.api.context import RequestContext
 from demur.api.responses import JSON_LINES, lines_response
 from demur.api.routing import Routes
@@ -19,6 +19,7 @@ from demur.domain.payloads import (
     CaseSummary,
     Counts,
     DecisionInfo,
+    MarkResult,
     PinResult,
     PruneResult,
     Queue,
@@ -32,20 +33,23 @@ from demur.domain.requests import (
     CasesQuery,
     DecisionQuery,
     JudgedQuery,
+    MarkBatchRequest,
+    MarkRequest,
     PinRemovalRequest,
     PinRequest,
     QueueQuery,
     RetractionRequest,
 )
-from demur.store import answers, cases, counts, decisions, pins, queue, queue_reply, retention
+from demur.store import answers, cases, counts, decisions, marks, pins, queue, queue_reply, retention
 from demur.store.transaction import FeatureTransaction, commit_write, read_transaction, write_transaction
 
 routes = Routes("reviewing", "/api/v1/features/<name>")
 
 _ANSWER_SCHEMA = schemas.AnswerSchema()
+_MARK_SCHEMA = schemas.MarkSchema()
 
 # The parameters that each ask for another list in place of the open questions.
-_OTHER_LISTS = ("deferred", "contested", "case")
+_OTHER_LISTS = ("deferred", "contested", "case", "decision", "find")
 
 
 @routes.get("/decision", access=REVIEWERS, query=schemas.DecisionQuerySchema, reply=DecisionInfo)
@@ -62,15 +66,23 @@ def get_queue(context: RequestContext, query: QueueQuery) -> Queue:
     reviewer = context.reviewer(query.get("reviewer"))
     limit = query.get("limit", DEFAULT_LIMIT)
     since = _window_start(query)
+    domain = query.get("domain")
     with read_transaction(context.database, context.feature) as tx:
         if query.get("deferred"):
-            items = queue.deferred_items(tx, reviewer, limit, since)
+            items = queue.deferred_items(tx, reviewer, limit, since, domain)
         elif query.get("contested"):
-            items = queue.contested_items(tx, limit)
+            items = queue.contested_items(tx, limit, domain)
         elif query.get("case"):
             items = queue.case_items(tx, query["case"], limit)
+        elif query.get("decision"):
+            items = queue.decision_items(
+                tx, reviewer, query["decision"], query.get("limit", limits.QUEUE_ITEMS)
+            )
+        elif query.get("find"):
+            items = queue.found_items(tx, reviewer, query["find"], domain, limit)
         else:
-            items = queue.open_items(tx, reviewer, limit, since, overlap=query.get("overlap", False))
+            overlap = query.get("overlap", False)
+            items = queue.open_items(tx, reviewer, limit, since, overlap=overlap, domain=domain)
         return queue_reply.describe(tx, reviewer, items, since)
 
 
@@ -140,6 +152,29 @@ def remove_pin(context: RequestContext, body: PinRemovalRequest) -> UnpinResult:
     with write_transaction(context.database, context.feature) as tx:
         decision = tx.decision(body["decision"])
         return {"removed": pins.unpin(tx, decision, body.get("item"))}
+
+
+@routes.post("/marks", access=RECORDERS_AND_REVIEWERS, body=schemas.MarkSchema, reply=MarkResult)
+def add_mark(context: RequestContext, body: MarkRequest) -> MarkResult:
+    """Bring an item to the front of the review. It is never an answer."""
+    return commit_write(context.database, context.feature, lambda tx: _write_mark(tx, body))
+
+
+@routes.post(
+    "/marks/batch",
+    access=RECORDERS_AND_REVIEWERS,
+    body=schemas.MarkBatchSchema,
+    reply=BatchResults[MarkResult],
+    max_bytes=limits.BATCH_BYTES,
+)
+def add_marks(context: RequestContext, body: MarkBatchRequest) -> BatchResults[MarkResult]:
+    """Mark many items."""
+    return batches.write_each(context, body["marks"], _MARK_SCHEMA, _write_mark)
+
+
+def _write_mark(tx: FeatureTransaction, body: MarkRequest) -> MarkResult:
+    marks.add(tx, tx.decision(body["decision"]), body["item"], body["because"], body.get("note") or None)
+    return {"marked": True}
 
 
 @routes.get("/cases", access=REVIEWERS, query=schemas.CasesQuerySchema, reply=JSON_LINES)

@@ -1,0 +1,98 @@
+"""Turning an item of a decision into what `suspicion` and the queue compare: a label and words."""
+
+import re
+from collections import Counter
+from collections.abc import Hashable, Iterator
+from typing import assert_never
+
+from demur.domain import jsontext
+from demur.domain.decision import FrozenDecision
+from demur.domain.jsontext import Json
+from demur.domain.suspicion import ItemEvidence
+from demur.domain.words import UNSPACED_LETTERS
+
+# Only the start of each text is read, which bounds the time that a list takes.
+_ITEM_CHARS = 1_500
+_CONTEXT_CHARS = 300
+_PROSE_CHARS = 700
+
+_WORD = re.compile(r"\w+")
+_UNSPACED_RUN = re.compile(f"[{UNSPACED_LETTERS}]+")
+
+
+def evidence_for(decision: FrozenDecision, item: str) -> ItemEvidence:
+    """Describe an item that the model judged."""
+    item_output = decision.parsed.by_item[item]
+    content = {name: value for name, value in decision.items[item].items() if name != "id"}
+    texts = [_start_of(content, _ITEM_CHARS), _start_of(decision.input.get("context"), _CONTEXT_CHARS)]
+    if decision.definition.kind == "text":
+        texts.append(_start_of(decision.parsed.prose, _PROSE_CHARS))
+
+    closeness = item_output.score
+    if closeness is not None and decision.shows(item):
+        closeness = -closeness  # a high score brings a hidden item near the line, and a low one a shown item
+    words = count_words(" ".join(texts))
+    return ItemEvidence(_label(decision, item), decision.domain, words, item_output.confidence, closeness)
+
+
+def repeat_key(decision: FrozenDecision, item: str) -> Hashable:
+    """Return a key that is equal where the same item of the same input got the same from the model.
+
+    Reasons and confidences are left out, since a model seldom repeats them exactly.
+    """
+    parsed = decision.parsed
+    fields = tuple(sorted((name, jsontext.dumps(value)) for name, value in parsed.fields(item).items()))
+    prose = None if decision.definition.kind == "verdict" else parsed.prose
+    return decision.input_hash, item, parsed.verdict(item), fields, prose, decision.selection_text
+
+
+def count_words(text: str) -> Counter[str]:
+    """Count a text's words. In a script without spaces, each pair of neighbouring characters is a word."""
+    text = text.casefold()
+    words: Counter[str] = Counter()
+    if not text.isascii():
+        for run in _UNSPACED_RUN.findall(text):
+            words.update(run[start : start + 2] for start in range(max(len(run) - 1, 1)))
+        text = _UNSPACED_RUN.sub(" ", text)
+    words.update(_WORD.findall(text))
+    return words
+
+
+def _label(decision: FrozenDecision, item: str) -> str:
+    """Return the verdict, or for fields the values of those with choices. All text has the same label."""
+    definition = decision.definition
+    match definition.kind:
+        case "verdict" | "selection":
+            return str(decision.parsed.verdict(item))
+        case "fields":
+            with_choices = [field for field in definition.fields if field.choices]
+            # Lists of tags come in too many combinations to compare, so they are used only as a last resort.
+            labelling = [field for field in with_choices if not field.many] or with_choices
+            values = decision.parsed.fields(item)
+            return jsontext.dumps([values.get(field.name) for field in labelling])
+        case "text":
+            return ""
+        case _:
+            assert_never(definition.kind)
+
+
+def _start_of(value: Json, max_chars: int) -> str:
+    """Join the first `max_chars` characters of the texts and numbers inside a JSON value."""
+    parts = []
+    for text in texts_in(value):
+        parts.append(text[:max_chars])
+        max_chars -= len(text) + 1
+        if max_chars <= 0:
+            break
+    return " ".join(parts)
+
+
+def texts_in(value: Json) -> Iterator[str]:
+    """Yield every text and number inside a JSON value, but none of its keys."""
+    if isinstance(value, dict):
+        value = list(value.values())
+    if isinstance(value, list):
+        for child in value:
+            yield from texts_in(child)
+    elif value is not None:
+        yield str(value)

@@ -1,0 +1,144 @@
+"""Gathering a bounded pool of open items, and sorting it by suspicion.
+
+Suspicion changes with every answer, so it cannot be stored with a decision. It is worked out on each request,
+for a pool whose size does not depend on the store's: the newest shown items, the least confident hidden ones,
+a random draw of the other hidden ones, and the marked ones. The latest answers are what it learns from.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from sqlalchemy import bindparam, select, text
+
+from demur.domain import suspicion
+from demur.domain.answers import DISAGREED
+from demur.domain.evidence import evidence_for, repeat_key
+from demur.domain.queue import NEAR_LINE, SHOWN, SPOT_CHECK, Because, Question, Ref, Why
+from demur.domain.resolution import STANDS
+from demur.domain.suspicion import ItemEvidence
+from demur.store.ranking import Ranking
+from demur.store.tables import answers
+from demur.store.transaction import FeatureTransaction
+
+# How many items each source adds to the pool, unless the list itself is longer.
+POOL_ITEMS: dict[Why, int] = {SHOWN: 300, NEAR_LINE: 100, SPOT_CHECK: 450}
+MARKED_ITEMS = 300
+_ANSWERED_ITEMS = 200
+# A source also stops once the decisions that it has read have this much input, since parsing takes the time.
+_SOURCE_CHARS = 1_500_000
+_LOAD_AT_A_TIME = 25
+
+_LATEST_REVIEWS = (
+    select(answers.c.decision_pk, answers.c.item, answers.c.answer, answers.c.state)
+    .where(answers.c.feature_pk == bindparam("feature"))
+    .where(text("NOT is_viewer AND answer <> 'deferred'"))  # as the index has it
+    .order_by(answers.c.at.desc())
+    .limit(_ANSWERED_ITEMS)
+)
+
+
+def gather(tx: FeatureTransaction, ranking: Ranking, limit: int) -> list[Ref]:
+    """Return the pool for a list of `limit` questions. Items that tie in suspicion keep this order."""
+    pool: list[Ref] = []
+    for why, size in POOL_ITEMS.items():
+        different = _without_repeats(tx, ranking.best(why))
+        pool += islice(different, limit)
+        pool += _within_budget(tx, islice(different, max(size - limit, 0)))
+    return pool
+
+
+def by_suspicion(
+    tx: FeatureTransaction, pool: Iterable[Ref], differing: Iterable[Ref] = ()
+) -> list[Question]:
+    """Sort items, the most suspicious first. Those in `differing` have a mark, and go ahead of the others."""
+    marked = dict.fromkeys(differing)
+    evidence: dict[Ref, ItemEvidence] = {}
+    for ref in _without_repeats(tx, [*marked, *pool]):
+        pk, item = ref
+        decision = tx.decision_by_pk(pk)
+        if decision.parsed.is_judged(item):
+            evidence[ref] = evidence_for(decision, item)
+    if not evidence:
+        return []
+
+    estimates = suspicion.estimate([*evidence.values(), *_reviewed_items(tx)])
+    estimate_by_ref = dict(zip(evidence, estimates, strict=False))
+    questions = []
+    for ref in sorted(evidence, key=lambda ref: (ref not in marked, -estimate_by_ref[ref].log_odds)):
+        because = estimate_by_ref[ref].because
+        if ref in marked:
+            because = "versions_differ"
+        questions.append(_question(tx, ref, natural_why(tx, ref), because, evidence[ref]))
+    return questions
+
+
+def question(tx: FeatureTransaction, ref: Ref, why: Why, because: Because | None = None) -> Question:
+    """Build the question about an item that is asked for a reason other than suspicion."""
+    pk, item = ref
+    decision = tx.decision_by_pk(pk)
+    if not decision.parsed.is_judged(item):
+        return Question(ref, why, because, repeat_key(decision, item))
+    return _question(tx, ref, why, because, evidence_for(decision, item))
+
+
+def natural_why(tx: FeatureTransaction, ref: Ref) -> Why:
+    """Return the `why` of an item that was neither reported, acted on nor drawn."""
+    pk, item = ref
+    if tx.decision_by_pk(pk).shows(item):
+        return SHOWN
+    return NEAR_LINE
+
+
+def _question(
+    tx: FeatureTransaction, ref: Ref, why: Why, because: Because | None, evidence: ItemEvidence
+) -> Question:
+    pk, item = ref
+    key = repeat_key(tx.decision_by_pk(pk), item)
+    return Question(ref, why, because, key, evidence.label, frozenset(evidence.words))
+
+
+def _without_repeats(tx: FeatureTransaction, refs: Iterable[Ref]) -> Iterator[Ref]:
+    keys = set()
+    for pk, item in refs:
+        key = repeat_key(tx.decision_by_pk(pk), item)
+        if key not in keys:
+            keys.add(key)
+            yield pk, item
+
+
+def _within_budget(tx: FeatureTransaction, refs: Iterable[Ref]) -> Iterator[Ref]:
+    """Yield items until their decisions' inputs add up to one source's share of the reading."""
+    chars_by_pk: dict[int, int] = {}
+    total_chars = 0
+    for pk, item in refs:
+        if pk not in chars_by_pk:
+            if total_chars > _SOURCE_CHARS:
+                return
+            chars_by_pk[pk] = len(tx.decision_by_pk(pk).input_text)
+            total_chars += chars_by_pk[pk]
+        yield pk, item
+
+
+def _reviewed_items(tx: FeatureTransaction) -> list[ItemEvidence]:
+    """Describe the items of reviewers' latest explicit answers, leaving out contested and overruled ones."""
+    wrong_by_ref: dict[Ref, bool] = {}
+    for row in tx.run(_LATEST_REVIEWS):
+        if row.state == STANDS:
+            wrong_by_ref.setdefault((row.decision_pk, row.item), row.answer == DISAGREED)
+
+    reviewed = []
+    for pk, item in _within_budget(tx, _loading_ahead(tx, list(wrong_by_ref))):
+        decision = tx.decision_by_pk(pk)
+        if decision.parsed.is_judged(item):
+            evidence = evidence_for(decision, item)
+            evidence.wrong = wrong_by_ref[pk, item]
+            reviewed.append(evidence)
+    return reviewed
+
+
+def _loading_ahead(tx: FeatureTransaction, refs: list[Ref]) -> Iterator[Ref]:
+    """Yield the items, reading their decisions several to a round trip."""
+    for start in range(0, len(refs), _LOAD_AT_A_TIME):
+        batch = refs[start : start + _LOAD_AT_A_TIME]
+        tx.load([pk for pk, _ in batch])
+        yield from batch
