@@ -20,7 +20,7 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import Json
 from demur.replay.loading import load_function
 from demur.replay.tracebacks import describe_error
-from demur.replay.user_function import call_function, failed_call
+from demur.replay.user_function import call_function, failed_call, replay_entry
 from demur_cli.runners.pool import start_thread
 
 READY = 0  # the number of the first reply, which holds null, or else why the function cannot be loaded
@@ -94,6 +94,8 @@ def main() -> None:
     except InputError as error:
         parent.reply(READY, str(error))
         return
+    if not parameters:  # it is a feature, and not a judge
+        function = replay_entry(function)
     parent.reply(READY, None)
 
     if int(concurrency) == 1:

@@ -21,6 +21,17 @@ def failed_call(message: str) -> FailedCall:
     return {"error": message}
 
 
+def replay_entry(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return what to call with a frozen input: `function.replay` if there is one, or else the function.
+
+    A watched function takes its own arguments, and its `replay` rebuilds them from the input.
+    """
+    replay: Callable[..., Any] | None = getattr(function, "replay", None)
+    if callable(replay):
+        return replay
+    return function
+
+
 def call_function(function: Callable[..., Any], *arguments: Json) -> Json:
     """Call a sync or async function on its own copy of the arguments, and return its output as JSON.
 

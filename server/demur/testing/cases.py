@@ -12,7 +12,7 @@ from demur.replay.baseline import read_baseline
 from demur.replay.gate import Gate, current_rule_versions
 from demur.replay.loading import load_function
 from demur.replay.results import PASSED, CaseResult, evaluate_samples, group_by_input
-from demur.replay.user_function import call_function
+from demur.replay.user_function import call_function, replay_entry
 from demur.replay_mode import replaying
 
 
@@ -55,7 +55,7 @@ def case_tests(
         fixture = fixtures[index]
         with replaying():
             loaded = load_function(function) if isinstance(function, str) else function
-            outputs = [call_function(loaded, fixture.input) for _ in range(samples)]
+            outputs = [call_function(replay_entry(loaded), fixture.input) for _ in range(samples)]
         return {result.case.id: result for result in evaluate_samples(fixture, outputs)}
 
     def test_case(case: Case) -> None:

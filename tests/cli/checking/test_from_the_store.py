@@ -1,11 +1,14 @@
 """Replaying what the store exports, through a feature that uses the client."""
 
+import sys
 from pathlib import Path
 
 import pytest
 
 from demur import Client
-from support.case_lines import day, verdict_case, write_app, write_lines
+from demur.testing import case_tests
+from demur_cli.exporting.targets.adapters import checks as adapter
+from support.case_lines import day, parsed, verdict_case, write_app, write_lines
 from support.command import demur
 from support.shared import shared_data
 
@@ -98,3 +101,31 @@ def test_two_real_prompts_are_replayed_on_the_screening_data():
     assert len(stuck["cases"]) == 34
     scores = {cheat["cheat"]: cheat["passed"] for cheat in audit["features"][0]["cheats"]}
     assert scores == {"always INCLUDE": 18, "always EXCLUDE": 102}
+
+
+WITH_REPLAY = """
+    def judge(title, points):
+        raise AssertionError("It takes its own arguments, so only its replay may be called.")
+
+    async def judge_async(title, points):
+        raise AssertionError("The same.")
+
+    async def replay_async(input):
+        return judge.replay(input)
+
+    judge.replay = lambda input: {"verdicts": {input["items"][0]["id"]: "comment"}}
+    judge_async.replay = replay_async
+"""
+
+
+@pytest.mark.parametrize("function", ["judge", "judge_async"])
+def test_a_function_that_has_a_replay_is_called_through_it(function, monkeypatch):
+    monkeypatch.setattr("sys.path", list(sys.path))
+    monkeypatch.setenv("DEMUR_REPLAY", "1")  # the adapter sets it for good
+    write_app(WITH_REPLAY, f"app_{function}.py")
+    spec = f"app_{function}:{function}"
+    line = verdict_case(day("monday"))
+
+    demur("check", write_lines(line), "--run", spec)
+    case_tests("cases.jsonl", spec)(*parsed(line))
+    assert adapter.Feature(spec, root=Path())(line["input"]) == {"verdicts": {"t1": "comment"}}

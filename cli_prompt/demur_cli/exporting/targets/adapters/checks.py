@@ -199,6 +199,8 @@ def _import_function(spec: str, root: Path) -> Callable[[Any], Any]:
         target = importlib.import_module(module_name)
     for attribute in attribute_path.split("."):
         target = getattr(target, attribute)
+    if callable(getattr(target, "replay", None)):  # a watched function, which takes its own arguments
+        target = target.replay
     function: Callable[[Any], Any] = target
     return function
 
