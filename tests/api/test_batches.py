@@ -2,11 +2,13 @@
 
 import sqlite3
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
 
 from demur import Client
 from demur.api import batches
+from demur.store.transaction import FeatureTransaction
 from support.api import THREADS, decision
 
 
@@ -54,3 +56,22 @@ def test_results_keep_the_order_of_their_entries(threads):
     results = threads.record_many([invalid, decision("a"), invalid, conflicting, decision("b"), invalid])
     outcomes = [result.get("id") or result["error"]["status"] for result in results]
     assert outcomes == [422, "a", 422, 409, "b", 422]
+
+
+def test_loading_a_large_decision_does_not_use_up_the_time(
+    threads, answers_seen_by_another_writer, monkeypatch
+):
+    seconds = 0
+    load = FeatureTransaction.decision
+
+    def load_slowly(tx, id):
+        nonlocal seconds
+        if not hasattr(tx, "has_loaded"):
+            tx.has_loaded = True
+            seconds += 5
+        return load(tx, id)
+
+    monkeypatch.setattr(FeatureTransaction, "decision", load_slowly)
+    monkeypatch.setattr(batches, "time", SimpleNamespace(monotonic=lambda: seconds))
+    agree_with_new_items(threads, 4)
+    assert answers_seen_by_another_writer == []

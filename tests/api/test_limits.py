@@ -12,6 +12,8 @@ from demur.domain import limits
 from support.api import FEATURE, THREADS, decision, items, request
 from support.server import Served
 
+pytestmark = pytest.mark.slow  # these start servers
+
 SECRET = "an invented secret that is long enough to be accepted"
 
 

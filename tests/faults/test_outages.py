@@ -18,6 +18,8 @@ from support.load import Load
 from support.postgres import Postgres
 from support.server import Served, wait_for
 
+pytestmark = pytest.mark.slow  # these start servers
+
 
 def test_kill_9_during_load(database_url):
     with Served(database_url, "--workers", 2) as served, Load([served]) as load:

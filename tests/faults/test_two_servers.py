@@ -13,6 +13,8 @@ from support.api import THREADS, checks, decision, in_force, rows
 from support.postgres import Bouncer
 from support.server import Served
 
+pytestmark = pytest.mark.slow  # these start servers
+
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql", "pgbouncer"])
 def clients(request, tmp_path_factory):

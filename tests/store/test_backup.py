@@ -37,6 +37,7 @@ def test_a_backup_of_either_database_restores_into_either(database_url, postgres
     assert Path("saved.db").read_bytes() == saved
 
 
+@pytest.mark.slow
 def test_a_backup_is_one_moment_while_the_server_writes(database_url):
     with Served(database_url) as served, Load([served]) as load:
         load.wait_for(20)

@@ -73,8 +73,12 @@ def _write_some(
     entries: list[Fields | InputError],
     write: Callable[[FeatureTransaction, Fields], Result],
 ) -> list[Result | InputError]:
-    """Write as many of the first entries as one transaction may take, and always at least one."""
-    stop_at = time.monotonic() + _MAX_SECONDS_PER_TRANSACTION
+    """Write as many of the first entries as one transaction may take, and always at least one.
+
+    The clock starts after the first write, which loads its decision. Otherwise a very large decision would
+    use up the time alone, and be loaded again for every entry.
+    """
+    stop_at: float | None = None
     outcomes: list[Result | InputError] = []
     for entry in entries[:_MAX_ENTRIES_PER_TRANSACTION]:
         if isinstance(entry, InputError):
@@ -84,6 +88,8 @@ def _write_some(
             outcomes.append(write(tx, entry))
         except InputError as error:
             outcomes.append(error)
+        if stop_at is None:
+            stop_at = time.monotonic() + _MAX_SECONDS_PER_TRANSACTION
         if time.monotonic() >= stop_at:
             break
     return outcomes
