@@ -19,6 +19,8 @@ has WebKitWebDriver || wanted="$wanted webkit2gtk-driver"
 has Xvfb || wanted="$wanted xvfb"
 has npm || wanted="$wanted npm"
 has curl || wanted="$wanted curl"
+has jq || wanted="$wanted jq"
+has systemd-analyze || wanted="$wanted systemd"
 has git || wanted="$wanted git"
 [ -n "$wanted" ] || exit 0
 

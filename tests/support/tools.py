@@ -1,4 +1,4 @@
-"""The tools that Demur exports to: each pinned, in its own environment under .cache/, without Demur.
+"""The tools that Demur exports to, and Streamlit: each pinned, in its own environment under .cache/.
 
 An environment is made when a test first needs it. `python -m support.tools` in tests/ makes them all.
 """
@@ -20,6 +20,7 @@ PINS = {
     "pydantic-evals": "pydantic-evals==2.82.0",
     "digline": "digline==0.34.0",
 }
+_ALL_PINS = {**PINS, "streamlit": "streamlit==1.69.0"}
 QUIET = {
     "DO_NOT_TRACK": "1",
     "PROMPTFOO_DISABLE_TELEMETRY": "1",
@@ -64,16 +65,16 @@ def _install(tool, home):
     if tool == "promptfoo":
         node = _program(["node"], (22, 22), "nodejs=24", home)
         (home / "bin" / "node").symlink_to(node)
-        _run("npm", "install", "--prefix", home, "--ignore-scripts", PINS[tool], folders=[node.parent])
+        _run("npm", "install", "--prefix", home, "--ignore-scripts", _ALL_PINS[tool], folders=[node.parent])
         (home / "bin" / "promptfoo").symlink_to(home / "node_modules" / ".bin" / "promptfoo")
     else:
-        _run(home / "bin" / "pip", "install", "-q", "--disable-pip-version-check", PINS[tool])
+        _run(home / "bin" / "pip", "install", "-q", "--disable-pip-version-check", _ALL_PINS[tool])
 
 
 @cache
 def environment(tool):
     """The folder whose bin/ holds the tool and its Python."""
-    home = CACHE / PINS[tool].replace("==", "-").replace("@", "-")
+    home = CACHE / _ALL_PINS[tool].replace("==", "-").replace("@", "-")
     CACHE.mkdir(parents=True, exist_ok=True)
     with (CACHE / f"{tool}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
@@ -111,5 +112,5 @@ def run_gate(tool, command, **env):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or PINS:
+    for name in sys.argv[1:] or _ALL_PINS:
         print(environment(name))
