@@ -11,22 +11,22 @@ from demur.domain.jsontext import Json
 from demur.domain.suspicion import ItemEvidence
 from demur.domain.words import UNSPACED_LETTERS
 
-# Only the start of each text is read, which bounds the time that a list takes.
-_ITEM_CHARS = 1_500
-_CONTEXT_CHARS = 300
-_PROSE_CHARS = 700
+MAX_ITEM_CHARS = 4_000
+_CONTEXT_SHARE = 0.15  # of the characters that are read; the context says less, since items share it
 
 _WORD = re.compile(r"\w+")
 _UNSPACED_RUN = re.compile(f"[{UNSPACED_LETTERS}]+")
 
 
-def evidence_for(decision: FrozenDecision, item: str) -> ItemEvidence:
-    """Describe an item that the model judged."""
+def evidence_for(decision: FrozenDecision, item: str, max_chars: int = MAX_ITEM_CHARS) -> ItemEvidence:
+    """Describe an item that the model judged, from about the first `max_chars` characters of its text."""
     item_output = decision.parsed.by_item[item]
     content = {name: value for name, value in decision.items[item].items() if name != "id"}
-    texts = [_start_of(content, _ITEM_CHARS), _start_of(decision.input.get("context"), _CONTEXT_CHARS)]
+    texts = [_start_of(decision.input.get("context"), int(max_chars * _CONTEXT_SHARE))]
     if decision.definition.kind == "text":
-        texts.append(_start_of(decision.parsed.prose, _PROSE_CHARS))
+        max_chars //= 2  # the reply gets the other half
+        texts.append(_start_of(decision.parsed.prose, max_chars))
+    texts.append(_start_of(content, max_chars))
 
     closeness = item_output.score
     if closeness is not None and decision.shows(item):

@@ -16,10 +16,11 @@ explicit answers are learned from. It all takes time in proportion to the number
 """
 
 import math
+import operator
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import chain, groupby, repeat
 from typing import NamedTuple
 
 from demur.domain.queue import Because
@@ -34,6 +35,9 @@ _DOMAIN_PRIOR_ANSWERS = 10  # a domain's own answers outweigh its verdict's once
 _PRIOR_WEIGHTS: dict[Because, float] = {"reads_like_other": 0.5, "unsure": 1.0, "like_disagreements": 0.5}
 _PRIOR_PRECISION = 16  # answers move a weight from there with a standard deviation of a quarter
 _FITTING_ROUNDS = 4
+
+_LEAST_RARITY = 0.1  # that of a word which nine items in ten have
+_MAX_OTHER_LABELS = 24  # an item is compared with the commonest labels only, which bounds the time
 
 _NOTABLE = 0.25  # in log-odds: a smaller push is not worth giving as the reason for a question
 
@@ -85,18 +89,18 @@ def estimate(items: Sequence[ItemEvidence]) -> list[Suspicion]:
 
 def _word_vectors(items: Sequence[ItemEvidence]) -> list[Vector]:
     """Return each item's TF-IDF vector, of length 1, so that the dot product of two is their cosine."""
-    items_with_word: Counter[str] = Counter()
-    for item in items:
-        items_with_word.update(item.words.keys())
+    items_with_word = Counter(chain.from_iterable(item.words for item in items))
     rarity = {word: math.log(len(items) / count) for word, count in items_with_word.items()}
+    # A word that only one item has makes it like no other, and one that nearly all have says nothing.
+    telling = {word for word, count in items_with_word.items() if count > 1 and rarity[word] > _LEAST_RARITY}
+    highest_count = max(max(item.words.values(), default=1) for item in items)
+    weight_of_count = {count: 1 + math.log(count) for count in range(1, highest_count + 1)}
+
     vectors = []
     for item in items:
-        vector = {word: (1 + math.log(count)) * rarity[word] for word, count in item.words.items()}
-        length = math.hypot(*vector.values()) or 1
-        # A word that only one item has counts towards its length, but makes it like no other.
-        vectors.append(
-            {word: weight / length for word, weight in vector.items() if items_with_word[word] > 1}
-        )
+        weights = {word: weight_of_count[count] * rarity[word] for word, count in item.words.items()}
+        length = math.hypot(*weights.values())
+        vectors.append({word: weights[word] / length for word in weights if word in telling})
     return vectors
 
 
@@ -122,21 +126,23 @@ def _error_rates(items: Sequence[ItemEvidence]) -> list[float]:
 def _likeness_to_other_labels(labels: list[str], vectors: list[Vector]) -> list[float]:
     """Compare each item's mean cosine to the closest other label's items with that to its own label's."""
     sizes = Counter(labels)
-    word_sums: defaultdict[str, defaultdict[str, float]] = defaultdict(lambda: defaultdict(float))
+    sums: defaultdict[str, Vector] = defaultdict(dict)
     for label, vector in zip(labels, vectors, strict=True):
-        for word, weight in vector.items():
-            word_sums[word][label] += weight
+        _add_to(sums[label], vector, 1)
+    common_labels = [label for label, _ in sizes.most_common(_MAX_OTHER_LABELS)]
 
     likeness = []
     for label, vector in zip(labels, vectors, strict=True):
-        cosine_sums: defaultdict[str, float] = defaultdict(float)
-        for word, weight in vector.items():
-            for other_label, total in word_sums[word].items():
-                cosine_sums[other_label] += weight * total
-        without_itself = cosine_sums.pop(label, 0) - _dot(vector, vector)
+        other = 0.0
+        for other_label in common_labels:
+            if other_label != label:
+                other = max(other, _dot(vector, sums[other_label]) / sizes[other_label])
+        if other == 0:
+            likeness.append(0.0)
+            continue
+        without_itself = _dot(vector, sums[label]) - _squared_length(vector)
         own = max(without_itself, 0) / max(sizes[label] - 1, 1)
-        other = max((total / sizes[name] for name, total in cosine_sums.items()), default=0)
-        likeness.append(other / (own + other) if other else 0)
+        likeness.append(other / (own + other))
     return likeness
 
 
@@ -149,20 +155,19 @@ def _likeness_to_disagreements(
     would seem to predict the answers perfectly.
     """
     surprises = []
-    word_sums: defaultdict[str, Vector] = defaultdict(lambda: defaultdict(float))
+    word_sums: defaultdict[str, Vector] = defaultdict(dict)
     for item, vector, rate in zip(items, vectors, rates, strict=True):
         surprise = 0.0
         if item.wrong is not None:
             surprise = item.wrong - rate
-            for word, weight in vector.items():
-                word_sums[item.label][word] += surprise * weight
+            _add_to(word_sums[item.label], vector, surprise)
         surprises.append(surprise)
 
     likeness = []
     for item, vector, surprise in zip(items, vectors, surprises, strict=True):
         total = _dot(vector, word_sums[item.label])
         if surprise:
-            total -= surprise * _dot(vector, vector)
+            total -= surprise * _squared_length(vector)
         likeness.append(total)
     return likeness
 
@@ -242,5 +247,16 @@ def _centred(values: list[float], labels: list[str]) -> list[float]:
     return [value - means[label] for value, label in zip(values, labels, strict=True)]
 
 
+def _add_to(total: Vector, vector: Vector, factor: float) -> None:
+    for word, weight in vector.items():
+        total[word] = total.get(word, 0) + factor * weight
+
+
 def _dot(vector: Vector, other: Vector) -> float:
-    return sum(weight * other.get(word, 0) for word, weight in vector.items())
+    """Return the dot product. It is most of the work, and `map` takes a third of the time of a loop."""
+    others_weights = map(other.get, vector, repeat(0))
+    return float(sum(map(operator.mul, vector.values(), others_weights)))
+
+
+def _squared_length(vector: Vector) -> float:
+    return math.hypot(*vector.values()) ** 2

@@ -30,7 +30,7 @@ def subject_hash(subject: str) -> str:
 
 
 def remember(connection: Connection, subject: str) -> None:
-    """Note that a subject is erased as of now. First wait for the writes that called `delay_erasures`."""
+    """Note that a subject is erased as of now, once the writes that called `delay_erasures` have ended."""
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
     connection.execute(_REMEMBER(connection), {"subject_hash": subject_hash(subject), "at": clock.now()})

@@ -6,13 +6,14 @@ a random draw of the other hidden ones, and the marked ones. The latest answers 
 """
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 
 from sqlalchemy import bindparam, select, text
 
 from demur.domain import suspicion
 from demur.domain.answers import DISAGREED
-from demur.domain.evidence import evidence_for, repeat_key
+from demur.domain.evidence import MAX_ITEM_CHARS, evidence_for, repeat_key
 from demur.domain.queue import NEAR_LINE, SHOWN, SPOT_CHECK, Because, Question, Ref, Why
 from demur.domain.resolution import STANDS
 from demur.domain.suspicion import ItemEvidence
@@ -21,12 +22,13 @@ from demur.store.tables import answers
 from demur.store.transaction import FeatureTransaction
 
 # How many items each source adds to the pool, unless the list itself is longer.
-POOL_ITEMS: dict[Why, int] = {SHOWN: 300, NEAR_LINE: 100, SPOT_CHECK: 450}
+POOL_ITEMS: dict[Why, int] = {SHOWN: 300, NEAR_LINE: 100, SPOT_CHECK: 600}
 MARKED_ITEMS = 300
 _ANSWERED_ITEMS = 200
 # A source also stops once the decisions that it has read have this much input, since parsing takes the time.
 _SOURCE_CHARS = 1_500_000
 _LOAD_AT_A_TIME = 25
+_POOL_CHARS = 1_600_000  # of text that is split into words, shared equally between the items
 
 _LATEST_REVIEWS = (
     select(answers.c.decision_pk, answers.c.item, answers.c.answer, answers.c.state)
@@ -52,16 +54,17 @@ def by_suspicion(
 ) -> list[Question]:
     """Sort items, the most suspicious first. Those in `differing` have a mark, and go ahead of the others."""
     marked = dict.fromkeys(differing)
-    evidence: dict[Ref, ItemEvidence] = {}
-    for ref in _without_repeats(tx, [*marked, *pool]):
-        pk, item = ref
-        decision = tx.decision_by_pk(pk)
-        if decision.parsed.is_judged(item):
-            evidence[ref] = evidence_for(decision, item)
-    if not evidence:
+    open_refs = [ref for ref in _without_repeats(tx, [*marked, *pool]) if _is_judged(tx, ref)]
+    if not open_refs:
         return []
+    wrong_by_ref = _latest_reviews(tx)
+    max_chars = min(_POOL_CHARS // (len(open_refs) + len(wrong_by_ref)), MAX_ITEM_CHARS)
+    evidence = {(pk, item): evidence_for(tx.decision_by_pk(pk), item, max_chars) for pk, item in open_refs}
+    reviewed = []
+    for (pk, item), wrong in wrong_by_ref.items():
+        reviewed.append(replace(evidence_for(tx.decision_by_pk(pk), item, max_chars), wrong=wrong))
 
-    estimates = suspicion.estimate([*evidence.values(), *_reviewed_items(tx)])
+    estimates = suspicion.estimate([*evidence.values(), *reviewed])
     estimate_by_ref = dict(zip(evidence, estimates, strict=False))
     questions = []
     for ref in sorted(evidence, key=lambda ref: (ref not in marked, -estimate_by_ref[ref].log_odds)):
@@ -119,21 +122,19 @@ def _within_budget(tx: FeatureTransaction, refs: Iterable[Ref]) -> Iterator[Ref]
         yield pk, item
 
 
-def _reviewed_items(tx: FeatureTransaction) -> list[ItemEvidence]:
-    """Describe the items of reviewers' latest explicit answers, leaving out contested and overruled ones."""
+def _latest_reviews(tx: FeatureTransaction) -> dict[Ref, bool]:
+    """Say of each item of the latest explicit answers whether it was wrong, unless that is contested."""
     wrong_by_ref: dict[Ref, bool] = {}
     for row in tx.run(_LATEST_REVIEWS):
         if row.state == STANDS:
             wrong_by_ref.setdefault((row.decision_pk, row.item), row.answer == DISAGREED)
+    affordable = _within_budget(tx, _loading_ahead(tx, list(wrong_by_ref)))
+    return {ref: wrong_by_ref[ref] for ref in affordable if _is_judged(tx, ref)}
 
-    reviewed = []
-    for pk, item in _within_budget(tx, _loading_ahead(tx, list(wrong_by_ref))):
-        decision = tx.decision_by_pk(pk)
-        if decision.parsed.is_judged(item):
-            evidence = evidence_for(decision, item)
-            evidence.wrong = wrong_by_ref[pk, item]
-            reviewed.append(evidence)
-    return reviewed
+
+def _is_judged(tx: FeatureTransaction, ref: Ref) -> bool:
+    pk, item = ref
+    return tx.decision_by_pk(pk).parsed.is_judged(item)
 
 
 def _loading_ahead(tx: FeatureTransaction, refs: list[Ref]) -> Iterator[Ref]:
