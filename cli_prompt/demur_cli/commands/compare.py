@@ -32,6 +32,9 @@ def command() -> None:
     "--margin", type=float, metavar="SHARE", help="The net share of worse pairs to rule out, as 0.1."
 )
 @click.option("--ignore", multiple=True, metavar="FIELD", help="Leave out an output field, such as a time.")
+@click.option(
+    "--scale", metavar="LOW,…,HIGH", help="The order of the verdicts, if they are a scale of words."
+)
 @json_option
 def start(
     old: Path,
@@ -40,12 +43,16 @@ def start(
     control: Path | None,
     margin: float | None,
     ignore: tuple[str, ...],
+    scale: str | None,
     as_json: bool,
 ) -> None:
     """Pair two run files, with their sides and order shuffled."""
     from demur_cli.compare import pairing
 
-    started = pairing.start(folder, old, new, control=control, margin=margin, ignore=ignore)
+    verdicts = []
+    if scale:
+        verdicts = [verdict.strip() for verdict in scale.split(",")]
+    started = pairing.start(folder, old, new, control=control, margin=margin, ignore=ignore, scale=verdicts)
     for warning in started["warnings"]:
         print_err(f"Warning: {warning}")
     if as_json:

@@ -23,6 +23,7 @@ class Blinder:
 
     seed: str
     ignored_fields: Sequence[str]
+    scale: tuple[str, ...] = ()  # for the pairs that are added from now on
     pairs: list[Pair] = field(default_factory=list)
 
     def add_fixture(self, name: str, arms: dict[Arm, Samples]) -> ComparedFixture:
@@ -74,9 +75,9 @@ class Blinder:
         digest = hmac.digest(self.seed.encode(), position, "sha256")
         pair_id = "p_" + digest[:_ID_BYTES].hex()
         if digest[-1] % 2:
-            self.pairs.append(Pair(pair_id, old.input, a=second, b=first))
+            self.pairs.append(Pair(pair_id, old.input, a=second, b=first, scale=self.scale))
             return pair_id, "b"
-        self.pairs.append(Pair(pair_id, old.input, a=first, b=second))
+        self.pairs.append(Pair(pair_id, old.input, a=first, b=second, scale=self.scale))
         return pair_id, "a"
 
     def _as_shown(self, output: Json) -> Json:

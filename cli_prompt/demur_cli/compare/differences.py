@@ -1,19 +1,14 @@
-"""Finding what differs between two outputs: their words, and their verdicts on items.
-
-The judge's screen and the report's page both show these differences.
-"""
+"""Marking the words that differ between two outputs, for the judge's screen and the report's page."""
 
 import json
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import groupby
-from typing import NamedTuple, assert_never
+from typing import NamedTuple
 
-from demur.domain.jsontext import Json, JsonObject
-from demur.domain.kinds import INCLUDE, KINDS, OMIT, Kind
-from demur_cli.compare.outlines import items_of, outline
+from demur.domain.jsontext import Json
+from demur_cli.compare.outlines import outline
 
 # A word, a line break, a run of spaces, or any other character. Chinese and Japanese are written without
 # spaces, so each of their characters is a token.
@@ -41,14 +36,6 @@ class Block(NamedTuple):
     folded: int = 0  # the number of lines in a fold
 
 
-class DifferingItem(NamedTuple):
-    """An item of the input, and the different verdicts that two outputs give it."""
-
-    item: JsonObject
-    a: str
-    b: str
-
-
 class _Stretch(NamedTuple):
     """Corresponding parts of two sequences of lines or of tokens."""
 
@@ -59,6 +46,8 @@ class _Stretch(NamedTuple):
 
 def side_by_side(a: Json, b: Json, *, fold: bool = True) -> list[Block]:
     """Line up two outputs, and mark the words that differ. With `fold`, long identical parts are left out."""
+    if _is_prose_alone(a) and _is_prose_alone(b):
+        a, b = a["prose"], b["prose"]
     text_a, text_b = outline(a), outline(b)
     if text_a.split() == text_b.split():
         # They differ only in white space or in type, which JSON shows and an outline does not.
@@ -71,6 +60,10 @@ def side_by_side(a: Json, b: Json, *, fold: bool = True) -> list[Block]:
         else:
             blocks.append(_differing_block("\n".join(stretch.a), "\n".join(stretch.b)))
     return blocks
+
+
+def _is_prose_alone(output: Json) -> bool:
+    return isinstance(output, dict) and output.keys() == {"prose"}
 
 
 def _identical_blocks(texts: Sequence[str], fold: bool) -> list[Block]:
@@ -143,51 +136,3 @@ def _common_start(a: Sequence[str], b: Sequence[str]) -> int:
             break
         length += 1
     return length
-
-
-def differing_items(input: Json, a: Json, b: Json) -> list[DifferingItem]:
-    """List the items to which two outputs give different verdicts, if both outputs are decisions."""
-    verdicts_a, verdicts_b = _verdicts_by_item(a), _verdicts_by_item(b)
-    if verdicts_a is None or verdicts_b is None:
-        return []
-    differing = []
-    for item in items_of(input):
-        item_id = str(item["id"])
-        if verdicts_a[item_id] != verdicts_b[item_id]:
-            differing.append(DifferingItem(item, verdicts_a[item_id], verdicts_b[item_id]))
-    return differing
-
-
-def _verdicts_by_item(output: Json) -> defaultdict[str, str] | None:
-    """Read what an output says of each item, or return None if it is not a decision of any kind.
-
-    `parse_output` cannot be used, because a run file names no feature, and an invalid output is judged too.
-    """
-    if not isinstance(output, dict):
-        return None
-    verdicts = None
-    for kind, facts in KINDS.items():
-        decision = _read_decision(kind, output.get(facts.output_key))
-        if decision is not None:
-            verdicts = decision
-    return verdicts
-
-
-def _read_decision(kind: Kind, decision: Json) -> defaultdict[str, str] | None:
-    """Read a decision of this kind from an output's field, or return None if it has another form."""
-    match kind:
-        case "verdict":
-            if not isinstance(decision, dict):
-                return None
-            verdicts: defaultdict[str, str] = defaultdict(lambda: "no verdict")
-            for item_id, verdict in decision.items():
-                if isinstance(verdict, dict):
-                    verdict = verdict.get("verdict")
-                verdicts[item_id] = outline(verdict)
-            return verdicts
-        case "selection":
-            if not isinstance(decision, list):
-                return None
-            return defaultdict(lambda: OMIT, {str(item_id): INCLUDE for item_id in decision})
-        case _:
-            assert_never(kind)

@@ -6,8 +6,10 @@ from collections.abc import Mapping
 from demur_cli import statistics
 from demur_cli.compare.floor import count_floor
 from demur_cli.compare.judgements import PERSON, PROGRAM, Judgements
-from demur_cli.compare.manifest import ComparedFixture, ComparedSample, Manifest
+from demur_cli.compare.manifest import AnsweredPair, ComparedFixture, ComparedSample, Manifest
 from demur_cli.compare.result import (
+    AnsweredFigures,
+    AnsweredFixture,
     ComparisonFigures,
     ComparisonVerdict,
     DomainFigures,
@@ -59,6 +61,7 @@ def compute_figures(manifest: Manifest, judgements: Judgements) -> ComparisonFig
         "judges": _count_judges(fixtures, judgements),
         "runs": manifest.runs,
         "ignored": manifest.ignored,
+        "answered": _answered_figures(manifest.answered),
     }
 
 
@@ -150,6 +153,32 @@ def _domain_figures(fixtures: list[ComparedFixture], judgements: Judgements) -> 
         regressed = p < ALPHA or group["floor"]["new_broke"] > 0
         domains[name] = {**group, "p_new_worse_holm": p, "regressed": regressed}
     return domains
+
+
+def _answered_figures(pairs: list[AnsweredPair]) -> AnsweredFigures | None:
+    if not pairs:
+        return None
+    listed: list[AnsweredFixture] = []
+    for pair in sorted(pairs, key=lambda pair: pair.outcome):
+        if pair.outcome != "kept":
+            listed.append(
+                {
+                    "fixture": pair.fixture,
+                    "title": pair.title,
+                    "domain": pair.domain,
+                    "outcome": pair.outcome,
+                    "changes": pair.changes,
+                }
+            )
+    outcomes = Counter(pair.outcome for pair in pairs)
+    return {
+        "pairs": len(pairs),
+        "fixed": outcomes["fixed"],
+        "still_wrong": outcomes["still_wrong"],
+        "kept": outcomes["kept"],
+        "broke": outcomes["broke"],
+        "fixtures": listed,
+    }
 
 
 def _doubts(overall: PairFigures, margin: Margin | None) -> list[Doubt]:

@@ -37,10 +37,18 @@ class Pair:
     input: Json
     a: Json
     b: Json
+    scale: tuple[str, ...] = ()  # the verdicts, lowest first, if they are known to be a scale
 
     def output(self, side: Side) -> Json:
         """Return the output on one side."""
         return self.a if side == "a" else self.b
+
+    def to_json(self) -> JsonObject:
+        """Build the pair's line."""
+        line = {"pair": self.pair, "input": self.input, "a": self.a, "b": self.b}
+        if self.scale:
+            line["scale"] = list(self.scale)
+        return line
 
 
 @dataclass(frozen=True)
@@ -108,10 +116,10 @@ def read_pairs(folder: Path) -> list[Pair]:
 def _read_pair(line: Json, values: SharedValues) -> Pair:
     has_fields = isinstance(line, dict) and line.keys() >= {"pair", "input", "a", "b"}
     if has_fields and isinstance(line["pair"], str):
-        with suppress(ValueError):  # NaN raises this, and Demur never writes it.
-            return Pair(
-                line["pair"], values.share(line["input"]), values.share(line["a"]), values.share(line["b"])
-            )
+        # NaN raises the first, and a scale that is no list the second. Demur writes neither.
+        with suppress(ValueError, TypeError):
+            input, a, b = values.share(line["input"]), values.share(line["a"]), values.share(line["b"])
+            return Pair(line["pair"], input, a, b, tuple(line.get("scale", ())))
     raise InputError("This is not a pair. Restore the file, or start again in another folder.")
 
 

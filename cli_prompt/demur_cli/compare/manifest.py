@@ -6,7 +6,7 @@ The file holds the fields of these classes under their own names, so the fields 
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Final, Literal
 
@@ -22,6 +22,9 @@ FORMAT: Final = 1
 
 # One of the runs that are compared. The control is a second run of the old prompt.
 Arm = Literal["old", "new", "control"]
+
+# What the new arm does to what reviewers disagreed with (the first two), or agreed with.
+AnsweredOutcome = Literal["fixed", "still_wrong", "kept", "broke"]
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,17 @@ class ComparedFixture:
 
 
 @dataclass(frozen=True)
+class AnsweredPair:
+    """A pair of stored traffic that reviewers' answers decide, and that no judge is asked about."""
+
+    fixture: str
+    title: str
+    domain: str | None
+    outcome: AnsweredOutcome
+    changes: list[str]  # the direction of each
+
+
+@dataclass(frozen=True)
 class Manifest:
     """All that is fixed when a comparison starts."""
 
@@ -56,6 +70,7 @@ class Manifest:
     margin: float | None
     ignored: list[str]  # the output fields that were left out
     fixtures: list[ComparedFixture]
+    answered: list[AnsweredPair] = field(default_factory=list)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
@@ -87,8 +102,14 @@ def read_manifest(folder: Path) -> Manifest:
                 "so restore it, or start again in another folder."
             )
         else:
-            fixtures = [_read_fixture(fixture) for fixture in stored["fixtures"]]
-            return Manifest(stored["seed"], stored["runs"], stored["margin"], stored["ignored"], fixtures)
+            return Manifest(
+                seed=stored["seed"],
+                runs=stored["runs"],
+                margin=stored["margin"],
+                ignored=stored["ignored"],
+                fixtures=[_read_fixture(fixture) for fixture in stored["fixtures"]],
+                answered=[AnsweredPair(**pair) for pair in stored.get("answered", [])],
+            )
     except (ValueError, KeyError, TypeError):
         problem = "is not a manifest that Demur wrote. Restore it, or use another folder."
     raise InputError(f"{path} {problem}")

@@ -3,7 +3,14 @@
 from typing import assert_never
 
 from demur_cli.compare.figures import ALPHA, MIN_FIXTURES, POWER
-from demur_cli.compare.result import ComparisonFigures, Doubt, GroupFigures, JudgeCounts, PairFigures
+from demur_cli.compare.result import (
+    AnsweredFigures,
+    ComparisonFigures,
+    Doubt,
+    GroupFigures,
+    JudgeCounts,
+    PairFigures,
+)
 from demur_cli.formatting import count, interval, join_names, p_statement, percent
 
 _MAX_NAMES_IN_A_CLAUSE = 3
@@ -44,6 +51,11 @@ def _reservations(figures: ComparisonFigures) -> str:
         reservations.append(f"{count(biased, 'answer')} changed with the order and showed nothing")
     if figures["floor"]["masked"]:
         reservations.append("cases broke in fixtures that already failed")
+    answered = figures["answered"]
+    if answered and answered["broke"]:
+        reservations.append(
+            f"the new arm broke {count(answered['broke'], 'pair')} that reviewers agreed with"
+        )
     if not reservations:
         return ""
     return ", though " + ", and ".join(reservations)
@@ -120,6 +132,16 @@ def describe_masked_cases(figures: ComparisonFigures) -> str:
     )
 
 
+def describe_answered(answered: AnsweredFigures) -> str:
+    """Say what became of the pairs that reviewers' answers decide, and why they are in no test."""
+    return (
+        f"Reviewers' answers decide {count(answered['pairs'], 'pair')}. Of what they disagreed with, "
+        f"the new arm fixed {answered['fixed']:,} and still gets {answered['still_wrong']:,} wrong. "
+        f"Of what they agreed with, it kept {answered['kept']:,} and broke {answered['broke']:,}. "
+        "These pairs were chosen for being doubtful, so they are in no other count or test."
+    )
+
+
 def describe_size(figures: ComparisonFigures) -> str:
     """Say how many pairs and fixtures were compared."""
     return (
@@ -175,7 +197,12 @@ def describe_margin(figures: ComparisonFigures) -> str:
 def limits(figures: ComparisonFigures) -> list[str]:
     """List what the comparison could have missed, and what it did not test."""
     sentences = [_describe_power(figures)]
-    if figures["identical"] == figures["pairs"]:
+    if figures["answered"]:
+        left_out = count(figures["answered"]["pairs"], "pair")
+        sentences.append(
+            f"The test speaks only for the traffic outside the {left_out} that reviewers decided."
+        )
+    if figures["pairs"] and figures["identical"] == figures["pairs"]:
         sentences.append(
             "Every output is identical. Check that the change was in effect, and that the calls worked."
         )

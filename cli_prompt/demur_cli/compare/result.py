@@ -7,7 +7,7 @@ from typing import Literal, TypedDict
 
 from demur.domain.jsontext import Json
 from demur_cli.compare.judgements import Side
-from demur_cli.compare.manifest import Arm
+from demur_cli.compare.manifest import AnsweredOutcome, Arm
 
 # docs/comparing.md says when each applies.
 ComparisonVerdict = Literal["regression", "inconclusive", "improvement", "no_measurable_regression"]
@@ -92,6 +92,27 @@ class JudgeCounts(TypedDict):
     position_bias: int
 
 
+class AnsweredFixture(TypedDict):
+    """One pair that reviewers' answers decide."""
+
+    fixture: str
+    title: str
+    domain: str | None
+    outcome: AnsweredOutcome
+    changes: list[str]
+
+
+class AnsweredFigures(TypedDict):
+    """The pairs of stored traffic that reviewers' answers decide. No other figure counts them."""
+
+    pairs: int
+    fixed: int
+    still_wrong: int
+    kept: int
+    broke: int
+    fixtures: list[AnsweredFixture]  # all but those that were kept, the broken ones first
+
+
 class ComparisonFigures(PairFigures):
     """The verdict of a comparison, and all the figures behind it."""
 
@@ -107,6 +128,16 @@ class ComparisonFigures(PairFigures):
     judges: JudgeCounts
     runs: dict[Arm, str]
     ignored: list[str]
+    answered: AnsweredFigures | None
+
+
+class ChangeCount(TypedDict):
+    """How many pairs have one sort of change from old to new, and how those pairs were judged."""
+
+    change: str  # such as `skip → comment`, `higher` or `tags: add urgent`
+    pairs: int
+    new_worse: int
+    old_worse: int
 
 
 class MaterialDifference(TypedDict):
@@ -124,6 +155,7 @@ class MaterialDifference(TypedDict):
     input: Json
     old: Json
     new: Json
+    scale: list[str]
 
 
 class ComparisonResult(ComparisonFigures):
@@ -131,4 +163,5 @@ class ComparisonResult(ComparisonFigures):
 
     claim: str
     limits: list[str]
+    changes: list[ChangeCount]
     differences: list[MaterialDifference]

@@ -3,21 +3,28 @@
 from demur.domain.errors import and_more
 from demur_cli import report_printer
 from demur_cli.compare import messages, tables
-from demur_cli.compare.result import ComparisonResult, MaterialDifference
+from demur_cli.compare.result import AnsweredFigures, ComparisonResult, MaterialDifference
 from demur_cli.output import print_out
 
-_MAX_FIXED_LISTED = 10  # More would push the fixtures that broke, and the counts, off the screen.
+_MAX_ROWS = 10  # of a list that --json has whole. More would push the counts off the screen.
 
 
 def print_comparison(result: ComparisonResult) -> None:
     """Print the floor, the pairs, the tests and the limits. The verdict is last, where it stays in view."""
     _print_floor(result)
+    if result["answered"]:
+        _print_answered(result["answered"])
 
     report_printer.heading("Pairs")
     report_printer.table(tables.pairs_table(tables.change_and_control(result)))
     report_printer.paragraph(messages.describe_size(result))
     if result["control"]:
         report_printer.paragraph(messages.describe_noise(result))
+
+    if result["changes"]:
+        report_printer.heading("What changed")
+        report_printer.table(tables.changes_table(result["changes"][:_MAX_ROWS]))
+        _print_left_out(len(result["changes"]), "")
 
     if result["differences"]:
         report_printer.heading("Material differences")
@@ -46,10 +53,22 @@ def print_comparison(result: ComparisonResult) -> None:
 def _print_floor(result: ComparisonResult) -> None:
     report_printer.title("Floor")
     report_printer.paragraph(messages.describe_floor(result))
-    report_printer.table(tables.floor_table(result, _MAX_FIXED_LISTED))
-    left_out = result["floor"]["new_fixed"] - _MAX_FIXED_LISTED
-    if left_out > 0:
-        report_printer.paragraph(f"{and_more(left_out).capitalize()} fixed, which --json and --html list.")
+    report_printer.table(tables.floor_table(result, _MAX_ROWS))
+    _print_left_out(result["floor"]["new_fixed"], " fixed")
+
+
+def _print_answered(answered: AnsweredFigures) -> None:
+    report_printer.heading("Already answered")
+    report_printer.paragraph(messages.describe_answered(answered))
+    report_printer.table(tables.answered_table(answered["fixtures"][:_MAX_ROWS]))
+    _print_left_out(len(answered["fixtures"]), "")
+
+
+def _print_left_out(total: int, adjective: str) -> None:
+    """Count the rows that a list of `total` had no room for."""
+    if total > _MAX_ROWS:
+        more = and_more(total - _MAX_ROWS).capitalize()
+        report_printer.paragraph(f"{more}{adjective}, which --json and --html list.")
 
 
 def _print_difference(difference: MaterialDifference) -> None:

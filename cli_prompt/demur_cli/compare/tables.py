@@ -4,8 +4,15 @@ from collections.abc import Mapping
 from typing import Final
 
 from demur.domain.inputs import title_of
-from demur_cli.compare.differences import differing_items
-from demur_cli.compare.result import ComparisonFigures, MaterialDifference, PairFigures, PairOutcome
+from demur_cli.compare.changes import find_changes
+from demur_cli.compare.result import (
+    AnsweredFixture,
+    ChangeCount,
+    ComparisonFigures,
+    MaterialDifference,
+    PairFigures,
+    PairOutcome,
+)
 from demur_cli.formatting import TextTable, number_cells, p_value
 
 # How each outcome is written, in the order of the table's columns.
@@ -62,9 +69,33 @@ def domain_tests_table(figures: ComparisonFigures) -> TextTable:
     return TextTable(["fixtures", "all", "new worse", "old worse", "broke", "Holm p", "verdict"], rows)
 
 
-def differing_items_table(difference: MaterialDifference) -> TextTable:
-    """Tabulate the items to which the two arms gave different verdicts. For prose it has no rows."""
+def changes_table(changes: list[ChangeCount]) -> TextTable:
+    """Tabulate the pairs that have each sort of change."""
     rows = []
-    for item, old, new in differing_items(difference["input"], difference["old"], difference["new"]):
-        rows.append([title_of(item), old, new])
+    for change in changes:
+        counts = number_cells(change["pairs"], change["new_worse"], change["old_worse"])
+        rows.append([change["change"], *counts])
+    return TextTable(["from old to new", "pairs", "new worse", "old worse"], rows)
+
+
+def answered_table(fixtures: list[AnsweredFixture]) -> TextTable:
+    """Tabulate pairs that reviewers' answers decide."""
+    rows = []
+    for fixture in fixtures:
+        outcome = fixture["outcome"].replace("_", " ")
+        rows.append([outcome, fixture["fixture"], ", ".join(fixture["changes"]), fixture["title"]])
+    return TextTable(["", "decision", "change", "input"], rows, text_columns=4)
+
+
+def changed_items_table(difference: MaterialDifference) -> TextTable:
+    """Tabulate the verdicts and the fields on which the two arms differ. For prose it has no rows."""
+    changes = find_changes(difference["input"], difference["old"], difference["new"], difference["scale"])
+    rows = []
+    for change in changes:
+        if change.item is None:
+            continue
+        row = [title_of(change.item), change.a, change.b]
+        if change.field is not None:
+            row[1:] = [f"{change.field}: {change.a}", f"{change.field}: {change.b}"]
+        rows.append(row)
     return TextTable(["item", "old", "new"], rows, text_columns=3)

@@ -1,13 +1,15 @@
 """Reading a comparison's folder into its result. Only here do the judgements meet the manifest."""
 
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from demur.domain.errors import InputError
 from demur_cli.compare import messages
+from demur_cli.compare.changes import find_changes
 from demur_cli.compare.figures import compute_figures, pair_outcome
 from demur_cli.compare.judgements import OTHER_SIDE, PAIRS_FILE, Judgements, Pair, read_judgements, read_pairs
 from demur_cli.compare.manifest import MANIFEST_FILE, Arm, Manifest, read_manifest
-from demur_cli.compare.result import ComparisonResult, MaterialDifference, PairOutcome
+from demur_cli.compare.result import ChangeCount, ComparisonResult, MaterialDifference, PairOutcome
 
 _WORSE_ARM: dict[PairOutcome, Arm] = {"new_worse": "new", "old_worse": "old"}
 
@@ -28,6 +30,7 @@ def read_result(folder: Path) -> ComparisonResult:
         "claim": messages.claim(figures),
         "limits": messages.limits(figures),
         **figures,
+        "changes": _count_changes(manifest, pairs_by_id, judgements),
         "differences": _material_differences(manifest, pairs_by_id, judgements),
     }
 
@@ -39,6 +42,34 @@ def _pair_ids(manifest: Manifest) -> set[str]:
             if sample.pair is not None:
                 pair_ids.add(sample.pair)
     return pair_ids
+
+
+def _count_changes(
+    manifest: Manifest, pairs_by_id: dict[str, Pair], judgements: Judgements
+) -> list[ChangeCount]:
+    """Count the pairs that have each sort of change, with the commonest first."""
+    outcomes_by_direction: dict[str, Counter[PairOutcome]] = defaultdict(Counter)
+    for fixture in manifest.fixtures:
+        for sample in fixture.change:
+            if sample.pair is None or sample.old_side is None:
+                continue
+            pair = pairs_by_id[sample.pair]
+            old, new = pair.output(sample.old_side), pair.output(OTHER_SIDE[sample.old_side])
+            changes = find_changes(pair.input, old, new, pair.scale)
+            for direction in {change.direction for change in changes}:
+                outcomes_by_direction[direction][pair_outcome(sample, judgements)] += 1
+
+    counts: list[ChangeCount] = []
+    for direction, outcomes in outcomes_by_direction.items():
+        counts.append(
+            {
+                "change": direction,
+                "pairs": outcomes.total(),
+                "new_worse": outcomes["new_worse"],
+                "old_worse": outcomes["old_worse"],
+            }
+        )
+    return sorted(counts, key=lambda count: (-count["pairs"], count["change"]))
 
 
 def _material_differences(
@@ -68,6 +99,7 @@ def _material_differences(
                     "input": pair.input,
                     "old": pair.output(sample.old_side),
                     "new": pair.output(OTHER_SIDE[sample.old_side]),
+                    "scale": list(pair.scale),
                 }
             )
     differences.sort(key=lambda difference: difference["worse"] == "old")

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur_cli.compare.differences import differing_items, side_by_side
+from demur_cli.compare.changes import find_changes
+from demur_cli.compare.differences import side_by_side
 from demur_cli.compare.outlines import headline
 
 TEXTS = st.text("ab 1.\n信", max_size=40)
@@ -55,14 +56,39 @@ def test_long_runs_of_identical_lines_fold():
     assert [block.folded for block in side_by_side(f"{same}\nyes", f"{same}\nno")] == [0, 46, 0, 0]
 
 
-def test_the_items_that_two_decisions_judge_differently():
+def changes(key, a, b, **options):
+    """Return each change between two outputs about the items 1, 2 and 3, without its item."""
     input = {"items": [{"id": 1}, {"id": 2}, {"id": 3}]}
-    assert differing_items(input, {"selection": [1, 2]}, {"selection": ["2"]}) == [
-        ({"id": 1}, "include", "omit")
+    found = find_changes(input, {key: a}, {key: b}, **options)
+    return [(change.direction, change.a, change.b) for change in found]
+
+
+def test_changes_of_verdict_selection_and_prose():
+    assert changes("selection", [1, 2], ["2"]) == [("include → omit", "include", "omit")]
+    assert changes("selection", [1, 2], [2, 1]) == [("order", "", "")]
+    assert changes("verdicts", {"1": "x", "2": "x"}, {"1": {"verdict": "x", "reason": "why"}}) == [
+        ("x → no verdict", "x", "no verdict")
     ]
-    a, b = {"verdicts": {"1": "x", "2": "x"}}, {"verdicts": {"1": {"verdict": "x", "reason": "why"}}}
-    assert differing_items(input, a, b) == [({"id": 2}, "x", "no verdict")]
-    assert differing_items(input, a, {"error": "timeout"}) == differing_items("text", a, b) == []
+    assert changes("prose", "Yes.", "No.") == [("prose", "", "")]
+    assert find_changes("text", {"verdicts": {"1": "x"}}, {"error": "timeout"}) == []
+
+
+def test_a_change_on_a_scale_has_a_direction():
+    assert changes("verdicts", {"1": "9"}, {"1": "10"}) == [("higher", "9 (lower)", "10 (higher)")]
+    assert changes("verdicts", {"1": "high"}, {"1": "low"}) == [("high → low", "high", "low")]
+    assert changes("verdicts", {"1": "high"}, {"1": "low"}, scale=["low", "high"])[0][0] == "lower"
+    assert changes("verdicts", {"1": "1"}, {"1": "3"}, scale=["3", "2", "1"])[0][0] == "lower"
+
+
+def test_changes_are_found_by_field_and_by_tag():
+    old = {"1": {"tags": ["a", "b"], "total": 1, "paid": True}, "2": {"tags": ["a", "b"], "due": None}}
+    new = {"1": {"tags": ["c", "a"], "total": 1.0, "paid": 1}, "2": {"tags": ["b", "a"]}, "3": {"total": 2}}
+    assert changes("fields", old, new) == [
+        ("paid: another value", "true", "1"),
+        ("tags: remove b", "with b", "without b"),
+        ("tags: add c", "without c", "with c"),
+        ("total: another value", "no value", "2"),
+    ]
 
 
 def test_a_headline_names_the_input():

@@ -2,12 +2,13 @@
 
 import sys
 from collections.abc import Iterator
-from itertools import zip_longest
+from itertools import groupby, zip_longest
 
 from demur.domain.inputs import title_of
-from demur_cli.compare.differences import Block, MarkedLine, differing_items, side_by_side
+from demur_cli.compare.changes import Change, find_changes
+from demur_cli.compare.differences import Block, MarkedLine, side_by_side
 from demur_cli.compare.judgements import SIDES, Pair, Side
-from demur_cli.compare.outlines import outline
+from demur_cli.compare.outlines import items_of, outline
 from demur_cli.formatting import count
 from demur_cli.output import one_line
 from demur_cli.terminal.bars import divider
@@ -44,22 +45,38 @@ def help_lines(width: int) -> Iterator[Line]:
 
 
 def input_lines(pair: Pair, width: int) -> Iterator[Line]:
-    """Draw a pair's input. If it has several items, those whose verdicts differ come first."""
-    differing = differing_items(pair.input, pair.a, pair.b)
-    if differing and len(pair.input["items"]) > 1:
-        for item, verdict_a, verdict_b in differing:
-            other_fields = {name: value for name, value in item.items() if name != "title"}
+    """Draw what the outputs say differently of each item, and then the pair's input."""
+    has_several_items = len(items_of(pair.input)) > 1
+    changes = find_changes(pair.input, pair.a, pair.b, pair.scale)
+    has_changed_items = False
+    for item, item_changes in groupby(changes, key=lambda change: change.item):
+        if item is None:
+            continue
+        has_changed_items = True
+        if has_several_items:
             yield from paragraph(one_line(title_of(item)), width, STRONG)
-            yield [
-                (KEY, "A "),
-                (_MARKED, one_line(verdict_a)),
-                (KEY, "   B "),
-                (_MARKED, one_line(verdict_b)),
-            ]
+        for change in item_changes:
+            yield from _change_lines(change, width)
+        if has_several_items:
+            other_fields = {name: value for name, value in item.items() if name != "title"}
             yield from _wrap_outline(outline(other_fields), width)
-            yield _BLANK_LINE
+        yield _BLANK_LINE
+    if has_changed_items and has_several_items:
         yield [(QUIET, "The whole input:")]
     yield from _wrap_outline(outline(pair.input), width)
+
+
+def _change_lines(change: Change, width: int) -> list[Line]:
+    """Draw what each side says: on one line if that fits, and otherwise on a line each."""
+    field: Line = []
+    if change.field is not None:
+        field = [(PLAIN, f"{one_line(change.field)}  ")]
+    side_a = [(KEY, "A "), (_MARKED, one_line(change.a))]
+    side_b = [(KEY, "B "), (_MARKED, one_line(change.b))]
+    line = [*field, *side_a, (PLAIN, "   "), *side_b]
+    if line_cells(line) <= width:
+        return [line]
+    return [clip([*field, *side_a], width), clip([*field, *side_b], width)]
 
 
 def _wrap_outline(text: str, width: int) -> Iterator[Line]:

@@ -1,0 +1,116 @@
+"""A comparison that starts from stored outputs, some of which reviewers have answered."""
+
+import pytest
+
+from demur.domain.fields import FieldSpec
+from demur.domain.kinds import OutputSpec
+from demur_cli.compare.judge_ui import panels
+from demur_cli.compare.judgements import read_pairs
+from demur_cli.compare.traffic import ReplayedInput, start_on_traffic
+from support.command import demur
+from support.comparisons import FOLDER, write_lines
+from support.pages import MARKUP, opened
+
+SCALE = OutputSpec("verdict", ("low", "middle", "high"), ordered=True)
+TEXT = OutputSpec("text")
+FIELDS = OutputSpec("fields", fields=(FieldSpec("tags", many=True), FieldSpec("total", type="decimal")))
+AGREED = {"1": []}
+AT_MOST_MIDDLE = {"1": [{"op": "at_most", "item": "1", "is": "middle"}]}
+HAS_URGENT = {"1": [{"op": "has", "item": "1", "name": "tags", "value": "urgent"}]}
+MUST_SAY_DAYS = {"1": [{"op": "must", "item": "1", "any": ["5 days"]}]}
+
+
+def start(*rows, items=1):
+    """Start from rows of (spec, the stored output, the new one, the answers)."""
+    replayed = []
+    for number, (spec, stored, new, answers) in enumerate(rows):
+        input = {"items": [{"id": str(n + 1), "title": f"{MARKUP} {number}"} for n in range(items)]}
+        replayed.append(ReplayedInput(f"d{number}", spec, input, None, stored, new, answers))
+    return start_on_traffic(FOLDER, replayed, new_name="app:new")
+
+
+def scored(*verdicts):
+    return {"verdicts": {str(number + 1): verdict for number, verdict in enumerate(verdicts)}}
+
+
+def tagged(*tags, total="14.5"):
+    return {"fields": {"1": {"tags": list(tags), "total": total}}}
+
+
+def report(*flags, code=None):
+    return demur("compare", "report", FOLDER, *flags, code=code)
+
+
+def prefer(output):
+    """Judge every pair for the side that has this output."""
+    lines = []
+    for pair in read_pairs(FOLDER):
+        lines.append({"pair": pair.pair, "better": "a" if pair.a == output else "b", "material": True})
+    write_lines(FOLDER / "judgements.jsonl", lines)
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ((SCALE, scored("high"), scored("low"), AT_MOST_MIDDLE), "fixed"),
+        ((SCALE, scored("high"), scored("high"), AT_MOST_MIDDLE), "still_wrong"),
+        ((SCALE, scored("high"), scored("high"), AGREED), "kept"),
+        ((SCALE, scored("high"), scored("low"), AGREED), "broke"),
+        ((SCALE, scored("high"), {"error": "timeout"}, AGREED), "broke"),
+        ((SCALE, scored("high"), scored("low"), {}), "to_judge"),
+        ((SCALE, scored("high"), scored({"verdict": "high", "reason": "Why not."}), {}), "identical"),
+        ((FIELDS, tagged("a", "b"), tagged("b", "a", total="14.50"), {}), "identical"),
+        ((FIELDS, tagged(), tagged("urgent"), HAS_URGENT), "fixed"),
+        ((FIELDS, tagged(), tagged("urgent", total="2"), HAS_URGENT), "to_judge"),
+        ((FIELDS, tagged(), tagged(total="2"), AGREED), "broke"),
+        ((TEXT, {"prose": "Soon."}, {"prose": "In 5 days."}, MUST_SAY_DAYS), "fixed"),
+        ((TEXT, {"prose": "Soon."}, {"prose": "Never."}, AGREED), "to_judge"),
+    ],
+)
+def test_a_pair_is_set_apart_only_if_an_answer_decides_it(row, expected):
+    started = start(row)
+    answered = report("--json").json()["answered"]
+    if expected in started:
+        assert (started[expected], answered) == (1, None)
+    else:
+        assert (answered[expected], answered["pairs"], started["pairs"]) == (1, 1, 0)
+
+
+def test_an_answer_about_one_item_does_not_decide_a_change_to_another():
+    stored = scored("high", "high")
+    started = start((SCALE, stored, scored("low", "low"), AGREED), (SCALE, stored, stored, AGREED), items=2)
+    assert (started["to_judge"], started["identical"], started["answered"]) == (1, 1, 0)
+
+
+def test_answered_pairs_are_reported_apart_and_stay_out_of_the_test():
+    unanswered = [(SCALE, scored("low"), scored("high"), {})] * 6
+    start(*unanswered, *[(SCALE, scored("high"), scored("low"), AGREED)] * 12)
+    prefer(scored("high"))
+    result = report("--json", code=0).json()
+    assert (result["pairs"], result["new_worse"], result["p_old_worse"]) == (6, 0, 1 / 64)
+    assert result["changes"] == [{"change": "higher", "pairs": 6, "new_worse": 0, "old_worse": 6}]
+    assert result["answered"]["fixtures"][0]["changes"] == ["lower"]
+    assert result["claim"].endswith("though the new arm broke 12 pairs that reviewers agreed with.")
+    text = report().stdout
+    assert "it kept 0 and broke 12" in text and "And 2 more, which" in text
+
+
+def test_the_judge_sees_each_changed_field_and_no_reason():
+    start((FIELDS, tagged("a"), tagged("a", "urgent", total="2") | {"reasons": {"1": "Because."}}, {}))
+    [pair] = read_pairs(FOLDER)
+    lines = ["".join(text for _, text in line) for line in panels.input_lines(pair, 80)]
+    assert lines[:2] in (
+        ["tags  A without urgent   B with urgent", "total  A 14.5   B 2"],
+        ["tags  A with urgent   B without urgent", "total  A 2   B 14.5"],
+    )
+    assert "Because" not in (FOLDER / "pairs.jsonl").read_text()
+
+
+@pytest.mark.slow
+def test_the_page_has_the_changes_and_the_answered_pairs():
+    start((FIELDS, tagged("a"), tagged(MARKUP), {}), (FIELDS, tagged(), tagged("urgent"), HAS_URGENT))
+    prefer(tagged("a"))
+    report("--html", "page.html")
+    text = opened("page.html", lambda page: page.inner_text("main"))
+    assert f"tags: add {MARKUP}" in text and "tags: without a" in text
+    assert "the new arm fixed 1" in text and "tags: add urgent" in text
