@@ -35,6 +35,7 @@ SECTIONS = {
     "Operate": {
         "serve": "Start the server.",
         "key": "Create, list and revoke keys.",
+        "link": "Print an address for reviewing in a browser.",
         "prune": "Delete decisions that have expired.",
         "erase": "Remove one person's data.",
         "backup": "Copy the store to a file, or restore it.",

@@ -29,7 +29,9 @@ def command(subject: str, compact: bool, as_json: bool) -> None:
         answers = count(removed["answers"], "answer")
         cases = count(removed["cases"], "case")
         print_out(f"Erased {decisions}, {answers} given as a viewer and {cases}. Their tickets are void.")
-    if not any(removed.values()):
+    if "features" in removed:
+        print_err(f"This key is limited, so it erased only from: {', '.join(removed['features'])}.")
+    if not (removed["decisions"] or removed["answers"] or removed["cases"]):
         print_err("Nothing was held under that name. If you expected more, check the name and DEMUR_URL.")
     print_err(
         "Export each case file again to take their text out of it. Git history and backups still hold it."

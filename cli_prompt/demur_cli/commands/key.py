@@ -4,10 +4,12 @@ import click
 
 from demur import tickets
 from demur.client import store_url
+from demur.domain import clock
 from demur.domain.errors import InputError, NoStoreError
 from demur.store import keys, secrets
 from demur.store.connection.database import Database
 from demur.store.migrate import open_database
+from demur_cli.formatting import count
 from demur_cli.options import json_option, setting, store_options
 from demur_cli.output import one_line, print_err, print_json, print_out
 
@@ -29,17 +31,25 @@ def command() -> None:
 @command.command()
 @click.argument("name")
 @click.option("--role", required=True, type=click.Choice(keys.ROLES), help="What the key may do.")
+@click.option(
+    "--feature",
+    "feature_names",
+    metavar="NAME",
+    multiple=True,
+    help="Limit it to this feature, declared or not. Repeat it for more. [default: all]",
+)
 @json_option
 @store_options
-def create(name: str, role: keys.Role, as_json: bool) -> None:
+def create(name: str, role: keys.Role, feature_names: tuple[str, ...], as_json: bool) -> None:
     """Print a new key. A reviewer answers under the NAME of their key.
 
     \b
+    read    reads, and never writes
     record  declares features; writes decisions, actions and tickets
     review  reads, answers and pins
     admin   does everything, including rulings and erasure
     """
-    key = keys.create(_open_store(create=True), name, role)
+    key = keys.create(_open_store(create=True), name, role, feature_names)
     if as_json:
         print_json({"name": name, "role": role, "key": key})
     else:
@@ -51,7 +61,7 @@ def create(name: str, role: keys.Role, as_json: bool) -> None:
 @json_option
 @store_options
 def list_keys(as_json: bool) -> None:
-    """List the keys, revoked ones too."""
+    """List the keys and links, revoked ones too."""
     why_empty = "There is no key. Make one with: demur key create NAME --role ROLE"
     try:
         all_keys = keys.every(_open_store())
@@ -69,9 +79,18 @@ def list_keys(as_json: bool) -> None:
 
 def _describe(key: keys.KeyInfo) -> str:
     state = f"created {key['created'][:_DATE_CHARS]}"
+    if key["expires"]:
+        state = f"expires {key['expires'][:_DATE_CHARS]}"
+        if key["expires"] <= clock.to_text(clock.now()):  # times in this form sort as text
+            state = f"expired {key['expires'][:_DATE_CHARS]}"
     if key["revoked"]:
         state = f"revoked {key['revoked'][:_DATE_CHARS]}"
-    return f"{key['role']:<8}{state}  {one_line(key['name'])}"
+    name = one_line(key["name"])
+    if key["reviewer"]:
+        return f"{'link':<8}{state}  {name}"
+    if key["features"]:
+        name += f"  (only {', '.join(key['features'])})"
+    return f"{key['role']:<8}{state}  {name}"
 
 
 @command.command()
@@ -79,10 +98,15 @@ def _describe(key: keys.KeyInfo) -> str:
 @json_option
 @store_options
 def revoke(name: str, as_json: bool) -> None:
-    """Revoke the key NAME, at once and on every server. Its answers stay."""
-    keys.revoke(_open_store(), name)
+    """Revoke the key or link NAME, at once and on every server. Its answers stay.
+
+    A reviewer's name revokes all their links too. FEATURE/REVIEWER revokes only their links to that feature.
+    """
+    links = keys.revoke(_open_store(), name)
     if as_json:
         print_json({"revoked": name})
+    elif links:
+        print_out(f"Revoked {one_line(name)}, with {count(links, 'link')}.")
     else:
         print_out(f"Revoked the key of {one_line(name)}.")
 

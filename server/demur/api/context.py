@@ -55,6 +55,15 @@ class RequestContext:
         """Whether the caller has an admin key, or is the client that mounted the app."""
         return self.caller is not None and self.caller.role == ADMIN
 
+    @property
+    def feature_limit(self) -> list[str] | None:
+        """The only features that the caller may use, or None for all.
+
+        A feature in the path has been checked already. A route whose path names none must keep to these.
+        """
+        assert self.caller is not None, "A public route has no key."
+        return self.caller.features
+
     def reviewer(self, name: str | None) -> Person:
         """Return the reviewer that the request speaks for. Only an admin may name someone else."""
         assert self.caller is not None, "A public route has no reviewer."

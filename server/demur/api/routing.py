@@ -78,7 +78,7 @@ class Route:
             if feature_name and feature is None:
                 validate_name(feature_name)
                 if self.method != "PUT":  # PUT declares the feature, so it need not exist yet
-                    feature = features.find(connection, feature_name)
+                    feature = features.find(connection, feature_name, caller.features)
         return RequestContext(state.database, state.settings, caller, feature_name, feature)
 
     def _read_data(self, settings: Settings) -> Json:
@@ -105,8 +105,8 @@ class Routes:
     def get(
         self, path: str, *, access: Access, query: SchemaClass | None = None, reply: ReplyType
     ) -> Callable[[Handler], Handler]:
-        """Declare a GET route."""
-        return self._declare("GET", path, access=access, schema=query, reply=reply)
+        """Declare a GET route. Its handler must not write, because a read key may call it too."""
+        return self._declare("GET", path, access=access.for_reading(), schema=query, reply=reply)
 
     def post(
         self,

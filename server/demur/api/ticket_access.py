@@ -55,7 +55,8 @@ class ViewerAccess:
         self._show_hidden = claims.show_hidden
         self._viewer = Person(claims.viewer, is_viewer=True)
         self.decision = _decision_of(tx, claims)
-        if erased_subjects.erased_since(tx.connection, [claims.viewer, self.decision.subject], claims.issued):
+        people = [claims.viewer, self.decision.subject]
+        if erased_subjects.erased_since(tx.connection, tx.feature.name, people, claims.issued):
             raise _void_ticket()
 
     @cached_property

@@ -132,7 +132,7 @@ class Client:
         result: EraseResult = self.connection.transport.request("POST", "/api/v1/erase", body)
         # A decision that is still queued would otherwise reach the spool after it has been cleaned.
         get_sender().settle(self.connection)
-        self.connection.spool.erase(str(subject))
+        self.connection.spool.erase(str(subject), result.get("features"))
         return result
 
     async def aerase(self, subject: str | int, *, compact: bool = True) -> EraseResult:

@@ -165,16 +165,23 @@ class Spool:
             lambda database: database.executemany(f"DELETE FROM {batch.table} WHERE pk = ?", rows).rowcount
         )
 
-    def erase(self, subject: str) -> None:
-        """Remove one person's decisions and the actions on them, and overwrite their text."""
+    def erase(self, subject: str, features: list[str] | None = None) -> None:
+        """Remove one person's decisions and the actions on them, and overwrite their text.
+
+        With `features`, the decisions of other features stay.
+        """
+        theirs = "FROM waiting WHERE subject = ?"
+        values = [_key(subject)]
+        if features is not None:
+            theirs += f" AND feature IN ({', '.join('?' * len(features))})"
+            values += features
 
         def erase(database: sqlite3.Connection) -> None:
             database.execute(
-                """DELETE FROM actions WHERE (feature, decision_id) IN
-                (SELECT feature, decision_id FROM waiting WHERE subject = ?)""",
-                (_key(subject),),
+                f"DELETE FROM actions WHERE (feature, decision_id) IN (SELECT feature, decision_id {theirs})",
+                values,
             )
-            database.execute("DELETE FROM waiting WHERE subject = ?", (_key(subject),))
+            database.execute(f"DELETE {theirs}", values)
 
         if self.exists():
             self._transact(erase)

@@ -4,7 +4,7 @@ Each reply is defined once, here. The store builds it, the route returns it, the
 it, and the client and the screens read it. They are plain dicts at run time.
 """
 
-from typing import Generic, Literal, TypedDict, TypeVar, final
+from typing import Generic, Literal, NotRequired, TypedDict, TypeVar, final
 
 from demur.domain.answers import AnswerValue, Fault
 from demur.domain.check_ops import Check
@@ -115,6 +115,7 @@ class EraseResult(TypedDict):
     decisions: int
     answers: int
     cases: int
+    features: NotRequired[list[str]]  # the only ones erased from, if the key is limited to some
 
 
 class TicketResult(TypedDict):

@@ -32,7 +32,7 @@ def record(
         tx = FeatureTransaction(connection, feature)
         if len(batch) > 1:
             tx.lock()  # or two batches with the same ids in another order would deadlock
-        erased = _erased_indexes(connection, batch)
+        erased = _erased_indexes(connection, feature, batch)
         new_rows = [row for index, row in enumerate(rows) if index not in erased]
         all_added = add(tx, new_rows) == len(new_rows)
 
@@ -106,11 +106,11 @@ def describe(stored: StoredDecision) -> DecisionInfo:
     }
 
 
-def _erased_indexes(connection: Connection, batch: Sequence[FrozenDecision]) -> set[int]:
+def _erased_indexes(connection: Connection, feature: FeatureRow, batch: Sequence[FrozenDecision]) -> set[int]:
     """Find the decisions that were made before their subject's erasure, as a late spool may hold."""
     if any(frozen.subject for frozen in batch):
         erased_subjects.delay_erasures(connection)
-    erased_at = erased_subjects.erasure_times(connection, [frozen.subject for frozen in batch])
+    erased_at = erased_subjects.erasure_times(connection, feature.name, [frozen.subject for frozen in batch])
     indexes = set()
     for index, frozen in enumerate(batch):
         if frozen.subject in erased_at and frozen.at <= erased_at[frozen.subject]:

@@ -1,6 +1,6 @@
 """Remembering whose data was erased and when, so that a late copy of it cannot be stored again.
 
-Only a hash of each name is kept.
+Only a hash of each name is kept. An erasure in some features only is kept under a hash for each of them.
 """
 
 import hashlib
@@ -21,7 +21,11 @@ _REMEMBER = upsert(
         .on_conflict_do_update(index_elements=["subject_hash"], set_={"at": insert(erasures).excluded.at})
     )
 )
-_ERASURES = select(erasures).where(erasures.c.subject_hash.in_(bindparam("hashes", expanding=True)))
+_ERASURES = (
+    select(erasures)
+    .where(erasures.c.subject_hash.in_(bindparam("hashes", expanding=True)))
+    .order_by(erasures.c.at)
+)
 
 
 def subject_hash(subject: str) -> str:
@@ -29,32 +33,50 @@ def subject_hash(subject: str) -> str:
     return hashlib.sha256(f"subject:{subject}".encode()).hexdigest()[:32]
 
 
-def remember(connection: Connection, subject: str) -> None:
-    """Note that a subject is erased as of now, once the writes that called `delay_erasures` have ended."""
+def _hash_in_feature(subject: str, feature_name: str) -> str:
+    return hashlib.sha256(f"feature:{feature_name}:subject:{subject}".encode()).hexdigest()[:32]
+
+
+def remember(connection: Connection, subject: str, feature_names: list[str] | None) -> None:
+    """Note that a subject is erased as of now, in the named features or else in all.
+
+    First wait for the writes that called `delay_erasures`.
+    """
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock(_ADVISORY_LOCK)))
-    connection.execute(_REMEMBER(connection), {"subject_hash": subject_hash(subject), "at": clock.now()})
+    hashes = [subject_hash(subject)]
+    if feature_names is not None:
+        hashes = [_hash_in_feature(subject, name) for name in feature_names]
+    for digest in hashes:
+        connection.execute(_REMEMBER(connection), {"subject_hash": digest, "at": clock.now()})
 
 
 def delay_erasures(connection: Connection) -> None:
     """Keep any erasure from starting until this transaction ends.
 
-    Otherwise one could start after `erasure_times` found none, and end before our rows were there to be found.
+    Otherwise one could start after `erasure_times` found none, and end before our rows could be found.
     On SQLite the write lock already does this.
     """
     if connection.dialect.name == "postgresql":
         connection.execute(select(func.pg_advisory_xact_lock_shared(_ADVISORY_LOCK)))
 
 
-def erasure_times(connection: Connection, people: Iterable[str | None]) -> dict[str, int]:
-    """Return when each of these people was last erased, for those who were."""
-    names = {subject_hash(name): name for name in people if name}
+def erasure_times(connection: Connection, feature_name: str, people: Iterable[str | None]) -> dict[str, int]:
+    """Return when each of these people was last erased from a feature, for those who were."""
+    names = {}
+    for name in filter(None, people):
+        names[subject_hash(name)] = name
+        names[_hash_in_feature(name, feature_name)] = name
     if not names:
         return {}
     rows = connection.execute(_ERASURES, {"hashes": list(names)})
+    # The rows come oldest first, so a person's latest erasure is the one that stays.
     return {names[row.subject_hash]: row.at for row in rows}
 
 
-def erased_since(connection: Connection, people: Iterable[str | None], moment: int) -> bool:
-    """Return whether any of these people was erased at `moment` or later."""
-    return any(erased_at >= moment for erased_at in erasure_times(connection, people).values())
+def erased_since(
+    connection: Connection, feature_name: str, people: Iterable[str | None], moment: int
+) -> bool:
+    """Return whether any of these people was erased from a feature at `moment` or later."""
+    times = erasure_times(connection, feature_name, people)
+    return any(erased_at >= moment for erased_at in times.values())

@@ -18,15 +18,20 @@ from demur.store.tables import actions, answers, cases, decisions
 from demur.store.transaction import FeatureTransaction, read_transaction, write_transaction
 
 
-def erase(database: Database, subject: str, *, compact: bool = True) -> EraseResult:
+def erase(
+    database: Database, subject: str, among: list[str] | None = None, *, compact: bool = True
+) -> EraseResult:
     """Delete a person's decisions, and their answers and actions as a viewer, from every feature.
 
-    With `compact`, a SQLite file is then rewritten, so that none of the deleted text is left in it.
+    With `among`, only the features that it names are touched. With `compact`, a SQLite file is then
+    rewritten, so that none of the deleted text is left in it.
     """
     with database.write() as connection:
-        erased_subjects.remember(connection, subject)
-        all_features = features.every(connection)
+        erased_subjects.remember(connection, subject, among)
+        all_features = features.every(connection, among)
     removed: EraseResult = {"decisions": 0, "answers": 0, "cases": 0}
+    if among is not None:
+        removed["features"] = among
     for feature in all_features:
         with read_transaction(database, feature) as tx:
             cases_before = _count_live_cases(tx, subject)

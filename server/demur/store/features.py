@@ -79,21 +79,27 @@ def lookup(connection: Connection, name: str) -> FeatureRow | None:
     return FeatureRow.from_row(row)
 
 
-def find(connection: Connection, name: str) -> FeatureRow:
-    """Return the feature with this name, or raise a NotFoundError that lists the names there are."""
+def find(connection: Connection, name: str, among: list[str] | None = None) -> FeatureRow:
+    """Return the feature with this name, or raise a NotFoundError that lists the names there are.
+
+    With `among`, the error lists none but those.
+    """
     feature = lookup(connection, name)
     if feature is not None:
         return feature
-    names = [other.name for other in every(connection)]
+    names = [other.name for other in every(connection, among)]
     advice = "Declare it first; none is declared."
     if names:
         advice = f"Declare it first, or use one of: {', '.join(names[:_MAX_NAMES_IN_ADVICE])}."
     raise NotFoundError(f"There is no feature {quote(name)}. {advice}")
 
 
-def every(connection: Connection) -> list[FeatureRow]:
-    """Return all the features, sorted by name."""
-    rows = [FeatureRow.from_row(row) for row in connection.execute(select(features))]
+def every(connection: Connection, among: list[str] | None = None) -> list[FeatureRow]:
+    """Return all the features, or those that `among` names, sorted by name."""
+    query = select(features)
+    if among is not None:
+        query = query.where(features.c.name.in_(among))
+    rows = [FeatureRow.from_row(row) for row in connection.execute(query)]
     return sorted(rows, key=lambda feature: feature.name)
 
 

@@ -55,4 +55,4 @@ _index(answers, "reviewed", "feature_pk", "at", where="NOT is_viewer AND answer 
 _index(marks, "recent", "feature_pk", "because", "at")
 _index(actions, "differs", "feature_pk", "differs", "arrived")
 _index(cases, "decision", "decision_pk")
-_index(keys, "name", "name", where="revoked IS NULL", unique=True)
+_index(keys, "name", "name", where="revoked IS NULL AND reviewer IS NULL", unique=True)

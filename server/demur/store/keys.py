@@ -1,23 +1,28 @@
-"""The keys that callers of a server present.
+"""The keys that callers of a server present, and the links that reviewers open in a browser.
 
-Only a key's hash is stored. A key is 256 random bits, so a fast hash without salt is enough.
+A link is a review key that expires, covers one feature, and answers as a named reviewer. Only the hash of
+either is stored. Each is 256 random bits, so a fast hash without salt is enough.
 """
 
 import hashlib
 import secrets
-from typing import Final, Literal, NamedTuple, TypedDict, get_args
+from collections.abc import Sequence
+from typing import Any, Final, Literal, NamedTuple, TypedDict, get_args
 
-from sqlalchemy import Connection, bindparam, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from demur.domain import clock, jsontext, limits
 from demur.domain.errors import ConflictError, InputError, NotFoundError
+from demur.domain.feature import validate_name as validate_feature_name
 from demur.domain.jsontext import quote
 from demur.store.connection import compiled_queries
 from demur.store.connection.database import Database, upsert
 from demur.store.features import FeatureRow
+from demur.store.features import find as find_feature
 from demur.store.tables import features, keys
 
-Role = Literal["record", "review", "admin"]
+Role = Literal["read", "record", "review", "admin"]
+READ: Final = "read"
 RECORD: Final = "record"
 REVIEW: Final = "review"
 ADMIN: Final = "admin"
@@ -26,7 +31,7 @@ ROLES: Final[tuple[Role, ...]] = get_args(Role)
 _KEY_BYTES = 32
 
 _FIND_CALLER_AND_FEATURE = (
-    select(keys.c.name.label("caller"), keys.c.role, features)
+    select(keys.c.name.label("caller"), keys.c.role, keys.c.reach, keys.c.reviewer, keys.c.expires, features)
     .outerjoin_from(keys, features, features.c.name == bindparam("feature"))
     .where(keys.c.hash == bindparam("hash"), keys.c.revoked.is_(None))
 )
@@ -34,26 +39,44 @@ _ADD = upsert(lambda insert: insert(keys).inline().on_conflict_do_nothing())
 
 
 class Caller(NamedTuple):
-    """Who made a request: the name of their key, and its role."""
+    """Who made a request, and what their key allows."""
 
-    name: str
+    name: str  # under which they answer
     role: Role
+    features: list[str] | None = None  # the only features that they may use, or None for all
+    expires: int | None = None
 
 
 class KeyInfo(TypedDict):
-    """A key as `demur key list` shows it. The times are ISO 8601."""
+    """A key or a link as `demur key list` shows it. The times are ISO 8601."""
 
     name: str
     role: Role
     created: str
     revoked: str | None
+    features: list[str] | None  # None for all
+    reviewer: str | None  # of a link
+    expires: str | None
 
 
-def create(database: Database, name: str, role: Role) -> str:
-    """Make a key and return it. It cannot be read again."""
+class Link(NamedTuple):
+    """A new link: the name under which it is listed, its secret, and when it expires."""
+
+    name: str
+    secret: str
+    expires: int
+
+
+def create(database: Database, name: str, role: Role, feature_names: Sequence[str] = ()) -> str:
+    """Make a key and return it. It cannot be read again.
+
+    With `feature_names` it reaches only those features, which need not be declared yet.
+    """
     _validate_name(name)
-    key = f"demur_{secrets.token_hex(_KEY_BYTES)}"
+    key = _new_key()
     row = {"name": name, "role": role, "hash": _hash(key), "created": clock.now()}
+    if feature_names:
+        row["reach"] = _write_reach(feature_names)
     with database.write() as connection:
         result = connection.execute(_ADD(connection), row)
         if result.rowcount == 0:
@@ -61,26 +84,47 @@ def create(database: Database, name: str, role: Role) -> str:
     return key
 
 
-def revoke(database: Database, name: str) -> None:
-    """Revoke the key that is in use under this name."""
-    _validate_name(name)
-    statement = update(keys).where(keys.c.name == name, keys.c.revoked.is_(None)).values(revoked=clock.now())
+def create_link(database: Database, feature_name: str, reviewer: str, lifetime: int) -> Link:
+    """Make a link for one reviewer and one declared feature. Their earlier links keep working."""
+    _validate_name(reviewer)
+    reach = _write_reach([feature_name])
+    now = clock.now()
+    link = Link(name=f"{feature_name}/{reviewer}", secret=_new_key(), expires=now + lifetime)
+    statement = insert(keys).values(
+        name=link.name,
+        role=REVIEW,
+        hash=_hash(link.secret),
+        created=now,
+        reach=reach,
+        reviewer=reviewer,
+        expires=link.expires,
+    )
     with database.write() as connection:
-        result = connection.execute(statement)
-        if result.rowcount == 0:
-            raise NotFoundError(f"{quote(name)} has no key in use. See: demur key list")
+        find_feature(connection, feature_name)  # raises if there is none
+        connection.execute(statement)
+    return link
+
+
+def revoke(database: Database, name: str) -> int:
+    """Revoke the key or the links of this name, and every link of a reviewer of this name.
+
+    Return how many links that was.
+    """
+    if jsontext.text_error(name):
+        raise InputError(f"{quote(name)} cannot name a key. See: demur key list")
+    is_theirs = (keys.c.name == name) | (keys.c.reviewer == name)
+    statement = update(keys).where(is_theirs, keys.c.revoked.is_(None)).values(revoked=clock.now())
+    with database.write() as connection:
+        reviewers = connection.scalars(statement.returning(keys.c.reviewer)).all()
+    if not reviewers:
+        raise NotFoundError(f"{quote(name)} has no key in use. See: demur key list")
+    return sum(reviewer is not None for reviewer in reviewers)
 
 
 def every(database: Database) -> list[KeyInfo]:
-    """Return every key, revoked ones too, with the oldest first."""
-    infos = []
+    """Return every key and link, revoked and expired ones too, with the oldest first."""
     with database.connect() as connection:
-        for row in connection.execute(select(keys).order_by(keys.c.pk)):
-            info = KeyInfo(name=row.name, role=row.role, created=clock.to_text(row.created), revoked=None)
-            if row.revoked is not None:
-                info["revoked"] = clock.to_text(row.revoked)
-            infos.append(info)
-    return infos
+        return [_describe(row) for row in connection.execute(select(keys).order_by(keys.c.pk))]
 
 
 def find_caller(
@@ -91,10 +135,43 @@ def find_caller(
     row = compiled_queries.run(connection, _FIND_CALLER_AND_FEATURE, values).first()
     if row is None:
         return None, None
-    caller = Caller(name=row.caller, role=row.role)
+    caller = Caller(row.reviewer or row.caller, row.role, _read_reach(row.reach), row.expires)
     if row.pk is None:
         return caller, None
     return caller, FeatureRow.from_row(row)
+
+
+def _describe(row: Any) -> KeyInfo:
+    return {
+        "name": row.name,
+        "role": row.role,
+        "created": clock.to_text(row.created),
+        "revoked": _optional_time(row.revoked),
+        "features": _read_reach(row.reach),
+        "reviewer": row.reviewer,
+        "expires": _optional_time(row.expires),
+    }
+
+
+def _optional_time(moment: int | None) -> str | None:
+    if moment is None:
+        return None
+    return clock.to_text(moment)
+
+
+def _write_reach(feature_names: Sequence[str]) -> str:
+    """Join features' names with spaces, which no such name can hold."""
+    return " ".join(sorted(set(map(validate_feature_name, feature_names))))
+
+
+def _read_reach(text: str | None) -> list[str] | None:
+    if text is None:
+        return None
+    return text.split()
+
+
+def _new_key() -> str:
+    return f"demur_{secrets.token_hex(_KEY_BYTES)}"
 
 
 def _hash(key: str) -> str:
@@ -104,5 +181,6 @@ def _hash(key: str) -> str:
 def _validate_name(name: str) -> None:
     if not name.strip() or len(name) > limits.NAME_CHARS or jsontext.text_error(name):
         raise InputError(
-            f"{quote(name)} cannot name a key. Use 1 to {limits.NAME_CHARS} ordinary characters."
+            f"{quote(name)} cannot name a key or a reviewer. "
+            f"Use 1 to {limits.NAME_CHARS} ordinary characters."
         )

@@ -265,8 +265,11 @@ keys = Table(
     _required("hash", Text),
     _required("created", BigInteger),
     Column("revoked", BigInteger),
+    Column("reach", Text),  # the names of the only features that it may use, or null for all
+    Column("reviewer", Text),  # of a link
+    Column("expires", BigInteger),
     UniqueConstraint("hash"),
-    CheckConstraint("role IN ('record', 'review', 'admin')", name="role"),
+    CheckConstraint("role IN ('read', 'record', 'review', 'admin')", name="role"),
 )
 
 secrets = Table(

@@ -58,7 +58,8 @@ def _batch_bytes(settings: Settings) -> int:
 def list_features(context: RequestContext) -> FeatureList:
     """List the features."""
     with context.database.connect() as connection:
-        return {"features": [feature.describe(connection) for feature in features.every(connection)]}
+        reachable = features.every(connection, context.feature_limit)
+        return {"features": [feature.describe(connection) for feature in reachable]}
 
 
 @routes.get("/<name>", access=RECORDERS_AND_REVIEWERS, reply=FeatureInfo)

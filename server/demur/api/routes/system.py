@@ -28,7 +28,7 @@ routes = Routes("operating")
 def erase(context: RequestContext, body: ErasureRequest) -> EraseResult:
     """Remove one person's decisions, answers and cases, and void their tickets."""
     compact = body.get("compact") is not False
-    return erasure.erase(context.database, body["subject"], compact=compact)
+    return erasure.erase(context.database, body["subject"], context.feature_limit, compact=compact)
 
 
 @routes.get("/health", access=PUBLIC, reply=Health)
