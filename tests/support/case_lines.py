@@ -8,6 +8,12 @@ from demur.domain.case import Case
 from demur.domain.checks import case_id
 
 VERDICTS = ["comment", "upvote", "skip"]
+SCALE = ["1", "2", "3", "4", "5"]
+FIELDS = {
+    "team": {"choices": ["billing", "sales"]},
+    "tags": {"choices": ["refund", "urgent"], "many": True},
+    "total": {"type": "decimal"},
+}
 
 
 def day(name, size=3):
@@ -35,6 +41,26 @@ def selection_case(input, *checks, selected=(), **fields):
         c if isinstance(c, dict) else dict(zip(("op", "item", "other"), c, strict=False)) for c in checks
     ]
     return _line("digest", input, checks, {"selection": list(selected)}, {"kind": "selection", **fields})
+
+
+def scale_case(input, *checks, **others):
+    """The model gave every item a 5."""
+    recorded = {"verdicts": {str(item["id"]): "5" for item in input["items"]}}
+    spec = {"kind": "verdict", "verdicts": SCALE, "ordered": True}
+    return _line("grades", input, list(checks), recorded, {**spec, **others})
+
+
+def fields_case(input, *checks, **others):
+    values = {"team": "billing", "tags": ["refund"], "total": "41.50"}
+    recorded = {"fields": {str(item["id"]): values for item in input["items"]}}
+    return _line("invoices", input, list(checks), recorded, {"kind": "fields", "fields": FIELDS, **others})
+
+
+def text_case(input, *checks, **others):
+    others.setdefault("verdicts", [])
+    return _line(
+        "replies", input, list(checks), {"prose": "Refunds take 15 days."}, {"kind": "text", **others}
+    )
 
 
 def parsed(*lines):

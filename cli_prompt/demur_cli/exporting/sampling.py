@@ -7,13 +7,15 @@ that has the least in common with its nearest neighbour among those chosen befor
 import re
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from demur.domain.case import Case
 from demur.domain.checks import checked_item
 from demur.domain.jsontext import Json, JsonObject
+
+Key = TypeVar("Key")
 
 _WORD_BITS = 4096
 _MAX_WORDS = 2000
@@ -23,21 +25,26 @@ _MAX_DISTANCE = 2.0  # no word in common, and another domain
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|[^\W\u3040-\u30ff\u3400-\u9fff]+")
 
 
-class _Sketch(NamedTuple):
+class Sketch(NamedTuple):
     """What is needed to compare a case with another. It takes half a kilobyte, however long the case is."""
 
     domain: str | None
     word_bits: int  # each word sets the bit that its hash picks
 
     @classmethod
-    def of(cls, case: Case) -> "_Sketch":
-        """Sketch the items that a case is about."""
+    def of_items(cls, domain: str | None, items: Iterable[JsonObject]) -> "Sketch":
+        """Sketch the values of some items, apart from their ids."""
         word_bits = 0
-        for word in islice(_words(case), _MAX_WORDS):
+        for word in islice(_words(items), _MAX_WORDS):
             word_bits |= 1 << (zlib.crc32(word.encode()) % _WORD_BITS)
-        return cls(case.domain, word_bits)
+        return cls(domain, word_bits)
 
-    def distance(self, other: "_Sketch") -> float:
+    @classmethod
+    def of_case(cls, case: Case) -> "Sketch":
+        """Sketch the items that a case is about, and what it says of the prose."""
+        return cls.of_items(case.domain, [*_prose_in_question(case), *_items_in_question(case)])
+
+    def distance(self, other: "Sketch") -> float:
         """Return the share of their words that only one of the two has, plus 1 if their domains differ."""
         in_only_one = (self.word_bits ^ other.word_bits).bit_count()
         in_either = (self.word_bits | other.word_bits).bit_count()
@@ -52,55 +59,70 @@ class DirectionQuota:
 
     def __init__(self, limit: int) -> None:
         self._limit = limit
-        self._existing: dict[str, list[_Sketch]] = defaultdict(list)  # by direction
-        self._offered: dict[str, dict[str, _Sketch]] = defaultdict(dict)  # by direction, then by id
+        self._existing: dict[str, list[Sketch]] = defaultdict(list)  # by direction
+        self._offered: dict[str, dict[str, Sketch]] = defaultdict(dict)  # by direction, then by id
 
     def note_existing(self, case: Case) -> None:
         """Note a case that is in the file already, so that the chosen ones differ from it too."""
-        self._existing[case.direction].append(_Sketch.of(case))
+        self._existing[case.direction].append(Sketch.of_case(case))
 
     def offer(self, case: Case) -> None:
         """Add a new case to those from which to choose."""
         if not case.is_pin:
-            self._offered[case.direction][case.id] = _Sketch.of(case)
+            self._offered[case.direction][case.id] = Sketch.of_case(case)
 
     def left_out(self) -> dict[str, str]:
         """Make the choice. Return the direction, by id, of each offered case that was not chosen."""
         directions = {}
         for direction, offered in self._offered.items():
-            for id in _not_chosen(offered, self._limit, self._existing[direction]):
-                directions[id] = direction
+            chosen = set(most_varied(offered, self._limit, self._existing[direction]))
+            for id in offered:
+                if id not in chosen:
+                    directions[id] = direction
         return directions
 
 
-def _not_chosen(candidates: Mapping[str, _Sketch], limit: int, existing: Sequence[_Sketch]) -> list[str]:
-    """Choose the `limit` most varied candidates, and return the ids of the rest."""
+def most_varied(candidates: Mapping[Key, Sketch], limit: int, existing: Sequence[Sketch]) -> list[Key]:
+    """Choose up to `limit` candidates that differ most from each other and from those in `existing`."""
     if len(candidates) <= limit:
-        return []
-    # For each candidate that remains, the distance to the nearest case that is chosen or in the file.
+        return list(candidates)
+    # For each candidate that remains, the distance to the nearest one that is chosen or exists.
     nearest = dict.fromkeys(candidates, _MAX_DISTANCE)
 
-    def compare_with(sketch: _Sketch) -> None:
-        for id, distance in nearest.items():
-            nearest[id] = min(distance, sketch.distance(candidates[id]))
+    def compare_with(sketch: Sketch) -> None:
+        for key, distance in nearest.items():
+            nearest[key] = min(distance, sketch.distance(candidates[key]))
 
     for sketch in existing[-_MAX_EXISTING:]:
         compare_with(sketch)
+    chosen = []
     for _ in range(limit):
-        farthest = max(nearest, key=lambda id: nearest[id])  # among equals, the earliest
+        farthest = max(nearest, key=lambda key: nearest[key])  # among equals, the earliest
+        chosen.append(farthest)
         del nearest[farthest]
         compare_with(candidates[farthest])
-    return list(nearest)
+    return chosen
 
 
-def _words(case: Case) -> Iterator[str]:
-    for item in _items_in_question(case):
+def _words(items: Iterable[JsonObject]) -> Iterator[str]:
+    for item in items:
         for key, value in item.items():
             if key == "id":
                 continue
             for text in _texts(value):
                 for match in _WORD.finditer(text.casefold()):
                     yield match[0]
+
+
+def _prose_in_question(case: Case) -> list[JsonObject]:
+    """Return the phrases that a case looks for and the recorded prose, as an item, if it looks for any.
+
+    The item alone may not tell such cases apart: a chat's question can be in the context.
+    """
+    phrases = [check["any"] for check in case.checks if "any" in check]
+    if not phrases:
+        return []
+    return [{"phrases": phrases, "prose": case.parse(case.line.get("recorded")).prose}]
 
 
 def _items_in_question(case: Case) -> list[JsonObject]:

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from demur.domain.case import Case
 from demur.domain.errors import InputError
+from demur.domain.fields import FieldSpec
 from demur.domain.jsontext import quote
+from demur.domain.kinds import OutputSpec
 from demur.files.case_file import read_cases
 
 
@@ -55,16 +57,52 @@ def newest_cases(cases: Iterable[Case]) -> dict[str, Case]:
 
 
 def with_newer_verdicts(cases: list[Case]) -> list[Case]:
-    """Let older cases accept the verdicts that their feature has gained since.
+    """Let older cases accept the verdicts, and the choices of fields, that their feature has gained since.
 
     Otherwise a new verdict, rightly given to an item that nobody judged, would make the output invalid.
     """
     newest = newest_cases(cases)
-    return [_with_verdicts_of(case, newest.get(case.feature, case)) for case in cases]
+    return [_widened_case(case, newest.get(case.feature, case).spec) for case in cases]
 
 
-def _with_verdicts_of(case: Case, newest: Case) -> Case:
-    if case.rule_version is None or case.kind != newest.kind or case.verdicts == newest.verdicts:
+def _widened_case(case: Case, newest: OutputSpec) -> Case:
+    spec = case.spec
+    if case.rule_version is None or spec.kind != newest.kind or spec == newest:
         return case
-    verdicts = tuple(dict.fromkeys(case.verdicts + newest.verdicts))
-    return replace(case, spec=replace(case.spec, verdicts=verdicts))
+    if spec.ordered:
+        verdicts = _widened_scale(case, newest)
+    else:
+        verdicts = tuple(dict.fromkeys(spec.verdicts + newest.verdicts))
+    fields = tuple(_widened_field(field, newest.field(field.name)) for field in spec.fields)
+    return replace(case, spec=replace(spec, verdicts=verdicts, fields=fields))
+
+
+def _widened_scale(case: Case, newest: OutputSpec) -> tuple[str, ...]:
+    """Put each newer verdict in its place on an older scale, so that a bound keeps its meaning.
+
+    A new verdict has no known place if the others have been reordered, or if the bound itself is gone.
+    """
+    scale = case.verdicts
+    shared = [verdict for verdict in scale if verdict in newest.verdicts]
+    in_newest_order = sorted(shared, key=newest.verdicts.index)
+    if not newest.ordered or not shared or shared != in_newest_order:
+        return scale
+    for check in case.checks:
+        if check["op"] in ("at_most", "at_least") and check["is"] not in shared:
+            return scale
+    widened = list(scale)
+    position = 0
+    for verdict in newest.verdicts:
+        if verdict not in widened:
+            widened.insert(position, verdict)
+        position = widened.index(verdict) + 1
+    return tuple(widened)
+
+
+def _widened_field(field: FieldSpec, newest: FieldSpec | None) -> FieldSpec:
+    if newest is None or field.choices is None:
+        return field
+    if newest.choices is None:
+        return replace(field, choices=None)
+    gained = [choice for choice in newest.choices if not field.contains(field.choices, choice)]
+    return replace(field, choices=(*field.choices, *gained))

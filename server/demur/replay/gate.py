@@ -81,12 +81,14 @@ def _failed_check_lines(result: CaseResult) -> list[LabelledLine]:
     # An error or an invalid output fails every check for the same reason, which is given once, at the end.
     has_one_cause = result.outcome in (ERROR, INVALID)
     lines = []
+    named_item = None
     for number, failure in enumerate(failures, 1):
-        if failure.item is not None:
-            name = failure.item
+        if failure.item not in (None, named_item):
+            name = str(failure.item)
             if failure.title != failure.item:
                 name = f"{failure.title} [{failure.item}]"
             lines.append(LabelledLine("item", name))
+        named_item = failure.item
         lines.append(LabelledLine("expected", failure.expected))
         if not has_one_cause or number == len(failures):
             lines.append(LabelledLine("got", failure.got))

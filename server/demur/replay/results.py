@@ -108,7 +108,7 @@ def evaluate_output(fixture: Fixture, output: Json) -> list[SampleResult]:
     """Evaluate one output against each of the fixture's cases, in order."""
     results = []
     for case, parsed in zip(fixture.cases, fixture.parse(output), strict=True):
-        failures = failed_checks(case.checks, case.items, parsed, case.spec)
+        failures = _failed_checks(case, parsed)
         if parsed.status == "failed":
             results.append(SampleResult(ERROR, _with_full_error(failures, output["error"])))
         elif parsed.status != "ok":
@@ -128,6 +128,14 @@ def evaluate_samples(fixture: Fixture, outputs: Sequence[Json]) -> list[CaseResu
         samples = tuple(sample_results[index] for sample_results in by_output)
         results.append(CaseResult(case, fixture.id, samples))
     return results
+
+
+def _failed_checks(case: Case, parsed: ParsedOutput) -> list[FailedCheck]:
+    """List why an output fails a case. A text is about the input's one item, so its failures name that."""
+    failures = failed_checks(case.checks, case.items, parsed, case.spec)
+    if case.kind != "text" or case.item is None:
+        return failures
+    return [failure._replace(item=case.item, title=case.title) for failure in failures]
 
 
 def _with_full_error(failures: list[FailedCheck], error: Json) -> tuple[FailedCheck, ...]:

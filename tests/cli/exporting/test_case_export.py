@@ -12,6 +12,7 @@ from demur import InputError, UnavailableError
 from demur.domain.case import withdrawal
 from demur.files.case_file import read_cases
 from demur_cli.exporting.case_export import export_cases
+from support.case_lines import text_case
 from support.logs import case_line, json_lines, lines_of
 
 PATH = Path("cases.jsonl")
@@ -263,3 +264,14 @@ def test_per_direction_avoids_what_the_file_has_and_prefers_another_domain():
     elsewhere = case_line("Why is my bill so high", domain="shop")
     export(*BILLS, LOGIN, elsewhere, per_direction=1)
     assert in_force()[-1] == elsewhere
+
+
+def test_per_direction_varies_texts_whose_items_are_alike():
+    def reply(context, phrase, prose):
+        line = text_case({"context": context, "items": [{"id": "1"}]}, {"op": "must", "any": [phrase]})
+        return {**line, "recorded": {"prose": prose}}
+
+    refunds = [reply(number, "5 days", "Refunds take a month.") for number in range(3)]
+    password = reply(3, "reset link", "Call us for your password.")
+    assert export(*refunds, password, per_direction=2).left_out == {"must say": 2}
+    assert in_force() == [refunds[0], password]

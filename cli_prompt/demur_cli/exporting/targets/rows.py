@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TypedDict, assert_never
+from typing import NotRequired, TypedDict, assert_never
 
 from demur.domain.case import Case
 from demur.domain.check_ops import Check
+from demur.domain.fields import FieldJson
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import Kind
 from demur_cli.exporting.targets.formats import ToolFormat
@@ -25,8 +26,9 @@ class Expectation(TypedDict):
     """All that the adapter's `faults` needs to know of a case, beside its input."""
 
     kind: Kind
-    verdicts: list[str]
+    verdicts: list[str]  # on a scale, lowest first
     checks: list[Check]
+    fields: NotRequired[dict[str, FieldJson]]
 
 
 def lines(format: ToolFormat, cases: Sequence[Case], path: Path) -> Iterator[str]:
@@ -52,7 +54,10 @@ def suite_name(path: Path) -> str:
 
 def expectation(case: Case) -> Expectation:
     """Describe what a case expects, for the adapter."""
-    return {"kind": case.kind, "verdicts": list(case.verdicts), "checks": case.checks}
+    expected: Expectation = {"kind": case.kind, "verdicts": list(case.verdicts), "checks": case.checks}
+    if case.spec.fields:
+        expected["fields"] = {field.name: field.to_json() for field in case.spec.fields}
+    return expected
 
 
 def _json_array(rows: Iterator[str]) -> Iterator[str]:

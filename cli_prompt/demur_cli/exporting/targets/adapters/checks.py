@@ -12,13 +12,22 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+import unicodedata
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
 _RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.", re.MULTILINE)
 _MAX_NUMBER = 1e308
+# Curly quotes and long dashes become plain ones. Soft hyphens and spaces of no width are dropped.
+_PLAIN_PUNCTUATION = str.maketrans("‘’“”‐‑–−", "''\"\"----", "\xad\u200b")
+# In Thai, Japanese, Chinese and Korean, each character counts as a word.
+_UNSPACED_SCRIPT = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+# The punctuation that is part of a word: that of a number like 1,200.50, and the apostrophe of "can't".
+_INNER_PUNCTUATION = re.compile(r"(?<=\d)[.,](?=\d)|(?<=n)'(?=t\b)")
 
 
 class Feature:
@@ -70,13 +79,8 @@ def faults(expected: Mapping[str, Any], items: Iterable[str], output: Any) -> li
         return [f"The output is not valid: {error}."]
     reasons = []
     for check in expected["checks"]:
-        if _is_met(check, parsed):
-            continue
-        reason = f"Not met: {json.dumps(dict(check))}"
-        if check["op"] == "verdict":
-            verdict = parsed.verdicts.get(str(check["item"]))
-            reason += f"; got {json.dumps(verdict)}"
-        reasons.append(reason)
+        if not _is_met(check, parsed, expected):
+            reasons.append(f"Not met: {json.dumps(dict(check))}{_describe_actual(check, parsed)}")
     return reasons
 
 
@@ -98,14 +102,17 @@ class _Decision(NamedTuple):
 
     verdicts: dict[str, str]  # by item id
     selection: list[str]
+    fields: dict[str, dict[str, Any]]  # by item id, then by name
     prose: str
 
 
-def _is_met(check: Mapping[str, Any], decision: _Decision) -> bool:
+def _is_met(check: Mapping[str, Any], decision: _Decision, expected: Mapping[str, Any]) -> bool:
     op = check["op"]
     item = str(check.get("item"))
     if op == "verdict":
         return bool(decision.verdicts.get(item) == check["is"])
+    if op in ("at_most", "at_least"):
+        return _is_within_bound(check, decision.verdicts.get(item), expected["verdicts"])
     if op in ("include", "omit"):
         return bool(decision.verdicts.get(item) == op)
     if op == "before":
@@ -113,26 +120,73 @@ def _is_met(check: Mapping[str, Any], decision: _Decision) -> bool:
         if item not in decision.selection or other not in decision.selection:
             return False
         return decision.selection.index(item) < decision.selection.index(other)
+    if op in ("field", "has", "has_not"):
+        if item not in decision.fields:
+            return False
+        name = check["name"]
+        return _field_is_met(check, decision.fields[item].get(name), expected["fields"][name])
+    return _prose_is_met(check, decision.prose)
+
+
+def _is_within_bound(check: Mapping[str, Any], verdict: str | None, scale: Sequence[str]) -> bool:
+    bound = scale.index(check["is"])
+    if check["op"] == "at_most":
+        return verdict in scale[: bound + 1]
+    return verdict in scale[bound:]
+
+
+def _field_is_met(check: Mapping[str, Any], value: Any, field: Mapping[str, Any]) -> bool:
+    if check["op"] != "field":
+        return _has_element(value, check["value"], field) == (check["op"] == "has")
+    if not field.get("many"):
+        return _equal_values(value, check["is"], field)
+    has_all_wanted = all(_has_element(value, element, field) for element in check["is"] or ())
+    return has_all_wanted and all(_has_element(check["is"], element, field) for element in value or ())
+
+
+def _prose_is_met(check: Mapping[str, Any], prose: str) -> bool:
+    op = check["op"]
+    if op in ("must", "must_not"):
+        words = _spaced_words(prose)
+        says_one = any(_spaced_words(phrase) in words for phrase in check["any"])
+        return bool(says_one == (op == "must"))
     if op == "contains":
-        return check["text"] in decision.prose
+        return check["text"] in prose
     if op == "lacks":
-        return check["text"] not in decision.prose
+        return check["text"] not in prose
     if op == "min_length":
-        return bool(len(decision.prose) >= check["chars"])
+        return bool(len(prose) >= check["chars"])
     raise ValueError(f"The op {op!r} is unknown. Export again.")
+
+
+def _describe_actual(check: Mapping[str, Any], decision: _Decision) -> str:
+    """Say what the output has where a check looks, if that is one value."""
+    item = str(check.get("item"))
+    if check["op"] in ("verdict", "at_most", "at_least"):
+        return f"; got {json.dumps(decision.verdicts.get(item))}"
+    if check["op"] in ("field", "has", "has_not"):
+        value = decision.fields.get(item, {}).get(check["name"])
+        return f"; got {json.dumps(value)}"
+    return ""
 
 
 def _parse_output(expected: Mapping[str, Any], items: set[str], output: Any) -> _Decision:
     """Read an output. Raise ValueError, with the reason, if it is not valid."""
     _require(isinstance(output, dict), "it is not an object")
     _require(isinstance(output.get("prose"), str | None), "the prose is not text")
-    prose = output.get("prose") or ""
+    empty = _Decision(verdicts={}, selection=[], fields={}, prose=output.get("prose") or "")
     if expected["kind"] == "verdict":
-        return _Decision(_parse_verdicts(expected["verdicts"], items, output), [], prose)
+        return empty._replace(verdicts=_parse_verdicts(expected["verdicts"], items, output))
     if expected["kind"] == "selection":
         selection = _parse_selection(items, output)
         verdicts = dict.fromkeys(items, "omit") | dict.fromkeys(selection, "include")
-        return _Decision(verdicts, selection, prose)
+        return empty._replace(verdicts=verdicts, selection=selection)
+    if expected["kind"] == "fields":
+        return empty._replace(fields=_parse_fields(expected["fields"], items, output))
+    if expected["kind"] == "text":
+        _require(output.get("prose") is not None, "it has no prose")
+        _require(len(items) == 1, "the input of a text has one item")
+        return empty
     raise ValueError(f"the kind {expected['kind']!r} is unknown. Export again")
 
 
@@ -146,11 +200,8 @@ def _parse_verdicts(allowed: list[str], items: set[str], output: Mapping[str, An
         if not isinstance(entry, dict):
             entry = {"verdict": entry}
         _require(entry.get("verdict") in allowed, "a verdict is unknown")
-        confidence = entry.get("confidence")
-        if confidence is not None:
-            _require(_is_number(confidence) and 0 <= confidence <= 1, "a confidence is not from 0 to 1")
+        _require_details(entry.get("confidence"), entry.get("reason"))
         _require_score(entry.get("score"))
-        _require(isinstance(entry.get("reason"), str | None), "a reason is not text")
         verdicts[item] = entry["verdict"]
     return verdicts
 
@@ -160,12 +211,54 @@ def _parse_selection(items: set[str], output: Mapping[str, Any]) -> list[str]:
     _require(isinstance(values, list), "it has no list called selection")
     selection = [str(value) for value in values if type(value) in (str, int)]
     _require(len(items.intersection(selection)) == len(values), "an id repeats, or is not in the input")
-    scores = output.get("scores")
-    if scores is not None:
-        _require(isinstance(scores, dict) and items.issuperset(scores), "the scores are not by item id")
-        for score in scores.values():
-            _require_score(score)
+    for score in _by_item(output, "scores", items).values():
+        _require_score(score)
     return selection
+
+
+def _parse_fields(
+    declared: Mapping[str, Any], items: set[str], output: Mapping[str, Any]
+) -> dict[str, dict[str, Any]]:
+    """Read each item's fields. One that is not declared is allowed, since the feature may have gained it."""
+    _require(isinstance(output.get("fields"), dict), "it has no fields")
+    entries = _by_item(output, "fields", items)
+    _require(bool(entries) or not items, "it has no fields")
+    confidences = _by_item(output, "confidences", items)
+    reasons = _by_item(output, "reasons", items)
+    for item, values in entries.items():
+        _require(isinstance(values, dict), "an item's fields are not an object")
+        _require_details(confidences.get(item), reasons.get(item))
+        for name, field in declared.items():
+            _require_field_value(name, values.get(name), field)
+    return entries
+
+
+def _by_item(output: Mapping[str, Any], key: str, items: set[str]) -> dict[str, Any]:
+    """Read an optional part of the output that gives a value for each item."""
+    values = output.get(key)
+    if values is None:
+        return {}
+    _require(isinstance(values, dict) and items.issuperset(values), f"the {key} are not by item id")
+    return dict(values)
+
+
+def _require_field_value(name: str, value: Any, field: Mapping[str, Any]) -> None:
+    if value is None:
+        return
+    elements = [value]
+    if field.get("many"):
+        _require(isinstance(value, list), f"the field {name!r} is not a list")
+        elements = value
+    if "choices" not in field:
+        return
+    for element in elements:
+        _require(_has_element(field["choices"], element, field), f"the field {name!r} has an unknown value")
+
+
+def _require_details(confidence: Any, reason: Any) -> None:
+    if confidence is not None:
+        _require(_is_number(confidence) and 0 <= confidence <= 1, "a confidence is not from 0 to 1")
+    _require(isinstance(reason, str | None), "a reason is not text")
 
 
 def _is_failed_call(output: Any) -> bool:
@@ -183,6 +276,51 @@ def _require_score(score: Any) -> None:
 def _require(condition: bool, reason: str) -> None:
     if not condition:
         raise ValueError(reason)
+
+
+# Comparing values and words
+
+
+def _has_element(values: Any, value: Any, field: Mapping[str, Any]) -> bool:
+    return any(_equal_values(element, value, field) for element in values or ())
+
+
+def _equal_values(first: Any, second: Any, field: Mapping[str, Any]) -> bool:
+    """Compare two single values of a field. The decimals "14.5" and "14.50" are equal."""
+    if field.get("type") == "decimal":
+        with suppress(InvalidOperation):
+            first_number, second_number = Decimal(str(first)), Decimal(str(second))
+            if first_number.is_finite() and second_number.is_finite():
+                return first_number == second_number
+    return _equal_json(first, second)
+
+
+def _equal_json(first: Any, second: Any) -> bool:
+    """Compare two JSON values. 1 equals 1.0, and unlike in Python it does not equal true."""
+    if isinstance(first, Mapping) and isinstance(second, Mapping):
+        return first.keys() == second.keys() and all(_equal_json(first[key], second[key]) for key in first)
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        return len(first) == len(second) and all(map(_equal_json, first, second))
+    return isinstance(first, bool) == isinstance(second, bool) and bool(first == second)
+
+
+def _spaced_words(text: str) -> str:
+    """Write text as lower-case words and marks between spaces, so that a search finds only whole words."""
+    text = unicodedata.normalize("NFKC", text).translate(_PLAIN_PUNCTUATION).casefold()
+    inner = {match.start() for match in _INNER_PUNCTUATION.finditer(text)}
+    spaced = ""
+    for index, character in enumerate(text):
+        if index in inner or _is_letter(character):
+            spaced += character
+        else:
+            spaced += f" {character} "
+    return f" {' '.join(spaced.split())} "
+
+
+def _is_letter(character: str) -> bool:
+    if _UNSPACED_SCRIPT.match(character):
+        return False
+    return character.isalnum() or unicodedata.category(character).startswith("M")
 
 
 # Importing and calling the function
