@@ -258,8 +258,8 @@ class AnswerBatchSchema(StrictSchema[requests.AnswerBatchRequest]):
 class PinSchema(StrictSchema[requests.PinRequest], _PinFields):
     """Validates a new pin."""
 
-    shape = Text("What the case stands for, such as: ordinary day.", required=True)
-    checks = _checks("For text: the words that the reply must go on saying, or not saying.")
+    shape = Text("What the case stands for, such as: ordinary day. The default is agreed.")
+    checks = _checks("Checks that the output meets, to keep in place of all that it says about the item.")
     note = _note()
 
 

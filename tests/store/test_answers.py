@@ -180,7 +180,15 @@ def test_a_report_waits_for_a_reviewer(threads):
     assert [case["unconfirmed"] for case in threads.cases(unconfirmed=True)] == [True]
     reported = [entry for entry in threads.queue()["items"] if entry["why"] == "reported"]
     assert [entry["reports"] for entry in reported] == [
-        [{"expected": "comment", "before": None, "count": 2, "notes": ["It asks how."]}]
+        [
+            {
+                "expected": "comment",
+                "before": None,
+                "checks": [{"op": "verdict", "item": "t2", "is": "comment"}],
+                "count": 2,
+                "notes": ["It asks how."],
+            }
+        ]
     ]
 
     threads.answer("d", "t2")

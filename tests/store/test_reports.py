@@ -35,7 +35,8 @@ def test_reports_since_a_review_bring_the_item_back_until_it_is_answered_again(t
 
     (entry,) = reported(threads)
     assert (entry["reported_since"], entry["mine"]["answer"]) == (True, review["answer"])
-    assert entry["reports"] == [{"expected": "skip", "before": None, "count": 10, "notes": ["New."]}]
+    (group,) = entry["reports"]
+    assert (group["expected"], group["count"], group["notes"]) == ("skip", 10, ["New."])
     assert [entry["reported_since"] for entry in reported(threads, reviewer="bo")] == [True]
     assert (threads.case_summary()["unconfirmed"], checks(threads, unconfirmed=True)) == (1, cases)
 

@@ -112,9 +112,14 @@ def test_nothing_but_a_disagreement_can_enter_its_table(database_url):
         threads.answer("d", "a")
         threads.answer("d", "b", "agreed")
         threads.answer("d", "c", "disagreed", expected="comment")
-    add = "INSERT INTO disagreements SELECT pk, {}, 'comment', NULL, 'model' FROM answers WHERE item = '{}'"
+    add = "INSERT INTO disagreements (answer_pk, answer, expected, fault) "
+    add += "SELECT pk, {}, 'comment', 'model' FROM answers WHERE item = '{}'"
     refused = [add.format(answer, item) for answer in ("answer", "'disagreed'") for item in "ab"]
     refused += ["UPDATE disagreements SET expected = NULL", "UPDATE answers SET answer = 'deferred'"]
+    refused += [
+        "UPDATE disagreements SET expected = NULL, checks = '[]'",
+        "UPDATE disagreements SET checks = '[{}]'",
+    ]
     for statement in refused:
         with Database(database_url) as database, pytest.raises(UnavailableError, match="constraint"):  # noqa: SIM117
             with database.write() as connection:

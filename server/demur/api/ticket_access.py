@@ -5,11 +5,12 @@ from contextlib import contextmanager
 
 from demur import tickets
 from demur.domain import limits
-from demur.domain.answers import DISAGREED, Answer, AnswerValue, Person
+from demur.domain.answers import DISAGREED, Answer, AnswerValue, Person, accept_answer
 from demur.domain.caching import cached_property
 from demur.domain.decision import FrozenDecision, freeze
 from demur.domain.errors import ExpiredError, NotFoundError
-from demur.domain.inputs import public_title
+from demur.domain.inputs import as_id, public_title
+from demur.domain.outputs import ItemOutput
 from demur.domain.payloads import OwnAnswer, View, ViewItem
 from demur.domain.resolution import StoredAnswer
 from demur.store import actions, erased_subjects, features, sealed_decisions, secrets, viewer_answers
@@ -58,6 +59,7 @@ class ViewerAccess:
         people = [claims.viewer, self.decision.subject]
         if erased_subjects.erased_since(tx.connection, tx.feature.name, people, claims.issued):
             raise _void_ticket()
+        self._definition = tx.widened_definition(self.decision.version)
 
     @cached_property
     def stored(self) -> StoredDecision | None:
@@ -82,15 +84,23 @@ class ViewerAccess:
 
     def describe(self) -> View:
         """Return all that the viewer may be told."""
-        definition = self.decision.definition
+        definition = self._definition
         return {
-            "kind": definition.kind,
-            "verdicts": list(definition.verdicts),
+            **definition.spec.to_json(),
             "hidden": list(definition.hidden),
             "public_rule": definition.public_rule,
             "show_hidden": self._show_hidden,
+            "has_prose": self.decision.has_prose,
             "items": [self._describe_item(item) for item in self._visible_items],
         }
+
+    def validate(self, item: str, answer: Answer) -> None:
+        """Raise unless the answer can be given, and names only items that the ticket shows."""
+        self.require_visible(item)
+        self.require_visible(answer.before)
+        for check in answer.checks:
+            self.require_visible(as_id(check.get("other")))
+        accept_answer(answer, self.decision, item, self._definition.spec)
 
     def would_store(self, item: str, answer: Answer) -> bool:
         """Return whether `answer` has anything to write."""
@@ -113,7 +123,7 @@ class ViewerAccess:
     def act(self, item: str, did: str) -> bool:
         """Return whether an action differs from the model, and store the action if its decision is stored."""
         if self.stored is None:
-            return actions.compare(self.decision, item, did)
+            return actions.compare(self._definition, self.decision, item, did)
         return actions.act(self._tx, self.stored, item, did, self._viewer.name)
 
     def _decision_for_receipt(self, item: str) -> StoredDecision | None:
@@ -139,11 +149,18 @@ class ViewerAccess:
         mine: OwnAnswer | None = None
         if item in self.own_answers:
             own = self.own_answers[item].answer
-            mine = {"answer": own.answer, "expected": own.expected, "before": own.before, "note": own.note}
+            mine = {
+                "answer": own.answer,
+                "expected": own.expected,
+                "before": own.before,
+                "checks": list(own.checks),
+                "note": own.note,
+            }
         return {
             "item": item,
             "title": public_title(self.decision.items[item]),
             "verdict": self.decision.parsed.verdict(item),
+            "output_fields": self.decision.parsed.by_item.get(item, ItemOutput()).fields,
             "hidden": not self.decision.shows(item),
             "mine": mine,
         }

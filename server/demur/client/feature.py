@@ -336,7 +336,7 @@ class Feature:
         decision: Id,
         item: Id | None = None,
         *,
-        shape: str,
+        shape: str | None = None,
         note: str | None = None,
         checks: Sequence[Mapping[str, Any]] | None = None,
     ) -> list[str]:
@@ -367,7 +367,7 @@ class Feature:
         return cast(payloads.CaseSummary, self._get("/cases/summary"))
 
     def judged(self, domain: str | None = None) -> Iterator[payloads.JudgedItem]:
-        """Stream the items whose right verdict reviewers have settled."""
+        """Stream the items that reviewers have settled."""
         return self._api.stream("/judged" + query_string(domain=domain))
 
     def counts(self) -> payloads.Counts:

@@ -9,6 +9,7 @@ from demur.domain import jsontext, limits
 from demur.domain.check_ops import OPS, Check
 from demur.domain.checks import can_all_hold, check_error, verdict_check
 from demur.domain.errors import InputError
+from demur.domain.fields import FieldSpec
 from demur.domain.inputs import as_id
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import OutputSpec
@@ -55,14 +56,20 @@ def pin_checks(item: str, parsed: ParsedOutput, spec: OutputSpec) -> list[Check]
             checks: list[Check] = []
             for field in spec.fields:
                 value = parsed.fields(item).get(field.name)
-                is_long_text = isinstance(value, str) and len(value) > _MAX_PINNED_CHARS
-                if field.choices is not None or not is_long_text:
+                if _is_worth_pinning(field, value):
                     checks.append({"op": "field", "item": item, "name": field.name, "is": value})
             return checks
         case "text":
             return []
         case _:
             assert_never(spec.kind)
+
+
+def _is_worth_pinning(field: FieldSpec, value: Json) -> bool:
+    if not field.many and field.type_error(value):
+        return False  # no case may ask for a value of the wrong type
+    is_long_text = isinstance(value, str) and len(value) > _MAX_PINNED_CHARS
+    return field.choices is not None or not is_long_text
 
 
 def _answer_check_error(raw: Json, item: str, parsed: ParsedOutput, spec: OutputSpec) -> str | None:

@@ -1,13 +1,15 @@
 """What one person says about one item, and whether it can be accepted (laws 1 and 4)."""
 
-from dataclasses import dataclass
-from typing import Final, Literal, TypedDict, assert_never, get_args
+from dataclasses import dataclass, replace
+from typing import Final, Literal, TypedDict, cast, get_args
 
+from demur.domain.answer_checks import read_checks
 from demur.domain.check_ops import Check
-from demur.domain.checks import expectation, is_met
+from demur.domain.checks import expectation, expected_text, is_met, short_forms
 from demur.domain.decision import FrozenDecision
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, quote
+from demur.domain.kinds import KINDS, OutputSpec
 
 AnswerValue = Literal["deferred", "agreed", "disagreed"]
 DEFERRED: Final = "deferred"
@@ -20,10 +22,10 @@ Fault = Literal["model", "rule"]
 FAULTS: Final[tuple[Fault, ...]] = get_args(Fault)
 
 # Where an answer was given. The server alone sets `widget`, so a request may name only the others.
-Source = Literal["api", "terminal", "import", "widget"]
+Source = Literal["api", "terminal", "browser", "import", "widget"]
 IMPORT: Final = "import"
 WIDGET: Final = "widget"
-SOURCES: Final[tuple[Source, ...]] = ("api", "terminal", IMPORT)
+SOURCES: Final[tuple[Source, ...]] = ("api", "terminal", "browser", IMPORT)
 
 
 class AnswerFields(TypedDict, total=False):
@@ -48,11 +50,16 @@ class Person:
 
 @dataclass(frozen=True)
 class Answer:
-    """What a person says about an item. A disagreement has either `expected` or `before`."""
+    """What a person says about an item.
+
+    A disagreement is a list of `checks`. `expected` and `before` are short forms for a list of one, and an
+    accepted answer has both forms. A viewer may instead disagree by a note alone.
+    """
 
     answer: AnswerValue = DEFERRED
     expected: str | None = None  # the verdict that the item should have had
     before: str | None = None  # the item that it should have come before
+    checks: tuple[Check, ...] = ()
     fault: Fault | None = None
     note: str | None = None
     ruling: bool = False
@@ -63,9 +70,10 @@ class Answer:
         """Whether the person agreed or disagreed, rather than deferred."""
         return self.answer != DEFERRED
 
-    def checks(self, decision: FrozenDecision, item: str) -> list[Check]:
-        """Return the checks that this disagreement asks an output to meet."""
-        return [expectation(decision.definition.kind, item, self.expected, self.before)]
+    @property
+    def is_note_only(self) -> bool:
+        """Whether the person disagreed without saying what should have been."""
+        return self.answer == DISAGREED and not self.checks and self.expected is None and self.before is None
 
     def replaces(self, earlier: "Answer", *, reported_since: bool = False) -> bool:
         """Return whether this answer takes over from the one that the same person gave before.
@@ -89,7 +97,10 @@ class Answer:
 
 
 def answer_from(fields: AnswerFields, source: Source | None) -> Answer:
-    """Build an answer from a request's validated fields. Whatever is absent asserts nothing."""
+    """Build an answer from a request's validated fields. Whatever is absent asserts nothing.
+
+    Its checks have not been examined yet: `accept_answer` does that.
+    """
     value: AnswerValue = fields.get("answer") or DEFERRED
     fault: Fault | None = None
     if value == DISAGREED:
@@ -98,6 +109,7 @@ def answer_from(fields: AnswerFields, source: Source | None) -> Answer:
         answer=value,
         expected=fields.get("expected"),
         before=fields.get("before"),
+        checks=tuple(cast(list[Check], fields.get("checks") or [])),
         fault=fault,
         note=fields.get("note") or None,
         ruling=bool(fields.get("ruling")),
@@ -105,49 +117,89 @@ def answer_from(fields: AnswerFields, source: Source | None) -> Answer:
     )
 
 
-def validate_answer(answer: Answer, decision: FrozenDecision, item: str) -> None:
-    """Raise InputError unless this answer can be given about this item."""
+def accept_answer(answer: Answer, decision: FrozenDecision, item: str, spec: OutputSpec) -> Answer:
+    """Return an answer in the form that is stored, or raise InputError if it cannot be given about this item.
+
+    `spec` says what a correction may ask for, which includes whatever the feature has gained since.
+    """
     decision.require_ok()
     decision.require_item(item)
     if answer.ruling and not answer.is_explicit:
         raise InputError.at("ruling", "needs an explicit answer. Say agreed or disagreed.")
-    if answer.answer == DISAGREED:
-        _validate_disagreement(answer, decision, item)
+    if answer.answer != DISAGREED:
+        given = {"expected": answer.expected, "before": answer.before, "checks": answer.checks or None}
+        for field, value in given.items():
+            if value is not None:
+                raise InputError.at(field, f'goes only with "answer": "disagreed", not with {answer.answer}.')
+        return answer
+    if answer.is_note_only:
+        _require_note_may_stand_alone(answer, decision)
+        return replace(answer, fault=None)
+
+    checks = _failed_checks(answer, decision, item, spec)
+    expected, before = short_forms(checks)
+    return replace(answer, expected=expected, before=before, checks=tuple(checks))
+
+
+def require_verdict(field: str, verdict: str, spec: OutputSpec) -> None:
+    """Raise an InputError that names `field` unless the spec has this verdict."""
+    if verdict not in spec.verdicts:
+        known = quote(spec.verdicts, 200)
+        raise InputError.at(field, f"{quote(verdict)} is not a verdict here. Use one of {known}.")
+
+
+def _require_note_may_stand_alone(answer: Answer, decision: FrozenDecision) -> None:
+    """Raise InputError unless this is a viewer's note about prose or fields."""
+    kind = decision.definition.kind
+    may_stand_alone = answer.source == WIDGET and (kind == "fields" or decision.has_prose)
+    if may_stand_alone and (answer.note or "").strip():
         return
-    for field, value in (("expected", answer.expected), ("before", answer.before)):
-        if value is not None:
-            raise InputError.at(field, f'goes only with "answer": "disagreed", not with {answer.answer}.')
+    if may_stand_alone:
+        raise InputError.at("note", "A disagreement says what is wrong. Give a note, or checks.")
+    problem = "A disagreement says what should have been."
+    if KINDS[kind].has_verdicts:
+        raise InputError.at("expected", f"{problem} Give either expected or before, or checks.")
+    raise InputError.at("checks", f"{problem} Give checks that the output fails.")
 
 
-def _validate_disagreement(answer: Answer, decision: FrozenDecision, item: str) -> None:
-    """Require a disagreement to ask for one possible thing that the model's output does not do."""
-    if answer.expected is not None and answer.before is None:
-        field, value = "expected", answer.expected
-        decision.require_verdict(field, value)
-    elif answer.before is not None and answer.expected is None:
-        field, value = "before", answer.before
-        _validate_order(decision, item, value)
+def _failed_checks(answer: Answer, decision: FrozenDecision, item: str, spec: OutputSpec) -> list[Check]:
+    """Return a disagreement's checks, whichever form it came in. The model's output must fail each."""
+    field = "checks"
+    if answer.checks:
+        checks = read_checks(list(answer.checks), item, decision.parsed, spec)
+        expected, before = short_forms(checks)
+        if answer.expected not in (None, expected) or answer.before not in (None, before):
+            raise InputError.at(field, "says something else than expected or before. Give only one of them.")
+    elif answer.before is None:
+        field = "expected"
+        checks = [_verdict_check(str(answer.expected), item, spec)]
+    elif answer.expected is None:
+        field = "before"
+        checks = [_order_check(answer.before, item, decision)]
     else:
-        raise InputError.at(
-            "expected", "A disagreement says what should have been. Give either expected or before."
-        )
-    for check in answer.checks(decision, item):
-        if is_met(check, decision.parsed, decision.definition.spec):
+        raise InputError.at("expected", "cannot be combined with before. Give either expected or before.")
+
+    for check in checks:
+        if is_met(check, decision.parsed, spec):
+            wanted = expected_text(check, decision.items)
+            fix = "Say agreed." if len(checks) == 1 else "Leave that check out."
             raise InputError.at(
-                field,
-                f"The model's output already meets {quote(value)}, so this is no disagreement. Say agreed.",
+                field, f"The model's output already meets this ({wanted}), so it is no disagreement. {fix}"
             )
+    return checks
 
 
-def _validate_order(decision: FrozenDecision, item: str, before: str) -> None:
-    match decision.definition.kind:
-        case "selection":
-            selection = decision.parsed.selection
-            if before == item or item not in selection or before not in selection:
-                raise InputError.at("before", "needs two different items that were both selected.")
-        case "verdict":
-            raise InputError.at(
-                "before", "needs an order, which only a selection has. Give expected instead."
-            )
-        case _:
-            assert_never(decision.definition.kind)
+def _verdict_check(expected: str, item: str, spec: OutputSpec) -> Check:
+    if not KINDS[spec.kind].has_verdicts:
+        raise InputError.at("expected", f"names a verdict, and the kind {spec.kind} has none. Give checks.")
+    require_verdict("expected", expected, spec)
+    return expectation(spec.kind, item, expected)
+
+
+def _order_check(before: str, item: str, decision: FrozenDecision) -> Check:
+    if decision.definition.kind != "selection":
+        raise InputError.at("before", "needs an order, which only a selection has. Give expected or checks.")
+    selection = decision.parsed.selection
+    if before == item or item not in selection or before not in selection:
+        raise InputError.at("before", "needs two different items that were both selected.")
+    return expectation("selection", item, None, before)

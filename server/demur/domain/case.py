@@ -6,7 +6,7 @@ from typing import Final, NotRequired, TypedDict, TypeGuard
 from demur.domain import jsontext
 from demur.domain.check_ops import Check
 from demur.domain.check_ops.base import UNJUDGED as UNJUDGED
-from demur.domain.checks import case_id, check_error, checked_item, directions_of, is_met
+from demur.domain.checks import case_id, check_error, checked_item, direction_of, is_met
 from demur.domain.errors import FieldError, InputError
 from demur.domain.feature import spec_option_errors
 from demur.domain.fields import field_specs
@@ -174,7 +174,7 @@ class Case:
         if not self.checks or len(checked_items) > 1:
             return "other"
         recorded = self.parse(self.line.get("recorded"))
-        return ", ".join(directions_of(self.checks, recorded, self.spec))
+        return direction_of(self.checks, recorded, self.spec)
 
     def parse(self, output: Json) -> ParsedOutput:
         """Parse an output for this case's input."""

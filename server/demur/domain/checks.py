@@ -49,6 +49,15 @@ def expectation(kind: Kind, item: str, expected: str | None, before: str | None 
     return verdict_check(kind, item, expected)
 
 
+def short_forms(checks: Sequence[Check]) -> tuple[str | None, str | None]:
+    """Return the `expected` and the `before` that say the same as these checks. At most one is not None."""
+    if len(checks) != 1:
+        return None, None
+    if checks[0]["op"] == "before":
+        return None, str(checks[0]["other"])
+    return wanted_verdict(checks[0]), None
+
+
 def check_error(check: Json, spec: OutputSpec, item_ids: Collection[str]) -> str | None:
     """Say why a check cannot be run, or return None if it can. An unknown op is an error, never a pass."""
     op = check.get("op") if isinstance(check, dict) else check
@@ -88,6 +97,12 @@ def can_all_hold(checks: Sequence[Check], spec: OutputSpec) -> bool:
     return True
 
 
+def follows_from(check: Check, others: Sequence[Check], spec: OutputSpec) -> bool:
+    """Return whether one of the other checks on the same item asks for at least as much as this one."""
+    operation = OPS[check["op"]]
+    return any(other == check or operation.follows_from(check, other, spec) for other in others)
+
+
 def allowed_verdicts(check: Check, spec: OutputSpec) -> tuple[str, ...] | None:
     """Return the verdicts that a check leaves its item, or None if it says nothing about them."""
     return OPS[check["op"]].allowed_verdicts(check, spec)
@@ -97,6 +112,11 @@ def directions_of(checks: Sequence[Check], recorded: ParsedOutput, spec: OutputS
     """Name each sort of mistake that these checks find in an output, such as `skip → comment`."""
     directions = {OPS[check["op"]].direction(check, recorded, spec) for check in checks}
     return sorted(directions)
+
+
+def direction_of(checks: Sequence[Check], recorded: ParsedOutput, spec: OutputSpec) -> str:
+    """Name all the mistakes that these checks find in an output, as one label."""
+    return ", ".join(directions_of(checks, recorded, spec))
 
 
 def checked_item(check: Check) -> str | None:

@@ -1,54 +1,142 @@
-"""What an explicit answer claims about its item, and whether two claims clash.
+"""What an explicit answer claims about its item, and how two claims bear on each other.
 
-This is the only module that compares the contents of answers. `resolution` works with claims alone, so a new
-way to disagree is added here.
+This is the only module that compares the contents of answers. `resolution` works with claims alone.
+
+A disagreement claims that the right output meets its checks, and an agreement that the output which the
+person saw is right. Agreeing with an item of a selection says nothing about the prose, and a check on the
+prose says nothing about the item. A note alone claims nothing that could clash.
 """
 
 import hashlib
 import json
-from typing import NamedTuple
+from dataclasses import dataclass, field
 
+from demur.domain import jsontext
 from demur.domain.answers import AGREED, Answer
+from demur.domain.check_ops import Check
+from demur.domain.checks import allowed_verdicts, can_all_hold, checked_item, follows_from, is_met
 from demur.domain.decision import FrozenDecision
-from demur.domain.kinds import INCLUDE
+from demur.domain.jsontext import JsonObject
+from demur.domain.kinds import OutputSpec
+from demur.domain.outputs import ParsedOutput
 
 _KEY_CHARS = 32
+_DECIDED_BY_VERDICT = ("verdict", "include", "omit", "at_most", "at_least")
 
 
-class SeenItem(NamedTuple):
-    """What the model's output did with the item that an answer is about."""
+@dataclass(frozen=True)
+class SeenItem:
+    """What the model's output did with the item that an answer is about.
 
-    verdict: str | None  # None if the item was left unjudged
+    An answer's row holds the first two. The rest take reading its decision, so they are filled in only for
+    the items where `needs_output` says so.
+    """
+
+    verdict: str | None  # None if the item was left unjudged, or its kind has no verdicts
     hidden: bool
-    # The selected items that came after it. Only `needs_order` claims look at them.
-    ahead_of: frozenset[str] = frozenset()
+    content: str | None = None  # see `content_of`
+    selection: str | None = None
+    fields: JsonObject = field(default_factory=dict, compare=False)
+    output: ParsedOutput | None = field(default=None, compare=False)
+
+    @classmethod
+    def in_full(cls, decision: FrozenDecision, item: str) -> "SeenItem":
+        """Describe an item with all that any claim can look at."""
+        parsed = decision.parsed
+        return cls(
+            verdict=parsed.verdict(item),
+            hidden=not decision.shows(item),
+            content=content_of(decision, item),
+            selection=decision.selection_text,
+            fields=parsed.fields(item),
+            output=parsed,
+        )
 
 
-class Claim(NamedTuple):
+@dataclass(frozen=True)
+class Claim:
     """What must be true of an item if an explicit answer is right. Equal claims say the same thing."""
 
-    verdict: str | None
-    before: str | None = None
-    agrees_with: SeenItem | None = None  # for an agreement, the output that it calls right
+    checks_text: str  # the checks as JSON, by which claims are compared
+    agrees_with: SeenItem | None  # for an agreement, the output that it calls right
+    checks: tuple[Check, ...] = field(compare=False)
+    spec: OutputSpec = field(compare=False)
 
     @property
-    def needs_order(self) -> bool:
-        """Whether comparing an agreement with this claim takes the agreement's `ahead_of`."""
-        return self.before is not None
+    def has_content_check(self) -> bool:
+        """Whether one of its checks is on a field or on the prose."""
+        return any(allowed_verdicts(check, self.spec) is None for check in self.checks)
+
+    @property
+    def is_about_content(self) -> bool:
+        """Whether this is a disagreement with the fields or the prose, and with no verdict or order."""
+        return self.agrees_with is None and self._verdicts is None
 
     def clashes(self, other: "Claim") -> bool:
         """Return whether the two claims cannot both be true."""
-        if self.verdict != other.verdict:
+        own_verdicts, other_verdicts = self._verdicts, other._verdicts
+        if own_verdicts and other_verdicts and own_verdicts.isdisjoint(other_verdicts):
             return not _both_keep_it_out_of_sight(self, other)
-        return _breaks_agreed_order(self, other) or _breaks_agreed_order(other, self)
+        if self.spec.kind != other.spec.kind:
+            return False
+        return self._is_ruled_out_by(other) or other._is_ruled_out_by(self)
+
+    def confirms(self, report: "Claim") -> bool:
+        """Return whether this asks for all that a report's checks do, as "2" does for "at most 3"."""
+        if not report.checks:
+            return False
+        return all(follows_from(check, self.checks, report.spec) for check in report.checks)
+
+    @property
+    def _verdicts(self) -> set[str | None] | None:
+        """The verdicts that the claim leaves the item, or None if it says nothing about them."""
+        if self.agrees_with is not None:
+            return {self.agrees_with.verdict}
+        left: set[str | None] | None = None
+        for check in self.checks:
+            allowed = allowed_verdicts(check, self.spec)
+            if allowed is not None and left is not None:
+                left.intersection_update(allowed)
+            elif allowed is not None:
+                left = set(allowed)
+        return left
+
+    def _is_ruled_out_by(self, other: "Claim") -> bool:
+        """Return whether the other claim makes this one false, for a reason other than the verdict."""
+        if self.agrees_with is not None:
+            return other.agrees_with is not None and _choices_differ(self, other)
+        checks = _beyond_the_verdict(self.checks)
+        if not checks:
+            return False
+        if other.agrees_with is None:
+            both = checks + _beyond_the_verdict(other.checks)
+            return not can_all_hold(both, self.spec.widened(other.spec))
+        output = other.agrees_with.output
+        assert output is not None  # see `needs_output`
+        if self.spec.kind == "selection":
+            checks = [check for check in checks if checked_item(check) is not None]
+        return not all(is_met(check, output, self.spec) for check in checks)
 
 
-def claim_of(answer: Answer, seen: SeenItem) -> Claim:
-    """Return what an explicit answer claims, given what the person was shown."""
+def claim_of(answer: Answer, seen: SeenItem, spec: OutputSpec) -> Claim:
+    """Return what an accepted, explicit answer claims, given what the person was shown."""
     if answer.answer == AGREED:
-        return Claim(seen.verdict, agrees_with=seen)
-    # To come before another item, this one has to be selected.
-    return Claim(answer.expected or INCLUDE, answer.before)
+        return Claim("", seen, (), spec)
+    return Claim(jsontext.dumps(answer.checks), None, answer.checks, spec)
+
+
+def needs_output(answer: Answer, spec: OutputSpec) -> bool:
+    """Return whether comparing this answer with others takes more than the verdicts that each saw."""
+    return spec.kind == "fields" or answer.is_note_only or bool(_beyond_the_verdict(answer.checks))
+
+
+def content_of(decision: FrozenDecision, item: str) -> str | None:
+    """Return what a note about an item is about, as text: its fields, or the prose."""
+    if decision.definition.kind == "fields":
+        return json.dumps(decision.parsed.fields(item), sort_keys=True)
+    if decision.has_prose:
+        return decision.parsed.prose
+    return None
 
 
 def group_key(answer: Answer, decision: FrozenDecision, item: str) -> str:
@@ -61,21 +149,39 @@ def group_key(answer: Answer, decision: FrozenDecision, item: str) -> str:
     if answer.answer == AGREED:
         hidden = not decision.shows(item)
         parts = [answer.answer, decision.parsed.verdict(item), hidden, decision.parsed.selection]
+        if not decision.definition.verdicts:
+            parts.append(content_of(decision, item))
+    elif answer.is_note_only:
+        parts = [answer.answer, decision.domain, content_of(decision, item)]
+    elif answer.expected is None and answer.before is None:
+        parts = [answer.answer, decision.domain, answer.checks]
     else:
         parts = [answer.answer, decision.domain, answer.expected, answer.before]
     return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:_KEY_CHARS]
+
+
+def _beyond_the_verdict(checks: tuple[Check, ...]) -> list[Check]:
+    return [check for check in checks if check["op"] not in _DECIDED_BY_VERDICT]
 
 
 def _both_keep_it_out_of_sight(first: Claim, second: Claim) -> bool:
     """Return whether one agrees that the item stayed unjudged, and the other that it was hidden."""
     if first.agrees_with is None or second.agrees_with is None:
         return False
-    one_was_unjudged = first.verdict is None or second.verdict is None
+    one_was_unjudged = first.agrees_with.verdict is None or second.agrees_with.verdict is None
     return one_was_unjudged and first.agrees_with.hidden and second.agrees_with.hidden
 
 
-def _breaks_agreed_order(disagreement: Claim, agreement: Claim) -> bool:
-    """Return whether the first claim asks for an order that the output behind the second does not have."""
-    if disagreement.before is None or agreement.agrees_with is None:
-        return False
-    return disagreement.before not in agreement.agrees_with.ahead_of
+def _choices_differ(first: Claim, second: Claim) -> bool:
+    """Return whether two agreed outputs differ in a field with choices. Free values can both be right."""
+    assert first.agrees_with is not None
+    assert second.agrees_with is not None
+    first_values, second_values = first.agrees_with.fields, second.agrees_with.fields
+    for declared in first.spec.fields:
+        name = declared.name
+        # A field that only one output has may have been added between the two.
+        if declared.choices is None or name not in first_values or name not in second_values:
+            continue
+        if not declared.equal(first_values[name], second_values[name]):
+            return True
+    return False

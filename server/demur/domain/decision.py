@@ -98,6 +98,12 @@ class FrozenDecision:
             SPOT_CHECK: _best_first(ranks.spot_check_ranks(self.parsed, self.draws, self.definition)),
         }
 
+    @property
+    def has_prose(self) -> bool:
+        """Whether the output has prose that a person can disagree with: a text's, or a selection's."""
+        is_for_readers = self.definition.kind in ("text", "selection")
+        return is_for_readers and self.parsed.status == "ok" and self.parsed.prose is not None
+
     def shows(self, item: str) -> bool:
         """Return whether the product showed the item."""
         return self.definition.shows_item(self.parsed, item)
@@ -114,12 +120,6 @@ class FrozenDecision:
             raise NotFoundError.at(
                 "item", f"Decision {quote(self.id)} has no item {quote(item)}. Use an id from its input."
             )
-
-    def require_verdict(self, field: str, verdict: str) -> None:
-        """Raise an InputError that names `field` unless the feature has this verdict."""
-        if verdict not in self.definition.verdicts:
-            known = quote(self.definition.verdicts, 200)
-            raise InputError.at(field, f"{quote(verdict)} is not a verdict here. Use one of {known}.")
 
     def require_ok(self) -> None:
         """Raise InputError unless the output is one that a person can agree or disagree with."""

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from demur.domain.caching import cached_property
 from demur.domain.errors import FieldError, InputError
@@ -49,6 +49,15 @@ class FeatureDefinition:
     def shows_item(self, parsed: ParsedOutput, item: str) -> bool:
         """Return whether the product shows an item of this output. In every kind, an unjudged one is not."""
         return parsed.is_judged(item) and parsed.verdict(item) not in self.hidden
+
+    def widened(self, later: "FeatureDefinition") -> "FeatureDefinition":
+        """Return the definition with the verdicts, fields and choices that a later version has added."""
+        if later.kind != self.kind or later.spec == self.spec:
+            return self
+        spec = self.spec.widened(later.spec)
+        added_hidden = [verdict for verdict in later.hidden if verdict not in self.verdicts]
+        hidden = (*self.hidden, *added_hidden)
+        return replace(self, verdicts=spec.verdicts, hidden=hidden, ordered=spec.ordered, fields=spec.fields)
 
     def to_json(self) -> DefinitionJson:
         """Return the definition in its stored form."""

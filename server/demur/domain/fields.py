@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal, InvalidOperation
 from typing import Final, Literal, TypedDict, assert_never, get_args
@@ -56,6 +56,16 @@ class FieldSpec:
             declaration["type"] = self.type
         return declaration
 
+    def widened(self, later: "FieldSpec") -> "FieldSpec":
+        """Return the field with the choices that a later declaration of it has added."""
+        if later.many != self.many:
+            return self
+        choices = None
+        if self.choices is not None and later.choices is not None:
+            added = [choice for choice in later.choices if not self.contains(self.choices, choice)]
+            choices = (*self.choices, *added)
+        return replace(self, choices=choices, type=later.type)
+
     def value_error(self, value: Json) -> str | None:
         """Say why the field cannot hold this value, or return None if it can."""
         if value is None:
@@ -86,14 +96,14 @@ class FieldSpec:
         """Return whether two whole values of the field mean the same."""
         if not self.many:
             return self.equal_elements(first, second)
-        first, second = first or [], second or []
+        first, second = _as_list(first), _as_list(second)
         if not all(self.contains(second, element) for element in first):
             return False
         return all(self.contains(first, element) for element in second)
 
     def contains(self, values: Json, value: Json) -> bool:
         """Return whether a list, or null, has an element equal to `value`."""
-        return any(self.equal_elements(element, value) for element in values or ())
+        return any(self.equal_elements(element, value) for element in _as_list(values))
 
     def equal_elements(self, first: Json, second: Json) -> bool:
         """Compare two single values. The decimals "14.5" and "14.50" are equal."""
@@ -199,6 +209,15 @@ def _declaration_error(declaration: Json) -> str | None:
     if len(set(map(value_text, choices))) < len(choices):
         return "names a choice twice. Give each once."
     return None
+
+
+def _as_list(value: Json) -> list[Json]:
+    """Return a list's elements. A field may have held a single value under an earlier version."""
+    if isinstance(value, list | tuple):
+        return list(value)
+    if value is None:
+        return []
+    return [value]
 
 
 def _is_short_text(value: Json) -> bool:

@@ -78,6 +78,21 @@ class OutputSpec:
                 return field
         return None
 
+    def widened(self, later: "OutputSpec") -> "OutputSpec":
+        """Return the spec with the verdicts, fields and choices that a later one has added.
+
+        Nothing is taken away, so an output that was valid stays valid.
+        """
+        if later.kind != self.kind:
+            return self
+        verdicts, ordered = self.verdicts, self.ordered
+        if later.ordered or not set(later.verdicts) <= set(verdicts):
+            verdicts, ordered = _merged(self.verdicts, later.verdicts), later.ordered
+        fields = {field.name: field for field in self.fields}
+        for field in later.fields:
+            fields[field.name] = fields.get(field.name, field).widened(field)
+        return OutputSpec(self.kind, verdicts, ordered, tuple(fields.values()))
+
     def to_json(self) -> SpecJson:
         """Return the spec as replies and case files hold it."""
         data: SpecJson = {"kind": self.kind, "verdicts": list(self.verdicts)}
@@ -92,3 +107,14 @@ class OutputSpec:
         """Rebuild a spec from a reply or a case line that the server wrote."""
         fields = field_specs(data.get("fields") or {})
         return cls(data["kind"], tuple(data["verdicts"]), bool(data.get("ordered")), fields)
+
+
+def _merged(earlier: tuple[str, ...], later: tuple[str, ...]) -> tuple[str, ...]:
+    """Return the later verdicts in their order, with each dropped one after the verdict that it followed."""
+    merged = list(later)
+    position = 0
+    for verdict in earlier:
+        if verdict not in merged:
+            merged.insert(position, verdict)
+        position = merged.index(verdict) + 1
+    return tuple(merged)

@@ -18,7 +18,8 @@ from demur.domain.queue import Because, Why
 Result = TypeVar("Result")
 
 MarkKind = Literal["flagged", "versions_differ"]
-Outcome = Literal["agreed", "disagreed", "reordered", "contested", "deferred"]
+# `prose` is for an item of a selection through which reviewers judged only the prose.
+Outcome = Literal["agreed", "disagreed", "reordered", "prose", "contested", "deferred"]
 
 
 class Health(TypedDict):
@@ -148,14 +149,16 @@ class CaseSummary(TypedDict):
 
 
 class JudgedItem(TypedDict):
-    """An item whose right verdict, `expected`, reviewers have settled."""
+    """An item that reviewers have settled."""
 
     decision: str
     item: str
     domain: str | None
     fields: JsonObject
     verdict: str | None
-    expected: str
+    expected: str | None  # the right verdict, if they settled on exactly one
+    outcome: Outcome
+    checks: list[Check]  # what they asked for or, if they agreed, what a pin would ask
 
 
 class OwnAnswer(TypedDict):
@@ -220,7 +223,8 @@ class QueueItem(TypedDict):
     reported_since: bool  # whether reports came after a reviewer had answered
     mine: ReviewerAnswer | None
     others: list[ReviewerAnswer]
-    pin: str | None
+    pin: str | None  # the shape under which it is pinned
+    pin_checks: list[Check]  # the checks that the person chose for the pin, if any
 
 
 class SelectedItem(TypedDict):
@@ -305,6 +309,9 @@ class ItemCount(DailyCount):
     hidden: bool
     missed: bool
     spot_check: bool
+    # Where a disagreement names no one verdict: each sort of mistake, and all of them as one label.
+    directions: NotRequired[list[str]]
+    direction: NotRequired[str]
 
 
 class Counts(TypedDict):

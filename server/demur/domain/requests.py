@@ -110,7 +110,7 @@ class PinRemovalRequest(TypedDict):
 class PinRequest(PinRemovalRequest):
     """The decision, or its one item, to keep as a case."""
 
-    shape: str
+    shape: NotRequired[str | None]
     checks: NotRequired[list[Json] | None]
     note: NotRequired[str | None]
 

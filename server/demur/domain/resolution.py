@@ -4,9 +4,11 @@ The answers may come from many people and from several twins. `resolve` takes th
 
 1. It compares the reviewers' claims. If none clash, all stand. If some do, the latest ruling decides, and
    without a ruling the item is contested.
-2. It compares each viewer's report with the claims that stand. A report that says the same is confirmed. One
-   that a reviewer has answered otherwise is dismissed. Any other waits for a reviewer.
-3. It groups the disagreements that are left by claim. Each group is a case.
+2. It compares each viewer's report with the claims that stand. A report is confirmed by one that asks for as
+   much or more, and a note alone by any later check on the same output. One that a reviewer has answered
+   otherwise is dismissed. Any other waits for a reviewer.
+3. It groups the disagreements that are left by claim, with each confirmed report behind the answer that
+   confirms it. Each group is a case. A note alone never makes one.
 
 For example, the model says `skip`, and these answers arrive in order:
 
@@ -25,6 +27,7 @@ from typing import Final, Literal
 from demur.domain.answers import AGREED, DISAGREED, Answer, Person
 from demur.domain.caching import cached_property
 from demur.domain.claims import Claim, SeenItem, claim_of
+from demur.domain.kinds import OutputSpec
 from demur.domain.queue import Why
 
 AnswerState = Literal["receipt", "stands", "reported", "contested", "dismissed", "replaced"]
@@ -47,6 +50,8 @@ class StoredAnswer:
     seen: SeenItem
     why: Why
     at: int
+    spec: OutputSpec  # the decision's, with whatever the feature had gained when the answer was given
+    feature_version: int | None = None  # the feature's latest version then; release 0.1.0 did not store it
     domain: str | None = None  # the decision's
     drawn: bool = False  # whether it belongs to the uniform sample of hidden items
     output_hash: str | None = None  # for a viewer's answer, the hash of the output that they saw
@@ -79,7 +84,7 @@ class StoredAnswer:
     @property
     def claim(self) -> Claim:
         """What must be true of the item if this explicit answer is right."""
-        return claim_of(self.answer, self.seen)
+        return claim_of(self.answer, self.seen, self.spec)
 
 
 @dataclass
@@ -118,25 +123,26 @@ def resolve(answers: Iterable[StoredAnswer]) -> Resolution:
     states.update(dict.fromkeys(reviews, DISMISSED))
     states.update(dict.fromkeys(upheld, STANDS))
 
-    upheld_claims = {review.claim for review in upheld}
-    confirmed = []
+    cases = _by_claim(upheld)
     unopposed = []
     for report in reports:
-        if report.claim in upheld_claims:
+        confirming = _confirming_review(report, upheld)
+        if confirming is not None:
             states[report] = STANDS
-            confirmed.append(report)
+            cases[confirming.claim].append(report)
         elif not _is_opposed(report, upheld):
             states[report] = REPORTED
-            unopposed.append(report)
-        elif report.at > reviews[-1].at:
-            # No reviewer has seen this report, so it brings the item back. It cannot be a case meanwhile.
-            states[report] = REPORTED
-        else:
+            if not report.answer.is_note_only:
+                unopposed.append(report)
+        elif _has_been_read(report, reviews):
             states[report] = DISMISSED
+        else:
+            # It brings the item back, and cannot be a case meanwhile.
+            states[report] = REPORTED
 
     if unopposed and _viewers_clash(oldest_first):
-        return Resolution(states, contested=not reviews, cases=_cases(upheld + confirmed))
-    return Resolution(states, cases=_cases(upheld + confirmed + unopposed))
+        return Resolution(states, contested=not reviews, cases=list(cases.values()))
+    return Resolution(states, cases=[*cases.values(), *_by_claim(unopposed).values()])
 
 
 def _upheld_reviews(reviews: list[StoredAnswer]) -> list[StoredAnswer]:
@@ -157,15 +163,44 @@ def _upheld_reviews(reviews: list[StoredAnswer]) -> list[StoredAnswer]:
     return [ruling] + [review for review in compatible if review.claim not in clashing]
 
 
+def _confirming_review(report: StoredAnswer, upheld: list[StoredAnswer]) -> StoredAnswer | None:
+    """Find the reviewer's disagreement that confirms a report. One that says just the same is preferred."""
+    disagreements = [review for review in upheld if review.disagrees]
+    if report.answer.is_note_only:
+        for review in disagreements:
+            if review.at > report.at and review.claim.has_content_check and _saw_the_same(review, report):
+                return review
+        return None
+    for review in disagreements:
+        if review.answer.checks == report.answer.checks:
+            return review
+    for review in disagreements:
+        if review.claim.confirms(report.claim):
+            return review
+    return None
+
+
 def _is_opposed(report: StoredAnswer, upheld: list[StoredAnswer]) -> bool:
-    """Return whether a reviewer contradicts a report, or saw the same verdict and said something else.
+    """Return whether a reviewer contradicts a report, or saw the same and said something else.
 
     A reviewer who agreed with a twin's other verdict does not oppose a report that asks for that verdict.
     """
-    for review in upheld:
-        if review.seen.verdict == report.seen.verdict or review.claim.clashes(report.claim):
-            return True
-    return False
+    return any(_saw_the_same(review, report) or review.claim.clashes(report.claim) for review in upheld)
+
+
+def _saw_the_same(review: StoredAnswer, report: StoredAnswer) -> bool:
+    """Return whether a reviewer judged the very thing that a report complains of."""
+    if report.claim.is_about_content:
+        return review.seen.content == report.seen.content
+    return review.seen.verdict == report.seen.verdict and not review.claim.is_about_content
+
+
+def _has_been_read(report: StoredAnswer, reviews: list[StoredAnswer]) -> bool:
+    """Return whether a reviewer has answered since the report came. A note is shown only with its output."""
+    later = [review for review in reviews if review.at >= report.at]
+    if report.answer.is_note_only:
+        return any(_saw_the_same(review, report) for review in later)
+    return bool(later)
 
 
 def _viewers_clash(answers: list[StoredAnswer]) -> bool:
@@ -183,10 +218,10 @@ def _clashing_claims(answers: list[StoredAnswer]) -> set[Claim]:
     return clashing
 
 
-def _cases(answers: list[StoredAnswer]) -> list[list[StoredAnswer]]:
+def _by_claim(answers: list[StoredAnswer]) -> dict[Claim, list[StoredAnswer]]:
     """Group the disagreements among these answers by claim, keeping their order."""
     by_claim: dict[Claim, list[StoredAnswer]] = {}
     for stored in answers:
         if stored.disagrees:
             by_claim.setdefault(stored.claim, []).append(stored)
-    return list(by_claim.values())
+    return by_claim

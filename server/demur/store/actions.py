@@ -2,7 +2,10 @@
 
 from sqlalchemy import bindparam, select, true
 
+from demur.domain.answers import require_verdict
 from demur.domain.decision import FrozenDecision
+from demur.domain.errors import InputError
+from demur.domain.feature import FeatureDefinition
 from demur.store.connection.database import upsert
 from demur.store.tables import actions
 from demur.store.transaction import FeatureTransaction, StoredDecision
@@ -24,23 +27,30 @@ _ONE_DIFFERING = _OF_ITEM.where(actions.c.differs == true()).limit(1)
 _MOST_TELLING = _OF_ITEM.order_by(actions.c.differs.desc(), actions.c.pk.desc()).limit(1)
 
 
-def compare(decision: FrozenDecision, item: str, did: str) -> bool:
+def compare(definition: FeatureDefinition, decision: FrozenDecision, item: str, did: str) -> bool:
     """Validate an action, and return whether it differs from the model's verdict.
 
-    An unjudged item was not shown, so an action differs from it only if its verdict is a shown one.
+    `definition` is the decision's, widened by what the feature has gained since. An unjudged item was not
+    shown, so an action differs from it only if its verdict is a shown one.
     """
     decision.require_ok()
     decision.require_item(item)
-    decision.require_verdict("did", did)
+    if not definition.verdicts:
+        raise InputError.at(
+            "did",
+            f"An action names a verdict, and the kind {definition.kind} has none. "
+            "To have the item asked about first, mark it as flagged.",
+        )
+    require_verdict("did", did, definition.spec)
     verdict = decision.parsed.verdict(item)
     if verdict is None:
-        return decision.definition.shows(did)
+        return definition.shows(did)
     return did != verdict
 
 
 def act(tx: FeatureTransaction, decision: StoredDecision, item: str, did: str, viewer: str = "") -> bool:
     """Store an action in place of this person's last one, and return whether it differs from the model."""
-    is_different = compare(decision, item, did)
+    is_different = compare(tx.widened_definition(decision.version), decision, item, did)
     row = {
         "feature_pk": tx.feature.pk,
         "decision_pk": decision.pk,

@@ -4,6 +4,7 @@ Thousands of viewers may answer about one item, so only `of_item` reads all of a
 queries cost the same however many viewers there are.
 """
 
+import json
 from typing import Any
 
 from sqlalchemy import (
@@ -20,7 +21,10 @@ from sqlalchemy import (
 )
 
 from demur.domain.answers import Answer, Person
+from demur.domain.check_ops import Check
+from demur.domain.checks import expectation
 from demur.domain.claims import SeenItem
+from demur.domain.kinds import Kind
 from demur.domain.resolution import REPLACED, StoredAnswer
 from demur.store.tables import answers, decisions, disagreements
 from demur.store.transaction import FeatureTransaction
@@ -34,13 +38,17 @@ def constant(word: str) -> ColumnElement[str]:
     return literal_column(f"'{word}'")
 
 
-_own_decision = decisions.alias("own_decision")
-_DOMAIN = select(_own_decision.c.domain).where(_own_decision.c.pk == answers.c.decision_pk).scalar_subquery()
+def _of_own_decision(column: str) -> ColumnElement[Any]:
+    own = decisions.alias("own_decision")
+    return select(own.c[column]).where(own.c.pk == answers.c.decision_pk).scalar_subquery().label(column)
+
 
 # Every answer, with the columns that `from_row` reads.
-ANSWERS = select(
-    answers, disagreements.c.expected, disagreements.c.before, disagreements.c.fault, _DOMAIN.label("domain")
-).outerjoin_from(answers, disagreements, disagreements.c.answer_pk == answers.c.pk)
+ANSWERS = (
+    select(answers, _of_own_decision("domain"), _of_own_decision("version"))
+    .add_columns(*disagreements.c["expected", "before", "checks", "fault"])
+    .outerjoin_from(answers, disagreements, disagreements.c.answer_pk == answers.c.pk)
+)
 
 _IS_ABOUT_INPUT = (answers.c.feature_pk == bindparam("feature"), answers.c.input_hash == bindparam("hash"))
 # The conditions for the answers about `:item`, on all the twins whose input has `:hash`.
@@ -69,12 +77,23 @@ _GROUPS = (
 _GROUPS_WITH_NOTES = _GROUPS.where(answers.c.note.is_not(None))
 
 
-def from_row(row: Any) -> StoredAnswer:
+def checks_in(row: Any, kind: Kind) -> tuple[Check, ...]:
+    """Return the checks of a row that has an answer's `item` and the columns of its disagreement, if any."""
+    if row.checks is not None:
+        return tuple(json.loads(row.checks))
+    if row.expected is None and row.before is None:
+        return ()
+    return (expectation(kind, row.item, row.expected, row.before),)
+
+
+def from_row(tx: FeatureTransaction, row: Any) -> StoredAnswer:
     """Build an answer from a row of `ANSWERS`."""
+    spec = tx.widened_definition(row.version, row.feature_version or row.version).spec
     answer = Answer(
         answer=row.answer,
         expected=row.expected,
         before=row.before,
+        checks=checks_in(row, spec.kind),
         fault=row.fault,
         note=row.note,
         ruling=row.ruling,
@@ -87,6 +106,8 @@ def from_row(row: Any) -> StoredAnswer:
         seen=SeenItem(row.verdict, row.hidden),
         why=row.why,
         at=row.at,
+        spec=spec,
+        feature_version=row.feature_version,
         domain=row.domain,
         drawn=row.drawn,
         output_hash=row.output_hash,
@@ -118,7 +139,7 @@ def of_view(
 ) -> dict[str, StoredAnswer]:
     """Return one viewer's answers about one input and output, by item."""
     rows = tx.run(_OF_VIEW, hash=input_hash, output_hash=output_hash, viewer=viewer.name)
-    return {row.item: from_row(row) for row in rows}
+    return {row.item: from_row(tx, row) for row in rows}
 
 
 def sample_of_viewers(tx: FeatureTransaction, input_hash: str, item: str) -> list[StoredAnswer]:
@@ -143,7 +164,7 @@ def find_own(candidates: list[StoredAnswer], decision_pk: int, reviewer: Person)
 
 
 def _read(tx: FeatureTransaction, query: Select[Any], **values: str | int) -> list[StoredAnswer]:
-    return [from_row(row) for row in tx.run(query, **values)]
+    return [from_row(tx, row) for row in tx.run(query, **values)]
 
 
 def _start_of_each_group(
@@ -155,7 +176,7 @@ def _start_of_each_group(
     while True:
         page = tx.run(query, hash=input_hash, item=item, state=state, group_key=group_key, end=_END_OF_TIME)
         for row in page:
-            found[row.pk] = from_row(row)
+            found[row.pk] = from_row(tx, row)
         if len(page) < _SAMPLE_PAGE:
             return found
         state, group_key = page[-1].state, page[-1].group_key

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from sqlalchemy import bindparam, delete, insert, update
 
-from demur.domain import clock
+from demur.domain import clock, jsontext
 from demur.domain.answers import DISAGREED
 from demur.domain.resolution import AnswerState, Resolution, StoredAnswer
 from demur.store.tables import answers, disagreements
@@ -58,14 +58,19 @@ def add(
         "note": new.answer.note,
         "output_hash": new.output_hash,
         "group_key": new.group_key,
+        "feature_version": new.feature_version,
     }
     new.pk = tx.execute_write(_INSERT, row).scalar()
-    if new.disagrees:
+    if new.answer.checks:
+        checks_text = None
+        if new.answer.expected is None and new.answer.before is None:
+            checks_text = jsontext.dumps(new.answer.checks)
         disagreement = {
             "answer_pk": new.pk,
             "answer": DISAGREED,
             "expected": new.answer.expected,
             "before": new.answer.before,
+            "checks": checks_text,
             "fault": new.answer.fault,
         }
         tx.execute_write(_INSERT_DISAGREEMENT, disagreement)

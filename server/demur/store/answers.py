@@ -3,7 +3,7 @@
 from sqlalchemy import bindparam, select, update
 
 from demur.domain import clock
-from demur.domain.answers import IMPORT, Answer, Person, validate_answer
+from demur.domain.answers import IMPORT, Answer, Person, accept_answer
 from demur.domain.claims import SeenItem
 from demur.domain.payloads import AnswerResult
 from demur.domain.queue import (
@@ -50,7 +50,7 @@ def give(
 
     `why` is the reason that the queue gave for asking. It is worked out if the caller does not pass it on.
     """
-    validate_answer(answer, decision, item)
+    answer = accept_answer(answer, decision, item, tx.widened_definition(decision.version).spec)
     item_answers = answer_queries.of_item(tx, decision.input_hash, item)
     is_first = not any(stored.answer.is_explicit for stored in item_answers)
     earlier = answer_queries.find_own(item_answers, decision.pk, reviewer)
@@ -127,6 +127,8 @@ def _new_answer(
         seen=SeenItem(decision.parsed.verdict(item), hidden),
         why=why,
         at=answer_rows.time_after(item_answers),
+        spec=tx.widened_definition(decision.version).spec,
+        feature_version=tx.feature.version,
         domain=decision.domain,
         drawn=hidden and (why == SPOT_CHECK or was_drawn),
     )

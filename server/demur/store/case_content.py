@@ -1,12 +1,14 @@
 """What a case's row should hold, given the disagreements or the pin behind it."""
 
+import json
 from dataclasses import dataclass
 from typing import Final, Literal, NamedTuple
 
 from demur.domain import jsontext
+from demur.domain.answer_checks import pin_checks
 from demur.domain.answers import Fault
 from demur.domain.check_ops import Check
-from demur.domain.checks import case_id_of_text, expectation
+from demur.domain.checks import case_id_of_text
 from demur.domain.resolution import StoredAnswer
 from demur.store.erased_subjects import subject_hash
 from demur.store.transaction import FeatureTransaction
@@ -35,6 +37,7 @@ class CaseContent:
     shape: str | None = None
     at: int | None = None
     note: str | None = None
+    feature_version: int | None = None  # whose verdicts, fields and choices the checks may use
 
 
 class Pin(NamedTuple):
@@ -45,10 +48,11 @@ class Pin(NamedTuple):
     shape: str
     at: int
     note: str | None
+    checks: str | None  # as JSON, if the person chose them
 
 
 def from_disagreements(tx: FeatureTransaction, item: str, disagreements: list[StoredAnswer]) -> CaseContent:
-    """Build the case for disagreements that all make one claim.
+    """Build the case for disagreements that all make one claim, and the reports that they confirm.
 
     The first decides the case's decision, and so its domain. The note, the source and the time come only from
     answers in that domain, because a case that is shared with one domain must not carry another's words.
@@ -65,7 +69,7 @@ def from_disagreements(tx: FeatureTransaction, item: str, disagreements: list[St
         if stored.person.is_viewer:
             people.append(stored.person.name)
 
-    checks = deciding.answer.checks(decision, item)
+    checks = deciding.answer.checks
     return CaseContent(
         id=case_id_of_text(tx.feature.name, decision.input_text, checks),
         state=UNCONFIRMED if deciding.person.is_viewer else IN_FORCE,
@@ -78,15 +82,18 @@ def from_disagreements(tx: FeatureTransaction, item: str, disagreements: list[St
         source=earliest.answer.source,
         at=earliest.at,
         note=noted.answer.note,
+        feature_version=deciding.feature_version,
     )
 
 
 def from_pin(tx: FeatureTransaction, item: str, pin: Pin) -> CaseContent:
-    """Build the case that keeps an item's verdict or, for a whole decision, asks only for a valid output."""
+    """Build the case that keeps an item as it is or, for a whole decision, asks only for a valid output."""
     decision = tx.decision_by_pk(pin.decision_pk)
     checks: list[Check] = []
-    if item != WHOLE_DECISION:
-        checks.append(expectation(decision.definition.kind, item, decision.parsed.verdict(item)))
+    if pin.checks is not None:
+        checks = json.loads(pin.checks)
+    elif item != WHOLE_DECISION:
+        checks = pin_checks(item, decision.parsed, decision.definition.spec)
     return CaseContent(
         id=case_id_of_text(tx.feature.name, decision.input_text, checks),
         state=IN_FORCE,

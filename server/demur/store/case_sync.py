@@ -17,13 +17,14 @@ For example, the model says `skip`:
 `tests/domain/test_case_sync.py` has a table of examples.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import Connection, Select, Table, bindparam, delete, select, true, update
 
 from demur.domain.answers import DISAGREED
 from demur.domain.case import ERASED
+from demur.domain.claims import SeenItem, needs_output
 from demur.domain.resolution import DISMISSED, STANDS, AnswerState, Resolution, StoredAnswer, resolve
 from demur.store import answer_queries, answer_rows, case_content, features, waiting_reports
 from demur.store.case_content import IN_FORCE, UNCONFIRMED, WHOLE_DECISION, WITHDRAWN, CaseContent, Pin
@@ -41,6 +42,12 @@ def _about_item(table: Table) -> Select[Any]:
 
 
 _PINS = _about_item(pins).order_by(pins.c.pk)
+_OTHER_PINNED_ITEMS = (
+    select(pins.c.item)
+    .where(pins.c.feature_pk == bindparam("feature"), pins.c.input_hash == bindparam("hash"))
+    .where(pins.c.item != bindparam("item"))
+    .distinct()
+)
 _DELETE_PIN = delete(pins).where(pins.c.pk == bindparam("pin"))
 _CASES = _about_item(cases)
 _CASE_BY_ID = select(cases).where(cases.c.feature_pk == bindparam("feature"), cases.c.id == bindparam("id"))
@@ -63,12 +70,16 @@ class CasesInForce:
 
 
 def resolve_answers(tx: FeatureTransaction, item: str, item_answers: list[StoredAnswer]) -> Resolution:
-    """Resolve answers about one item, after looking up the selections that their claims need."""
-    if any(stored.disagrees and stored.claim.needs_order for stored in item_answers):
-        for stored in item_answers:
-            if stored.agrees:
-                selection = tx.decision_by_pk(stored.decision_pk).parsed.selection
-                stored.seen = stored.seen._replace(ahead_of=_items_after(item, selection))
+    """Resolve answers about one item, after reading the outputs behind them if their claims need those."""
+    explicit = [stored for stored in item_answers if stored.answer.is_explicit]
+    if any(needs_output(stored.answer, stored.spec) for stored in explicit):
+        # Many viewers see one output, each through a decision of their own.
+        seen_by_output: dict[str | int, SeenItem] = {}
+        for stored in explicit:
+            output = stored.output_hash or stored.decision_pk
+            if output not in seen_by_output:
+                seen_by_output[output] = SeenItem.in_full(tx.decision_by_pk(stored.decision_pk), item)
+            stored.seen = replace(seen_by_output[output], hidden=stored.seen.hidden)
     return resolve(item_answers)
 
 
@@ -112,18 +123,17 @@ def write_resolution(
     answer_rows.write_states(tx, resolution, pinned=bool(item_pins))
 
     due, in_force = _cases_due(tx, item, resolution, item_pins)
+    # A case without checks names no item, so pins on other items of this input may still hold it.
+    is_shared_case_withdrawn = any(row.checks == "[]" and row.id not in due for row in case_rows)
     for row in case_rows:
         content = due.pop(row.id, CaseContent(row.id, WITHDRAWN))
         _update_case(tx, row, content, _why_withdrawn(row, resolution, cause))
     for content in due.values():
         _insert_case(tx, content, cause)
+    if is_shared_case_withdrawn:
+        for row in tx.run(_OTHER_PINNED_ITEMS, hash=input_hash, item=item):
+            sync_item(tx, input_hash, row.item, cause)
     return in_force
-
-
-def _items_after(item: str, selection: list[str]) -> frozenset[str]:
-    if item not in selection:
-        return frozenset()
-    return frozenset(selection[selection.index(item) + 1 :])
 
 
 def _prune_pins(tx: FeatureTransaction, input_hash: str, item: str, resolution: Resolution) -> list[Pin]:
@@ -131,7 +141,7 @@ def _prune_pins(tx: FeatureTransaction, input_hash: str, item: str, resolution: 
     remaining = []
     for row in tx.run(_PINS, hash=input_hash, item=item):
         if item == WHOLE_DECISION or _agreement_states(resolution, row.decision_pk):
-            remaining.append(Pin(row.pk, row.decision_pk, row.shape, row.at, row.note))
+            remaining.append(Pin(row.pk, row.decision_pk, row.shape, row.at, row.note, row.checks))
         else:
             tx.run(_DELETE_PIN, pin=row.pk)
     return remaining

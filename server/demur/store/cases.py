@@ -98,13 +98,12 @@ def _withdrawal_line(row: Any) -> bytes:
 
 def _case_line(tx: FeatureTransaction, row: Any, decision: Any) -> bytes:
     """Write a `CaseLine` as JSON. The input, checks and output go in as they were stored, unparsed."""
-    definition = tx.feature.definition(tx.connection, decision.version)
+    definition = tx.widened_definition(decision.version, row.feature_version or decision.version)
     first_fields = {
         "format": FORMAT,
         "id": row.id,
         "feature": tx.feature.name,
-        "kind": definition.kind,
-        "verdicts": definition.verdicts,
+        **definition.spec.to_json(),
         "domain": decision.domain,
     }
     last_fields = {

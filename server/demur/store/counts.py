@@ -1,4 +1,4 @@
-"""The daily counts, and the items whose right verdict reviewers have settled.
+"""The daily counts.
 
 Counts are worked out from the rows on each request. Before rows are pruned, their counts are added to the
 table `counts`, so that the totals stay the same.
@@ -7,24 +7,20 @@ table `counts`, so that the totals stay the same.
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import asdict, dataclass
-from itertools import groupby
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, false, func, literal_column, select
+from sqlalchemy import ColumnElement, func, literal_column, select
 
 from demur.domain import clock, jsontext
-from demur.domain.answers import AGREED, DEFERRED, DISAGREED
-from demur.domain.payloads import Counts, JudgedItem, Outcome
-from demur.domain.resolution import CONTESTED, STANDS
+from demur.domain.checks import allowed_verdicts, directions_of
+from demur.domain.payloads import Counts
 from demur.store.connection.database import upsert
-from demur.store.tables import answers, counts, decisions, disagreements
+from demur.store.outcomes import ReviewedItem, reviewed_items
+from demur.store.tables import answers, counts, decisions
 from demur.store.transaction import FeatureTransaction
 
 _ListName = Literal["decisions", "answers", "items"]
-
-_ROWS_AT_A_TIME = 1_000
 
 
 class _Group(NamedTuple):
@@ -52,15 +48,6 @@ class _Sums:
 _Tally = defaultdict[_Group, _Sums]
 
 
-class _ReviewedItem(NamedTuple):
-    """What reviewers' answers about one item of one decision come to."""
-
-    row: Any  # one of those answers, with its decision's day, domain and version
-    outcome: Outcome
-    expected: str | None
-    drawn: bool
-
-
 _ADD_SUMS = upsert(
     lambda insert: (
         insert(counts)
@@ -70,16 +57,6 @@ _ADD_SUMS = upsert(
             set_={name: counts.c[name] + insert(counts).excluded[name] for name in asdict(_Sums())},
         )
     )
-)
-_REVIEWERS_ANSWERS = (
-    select(answers.c.decision_pk, answers.c.item, answers.c.answer, answers.c.state, answers.c.drawn)
-    .add_columns(answers.c.verdict, answers.c.hidden, disagreements.c.expected, disagreements.c.before)
-    .add_columns(decisions.c.day, decisions.c.domain, decisions.c.version)
-    .join_from(answers, decisions)
-    .outerjoin(disagreements, disagreements.c.answer_pk == answers.c.pk)
-    .where(answers.c.is_viewer == false())
-    .order_by(answers.c.decision_pk, answers.c.item)
-    .execution_options(yield_per=_ROWS_AT_A_TIME)
 )
 
 
@@ -98,6 +75,8 @@ def daily(tx: FeatureTransaction) -> Counts:
         if group.list_name == "decisions":
             entry["items"] = sums.item_count
             entry["hidden"] = sums.hidden_count
+        if "directions" in entry:
+            entry["direction"] = ", ".join(entry["directions"])
         reply[group.list_name].append(entry)
     return reply
 
@@ -112,32 +91,6 @@ def save_for_answers(tx: FeatureTransaction, pks: list[int]) -> None:
     tally: _Tally = defaultdict(_Sums)
     _count_answers(tx, tally, answers.c.pk.in_(pks))
     _save(tx, tally)
-
-
-def judged(tx: FeatureTransaction, domain: str | None) -> tuple[int, Iterator[bytes]]:
-    """Return how many items reviewers have settled, and a line of JSON for each."""
-    which = answers.c.feature_pk == tx.feature.pk
-    if domain is not None:
-        which &= decisions.c.domain == domain
-    settled = []
-    for reviewed in _reviewed_items(tx, which):
-        if reviewed.expected is not None:
-            settled.append((reviewed.row.decision_pk, reviewed.row.item, reviewed.expected))
-
-    def lines() -> Iterator[bytes]:
-        for pk, item, expected in settled:
-            decision = tx.decision_by_pk(pk)
-            line: JudgedItem = {
-                "decision": decision.id,
-                "item": item,
-                "domain": decision.domain,
-                "fields": decision.items[item],
-                "verdict": decision.parsed.verdict(item),
-                "expected": expected,
-            }
-            yield jsontext.line(line)
-
-    return len(settled), lines()
 
 
 def _save(tx: FeatureTransaction, tally: _Tally) -> None:
@@ -199,49 +152,28 @@ def _count_answers(tx: FeatureTransaction, tally: _Tally, which: ColumnElement[b
 
 
 def _count_items(tx: FeatureTransaction, tally: _Tally, which: ColumnElement[bool]) -> None:
-    for reviewed in _reviewed_items(tx, which):
+    for reviewed in reviewed_items(tx, which):
         row = reviewed.row
-        definition = tx.feature.definition(tx.connection, row.version)
-        group = _group(
-            "items",
-            row,
-            verdict=row.verdict,
-            expected=reviewed.expected,
-            outcome=reviewed.outcome,
-            hidden=row.hidden,
-            missed=row.hidden and definition.shows(reviewed.expected),
-            spot_check=reviewed.drawn,
-        )
-        tally[group].add(1)
+        labels = {
+            "verdict": row.verdict,
+            "expected": reviewed.expected,
+            "outcome": reviewed.outcome,
+            "hidden": row.hidden,
+            "missed": row.hidden and _should_be_shown(reviewed),
+            "spot_check": reviewed.drawn,
+        }
+        if reviewed.checks and reviewed.expected is None:
+            recorded = tx.decision_by_pk(row.decision_pk).parsed
+            labels["directions"] = directions_of(reviewed.checks, recorded, reviewed.definition.spec)
+        tally[_group("items", row, **labels)].add(1)
 
 
-def _reviewed_items(tx: FeatureTransaction, which: ColumnElement[bool]) -> Iterator[_ReviewedItem]:
-    """Yield the outcome of each item that a reviewer has answered."""
-    with tx.connection.execute(_REVIEWERS_ANSWERS.where(which)) as result:
-        for _, rows_of_item in groupby(result, lambda row: (row.decision_pk, row.item)):
-            rows = list(rows_of_item)
-            found = _outcome(rows)
-            if found is not None:
-                outcome, expected = found
-                yield _ReviewedItem(rows[0], outcome, expected, drawn=any(row.drawn for row in rows))
-
-
-def _outcome(rows: list[Any]) -> tuple[Outcome, str | None] | None:
-    """Return the outcome of reviewers' answers about one item, and the verdict that they settled on.
-
-    Return None if a ruling on another decision with the same input overruled every answer. That decision
-    counts the item.
-    """
-    if all(row.answer == DEFERRED for row in rows):
-        return "deferred", None
-    if any(row.state == CONTESTED for row in rows):
-        return "contested", None
-    standing = [row for row in rows if row.state == STANDS]
-    if not standing:
-        return None
-    for row in standing:
-        if row.answer == DISAGREED and row.expected is not None:
-            return DISAGREED, row.expected
-        if row.answer == DISAGREED:
-            return "reordered", row.verdict
-    return AGREED, standing[0].verdict
+def _should_be_shown(reviewed: ReviewedItem) -> bool:
+    """Return whether every output that reviewers would accept shows the item."""
+    definition = reviewed.definition
+    if reviewed.outcome != "disagreed":
+        return definition.shows(reviewed.expected)
+    left = set(definition.verdicts)
+    for check in reviewed.checks:
+        left.intersection_update(allowed_verdicts(check, definition.spec) or left)
+    return left.isdisjoint(definition.hidden)

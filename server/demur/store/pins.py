@@ -4,16 +4,20 @@ from typing import Any
 
 from sqlalchemy import Executable, bindparam, delete, false, select
 
-from demur.domain import clock
+from demur.domain import clock, jsontext
+from demur.domain.answer_checks import read_checks
 from demur.domain.answers import AGREED
+from demur.domain.checks import expected_text, is_met
 from demur.domain.errors import InputError
-from demur.domain.jsontext import quote
+from demur.domain.jsontext import Json, quote
 from demur.domain.resolution import STANDS
 from demur.store import case_sync
 from demur.store.case_content import WHOLE_DECISION
 from demur.store.connection.database import upsert
 from demur.store.tables import answers, pins
 from demur.store.transaction import FeatureTransaction, StoredDecision
+
+DEFAULT_SHAPE = "agreed"
 
 _AGREED_ITEMS = select(answers.c.item).where(
     answers.c.decision_pk == bindparam("decision"),
@@ -25,18 +29,25 @@ _AGREED_ITEMS = select(answers.c.item).where(
 
 @upsert
 def _set_pin(insert: Any) -> Executable:
-    """Build the statement that adds a pin, or gives an existing one a new shape and note."""
+    """Build the statement that adds a pin, or gives an existing one a new shape, note and checks."""
     new = insert(pins).inline()
-    statement: Executable = new.on_conflict_do_update(
-        index_elements=["decision_pk", "item"], set_={"shape": new.excluded.shape, "note": new.excluded.note}
-    )
+    changes = {name: new.excluded[name] for name in ("shape", "note", "checks")}
+    statement: Executable = new.on_conflict_do_update(index_elements=["decision_pk", "item"], set_=changes)
     return statement
 
 
 def pin(
-    tx: FeatureTransaction, decision: StoredDecision, item: str | None, shape: str, note: str | None
+    tx: FeatureTransaction,
+    decision: StoredDecision,
+    item: str | None,
+    shape: str | None,
+    note: str | None,
+    checks: list[Json] | None = None,
 ) -> list[str]:
-    """Pin one item, or all that can be pinned if `item` is None. Return the ids of their cases."""
+    """Pin one item, or all that can be pinned if `item` is None. Return the ids of their cases.
+
+    Given `checks`, the case asserts those in place of all that the model said about the item.
+    """
     case_ids = []
     for pinned_item in _items_to_pin(tx, decision, item):
         row = {
@@ -44,7 +55,8 @@ def pin(
             "decision_pk": decision.pk,
             "input_hash": decision.input_hash,
             "item": pinned_item,
-            "shape": shape,
+            "shape": shape or DEFAULT_SHAPE,
+            "checks": _chosen_checks(decision, pinned_item, checks),
             "note": note,
             "at": clock.now(),
         }
@@ -66,6 +78,24 @@ def unpin(tx: FeatureTransaction, decision: StoredDecision, item: str | None) ->
     return len(unpinned_items)
 
 
+def _chosen_checks(decision: StoredDecision, item: str, raw_checks: list[Json] | None) -> str | None:
+    """Return a pin's own checks as JSON, or raise InputError unless the output meets each."""
+    if not raw_checks:
+        return None
+    if item == WHOLE_DECISION:
+        raise InputError.at("checks", f"{quote(decision.id)} has no item to check. Pin it without checks.")
+    spec = decision.definition.spec
+    checks = read_checks(raw_checks, item, decision.parsed, spec)
+    for check in checks:
+        if not is_met(check, decision.parsed, spec):
+            raise InputError.at(
+                "checks",
+                f"The model's output does not meet this ({expected_text(check, decision.items)}), and a pin "
+                "keeps only what it got right. Disagree with it instead.",
+            )
+    return jsontext.dumps(checks)
+
+
 def _items_to_pin(tx: FeatureTransaction, decision: StoredDecision, item: str | None) -> list[str]:
     """Return the items that a request pins, or raise InputError if it can pin none."""
     parsed = decision.parsed
@@ -82,9 +112,7 @@ def _items_to_pin(tx: FeatureTransaction, decision: StoredDecision, item: str | 
         return _agreed_among(tx, decision, list(parsed.by_item), f"any item of {quote(decision.id)}")
     decision.require_item(item)
     if item not in parsed.by_item:
-        raise InputError.at(
-            "item", f"{quote(item)} is unjudged, so there is no verdict to keep. Pin another."
-        )
+        raise InputError.at("item", f"{quote(item)} is unjudged, so there is nothing to keep. Pin another.")
     return _agreed_among(tx, decision, [item], quote(item))
 
 

@@ -11,6 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, Text, bindparam, exists, false, func, or_, select, true
 
 from demur.domain.answers import DEFERRED, Person
+from demur.domain.claims import SeenItem
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
 from demur.domain.payloads import MarkKind
@@ -27,7 +28,7 @@ from demur.domain.queue import (
     Why,
     compose,
 )
-from demur.domain.resolution import CONTESTED
+from demur.domain.resolution import CONTESTED, StoredAnswer
 from demur.store import answer_queries, marks, question_pool, search, waiting_reports
 from demur.store.answer_queries import constant
 from demur.store.case_content import WHOLE_DECISION
@@ -230,7 +231,10 @@ def _decision_to_ask_about(tx: FeatureTransaction, reviewer: Person, reported: R
             continue
         if review.domain != report.domain or review.seen != report.seen:
             continue
-        reviewed_selection = tx.decision_by_pk(review.decision_pk).parsed.selection
-        if reviewed_selection == tx.decision_by_pk(report.decision_pk).parsed.selection:
+        if _judged_part(tx, review, reported.item) == _judged_part(tx, report, reported.item):
             return review.decision_pk
     return report.decision_pk
+
+
+def _judged_part(tx: FeatureTransaction, stored: StoredAnswer, item: str) -> SeenItem:
+    return SeenItem.in_full(tx.decision_by_pk(stored.decision_pk), item)

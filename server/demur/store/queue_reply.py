@@ -1,10 +1,16 @@
 """Building the queue's reply: all that a screen needs to ask about a list of items."""
 
+import json
+import re
+
 from sqlalchemy import bindparam, func, select
 
 from demur.domain import clock
 from demur.domain.answers import Person
+from demur.domain.claims import content_of
+from demur.domain.evidence import texts_in
 from demur.domain.inputs import title_of
+from demur.domain.jsontext import Json
 from demur.domain.payloads import (
     Queue,
     QueueDecision,
@@ -24,8 +30,9 @@ from demur.store.transaction import FeatureTransaction, StoredDecision
 from demur.store.waiting_reports import ReportedItem, WaitingGroup
 
 _UNREVIEWABLE_EXAMPLES = 5
+_LINK = re.compile(r"https?://[^\s/]\S*", re.IGNORECASE)
 
-_PIN_SHAPE = select(pins.c.shape).where(
+_PIN = select(pins.c.shape, pins.c.checks).where(
     pins.c.decision_pk == bindparam("decision"), pins.c.item == bindparam("item")
 )
 _IS_UNREVIEWABLE = (
@@ -55,7 +62,7 @@ def describe(tx: FeatureTransaction, reviewer: Person, listed: list[Question], s
         decision = tx.decision_by_pk(decision_pk)
         items.append(_queue_item(tx, reviewer, decision, item, question))
         if decision.id not in decisions_by_id:
-            decisions_by_id[decision.id] = _queue_decision(decision)
+            decisions_by_id[decision.id] = _queue_decision(tx, decision)
     return {
         "reviewer": reviewer.name,
         "items": items,
@@ -71,7 +78,7 @@ def _queue_item(
     reviews = [stored for stored in reviewers_answers if stored.is_reviewed]
     own = answer_queries.find_own(reviewers_answers, decision.pk, reviewer)
     reported = ReportedItem(decision.input_hash, item, decision.domain)
-    groups = waiting_reports.groups(tx, reported)
+    groups = [group for group in waiting_reports.groups(tx, reported) if _applies(tx, group, decision, item)]
     queue_item: QueueItem = {
         "decision": decision.id,
         "item": item,
@@ -81,6 +88,7 @@ def _queue_item(
         "marks": marks.of_item(tx, decision.pk, item),
         "title": title_of(decision.items[item]),
         "fields": decision.items[item],
+        "output_fields": None,
         "confidence": None,
         "score": None,
         "reason": None,
@@ -89,13 +97,19 @@ def _queue_item(
         "reported_since": _is_reported_since(reviews, groups),
         "mine": None,
         "others": [],
-        "pin": tx.run(_PIN_SHAPE, decision=decision.pk, item=item).scalar(),
+        "pin": None,
+        "pin_checks": [],
     }
     item_output = decision.parsed.by_item.get(item)
     if item_output is not None:
+        queue_item["output_fields"] = item_output.fields
         queue_item["confidence"] = item_output.confidence
         queue_item["score"] = item_output.score
         queue_item["reason"] = item_output.reason
+    pin = tx.run(_PIN, decision=decision.pk, item=item).first()
+    if pin is not None:
+        queue_item["pin"] = pin.shape
+        queue_item["pin_checks"] = json.loads(pin.checks or "[]")
     if own is not None:
         queue_item["mine"] = _reviewer_answer(own)
     # Others' answers would lead a second reviewer, so only the lists that exist to weigh them show them.
@@ -104,12 +118,20 @@ def _queue_item(
     return queue_item
 
 
+def _applies(tx: FeatureTransaction, group: WaitingGroup, decision: StoredDecision, item: str) -> bool:
+    """Return whether reports bear on this decision. A note alone is only about the output that it was on."""
+    if not group.first.answer.is_note_only:
+        return True
+    return content_of(tx.decision_by_pk(group.first.decision_pk), item) == content_of(decision, item)
+
+
 def _reviewer_answer(stored: StoredAnswer) -> ReviewerAnswer:
     return {
         "reviewer": stored.person.name,
         "answer": stored.answer.answer,
         "expected": stored.answer.expected,
         "before": stored.answer.before,
+        "checks": list(stored.answer.checks),
         "fault": stored.answer.fault,
         "note": stored.answer.note,
         "ruling": stored.answer.ruling,
@@ -127,6 +149,7 @@ def _report_groups(
             {
                 "expected": group.first.answer.expected,
                 "before": group.first.answer.before,
+                "checks": list(group.first.answer.checks),
                 "count": group.viewers,
                 "notes": waiting_reports.notes(tx, reported, group),
             }
@@ -141,7 +164,8 @@ def _is_reported_since(reviews: list[StoredAnswer], groups: list[WaitingGroup]) 
     return any(group.first.at > reviews[-1].at for group in groups)
 
 
-def _queue_decision(decision: StoredDecision) -> QueueDecision:
+def _queue_decision(tx: FeatureTransaction, decision: StoredDecision) -> QueueDecision:
+    definition = tx.widened_definition(decision.version)
     selection: list[SelectedItem] = []
     for item in decision.parsed.selection:
         selection.append({"item": item, "title": title_of(decision.items[item])})
@@ -150,12 +174,21 @@ def _queue_decision(decision: StoredDecision) -> QueueDecision:
         "at": clock.to_text(decision.at),
         "context": decision.input.get("context"),
         "version": decision.version,
-        "kind": decision.definition.kind,
-        "verdicts": list(decision.definition.verdicts),
-        "hidden": list(decision.definition.hidden),
-        "rule": decision.definition.rule,
+        **definition.spec.to_json(),
+        "hidden": list(definition.hidden),
+        "rule": definition.rule,
         "selection": selection,
+        "prose": decision.parsed.prose,
+        "link": _first_link(json.loads(decision.meta_text or "null")),
     }
+
+
+def _first_link(meta: Json) -> str | None:
+    """Return the first value inside a decision's `meta` that is an http or https address."""
+    for text in texts_in(meta):
+        if _LINK.fullmatch(text) and text.isprintable():
+            return text
+    return None
 
 
 def _unreviewable(tx: FeatureTransaction, since: int) -> Unreviewable:

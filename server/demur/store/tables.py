@@ -129,12 +129,14 @@ answers = Table(
     Column("note", Text),
     Column("output_hash", Text),  # for a viewer's answer, the hash of the output that they saw
     Column("group_key", Text),  # the same for viewers' explicit answers that are interchangeable
+    Column("feature_version", Integer),  # the latest when it was given; release 0.1.0 did not store it
     UniqueConstraint("decision_pk", "is_viewer", "item", "person"),
     UniqueConstraint("pk", "answer"),
     CheckConstraint("answer IN ('deferred', 'agreed', 'disagreed')", name="answer"),
 )
 
-# Law 4 as constraints: a row needs an answer that says `disagreed`, and says what should have been.
+# Law 4 as constraints: a row needs an answer that says `disagreed`, and says what should have been, in
+# exactly one form. A viewer's note alone is no real disagreement, and has no row here.
 disagreements = Table(
     "disagreements",
     metadata,
@@ -143,9 +145,14 @@ disagreements = Table(
     Column("expected", Text),
     Column("before", Text),
     _required("fault", Text),
+    Column("checks", Text),  # as JSON, unless `expected` or `before` can say it
     ForeignKeyConstraint(["answer_pk", "answer"], ["answers.pk", "answers.answer"], ondelete="CASCADE"),
     CheckConstraint("answer = 'disagreed'", name="answer"),
-    CheckConstraint('(expected IS NULL) <> ("before" IS NULL)', name="expectation"),
+    CheckConstraint(
+        '(checks IS NULL AND (expected IS NULL) <> ("before" IS NULL)) '
+        "OR (checks IS NOT NULL AND checks <> '[]' AND expected IS NULL AND \"before\" IS NULL)",
+        name="expectation",
+    ),
     CheckConstraint("fault IN ('model', 'rule')", name="fault"),
 )
 
@@ -216,6 +223,7 @@ pins = Table(
     _required("shape", Text),
     _required("at", BigInteger),
     Column("note", Text),
+    Column("checks", Text),  # as JSON, if the person chose them
     UniqueConstraint("decision_pk", "item"),
 )
 
@@ -239,6 +247,7 @@ cases = Table(
     Column("shape", Text),
     Column("at", BigInteger),
     Column("note", Text),
+    Column("feature_version", Integer),  # whose verdicts, fields and choices the checks may use
     UniqueConstraint("feature_pk", "id"),
     CheckConstraint("state IN ('in_force', 'unconfirmed', 'withdrawn')", name="state"),
 )

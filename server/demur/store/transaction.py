@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Executable, Text, bindparam, func, select
 from demur import deadline
 from demur.domain.decision import FrozenDecision
 from demur.domain.errors import NotFoundError
+from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import quote
 from demur.store.connection import compiled_queries
 from demur.store.connection.compiled_queries import Rows
@@ -84,6 +85,17 @@ class FeatureTransaction:
         if self.connection.dialect.name != "sqlite":
             milliseconds = int(deadline.seconds_left(WAIT_SECONDS) * 1_000)
             self.run(_LOCK, wait=f"{max(milliseconds, 1)}ms")  # 0 would mean no limit
+
+    def widened_definition(self, version: int, up_to: int | None = None) -> FeatureDefinition:
+        """Return a version's definition with what the feature had gained by `up_to`, or has by now.
+
+        It says what a correction to a decision of that version may ask for.
+        """
+        definition = self.feature.definition(self.connection, version)
+        later_version = up_to or self.feature.version
+        if later_version <= version:
+            return definition
+        return definition.widened(self.feature.definition(self.connection, later_version))
 
     def find(self, id: str) -> StoredDecision | None:
         """Return the decision with this id, or None."""

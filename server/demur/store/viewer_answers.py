@@ -11,7 +11,7 @@ a small sample of the viewers', and costs the same however many viewers have ans
 import hashlib
 import json
 
-from demur.domain.answers import Answer, AnswerValue, Person, validate_answer
+from demur.domain.answers import Answer, AnswerValue, Person, accept_answer
 from demur.domain.claims import SeenItem, group_key
 from demur.domain.decision import FrozenDecision
 from demur.domain.queue import UNASKED
@@ -35,7 +35,8 @@ def give(
     tx: FeatureTransaction, decision: StoredDecision, item: str, viewer: Person, answer: Answer
 ) -> AnswerValue:
     """Store a viewer's answer, unless their earlier one stays. Return the one that now stands."""
-    validate_answer(answer, decision, item)
+    spec = tx.widened_definition(decision.version).spec
+    answer = accept_answer(answer, decision, item, spec)
     output_hash = hash_of_output(decision)
     superseded, on_other_outputs = _own_answers(tx, decision.input_hash, output_hash, item, viewer)
     earlier = _standing(superseded)
@@ -58,6 +59,8 @@ def give(
         seen=SeenItem(decision.parsed.verdict(item), hidden=not decision.shows(item)),
         why=UNASKED,
         at=original_time or answer_rows.time_after(others + superseded),
+        spec=spec,
+        feature_version=tx.feature.version,
         domain=decision.domain,
         output_hash=output_hash,
     )

@@ -145,7 +145,7 @@ def groups(tx: FeatureTransaction, reported: ReportedItem) -> list[WaitingGroup]
     for count in tx.run(_COUNTS, hash=reported.input_hash, item=reported.item):
         if count.domain == reported.domain:
             row = tx.run(_FIRST, hash=reported.input_hash, item=reported.item, group_key=count.group_key)[0]
-            found.append(WaitingGroup(answer_queries.from_row(row), count.viewers))
+            found.append(WaitingGroup(answer_queries.from_row(tx, row), count.viewers))
     return sorted(found, key=lambda group: group.first.at)
 
 

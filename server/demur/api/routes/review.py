@@ -40,7 +40,18 @@ from demur.domain.requests import (
     QueueQuery,
     RetractionRequest,
 )
-from demur.store import answers, cases, counts, decisions, marks, pins, queue, queue_reply, retention
+from demur.store import (
+    answers,
+    cases,
+    counts,
+    decisions,
+    marks,
+    outcomes,
+    pins,
+    queue,
+    queue_reply,
+    retention,
+)
 from demur.store.transaction import FeatureTransaction, commit_write, read_transaction, write_transaction
 
 routes = Routes("reviewing", "/api/v1/features/<name>")
@@ -143,7 +154,9 @@ def add_pin(context: RequestContext, body: PinRequest) -> PinResult:
     note = body.get("note") or None
     with write_transaction(context.database, context.feature) as tx:
         decision = tx.decision(body["decision"])
-        return {"cases": pins.pin(tx, decision, body.get("item"), body["shape"], note)}
+        return {
+            "cases": pins.pin(tx, decision, body.get("item"), body.get("shape"), note, body.get("checks"))
+        }
 
 
 @routes.post("/pins/remove", access=REVIEWERS, body=schemas.PinRemovalSchema, reply=UnpinResult)
@@ -194,7 +207,7 @@ def get_case_summary(context: RequestContext) -> CaseSummary:
 @routes.get("/judged", access=REVIEWERS, query=schemas.JudgedQuerySchema, reply=JSON_LINES)
 def get_judged(context: RequestContext, query: JudgedQuery) -> Response:
     """Stream the items that reviewers have settled."""
-    return lines_response(context, lambda tx: counts.judged(tx, query.get("domain")))
+    return lines_response(context, lambda tx: outcomes.judged(tx, query.get("domain")))
 
 
 @routes.get("/counts", access=REVIEWERS, reply=Counts)

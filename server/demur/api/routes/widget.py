@@ -12,7 +12,7 @@ from demur.api.context import RequestContext, app_state
 from demur.api.routing import Routes
 from demur.api.ticket_access import OpenTicket
 from demur.domain import clock, limits
-from demur.domain.answers import WIDGET, answer_from, validate_answer
+from demur.domain.answers import WIDGET, answer_from
 from demur.domain.errors import ForbiddenError
 from demur.domain.payloads import ActionResult, RetractResult, View, ViewerAnswerResult
 from demur.domain.requests import (
@@ -49,9 +49,7 @@ def answer_as_viewer(context: RequestContext, body: WidgetAnswerRequest) -> View
     answer = answer_from(body, WIDGET)
     ticket = _open_ticket(context, body["ticket"])
     with ticket.read() as access:
-        access.require_visible(item)
-        access.require_visible(answer.before)
-        validate_answer(answer, access.decision, item)
+        access.validate(item, answer)
         if not access.would_store(item, answer):
             return {"answer": answer.answer}
     with ticket.write() as access:

@@ -89,3 +89,7 @@ class Operation(ABC):
     def is_ruled_out(self, check: Check, others: Sequence[Check], spec: OutputSpec) -> bool:
         """Return whether other checks make this one impossible, for a reason other than the verdict."""
         return False
+
+    def follows_from(self, check: Check, other: Check, spec: OutputSpec) -> bool:
+        """Return whether every output that meets a different check on the same item meets this one too."""
+        return False

@@ -65,6 +65,11 @@ class Field(_OnField):
                 return True
         return False
 
+    def follows_from(self, check: Check, other: Check, spec: OutputSpec) -> bool:
+        if other["op"] != "field" or other["name"] != check["name"]:
+            return False
+        return _field(check, spec).equal(check["is"], other["is"])
+
 
 class HasOrHasNot(_OnField):
     """The field's list has `value` in it (`has`), or does not (`has_not`)."""
@@ -108,6 +113,11 @@ class HasOrHasNot(_OnField):
             if is_opposite and field.equal_elements(check["value"], other["value"]):
                 return True
         return False
+
+    def follows_from(self, check: Check, other: Check, spec: OutputSpec) -> bool:
+        if other["op"] != "field" or other["name"] != check["name"]:
+            return False
+        return _field(check, spec).contains(other["is"], check["value"]) == (check["op"] == "has")
 
 
 def _field(check: Check, spec: OutputSpec) -> FieldSpec:

@@ -53,6 +53,13 @@ class MustOrMustNot(Operation):
         bans = [other for other in others if other["op"] == "must_not"]
         return all(_is_banned(phrase, bans) for phrase in check["any"])
 
+    def follows_from(self, check: Check, other: Check, spec: OutputSpec) -> bool:
+        if other["op"] != check["op"]:
+            return False
+        if check["op"] == "must":
+            return all(_phrases_in(phrase, check) for phrase in other["any"])
+        return all(_is_banned(phrase, [other]) for phrase in check["any"])
+
 
 class ContainsOrLacks(Operation):
     """The prose has exactly `text` in it (`contains`), or does not (`lacks`)."""

@@ -52,6 +52,10 @@ class Bound(_OnVerdict):
             )
         return _unknown_verdict_error(check, spec)
 
+    def follows_from(self, check: Check, other: Check, spec: OutputSpec) -> bool:
+        is_as_strict = other["op"] in ("verdict", check["op"])
+        return is_as_strict and other["is"] in self.allowed_verdicts(check, spec)
+
     def expected(self, check: Check, items: Items) -> str:
         return f"{check['op'].replace('_', ' ')} {check['is']}"
 
