@@ -6,6 +6,9 @@ from typing import NamedTuple
 from demur.domain.errors import and_more
 
 NO_DOMAIN = "(no domain)"  # the name of the group that has no domain
+PROSE_FLOOR = (
+    "Text checks are a floor under prose, not a judgement of its quality. For that, use: demur compare"
+)
 
 _SMALLEST_P_SHOWN = 0.001
 

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from graphlib import CycleError, TopologicalSorter
 from itertools import pairwise
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from demur.domain.case import Case
 from demur.domain.check_ops import Check, Items
-from demur.domain.checks import wanted_verdict
+from demur.domain.checks import can_all_hold, check_error, expected_text
 from demur.domain.inputs import title_of
 from demur.domain.jsontext import quote
+from demur.domain.kinds import OutputSpec
 from demur.replay.results import Fixture
 from demur_cli.audit.findings import Finding
 from demur_cli.formatting import join_names
@@ -22,12 +23,25 @@ _FIX = (
 )
 
 
+class _Subject(NamedTuple):
+    """What a check is about: an item's verdict, one of its fields or, with neither, the prose."""
+
+    item: str | None = None
+    field: str | None = None
+
+
+class _Demand(NamedTuple):
+    """A check, and the case that makes it."""
+
+    check: Check
+    case: Case
+
+
 @dataclass
 class _Demands:
-    """What the cases on one input ask of an output, each with the case that asks for it."""
+    """What the cases on one input ask of an output."""
 
-    # For each item, each verdict that it must have.
-    verdicts: dict[str, dict[str, list[Case]]] = field(default_factory=dict)
+    by_subject: dict[_Subject, list[_Demand]] = field(default_factory=dict)
     # For each item, each item that must come before it.
     predecessors: dict[str, dict[str, Case]] = field(default_factory=dict)
     ordered_items: set[str] = field(default_factory=set)
@@ -38,12 +52,16 @@ class _Demands:
         """Note what one check asks for."""
         op = check["op"]
         match op:
-            case "verdict" | "include" | "omit":
-                self._add_verdict(str(check["item"]), check, case)
+            case "verdict" | "include" | "omit" | "at_most" | "at_least":
+                self._add(_Subject(str(check["item"])), check, case)
+            case "field" | "has" | "has_not":
+                self._add(_Subject(str(check["item"]), check["name"]), check, case)
+            case "must" | "must_not":
+                self._add(_Subject(), check, case)
             case "before":
                 item, other = str(check["item"]), str(check["other"])
-                self._add_verdict(item, check, case)
-                self._add_verdict(other, check, case)
+                self.add({"op": "include", "item": item}, case)
+                self.add({"op": "include", "item": other}, case)
                 self.ordered_items.update([item, other])
                 self.predecessors.setdefault(other, {})[item] = case
             case "contains":
@@ -55,35 +73,55 @@ class _Demands:
             case _:
                 assert_never(op)
 
-    def _add_verdict(self, item: str, check: Check, case: Case) -> None:
-        verdict = wanted_verdict(check)
-        assert verdict is not None
-        self.verdicts.setdefault(item, {}).setdefault(verdict, []).append(case)
+    def _add(self, subject: _Subject, check: Check, case: Case) -> None:
+        self.by_subject.setdefault(subject, []).append(_Demand(check, case))
 
 
 def find_contradictions(fixture: Fixture) -> Iterator[Finding]:
     """Yield a finding for each group of the fixture's cases that cannot all be passed."""
+    newest = max(fixture.cases, key=lambda case: case.rule_version or 0)
     demands = _Demands()
     for case in fixture.cases:
         for check in case.checks:
-            demands.add(check, case)
-    items = fixture.cases[0].items
-    yield from _conflicting_verdicts(demands, items)
-    yield from _circular_orders(demands, items)
+            # `outdated` reports the checks that mean nothing to the newest version.
+            if check["op"] == "verdict" or not check_error(check, newest.spec, case.items):
+                demands.add(check, case)
+    yield from _conflicting_checks(demands, newest.spec, newest.items)
+    yield from _circular_orders(demands, newest.items)
     yield from _conflicting_texts(demands)
 
 
-def _conflicting_verdicts(demands: _Demands, items: Items) -> Iterator[Finding]:
-    for item, cases_by_verdict in demands.verdicts.items():
-        if len(cases_by_verdict) == 1:
+def _conflicting_checks(demands: _Demands, spec: OutputSpec, items: Items) -> Iterator[Finding]:
+    for subject, all_demands in demands.by_subject.items():
+        if _can_all_hold(all_demands, spec):
             continue
-        message = f"On one input, {_item_name(items, item)} must be {' and also '.join(cases_by_verdict)}."
-        if item in demands.ordered_items:
+        conflicting = all_demands
+        if subject.item is None or subject.field is not None:
+            conflicting = _fewest_in_conflict(all_demands, spec)
+        asked = dict.fromkeys(expected_text(demand.check, items) for demand in conflicting)
+        if subject.item is None:
+            must = "the output must have"
+        elif subject.field is None:
+            must = f"{_item_name(items, subject.item)} must be"
+        else:
+            must = f"{_item_name(items, subject.item)} must have"
+        message = f"On one input, {must} {' and also '.join(asked)}."
+        if subject.item in demands.ordered_items:
             message += " An order needs both of its items selected."
-        involved = []
-        for cases in cases_by_verdict.values():
-            involved += cases
-        yield _contradiction(message, involved)
+        yield _contradiction(message, [demand.case for demand in conflicting])
+
+
+def _can_all_hold(demands: list[_Demand], spec: OutputSpec) -> bool:
+    return can_all_hold([demand.check for demand in demands], spec)
+
+
+def _fewest_in_conflict(demands: list[_Demand], spec: OutputSpec) -> list[_Demand]:
+    """Drop each demand without which the others still conflict, such as those about other tags."""
+    for demand in list(demands):
+        others = [other for other in demands if other is not demand]
+        if not _can_all_hold(others, spec):
+            demands = others
+    return demands
 
 
 def _circular_orders(demands: _Demands, items: Items) -> Iterator[Finding]:

@@ -58,16 +58,33 @@ def covered_shapes(fixtures: Sequence[Fixture]) -> dict[str, ShapeCoverage]:
             if case.shape is not None:
                 pinned[_standard_name(case.shape)].append(case.id)
 
+    impossible = _impossible_shapes(fixtures)
     coverage: dict[str, ShapeCoverage] = {}
     for shape in [*SHAPES, *pinned]:
         is_covered = bool(detected[shape] or pinned[shape])
-        coverage[shape] = {"covered": is_covered, "detected": detected[shape], "pinned": pinned[shape]}
+        coverage[shape] = {
+            "covered": is_covered,
+            "possible": is_covered or shape not in impossible,
+            "detected": detected[shape],
+            "pinned": pinned[shape],
+        }
     return coverage
 
 
+def _impossible_shapes(fixtures: Sequence[Fixture]) -> tuple[str, ...]:
+    """List the shapes that the feature's inputs cannot have, as far as its cases tell."""
+    kind = fixtures[0].cases[0].kind
+    has_one_item = all(len(fixture.input["items"]) == 1 for fixture in fixtures)
+    if has_one_item and kind != "selection":
+        return (EMPTY, SATURATED, BURIED_URGENT)
+    if kind == "fields":
+        return (SATURATED, BURIED_URGENT)  # Its items do not compete for room.
+    return ()
+
+
 def find_missing_shapes(coverage: dict[str, ShapeCoverage], feature: str) -> Iterator[Finding]:
-    """Yield a warning if any of the standard shapes has no case."""
-    missing = [shape for shape in SHAPES if not coverage[shape]["covered"]]
+    """Yield a warning if any standard shape that the inputs can have has no case."""
+    missing = [shape for shape in SHAPES if coverage[shape]["possible"] and not coverage[shape]["covered"]]
     if not missing:
         return
     command = f'demur pin {feature or "FEATURE"} DECISION --shape "{missing[-1]}"'
@@ -148,5 +165,7 @@ def _usual_verdict(case: Case) -> str | None:
             recorded = case.parse(case.line.get("recorded"))
             counts = Counter(item_output.verdict for item_output in recorded.by_item.values())
             return max(counts, key=lambda verdict: counts[verdict], default=None)
+        case "fields" | "text":
+            return None
         case _:
             assert_never(case.spec.kind)

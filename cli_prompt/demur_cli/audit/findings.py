@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from demur.domain.case import Case
+from demur_cli.advice import shell_quote
 from demur_cli.audit.result import FindingCode, FindingDetails, ReportedFinding, Severity
 
 
@@ -30,3 +31,12 @@ class Finding:
             **self.details,
             "feature": feature,
         }
+
+
+def how_to_pin(feature: str) -> str:
+    """Say how to add pins to a case file, as the end of a sentence."""
+    command = f"demur pin {shell_quote(feature or 'FEATURE')}"
+    return (
+        f"press p on it in `demur review`, or agree with it and run `{command} DECISION`. "
+        f"`{command} --agreed 5` chooses some for you. Then export again."
+    )

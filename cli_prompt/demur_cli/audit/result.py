@@ -13,6 +13,9 @@ FindingCode = Literal[
     "cheat_nearly_passes",
     "recorded_passes",
     "contradiction",
+    "outdated_check",
+    "open_bound",
+    "field_unguarded",
     "echo_passes",
     "silence_passes",
     "one_input",
@@ -47,6 +50,7 @@ class ShapeCoverage(TypedDict):
     """The ids of the cases that have one shape of input."""
 
     covered: bool
+    possible: bool  # whether the feature's inputs can have it
     detected: list[str]
     pinned: list[str]
 
@@ -61,6 +65,7 @@ class FeatureAudit(TypedDict):
     pins: int
     cheats: list[CheatScore]
     shapes: dict[str, ShapeCoverage]
+    checks_prose: bool  # whether passing is only a floor under some prose
 
 
 class SuggestedPin(TypedDict):

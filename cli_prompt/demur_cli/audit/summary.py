@@ -11,7 +11,7 @@ from demur_cli.audit.result import (
     Score,
     ShapeCoverage,
 )
-from demur_cli.formatting import TextTable, count, join_names
+from demur_cli.formatting import PROSE_FLOOR, TextTable, count, join_names
 from demur_cli.output import print_out
 from demur_cli.shapes import SHAPES
 
@@ -45,8 +45,14 @@ def _print_feature(feature: FeatureAudit) -> None:
     print_out()
     cheat_rows = [[cheat["cheat"], _score_cell(cheat)] for cheat in feature["cheats"]]
     _print_table(TextTable(["Cheat", "passes"], cheat_rows))
-    shape_rows = [[shape, _coverage_cell(shape, coverage)] for shape, coverage in feature["shapes"].items()]
+    shape_rows = []
+    for shape, coverage in feature["shapes"].items():
+        if coverage["possible"]:
+            shape_rows.append([shape, _coverage_cell(shape, coverage)])
     _print_table(TextTable(["Shape", "cases"], shape_rows, text_columns=2))
+    if feature["checks_prose"]:
+        report_printer.paragraph(PROSE_FLOOR)
+        print_out()
 
 
 def _print_table(table: TextTable) -> None:

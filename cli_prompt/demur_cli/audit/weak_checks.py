@@ -7,7 +7,10 @@ from typing import assert_never
 
 from demur.domain import jsontext
 from demur.domain.case import Case
+from demur.domain.check_ops import Check
+from demur.domain.checks import allowed_verdicts
 from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.words import has_words
 from demur.replay.results import Fixture
 from demur_cli.audit.findings import Finding
 from demur_cli.audit.result import FindingCode, Severity
@@ -24,7 +27,7 @@ class _ProseDemands:
     required_texts: list[str] = field(default_factory=list)
     banned_texts: list[str] = field(default_factory=list)
     min_lengths: list[int] = field(default_factory=list)
-    also_checks_items: bool = False
+    asks_more: bool = False  # whether any other check needs the output to say something
 
 
 def find_passed_as_recorded(cases: Sequence[Case]) -> Iterator[Finding]:
@@ -56,12 +59,67 @@ def find_dominant_input(fixtures: Sequence[Fixture]) -> Iterator[Finding]:
         )
 
 
+def find_open_bounds(cases: Sequence[Case]) -> Iterator[Finding]:
+    """Yield a finding if any case asks for "at most" the top of its scale, or "at least" the bottom."""
+    with_open_bound = []
+    severity: Severity = "warning"
+    for case in cases:
+        are_open = [_is_open_bound(check, case) for check in case.checks]
+        if any(are_open):
+            with_open_bound.append(case)
+            if all(are_open):
+                severity = "unsound"
+    if with_open_bound:
+        yield Finding(
+            severity,
+            "open_bound",
+            f"In {count(len(with_open_bound), 'case')}, a bound takes in the whole scale and cannot fail.",
+            "Tighten the bound, or withdraw the case.",
+            with_open_bound,
+        )
+
+
+def _is_open_bound(check: Check, case: Case) -> bool:
+    return check["op"] in ("at_most", "at_least") and allowed_verdicts(check, case.spec) == case.verdicts
+
+
+def find_weak_word_checks(cases: Sequence[Case]) -> Iterator[Finding]:
+    """Yield one warning for the cases that only forbid words, and one for those that require structure."""
+    only_forbidding = [case for case in cases if {check["op"] for check in case.checks} == {"must_not"}]
+    if only_forbidding:
+        yield Finding(
+            "warning",
+            "silence_passes",
+            f"Silence passes {count(len(only_forbidding), 'case')} in which words are only forbidden.",
+            "Look at each with `demur review --case ID`, and add what a right reply must say.",
+            only_forbidding,
+        )
+    echoed = [case for case in cases if _requires_structure(case)]
+    if echoed:
+        yield Finding(
+            "warning",
+            "echo_passes",
+            f"In {count(len(echoed), 'case')}, a required phrase is a field's name or an id in the input.",
+            "Look for words that only a right answer would use.",
+            echoed,
+        )
+
+
+def _requires_structure(case: Case) -> bool:
+    for check in case.checks:
+        if check["op"] == "must":
+            echo, *_ = _echoes(case.input)
+            if any(has_words(echo, phrase) for phrase in check["any"]):
+                return True
+    return False
+
+
 def find_weak_prose_checks(case: Case) -> Iterator[Finding]:
-    """Yield findings for prose checks that silence, or an echo of the input's structure, would meet."""
+    """Yield findings for hand-written checks that silence, or an echo of the input's structure, would meet."""
     demands = _prose_demands(case)
     if demands.required_texts:
         yield from _texts_in_an_echo(case, demands.required_texts)
-    elif (demands.banned_texts or demands.min_lengths) and not demands.also_checks_items:
+    elif (demands.banned_texts or demands.min_lengths) and not demands.asks_more:
         yield from _no_words_required(case, demands)
 
 
@@ -76,8 +134,12 @@ def _prose_demands(case: Case) -> _ProseDemands:
                 demands.banned_texts.append(check["text"])
             case "min_length":
                 demands.min_lengths.append(check["chars"])
-            case "verdict" | "include" | "omit" | "before":
-                demands.also_checks_items = True
+            case "must_not":
+                pass  # `find_weak_word_checks` looks at these.
+            case "must" | "verdict" | "include" | "omit" | "before":
+                demands.asks_more = True
+            case "at_most" | "at_least" | "field" | "has" | "has_not":
+                demands.asks_more = True
             case _:
                 assert_never(op)
     return demands
