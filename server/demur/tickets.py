@@ -3,6 +3,9 @@
 A ticket's claims are written as JSON, compressed, and then encrypted and authenticated with AES-GCM. Its text
 is `d1.` and the URL-safe base64 of 4 bytes that name the secret, a 12-byte nonce and the ciphertext. Products
 hold tickets across upgrades, so another layout needs another prefix.
+
+A ticket to a decision that shows its only item starts with `d1.one.` instead. The widget makes no request
+until it is used, and this is how a button without `item` knows to read "Not right?".
 """
 
 import base64
@@ -29,6 +32,7 @@ if TYPE_CHECKING:
 DEFAULT_SECONDS = 72 * 3_600
 
 _PREFIX = "d1."
+_ONE_ITEM_PREFIX = "d1.one."
 _NAME_BYTES = 4
 _NONCE_BYTES = 12
 _TAG_BYTES = 16  # AES-GCM ends each ciphertext with these
@@ -97,7 +101,7 @@ def shared_secrets() -> list[str]:
     return secrets
 
 
-def seal(claims: TicketClaims, secret: str) -> str:
+def seal(claims: TicketClaims, secret: str, *, one_item: bool = False) -> str:
     """Turn claims into a ticket, or raise TooLargeError if they do not fit in one."""
     plaintext = jsontext.encode(vars(claims))
     if len(plaintext) > limits.SEALED_BYTES:
@@ -105,11 +109,12 @@ def seal(claims: TicketClaims, secret: str) -> str:
             f"The decision is {len(plaintext):,} bytes, and a ticket holds {limits.SEALED_BYTES:,}. "
             + _RECORD_INSTEAD
         )
+    prefix = _ONE_ITEM_PREFIX if one_item else _PREFIX
     key = _key_of(secret)
     nonce = os.urandom(_NONCE_BYTES)
     compressed = zlib.compress(plaintext, zlib.Z_BEST_SPEED)
-    ciphertext = key.cipher.encrypt(nonce, compressed, _PREFIX.encode())
-    ticket = _to_text(key.name + nonce + ciphertext)
+    ciphertext = key.cipher.encrypt(nonce, compressed, prefix.encode())
+    ticket = _to_text(prefix, key.name + nonce + ciphertext)
     if len(ticket) > limits.TICKET_CHARS:
         raise TooLargeError(
             f"The ticket would be {len(ticket):,} characters, and the limit is {limits.TICKET_CHARS:,}. "
@@ -122,7 +127,8 @@ def unseal(ticket: str, secrets: Iterable[str]) -> TicketClaims:
     """Return a ticket's claims, unless it is expired, altered or sealed with none of these secrets."""
     if len(ticket) > limits.TICKET_CHARS:
         raise TooLargeError.at("ticket", f"is longer than {limits.TICKET_CHARS:,} characters, which none is.")
-    compressed = _decrypt(_from_text(ticket), secrets)
+    prefix = _ONE_ITEM_PREFIX if ticket.startswith(_ONE_ITEM_PREFIX) else _PREFIX
+    compressed = _decrypt(prefix, _from_text(prefix, ticket), secrets)
     plaintext = zlib.decompressobj().decompress(compressed, limits.SEALED_BYTES + 1)
     if len(plaintext) > limits.SEALED_BYTES:
         raise TooLargeError.at("ticket", f"expands past {limits.SEALED_BYTES:,} bytes. {_RECORD_INSTEAD}")
@@ -156,22 +162,22 @@ def _key_of(secret: str) -> _TicketKey:
     return _TicketKey(name, AESGCM(key))
 
 
-def _to_text(raw: bytes) -> str:
-    return _PREFIX + base64.urlsafe_b64encode(raw).rstrip(b"=").decode()
+def _to_text(prefix: str, raw: bytes) -> str:
+    return prefix + base64.urlsafe_b64encode(raw).rstrip(b"=").decode()
 
 
-def _from_text(ticket: str) -> bytes:
+def _from_text(prefix: str, ticket: str) -> bytes:
     try:
-        raw = base64.urlsafe_b64decode(ticket.removeprefix(_PREFIX).encode() + b"==")
+        raw = base64.urlsafe_b64decode(ticket.removeprefix(prefix).encode() + b"==")
     except (binascii.Error, UnicodeError):
         raw = b""
     # Base64 has several spellings of the same bytes, and only ours is a ticket.
-    if len(raw) < _NAME_BYTES + _NONCE_BYTES + _TAG_BYTES or _to_text(raw) != ticket:
+    if len(raw) < _NAME_BYTES + _NONCE_BYTES + _TAG_BYTES or _to_text(prefix, raw) != ticket:
         raise _invalid_ticket("This is not a whole Demur ticket. Pass it on exactly as it was issued.")
     return raw
 
 
-def _decrypt(raw: bytes, secrets: Iterable[str]) -> bytes:
+def _decrypt(prefix: str, raw: bytes, secrets: Iterable[str]) -> bytes:
     """Decrypt a ticket's bytes with the secret that they name."""
     name, rest = raw[:_NAME_BYTES], raw[_NAME_BYTES:]
     nonce, ciphertext = rest[:_NONCE_BYTES], rest[_NONCE_BYTES:]
@@ -186,7 +192,7 @@ def _decrypt(raw: bytes, secrets: Iterable[str]) -> bytes:
     # Two secrets may happen to have the same name.
     for key in keys:
         try:
-            return key.cipher.decrypt(nonce, ciphertext, _PREFIX.encode())
+            return key.cipher.decrypt(nonce, ciphertext, prefix.encode())
         except InvalidTag:
             continue
     raise _invalid_ticket("The ticket has been altered. Pass it on exactly as it was issued.")

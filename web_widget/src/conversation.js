@@ -5,14 +5,14 @@
  * only once the server has confirmed it.
  */
 
-/** @import { Answer, Item, Owner, Screen, StringName, View } from "./types.js" */
+/** @import { Answer, Item, Owner, Screen, StringName, Topic, View } from "./types.js" */
 /** @import { Settings } from "./settings.js" */
 /** @import { Ticket } from "./ticket.js" */
 import { Outbox } from "./outbox.js";
-import { answerScreen, listScreen, questionScreen } from "./screens.js";
+import { answerScreen, hasAskedFor, hasClaim, listScreen, offerScreen, questionScreen } from "./screens.js";
 import { hasAnswer } from "./ticket.js";
 
-/** Whether an action has raised the question on this page. That happens at most once. */
+/** Whether an action has raised the question on this page. Unless `ask` is "always", that happens once. */
 let hasOffered = false;
 
 export class Conversation {
@@ -27,12 +27,18 @@ export class Conversation {
    */
   #outcome;
 
+  /**
+   * The viewer's latest action. The replies about earlier ones raise no question.
+   * @type {string | undefined}
+   */
+  #latestAction;
+
   #settings;
   #owner;
 
   /**
    * @param {Ticket} ticket
-   * @param {string | undefined} itemId Undefined for "Something missing?".
+   * @param {string | undefined} itemId Undefined for "Something missing?", and for a decision's only item.
    * @param {Settings} settings
    * @param {Owner} owner
    */
@@ -54,15 +60,21 @@ export class Conversation {
     // The ticket has expired or is void. A reload brings a new one.
     if (failure?.status === 410) return "expired";
     if (failure) return failure.route === "view" ? "unavailable" : "failed";
-    if (this.screen?.hasUnsavedNote?.()) return this.isOpen ? undefined : "unsaved";
+    if (this.isOpen && this.#outcome === "describe") return "describe";
+    const unsaved = this.screen?.unsaved?.();
+    if (unsaved) return this.isOpen ? undefined : unsaved;
     return this.#outcome;
+  }
+
+  /** Whether the screen holds something that the server has not confirmed. */
+  get #hasUnsent() {
+    return !this.outbox.isEmpty || this.screen?.unsaved?.();
   }
 
   /** Open the widget. It loads the view afresh, unless the screen holds something that is unsent. */
   open() {
     this.isOpen = true;
-    const hasUnsent = this.screen && (!this.outbox.isEmpty || this.screen.hasUnsavedNote?.());
-    if (!hasUnsent) {
+    if (!this.screen || !this.#hasUnsent) {
       this.screen = undefined;
       this.#load(this.itemId);
     }
@@ -72,7 +84,7 @@ export class Conversation {
   /** Close the widget. This sends nothing, and discards nothing. */
   close() {
     this.isOpen = false;
-    if (this.#outcome === "offer") this.#outcome = undefined;
+    if (this.#outcome === "offer" || this.#outcome === "describe") this.#outcome = undefined;
     this.#owner.redraw();
   }
 
@@ -87,40 +99,64 @@ export class Conversation {
    * @param {string} did
    */
   reportAction(did) {
-    const item = this.itemId;
+    this.#latestAction = did;
     // An outbox of its own sends the action at once, and keeps its failure out of the viewer's status.
     const outbox = new Outbox(this.ticket, this.#owner);
-    return outbox.send("actions", { item, did }, ({ differs }) => {
-      if (differs && !hasOffered) return outbox.send("view", { item }, (view) => this.#offer(view));
+    /** @param {string | undefined} item */
+    const report = (item) => outbox.send("actions", { item, did }, ({ differs }) => {
+      if (did !== this.#latestAction) return;
+      if (differs && this.#mayOffer) return outbox.send("view", { item }, (view) => this.#offer(view, did));
+      // The viewer has gone back to the model's verdict, so the open offer is out of date.
+      if (this.status === "offer") this.close();
     });
+    if (this.itemId || this.#owner.isForMissing()) return report(this.itemId);
+    // Only the view has the id of a decision's only item.
+    return outbox.send("view", {}, (view) => report(view.items[0]?.item));
+  }
+
+  get #asksAlways() {
+    return this.#settings.get("ask") === "always";
+  }
+
+  /** Whether an action may raise the question now. An open offer may always give way to a newer one. */
+  get #mayOffer() {
+    return this.#asksAlways || this.status === "offer" || !(hasOffered || this.isOpen);
   }
 
   /**
    * Open the question unasked. The page's one offer is not spent on a button that is answered, hidden or in use.
    * @param {View} view
+   * @param {string} did
    */
-  #offer(view) {
+  #offer(view, did) {
     const item = this.#readView(view, this.itemId);
-    const isIdle = !this.isOpen && this.outbox.isEmpty && !this.outbox.failure;
-    if (item && !item.mine && !hasOffered && isIdle && this.#owner.isVisible()) {
-      hasOffered = true;
-      this.isOpen = true;
-      this.#showItem(view, item, "offer");
+    const isBusy = this.#hasUnsent || this.outbox.failure;
+    if (!item || isBusy || did !== this.#latestAction || !this.#mayOffer || !this.#owner.isVisible()) return;
+    const topic = this.#topic(view, item);
+    const isSettled = this.#asksAlways ? hasAskedFor(topic, did) : item.mine;
+    if (isSettled) {
+      if (this.status === "offer") this.close();
+      return;
     }
+    hasOffered ||= !this.#asksAlways;
+    this.isOpen = true;
+    this.#show(offerScreen(topic, did), "offer");
   }
 
   /**
-   * Take note of the answers in a view, which marks their buttons. Return the item with this id.
+   * Take note of the answers in a view, which marks their buttons. Return the item with this id, or without an id
+   * the decision's only item, if that is what the button is about.
    * @param {View} view
    * @param {string | undefined} itemId
    */
   #readView(view, itemId) {
     for (const item of view.items) this.ticket.remember(item);
+    if (!itemId && !this.#owner.isForMissing()) return view.items[0];
     return view.items.find((item) => item.item === itemId);
   }
 
   /**
-   * Load the view, and show the item with this id. Without an id, show the hidden items.
+   * Load the view, and show the item with this id. Without an id, show the only item or the hidden ones.
    * @param {string | undefined} itemId
    */
   #load(itemId) {
@@ -157,28 +193,49 @@ export class Conversation {
   }
 
   /**
+   * Gather what the screens about one item need.
+   * @param {View} view
+   * @param {Item} item
+   * @returns {Topic}
+   */
+  #topic(view, item) {
+    // The page shows the title already, unless the item is hidden and has no button of its own.
+    const title = !this.itemId && item.hidden ? item.title : "";
+    const send = this.#answer.bind(this, view, item);
+    // Putting off a later question must not take back what the viewer had said before it.
+    const defer = hasAnswer(item) ? () => this.close() : () => send({ answer: "deferred" });
+    return {
+      settings: this.#settings,
+      view,
+      item,
+      title,
+      lines: [title, this.#ruleLine(view)],
+      send,
+      defer,
+      // Editing clears "Saved", which is no longer true of what is on the screen.
+      onEdit: () => this.#outcome && this.#show(this.screen),
+      descend: (makeScreen) => {
+        const parent = this.screen;
+        const screen = makeScreen(() => this.#show(parent));
+        const ownUnsaved = screen.unsaved;
+        screen.unsaved = () => ownUnsaved?.() || parent?.unsaved?.();
+        this.#show(screen);
+      },
+    };
+  }
+
+  /**
    * Show the viewer's answer about an item, or the question if they have none.
    * @param {View} view
    * @param {Item} item
    * @param {StringName} [outcome]
    */
   #showItem(view, item, outcome) {
-    // An item's own button stands beside its title already.
-    const title = this.itemId ? "" : item.title;
-    /** @param {Answer} answer */
-    const onAnswer = (answer) => this.#answer(view, item, answer);
-    if (hasAnswer(item)) {
-      const ticketText = this.ticket.text;
-      const links = { undo: () => this.#undo(view, item, ticketText), close: () => this.close() };
-      // Typing clears "Saved", which is no longer true of the note.
-      const onInput = () => this.#outcome && this.#show(this.screen);
-      this.#show(answerScreen(this.#settings, view, item, [title], onAnswer, onInput, links), outcome);
-    } else {
-      const lines = [title, this.#ruleLine(view)];
-      /** @param {Screen} screen */
-      const show = (screen) => this.#show(screen);
-      this.#show(questionScreen(this.#settings, view, item, lines, onAnswer, show), outcome);
-    }
+    const topic = this.#topic(view, item);
+    if (!hasAnswer(item)) return this.#show(questionScreen(topic), outcome);
+    const ticketText = this.ticket.text;
+    const links = { undo: () => this.#undo(view, item, ticketText), close: () => this.close() };
+    this.#show(answerScreen(topic, links), outcome);
   }
 
   /**
@@ -210,8 +267,11 @@ export class Conversation {
    * @param {View} view
    * @param {Item} item
    * @param {Answer} answer
+   * @param {boolean} [isNoteEdit] Whether it only changes the note of the answer that is on the screen.
    */
-  #answer(view, item, answer) {
+  #answer(view, item, answer, isNoteEdit) {
+    const isEmpty = answer.answer === "disagreed" && !hasClaim(answer) && !answer.note?.trim();
+    if (isEmpty) return this.#show(this.screen, "describe");
     const fields = { item: item.item, ...answer };
     this.outbox.send("answers", fields, (reply) => {
       const isAccepted = reply.answer === answer.answer;
@@ -226,11 +286,14 @@ export class Conversation {
       } else if (answer.answer === "deferred") {
         this.#outcome = "deferred";
         this.close();
-      } else if ("note" in answer) {
+      } else if (isNoteEdit) {
         // The screen stays, since the viewer may already be typing more.
         this.#outcome = "saved";
       } else {
+        // Whatever the viewer has typed since sending moves to the next screen.
+        const draft = this.screen?.draft?.();
         this.#showItem(view, item, answer.answer === "agreed" ? "agreed" : "saved");
+        if (draft && this.screen?.input) this.screen.input.value = draft;
       }
     });
   }

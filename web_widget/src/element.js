@@ -5,15 +5,23 @@ import { make, makeButton, setText } from "./dom.js";
 import { handleKey } from "./keyboard.js";
 import { Settings } from "./settings.js";
 import { STYLES } from "./styles.js";
-import { Ticket, tickets } from "./ticket.js";
+import { ONE_ITEM_PREFIX, Ticket, tickets } from "./ticket.js";
 
 const WATCHED_ATTRIBUTES = [
   "item", "item-title", "lang", "ticket", "strings", "data-demur-ticket", "data-demur-strings",
 ];
 
-// A constructed stylesheet needs no nonce and no `style-src` in the page's Content Security Policy.
-const sheet = new CSSStyleSheet();
-sheet.replaceSync(STYLES);
+/** A server has no HTMLElement, and must still be able to import this module. */
+const Base = globalThis.HTMLElement ?? Object;
+
+/**
+ * A constructed stylesheet needs no nonce and no `style-src` in the page's Content Security Policy.
+ * @type {CSSStyleSheet}
+ */
+let sheet;
+
+/** @type {MutationObserver} */
+let observer;
 
 /**
  * The buttons that are on the page.
@@ -21,7 +29,7 @@ sheet.replaceSync(STYLES);
  */
 const widgets = new Set();
 
-export class DemurButton extends HTMLElement {
+export class DemurButton extends Base {
   #settings = new Settings(this);
   #root = this.attachShadow({ mode: "open", delegatesFocus: true });
   #trigger = makeButton("", () => this.#toggle(), "quiet");
@@ -42,14 +50,22 @@ export class DemurButton extends HTMLElement {
    */
   #latestConversation;
 
-  static #observer = new MutationObserver(DemurButton.#drawAll);
-
   static #drawAll() {
     for (const widget of widgets) widget.#draw();
   }
 
+  /** Define the element, unless the page has done so already. */
+  static define() {
+    if (customElements.get("demur-button")) return;
+    sheet = new CSSStyleSheet();
+    sheet.replaceSync(STYLES);
+    observer = new MutationObserver(DemurButton.#drawAll);
+    DemurButton.#listen();
+    customElements.define("demur-button", DemurButton);
+  }
+
   /** Listen for the whole page's keys and clicks. The capture phase comes before its shortcuts and focus traps. */
-  static listen() {
+  static #listen() {
     for (const type of /** @type {const} */ (["keydown", "keypress", "keyup"])) {
       addEventListener(type, (event) => {
         for (const widget of widgets) handleKey(event, widget.#root, widget.#conversation);
@@ -77,11 +93,16 @@ export class DemurButton extends HTMLElement {
   connectedCallback() {
     widgets.add(this);
     for (const root of [document, this.getRootNode()]) {
-      DemurButton.#observer.observe(root, { subtree: true, attributeFilter: WATCHED_ATTRIBUTES });
+      observer.observe(root, { subtree: true, attributeFilter: WATCHED_ATTRIBUTES });
     }
     // A scripted focus trap lists the controls that it can see, and it cannot see into a shadow root.
     if (this.closest("[role$=dialog]")) this.tabIndex = 0;
     this.#draw();
+    if (!this.#itemId) return;
+    // This button may be the one that makes another mean "Something missing?".
+    for (const widget of widgets) {
+      if (!widget.#itemId) widget.#draw();
+    }
   }
 
   disconnectedCallback() {
@@ -98,6 +119,17 @@ export class DemurButton extends HTMLElement {
 
   get #itemId() {
     return this.getAttribute("item") || undefined;
+  }
+
+  /**
+   * Whether this is "Something missing?". So is every button without an `item`, unless its decision has only one
+   * item, and that has no button of its own.
+   */
+  get #isForMissing() {
+    if (this.#itemId) return false;
+    const ticket = this.#settings.get("ticket");
+    if (!ticket?.startsWith(ONE_ITEM_PREFIX)) return true;
+    return [...widgets].some((widget) => widget.#itemId && widget.#settings.get("ticket") === ticket);
   }
 
   /** The ticket that the attributes name, if the viewer has used it on this page. */
@@ -123,6 +155,7 @@ export class DemurButton extends HTMLElement {
         this.dispatchEvent(new CustomEvent(`demur-${name}`, { bubbles: true, composed: true, detail }));
       },
       redraw: DemurButton.#drawAll,
+      isForMissing: () => this.#isForMissing,
       isVisible: () => conversation === this.#conversation && this.#trigger.offsetWidth > 0,
     });
     this.#latestConversation = conversation;
@@ -161,8 +194,8 @@ export class DemurButton extends HTMLElement {
 
   /** @param {Conversation | undefined} conversation */
   #drawTrigger(conversation) {
-    const text = this.#settings.text(this.#itemId ? "open" : "missing");
-    const isAnswered = this.#ticket?.isAnswered(this.#itemId);
+    const text = this.#settings.text(this.#isForMissing ? "missing" : "open");
+    const isAnswered = this.#ticket?.isAnswered(this.#itemId, this.#isForMissing);
     setText(this.#trigger, isAnswered ? `✓ ${text}` : text);
     // The title is both the mark's tooltip and what a screen reader says for it.
     this.#trigger.title = isAnswered ? this.#settings.text("answered") : "";

@@ -1,5 +1,5 @@
 /**
- * Where the widget starts. docs/embedding.md is its manual.
+ * Where the served script starts. docs/embedding.md is its manual, and widget.js is the start for bundlers.
  *
  * A click reaches element.js, which hands it to a conversation (conversation.js). That sends a request through its
  * outbox (outbox.js), and chooses the next screen (screens.js) from the reply. Then the element draws it.
@@ -21,9 +21,5 @@ function scriptUrl() {
   return script?.src ?? new Error().stack?.match(/https?:\S+/)?.[0] ?? "";
 }
 
-// The page may load the script twice.
-if (!customElements.get("demur-button")) {
-  setServer(scriptUrl());
-  DemurButton.listen();
-  customElements.define("demur-button", DemurButton);
-}
+setServer(scriptUrl());
+DemurButton.define();

@@ -1,137 +1,171 @@
-/** The three screens of an open widget: the question, a list of items, and the viewer's answer. */
+/** The screens of an open widget: the question, the offer, a list of items, and the viewer's answer. */
 
-/** @import { Answer, Item, Links, Screen, StringName, View } from "./types.js" */
+/** @import { Answer, Item, Links, Screen, StringName, Topic } from "./types.js" */
 /** @import { Settings } from "./settings.js" */
-import { make, makeButton, makeLabel } from "./dom.js";
-
-const MAX_LISTED_ITEMS = 100;
-const MAX_UNFILTERED_ITEMS = 7;
-
-/** The server's limit. */
-const MAX_NOTE_LENGTH = 4000;
+import { choiceScreen, makeCard, noteScreen } from "./cards.js";
+import { describeScreen, fieldsScreen } from "./fields.js";
+import { claimText } from "./wording.js";
 
 /**
- * Remove case and accents from a text, so that the filter ignores them.
- * @param {string} text
+ * Return the name of the string that agrees. Without verdicts, there is nothing that one "chose otherwise".
+ * @param {Topic} topic
  */
-function simplify(text) {
-  return text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+function agreeString({ view }) {
+  return view.verdicts.length ? "agree" : "right";
 }
 
 /**
- * Create the card that every screen is drawn on.
- * @param {Settings} settings
- * @param {string} heading
- * @param {string[]} lines Secondary text. Empty lines are left out.
- * @param {Node[]} controls
- * @param {Links} links
+ * Return the disagreement that choosing a verdict makes. On a scale it is a bound, on the side away from the
+ * model's verdict: someone who gives a 2 in place of a 5 would not object to a 1.
+ * @param {Topic} topic
+ * @param {string} verdict
+ * @returns {Answer}
  */
-function makeCard(settings, heading, lines, controls, links) {
-  const card = make("fieldset", { tabIndex: -1 }, make("legend", {}, heading));
-  for (const line of lines) {
-    if (line) card.append(make("p", {}, line));
-  }
-  const foot = make("div", {});
-  for (const [name, action] of Object.entries(links)) {
-    foot.append(makeButton(settings.text(/** @type {StringName} */ (name)), action, "quiet"));
-  }
-  card.append(...controls, foot);
-  return card;
+function disagreement({ view, item }, verdict) {
+  if (!view.ordered || !item.verdict) return { answer: "disagreed", expected: verdict };
+  const isLower = view.verdicts.indexOf(verdict) < view.verdicts.indexOf(item.verdict);
+  return { answer: "disagreed", checks: [{ op: isLower ? "at_most" : "at_least", is: verdict }] };
+}
+
+/**
+ * Return the lines above a question about a verdict. A selection's verdict is plain to see on the page.
+ * @param {Topic} topic
+ */
+function verdictLines({ settings, view, item, lines }) {
+  if (view.kind === "selection" || !item.verdict) return lines;
+  return [...lines, settings.text("current", settings.label(view, item.verdict))];
 }
 
 /**
  * Create the screen that asks what should have happened to an item.
- * @param {Settings} settings
- * @param {View} view
- * @param {Item} item
- * @param {string[]} lines
- * @param {(answer: Answer) => void} onAnswer
- * @param {(screen: Screen) => void} show Shows the list that follows "Should come before…".
+ * @param {Topic} topic
+ * @param {Links} links The ways not to disagree.
  * @returns {Screen}
  */
-export function questionScreen(settings, view, item, lines, onAnswer, show) {
-  const agree = () => onAnswer({ answer: "agreed" });
-  const defer = () => onAnswer({ answer: "deferred" });
-  const choices = make("div", {});
-  for (const expected of view.verdicts) {
-    if (expected === item.verdict) continue;
-    choices.append(makeButton(settings.label(view, expected), () => onAnswer({ answer: "disagreed", expected })));
+function askScreen(topic, links) {
+  const { settings, view, item } = topic;
+  const nothingYet = { checks: [], note: "" };
+  if (view.kind === "fields") return fieldsScreen(topic, nothingYet, links);
+  if (view.kind === "text") return describeScreen(topic, nothingYet, links);
+
+  const choices = [];
+  for (const verdict of view.verdicts) {
+    if (verdict === item.verdict) continue;
+    const answer = disagreement(topic, verdict);
+    choices.push({ text: claimText(topic, answer), choose: () => topic.send(answer) });
+  }
+  if (view.kind === "verdict") {
+    return choiceScreen(settings, settings.text("question"), verdictLines(topic), choices, links);
   }
 
-  let heading = settings.text("question");
-  let current = "";
-  if (view.kind === "selection") {
-    heading = settings.text("selection");
-    const earlier = view.items.slice(0, view.items.indexOf(item));
+  const earlier = view.items.slice(0, view.items.indexOf(item));
+  if (!item.hidden && earlier.length) {
     /** @param {Item} other */
-    const onChoose = (other) => onAnswer({ answer: "disagreed", before: other.item });
-    const showEarlier = () => show(listScreen(settings, "before", earlier, [], onChoose, { defer }));
-    if (!item.hidden && earlier.length) choices.append(makeButton(settings.text("before"), showEarlier));
-  } else if (item.verdict) {
-    current = settings.text("current", settings.label(view, item.verdict));
+    const onChoose = (other) => topic.send({ answer: "disagreed", before: other.item });
+    const makeList = () => listScreen(settings, "before", earlier, [], onChoose, { defer: topic.defer });
+    choices.push({ text: settings.text("before"), choose: () => topic.descend(makeList) });
   }
-  return { card: makeCard(settings, heading, [...lines, current], [choices], { agree, defer }), defer };
+  if (view.has_prose) {
+    const choose = () => topic.descend((back) => describeScreen(topic, nothingYet, { back }));
+    choices.push({ text: settings.text("prose"), choose });
+  }
+  return choiceScreen(settings, settings.text("selection"), topic.lines, choices, links);
 }
 
 /**
- * Create a screen that lists items to choose from, with a filter when they are many.
+ * Create the screen that a click on the button opens, if the viewer has not answered.
+ * @param {Topic} topic
+ */
+export function questionScreen(topic) {
+  return askScreen(topic, { [agreeString(topic)]: () => topic.send({ answer: "agreed" }), defer: topic.defer });
+}
+
+/**
+ * Create the screen that asks whether what the viewer did is what the rule asks for.
+ * @param {Topic} topic
+ * @param {string} did
+ * @returns {Screen}
+ */
+export function offerScreen(topic, did) {
+  const { settings, view, defer } = topic;
+  const answer = disagreement(topic, did);
+  let wanted = claimText(topic, answer);
+  if (view.kind === "selection") wanted = settings.text(did === "omit" ? "omitted" : "included");
+  // The two answers look alike, so that the screen favours neither.
+  const choices = [
+    { text: settings.text("yes"), choose: () => topic.send(answer) },
+    { text: settings.text("agree"), choose: () => topic.send({ answer: "agreed" }) },
+  ];
+  const other = () => topic.descend((back) => askScreen(topic, { back, defer }));
+  const links = { ...(view.verdicts.length > 2 && { other }), defer };
+  return choiceScreen(settings, settings.text("confirm", wanted), verdictLines(topic), choices, links);
+}
+
+/**
+ * Say whether the viewer's answer already asks for this verdict, so that there is nothing to offer.
+ * @param {Topic} topic
+ * @param {string} verdict
+ */
+export function hasAskedFor({ item: { mine } }, verdict) {
+  return mine?.expected === verdict || mine?.checks?.some((check) => check.is === verdict);
+}
+
+/**
+ * Create a screen that lists items to choose from.
  * @param {Settings} settings
  * @param {StringName} heading
  * @param {Item[]} items
  * @param {string[]} lines
  * @param {(item: Item) => void} onChoose
  * @param {Links} links
- * @returns {Screen}
  */
 export function listScreen(settings, heading, items, lines, onChoose, links) {
-  const list = make("div", { className: "list" });
-  const count = make("p", { role: "status" });
-  const input = make("input", { oninput: fillList });
-
-  function fillList() {
-    const query = simplify(input.value);
-    const matches = items.filter((item) => simplify(item.title).includes(query));
-    list.replaceChildren();
-    for (const item of matches.slice(0, MAX_LISTED_ITEMS)) {
-      const mark = item.hidden && item.mine?.expected ? "✓ " : "";
-      list.append(makeButton(mark + item.title, () => onChoose(item)));
-    }
-    count.textContent = settings.text("shown", `${list.children.length} / ${items.length}`);
-  }
-
-  fillList();
-  const card = makeCard(settings, settings.text(heading), lines, [list], links);
-  if (items.length <= MAX_UNFILTERED_ITEMS) return { card, defer: links.defer };
-  list.before(make("div", {}, makeLabel(settings.text("filter"), input), count));
-  return { card, input };
+  const choices = items.map((item) => {
+    const mark = item.hidden && item.mine?.answer === "disagreed" ? "✓ " : "";
+    return { text: mark + item.title, choose: () => onChoose(item) };
+  });
+  return choiceScreen(settings, settings.text(heading), lines, choices, links, "list");
 }
 
 /**
  * Create the screen that shows the viewer's answer about an item. A disagreement can take a note.
- * @param {Settings} settings
- * @param {View} view
- * @param {Item} item An item that has an answer.
- * @param {string[]} lines
- * @param {(answer: Answer) => void} onAnswer
- * @param {() => void} onInput
+ * @param {Topic} topic Its item has an answer.
  * @param {Links} links
  * @returns {Screen}
  */
-export function answerScreen(settings, view, item, lines, onAnswer, onInput, links) {
-  const { answer, expected, before, note } = /** @type {Answer} */ (item.mine);
-  if (answer === "agreed") {
-    return { card: makeCard(settings, settings.text("said", settings.text("agree")), lines, [], links) };
+export function answerScreen(topic, links) {
+  const { settings, view, item } = topic;
+  const mine = /** @type {Answer} */ (item.mine);
+  if (mine.answer === "agreed") {
+    const heading = settings.text("said", settings.text(agreeString(topic)));
+    return { card: makeCard(settings, heading, [topic.title], [], links) };
   }
 
-  const other = view.items.find((candidate) => candidate.item === before);
-  let summary = `${settings.text("before").replace("…", "")} “${other?.title}”`;
-  if (expected) summary = settings.label(view, expected);
-  const claim = expected ? { expected } : { before };
+  const { answer, expected, before, checks } = mine;
+  /** @type {Answer} */
+  const claim = { answer };
+  if (expected) claim.expected = expected;
+  else if (before) claim.before = before;
+  else if (checks?.length) claim.checks = checks;
 
-  const input = make("input", { value: note ?? "", maxLength: MAX_NOTE_LENGTH, oninput: onInput });
-  const save = () => onAnswer({ answer, ...claim, note: input.value });
-  const hasUnsavedNote = () => input.value !== (item.mine?.note ?? "");
-  const row = make("div", {}, makeLabel(settings.text("note"), input), makeButton(settings.text("save"), save));
-  const card = makeCard(settings, settings.text("said", summary), lines, [row], links);
-  return { card, input, save, hasUnsavedNote };
+  function other() {
+    const earlier = { checks: checks ?? [], note: screen.input?.value ?? "" };
+    topic.descend((back) => fieldsScreen(topic, earlier, { back }));
+  }
+
+  const screen = noteScreen(settings, settings.text("said", claimText(topic, claim)), [topic.title], {
+    label: hasClaim(claim) ? "note" : "describe",
+    saved: () => item.mine?.note ?? "",
+    onEdit: topic.onEdit,
+    onSave: (note) => topic.send({ ...claim, note }, true),
+  }, { ...(view.kind === "fields" && { other }), ...links });
+  return screen;
+}
+
+/**
+ * Say whether an answer asks for something by more than a note.
+ * @param {Answer} answer
+ */
+export function hasClaim({ expected, before, checks }) {
+  return expected || before || checks?.length;
 }

@@ -26,7 +26,7 @@ export class Settings {
 
   /**
    * Return the button's own attribute, or else an ancestor's `data-demur-` attribute.
-   * @param {"ticket" | "labels" | "strings"} name
+   * @param {"ticket" | "labels" | "strings" | "ask"} name
    */
   get(name) {
     return this.#element.getAttribute(name) ?? inherited(this.#element, `data-demur-${name}`);
@@ -49,7 +49,7 @@ export class Settings {
   }
 
   /**
-   * Return the words that the viewer sees for a verdict.
+   * Return the words that the viewer sees for a verdict, or for a field's name or value.
    * @param {View} view
    * @param {string} verdict
    */

@@ -44,8 +44,12 @@ export const STYLES = `
   div { display: flex; flex-wrap: wrap; align-items: end; gap: .4em }
   div p { line-height: 2.3 }
   div:has(.quiet) { gap: 0 1.2em }
-  .list { display: grid; grid-auto-rows: max-content; max-height: 15.5em; overflow: auto; padding: 4px; margin: -4px }
+  .row, .list { max-height: 15.5em; overflow: auto; padding: 4px; margin: -4px }
+  .list { display: grid; grid-auto-rows: max-content }
   .list button:not(:hover) { border-color: var(--line) }
+  [aria-pressed]::before { content: "☐ "; content: "☐ " / "" }
+  [aria-pressed=true]::before { content: "☒ "; content: "☒ " / "" }
+  button[aria-pressed=true] { border-color: var(--demur-accent, currentColor) }
 
   @media (pointer: coarse) { button, input, button.quiet { min-height: 40px } }
   @media print { :host > * { display: none } }

@@ -9,6 +9,9 @@
  */
 export const tickets = new Map();
 
+/** How a ticket starts if its decision is about one item. See server/demur/tickets.py. */
+export const ONE_ITEM_PREFIX = "d1.one.";
+
 /**
  * Say whether the viewer has agreed or disagreed about an item. A deferral leaves the question open.
  * @param {Item} item
@@ -54,12 +57,12 @@ export class Ticket {
   }
 
   /**
-   * Say whether a button should be marked as answered. "Something missing?" has no id, and stands for every
-   * hidden item.
+   * Say whether a button should be marked as answered. "Something missing?" stands for every hidden item.
    * @param {string | undefined} itemId
+   * @param {boolean} isForMissing
    */
-  isAnswered(itemId) {
+  isAnswered(itemId, isForMissing) {
     if (itemId) return this.#answered.has(itemId);
-    return [...this.#answered.values()].some((item) => item.hidden);
+    return [...this.#answered.values()].some((item) => item.hidden || !isForMissing);
   }
 }

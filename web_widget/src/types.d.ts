@@ -1,13 +1,27 @@
 /** The widget's shared types. The replies match those in server/demur/domain/payloads.py. */
 
+import type { Check } from "../types/widget.js";
+import type { Settings } from "./settings.js";
 import type { STRINGS } from "./strings.js";
+
+export type { Check };
+
+/** One of a field's choices. */
+export type Value = string | number | boolean;
 
 /** What a viewer said about an item. */
 export interface Answer {
   answer: "disagreed" | "agreed" | "deferred";
   expected?: string | null;
   before?: string | null;
+  checks?: Check[];
   note?: string | null;
+}
+
+/** What a viewer has said so far about an item's fields. */
+export interface Correction {
+  checks: Check[];
+  note: string;
 }
 
 /** One item as the viewer may see it. `item` is its id, and `mine` is the viewer's own answer. */
@@ -15,14 +29,18 @@ export interface Item {
   item: string;
   title: string;
   verdict: string | null;
+  output_fields: Record<string, unknown> | null;
   hidden: boolean;
   mine: Answer | null;
 }
 
 /** All that a ticket lets its viewer see. */
 export interface View {
-  kind: "verdict" | "selection";
+  kind: "verdict" | "selection" | "fields" | "text";
   verdicts: string[];
+  ordered?: boolean;
+  fields?: Record<string, { choices?: Value[]; many?: boolean; type?: string }>;
+  has_prose: boolean;
   hidden: string[];
   public_rule: string | null;
   show_hidden: boolean;
@@ -66,7 +84,43 @@ export interface Screen {
   defer?: () => void;
   /** What Enter does in the text field. */
   save?: () => void;
-  hasUnsavedNote?: () => boolean;
+  /** The string that says what would be lost with this screen, if anything would. */
+  unsaved?: () => StringName | false | undefined;
+  /** The whole note that saving would send, on a screen that asks for a new one. */
+  draft?: () => string;
+}
+
+/** One button among a screen's choices. With `isOn` it is a toggle. */
+export interface Choice {
+  text: string;
+  choose(): void;
+  isOn?: () => boolean;
+}
+
+/** A screen's text field for a note. */
+export interface Note {
+  label: StringName;
+  /** The text that the server has. */
+  saved(): string;
+  onEdit(): void;
+  onSave(text: string): void;
+}
+
+/** The item that a screen is about, and what the screen can do. */
+export interface Topic {
+  settings: Settings;
+  view: View;
+  item: Item;
+  /** The item's title, or "" where the page shows it. */
+  title: string;
+  /** What stands above every question: the title and the public rule. */
+  lines: string[];
+  send(answer: Answer, isNoteEdit?: boolean): void;
+  defer(): void;
+  /** Say that the viewer has changed something that is not sent yet. */
+  onEdit(): void;
+  /** Show a further screen. It is given the action that goes back to the present one. */
+  descend(makeScreen: (back: () => void) => Screen): void;
 }
 
 /** What a conversation needs from the element that it belongs to. */
@@ -75,6 +129,8 @@ export interface Owner {
   emit(name: string, detail: object): void;
   /** Bring the page up to date, after some state has changed. */
   redraw(): void;
+  /** Whether the button is "Something missing?". */
+  isForMissing(): boolean;
   /** Whether the viewer can see this conversation's button. */
   isVisible(): boolean;
 }

@@ -9,10 +9,13 @@ from demur.api.context import RequestContext
 from demur.api.responses import json_response
 from demur.api.routing import Routes
 from demur.api.settings import Settings
-from demur.domain import limits
+from demur.domain import jsontext, limits
 from demur.domain.decision import FrozenDecision, freeze
 from demur.domain.errors import InputError
-from demur.domain.jsontext import Json
+from demur.domain.feature import FeatureDefinition
+from demur.domain.inputs import items_by_id
+from demur.domain.jsontext import Json, JsonObject
+from demur.domain.outputs import parse_output
 from demur.domain.payloads import (
     ActionResult,
     BatchResults,
@@ -167,11 +170,23 @@ def issue_ticket(context: RequestContext, body: TicketRequest) -> TicketResult:
         with read_transaction(context.database, feature) as tx:
             stored = tx.decision(decision)
         claims = tickets.claims_for(feature.name, body, id=stored.id, seed=stored.seed)
+        one_item = _shows_its_only_item(stored.definition, stored.input, jsontext.loads(stored.output_text))
     else:
         decision["version"] = decision.get("version") or feature.version
-        feature.definition(context.database, decision["version"])  # raises if there is no such version
+        definition = feature.definition(context.database, decision["version"])
         claims = tickets.claims_for(feature.name, body)
-    return {"ticket": tickets.seal(claims, _sealing_secret(context))}
+        one_item = _shows_its_only_item(definition, decision["input"], decision.get("output"))
+    return {"ticket": tickets.seal(claims, _sealing_secret(context), one_item=one_item)}
+
+
+def _shows_its_only_item(definition: FeatureDefinition, input: JsonObject, output: Json) -> bool:
+    """Return whether a button without `item` is about the item, and not about what may be missing."""
+    if definition.kind == "selection" or len(input["items"]) != 1:
+        return False
+    (item,) = items_by_id(input)
+    parsed = parse_output(definition.spec, [item], output)
+    is_left_out = parsed.status == "ok" and not definition.shows_item(parsed, item)
+    return not is_left_out
 
 
 def _sealing_secret(context: RequestContext) -> str:
