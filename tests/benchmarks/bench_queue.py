@@ -1,9 +1,10 @@
 """Measures how well the queue finds what a model wrongly hides, and the miss rate's interval.
 
-The first table goes through the real client, on the public relevance data (see tests/README.md). It has
+The first part goes through the real client, on the public relevance data (see tests/README.md). It has
 GPT-4's verdicts and confidences, one decision for each question, and a scripted reviewer who follows the
-experts' `gold` column. The store draws spot checks at random, so the review is repeated. The second table is
-a seeded simulation.
+experts' `gold` column. The store draws spot checks at random, so the review is repeated. It is run
+with the confidences and with them withheld, since the queue then finds misses in another way. The last table
+is a seeded simulation.
 """
 
 import argparse
@@ -26,6 +27,7 @@ DATA_FILE = "relevance/chatreport_test_joined.csv"
 QUESTIONS = 100  # A review ends when it has asked about so many hidden items.
 TARGET = 15  # misses that a review should find
 RANDOM_REVIEWS = 2_000
+EARLY_LISTS = 3  # The miss rate is also read after so many lists, when it rests on very little.
 
 SIMULATED_HIDDEN_ITEMS = 5_000
 MISS_RATES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4)
@@ -43,14 +45,16 @@ def read_rows(path):
     return rows
 
 
-def as_decisions(rows):
+def as_decisions(rows, with_confidences):
     """Yield one decision for each question, with its paragraphs as the items."""
     items = defaultdict(list)
     verdicts = defaultdict(dict)
     for id, row in rows.items():
         question = row["Questions"]
         items[question].append({"id": id, "text": row["Paragraphs"]})
-        verdicts[question][id] = {"verdict": row["gpt4_guess"], "confidence": float(row["gpt4_confidence"])}
+        verdicts[question][id] = {"verdict": row["gpt4_guess"]}
+        if with_confidences:
+            verdicts[question][id]["confidence"] = float(row["gpt4_confidence"])
     for question in items:
         input = {"context": question, "items": items[question]}
         yield {"input": input, "output": {"verdicts": verdicts[question]}}
@@ -64,16 +68,17 @@ def scripted_answer(entry, gold):
     return answer | {"answer": "disagreed", "expected": gold}
 
 
-def review(rows):
-    """Answer the default queue, list after list. Return the items asked about, and the report's miss rate."""
+def review(rows, with_confidences):
+    """Answer the default queue, list after list. Return the items asked about, and each list's miss rate."""
     asked = []
+    rates = []
     hidden_asked = 0
     with (
         tempfile.TemporaryDirectory() as folder,
         Client(f"sqlite:///{folder}/demur.db", reviewer="script") as client,
     ):
         feature = client.feature("relevance", verdicts=["yes", "no"], hidden=["no"], rule="Is it relevant?")
-        feature.record_many(as_decisions(rows))
+        feature.record_many(as_decisions(rows, with_confidences))
         while hidden_asked < QUESTIONS:
             answers = []
             for entry in feature.queue()["items"]:
@@ -86,44 +91,46 @@ def review(rows):
             if not answers:
                 break
             feature.answer_many(answers)
-        return asked, summarise(feature.describe(), feature.counts())["miss_rate"]
+            rates.append(summarise(feature.describe(), feature.counts())["miss_rate"])
+        return asked, rates
 
 
-def print_reviews(rows, count):
+def print_reviews(rows, count, with_confidences):
     """Print the misses that the queue finds, beside two simpler ways of choosing what to ask."""
     hidden = [id for id, row in rows.items() if row["gpt4_guess"] == "no"]
     misses = {id for id in hidden if rows[id]["gold"] == "yes"}
-    reviews = [review(rows) for _ in range(count)]
+    reviews = [review(rows, with_confidences) for _ in range(count)]
     rng = random.Random(1)
     runs_by_method = {
         "only about shown items": [rows.keys() - hidden],
         f"{QUESTIONS} hidden items at random": [rng.sample(hidden, QUESTIONS) for _ in range(RANDOM_REVIEWS)],
         f"the queue's first {QUESTIONS} hidden items": [asked for asked, _ in reviews],
     }
-    print(f"GPT-4 wrongly hides {len(misses)} of {len(hidden)} paragraphs.\n")
+    confidences = "given" if with_confidences else "withheld"
+    print(
+        f"GPT-4 wrongly hides {len(misses)} of {len(hidden)} paragraphs. Its confidences are {confidences}.\n"
+    )
     print(f"{'asking':<36}  runs  misses found  least  most  runs with {TARGET} or more")
     for method, runs in runs_by_method.items():
         found = [len(misses.intersection(asked)) for asked in runs]
         on_target = sum(number >= TARGET for number in found)
         print(f"{method:<36}{len(runs):>6}{mean(found):>14.1f}{min(found):>7}{max(found):>6}{on_target:>22}")
-    print_estimates([rate for _, rate in reviews], true_rate=len(misses) / len(hidden))
+    print_estimates([rates for _, rates in reviews], true_rate=len(misses) / len(hidden))
 
 
-def print_estimates(rates, true_rate):
-    """Print how near to the true miss rate the report came after each review."""
-    from_all_answers = mean(rate["found"] for rate in rates) / QUESTIONS
-    spot_checks = mean(rate["answered"] for rate in rates)
-    estimate = mean(rate["estimate"] for rate in rates)
-    covered = 0
-    for rate in rates:
-        low, high = rate["interval"]
-        if low <= true_rate <= high:
-            covered += 1
-    print(
-        f"\nThe true miss rate is {true_rate:.1%}; all {QUESTIONS} answers would say {from_all_answers:.1%}."
-    )
-    print(f"From {spot_checks:.0f} spot checks a review, the report estimated {estimate:.1%} on average.")
-    print(f"Its interval held the truth in {covered} of {len(rates)} reviews.\n")
+def print_estimates(rates_by_review, true_rate):
+    """Print how near to the true miss rate the report came, early in each review and at its end."""
+    print(f"\nThe true miss rate is {true_rate:.1%}.")
+    print(f"{'report':<16}  all answers say  spot checks  mean estimate  interval held the truth")
+    for moment, index in ((f"after {EARLY_LISTS} lists", EARLY_LISTS - 1), ("at the end", -1)):
+        rates = [rates[index] for rates in rates_by_review]
+        from_all_answers = mean(rate["found"] / rate["settled"] for rate in rates)
+        spot_checks = mean(rate["answered"] for rate in rates)
+        estimate = mean(rate["estimate"] for rate in rates)
+        covered = sum(min(rate["interval"]) <= true_rate <= max(rate["interval"]) for rate in rates)
+        held = f"{covered} of {len(rates)}"
+        print(f"{moment:<16}{from_all_answers:>17.1%}{spot_checks:>13.1f}{estimate:>15.1%}{held:>25}")
+    print()
 
 
 def coverage(rng, miss_rate, spot_checks, draws):
@@ -156,7 +163,7 @@ def print_coverage(draws):
 
 
 def main():
-    """Print both tables, or only the second if the data is missing."""
+    """Print every table, or only the simulation if the data is missing."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--reviews", type=int, default=100)
     parser.add_argument("--draws", type=int, default=4_000)
@@ -165,7 +172,8 @@ def main():
     if path is None:
         print(f"Skipped the reviews, which need {DATA_FILE}. See tests/README.md.\n")
     else:
-        print_reviews(read_rows(path), options.reviews)
+        for with_confidences in (True, False):
+            print_reviews(read_rows(path), options.reviews, with_confidences)
     print_coverage(options.draws)
 
 

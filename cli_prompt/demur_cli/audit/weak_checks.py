@@ -115,7 +115,7 @@ def _requires_structure(case: Case) -> bool:
 
 
 def find_weak_prose_checks(case: Case) -> Iterator[Finding]:
-    """Yield findings for hand-written checks that silence, or an echo of the input's structure, would meet."""
+    """Yield findings for exact text checks that silence, or an echo of the input's structure, would meet."""
     demands = _prose_demands(case)
     if demands.required_texts:
         yield from _texts_in_an_echo(case, demands.required_texts)

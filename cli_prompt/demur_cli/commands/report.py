@@ -17,10 +17,11 @@ from demur_cli.report.terminal import print_report
 @click.option(
     "--html", type=click.Path(path_type=Path), metavar="FILE", help="Also write one page, with charts."
 )
+@click.option("--full", is_flag=True, help="Print every table, in place of the summary.")
 @json_option
 @store_options
-def command(name: str, html: Path | None, as_json: bool) -> None:
-    """Show a feature's decisions, answers, errors and misses, by domain and by rule version."""
+def command(name: str, html: Path | None, full: bool, as_json: bool) -> None:
+    """Say whether a feature is getting better, and where it goes wrong."""
     feature = connect().feature(name)
     report = summarise(feature.describe(), feature.counts())
     if html:
@@ -28,6 +29,6 @@ def command(name: str, html: Path | None, as_json: bool) -> None:
     if as_json:
         print_json(report)
     else:
-        print_report(report)
+        print_report(report, full=full)
     if html:
         print_err(f"Wrote {html}.")

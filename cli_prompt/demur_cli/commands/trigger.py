@@ -4,16 +4,18 @@ import click
 
 from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
+from demur.domain.kinds import OutputSpec
 from demur.domain.payloads import Counts
 from demur_cli import exit_codes
 from demur_cli.formatting import join_names
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_json
+from demur_cli.trigger.conclusion import Conclusion
 from demur_cli.trigger.evaluate import DEFAULT_MIN_PRECISION, DEFAULT_MIN_RECALL, Trigger, try_trigger
 from demur_cli.trigger.terminal import print_result
 
 _RULE_FAILS = 1  # the exit code
-_MAX_NAMES = 20  # of verdicts or domains, in an error
+_MAX_NAMES = 20  # of domains, in an error
 
 
 def _validate_share(_: click.Context, __: click.Parameter, value: float) -> float:
@@ -25,7 +27,9 @@ def _validate_share(_: click.Context, __: click.Parameter, value: float) -> floa
 @click.command("trigger", context_settings={"show_default": True})
 @click.argument("name", metavar="FEATURE")
 @click.option("--when", required=True, metavar="TEXT", help="A whole phrase that an item says.")
-@click.option("--then", required=True, metavar="VERDICT", help="The verdict that such an item should have.")
+@click.option(
+    "--then", required=True, metavar="VERDICT", help="The verdict that it should have, or FIELD=VALUE."
+)
 @click.option("--domain", metavar="D", help="Count only this domain's answers.")
 @click.option(
     "--min-precision", default=DEFAULT_MIN_PRECISION, callback=_validate_share, help="The precision to pass."
@@ -46,12 +50,8 @@ def command(
 ) -> int:
     """Try "when an item says TEXT, it should be VERDICT" on the answers held. Exits 1 if it fails."""
     feature = connect().feature(name)
-    verdicts = feature.describe()["verdicts"]
-    if then not in verdicts:
-        raise InputError(
-            f"{quote(then)} is not a verdict of {name}. Use one of: {join_names(verdicts, _MAX_NAMES)}."
-        )
-    trigger = Trigger(name, domain, when, then, min_precision, min_recall)
+    conclusion = Conclusion.parse(then, name, OutputSpec.from_json(feature.describe()))
+    trigger = Trigger(name, domain, when, then, conclusion, min_precision, min_recall)
     result = try_trigger(trigger, feature.judged(domain))
     if not result["items"]:
         problem = _nothing_to_try_on(trigger, feature.counts())

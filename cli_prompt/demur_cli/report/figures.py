@@ -2,53 +2,81 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from datetime import date, timedelta
 from typing import TypeVar
 
-from demur.domain.payloads import AnswerCount, Counts, DailyCount, DecisionCount, FeatureInfo, ItemCount
-from demur_cli.formatting import NO_DOMAIN, share
-from demur_cli.report.miss_rate import SETTLED, miss_rate
+from demur.domain.kinds import OutputSpec
+from demur.domain.payloads import AnswerCount, Counts, DailyCount, DecisionCount, FeatureInfo
+from demur_cli.formatting import NO_DOMAIN
+from demur_cli.report.agreement import agreement
+from demur_cli.report.miss_rate import miss_rate
 from demur_cli.report.results import (
     Activity,
-    Agreement,
     AnswerTotals,
     DayActivity,
     DecisionTotals,
-    ErrorDirection,
     FeatureReport,
     GroupFigures,
     ItemTotals,
-    VerdictFigures,
+    Trend,
 )
+from demur_cli.report.trend import find_trend
 from demur_cli.report.warnings import find_warnings
 
 Key = TypeVar("Key")
+
+_RECENT_DAYS = 7  # With one rule version, so many days are compared with all the earlier ones.
 
 
 def summarise(feature: FeatureInfo, counts: Counts) -> FeatureReport:
     """Build the report of a feature from its daily counts."""
     counts = _without_empty_rows(counts)
-    overall = _group_figures(counts, feature["verdicts"])
+    spec = OutputSpec.from_json(feature)
+    overall = _group_figures(counts, spec, spec.verdicts)
 
     domains = {}
     by_domain = _split(counts, lambda row: row["domain"] or NO_DOMAIN)
     if by_domain.keys() != {NO_DOMAIN}:
         for name in sorted(by_domain, key=str.casefold):
-            domains[name] = _group_figures(by_domain[name], feature["verdicts"])
+            domains[name] = _group_figures(by_domain[name], spec, spec.verdicts)
 
     versions = {}
     by_version = _split(counts, lambda row: row["version"])
     for version in sorted(by_version):
         # An older version may have had other verdicts, so only those that were used are listed.
-        versions[str(version)] = _group_figures(by_version[version], declared_verdicts=())
+        versions[str(version)] = _group_figures(by_version[version], spec, declared_verdicts=())
 
     return {
         "feature": feature["name"],
         "version": feature["version"],
+        "kind": spec.kind,
+        "hides": bool(feature["hidden"] or overall["items"]["hidden"]),
+        "trend": _trend(counts, spec, versions),
         **overall,
         "domains": domains,
         "versions": versions,
         "warnings": find_warnings(overall, domains),
     }
+
+
+def _trend(counts: Counts, spec: OutputSpec, versions: dict[str, GroupFigures]) -> Trend | None:
+    """Compare the last two rule versions that were used, or else the last week of decisions with the rest."""
+    if len(versions) > 1:
+        last_two = list(versions)[-2:]
+        return find_trend({f"rule version {number}": versions[number] for number in last_two})
+    if not counts["decisions"]:
+        return None
+    last_day = max(row["day"] for row in counts["decisions"])
+    first_recent_day = str(date.fromisoformat(last_day) - timedelta(_RECENT_DAYS - 1))
+    by_recency = _split(counts, lambda row: row["day"] >= first_recent_day)
+    if not by_recency[False]["decisions"]:
+        return None
+    return find_trend(
+        {
+            "the time before": _group_figures(by_recency[False], spec, spec.verdicts),
+            f"the week to {last_day}": _group_figures(by_recency[True], spec, spec.verdicts),
+        }
+    )
 
 
 def _without_empty_rows(counts: Counts) -> Counts:
@@ -72,7 +100,7 @@ def _split(counts: Counts, key: Callable[[DailyCount], Key]) -> dict[Key, Counts
     return groups
 
 
-def _group_figures(counts: Counts, declared_verdicts: Sequence[str]) -> GroupFigures:
+def _group_figures(counts: Counts, spec: OutputSpec, declared_verdicts: Sequence[str]) -> GroupFigures:
     items = _item_totals(counts)
     days: list[DayActivity] = []
     by_day = _split(counts, lambda row: row["day"])
@@ -81,7 +109,7 @@ def _group_figures(counts: Counts, declared_verdicts: Sequence[str]) -> GroupFig
     return {
         **_activity(counts),
         "items": items,
-        **_agreement(counts["items"], declared_verdicts),
+        **agreement(counts["items"], spec, declared_verdicts),
         "miss_rate": miss_rate(counts["items"], items["hidden"]),
         "days": days,
     }
@@ -131,6 +159,7 @@ def _item_totals(counts: Counts) -> ItemTotals:
         agreed=0,
         disagreed=0,
         reordered=0,
+        prose=0,
         contested=0,
         deferred=0,
     )
@@ -141,55 +170,6 @@ def _item_totals(counts: Counts) -> ItemTotals:
     for row in counts["items"]:
         totals["asked"] += row["count"]
         totals[row["outcome"]] += row["count"]
-        if row["hidden"]:
+        if row["hidden"] and row["outcome"] != "prose":
             totals["hidden_asked"] += row["count"]
     return totals
-
-
-def _agreement(rows: list[ItemCount], declared_verdicts: Sequence[str]) -> Agreement:
-    """Compare the model's verdicts with the reviewers'. A deferred or contested item counts nowhere."""
-    confusion: Counter[tuple[str | None, str]] = Counter()
-    by_model: Counter[str] = Counter()
-    by_reviewers: Counter[str] = Counter()
-    for row in rows:
-        if row["outcome"] not in SETTLED or row["expected"] is None:
-            continue
-        confusion[row["verdict"], row["expected"]] += row["count"]
-        by_reviewers[row["expected"]] += row["count"]
-        if row["verdict"] is not None:
-            by_model[row["verdict"]] += row["count"]
-    settled = confusion.total()
-
-    verdicts: dict[str, VerdictFigures] = {}
-    used_verdicts = sorted(by_model.keys() | by_reviewers.keys())
-    for name in [*declared_verdicts, *used_verdicts]:
-        right = confusion[name, name]
-        verdicts[name] = {
-            "right": right,
-            "given": by_model[name],
-            "wanted": by_reviewers[name],
-            "precision": share(right, by_model[name]),
-            "recall": share(right, by_reviewers[name]),
-            "base_rate": share(by_reviewers[name], settled),
-        }
-
-    directions: list[ErrorDirection] = []
-    total_right = 0
-    for (verdict, expected), number in confusion.most_common():
-        if verdict == expected:
-            total_right += number
-        else:
-            directions.append({"verdict": verdict, "expected": expected, "count": number})
-
-    majority_verdict = None
-    if settled:
-        majority_verdict = max(verdicts, key=lambda name: by_reviewers[name])
-    return {
-        "settled": settled,
-        "right": total_right,
-        "accuracy": share(total_right, settled),
-        "majority_verdict": majority_verdict,
-        "majority_baseline": share(max(by_reviewers.values(), default=0), settled),
-        "verdicts": verdicts,
-        "directions": directions,
-    }

@@ -1,11 +1,15 @@
 """Puts the report's figures into sentences, for both the terminal and the page."""
 
+from collections import Counter
 from typing import NamedTuple
 
-from demur_cli.formatting import count, fraction, interval, percent
-from demur_cli.report.results import GroupFigures, MissRate
+from demur_cli.formatting import PROSE_FLOOR, count, fraction, interval, join_names, percent
+from demur_cli.report.results import FeatureReport, GroupFigures, MissRate
 
 EMPTY = "Nothing has been recorded yet. Record a decision from your code, or use: demur import"
+NOTHING_HIDDEN = "There is no miss rate, because this feature hides nothing."
+
+_MAX_ERRORS_NAMED = 3
 
 
 class MissHeadline(NamedTuple):
@@ -17,16 +21,56 @@ class MissHeadline(NamedTuple):
     out_of: str  # such as "18 spot checks"
 
 
+def agreement_heading(report: FeatureReport) -> str:
+    """Name the section on how often the model was right. Only verdicts have a precision."""
+    if report["verdicts"]:
+        return "Precision"
+    return "Agreement"
+
+
 def accuracy(group: GroupFigures) -> str:
     """State the accuracy beside its baseline, since always giving the commonest verdict can score well."""
     majority = group["majority_verdict"]
+    if not group["settled"]:
+        return "Accuracy is unknown: no reviewer has agreed or disagreed yet."
     if majority is None:
-        return "Precision is unknown: no reviewer has agreed or disagreed yet."
+        return f"Reviewers agreed with {fraction(group['right'], group['settled'])} of the settled items."
     baseline = fraction(group["verdicts"][majority]["wanted"], group["settled"])
     return (
         f"Accuracy is {fraction(group['right'], group['settled'])}, beside a majority baseline of "
         f"{baseline} for always saying {majority}."
     )
+
+
+def activity(group: GroupFigures) -> str:
+    """Count the decisions and reviewers' answers."""
+    decisions, answers = group["decisions"], group["answers"]
+    unusable = decisions["total"] - decisions["ok"]
+    return (
+        f"{count(decisions['total'], 'decision')}, {unusable:,} unusable. Reviewers' answers: "
+        f"{answers['agreed']:,} agreed, {answers['disagreed']:,} disagreed, {answers['deferred']:,} deferred."
+    )
+
+
+def commonest_errors(errors: dict[str, int]) -> str:
+    """Name the first few sorts of error, with the number of items that have each."""
+    names = [f"{direction} ({number:,})" for direction, number in errors.items()]
+    return f"The commonest errors: {join_names(names, _MAX_ERRORS_NAMED)}."
+
+
+def kind_notes(report: FeatureReport) -> list[str]:
+    """Say what is particular to a scale, to fields or to prose."""
+    sentences = []
+    if report["scale"] and report["settled"]:
+        too_high, too_low = report["scale"]["too_high"], report["scale"]["too_low"]
+        sentences.append(f"The model was too high on {count(too_high, 'item')}, and too low on {too_low:,}.")
+    if report["fields"] and report["settled"]:
+        worst_first = Counter(report["fields"]).most_common()
+        names = [f"{name} ({number:,})" for name, number in worst_first]
+        sentences.append(f"Items corrected, by field: {join_names(names)}.")
+    if report["kind"] == "text" or report["items"]["prose"]:
+        sentences.append(PROSE_FLOOR)
+    return sentences
 
 
 def precision_caveat(group: GroupFigures) -> str | None:
@@ -35,7 +79,7 @@ def precision_caveat(group: GroupFigures) -> str | None:
         return None
     return (
         f"These figures cover the {group['settled']:,} of {group['items']['total']:,} items that reviewers "
-        "settled. The queue chooses doubtful ones, so they are no estimate for the rest."
+        "settled. The queue asks where errors are likely, so they are no estimate for the rest."
     )
 
 

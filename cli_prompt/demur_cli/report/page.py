@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from demur_cli.formatting import percent
 from demur_cli.html import render
-from demur_cli.report import messages, tables
+from demur_cli.report import messages, opening, tables
 from demur_cli.report.results import FeatureReport, MissRate
 from demur_cli.report.timeline import timeline
 
@@ -31,6 +31,7 @@ def page(report: FeatureReport) -> str:
         report=report,
         tables=tables,
         messages=messages,
+        opening=opening,
         timeline=timeline(report["days"], _MAX_PERIODS),
         miss_note=_miss_note(report["miss_rate"]),
         miss_bars=miss_bars,

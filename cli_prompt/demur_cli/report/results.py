@@ -6,10 +6,15 @@ with nothing behind it is None.
 
 from typing import Literal, TypedDict
 
+from demur.domain.kinds import Kind
+
 WarningCode = Literal[
     "never_asked", "hidden_never_asked", "shown_never_asked", "mostly_deferred", "prose_only"
 ]
 MissRateBasis = Literal["all", "spot_checks", "bounds"]
+MeasureName = Literal["wrong_items", "miss_rate", "unusable_calls"]
+MeasureChange = Literal["better", "worse", "unclear"]
+TrendVerdict = Literal["better", "worse", "mixed", "unclear"]
 
 
 class DecisionTotals(TypedDict):
@@ -57,6 +62,7 @@ class ItemTotals(TypedDict):
     agreed: int
     disagreed: int
     reordered: int
+    prose: int  # items of a selection through which only its prose was judged
     contested: int
     deferred: int
 
@@ -66,7 +72,7 @@ class VerdictFigures(TypedDict):
 
     right: int  # the model gave it, and it was the right one
     given: int  # the model gave it
-    wanted: int  # it was the right one
+    wanted: int  # it was the right one, or within the right bounds
     precision: float | None
     recall: float | None
     base_rate: float | None
@@ -76,12 +82,26 @@ class ErrorDirection(TypedDict):
     """How many items got one verdict and should have got another. An unjudged item's verdict is None."""
 
     verdict: str | None
-    expected: str
+    expected: str  # on a scale, this may be a bound such as "at most 2"
+    count: int
+
+
+class ScaleErrors(TypedDict):
+    """How many items the model placed above what reviewers wanted, and how many below."""
+
+    too_high: int
+    too_low: int
+
+
+class Mistake(TypedDict):
+    """How many items have one sort of mistake in a field or in prose, such as `tags: add urgent`."""
+
+    direction: str
     count: int
 
 
 class Agreement(TypedDict):
-    """How far the model's verdicts match those that reviewers settled on."""
+    """How far the model matches what reviewers settled on. A part that its kind lacks is empty or None."""
 
     settled: int
     right: int
@@ -90,6 +110,9 @@ class Agreement(TypedDict):
     majority_baseline: float | None
     verdicts: dict[str, VerdictFigures]
     directions: list[ErrorDirection]
+    scale: ScaleErrors | None
+    mistakes: list[Mistake]
+    fields: dict[str, int]  # the items in which each field was corrected
 
 
 class MissRate(TypedDict):
@@ -126,11 +149,49 @@ class ReportWarning(TypedDict):
     message: str
 
 
+class MeasuredShare(TypedDict):
+    """A share of bad outcomes in one period. Nobody has settled the `unknown` ones."""
+
+    found: int
+    unknown: int
+    out_of: int
+    range: list[float]
+
+
+class Measure(TypedDict):
+    """One fair measure in two periods. The module `trend` explains each."""
+
+    measure: MeasureName
+    before: MeasuredShare
+    after: MeasuredShare
+    change: MeasureChange
+
+
+class TrendPeriod(TypedDict):
+    """A rule version or a stretch of days, and how many of its items reviewers disagreed with."""
+
+    name: str
+    settled: int
+    disagreed: int
+
+
+class Trend(TypedDict):
+    """Whether the latest period is better than the one before."""
+
+    verdict: TrendVerdict
+    before: TrendPeriod
+    after: TrendPeriod
+    measures: list[Measure]
+
+
 class FeatureReport(GroupFigures):
     """The whole report."""
 
     feature: str
     version: int
+    kind: Kind
+    hides: bool  # whether there is anything for a miss rate to be about
+    trend: Trend | None  # None until there are two periods
     domains: dict[str, GroupFigures]
     versions: dict[str, GroupFigures]
     warnings: list[ReportWarning]

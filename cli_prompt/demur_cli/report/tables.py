@@ -3,6 +3,7 @@
 Each table has one row, or a few, for each named group. `heading` heads the column of their names.
 """
 
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -49,6 +50,8 @@ def breakdown(heading: str, groups: Groups) -> dict[str, TextTable]:
         "Decisions": decisions(heading, groups),
         "Answers": answers(heading, groups),
         "Directions of error": directions(heading, groups),
+        "Errors in fields and prose": mistakes(heading, groups),
+        "Too high and too low": scale(heading, groups),
         "Precision": precision(heading, groups),
         "Accuracy beside the baseline": accuracy(heading, groups),
         "Hidden wrongly": misses(heading, groups),
@@ -118,6 +121,35 @@ def error_rows(group: GroupFigures) -> list[ErrorRow]:
     return rows
 
 
+def error_counts(group: GroupFigures) -> dict[str, int]:
+    """Count the items with each sort of error, whatever the kind, with the commonest first."""
+    counts: Counter[str] = Counter()
+    for error in error_rows(group):
+        counts[f"{error.verdict} → {error.expected}"] = error.items
+    for mistake in group["mistakes"]:
+        counts[mistake["direction"]] = mistake["count"]
+    return dict(counts.most_common())
+
+
+def mistakes(heading: str, groups: Groups) -> TextTable:
+    """Tabulate the corrections to fields, tags and prose."""
+    rows = []
+    for name, group in groups.items():
+        for mistake in group["mistakes"]:
+            rows.append([name, mistake["direction"], *number_cells(mistake["count"])])
+    return _name_groups_once(TextTable([heading, "correction", "items"], rows, text_columns=2))
+
+
+def scale(heading: str, groups: Groups) -> TextTable:
+    """Tabulate how often the model was too high on its scale, and how often too low."""
+    rows = []
+    for name, group in groups.items():
+        errors = group["scale"]
+        if errors and group["settled"]:
+            rows.append([name, *number_cells(errors["too_high"], errors["too_low"], group["settled"])])
+    return TextTable([heading, "too high", "too low", "settled"], rows)
+
+
 def directions(heading: str, groups: Groups) -> TextTable:
     """Tabulate what the model said against what it should have said."""
     rows = []
@@ -129,9 +161,11 @@ def directions(heading: str, groups: Groups) -> TextTable:
 
 
 def misses(heading: str, groups: Groups) -> TextTable:
-    """Tabulate the miss rate, with what it rests on."""
+    """Tabulate the miss rate, with what it rests on. A group that hid nothing has no row."""
     rows = []
     for name, group in groups.items():
+        if not group["items"]["hidden"]:
+            continue
         headline = miss_headline(group["miss_rate"])
         deferred = f"{group['miss_rate']['deferred']:,}"
         rows.append(

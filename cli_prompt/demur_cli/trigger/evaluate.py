@@ -8,6 +8,7 @@ from demur.domain.inputs import title_of
 from demur.domain.jsontext import quote
 from demur.domain.payloads import JudgedItem
 from demur_cli.formatting import NO_DOMAIN, count, fraction, share
+from demur_cli.trigger.conclusion import Conclusion, Evidence
 from demur_cli.trigger.matching import Phrase, PhraseMatch
 from demur_cli.trigger.results import (
     FalsePositive,
@@ -29,7 +30,8 @@ class Trigger:
     feature: str
     domain: str | None
     when: str
-    then: str
+    then: str  # as it was typed
+    conclusion: Conclusion
     min_precision: float
     min_recall: float
 
@@ -41,14 +43,17 @@ def try_trigger(trigger: Trigger, settled_items: Iterable[JudgedItem]) -> Trigge
     by_domain: dict[str, TriggerCounts] = defaultdict(_zero_counts)
     false_positives = []
     for item in settled_items:
+        evidence = trigger.conclusion.evidence(item)
+        if evidence is None:
+            continue
         match = phrase.said_by(item["fields"])
         only_in_structure = match is None and phrase.occurs_in(item["fields"])
         for counts in (overall, by_domain[item["domain"] or NO_DOMAIN]):
-            _count_item(counts, item, trigger.then, is_match=match is not None)
+            _count_item(counts, evidence, is_match=match is not None)
             if only_in_structure:
                 counts["structure"] += 1
-        if match and item["expected"] != trigger.then:
-            false_positives.append(_false_positive(item, match))
+        if match and not evidence.rule_is_right:
+            false_positives.append(_false_positive(item, evidence.expected, match))
 
     domains = {}
     if by_domain.keys() != {NO_DOMAIN}:
@@ -76,9 +81,8 @@ def _zero_counts() -> TriggerCounts:
     )
 
 
-def _count_item(counts: TriggerCounts, item: JudgedItem, then: str, *, is_match: bool) -> None:
-    rule_is_right = item["expected"] == then
-    model_was_right = item["expected"] == item["verdict"]
+def _count_item(counts: TriggerCounts, evidence: Evidence, *, is_match: bool) -> None:
+    rule_is_right, model_was_right, _ = evidence
     counts["items"] += 1
     if rule_is_right:
         counts["wanted"] += 1
@@ -95,13 +99,13 @@ def _count_item(counts: TriggerCounts, item: JudgedItem, then: str, *, is_match:
         counts["breaks"] += 1
 
 
-def _false_positive(item: JudgedItem, match: PhraseMatch) -> FalsePositive:
+def _false_positive(item: JudgedItem, expected: str, match: PhraseMatch) -> FalsePositive:
     return {
         "decision": item["decision"],
         "item": item["item"],
         "domain": item["domain"],
         "verdict": item["verdict"],
-        "expected": item["expected"],
+        "expected": expected,
         "title": title_of(item["fields"]),
         "field": match.field,
         "words": match.words,

@@ -67,7 +67,7 @@ def test_precision_stands_beside_the_baseline_and_deferred_answers_count_for_nei
 
 def test_a_terminal_gets_whole_figures_in_lines_that_fit(alerts):
     record(alerts, MORNING, domain="信息 a very long name " * 6)
-    with Terminal("report", "alerts", size=(80, 90)) as terminal:
+    with Terminal("report", "alerts", "--full", size=(80, 100)) as terminal:
         assert terminal.wait_for_exit() == 0
         rows = [line for line in terminal.lines if "very long" in line]
         assert len(rows) == 6 and all("…" in row for row in rows)
@@ -106,7 +106,7 @@ def test_each_domain_and_rule_version_has_its_own_denominator(alerts):
     result = report()
     for groups, names in (("domains", ["git", "(no domain)"]), ("versions", ["1", "2"])):
         assert [result[groups][name]["verdicts"]["alert"]["precision"] for name in names] == [2 / 3, 1]
-    text = demur("report", "alerts").stdout
+    text = demur("report", "alerts", "--full").stdout
     assert re.search(r"By domain.*git +alert +2/3.*By rule version.*v2 +alert +1/1", text, re.DOTALL)
 
 
@@ -143,7 +143,7 @@ def test_where_every_hidden_item_is_answered_the_miss_rate_is_exact(alerts):
     result = summary(alerts)
     assert result["miss_rate"]["bounds"] == [1 / 4, 2 / 4]
     assert result["domains"]["git"]["miss_rate"] == result["versions"]["1"]["miss_rate"] == rate
-    text = demur("report", "alerts").stdout
+    text = demur("report", "alerts", "--full").stdout
     assert re.search(r"git +33.3% +exact +1 +3 hidden +0\n +mail +unknown", text)
     assert re.search(r"v1 +33.3% +exact", text)
 
@@ -202,7 +202,7 @@ def test_a_contested_item_settles_nothing_and_an_unjudged_one_has_no_precision(a
     result = summary(alerts)
     assert result["directions"] == [{"verdict": None, "expected": "note", "count": 1}]
     assert [verdict["precision"] for verdict in result["verdicts"].values()] == [None] * 3
-    text = demur("report", "alerts").stdout
+    text = demur("report", "alerts", "--full").stdout
     assert "1 item is contested" in text and re.search(r"\(unjudged\) +note +1", text)
 
 
@@ -211,7 +211,7 @@ def test_a_wrong_order_is_an_error_but_no_wrong_verdict(alerts):
     decision = brief.record(input={"items": [{"id": 1}, {"id": 2}]}, output={"selection": [1, 2]})
     brief.answer(decision.id, "2", answer="disagreed", before="1")
     assert summary(brief)["verdicts"]["include"]["precision"] == 1
-    assert re.search(r"include +include, earlier +1", demur("report", "brief").stdout)
+    assert re.search(r"include +include, earlier +1", demur("report", "brief", "--full").stdout)
 
 
 def test_the_report_survives_pruning(alerts, monkeypatch):
@@ -265,7 +265,7 @@ def test_on_screening_accuracy_barely_beats_the_baseline():
     assert (include["right"], include["given"]) == (61, 114)
     assert (round(result["accuracy"], 3), round(result["majority_baseline"], 3)) == (0.858, 0.843)
     assert result["domains"]["COVID"]["verdicts"]["INCLUDE"]["precision"] == 38 / 74
-    text = demur("report", "screening").stdout
+    text = demur("report", "screening", "--full").stdout
     assert "23 of 421 hidden items should have been shown" in text
     assert sorted(domain["miss_rate"]["missed"] for domain in result["domains"].values()) == [4, 4, 15]
     assert "61/114" in text and "459/535 = 0.858, beside a majority baseline of 451/535 = 0.843" in text
