@@ -12,6 +12,7 @@ from demur.domain.errors import (
     UnavailableError,
 )
 from demur.version import __version__
+from demur.watching import Watched, recording, watch
 
 __all__ = [
     "Client",
@@ -25,5 +26,8 @@ __all__ = [
     "TooLargeError",
     "UnauthorizedError",
     "UnavailableError",
+    "Watched",
     "__version__",
+    "recording",
+    "watch",
 ]

@@ -6,13 +6,26 @@ It is an environment variable so that threads, and commands that a replay starts
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 VARIABLE = "DEMUR_REPLAY"
+
+_is_replaying_here = ContextVar("demur_replaying", default=False)
 
 
 def is_replaying() -> bool:
     """Return whether a replay is running, in this process or in the one that started it."""
-    return os.environ.get(VARIABLE, "") not in ("", "0")
+    return _is_replaying_here.get() or os.environ.get(VARIABLE, "") not in ("", "0")
+
+
+@contextmanager
+def replaying_here() -> Iterator[None]:
+    """Turn replay mode on in this thread or task alone, so that the rest of a live program still records."""
+    token = _is_replaying_here.set(True)
+    try:
+        yield
+    finally:
+        _is_replaying_here.reset(token)
 
 
 @contextmanager

@@ -118,7 +118,7 @@ def test_what_cannot_be_frozen_is_refused_with_its_path(threads):
         ({"input": items(True)}, "input.items[0].id"),
         ({"input": {"rows": []}}, "input.items"),
         ({"input": items("a", size=float("nan"))}, "input.items[0].size"),
-        ({"input": items("a", when=datetime.now(UTC))}, "input.items[0].when"),
+        ({"input": items("a", when=object())}, "input.items[0].when"),
         ({"input": {"items": [], "context": loop}}, "input.context[0]"),
         ({"output": {"scores": {"t1": float("inf")}}}, "output.scores.t1"),
         ({"id": "\ud83d"}, "id"),

@@ -7,20 +7,20 @@ keeps its time limit, and `FeatureApi` to a `Transport`. A decorated call goes t
 
 import getpass
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any, Self
 
 from demur import forks
 from demur.client.connection import DEFAULT_TIMEOUT, StoreConnection
 from demur.client.decision import Decision
+from demur.client.declaration import ABSENT, Verdicts, build_declaration
 from demur.client.encoding import encode
 from demur.client.feature import Feature
 from demur.client.local import LocalTransport
 from demur.client.sender import get_sender
 from demur.client.transport import LONG_JOB_SECONDS, Transport
 from demur.domain.errors import InputError
-from demur.domain.jsontext import JsonObject
 from demur.domain.payloads import EraseResult, FeatureInfo, FeatureList
 from demur.replay_mode import is_replaying
 
@@ -28,8 +28,6 @@ if TYPE_CHECKING:
     from wsgiref.types import WSGIApplication
 
 __all__ = ["Client", "Decision", "Feature", "store_url"]
-
-_ABSENT: Any = object()  # the default of an argument for which None has a meaning
 
 
 def store_url(url: str | None = None) -> str:
@@ -88,11 +86,11 @@ class Client:
         self,
         name: str,
         *,
-        verdicts: Sequence[str] | None = None,
-        hidden: Sequence[str] | None = None,
+        verdicts: Verdicts | None = None,
+        hidden: Verdicts | None = None,
         rule: str | None = None,
         public_rule: str | None = None,
-        keep_days: int | None = _ABSENT,
+        keep_days: int | None = ABSENT,
         kind: str | None = None,
         ordered: bool | None = None,
         fields: Mapping[str, Mapping[str, Any]] | None = None,
@@ -101,18 +99,16 @@ class Client:
 
         Declaring it again unchanged does nothing. If Demur is down, it is declared with the next request.
         """
-        arguments = {
-            "kind": kind,
-            "ordered": ordered,
-            "fields": fields,
-            "verdicts": verdicts,
-            "hidden": hidden,
-            "rule": rule,
-            "public_rule": public_rule,
-        }
-        declaration: JsonObject = {field: value for field, value in arguments.items() if value is not None}
-        if keep_days is not _ABSENT:
-            declaration["keep_days"] = keep_days
+        declaration = build_declaration(
+            kind=kind,
+            ordered=ordered,
+            fields=fields,
+            verdicts=verdicts,
+            hidden=hidden,
+            rule=rule,
+            public_rule=public_rule,
+            keep_days=keep_days,
+        )
         return Feature(self, name, declaration or None)
 
     def features(self) -> list[FeatureInfo]:

@@ -17,6 +17,7 @@ from demur.client.feature_api import FeatureApi
 from demur.client.replies import NOT_DEMUR
 from demur.client.spool import SpoolEntry
 from demur.client.unsent import keep_actions_on_unsent, send_first
+from demur.converting import with_text_at
 from demur.domain.errors import DemurError, ForbiddenError, InputError, UnauthorizedError, UnavailableError
 from demur.domain.payloads import ActionResult, Refusal
 
@@ -27,7 +28,7 @@ def freeze_action(api: FeatureApi, action: Mapping[str, Any]) -> SpoolEntry:
     """Encode an action, in the form that the spool can keep."""
     decision_id = ""  # for an entry that is not even a mapping, which the server will refuse
     if isinstance(action, Mapping):
-        action = dict(action)
+        action = with_text_at("did", action)
         decision_id = str(action.get("decision"))
     return SpoolEntry(api.name, decision_id, encode(action))
 

@@ -15,7 +15,7 @@ class _NotPlainError(Exception):
 
 
 def copy_json(value: Json, path: str, *, repeats: bool = False) -> Json:
-    """Return a copy that JSON can hold exactly, or raise an InputError that names the part it cannot.
+    """Return a copy made of JSON's types, or raise an InputError that names the part which has no such form.
 
     Ordinary values are copied container by container, sharing their strings, which is several times quicker
     than encoding them. `repeats` tolerates an object whose keys collide once they are text.

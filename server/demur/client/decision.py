@@ -3,7 +3,9 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypedDict
+from uuid import UUID
 
+from demur.converting import to_json
 from demur.domain import clock
 from demur.domain.decision import new_id, validate_decision
 from demur.domain.feature import FeatureDefinition
@@ -17,9 +19,9 @@ UNKNOWN_STATUS = "unknown"
 class Details(TypedDict, total=False):
     """The optional fields of a decision."""
 
-    id: str | int | None
+    id: str | int | UUID | None
     domain: str | None
-    subject: str | int | None
+    subject: str | int | UUID | None
     model: str | None
     attempts: int | None
     at: datetime | str | None
@@ -49,6 +51,7 @@ class Decision:
     @classmethod
     def unstored(cls, data: JsonObject, definition: FeatureDefinition | None) -> "Decision":
         """Describe a decision that the store has not seen. Raise InputError if its input is malformed."""
+        data = to_json(data)
         item_ids = validate_decision(data)
         output = data["output"]
         if definition is None:

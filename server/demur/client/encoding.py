@@ -1,14 +1,19 @@
 """Writing the bodies and query strings of requests."""
 
+from contextlib import suppress
 from urllib.parse import urlencode
 
+from demur.converting import to_json
 from demur.domain import jsontext
 from demur.domain.errors import FieldError, InputError
 from demur.domain.jsontext import Json
 
 
 def encode(value: Json, path: str = "") -> bytes:
-    """Write a value as JSON, or raise an InputError that names the part that JSON cannot hold."""
+    """Write a value as JSON, converting it if need be, or raise an InputError that names what cannot be."""
+    with suppress(TypeError, ValueError, RecursionError):
+        return jsontext.encode(value)
+    value = to_json(value)
     try:
         return jsontext.encode(value)
     except (TypeError, ValueError, RecursionError) as error:

@@ -4,16 +4,19 @@ from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Se
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar, Unpack, cast, overload
+from uuid import UUID
 
 from demur import forks
 from demur.client.actions import asend_action, freeze_action, send_action, send_actions
 from demur.client.decision import Decision, Details, with_id_and_time
+from demur.client.declaration import Verdict
 from demur.client.encoding import encode, encode_fields, query_string
 from demur.client.feature_api import BatchName, FeatureApi
 from demur.client.sealing import can_seal_locally, seal_locally
 from demur.client.sender import get_sender
 from demur.client.spool_sending import send_spooled_batch
 from demur.client.unsent import send_first
+from demur.converting import with_text_at
 from demur.domain import clock, payloads
 from demur.domain.case import CaseLine, WithdrawalLine
 from demur.domain.errors import InputError
@@ -28,13 +31,13 @@ if TYPE_CHECKING:
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Id = str | int
+Id = str | int | UUID
 
 
 class AnswerDetails(TypedDict, total=False):
     """The optional fields of an answer."""
 
-    expected: str | None
+    expected: Verdict | None
     before: Id | None
     checks: Sequence[Mapping[str, Any]] | None
     fault: str | None
@@ -51,12 +54,15 @@ class Feature:
     A `timeout` is in seconds, and replaces the client's for that call. In a replay, nothing is written.
     """
 
-    def __init__(self, client: "Client", name: str, declaration: JsonObject | None = None) -> None:
+    def __init__(
+        self, client: "Client", name: str, declaration: JsonObject | None = None, *, declare_now: bool = True
+    ) -> None:
         self.client = client
         self.name = validate_name(name)
         self._connection = client.connection
         self._api = FeatureApi(client.connection, name, declaration)
-        self._api.declare_if_reachable()
+        if declare_now:
+            self._api.declare_if_reachable()
 
     def __repr__(self) -> str:
         return f"<Feature {self.name}>"
@@ -71,7 +77,7 @@ class Feature:
         self, input: JsonObject, output: Json, *, timeout: float | None = None, **details: Unpack[Details]
     ) -> Decision:
         """Record one model call. A wrong output is kept as `invalid`; a malformed input is refused."""
-        decision = with_id_and_time({"input": input, "output": output, **details})
+        decision = self._complete({"input": input, "output": output, **details})
         if is_replaying():
             return Decision.unstored(decision, self._api.definition)
         return Decision.from_reply(self._connection.call(self._record_job(decision), timeout), output)
@@ -80,7 +86,7 @@ class Feature:
         self, input: JsonObject, output: Json, *, timeout: float | None = None, **details: Unpack[Details]
     ) -> Decision:
         """Do what `record` does, without blocking the event loop."""
-        decision = with_id_and_time({"input": input, "output": output, **details})
+        decision = self._complete({"input": input, "output": output, **details})
         if is_replaying():
             return Decision.unstored(decision, self._api.definition)
         return Decision.from_reply(await self._connection.acall(self._record_job(decision), timeout), output)
@@ -91,7 +97,7 @@ class Feature:
         self._api.declare_in_time()
 
         def complete(decision: JsonObject) -> JsonObject:
-            return with_id_and_time({"version": self._api.version, **decision}, now)
+            return self._complete({"version": self._api.version, **decision}, now)
 
         return self._post_many("decisions", decisions, complete)
 
@@ -136,7 +142,7 @@ class Feature:
 
         return cast(payloads.DecisionInfo, self._connection.call(read))
 
-    def acted(self, decision: Id, item: Id, did: str, *, timeout: float | None = None) -> bool:
+    def acted(self, decision: Id, item: Id, did: Verdict, *, timeout: float | None = None) -> bool:
         """Say what a person did with an item, and return whether it differs from the model.
 
         If the decision is still in the spool and Demur is down, the action is kept behind it. Whether it
@@ -147,7 +153,7 @@ class Feature:
             return False
         return send_action(self._api, action, timeout)
 
-    async def aacted(self, decision: Id, item: Id, did: str, *, timeout: float | None = None) -> bool:
+    async def aacted(self, decision: Id, item: Id, did: Verdict, *, timeout: float | None = None) -> bool:
         """Do what `acted` does, without blocking the event loop."""
         action = freeze_action(self._api, {"decision": decision, "item": item, "did": did})
         if is_replaying():
@@ -263,7 +269,7 @@ class Feature:
         item: Id,
         answer: str = "deferred",
         *,
-        expected: str | None = None,
+        expected: Verdict | None = None,
         before: Id | None = None,
         checks: Sequence[Mapping[str, Any]] | None = None,
         fault: str | None = None,
@@ -306,6 +312,7 @@ class Feature:
         """Send answers in batches, each with the arguments of `answer`, and return a result for each."""
 
         def complete(answer: JsonObject) -> JsonObject:
+            answer = with_text_at("expected", answer)
             if self.client.named_reviewer and not answer.get("reviewer"):
                 return {**answer, "reviewer": self.client.named_reviewer}
             return answer
@@ -392,19 +399,26 @@ class Feature:
 
         return job
 
+    def _complete(self, decision: JsonObject, now: int | None = None) -> JsonObject:
+        """Return a decision with its id and time fixed, and its verdicts as text."""
+        decision = with_id_and_time(decision, now)
+        if "output" in decision:
+            decision["output"] = self._api.with_text_verdicts(decision["output"])
+        return decision
+
     def _record_job(self, decision: JsonObject) -> Callable[[], payloads.RecordResult]:
         if "version" in decision:
             return partial(self._api.post, "/decisions", encode(decision))
         return partial(self._api.record, encode(decision))
 
     def _answer_job(self, decision: Id, item: Id, answer: str, details: AnswerDetails) -> Callable[[], Json]:
-        fields: JsonObject = dict(details)
+        fields = with_text_at("expected", details)
         fields["ruling"] = details.get("ruling") or None
         fields["reviewer"] = details.get("reviewer") or self.client.named_reviewer
         return self._job("/answers", decision, item=item, answer=answer, **fields)
 
     def _decision_to_seal(self, input: JsonObject, output: Json, details: Details) -> JsonObject:
-        return with_id_and_time({"input": input, "output": output, **details, "version": self._api.version})
+        return self._complete({"input": input, "output": output, **details, "version": self._api.version})
 
     def _get(self, target: str) -> Json:
         return self._connection.call(partial(self._api.get, target))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import Literal, cast
 
-from demur import forks
+from demur import converting, forks
 from demur.client.batching import in_batches
 from demur.client.connection import StoreConnection
 from demur.client.encoding import add_field, encode
@@ -88,6 +88,12 @@ class FeatureApi:
         """Read the lines of one of the feature's streams."""
         self.declare_in_time()
         return self.connection.transport.stream(self._path + target)
+
+    def with_text_verdicts(self, output: Json) -> Json:
+        """Return an output in which a verdict such as 4 or True is the feature's "4" or "true"."""
+        if self.definition is None:
+            return converting.with_text_verdicts(output)
+        return converting.with_text_verdicts(output, self.definition.verdicts)
 
     def with_version(self, decision: bytes) -> bytes:
         """Mark a decision with the version that this client declared.

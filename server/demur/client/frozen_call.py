@@ -20,8 +20,8 @@ from demur.client.feature_api import FeatureApi
 from demur.client.outbox import DeliveryResult
 from demur.client.sender import await_delivery, get_sender, wait_for_delivery
 from demur.domain.decision import validate_decision
-from demur.domain.errors import InputError
-from demur.domain.jsontext import Json
+from demur.domain.errors import InputError, Problem
+from demur.domain.jsontext import Json, JsonObject
 from demur.replay_mode import is_replaying
 
 log = logging.getLogger("demur")
@@ -58,7 +58,7 @@ class FrozenCall:
         """Hand the decision to the sender. In a replay, only note the output."""
         self._output = output
         try:
-            self._fields["output"] = _copy_output(output)
+            self._fields["output"] = copy_output(self._api.with_text_verdicts(output))
             if not is_replaying():
                 self._delivery = get_sender().submit(self._api, self._fields)
         except Exception as error:
@@ -67,8 +67,7 @@ class FrozenCall:
 
     def send_failure(self, error: BaseException) -> None:
         """Hand the decision to the sender, as a call that failed."""
-        message = "".join(traceback.format_exception_only(error)).strip()
-        self.send({"error": message[:_ERROR_CHARS]})
+        self.send(describe_failure(error))
 
     def wait(self) -> None:
         """Wait until the decision is committed or spooled, but no longer than a decorated call may."""
@@ -79,6 +78,11 @@ class FrozenCall:
         """Do what `wait` does, without blocking the event loop."""
         if self._delivery:
             self._result = await await_delivery(self._delivery)
+
+    @property
+    def refusal(self) -> Problem | None:
+        """Why the store refused the decision, if the wait has shown that it did."""
+        return self._result.refusal
 
     def decision(self) -> Decision:
         """Describe the decision, as far as the wait has shown what became of it."""
@@ -93,7 +97,13 @@ class FrozenCall:
         return decision
 
 
-def _copy_output(output: Json) -> Json:
+def describe_failure(error: BaseException) -> JsonObject:
+    """Return the output of a call that raised."""
+    message = "".join(traceback.format_exception_only(error)).strip()
+    return {"error": message[:_ERROR_CHARS]}
+
+
+def copy_output(output: Json) -> Json:
     """Copy an output. One that JSON cannot hold becomes text, which is recorded as invalid."""
     try:
         return copy_json(output, "output", repeats=True)

@@ -23,7 +23,7 @@ from demur.client.spool import Spool, SpoolEntry, SpoolError
 from demur.client.spool_sending import ERASED_CODE, send_spooled_batch
 from demur.domain import jsontext, limits
 from demur.domain.caching import cached_property
-from demur.domain.errors import DemurError
+from demur.domain.errors import DemurError, Problem
 from demur.domain.inputs import as_id
 from demur.domain.jsontext import JsonObject
 from demur.domain.payloads import RecordResult, Refusal
@@ -39,10 +39,11 @@ _BATCH_BYTES = limits.MIB
 
 @dataclass(frozen=True)
 class DeliveryResult:
-    """How a decision was settled. With neither field, it is in the spool or on its way there."""
+    """How a decision was settled. With no field, it is in the spool or on its way there."""
 
     recorded: RecordResult | None = None  # the store's reply, once it has committed the decision
     problem: str | None = None  # why the decision will never be recorded
+    refusal: Problem | None = None  # the store's reply, if the reason is that it refused the decision
 
 
 @dataclass(eq=False)
@@ -308,4 +309,4 @@ def _read_result(delivery: Delivery, result: RecordResult | Refusal) -> Delivery
     problem = cast(Refusal, result)["error"]
     if problem["code"] != ERASED_CODE:
         log.error("Demur refused decision %s. %s", delivery.decision_id, problem["detail"])
-    return DeliveryResult(problem=problem["detail"])
+    return DeliveryResult(problem=problem["detail"], refusal=problem)

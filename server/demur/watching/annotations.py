@@ -1,0 +1,124 @@
+"""Reading type annotations, without importing Pydantic."""
+
+import collections.abc
+import dataclasses
+import functools
+import inspect
+import types
+import typing
+from collections.abc import Callable, Mapping
+from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_origin
+
+# These are often imported for the type checker alone.
+_COMMON_NAMES = {**vars(typing), **vars(collections.abc)}
+_MAX_STEPS = 101  # of a bounded integer that is taken as a list of verdicts
+
+
+class Namespace:
+    """The names that a function's annotations may use, for those that are written as text."""
+
+    def __init__(self, function: Callable[..., Any], local_names: Mapping[str, Any]) -> None:
+        while isinstance(function, functools.partial):
+            function = function.func
+        if not inspect.isroutine(function):
+            function = type(function).__call__
+        self._global_names = getattr(inspect.unwrap(function), "__globals__", {})
+        self._local_names = dict(local_names)
+
+    def resolve(self, annotation: Any) -> Any:
+        """Return the type that an annotation names, or Any for none. Raise NameError if it is not defined."""
+        if annotation is inspect.Parameter.empty:
+            return Any
+        holder = types.SimpleNamespace(__annotations__={"value": annotation})
+        global_names = {**_COMMON_NAMES, **self._global_names}
+        return typing.get_type_hints(holder, global_names, self._local_names, include_extras=True)["value"]
+
+    def members(self, annotation: Any) -> dict[str, Any] | None:
+        """Return the fields' types of a Pydantic model, dataclass, TypedDict or named tuple, or else None."""
+        cls = get_origin(annotation) or annotation
+        if hasattr(cls, "model_fields"):
+            return {name: Annotated[field.annotation, field] for name, field in cls.model_fields.items()}
+        if not (dataclasses.is_dataclass(cls) or is_typed_dict(cls) or hasattr(cls, "_fields")):
+            return None
+        hints = typing.get_type_hints(cls, localns=self._local_names or None, include_extras=True)
+        if dataclasses.is_dataclass(cls):
+            return {field.name: hints[field.name] for field in dataclasses.fields(cls)}
+        return hints
+
+
+def alternatives(annotation: Any) -> list[Any]:
+    """Return the types that a value may have, apart from None, without aliases and `Annotated`."""
+    origin = get_origin(annotation)
+    if origin in (Annotated, Required, NotRequired):
+        return alternatives(get_args(annotation)[0])
+    if origin in (Union, types.UnionType):
+        found = []
+        for member in get_args(annotation):
+            found += alternatives(member)
+        return found
+    if isinstance(annotation, typing.NewType):
+        return alternatives(annotation.__supertype__)
+    if type(annotation).__name__ == "TypeAliasType":
+        return alternatives(annotation.__value__)
+    if annotation in (None, types.NoneType):
+        return []
+    return [annotation]
+
+
+def bare(annotation: Any) -> Any:
+    """Return the one type that a value has unless it is None. If there are several, return their union."""
+    options = alternatives(annotation)
+    if len(options) == 1:
+        return options[0]
+    return annotation
+
+
+def element_type(annotation: Any) -> Any:
+    """Return X for `list[X]`, `set[X]`, `tuple[X, ...]` and the like, and None for any other type."""
+    annotation = bare(annotation)
+    origin = get_origin(annotation)
+    arguments = get_args(annotation)
+    if origin is tuple and arguments[1:] == (...,):
+        return arguments[0]
+    if origin in (list, set, frozenset, collections.abc.Sequence, collections.abc.Set) and arguments:
+        return arguments[0]
+    return None
+
+
+def integer_range(annotation: Any) -> range | None:
+    """Return the values of an integer with close bounds, such as `Field(ge=1, le=5)`, or else None."""
+    if bare(annotation) is not int:
+        return None
+    lowest = highest = None
+    for constraint in _constraints(annotation):
+        if getattr(constraint, "ge", None) is not None:
+            lowest = int(constraint.ge)
+        if getattr(constraint, "gt", None) is not None:
+            lowest = int(constraint.gt) + 1
+        if getattr(constraint, "le", None) is not None:
+            highest = int(constraint.le)
+        if getattr(constraint, "lt", None) is not None:
+            highest = int(constraint.lt) - 1
+    if lowest is None or highest is None or highest - lowest >= _MAX_STEPS:
+        return None
+    return range(lowest, highest + 1)
+
+
+def is_typed_dict(annotation: Any) -> bool:
+    """Return whether a type is a TypedDict, of `typing` or of `typing_extensions`."""
+    return isinstance(annotation, type) and hasattr(annotation, "__required_keys__")
+
+
+def type_name(annotation: Any) -> str:
+    """Write a type for a message."""
+    if isinstance(annotation, type):
+        return annotation.__name__
+    return str(annotation).replace("typing.", "")
+
+
+def _constraints(annotation: Any) -> list[Any]:
+    """Return all that `Annotated` says of a type, with the constraints inside Pydantic's `Field`."""
+    found = []
+    for argument in get_args(annotation):
+        found += [argument, *getattr(argument, "metadata", ()), *_constraints(argument)]
+    return found

@@ -1,0 +1,218 @@
+"""A watched function behaves as it did, whatever kind of function it is and whatever happens to Demur."""
+
+import asyncio
+import copy
+import functools
+import inspect
+import pickle
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from pydantic import BaseModel
+
+import demur
+from support.watched import call_and_read, status_counts, stored
+
+watch = demur.watch("f", rule="A rule.")
+INPUT = {"items": [{"id": "1", "text": "spam"}]}
+TRUE = {"verdicts": {"1": "true"}}
+
+
+@watch
+def is_spam(text: str) -> bool:
+    """Its docstring."""
+    if text == "crash":
+        raise LookupError("No model.")
+    return text == "spam"
+
+
+@watch
+async def is_spam_later(text: str) -> bool:
+    await asyncio.sleep(3_600 if text == "hang" else 0)
+    return text == "spam"
+
+
+class Filter(BaseModel):
+    word: str = "spam"
+
+    @watch
+    def method(self, text: str) -> bool:
+        return text == self.word
+
+    @classmethod
+    @watch
+    def of_class(cls, text: str) -> bool:
+        return cls is Filter
+
+    @watch
+    @classmethod
+    def of_class_below(cls, text: str) -> bool:
+        return cls is Filter
+
+    @staticmethod
+    @watch
+    def static(text: str) -> bool:
+        return True
+
+
+def test_it_passes_for_the_function():
+    assert (is_spam.__name__, is_spam.__doc__) == ("is_spam", "Its docstring.")
+    assert str(inspect.signature(is_spam)) == "(text: str) -> bool"
+    assert str(inspect.signature(Filter().method)) == "(text: str) -> bool"
+    assert inspect.isfunction(is_spam)
+    assert inspect.iscoroutinefunction(is_spam_later)
+    assert not inspect.iscoroutinefunction(is_spam)
+    for function in (is_spam, Filter.method):
+        assert pickle.loads(pickle.dumps(function)) is function
+        assert copy.deepcopy(function) is function
+    assert pickle.loads(pickle.dumps(Filter(word="ham").method))("ham") is True
+
+
+def test_decorating_touches_no_store_and_plain_calls_load_no_pydantic():
+    script = """
+import os, sys, demur
+@demur.watch("f", rule="A rule.")
+def judge(text: str) -> bool: return True
+heavy = {"flask", "sqlalchemy", "marshmallow", "pydantic", "pydantic_core", "urllib3", "asyncio"}
+print(heavy & set(sys.modules), os.listdir())
+os.environ["DEMUR_URL"] = "sqlite:///later.db"
+judge("a")
+print({"pydantic", "pydantic_core"} & set(sys.modules))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set() []\nset()\n"
+    assert Path("later.db").exists()
+
+
+def test_it_records_through_a_client_of_ones_own(client):
+    judge = demur.watch("f", rule="A rule.", client=client)(is_spam.__wrapped__)
+    assert call_and_read(judge, "spam")["output"] == TRUE
+    assert [item["verdict"] for item in client.feature("f").queue()["items"]] == ["true"]
+
+
+def test_an_exception_is_recorded_and_raised_but_a_wrong_call_is_no_failure_of_the_model():
+    with demur.recording() as decisions:
+        with pytest.raises(LookupError, match="No model"):
+            is_spam("crash")
+        with pytest.raises(TypeError, match=r"is_spam_later\(\) missing 1 required"):
+            is_spam_later()
+    assert [stored(is_spam, decision)["output"] for decision in decisions] == [
+        {"error": "LookupError: No model."}
+    ]
+
+
+def test_async_calls_are_recorded_and_so_is_a_timeout():
+    async def main():
+        with demur.recording() as decisions:
+            assert await is_spam_later("spam") is True
+            with pytest.raises(TimeoutError):
+                await asyncio.wait_for(is_spam_later("hang"), 0.01)
+        assert await is_spam_later.replay(INPUT) == TRUE
+        return decisions
+
+    assert [stored(is_spam, decision)["status"] for decision in asyncio.run(main())] == ["ok", "failed"]
+
+
+def test_other_decorators_may_stand_above_and_below():
+    def plainly(function):
+        return functools.wraps(function)(lambda *args, **kwargs: function(*args, **kwargs))
+
+    judge = plainly(watch(plainly(is_spam_later.__wrapped__)))
+    assert asyncio.run(judge("spam")) is True
+    assert asyncio.run(judge.replay(INPUT)) == TRUE
+    assert status_counts(judge) == {"ok": 1}
+
+
+@pytest.mark.parametrize("name", ["method", "of_class", "of_class_below", "static"])
+def test_a_method_is_recorded_without_its_object_and_replays(name):
+    decision = call_and_read(getattr(Filter(), name), "spam")
+    assert (decision["input"], decision["output"]) == (INPUT, TRUE)
+    assert getattr(Filter, name).replay(INPUT) == TRUE
+
+
+def test_a_method_replays_on_its_own_object_or_says_that_it_needs_one():
+    class Needy:
+        def __init__(self, word):
+            self.word = word
+
+        @watch
+        def judge(self, text: str) -> bool:
+            return text == self.word
+
+    assert Needy("ham").judge.replay(INPUT) == {"verdicts": {"1": "false"}}
+    with pytest.raises(demur.InputError, match=r"--run MODULE:OBJECT\.judge"):
+        Needy.judge.replay(INPUT)
+
+
+def test_a_replay_records_nothing_even_of_the_functions_that_it_calls():
+    @watch
+    def outer(text: str) -> bool:
+        return is_spam(text)
+
+    assert outer.replay(INPUT) == TRUE
+    assert not Path("demur.db").exists()
+
+
+def test_recording_blocks_nest_and_their_decisions_serve_for_tickets():
+    with demur.recording(subject="user-42", domain="outer", meta={"a": 1}) as outer:
+        with demur.recording(domain="inner", meta={"b": 2}) as inner:
+            is_spam("spam")
+        is_spam("ham")
+    is_spam("outside")
+    assert inner == outer[:1]
+    details = [stored(is_spam, decision) for decision in outer]
+    assert [(d["subject"], d["domain"], d["meta"]) for d in details] == [
+        ("user-42", "inner", {"a": 1, "b": 2}),
+        ("user-42", "outer", {"a": 1}),
+    ]
+    assert is_spam.feature.ticket(inner[-1].id, viewer="user-42")
+    with pytest.raises(TypeError, match="subjcet"), demur.recording(subjcet="a"):
+        pass
+
+
+def test_each_thread_and_task_keeps_its_own_block():
+    async def serve(user):
+        with demur.recording(subject=user) as decisions:
+            await is_spam_later(user)
+            await asyncio.to_thread(is_spam, user)
+        return decisions
+
+    async def serve_two(prefix):
+        return await asyncio.gather(serve(f"{prefix}1"), serve(f"{prefix}2"))
+
+    with ThreadPoolExecutor() as pool:
+        first, second = pool.map(lambda prefix: asyncio.run(serve_two(prefix)), "ab")
+    for user, decisions in zip(["a1", "a2", "b1", "b2"], first + second, strict=True):
+        details = [stored(is_spam, decision) for decision in decisions]
+        assert [(d["subject"], d["input"]["items"][0]["text"]) for d in details] == [(user, user)] * 2
+
+
+def test_a_decision_that_the_store_refuses_shows_as_a_failure_without_its_data():
+    decision = call_and_read(is_spam, "private " * 1_000_000)
+    assert (decision["status"], decision["input"]) == ("failed", {"items": []})
+    assert "too_large" in decision["output"]["error"]
+
+
+def test_an_erased_subject_leaves_no_failure_behind():
+    is_spam("spam")
+    is_spam.feature.client.erase("user-42")
+    with demur.recording(subject="user-42", at="2020-01-01T00:00:00Z"):
+        is_spam("ham")
+    assert status_counts(is_spam) == {"ok": 1}
+
+
+def test_a_wrong_url_is_logged_once_and_fails_no_call(monkeypatch, caplog):
+    monkeypatch.setenv("DEMUR_URL", "demur.db")
+    assert [is_spam("spam"), is_spam("ham")] == [True, False]
+    (message,) = caplog.messages
+    assert "is_spam is not recorded. The URL must start with" in message
+
+
+@pytest.mark.slow
+def test_a_type_checker_still_sees_the_signature():
+    root = Path(__file__).parents[2]
+    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "tests/watching/typed_use.py"]
+    result = subprocess.run(command, cwd=root, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout
