@@ -10,12 +10,11 @@ from typing import assert_never
 
 from demur.domain.case import Case
 from demur.domain.checks import wanted_verdict
-from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.fields import value_text
+from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import INCLUDE, Kind
 from demur_cli.audit.constant_fields import best_constants, every_tag
 from demur_cli.formatting import join_names
-
-_CONSTANT_CHARS = 120  # of the fields in a cheat's name
 
 
 @dataclass(frozen=True)
@@ -75,9 +74,20 @@ def _field_cheats(groups: list[list[Case]]) -> list[Cheat]:
         values = best_constants(group)
         if values not in tried:
             tried.append(values)
-            name = f"always {quote(values, _CONSTANT_CHARS)}"
+            name = f"always {_values_text(values)}"
             cheats.append(_constant_fields(name, values, "an item that rightly got other values"))
     return cheats
+
+
+def _values_text(values: JsonObject) -> str:
+    """Write some fields for a cheat's name, such as `team=tech, tags=[urgent, bug]`."""
+    parts = []
+    for name, value in values.items():
+        if isinstance(value, list):
+            parts.append(f"{name}=[{join_names([value_text(tag) for tag in value])}]")
+        else:
+            parts.append(f"{name}={value_text(value)}")
+    return join_names(parts)
 
 
 def _constant_fields(name: str, values: JsonObject, stopped_by: str) -> Cheat:

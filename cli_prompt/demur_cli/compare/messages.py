@@ -91,7 +91,10 @@ def _doubt_reason(doubt: Doubt, figures: ComparisonFigures) -> str:
                 parts.append(f"{count(figures['deferred'], 'pair')} deferred")
             return " and ".join(parts)
         case "too_few_fixtures":
-            return f"only {count(figures['fixtures'], 'fixture')}, where {MIN_FIXTURES} are needed"
+            fixtures = count(figures["fixtures"], "fixture")
+            if figures["answered"]:
+                fixtures += " that reviewers have not decided"
+            return f"only {fixtures}, where {MIN_FIXTURES} are needed"
         case "leans_worse":
             p = p_statement(figures["p_new_worse"])
             return f"{_lean(figures)}, which is too uneven to pass (one-sided {p})"

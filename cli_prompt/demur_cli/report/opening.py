@@ -61,7 +61,7 @@ def _is_worth_showing(measure: Measure) -> bool:
 def _share(share: MeasuredShare) -> str:
     found, out_of = share["found"], share["out_of"]
     if share["unknown"]:
-        return f"{found:,} to {found + share['unknown']:,} of {out_of:,}"
+        return f"{found:,} of {out_of:,} with {share['unknown']:,} unsettled"
     return f"{found:,} of {out_of:,} ({percent(found / out_of)})"
 
 

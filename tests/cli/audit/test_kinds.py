@@ -53,10 +53,10 @@ def passing_cheats(spec, *checks):
         (SCALE, [("at_most", "2"), ("at_least", "4")], []),
         (TAGS, [("has", "tags", "x"), ("has", "tags", "y")], ["all tags"]),
         (TAGS, [("has_not", "tags", "x")], ["no tags"]),
-        (TAGS, [("has", "tags", "x"), ("has_not", "tags", "y")], ['always {"tags":["x"]}']),
+        (TAGS, [("has", "tags", "x"), ("has_not", "tags", "y")], ["always tags=[x]"]),
         (TAGS, [("has", "tags", "x"), ("has_not", "tags", "x")], []),
         (TICKETS, [("field", "team", None), ("has_not", "tags", "x")], ["null fields and no tags"]),
-        (TICKETS, [("field", "team", "a"), ("has_not", "tags", "x")], ['always {"team":"a"}']),
+        (TICKETS, [("field", "team", "a"), ("has_not", "tags", "x")], ["always team=a"]),
         (TICKETS, [("field", "team", "a"), ("field", "team", "b")], []),
         (TEXT, [("must_not", ["30 days"])], ["an empty reply"]),
         (TEXT, [("must", ["30 days"]), ("must_not", ["sorry"])], ["the input echoed"]),
@@ -64,7 +64,7 @@ def passing_cheats(spec, *checks):
     ],
 )
 def test_the_cheats_of_each_kind(spec, checks, cheats):
-    assert [name.replace(": ", ":") for name in passing_cheats(spec, *checks)] == cheats
+    assert passing_cheats(spec, *checks) == cheats
 
 
 TAG_LISTS = [[], ["x"], ["y"], ["x", "y"]]

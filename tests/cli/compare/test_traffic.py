@@ -95,6 +95,18 @@ def test_answered_pairs_are_reported_apart_and_stay_out_of_the_test():
     assert "it kept 0 and broke 12" in text and "And 2 more, which" in text
 
 
+def test_with_every_pair_answered_the_test_has_nothing_to_go_on():
+    start((SCALE, scored("high"), scored("low"), AT_MOST_MIDDLE))
+    assert "only 0 fixtures that reviewers have not decided" in report("--html", "page.html", code=1).stdout
+
+
+def test_two_run_files_can_name_their_scale_too():
+    for arm, verdict in (("old", "high"), ("new", "low")):
+        write_lines(arm, [{"fixture": "f", "input": {"items": [{"id": 1}]}, "output": scored(verdict)}])
+    demur("compare", "start", "old", "new", "--out", FOLDER, "--scale", "low, middle, high")
+    assert report("--json").json()["changes"][0]["change"] == "lower"
+
+
 def test_the_judge_sees_each_changed_field_and_no_reason():
     start((FIELDS, tagged("a"), tagged("a", "urgent", total="2") | {"reasons": {"1": "Because."}}, {}))
     [pair] = read_pairs(FOLDER)
