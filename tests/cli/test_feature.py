@@ -39,6 +39,9 @@ def test_declaring_changes_only_what_is_given():
         (["--verdicts", "a,b", "--selection", "--rule", "r"], "not both"),
         (["--verdicts", "a,b", "--hidden", "c", "--rule", "r"], '"c" is not one of the verdicts'),
         (["--selection", "--rule-file", "absent.txt"], "absent.txt"),
+        (["--text", "--ordered", "--rule", "r"], "ordered"),
+        (["--field", "total:money", "--rule", "r"], "number"),
+        (["--field", "a", "--field", "a", "--rule", "r"], "twice"),
         ([], 'no feature "threads"'),
     ],
 )
@@ -53,3 +56,22 @@ def test_prune_covers_every_feature():
         for name, days in {"brief": 0, "threads": 30}.items():
             client.feature(name, verdicts=["comment", "skip"], rule="r", keep_days=days).record(**decision())
     assert demur("prune", "--json").json() == {"deleted": 1, "features": {"brief": 1, "threads": 0}}
+
+
+def test_each_kind_is_declared_shown_and_changed_into_another():
+    demur("feature", "judge", "--verdicts", "1,2,3", "--ordered", "--hidden", "1", "--rule", "r")
+    assert "a scale: 1 (hidden) < 2 < 3 < 4" in demur("feature", "judge", "--verdicts", "1,2,3,4").stdout
+    assert "ordered" not in demur("feature", "judge", "--unordered", "--json").json()
+
+    fields = ["team=billing, tech", "tags:many=bug,idea", "total:number", "stars:integer=1,2", "memo"]
+    flags = [word for field in fields for word in ("--field", field)]
+    assert demur("feature", "judge", *flags, "--json").json()["fields"] == {
+        "team": {"choices": ["billing", "tech"]},
+        "tags": {"choices": ["bug", "idea"], "many": True},
+        "total": {"type": "number"},
+        "stars": {"choices": [1, 2], "type": "integer"},
+        "memo": {},
+    }
+    assert "tags: any of bug, idea" in demur("feature", "judge", "--rule", "New.").stdout
+    assert demur("feature", "judge", "--text", "--json").json()["kind"] == "text"
+    assert demur("feature").stdout == "judge  version 6  text\n"

@@ -3,7 +3,7 @@
 `run` takes a review from the queue to its closing summary. On the way, a key press goes through:
 
     screen    draws the review, and hands each key to the current mode
-    modes     say what a key means; `modes.questions` has the question for each kind of feature
+    modes     say what a key means; `questions` has the question for each kind of feature
     session   changes an item's state, and remembers how to undo that
     writes    works out the calls that bring the store to the new state
     outbox    keeps those calls on disk (`pending_writes`), and sends them from a thread

@@ -1,16 +1,18 @@
 """Draws all that is known about one item, apart from the rule."""
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import chain, islice
 
 from demur_cli.formatting import count
 from demur_cli.output import one_line
 from demur_cli.review_ui import answer_text, messages
-from demur_cli.review_ui.item import ReviewItem, answer_from_report, answer_from_reviewer
+from demur_cli.review_ui.item import ReviewItem, answer_from_reviewer
 from demur_cli.review_ui.json_view import LABEL_CELLS, draw_object, labelled_lines, labelled_text
 from demur_cli.terminal.style import ACCENT, DIFFERS, PLAIN, QUIET, STRONG
-from demur_cli.terminal.text import Line, fit, wrap
+from demur_cli.terminal.text import Line, cells, fit, labelled, paragraph, wrap
 
+_OUTPUT_STYLE = f"{STRONG} {ACCENT}"
+_MAX_NAME_CELLS = 24
 _MAX_TITLE_LINES = 2
 _TITLE_CHARS = 2_000  # More than those lines can show, so that a huge title costs no time.
 _SHORT_REASON_LINES = 2
@@ -31,8 +33,10 @@ def draw_heading(item: ReviewItem, width: int) -> list[Line]:
         last = _MAX_TITLE_LINES - 1
         title_lines[last:] = [fit(" ".join(title_lines[last:]), width)]
     lines = [[(STRONG, text)] for text in title_lines]
+    if item.is_judged and not item.has_verdicts:
+        return lines  # Fields and text can be long, so they scroll.
 
-    verdict_line = [(QUIET, "Model".ljust(LABEL_CELLS)), (f"{STRONG} {ACCENT}", item.verdict_name)]
+    verdict_line = [(QUIET, "Model".ljust(LABEL_CELLS)), (_OUTPUT_STYLE, answer_text.word_output(item))]
     for remark in _verdict_remarks(item):
         verdict_line.append((QUIET, f" · {remark}"))
     return [*lines, verdict_line]
@@ -48,8 +52,8 @@ def _verdict_remarks(item: ReviewItem) -> list[str]:
     remarks = []
     if item.is_selected:
         remarks.append(f"number {len(item.selected_ahead) + 1} of {len(item.selection)}")
-    elif item.verdict is None:
-        remarks.append("it gave no verdict for this item")
+    elif not item.is_judged:
+        remarks.append(f"it gave no {'verdict' if item.has_verdicts else 'fields'} for this item")
     elif item.verdict in item.decision["hidden"]:
         remarks.append("hidden")
     if item.queued["confidence"] is not None:
@@ -73,16 +77,25 @@ def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
     first_reason_lines = list(islice(wrap(reason, width - LABEL_CELLS), _SHORT_REASON_LINES + 1))
     reason_is_long = len(first_reason_lines) > _SHORT_REASON_LINES
 
+    people = chain(_draw_other_people(item, width), _draw_own_answer(item, width))
+    if item.is_judged and not item.has_verdicts:
+        # What people said comes first here, since the output may fill the screen.
+        yield from people
+        yield from _draw_output(item, width)
     if reason and not reason_is_long:
         yield from labelled_text("Reason", reason, width)
-    yield from _draw_other_people(item, width)
-    yield from _draw_own_answer(item, width)
+    yield from people  # unless it was used up above
+    if item.decision["link"]:
+        yield from labelled_text("Link", item.decision["link"], width, QUIET)
     if fields:
         yield []
         yield from draw_object(fields, width)
     if reason_is_long:
         yield []
         yield from labelled_text("Reason", reason, width)
+    if item.prose and item.has_verdicts:
+        yield []
+        yield from labelled_text("Text", item.prose.strip(), width, ACCENT)
     if item.selection:
         yield []
         yield from labelled_lines("Selected", _draw_selection(item, width - LABEL_CELLS))
@@ -91,6 +104,26 @@ def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
         yield from draw_object({"Context": item.decision["context"]}, width)
     yield []
     yield from labelled_text("Id", f"{item.id} in decision {item.decision_id}", width, QUIET)
+
+
+def _draw_output(item: ReviewItem, width: int) -> Iterator[Line]:
+    """Draw the model's reply, or its fields."""
+    if item.spec.kind == "text":
+        reply = (item.prose or "").strip() or answer_text.NO_VALUE
+        yield from labelled_text("Reply", reply, width, ACCENT)
+    else:
+        yield from labelled_lines("Model", _draw_fields(item, width - LABEL_CELLS))
+    if item.queued["confidence"] is not None:
+        yield from labelled_text("", f"confidence {item.queued['confidence']:.3g}", width, QUIET)
+
+
+def _draw_fields(item: ReviewItem, width: int) -> Iterator[Line]:
+    values = item.output.fields(item.id)
+    name_width = min(max(cells(field.name) for field in item.spec.fields), _MAX_NAME_CELLS, width // 2)
+    for field in item.spec.fields:
+        label = fit(field.name, name_width, pad=True) + "  "
+        value = answer_text.word_value(values.get(field.name))
+        yield from labelled([(PLAIN, label)], paragraph(value, width - cells(label), _OUTPUT_STYLE))
 
 
 def _draw_other_people(item: ReviewItem, width: int) -> Iterator[Line]:
@@ -106,7 +139,7 @@ def _draw_other_people(item: ReviewItem, width: int) -> Iterator[Line]:
         )
     for report in item.reports:
         viewers_say = count(report["count"], "viewer says", "viewers say")
-        claim = answer_text.word_disagreement(item, answer_from_report(report)).claim
+        claim = answer_text.word_disagreement(item, report["checks"]).claim
         yield from labelled_text("Reported", f"{viewers_say} {claim}.", width, DIFFERS)
         for note in report["notes"]:
             yield from labelled_text("", f"“{note.strip()}”", width)
@@ -124,7 +157,7 @@ def _draw_own_answer(item: ReviewItem, width: int) -> Iterator[Line]:
     if item.note:
         yield from labelled_text("Note", item.note, width)
     if item.state.pin:
-        yield from labelled_text("Pinned", item.state.pin, width)
+        yield from labelled_text("Pinned", answer_text.word_pin(item, item.state.pin), width)
 
 
 def _draw_selection(item: ReviewItem, width: int) -> Iterator[Line]:

@@ -1,35 +1,42 @@
 """One item of the queue, and what this reviewer has said about it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from demur.domain.answers import DISAGREED, Answer, AnswerValue
-from demur.domain.case import UNJUDGED
-from demur.domain.payloads import QueueDecision, QueueItem, ReportGroup, ReviewerAnswer
+from demur.domain.check_ops import Check
+from demur.domain.checks import is_met
+from demur.domain.kinds import KINDS, OutputSpec
+from demur.domain.outputs import ItemOutput, ParsedOutput
+from demur.domain.payloads import QueueDecision, QueueItem, ReviewerAnswer
+
+UNNAMED_SHAPE = "agreed"
 
 
 def answer_from_reviewer(data: ReviewerAnswer) -> Answer:
     """Read a reviewer's answer from the queue."""
     return Answer(
         data["answer"],
-        expected=data["expected"],
-        before=data["before"],
+        checks=tuple(data["checks"]),
         fault=data["fault"],
         note=data["note"],
         ruling=data["ruling"],
     )
 
 
-def answer_from_report(report: ReportGroup) -> Answer:
-    """Read viewers' reports as the disagreement that they propose."""
-    return Answer(DISAGREED, expected=report["expected"], before=report["before"])
+class Pin(NamedTuple):
+    """The shape under which an item is pinned, and the checks that the reviewer gave with it, if any."""
+
+    shape: str
+    checks: tuple[Check, ...] = ()
 
 
 @dataclass(frozen=True)
 class ItemState:
-    """The reviewer's answer to an item, if any, and the shape under which the item is pinned, if it is."""
+    """The reviewer's answer to an item, if any, and its pin, if it has one."""
 
     answer: Answer | None = None
-    pin: str | None = None
+    pin: Pin | None = None
 
     @property
     def answer_value(self) -> AnswerValue | None:
@@ -57,6 +64,16 @@ class ItemState:
             return self.answer
         return None
 
+    @property
+    def bound(self) -> str | None:
+        """The verdict in an answer that says only "at most" or "at least" it."""
+        if self.answer is None or len(self.answer.checks) != 1:
+            return None
+        check = self.answer.checks[0]
+        if check["op"] not in ("at_most", "at_least"):
+            return None
+        return str(check["is"])
+
 
 class ReviewItem:
     """An item as the queue gave it (`queued`), with all that has happened to it in this review."""
@@ -74,11 +91,20 @@ class ReviewItem:
         self.reported_since = queued.get("reported_since", False)
         # The titles of the items that the model selected, by id and in its order.
         self.selection = {selected["item"]: selected["title"] for selected in decision["selection"]}
+        self.prose = decision["prose"]
+        self.spec = OutputSpec.from_json(decision)
+        # As much of the model's output as a check on this item looks at.
+        self.output = ParsedOutput("ok", selection=list(self.selection), prose=self.prose)
+        if self.verdict is not None or queued["output_fields"] is not None or self.spec.kind == "text":
+            self.output.by_item[self.id] = ItemOutput(self.verdict, fields=queued["output_fields"])
 
         own_answer = None
         if queued["mine"]:
             own_answer = answer_from_reviewer(queued["mine"])
-        self.state = ItemState(own_answer, queued["pin"])  # What the screen shows.
+        pin = None
+        if queued["pin"]:
+            pin = Pin(queued["pin"], tuple(queued["pin_checks"]))
+        self.state = ItemState(own_answer, pin)  # What the screen shows.
         self.saved_state = self.state  # What the store has acknowledged.
         self.unsaved_writes = 0
         self.handled = False  # Whether the reviewer has dealt with it in this review.
@@ -86,12 +112,26 @@ class ReviewItem:
         self.contested = self.why == "contested"
         self.deleted = False  # Whether it was pruned or erased after the queue was read.
 
+    def meets(self, check: Check) -> bool:
+        """Return whether the model's output meets a check."""
+        return is_met(check, self.output, self.spec)
+
     @property
-    def verdict_name(self) -> str:
-        """The model's verdict, or the word for having none."""
-        if self.verdict is None:
-            return UNJUDGED
-        return self.verdict
+    def is_judged(self) -> bool:
+        """Whether the model's output says anything about the item."""
+        return self.output.is_judged(self.id)
+
+    @property
+    def has_verdicts(self) -> bool:
+        """Whether the item's feature gives verdicts, rather than fields or text."""
+        return KINDS[self.spec.kind].has_verdicts
+
+    @property
+    def reported_checks(self) -> list[Check]:
+        """The checks that most viewers asked for. Empty if there is no report, or they only wrote notes."""
+        if not self.reports:
+            return []
+        return self.reports[0]["checks"]
 
     @property
     def note(self) -> str | None:

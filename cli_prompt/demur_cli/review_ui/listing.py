@@ -22,6 +22,7 @@ MARKS: dict[AnswerValue, tuple[str, str]] = {
 
 _STATUS_CELLS = 15
 _MAX_VERDICT_CELLS = 14
+_OUTPUT_PERCENT_OF_WIDTH = 30  # For fields and text, which need more room than a verdict.
 _SPACING_CELLS = 8  # The pointer, the mark and the gaps between the columns.
 _TITLE_CHARS = 500  # More than any row can show, so that a huge title costs no time.
 
@@ -40,14 +41,17 @@ def draw_list(session: ReviewSession, width: int, height: int) -> list[Line]:
     row_count = max(height - 1, 1)
     centred_top = session.position - (row_count - 1) // 2
     top = max(min(centred_top, len(items) - row_count), 0)
-    verdict_names = {item.verdict_name for item in items} | {"model"}
-    verdict_width = min(max(map(cells, verdict_names)), _MAX_VERDICT_CELLS)
+    outputs = {answer_text.word_output(item) for item in items} | {"model"}
+    max_width = _MAX_VERDICT_CELLS
+    if not items[0].has_verdicts:
+        max_width = width * _OUTPUT_PERCENT_OF_WIDTH // 100
+    output_width = min(max(map(cells, outputs)), max_width)
 
-    heading = f"    {'model':<{verdict_width}}  {'why · answer':<{_STATUS_CELLS}}  item"
+    heading = f"    {'model':<{output_width}}  {'why · answer':<{_STATUS_CELLS}}  item"
     out_of_view = _count_out_of_view(above=top, below=len(items) - top - row_count)
     lines = [spread([(QUIET, heading)], [(QUIET, out_of_view)], width)]
     for index, item in enumerate(items[top : top + row_count], start=top):
-        lines.append(_draw_row(item, verdict_width, width, is_current=index == session.position))
+        lines.append(_draw_row(item, output_width, width, is_current=index == session.position))
     return lines
 
 
@@ -60,18 +64,18 @@ def _count_out_of_view(above: int, below: int) -> str:
     return " ".join(parts)
 
 
-def _draw_row(item: ReviewItem, verdict_width: int, width: int, *, is_current: bool) -> Line:
+def _draw_row(item: ReviewItem, output_width: int, width: int, *, is_current: bool) -> Line:
     pointer, style = "  ", PLAIN
     if is_current:
         pointer, style = "▌ ", STRONG
     elif item.handled:
         style = QUIET
     status = _status(item)
-    title_width = width - verdict_width - _STATUS_CELLS - _SPACING_CELLS
+    title_width = width - output_width - _STATUS_CELLS - _SPACING_CELLS
     return [
         (ACCENT, pointer),
         (status.style, f"{status.mark} "),
-        (style, fit(item.verdict_name, verdict_width, pad=True) + "  "),
+        (style, fit(answer_text.word_output(item), output_width, pad=True) + "  "),
         (status.style, fit(status.text, _STATUS_CELLS, pad=True) + "  "),
         (style, fit(item.title[:_TITLE_CHARS], title_width)),
     ]
@@ -93,7 +97,8 @@ def _status(item: ReviewItem) -> _RowStatus:
     if item.contested and state.is_explicit:
         return _RowStatus(style, mark, "contested")
     if state.disagreement:
-        return _RowStatus(style, mark, answer_text.word_disagreement(item, state.disagreement).label)
+        label = answer_text.word_disagreement(item, state.disagreement.checks).label
+        return _RowStatus(style, mark, f"→ {label}")
     if state.pin and state.answer_value == AGREED:
         return _RowStatus(style, mark, "pinned")
     return _RowStatus(style, mark, state.answer.answer)

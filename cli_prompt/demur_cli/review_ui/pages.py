@@ -21,14 +21,17 @@ _HELP = {
         "u": "Undo. Backspace takes back this item's answer, however old.",
         "n": "Write a note on this item, before or after you answer.",
         "p": "Pin an item that the model got right, as a case. Or remove its pin.",
-        "c": "Confirm a viewer's report, which makes it a case.",
+        "c": "Confirm a viewer's report, which makes it a case. For a note, you give the check.",
         "f": "On a contested item, make your answer a final ruling (admins).",
         "↑ ↓ k j": "Move in the list. Space, ← →, PgUp and PgDn scroll the item.",
         "!": "List the failed and invalid decisions.",
         "q Ctrl-C": "Leave. Your answers are saved, and the rest stays unanswered.",
     },
     "In the rule question": {
-        "1…9 /": "It should have been this verdict. / finds one by name.",
+        "0…9 /": "Choose a verdict or a field, or what a text must say. / finds one by name.",
+        "=": "On a scale: exactly this verdict, not at most or at least. It also works just after.",
+        "s": "Save your changes to the fields, or your checks on a text.",
+        "t": "The text that came with a selection is wrong.",
         "b": "It should have come before another selected item.",
         "a": "The model followed the rule; you just chose otherwise.",
         "r": "Toggle: the model followed the rule, but the rule itself is wrong.",
@@ -66,7 +69,7 @@ def failures_page(session: ReviewSession, width: int) -> Iterator[Line]:
     yield []
     advice = "To keep a failed or invalid one as a case that requires a valid output:"
     yield from paragraph(advice, width, QUIET)
-    yield from paragraph(f"  demur pin {session.feature_name} DECISION --shape NAME", width)
+    yield from paragraph(f"  demur pin {session.feature_name} DECISION", width)
 
 
 def end_page(session: ReviewSession) -> Iterator[Line]:
@@ -80,5 +83,5 @@ def end_page(session: ReviewSession) -> Iterator[Line]:
         yield [(style, f"  {mark} "), (PLAIN, f"{counts[answer]:,} {answer}")]
     for item in session.items:
         if item.handled and item.state.disagreement:
-            direction = answer_text.word_disagreement(item, item.state.disagreement).direction
+            direction = ", ".join(answer_text.directions(item, item.state.disagreement))
             yield [(PLAIN, f"      {direction}  "), (QUIET, item.title)]

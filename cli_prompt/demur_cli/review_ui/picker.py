@@ -1,5 +1,8 @@
 """A list to choose from: by digit, by the arrow keys, or by typing to search."""
 
+import re
+from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from demur_cli.output import one_line
@@ -7,7 +10,9 @@ from demur_cli.terminal.field import Field
 from demur_cli.terminal.style import KEY, PLAIN, QUIET, SELECTED
 from demur_cli.terminal.text import Line, cells, fit
 
-_HIGHEST_DIGIT = 9
+HIGHEST_DIGIT = 9
+
+_NUMERAL = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 _CELLS_AROUND_LABEL = 6  # Room for the pointer, the digit and the padding.
 
 
@@ -18,20 +23,58 @@ class PickerOption(NamedTuple):
     value: str
     label: str
     remark: str = ""
+    mark: str = ""  # Stands before the label, as a checkbox does.
+
+    @property
+    def digit(self) -> str | None:
+        """The one key that chooses the option, if it has one."""
+        if self.number is None or self.number > HIGHEST_DIGIT:
+            return None
+        return str(self.number)
+
+
+def is_numeral(label: str) -> bool:
+    """Return whether a label is a number, such as 3, 10, -1 or 0.5."""
+    return _NUMERAL.fullmatch(label) is not None
+
+
+def numbered_options(labels: Sequence[str]) -> list[PickerOption]:
+    """Make an option of each label, numbered from 1 unless some labels are themselves numbers.
+
+    A digit is then its own key, and the other labels get the digits that are left. A label such as 10 has to
+    be typed, and so has the 1 that it starts with, since one key cannot tell them apart.
+    """
+    first_characters = Counter(label[0] for label in labels if is_numeral(label))
+    highest = HIGHEST_DIGIT if first_characters else len(labels)
+    free_numbers = (number for number in range(1, highest + 1) if str(number) not in first_characters)
+    options = []
+    for label in labels:
+        number = None
+        if not is_numeral(label):
+            number = next(free_numbers, None)
+        elif first_characters[label] == 1:
+            number = int(label)
+        options.append(PickerOption(number, value=label, label=label))
+    return options
 
 
 class Picker:
-    """A search field above its options. With `allow_new`, the typed text is an option too.
+    """A search field above its options. With `new_remark`, the typed text is an option too.
 
     Nothing is highlighted until the person types or moves, so Enter alone chooses nothing.
     """
 
-    def __init__(self, options: list[PickerOption], placeholder: str, *, allow_new: bool = False) -> None:
+    def __init__(self, options: list[PickerOption], placeholder: str, *, new_remark: str = "") -> None:
         self.typing = False  # Once typing has started, digits are text.
         self._options = options
-        self._allow_new = allow_new
+        self._new_remark = new_remark
         self._field = Field(placeholder=placeholder)
         self._highlighted: int | None = None  # An index into the matches.
+
+    @property
+    def is_choosing(self) -> bool:
+        """Whether the person has begun to choose, by typing or by moving to an option."""
+        return self._highlighted is not None or bool(self._field.text.strip())
 
     def insert(self, text: str) -> None:
         """Add text to the search."""
@@ -40,6 +83,10 @@ class Picker:
 
     def press(self, key: str) -> PickerOption | None:
         """Act on a key, and return the option that it chooses, if it chooses one."""
+        if not self.typing:
+            for option in self._options:
+                if option.digit == key:
+                    return option
         if key == "enter":
             if self._highlighted is not None:
                 return self._matches()[self._highlighted]
@@ -47,10 +94,6 @@ class Picker:
             self._move_highlight(-1, first=-1)
         elif key == "down":
             self._move_highlight(1, first=0)
-        elif key.isdecimal() and not self.typing:
-            for option in self._options:
-                if str(option.number) == key:
-                    return option
         elif self._field.press(key):
             self._on_edit()
         return None
@@ -80,17 +123,17 @@ class Picker:
             if search in option.label.casefold() or search == str(option.number):
                 matches.append(option)
         is_listed = any(option.label.casefold() == search for option in matches)
-        if self._allow_new and typed and not is_listed:
-            matches.append(PickerOption(None, value=typed, label=typed, remark="a name of your own"))
+        if self._new_remark and typed and not is_listed:
+            matches.append(PickerOption(None, value=typed, label=typed, remark=self._new_remark))
         return sorted(matches, key=lambda option: _distance(option.label, typed))
 
     def draw(self, width: int, height: int) -> list[Line]:
         """Draw the search field and the matches. The height stays the same as the search narrows."""
         possible_rows = len(self._options)
         prompt = "  Find: "
-        if self._allow_new:
+        if self._new_remark:
             possible_rows += 1
-            prompt = "  Name: "
+            prompt = "  Type: "
         room = max(min(height - 1, possible_rows), 1)
         rows = self._draw_matches(width, room)
         while len(rows) < room:
@@ -119,12 +162,13 @@ class Picker:
 
     def _draw_option(self, option: PickerOption, label_width: int, *, highlighted: bool) -> Line:
         digit = " "
-        if option.number is not None and option.number <= _HIGHEST_DIGIT and not self.typing:
-            digit = str(option.number)
+        if option.digit and not self.typing:
+            digit = option.digit
         pointer, style = " ", PLAIN
         if highlighted:
             pointer, style = "›", SELECTED
-        line = [(KEY, f"{pointer} {digit} "), (style, f" {fit(option.label, label_width, pad=True)} ")]
+        line = [(KEY, f"{pointer} {digit} "), (PLAIN, option.mark)]
+        line.append((style, f" {fit(option.label, label_width, pad=True)} "))
         if option.remark:
             line.append((QUIET, f" {option.remark}"))
         return line

@@ -5,14 +5,17 @@ what the store made of them. Only then does the screen say that anything was sav
 """
 
 from collections import Counter, deque
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from demur.domain.answers import AGREED, DEFERRED, Answer, AnswerValue, Fault
+from demur.domain.answers import AGREED, DEFERRED, DISAGREED, Answer, AnswerValue, Fault
+from demur.domain.check_ops import Check
+from demur.domain.checks import verdict_check
 from demur.domain.errors import NotFoundError
 from demur.domain.payloads import Queue
 from demur_cli.review_ui import answer_text
-from demur_cli.review_ui.item import ItemState, ReviewItem, answer_from_report
+from demur_cli.review_ui.item import ItemState, Pin, ReviewItem
 from demur_cli.review_ui.outbox import Outbox, WriteResult
 from demur_cli.review_ui.writes import Write, plan_writes
 
@@ -58,6 +61,7 @@ class ReviewSession:
         self.refusals: list[str] = []  # The notices of refused writes, to print again at the end.
         self.finished = False
         self.left_early = False
+        self._just_answered: ReviewItem | None = None  # Until the reviewer moves by themselves.
         self._undo_steps: list[_UndoStep] = []
         self._awaited: deque[_AwaitedWrite] = deque()  # In the same order as the outbox's writes.
 
@@ -84,6 +88,10 @@ class ReviewSession:
         """Show a line of advice until the next key."""
         self.notice = Notice(text, "hint")
 
+    def refuse(self, text: str) -> None:
+        """Say why something cannot be done, until the next key."""
+        self.notice = Notice(text, "refused")
+
     # Moving
 
     def go_to(self, position: int) -> None:
@@ -92,6 +100,7 @@ class ReviewSession:
         if self.handled_count == len(self.items):
             last_position += 1
         self.position = max(min(position, last_position), 0)
+        self._just_answered = None
 
     def go_to_last_answered(self) -> None:
         """Move to the item that was changed last, or else to the last of the list."""
@@ -120,13 +129,29 @@ class ReviewSession:
         """Say that the model followed the rule."""
         self._answer(Answer(AGREED), pin=self.current.state.pin)
 
-    def disagree(self, disagreement: Answer, fault: Fault) -> None:
+    def disagree(self, checks: Sequence[Check], fault: Fault = "model") -> None:
         """Say what the output should have been, and whether the model or the rule is at fault."""
-        self._answer(replace(disagreement, fault=fault), pin=None)
+        self._answer(Answer(DISAGREED, checks=tuple(checks), fault=fault), pin=None)
 
-    def confirm_report(self, fault: Fault = "model") -> None:
-        """Disagree in the way that most viewers reported."""
-        self.disagree(answer_from_report(self.current.reports[0]), fault)
+    @property
+    def bounded_item(self) -> ReviewItem | None:
+        """The item that was just answered, or else the current one, if its answer is a bound on a scale."""
+        item = self._just_answered
+        if item is None and not self.at_end:
+            item = self.current
+        if item is None or item.state.bound is None:
+            return None
+        return item
+
+    def make_exact(self) -> None:
+        """Turn the answer "at most 2", or "at least 2", into "2"."""
+        item = self.bounded_item
+        if item is None or item.state.answer is None:
+            return
+        answer = item.state.answer
+        self.position = self.items.index(item)
+        self.next_is_ruling = answer.ruling
+        self.disagree([verdict_check("verdict", item.id, str(item.state.bound))], answer.fault or "model")
 
     def defer(self) -> None:
         """Pass over the item. An explicit answer that it has already is left as it is."""
@@ -136,6 +161,7 @@ class ReviewSession:
             return
         self._undo_steps.append(_UndoStep(item, item.state, item.handled))
         item.handled = True
+        self._just_answered = None
         self.hint("Your answer stands. Backspace on an item takes its answer back.")
         self._go_to_next_unhandled()
 
@@ -172,9 +198,9 @@ class ReviewSession:
             state = replace(item.state, answer=replace(answer, note=note))
             self._change_current(state, "Note saved." if note else "Note removed.")
 
-    def pin(self, shape: str) -> None:
+    def pin(self, pin: Pin) -> None:
         """Agree with the item and pin it. Only an agreed item can be pinned."""
-        self._answer(Answer(AGREED), pin=shape, pin_changed=True)
+        self._answer(Answer(AGREED), pin=pin, pin_changed=True)
 
     def unpin(self) -> None:
         """Remove the item's pin, and leave its answer."""
@@ -194,20 +220,22 @@ class ReviewSession:
             writes = self._set_state(item, step.state, "Undone.", pin_changed=step.pin_changed)
             self.outbox.put(writes)
         item.handled = step.handled
+        self._just_answered = None
         item.draft_note = None
         if step.state.answer is None:
             item.draft_note = note  # The next answer will carry it, so that it need not be typed again.
         self.position = self.items.index(item)
 
-    def _answer(self, answer: Answer, *, pin: str | None, pin_changed: bool = False) -> None:
+    def _answer(self, answer: Answer, *, pin: Pin | None, pin_changed: bool = False) -> None:
         """Give the current item an answer, with its note, and move on."""
         item = self.current
         answer = replace(answer, note=item.note, ruling=self.next_is_ruling and answer.is_explicit)
         confirmation = answer_text.confirmation(item, answer)
-        if pin_changed:
-            confirmation = f"Pinned as {pin}."
+        if pin and pin_changed:
+            confirmation = f"Pinned as {answer_text.word_pin(item, pin)}."
         self._change_current(ItemState(answer, pin), confirmation, answering=True, pin_changed=pin_changed)
         item.handled = True
+        self._just_answered = item
         self.next_is_ruling = False  # Each ruling has to be asked for.
         self._go_to_next_unhandled()
 
@@ -281,7 +309,7 @@ class ReviewSession:
         if item.deleted:
             cause = "It was pruned or erased after this review began."
         text = f"Not saved: “{item.title[:_TITLE_CHARS_IN_NOTICE]}”. {cause}"
-        self.notice = Notice(text, "refused")
+        self.refuse(text)
         if text not in self.refusals:
             self.refusals.append(text)
 

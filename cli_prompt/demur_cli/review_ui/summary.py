@@ -63,8 +63,8 @@ def summarise(session: ReviewSession) -> ReviewSummary:
             summary.deferred += 1
         elif state.disagreement:
             summary.disagreed += 1
-            directions[answer_text.word_disagreement(item, state.disagreement).direction] += 1
-        if state.pin and state.pin != item.queued["pin"]:
+            directions.update(answer_text.directions(item, state.disagreement))
+        if state.pin and state.pin.shape != item.queued["pin"]:
             summary.pinned += 1
         if item.contested and state.is_explicit:
             summary.contested += 1

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 from demur.domain.answers import AGREED, Answer
 from demur.domain.errors import MalformedError
 from demur.domain.jsontext import Json
-from demur_cli.review_ui.item import ItemState, ReviewItem
+from demur_cli.review_ui.item import ItemState, Pin, ReviewItem
 
 Call = Literal["answer", "retract", "pin", "unpin"]
 
@@ -94,8 +94,10 @@ def _answer_write(item: ReviewItem, answer: Answer) -> Write:
     return Write("answer", item.decision_id, item.id, options)
 
 
-def _pin_write(item: ReviewItem, shape: str, note: str | None) -> Write:
-    options = {"shape": shape}
+def _pin_write(item: ReviewItem, pin: Pin, note: str | None) -> Write:
+    options: dict[str, Json] = {"shape": pin.shape}
+    if pin.checks:
+        options["checks"] = pin.checks
     if note:
         options["note"] = note
     return Write("pin", item.decision_id, item.id, options)

@@ -3,6 +3,9 @@
 import re
 from contextlib import contextmanager
 
+from demur_cli.review_ui.query import ReviewQuery
+from demur_cli.review_ui.run import run_review
+from demur_cli.terminal.text import clip
 from support.terminal import Terminal
 
 RULE = "Comment when the thread asks something that I can answer."
@@ -25,14 +28,14 @@ def record(feature, count=3, *, id="today", verdict="comment", context=None, **f
     assert decision.status == "ok"
 
 
-def record_brief(client):
+def record_brief(client, **output):
     """Record a selection of a, b and c, which leaves out d."""
     brief = client.feature("brief", kind="selection", rule="Most urgent first.")
     items = [
         {"id": id, "title": title}
         for id, title in zip("abcd", ["Ash", "Birch", "Cedar", "Date"], strict=True)
     ]
-    brief.record(id="today", input={"items": items}, output={"selection": ["a", "b", "c"]})
+    brief.record(id="today", input={"items": items}, output={"selection": ["a", "b", "c"], **output})
     return brief
 
 
@@ -98,3 +101,65 @@ def outcome(*arguments, code=0, **options):
     with Terminal("review", *arguments, size=(200, 24), **options) as terminal:
         assert terminal.wait_for_exit() == code, terminal.text
         return terminal.text
+
+
+class Keys:
+    """Presses keys on a review's screen inside this process, which is far cheaper than a terminal."""
+
+    def __init__(self, screen):
+        self.screen = screen
+
+    def press(self, *keys):
+        """Press keys, wait until the store has answered, and return the text on a screen of 80x24."""
+        for key in keys:
+            self.screen.draw(78, 24)
+            self.screen.press(key)
+        assert self.screen.session.outbox.flush(60)
+        lines = self.screen.draw(78, 24)
+        assert len(lines) == 24
+        return "\n".join("".join(text for _, text in clip(line, 78)) for line in lines)
+
+
+def review_with(feature, steps, **query):
+    """Review in this process, calling `steps` with a function that presses keys. Return the summary."""
+    result = run_review(feature, ReviewQuery(**query), drive=lambda screen: steps(Keys(screen).press))
+    assert result.summary.items
+    assert result.refusals == []
+    return result.summary
+
+
+def pressing(feature, *keys, **query):
+    """Review in this process with these keys, and return the last screen."""
+    screens = []
+    review_with(feature, lambda press: screens.append(press(*keys)), **query)
+    return screens[0]
+
+
+def record_scale(client, verdicts="12345", verdict="5", ordered=True):
+    judge = client.feature("judge", verdicts=list(verdicts), ordered=ordered, rule="5 is flawless.")
+    record(judge, 2, verdict=verdict)
+    return judge
+
+
+FIELDS = {
+    "team": {"choices": ["billing", "tech"]},
+    "tags": {"choices": ["refund", "urgent", "bug"], "many": True},
+    "total": {"type": "number"},
+    "paid": {},
+    "names": {"many": True},
+}
+
+
+def record_invoice(client):
+    invoices = client.feature("invoices", fields=FIELDS, rule="Read the invoice.")
+    values = {"team": "billing", "tags": ["refund"], "total": 41.5, "paid": False, "names": ["Ada"]}
+    items = [{"id": "t1", "title": "Invoice 7", "text": "Total: 14.50. Urgent."}]
+    invoices.record(id="today", input={"items": items}, output={"fields": {"t1": values}})
+    return invoices
+
+
+def record_reply(client, prose="Refunds take 30 days, and cost $5.", **details):
+    chat = client.feature("chat", kind="text", rule="Answer from the sources.")
+    items = [{"id": "t1", "title": "How long does a refund take?"}]
+    chat.record(id="today", input={"items": items}, output={"prose": prose}, **details)
+    return chat

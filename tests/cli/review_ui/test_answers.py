@@ -153,8 +153,8 @@ def test_a_note_is_never_cut_or_silently_dropped(threads):
 
 
 def test_every_one_of_fifteen_verdicts_can_be_chosen_whatever_its_name(store):
-    names = ["skip", "quit", "deferred", "a", "x", "2", "agreed", "q", "undo"]
-    names += ["quitter", "d", "r", "1", "Quit", "信息"]
+    names = ["skip", "quit", "deferred", "a", "x", "2nd", "agreed", "q", "undo"]
+    names += ["quitter", "d", "r", "1st", "Quit", "信息"]
     feature = declare(store, verdicts=names, hidden=[])
     record(feature, 15, verdict="skip")
     with reviewing("threads") as terminal:

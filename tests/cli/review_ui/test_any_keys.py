@@ -5,11 +5,20 @@ from pathlib import Path
 
 import pytest
 
-from cli.review_ui.scene import cases, declare, record, record_brief, report
+from cli.review_ui.scene import (
+    cases,
+    declare,
+    record,
+    record_brief,
+    record_invoice,
+    record_reply,
+    record_scale,
+    report,
+)
 from demur_cli.review_ui.query import ReviewQuery
 from demur_cli.review_ui.run import run_review
 
-ANSWERING = [*"aaxxxx1233pp0cb"]
+ANSWERING = [*"aaxxxx1233pp0cb45ssst="]
 HARMLESS = [
     *"dnuuurjkk/?!f é",
     "enter",
@@ -21,6 +30,8 @@ HARMLESS = [
     "home",
     "end",
     "backspace",
+    "tab",
+    "right",
 ]
 SIZES = [(78, 24), (38, 14), (58, 18), (138, 14), (78, 34), (200, 60)]
 
@@ -46,8 +57,10 @@ def press_at_random(feature, keys, seed):
 
 
 def scene(store, seed):
+    if seed >= 4:
+        return [record_scale, record_invoice, record_reply][seed % 3](store)
     if seed % 2:
-        feature = record_brief(store)
+        feature = record_brief(store, prose="Ash, then 信.")
         report(feature, "v1", "c", before="a")
     else:
         feature = declare(store)
@@ -62,7 +75,7 @@ def scene(store, seed):
     return feature
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(10))
 def test_the_store_holds_what_the_screen_shows(store, seed):
     feature = scene(store, seed)
     states = press_at_random(feature, ANSWERING + HARMLESS, seed)
@@ -72,11 +85,14 @@ def test_the_store_holds_what_the_screen_shows(store, seed):
 
     assert {row["item"] for row in feature.queue()["items"]} == items(None)
     assert {row["item"] for row in feature.queue(deferred=True)["items"]} == items("deferred")
-    shapes = {case["checks"][0]["item"]: case["shape"] for case in cases(feature)}
-    assert shapes == {item: state.pin for item, state in states.items() if state.pin or state.disagreement}
+    shapes = [state.pin.shape for state in states.values() if state.pin]
+    assert sorted(shapes) == sorted(case["shape"] for case in cases(feature) if case["shape"])
+    shown = [check for item in items("disagreed") for check in states[item].answer.checks]
+    held = [check for case in cases(feature) if not case["shape"] for check in case["checks"]]
+    assert sorted(map(repr, held)) == sorted(map(repr, shown))
 
 
-@pytest.mark.parametrize("seed", range(2))
+@pytest.mark.parametrize("seed", [0, 1, 4, 5, 6])
 def test_without_an_answering_key_nothing_is_asserted(store, seed):
     feature = scene(store, seed)
     press_at_random(feature, [key for key in HARMLESS if key != "/"] + ["x", "x"], seed)

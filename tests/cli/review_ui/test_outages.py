@@ -145,7 +145,7 @@ def test_where_no_file_can_be_written_the_answer_is_printed(threads, proxy):
         proxy.state = "failing"
         disagree(terminal, "3", until="Kept in memory only")
         printed = [line for line in leave(terminal, code=3).splitlines() if line.startswith("{")]
-    assert [(write["item"], write["expected"]) for write in map(json.loads, printed)] == [("t2", "skip")]
+    assert [write["checks"] for write in map(json.loads, printed)] == [[should_be("t2", "skip")]]
 
 
 def test_an_item_deleted_while_on_screen_gets_a_plain_message(store, monkeypatch):

@@ -16,7 +16,6 @@ def test_p_agrees_and_pins_under_a_suggested_shape_or_any_other(threads):
     record(threads)
     with reviewing("threads") as terminal:
         terminal.press("p", until=PROMPT)
-        terminal.press("enter", until="Nothing is chosen yet")
         terminal.press("escape", until="Thread 2")
         assert asked(threads) == ["t1", "t2", "t3"]
         terminal.press("p", until=PROMPT)

@@ -1,18 +1,14 @@
 """The mode that a review starts in: moving through the list, and answering with one key."""
 
 from demur_cli.review_ui import answer_text
-from demur_cli.review_ui.item import answer_from_report
 from demur_cli.review_ui.modes.base import KeyLabels, Mode
-from demur_cli.review_ui.modes.prompts import PickerPrompt
-from demur_cli.review_ui.modes.questions import open_question
-from demur_cli.review_ui.modes.shared_keys import DIGITS, MOVE_KEYS, press_shared_key, ruling_key_labels
-from demur_cli.review_ui.picker import Picker, PickerOption
-from demur_cli.shapes import SHAPES
+from demur_cli.review_ui.modes.pinning import open_pin_prompt
+from demur_cli.review_ui.modes.shared_keys import MOVE_KEYS, press_shared_key, ruling_key_labels
+from demur_cli.review_ui.questions import open_question
+from demur_cli.review_ui.questions.prose import ProseQuestion
 from demur_cli.terminal.bars import divider
 from demur_cli.terminal.style import KEY, PLAIN, STRONG
 from demur_cli.terminal.text import Line
-
-_NO_SHAPE = ""  # The value of the option that removes a pin.
 
 
 class Browsing(Mode):
@@ -29,7 +25,9 @@ class Browsing(Mode):
         elif key == "D" or (key == "enter" and session.at_end):
             session.defer_the_rest()
         elif key == "p":
-            return self._ask_for_shape()
+            return open_pin_prompt(self)
+        elif key == "=":
+            session.make_exact()
         elif session.at_end:
             return press_shared_key(self, key)
         else:
@@ -43,13 +41,13 @@ class Browsing(Mode):
         elif key == "x":
             return open_question(self)
         elif key == "c" and session.current.reports:
-            session.confirm_report()
+            return self._confirm_report()
         elif key in ("d", "enter"):
             session.defer()
         elif key in ("backspace", "delete"):
             session.take_back()
-        elif key in DIGITS:
-            session.hint("Press x first: a verdict is chosen with the rule in view.")
+        elif key.isdecimal():
+            session.hint("Press x first: an answer is chosen with the rule in view.")
         else:
             return press_shared_key(self, key)
         return self
@@ -57,57 +55,52 @@ class Browsing(Mode):
     def after_answer(self) -> Mode:
         return self
 
-    def _ask_for_shape(self) -> Mode:
-        """Open the prompt that pins the item, or say why it cannot be pinned."""
-        session = self.session
-        if session.at_end:
-            session.go_to_last_answered()
-        state = session.current.state
-        if state.disagreement:
-            session.hint("A disagreement is a case already. A pin keeps an item that the model got right.")
+    def _confirm_report(self) -> Mode:
+        """Disagree as most viewers did. A report that is only a note needs the reviewer to give its check."""
+        item = self.session.current
+        if item.reported_checks:
+            self.session.disagree(item.reported_checks)
             return self
-        if session.current.verdict is None:
-            session.hint("This item is unjudged, so there is no verdict to pin.")
-            return self
-
-        options = []
-        for number, (shape, meaning) in enumerate(SHAPES.items(), start=1):
-            options.append(PickerOption(number, value=shape, label=shape, remark=meaning))
-        if state.pin:
-            options.append(PickerOption(0, _NO_SHAPE, "remove the pin", f"it is pinned as {state.pin}"))
-        picker = Picker(options, "type your own, or press a digit", allow_new=True)
-        title = "Agree, and pin it as what shape?"
-        if state.is_explicit:
-            title = "Pin it as a case. Of what shape?"
-        return PickerPrompt(self, title, picker, self._set_shape)
-
-    def _set_shape(self, shape: str) -> None:
-        if shape == _NO_SHAPE:
-            self.session.unpin()
-        else:
-            self.session.pin(shape)
+        if item.prose is not None:
+            return ProseQuestion(self)
+        return open_question(self)
 
     def panel(self, width: int, height: int) -> list[Line]:
         """On a reported item, spell out what each key does. "Agree" alone could mean with the viewer."""
         if self.session.at_end or not self.session.current.reports:
             return []
         item = self.session.current
-        reported = answer_text.word_disagreement(item, answer_from_report(item.reports[0])).claim
+        confirming = " the report, by saying what a right output must have…"
+        if item.reported_checks:
+            claim = answer_text.word_disagreement(item, item.reported_checks).claim
+            confirming = f" the report, as a case: {claim}"
         agreed = answer_text.word_agreement(item)
         return [
             divider(width, [(STRONG, "By the rule, who is right?")]),
-            [(KEY, "  c "), (STRONG, "Confirm"), (PLAIN, f" the report, as a case: {reported}")],
+            [(KEY, "  c "), (STRONG, "Confirm"), (PLAIN, confirming)],
             [(KEY, "  a "), (STRONG, "Reject"), (PLAIN, f" the report, and agree with the model: {agreed}")],
         ]
 
     def key_labels(self) -> KeyLabels:
+        exact = []
+        bounded = self.session.bounded_item
+        if bounded:
+            exact = [("=", f"exactly {bounded.state.bound}")]
         if self.session.at_end:
-            return [("Enter", "finish"), ("u", "undo"), ("n", "note"), ("p", "pin"), ("↑", "look back")]
+            return [
+                ("Enter", "finish"),
+                *exact,
+                ("u", "undo"),
+                ("n", "note"),
+                ("p", "pin"),
+                ("↑", "look back"),
+            ]
         answers = [("a", "agree"), ("x", "disagree")]
         if self.session.current.reports:
             answers = [("c", "confirm"), ("a", "reject"), ("x", "see the rule")]
         return [
             *answers,
+            *exact,
             ("d/Enter", "defer"),
             ("D", "defer the rest"),
             *ruling_key_labels(self.session),

@@ -1,8 +1,10 @@
-"""The modes that open for a moment: choosing from a list, writing a note and reading a page."""
+"""The modes that open for a moment: choosing from a list, typing a line and reading a page."""
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterable
 
 from demur.domain import limits
+from demur.domain.errors import InputError
 from demur_cli.review_ui.modes.base import KeyLabels, Mode, NestedMode
 from demur_cli.review_ui.picker import Picker
 from demur_cli.terminal.bars import divider
@@ -11,38 +13,43 @@ from demur_cli.terminal.pane import Pane
 from demur_cli.terminal.style import KEY, STRONG
 from demur_cli.terminal.text import Line
 
-_NOTE_MARK = "› "
+_FIELD_MARK = "› "
 
 
 class PickerPrompt(NestedMode):
-    """Asks for one of a picker's options, and calls `on_choice` with its value."""
+    """Asks for one of a picker's options, and calls `on_choice` with its value.
 
-    def __init__(self, parent: Mode, title: str, picker: Picker, on_choice: Callable[[str], None]) -> None:
+    `on_choice` returns the next mode. If it raises InputError, the message is shown and the prompt stays.
+    """
+
+    def __init__(self, parent: Mode, title: str, picker: Picker, on_choice: Callable[[str], Mode]) -> None:
         super().__init__(parent)
         self._title = title
-        self._picker = picker
+        self.picker = picker
         self._on_choice = on_choice
 
     @property
     def typing(self) -> bool:
-        return self._picker.typing
+        return self.picker.typing
 
     def press(self, key: str) -> Mode:
         if key == "escape":
             return self.parent
-        chosen = self._picker.press(key)
+        chosen = self.picker.press(key)
         if chosen:
-            self._on_choice(chosen.value)
-            return self.after_answer()
-        if key == "enter":
+            try:
+                return self._on_choice(chosen.value)
+            except InputError as error:
+                self.session.refuse(str(error))
+        elif key == "enter":
             self.session.hint("Nothing is chosen yet. Esc goes back.")
         return self
 
     def paste(self, text: str) -> None:
-        self._picker.insert(text.strip()[: limits.NAME_CHARS])
+        self.picker.insert(text.strip()[: limits.NAME_CHARS])
 
     def panel(self, width: int, height: int) -> list[Line]:
-        return [divider(width, [(STRONG, self._title)]), *self._picker.draw(width, height - 1)]
+        return [divider(width, [(STRONG, self._title)]), *self.picker.draw(width, height - 1)]
 
     def key_labels(self) -> KeyLabels:
         labels = [("↑↓ Enter", "choose"), ("Esc", "back")]
@@ -51,12 +58,17 @@ class PickerPrompt(NestedMode):
         return labels
 
 
-class NotePrompt(NestedMode):
-    """Edits the note on the current item."""
+class TextPrompt(NestedMode):
+    """Asks for a line of text."""
 
-    def __init__(self, parent: Mode) -> None:
+    def __init__(self, parent: Mode, title: str, field: Field) -> None:
         super().__init__(parent)
-        self._field = Field(self.session.current.note or "", placeholder="Why? A case keeps its note.")
+        self.field = field
+        self._title = title
+
+    @abstractmethod
+    def submit(self, text: str) -> Mode:
+        """Take the text, and return the next mode. Raise InputError to have the person mend it."""
 
     @property
     def typing(self) -> bool:
@@ -66,28 +78,42 @@ class NotePrompt(NestedMode):
         if key == "escape":
             return self.parent
         if key != "enter":
-            self._field.press(key)
+            self.field.press(key)
             return self
-        excess = len(self._field.text.strip()) - limits.NOTE_CHARS
-        if excess > 0:
-            self.session.hint(f"A note holds {limits.NOTE_CHARS:,} characters. Remove {excess:,}.")
+        try:
+            return self.submit(self.field.text.strip())
+        except InputError as error:
+            self.session.refuse(str(error))
             return self
-        self.session.write_note(self._field.text)
-        return self.parent
 
     def paste(self, text: str) -> None:
-        self._field.insert(text)
+        self.field.insert(text)
+
+    def panel(self, width: int, height: int) -> list[Line]:
+        field_line = [(KEY, _FIELD_MARK), *self.field.line(width - len(_FIELD_MARK))]
+        return [divider(width, [(STRONG, self._title)]), field_line]
+
+
+class NotePrompt(TextPrompt):
+    """Edits the note on the current item."""
+
+    def __init__(self, parent: Mode) -> None:
+        field = Field(parent.session.current.note or "", placeholder="Why? A case keeps its note.")
+        super().__init__(parent, "Note on this item", field)
+
+    def submit(self, text: str) -> Mode:
+        excess = len(text) - limits.NOTE_CHARS
+        if excess > 0:
+            raise InputError(f"A note holds {limits.NOTE_CHARS:,} characters. Remove {excess:,}.")
+        self.session.write_note(text)
+        return self.parent
 
     def interrupt(self) -> None:
         """Keep the text as a draft, which is printed on the way out."""
         item = self.session.current
-        text = self._field.text.strip()
+        text = self.field.text.strip()
         if text and text != item.note:
             item.draft_note = text
-
-    def panel(self, width: int, height: int) -> list[Line]:
-        field_line = [(KEY, _NOTE_MARK), *self._field.line(width - len(_NOTE_MARK))]
-        return [divider(width, [(STRONG, "Note on this item")]), field_line]
 
     def key_labels(self) -> KeyLabels:
         return [("Enter", "keep the note"), ("Esc", "cancel")]

@@ -7,7 +7,6 @@ from demur_cli.review_ui.modes.prompts import NotePrompt, PageView
 from demur_cli.review_ui.session import ReviewSession
 from demur_cli.terminal.pane import PAGE_KEYS
 
-DIGITS = tuple("123456789")
 # How far each key moves in the list. In the rule question they scroll the rule instead.
 MOVE_KEYS = {"up": -1, "k": -1, "down": 1, "j": 1, "home": -limits.QUEUE_ITEMS, "end": limits.QUEUE_ITEMS}
 

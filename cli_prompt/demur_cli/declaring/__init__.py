@@ -1,0 +1,1 @@
+"""What `demur feature` does: `changes` declares a feature from flags, and `showing` prints one."""
