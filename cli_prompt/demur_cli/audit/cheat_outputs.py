@@ -10,7 +10,7 @@ from typing import assert_never
 
 from demur.domain.case import Case
 from demur.domain.checks import wanted_verdict
-from demur.domain.fields import value_text
+from demur.domain.fields import FieldSpec, value_text
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import INCLUDE, Kind
 from demur_cli.audit.constant_fields import best_constants, every_tag
@@ -57,10 +57,12 @@ def _always(verdict: str, verdicts: list[str]) -> Cheat:
 def _field_cheats(groups: list[list[Case]]) -> list[Cheat]:
     """Build the cheats that fill in nothing, every tag, and the best constants for each group of cases."""
     cases = groups[0]
-    fields = {field.name: field for case in cases for field in case.spec.fields}
-    has_tags = any(field.many for field in fields.values())
+    fields: set[FieldSpec] = set()
+    for case in cases:
+        fields.update(case.spec.fields)
+    has_tags = any(field.many for field in fields)
     name = "null fields"
-    if all(field.many for field in fields.values()):
+    if all(field.many for field in fields):
         name = "no tags"
     elif has_tags:
         name = "null fields and no tags"

@@ -85,7 +85,7 @@ def _is_open_bound(check: Check, case: Case) -> bool:
 
 def find_weak_word_checks(cases: Sequence[Case]) -> Iterator[Finding]:
     """Yield one warning for the cases that only forbid words, and one for those that require structure."""
-    only_forbidding = [case for case in cases if {check["op"] for check in case.checks} == {"must_not"}]
+    only_forbidding = list(filter(_only_forbids_words, cases))
     if only_forbidding:
         yield Finding(
             "warning",
@@ -103,6 +103,10 @@ def find_weak_word_checks(cases: Sequence[Case]) -> Iterator[Finding]:
             "Look for words that only a right answer would use.",
             echoed,
         )
+
+
+def _only_forbids_words(case: Case) -> bool:
+    return bool(case.checks) and all(check["op"] == "must_not" for check in case.checks)
 
 
 def _requires_structure(case: Case) -> bool:
