@@ -22,7 +22,8 @@ SECTIONS = {
         "feature": "Declare a feature, or show what is declared.",
         "import": "Record decisions from a log.",
         "review": "Do the morning review.",
-        "pin": "Keep an agreed item as a case.",
+        "pin": "Keep agreed items as cases.",
+        "cases": "List the cases, or show one.",
         "export": "Write the cases to a file.",
     },
     "Evaluate": {

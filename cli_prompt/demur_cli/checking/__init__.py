@@ -1,1 +1,1 @@
-"""The work of `demur check`: replaying the cases, and reporting the results as text, JSON and JUnit XML."""
+"""The work of `demur check`: replaying the cases, and reporting the results in each form."""

@@ -6,7 +6,8 @@ from typing import NotRequired, TypedDict
 
 from demur.replay.baseline import FIXED, KNOWN, NEW, REGRESSION, BaselineChange
 from demur.replay.gate import Gate
-from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseOutcome, CaseResult
+from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseOutcome, CaseResult, recorded_reason
+from demur_cli.checking.guards import Unguarded
 
 
 class OutcomeCounts(TypedDict):
@@ -38,6 +39,8 @@ class CaseResultJson(TypedDict):
     samples: list[CaseOutcome]
     unstable: bool
     misses: list[dict[str, str | None]]  # the fields of each `FailedCheck`
+    old_reason: str | None  # the model's, in the recorded output. Only a failure has the two reasons.
+    new_reason: str | None
     note: str | None
     shape: str | None
     older_rule: bool
@@ -53,9 +56,12 @@ class CheckSummary(OutcomeCounts):
     domains: dict[str, OutcomeCounts]  # the cases that have no domain are under ""
     results: list[CaseResultJson]
     accepted: bool
+    unguarded: dict[str, list[str]]  # by feature, the verdicts or fields that no case guards
 
 
-def summarize(gate: Gate, results: Sequence[CaseResult], *, accepted: bool) -> CheckSummary:
+def summarize(
+    gate: Gate, results: Sequence[CaseResult], unguarded: Sequence[Unguarded], *, accepted: bool
+) -> CheckSummary:
     """Count the results, in all and for each domain."""
     by_domain: dict[str, list[CaseResult]] = defaultdict(list)
     one_per_input: dict[str, CaseResult] = {}  # the cases on an input share its calls
@@ -70,6 +76,7 @@ def summarize(gate: Gate, results: Sequence[CaseResult], *, accepted: bool) -> C
         "domains": {domain: _count_outcomes(gate, by_domain[domain]) for domain in sorted(by_domain)},
         "results": [_result_json(gate, result) for result in results],
         "accepted": accepted,
+        "unguarded": {each.feature: each.names for each in unguarded},
     }
 
 
@@ -106,6 +113,8 @@ def _result_json(gate: Gate, result: CaseResult) -> CaseResultJson:
         "samples": [sample.outcome for sample in result.samples],
         "unstable": result.unstable,
         "misses": [failure._asdict() for failure in result.failed_checks],
+        "old_reason": recorded_reason(case) if result.count(FAILED) else None,
+        "new_reason": result.reason,
         "note": case.note,
         "shape": case.shape,
         "older_rule": gate.has_older_rule(case),

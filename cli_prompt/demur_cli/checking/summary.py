@@ -10,17 +10,16 @@ from demur.replay.baseline import FIXED, KNOWN, NEW, REGRESSION
 from demur.replay.gate import Gate
 from demur.replay.results import ERROR, PASSED, CaseResult
 from demur_cli import report_printer
+from demur_cli.checking.case_text import heading_of, labelled, shorten
 from demur_cli.checking.figures import CheckSummary
 from demur_cli.formatting import TextTable, count, join_names
-from demur_cli.output import one_line, print_out
-
-_MAX_LINE_CHARS = 500
+from demur_cli.output import print_out
 
 _Column = Literal["failed", "errors", "unstable", "regressions", "new"]
 _COLUMNS_IF_NOT_ZERO: tuple[_Column, ...] = ("unstable", "regressions", "new")
 
 
-class _Section(Enum):
+class Section(Enum):
     """The headings under which cases are listed, in order. Errors follow them."""
 
     FIXED = "Fixed"
@@ -32,15 +31,17 @@ class _Section(Enum):
     REGRESSIONS = "Regressions"
 
 
-def print_results(gate: Gate, results: Sequence[CaseResult], summary: CheckSummary) -> None:
+def print_results(
+    gate: Gate, results: Sequence[CaseResult], summary: CheckSummary, *, show_known: bool
+) -> None:
     """Print the cases worth reading about, a table of the domains if there are any, and the totals."""
-    lines = [*_section_lines(gate, results), *_error_lines(gate, results)]
+    lines = [*_section_lines(gate, results, show_known), *_error_lines(gate, results)]
     if lines:
         print_out("\n".join(lines))
     if any(summary["domains"]):
         report_printer.table(_domain_table(summary))
         print_out()
-    report_printer.title(_totals(summary))
+    report_printer.title(totals(summary))
 
 
 def conclusion(summary: CheckSummary, baseline: Path | None) -> str:
@@ -63,39 +64,46 @@ def conclusion(summary: CheckSummary, baseline: Path | None) -> str:
     return "The gate passed."
 
 
-def _section_lines(gate: Gate, results: Sequence[CaseResult]) -> Iterator[str]:
-    by_section: dict[_Section | None, list[CaseResult]] = defaultdict(list)
+def by_section(gate: Gate, results: Sequence[CaseResult]) -> dict[Section, list[CaseResult]]:
+    """Group the results that are worth listing, in the order of the sections. Errors are left out."""
+    groups: dict[Section | None, list[CaseResult]] = defaultdict(list)
     for result in results:
-        by_section[_section_of(gate, result)].append(result)
-    for section in _Section:
-        if section not in by_section:
-            continue
-        yield f"{section.value} ({len(by_section[section]):,})"
-        for result in by_section[section]:
-            yield from _case_lines(gate, result)
+        groups[_section_of(gate, result)].append(result)
+    return {section: groups[section] for section in Section if section in groups}
+
+
+def _section_lines(gate: Gate, results: Sequence[CaseResult], show_known: bool) -> Iterator[str]:
+    for section, listed in by_section(gate, results).items():
+        heading = f"{section.value} ({len(listed):,})"
+        if section is Section.KNOWN and not show_known:
+            yield f"{heading}. List them with --show-known."
+        else:
+            yield heading
+            for result in listed:
+                yield from _result_lines(gate, result)
         yield ""
 
 
-def _section_of(gate: Gate, result: CaseResult) -> _Section | None:
+def _section_of(gate: Gate, result: CaseResult) -> Section | None:
     """Choose where a result is listed. An error, and a case that simply passes, have no section."""
     change = gate.change(result)
     if result.outcome == ERROR:
         return None
     if result.outcome == PASSED:
         if change == FIXED:
-            return _Section.FIXED
+            return Section.FIXED
         if change == NEW:
-            return _Section.NEW_PASSING
+            return Section.NEW_PASSING
         if result.unstable:
-            return _Section.UNSTABLE_PASSING
+            return Section.UNSTABLE_PASSING
         return None
     if change == KNOWN:
-        return _Section.KNOWN
+        return Section.KNOWN
     if change == NEW:
-        return _Section.NEW_FAILING
+        return Section.NEW_FAILING
     if change == REGRESSION:
-        return _Section.REGRESSIONS
-    return _Section.FAILED
+        return Section.REGRESSIONS
+    return Section.FAILED
 
 
 def _error_lines(gate: Gate, results: Sequence[CaseResult]) -> Iterator[str]:
@@ -108,34 +116,21 @@ def _error_lines(gate: Gate, results: Sequence[CaseResult]) -> Iterator[str]:
         by_message[result.failed_checks[0].got].append(result)
     yield f"Errors ({len(errors):,})"
     for first, *others in by_message.values():
-        yield from _case_lines(gate, first)
+        yield from _result_lines(gate, first)
         if others:
-            yield _labelled("also", join_names([result.case.id for result in others]))
+            yield labelled("also", join_names([result.case.id for result in others]))
     yield ""
 
 
-def _case_lines(gate: Gate, result: CaseResult) -> Iterator[str]:
+def _result_lines(gate: Gate, result: CaseResult) -> Iterator[str]:
     case = result.case
-    heading = f"  {_shorten(case.id)}"
-    if case.domain:
-        heading += f"  [{_shorten(case.domain)}]"
+    heading = heading_of(case)
     if result.outcome == PASSED and not result.unstable:
-        yield f"{heading}  {_shorten(case.title)}"
+        yield f"{heading}  {shorten(case.title)}"
         return
     yield heading
     for label, text in gate.explain(result):
-        yield _labelled(label, text)
-
-
-def _labelled(label: str, text: str) -> str:
-    return f"    {label:<9} {_shorten(text)}"
-
-
-def _shorten(text: str) -> str:
-    text = one_line(text)
-    if len(text) <= _MAX_LINE_CHARS:
-        return text
-    return text[: _MAX_LINE_CHARS - 1] + "…"
+        yield labelled(label, text)
 
 
 def _domain_table(summary: CheckSummary) -> TextTable:
@@ -152,7 +147,8 @@ def _domain_table(summary: CheckSummary) -> TextTable:
     return TextTable(["Domain", "passed", *columns], rows)
 
 
-def _totals(summary: CheckSummary) -> str:
+def totals(summary: CheckSummary) -> str:
+    """Count the outcomes, and the changes from the baseline, in a sentence or two."""
     parts = [f"{summary['passed']:,} of {count(summary['cases'], 'case')} passed"]
     if summary["failed"]:
         parts.append(f"{summary['failed']:,} failed")

@@ -6,8 +6,10 @@ from typing import Literal
 import click
 
 from demur.domain.errors import InputError
+from demur.domain.kinds import OutputSpec
 from demur.files.case_file import is_case_file
 from demur_cli.advice import store_flags
+from demur_cli.checking.guards import find_unguarded
 from demur_cli.exporting.case_export import export_cases
 from demur_cli.exporting.converting import cases_from_file, cases_from_store, convert
 from demur_cli.exporting.summary import NO_STORE, ExportSummary
@@ -21,6 +23,7 @@ from demur_cli.output import print_err, print_json, print_out
 @click.option(
     "--unconfirmed", is_flag=True, help="Also take viewers' reports that no reviewer has confirmed."
 )
+@click.option("--domain", "domains", multiple=True, metavar="NAME", help="Only this domain. Repeatable.")
 @click.option(
     "--per-direction",
     type=click.IntRange(min=1),
@@ -46,6 +49,7 @@ from demur_cli.output import print_err, print_json, print_out
 def command(
     names: tuple[str, ...],
     unconfirmed: bool,
+    domains: tuple[str, ...],
     per_direction: int | None,
     format: TargetFormat | Literal["demur"],
     run: str | None,
@@ -62,30 +66,39 @@ def command(
         _refuse_forgotten_format(path, case_file, run)
     elif case_file:
         cases = cases_from_file(case_file, name)
-        result, written = convert(format, cases, path, run=run, per_direction=per_direction)
-        _print(
-            ExportSummary(format, name, written.data_file, result, NO_STORE, unconfirmed, written), as_json
+        result, converted = convert(
+            format, cases, path, run=run, domains=domains, per_direction=per_direction
         )
+        summary = ExportSummary(
+            format, name, converted.data_file, result, NO_STORE, unconfirmed, converted, domains
+        )
+        _print(summary, as_json)
         return
 
     assert name is not None
     feature = connect().feature(name)
     store = feature.case_summary()
+    spec = OutputSpec.from_json(feature.describe())
+    written = None
     if format == "demur":
         result = export_cases(
             path,
             lambda: feature.cases(unconfirmed=unconfirmed),
+            domains=domains,
             per_direction=per_direction,
             on_busy=lambda: print_err(f"Waiting for another export to {path} to finish…"),
         )
-        summary = ExportSummary(format, name, path, result, store, unconfirmed)
     else:
         cases = cases_from_store(feature.cases(unconfirmed=unconfirmed))
-        result, written = convert(format, cases, path, run=run, per_direction=per_direction)
-        summary = ExportSummary(format, name, written.data_file, result, store, unconfirmed, written)
+        result, written = convert(format, cases, path, run=run, domains=domains, per_direction=per_direction)
+        path = written.data_file
 
+    unguarded = find_unguarded(name, spec, result.guarded)
+    summary = ExportSummary(
+        format, name, path, result, store, unconfirmed, written, domains, unguarded, store_flags(feature)
+    )
     _print(summary, as_json)
-    next_step = summary.next_step(store_flags(feature))
+    next_step = summary.next_step()
     if next_step:
         print_err(f"Next: {next_step}")
 

@@ -1,14 +1,20 @@
 """`demur pin`: keeps what the model got right as a case."""
 
+from collections.abc import Sequence
+
 import click
 
 from demur import Feature
+from demur.domain.check_ops import Check
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
+from demur.domain.kinds import OutputSpec
 from demur_cli.advice import store_flags
+from demur_cli.exporting.agreed_pins import PinChooser
+from demur_cli.exporting.converting import cases_from_store
 from demur_cli.formatting import count
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import print_err, print_json, print_out
+from demur_cli.output import one_line, print_err, print_json, print_out
 from demur_cli.shapes import SHAPES
 
 _SUGGESTED = "\n".join(f"  {shape:<24}{meaning}" for shape, meaning in SHAPES.items())
@@ -16,45 +22,112 @@ _SUGGESTED = "\n".join(f"  {shape:<24}{meaning}" for shape, meaning in SHAPES.it
 
 @click.command("pin", epilog=f"\b\nSuggested shapes, though any name is allowed:\n{_SUGGESTED}")
 @click.argument("name", metavar="FEATURE")
-@click.argument("decision")
-@click.option("--shape", metavar="NAME", help="What kind of input this is.")
+@click.argument("decision", required=False)
+@click.option(
+    "--agreed",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="Instead of DECISION: pin the most varied agreed items, until each verdict has N pins.",
+)
+@click.option("--domain", metavar="NAME", help="With --agreed: only this domain.")
+@click.option("--shape", metavar="NAME", help="A name for this kind of input.")
 @click.option("--item", metavar="ID", help="Only this item. [default: every item that was agreed with]")
+@click.option(
+    "--must", "phrases", multiple=True, metavar="WORDS", help="Words that a text must keep. Repeatable."
+)
 @click.option("--note", metavar="TEXT", help="A note for the case.")
 @click.option("--remove", is_flag=True, help="Remove the pin. The next export withdraws its case.")
 @json_option
 @store_options
 def command(
     name: str,
-    decision: str,
+    decision: str | None,
+    agreed: int | None,
+    domain: str | None,
     shape: str | None,
     item: str | None,
+    phrases: tuple[str, ...],
     note: str | None,
     remove: bool,
     as_json: bool,
 ) -> None:
-    """Keep the explicitly agreed items of DECISION as cases.
+    """Keep explicitly agreed items as cases: the most varied ones, or those of DECISION.
 
     Pins are the counterweight without which "always skip" could pass a file of disagreements. A decision
     that is empty, invalid or failed can be pinned too: its case requires only a valid output.
+
+    \b
+      demur pin threads --agreed 5
+      demur pin threads 2026-12-24 --shape "buried urgent"
     """
-    shape = " ".join((shape or "").split())
-    if not (shape or remove):
-        raise click.UsageError(f"Give --shape NAME: {', '.join(SHAPES)}, or a name of your own.")
-    if remove and note is not None:
-        raise click.UsageError("--remove takes no --note. Leave one of them out.")
+    if (decision is None) == (agreed is None):
+        raise click.UsageError("Give a DECISION or --agreed N, as in: demur pin threads --agreed 5")
+    if agreed and (remove or phrases or item is not None):
+        raise click.UsageError("--item, --must and --remove need a DECISION. Leave them out, or --agreed.")
+    if domain is not None and not agreed:
+        raise click.UsageError("--domain needs --agreed N.")
+    if remove and (phrases or note is not None):
+        raise click.UsageError("--remove takes no --note or --must. Leave one of them out.")
+
+    shape = " ".join((shape or "").split()) or None
     feature = connect().feature(name)
-    if remove:
+    if decision is None:
+        assert agreed is not None
+        if not _pin_agreed(feature, agreed, domain, shape, note, as_json):
+            return
+    elif remove:
         _unpin(feature, decision, item, as_json)
     else:
-        _print_pinned(feature.pin(decision, item=item, shape=shape, note=note), shape, as_json)
+        case_ids = feature.pin(decision, item=item, shape=shape, note=note, checks=_must_checks(phrases))
+        _print_pinned(case_ids, shape, as_json)
     print_err(f"Update the case file with: demur export {name} cases.jsonl{store_flags(feature)}")
 
 
-def _print_pinned(case_ids: list[str], shape: str, as_json: bool) -> None:
+def _pin_agreed(
+    feature: Feature, limit: int, domain: str | None, shape: str | None, note: str | None, as_json: bool
+) -> list[str]:
+    """Pin agreed items until each verdict has `limit` pins, say so, and return the new cases' ids."""
+    spec = OutputSpec.from_json(feature.describe())
+    cases = cases_from_store(feature.cases()).in_force
+    if domain is not None:
+        cases = [case for case in cases if case.domain == domain]
+    chooser = PinChooser(spec, cases, feature.judged(domain))
+    case_ids = []
+    for chosen in chooser.choose(limit):
+        case_ids += feature.pin(chosen.decision, item=chosen.item, shape=shape, note=note)
+
+    pins = chooser.pins_by_group()
+    if as_json:
+        print_json({"cases": case_ids, "pins": pins})
+    else:
+        print_out(f"Pinned {count(len(case_ids), 'new case')}.")
+        for group, number in pins.items():
+            print_out(f"  {one_line(group)}: {count(number, 'pin')}")
+    if min(pins.values(), default=0) < limit:
+        review = f"demur review {feature.name}{store_flags(feature)}"
+        print_err(f"Only agreed items can be pinned. For more, agree with some in: {review}")
+    if case_ids and spec.kind == "text":
+        print_err(
+            "A pin on a text requires only a valid reply. To keep some of its words: "
+            f"demur pin {feature.name} DECISION --must WORDS"
+        )
+    return case_ids
+
+
+def _must_checks(phrases: Sequence[str]) -> list[Check] | None:
+    if not phrases:
+        return None
+    return [{"op": "must", "any": [phrase]} for phrase in phrases]
+
+
+def _print_pinned(case_ids: list[str], shape: str | None, as_json: bool) -> None:
     if as_json:
         print_json({"cases": case_ids})
         return
-    print_out(f"Pinned {count(len(case_ids), 'case')} as {shape}:")
+    heading = f"Pinned {count(len(case_ids), 'case')}"
+    if shape:
+        heading += f" as {shape}"
+    print_out(f"{heading}:")
     for case_id in case_ids:
         print_out(f"  {case_id}")
 

@@ -27,12 +27,16 @@ from demur.files.atomic import replacing, sweep_drafts_of
 from demur.files.case_file import erases_text
 from demur.files.jsonl import read_lines
 from demur.files.locks import hold_lock
+from demur_cli.checking.guards import guarded_by
 from demur_cli.exporting.case_index import IndexedCase, index_cases, personal_digest
 from demur_cli.exporting.result import ExportResult
 from demur_cli.exporting.sampling import DirectionQuota
 
 # A withdrawal for any other reason was written by a person, and an export does not overrule it.
-_STORE_REASONS = {"answer changed", "retracted", "contested", "rejected", "overruled", "unpinned", ERASED}
+_STORE_REASONS = {
+    "answer changed", "retracted", "contested", "rejected", "overruled", "unpinned", "renamed", "merged",
+    ERASED,
+}  # fmt: skip
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 
@@ -40,12 +44,14 @@ def export_cases(
     path: str | Path,
     fetch: Callable[[], Iterable[CaseLine | WithdrawalLine]],
     *,
+    domains: Collection[str] = (),
     per_direction: int | None = None,
     on_busy: Callable[[], None] | None = None,
 ) -> ExportResult:
     """Add to a case file the lines that `fetch` gives and the file lacks.
 
-    If another export is writing the file, this one calls `on_busy` and waits.
+    With `domains`, the cases of other domains are neither added, updated nor withdrawn, but an erasure
+    reaches them too. If another export is writing the file, this one calls `on_busy` and waits.
     """
     path = Path(path)
     if path.exists() and not path.is_file():
@@ -59,7 +65,7 @@ def export_cases(
         path.parent.mkdir(parents=True, exist_ok=True)
         with hold_lock(lock_file, on_busy), tempfile.TemporaryFile(dir=target.parent) as staging:
             sweep_drafts_of(path)
-            update = _CaseFileUpdate(path, staging, quota)
+            update = _CaseFileUpdate(path, staging, domains, quota)
             # The store is asked only under the lock, or an older reply could undo a newer one.
             for line in fetch():
                 update.compare(line)
@@ -78,13 +84,17 @@ class _StagedLine(NamedTuple):
 class _CaseFileUpdate:
     """The changes to one case file. New lines wait in the file `staging` until all have arrived."""
 
-    def __init__(self, path: Path, staging: IO[bytes], quota: DirectionQuota | None) -> None:
+    def __init__(
+        self, path: Path, staging: IO[bytes], domains: Collection[str], quota: DirectionQuota | None
+    ) -> None:
         self._path = path
         self._staging = staging
+        self._domains = domains
         self._quota = quota
         self._stamp = _file_stamp(path)
         self._index = index_cases(path, quota.note_existing if quota else None)
         self._ledger = self._index.ledger
+        self._ids_before = set(self._ledger.in_force)
         self._staged: list[_StagedLine] = []  # one for each line of `staging`
         self._replacements: dict[int, bytes] = {}  # by line number
         self._result = ExportResult()
@@ -123,12 +133,13 @@ class _CaseFileUpdate:
 
     def _compare_withdrawal(self, line: WithdrawalLine) -> None:
         id = line["withdraws"]
-        was_in_force = id in self._ledger.in_force
-        if was_in_force:
-            self._ledger.apply(line)
+        in_file = self._ledger.in_force.get(id)
         if erases_text(line) and self._erase_lines(id):
+            if in_file:
+                self._ledger.apply(line)
             return  # the lines that replace the case are withdrawals already
-        if was_in_force:
+        if in_file and self._is_chosen(in_file.domain):
+            self._ledger.apply(line)
             self._result.withdrawn[line["why"]] += 1
             self._stage(line, _StagedLine(id, None))
 
@@ -137,10 +148,18 @@ class _CaseFileUpdate:
         # Someone else's answer keeps a redacted case in force, but its older lines may hold erased text.
         was_erased = line.get("redacted") and self._erase_lines(id, unless_digest=personal_digest(line))
         in_file = self._ledger.in_force.get(id)
-        why_withdrawn = self._ledger.withdrawn.get(id)
-        if in_file is None and why_withdrawn is not None and why_withdrawn not in _STORE_REASONS:
+        self._result.store_domains.add(line.get("domain") or "")
+        if not self._is_chosen(line.get("domain")):
+            if was_erased and in_file:
+                self._restore_unchosen(line, in_file)
+            return
+        if in_file is None and self._is_withdrawn_by_hand(line):
             self._result.withdrawn_by_hand += 1
-        elif in_file is None:
+            return
+
+        if line.get("shape") is not None:
+            self._result.guarded |= guarded_by(Case.from_store(line))
+        if in_file is None:
             self._add_case(line)
         elif was_erased:
             self._stage(line, _StagedLine(id, None))
@@ -152,8 +171,30 @@ class _CaseFileUpdate:
         case = Case.from_store(line)
         self._ledger.apply(line)
         self._stage(line, _StagedLine(case.id, case.direction))
-        if self._quota:
+        # The successor of a case in the file takes its place, so it is no new case to the quota.
+        if self._quota and self._ids_before.isdisjoint(line.get("replaces", ())):
             self._quota.offer(case)
+
+    def _is_chosen(self, domain: str | None) -> bool:
+        return not self._domains or (domain or "") in self._domains
+
+    def _restore_unchosen(self, line: CaseLine, in_file: IndexedCase) -> None:
+        """Write a case of another domain again, after an erasure has removed its lines from the file.
+
+        If the file had it for a chosen domain, it now rests on another's answer, whose text must stay out.
+        """
+        if self._is_chosen(in_file.domain):
+            self._ledger.apply(withdrawal(in_file.id, ERASED))
+        else:
+            self._stage(line, _StagedLine(in_file.id, None))
+
+    def _is_withdrawn_by_hand(self, line: CaseLine) -> bool:
+        """Return whether a person withdrew this case in the file, or one that it replaces."""
+        for id in (line["id"], *line.get("replaces", ())):
+            why = self._ledger.withdrawn.get(id)
+            if why is not None and why not in _STORE_REASONS:
+                return True
+        return False
 
     def _erase_lines(self, id: str, *, unless_digest: bytes = b"") -> bool:
         """Replace a case's lines with withdrawals, and return whether there were any.

@@ -22,9 +22,9 @@ class IndexedCase:
     """A case's id, and the parts of it that can change while the id stays the same."""
 
     id: str
-    unconfirmed: bool
-    blames_rule: bool
-    has_note: bool
+    domain: str
+    note: str | None
+    standing: tuple[Json, ...]  # the case is appended again when any of this changes
 
     @classmethod
     def from_line(cls, line: Json) -> "IndexedCase":
@@ -34,21 +34,23 @@ class IndexedCase:
         id = line.get("id")
         if not isinstance(id, str) or not id:
             id = Case.from_json(line).id
-        return cls(
-            id=id,
-            unconfirmed=bool(line.get("unconfirmed")),
-            blames_rule=line.get("fault") == "rule",
-            has_note=bool(line.get("note")),
+        standing = (
+            bool(line.get("unconfirmed")),
+            line.get("fault") == "rule",
+            line.get("reaffirmed_version"),
+            line.get("renamed") or None,
+            line.get("replaces") or None,
         )
+        return cls(id, line.get("domain") or "", line.get("note"), standing)
 
     def supersedes(self, earlier: "IndexedCase") -> bool:
         """Return whether the case has changed enough to be appended again.
 
-        A first note is enough. A different note is not, because someone may have edited the file's by hand.
+        Having no note is not enough, because someone may have added the file's by hand.
         """
-        if self.unconfirmed != earlier.unconfirmed or self.blames_rule != earlier.blames_rule:
+        if self.standing != earlier.standing:
             return True
-        return self.has_note and not earlier.has_note
+        return bool(self.note) and self.note != earlier.note
 
 
 class CutLine(NamedTuple):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,8 +11,10 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
 from demur.files.case_file import CaseLedger, CaseParser, read_ledger
 from demur.files.jsonl import read_lines
+from demur_cli.checking.guards import guarded_by
 from demur_cli.exporting.result import ExportResult
 from demur_cli.exporting.sampling import DirectionQuota
+from demur_cli.exporting.summary import unknown_domains_warning
 from demur_cli.exporting.targets import WrittenFiles, data_path, write_target
 from demur_cli.exporting.targets.formats import TargetFormat
 
@@ -48,11 +50,20 @@ def cases_from_file(path: Path, feature: str | None) -> CasesToConvert:
 
 
 def convert(
-    format: TargetFormat, source: CasesToConvert, path: Path, *, run: str | None, per_direction: int | None
+    format: TargetFormat,
+    source: CasesToConvert,
+    path: Path,
+    *,
+    run: str | None,
+    domains: Collection[str],
+    per_direction: int | None,
 ) -> tuple[ExportResult, WrittenFiles]:
     """Write the cases for another tool. `run` is the MODULE:FUNCTION that its adapter will call."""
     result = ExportResult()
     cases = source.in_force
+    result.store_domains = {case.domain or "" for case in cases}
+    if domains:
+        cases = [case for case in cases if (case.domain or "") in domains]
     if per_direction:
         quota = DirectionQuota(per_direction)
         for case in cases:
@@ -63,7 +74,15 @@ def convert(
     if source.erased_ids:
         result.erased = len(source.erased_ids & _ids_in_export(data_path(format, path)))
 
-    written = write_target(format, cases, path, run=run)
+    try:
+        written = write_target(format, cases, path, run=run)
+    except InputError as error:
+        if cases or not source.in_force:
+            raise
+        raise InputError(f"{unknown_domains_warning(domains, result.store_domains)} {error}") from None
+    for case in cases:
+        if case.is_pin:
+            result.guarded |= guarded_by(case)
     result.added = Counter(case.direction for case in cases)
     result.in_force = written.cases
     return result, written

@@ -16,5 +16,7 @@ class ExportResult:
     erased: int = 0  # the cases whose text was removed from the file
     withdrawn_by_hand: int = 0  # the cases that are in force in the store, but withdrawn in the file
     in_force: int = 0
+    guarded: set[str] = field(default_factory=set)  # the verdicts or fields that the exported pins guard
+    store_domains: set[str] = field(default_factory=set)  # of all the cases that were on offer
     cut_line: int | None = None  # the number of a last line that had been cut short, and was removed
     cut_moved_to: Path | None = None  # where that line was put, if the store did not have it

@@ -13,7 +13,8 @@ from typing import NamedTuple, TypeVar
 
 from demur.domain.case import Case
 from demur.domain.checks import checked_item
-from demur.domain.jsontext import Json, JsonObject
+from demur.domain.evidence import texts_in
+from demur.domain.jsontext import JsonObject
 
 Key = TypeVar("Key")
 
@@ -109,7 +110,7 @@ def _words(items: Iterable[JsonObject]) -> Iterator[str]:
         for key, value in item.items():
             if key == "id":
                 continue
-            for text in _texts(value):
+            for text in texts_in(value):
                 for match in _WORD.finditer(text.casefold()):
                     yield match[0]
 
@@ -133,14 +134,3 @@ def _items_in_question(case: Case) -> list[JsonObject]:
         if id is not None:
             items.append(case.items[id])
     return items or list(case.items.values())
-
-
-def _texts(value: Json) -> Iterator[str]:
-    """Yield every string, number and boolean in a JSON value, as text."""
-    if isinstance(value, dict):
-        value = list(value.values())
-    if isinstance(value, list):
-        for child in value:
-            yield from _texts(child)
-    elif value is not None:
-        yield str(value)

@@ -1,17 +1,19 @@
 """Saying what an export added, and what it held back and why."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from demur.domain import limits
+from demur.domain.jsontext import quote
 from demur.domain.payloads import CaseSummary
 from demur_cli.advice import shell_quote
+from demur_cli.checking.guards import Unguarded
 from demur_cli.exporting.result import ExportResult
 from demur_cli.exporting.targets import WrittenFiles
-from demur_cli.formatting import count
+from demur_cli.formatting import count, join_names
 from demur_cli.output import one_line
 
 # GitHub warns about a file of the first size, and refuses a push with one of the second.
@@ -53,6 +55,7 @@ class ExportJson(TypedDict):
     in_force: int
     held_back: HeldBackJson
     no_case: NoCaseJson
+    unguarded: list[str]  # the verdicts or fields that no pin guards
     files: NotRequired[list[str]]
     command: NotRequired[str | None]
 
@@ -68,6 +71,9 @@ class ExportSummary:
     store: CaseSummary
     took_unconfirmed: bool
     written: WrittenFiles | None = None  # only for another tool
+    domains: Sequence[str] = ()
+    unguarded: Unguarded | None = None
+    store_flags: str = ""  # those that a suggested command needs to reach the store
 
     def to_json(self) -> ExportJson:
         """Build the summary for programs."""
@@ -93,6 +99,7 @@ class ExportSummary:
                 "deferred": self.store["deferred"],
                 "actions": self.store["actions"],
             },
+            "unguarded": self.unguarded.names if self.unguarded else [],
         }
         if self.written:
             summary["files"] = [str(file) for file in self.written.files]
@@ -109,11 +116,17 @@ class ExportSummary:
         if self.took_unconfirmed and self.store["unconfirmed"]:
             yield f"Taken although unconfirmed: {count(self.store['unconfirmed'], 'report')} by viewers."
         yield from self._not_case_lines()
+        if self.domains and {**self.store, "in_force": 0} != NO_STORE:
+            yield "The reports, items and actions above are counted over all domains."
+        if self.unguarded and self.result.in_force:
+            yield self.unguarded.advice(self.domains, self.store_flags)
         yield from self._closing_lines()
 
     def warnings(self) -> Iterator[str]:
         """List what the user may have to act on."""
         result = self.result
+        if not result.store_domains.issuperset(self.domains):
+            yield f"Warning: {unknown_domains_warning(self.domains, result.store_domains)}"
         if result.cut_line:
             fate = "The store has replaced it."
             if result.cut_moved_to:
@@ -132,12 +145,12 @@ class ExportSummary:
                 "from git or name a new one, and export with --per-direction N."
             )
 
-    def next_step(self, store_flags: str) -> str | None:
+    def next_step(self) -> str | None:
         """Suggest the command to run next, if there is one."""
         if self.written:
             return None
         if not self.result.in_force:
-            return f"demur review {self.feature}{store_flags}"
+            return f"demur review {self.feature}{self.store_flags}"
         if self.result.added:
             return f"demur check {shell_quote(self.path)} --run MODULE:FUNCTION"
         return None
@@ -156,7 +169,7 @@ class ExportSummary:
         else:
             yield f"No new case for {self.path}."
         if result.updated:
-            yield f"Updated {count(result.updated, 'case')} whose confirmation, fault or note has changed."
+            yield f"Updated {count(result.updated, 'case')} whose note or standing has changed."
         if result.withdrawn:
             yield f"Withdrew {count(result.withdrawn.total(), 'case')}:"
             yield from _tally(result.withdrawn, "  ")
@@ -202,6 +215,15 @@ class ExportSummary:
             yield f"{count(self.result.in_force, 'case')} in force in the file."
         else:
             yield "No case is in force. Only an explicit disagreement about the rule, or a pin, makes one."
+
+
+def unknown_domains_warning(wanted: Iterable[str], known: Collection[str]) -> str:
+    """Say which of the wanted domains have no case, and which domains have one."""
+    unknown = join_names([quote(domain) for domain in wanted if domain not in known])
+    warning = f"No case has the domain {unknown}."
+    if known:
+        warning += f" There are cases of {join_names([quote(domain) for domain in sorted(known)])}."
+    return warning
 
 
 def _tally(counts: Counter[str], indent: str) -> Iterator[str]:

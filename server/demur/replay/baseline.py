@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Final, Literal
 
 from demur.domain import jsontext
+from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, quote
 from demur.files.atomic import replacing
@@ -51,6 +52,20 @@ def read_baseline(path: Path) -> Baseline:
                 f"{path} gives {quote(id)} as {quote(outcome)}. Use {', '.join(_BEST_TO_WORST)}."
             )
     return dict(outcomes)
+
+
+def following_renames(baseline: Baseline, cases: Iterable[Case]) -> Baseline:
+    """Give each case that replaces others, after a verdict was renamed, the outcome that they had.
+
+    Where a merge has made one case of several, it gets their best outcome, so that no guard is lost.
+    """
+    followed = dict(baseline)
+    for case in cases:
+        ids = [case.id, *case.line.get("replaces", ())]
+        outcomes = [baseline[id] for id in ids if id in baseline]
+        if outcomes:
+            followed[case.id] = min(outcomes, key=_BEST_TO_WORST.index)
+    return followed
 
 
 def write_baseline(path: Path, baseline: Baseline) -> None:

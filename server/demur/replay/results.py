@@ -44,6 +44,7 @@ class SampleResult:
 
     outcome: CaseOutcome
     failed_checks: tuple[FailedCheck, ...]
+    reason: str | None = None  # the one that the model gave for the case's item, if the case failed
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,15 @@ class CaseResult:
         [(most_common, _)] = ways.most_common(1)
         return most_common
 
+    @property
+    def reason(self) -> str | None:
+        """The model's reason in the first sample that failed in the way of `failed_checks`."""
+        failures = self.failed_checks
+        for sample in self.samples:
+            if sample.failed_checks == failures:
+                return sample.reason
+        return None
+
 
 def group_by_input(cases: Iterable[Case]) -> list[Fixture]:
     """Group cases into one fixture for each distinct input, in the order of first appearance."""
@@ -114,7 +124,7 @@ def evaluate_output(fixture: Fixture, output: Json) -> list[SampleResult]:
         elif parsed.status != "ok":
             results.append(SampleResult(INVALID, tuple(failures)))
         elif failures:
-            results.append(SampleResult(FAILED, tuple(failures)))
+            results.append(SampleResult(FAILED, tuple(failures), _reason_for(case, parsed)))
         else:
             results.append(SampleResult(PASSED, ()))
     return results
@@ -128,6 +138,17 @@ def evaluate_samples(fixture: Fixture, outputs: Sequence[Json]) -> list[CaseResu
         samples = tuple(sample_results[index] for sample_results in by_output)
         results.append(CaseResult(case, fixture.id, samples))
     return results
+
+
+def recorded_reason(case: Case) -> str | None:
+    """Return the reason that the model gave for a case's item when the decision was recorded."""
+    return _reason_for(case, case.parse(case.line.get("recorded")))
+
+
+def _reason_for(case: Case, parsed: ParsedOutput) -> str | None:
+    if case.item is None or not parsed.is_judged(case.item):
+        return None
+    return parsed.by_item[case.item].reason
 
 
 def _failed_checks(case: Case, parsed: ParsedOutput) -> list[FailedCheck]:

@@ -8,8 +8,8 @@ from typing import Any
 from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.files.case_set import of_feature, read_case_set
-from demur.replay.baseline import read_baseline
-from demur.replay.gate import Gate, current_rule_versions
+from demur.replay.baseline import following_renames, read_baseline
+from demur.replay.gate import Gate, current_rules
 from demur.replay.loading import load_function
 from demur.replay.results import PASSED, CaseResult, evaluate_samples, group_by_input
 from demur.replay.user_function import call_function, replay_entry
@@ -40,8 +40,8 @@ def case_tests(
     cases = of_feature(read_case_set(path), feature)
     accepted = None
     if baseline is not None:
-        accepted = read_baseline(Path(baseline))
-    gate = Gate(accepted, current_rule_versions(cases), fail_new)
+        accepted = following_renames(read_baseline(Path(baseline)), cases)
+    gate = Gate(accepted, current_rules(cases), fail_new)
 
     fixtures = group_by_input(cases)
     fixture_index = {}  # by case id

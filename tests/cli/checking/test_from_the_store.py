@@ -70,8 +70,8 @@ COLUMNS = """
 """
 
 
-@pytest.mark.slow
-def test_two_real_prompts_are_replayed_on_the_screening_data():
+def export_screening():
+    """Export the cases of `gpt4_zeroshot` against the human labels, and give the path of the data."""
     path = shared_data("screening/screening.csv")
     demur(
         "feature", "papers", "--verdicts", "INCLUDE,EXCLUDE", "--hidden", "EXCLUDE", "--rule", "The criteria."
@@ -80,6 +80,12 @@ def test_two_real_prompts_are_replayed_on_the_screening_data():
     demur("import", "papers", path, *flags.split())
     demur("export", "papers", "cases.jsonl")
     write_app(COLUMNS)
+    return path
+
+
+@pytest.mark.slow
+def test_two_real_prompts_are_replayed_on_the_screening_data():
+    path = export_screening()
 
     def check(column, flags, code):
         env = {"SCREENING": str(path), "COLUMN": column}
@@ -129,3 +135,28 @@ def test_a_function_that_has_a_replay_is_called_through_it(function, monkeypatch
     demur("check", write_lines(line), "--run", spec)
     case_tests("cases.jsonl", spec)(*parsed(line))
     assert adapter.Feature(spec, root=Path())(line["input"]) == {"verdicts": {"t1": "comment"}}
+
+
+ALWAYS_EXCLUDE = """
+    def judge(input):
+        return {"verdicts": {item["id"]: "EXCLUDE" for item in input["items"]}}
+"""
+
+
+@pytest.mark.slow
+def test_always_excluding_fails_the_gate_once_agreed_items_are_pinned():
+    """Without pins, always saying EXCLUDE looks like 102 fixes."""
+    recorded = {"SCREENING": str(export_screening()), "COLUMN": "gpt4_zeroshot"}
+    accept = ["check", "cases.jsonl", "--run", "app:judge", "--baseline", "baseline.json", "--accept"]
+    demur(*accept, env=recorded)
+    write_app(ALWAYS_EXCLUDE, "lazy.py")
+    lazy = ["check", "cases.jsonl", "--run", "lazy:judge", "--baseline", "baseline.json"]
+    before = demur(*lazy)
+    assert "0 regressions, 18 known failures, 0 new, 102 fixed" in before.stdout
+    assert "No case guards the verdict INCLUDE. Pin what works: demur pin papers --agreed 5" in before.stderr
+
+    assert demur("pin", "papers", "--agreed", 5, "--json").json()["pins"] == {"INCLUDE": 5, "EXCLUDE": 5}
+    assert demur("export", "papers", "cases.jsonl", "--json").json()["unguarded"] == []
+    demur(*accept, env=recorded)
+    after = demur(*lazy, "--json", code=1).json()
+    assert (after["regressions"], after["unguarded"]) == (5, {})

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import pytest
+from markdown_it import MarkdownIt
 
 from demur.files.run_file import fixture_id, read_run
 from demur.testing import case_tests
@@ -108,6 +109,7 @@ def test_a_failure_shows_the_title_both_verdicts_the_note_and_the_rule():
         "    note      It asks how.\\x1b]0;x\\x07\n"
         "    rule      Judged under an older rule (version 1, now 2). Does it still hold?\n"
         "    rule      Asks for a rule change: the model had followed the rule.\n"
+        "    review    To reaffirm or withdraw it: demur review threads --case c_"
     ) in text
     assert text.count("older rule") == 1
     stated = check({"monday": "skip", "tuesday": "skip"}, "--rule-version", 3, "--json", code=1)
@@ -160,7 +162,10 @@ def test_a_baseline_tolerates_known_and_new_failures_but_no_regression():
 
     write_lines(MONDAY, TUESDAY, FRIDAY)
     text = check(answers, *flags, code=0).stdout
-    assert f"Known failures (1)\n  {TUESDAY['id']}" in text
+    assert "Known failures (1). List them with --show-known." in text
+    assert TUESDAY["id"] not in text
+    for listing in (["--show-known"], ["--case", TUESDAY["id"]]):
+        assert f"Known failures (1)\n  {TUESDAY['id']}" in check(answers, *flags, *listing, code=0).stdout
     assert f"New, failing (1)\n  {FRIDAY['id']}" in text
     check(answers, *flags, "--fail-new", code=1)
 
@@ -263,7 +268,8 @@ def test_junit_has_the_attributes_of_jenkins_s_schema_and_times_that_add_up(monk
         (["--accept"], "needs --baseline"),
         (["--command", "cat"], "Give one of"),
         (["--timeout", "nan"], "--timeout"),
-        (["--case", "c_1"], "No case in force has the id"),
+        (["--markdown", "cases.jsonl"], "is a case file"),
+        (["--case", "c_z"], "No case in force has the id"),
     ],
 )
 def test_a_mistake_is_refused_before_any_call(flags, message):
@@ -290,3 +296,79 @@ def test_a_cause_that_fails_every_check_is_said_once(answer, times):
     write_lines(selection_case(day("monday"), ("include", "t1"), ("include", "t2")))
     text = check({"monday": answer}, code=1).stdout
     assert (text.count("    expected "), text.count("    got ")) == (2, times)
+
+
+def test_the_start_of_an_id_is_enough_unless_it_starts_several():
+    write_lines({**MONDAY, "id": "c_ab"}, {**TUESDAY, "id": "c_ab1"}, {**FRIDAY, "id": "c_ac"})
+    answers = dict.fromkeys(["monday", "tuesday", "friday"], "comment")
+    assert list(by_id(check(answers, "--case", "c_ab", "--case", "ac", "--json", code=0), "id")) == [
+        "c_ab",
+        "c_ac",
+    ]
+    assert '"c_a" starts the ids c_ab, c_ab1, c_ac' in check(answers, "--case", "c_a", code=2).stderr
+
+
+def reasoned(verdict, reason):
+    return {"verdicts": {"t1": {"verdict": verdict, "reason": reason}}}
+
+
+def test_a_failure_shows_the_old_reason_and_that_of_a_failing_sample():
+    write_lines({**MONDAY, "recorded": reasoned("skip", "Off topic.")})
+    answers = {"monday": [reasoned("comment", "A question."), *[reasoned("upvote", "Good\nnews.")] * 2]}
+    text = check(answers, "--samples", 3, "-j", 1, "--junit", "junit.xml", code=1).stdout
+    assert "    got       upvote\n    reason    old: Off topic.\n    reason    new: Good news.\n" in text
+    assert "reason: new: Good\nnews." in ElementTree.parse("junit.xml").find(".//failure").text
+    [result] = check(answers, "--samples", 3, "--json", code=1).json()["results"]
+    assert (result["old_reason"], result["new_reason"]) == ("Off topic.", "Good\nnews.")
+
+
+def test_a_verdict_is_guarded_only_by_a_pin_or_by_a_case_that_has_passed():
+    skip = verdict_case(day("tuesday"), expected="skip", said="comment", rule_version=1)
+    pin = verdict_case(day("friday"), expected="upvote", said="upvote", shape="agreed", rule_version=1)
+    write_lines({**MONDAY, "rule_version": 1}, skip, pin)
+    always_skip = dict.fromkeys(["monday", "tuesday", "friday"], "skip")
+    advice = "No case guards the verdict comment. Pin what works: demur pin threads --agreed 5\n"
+    assert advice in check(always_skip, code=1).stderr
+    assert check(always_skip, "--json", code=1).json()["unguarded"] == {"threads": ["comment"]}
+    assert "guards the verdict" not in check(always_skip, "--case", skip["id"], code=0).stderr
+
+    check({**always_skip, "monday": "comment"}, "--baseline", "b.json", "--accept", code=0)
+    assert "guards the verdict" not in check(always_skip, "--baseline", "b.json", code=1).stderr
+
+
+MARKUP = "``` `<img src=x>` **b** [a](http://a.example) @ada #1 |\n# Title\n</code>\\`"
+
+
+def test_the_markdown_summary_starts_with_regressions_and_keeps_text_as_text():
+    odd = verdict_case(
+        {"context": "odd", "items": [{"id": "t1", "title": MARKUP}]}, note=MARKUP, domain=MARKUP
+    )
+    write_lines(MONDAY, TUESDAY, {**odd, "rule_version": 1})
+    flags = ("--baseline", "b.json", "--markdown", "out/summary.md")
+    check({"monday": "skip", "tuesday": "skip", "odd": "comment"}, *flags, "--accept", code=0)
+    check({"monday": "skip", "tuesday": "comment", "odd": reasoned("skip", MARKUP)}, *flags, code=1)
+
+    text = Path("out/summary.md").read_text("utf-8")
+    headings = [line for line in text.splitlines() if line.startswith("#")]
+    assert headings == ["## Demur: the gate failed", "### Regressions (1)", "### Fixed (1)", "### Domains"]
+    assert "1 regression, 1 known failure" in text
+    assert MONDAY["id"] not in text
+    assert "`demur pin threads --agreed 5`" in text
+    inline = [child for token in MarkdownIt().parse(text) for child in token.children or ()]
+    assert {token.type for token in inline} == {"text", "code_inline"}
+    holders = [token for token in inline if "@ada" in token.content]
+    assert [token.type for token in holders] == ["code_inline"] * 5
+    assert all(" ".join(MARKUP.split()) in token.content for token in holders)
+
+
+def test_the_markdown_summary_fits_a_comment():
+    long = "x" * 600
+    lines = [selection_case(day(str(n), 9), *[("include", f"t{i}") for i in range(1, 10)]) for n in range(30)]
+    for line in lines:
+        for item in line["input"]["items"]:
+            item["title"] = long
+    write_lines(*lines)
+    check({str(n): {"selection": []} for n in range(30)}, "--markdown", "summary.md", code=1)
+    text = Path("summary.md").read_text("utf-8")
+    assert 50_000 < len(text) < 65_536
+    assert text.endswith("The log has it.\n")

@@ -59,10 +59,10 @@ def test_a_withdrawal_by_hand_stands():
     assert in_force() == []
 
 
-def test_a_confirmation_or_a_first_note_arrives_but_an_edited_note_stays():
-    export({**A, "unconfirmed": True}, B, {**C, "note": "edited"})
-    assert export(A, {**B, "note": "why"}, {**C, "note": "original"}).updated == 2
-    assert in_force() == [A, {**B, "note": "why"}, {**C, "note": "edited"}]
+def test_a_confirmation_or_a_note_arrives_and_a_note_that_only_the_file_has_stays():
+    export({**A, "unconfirmed": True}, B, {**C, "note": "by hand"})
+    assert export(A, {**B, "note": "why"}, C).updated == 2
+    assert in_force() == [A, {**B, "note": "why"}, {**C, "note": "by hand"}]
 
 
 def test_lines_written_by_hand_or_by_a_newer_release_stay_as_they_are():

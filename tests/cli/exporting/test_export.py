@@ -277,3 +277,73 @@ def test_a_file_that_nears_git_s_limit_gets_a_warning(threads, monkeypatch, form
     warning = export("--format", format).stderr
     assert "GitHub refuses a file over 100 MiB" in warning
     assert "--per-direction" in warning
+
+
+def test_an_edited_note_reaches_the_file_once(threads):
+    record(threads, "a")
+    for note in ("It asks.", "It asks how.", "It asks."):
+        threads.answer("a", "t", "disagreed", expected="comment", note=note)
+        export()
+        export()
+        assert [case.note for case in read_cases(PATH)] == [note]
+    assert len(lines_of(PATH)) == 3
+
+
+def titles(path=PATH):
+    return [case.title for case in read_cases(path)]
+
+
+def test_an_export_of_one_domain_leaves_the_cases_of_others_as_they_are(threads):
+    for id in ("a1", "a2", "b1", "b2"):
+        disagree(threads, id, title=id, domain=id[0])
+    export()
+    before = PATH.read_bytes()
+    for domain in "ab":
+        disagree(threads, f"{domain}3", title=f"{domain}3", domain=domain)
+        threads.retract(f"{domain}1", "t")
+        threads.answer(f"{domain}2", "t", "disagreed", expected="comment", note=f"Note of {domain}")
+
+    done = export("--domain", "a", "--json").json()
+    assert (done["added"], done["updated"], done["withdrawn"], done["in_force"]) == (1, 1, 1, 4)
+    assert titles() == ["a2", "b1", "b2", "a3"]
+    assert PATH.read_bytes().startswith(before)
+    assert "Note of b" not in PATH.read_text()
+
+    export("--domain", "b", path="b.jsonl")
+    assert titles("b.jsonl") == ["b2", "b3"]
+    assert export("--domain", "b", "--format", "csv", "--json", path="b.csv").json()["added"] == 2
+    assert "a2" not in [row[4] for row in csv.reader(Path("b.csv").read_text("utf-8").splitlines())]
+
+
+def test_a_mistyped_domain_is_named(threads):
+    disagree(threads, "a", domain="shop")
+    warning = 'No case has the domain "shp". There are cases of "shop".'
+    assert warning in export("--domain", "shp").stderr
+    assert warning in export("--domain", "shp", "--format", "csv", path="cases.csv", code=2).stderr
+
+
+def test_an_erasure_reaches_every_domain_whichever_is_exported(threads):
+    disagree(threads, "a", title="Kept", domain="a")
+    disagree(threads, "b", title="A secret", domain="b", subject="u1")
+    record(threads, "c", title="Outlives", domain="b")
+    report(threads, "c", "u1", "a secret note")
+    threads.answer("c", "t", "disagreed", expected="comment")
+    export()
+    assert PATH.read_text().count("secret") == 2
+    threads.client.erase("u1")
+    assert export("--domain", "a", "--json").json()["in_force"] == 2
+    assert "secret" not in PATH.read_text()
+    assert titles() == ["Kept", "Outlives"]
+
+
+def test_a_case_that_an_erasure_leaves_to_another_domain_leaves_this_domain_s_file(threads):
+    for domain in "ab":
+        record(threads, domain, title="The same", domain=domain, subject=f"user of {domain}")
+        threads.answer(
+            domain, "t", "disagreed", expected="comment", note=f"Note of {domain}", reviewer=domain
+        )
+    export("--domain", "a")
+    assert titles() == ["The same"]
+    threads.client.erase("user of a")
+    assert export("--domain", "a", "--json").json()["in_force"] == 0
+    assert "Note of" not in PATH.read_text()

@@ -75,7 +75,6 @@ def test_an_empty_or_failed_decision_is_pinned_whole(threads, items, output):
 @pytest.mark.parametrize(
     "arguments, cause",
     [
-        (["today"], "Give --shape"),
         (["today", "--shape", "empty", "--item", "t1"], "agree"),
         (["yesterday", "--shape", "empty"], "yesterday"),
         (["today", "--remove"], "no pin"),

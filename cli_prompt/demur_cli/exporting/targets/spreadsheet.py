@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 
 from demur.domain import jsontext
 from demur.domain.case import Case
-from demur.domain.checks import actual_text, expected_text
 from demur.domain.jsontext import Json
+from demur_cli.checking.case_text import expected_of, recorded_of
 
 COLUMNS = (
     "id", "feature", "domain", "item", "title", "recorded", "expected", "fault", "note", "shape", "source",
@@ -54,8 +54,8 @@ def _values(case: Case) -> dict[str, object]:
         "domain": case.domain,
         "item": case.item,
         "title": case.title,
-        "recorded": _recorded_text(case),
-        "expected": ", ".join(expected_text(check, case.items) for check in case.checks) or "a valid output",
+        "recorded": recorded_of(case),
+        "expected": expected_of(case),
         "fault": case.fault,
         "note": case.note,
         "shape": case.shape,
@@ -66,18 +66,6 @@ def _values(case: Case) -> dict[str, object]:
         "fields": item_fields,
         "input": _json(case.input),
     }
-
-
-def _recorded_text(case: Case) -> str | None:
-    """Describe what the recorded output had where the checks look."""
-    recorded = case.line.get("recorded")
-    if recorded is None:
-        return None
-    parsed = case.parse(recorded)
-    if not case.checks:
-        return parsed.status
-    distinct = dict.fromkeys(actual_text(check, parsed) for check in case.checks)
-    return ", ".join(distinct)
 
 
 def _json(value: Json) -> str:
