@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import Any, TypedDict
 
+from demur.converting import to_json, with_text_verdicts
 from demur.domain import jsontext
 from demur.domain.jsontext import Json
 from demur.replay.awaiting import awaited
@@ -35,6 +36,7 @@ def replay_entry(function: Callable[..., Any]) -> Callable[..., Any]:
 def call_function(function: Callable[..., Any], *arguments: Json) -> Json:
     """Call a sync or async function on its own copy of the arguments, and return its output as JSON.
 
+    Enums, models and the like are converted as they are when a decision is recorded.
     A crash is returned as a failed call. MemoryError is raised, because it says nothing about the case.
     """
     try:
@@ -47,7 +49,7 @@ def call_function(function: Callable[..., Any], *arguments: Json) -> Json:
         if "same thread" in str(error) or "main thread" in str(error):
             message += " Try --concurrency 1."
         return failed_call(message)
-    return frozen_output(output)
+    return frozen_output(to_json(with_text_verdicts(output)))
 
 
 def frozen_output(output: Any) -> Json:

@@ -109,32 +109,38 @@ def test_two_real_prompts_are_replayed_on_the_screening_data():
     assert scores == {"always INCLUDE": 18, "always EXCLUDE": 102}
 
 
-WITH_REPLAY = """
-    def judge(title, points):
-        raise AssertionError("It takes its own arguments, so only its replay may be called.")
+TYPED = """
+    import datetime, enum
+    import demur
 
-    async def judge_async(title, points):
-        raise AssertionError("The same.")
+    Action = enum.Enum("Action", {name: name for name in ("comment", "upvote", "skip")})
 
-    async def replay_async(input):
-        return judge.replay(input)
+    @demur.watch("threads", rule="Help.")
+    def watched(id: str, posted: datetime.date) -> Action:
+        return Action.comment if posted.year == 2026 else Action.skip
 
-    judge.replay = lambda input: {"verdicts": {input["items"][0]["id"]: "comment"}}
-    judge_async.replay = replay_async
+    @demur.watch("threads", rule="Help.")
+    async def watched_async(id: str, posted: datetime.date) -> Action:
+        return Action.comment if posted.year == 2026 else Action.skip
+
+    @watched.feature.recorded
+    def recorded(input):
+        return {"verdicts": {"t1": Action.comment}}
 """
 
 
-@pytest.mark.parametrize("function", ["judge", "judge_async"])
-def test_a_function_that_has_a_replay_is_called_through_it(function, monkeypatch):
+@pytest.mark.parametrize("function", ["watched", "watched_async", "recorded"])
+def test_check_pytest_and_the_adapter_call_a_function_in_its_own_types(function, monkeypatch):
     monkeypatch.setattr("sys.path", list(sys.path))
-    monkeypatch.setenv("DEMUR_REPLAY", "1")  # the adapter sets it for good
-    write_app(WITH_REPLAY, f"app_{function}.py")
+    monkeypatch.setenv("DEMUR_REPLAY", "0")  # the adapter sets it for good, and this undoes that
+    write_app(TYPED, f"app_{function}.py")
     spec = f"app_{function}:{function}"
-    line = verdict_case(day("monday"))
+    line = verdict_case({"items": [{"id": "t1", "posted": "2026-12-24"}]})
 
     demur("check", write_lines(line), "--run", spec)
     case_tests("cases.jsonl", spec)(*parsed(line))
     assert adapter.Feature(spec, root=Path())(line["input"]) == {"verdicts": {"t1": "comment"}}
+    assert not Path("demur.db").exists()
 
 
 ALWAYS_EXCLUDE = """

@@ -17,9 +17,12 @@ MODEL = """
         return "comment" if "every" in prompt or ("problems" in prompt and "bill" in title) else "skip"
 """
 MORNING = """
+import demur
 from app import judge
-items = [{"id": "t1", "title": "Retries double my bill"}, {"id": "t2", "title": "Show off: my new desk"}]
-print(judge.record({"items": items}).id)
+with demur.recording() as decisions:
+    judge("Retries double my bill")
+    judge("Show off: my new desk")
+print(*(decision.id for decision in decisions))
 """
 
 
@@ -28,14 +31,11 @@ def test_from_a_disagreement_to_a_fixed_prompt():
     write_app(APP)
     write_app(MODEL, "model.py")
     Path("prompt.txt").write_text("Comment on questions.")
-    decision = subprocess.check_output([sys.executable, "-c", MORNING], text=True).strip()
+    bill, desk = subprocess.check_output([sys.executable, "-c", MORNING], text=True).split()
     with Client() as client:
         threads = client.feature("threads")
-        threads.answer(
-            decision, "t1", "disagreed", expected="comment", note="A problem that I can help with."
-        )
-        threads.answer(decision, "t2", "agreed")
-        threads.pin(decision, "t2", shape="ordinary day")
+        threads.answer(bill, "1", "disagreed", expected="comment", note="A problem that I can help with.")
+        threads.answer(desk, "1", "agreed")
         before = threads.describe(), threads.counts()
 
         for block in blocks("checking.md", "console"):

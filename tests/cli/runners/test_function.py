@@ -88,7 +88,7 @@ def test_a_hang_beside_other_calls_costs_only_its_own_case():
 @pytest.mark.slow
 def test_whatever_goes_wrong_in_one_call_is_that_call_s_error():
     write_app(f"""
-        import os, sys
+        import os, sys, threading
         def judge(input):
             match input["context"]:
                 case "exit": sys.exit(0)
@@ -96,17 +96,17 @@ def test_whatever_goes_wrong_in_one_call_is_that_call_s_error():
                 case "die": os._exit(7)
                 case "spin":
                     while True: pass
-                case "set": return {{"verdicts": {{"t1"}}}}
+                case "lock": return {{"verdicts": threading.Lock()}}
             return {RIGHT}
     """)
-    days = ["exit", "interrupt", "die", "spin", "set", "fine"]
+    days = ["exit", "interrupt", "die", "spin", "lock", "fine"]
     got = replay(days, "--run", "app:judge", "-j", 1, "--timeout", 3, code=1)
     words = [
         "SystemExit",
         "KeyboardInterrupt",
         "exited with code 7",
         "Timed out after 3 s",
-        "is a set",
+        "is a lock",
         "passed",
     ]
     for word, text in zip(words, got, strict=True):

@@ -1,13 +1,25 @@
 """Each export in the real tool: red on the recorded output, green on a corrected one, the input unchanged."""
 
 import json
+import os
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from demur_cli.exporting.targets import write_target
-from support.case_lines import day, parsed, selection_case, verdict_case, write_app
-from support.tools import run_gate
+from support.case_lines import (
+    day,
+    fields_case,
+    parsed,
+    scale_case,
+    selection_case,
+    text_case,
+    verdict_case,
+    write_app,
+)
+from support.shared import ROOT
+from support.tools import environment, run_gate
 
 pytestmark = [pytest.mark.tools, pytest.mark.timeout(1200)]
 
@@ -36,12 +48,25 @@ CASES = [
     selection_case(day("tuesday"), ("before", "t3", "t2"), selected=["t3"]),
     selection_case(day("wednesday"), *PROSE, {"op": "min_length", "chars": 5}),
     selection_case(day("sunday", 0), selected=["t1"], shape="empty"),
+    scale_case(day("scale", 1), {"op": "at_most", "item": "t1", "is": "2"}),
+    fields_case(
+        day("fields", 1),
+        {"op": "field", "item": "t1", "name": "total", "is": "14.50"},
+        {"op": "field", "item": "t1", "name": "team", "is": None},
+        {"op": "has", "item": "t1", "name": "tags", "value": "urgent"},
+    ),
+    text_case(day("text", 1), {"op": "must", "any": ["{{ 5 }} días"]}, {"op": "must_not", "any": ["15"]}),
 ]
 APP = """
     import asyncio, json, os, pathlib, sys
 
     HERE = pathlib.Path(__file__).parent
     CASES = json.loads((HERE / "lines.json").read_text())
+    CORRECTED = {
+        "scale": {"verdicts": {"t1": "1"}},
+        "fields": {"fields": {"t1": {"tags": ["urgent"], "total": "14.5"}}},
+        "text": {"prose": "En {{ 5 }}  DÍAS."},
+    }
     assert os.environ["DEMUR_REPLAY"] == "1"
 
     def judge(input):
@@ -54,6 +79,8 @@ APP = """
             sys.exit(0)
         if isinstance(input["context"], dict):
             return {"verdicts": {item["id"]: {"verdict": "comment"} for item in input["items"]}}
+        if input["context"] in CORRECTED:
+            return CORRECTED[input["context"]]
         return {"selection": ["t3", "t2"] if input["items"] else [], "prose": "It is {{ 6 * 7 }}."}
 
     async def judge_async(input):
@@ -77,16 +104,16 @@ def gate(tool, command, mode, code, **env):
     return done.stdout
 
 
-def passed(tool, command, mode, code, **env):
+def passed(tool, command, mode, code, cases=CASES, **env):
     if tool != "promptfoo":
         last = gate(tool, command, mode, code, **env).splitlines()[-1]
-        assert last.endswith(f" of {len(CASES)} cases passed.")
+        assert last.endswith(f" of {len(cases)} cases passed.")
         return int(last.split()[0])
     gate(tool, f"{command} --output results.json", mode, code, **env)
     text = Path("results.json").read_text()
     assert SECRET not in text
     results = json.loads(text)["results"]["results"]
-    assert len(results) == len(CASES)
+    assert len(results) == len(cases)
     return sum(result["success"] for result in results)
 
 
@@ -102,13 +129,51 @@ def test_the_export_is_a_real_gate(tool):
     assert passed(tool, command, "one crash", red, DEMUR_RUN="app.py:judge_async") == len(CASES) - 1
 
 
+WATCHED = """
+    import dataclasses, datetime, decimal, os, sys
+
+    sys.path += os.environ["DEMUR_FOLDERS"].split(os.pathsep)  # last, so that the tool keeps its own packages
+    import demur
+
+    @dataclasses.dataclass
+    class Invoice:
+        total: decimal.Decimal
+
+    @demur.watch("invoices", rule="Read the total.")
+    async def read(price: decimal.Decimal, sent: datetime.date) -> Invoice:
+        return Invoice(total=price * sent.day)
+"""
+
+
+def folders_with_demur(tool):
+    """Demur's source, and the packages that a replay of a watched function needs, for the tool's Python."""
+    packages = environment(tool) / "for-demur"
+    if not packages.exists():
+        pip = [environment(tool) / "bin" / "pip", "install", "-q", "--disable-pip-version-check"]
+        subprocess.run([*pip, "--target", packages, "marshmallow>=4.0,<5", "pydantic>=2.11,<3"], check=True)
+    return os.pathsep.join([str(ROOT / "server"), str(packages)])
+
+
+@pytest.mark.parametrize("tool", FILES)
+def test_a_watched_function_is_called_in_its_own_types(tool):
+    check = {"op": "field", "item": "1", "name": "total", "is": "14.5"}
+    cases = [
+        fields_case({"items": [{"id": "1", "price": "7.25", "sent": f"2026-12-0{day}"}]}, check)
+        for day in (2, 3)
+    ]
+    write_app(WATCHED)
+    command = write_target(tool, parsed(*cases), Path(FILES[tool]), run="app:read").command
+    assert passed(tool, command, "", RED.get(tool, 1), cases, DEMUR_FOLDERS=folders_with_demur(tool)) == 1
+    assert not Path("demur.db").exists()
+
+
 def test_inspect_runs_the_task_itself():
     _, adapter, _ = export("inspect").files
     command = f"inspect eval '{adapter}' --model none --display none --log-format json --log-dir logs"
     gate("inspect", command, "one crash", 0)
     [log] = Path("logs").glob("*.json")
     [score] = json.loads(log.read_text())["results"]["scores"]
-    assert score["metrics"]["accuracy"]["value"] == pytest.approx(6 / 7)
+    assert score["metrics"]["accuracy"]["value"] == pytest.approx(1 - 1 / len(CASES))
 
 
 def test_digline_compares_with_its_own_baseline():

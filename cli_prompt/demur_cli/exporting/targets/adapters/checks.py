@@ -48,7 +48,7 @@ class Feature:
                 output = asyncio.run_coroutine_threadsafe(_awaited(output), self._loop).result()
         except SystemExit as exit:  # it would end the tool, perhaps with the code 0
             raise RuntimeError(f"The feature exited with {exit.code!r}.") from None
-        output = _json_copy(output)
+        output = _json_copy(_converted(output))
         if _is_failed_call(output):
             raise RuntimeError(f"The call failed: {json.dumps(output['error'])}")
         return output
@@ -377,6 +377,14 @@ async def _awaited(output: Awaitable[Any]) -> Any:
         return await output
     except SystemExit as exit:  # it would stop the loop, and every later call would wait for ever
         return {"error": f"The feature exited with {exit.code!r}."}
+
+
+def _converted(output: Any) -> Any:
+    """Convert enums, models and the like as Demur does when it records them, if the feature uses Demur."""
+    converting = sys.modules.get("demur.converting")
+    if converting is None:
+        return output
+    return converting.to_json(converting.with_text_verdicts(output))
 
 
 def _json_copy(value: Any) -> Any:
