@@ -1,6 +1,7 @@
 """Measures the peak memory of import and export, at one size and at ten times that size.
 
-The decisions are 10 KB, on SQLite, and each gives a case. It exits 1 if a peak grows by more than half.
+The decisions are 10 KB, on SQLite, and in the CSV file each gives a case. It exits 1 if a peak grows by more
+than half.
 """
 
 import argparse
@@ -8,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import log_forms
 from transfer import TABLE_FLAGS, demur, new_store, write_native, write_table
 
 TARGET = 1.5
@@ -34,10 +36,29 @@ def measure_peaks(folder, decisions):
     return {
         "import, JSON Lines": native_import.peak_mib,
         "import, grouped CSV": table_import.peak_mib,
+        **measure_other_forms(folder, decisions),
         "export": export.peak_mib,
         "export again": second_export.peak_mib,
         "export --per-direction": sampled_export.peak_mib,
     }
+
+
+def measure_other_forms(folder, decisions):
+    """Import the same decisions as two joined files, a workbook and nested rows, and return the peaks."""
+    log_forms.write_pair(folder / "requests.jsonl", folder / "replies.jsonl", decisions)
+    log_forms.write_workbook(folder / "log.xlsx", decisions)
+    log_forms.write_nested(folder / "log.json", decisions)
+    arguments_by_form = {
+        "join": (folder / "requests.jsonl", "--join", folder / "replies.jsonl", "--on=id"),
+        "workbook": (folder / "log.xlsx",),
+        "nested rows": (folder / "log.json", "--rows=results.rows"),
+    }
+    peaks = {}
+    for form, arguments in arguments_by_form.items():
+        cost = demur(new_store(folder / form), "import", "threads", *arguments, *log_forms.FLAGS)
+        assert cost.result["new"] == cost.result["statuses"]["ok"] == decisions
+        peaks[f"import, {form}"] = cost.peak_mib
+    return peaks
 
 
 def main():

@@ -37,6 +37,8 @@ def read(content, name="log.csv", *, feature=THREADS, native=False, where=(), en
     """What importing `content` would send. By default a table has the columns `text` and `model`."""
     path = Path(name)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    if "judgement" in columns:
+        columns["judgements"] = (columns.pop("judgement"),)
     mapping = None if native else ColumnMapping(**{"input": ("text",), "verdict": "model", **columns})
     with stage_log(LogOptions(path, mapping, where, encoding), feature) as (staging, findings):
         entries = list(staging)

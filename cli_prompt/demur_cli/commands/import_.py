@@ -9,11 +9,13 @@ import click
 
 from demur.domain.jsontext import quote
 from demur_cli.importing.column_mapping import ColumnMapping, Pairs
+from demur_cli.importing.join import JoinOptions
 from demur_cli.importing.pipeline import LogOptions
 from demur_cli.importing.run import preview_import, run_import
 from demur_cli.options import Command, connect, json_option, store_options
 
 _UNESCAPED_COMMA = re.compile(r"(?<!\\),")
+_FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
 
 
 def _split_columns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
@@ -33,7 +35,7 @@ def _split_pairs(_: click.Context, option: click.Parameter, values: tuple[str, .
     for value in values:
         if "=" not in value:
             raise click.BadParameter(f"write it as {option.metavar}, not {quote(value)}.")
-        if option.name == "where":
+        if option.metavar != "VALUE=VERDICT":
             left, right = value.split("=", maxsplit=1)
         else:
             left, right = value.rsplit("=", maxsplit=1)
@@ -49,39 +51,56 @@ def _columns_option(flag: str, help: str) -> Callable[[Command], Command]:
     return click.option(flag, metavar="COL,COL", multiple=True, callback=_split_columns, help=help)
 
 
-def _map_option(flag: str, name: str, help: str) -> Callable[[Command], Command]:
-    return click.option(flag, name, metavar="VALUE=VERDICT", multiple=True, callback=_split_pairs, help=help)
+def _pairs_option(flag: str, name: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    help += " Repeatable."
+    return click.option(flag, name, metavar=metavar, multiple=True, callback=_split_pairs, help=help)
 
 
 @click.command("import")
 @click.argument("name", metavar="FEATURE")
-@click.argument("path", metavar="FILE", type=click.Path(dir_okay=False, allow_dash=True, path_type=Path))
+@click.argument("path", metavar="FILE", type=_FILE)
 @_columns_option("--input", "What the model saw of each item. Frozen.")
 @_columns_option("--context", "What else the model saw. Frozen.")
-@_column_option("--verdict", "What the model said.")
+@_column_option("--verdict", "What the model said: a verdict, a JSON object of fields, or a reply.")
+@_pairs_option("--verdict-field", "verdict_fields", "NAME=COL", "The model's value of one field.")
 @_column_option("--confidence", "The model's confidence in its verdict, from 0 to 1.")
 @click.option(
     "--confidence-out-of", type=click.IntRange(min=1), metavar="N", help="The top of its scale, if not 1."
 )
 @_column_option("--score", "How much the model wanted the item, on any scale.")
 @_column_option("--reason", "The model's reason.")
-@_column_option("--judgement", "A person's explicit answer: what the verdict should be, by the rule.")
+@click.option(
+    "--judgement",
+    "judgements",
+    metavar="COL",
+    multiple=True,
+    callback=lambda _, __, columns: tuple(dict.fromkeys(filter(None, columns))),
+    help="A person's explicit answer: what the verdict should be, by the rule. Repeat it for each person.",
+)
+@_pairs_option("--judgement-field", "judgement_fields", "NAME=COL", "A person's value of one field.")
+@_column_option("--correct", "A person's yes or no: did the model follow the rule?")
+@_column_option("--annotator", "Who gave the label, where each person has a row.")
+@_pairs_option(
+    "--flagged", "flagged", "COL=VALUE", "A thumbs-down. It is asked about first, and is no answer."
+)
+@_column_option("--note", "What the person wrote.")
 @_column_option("--behaviour", "What a person did. It makes actions, and never a case.")
-@_map_option("--map", "maps", "The verdict that a value stands for. Repeatable.")
-@_map_option("--map-verdict", "verdict_maps", "The same, for the --verdict column alone.")
+@_pairs_option("--map", "maps", "VALUE=VERDICT", "The verdict that a value stands for.")
+@_pairs_option("--map-verdict", "verdict_maps", "VALUE=VERDICT", "The same, for the --verdict column alone.")
 @click.option("--ambiguous", metavar="VALUE", multiple=True, help="A label that asserts nothing. Repeatable.")
 @_column_option("--id", "The item's id; without --group, also the decision's.")
 @_column_option("--title", "The item's title.")
 @_column_option("--group", "Joins the rows of one model call into one decision.")
 @_column_option("--domain", "Groups the figures in reports.")
 @_column_option("--subject", "Whose data the row is, for erasure.")
-@click.option(
-    "--where",
-    metavar="COL=VALUE",
-    multiple=True,
-    callback=_split_pairs,
-    help="Take only the rows that match. Repeatable.",
-)
+@_column_option("--at", "When the model decided. A time with no zone is UTC.")
+@_columns_option("--meta", "Ids or links to keep beside the decision.")
+@_pairs_option("--where", "where", "COL=VALUE", "Take only the rows that match.")
+@click.option("--rows", metavar="PATH", help="Where the rows are in a JSON file, or the sheet of a workbook.")
+@click.option("--join", metavar="FILE", type=_FILE, help="Add the columns of the matching row of this file.")
+@click.option("--on", metavar="COL[=COL]", help="The column that matches, in FILE and in the joined file.")
+@click.option("--join-rows", metavar="PATH", help="--rows for the joined file.")
+@_pairs_option("--join-where", "join_where", "COL=VALUE", "--where for the joined file.")
 @click.option(
     "--id-prefix", metavar="TEXT", default="", help="Keeps this log's decision ids apart from others."
 )
@@ -93,6 +112,11 @@ def command(
     name: str,
     path: Path,
     where: Pairs,
+    rows: str | None,
+    join: Path | None,
+    on: str | None,
+    join_rows: str | None,
+    join_where: Pairs,
     id_prefix: str,
     encoding: str | None,
     dry_run: bool,
@@ -102,12 +126,17 @@ def command(
     """Record the decisions in FILE for FEATURE.
 
     FILE holds Demur's own decisions, as JSON Lines or an array; or, with --input and --verdict, any table
-    of rows: CSV, TSV, JSON or JSON Lines. COL may be a path, such as vars.title. FILE may be gzipped, and -
-    reads the standard input.
+    of rows: CSV, TSV, JSON, JSON Lines, xlsx or Parquet. COL may be a path, such as vars.title, and [*] in a
+    label's path reads each entry as another person's. FILE may be gzipped, and - reads the standard input.
+    Without flags, a table's columns are shown.
 
     The whole file is checked before anything is written, and importing it again is safe.
     """
-    options = LogOptions(path, _column_mapping(column_flags), where, encoding, id_prefix)
+    mapping = None  # without any column flag, the file holds Demur's own decisions
+    if any(column_flags.values()):
+        mapping = ColumnMapping(**column_flags)
+    join_options = _join_options(join, on, join_rows, join_where)
+    options = LogOptions(path, mapping, where, encoding, id_prefix, rows, join_options, name)
     feature = connect().feature(name)
     if dry_run:
         preview_import(feature, options, as_json=as_json)
@@ -115,13 +144,14 @@ def command(
         run_import(feature, options, as_json=as_json)
 
 
-def _column_mapping(flags: dict[str, Any]) -> ColumnMapping | None:
-    """Build the mapping from the column flags. Without any, the file holds Demur's own decisions."""
-    if not any(flags.values()):
+def _join_options(path: Path | None, on: str | None, place: str | None, where: Pairs) -> JoinOptions | None:
+    if path is None:
+        if on or place or where:
+            raise click.UsageError(
+                "--on, --join-rows and --join-where need a second file. Name it with --join."
+            )
         return None
-    missing = [f"--{name}" for name in ("input", "verdict") if not flags[name]]
-    if missing:
-        raise click.UsageError(
-            f"A table needs {' and '.join(missing)}: what the model saw, and what it said."
-        )
-    return ColumnMapping(**flags)
+    own_column, _, partner_column = (on or "").partition("=")
+    if not own_column.strip():
+        raise click.UsageError("--join needs the column that matches, as in --on id or --on id=trace_id.")
+    return JoinOptions(path, own_column.strip(), partner_column.strip() or own_column.strip(), place, where)

@@ -1,5 +1,6 @@
 """Which column of a table holds what, as the flags of `demur import` say."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import assert_never
 
@@ -7,8 +8,9 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
 from demur.domain.kinds import Kind
 from demur_cli.importing.cells import fold_value
-from demur_cli.importing.columns import contains
-from demur_cli.importing.vocabulary import means_nothing
+from demur_cli.importing.columns import EVERY_ENTRY, contains
+from demur_cli.importing.rows import ColumnsError
+from demur_cli.importing.vocabulary import is_yes_or_no, means_nothing
 
 Pairs = tuple[tuple[str, str], ...]  # the two sides of each use of a flag such as --map VALUE=VERDICT
 
@@ -19,10 +21,11 @@ TABLE_ADVICE = (
 
 @dataclass(frozen=True)
 class ColumnMapping:
-    """The column flags, under their own names. `maps` is --map, and `verdict_maps` is --map-verdict."""
+    """The column flags, under their own names, or in the plural. `verdict_maps` is --map-verdict."""
 
     input: tuple[str, ...]
-    verdict: str
+    verdict: str | None
+    verdict_fields: Pairs = ()
     id: str | None = None
     title: str | None = None
     domain: str | None = None
@@ -33,24 +36,38 @@ class ColumnMapping:
     confidence_out_of: int | None = None
     score: str | None = None
     reason: str | None = None
-    judgement: str | None = None
+    judgements: tuple[str, ...] = ()  # several are several people's
+    judgement_fields: Pairs = ()
+    correct: str | None = None
+    annotator: str | None = None
+    flagged: Pairs = ()
+    note: str | None = None
+    at: str | None = None
+    meta: tuple[str, ...] = ()
     behaviour: str | None = None
     maps: Pairs = ()
     verdict_maps: Pairs = ()
     ambiguous: tuple[str, ...] = ()
 
     @property
-    def label(self) -> str | None:
-        """The column that says what a person made of the item."""
-        return self.judgement or self.behaviour
+    def output_columns(self) -> list[str]:
+        """The columns that say what the model said."""
+        return _named(self.verdict, *dict(self.verdict_fields).values())
+
+    @property
+    def judgement_columns(self) -> list[str]:
+        """The columns that hold people's explicit answers."""
+        return _named(*self.judgements, *dict(self.judgement_fields).values(), self.correct)
+
+    @property
+    def label_columns(self) -> list[str]:
+        """The columns that hold people's answers, or what they did."""
+        return _named(*self.judgement_columns, self.behaviour)
 
     @property
     def columns(self) -> list[str]:
         """Every column that is read, each once."""
-        output = (self.verdict, self.confidence, self.score, self.reason)
-        others = (self.id, self.title, self.domain, self.subject, self.group, self.label)
-        named = filter(None, (*self.input, *self.context, *output, *others))
-        return list(dict.fromkeys(named))
+        return _named(*self._columns_of_the_call(), *self._feedback_columns(), self.annotator)
 
     @property
     def adds_title(self) -> bool:
@@ -59,47 +76,125 @@ class ColumnMapping:
             return False
         return not any(contains(column, self.title) for column in (*self.input, *self.context))
 
+    def maps_to_verdicts(self, verdicts: Sequence[str]) -> list[tuple[str, str]]:
+        """Return the pairs of --map, without those that only translate the column of --correct."""
+        folded_verdicts = set(map(fold_value, verdicts))
+        maps = []
+        for value, target in self.maps:
+            is_for_correct = self.correct and is_yes_or_no(target)
+            if not is_for_correct or fold_value(target) in folded_verdicts:
+                maps.append((value, target))
+        return maps
+
     def validate(self, kind: Kind) -> None:
         """Refuse flags that cannot mean what they say. This needs nothing from the file."""
         self._refuse_contradictions()
+        self._refuse_unclear_people()
         self._refuse_flags_foreign_to(kind)
-        self._refuse_leak(self.label, "a person's label")
-        self._refuse_leak(self.verdict, "the model's verdict")
-        if self.judgement:
+        for column in self._feedback_columns():
+            self._refuse_leak(column, "a person's label")
+        for column in self.output_columns:
+            self._refuse_leak(column, "the model's verdict")
+        if self.judgement_columns:
             self._refuse_mapping_inaction()
 
-    def _refuse_contradictions(self) -> None:
-        if self.judgement and self.behaviour:
-            raise InputError(
-                "Give --judgement or --behaviour, not both. To bring in both columns, import the file twice."
+    def require_input_and_output(self, kind: Kind) -> None:
+        """Raise ColumnsError unless the flags say both what the model saw and what it said."""
+        missing = []
+        if not self.input:
+            missing.append("--input")
+        if not self.output_columns:
+            missing.append("--verdict or --verdict-field" if kind == "fields" else "--verdict")
+        if missing:
+            raise ColumnsError(
+                f"A table needs {' and '.join(missing)}: what the model saw, and what it said."
             )
-        if self.ambiguous and not self.label:
+
+    def _columns_of_the_call(self) -> list[str]:
+        output = (*self.output_columns, self.confidence, self.score, self.reason)
+        others = (self.id, self.title, self.domain, self.subject, self.group, self.at, *self.meta)
+        return _named(*self.input, *self.context, *output, *others)
+
+    def _feedback_columns(self) -> list[str]:
+        return _named(*self.label_columns, *dict(self.flagged), self.note)
+
+    def _refuse_contradictions(self) -> None:
+        if self.judgement_columns and self.behaviour:
             raise InputError(
-                "--ambiguous applies to labels. Name their column with --judgement or --behaviour."
+                "Give answers, as with --judgement or --correct, or --behaviour, not both. "
+                "To bring in both columns, import the file twice."
+            )
+        if self.verdict and self.verdict_fields:
+            raise InputError("Give --verdict or --verdict-field, not both.")
+        if self.judgements and self.judgement_fields:
+            raise InputError("Give --judgement or --judgement-field, not both.")
+        if self.ambiguous and not self.label_columns:
+            raise InputError(
+                "--ambiguous applies to labels. Name their column with --judgement, --correct or --behaviour."
             )
         if self.confidence_out_of and not self.confidence:
             raise InputError("--confidence-out-of needs a column. Name it with --confidence.")
-        if self.label and contains(self.verdict, self.label) and contains(self.label, self.verdict):
-            raise InputError(f"{quote(self.label)} cannot be both the model's verdict and a person's label.")
+        for label in self.label_columns:
+            if any(contains(output, label) and contains(label, output) for output in self.output_columns):
+                raise InputError(f"{quote(label)} cannot be both the model's verdict and a person's label.")
+
+    def _refuse_unclear_people(self) -> None:
+        """Refuse flags that leave it unclear whose label is whose."""
+        for column in self._columns_of_the_call():
+            if EVERY_ENTRY in column:
+                raise InputError(
+                    f"{quote(column)} has {EVERY_ENTRY}, which is for several people's labels. "
+                    "Name the whole list, or one entry, as in [0]."
+                )
+        if self.annotator and not self._feedback_columns():
+            raise InputError("--annotator says who gave a label. Name the label's column with --judgement.")
+        if len(self.judgements) > 1 and (self.annotator or self.correct):
+            raise InputError(
+                "Several --judgement columns are each one person's, so --annotator and --correct do not fit."
+            )
+        has_entries = {EVERY_ENTRY in column for column in _named(*self.label_columns, self.annotator)}
+        if len(has_entries) > 1:
+            raise InputError(
+                f"Give {EVERY_ENTRY} in all the columns of labels and of --annotator, or in none."
+            )
 
     def _refuse_flags_foreign_to(self, kind: Kind) -> None:
+        for_fields = {"--verdict-field": self.verdict_fields, "--judgement-field": self.judgement_fields}
+        for_verdicts = {
+            "--score": self.score,
+            "--behaviour": self.behaviour,
+            "--map-verdict": self.verdict_maps,
+            "--map": self.maps_to_verdicts(()),
+        }
+        foreign: dict[str, object]
         match kind:
             case "verdict":
-                pass
+                foreign = {**for_fields}
             case "selection":
-                if self.reason:
-                    raise InputError("A selection holds no reason for each item. Leave out --reason.")
+                foreign = {**for_fields, "--reason": self.reason}
                 if self.confidence and self.score:
                     raise InputError(
                         "A selection holds one number for each item. Give --score or --confidence."
                     )
+            case "fields":
+                foreign = {**for_verdicts}
+            case "text":
+                details = {"--confidence": self.confidence, "--reason": self.reason, "--group": self.group}
+                foreign = {**for_fields, **for_verdicts, **details}
+                if self.judgements:
+                    raise InputError(
+                        "--judgement has no meaning for the kind text: a better reply is no check, and Demur "
+                        "guesses none from it. Say which replies were wrong with --correct or --flagged, "
+                        "and show the reviewer the better reply with --note."
+                    )
             case _:
                 assert_never(kind)
+        for flag, value in foreign.items():
+            if value:
+                raise InputError(f"{flag} has no meaning for a feature of the kind {kind}. Leave out {flag}.")
 
-    def _refuse_leak(self, answer_column: str | None, description: str) -> None:
+    def _refuse_leak(self, answer_column: str, description: str) -> None:
         """Refuse to freeze a column that holds the answer, which would let a replay cheat."""
-        if not answer_column:
-            return
         frozen_by_flag = {
             "--input": self.input,
             "--context": self.context,
@@ -126,3 +221,8 @@ class ColumnMapping:
                     "Name it with --ambiguous, or import the column with --behaviour, which brings those "
                     "items to the front of the review. If it is the model's word, use --map-verdict."
                 )
+
+
+def _named(*columns: str | None) -> list[str]:
+    """List the columns that are named, each once."""
+    return list(dict.fromkeys(filter(None, columns)))

@@ -1,7 +1,8 @@
 """Finds a column in a row.
 
 A column's name is matched without regard to case, spaces, `_` and `-`. If no field has that name, it is read
-as a path into nested fields, such as `vars.title` or `messages[0].content`.
+as a path into nested fields, such as `vars.title` or `messages[0].content`. A path may lead into JSON that a
+string holds, and `[*]` in it stands for every entry of a list.
 """
 
 import re
@@ -9,6 +10,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import Any, NamedTuple
 
 from demur.domain import jsontext
@@ -19,12 +21,23 @@ from demur_cli.importing.rows import Row
 
 ABSENT: Any = object()  # the row has no such field, which is not the same as null
 
+EVERY = "*"
+EVERY_ENTRY = f"[{EVERY}]"
+
 Cells = dict[str, Json]  # a row's values, or ABSENT, by the names that they were asked for by
 
 _IGNORED_IN_NAMES = re.compile(r"[\s_\-\ufeff\u200b]+")
-_INDEX_IN_BRACKETS = re.compile(r"\[(\d{1,9})\]")
+_INDEX_IN_BRACKETS = re.compile(r"\[(\d{1,9}|\*)\]")
+_INDEX_STEP = re.compile(r"\[\d+\]|\.\d+(?=[.\[]|$)")
+_FENCED_JSON = re.compile(r"```(?:json\w*)?\s*([{\[].*?[}\]])\s*```", re.DOTALL | re.IGNORECASE)
 _MAX_INDEX_DIGITS = 9
-_SUGGESTED_PATH_DEPTH = 3
+_LISTED_PATH_DEPTH = 10
+_LISTED_ENTRIES = 2  # of a list: enough to get past a chat's system message
+_LISTED_FIELDS = 200  # of an object
+
+
+class Entries(dict[str | int, Json]):
+    """The values at a path with `[*]`: by position from 1 in a list, and by key in an object."""
 
 
 class PathSplit(NamedTuple):
@@ -42,16 +55,19 @@ class ColumnReader:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
+        self._paths_to_every_entry = [name for name in names if EVERY_ENTRY in name]
         self._never_found = list(names)
         self._first_row_paths: list[str] | None = None
 
     def cells(self, row: Row) -> Cells:
         """Return the row's value in each column."""
         cells = {name: find(row.fields, name) for name in self._names}
+        for name in self._paths_to_every_entry:
+            cells[name] = find_entries(row.fields, name) or ABSENT
         if self._never_found:
             self._never_found = [name for name in self._never_found if cells[name] is ABSENT]
             if not self._first_row_paths:
-                self._first_row_paths = list(paths_in(row.fields))
+                self._first_row_paths = list(values_by_path(row.fields))
         return cells
 
     def missing_columns_error(self) -> str | None:
@@ -95,6 +111,9 @@ def starts_in(path: str, folded_names: set[str]) -> bool:
 
 def contains(outer: str, inner: str) -> bool:
     """Return whether two paths are the same, or the first leads to an object that holds the second."""
+    list_path, every_entry, _ = inner.partition(EVERY_ENTRY)
+    if every_entry and contains(list_path, outer):
+        return True
     return starts_in(inner, {fold_name(_with_dots(outer)), fold_name(outer)})
 
 
@@ -105,21 +124,93 @@ def find(value: Json, path: str) -> Json:
     for key, rest in path_splits(path):
         child = _child(value, key)
         if child is not ABSENT and rest is not None:
-            child = find(_parse_embedded_json(child), rest)
+            child = find(parse_embedded_json(child), rest)
         if child is not ABSENT:
             return child
     return ABSENT
 
 
-def paths_in(fields: JsonObject, depth: int = _SUGGESTED_PATH_DEPTH) -> Iterator[str]:
-    """Yield the columns that a row has, to show to someone who named one that it lacks."""
-    for key, value in fields.items():
-        value = _parse_embedded_json(value)
-        if isinstance(value, dict) and value and depth:
-            for path in paths_in(value, depth - 1):
-                yield f"{key}.{path}"
-        else:
-            yield key
+def find_entries(value: Json, path: str) -> Entries:
+    """Return what each entry of a list holds, for a path with `[*]`. Those that hold nothing are left out."""
+    list_path, _, rest = path.partition(EVERY_ENTRY)
+    if list_path:
+        value = find(value, list_path)
+    value = parse_embedded_json(value)
+    children: Iterable[tuple[str | int, Json]] = ()
+    if isinstance(value, dict):
+        children = value.items()
+    elif isinstance(value, list):
+        children = enumerate(value, 1)
+    entries = Entries()
+    for name, child in children:
+        found = _find_in_entry(child, rest.removeprefix("."))
+        if found is not ABSENT:
+            entries[name] = found
+    return entries
+
+
+def paths_to_every_entry(path: str) -> list[str]:
+    """Write a path with `[*]` in place of each of its indexes in turn. One that has `[*]` gives none."""
+    if EVERY_ENTRY in path:
+        return []
+    return [path[: step.start()] + EVERY_ENTRY + path[step.end() :] for step in _INDEX_STEP.finditer(path)]
+
+
+def values_by_path(fields: JsonObject) -> dict[str, Json]:
+    """Return the columns that a row has, with their values, to show to someone who needs to name them."""
+    values: dict[str, Json] = {}
+    for key, value in islice(fields.items(), _LISTED_FIELDS):
+        if key:
+            values.update(_leaves(value, key, _LISTED_PATH_DEPTH))
+    return values
+
+
+def parse_embedded_json(value: Json) -> Json:
+    """Parse a string that holds JSON, or one Markdown fence of it. Any other value stays as it is.
+
+    Tracing tools store JSON in strings, and some encode it twice. Models put it in fences.
+    """
+    while isinstance(value, str):
+        parsed = _json_in(value)
+        if parsed is ABSENT:
+            break
+        value = parsed
+    return value
+
+
+def _json_in(text: str) -> Json:
+    if text.lstrip().startswith(("{", "[", '"')):
+        with suppress(MalformedError):
+            return jsontext.loads(text)
+    fenced = _FENCED_JSON.findall(text)
+    if len(fenced) == 1:
+        with suppress(MalformedError):
+            return jsontext.loads(fenced[0])
+    return ABSENT
+
+
+def _find_in_entry(entry: Json, path: str) -> Json:
+    """Return the value at a path in one entry. A further `[*]` gives the only value found, or a list."""
+    if not path:
+        return entry
+    if EVERY_ENTRY not in path:
+        return find(parse_embedded_json(entry), _with_dots(path).removeprefix("."))
+    values = list(find_entries(entry, path).values())
+    if len(values) == 1:
+        return values[0]
+    return values or ABSENT
+
+
+def _leaves(value: Json, path: str, depth: int) -> Iterator[tuple[str, Json]]:
+    value = parse_embedded_json(value)
+    if depth and value and isinstance(value, dict):
+        for key, child in islice(value.items(), _LISTED_FIELDS):
+            yield from _leaves(child, f"{path}.{key}", depth - 1)
+    elif depth and value and isinstance(value, list):
+        for index, child in enumerate(value[:_LISTED_ENTRIES]):
+            yield from _leaves(child, f"{path}[{index}]", depth - 1)
+    else:
+        yield path, value
 
 
 def _with_dots(path: str) -> str:
@@ -151,11 +242,3 @@ def _field(fields: JsonObject, key: str) -> Json:
     if len(matches) > 1:
         raise InputError(f"two columns are named {quote(key)}, so it is unclear which is meant. Rename one.")
     return matches[0] if matches else ABSENT
-
-
-def _parse_embedded_json(value: Json) -> Json:
-    """Parse a string that holds JSON. Tracing tools store JSON so, and some encode it twice."""
-    with suppress(MalformedError):
-        while isinstance(value, str) and value.lstrip().startswith(("{", "[", '"')):
-            value = jsontext.loads(value)
-    return value

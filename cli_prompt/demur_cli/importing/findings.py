@@ -40,8 +40,13 @@ class LogFindings:
     empty_labels: int = 0
     ambiguous: ValueCounts = field(default_factory=ValueCounts)  # labels that --ambiguous names
     unknown_verdicts: ValueCounts = field(default_factory=ValueCounts)
-    notes: list[str] = field(default_factory=list)
+    times_without_zone: int = 0
+    unmatched_rows: ValueCounts = field(default_factory=ValueCounts)  # keys that --join found no partner for
+    unmatched_partners: int = 0  # rows of the joined file
+    notes: list[str] = field(default_factory=list)  # on how the file was read
+    remarks: list[str] = field(default_factory=list)  # on the result, and so part of the summary
     errors: list[str] = field(default_factory=list)
+    has_wrong_columns: bool = False  # an error may come of the flags, so the file's columns should be shown
 
     def add_error(self, message: str, line: int | None = None) -> None:
         """Note an error on one line, or in the file as a whole."""
@@ -49,6 +54,11 @@ class LogFindings:
             self.errors.append(f"{self.path}: {message}")
         else:
             self.errors.append(f"{self.path}, line {line}: {message}")
+
+    def add_columns_error(self, message: str) -> None:
+        """Note that the flags do not fit the file."""
+        self.has_wrong_columns = True
+        self.add_error(message)
 
     @property
     def has_enough_errors(self) -> bool:

@@ -5,15 +5,19 @@ They are validated as the API validates a request, so that a bad file is refused
 
 from collections.abc import Iterator
 
-from demur.domain.decision import validate_decision
+from demur.domain import limits
+from demur.domain.answers import DEFERRED, IMPORT, accept_answer, answer_from
+from demur.domain.decision import FrozenDecision, freeze, validate_decision
 from demur.domain.errors import InputError
-from demur.domain.jsontext import JsonObject, ObjectWithRepeatedKey
-from demur.schemas import DecisionSchema
+from demur.domain.feature import FeatureDefinition
+from demur.domain.jsontext import Json, JsonObject, ObjectWithRepeatedKey
+from demur.domain.requests import DecisionRequest
+from demur.schemas import AnswerSchema, DecisionSchema
 from demur_cli.importing.column_mapping import TABLE_ADVICE
-from demur_cli.importing.columns import paths_in
+from demur_cli.importing.columns import values_by_path
 from demur_cli.importing.findings import LogFindings, ValueCounts, quote_all
-from demur_cli.importing.rows import Row
-from demur_cli.importing.staging import LoggedDecision
+from demur_cli.importing.rows import ColumnsError, Row
+from demur_cli.importing.staging import ImportedAnswer, LoggedDecision
 
 REQUIRED_FIELDS = ("input", "output")
 
@@ -24,16 +28,18 @@ _NAMES_THAT_MAY_BE_NUMBERS = ("domain", "subject")
 _MAY_BE_WHOLE_NUMBERS = ("attempts", "version", *_NAMES_THAT_MAY_BE_NUMBERS)
 
 
-class NotNativeError(InputError):
-    """The whole file is something else, so its other rows would only repeat the message."""
+class NotALogError(InputError):
+    """The whole file is something else, which no flag would turn into a log."""
 
 
 class NativeReader:
     """Makes one decision from each row."""
 
-    def __init__(self, findings: LogFindings) -> None:
+    def __init__(self, feature: FeatureDefinition, findings: LogFindings) -> None:
+        self._feature = feature
         self._findings = findings
         self._schema = DecisionSchema()
+        self._answer_schema = AnswerSchema()
         self._unknown_fields = ValueCounts()
         self._is_first_row = True
 
@@ -51,9 +57,14 @@ class NativeReader:
         for name in _NAMES_THAT_MAY_BE_NUMBERS:
             if name in fields:
                 fields[name] = str(fields[name])
-        for name in row.fields.keys() - _KNOWN_FIELDS:
+        decision = LoggedDecision(row.line, request["id"], fields)
+        unknown_fields = row.fields.keys() - _KNOWN_FIELDS
+        if _are_answers(row.fields.get("answers")):
+            unknown_fields.discard("answers")
+            decision.answers = self._answers(row.fields.get("answers") or [], request)
+        for name in unknown_fields:
             self._unknown_fields.add(name, row.line)
-        return LoggedDecision(row.line, request["id"], fields)
+        return decision
 
     def finish(self) -> Iterator[LoggedDecision]:
         """Note the fields that were left out. No decision is ever held back, so none is yielded."""
@@ -62,16 +73,61 @@ class NativeReader:
             self._findings.notes.append(f"A decision has no field {quote_all(names)}, so that was left out.")
         yield from ()
 
+    def _answers(self, entries: list[JsonObject], request: DecisionRequest) -> list[ImportedAnswer]:
+        """Validate a decision's answers as the store will, and return the explicit ones."""
+        if not entries:
+            return []
+        decision = freeze(request, self._feature, version=1, max_bytes=limits.decision_bytes())
+        answers: dict[tuple[str, str | None], ImportedAnswer] = {}
+        for index, entry in enumerate(entries):
+            try:
+                answer = self._answer(entry, decision)
+            except InputError as error:
+                raise InputError(f"answers[{index}]: {error}") from None
+            if answer["answer"] == DEFERRED:
+                continue
+            if answers.setdefault((answer["item"], answer.get("reviewer")), answer) != answer:
+                raise InputError(f'answers[{index}]: its item has another answer. Give each its "reviewer".')
+        return list(answers.values())
+
+    def _answer(self, entry: JsonObject, decision: FrozenDecision) -> ImportedAnswer:
+        request = self._answer_schema.read({**entry, "decision": decision.id})
+        if request.get("ruling"):
+            raise InputError.at("ruling", "cannot be imported. Settle the contest in the review.")
+        given = answer_from(request, IMPORT)
+        answer: ImportedAnswer = {"item": request["item"], "answer": given.answer}
+        if decision.parsed.status != "ok":
+            return answer  # it will be counted as unusable
+        accepted = accept_answer(given, decision, request["item"], self._feature.spec)
+        if accepted.checks:
+            answer["checks"] = list(accepted.checks)
+        if accepted.fault:
+            answer["fault"] = accepted.fault
+        if accepted.note:
+            answer["note"] = accepted.note
+        if reviewer := request.get("reviewer"):
+            answer["reviewer"] = reviewer
+        return answer
+
+
+def _are_answers(value: Json) -> bool:
+    """Return whether a row's `answers` are Demur's. A log may use that name for something of its own."""
+    if not value:
+        return True
+    if not isinstance(value, list) or not all(isinstance(entry, dict) for entry in value):
+        return False
+    return any("item" in entry for entry in value)
+
 
 def _require_native(first_row: JsonObject) -> None:
     """Refuse a file whose first row is no decision, and say what to do with it instead."""
     if "checks" in first_row or "withdraws" in first_row:
-        raise NotNativeError("this is a case file, not a log of decisions. Replay it with: demur check FILE")
+        raise NotALogError("this is a case file, not a log of decisions. Replay it with: demur check FILE")
     input = first_row.get("input")
     if not isinstance(input, dict) or "items" not in input:
-        raise NotNativeError(
+        raise ColumnsError(
             "this is not a decision, which has input.items and output. "
-            f"It has {quote_all(list(paths_in(first_row)))}. {TABLE_ADVICE}"
+            f"It has {quote_all(list(values_by_path(first_row)))}. {TABLE_ADVICE}"
         )
 
 

@@ -13,7 +13,8 @@ from demur_cli.importing.rows import Row
 class RowFilter:
     """Passes a row if each column that is named holds one of the values given for it."""
 
-    def __init__(self, conditions: Pairs) -> None:
+    def __init__(self, conditions: Pairs, flag: str = "--where") -> None:
+        self._flag = flag
         self._allowed_values: dict[str, set[str]] = defaultdict(set)
         for column, value in conditions:
             self._allowed_values[column].add(fold_value(value))
@@ -23,6 +24,8 @@ class RowFilter:
 
     def passes(self, row: Row) -> bool:
         """Return whether a row meets every condition."""
+        if not self.columns:
+            return True
         passes = True
         for column, cell in self._reader.cells(row).items():
             text = text_of(cell)
@@ -36,7 +39,7 @@ class RowFilter:
         missing_columns = self._reader.missing_columns_error()
         if missing_columns:
             return missing_columns
-        sentences = ["no row passes --where."]
+        sentences = [f"no row passes {self._flag}."]
         for column, seen in self._seen_values.items():
             sentences.append(f"{quote(column)} holds values such as {quote_all(list(seen.counts))}.")
         return " ".join(sentences)

@@ -31,6 +31,7 @@ def preview_import(feature: "Feature", options: LogOptions, *, as_json: bool) ->
     with ExitStack() as stack:
         staging, findings = _stage(stack, options, definition)
         first = next(iter(staging), None)
+    _print_notes(findings.remarks)
     decision = jsontext.loads(first.body) if first else None
     if as_json:
         print_json({"rows": findings.rows, "decisions": staging.decision_count, "first": decision})
@@ -45,14 +46,15 @@ def preview_import(feature: "Feature", options: LogOptions, *, as_json: bool) ->
 def run_import(feature: "Feature", options: LogOptions, *, as_json: bool) -> None:
     """Validate a log, send it, and print a summary. Raise InputError if the store refused any of it."""
     definition = FeatureDefinition.from_json(feature.describe())
-    if options.mapping and options.mapping.judgement:
-        _require_permission_to_answer(feature)
     with ExitStack() as stack:
         staging, findings = _stage(stack, options, definition)
+        if staging.has_answers:
+            _require_permission_to_answer(feature)
         totals = _send(feature, staging)
 
     summary = ImportSummary(feature.name, definition.keep_days, options.mapping, findings, totals)
     if as_json:
+        _print_notes(findings.remarks)
         print_json(summary.to_json())
     else:
         print_out("\n".join(summary.lines()))
@@ -70,7 +72,7 @@ def _require_permission_to_answer(feature: "Feature") -> None:
         feature.case_summary()
     except ForbiddenError:
         raise ForbiddenError(
-            "--judgement writes both decisions and answers, so it needs an admin key. Nothing was imported."
+            "This log has both decisions and answers, so it needs an admin key. Nothing was imported."
         ) from None
 
 
@@ -85,9 +87,13 @@ def _stage(stack: ExitStack, options: LogOptions, definition: FeatureDefinition)
         file=sys.stderr,
     ) as bar:
         log = stack.enter_context(stage_log(options, definition, on_row=lambda: bar.update(1)))
-    for note in log.findings.notes:
-        print_err(f"Note: {note}")
+    _print_notes(log.findings.notes)
     return log
+
+
+def _print_notes(notes: list[str]) -> None:
+    for note in notes:
+        print_err(f"Note: {note}")
 
 
 def _send(feature: "Feature", staging: Staging) -> ImportTotals:

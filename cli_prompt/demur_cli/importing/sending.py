@@ -1,4 +1,4 @@
-"""Sends staged decisions to the store in batches, each followed by its answers and actions."""
+"""Sends staged decisions to the store in batches, each followed by its answers, actions and flags."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -40,9 +40,10 @@ class ImportTotals:
     first_problems: dict[Status, LineProblem] = field(default_factory=dict)
     agreed: int = 0
     disagreed: int = 0
-    contested: int = 0  # these are also counted by what they said
+    contested: int = 0  # items, whose answers are also counted by what they said
     overruled: int = 0  # by an answer that was not imported
     unusable_labels: int = 0  # on a decision that is not `ok`
+    flags: int = 0
     actions: int = 0
     differing_actions: int = 0
     refusal_codes: Counter[str] = field(default_factory=Counter)
@@ -69,6 +70,7 @@ def send(
         answerable = _send_decisions(feature, batch, totals)
         _send_answers(feature, answerable, totals)
         _send_actions(feature, answerable, totals)
+        _send_flags(feature, answerable, totals)
         on_batch(len(batch))
 
 
@@ -97,7 +99,7 @@ def _count_decision(decision: StagedDecision, result: RecordResult, totals: Impo
     if status != "ok":
         message = result["problems"][0] if result["problems"] else ""
         totals.first_problems.setdefault(status, LineProblem(decision.line, message))
-        totals.unusable_labels += len(decision.answers) + len(decision.actions)
+        totals.unusable_labels += len(decision.answers) + len(decision.actions) + len(decision.flags)
 
 
 def _send_answers(feature: "Feature", decisions: list[StagedDecision], totals: ImportTotals) -> None:
@@ -106,6 +108,7 @@ def _send_answers(feature: "Feature", decisions: list[StagedDecision], totals: I
         for answer in decision.answers:
             sources.append((decision, answer))
             requests.append({"decision": decision.id, **answer, "source": "import"})
+    contested_items = set()
     for (decision, answer), result in zip(sources, feature.answer_many(requests), strict=True):
         if "error" in result:
             totals.add_refusal(decision.line, result["error"])
@@ -117,20 +120,24 @@ def _send_answers(feature: "Feature", decisions: list[StagedDecision], totals: I
         else:
             totals.disagreed += 1
         if result["contested"]:
-            totals.contested += 1
+            contested_items.add((decision.id, answer["item"]))
+    totals.contested += len(contested_items)
 
 
 def _now_stands(feature: str, decision: StagedDecision, answer: ImportedAnswer, result: AnswerResult) -> bool:
     """Return whether the store holds this very answer, and not one that the reviewer gave in a review."""
     if result["answer"] != answer["answer"]:
         return False
-    if "expected" not in answer or result["case"] is None:
+    if answer["answer"] != "disagreed" or result["case"] is None:
         return True
-    # Only the id of its case tells one disagreement from another. The reply does not give the decision's
-    # kind, which the id depends on, so each kind is tried.
+    # Only the id of its case tells one disagreement from another.
+    input_text = _input_text(decision.body)
+    if "checks" in answer:
+        return result["case"] == case_id_of_text(feature, input_text, answer["checks"])
+    # The reply does not give the decision's kind, which the id depends on, so each kind is tried.
     for kind in KINDS:
         check = verdict_check(kind, answer["item"], answer["expected"])
-        if result["case"] == case_id_of_text(feature, _input_text(decision.body), [check]):
+        if result["case"] == case_id_of_text(feature, input_text, [check]):
             return True
     return False
 
@@ -153,3 +160,16 @@ def _send_actions(feature: "Feature", decisions: list[StagedDecision], totals: I
         totals.actions += 1
         if result["differs"]:
             totals.differing_actions += 1
+
+
+def _send_flags(feature: "Feature", decisions: list[StagedDecision], totals: ImportTotals) -> None:
+    lines, requests = [], []
+    for decision in decisions:
+        for flag in decision.flags:
+            lines.append(decision.line)
+            requests.append({"decision": decision.id, "because": "flagged", **flag})
+    for line, result in zip(lines, feature.mark_many(requests), strict=True):
+        if "error" in result:
+            totals.add_refusal(line, result["error"])
+        else:
+            totals.flags += 1

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, NotRequired, TypedDict
 
 from demur.domain import jsontext
-from demur.domain.answers import AnswerValue
+from demur.domain.answers import AnswerValue, Fault
+from demur.domain.check_ops import Check
 from demur.domain.errors import InputError
 from demur.domain.inputs import id_error
 from demur.domain.jsontext import JsonObject, quote
@@ -27,6 +28,8 @@ _CREATE_DIGESTS = "CREATE TABLE digests (digest TEXT PRIMARY KEY, uses INTEGER) 
 _COUNT_DIGEST = "INSERT INTO digests VALUES (?, 1) ON CONFLICT (digest) DO UPDATE SET uses = uses + 1"
 _DIGEST_CHARS = 20
 
+ANNOTATOR_ADVICE = "If each row is one person's label, say whose with --annotator COL."
+
 
 class ImportedAnswer(TypedDict):
     """A judgement of one item."""
@@ -34,6 +37,10 @@ class ImportedAnswer(TypedDict):
     item: str
     answer: AnswerValue
     expected: NotRequired[str]
+    checks: NotRequired[list[Check]]  # in the form that the store keeps
+    fault: NotRequired[Fault]
+    note: NotRequired[str]
+    reviewer: NotRequired[str]
 
 
 class ImportedAction(TypedDict):
@@ -41,6 +48,13 @@ class ImportedAction(TypedDict):
 
     item: str
     did: str
+
+
+class ImportedFlag(TypedDict):
+    """A thumbs-down on one item, with its comment."""
+
+    item: str
+    note: str | None
 
 
 @dataclass
@@ -52,6 +66,10 @@ class LoggedDecision:
     fields: JsonObject  # all but the id
     answers: list[ImportedAnswer] = field(default_factory=list)
     actions: list[ImportedAction] = field(default_factory=list)
+    flags: list[ImportedFlag] = field(default_factory=list)
+    # The `at` and `meta` of a table's row. They are no part of a made id, so that a log is the same
+    # decisions with and without those flags.
+    history: JsonObject = field(default_factory=dict)
 
 
 class StagedDecision(NamedTuple):
@@ -62,6 +80,7 @@ class StagedDecision(NamedTuple):
     body: bytes  # the whole decision as JSON, with its id
     answers: list[ImportedAnswer]
     actions: list[ImportedAction]
+    flags: list[ImportedFlag]
 
 
 def temporary_database() -> sqlite3.Connection:
@@ -80,6 +99,7 @@ class Staging:
         self._id_prefix = id_prefix
         self._run_name = jsontext.encode(run_name)
         self.decision_count = 0
+        self.has_answers = False
         database.execute(_CREATE_DECISIONS)
         database.execute(_CREATE_DIGESTS)
 
@@ -91,8 +111,9 @@ class Staging:
         if error:
             raise InputError(f"the id {quote(id)} {error}")
         # The id is spliced in, because encoding a large input for a second time would be slow.
-        body = b'{"id":%b,%b' % (jsontext.encode(id), fields_json.removeprefix(b"{"))
-        labels = pickle.dumps((decision.answers, decision.actions))
+        start = jsontext.encode({"id": id, **decision.history})
+        body = start.removesuffix(b"}") + b"," + fields_json.removeprefix(b"{")
+        labels = pickle.dumps((decision.answers, decision.actions, decision.flags))
         values = (id, decision.line, labels, body)
         try:
             self._database.execute("INSERT INTO decisions VALUES (1, ?, ?, ?, ?)", values)
@@ -100,6 +121,7 @@ class Staging:
             self._require_exact_repeat(decision, id)
             self._database.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?)", values)
         self.decision_count += 1
+        self.has_answers |= bool(decision.answers)
 
     def __iter__(self) -> Iterator[StagedDecision]:
         return self._select("ORDER BY rowid")
@@ -119,18 +141,20 @@ class Staging:
 
     def _require_exact_repeat(self, decision: LoggedDecision, id: str) -> None:
         [first] = self._select("WHERE id = ? AND is_first = 1", id)
-        same_call = _input_and_output(jsontext.loads(first.body)) == _input_and_output(decision.fields)
-        if not (same_call and first.answers == decision.answers and first.actions == decision.actions):
+        if _input_and_output(jsontext.loads(first.body)) != _input_and_output(decision.fields):
             raise InputError(
                 f"{quote(id)} is also the id on line {first.line}, which differs. Give each model call "
                 "its own id. In a table, --group joins the rows of one call."
+            ) from None
+        if (first.answers, first.actions) != (decision.answers, decision.actions):
+            raise InputError(
+                f"{quote(id)} is also the id on line {first.line}, with another label. {ANNOTATOR_ADVICE}"
             ) from None
 
     def _select(self, clause: str, *values: str) -> Iterator[StagedDecision]:
         rows = self._database.execute(f"SELECT line, id, body, labels FROM decisions {clause}", values)
         for line, id, body, labels in rows:
-            answers, actions = pickle.loads(labels)
-            yield StagedDecision(line, id, body, answers, actions)
+            yield StagedDecision(line, id, body, *pickle.loads(labels))
 
 
 def _input_and_output(fields: JsonObject) -> bytes:

@@ -10,7 +10,7 @@ from demur.domain.jsontext import quote
 from demur.domain.outputs import STATUSES, Status
 from demur_cli.formatting import count
 from demur_cli.importing.column_mapping import ColumnMapping
-from demur_cli.importing.findings import LogFindings, ValueCounts
+from demur_cli.importing.findings import LogFindings, ValueCounts, quote_all
 from demur_cli.importing.sending import ImportTotals
 from demur_cli.output import one_line
 
@@ -35,6 +35,10 @@ class ImportJson(TypedDict):
     unusable_labels: int
     actions: int
     acted_otherwise: int
+    flagged: int
+    unmatched: int
+    unmatched_joined: int
+    times_without_zone: int
     refused: int
     keep_days: int | None
     expires: str | None
@@ -71,6 +75,10 @@ class ImportSummary:
             "unusable_labels": totals.unusable_labels,
             "actions": totals.actions,
             "acted_otherwise": totals.differing_actions,
+            "flagged": totals.flags,
+            "unmatched": findings.unmatched_rows.total,
+            "unmatched_joined": findings.unmatched_partners,
+            "times_without_zone": findings.times_without_zone,
             "refused": totals.refusal_codes.total(),
             "keep_days": self.keep_days,
             "expires": self._expiry_day(),
@@ -79,14 +87,18 @@ class ImportSummary:
     def lines(self) -> Iterator[str]:
         """Yield the summary for people."""
         yield from self._decision_lines()
-        if self.mapping and self.mapping.label:
-            yield from self._label_lines(self.mapping)
+        yield from self.findings.remarks
+        yield from self._label_lines()
         if self.totals.statuses:
             yield from self._why_no_case()
             yield self._expiry_line()
 
     def next_command(self) -> str | None:
         """Return the command to suggest next, if any."""
+        if self.totals.flags:
+            return f"demur review {self.feature}"
+        if self.totals.contested:
+            return f"demur review {self.feature} --contested"
         if self.totals.disagreed:
             return f"demur export {self.feature} cases.jsonl"
         if self.totals.statuses["ok"]:
@@ -143,19 +155,13 @@ class ImportSummary:
         if findings.no_input:
             yield f"  {count(findings.no_input, 'row')} with no input, which cannot become a case"
 
-    def _label_lines(self, mapping: ColumnMapping) -> Iterator[str]:
+    def _label_lines(self) -> Iterator[str]:
         findings, totals = self.findings, self.totals
-        if mapping.judgement:
-            yield f"Judgements in {quote(mapping.judgement)}:"
-            yield f"  {count(totals.disagreed, 'disagreement')}"
-            yield f"  {totals.agreed:,} agreed"
-        else:
-            yield f"Behaviour in {quote(mapping.behaviour)}:"
-            actions = count(totals.actions, "action")
-            yield f"  {actions}, {totals.differing_actions:,} unlike the model's verdict"
+        yield from self._label_heading()
         for number, description in (
             (findings.ambiguous.total, f"ambiguous, asserting nothing: {_list_values(findings.ambiguous)}"),
             (findings.empty_labels, "empty, asserting nothing"),
+            (totals.flags, "flagged: the review asks about them first, and a flag is never a case"),
             (totals.unusable_labels, "not used, since the decision failed or is invalid"),
             (totals.overruled, "not used, since an answer that was not imported stands"),
             (totals.contested, "contested by another answer about the same input, and so no case"),
@@ -163,12 +169,31 @@ class ImportSummary:
             if number:
                 yield f"  {number:,} {description}"
 
+    def _label_heading(self) -> list[str]:
+        """Return the first lines about labels, or none if the log has no labels."""
+        mapping, totals = self.mapping, self.totals
+        answers = [f"  {count(totals.disagreed, 'disagreement')}", f"  {totals.agreed:,} agreed"]
+        if mapping is None:
+            if totals.disagreed or totals.agreed or totals.overruled or totals.unusable_labels:
+                return ["Answers:", *answers]
+        elif mapping.judgement_columns:
+            return [f"Judgements in {quote_all(mapping.judgement_columns)}:", *answers]
+        elif mapping.behaviour:
+            actions = count(totals.actions, "action")
+            return [
+                f"Behaviour in {quote(mapping.behaviour)}:",
+                f"  {actions}, {totals.differing_actions:,} unlike the model's verdict",
+            ]
+        elif totals.flags or totals.unusable_labels:
+            return [f"Feedback in {quote_all(list(dict(mapping.flagged)))}:"]
+        return []
+
     def _why_no_case(self) -> Iterator[str]:
         if self.mapping is None:
             return
         if self.mapping.behaviour:
             yield "No case comes of behaviour. Where it differs from the model, the review asks first."
-        elif self.mapping.judgement and not self.totals.disagreed:
+        elif self.mapping.judgement_columns and not self.totals.disagreed and not self.totals.flags:
             yield "No case comes of this: no explicit label disagrees with the model."
             if self.findings.ambiguous.total or self.findings.empty_labels:
                 yield "An ambiguous or empty label is no disagreement: the person may never have answered."
@@ -181,7 +206,7 @@ class ImportSummary:
             subject = "Disagreements are kept. The other decisions"
         sentence = f"{subject} expire {count(self.keep_days, 'day')} after they arrive"
         day = self._expiry_day()
-        if day is None:
+        if day is None:  # nothing new was imported
             return f"{sentence}."
         if self.totals.repeats:
             return f"{sentence} (the new ones on {day})."

@@ -20,6 +20,10 @@ _INACTION = re.compile(
 )
 _BETWEEN_WORDS = re.compile(r"[\s_.-]+")
 
+# The two answers in the column of --correct, and the other words that say them.
+YES, NO = "yes", "no"
+_WORDS_FOR = {YES: ("y", "true", "1", "right", "correct"), NO: ("n", "false", "0", "wrong", "incorrect")}
+
 
 class Vocabulary:
     """The words of one column, each standing for a verdict. A word matches a whole cell, never a part."""
@@ -52,6 +56,22 @@ class Vocabulary:
         if text in self._verdicts:
             return text
         return self._by_folded_name.get(fold_value(text))
+
+
+def yes_or_no_vocabulary(maps: Iterable[tuple[str, str]]) -> Vocabulary:
+    """Build the vocabulary of --correct. Those of `maps` that lead to yes or no win over the usual words."""
+    meanings = {}
+    for answer, words in _WORDS_FOR.items():
+        meanings.update(dict.fromkeys(words, answer))
+    for value, target in maps:
+        if is_yes_or_no(target):
+            meanings[fold_value(value)] = target
+    return Vocabulary((YES, NO), meanings.items())
+
+
+def is_yes_or_no(word: str) -> bool:
+    """Return whether a word is one of the two answers of --correct."""
+    return fold_value(word) in (YES, NO)
 
 
 def means_nothing(value: str) -> bool:

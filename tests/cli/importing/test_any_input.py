@@ -9,7 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from demur import InputError
+from demur.domain.feature import define
 from demur_cli.importing.formats import json_rows, json_scanner
+from demur_cli.importing.rows import WantedColumns
 from support.logs import SELECTION, THREADS, json_lines, json_values, mangled, read
 
 NAMES = ("id", "text", "model", "human", "p", "day", "ask")
@@ -24,18 +26,26 @@ SEEDS = [
     json.dumps({"a": SOUND[0], "b": SOUND[1]}).encode(),
     b'{"id": 1, "at": "2026-01-01T00:00:00Z", "input": {"items": [{"id": 1}]}, "output": {"prose": "a"}}',
 ]
+TAGS = define(rule="Tag.", fields={"id": {"many": True}})
+FIELDS = define(rule="Read.", fields={"id": {"type": "integer"}, "op": {}})
+TEXT = define(rule="Reply.", kind="text")
 FLAGS = st.fixed_dictionaries(
-    {"feature": st.sampled_from([THREADS, SELECTION])},
+    {"feature": st.sampled_from([THREADS, SELECTION, TAGS, FIELDS, TEXT])},
     optional={
         "id": st.just("id"),
         "title": st.just("text"),
-        "judgement": st.sampled_from(["human", "human.0"]),
+        "judgement": st.sampled_from(["human", "human.0", "human[*]"]),
         "score": st.just("p"),
         "confidence": st.just("p"),
         "group": st.just("day"),
         "domain": st.just("day"),
         "reason": st.just("ask"),
         "context": st.sampled_from([("ask",), ("ask.id", "text.id")]),
+        "at": st.sampled_from(["day", "p"]),
+        "meta": st.just(("ask", "p")),
+        "note": st.just("ask"),
+        "annotator": st.just("day"),
+        "flagged": st.just((("p", "1"),)),
         "where": st.just((("day", "m"),)),
     },
 )
@@ -94,5 +104,5 @@ def test_any_text_survives_a_table(texts, separator, encoding):
 def test_json_reads_the_same_wherever_a_block_ends(monkeypatch, values, block, indent):
     monkeypatch.setattr(json_scanner, "_BLOCK_CHARS", block)
     text = json.dumps(values, indent=indent)
-    rows = json_rows.read_rows(io.StringIO(text), "log.json", ["text"], [])
+    rows = json_rows.JsonFile("log.json", WantedColumns(["text"], []), [], io.StringIO(text)).rows(None)
     assert json.dumps([row.fields for row in rows], indent=indent) == text

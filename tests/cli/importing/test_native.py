@@ -84,7 +84,7 @@ def test_what_the_store_would_refuse_is_refused_first(fields, message):
 
 
 def test_a_table_without_flags_is_shown_its_columns():
-    with pytest.raises(InputError, match=r'Its columns are "text", "model".*--input'):
+    with pytest.raises(InputError, match=r'(?s)--input COLUMN.*text +"a".*model +"skip"'):
         read("text,model\na,skip\n", native=True)
     with pytest.raises(InputError, match=r'It has "vars.text", "model".*--input') as refusal:
         native(json_lines([{"vars": {"text": "a"}, "model": "skip"}] * 3))

@@ -1,29 +1,29 @@
-"""Reads the rows of a file, whatever its format.
+"""Opens a file of rows, whatever its format.
 
-Each format has a module whose `read_rows` yields `Row`s one at a time. `open_rows` chooses among them by the
-file's content. Nothing after this step knows which format it was.
+Each format has a module with a `LogFile`, which yields `Row`s one at a time. `open_log` chooses among them by
+the file's content. Nothing after this step knows which format it was.
 """
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple, TextIO
+from typing import IO, TextIO
 
 from demur.domain.errors import InputError
 from demur.files.text import WINDOWS_1252, UndecodableError, decode, open_bytes, read_head
-from demur_cli.importing.column_mapping import TABLE_ADVICE
-from demur_cli.importing.findings import quote_all
-from demur_cli.importing.formats import delimited, json_rows
-from demur_cli.importing.formats.header import find_header, likeliest_header
-from demur_cli.importing.rows import RowStream
+from demur_cli.importing.formats.delimited import DelimitedFile
+from demur_cli.importing.formats.header import find_header
+from demur_cli.importing.formats.json_rows import JsonFile
+from demur_cli.importing.rows import LogFile, WantedColumns
+from demur_cli.importing.staging import temporary_database
 
 # The first bytes of files that are not text.
-_BINARY_FORMATS = {
-    b"PK\x03\x04": "a spreadsheet workbook or a zip archive",
-    b"\xd0\xcf\x11\xe0": "a spreadsheet workbook",
-    b"PAR1\x15": "a Parquet file",
+_ZIP_SIGNATURE = b"PK\x03\x04"
+_PARQUET_SIGNATURE = b"PAR1\x15"
+_UNREAD_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "a spreadsheet workbook that is in the old xls format or has a password",
     b"SQLite format 3\0": "a SQLite database",
 }
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
@@ -31,25 +31,37 @@ _JSON_START = re.compile(r'[\s\ufeff]*(\{\s*["}]|\[\s*[{\]])')
 _START_CHARS = 4096
 
 
-class NeededColumns(NamedTuple):
-    """The columns that will be read, by which a reader finds where the rows are."""
-
-    in_every_row: Sequence[str]
-    in_header: Sequence[str] | None  # None if the rows must be JSON, as Demur's own decisions are
-
-
 @contextmanager
-def open_rows(
-    path: Path, encoding: str | None, needed: NeededColumns, notes: list[str]
-) -> Iterator[RowStream]:
+def open_log(path: Path, encoding: str | None, wanted: WantedColumns, notes: list[str]) -> Iterator[LogFile]:
     """Open a log for reading its rows. What the user should know of how it was read is added to `notes`."""
     with open_bytes(path) as raw:
         head = read_head(raw)
-        for signature, description in _BINARY_FORMATS.items():
+        for signature, description in _UNREAD_FORMATS.items():
             if head.startswith(signature):
                 raise InputError(f"{path} is {description}. Save it as CSV or JSON Lines, and import that.")
-        with _as_text(raw, path, encoding, notes) as text:
-            yield _rows_of_text(text, path, needed, notes)
+        if head.startswith(_ZIP_SIGNATURE):
+            # These two load openpyxl, which is slow to import.
+            from demur_cli.importing.formats.workbook import Workbook
+            from demur_cli.importing.formats.xlsx_stream import XlsxStream
+
+            with closing(temporary_database()) as database:
+                yield Workbook(path, wanted, notes, XlsxStream(raw, path, database))
+        elif head.startswith(_PARQUET_SIGNATURE):
+            yield _parquet_file(raw, path, wanted, notes)
+        else:
+            with _as_text(raw, path, encoding, notes) as text:
+                yield _text_file(text, path, wanted, notes)
+
+
+def _parquet_file(raw: IO[bytes], path: Path, wanted: WantedColumns, notes: list[str]) -> LogFile:
+    try:
+        from demur_cli.importing.formats.parquet import ParquetFile
+    except ImportError:
+        raise InputError(
+            f"{path} is a Parquet file, which needs the extra demur[parquet]. "
+            "Install what it adds with: pip install pyarrow"
+        ) from None
+    return ParquetFile(path, wanted, notes, raw)
 
 
 def _as_text(raw: IO[bytes], path: Path, encoding: str | None, notes: list[str]) -> TextIO:
@@ -75,16 +87,10 @@ def _codec_name(encoding: str) -> str:
     return codecs.lookup(encoding).name
 
 
-def _rows_of_text(text: TextIO, path: Path, needed: NeededColumns, notes: list[str]) -> RowStream:
+def _text_file(text: TextIO, path: Path, wanted: WantedColumns, notes: list[str]) -> LogFile:
     start = text.read(_START_CHARS)
     if len(start) < _START_CHARS and not start.strip():
         raise InputError(f"{path} is empty. If a program wrote it, check that it finished.")
     if _JSON_START.match(start) or path.suffix.lower() in _JSON_SUFFIXES:
-        return RowStream(json_rows.read_rows(text, path, needed.in_every_row, notes))
-    if needed.in_header is None:
-        names = likeliest_header(text, path, ()).named_columns
-        raise InputError(f"{path} is not JSON. Its columns are {quote_all(names)}. {TABLE_ADVICE}")
-    header = find_header(text, path, needed.in_header)
-    rows = delimited.read_rows(text, path, header, notes)
-    # Spreadsheets separate cells with semicolons where the decimal mark is a comma.
-    return RowStream(rows, decimal_comma_expected=header.separator == ";")
+        return JsonFile(path, wanted, notes, text)
+    return DelimitedFile(path, wanted, notes, text, find_header(text, path, wanted.in_header))

@@ -1,15 +1,16 @@
 """Reads the rows of a CSV or TSV file, once `header` has found its header."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
 from demur.domain.errors import InputError
-from demur.domain.jsontext import ObjectWithRepeatedKey, quote
+from demur.domain.jsontext import quote
 from demur_cli.importing.formats.header import Header
-from demur_cli.importing.rows import Row, too_long
+from demur_cli.importing.rows import CellStyle, LogFile, Row, too_long
 
 # The last line of a table that was copied from Markdown, and of a file that Windows' `copy` joined.
 _END_MARKS = ("```", "\x1a")
@@ -18,23 +19,32 @@ _CSV_CELL_TOO_LONG = "field limit"
 _CSV_TEXT_AFTER_QUOTE = "expected after"
 
 
-def read_rows(text: TextIO, path: Path, header: Header, notes: list[str]) -> Iterator[Row]:
-    """Yield each row below the header, with its cells by name."""
-    title = _title_above(text, header)
-    if title:
-        notes.append(f"The header is on line {header.line}. What is above it was left out: {quote(title)}")
-    names_are_distinct = len(set(header.names)) == len(header.names)
-    widths = _RowWidths(path, header)
-    for line, cells in _split_into_cells(text, path, header):
-        if line == header.line or _is_filler(cells, header):
-            continue
-        widths.add(_RowWidth(line, len(cells)), cells)
-        pairs = zip(header.names, cells, strict=False)
-        if names_are_distinct:
-            yield Row(line, dict(pairs))
-        else:
-            yield Row(line, ObjectWithRepeatedKey(list(pairs)))
-    widths.finish()
+@dataclass
+class DelimitedFile(LogFile):
+    """A CSV or TSV file."""
+
+    text: TextIO
+    header: Header
+
+    def rows(self, place: str | None, required: Sequence[str] = ()) -> Iterator[Row]:
+        header = self.header
+        self.refuse_place(place)
+        header.require(required, self.path)
+        title = _title_above(self.text, header)
+        if title:
+            self.notes.append(header.title_note(title))
+        widths = _RowWidths(self.path, header)
+        for line, cells in _split_into_cells(self.text, self.path, header):
+            is_end_mark = len(cells) == 1 and cells[0].strip() in _END_MARKS
+            if line == header.line or is_end_mark or header.is_blank_or_repeated_in(cells):
+                continue
+            widths.add(_RowWidth(line, len(cells)), cells)
+            yield header.row(line, cells)
+        widths.finish()
+
+    def cell_style(self) -> CellStyle:
+        # Spreadsheets separate cells with semicolons where the decimal mark is a comma.
+        return CellStyle(is_only_text=True, expects_decimal_comma=self.header.separator == ";")
 
 
 def _title_above(text: TextIO, header: Header) -> str | None:
@@ -80,15 +90,6 @@ def _explain(error: csv.Error) -> str:
     if _CSV_TEXT_AFTER_QUOTE in str(error):
         return f"text follows a closing quote. {fix}"
     return f"a quote is never closed. {fix}"
-
-
-def _is_filler(cells: list[str], header: Header) -> bool:
-    """Return whether a row is blank, marks the end, or repeats the header as joined files do."""
-    if not any(map(str.strip, cells)):
-        return True
-    if len(cells) == 1 and cells[0].strip() in _END_MARKS:
-        return True
-    return header.names[0] in cells[0] and [cell.strip(' "\ufeff') for cell in cells] == header.names
 
 
 def _uses_quotes(text: TextIO, header: Header) -> bool:

@@ -5,9 +5,10 @@ streaming library ijson would break law 5: it drops repeated keys, and alters so
 """
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TextIO
+from typing import NamedTuple, TextIO
 
 from demur.domain import limits
 from demur.domain.errors import InputError
@@ -19,6 +20,14 @@ _BLOCK_CHARS = 256 * 1024
 # A parser that stops this near the end of the buffer may have met half of a number or of a word like `false`.
 _LONGEST_TOKEN = 16
 _QUOTED_CHARS = 20  # of the text at which JSON goes wrong
+_MAX_SKIP_DEPTH = 10
+
+
+class _Parsed(NamedTuple):
+    """A value, and the position of its end in the buffer."""
+
+    value: Json
+    end: int
 
 
 def _object_keeping_repeats(pairs: list[tuple[str, Json]]) -> JsonObject:
@@ -38,6 +47,7 @@ class JsonScanner:
         text.seek(0)
         self._text = text
         self._path = path
+        self._max_row_chars = limits.row_chars()
         self._buffer = ""
         self._position = 0  # in the buffer
         self._line = 1
@@ -60,10 +70,11 @@ class JsonScanner:
     def read_value(self, key: str | None = None) -> Row:
         """Read the next value whole, as a row with this key."""
         self.peek()
-        value, end = self._parse_value()
-        row = Row(self._line, value, key)
-        self._line += self._buffer.count("\n", self._position, end)
-        self._position = end
+        parsed = self._parse_value(self._max_row_chars)
+        if parsed is None:
+            raise self._error(too_long("row"))
+        row = Row(self._line, parsed.value, key)
+        self._move_to(parsed.end)
         return row
 
     def array_elements(self) -> Iterator[Row]:
@@ -79,6 +90,41 @@ class JsonScanner:
             key = self.read_value().fields
             self._take(":")
             yield key
+
+    def keys_or_indexes(self) -> Iterator[str]:
+        """Read the object or array that comes next, an entry at a time. The caller must read each value."""
+        if self.peek() == "{":
+            yield from self.object_keys()
+            return
+        for index, _ in enumerate(self._each_entry("[", "]")):
+            yield str(index)
+
+    def skip_value(self, depth: int = _MAX_SKIP_DEPTH) -> None:
+        """Pass over the next value. A large object or array is passed an entry at a time."""
+        if not depth or self.peek() not in ("[", "{"):
+            self.read_value()
+            return
+        parsed = self._parse_value(_BLOCK_CHARS)
+        if parsed:
+            self._move_to(parsed.end)
+            return
+        for _ in self.keys_or_indexes():
+            self.skip_value(depth - 1)
+
+    def count_listed_objects(self) -> int:
+        """Pass over the next value. If it is a list of objects, return their number, and otherwise 0."""
+        if self.peek() != "[":
+            self.skip_value()
+            return 0
+        is_object: Counter[bool] = Counter()
+        for _ in self._each_entry("[", "]"):
+            is_object[self.peek() == "{"] += 1
+            self.skip_value()
+        return 0 if is_object[False] else is_object[True]
+
+    def _move_to(self, position: int) -> None:
+        self._line += self._buffer.count("\n", self._position, position)
+        self._position = position
 
     def _each_entry(self, opening: str, closing: str) -> Iterator[None]:
         """Read brackets and commas, and pause before each entry for the caller to read it."""
@@ -106,14 +152,14 @@ class JsonScanner:
         self._position = 0
         self._file_has_ended = not more
 
-    def _parse_value(self) -> tuple[Json, int]:
-        """Return the next value and the position of its end, reading on until the buffer holds all of it."""
+    def _parse_value(self, max_chars: int) -> _Parsed | None:
+        """Parse the next value, reading on until the buffer holds it. Return None if it is too long."""
         while True:
             near_the_end = len(self._buffer) - _LONGEST_TOKEN
             try:
                 value, end = _DECODER.raw_decode(self._buffer, self._position)
                 if end < near_the_end or self._file_has_ended:
-                    return value, end
+                    return _Parsed(value, end)
             except json.JSONDecodeError as error:
                 may_be_incomplete = error.pos >= near_the_end or error.msg.startswith("Unterminated")
                 if self._file_has_ended or not may_be_incomplete:
@@ -124,8 +170,8 @@ class JsonScanner:
                 ) from None
             except ValueError:
                 raise self._error("a number has too many digits. Write it as a string.") from None
-            if len(self._buffer) - self._position > limits.row_chars():
-                raise self._error(too_long("row"))
+            if len(self._buffer) - self._position > max_chars:
+                return None
             self._read_more()
 
     def _error(self, message: str, line: int | None = None) -> InputError:

@@ -24,7 +24,7 @@ _GROUP_HASH_CHARS = 20
 
 
 class InputColumns:
-    """The columns of --input, --context, --id, --title, --group, --domain and --subject."""
+    """The columns of --input, --context, --id, --title, --group, --domain, --subject and --meta."""
 
     def __init__(self, mapping: ColumnMapping) -> None:
         self._mapping = mapping
@@ -80,11 +80,20 @@ class InputColumns:
             fields["context"] = context
         if mapping.domain and text_of(cells[mapping.domain]):
             domain = unicodedata.normalize("NFC", text_of(cells[mapping.domain]))
-            fields["domain"] = _valid_name(domain, "domain", mapping.domain)
+            fields["domain"] = valid_name(domain, "domain", mapping.domain)
         if mapping.subject and text_of(cells[mapping.subject]):
             # It is not normalised, because erasure must find it by the product's own spelling.
-            fields["subject"] = _valid_name(text_of(cells[mapping.subject]), "subject", mapping.subject)
+            fields["subject"] = valid_name(text_of(cells[mapping.subject]), "subject", mapping.subject)
         return fields
+
+    def meta(self, row: Row, cells: Cells) -> JsonObject:
+        """Return what the row has to keep beside its decision."""
+        filled = [column for column in self._mapping.meta if not is_empty(cells[column])]
+        if not filled:
+            return {}
+        meta = _freeze(row, cells, filled)
+        _require_exact_json(meta, as_in_input=[meta])
+        return meta
 
 
 def _id_column(mapping: ColumnMapping) -> str | None:
@@ -119,7 +128,8 @@ def _add_title(fields: JsonObject, title: str) -> None:
         raise InputError('--title would replace the input column "title". Leave out --title.')
 
 
-def _valid_name(name: str, field: str, column: str) -> str:
+def valid_name(name: str, field: str, column: str) -> str:
+    """Return the name that a column gives for `field`, or raise InputError if the store cannot hold it."""
     error = jsontext.text_error(name)
     if len(name) > limits.NAME_CHARS:
         error = f"is longer than {limits.NAME_CHARS} characters. Use a shorter name."

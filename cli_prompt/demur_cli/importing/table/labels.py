@@ -1,62 +1,230 @@
-"""Reads what a person made of an item, and turns that label into an answer or an action."""
+"""Reads what people made of an item: their labels, their thumbs-downs and their notes."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from demur.domain import jsontext, limits
+from demur.domain.errors import InputError
 from demur.domain.feature import FeatureDefinition
-from demur.domain.jsontext import quote
+from demur.domain.jsontext import Json, JsonObject, quote
 from demur_cli.formatting import count
 from demur_cli.importing.cells import fold_value, text_of
 from demur_cli.importing.column_mapping import ColumnMapping
-from demur_cli.importing.columns import Cells
+from demur_cli.importing.columns import ABSENT, Cells, Entries, find_entries, paths_to_every_entry
 from demur_cli.importing.findings import LogFindings, ValueCounts, quote_all
-from demur_cli.importing.staging import LoggedDecision
-from demur_cli.importing.vocabulary import Vocabulary, means_nothing
+from demur_cli.importing.rows import Row
+from demur_cli.importing.table.fields import FieldReader
+from demur_cli.importing.table.inputs import valid_name
+from demur_cli.importing.vocabulary import NO, YES, Vocabulary, means_nothing, yes_or_no_vocabulary
+
+EntryName = str | int | None  # which entry of a path with [*] is meant, or None if no path has one
 
 
-class LabelColumn:
-    """The column of --judgement or --behaviour, if there is one."""
+class Label(NamedTuple):
+    """What one person said or did about an item."""
 
-    def __init__(self, mapping: ColumnMapping, feature: FeatureDefinition, findings: LogFindings) -> None:
-        self._column = mapping.label
-        self._is_judgement = bool(mapping.judgement)
-        self._verdicts = feature.verdicts
+    person: str | None  # None for whoever runs the import
+    said: str | JsonObject | None  # the right verdict, or the right values of some fields
+    is_correct: bool | None  # their answer in --correct
+    note: str | None
+
+
+class Feedback(NamedTuple):
+    """All that a log says people made of one item."""
+
+    labels: list[Label]
+    flags: list[str | None]  # the comment of each thumbs-down
+    other_notes: list[str]  # those that go with no answer and no flag
+
+
+class LabelColumns:
+    """The columns of labels, such as --judgement, and those of --annotator, --flagged and --note."""
+
+    def __init__(
+        self, mapping: ColumnMapping, feature: FeatureDefinition, findings: LogFindings, fields: FieldReader
+    ) -> None:
+        self._mapping = mapping
+        self._feature = feature
         self._findings = findings
-        self._vocabulary = Vocabulary(feature.verdicts, mapping.maps)
+        self._fields = fields
+        self._columns = mapping.label_columns
+        self._verdicts = Vocabulary(feature.verdicts, mapping.maps_to_verdicts(feature.verdicts))
+        self._yes_or_no = yes_or_no_vocabulary(mapping.maps)
         self._ambiguous = set(map(fold_value, mapping.ambiguous))
-        self._unknown_labels = ValueCounts()
+        self._unknown_labels: dict[str, ValueCounts] = defaultdict(ValueCounts)  # by column
+        self._flag_values = ValueCounts()
+        self._has_flags = False
+        self._paths_to_unread = {column: paths_to_every_entry(column) for column in self._columns}
 
-    def read(self, cells: Cells, line: int) -> str | None:
-        """Return the verdict that a row's label stands for, or None if it asserts nothing."""
-        if not self._column:
-            return None
-        text = text_of(cells[self._column])
-        if not text:
-            self._findings.empty_labels += 1
-            return None
-        if self._ambiguous and fold_value(text) in self._ambiguous:
-            self._findings.ambiguous.add(fold_value(text), line)
-            return None
-        verdict = self._vocabulary.verdict_for(text)
-        if verdict is None:
-            self._unknown_labels.add(text, line)
-        return verdict
-
-    def attach(self, decision: LoggedDecision, item: str, label: str, model_verdict: str) -> None:
-        """Add an item's label to its decision. Behaviour only ever becomes an action (law 2)."""
-        if not self._is_judgement:
-            decision.actions.append({"item": item, "did": label})
-        elif label == model_verdict:
-            decision.answers.append({"item": item, "answer": "agreed"})
-        else:
-            decision.answers.append({"item": item, "answer": "disagreed", "expected": label})
+    def read(self, row: Row, cells: Cells, recorded: Json) -> Feedback:
+        """Return a row's feedback. `recorded` is what the model said, whose types a person's fields take."""
+        labels = []
+        if self._columns:
+            self._note_unread_entries(row)
+            for entry in _entry_names(cells, self._columns):
+                labels += self._labels_of(_cells_of_entry(cells, entry), entry, recorded, row.line)
+        flags = self._flags(cells, row.line)
+        used_notes = list(flags)
+        if not self._mapping.behaviour:
+            used_notes += [label.note for label in labels]
+        return Feedback(labels, flags, [note for note in self._all_notes(cells) if note not in used_notes])
 
     def finish(self) -> None:
-        """Report each label that stands for no verdict, once, with the number of its rows."""
-        for label, rows in self._unknown_labels.counts.items():
-            fix = "If it is no answer, name it with --ambiguous."
-            may_be_mapped = not (self._is_judgement and means_nothing(label))
-            if may_be_mapped:
-                fix = f"If it stands for one, say which with --map VALUE=VERDICT. {fix}"
-            self._findings.add_error(
-                f"the label {quote(label)} in {quote(self._column)} ({count(rows, 'row')}) "
-                f"is not one of the verdicts {quote_all(self._verdicts)}. {fix}",
-                self._unknown_labels.first_lines[label],
+        """Report each label that stands for nothing, once, with the number of its rows."""
+        for column, unknown in self._unknown_labels.items():
+            for label, rows in unknown.counts.items():
+                self._findings.add_error(
+                    f"the label {quote(label)} in {quote(column)} ({count(rows, 'row')}) "
+                    f"{self._why_unknown(column, label)}",
+                    unknown.first_lines[label],
+                )
+        if self._mapping.flagged and not self._has_flags:
+            values = quote_all(list(self._flag_values.counts))
+            self._findings.notes.append(
+                f"No row matches --flagged. Its column holds values such as {values}."
             )
+
+    def _labels_of(self, cells: Cells, entry: EntryName, recorded: Json, line: int) -> list[Label]:
+        """Read the labels of one entry. There are several if each person has a column of their own."""
+        mapping = self._mapping
+        is_correct = None
+        if mapping.correct:
+            word = self._word(mapping.correct, cells, self._yes_or_no, line)
+            is_correct = {YES: True, NO: False}.get(word or "")
+        labels = []
+        for column in mapping.judgements or (mapping.behaviour,):
+            said = self._said(column, cells, recorded, line)
+            if said or is_correct is not None:
+                labels.append(Label(self._person(cells, entry, column), said, is_correct, self._note(cells)))
+            elif not self._has_text(column, cells):
+                self._findings.empty_labels += 1
+        return labels
+
+    def _has_text(self, column: str | None, cells: Cells) -> bool:
+        """Return whether any of one person's columns is filled."""
+        field_columns = [field_column for _, field_column in self._mapping.judgement_fields]
+        columns = (column, self._mapping.correct, *field_columns)
+        return any(text_of(cells[name]) for name in columns if name)
+
+    def _said(self, column: str | None, cells: Cells, recorded: Json, line: int) -> str | JsonObject | None:
+        if self._feature.kind != "fields":
+            return column and self._word(column, cells, self._verdicts, line)
+        cells_by_field: Cells = {}
+        if column and self._asserts_something(cells[column], line):
+            cells_by_field = self._fields.cells_by_field(cells[column])
+        for name, field_column in self._mapping.judgement_fields:
+            if self._asserts_something(cells[field_column], line):
+                cells_by_field[name] = cells[field_column]
+        if not isinstance(recorded, dict):
+            recorded = {}
+        return self._fields.person_values(cells_by_field, recorded, line) or None
+
+    def _word(self, column: str, cells: Cells, vocabulary: Vocabulary, line: int) -> str | None:
+        """Return what a cell stands for in a vocabulary, or None if it asserts nothing."""
+        if not self._asserts_something(cells[column], line):
+            return None
+        text = text_of(cells[column])
+        word = vocabulary.verdict_for(text)
+        if word is None:
+            self._unknown_labels[column].add(text, line)
+        return word
+
+    def _asserts_something(self, cell: Json, line: int) -> bool:
+        text = text_of(cell)
+        if text and self._ambiguous and fold_value(text) in self._ambiguous:
+            self._findings.ambiguous.add(fold_value(text), line)
+            return False
+        return bool(text)
+
+    def _person(self, cells: Cells, entry: EntryName, label_column: str | None) -> str | None:
+        """Name whoever gave a label: by --annotator, or else by the label's column, key or position."""
+        column = self._mapping.annotator
+        if column:
+            cell = cells[column]
+            if not text_of(cell) or isinstance(cell, dict | list):
+                raise InputError(f"this row has a label, but {quote(column)} holds no name. Fill it in.")
+            return valid_name(text_of(cell), "annotator", column)
+        parts = []
+        if label_column and len(self._mapping.judgements) > 1:
+            parts.append(label_column)
+        if isinstance(entry, int):
+            parts.append(f"annotator {entry}")
+        elif entry is not None:
+            parts.append(entry)
+        return valid_name(" ".join(parts), "annotator", self._columns[0]) or None
+
+    def _flags(self, cells: Cells, line: int) -> list[str | None]:
+        flags = []
+        for column, value in self._mapping.flagged:
+            for entry in _entry_names(cells, [column]):
+                entry_cells = _cells_of_entry(cells, entry)
+                text = text_of(entry_cells[column])
+                self._flag_values.add(text, line)
+                if fold_value(text) == fold_value(value):
+                    self._has_flags = True
+                    flags.append(self._note(entry_cells))
+        return flags
+
+    def _all_notes(self, cells: Cells) -> list[str]:
+        if not self._mapping.note:
+            return []
+        entries = _entry_names(cells, [self._mapping.note])
+        notes = [self._note(_cells_of_entry(cells, entry)) for entry in entries]
+        return list(filter(None, notes))
+
+    def _note(self, cells: Cells) -> str | None:
+        column = self._mapping.note
+        if not column:
+            return None
+        note = text_of(cells[column])
+        error = jsontext.text_error(note)
+        if len(note) > limits.NOTE_CHARS:
+            error = f"is longer than {limits.NOTE_CHARS:,} characters. Shorten it, or keep it with --meta."
+        if error:
+            raise InputError(f"the note in {quote(column)} {error}")
+        return note or None
+
+    def _note_unread_entries(self, row: Row) -> None:
+        """Say, once for each column, that its path picks one label from a list that has more."""
+        for column, paths in self._paths_to_unread.items():
+            for path in paths:
+                if len(find_entries(row.fields, path)) > 1:
+                    self._findings.notes.append(
+                        f"On line {row.line}, and perhaps others, there are more labels beside "
+                        f"{quote(column, 200)}, which were not read. If each is another person's answer, "
+                        f"name them all as {quote(path, 200)}."
+                    )
+                    self._paths_to_unread[column] = []
+                    break
+
+    def _why_unknown(self, column: str, label: str) -> str:
+        problem = f"is not one of the verdicts {quote_all(self._feature.verdicts)}."
+        map_flag = "--map VALUE=VERDICT"
+        if column == self._mapping.correct:
+            problem = "is neither yes nor no."
+            map_flag = "--map VALUE=yes or VALUE=no"
+        elif label.startswith("["):
+            return f"{problem} If each entry is another person's label, add [*] to the column's name."
+        fix = "If it is no answer, name it with --ambiguous."
+        if self._mapping.behaviour or not means_nothing(label):
+            fix = f"If it stands for one, say which with {map_flag}. {fix}"
+        return f"{problem} {fix}"
+
+
+def _entry_names(cells: Cells, columns: Sequence[str]) -> list[EntryName]:
+    """List the entries that these columns have. A row without any counts as one entry."""
+    names: dict[EntryName, None] = {}
+    for column in columns:
+        if isinstance(cells[column], Entries):
+            names.update(dict.fromkeys(cells[column]))
+    return list(names) or [None]
+
+
+def _cells_of_entry(cells: Cells, entry: EntryName) -> Cells:
+    """Narrow each column with [*] to one entry's value. The other columns are the same for all entries."""
+    narrowed = dict(cells)
+    for column, cell in cells.items():
+        if isinstance(cell, Entries):
+            narrowed[column] = ABSENT if entry is None else cell.get(entry, ABSENT)
+    return narrowed

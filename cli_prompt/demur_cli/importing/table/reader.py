@@ -1,24 +1,30 @@
 """Turns the rows of a table into decisions."""
 
+import hashlib
 import sqlite3
 from collections.abc import Iterable, Iterator
 
+from demur.domain import clock, jsontext
 from demur.domain.errors import InputError
 from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import JsonObject, quote
+from demur_cli.formatting import count
 from demur_cli.importing.column_mapping import ColumnMapping
-from demur_cli.importing.columns import ColumnReader
+from demur_cli.importing.columns import Cells, ColumnReader
 from demur_cli.importing.findings import LogFindings
-from demur_cli.importing.rows import Row
+from demur_cli.importing.rows import CellStyle, Row
 from demur_cli.importing.staging import LoggedDecision
+from demur_cli.importing.table.answers import attach_behaviour, attach_flag, attach_judgements
+from demur_cli.importing.table.fields import FieldReader
 from demur_cli.importing.table.groups import ItemRow, ModelCall, RowGroups, join_rows
 from demur_cli.importing.table.inputs import InputColumns
-from demur_cli.importing.table.labels import LabelColumn
+from demur_cli.importing.table.labels import LabelColumns
 from demur_cli.importing.table.outputs import OutputColumns, build_output
+from demur_cli.importing.table.times import read_time
 
 
 class TableReader:
-    """Makes one decision from each row, or with --group, from each group of rows."""
+    """Makes one decision from each row, or with --group or --annotator, from each group of rows."""
 
     def __init__(
         self,
@@ -26,14 +32,18 @@ class TableReader:
         feature: FeatureDefinition,
         findings: LogFindings,
         database: sqlite3.Connection,
-        decimal_comma_expected: bool,
+        style: CellStyle,
     ) -> None:
         self._mapping = mapping
-        self._kind = feature.kind
+        self._spec = feature.spec
         self._findings = findings
         self._columns = ColumnReader(mapping.columns)
-        self._outputs = OutputColumns(mapping, feature, findings, decimal_comma_expected)
-        self._labels = LabelColumn(mapping, feature, findings)
+        self._fields = FieldReader(feature.spec, style)
+        for name, _ in (*mapping.verdict_fields, *mapping.judgement_fields):
+            self._fields.field(name)
+        self._outputs = OutputColumns(mapping, feature, findings, self._fields, style.expects_decimal_comma)
+        self._labels = LabelColumns(mapping, feature, findings, self._fields)
+        self._has_whole_row = False  # one with both an input and a verdict
         self._inputs = InputColumns(mapping)
         self._groups = RowGroups(database)
 
@@ -43,17 +53,21 @@ class TableReader:
         if not self._inputs.has_input(cells):
             self._findings.no_input += 1
             return None
+        output = self._outputs.read(cells, row.line)
+        self._has_whole_row |= bool(output.said)
         item_row = ItemRow(
             line=row.line,
             id=self._inputs.item_id(row, cells),
             group=self._inputs.group_id(cells),
             fields=self._inputs.item_fields(row, cells),
             call_fields=self._inputs.call_fields(row, cells),
-            output=self._outputs.read(cells, row.line),
-            label=self._labels.read(cells, row.line),
+            output=output,
+            feedback=self._labels.read(row, cells, output.said),
+            at=self._time(cells),
+            meta=self._inputs.meta(row, cells),
         )
-        if item_row.group:
-            self._groups.add(item_row)
+        if item_row.group or self._mapping.annotator:
+            self._groups.add(_key_of_call(item_row), item_row)
             return None
         return self._decision([item_row])
 
@@ -63,8 +77,17 @@ class TableReader:
         missing_columns = self._columns.missing_columns_error()
         if missing_columns:
             findings.errors.clear()  # they would all follow from this one
-            findings.add_error(missing_columns)
+            findings.add_columns_error(missing_columns)
             return
+        if not self._has_whole_row and not findings.errors:
+            findings.add_columns_error(
+                "no row has both an input and a verdict. If requests and replies are on rows of their own, "
+                "put them in two files, and give --join FILE --on COL."
+            )
+            return
+        if findings.times_without_zone:
+            times = count(findings.times_without_zone, "time")
+            findings.remarks.append(f"UTC was taken for {times} in {quote(self._mapping.at)} with no zone.")
         if self._mapping.adds_title:
             findings.notes.append(
                 f"{quote(self._mapping.title)} is not among the --input columns, but is frozen as each "
@@ -79,16 +102,28 @@ class TableReader:
                 break
         self._labels.finish()
         self._outputs.finish()
+        self._fields.finish(findings)
+
+    def _time(self, cells: Cells) -> int | None:
+        column = self._mapping.at
+        if not column:
+            return None
+        return read_time(cells[column], column, self._findings)
 
     def _decision(self, rows: Iterable[ItemRow]) -> LoggedDecision:
-        call = join_rows(rows)
+        call = join_rows(rows, has_annotators=bool(self._mapping.annotator))
         first_row, *_ = call.rows.values()
         decision = LoggedDecision(
             first_row.line, first_row.group or first_row.id, self._decision_fields(call)
         )
+        decision.history = _history(call)
         for item, row in call.rows.items():
-            if row.label:
-                self._labels.attach(decision, item, row.label, row.output.verdict)
+            if self._mapping.behaviour:
+                attach_behaviour(decision, item, row.feedback)
+            elif row.feedback.labels:
+                attach_judgements(decision, item, row, self._spec)
+            for note in row.feedback.flags:
+                attach_flag(decision, item, note)
         return decision
 
     def _decision_fields(self, call: ModelCall) -> JsonObject:
@@ -105,4 +140,21 @@ class TableReader:
         for item, row in call.rows.items():
             input["items"].append({"id": item, **row.fields})
             outputs[item] = row.output
-        return {**fields, "input": input, "output": build_output(self._kind, outputs)}
+        return {**fields, "input": input, "output": build_output(self._spec.kind, outputs)}
+
+
+def _key_of_call(row: ItemRow) -> str:
+    """Return what the rows of one model call share: a group, an id, or else all that it saw and said."""
+    if row.group or row.id:
+        return row.group or str(row.id)
+    return hashlib.sha256(jsontext.encode([row.fields, row.call_fields, row.output])).hexdigest()
+
+
+def _history(call: ModelCall) -> JsonObject:
+    """Return a call's `at` and `meta`. Where its rows differ, it has the first time and a list of values."""
+    history: JsonObject = {}
+    if call.times:
+        history["at"] = clock.to_text(min(call.times))
+    for key, values in call.meta.items():
+        history.setdefault("meta", {})[key] = values[0] if len(values) == 1 else values
+    return history

@@ -1,0 +1,152 @@
+"""Several people's labels, and feedback that names no verdict."""
+
+import pytest
+
+from cli.importing.scene import TABLE, checks_of_cases, flagged, imported, numbers, refused, write
+from support.command import demur
+
+ROW_EACH = """id,text,model,who,label
+1,Tap drips,keep,ana,drop
+2,Fan rattles,keep,ana,keep
+3,Hinge squeaks,keep,ana,drop
+1,Tap drips,keep,bo,keep
+2,Fan rattles,keep,bo,drop
+3,Hinge squeaks,keep,bo,drop
+"""
+JUDGED = (*TABLE, "--judgement", "label")
+DROP = [{"op": "verdict", "is": "drop"}]
+
+
+def contest_of(feature):
+    return len(feature.queue(contested=True)["items"])
+
+
+@pytest.mark.parametrize("ids", [(), ("--id", "id"), ("--group", "id"), ("--group", "id", "--id", "id")])
+def test_a_row_for_each_person_gives_one_decision_and_several_answers(feature, ids):
+    flags = (write("log.csv", ROW_EACH), *JUDGED, "--annotator", "who", *ids)
+    for new in (3, 0):
+        result = imported(*flags)
+        assert numbers(result, "decisions", "new", "disagreements", "agreed") == (3, new, 4, 2)
+        assert (result["contested"], contest_of(feature), checks_of_cases(feature)) == (2, 2, [DROP])
+
+
+@pytest.mark.parametrize("ids", [("--id", "id"), ("--group", "id"), ("--group", "id", "--id", "id")])
+def test_without_the_annotator_the_error_names_that_flag(feature, ids):
+    message = refused(feature, write("log.csv", ROW_EACH), *JUDGED, *ids)
+    assert "--annotator" in message
+    assert "--group" not in message
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("1,Tap drips,keep,ana,keep", '"ana" gave two different labels to the item on line 2'),
+        ("1,Tap drips,drop,cy,keep", "lines 2 and 8 are about one item, but differ"),
+        ("1,Tap drips,keep,,keep", 'line 8: this row has a label, but "who" holds no name'),
+    ],
+)
+def test_rows_that_cannot_be_told_apart_are_refused(feature, row, message):
+    log = write("log.csv", ROW_EACH + row)
+    assert message in refused(feature, log, *JUDGED, "--id", "id", "--annotator", "who")
+
+
+@pytest.mark.parametrize(
+    ("labels", "flags"),
+    [
+        ({"votes": ["drop", None, "keep"]}, ("--judgement", "votes[*]")),
+        ({"votes": '["drop", "keep"]'}, ("--judgement", "votes[*]")),
+        ({"votes": {"ana": "drop", "bo": "keep"}}, ("--judgement", "votes[*]")),
+        ({"votes": [{"is": "drop"}, {}, {"is": "keep"}]}, ("--judgement", "votes[*].is")),
+        ({"votes": [["drop"], ["keep"]]}, ("--judgement", "votes[*][0]")),
+        ({"votes": [False, True]}, ("--correct", "votes[*]")),
+        ({"ana": "drop", "bo": "keep"}, ("--judgement", "ana", "--judgement", "bo")),
+    ],
+)
+def test_people_on_one_row_who_differ_make_a_contest(feature, labels, flags):
+    result = imported(write("log.jsonl", [{"text": "Tap drips", "model": "keep", **labels}]), *TABLE, *flags)
+    assert numbers(result, "decisions", "disagreements", "agreed", "contested") == (1, 1, 1, 1)
+    assert (contest_of(feature), checks_of_cases(feature)) == (1, [])
+
+
+def test_each_entry_has_its_own_name_and_note(feature):
+    votes = [{"by": "ana", "is": "drop", "why": "Cosmetic"}, {"by": "bo", "why": "Unsure"}]
+    log = write("log.jsonl", [{"id": 1, "text": "Tap drips", "model": "keep", "votes": votes}])
+    flags = ("--judgement", "votes[*].is", "--annotator", "votes[*].by", "--note", "votes[*].why")
+    imported(log, *TABLE, "--id", "id", *flags)
+    assert [case["note"] for case in feature.cases()] == ["Cosmetic"]
+    assert feature.decision("1")["meta"] == {"note": "Unsure"}
+    assert feature.retract("1", "1", reviewer="ana")
+
+
+@pytest.mark.parametrize(
+    ("votes", "is_noted"), [([{"is": "drop"}, {"is": "keep"}], True), ([{"is": "drop"}], False)]
+)
+def test_reading_only_the_first_entry_is_noted(feature, votes, is_noted):
+    log = write("log.jsonl", [{"text": "Tap drips", "model": "keep", "votes": votes}])
+    notes = demur("import", "f", log, *TABLE, "--judgement", "votes[0].is").stderr
+    assert ("were not read" in notes and '"votes[*].is"' in notes) == is_noted
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (("--judgement", "votes"), "add [*]"),
+        (("--judgement", "votes[*]", "--input", "votes[0]"), "into the frozen input"),
+        (("--judgement", "votes[*]", "--annotator", "text"), "in all the columns"),
+        (("--context", "votes[*]"), "is for several people's labels"),
+        (("--flagged", "text=bad"), "into the frozen input"),
+        (("--annotator", "votes"), "--annotator says who gave a label"),
+    ],
+)
+def test_flags_that_confuse_people_are_refused(feature, flags, message):
+    log = write("log.jsonl", [{"text": "Tap drips", "model": "keep", "votes": ["keep", "drop"]}])
+    assert message in refused(feature, log, *TABLE, *flags)
+
+
+RIGHT_OR_WRONG = (
+    "id,text,model,ok,why\n1,Tap,keep,No,Cosmetic\n2,Fan,drop,FALSE,\n3,Hinge,keep,yes,\n4,Lid,keep,,\n"
+)
+CORRECT = (*TABLE, "--id", "id", "--correct", "ok", "--note", "why")
+
+
+def test_wrong_is_a_disagreement_where_one_other_verdict_exists(feature):
+    result = imported(write("log.csv", RIGHT_OR_WRONG), *CORRECT)
+    assert numbers(result, "disagreements", "agreed", "empty_labels", "flagged") == (2, 1, 1, 0)
+    assert checks_of_cases(feature) == [DROP, [{"op": "verdict", "is": "keep"}]]
+
+
+def test_wrong_only_flags_where_it_does_not_say_what_is_right(client):
+    feature = client.feature("f", verdicts=["keep", "drop", "later"], rule="Keep real faults.")
+    result = imported(write("log.csv", RIGHT_OR_WRONG), *CORRECT)
+    assert numbers(result, "disagreements", "agreed", "flagged") == (0, 1, 2)
+    assert (flagged(feature), checks_of_cases(feature)) == ({"1": ["Cosmetic"], "2": [None]}, [])
+
+
+def test_another_word_for_wrong_must_be_mapped(feature):
+    log = write("log.csv", "id,text,model,ok,why\n1,Tap,keep,bad,\n")
+    assert "is neither yes nor no" in refused(feature, log, *CORRECT)
+    assert "doing nothing" in refused(feature, log, *CORRECT, "--map", "ignored=no")
+    assert imported(log, *CORRECT, "--map", "bad=no")["disagreements"] == 1
+
+
+def test_a_label_that_contradicts_its_yes_or_no_only_flags(feature):
+    rows = "1,Tap,keep,no,,drop\n2,Fan,keep,yes,,drop\n3,Lid,keep,no,,keep\n"
+    imported(write("log.csv", "id,text,model,ok,why,label\n" + rows), *CORRECT, "--judgement", "label")
+    assert (flagged(feature).keys(), checks_of_cases(feature)) == ({"2", "3"}, [DROP])
+
+
+def test_a_thumbs_down_is_asked_about_first_and_is_never_a_case(feature):
+    log = write(
+        "log.csv", "id,text,model,thumb,why\n1,Tap,keep,up,Good\n2,Fan,keep,Down,Too loud\n3,Lid,keep,,\n"
+    )
+    for _ in range(2):
+        done = demur("import", "f", log, *TABLE, "--id", "id", "--flagged", "thumb=down", "--note", "why")
+        assert "1 flagged" in done.stdout
+        assert (flagged(feature), checks_of_cases(feature)) == ({"2": ["Too loud"]}, [])
+    assert feature.decision("1")["meta"] == {"note": "Good"}
+    assert 'such as "up", "Down"' in demur("import", "f", log, *TABLE, "--flagged", "thumb=-1").stderr
+
+
+def test_a_note_that_the_store_would_refuse_is_refused_first(feature):
+    log = write("log.csv", f"id,text,model,ok,why\n1,Tap,keep,no,{'x' * 4001}\n")
+    assert 'line 2: the note in "why" is longer than 4,000' in refused(feature, log, *CORRECT)
