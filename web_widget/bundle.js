@@ -38,7 +38,7 @@ const { outputFiles } = await build({
   mangleProps: new RegExp(`^(${INTERNAL_PROPERTIES.join("|")})$`),
   plugins: [minifyStyles],
 });
-const { code } = await minify(outputFiles[0].text, { ecma: 2022, compress: { passes: 3 } });
+const { code } = await minify(outputFiles[0].text, { ecma: 2022, module: true, compress: { passes: 3 } });
 
 const [file] = process.argv.slice(2);
 writeFileSync(file ?? process.stdout.fd, `${code}\n`);

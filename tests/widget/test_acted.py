@@ -1,9 +1,12 @@
 """`element.acted(verdict)`: behaviour may prompt the question, and is never an answer."""
 
+import pytest
 from playwright.sync_api import expect
 
 from support.server import wait_for
 from widget.host import answers, reports, tag
+
+AGREE = "It was right, I just chose otherwise"
 
 
 def test_an_action_that_differs_offers_the_question_without_taking_focus(host, threads, ticket):
@@ -11,17 +14,18 @@ def test_an_action_that_differs_offers_the_question_without_taking_focus(host, t
     search = host.page.get_by_label("Search")
     search.focus()
     widget.acted("skip")
-    widget.shows("What should this have been?")
+    widget.shows("By the rule, should this have been skip?")
     widget.says("You chose otherwise.")
     expect(search).to_be_focused()
 
     host.press("d", "Enter")
+    assert widget.choices() == ["Yes", AGREE, "Something else…", "Not sure, later"]
     first = threads.queue()["items"][0]
     assert (first["item"], first["why"], first["did"]) == ("t1", "acted_otherwise", "skip")
     assert answers(threads) == []
 
-    widget.click("upvote", says="Saved. Thanks.")
-    assert reports(threads) == [("t1", "upvote", [])]
+    widget.click("Yes", says="Saved. Thanks.")
+    assert reports(threads) == [("t1", "skip", [])]
 
 
 def test_an_action_that_agrees_asks_nothing(host, threads, ticket):
@@ -69,3 +73,74 @@ def test_an_action_that_fails_tells_the_host_and_not_the_viewer(host, ticket):
     [error] = host.events("error")
     assert (error["code"], error["status"]) == ("invalid", 422)
     assert "archive" in error["message"]
+
+
+@pytest.mark.parametrize(
+    ("choice", "status", "stored"),
+    [(AGREE, "Thanks.", "agreed"), ("Not sure, later", "Left for later.", "deferred")],
+)
+def test_one_click_declines_the_offer(host, threads, ticket, choice, status, stored):
+    widget = host.show(tag("t1"), ticket=ticket)
+    widget.acted("skip")
+    widget.click(choice, says=status)
+    assert answers(threads) == [stored]
+
+
+def test_the_offer_leads_on_to_the_other_verdicts(host, threads, ticket):
+    widget = host.show(tag("t1"), ticket=ticket)
+    widget.acted("skip")
+    widget.click("Something else…")
+    widget.click("upvote", says="Saved. Thanks.")
+    assert reports(threads) == [("t1", "upvote", [])]
+
+
+def test_an_open_offer_follows_the_latest_action(host, ticket):
+    widget = host.show(tag("t1", labels={"upvote": "a vote"}), ticket=ticket)
+    widget.acted("skip")
+    widget.acted("upvote")
+    widget.shows("By the rule, should this have been a vote?")
+    widget.acted("comment")
+    widget.is_closed()
+
+
+def test_a_host_can_ask_on_every_correction(host, threads, ticket):
+    first = host.show(f'<p data-demur-ask="always">{tag("t1")}{tag("t2")}</p>', ticket=ticket)
+    for widget in (host.widget(1), first):
+        widget.acted("skip")
+        widget.click("Yes", says="Saved. Thanks.")
+    first.click("Close")
+    first.acted("skip")
+    first.is_closed()
+
+    first.acted("upvote")
+    first.shows("By the rule, should this have been upvote?")
+    first.click("Not sure, later")
+    first.is_closed()
+    assert sorted(reports(threads)) == [("t1", "skip", []), ("t2", "skip", [])]
+
+    first.acted("upvote")
+    release = host.hold("answers")
+    first.click("Yes")
+    first.click("Not sure, later")
+    release()
+    first.says("Undone.")
+    assert reports(threads) == [("t2", "skip", [])]
+
+
+def test_an_offer_never_replaces_an_unsaved_note(host, ticket):
+    widget = host.show(tag("t1", ask="always"), ticket=ticket).open()
+    widget.click("skip")
+    widget.field.fill("Half a thou")
+    widget.acted("upvote")
+    expect(widget.field).to_have_value("Half a thou")
+
+
+def test_a_long_list_of_verdicts_has_a_filter(host, declare):
+    feature = declare(verdicts=["login", "sso", *(f"team {number}" for number in range(22))])
+    feature.record(id="call", input={"items": [{"id": "1"}]}, output={"verdicts": {"1": "login"}})
+    widget = host.show(tag(labels={"sso": "Sesión única"}), ticket=feature.ticket("call", viewer="v")).open()
+    host.page.keyboard.type("UNICA\n")
+    assert widget.choices()[:-2] == ["Sesión única"]
+    assert answers(feature) == []
+    widget.click("Sesión única", says="Saved. Thanks.")
+    assert reports(feature) == [("1", "sso", [])]

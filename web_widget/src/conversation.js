@@ -100,14 +100,16 @@ export class Conversation {
    */
   reportAction(did) {
     this.#latestAction = did;
+    // An open offer is about the previous action. It is taken back, and so the page may make another.
+    if (this.status === "offer") {
+      hasOffered = false;
+      this.close();
+    }
     // An outbox of its own sends the action at once, and keeps its failure out of the viewer's status.
     const outbox = new Outbox(this.ticket, this.#owner);
     /** @param {string | undefined} item */
     const report = (item) => outbox.send("actions", { item, did }, ({ differs }) => {
-      if (did !== this.#latestAction) return;
       if (differs && this.#mayOffer) return outbox.send("view", { item }, (view) => this.#offer(view, did));
-      // The viewer has gone back to the model's verdict, so the open offer is out of date.
-      if (this.status === "offer") this.close();
     });
     if (this.itemId || this.#owner.isForMissing()) return report(this.itemId);
     // Only the view has the id of a decision's only item.
@@ -118,9 +120,9 @@ export class Conversation {
     return this.#settings.get("ask") === "always";
   }
 
-  /** Whether an action may raise the question now. An open offer may always give way to a newer one. */
+  /** Whether an action may raise the question now. */
   get #mayOffer() {
-    return this.#asksAlways || this.status === "offer" || !(hasOffered || this.isOpen);
+    return this.#asksAlways || !(hasOffered || this.isOpen);
   }
 
   /**
@@ -134,11 +136,8 @@ export class Conversation {
     if (!item || isBusy || did !== this.#latestAction || !this.#mayOffer || !this.#owner.isVisible()) return;
     const topic = this.#topic(view, item);
     const isSettled = this.#asksAlways ? hasAskedFor(topic, did) : item.mine;
-    if (isSettled) {
-      if (this.status === "offer") this.close();
-      return;
-    }
-    hasOffered ||= !this.#asksAlways;
+    if (isSettled) return;
+    hasOffered = true;
     this.isOpen = true;
     this.#show(offerScreen(topic, did), "offer");
   }
@@ -203,7 +202,7 @@ export class Conversation {
     const title = !this.itemId && item.hidden ? item.title : "";
     const send = this.#answer.bind(this, view, item);
     // Putting off a later question must not take back what the viewer had said before it.
-    const defer = hasAnswer(item) ? () => this.close() : () => send({ answer: "deferred" });
+    const defer = () => (hasAnswer(item) && this.outbox.isEmpty ? this.close() : send({ answer: "deferred" }));
     return {
       settings: this.#settings,
       view,

@@ -6,6 +6,9 @@
  *
  * `span > button` is the trigger or "Try again", `span span` is the status, and `fieldset` is the card. A flex row
  * may squeeze the widget, so those buttons never wrap and the card has a minimum width.
+ *
+ * A toggle's box is given twice: the second form hides it from screen readers, and older browsers skip that one.
+ * U+FE0E keeps a phone from drawing it as an emoji.
  */
 
 export const STYLES = `
@@ -48,8 +51,7 @@ export const STYLES = `
   .list { display: grid; grid-auto-rows: max-content }
   .list button:not(:hover) { border-color: var(--line) }
   [aria-pressed]::before { content: "☐ "; content: "☐ " / "" }
-  [aria-pressed=true]::before { content: "☒ "; content: "☒ " / "" }
-  button[aria-pressed=true] { border-color: var(--demur-accent, currentColor) }
+  [aria-pressed=true]::before { content: "☑\uFE0E "; content: "☑\uFE0E " / "" }
 
   @media (pointer: coarse) { button, input, button.quiet { min-height: 40px } }
   @media print { :host > * { display: none } }

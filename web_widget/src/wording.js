@@ -35,14 +35,16 @@ export function fieldText(topic, name, value) {
 }
 
 /**
+ * Write one check. The sorts that the widget never sends have no words.
  * @param {Topic} topic
  * @param {Check} check
  */
 function checkText(topic, { op, name, is, value }) {
   const stringName = CHECK_STRINGS[op];
+  if (!stringName && !name) return "";
   let text = valueText(topic, is ?? value);
   if (stringName) text = topic.settings.text(stringName, text);
-  return name ? fieldText(topic, name, text) : text;
+  return name ? `${valueText(topic, name)}: ${text}` : text;
 }
 
 /**
