@@ -48,6 +48,26 @@ def test_disagreements_appear_as_they_arrive_and_the_review_makes_a_case(host, e
     assert "12 items, frozen whole" in terminal.text
 
 
+def test_a_click_in_the_product_becomes_a_case_without_leaving_the_browser(host, env):
+    page = host.page
+    with Terminal("demo", "--web", env=env, size=(140, 40)) as terminal:
+        page.goto(terminal.wait_for(ADDRESS)[0])
+        host.widget(-1).open().click("The shop's TLS certificate expires tonight", says="Saved. Thanks.")
+        page.get_by_role("link", name="Confirm it as a reviewer").click()
+        page.get_by_role("button", name="Confirm report").click()
+        expect(page.get_by_role("status")).to_contain_text("Kept as a case")
+        terminal.wait_for("Case       “The shop's TLS certificate expires tonight”: omit → include")
+        page.go_back()
+        page.get_by_role("link", name="See the case").click()
+        expect(page.get_by_role("heading", level=2)).to_have_text(
+            "The shop's TLS certificate expires tonight"
+        )
+        assert axe_violations(page) == []
+        terminal.press("c-c", until="Your review made 1 case")
+        assert terminal.wait_for_exit() == 0
+    assert "Undone" not in terminal.text
+
+
 def test_without_a_terminal_it_serves_an_accessible_page_until_it_is_terminated(host, env):
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen([DEMUR, "demo", "--web"], env={**os.environ, **env}, text=True, **pipes) as demo:

@@ -99,7 +99,7 @@ def command(
     widget_rate: int,
     quiet: bool,
 ) -> None:
-    """Serve the API and the widget. Callers need a key: see `demur key create`."""
+    """Serve the API, the widget and the browser review. See also `demur key create` and `demur link`."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     server = Server(
         database_url=store_url(setting("url")),

@@ -5,12 +5,12 @@ from flask import Flask, Response
 from demur import tickets
 from demur.api import problems
 from demur.api.context import AppState
-from demur.api.routes import record, review, system, widget
+from demur.api.routes import browser, record, review, system, widget
 from demur.api.settings import Settings
 from demur.api.throttle import Throttle
 from demur.store.connection.database import Database
 
-ROUTE_GROUPS = (record.routes, review.routes, widget.routes, system.routes)
+ROUTE_GROUPS = (record.routes, review.routes, widget.routes, browser.routes, system.routes)
 
 
 def create_app(database: Database, settings: Settings | None = None) -> Flask:

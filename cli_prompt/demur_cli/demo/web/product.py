@@ -1,4 +1,4 @@
-"""The invented product: one page, with Demur mounted beside it as any Flask application could mount it."""
+"""The invented product: its pages, with Demur mounted beside it as any Flask application could mount it."""
 
 from collections.abc import Callable, Iterable
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -7,6 +7,7 @@ from flask import Flask, get_template_attribute, render_template
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from demur import Feature
+from demur_cli.demo.web.arrivals import cases_in_force
 from demur_cli.demo.web.brief import INPUT, OUTPUT
 from demur_widget import render_selection
 
@@ -14,11 +15,16 @@ _CONTENT_SECURITY_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
     "require-trusted-types-for 'script'"
 )
+_HEADERS = {"Content-Security-Policy": _CONTENT_SECURITY_POLICY, "Cache-Control": "no-store"}
 
 
-def create_product(feature: Feature, on_answer: Callable[[], None]) -> Flask:
-    """Create the product's application. It calls `on_answer` after each answer or undo from the widget."""
+def create_product(feature: Feature, link_secret: str, on_answer: Callable[[bool], None]) -> Flask:
+    """Create the product's application.
+
+    After each answer or undo it calls `on_answer`, with whether that came from the review.
+    """
     app = Flask(__name__)
+    app.jinja_env.globals["review_address"] = f"/demur/review#{link_secret}"
     demur_app = feature.client.wsgi_app()
 
     @app.get("/")
@@ -31,14 +37,19 @@ def create_product(feature: Feature, on_answer: Callable[[], None]) -> Flask:
         html = render_template(
             "brief.html", stories=stories, picked=len(OUTPUT["selection"]), read=len(INPUT["items"])
         )
-        return html, {"Content-Security-Policy": _CONTENT_SECURITY_POLICY}
+        return html, _HEADERS
+
+    @app.get("/cases")
+    def cases_page() -> tuple[str, dict[str, str]]:
+        """Render the cases that the review has made."""
+        return render_template("cases.html", cases=cases_in_force(feature)), _HEADERS
 
     def watched_demur_app(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
-        """Pass a request to Demur, and call `on_answer` if it was an answer or an undo."""
-        is_answer = environ["PATH_INFO"].startswith("/widget/v1/answers")
+        """Pass a request to Demur, and call `on_answer` if it was an answer, a pin or an undo."""
+        path = environ["PATH_INFO"]
         reply: Iterable[bytes] = demur_app(environ, start_response)
-        if is_answer:
-            on_answer()
+        if "/answers" in path or "/pins" in path:
+            on_answer(path.startswith("/api/"))
         return reply
 
     mounts: dict[str, WSGIApplication] = {"/demur": watched_demur_app}

@@ -12,6 +12,9 @@ from wsgiref.types import WSGIApplication
 import click
 
 from demur import Client, Feature, InputError
+from demur.domain import clock
+from demur.store import keys
+from demur.store.migrate import open_database
 from demur_cli.demo.terminal.cases import show_result
 from demur_cli.demo.web.arrivals import ArrivalPrinter
 from demur_cli.demo.web.brief import RULE
@@ -48,9 +51,14 @@ def run(port: int = 0) -> None:
     ):
         feature = client.feature("brief", kind="selection", rule=RULE, public_rule=RULE)
         arrivals = ArrivalPrinter(feature)
-        _serve(create_product(feature, arrivals.print_changes), port)
+        with open_database(client.url) as database:
+            link = keys.create_link(database, feature.name, "you", clock.DAY)
+        _serve(create_product(feature, link.secret, arrivals.print_changes), port)
         arrivals.print_changes()  # an answer may have been on its way
-        _offer_review(feature, len(arrivals.reports), Path(folder))
+        if arrivals.cases and not arrivals.reports:
+            print_err(f"\nYour review made {count(len(arrivals.cases), 'case')}, and no report is waiting.")
+        else:
+            _offer_review(feature, len(arrivals.reports), Path(folder))
     print_err("\nThe demo's database is gone. To put the widget in your own product, see docs/embedding.md.")
 
 
@@ -65,6 +73,7 @@ def _serve(app: WSGIApplication, port: int) -> None:
         print_err("An invented morning brief, with the widget in it, is at:\n")
         print_out(f"  http://127.0.0.1:{server.server_port}/")
         print_err("\nClick “Not right?” or “Something missing?”. Disagreements appear here.")
+        print_err("Then follow the page's link to the review, and confirm one as a case.")
         print_err("Press Ctrl-C when you are done.\n")
         server.serve_forever()
 

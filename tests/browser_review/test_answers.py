@@ -1,0 +1,163 @@
+"""Answering for every kind, by key and by click, and what the store then holds."""
+
+from playwright.sync_api import expect
+
+from browser_review import desk
+from support.api import checks, in_force, report, rows
+
+
+def asserted(feature):
+    """The checks of the cases in force, each as its values without the item."""
+    return [[value for key, value in check.items() if key != "item"] for check in checks(feature)]
+
+
+def answers(tab):
+    return rows(tab.client.url, "SELECT person, answer FROM answers WHERE NOT is_viewer ORDER BY pk")
+
+
+def test_a_report_is_confirmed_with_one_click_and_undone(tab):
+    feature = tab.open(desk.routing(tab.client))
+    for words in ("Reported by 2", "2 viewers say", "Okta is single sign-on", "returned to the sign-in page"):
+        tab.shows(words)
+    expect(tab.page.get_by_text("identity provider")).to_have_count(0)  # the rule
+    tab.page.get_by_role("button", name="Confirm report").dblclick()
+    tab.says("Saved. Kept as a case: it should be sso.")
+    assert asserted(feature) == [["verdict", "sso"]]
+    assert answers(tab) == [("ana", "disagreed")]
+    tab.press("u")
+    tab.says("Undone")
+    assert in_force(feature) == answers(tab) == []
+
+
+def test_enter_escape_and_leaving_assert_nothing(tab):
+    tab.open(desk.routing(tab.client))
+    tab.press("Enter", "x", "Enter", "x", "Escape")
+    tab.click("Disagree")
+    tab.shows("identity provider")
+    tab.press("Enter", "1", "q")
+    tab.shows("3 items are unanswered")
+    tab.shows("4 deferred")
+    assert answers(tab) == [("ana", "deferred")] * 4
+    tab.click("Deferred items")
+    expect(tab.page.get_by_role("banner")).to_contain_text("0 of 4")
+
+
+def test_a_note_goes_with_the_answer_and_the_rule_can_be_blamed(tab):
+    feature = tab.open(desk.verdicts(tab.client))
+    tab.press("n")
+    tab.type("a dax query")  # letters that are also keys
+    tab.press("Enter", "x", "r", "3")
+    tab.shows("That is all")
+    tab.shows("1 disagreed")
+    (case,) = in_force(feature)
+    assert (case["note"], case["fault"], case["checks"][0]["is"]) == ("a dax query", "rule", "billing")
+    tab.press("k", "Enter")
+    tab.says("Your answer stands")
+    tab.press("k", "Backspace")
+    tab.says("taken back")
+    assert answers(tab) == []
+
+
+def test_a_long_list_of_verdicts_is_searched(tab):
+    feature = tab.open(desk.verdicts(tab.client, [f"team {number}" for number in range(24)], "team 0"))
+    tab.press("x")
+    tab.type("team 2")
+    tab.press("Enter")
+    tab.says("Kept as a case")
+    assert asserted(feature) == [["verdict", "team 2"]]
+
+
+def test_a_scale_gives_a_bound_unless_it_is_made_exact(tab):
+    feature = tab.open(desk.scale(tab.client, top=10))
+    tab.press("x", "2")
+    tab.says("at most 2")
+    assert asserted(feature) == [["at_most", "2"]]
+    tab.press("=")
+    tab.says("should be 2")
+    assert asserted(feature) == [["verdict", "2"]]
+    tab.press("k", "x", "1", "0", "Enter")
+    tab.says("at least 10")
+    assert asserted(feature) == [["at_least", "10"]]
+
+
+def test_fields_and_tags_assert_only_what_was_changed(tab):
+    feature = tab.open(desk.fields(tab.client))
+    tab.shows(str(2**53 + 1))
+    tab.press("x", "1", "1", "2", "2", "3", "Enter", "4")
+    tab.type("soon")
+    tab.press("Enter")
+    tab.shows("Type a whole number")
+    expect(tab.page.get_by_role("textbox")).to_be_focused()
+    tab.page.get_by_role("textbox").fill(str(2**53 + 3))
+    tab.press("Enter")
+    assert answers(tab) == []
+    tab.press("s")
+    tab.says("Kept as a case")
+    assert asserted(feature) == [
+        ["field", "order", 2**53 + 3],
+        ["field", "team", "billing"],
+        ["has", "tags", "urgent"],
+        ["has_not", "tags", "spam"],
+    ]
+
+
+def test_a_note_alone_is_turned_into_checks_with_words_picked_from_the_reply(tab):
+    feature = desk.text(tab.client)
+    report(feature, "d", "1", "maya", note="We never guarantee that.")
+    tab.open(feature)
+    tab.press("c", "2")
+    picker = tab.page.locator(".picker")
+    picker.get_by_text("guarantee").click()
+    picker.get_by_text("refund").click()
+    tab.press("Enter", "1")
+    tab.type("30 DAYS")
+    tab.press("Enter")
+    tab.shows("already says “30 DAYS”")
+    tab.page.get_by_role("textbox").fill("0 days | five days")
+    tab.press("Enter", "s")
+    tab.says("Kept as a case")
+    assert asserted(feature) == [["must", ["0 days", "five days"]], ["must_not", ["guarantee a full refund"]]]
+
+
+def test_a_selection_takes_an_order_an_omission_and_words(tab):
+    feature = tab.open(desk.selection(tab.client))
+    for story, keys in {"b": "xb1", "c": "x1", "a": ["x", "t", "2", *"quiet", "Enter", "s"]}.items():
+        tab.page.get_by_role("navigation").get_by_text(f"Story {story}", exact=True).click()
+        tab.press(*keys)
+    tab.shows("3 disagreed")
+    assert sorted(asserted(feature)) == [["before", "a"], ["include"], ["must_not", ["quiet"]]]
+
+
+def test_a_pin_is_made_removed_and_brought_back(tab):
+    feature = tab.open(desk.text(tab.client))
+    tab.press("p", "6", "1", *"refund", "Enter", "s")
+    tab.says("Pinned")
+    tab.press("p", "0")
+    tab.says("pin is removed")
+    assert in_force(feature) == []
+    tab.press("u")
+    tab.says("Undone")
+    assert [case["shape"] for case in in_force(feature)] == ["ordinary day"]
+    assert asserted(feature) == [["must", ["refund"]]]
+
+
+def test_a_group_of_reports_is_narrowed_to_and_its_rest_deferred(tab):
+    feature = tab.open(desk.routing(tab.client))
+    tab.press("g")
+    tab.click("login → sso")
+    expect(tab.page.get_by_role("banner")).to_contain_text("0 of 2")
+    tab.press("c", "G")
+    tab.says("deferred until it grows")
+    assert len(in_force(feature)) == 1
+    (group,) = feature.queue(reviewer="ana")["waiting"]["directions"]
+    assert (group["count"], group["deferred"]) == (1, True)
+
+
+def test_an_answer_that_another_reviewer_contests_says_so(tab):
+    feature = tab.open(desk.verdicts(tab.client))
+    feature.answer("d", "1", "agreed", reviewer="bo")
+    tab.press("x", "2")
+    tab.says("another reviewer differs")
+    tab.click("Contested items")
+    tab.shows("Reviewers differ")
+    expect(tab.page.get_by_role("heading", name="bo")).to_be_visible()

@@ -1,0 +1,70 @@
+"""Outages, refusals and dead links: nothing is called saved too soon, and nothing is lost."""
+
+from playwright.sync_api import expect
+
+from browser_review import desk
+from support.api import Clock, in_force
+from support.command import demur
+
+
+def test_unsent_answers_outlast_a_reload_and_arrive_in_order(tab):
+    feature = tab.open(desk.verdicts(tab.client))
+    tab.page.route("**/answers", lambda route: route.fulfill(json={"from": "a proxy"}))
+    tab.press("x", "2", "k", "x", "3")
+    tab.says("1 answer has not reached the server")
+    tab.shows("0 disagreed")
+    tab.page.reload()
+    tab.shows("This browser keeps it")
+    assert in_force(feature) == []
+    tab.page.unroute("**/answers")
+    tab.shows("Nothing to review")
+    assert [case["checks"][0]["is"] for case in in_force(feature)] == ["billing"]
+    assert tab.page.evaluate("localStorage.length") == 0
+
+
+def test_saved_is_said_only_after_the_reply_which_leaves_typing_alone(tab):
+    tab.open(desk.routing(tab.client))
+    held = []
+    tab.page.route("**/answers", lambda route: held.append(route))
+    tab.press("a", "n", *"half")
+    expect(tab.status).to_have_text("Saving…")
+    while not held:
+        tab.page.wait_for_timeout(10)
+    held[0].continue_()
+    tab.says("Saved")
+    tab.type(" done")
+    expect(tab.page.get_by_role("textbox")).to_have_value("half done")
+
+
+def test_a_new_link_sends_what_a_revoked_one_could_not(tab):
+    feature = tab.open(desk.verdicts(tab.client))
+    demur("key", "revoke", "teams/ana")
+    tab.press("x", "2")
+    tab.shows("This link no longer works")
+    tab.shows("Open the new link in this browser")
+    assert "demur_" not in tab.page.evaluate("JSON.stringify(localStorage)")
+    tab.visit(tab.link(feature, "bo"))
+    assert in_force(feature) == []
+    tab.page.goto(tab.link(feature))  # only the fragment differs
+    tab.shows("Nothing to review")
+    assert len(in_force(feature)) == 1
+
+
+def test_an_expired_and_a_cut_link_say_what_to_do(tab, monkeypatch):
+    link = tab.link(desk.verdicts(tab.client))
+    tab.visit(link[:-5])
+    tab.shows("This link is incomplete")
+    Clock(monkeypatch).advance(days=7)
+    tab.visit(link)
+    tab.shows("This link has expired")
+    tab.shows("Ask whoever sent it")
+
+
+def test_an_item_that_was_pruned_meanwhile_is_refused_and_not_counted(tab, monkeypatch):
+    feature = tab.open(desk.verdicts(tab.client, keep_days=1))
+    Clock(monkeypatch).advance(days=3)
+    feature.prune()
+    tab.press("a")
+    tab.says("It was deleted after this review began")
+    tab.shows("0 agreed")
+    expect(tab.page.get_by_role("main")).not_to_contain_text("has every answer")

@@ -1,0 +1,34 @@
+/** Finding whole words in prose, as server/demur/domain/words.py does, so that a mistake shows before saving. */
+
+const UNSPACED = String.raw`[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]`;
+const LETTER = String.raw`(?!${UNSPACED})[\p{L}\p{N}\p{M}]`;
+/** The punctuation that is part of a word: that of a number like 1,200.50, and the apostrophe of "can't". */
+const INNER_PUNCTUATION = String.raw`(?<=\d)[.,](?=\d)|(?<=n)['’](?=t\b)`;
+
+/** A word, or a single character of any other sort. */
+export const WORD = new RegExp(String.raw`(?:${LETTER}|${INNER_PUNCTUATION})+|\S`, "gu");
+
+/**
+ * Return whether the prose has the phrase's words, whole and in order, ignoring case and spacing.
+ * @param {string} prose
+ * @param {string} phrase
+ */
+export function hasWords(prose, phrase) {
+  return spaced(prose).includes(spaced(phrase));
+}
+
+/**
+ * Write the words with one space on each side of each, so that a plain search finds only whole ones.
+ * @param {string} prose
+ */
+function spaced(prose) {
+  const plain = prose
+    .normalize("NFKC")
+    .replace(/[‘’]/g, "'")
+    .replace(/[“”]/g, '"')
+    .replace(/[‐‑–−]/g, "-")
+    .replace(/[\xad\u200b]/g, "")
+    .toUpperCase() // which turns ß into SS, as Python's casefold does
+    .toLowerCase();
+  return ` ${plain.match(WORD)?.join(" ")} `;
+}
