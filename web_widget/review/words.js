@@ -3,7 +3,7 @@
 const UNSPACED = String.raw`[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]`;
 const LETTER = String.raw`(?!${UNSPACED})[\p{L}\p{N}\p{M}]`;
 /** The punctuation that is part of a word: that of a number like 1,200.50, and the apostrophe of "can't". */
-const INNER_PUNCTUATION = String.raw`(?<=\d)[.,](?=\d)|(?<=n)['’](?=t\b)`;
+const INNER_PUNCTUATION = String.raw`(?<=\d)[.,](?=\d)|(?<=n)['’](?=t(?![\p{L}\p{N}_]))`;
 
 /** A word, or a single character of any other sort. */
 export const WORD = new RegExp(String.raw`(?:${LETTER}|${INNER_PUNCTUATION})+|\S`, "gu");

@@ -31,6 +31,7 @@ export function prompt(session, title, content, tools = []) {
 export function choices(buttons, look = "", isSearched = buttons.length > MAX_UNSEARCHED) {
   const list = make("div", `choices ${look}`, ...buttons);
   if (!isSearched) return list;
+  list.classList.add("many");
   const nameOf = (/** @type {HTMLElement} */ choice) => choice.dataset.name?.toLowerCase() ?? "";
   const noMatch = make("p", { className: "remarks", hidden: true }, text.noMatch);
   const search = make("input", { type: "search", autocomplete: "off" });
@@ -45,7 +46,8 @@ export function choices(buttons, look = "", isSearched = buttons.length > MAX_UN
     if (matches.length === 1) matches[0].click();
     else matches.find((choice) => nameOf(choice) === typed)?.click();
   };
-  return make("div", "stack", make("label", "search", text.search, search), list, noMatch);
+  const key = make("kbd", { ariaHidden: "true" }, "/");
+  return make("div", "stack", make("label", "search", text.search, key, search), list, noMatch);
 }
 
 /** A line of text to fill in. It keeps what was typed, and what was wrong with it, when it is drawn again. */

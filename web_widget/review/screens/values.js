@@ -17,6 +17,7 @@ const MAX_DEPTH = 3; // Deeper values are shown as JSON.
  */
 export function drawValue(value, depth = 0) {
   if (!isNested(value) || depth > MAX_DEPTH || !Object.keys(value).length) return drawText(valueText(value));
+  if (isChatMessage(value)) return drawPairs([[value.role, drawValue(value.content, depth + 1)]]);
   const entries = Object.entries(value);
   const drawEntries = (/** @type {[string, Json][]} */ some) => {
     if (!Array.isArray(value)) return drawPairs(some.map(([name, inner]) => [name, drawValue(inner, depth + 1)]));
@@ -25,6 +26,14 @@ export function drawValue(value, depth = 0) {
   const first = drawEntries(entries.slice(0, FIRST_ENTRIES));
   if (entries.length <= FIRST_ENTRIES) return first;
   return make("div", "", first, folded(text.showTheRest, () => drawEntries(entries.slice(FIRST_ENTRIES))));
+}
+
+/**
+ * Return whether an object is a role with its content, and nothing else.
+ * @param {Json} value
+ */
+function isChatMessage(value) {
+  return typeof value.role === "string" && "content" in value && Object.keys(value).length === 2;
 }
 
 /**
