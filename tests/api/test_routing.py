@@ -21,6 +21,6 @@ def test_a_handler_takes_and_returns_what_its_route_declares(route):
 
     (request_type,) = get_args(route.schema.__orig_bases__[0])
     assert request_types == [request_type]
-    fields = route.schema().fields
+    fields = {field.data_key or name: field for name, field in route.schema().fields.items()}
     assert set(get_type_hints(request_type)) == set(fields)
     assert request_type.__required_keys__ == {name for name, field in fields.items() if field.required}

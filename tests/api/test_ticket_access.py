@@ -34,8 +34,16 @@ def test_a_viewer_is_told_titles_verdicts_and_the_public_rule_only(client, make_
         "hidden": ["skip"],
         "public_rule": "We show questions.",
         "show_hidden": False,
+        "has_prose": False,
         "items": [
-            {"item": "t1", "title": "Title of t1", "verdict": "comment", "hidden": False, "mine": None}
+            {
+                "item": "t1",
+                "title": "Title of t1",
+                "verdict": "comment",
+                "output_fields": None,
+                "hidden": False,
+                "mine": None,
+            }
         ],
     }
     reply = widget(client, "answers", ticket, item="t1", answer="disagreed", expected="skip")

@@ -11,7 +11,8 @@ _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", Non
 class SchemaBuilder:
     """Turns Python types into JSON Schemas. Each TypedDict becomes a named component of the document."""
 
-    def __init__(self) -> None:
+    def __init__(self, request_names: set[str]) -> None:
+        self._request_names = request_names  # components too, so a reply cannot have one of these
         self.components: dict[str, JsonSchema] = {}
 
     def describe(self, annotation: Any) -> JsonSchema:
@@ -35,8 +36,11 @@ class SchemaBuilder:
             # A generic type, such as `BatchResults[RecordResult]`, has no name of its own.
             return self._describe_object(origin, arguments)
         if is_typeddict(annotation):
-            self.components[annotation.__name__] = self._describe_object(annotation)
-            return {"$ref": f"#/components/schemas/{annotation.__name__}"}
+            name = annotation.__name__
+            if name in self._request_names:
+                name += "Reply"
+            self.components[name] = self._describe_object(annotation)
+            return {"$ref": f"#/components/schemas/{name}"}
         raise TypeError(f"There is no JSON Schema for {annotation!r}. Add one to SchemaBuilder.describe.")
 
     def _describe_object(self, typed_dict: Any, type_arguments: tuple[Any, ...] = ()) -> JsonSchema:

@@ -31,7 +31,7 @@ def document(route_groups: tuple[Routes, ...]) -> OpenApiObject:
     spec = APISpec("Demur", __version__, "3.1.0", plugins=[plugin])
     plugin.converter.add_attribute_function(_allow_null)
     spec.components.security_scheme("key", {"type": "http", "scheme": "bearer"})
-    reply_schemas = SchemaBuilder()
+    reply_schemas = SchemaBuilder(_request_names(route_groups))
     for group in route_groups:
         for route in group.all:
             operation = _operation(route, group.blueprint.name, reply_schemas)
@@ -39,6 +39,16 @@ def document(route_groups: tuple[Routes, ...]) -> OpenApiObject:
     for name, schema in reply_schemas.components.items():
         spec.components.schema(name, schema)
     return spec.to_dict()
+
+
+def _request_names(route_groups: tuple[Routes, ...]) -> set[str]:
+    """Return the names that apispec gives to the schemas of the requests."""
+    names = set()
+    for group in route_groups:
+        for route in group.all:
+            if route.schema is not None:
+                names.add(route.schema.__name__.removesuffix("Schema"))
+    return names
 
 
 def _allow_null(converter: object, field: "fields.Field[Any]", ret: JsonSchema) -> JsonSchema:
