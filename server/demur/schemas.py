@@ -10,7 +10,7 @@ from marshmallow import Schema, ValidationError, fields, validate
 
 from demur.domain import limits, requests
 from demur.domain.answers import ANSWERS, FAULTS, SOURCES
-from demur.domain.feature import DEFAULT_KEEP_DAYS, FeatureDefinition, define
+from demur.domain.feature import DEFAULT_KEEP_DAYS, DEFAULT_REPORT_DAYS, FeatureDefinition, define
 from demur.domain.jsontext import JsonObject
 from demur.domain.kinds import KINDS
 from demur.domain.payloads import MarkKind
@@ -125,6 +125,11 @@ class FeatureSchema(StrictSchema[requests.FeatureRequest]):
         minimum=0,
         maximum=limits.KEEP_DAYS,
     )
+    report_days = integer(
+        "Days that an unconfirmed report is kept, or null. The default is the last version's, or 90.",
+        minimum=0,
+        maximum=limits.KEEP_DAYS,
+    )
     # These two are accepted so that what GET returns can be edited and sent back.
     name = Text("Ignored: the path names the feature.")
     version = integer("Ignored: a change makes the next version.", minimum=1, maximum=_MAX_VERSION)
@@ -141,6 +146,7 @@ def definition(declaration: requests.FeatureRequest) -> FeatureDefinition:
         hidden=declaration.get("hidden"),
         public_rule=declaration.get("public_rule"),
         keep_days=declaration.get("keep_days", DEFAULT_KEEP_DAYS),
+        report_days=declaration.get("report_days", DEFAULT_REPORT_DAYS),
     )
 
 
@@ -301,7 +307,16 @@ class QueueQuerySchema(StrictSchema[requests.QueueQuery]):
     case = Text("List the item of this case instead.")
     decision = Id("List what the product showed of this decision instead, and a few hidden items.")
     find = Text("List the held items that have these words instead, answered or not.")
+    direction = Text("List the reported items of this direction instead, as `waiting` names it.")
     domain = Text("Only this domain.")
+
+
+class ReportDeferralSchema(StrictSchema[requests.ReportDeferralRequest]):
+    """Validates the deferral of a direction of reports."""
+
+    direction = Text("A direction, as the queue's `waiting` names it.", required=True)
+    domain = Name("Only this domain.")
+    reviewer = Name("Only an admin may name another than the key's.")
 
 
 class CasesQuerySchema(StrictSchema[requests.CasesQuery]):

@@ -91,6 +91,7 @@ class Client:
         rule: str | None = None,
         public_rule: str | None = None,
         keep_days: int | None = ABSENT,
+        report_days: int | None = ABSENT,
         kind: str | None = None,
         ordered: bool | None = None,
         fields: Mapping[str, Mapping[str, Any]] | None = None,
@@ -108,6 +109,7 @@ class Client:
             rule=rule,
             public_rule=public_rule,
             keep_days=keep_days,
+            report_days=report_days,
         )
         return Feature(self, name, declaration or None)
 

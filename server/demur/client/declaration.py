@@ -13,11 +13,15 @@ Verdicts = Iterable[Verdict] | type[Enum] | type[bool]
 ABSENT: Any = object()  # the default of an option for which None has a meaning
 
 
-def build_declaration(*, keep_days: int | None, **options: Any) -> JsonObject:
+def build_declaration(
+    *, keep_days: int | None, report_days: int | None = ABSENT, **options: Any
+) -> JsonObject:
     """Return the options that were given, as the API takes them. Wrong ones are left for it to refuse."""
     declaration = {name: value for name, value in options.items() if value is not None}
     if keep_days is not ABSENT:
         declaration["keep_days"] = keep_days
+    if report_days is not ABSENT:
+        declaration["report_days"] = report_days
     for name in declaration.keys() & {"verdicts", "hidden"}:
         verdicts = _as_list(declaration[name])
         if isinstance(verdicts, list):

@@ -246,6 +246,7 @@ class Feature:
         decision: Id | None = None,
         find: str | None = None,
         domain: str | None = None,
+        direction: str | None = None,
         reviewer: str | None = None,
     ) -> payloads.Queue:
         """List the items that are worth a question, with their decisions."""
@@ -260,8 +261,19 @@ class Feature:
             decision=decision,
             find=find,
             domain=domain,
+            direction=direction,
         )
         return cast(payloads.Queue, self._get("/queue" + query))
+
+    def defer_reports(self, direction: str, domain: str | None = None, *, reviewer: str | None = None) -> int:
+        """Keep a direction of reports out of the queue until it grows, and return how many items it has."""
+        reviewer = reviewer or self.client.named_reviewer
+        body = encode_fields(direction=direction, domain=domain, reviewer=reviewer)
+        return int(self._write(partial(self._api.post, "/reports/defer", body)).get("deferred", 0))
+
+    def status(self) -> payloads.FeatureStatus:
+        """Count what waits for a reviewer, and the decisions that have failed lately."""
+        return cast(payloads.FeatureStatus, self._get("/status"))
 
     def answer(
         self,

@@ -12,6 +12,7 @@ from demur.domain.kinds import KINDS, Kind, OutputSpec, SpecJson
 from demur.domain.outputs import ParsedOutput
 
 DEFAULT_KEEP_DAYS = 30
+DEFAULT_REPORT_DAYS = 90
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}"
 
 
@@ -22,6 +23,7 @@ class DefinitionJson(SpecJson):
     rule: str
     public_rule: str | None
     keep_days: int | None
+    report_days: int | None
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class FeatureDefinition:
     keep_days: int | None = DEFAULT_KEEP_DAYS
     ordered: bool = False
     fields: tuple[FieldSpec, ...] = ()
+    report_days: int | None = DEFAULT_REPORT_DAYS  # how long an unconfirmed report is kept; None is for ever
 
     @cached_property
     def spec(self) -> OutputSpec:
@@ -67,6 +70,7 @@ class FeatureDefinition:
             "rule": self.rule,
             "public_rule": self.public_rule,
             "keep_days": self.keep_days,
+            "report_days": self.report_days,
         }
 
     @classmethod
@@ -82,6 +86,7 @@ class FeatureDefinition:
             rule=data["rule"],
             public_rule=data["public_rule"],
             keep_days=data["keep_days"],
+            report_days=data.get("report_days"),  # release 0.1.0 had none, and kept reports for ever
         )
 
 
@@ -104,6 +109,7 @@ def define(
     hidden: Sequence[str] | None = None,
     public_rule: str | None = None,
     keep_days: int | None = DEFAULT_KEEP_DAYS,
+    report_days: int | None = DEFAULT_REPORT_DAYS,
     ordered: bool = False,
     fields: Mapping[str, FieldJson] | None = None,
 ) -> FeatureDefinition:
@@ -131,7 +137,15 @@ def define(
     # The order of `hidden` means nothing, so it must not make a new version.
     hidden_in_order = tuple(verdict for verdict in verdicts if verdict in hidden)
     return FeatureDefinition(
-        kind, verdicts, hidden_in_order, rule, public_rule, keep_days, ordered, field_specs(fields or {})
+        kind,
+        verdicts,
+        hidden_in_order,
+        rule,
+        public_rule,
+        keep_days,
+        ordered,
+        field_specs(fields or {}),
+        report_days,
     )
 
 

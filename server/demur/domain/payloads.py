@@ -186,6 +186,7 @@ class ReportGroup(TypedDict):
     expected: str | None
     before: str | None
     checks: list[Check]  # empty for reports that are a note alone
+    direction: str  # such as "login → sso", or "note only"
     count: int
     notes: list[str]
 
@@ -197,6 +198,7 @@ class Mark(TypedDict):
     note: str | None
 
 
+@final
 class MarkResult(TypedDict):
     """The mark is stored."""
 
@@ -220,6 +222,7 @@ class QueueItem(TypedDict):
     reason: str | None
     did: str | None
     reports: list[ReportGroup]  # from the domain of this decision
+    direction: str | None  # that of the first group of reports
     reported_since: bool  # whether reports came after a reviewer had answered
     mine: ReviewerAnswer | None
     others: list[ReviewerAnswer]
@@ -265,6 +268,46 @@ class Unreviewable(TypedDict):
     latest: list[UnreviewableDecision]
 
 
+class WaitingDirection(TypedDict):
+    """The items that have waiting reports of one sort of mistake."""
+
+    verdict: str | None
+    expected: str | None
+    count: int
+    direction: str
+    deferred: bool  # whether this reviewer has deferred it, and it has not grown since
+
+
+class Waiting(TypedDict):
+    """How many items have unconfirmed reports, and their directions, the largest first."""
+
+    reports: int
+    directions: list[WaitingDirection]
+
+
+class ReportDeferralResult(TypedDict):
+    """How many items the deferred direction has."""
+
+    deferred: int
+
+
+class FeatureStatus(TypedDict):
+    """What waits for someone in a feature."""
+
+    name: str
+    reports: int  # items with an unconfirmed report
+    directions: list[WaitingDirection]
+    contested: int
+    cases: int
+    # The next five count the last 7 days.
+    decisions: int
+    failed: int  # failed or invalid decisions
+    prose_only: int
+    acted_otherwise: int  # unanswered items that someone treated otherwise than the model did
+    marked: int  # unanswered items that have a mark
+    last_decision: str | None  # when it arrived
+
+
 class Queue(TypedDict):
     """The questions for one reviewer, with their decisions by id."""
 
@@ -272,6 +315,7 @@ class Queue(TypedDict):
     items: list[QueueItem]
     decisions: dict[str, QueueDecision]
     unreviewable: Unreviewable
+    waiting: Waiting
 
 
 class DailyCount(TypedDict):

@@ -25,6 +25,7 @@ class FeatureRequest(TypedDict, total=False):
     rule: Required[str]
     public_rule: str | None
     keep_days: int | None  # None keeps decisions forever; absent keeps the last version's setting
+    report_days: int | None  # likewise, for unconfirmed reports
     name: str | None
     version: int | None
 
@@ -154,6 +155,15 @@ class QueueQuery(TypedDict, total=False):
     find: str
     domain: str
     case: str
+    direction: str
+
+
+class ReportDeferralRequest(TypedDict):
+    """The direction of reports that a reviewer defers."""
+
+    direction: str
+    domain: NotRequired[str | None]
+    reviewer: NotRequired[str | None]
 
 
 class CasesQuery(TypedDict, total=False):

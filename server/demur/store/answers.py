@@ -18,7 +18,15 @@ from demur.domain.queue import (
     Why,
 )
 from demur.domain.resolution import StoredAnswer
-from demur.store import actions, answer_queries, answer_rows, case_sync, open_ranks, waiting_reports
+from demur.store import (
+    actions,
+    answer_queries,
+    answer_rows,
+    case_sync,
+    directions,
+    open_ranks,
+    waiting_reports,
+)
 from demur.store.closed_items import ClosedItems
 from demur.store.ranking import Ranking
 from demur.store.tables import answers, decisions
@@ -30,6 +38,9 @@ _MARK_DRAWN = (
     .where(answers.c.feature_pk == bindparam("feature"), answers.c.spot_rank <= bindparam("rank"))
     .where(bindparam("since") <= _ARRIVED)
     .values(spot_rank=None, drawn=True)
+)
+_DEFER_REPORTS = (
+    update(answers).where(answers.c.pk == bindparam("answer_pk")).values(deferred_at=bindparam("now"))
 )
 _MARK_ONE_DRAWN = (
     update(answers)
@@ -55,8 +66,15 @@ def give(
     is_first = not any(stored.answer.is_explicit for stored in item_answers)
     earlier = answer_queries.find_own(item_answers, decision.pk, reviewer)
 
+    has_read_reports = answer.source != IMPORT and any(stored.state == REPORTED for stored in item_answers)
+    if has_read_reports:
+        directions.mark_seen(tx, reviewer, decision.input_hash, item)
+
     if earlier is not None and not _replaces(answer, earlier, item_answers):
         standing = earlier
+        if has_read_reports and not answer.is_explicit:
+            # Their answer stays, and only the reports that have come since are deferred.
+            tx.run(_DEFER_REPORTS, answer_pk=earlier.pk, now=answer_rows.time_after(item_answers))
         resolution = case_sync.resolve_answers(tx, item, item_answers)
     else:
         standing = _new_answer(tx, decision, item, reviewer, answer, why, item_answers)

@@ -1,6 +1,7 @@
 """Declaring features, and finding the version that a decision was made under."""
 
 import json
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -104,19 +105,19 @@ def every(connection: Connection, among: list[str] | None = None) -> list[Featur
 
 
 def declare(
-    database: Database, name: str, definition: FeatureDefinition, *, inherit_days: bool
+    database: Database, name: str, definition: FeatureDefinition, *, inherited: Collection[str]
 ) -> FeatureInfo:
     """Create a feature, or add a version to it if the definition has changed.
 
-    With `inherit_days` the last version's `keep_days` stays. That way a product which does not mention it
-    cannot undo an operator's "keep for ever" by restarting.
+    The settings named in `inherited` stay as the last version has them. That way a product which does not
+    mention `keep_days` cannot undo an operator's "keep for ever" by restarting.
     """
     # Products declare on every start, which should not have to wait for the write lock.
     with database.connect() as connection:
         feature = lookup(connection, name)
         if feature is not None:
             latest = feature.definition(connection)
-            if _successor(latest, definition, inherit_days) == latest:
+            if _successor(latest, definition, inherited) == latest:
                 return feature.describe(connection)
 
     with database.write() as connection:
@@ -125,7 +126,7 @@ def declare(
         feature = FeatureRow.from_row(locked_row)
         if feature.version > 0:
             latest = feature.definition(connection)
-            definition = _successor(latest, definition, inherit_days)
+            definition = _successor(latest, definition, inherited)
             if definition == latest:
                 return feature.describe(connection)
         version = feature.version + 1
@@ -138,12 +139,10 @@ def declare(
 
 
 def _successor(
-    latest: FeatureDefinition, declared: FeatureDefinition, inherit_days: bool
+    latest: FeatureDefinition, declared: FeatureDefinition, inherited: Collection[str]
 ) -> FeatureDefinition:
     """Return the definition that a declaration asks for, given the latest one."""
-    if inherit_days:
-        return replace(declared, keep_days=latest.keep_days)
-    return declared
+    return replace(declared, **{name: getattr(latest, name) for name in inherited})
 
 
 def _info(name: str, version: int, definition: FeatureDefinition) -> FeatureInfo:

@@ -16,6 +16,7 @@ from demur.store.tables import (
     metadata,
     open_ranks,
     pins,
+    report_counts,
     sealed_decisions,
 )
 
@@ -50,6 +51,9 @@ _index(sealed_decisions, "fingerprint", "fingerprint")
 
 _index(answers, "contested", "feature_pk", "at", where="state = 'contested'")
 _index(answers, "deferred", "feature_pk", "person", "at", where="answer = 'deferred'")
+_index(answers, "deferred_since", "feature_pk", "person", where="deferred_at IS NOT NULL")
+_index(answers, "unconfirmed", "feature_pk", "at", where="is_viewer AND state IN ('reported', 'contested')")
+_index(report_counts, "direction", "feature_pk", "direction", "viewers")
 _index(answers, "undrawn", "feature_pk", "spot_rank", where="spot_rank IS NOT NULL")
 _index(answers, "reviewed", "feature_pk", "at", where="NOT is_viewer AND answer <> 'deferred'")
 _index(marks, "recent", "feature_pk", "because", "at")

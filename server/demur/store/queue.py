@@ -11,7 +11,6 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, Text, bindparam, exists, false, func, or_, select, true
 
 from demur.domain.answers import DEFERRED, Person
-from demur.domain.claims import SeenItem
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
 from demur.domain.payloads import MarkKind
@@ -28,15 +27,15 @@ from demur.domain.queue import (
     Why,
     compose,
 )
-from demur.domain.resolution import CONTESTED, StoredAnswer
-from demur.store import answer_queries, marks, question_pool, search, waiting_reports
+from demur.domain.resolution import CONTESTED
+from demur.store import answer_queries, marks, question_pool, search
 from demur.store.answer_queries import constant
 from demur.store.case_content import WHOLE_DECISION
 from demur.store.closed_items import ClosedItems
 from demur.store.ranking import Ranking
-from demur.store.tables import actions, answers, cases, decisions
+from demur.store.tables import actions, answers, cases, decisions, report_counts
 from demur.store.transaction import FeatureTransaction
-from demur.store.waiting_reports import ReportedItem
+from demur.store.triage import Triage
 
 _ACTIONS_IN_MEMORY = 64
 _HIDDEN_AFTER_A_DECISION = 5
@@ -77,6 +76,20 @@ _DEFERRED = (
     .order_by(answers.c.at)
     .limit(bindparam("limit"))
 )
+_DEFERRED_AFTER_ANSWERING = (
+    select(answers.c.decision_pk, answers.c.item)
+    .join(decisions, decisions.c.pk == answers.c.decision_pk)
+    .where(_IN_FEATURE, answers.c.deferred_at.is_not(None), _BY_THIS_PERSON, _IN_DOMAIN)
+    .where(
+        exists().where(
+            report_counts.c.feature_pk == answers.c.feature_pk,
+            report_counts.c.input_hash == answers.c.input_hash,
+            report_counts.c.item == answers.c.item,
+        )
+    )
+    .order_by(answers.c.deferred_at)
+    .limit(bindparam("limit"))
+)
 _CONTESTED = (
     select(answers.c.decision_pk, answers.c.item)
     .join(decisions, decisions.c.pk == answers.c.decision_pk)
@@ -89,24 +102,41 @@ _CASE_BY_ID = select(cases).where(cases.c.feature_pk == bindparam("feature"), ca
 
 
 def open_items(
-    tx: FeatureTransaction, reviewer: Person, limit: int, since: int, *, overlap: bool, domain: str | None
+    tx: FeatureTransaction, triage: Triage, limit: int, since: int, *, overlap: bool
 ) -> list[Question]:
     """List the items that are most worth a question. With `overlap`, others' answers do not close an item."""
+    reviewer, domain = triage.reviewer, triage.domain
     closed = ClosedItems(tx, reviewer, overlap=overlap)
     ranking = Ranking(tx, closed, since, domain)
-    pool = question_pool.gather(tx, ranking, limit)
-    differing = _marked_items(tx, closed, "versions_differ", since, domain, limit)
-    flagged = _marked_items(tx, closed, "flagged", since, domain, limit)
+    pool = triage.without_reported(question_pool.gather(tx, ranking, limit))
+    differing = triage.without_reported(_marked_items(tx, closed, "versions_differ", since, domain, limit))
+    flagged = triage.without_reported(_marked_items(tx, closed, "flagged", since, domain, limit))
+    # The draw must stay uniform, so it passes over a reported item only if the reviewer has deferred it.
+    drawn = triage.without_deferred(ranking.best(SPOT_CHECK))
     with closing(_acted_items(tx, reviewer, closed, since, domain)) as acted:
         candidates = Candidates(
-            reported=_questions(tx, _reported_items(tx, reviewer, limit, domain), REPORTED),
+            reported=triage.in_turns(limit),
             acted_otherwise=chain(
-                _questions(tx, flagged, ACTED_OTHERWISE, "flagged"), _questions(tx, acted, ACTED_OTHERWISE)
+                _questions(tx, flagged, ACTED_OTHERWISE, "flagged"),
+                _questions(tx, triage.without_reported(acted), ACTED_OTHERWISE),
             ),
             suspicious=question_pool.by_suspicion(tx, pool, differing),
-            spot_checks=_questions(tx, ranking.best(SPOT_CHECK), SPOT_CHECK),
+            spot_checks=_questions(tx, drawn, SPOT_CHECK),
         )
-        return compose(limit, candidates)
+        chosen = compose(limit, candidates)
+    return _filled_with_reports(chosen, triage, limit)
+
+
+def _filled_with_reports(chosen: list[Question], triage: Triage, limit: int) -> list[Question]:
+    """Fill the room that a list has left with more items of the floods."""
+    if len(chosen) == limit:
+        return chosen
+    by_ref = {question.ref: question for question in chosen}
+    for question in triage.in_turns(limit, whole_floods=True):
+        by_ref.setdefault(question.ref, question)
+        if len(by_ref) == limit:
+            break
+    return sorted(by_ref.values(), key=lambda question: question.why != REPORTED)
 
 
 def decision_items(tx: FeatureTransaction, reviewer: Person, id: str, limit: int) -> list[Question]:
@@ -141,7 +171,10 @@ def deferred_items(
 ) -> list[Question]:
     """List what the reviewer deferred, oldest first. A reported item is listed however old it is."""
     rows = tx.run(_DEFERRED, reviewer=reviewer.name, since=since, limit=limit, domain=domain)
-    return [Question((row.decision_pk, row.item), row.why) for row in rows]
+    listed = [Question((row.decision_pk, row.item), row.why) for row in rows]
+    for row in tx.run(_DEFERRED_AFTER_ANSWERING, reviewer=reviewer.name, limit=limit, domain=domain):
+        listed.append(Question((row.decision_pk, row.item), REPORTED))
+    return listed[:limit]
 
 
 def contested_items(tx: FeatureTransaction, limit: int, domain: str | None) -> list[Question]:
@@ -209,32 +242,3 @@ def _acted_items(
         for row in rows:
             if closed.is_open(tx.decision_by_pk(row.decision_pk), row.item):
                 yield row.decision_pk, row.item
-
-
-def _reported_items(
-    tx: FeatureTransaction, reviewer: Person, limit: int, domain: str | None
-) -> Iterator[Ref]:
-    """Yield each reported item once for each domain that its reports come from."""
-    for reported in waiting_reports.most_reported(tx, reviewer, limit, domain):
-        yield _decision_to_ask_about(tx, reviewer, reported), reported.item
-
-
-def _decision_to_ask_about(tx: FeatureTransaction, reviewer: Person, reported: ReportedItem) -> int:
-    """Choose among a reported item's twins, and return that decision's primary key.
-
-    It is the one that was reported first, unless the reviewer has answered a twin that did the same with the
-    item. A change of mind then replaces their answer, where on another twin it would contest it.
-    """
-    report = waiting_reports.groups(tx, reported)[0].first
-    for review in answer_queries.of_reviewers(tx, reported.input_hash, reported.item):
-        if review.person != reviewer or not review.is_reviewed:
-            continue
-        if review.domain != report.domain or review.seen != report.seen:
-            continue
-        if _judged_part(tx, review, reported.item) == _judged_part(tx, report, reported.item):
-            return review.decision_pk
-    return report.decision_pk
-
-
-def _judged_part(tx: FeatureTransaction, stored: StoredAnswer, item: str) -> SeenItem:
-    return SeenItem.in_full(tx.decision_by_pk(stored.decision_pk), item)

@@ -27,6 +27,7 @@ from demur.store import actions, answer_queries, marks, waiting_reports
 from demur.store.answer_queries import constant
 from demur.store.tables import decisions, pins
 from demur.store.transaction import FeatureTransaction, StoredDecision
+from demur.store.triage import Triage
 from demur.store.waiting_reports import ReportedItem, WaitingGroup
 
 _UNREVIEWABLE_EXAMPLES = 5
@@ -53,32 +54,45 @@ _LATEST_UNREVIEWABLE = (
 )
 
 
-def describe(tx: FeatureTransaction, reviewer: Person, listed: list[Question], since: int) -> Queue:
-    """Describe the listed items and their decisions, and count what arrived unreviewable since `since`."""
+def describe(
+    tx: FeatureTransaction, triage: Triage, listed: list[Question], since: int, direction: str | None
+) -> Queue:
+    """Describe the listed items and their decisions, and count what arrived unreviewable since `since`.
+
+    If the list is of one `direction`, each item's reports in that direction come first.
+    """
+    reviewer = triage.reviewer
     items = []
     decisions_by_id = {}
     for question in listed:
         decision_pk, item = question.ref
         decision = tx.decision_by_pk(decision_pk)
-        items.append(_queue_item(tx, reviewer, decision, item, question))
+        items.append(_queue_item(tx, reviewer, decision, item, question, direction))
         if decision.id not in decisions_by_id:
             decisions_by_id[decision.id] = _queue_decision(tx, decision)
     return {
         "reviewer": reviewer.name,
         "items": items,
         "decisions": decisions_by_id,
-        "unreviewable": _unreviewable(tx, since),
+        "unreviewable": unreviewable(tx, since),
+        "waiting": triage.waiting,
     }
 
 
 def _queue_item(
-    tx: FeatureTransaction, reviewer: Person, decision: StoredDecision, item: str, question: Question
+    tx: FeatureTransaction,
+    reviewer: Person,
+    decision: StoredDecision,
+    item: str,
+    question: Question,
+    direction: str | None,
 ) -> QueueItem:
     reviewers_answers = answer_queries.of_reviewers(tx, decision.input_hash, item)
     reviews = [stored for stored in reviewers_answers if stored.is_reviewed]
     own = answer_queries.find_own(reviewers_answers, decision.pk, reviewer)
     reported = ReportedItem(decision.input_hash, item, decision.domain)
     groups = [group for group in waiting_reports.groups(tx, reported) if _applies(tx, group, decision, item)]
+    groups.sort(key=lambda group: (group.direction != direction, -group.viewers))
     queue_item: QueueItem = {
         "decision": decision.id,
         "item": item,
@@ -94,6 +108,7 @@ def _queue_item(
         "reason": None,
         "did": actions.did(tx, decision.pk, item),
         "reports": _report_groups(tx, reported, groups),
+        "direction": groups[0].direction if groups else None,
         "reported_since": _is_reported_since(reviews, groups),
         "mine": None,
         "others": [],
@@ -142,14 +157,14 @@ def _reviewer_answer(stored: StoredAnswer) -> ReviewerAnswer:
 def _report_groups(
     tx: FeatureTransaction, reported: ReportedItem, groups: list[WaitingGroup]
 ) -> list[ReportGroup]:
-    """Describe the groups of waiting reports, the largest first."""
     described: list[ReportGroup] = []
-    for group in sorted(groups, key=lambda group: group.viewers, reverse=True):
+    for group in groups:
         described.append(
             {
                 "expected": group.first.answer.expected,
                 "before": group.first.answer.before,
                 "checks": list(group.first.answer.checks),
+                "direction": group.direction,
                 "count": group.viewers,
                 "notes": waiting_reports.notes(tx, reported, group),
             }
@@ -191,7 +206,8 @@ def _first_link(meta: Json) -> str | None:
     return None
 
 
-def _unreviewable(tx: FeatureTransaction, since: int) -> Unreviewable:
+def unreviewable(tx: FeatureTransaction, since: int) -> Unreviewable:
+    """Count the decisions that have arrived since `since` and cannot be reviewed, and name the latest."""
     totals = {row.status: row.total for row in tx.run(_UNREVIEWABLE_BY_STATUS, since=since)}
     latest: list[UnreviewableDecision] = []
     for row in tx.run(_LATEST_UNREVIEWABLE, since=since):

@@ -130,6 +130,7 @@ answers = Table(
     Column("output_hash", Text),  # for a viewer's answer, the hash of the output that they saw
     Column("group_key", Text),  # the same for viewers' explicit answers that are interchangeable
     Column("feature_version", Integer),  # the latest when it was given; release 0.1.0 did not store it
+    Column("deferred_at", BigInteger),  # when its reviewer deferred the reports that came after it
     UniqueConstraint("decision_pk", "is_viewer", "item", "person"),
     UniqueConstraint("pk", "answer"),
     CheckConstraint("answer IN ('deferred', 'agreed', 'disagreed')", name="answer"),
@@ -166,7 +167,24 @@ report_counts = Table(
     Column("group_key", Text, primary_key=True),
     Column("domain", Text),
     _required("since", BigInteger),  # when the group began to wait
+    _required("latest", BigInteger),  # when its last report came
     _required("viewers", Integer),
+    _required("direction", Text),
+    Column("verdict", Text),
+    Column("expected", Text),
+)
+
+# When a reviewer last saw a direction of reports, and whether they deferred it. See `store.directions`.
+direction_visits = Table(
+    "direction_visits",
+    metadata,
+    Column("feature_pk", Key, ForeignKey("features.pk"), primary_key=True),
+    Column("reviewer", Text, primary_key=True),
+    Column("group_hash", Text, primary_key=True),  # of the next two, which may be too long for an index
+    _required("direction", Text),
+    Column("domain", Text),  # null means every domain
+    _required("seen_at", BigInteger),
+    Column("deferred_at", BigInteger),  # the time of the last report that the deferral covers
 )
 
 # The decisions that were stored from sealed tickets, so that sealing one again does not store it again.

@@ -2,20 +2,23 @@
 
 The table `report_counts` has a row for each group of waiting reports about an item that come from one domain
 and say the same thing. It follows from the answers, in their transaction, so that the queue never has to
-count thousands of reports.
+count thousands of reports. `triage` chooses among these rows.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from sqlalchemy import Text, bindparam, delete, exists, false, func, or_, select
+from sqlalchemy import Executable, bindparam, case, delete, select
 
-from demur.domain.answers import DEFERRED, Person
+from demur.domain.checks import direction_of
 from demur.domain.resolution import REPORTED, Resolution, StoredAnswer
 from demur.store import answer_queries
 from demur.store.connection.database import upsert
 from demur.store.tables import answers, report_counts
 from demur.store.transaction import FeatureTransaction
 
+NOTE_ONLY = "note only"  # the direction of a report that has no check
+
+_DIRECTION_CHARS = 200  # keeps an index entry within what PostgreSQL allows
 _MAX_NOTES = 20
 _NOTES_TO_READ = 100  # more than are shown, because many viewers write the same words
 
@@ -33,6 +36,7 @@ class WaitingGroup(NamedTuple):
 
     first: StoredAnswer
     viewers: int
+    direction: str
 
 
 _OF_ITEM = (
@@ -43,16 +47,6 @@ _OF_ITEM = (
 _COUNTS = select(report_counts).where(*_OF_ITEM)
 _DELETE_ALL = delete(report_counts).where(*_OF_ITEM)
 _DELETE_EMPTY = _DELETE_ALL.where(report_counts.c.viewers <= 0)
-_ADD_VIEWERS = upsert(
-    lambda insert: (
-        insert(report_counts)
-        .inline()
-        .on_conflict_do_update(
-            index_elements=report_counts.primary_key,
-            set_={"viewers": report_counts.c.viewers + insert(report_counts).excluded.viewers},
-        )
-    )
-)
 
 _IS_IN_GROUP = (answers.c.state == REPORTED, answers.c.group_key == bindparam("group_key"))
 _FIRST = (
@@ -65,41 +59,18 @@ _NOTES = (
     .limit(_NOTES_TO_READ)
 )
 
-_report = answers.alias("report")
-_LATEST_REPORT_AT = (
-    select(_report.c.at)
-    .where(
-        _report.c.feature_pk == report_counts.c.feature_pk,
-        _report.c.input_hash == report_counts.c.input_hash,
-        _report.c.item == report_counts.c.item,
-        _report.c.state == REPORTED,
-        _report.c.group_key == report_counts.c.group_key,
-    )
-    .order_by(_report.c.at.desc())
-    .limit(1)
-    .correlate(report_counts)
-    .scalar_subquery()
-)
-# A report that arrives after the reviewer deferred the item brings it back.
-_DEFERRED_SINCE = exists().where(
-    answers.c.feature_pk == report_counts.c.feature_pk,
-    answers.c.input_hash == report_counts.c.input_hash,
-    answers.c.item == report_counts.c.item,
-    answers.c.is_viewer == false(),
-    answers.c.person == bindparam("reviewer"),
-    answers.c.answer == DEFERRED,
-    answers.c.at > _LATEST_REPORT_AT,
-)
-_DOMAIN = bindparam("domain", type_=Text)  # null means every domain
-_ITEM_IN_DOMAIN = (report_counts.c.input_hash, report_counts.c.item, report_counts.c.domain)
-_MOST_REPORTED = (
-    select(*_ITEM_IN_DOMAIN)
-    .where(report_counts.c.feature_pk == bindparam("feature"), ~_DEFERRED_SINCE)
-    .where(or_(_DOMAIN.is_(None), report_counts.c.domain == _DOMAIN))
-    .group_by(*_ITEM_IN_DOMAIN)
-    .order_by(func.sum(report_counts.c.viewers).desc(), func.min(report_counts.c.since))
-    .limit(bindparam("limit"))
-)
+
+@upsert
+def _add_to_row(insert: Any) -> Executable:
+    """Build the statement that adds viewers to a group's row, making it if there is none."""
+    new = insert(report_counts).inline()
+    is_later = new.excluded.latest > report_counts.c.latest
+    changes = {
+        "viewers": report_counts.c.viewers + new.excluded.viewers,
+        "latest": case((is_later, new.excluded.latest), else_=report_counts.c.latest),
+    }
+    statement: Executable = new.on_conflict_do_update(index_elements=report_counts.primary_key, set_=changes)
+    return statement
 
 
 def recount(tx: FeatureTransaction, input_hash: str, item: str, resolution: Resolution) -> None:
@@ -110,9 +81,8 @@ def recount(tx: FeatureTransaction, input_hash: str, item: str, resolution: Reso
             by_group.setdefault(stored.group_key, []).append(stored)
     tx.run(_DELETE_ALL, hash=input_hash, item=item)
     for reports in by_group.values():
-        first = min(reports, key=lambda report: report.at)
         viewers = {report.person for report in reports}
-        _add_viewers(tx, input_hash, item, first, len(viewers))
+        _add_viewers(tx, input_hash, item, reports, len(viewers))
 
 
 def count_change(
@@ -124,19 +94,11 @@ def count_change(
     """
     old_groups = _waiting_by_group(old)
     new_groups = _waiting_by_group(new)
-    for key in new_groups.keys() - old_groups.keys():
-        _add_viewers(tx, input_hash, item, new_groups[key], 1)
+    for key, reports in new_groups.items():
+        _add_viewers(tx, input_hash, item, reports, int(key not in old_groups))
     for key in old_groups.keys() - new_groups.keys():
         _add_viewers(tx, input_hash, item, old_groups[key], -1)
         tx.run(_DELETE_EMPTY, hash=input_hash, item=item)
-
-
-def most_reported(
-    tx: FeatureTransaction, reviewer: Person, limit: int, domain: str | None
-) -> list[ReportedItem]:
-    """List the items with reports that the reviewer has not deferred, those with most viewers first."""
-    rows = tx.run(_MOST_REPORTED, reviewer=reviewer.name, limit=limit, domain=domain)
-    return [ReportedItem(row.input_hash, row.item, row.domain) for row in rows]
 
 
 def groups(tx: FeatureTransaction, reported: ReportedItem) -> list[WaitingGroup]:
@@ -144,9 +106,15 @@ def groups(tx: FeatureTransaction, reported: ReportedItem) -> list[WaitingGroup]
     found = []
     for count in tx.run(_COUNTS, hash=reported.input_hash, item=reported.item):
         if count.domain == reported.domain:
-            row = tx.run(_FIRST, hash=reported.input_hash, item=reported.item, group_key=count.group_key)[0]
-            found.append(WaitingGroup(answer_queries.from_row(tx, row), count.viewers))
+            first = first_of_group(tx, reported, count.group_key)
+            found.append(WaitingGroup(first, count.viewers, count.direction))
     return sorted(found, key=lambda group: group.first.at)
+
+
+def first_of_group(tx: FeatureTransaction, reported: ReportedItem, group_key: str) -> StoredAnswer:
+    """Return the earliest waiting report of a group."""
+    row = tx.run(_FIRST, hash=reported.input_hash, item=reported.item, group_key=group_key)[0]
+    return answer_queries.from_row(tx, row)
 
 
 def notes(tx: FeatureTransaction, reported: ReportedItem, group: WaitingGroup) -> list[str]:
@@ -156,21 +124,37 @@ def notes(tx: FeatureTransaction, reported: ReportedItem, group: WaitingGroup) -
     return list(different)[:_MAX_NOTES]
 
 
-def _waiting_by_group(own: list[StoredAnswer]) -> dict[str | None, StoredAnswer]:
-    return {stored.group_key: stored for stored in own if stored.state == REPORTED}
+def _waiting_by_group(own: list[StoredAnswer]) -> dict[str | None, list[StoredAnswer]]:
+    by_group: dict[str | None, list[StoredAnswer]] = {}
+    for stored in own:
+        if stored.state == REPORTED:
+            by_group.setdefault(stored.group_key, []).append(stored)
+    return by_group
 
 
 def _add_viewers(
-    tx: FeatureTransaction, input_hash: str, item: str, report: StoredAnswer, viewers: int
+    tx: FeatureTransaction, input_hash: str, item: str, reports: list[StoredAnswer], viewers: int
 ) -> None:
-    """Add to the count of the group that `report` belongs to, making its row if there is none."""
+    """Add to the count of the group that these reports belong to."""
+    first = min(reports, key=lambda report: report.at)
     row = {
         "feature_pk": tx.feature.pk,
         "input_hash": input_hash,
         "item": item,
-        "group_key": report.group_key,
-        "domain": report.domain,
-        "since": report.at,
+        "group_key": first.group_key,
+        "domain": first.domain,
+        "since": first.at,
+        "latest": max(report.at for report in reports),
         "viewers": viewers,
+        "direction": _direction(tx, first),
+        "verdict": first.seen.verdict,
+        "expected": first.answer.expected,
     }
-    tx.execute_write(_ADD_VIEWERS(tx.connection), row)
+    tx.execute_write(_add_to_row(tx.connection), row)
+
+
+def _direction(tx: FeatureTransaction, report: StoredAnswer) -> str:
+    if report.answer.is_note_only:
+        return NOTE_ONLY
+    recorded = tx.decision_by_pk(report.decision_pk).parsed
+    return direction_of(report.answer.checks, recorded, report.spec)[:_DIRECTION_CHARS]

@@ -78,8 +78,8 @@ def get_feature(context: RequestContext) -> FeatureInfo:
 def declare_feature(context: RequestContext, body: FeatureRequest) -> FeatureInfo:
     """Declare a feature. A change makes a new version."""
     definition = schemas.definition(body)
-    inherit_days = "keep_days" not in body
-    return features.declare(context.database, context.feature_name, definition, inherit_days=inherit_days)
+    inherited = [name for name in ("keep_days", "report_days") if name not in body]
+    return features.declare(context.database, context.feature_name, definition, inherited=inherited)
 
 
 @routes.post(

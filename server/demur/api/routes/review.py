@@ -19,10 +19,12 @@ from demur.domain.payloads import (
     CaseSummary,
     Counts,
     DecisionInfo,
+    FeatureStatus,
     MarkResult,
     PinResult,
     PruneResult,
     Queue,
+    ReportDeferralResult,
     RetractResult,
     UnpinResult,
 )
@@ -38,6 +40,7 @@ from demur.domain.requests import (
     PinRemovalRequest,
     PinRequest,
     QueueQuery,
+    ReportDeferralRequest,
     RetractionRequest,
 )
 from demur.store import (
@@ -45,14 +48,17 @@ from demur.store import (
     cases,
     counts,
     decisions,
+    directions,
     marks,
     outcomes,
     pins,
     queue,
     queue_reply,
     retention,
+    status,
 )
 from demur.store.transaction import FeatureTransaction, commit_write, read_transaction, write_transaction
+from demur.store.triage import Triage
 
 routes = Routes("reviewing", "/api/v1/features/<name>")
 
@@ -60,7 +66,7 @@ _ANSWER_SCHEMA = schemas.AnswerSchema()
 _MARK_SCHEMA = schemas.MarkSchema()
 
 # The parameters that each ask for another list in place of the open questions.
-_OTHER_LISTS = ("deferred", "contested", "case", "decision", "find")
+_OTHER_LISTS = ("deferred", "contested", "case", "decision", "find", "direction")
 
 
 @routes.get("/decision", access=REVIEWERS, query=schemas.DecisionQuerySchema, reply=DecisionInfo)
@@ -79,7 +85,10 @@ def get_queue(context: RequestContext, query: QueueQuery) -> Queue:
     since = _window_start(query)
     domain = query.get("domain")
     with read_transaction(context.database, context.feature) as tx:
-        if query.get("deferred"):
+        triage = Triage(tx, reviewer, domain)
+        if query.get("direction"):
+            items = triage.of_direction(query["direction"], limit)
+        elif query.get("deferred"):
             items = queue.deferred_items(tx, reviewer, limit, since, domain)
         elif query.get("contested"):
             items = queue.contested_items(tx, limit, domain)
@@ -93,8 +102,8 @@ def get_queue(context: RequestContext, query: QueueQuery) -> Queue:
             items = queue.found_items(tx, reviewer, query["find"], domain, limit)
         else:
             overlap = query.get("overlap", False)
-            items = queue.open_items(tx, reviewer, limit, since, overlap=overlap, domain=domain)
-        return queue_reply.describe(tx, reviewer, items, since)
+            items = queue.open_items(tx, triage, limit, since, overlap=overlap)
+        return queue_reply.describe(tx, triage, items, since, query.get("direction"))
 
 
 def _require_one_list(query: QueueQuery) -> None:
@@ -146,6 +155,16 @@ def retract_answer(context: RequestContext, body: RetractionRequest) -> RetractR
     with write_transaction(context.database, context.feature) as tx:
         decision = tx.decision(body["decision"])
         return {"retracted": answers.retract(tx, decision, body["item"], reviewer)}
+
+
+@routes.post(
+    "/reports/defer", access=REVIEWERS, body=schemas.ReportDeferralSchema, reply=ReportDeferralResult
+)
+def defer_reports(context: RequestContext, body: ReportDeferralRequest) -> ReportDeferralResult:
+    """Keep a direction of reports out of this reviewer's lists until it grows. It asserts nothing."""
+    reviewer = context.reviewer(body.get("reviewer"))
+    with write_transaction(context.database, context.feature) as tx:
+        return {"deferred": directions.defer(tx, reviewer, body["direction"], body.get("domain"))}
 
 
 @routes.post("/pins", access=REVIEWERS, body=schemas.PinSchema, reply=PinResult)
@@ -202,6 +221,13 @@ def get_case_summary(context: RequestContext) -> CaseSummary:
     """Count the cases, and what is held back from them."""
     with read_transaction(context.database, context.feature) as tx:
         return cases.summary(tx)
+
+
+@routes.get("/status", access=REVIEWERS, reply=FeatureStatus)
+def get_status(context: RequestContext) -> FeatureStatus:
+    """Count what waits for a reviewer, and the decisions that have failed lately."""
+    with read_transaction(context.database, context.feature) as tx:
+        return status.of_feature(tx)
 
 
 @routes.get("/judged", access=REVIEWERS, query=schemas.JudgedQuerySchema, reply=JSON_LINES)

@@ -1,0 +1,156 @@
+"""Choosing which reported items to ask a reviewer about, so that a flood cannot hide a rare complaint.
+
+The directions take turns. Those that the reviewer has never seen go first, the most reported ahead, and then
+those seen longest ago. Within a direction, items with more viewers go first, and near-copies go last.
+
+A direction with more items than the whole list is a flood. It gets only a few turns, and more of it is asked
+only if the list would otherwise have room left.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from sqlalchemy import bindparam, exists, false, func, or_, select
+
+from demur.domain.answers import DEFERRED, Person
+from demur.domain.claims import SeenItem
+from demur.domain.queue import REPORTED, Question, Ref
+from demur.store import answer_queries, directions, question_pool, waiting_reports
+from demur.store.tables import answers, report_counts
+from demur.store.transaction import FeatureTransaction
+from demur.store.waiting_reports import ReportedItem
+
+_TURNS_OF_A_FLOOD = 4
+_SPARE_ITEMS = 20  # read beyond a list's length, to have something to take in place of near-copies
+_ITEMS_AT_A_TIME = 100
+
+# A report that arrives after the reviewer deferred the item brings it back.
+_IS_DEFERRED = exists().where(
+    answers.c.feature_pk == report_counts.c.feature_pk,
+    answers.c.input_hash == report_counts.c.input_hash,
+    answers.c.item == report_counts.c.item,
+    answers.c.is_viewer == false(),
+    answers.c.person == bindparam("reviewer"),
+    or_(answers.c.answer == DEFERRED, answers.c.deferred_at.is_not(None)),
+    func.coalesce(answers.c.deferred_at, answers.c.at) > report_counts.c.latest,
+)
+_IN_DIRECTION = (
+    select(report_counts)
+    .where(*directions.IS_IN_DOMAIN, report_counts.c.direction == bindparam("direction"), ~_IS_DEFERRED)
+    .where(func.coalesce(report_counts.c.domain, "").not_in(bindparam("left_out", expanding=True)))
+    .order_by(report_counts.c.viewers.desc(), report_counts.c.since)
+    .limit(bindparam("limit"))
+)
+_OF_INPUTS = select(report_counts).where(
+    report_counts.c.feature_pk == bindparam("feature"),
+    report_counts.c.input_hash.in_(bindparam("hashes", expanding=True)),
+)
+
+
+class Triage:
+    """The waiting reports of one domain, or of all, for one list of one reviewer."""
+
+    def __init__(self, tx: FeatureTransaction, reviewer: Person, domain: str | None) -> None:
+        self.directions = directions.read(tx, reviewer, domain)
+        self.waiting = directions.describe(tx, self.directions, domain)
+        self._tx = tx
+        self.reviewer = reviewer
+        self.domain = domain
+        self._asked: dict[ReportedItem, Ref] = {}
+
+    def in_turns(self, limit: int, *, whole_floods: bool = False) -> Iterator[Question]:
+        """Yield questions for a list of `limit`, one from each direction that is not deferred in turn."""
+        sources = []
+        for direction in sorted(self.directions, key=lambda each: (each.seen_at, -each.viewers)):
+            if not direction.open_domains:
+                continue
+            source = self._varied(direction.label, limit, left_out=direction.deferred_domains)
+            if direction.items > limit and not whole_floods:
+                source = islice(source, _TURNS_OF_A_FLOOD)
+            sources.append(source)
+        while sources:
+            for source in list(sources):
+                question = next(source, None)
+                if question is None:
+                    sources.remove(source)
+                else:
+                    yield question
+
+    def of_direction(self, label: str, limit: int) -> list[Question]:
+        """List the items of one direction, even if the reviewer has deferred it as a whole."""
+        by_ref = {}
+        for question in self._varied(label, limit):
+            by_ref[question.ref] = question
+            if len(by_ref) == limit:
+                break
+        return list(by_ref.values())
+
+    def without_reported(self, refs: Iterable[Ref]) -> Iterable[Ref]:
+        """Leave out the items that have waiting reports, since those are asked about as reports."""
+        groups = set()
+        for direction in self.directions:
+            domains = direction.open_domains | direction.deferred_domains
+            groups.update((direction.label, domain) for domain in domains)
+        return self._without(refs, groups)
+
+    def without_deferred(self, refs: Iterable[Ref]) -> Iterable[Ref]:
+        """Leave out the items that have reports in a direction which the reviewer has deferred."""
+        groups = set()
+        for direction in self.directions:
+            groups.update((direction.label, domain) for domain in direction.deferred_domains)
+        return self._without(refs, groups)
+
+    def _without(self, refs: Iterable[Ref], groups: set[tuple[str, str | None]]) -> Iterator[Ref]:
+        """Yield the items that have no report in any of these directions and domains."""
+        remaining = iter(refs)
+        if not groups:
+            yield from remaining
+        while batch := list(islice(remaining, _ITEMS_AT_A_TIME)):
+            input_hashes = {pk: self._tx.decision_by_pk(pk).input_hash for pk, _ in batch}
+            values = {"feature": self._tx.feature.pk, "hashes": list(set(input_hashes.values()))}
+            rows = self._tx.connection.execute(_OF_INPUTS, values)
+            reported = {(row.input_hash, row.item) for row in rows if (row.direction, row.domain) in groups}
+            for pk, item in batch:
+                if (input_hashes[pk], item) not in reported:
+                    yield pk, item
+
+    def _varied(self, label: str, limit: int, left_out: Iterable[str | None] = ()) -> Iterator[Question]:
+        """Yield a direction's questions, keeping near-copies for the end. `left_out` are domains."""
+        values = {
+            "feature": self._tx.feature.pk,
+            "reviewer": self.reviewer.name,
+            "direction": label,
+            "domain": self.domain,
+            "left_out": [domain or "" for domain in left_out],
+            "limit": limit + _SPARE_ITEMS,
+        }
+        varied: list[Question] = []
+        near_copies = []
+        for row in self._tx.connection.execute(_IN_DIRECTION, values).all():
+            reported = ReportedItem(row.input_hash, row.item, row.domain)
+            # An item with reports in two directions is still one question.
+            if reported not in self._asked:
+                self._asked[reported] = self._decision_to_ask_about(reported, row.group_key), row.item
+            question = question_pool.question(self._tx, self._asked[reported], REPORTED)
+            if any(map(question.is_near_copy, varied)):
+                near_copies.append(question)
+            else:
+                varied.append(question)
+                yield question
+        yield from near_copies
+
+    def _decision_to_ask_about(self, reported: ReportedItem, group_key: str) -> int:
+        """Choose among a reported item's twins, and return that decision's primary key.
+
+        It is the one that was reported first, unless the reviewer has answered a twin that did the same with
+        the item. A change of mind then replaces their answer, where on another twin it would contest it.
+        """
+        tx = self._tx
+        report = waiting_reports.first_of_group(tx, reported, group_key)
+        seen = SeenItem.in_full(tx.decision_by_pk(report.decision_pk), reported.item)
+        for review in answer_queries.of_reviewers(tx, reported.input_hash, reported.item):
+            if review.person != self.reviewer or not review.is_reviewed or review.domain != report.domain:
+                continue
+            if SeenItem.in_full(tx.decision_by_pk(review.decision_pk), reported.item) == seen:
+                return review.decision_pk
+        return report.decision_pk
