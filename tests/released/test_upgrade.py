@@ -112,9 +112,8 @@ def test_of_a_viewers_duplicates_the_latest_stands_and_a_retraction_removes_all(
     # A report that is made now joins the group of the one that the release stored.
     other_ticket = reload(threads, "changed", viewer="v2")
     widget(threads.client, "answers", other_ticket, item="t1", answer="disagreed", expected="skip")
-    assert reported(threads)["changed 2"]["reports"] == [
-        {"expected": "skip", "before": None, "count": 2, "notes": ["In the end."]}
-    ]
+    (group,) = reported(threads)["changed 2"]["reports"]
+    assert (group["direction"], group["count"], group["notes"]) == ("comment → skip", 2, ["In the end."])
 
     for context in ("changed", "relented"):
         assert widget(threads.client, "answers/retract", reload(threads, context), item="t1").json[

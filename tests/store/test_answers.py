@@ -185,6 +185,7 @@ def test_a_report_waits_for_a_reviewer(threads):
                 "expected": "comment",
                 "before": None,
                 "checks": [{"op": "verdict", "item": "t2", "is": "comment"}],
+                "direction": "skip → comment",
                 "count": 2,
                 "notes": ["It asks how."],
             }

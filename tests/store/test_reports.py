@@ -41,7 +41,7 @@ def test_reports_since_a_review_bring_the_item_back_until_it_is_answered_again(t
     assert (threads.case_summary()["unconfirmed"], checks(threads, unconfirmed=True)) == (1, cases)
 
     threads.answer("d", "t1")
-    assert len(reported(threads)) == 1
+    assert (len(reported(threads)), len(reported(threads, reviewer="bo"))) == (0, 1)
     threads.answer("d", "t1", **review)
     assert (reported(threads), reported(threads, reviewer="bo")) == ([], [])
     assert (threads.case_summary()["unconfirmed"], checks(threads, unconfirmed=True)) == (0, cases)
@@ -146,7 +146,6 @@ def test_the_queue_shows_each_domains_reports_beside_its_own_decision(threads):
     assert listed == [
         ("east", "reported", [["From the east."]]),
         ("west", "reported", [["From the west."]]),
-        ("quiet", "shown", []),
     ]
     assert threads.case_summary()["unconfirmed"] == 1
 

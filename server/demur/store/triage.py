@@ -23,6 +23,7 @@ from demur.store.waiting_reports import ReportedItem
 _TURNS_OF_A_FLOOD = 4
 _SPARE_ITEMS = 20  # read beyond a list's length, to have something to take in place of near-copies
 _ITEMS_AT_A_TIME = 100
+_MAX_PASSED_OVER = 1_000  # in one source of a list, so that a flood cannot make reading it slow
 
 # A report that arrives after the reviewer deferred the item brings it back.
 _IS_DEFERRED = exists().where(
@@ -64,7 +65,9 @@ class Triage:
         for direction in sorted(self.directions, key=lambda each: (each.seen_at, -each.viewers)):
             if not direction.open_domains:
                 continue
-            source = self._varied(direction.label, limit, left_out=direction.deferred_domains)
+            source: Iterator[Question] = self._varied(
+                direction.label, limit, left_out=direction.deferred_domains
+            )
             if direction.items > limit and not whole_floods:
                 source = islice(source, _TURNS_OF_A_FLOOD)
             sources.append(source)
@@ -87,7 +90,7 @@ class Triage:
 
     def without_reported(self, refs: Iterable[Ref]) -> Iterable[Ref]:
         """Leave out the items that have waiting reports, since those are asked about as reports."""
-        groups = set()
+        groups: set[tuple[str, str | None]] = set()
         for direction in self.directions:
             domains = direction.open_domains | direction.deferred_domains
             groups.update((direction.label, domain) for domain in domains)
@@ -95,7 +98,7 @@ class Triage:
 
     def without_deferred(self, refs: Iterable[Ref]) -> Iterable[Ref]:
         """Leave out the items that have reports in a direction which the reviewer has deferred."""
-        groups = set()
+        groups: set[tuple[str, str | None]] = set()
         for direction in self.directions:
             groups.update((direction.label, domain) for domain in direction.deferred_domains)
         return self._without(refs, groups)
@@ -105,13 +108,16 @@ class Triage:
         remaining = iter(refs)
         if not groups:
             yield from remaining
-        while batch := list(islice(remaining, _ITEMS_AT_A_TIME)):
+        passed_over = 0
+        while passed_over < _MAX_PASSED_OVER and (batch := list(islice(remaining, _ITEMS_AT_A_TIME))):
             input_hashes = {pk: self._tx.decision_by_pk(pk).input_hash for pk, _ in batch}
             values = {"feature": self._tx.feature.pk, "hashes": list(set(input_hashes.values()))}
             rows = self._tx.connection.execute(_OF_INPUTS, values)
             reported = {(row.input_hash, row.item) for row in rows if (row.direction, row.domain) in groups}
             for pk, item in batch:
-                if (input_hashes[pk], item) not in reported:
+                if (input_hashes[pk], item) in reported:
+                    passed_over += 1
+                else:
                     yield pk, item
 
     def _varied(self, label: str, limit: int, left_out: Iterable[str | None] = ()) -> Iterator[Question]:

@@ -7,7 +7,7 @@ count thousands of reports. `triage` chooses among these rows.
 
 from typing import Any, NamedTuple
 
-from sqlalchemy import Executable, bindparam, case, delete, select
+from sqlalchemy import Executable, bindparam, case, delete, func, select, update
 
 from demur.domain.checks import direction_of
 from demur.domain.resolution import REPORTED, Resolution, StoredAnswer
@@ -51,6 +51,23 @@ _DELETE_EMPTY = _DELETE_ALL.where(report_counts.c.viewers <= 0)
 _IS_IN_GROUP = (answers.c.state == REPORTED, answers.c.group_key == bindparam("group_key"))
 _FIRST = (
     answer_queries.ANSWERS.where(*answer_queries.IS_ABOUT_ITEM, *_IS_IN_GROUP).order_by(answers.c.at).limit(1)
+)
+_LAST_REPORT_AT = select(func.max(answers.c.at)).where(
+    answers.c.feature_pk == bindparam("feature"),
+    answers.c.input_hash == bindparam("hash"),
+    answers.c.item == bindparam("input_item"),
+    answers.c.state == REPORTED,
+    answers.c.group_key == bindparam("group"),
+)
+# A report that is taken back must not go on undoing a deferral. An update's parameters cannot be named as
+# its columns are.
+_RESET_LATEST = (
+    update(report_counts)
+    .where(
+        report_counts.c.feature_pk == bindparam("feature"), report_counts.c.input_hash == bindparam("hash")
+    )
+    .where(report_counts.c.item == bindparam("input_item"), report_counts.c.group_key == bindparam("group"))
+    .values(latest=_LAST_REPORT_AT.scalar_subquery())
 )
 _NOTES = (
     select(answers.c.note)
@@ -99,6 +116,7 @@ def count_change(
     for key in old_groups.keys() - new_groups.keys():
         _add_viewers(tx, input_hash, item, old_groups[key], -1)
         tx.run(_DELETE_EMPTY, hash=input_hash, item=item)
+        tx.run(_RESET_LATEST, hash=input_hash, input_item=item, group=key)
 
 
 def groups(tx: FeatureTransaction, reported: ReportedItem) -> list[WaitingGroup]:
