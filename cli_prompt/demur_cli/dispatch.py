@@ -28,6 +28,7 @@ SECTIONS = {
     },
     "Evaluate": {
         "check": "Replay the cases, and gate on the result.",
+        "try": "Replay stored decisions through a change.",
         "audit": "Ask whether a green case file means anything.",
         "report": "Show what the answers say about a feature.",
         "trigger": "Try a candidate rule on the answers held.",

@@ -331,6 +331,14 @@ class JudgedQuerySchema(StrictSchema[requests.JudgedQuery]):
     domain = Text("Only this domain.")
 
 
+class TrafficQuerySchema(StrictSchema[requests.TrafficQuery]):
+    """Validates the query for distinct inputs."""
+
+    since = Span("Only decisions made in this span. The default is 7d of arrivals, and all answered.")
+    domain = Text("Only this domain.")
+    limit = integer("The most inputs. The default is all.", minimum=1, maximum=_MAX_VERSION, in_query=True)
+
+
 # What the widget sends.
 
 

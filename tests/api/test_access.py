@@ -37,6 +37,7 @@ PROMISED = [
     ("GET", f"{FEATURE}/cases", None, "review"),
     ("GET", f"{FEATURE}/cases/summary", None, "review"),
     ("GET", f"{FEATURE}/judged", None, "review"),
+    ("GET", f"{FEATURE}/traffic", None, "review"),
     ("GET", f"{FEATURE}/counts", None, "review"),
     ("POST", f"{FEATURE}/prune", None, "review"),
     ("POST", "/api/v1/erase", {"subject": "nobody"}, ""),

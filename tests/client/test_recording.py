@@ -182,3 +182,20 @@ def test_a_declaration_that_leaves_out_keep_days_does_not_shorten_them(client, t
     again = client.feature("threads", **THREADS).describe()
     assert (again["keep_days"], again["version"]) == (None, 2)
     assert client.feature("threads", **{**THREADS, "rule": "Another."}).describe()["keep_days"] is None
+
+
+@pytest.mark.parametrize("more", [{}, {"at": None}, {"meta": {"at": "home"}}])
+def test_an_encoded_decision_that_is_retried_does_not_outlive_an_erasure(gateway, monkeypatch, more):
+    transport = gateway.store.client.connection.transport
+    request = transport.request
+
+    def erase_first(method, target, *arguments, **options):
+        if target.endswith("/batch"):
+            gateway.store.client.erase("user-42")
+        return request(method, target, *arguments, **options)
+
+    monkeypatch.setattr(transport, "request", erase_first)
+    (result,) = gateway.store.record_encoded(
+        [json.dumps({**decision("d"), "subject": "user-42", **more}).encode()]
+    )
+    assert result["error"]["code"] == "erased"

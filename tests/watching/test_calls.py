@@ -149,7 +149,11 @@ def test_a_method_replays_on_its_own_object_or_says_that_it_needs_one():
 def test_a_replay_records_nothing_even_of_the_functions_that_it_calls():
     @watch
     def outer(text: str) -> bool:
-        return is_spam(text)
+        is_spam(text)
+        with demur.recording() as decisions:
+            is_spam(text)
+        is_spam.feature.ticket(decisions[-1].id, viewer="user-42")
+        return (decisions[-1].status, decisions[-1].stored) == ("ok", False)
 
     assert outer.replay(INPUT) == TRUE
     assert not Path("demur.db").exists()
@@ -205,8 +209,10 @@ def test_an_erased_subject_leaves_no_failure_behind():
 
 def test_a_wrong_url_is_logged_once_and_fails_no_call(monkeypatch, caplog):
     monkeypatch.setenv("DEMUR_URL", "demur.db")
-    assert [is_spam("spam"), is_spam("ham")] == [True, False]
+    with demur.recording() as decisions:
+        assert [is_spam("spam"), is_spam("ham")] == [True, False]
     (message,) = caplog.messages
+    assert [(decision.stored, decision.problems) for decision in decisions] == [(False, [message])] * 2
     assert "is_spam is not recorded. The URL must start with" in message
 
 

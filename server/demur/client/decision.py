@@ -1,12 +1,14 @@
 """A decision as the client's user gives it, and as they get it back."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TypedDict
 from uuid import UUID
 
+from demur.client.encoding import add_field
 from demur.converting import to_json
-from demur.domain import clock
+from demur.domain import clock, jsontext
 from demur.domain.decision import new_id, validate_decision
 from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import Json, JsonObject
@@ -73,4 +75,15 @@ def with_id_and_time(decision: JsonObject, now: int | None = None) -> JsonObject
         decision["at"] = clock.to_text(now or clock.now())
     elif isinstance(decision["at"], datetime):
         decision["at"] = decision["at"].isoformat()
+    return decision
+
+
+def encoded_with_time(decision: bytes, at: str) -> bytes:
+    """Give an encoded decision this time, unless it has one. Most need not be parsed to tell."""
+    if b'"at"' not in decision and decision.endswith(b"}") and b'"input"' in decision:
+        return add_field(decision, "at", at)
+    with suppress(ValueError):  # the server says what is wrong with it
+        fields = jsontext.loads(decision)
+        if type(fields) is dict and fields.get("at") is None:
+            return jsontext.encode({**fields, "at": at})
     return decision

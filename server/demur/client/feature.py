@@ -8,7 +8,7 @@ from uuid import UUID
 
 from demur import forks
 from demur.client.actions import asend_action, freeze_action, send_action, send_actions
-from demur.client.decision import Decision, Details, with_id_and_time
+from demur.client.decision import Decision, Details, encoded_with_time, with_id_and_time
 from demur.client.declaration import Verdict
 from demur.client.encoding import encode, encode_fields, query_string
 from demur.client.feature_api import BatchName, FeatureApi
@@ -102,10 +102,11 @@ class Feature:
         return self._post_many("decisions", decisions, complete)
 
     def record_encoded(self, decisions: Iterable[bytes]) -> list[payloads.RecordResult | Refusal]:
-        """Record decisions that are already JSON, exactly as they are. Give each its `id` and its `at`."""
+        """Record decisions that are already JSON. Give each its `id`. One without an `at` is made now."""
         if is_replaying():
             return _empty_results(decisions)
-        return self._api.post_all("decisions", decisions)
+        now = clock.to_text(clock.now())
+        return self._api.post_all("decisions", (encoded_with_time(decision, now) for decision in decisions))
 
     @overload
     def recorded(self, function: Callable[P, Coroutine[Any, Any, T]]) -> "AsyncRecorded[P, T]": ...  # type: ignore[overload-overlap]
@@ -388,6 +389,12 @@ class Feature:
     def judged(self, domain: str | None = None) -> Iterator[payloads.JudgedItem]:
         """Stream the items that reviewers have settled."""
         return self._api.stream("/judged" + query_string(domain=domain))
+
+    def traffic(
+        self, *, since: str | None = None, domain: str | None = None, limit: int | None = None
+    ) -> Iterator[payloads.TrafficInput]:
+        """Stream the distinct inputs that `demur try` replays, answered ones first."""
+        return self._api.stream("/traffic" + query_string(since=since, domain=domain, limit=limit))
 
     def counts(self) -> payloads.Counts:
         """Read the daily counts, which survive pruning. This is a long job on a large store."""

@@ -161,6 +161,26 @@ class JudgedItem(TypedDict):
     checks: list[Check]  # what they asked for or, if they agreed, what a pin would ask
 
 
+class SettledItem(TypedDict):
+    """What reviewers ask of an item, and whether the stored output gave it."""
+
+    agreed: bool
+    checks: list[Check]
+
+
+class TrafficInput(TypedDict):
+    """One distinct input, with the output of one of its decisions."""
+
+    decision: str
+    domain: str | None
+    spec: SpecJson
+    input: JsonObject
+    output: JsonObject  # the decision, its reasons and its prose, with today's names for the verdicts
+    settled: dict[str, SettledItem]  # by item
+    more: int  # how many inputs match after this one, with those that the limit leaves out
+    more_answered: int
+
+
 class OwnAnswer(TypedDict):
     """What one person said about an item."""
 

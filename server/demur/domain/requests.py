@@ -178,6 +178,14 @@ class JudgedQuery(TypedDict, total=False):
     domain: str
 
 
+class TrafficQuery(TypedDict, total=False):
+    """Which distinct inputs to stream."""
+
+    since: int | None  # microseconds to look back; None means all time
+    domain: str
+    limit: int
+
+
 class WidgetViewRequest(TypedDict):
     """A viewer's request to see what their ticket shows."""
 

@@ -10,13 +10,16 @@ from functools import partial
 from inspect import BoundArguments
 from typing import Any
 
+from demur.client.decision import UNKNOWN_STATUS, Decision
 from demur.client.feature_api import FeatureApi
 from demur.client.frozen_call import FrozenCall, copy_output, describe_failure
 from demur.client.spool_sending import ERASED_CODE
 from demur.client.transport import LONG_JOB_SECONDS
+from demur.domain.decision import new_id
 from demur.domain.errors import DemurError, InputError
 from demur.domain.jsontext import JsonObject
 from demur.domain.kinds import OutputSpec
+from demur.replay_mode import is_replaying
 from demur.watching.arguments import DEFAULT_ITEM_ID, Arguments, FrozenArguments
 from demur.watching.lazy_feature import LazyFeature
 from demur.watching.recording_block import current_recording
@@ -58,6 +61,7 @@ class WatchedCall:
         self.watch = watch
         self._bound = bound
         self._recording = current_recording()
+        self._is_replay = is_replaying()
         self._api: FeatureApi
         self._call: FrozenCall | None = None  # None until it starts, and if even that fails
         self._item = DEFAULT_ITEM_ID
@@ -94,7 +98,7 @@ class WatchedCall:
 
     def abandon(self) -> None:
         """Record a stream that will never be finished as a failure: half an answer is not an answer."""
-        if self._call is None or self._has_ended or sys.is_finalizing():
+        if self._call is None or self._has_ended or self._is_replay or sys.is_finalizing():
             return
         self._output = self._output or {"error": _ABANDONED}
         # The garbage collector may have called this in a thread that is inside the sender's own code.
@@ -187,5 +191,7 @@ class WatchedCall:
             yield
         except Exception as error:
             cause = str(error) if isinstance(error, DemurError) else repr(error)
-            name = self.watch.arguments.function_name
-            self.watch.log_once(logging.ERROR, f"A call of {name} is not recorded. {cause}")
+            message = f"A call of {self.watch.arguments.function_name} is not recorded. {cause}"
+            self.watch.log_once(logging.ERROR, message)
+            for decisions in self._recording.lists:
+                decisions.append(Decision(new_id(), UNKNOWN_STATUS, [message], None, stored=False))

@@ -10,6 +10,7 @@ from demur.client import Client, Feature
 from demur.client.feature_api import FeatureApi
 from demur.domain.errors import DemurError
 from demur.domain.jsontext import JsonObject
+from demur.replay_mode import is_replaying
 
 _SETTINGS = ("DEMUR_URL", "DEMUR_KEY", "DEMUR_REVIEWER", "DEMUR_SPOOL")
 _LOCKED_STORE_SECONDS = 0.3  # the first call's wait for a SQLite file that another process is writing
@@ -43,8 +44,8 @@ class LazyFeature(Feature):
         return self._api
 
     def needs_preparing(self, api: FeatureApi) -> bool:
-        """Return whether `prepare` has yet to run."""
-        return self._prepared is not api
+        """Return whether `prepare` has yet to run. A replay needs no store."""
+        return self._prepared is not api and not is_replaying()
 
     def prepare(self, api: FeatureApi) -> None:
         """Import the server and open a SQLite file, which would otherwise use up the first call's wait."""

@@ -39,7 +39,7 @@ def rebuild(value: Json, annotation: Any, namespace: Namespace) -> Any:
         return arguments[to_json(arguments).index(value)]
     if origin in (bytes, bytearray) and isinstance(value, str):
         return origin(bytes_from_text(value))
-    if getattr(origin, "__module__", None) == "numpy":
+    if getattr(origin, "__module__", "").partition(".")[0] == "numpy":
         return _rebuild_numpy(value, cls)
     with forks.postponed():
         from pydantic import TypeAdapter
@@ -78,9 +78,11 @@ def _part_types(annotation: Any, namespace: Namespace) -> list[Any] | None:
 
 def _rebuild_numpy(value: Json, annotation: Any) -> Any:
     numpy = sys.modules["numpy"]
-    if (get_origin(annotation) or annotation) is not numpy.ndarray:
+    if isinstance(annotation, type) and issubclass(annotation, numpy.generic):
         return annotation(value)
     for argument in get_args(annotation):
-        if get_origin(argument) is numpy.dtype and get_args(argument)[0] in numpy.sctypeDict.values():
-            return numpy.array(value, dtype=get_args(argument)[0])
+        if get_origin(argument) is numpy.dtype:
+            (argument,) = get_args(argument)
+        if argument in numpy.sctypeDict.values():
+            return numpy.array(value, dtype=argument)
     return numpy.array(value)

@@ -11,6 +11,7 @@ from demur.domain.jsontext import JsonObject
 from demur.replay_mode import is_replaying
 from demur.watching import replaying, streams
 from demur.watching.calls import Watch, WatchedCall
+from demur.watching.recording_block import current_recording
 
 P = ParamSpec("P")
 Rest = ParamSpec("Rest")
@@ -72,7 +73,8 @@ class WatchedFunction:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         watch = self._watch
         run = functools.partial(watch.function, *args, **kwargs)
-        if is_replaying():
+        # In a replay nothing is sent, but code inside a `recording` block still expects its decision.
+        if is_replaying() and not current_recording().lists:
             return run()
         try:
             call = WatchedCall(watch, watch.arguments.signature.bind(*args, **kwargs))

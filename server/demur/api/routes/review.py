@@ -42,6 +42,7 @@ from demur.domain.requests import (
     QueueQuery,
     ReportDeferralRequest,
     RetractionRequest,
+    TrafficQuery,
 )
 from demur.store import (
     answers,
@@ -56,6 +57,7 @@ from demur.store import (
     queue_reply,
     retention,
     status,
+    traffic,
 )
 from demur.store.transaction import FeatureTransaction, commit_write, read_transaction, write_transaction
 from demur.store.triage import Triage
@@ -234,6 +236,12 @@ def get_status(context: RequestContext) -> FeatureStatus:
 def get_judged(context: RequestContext, query: JudgedQuery) -> Response:
     """Stream the items that reviewers have settled."""
     return lines_response(context, lambda tx: outcomes.judged(tx, query.get("domain")))
+
+
+@routes.get("/traffic", access=REVIEWERS, query=schemas.TrafficQuerySchema, reply=JSON_LINES)
+def get_traffic(context: RequestContext, query: TrafficQuery) -> Response:
+    """Stream the distinct inputs, with their outputs and what reviewers settled. Answered ones come first."""
+    return lines_response(context, lambda tx: traffic.distinct_inputs(tx, query))
 
 
 @routes.get("/counts", access=REVIEWERS, reply=Counts)

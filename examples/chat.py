@@ -1,0 +1,44 @@
+"""A streamed chat answer with sources. The help pages are invented."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from openai import OpenAI
+
+import demur
+from demur_cli import review
+
+PROMPT = "Answer the customer's question from the sources alone."
+
+client = OpenAI()
+
+
+@dataclass
+class Source:
+    url: str
+    text: str
+
+
+@demur.watch("support", rule=PROMPT, context=["sources"])
+def answer(question: str, sources: list[Source]) -> Iterator[str]:
+    quoted = "\n".join(f"[{source.url}] {source.text}" for source in sources)
+    stream = client.chat.completions.create(
+        model="gpt-5-mini",
+        messages=[
+            {"role": "system", "content": PROMPT},
+            {"role": "user", "content": f"{quoted}\n{question}"},
+        ],
+        stream=True,
+    )
+    for chunk in stream:
+        if chunk.choices and chunk.choices[0].delta.content:
+            yield chunk.choices[0].delta.content
+
+
+if __name__ == "__main__":
+    sources = [Source("/help/refunds", "A refund reaches your card within 5 days.")]
+    with demur.recording(subject="user-42"):
+        for piece in answer("When do I get my refund?", sources):
+            print(piece, end="", flush=True)
+    print()
+    review(answer.feature)

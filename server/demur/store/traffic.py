@@ -1,0 +1,157 @@
+"""A feature's distinct inputs, each with its output and what reviewers settled, for trying a change on."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import assert_never
+
+from sqlalchemy import or_, select
+
+from demur.domain import clock, jsontext
+from demur.domain.answer_checks import pin_checks
+from demur.domain.answers import AGREED, DEFERRED
+from demur.domain.check_ops import Check
+from demur.domain.checks import check_error, is_met
+from demur.domain.jsontext import JsonObject
+from demur.domain.kinds import Kind
+from demur.domain.outputs import ParsedOutput
+from demur.domain.payloads import SettledItem, TrafficInput
+from demur.domain.queue import DEFAULT_WINDOW
+from demur.domain.requests import TrafficQuery
+from demur.domain.resolution import CONTESTED
+from demur.store.outcomes import reviewed_items
+from demur.store.tables import answers, decisions, pins
+from demur.store.transaction import FeatureTransaction
+
+_ROWS_AT_A_TIME = 100
+
+
+@dataclass
+class _Settled:
+    """What reviewers have settled about one input, on all its twins."""
+
+    decision_pks: set[int] = field(default_factory=set)
+    checks: defaultdict[str, list[Check]] = field(default_factory=lambda: defaultdict(list))  # by item
+
+
+def distinct_inputs(tx: FeatureTransaction, query: TrafficQuery) -> tuple[int, Iterator[bytes]]:
+    """Return how many inputs to send, and a line of JSON for each: answered ones first, and newest first."""
+    settled = _settled_by_input(tx)
+    pk_by_hash = _one_decision_for_each_input(tx, query, settled)
+    answered = [input_hash for input_hash in pk_by_hash if input_hash in settled]
+    hashes = answered + [input_hash for input_hash in pk_by_hash if input_hash not in settled]
+    chosen = hashes[: query.get("limit")]
+
+    def lines() -> Iterator[bytes]:
+        for position, input_hash in enumerate(chosen, start=1):
+            more = len(hashes) - position
+            more_answered = max(len(answered) - position, 0)
+            checks = settled.get(input_hash, _Settled()).checks
+            yield jsontext.line(_describe(tx, pk_by_hash[input_hash], checks, more, more_answered))
+
+    return len(chosen), lines()
+
+
+def _settled_by_input(tx: FeatureTransaction) -> dict[str, _Settled]:
+    """Collect the checks that reviewers' answers ask of each input. To agree is to ask what a pin would."""
+    chosen_pins = select(pins).where(pins.c.feature_pk == tx.feature.pk, pins.c.checks.is_not(None))
+    pinned = {
+        (pin.decision_pk, pin.item): json.loads(pin.checks) for pin in tx.connection.execute(chosen_pins)
+    }
+    by_hash: defaultdict[str, _Settled] = defaultdict(_Settled)
+    for reviewed in list(reviewed_items(tx, answers.c.feature_pk == tx.feature.pk)):
+        if reviewed.outcome in (DEFERRED, CONTESTED):
+            continue
+        decision = tx.decision_by_pk(reviewed.row.decision_pk)
+        item = reviewed.row.item
+        checks = reviewed.checks
+        if reviewed.outcome == AGREED:
+            if not decision.parsed.is_judged(item):
+                continue
+            default_checks = pin_checks(item, decision.parsed, decision.definition.spec)
+            checks = pinned.get((decision.pk, item), default_checks)
+        settled = by_hash[decision.input_hash]
+        settled.decision_pks.add(decision.pk)
+        settled.checks[item] += [check for check in checks if check not in settled.checks[item]]
+    return dict(by_hash)
+
+
+def _one_decision_for_each_input(
+    tx: FeatureTransaction, query: TrafficQuery, settled: dict[str, _Settled]
+) -> dict[str, int]:
+    """Choose among twins the newest that was answered, or else the newest. The keys are input hashes."""
+    rows = select(decisions.c.pk, decisions.c.input_text).where(
+        decisions.c.feature_pk == tx.feature.pk, decisions.c.status == "ok"
+    )
+    if "domain" in query:
+        rows = rows.where(decisions.c.domain == query["domain"])
+    if "since" not in query:
+        answered = select(answers.c.decision_pk).where(
+            answers.c.feature_pk == tx.feature.pk, ~answers.c.is_viewer, answers.c.answer != DEFERRED
+        )
+        is_answered = decisions.c.pk.in_(answered)
+        rows = rows.where(or_(decisions.c.arrived >= clock.now() - DEFAULT_WINDOW, is_answered))
+    elif query["since"] is not None:
+        rows = rows.where(decisions.c.at >= clock.now() - query["since"])
+    rows = rows.order_by(decisions.c.arrived.desc(), decisions.c.pk.desc())
+
+    pk_by_hash: dict[str, int] = {}
+    with tx.connection.execute(rows.execution_options(yield_per=_ROWS_AT_A_TIME)) as result:
+        for pk, input_text in result:
+            input_hash = hashlib.sha256(input_text.encode()).hexdigest()
+            chosen_pk = pk_by_hash.setdefault(input_hash, pk)
+            if input_hash in settled:
+                answered_pks = settled[input_hash].decision_pks
+                if pk in answered_pks and chosen_pk not in answered_pks:
+                    pk_by_hash[input_hash] = pk
+    return pk_by_hash
+
+
+def _describe(
+    tx: FeatureTransaction, pk: int, checks_by_item: dict[str, list[Check]], more: int, more_answered: int
+) -> TrafficInput:
+    decision = tx.decision_by_pk(pk)
+    spec = tx.widened_definition(decision.version).spec
+    settled: dict[str, SettledItem] = {}
+    for item, asked in checks_by_item.items():
+        # The answers may be about a twin, which may have said something else or been of another kind.
+        checks = [check for check in asked if check_error(check, spec, decision.items) is None]
+        if asked and not checks:
+            continue
+        was_right = all(is_met(check, decision.parsed, spec) for check in checks)
+        settled[item] = {"agreed": was_right, "checks": checks}
+    return {
+        "decision": decision.id,
+        "domain": decision.domain,
+        "spec": spec.to_json(),
+        "input": decision.input,
+        "output": _as_read_today(decision.parsed, spec.kind),
+        "settled": settled,
+        "more": more,
+        "more_answered": more_answered,
+    }
+
+
+def _as_read_today(parsed: ParsedOutput, kind: Kind) -> JsonObject:
+    """Write out a valid output again, with today's names for any verdicts that have been renamed."""
+    output: JsonObject = {}
+    match kind:
+        case "verdict":
+            output["verdicts"] = {
+                item: {"verdict": said.verdict, "reason": said.reason}
+                for item, said in parsed.by_item.items()
+            }
+        case "selection":
+            output["selection"] = parsed.selection
+        case "fields":
+            output["fields"] = {item: said.fields for item, said in parsed.by_item.items()}
+            output["reasons"] = {item: said.reason for item, said in parsed.by_item.items()}
+        case "text":
+            pass
+        case _:
+            assert_never(kind)
+    if parsed.prose is not None:
+        output["prose"] = parsed.prose
+    return output
