@@ -144,7 +144,7 @@ def compose(limit: int, candidates: Candidates) -> list[Question]:
     acted_share = min(math.floor(limit * _ACTED_SHARE), room)
     chosen.take(candidates.reported, room - acted_share)
     chosen.take(candidates.acted_otherwise, room - len(chosen))
-    chosen.take(candidates.reported, room - len(chosen))
+    chosen.take(candidates.reported, room - len(chosen))  # in the places that actions did not need
     seen_count = len(chosen)
 
     # The draw comes before the suspicious items, or those would be missing from the sample.
@@ -152,6 +152,7 @@ def compose(limit: int, candidates: Candidates) -> list[Question]:
     hidden_count += chosen.take(hidden, hidden_share - hidden_count, varied=True)
     chosen.take(candidates.spot_checks, hidden_share - hidden_count)
 
+    # Places that hidden items did not need go back to people's signals, and what is left to suspicion.
     chosen.take(candidates.reported, limit - len(chosen))
     chosen.take(candidates.acted_otherwise, limit - len(chosen))
     shown_share = math.ceil(limit * _SEEN_SHARE) - seen_count

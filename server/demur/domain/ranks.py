@@ -1,7 +1,7 @@
 """The order in which a decision offers its items as candidates for the queue.
 
-A rank is a number, and the lowest is asked first. Each decision is stored with its lowest ranks, so these
-formulas and their constants can never change.
+A rank is a number, and the lowest is gathered first. It only picks the candidates: `suspicion` and `queue`
+set the order of asking. Each decision is stored with its lowest ranks, so these formulas can never change.
 """
 
 import hashlib
@@ -13,7 +13,7 @@ from demur.domain import clock
 from demur.domain.feature import FeatureDefinition
 from demur.domain.outputs import ParsedOutput
 
-Ranks = dict[str, float]  # from an item's id to its rank; items with equal ranks are asked in this order
+Ranks = dict[str, float]  # from an item's id to its rank; items with equal ranks keep this order
 
 _NO_CONFIDENCE = 2  # above every confidence, so that an item without one comes last in its day
 _RANK_PER_DAY = -4.0  # larger than any difference within a day, and negative so that new days come first
