@@ -75,6 +75,14 @@ def test_an_item_from_two_sources_is_asked_once_and_the_draw_comes_before_suspic
     ]
 
 
+def test_an_item_on_which_versions_differ_is_first_even_when_the_draw_takes_it():
+    sources = suspicious(
+        Question((1, "hidden"), "near_line", "versions_differ"), Question((2, "shown"), "shown")
+    )
+    sources.spot_checks = iter([Question((1, "hidden"), "spot_check")])
+    assert [(each.ref[0], each.why) for each in compose(20, sources)] == [(1, "spot_check"), (2, "shown")]
+
+
 def test_a_repeat_is_never_asked_and_a_near_copy_only_when_nothing_else_is_left():
     words = frozenset("how do i reset the password of my old account".split(" "))
     sources = [

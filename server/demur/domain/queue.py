@@ -167,12 +167,15 @@ def compose(limit: int, candidates: Candidates) -> list[Question]:
 def _in_order_of_asking(questions: list[Question], suspicious: Sequence[Question]) -> list[Question]:
     """Sort by `why`, with the items that two versions differ on ahead of the other suspicious ones."""
     index_by_ref = {question.ref: index for index, question in enumerate(suspicious)}
+    differing = {question.ref for question in suspicious if question.because == "versions_differ"}
 
     def position(question: Question) -> tuple[int, int]:
-        if question.why not in (SHOWN, NEAR_LINE):
+        if question.why in (REPORTED, ACTED_OTHERWISE):
             return ASKED.index(question.why), 0
-        if question.because == "versions_differ":
+        if question.ref in differing:  # it may have been drawn as a spot check too
             return ASKED.index(ACTED_OTHERWISE), 1 + index_by_ref[question.ref]
+        if question.why == SPOT_CHECK:
+            return ASKED.index(SPOT_CHECK), 0
         return ASKED.index(question.why), index_by_ref[question.ref]
 
     return sorted(questions, key=position)
