@@ -273,6 +273,13 @@ class PinRemovalSchema(StrictSchema[requests.PinRemovalRequest], _PinFields):
     """Validates the removal of pins."""
 
 
+class RenameSchema(StrictSchema[requests.RenameRequest]):
+    """Validates the renaming of a verdict."""
+
+    old = Text("The verdict to rename.", required=True)
+    new = Text("Its new name, or the verdict to merge it into.", required=True)
+
+
 class ErasureSchema(StrictSchema[requests.ErasureRequest]):
     """Validates an erasure."""
 

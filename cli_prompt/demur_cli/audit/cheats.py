@@ -116,7 +116,7 @@ def _suggested_pins(cheat: Cheat, fixtures: Sequence[Fixture], domain: str | Non
             continue
         case = cases[0]
         checked_items = _checked_items(fixture)
-        recorded = case.parse(case.line.get("recorded"))
+        recorded = case.parse(case.recorded)
         cheated = case.parse(cheat.output_for(case))
         for item, item_output in recorded.by_item.items():
             if item in checked_items or item_output.verdict is None:

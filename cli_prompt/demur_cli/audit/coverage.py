@@ -162,7 +162,7 @@ def _usual_verdict(case: Case) -> str | None:
             return OMIT
         case "verdict":
             # A case file does not say which verdicts are hidden, so take the one that most items got.
-            recorded = case.parse(case.line.get("recorded"))
+            recorded = case.parse(case.recorded)
             counts = Counter(item_output.verdict for item_output in recorded.by_item.values())
             return max(counts, key=lambda verdict: counts[verdict], default=None)
         case "fields" | "text":

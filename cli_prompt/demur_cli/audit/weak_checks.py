@@ -32,7 +32,7 @@ class _ProseDemands:
 
 def find_passed_as_recorded(cases: Sequence[Case]) -> Iterator[Finding]:
     """Yield a finding if any case that is not a pin is passed by the very output that it complains about."""
-    passed = [case for case in cases if not case.is_pin and case.passes(case.line.get("recorded"))]
+    passed = [case for case in cases if not case.is_pin and case.passes(case.recorded)]
     if not passed:
         return
     yield Finding(

@@ -14,7 +14,7 @@ def expected_of(case: Case) -> str:
 
 def recorded_of(case: Case) -> str | None:
     """Describe what the recorded output had where the checks look, or return None if the case has none."""
-    recorded = case.line.get("recorded")
+    recorded = case.recorded
     if recorded is None:
         return None
     parsed = case.parse(recorded)

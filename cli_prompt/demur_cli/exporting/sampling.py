@@ -123,7 +123,7 @@ def _prose_in_question(case: Case) -> list[JsonObject]:
     phrases = [check["any"] for check in case.checks if "any" in check]
     if not phrases:
         return []
-    return [{"phrases": phrases, "prose": case.parse(case.line.get("recorded")).prose}]
+    return [{"phrases": phrases, "prose": case.parse(case.recorded).prose}]
 
 
 def _items_in_question(case: Case) -> list[JsonObject]:

@@ -60,5 +60,5 @@ def _searched_text(case: Case) -> str:
     if case.item is not None:
         texts += texts_in(case.items[case.item])
     if case.item is None or case.kind == "text":
-        texts.append(case.parse(case.line.get("recorded")).prose)
+        texts.append(case.parse(case.recorded).prose)
     return " ".join(filter(None, texts))

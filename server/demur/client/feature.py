@@ -400,6 +400,12 @@ class Feature:
         """Read the daily counts, which survive pruning. This is a long job on a large store."""
         return cast(payloads.Counts, self._api.get("/counts"))
 
+    def rename_verdict(self, old: str, new: str) -> payloads.RenameResult:
+        """Rename a verdict, or merge it into another, in answers, counts and cases. This is a long job."""
+        if is_replaying():
+            return {"version": 0, "renamed": 0, "merged": 0}
+        return cast(payloads.RenameResult, self._api.post("/rename", encode_fields(old=old, new=new)))
+
     def prune(self) -> int:
         """Delete the decisions that have expired, and return how many. This is a long job."""
         if is_replaying():

@@ -37,6 +37,10 @@ class CaseLine(SpecJson):
     source: str | None
     shape: str | None
     at: str
+    rule_digest: str
+    reaffirmed_version: NotRequired[int]
+    renamed: NotRequired[dict[str, str]]
+    replaces: NotRequired[list[str]]
     unconfirmed: NotRequired[bool]
     redacted: NotRequired[bool]
 
@@ -141,6 +145,16 @@ class Case:
         return self.spec.verdicts
 
     @property
+    def recorded(self) -> Json:
+        """The output on the day, with any verdict that has been renamed since under its new name."""
+        recorded = self.line.get("recorded")
+        names = self.line.get("renamed")
+        if not names or not isinstance(recorded, dict) or not isinstance(recorded.get("verdicts"), dict):
+            return recorded
+        verdicts = {item: _renamed_entry(entry, names) for item, entry in recorded["verdicts"].items()}
+        return {**recorded, "verdicts": verdicts}
+
+    @property
     def is_pin(self) -> bool:
         """Whether the case keeps something that the model got right, rather than a disagreement."""
         return self.shape is not None
@@ -173,7 +187,7 @@ class Case:
         checked_items = {checked_item(check) for check in self.checks} - {None}
         if not self.checks or len(checked_items) > 1:
             return "other"
-        recorded = self.parse(self.line.get("recorded"))
+        recorded = self.parse(self.recorded)
         return direction_of(self.checks, recorded, self.spec)
 
     def parse(self, output: Json) -> ParsedOutput:
@@ -184,6 +198,15 @@ class Case:
         """Return whether an output is valid and meets every check."""
         parsed = self.parse(output)
         return parsed.status == "ok" and all(is_met(check, parsed, self.spec) for check in self.checks)
+
+
+def _renamed_entry(entry: Json, names: dict[str, str]) -> Json:
+    """Rename the verdict of one item, which is given as text or inside an object."""
+    if isinstance(entry, dict):
+        return {**entry, "verdict": _renamed_entry(entry.get("verdict"), names)}
+    if isinstance(entry, str):
+        return names.get(entry, entry)
+    return entry
 
 
 def _read_spec(line: JsonObject) -> OutputSpec | FieldError:
@@ -218,6 +241,12 @@ def _plain_field_errors(line: JsonObject) -> list[FieldError]:
     for name in _TEXT_FIELDS:
         if not isinstance(line.get(name), str | None):
             errors.append(FieldError(name, "must be text."))
-    if not isinstance(line.get("rule_version"), int | None):
-        errors.append(FieldError("rule_version", "must be a whole number."))
+    for name in ("rule_version", "reaffirmed_version"):
+        if not isinstance(line.get(name), int | None):
+            errors.append(FieldError(name, "must be a whole number."))
+    if not isinstance(line.get("renamed"), dict | None):
+        errors.append(FieldError("renamed", "must be an object from each old verdict to its new name."))
+    replaces = line.get("replaces", [])
+    if not isinstance(replaces, list) or not all(isinstance(id, str) for id in replaces):
+        errors.append(FieldError("replaces", "must be a list of the ids of earlier cases."))
     return errors

@@ -72,9 +72,18 @@ class FrozenDecision:
 
     @cached_property
     def parsed(self) -> ParsedOutput:
-        """The output's status, and what it says about each item."""
+        """The output's status, and what it says about each item, with the verdicts in today's names."""
+        return self._as_recorded.with_verdicts_renamed(self.definition.renamed)
+
+    @property
+    def _recorded_definition(self) -> FeatureDefinition:
+        """The definition before any renaming. It decides what is valid, what was shown, and the ranks."""
+        return self.definition.recorded_as or self.definition
+
+    @cached_property
+    def _as_recorded(self) -> ParsedOutput:
         output = jsontext.loads(self.output_text)
-        return parse_output(self.definition.spec, self.items, output)
+        return parse_output(self._recorded_definition.spec, self.items, output)
 
     @cached_property
     def selection_text(self) -> str:
@@ -92,10 +101,11 @@ class FrozenDecision:
 
     @cached_property
     def _ranks_by_why(self) -> dict[Why, Ranks]:
+        parsed, definition = self._as_recorded, self._recorded_definition
         return {
-            SHOWN: _best_first(ranks.shown_ranks(self.parsed, self.items, self.definition, self.at)),
-            NEAR_LINE: _best_first(ranks.near_line_ranks(self.parsed, self.definition)),
-            SPOT_CHECK: _best_first(ranks.spot_check_ranks(self.parsed, self.draws, self.definition)),
+            SHOWN: _best_first(ranks.shown_ranks(parsed, self.items, definition, self.at)),
+            NEAR_LINE: _best_first(ranks.near_line_ranks(parsed, definition)),
+            SPOT_CHECK: _best_first(ranks.spot_check_ranks(parsed, self.draws, definition)),
         }
 
     @property
@@ -106,7 +116,7 @@ class FrozenDecision:
 
     def shows(self, item: str) -> bool:
         """Return whether the product showed the item."""
-        return self.definition.shows_item(self.parsed, item)
+        return self._recorded_definition.shows_item(self._as_recorded, item)
 
     def repeats(self, other: "FrozenDecision") -> bool:
         """Return whether both have the same input and output. Key order counts only in the input."""
@@ -166,7 +176,7 @@ def freeze(
     )
     # Fill in two cached properties from the values at hand, which saves parsing the text again.
     frozen.items = dict(zip(item_ids, data["input"]["items"], strict=True))
-    frozen.parsed = parse_output(definition.spec, item_ids, data["output"])
+    frozen._as_recorded = parse_output(frozen._recorded_definition.spec, item_ids, data["output"])
     return frozen
 
 

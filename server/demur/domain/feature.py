@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from demur.domain.caching import cached_property
 from demur.domain.errors import FieldError, InputError
@@ -39,6 +39,10 @@ class FeatureDefinition:
     ordered: bool = False
     fields: tuple[FieldSpec, ...] = ()
     report_days: int | None = DEFAULT_REPORT_DAYS  # how long an unconfirmed report is kept; None is for ever
+    # If verdicts have been renamed since this version, the names above are today's. These two then hold the
+    # version as it was declared, and today's name for each of its verdicts that has changed.
+    recorded_as: "FeatureDefinition | None" = field(default=None, compare=False)
+    renamed: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @cached_property
     def spec(self) -> OutputSpec:
@@ -168,12 +172,12 @@ def spec_option_errors(kind: Kind, ordered: Json, fields: Json) -> list[FieldErr
 
 
 def _fixed_errors(
-    field: str, given: Sequence[str] | None, fixed: Sequence[str], kind: Kind
+    name: str, given: Sequence[str] | None, fixed: Sequence[str], kind: Kind
 ) -> list[FieldError]:
     if given and not fixed:
-        return [FieldError(field, f"has no meaning for the kind {kind}. Leave it out.")]
+        return [FieldError(name, f"has no meaning for the kind {kind}. Leave it out.")]
     if given and list(given) != list(fixed):
-        return [FieldError(field, f"is always {quote(fixed)} for a {kind}. Leave it out.")]
+        return [FieldError(name, f"is always {quote(fixed)} for a {kind}. Leave it out.")]
     return []
 
 

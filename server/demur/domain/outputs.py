@@ -4,8 +4,8 @@ A bad output is something to record, so it gets a status and a list of problems.
 """
 
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Final, Literal, NamedTuple, assert_never, get_args
 from urllib.parse import unquote
 
@@ -51,6 +51,16 @@ class ParsedOutput:
         if item not in self.by_item:
             return None
         return self.by_item[item].verdict
+
+    def with_verdicts_renamed(self, names: Mapping[str, str]) -> "ParsedOutput":
+        """Return the output with each verdict that `names` has replaced by its new name."""
+        if not names:
+            return self
+        by_item = dict(self.by_item)
+        for item, item_output in self.by_item.items():
+            if item_output.verdict in names:
+                by_item[item] = item_output._replace(verdict=names[item_output.verdict])
+        return replace(self, by_item=by_item)
 
     def is_judged(self, item: str) -> bool:
         """Return whether the output says anything about the item."""

@@ -104,6 +104,14 @@ class UnpinResult(TypedDict):
     removed: int
 
 
+class RenameResult(TypedDict):
+    """The feature's new version, and how many cases got a successor or became moot."""
+
+    version: int
+    renamed: int
+    merged: int
+
+
 class PruneResult(TypedDict):
     """How many expired decisions were deleted."""
 
@@ -225,6 +233,14 @@ class MarkResult(TypedDict):
     marked: bool
 
 
+class RuleChange(TypedDict):
+    """The rule by which an item was judged, with its version, and today's rule."""
+
+    version: int
+    old: str
+    new: str
+
+
 class QueueItem(TypedDict):
     """One question of the queue."""
 
@@ -244,6 +260,7 @@ class QueueItem(TypedDict):
     reports: list[ReportGroup]  # from the domain of this decision
     direction: str | None  # that of the first group of reports
     reported_since: bool  # whether reports came after a reviewer had answered
+    rule_change: RuleChange | None
     mine: ReviewerAnswer | None
     others: list[ReviewerAnswer]
     pin: str | None  # the shape under which it is pinned

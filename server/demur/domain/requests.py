@@ -125,6 +125,13 @@ class TicketRequest(TypedDict):
     expires_in: NotRequired[int | None]  # seconds
 
 
+class RenameRequest(TypedDict):
+    """A verdict, and the name that it is to have or the verdict that it is to be merged into."""
+
+    old: str
+    new: str
+
+
 class ErasureRequest(TypedDict):
     """The person whose data is to be removed."""
 

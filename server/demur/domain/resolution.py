@@ -52,6 +52,7 @@ class StoredAnswer:
     at: int
     spec: OutputSpec  # the decision's, with whatever the feature had gained when the answer was given
     feature_version: int | None = None  # the feature's latest version then; release 0.1.0 did not store it
+    reaffirmed_version: int | None = None  # see `store.rule_changes`
     domain: str | None = None  # the decision's
     drawn: bool = False  # whether it belongs to the uniform sample of hidden items
     output_hash: str | None = None  # for a viewer's answer, the hash of the output that they saw

@@ -142,7 +142,7 @@ def evaluate_samples(fixture: Fixture, outputs: Sequence[Json]) -> list[CaseResu
 
 def recorded_reason(case: Case) -> str | None:
     """Return the reason that the model gave for a case's item when the decision was recorded."""
-    return _reason_for(case, case.parse(case.line.get("recorded")))
+    return _reason_for(case, case.parse(case.recorded))
 
 
 def _reason_for(case: Case, parsed: ParsedOutput) -> str | None:

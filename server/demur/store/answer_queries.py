@@ -54,10 +54,10 @@ _IS_ABOUT_INPUT = (answers.c.feature_pk == bindparam("feature"), answers.c.input
 # The conditions for the answers about `:item`, on all the twins whose input has `:hash`.
 IS_ABOUT_ITEM = (*_IS_ABOUT_INPUT, answers.c.item == bindparam("item"))
 
-_ABOUT_ITEM = ANSWERS.where(*IS_ABOUT_ITEM)
-_OF_ITEM = _ABOUT_ITEM.where(answers.c.state != REPLACED)
-_OF_REVIEWERS = _ABOUT_ITEM.where(answers.c.is_viewer == false())
-_OF_VIEWER = _ABOUT_ITEM.where(answers.c.is_viewer == true(), answers.c.person == bindparam("viewer"))
+ALL_OF_ITEM = ANSWERS.where(*IS_ABOUT_ITEM)
+_OF_ITEM = ALL_OF_ITEM.where(answers.c.state != REPLACED)
+_OF_REVIEWERS = ALL_OF_ITEM.where(answers.c.is_viewer == false())
+_OF_VIEWER = ALL_OF_ITEM.where(answers.c.is_viewer == true(), answers.c.person == bindparam("viewer"))
 _OF_VIEW = ANSWERS.where(
     *_IS_ABOUT_INPUT,
     answers.c.output_hash == bindparam("output_hash"),
@@ -70,7 +70,7 @@ _GROUP_END = tuple_(
     bindparam("state", type_=Text), bindparam("group_key", type_=Text), bindparam("end", type_=BigInteger)
 )
 _GROUPS = (
-    _ABOUT_ITEM.where(answers.c.group_key.is_not(None), tuple_(*_GROUP_ORDER) > _GROUP_END)
+    ALL_OF_ITEM.where(answers.c.group_key.is_not(None), tuple_(*_GROUP_ORDER) > _GROUP_END)
     .order_by(*_GROUP_ORDER)
     .limit(_SAMPLE_PAGE)
 )
@@ -108,6 +108,7 @@ def from_row(tx: FeatureTransaction, row: Any) -> StoredAnswer:
         at=row.at,
         spec=spec,
         feature_version=row.feature_version,
+        reaffirmed_version=row.reaffirmed_version,
         domain=row.domain,
         drawn=row.drawn,
         output_hash=row.output_hash,

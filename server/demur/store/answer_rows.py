@@ -59,6 +59,7 @@ def add(
         "output_hash": new.output_hash,
         "group_key": new.group_key,
         "feature_version": new.feature_version,
+        "reaffirmed_version": new.reaffirmed_version,
     }
     new.pk = tx.execute_write(_INSERT, row).scalar()
     if new.answer.checks:

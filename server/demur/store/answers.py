@@ -25,6 +25,7 @@ from demur.store import (
     case_sync,
     directions,
     open_ranks,
+    rule_changes,
     waiting_reports,
 )
 from demur.store.closed_items import ClosedItems
@@ -70,7 +71,8 @@ def give(
     if has_read_reports:
         directions.mark_seen(tx, reviewer, decision.input_hash, item)
 
-    if earlier is not None and not _replaces(answer, earlier, item_answers):
+    reaffirms = rule_changes.reaffirms(tx, decision, answer, item_answers)
+    if earlier is not None and not reaffirms and not _replaces(answer, earlier, item_answers):
         standing = earlier
         if has_read_reports and not answer.is_explicit:
             # Their answer stays, and only the reports that have come since are deferred.
@@ -79,8 +81,11 @@ def give(
     else:
         standing = _new_answer(tx, decision, item, reviewer, answer, why, item_answers)
         if earlier is not None:
+            standing.reaffirmed_version = earlier.reaffirmed_version
             answer_rows.remove(tx, earlier)
             item_answers.remove(earlier)
+        if reaffirms:
+            standing.reaffirmed_version = tx.feature.version
         resolution = case_sync.resolve_answers(tx, item, [*item_answers, standing])
         answer_rows.add(tx, decision, item, standing, resolution)
         if standing.why == SPOT_CHECK and standing.seen.hidden:

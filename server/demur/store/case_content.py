@@ -10,6 +10,7 @@ from demur.domain.answers import Fault
 from demur.domain.check_ops import Check
 from demur.domain.checks import case_id_of_text
 from demur.domain.resolution import StoredAnswer
+from demur.store import rule_changes
 from demur.store.erased_subjects import subject_hash
 from demur.store.transaction import FeatureTransaction
 
@@ -38,6 +39,7 @@ class CaseContent:
     at: int | None = None
     note: str | None = None
     feature_version: int | None = None  # whose verdicts, fields and choices the checks may use
+    reaffirmed_version: int | None = None
 
 
 class Pin(NamedTuple):
@@ -83,6 +85,7 @@ def from_disagreements(tx: FeatureTransaction, item: str, disagreements: list[St
         at=earliest.at,
         note=noted.answer.note,
         feature_version=deciding.feature_version,
+        reaffirmed_version=rule_changes.latest_reaffirmed(disagreements),
     )
 
 

@@ -26,7 +26,7 @@ from demur.domain.answers import DISAGREED
 from demur.domain.case import ERASED
 from demur.domain.claims import SeenItem, needs_output
 from demur.domain.resolution import DISMISSED, STANDS, AnswerState, Resolution, StoredAnswer, resolve
-from demur.store import answer_queries, answer_rows, case_content, features, waiting_reports
+from demur.store import answer_queries, answer_rows, case_content, features, rule_changes, waiting_reports
 from demur.store.case_content import IN_FORCE, UNCONFIRMED, WHOLE_DECISION, WITHDRAWN, CaseContent, Pin
 from demur.store.connection.database import upsert
 from demur.store.tables import answers, cases, pins
@@ -172,6 +172,8 @@ def _cases_due(
         if item != WHOLE_DECISION and STANDS not in _agreement_states(resolution, pin.decision_pk):
             continue
         content = case_content.from_pin(tx, item, pin)
+        agreements = [stored for stored in resolution.states if stored.agrees]
+        content = replace(content, reaffirmed_version=rule_changes.latest_reaffirmed(agreements))
         # A disagreement with a twin, or an earlier pin, may assert the same thing. That one is kept.
         if content.id not in due or due[content.id].state != IN_FORCE:
             due[content.id] = content

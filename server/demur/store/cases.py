@@ -10,6 +10,7 @@ from demur.domain.answers import AGREED, DEFERRED
 from demur.domain.case import ERASED, FORMAT, withdrawal
 from demur.domain.payloads import CaseSummary
 from demur.domain.resolution import CONTESTED
+from demur.store import rule_changes
 from demur.store.case_content import IN_FORCE, UNCONFIRMED, CaseState
 from demur.store.tables import actions, answers, cases, decisions, report_counts
 from demur.store.transaction import FeatureTransaction
@@ -99,6 +100,7 @@ def _withdrawal_line(row: Any) -> bytes:
 def _case_line(tx: FeatureTransaction, row: Any, decision: Any) -> bytes:
     """Write a `CaseLine` as JSON. The input, checks and output go in as they were stored, unparsed."""
     definition = tx.widened_definition(decision.version, row.feature_version or decision.version)
+    judged_under = tx.feature.definition(tx.connection, row.reaffirmed_version or decision.version)
     first_fields = {
         "format": FORMAT,
         "id": row.id,
@@ -108,12 +110,19 @@ def _case_line(tx: FeatureTransaction, row: Any, decision: Any) -> bytes:
     }
     last_fields = {
         "rule_version": decision.version,
+        "rule_digest": rule_changes.digest(judged_under.rule),
         "fault": row.fault,
         "note": row.note,
         "source": row.source,
         "shape": row.shape,
         "at": clock.to_text(row.at),
     }
+    if row.reaffirmed_version:
+        last_fields["reaffirmed_version"] = row.reaffirmed_version
+    if definition.renamed:
+        last_fields["renamed"] = definition.renamed
+    if row.replaces:
+        last_fields["replaces"] = row.replaces.split()
     if row.state == UNCONFIRMED:
         last_fields["unconfirmed"] = True
     if row.redacted:

@@ -10,11 +10,12 @@ from collections import defaultdict
 from dataclasses import asdict, dataclass
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, func, literal_column, select
+from sqlalchemy import ColumnElement, delete, func, literal_column, select
 
 from demur.domain import clock, jsontext
 from demur.domain.checks import allowed_verdicts, directions_of
 from demur.domain.payloads import Counts
+from demur.domain.renaming import renamed_direction
 from demur.store.connection.database import upsert
 from demur.store.outcomes import ReviewedItem, reviewed_items
 from demur.store.tables import answers, counts, decisions
@@ -90,6 +91,23 @@ def save_for_answers(tx: FeatureTransaction, pks: list[int]) -> None:
     """Save the counts of answers that are about to be deleted."""
     tally: _Tally = defaultdict(_Sums)
     _count_answers(tx, tally, answers.c.pk.in_(pks))
+    _save(tx, tally)
+
+
+def rename_in_saved(tx: FeatureTransaction, old: str, new: str) -> None:
+    """Rename a verdict in the saved counts. A disagreement that a merge makes moot becomes an agreement."""
+    of_items = (counts.c.feature_pk == tx.feature.pk, counts.c.list == "items")
+    tally: _Tally = defaultdict(_Sums)
+    for row in tx.connection.execute(delete(counts).where(*of_items).returning(counts)).mappings().all():
+        labels = json.loads(row["labels"])
+        for key in ("verdict", "expected"):
+            if labels[key] == old:
+                labels[key] = new
+        if labels["outcome"] == "disagreed" and labels["verdict"] == labels["expected"] == new:
+            labels.update(outcome="agreed", missed=False)
+        if "directions" in labels:
+            labels["directions"] = [renamed_direction(each, old, new) for each in labels["directions"]]
+        tally[_Group("items", jsontext.dumps(labels))].add(row["count"])
     _save(tx, tally)
 
 

@@ -12,9 +12,10 @@ from demur.domain.errors import NotFoundError
 from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import quote
 from demur.domain.payloads import FeatureInfo
+from demur.domain.renaming import renamed_definition
 from demur.store.connection import compiled_queries
 from demur.store.connection.database import Database, upsert
-from demur.store.tables import features, versions
+from demur.store.tables import features, renames, versions
 
 _MAX_NAMES_IN_ADVICE = 20
 
@@ -24,9 +25,9 @@ _DEFINITION = select(versions.c.definition).where(
 )
 _INSERT_IF_NEW = upsert(lambda insert: insert(features).inline().on_conflict_do_nothing())
 
-# A version never changes, so each is read once. The key is the feature's primary key, the time of its
-# creation, which keeps apart the features of different databases, and the version.
-_definition_cache: dict[tuple[int, int, int], FeatureDefinition] = {}
+# By a feature's row and a version. The row has the latest version, so a rename never meets an old entry, and
+# the time of its creation, which keeps apart the features of different databases.
+_definition_cache: dict[tuple["FeatureRow", int], FeatureDefinition] = {}
 
 
 class FeatureRow(NamedTuple):
@@ -43,22 +44,26 @@ class FeatureRow(NamedTuple):
         return cls(pk=row.pk, name=row.name, version=row.version, created=row.created)
 
     def definition(self, source: Connection | Database, version: int | None = None) -> FeatureDefinition:
-        """Return a version's definition, by default the latest.
+        """Return a version's definition, by default the latest, with its verdicts in today's names.
 
         Given a database, it connects only if the definition is not cached yet.
         """
         version = version or self.version
-        key = (self.pk, self.created, version)
-        if key in _definition_cache:
-            return _definition_cache[key]
+        key = (self, version)
+        definition = _definition_cache.get(key)
+        if definition is not None:
+            return definition
         if isinstance(source, Database):
             with source.connect() as connection:
                 return self.definition(connection, version)
         text = source.scalar(_DEFINITION, {"feature": self.pk, "version": version})
         if text is None:
             raise NotFoundError.at("version", f"{self.name} has no version {version}. Leave it out.")
-        _definition_cache[key] = FeatureDefinition.from_json(json.loads(text))
-        return _definition_cache[key]
+        definition = FeatureDefinition.from_json(json.loads(text))
+        for old, new in renames_after(source, self, version):
+            definition = renamed_definition(definition, old, new)
+        _definition_cache[key] = definition
+        return definition
 
     def version_at(self, connection: Connection, moment: int) -> int:
         """Return the version that was the latest at a moment, or the first if there was none yet."""
@@ -129,13 +134,34 @@ def declare(
             definition = _successor(latest, definition, inherited)
             if definition == latest:
                 return feature.describe(connection)
-        version = feature.version + 1
-        text = jsontext.dumps(definition.to_json())
-        connection.execute(
-            insert(versions).values(feature_pk=feature.pk, version=version, at=clock.now(), definition=text)
-        )
-        connection.execute(update(features).where(features.c.pk == feature.pk).values(version=version))
-    return _info(name, version, definition)
+        feature = add_version(connection, feature, definition)
+    return _info(name, feature.version, definition)
+
+
+def add_version(connection: Connection, feature: FeatureRow, definition: FeatureDefinition) -> FeatureRow:
+    """Make a definition the latest version of a feature whose row is locked, and return the new row."""
+    version = feature.version + 1
+    text = jsontext.dumps(definition.to_json())
+    connection.execute(
+        insert(versions).values(feature_pk=feature.pk, version=version, at=clock.now(), definition=text)
+    )
+    connection.execute(update(features).where(features.c.pk == feature.pk).values(version=version))
+    return feature._replace(version=version)
+
+
+def renames_after(connection: Connection, feature: FeatureRow, version: int) -> list[tuple[str, str]]:
+    """Return the old and the new name of each verdict that was renamed after a version, in order."""
+    query = (
+        select(renames.c.old, renames.c.new)
+        .where(renames.c.feature_pk == feature.pk, renames.c.version.between(version + 1, feature.version))
+        .order_by(renames.c.version)
+    )
+    return [(row.old, row.new) for row in connection.execute(query)]
+
+
+def forget_definitions() -> None:
+    """Empty the cache of definitions, which may hold some from a transaction that was rolled back."""
+    _definition_cache.clear()
 
 
 def _successor(

@@ -9,7 +9,7 @@ from demur.domain.errors import NoStoreError, UnavailableError
 from demur.store.connection.database import Database
 
 # The latest migration. It is stated here so that a database that is up to date opens without loading Alembic.
-HEAD = "0007"
+HEAD = "0008"
 MIGRATIONS = Path(__file__).with_name("migrations")
 
 _REVISION = text("SELECT version_num FROM alembic_version")

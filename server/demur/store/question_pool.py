@@ -14,11 +14,12 @@ from sqlalchemy import bindparam, select, text
 from demur.domain import suspicion
 from demur.domain.answers import DISAGREED
 from demur.domain.evidence import MAX_ITEM_CHARS, evidence_for, repeat_key
+from demur.domain.kinds import INCLUDE, OMIT
 from demur.domain.queue import NEAR_LINE, SHOWN, SPOT_CHECK, Because, Question, Ref, Why
 from demur.domain.resolution import STANDS
 from demur.domain.suspicion import ItemEvidence
 from demur.store.ranking import Ranking
-from demur.store.tables import answers
+from demur.store.tables import answers, disagreements
 from demur.store.transaction import FeatureTransaction
 
 # How many items each source adds to the pool, unless the list itself is longer.
@@ -32,8 +33,10 @@ _POOL_CHARS = 1_600_000  # of text that is split into words, shared equally betw
 
 _LATEST_REVIEWS = (
     select(answers.c.decision_pk, answers.c.item, answers.c.answer, answers.c.state)
+    .add_columns(answers.c.verdict, disagreements.c.checks)
+    .outerjoin_from(answers, disagreements, disagreements.c.answer_pk == answers.c.pk)
     .where(answers.c.feature_pk == bindparam("feature"))
-    .where(text("NOT is_viewer AND answer <> 'deferred'"))  # as the index has it
+    .where(text("NOT answers.is_viewer AND answers.answer <> 'deferred'"))  # as the index has it
     .order_by(answers.c.at.desc())
     .limit(_ANSWERED_ITEMS)
 )
@@ -126,7 +129,9 @@ def _latest_reviews(tx: FeatureTransaction) -> dict[Ref, bool]:
     """Say of each item of the latest explicit answers whether it was wrong, unless that is contested."""
     wrong_by_ref: dict[Ref, bool] = {}
     for row in tx.run(_LATEST_REVIEWS):
-        if row.state == STANDS:
+        # An answer about a selection's prose says nothing about its item.
+        is_about_prose = row.verdict in (INCLUDE, OMIT) and row.checks is not None
+        if row.state == STANDS and not is_about_prose:
             wrong_by_ref.setdefault((row.decision_pk, row.item), row.answer == DISAGREED)
     affordable = _within_budget(tx, _loading_ahead(tx, list(wrong_by_ref)))
     return {ref: wrong_by_ref[ref] for ref in affordable if _is_judged(tx, ref)}

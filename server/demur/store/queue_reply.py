@@ -23,7 +23,7 @@ from demur.domain.payloads import (
 )
 from demur.domain.queue import REVISITED, Question
 from demur.domain.resolution import StoredAnswer
-from demur.store import actions, answer_queries, marks, waiting_reports
+from demur.store import actions, answer_queries, marks, rule_changes, waiting_reports
 from demur.store.answer_queries import constant
 from demur.store.tables import decisions, pins
 from demur.store.transaction import FeatureTransaction, StoredDecision
@@ -110,6 +110,7 @@ def _queue_item(
         "reports": _report_groups(tx, reported, groups),
         "direction": groups[0].direction if groups else None,
         "reported_since": _is_reported_since(reviews, groups),
+        "rule_change": rule_changes.since_judged(tx, decision, reviews),
         "mine": None,
         "others": [],
         "pin": None,

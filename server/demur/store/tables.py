@@ -60,6 +60,16 @@ versions = Table(
     _required("definition", Text),
 )
 
+# Each makes a version, and applies to all the earlier ones.
+renames = Table(
+    "renames",
+    metadata,
+    Column("feature_pk", Key, ForeignKey("features.pk"), primary_key=True),
+    Column("version", Integer, primary_key=True),
+    _required("old", Text),
+    _required("new", Text),
+)
+
 decisions = Table(
     "decisions",
     metadata,
@@ -130,6 +140,7 @@ answers = Table(
     Column("output_hash", Text),  # for a viewer's answer, the hash of the output that they saw
     Column("group_key", Text),  # the same for viewers' explicit answers that are interchangeable
     Column("feature_version", Integer),  # the latest when it was given; release 0.1.0 did not store it
+    Column("reaffirmed_version", Integer),  # whose rule the item was judged by again
     Column("deferred_at", BigInteger),  # when its reviewer deferred the reports that came after it
     UniqueConstraint("decision_pk", "is_viewer", "item", "person"),
     UniqueConstraint("pk", "answer"),
@@ -266,6 +277,8 @@ cases = Table(
     Column("at", BigInteger),
     Column("note", Text),
     Column("feature_version", Integer),  # whose verdicts, fields and choices the checks may use
+    Column("reaffirmed_version", Integer),
+    Column("replaces", Text),  # the ids that it had before verdicts were renamed, with spaces between
     UniqueConstraint("feature_pk", "id"),
     CheckConstraint("state IN ('in_force', 'unconfirmed', 'withdrawn')", name="state"),
 )

@@ -27,12 +27,14 @@ _BY_PKS = select(decisions).where(decisions.c.pk.in_(bindparam("pks", expanding=
 # only, as PgBouncer needs. They free the lock of a server that froze while it held it.
 _LOCK = (
     select(
+        features.c.version,
         func.set_config("lock_timeout", bindparam("wait", type_=Text), True),
         func.set_config("idle_in_transaction_session_timeout", "60s", True),
     )
     .where(features.c.pk == bindparam("feature"))
     .with_for_update(key_share=True)
 )
+_VERSION = select(features.c.version).where(features.c.pk == bindparam("feature"))
 
 _MAX_CACHED_CHARS = 16_000_000  # of inputs, in one transaction
 
@@ -70,7 +72,8 @@ class FeatureTransaction:
 
     def reuse_decisions_of(self, earlier: "FeatureTransaction") -> None:
         """Reuse the parsing and ranking of the decisions that an ended transaction read."""
-        self._parsed_earlier = earlier._by_pk
+        if earlier.feature == self.feature:
+            self._parsed_earlier = earlier._by_pk
 
     def run(self, statement: Executable, **values: Any) -> Rows:
         """Run a statement with these parameters, and with the feature's key as `:feature`."""
@@ -81,10 +84,16 @@ class FeatureTransaction:
         return compiled_queries.run(self.connection, statement, row)
 
     def lock(self) -> None:
-        """Lock the feature's row until commit. It does nothing on SQLite, where a write locks everything."""
-        if self.connection.dialect.name != "sqlite":
+        """Lock the feature's row until commit. On SQLite a write has locked everything already.
+
+        It also reads the feature's version again, since a verdict may have been renamed during the wait.
+        """
+        if self.connection.dialect.name == "sqlite":
+            version = self.run(_VERSION).scalar()
+        else:
             milliseconds = int(deadline.seconds_left(WAIT_SECONDS) * 1_000)
-            self.run(_LOCK, wait=f"{max(milliseconds, 1)}ms")  # 0 would mean no limit
+            version = self.run(_LOCK, wait=f"{max(milliseconds, 1)}ms").scalar()  # 0 would mean no limit
+        self.feature = self.feature._replace(version=version)
 
     def widened_definition(self, version: int, up_to: int | None = None) -> FeatureDefinition:
         """Return a version's definition with what the feature had gained by `up_to`, or has by now.

@@ -6,7 +6,7 @@ from flask import Response
 
 from demur import schemas
 from demur.api import batches
-from demur.api.access import RECORDERS_AND_REVIEWERS, REVIEWERS
+from demur.api.access import ADMIN_ONLY, RECORDERS_AND_REVIEWERS, REVIEWERS
 from demur.api.context import RequestContext
 from demur.api.responses import JSON_LINES, lines_response
 from demur.api.routing import Routes
@@ -24,6 +24,7 @@ from demur.domain.payloads import (
     PinResult,
     PruneResult,
     Queue,
+    RenameResult,
     ReportDeferralResult,
     RetractResult,
     UnpinResult,
@@ -40,6 +41,7 @@ from demur.domain.requests import (
     PinRemovalRequest,
     PinRequest,
     QueueQuery,
+    RenameRequest,
     ReportDeferralRequest,
     RetractionRequest,
     TrafficQuery,
@@ -55,6 +57,7 @@ from demur.store import (
     pins,
     queue,
     queue_reply,
+    renaming,
     retention,
     status,
     traffic,
@@ -249,6 +252,12 @@ def get_counts(context: RequestContext) -> Counts:
     """Read the daily counts, which survive pruning."""
     with read_transaction(context.database, context.feature) as tx:
         return counts.daily(tx)
+
+
+@routes.post("/rename", access=ADMIN_ONLY, body=schemas.RenameSchema, reply=RenameResult)
+def rename_verdict(context: RequestContext, body: RenameRequest) -> RenameResult:
+    """Rename a verdict, or merge it into another, in answers, counts and cases."""
+    return renaming.rename(context.database, context.feature, body["old"], body["new"])
 
 
 @routes.post("/prune", access=REVIEWERS, reply=PruneResult)
