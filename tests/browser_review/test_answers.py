@@ -148,6 +148,7 @@ def test_a_group_of_reports_is_narrowed_to_and_its_rest_deferred(tab):
     expect(tab.page.get_by_role("banner")).to_contain_text("0 of 2")
     tab.press("c", "G")
     tab.says("deferred until it grows")
+    tab.shows("1 deferred")
     assert len(in_force(feature)) == 1
     (group,) = feature.queue(reviewer="ana")["waiting"]["directions"]
     assert (group["count"], group["deferred"]) == (1, True)

@@ -94,7 +94,6 @@ export class Review {
     if (failure) return failure;
     const queue = /** @type {Queue} */ (reply);
     this.reviewer = queue.reviewer;
-    queue.waiting ??= { reports: 0, directions: [] };
     this.outbox ??= new Outbox(this.#api, queue.reviewer, () => this.#onOutboxChange());
     if (this.outbox.waiting) {
       this.load();

@@ -137,8 +137,12 @@ export class Session {
    */
   deferGroup(direction) {
     const passed = this.items.filter((item) => !item.handled && item.queued.direction === direction);
-    for (const item of passed) item.handled = true;
+    for (const item of passed) {
+      item.handled = true;
+      item.unsavedWrites++;
+    }
     this.outbox.put({ route: "reports/defer", body: { direction } }, ({ failure }) => {
+      for (const item of passed) item.unsavedWrites--;
       if (!failure) return this.#confirm(text.savedGroup(direction));
       for (const item of passed) item.handled = false;
       this.notice = { text: text.notSaved(direction, failure.message ?? ""), tone: "refused" };

@@ -16,8 +16,9 @@ import { folded } from "./values.js";
  */
 export function drawSummary(review, session) {
   const { items } = session;
-  const saved = items.filter((item) => item.handled && !item.unsavedWrites);
+  const saved = items.filter((item) => item.handled && !item.unsavedWrites && !session.refusals.has(item));
   const answered = (/** @type {string} */ value) => saved.filter((item) => item.savedState.answer?.answer === value);
+  const agreed = answered("agreed");
   const left = items.filter((item) => !item.handled).length;
   const pinned = saved.filter((item) => item.savedState.pin && !item.queued.pin).length;
   const disagreed = answered("disagreed");
@@ -25,9 +26,9 @@ export function drawSummary(review, session) {
   const totals = make(
     "div",
     "totals",
-    total("agreed", answered("agreed").length),
+    total("agreed", agreed.length),
     total("disagreed", disagreed.length),
-    total("deferred", answered("deferred").length),
+    total("deferred", saved.length - agreed.length - disagreed.length), // one by one, or with their group
   );
   const nextSteps = make(
     "div",
