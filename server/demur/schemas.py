@@ -58,7 +58,8 @@ def _checks(description: str) -> "fields.List[JsonObject]":
     return fields.List(
         Object("A check, with its op."),
         metadata={"description": description},
-        error_messages={"invalid": 'must be a list, such as [{"op": "at_most", "is": "2"}].'},
+        # marshmallow formats this message, so its braces are doubled.
+        error_messages={"invalid": 'must be a list, such as [{{"op": "at_most", "is": "2"}}].'},
     )
 
 
