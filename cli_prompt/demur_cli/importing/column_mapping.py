@@ -65,9 +65,14 @@ class ColumnMapping:
         return _named(*self.judgement_columns, self.behaviour)
 
     @property
+    def feedback_columns(self) -> list[str]:
+        """The columns of labels, of thumbs-downs and of notes."""
+        return _named(*self.label_columns, *dict(self.flagged), self.note)
+
+    @property
     def columns(self) -> list[str]:
         """Every column that is read, each once."""
-        return _named(*self._columns_of_the_call(), *self._feedback_columns(), self.annotator)
+        return _named(*self._columns_of_the_call(), *self.feedback_columns, self.annotator)
 
     @property
     def adds_title(self) -> bool:
@@ -91,7 +96,7 @@ class ColumnMapping:
         self._refuse_contradictions()
         self._refuse_unclear_people()
         self._refuse_flags_foreign_to(kind)
-        for column in self._feedback_columns():
+        for column in self.feedback_columns:
             self._refuse_leak(column, "a person's label")
         for column in self.output_columns:
             self._refuse_leak(column, "the model's verdict")
@@ -114,9 +119,6 @@ class ColumnMapping:
         output = (*self.output_columns, self.confidence, self.score, self.reason)
         others = (self.id, self.title, self.domain, self.subject, self.group, self.at, *self.meta)
         return _named(*self.input, *self.context, *output, *others)
-
-    def _feedback_columns(self) -> list[str]:
-        return _named(*self.label_columns, *dict(self.flagged), self.note)
 
     def _refuse_contradictions(self) -> None:
         if self.judgement_columns and self.behaviour:
@@ -146,7 +148,7 @@ class ColumnMapping:
                     f"{quote(column)} has {EVERY_ENTRY}, which is for several people's labels. "
                     "Name the whole list, or one entry, as in [0]."
                 )
-        if self.annotator and not self._feedback_columns():
+        if self.annotator and not self.feedback_columns:
             raise InputError("--annotator says who gave a label. Name the label's column with --judgement.")
         if len(self.judgements) > 1 and (self.annotator or self.correct):
             raise InputError(

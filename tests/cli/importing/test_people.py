@@ -68,6 +68,11 @@ def test_people_on_one_row_who_differ_make_a_contest(feature, labels, flags):
     assert (contest_of(feature), checks_of_cases(feature)) == (1, [])
 
 
+def test_each_persons_empty_column_is_counted(feature):
+    log = write("log.csv", "text,model,ana,bo\nTap drips,keep,,\nFan rattles,keep,keep,\n")
+    assert imported(log, *TABLE, "--judgement", "ana", "--judgement", "bo")["empty_labels"] == 3
+
+
 def test_each_entry_has_its_own_name_and_note(feature):
     votes = [{"by": "ana", "is": "drop", "why": "Cosmetic"}, {"by": "bo", "why": "Unsure"}]
     log = write("log.jsonl", [{"id": 1, "text": "Tap drips", "model": "keep", "votes": votes}])

@@ -49,6 +49,8 @@ class LabelColumns:
         self._findings = findings
         self._fields = fields
         self._columns = mapping.label_columns
+        self._feedback_columns = mapping.feedback_columns
+        self._labels_per_row = len(mapping.judgements) or int(bool(self._columns))
         self._verdicts = Vocabulary(feature.verdicts, mapping.maps_to_verdicts(feature.verdicts))
         self._yes_or_no = yes_or_no_vocabulary(mapping.maps)
         self._ambiguous = set(map(fold_value, mapping.ambiguous))
@@ -59,9 +61,12 @@ class LabelColumns:
 
     def read(self, row: Row, cells: Cells, recorded: Json) -> Feedback:
         """Return a row's feedback. `recorded` is what the model said, whose types a person's fields take."""
+        self._note_unread_entries(row)
+        if not any(text_of(cells[column]) for column in self._feedback_columns):  # as in most rows of a log
+            self._findings.empty_labels += self._labels_per_row
+            return Feedback([], [], [])
         labels = []
         if self._columns:
-            self._note_unread_entries(row)
             for entry in _entry_names(cells, self._columns):
                 labels += self._labels_of(_cells_of_entry(cells, entry), entry, recorded, row.line)
         flags = self._flags(cells, row.line)
@@ -80,7 +85,7 @@ class LabelColumns:
                     unknown.first_lines[label],
                 )
         if self._mapping.flagged and not self._has_flags:
-            values = quote_all(list(self._flag_values.counts))
+            values = quote_all(list(self._flag_values.counts) or [""])
             self._findings.notes.append(
                 f"No row matches --flagged. Its column holds values such as {values}."
             )
