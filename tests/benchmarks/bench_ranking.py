@@ -1,7 +1,7 @@
 """Measures how many disagreements the first 100 questions find, beside what random questions would.
 
 It goes through the real client, on the public data (see tests/README.md). A scripted reviewer follows the
-people's labels through five mornings of 20. The store draws spot checks at random, so each review is repeated.
+people's labels through five mornings of 20. Spot checks are drawn at random, so each review is repeated.
 """
 
 import argparse

@@ -84,7 +84,7 @@ def test_an_item_on_which_versions_differ_is_first_even_when_the_draw_takes_it()
 
 
 def test_a_repeat_is_never_asked_and_a_near_copy_only_when_nothing_else_is_left():
-    words = frozenset("how do i reset the password of my old account".split(" "))
+    words = frozenset(["how", "do", "i", "reset", "the", "password", "of", "my", "old", "account"])
     sources = [
         Question((1, "first"), "shown", repeat_key="same", words=words | {"17"}),
         Question((2, "repeat"), "shown", repeat_key="same", words=words | {"17"}),

@@ -10,8 +10,30 @@ from support.api import THREADS, Clock, asked, decision, in_force, report
 
 TOPICS = {
     "English": {
-        "login": "password reset locked account sign code token expired session email".split(" "),
-        "billing": "invoice refund charge card payment receipt price plan tax overdue".split(" "),
+        "login": [
+            "password",
+            "reset",
+            "locked",
+            "account",
+            "sign",
+            "code",
+            "token",
+            "expired",
+            "session",
+            "email",
+        ],
+        "billing": [
+            "invoice",
+            "refund",
+            "charge",
+            "card",
+            "payment",
+            "receipt",
+            "price",
+            "plan",
+            "tax",
+            "overdue",
+        ],
     },
     "Chinese": {
         "login": ["密码", "重置", "锁定", "账户", "登录", "验证", "令牌", "过期", "会话", "邮箱"],

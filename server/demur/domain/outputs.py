@@ -58,7 +58,7 @@ class ParsedOutput:
             return self
         by_item = dict(self.by_item)
         for item, item_output in self.by_item.items():
-            if item_output.verdict in names:
+            if item_output.verdict is not None and item_output.verdict in names:
                 by_item[item] = item_output._replace(verdict=names[item_output.verdict])
         return replace(self, by_item=by_item)
 
