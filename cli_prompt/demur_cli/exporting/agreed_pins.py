@@ -104,10 +104,10 @@ class PinChooser:
         declared = self._spec.field(check.get("name"))
         if check["op"] != "field" or declared is None or declared.choices is None:
             return []
-        values = check["is"]
-        if not isinstance(values, list):
-            values = [values]
-        return [f"{declared.name} = {value_text(value)}" for value in values or [None]]
+        if not declared.many:
+            return [f"{declared.name} = {value_text(check['is'])}"]
+        names = [f"{declared.name} with {value_text(value)}" for value in check["is"] or ()]
+        return names or [f"{declared.name} = []"]
 
 
 def _digest(item: JsonObject) -> bytes:

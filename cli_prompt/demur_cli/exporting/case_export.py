@@ -35,7 +35,7 @@ from demur_cli.exporting.sampling import DirectionQuota
 # A withdrawal for any other reason was written by a person, and an export does not overrule it.
 _STORE_REASONS = {
     "answer changed", "retracted", "contested", "rejected", "overruled", "unpinned", "renamed", "merged",
-    ERASED,
+    "expired", ERASED,
 }  # fmt: skip
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 

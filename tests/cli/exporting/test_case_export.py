@@ -53,6 +53,13 @@ def test_it_withdraws_what_the_store_withdrew_and_never_what_is_absent():
     assert in_force() == [B, A]
 
 
+@pytest.mark.parametrize("why", ["expired", "renamed", "merged"])
+def test_a_case_that_the_store_withdrew_can_return(why):
+    for line in (A, withdrawal(A["id"], why), A):
+        export(line)
+    assert in_force() == [A]
+
+
 def test_a_withdrawal_by_hand_stands():
     PATH.write_text(json_lines([A, withdrawal(A["id"], "the forum has closed")]))
     assert export(A).withdrawn_by_hand == 1

@@ -137,7 +137,7 @@ def _is_within_bound(check: Mapping[str, Any], verdict: str | None, scale: Seque
 
 def _field_is_met(check: Mapping[str, Any], value: Any, field: Mapping[str, Any]) -> bool:
     if check["op"] != "field":
-        return _has_element(value, check["value"], field) == (check["op"] == "has")
+        return bool(_has_element(value, check["value"], field) == (check["op"] == "has"))
     if not field.get("many"):
         return _equal_values(value, check["is"], field)
     has_all_wanted = all(_has_element(value, element, field) for element in check["is"] or ())

@@ -1,0 +1,145 @@
+"""Case files and baselines after a verdict is renamed or merged, and after a case is reaffirmed."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from demur import Client
+from demur.domain.case import withdrawal
+from demur.files.case_file import read_cases
+from demur.testing import case_tests
+from support.case_lines import write_app
+from support.command import demur
+from support.logs import declare, json_lines, lines_of
+
+PATH = Path("cases.jsonl")
+APP = """
+    import os
+
+    def judge(input):
+        return {"verdicts": {"t": os.environ["VERDICT"]}}
+"""
+
+
+@pytest.fixture
+def threads():
+    with Client() as client:
+        yield declare(client)
+
+
+def answer(feature, title, said, expected, **details):
+    input = {"items": [{"id": "t", "title": title}]}
+    feature.record(id=title, input=input, output={"verdicts": {"t": said}}, **details)
+    if said == expected:
+        return feature.answer(title, "t", "agreed")
+    return feature.answer(title, "t", "disagreed", expected=expected)["case"]
+
+
+def export(*flags):
+    return demur("export", "threads", PATH, *flags, "--json").json()
+
+
+def check(verdict, *flags, code):
+    """Check a function that gives every item this verdict."""
+    write_app(APP)
+    return demur("check", PATH, "--run", "app:judge", *flags, env={"VERDICT": verdict}, code=code)
+
+
+def expectations():
+    return {case.title: case.checks[0]["is"] for case in read_cases(PATH)}
+
+
+def test_a_renamed_case_is_withdrawn_for_its_successor_and_the_baseline_follows(threads):
+    old_id = answer(threads, "passes", "skip", "comment")
+    answer(threads, "fails", "comment", "upvote")
+    export()
+    before = PATH.read_bytes()
+    check("comment", "--baseline", "b.json", "--accept", code=0)
+
+    threads.rename_verdict("comment", "reply")
+    threads.rename_verdict("reply", "answer")
+    assert export()["directions"] == {"skip → answer": 1}
+    assert PATH.read_bytes().startswith(before)
+    assert withdrawal(old_id, "renamed") in lines_of(PATH)
+    assert expectations() == {"passes": "answer", "fails": "upvote"}
+    after = PATH.read_bytes()
+    export()
+    assert PATH.read_bytes() == after
+
+    same = check("answer", "--baseline", "b.json", "--json", code=0).json()
+    assert (same["passed"], same["known"], same["new"]) == (1, 1, 0)
+    assert check("skip", "--baseline", "b.json", "--json", code=1).json()["regressions"] == 1
+    [successor] = [case for case in read_cases(PATH) if case.title == "passes"]
+    with pytest.raises(pytest.fail.Exception, match="regression"):
+        case_tests(PATH, lambda _: {"verdicts": {"t": "skip"}}, baseline="b.json")(successor)
+
+    check("answer", "--baseline", "b.json", "--accept", code=0)
+    assert json.loads(Path("b.json").read_text())["baseline"].keys() == {case.id for case in read_cases(PATH)}
+
+
+def test_a_merge_withdraws_what_it_makes_moot_and_a_name_can_come_back(threads):
+    moot = answer(threads, "moot", "comment", "upvote")
+    answer(threads, "stays", "skip", "upvote")
+    export()
+    threads.rename_verdict("upvote", "like")
+    export()
+    threads.rename_verdict("like", "upvote")
+    export()
+    assert expectations() == {"moot": "upvote", "stays": "upvote"}
+    threads.rename_verdict("upvote", "comment")
+    assert export()["held_back"]["withdrawn_by_hand"] == 0
+    assert withdrawal(moot, "merged") in lines_of(PATH)
+    assert expectations() == {"stays": "comment"}
+
+
+def test_a_successor_takes_no_quota_and_stays_out_if_its_case_was_withdrawn_by_hand(threads):
+    ids = [answer(threads, title, "skip", "comment") for title in "abc"]
+    export()
+    PATH.write_text(PATH.read_text() + json_lines([withdrawal(ids[0], "the forum has closed")]))
+    threads.rename_verdict("comment", "reply")
+    assert export("--per-direction", 1)["held_back"]["withdrawn_by_hand"] == 1
+    assert expectations() == {"b": "reply", "c": "reply"}
+
+
+def test_an_erasure_reaches_the_lines_from_before_a_rename(threads):
+    answer(threads, "A secret", "skip", "comment", subject="u1")
+    export()
+    threads.rename_verdict("comment", "reply")
+    export()
+    threads.client.erase("u1")
+    export()
+    assert "secret" not in PATH.read_text()
+
+
+def test_pins_from_before_a_rename_still_count(threads):
+    for title in "ab":
+        answer(threads, title, "comment", "comment")
+    demur("pin", "threads", "--agreed", 1)
+    threads.rename_verdict("comment", "reply")
+    assert demur("pin", "threads", "--agreed", 1, "--json").json()["cases"] == []
+    assert demur("pin", "threads", "--agreed", 2, "--json").json()["pins"]["reply"] == 2
+    assert export()["unguarded"] == ["upvote", "skip"]
+
+
+def test_the_question_about_an_older_rule_follows_its_text_and_ends_with_a_reaffirmation(threads):
+    old_id = answer(threads, "old", "skip", "upvote")
+    export()
+    threads.rename_verdict("comment", "reply")
+    verdicts = ["reply", "upvote", "skip"]
+    answer(declare(threads.client, verdicts=verdicts), "after the rename", "skip", "upvote")
+    export()
+    assert "still hold" not in check("skip", code=1).stdout
+
+    stricter = declare(threads.client, verdicts=verdicts, rule="Help, but only with bills.")
+    answer(stricter, "after the new rule", "skip", "upvote")
+    export()
+    text = check("skip", code=1).stdout
+    assert text.count("Does it still hold?") == 2
+    assert f"demur review threads --case {old_id}" in text
+
+    stricter.answer("old", "t", "disagreed", expected="upvote")
+    assert (export()["updated"], export()["updated"]) == (1, 0)
+    text = check("skip", code=1).stdout
+    assert text.count("Does it still hold?") == 1
+    assert f"--case {old_id}" not in text
