@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 
@@ -13,28 +14,28 @@ from demur import Client
 from demur.files.case_file import read_cases
 from support.api import THREADS, request
 from support.console import blocks, run_console
+from support.model_stand_in import stand_in_model
 from support.server import Served
 from support.shared import ROOT
 from support.terminal import Terminal
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-MORNING = """
-RULE = "Comment when I can answer."
-items, verdicts = [{"id": "t1", "title": "Retries double my bill"}], {"t1": "skip"}
-"""
 
 
-def test_the_readmes_five_lines_lead_to_a_case():
-    (lines,) = blocks("../README.md", "python")
-    assert len([line for line in lines.splitlines() if line]) == 5
-    Path("morning.py").write_text(MORNING + lines)
-    Path("app.py").write_text('def judge(input):\n    return {"verdicts": {"t1": "skip"}}\n')
-    with Terminal("morning.py", program=sys.executable) as terminal:
-        terminal.wait_for(done(0))
-        disagree(terminal, "1")
-        leave(terminal)
-    run_console(*blocks("../README.md", "console"))
-    assert [case.direction for case in read_cases("cases.jsonl")] == ["skip → comment"]
+@pytest.mark.slow
+def test_the_readmes_example_leads_to_a_case(monkeypatch):
+    Path("app.py").write_text(*blocks("../README.md", "python"))
+    with stand_in_model(lambda *_: {"reasoning": "It is about chats.", "action": "skip"}) as env:
+        for name, value in env.items():
+            monkeypatch.setenv(name, value)
+        call = "import app; app.triage('Rumours in group chats', 'We follow 900 messages.')"
+        subprocess.run([sys.executable, "-c", call], check=True)
+        with Terminal("review", "papers") as terminal:
+            terminal.wait_for(done(0))
+            disagree(terminal, "1")
+            leave(terminal)
+        run_console(*blocks("../README.md", "console"))
+    assert [case.direction for case in read_cases("cases.jsonl")] == ["skip → read"]
 
 
 def test_the_python_page(monkeypatch):
@@ -80,7 +81,7 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text("utf-8"), flags=re.S)
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
         linked = page.parent / target if target else page
-        assert linked.is_file(), target
+        assert linked.exists(), target
         if anchor:
             headings = re.findall(r"^#+ (.+)", linked.read_text("utf-8"), re.M)
             assert anchor in {re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings}

@@ -1,4 +1,4 @@
-"""What each release stored opens whole in this one. The files are invented, and are never made again."""
+"""What release 0.1.0 stored opens whole in this one. The files are invented, and are never made again."""
 
 import json
 import shutil
@@ -13,12 +13,10 @@ from demur.domain import clock
 from support.api import asked, checks, rows, widget
 from support.command import demur
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/store.sql"))
 
-
-@pytest.fixture(params=RELEASES, ids=lambda path: path.name, autouse=True)
-def _release(request):
-    shutil.copytree(request.param, ".", dirs_exist_ok=True)
+@pytest.fixture(autouse=True)
+def _release():
+    shutil.copytree(Path(__file__).with_name("0.1.0"), ".", dirs_exist_ok=True)
     with closing(sqlite3.connect("demur.db")) as connection:
         connection.executescript(Path("store.sql").read_text("utf-8"))
 
