@@ -21,6 +21,7 @@ SECTIONS = {
         "demo": "Try Demur on an invented morning.",
         "feature": "Declare a feature, or show what is declared.",
         "import": "Record decisions from a log.",
+        "status": "Say what is waiting.",
         "review": "Do the morning review.",
         "pin": "Keep agreed items as cases.",
         "cases": "List the cases, or show one.",

@@ -23,6 +23,7 @@ def test_declaring_changes_only_what_is_given():
         "rule": "¿Nueva?\nSí.",
         "public_rule": None,
         "keep_days": None,
+        "report_days": 90,
     }
     assert "¿Nueva?" in demur("feature", "threads").stdout
     assert demur("feature").stdout == "threads  version 2  comment, skip (hidden)\n"
@@ -75,3 +76,28 @@ def test_each_kind_is_declared_shown_and_changed_into_another():
     assert "tags: any of bug, idea" in demur("feature", "judge", "--rule", "New.").stdout
     assert demur("feature", "judge", "--text", "--json").json()["kind"] == "text"
     assert demur("feature").stdout == "judge  version 6  text\n"
+
+
+def test_the_life_of_reports_is_set_and_kept():
+    demur("feature", "chat", "--text", "--rule", "r", "--report-days", 14)
+    assert "kept 14 days" in demur("feature", "chat", "--rule", "New.").stdout
+    assert demur("feature", "chat", "--report-days", "forever", "--json").json()["report_days"] is None
+    assert "--report-days" in demur("feature", "chat", "--report-days", "soon", code=2).stderr
+
+
+def test_a_rename_says_what_changed_and_what_to_do_next():
+    with Client() as client:
+        scores = client.feature("scores", verdicts=["comment", ">=5", "skip"], rule="r")
+        scores.record(**decision(a="skip", b=">=5"))
+        for item in "ab":
+            scores.answer("d", item, "disagreed", expected="comment")
+    renamed = demur("feature", "scores", "--rename", "comment=reply")
+    assert "2 cases withdrawn, for a successor" in renamed.stderr
+    assert "demur export scores" in renamed.stderr
+    assert "reply, >=5, skip" in renamed.stdout
+    assert "unchanged" in demur("feature", "scores", "--rename", "comment=reply").stderr
+    merged = demur("feature", "scores", "--rename", ">=5=reply", "--json")
+    assert merged.json()["verdicts"] == ["reply", "skip"]
+    assert "1 case withdrawn, since the merge" in merged.stderr
+    assert "OLD=NEW" in demur("feature", "scores", "--rename", "skip", code=2).stderr
+    assert "alone" in demur("feature", "scores", "--rename", "skip=no", "--rule", "r", code=2).stderr

@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from demur.domain import limits
+from demur.domain.feature import DEFAULT_REPORT_DAYS
 from demur_cli.declaring.changes import (
     Changes,
     can_declare_new,
@@ -14,6 +15,7 @@ from demur_cli.declaring.changes import (
     read_rule,
     split_at_commas,
 )
+from demur_cli.declaring.renaming import rename_verdict
 from demur_cli.declaring.showing import list_features, print_feature
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_json
@@ -42,6 +44,12 @@ from demur_cli.output import print_json
 @click.option(
     "--keep-days", metavar="N|forever", help="How long a decision that no case holds is kept. [default: 30]"
 )
+@click.option(
+    "--report-days",
+    metavar="N|forever",
+    help=f"How long a report that nobody confirms is kept. [default: {DEFAULT_REPORT_DAYS}]",
+)
+@click.option("--rename", metavar="OLD=NEW", help="Rename a verdict, or merge it into another.")
 @json_option
 @store_options
 def command(
@@ -56,6 +64,8 @@ def command(
     rule_file: Path | None,
     public_rule: str | None,
     keep_days: str | None,
+    report_days: str | None,
+    rename: str | None,
     as_json: bool,
 ) -> None:
     """Declare the feature NAME, or change the parts that are given. A change makes a new version.
@@ -78,14 +88,20 @@ def command(
         changes["public_rule"] = public_rule or None
     if keep_days is not None:
         changes["keep_days"] = _parse_days("--keep-days", keep_days)
+    if report_days is not None:
+        changes["report_days"] = _parse_days("--report-days", report_days)
 
     if name is None:
-        if changes:
+        if changes or rename is not None:
             raise click.UsageError("Give the feature's NAME.")
         list_features(connect(), as_json)
         return
 
+    if changes and rename is not None:
+        raise click.UsageError("Give --rename alone, and make the other changes before or after it.")
     client = connect(create=can_declare_new(changes))
+    if rename is not None:
+        rename_verdict(client.feature(name), rename)
     if changes:
         feature = declare(client, name, changes)
     else:
@@ -93,7 +109,7 @@ def command(
     if as_json:
         print_json(feature)
     else:
-        print_feature(feature, with_rule=not changes)
+        print_feature(feature, with_rule=not changes and rename is None)
 
 
 def _kind_changes(verdicts: str | None, selection: bool, fields: tuple[str, ...], text: bool) -> Changes:
@@ -110,7 +126,7 @@ def _kind_changes(verdicts: str | None, selection: bool, fields: tuple[str, ...]
     if len(by_flag) > 1:
         first, second, *_ = by_flag
         raise click.UsageError(f"Give {first} or {second}, not both.")
-    return next(iter(by_flag.values()), {})
+    return next(iter(by_flag.values()), Changes())
 
 
 def _parse_days(flag: str, text: str) -> int | None:

@@ -1,13 +1,13 @@
 """`demur review`: the morning review."""
 
 from dataclasses import asdict
+from typing import Any
 
 import click
 
 from demur import Client, Feature
 from demur.domain import limits
 from demur.domain.errors import InputError, NotFoundError
-from demur.domain.jsontext import quote
 from demur_cli import exit_codes
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_json
@@ -34,32 +34,27 @@ from demur_cli.terminal.check import require_terminal
 @click.option(
     "--case", metavar="ID", help="Reopen the item behind a case, to change or take back the answer."
 )
+@click.option("--find", metavar="TEXT", help="List the held items that have these words, answered or not.")
+@click.option("--decision", metavar="ID", help="List what one decision showed, in its order.")
+@click.option("--domain", metavar="D", help="Keep to one domain.")
+@click.option("--direction", metavar="LABEL", help='Keep to one group of reports, such as "login -> sso".')
 @json_option
 @store_options
-def command(
-    name: str | None,
-    limit: int | None,
-    since: str | None,
-    deferred: bool,
-    contested: bool,
-    overlap: bool,
-    case: str | None,
-    as_json: bool,
-) -> int:
+def command(name: str | None, as_json: bool, **flags: Any) -> int:
     """Do the morning review of FEATURE, or of each feature in turn.
 
     On an item, a agrees, x disagrees and Enter defers. D defers the rest, u undoes and ? shows all the keys.
     Each answer is saved as it is given.
     """
-    query = ReviewQuery(
-        limit=limit, since=since, deferred=deferred, contested=contested, overlap=overlap, case=case
-    )
+    if flags["direction"]:
+        flags["direction"] = flags["direction"].replace(" -> ", " → ")  # Few keyboards have the arrow.
+    query = ReviewQuery(**flags)
     require_terminal(
         "The review", "Run it in one, or bring labels from a file with demur import --judgement."
     )
     client = connect()
     summaries = []
-    for feature_name in _features_to_review(client, name, case):
+    for feature_name in _features_to_review(client, name, query):
         feature = client.feature(feature_name)
         result = run_review(feature, query)
         summaries.append(result.summary)
@@ -78,8 +73,8 @@ def command(
     return exit_codes.OK
 
 
-def _features_to_review(client: Client, name: str | None, case: str | None) -> list[str]:
-    """List the feature that was named, or else the one that has the case, or else all of them."""
+def _features_to_review(client: Client, name: str | None, query: ReviewQuery) -> list[str]:
+    """List the feature that was named, or else those that have the case or decision, or else all of them."""
     if name is not None:
         return [name]
     names = [feature["name"] for feature in client.features()]
@@ -87,16 +82,16 @@ def _features_to_review(client: Client, name: str | None, case: str | None) -> l
         raise InputError(
             "This store has no feature yet. Declare one with demur feature, check --url, or try demur demo."
         )
-    if case is None or len(names) == 1:
+    if (query.case is None and query.decision is None) or len(names) == 1:
         return names
-    for candidate in names:
-        if _has_item_for_case(client.feature(candidate), case):
-            return [candidate]
-    raise NotFoundError(f"No feature has an item for the case {quote(case)}. Name the feature to see why.")
+    with_items = [candidate for candidate in names if _has_items(client.feature(candidate), query)]
+    if not with_items:
+        raise NotFoundError(f"No feature has an item for the {query.title}. Name the feature to see why.")
+    return with_items
 
 
-def _has_item_for_case(feature: Feature, case: str) -> bool:
+def _has_items(feature: Feature, query: ReviewQuery) -> bool:
     try:
-        return bool(feature.queue(case=case)["items"])
+        return bool(query.fetch(feature)["items"])
     except NotFoundError:
         return False

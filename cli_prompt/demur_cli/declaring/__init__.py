@@ -1,1 +1,1 @@
-"""What `demur feature` does: `changes` declares a feature from flags, and `showing` prints one."""
+"""What `demur feature` does: declaring a feature from flags, renaming a verdict, and printing a feature."""

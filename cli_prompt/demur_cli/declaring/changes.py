@@ -28,6 +28,7 @@ class Changes(TypedDict, total=False):
     rule: str
     public_rule: str | None
     keep_days: int | None
+    report_days: int | None
 
 
 def split_at_commas(text: str) -> list[str]:

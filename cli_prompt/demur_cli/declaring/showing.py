@@ -22,6 +22,7 @@ def print_feature(feature: FeatureInfo, *, with_rule: bool) -> None:
     else:
         _print_labelled("Verdicts" if feature["verdicts"] else "Output", _describe_output(feature))
     _print_labelled("Kept", _describe_days(feature["keep_days"]))
+    _print_labelled("Reports", f"kept {_describe_days(feature['report_days'])}, if nobody confirms them")
     if feature["public_rule"]:
         _print_labelled("Public rule", feature["public_rule"])
     if with_rule:

@@ -5,6 +5,7 @@
     screen    draws the review, and hands each key to the current mode
     modes     say what a key means; `questions` has the question for each kind of feature
     session   changes an item's state, and remembers how to undo that
+    triage    swaps the session's list for a narrower one, and defers groups of reports
     writes    works out the calls that bring the store to the new state
     outbox    keeps those calls on disk (`pending_writes`), and sends them from a thread
 

@@ -3,15 +3,21 @@
 from collections.abc import Iterator
 from itertools import chain, islice
 
+from demur.domain.payloads import MarkKind, RuleChange
 from demur_cli.formatting import count
 from demur_cli.output import one_line
 from demur_cli.review_ui import answer_text, messages
 from demur_cli.review_ui.item import ReviewItem, answer_from_reviewer
 from demur_cli.review_ui.json_view import LABEL_CELLS, draw_object, labelled_lines, labelled_text
+from demur_cli.review_ui.rule_diff import draw_rule_diff
 from demur_cli.terminal.style import ACCENT, DIFFERS, PLAIN, QUIET, STRONG
 from demur_cli.terminal.text import Line, cells, fit, labelled, paragraph, wrap
 
 _OUTPUT_STYLE = f"{STRONG} {ACCENT}"
+_MARK_TEXTS: dict[MarkKind, tuple[str, str]] = {
+    "flagged": ("Flagged", "Someone gave it a thumbs-down or the like."),
+    "versions_differ": ("Tried", "Another version decides it otherwise."),
+}
 _MAX_NAME_CELLS = 24
 _MAX_TITLE_LINES = 2
 _TITLE_CHARS = 2_000  # More than those lines can show, so that a huge title costs no time.
@@ -22,7 +28,7 @@ _MAX_TEXT_WIDTH = 110  # Longer lines are hard to read, however wide the termina
 def caption(item: ReviewItem) -> str:
     """Say why the item is asked about, and its decision's domain and day."""
     day, _, _ = item.decision["at"].partition("T")
-    parts = [messages.why_asked(item), item.decision["domain"], day]
+    parts = [messages.why_asked(item), messages.why_suspected(item), item.decision["domain"], day]
     return " · ".join(part for part in parts if part)
 
 
@@ -31,6 +37,8 @@ def draw_heading(item: ReviewItem, width: int) -> list[Line]:
     title_lines = _wrap_title(item, width)
     if len(title_lines) > _MAX_TITLE_LINES:
         last = _MAX_TITLE_LINES - 1
+        if "title" not in item.queued["fields"]:
+            last = 0  # It is only the start of a field, which is shown whole below.
         title_lines[last:] = [fit(" ".join(title_lines[last:]), width)]
     lines = [[(STRONG, text)] for text in title_lines]
     if item.is_judged and not item.has_verdicts:
@@ -70,6 +78,8 @@ def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
     heading_has_whole_title = len(_wrap_title(item, width)) <= _MAX_TITLE_LINES
     if heading_has_whole_title and str(fields.get("title")) == item.title:
         del fields["title"]
+    elif heading_has_whole_title and list(fields.values()) == [item.title]:
+        fields = {}
     width = min(width, _MAX_TEXT_WIDTH)
 
     # A long reason would push the item itself out of view, so it comes after the fields.
@@ -77,6 +87,8 @@ def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
     first_reason_lines = list(islice(wrap(reason, width - LABEL_CELLS), _SHORT_REASON_LINES + 1))
     reason_is_long = len(first_reason_lines) > _SHORT_REASON_LINES
 
+    if item.rule_change:
+        yield from _draw_rule_change(item.rule_change, width)
     people = chain(_draw_other_people(item, width), _draw_own_answer(item, width))
     if item.is_judged and not item.has_verdicts:
         # What people said comes first here, since the output may fill the screen.
@@ -106,6 +118,11 @@ def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
     yield from labelled_text("Id", f"{item.id} in decision {item.decision_id}", width, QUIET)
 
 
+def _draw_rule_change(change: RuleChange, width: int) -> Iterator[Line]:
+    yield from labelled_text("Rule", f"It has changed since version {change['version']}:", width)
+    yield from labelled_lines("", draw_rule_diff(change["old"], change["new"], width - LABEL_CELLS))
+
+
 def _draw_output(item: ReviewItem, width: int) -> Iterator[Line]:
     """Draw the model's reply, or its fields."""
     if item.spec.kind == "text":
@@ -132,6 +149,12 @@ def _draw_other_people(item: ReviewItem, width: int) -> Iterator[Line]:
     if action is not None and action != item.verdict:
         model = "gave no verdict" if item.verdict is None else f"said {item.verdict}"
         yield from labelled_text("Action", f"Treated as {action}, where the model {model}.", width, DIFFERS)
+
+    for mark in item.queued["marks"]:
+        label, text = _MARK_TEXTS[mark["because"]]
+        yield from labelled_text(label, text, width, DIFFERS)
+        if mark["note"]:
+            yield from labelled_text("", f"“{mark['note'].strip()}”", width)
 
     if item.reported_since:
         yield from labelled_text(

@@ -1,5 +1,6 @@
 """One item of the queue, and what this reviewer has said about it."""
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -11,6 +12,8 @@ from demur.domain.outputs import ItemOutput, ParsedOutput
 from demur.domain.payloads import QueueDecision, QueueItem, ReviewerAnswer
 
 UNNAMED_SHAPE = "agreed"
+
+_WEB_ADDRESS = re.compile(r"https?://[^\s/]\S*", re.IGNORECASE)
 
 
 def answer_from_reviewer(data: ReviewerAnswer) -> Answer:
@@ -87,8 +90,9 @@ class ReviewItem:
         self.why = queued["why"]
         self.verdict = queued["verdict"]
         self.reports = queued["reports"]  # The commonest comes first.
-        # An older server does not send this field.
-        self.reported_since = queued.get("reported_since", False)
+        self.reported_since = queued["reported_since"]
+        self.direction = queued["direction"]  # That of its group of reports, if it has any.
+        self.rule_change = queued["rule_change"]
         # The titles of the items that the model selected, by id and in its order.
         self.selection = {selected["item"]: selected["title"] for selected in decision["selection"]}
         self.prose = decision["prose"]
@@ -108,13 +112,52 @@ class ReviewItem:
         self.saved_state = self.state  # What the store has acknowledged.
         self.unsaved_writes = 0
         self.handled = False  # Whether the reviewer has dealt with it in this review.
+        self.deferred_with_group = False  # Whether that was by deferring its whole group of reports.
         self.draft_note: str | None = None  # A note that waits for an answer to carry it.
         self.contested = self.why == "contested"
         self.deleted = False  # Whether it was pruned or erased after the queue was read.
 
+    def list_again(self, queued: QueueItem) -> None:
+        """Take an item into another list, which may be about another of its reports, or reopen its group."""
+        if queued["reports"]:
+            self.reports = queued["reports"]
+            self.direction = queued["direction"]
+        if self.deferred_with_group:
+            self.handled = self.deferred_with_group = False
+
     def meets(self, check: Check) -> bool:
         """Return whether the model's output meets a check."""
         return is_met(check, self.output, self.spec)
+
+    @property
+    def link(self) -> str | None:
+        """The item's own `url` or `link`, or else its decision's link. Only http and https count."""
+        fields = self.queued["fields"]
+        for link in (fields.get("url"), fields.get("link"), self.decision["link"]):
+            if isinstance(link, str) and _WEB_ADDRESS.fullmatch(link) and link.isprintable():
+                return link
+        return None
+
+    @property
+    def rule(self) -> str:
+        """The rule to judge by: the decision's own or, where an answer is in doubt, today's."""
+        if self.rule_change:
+            return self.rule_change["new"]
+        return self.decision["rule"]
+
+    @property
+    def standing_answer(self) -> Answer | None:
+        """The reviewer's own explicit answer or, without one, the last that another reviewer gave."""
+        if self.state.is_explicit:
+            return self.state.answer
+        if self.queued["others"]:
+            return answer_from_reviewer(self.queued["others"][-1])
+        return None
+
+    @property
+    def has_settled_reports(self) -> bool:
+        """Whether the item had reports, which the reviewer has confirmed or rejected in this review."""
+        return bool(self.reports) and self.handled and not self.deferred_with_group and self.state.is_explicit
 
     @property
     def is_judged(self) -> bool:

@@ -84,7 +84,11 @@ def _draw_row(item: ReviewItem, output_width: int, width: int, *, is_current: bo
 def _status(item: ReviewItem) -> _RowStatus:
     if item.deleted:
         return _RowStatus(ALERT, "!", "deleted")
+    if item.deferred_with_group:
+        return _RowStatus(*MARKS[DEFERRED], "group deferred")
     state = item.state
+    if item.handled and state.answer is None:
+        return _RowStatus(*MARKS[DEFERRED], "withdrawn")
     # An earlier deferral, or an answer from before the latest reports, still needs the reviewer.
     has_earlier_answer = state.is_explicit and not item.reported_since
     if state.answer is None or not (item.handled or has_earlier_answer):

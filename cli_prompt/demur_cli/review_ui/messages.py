@@ -1,7 +1,7 @@
 """Phrases that several parts of the review use: why an item is asked about, and what could not be done."""
 
 from demur.domain.payloads import Unreviewable
-from demur.domain.queue import REPORTED, Why
+from demur.domain.queue import REPORTED, Because, Why
 from demur_cli.formatting import count
 from demur_cli.review_ui.item import ReviewItem
 from demur_cli.review_ui.writes import Write
@@ -12,6 +12,19 @@ _WHY_PHRASES: dict[Why, str] = {
     "spot_check": "spot check",
     "case": "in the case",
 }
+# A mark is the whole reason for a question, so it is said in place of `why`.
+_MARK_PHRASES: dict[Because | None, str] = {"flagged": "flagged", "versions_differ": "versions differ"}
+_SUSPICION_PHRASES: dict[Because | None, str] = {
+    "unsure": "less sure than usual",
+    "reads_like_other": "reads like another verdict",
+    "like_disagreements": "reads like past mistakes",
+    "often_wrong": "often wrong here",
+}
+
+
+def why_suspected(item: ReviewItem) -> str | None:
+    """Say in a few words why the queue thinks that the item may be wrong, if it does."""
+    return _SUSPICION_PHRASES.get(item.queued["because"])
 
 
 def why_asked(item: ReviewItem) -> str:
@@ -21,7 +34,7 @@ def why_asked(item: ReviewItem) -> str:
     viewers = sum(report["count"] for report in item.reports)
     if item.why == REPORTED and viewers:
         return f"reported by {viewers:,}"
-    return _WHY_PHRASES.get(item.why, item.why)
+    return _MARK_PHRASES.get(item.queued["because"]) or _WHY_PHRASES.get(item.why, item.why)
 
 
 def count_unreviewable(failed: int, invalid: int, prose_only: int) -> str:

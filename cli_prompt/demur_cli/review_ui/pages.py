@@ -6,6 +6,7 @@ from demur.domain.answers import AGREED, DEFERRED, DISAGREED
 from demur_cli.review_ui import answer_text, messages
 from demur_cli.review_ui.listing import MARKS
 from demur_cli.review_ui.session import ReviewSession
+from demur_cli.review_ui.triage import Triage
 from demur_cli.terminal.style import ALERT, KEY, PLAIN, QUIET, STRONG
 from demur_cli.terminal.text import Line, labelled, paragraph
 
@@ -22,6 +23,10 @@ _HELP = {
         "n": "Write a note on this item, before or after you answer.",
         "p": "Pin an item that the model got right, as a case. Or remove its pin.",
         "c": "Confirm a viewer's report, which makes it a case. For a note, you give the check.",
+        "g": "List the groups of reports and the domains, and narrow the list to one.",
+        "G": "Defer the rest of this item's group of reports, until it grows.",
+        "o": "Open the item's link. That asserts nothing.",
+        "y w": "When the rule has changed: reaffirm the answer, or withdraw it.",
         "f": "On a contested item, make your answer a final ruling (admins).",
         "↑ ↓ k j": "Move in the list. Space, ← →, PgUp and PgDn scroll the item.",
         "!": "List the failed and invalid decisions.",
@@ -41,8 +46,10 @@ _HELP = {
     "Why an item is here": {
         "reported": "A viewer disagreed with it in the product.",
         "acted": "What someone did with it differs from what the model said.",
-        "shown": "The product showed it. The least confident come first.",
-        "near": "It was hidden, but close to the line.",
+        "flagged": "Someone gave it a thumbs-down or the like.",
+        "versions": "demur try found that another version decides it otherwise.",
+        "shown": "The product showed it. The likeliest to be wrong come first.",
+        "near": "It was hidden, but may well be wrong.",
         "spot": "It was hidden, and drawn at random to estimate what the model misses.",
     },
 }
@@ -72,10 +79,12 @@ def failures_page(session: ReviewSession, width: int) -> Iterator[Line]:
     yield from paragraph(f"  demur pin {session.feature_name} DECISION", width)
 
 
-def end_page(session: ReviewSession) -> Iterator[Line]:
+def end_page(triage: Triage) -> Iterator[Line]:
     """Draw the counts of the answers, and each disagreement."""
+    session = triage.session
+    next_step = "Enter goes back to the first." if triage.is_narrowed else "Enter finishes."
     yield []
-    yield [(STRONG, "  That is the whole list."), (QUIET, " Enter finishes.")]
+    yield [(STRONG, "  That is the whole list."), (QUIET, f" {next_step}")]
     yield []
     counts = session.count_answers()
     for answer in (AGREED, DEFERRED, DISAGREED):

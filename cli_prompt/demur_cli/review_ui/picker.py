@@ -59,15 +59,15 @@ def numbered_options(labels: Sequence[str]) -> list[PickerOption]:
 
 
 class Picker:
-    """A search field above its options. With `new_remark`, the typed text is an option too.
+    """A search field above its options. With `allow_new`, the typed text is an option too.
 
     Nothing is highlighted until the person types or moves, so Enter alone chooses nothing.
     """
 
-    def __init__(self, options: list[PickerOption], placeholder: str, *, new_remark: str = "") -> None:
+    def __init__(self, options: list[PickerOption], placeholder: str, *, allow_new: bool = False) -> None:
         self.typing = False  # Once typing has started, digits are text.
         self._options = options
-        self._new_remark = new_remark
+        self._allow_new = allow_new
         self._field = Field(placeholder=placeholder)
         self._highlighted: int | None = None  # An index into the matches.
 
@@ -123,17 +123,17 @@ class Picker:
             if search in option.label.casefold() or search == str(option.number):
                 matches.append(option)
         is_listed = any(option.label.casefold() == search for option in matches)
-        if self._new_remark and typed and not is_listed:
-            matches.append(PickerOption(None, value=typed, label=typed, remark=self._new_remark))
+        if self._allow_new and typed and not is_listed:
+            matches.append(PickerOption(None, value=typed, label=typed, remark="a new one"))
         return sorted(matches, key=lambda option: _distance(option.label, typed))
 
     def draw(self, width: int, height: int) -> list[Line]:
         """Draw the search field and the matches. The height stays the same as the search narrows."""
         possible_rows = len(self._options)
         prompt = "  Find: "
-        if self._new_remark:
+        if self._allow_new:
             possible_rows += 1
-            prompt = "  Type: "
+            prompt = "  Name: "
         room = max(min(height - 1, possible_rows), 1)
         rows = self._draw_matches(width, room)
         while len(rows) < room:

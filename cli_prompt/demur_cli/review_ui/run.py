@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from demur import Feature
+from demur import Decision, Feature
 from demur.client.spool import spool_folder
 from demur.domain import jsontext
 from demur.domain.errors import DemurError, UnavailableError
@@ -24,6 +24,7 @@ from demur_cli.review_ui.summary import (
     print_summary,
     summarise,
 )
+from demur_cli.review_ui.triage import Triage
 from demur_cli.terminal import screen
 from demur_cli.terminal.check import has_terminal
 from demur_cli.terminal.signals import Terminated
@@ -49,6 +50,10 @@ def review(
     contested: bool = False,
     overlap: bool = False,
     case: str | None = None,
+    find: str | None = None,
+    decision: Decision | str | int | None = None,
+    domain: str | None = None,
+    direction: str | None = None,
 ) -> ReviewSummary:
     """Do the morning review of a feature, as `demur review` does, and return its counts.
 
@@ -58,8 +63,21 @@ def review(
         command = f"demur review {feature.name}{store_flags(feature)}"
         print_err(f"The review needs a terminal, so nothing was asked. In one, run: {command}")
         return ReviewSummary(feature.name)
+    if isinstance(decision, Decision):
+        if not decision.stored:
+            feature.flush()  # A decorated call's decision may still be on its way.
+        decision = decision.id
     query = ReviewQuery(
-        limit=limit, since=since, deferred=deferred, contested=contested, overlap=overlap, case=case
+        limit=limit,
+        since=since,
+        deferred=deferred,
+        contested=contested,
+        overlap=overlap,
+        case=case,
+        find=find,
+        decision=None if decision is None else str(decision),
+        domain=domain,
+        direction=direction,
     )
     summary = run_review(feature, query).summary
     print_summary(summary, query.empty_message)
@@ -85,9 +103,10 @@ def run_review(
         if _send_left_over(outbox):
             queue = query.fetch(feature)
         session = ReviewSession(feature.name, queue, outbox)
+        triage = Triage(session, feature, query, queue)
         try:
             if session.items:
-                review_screen = ReviewScreen(session, query.title, tips or {})
+                review_screen = ReviewScreen(triage, tips or {})
                 outbox.on_change = lambda: review_screen.refresh()
                 drive(review_screen)
         finally:
@@ -95,6 +114,7 @@ def run_review(
     session.read_results()
 
     summary = summarise(session)
+    summary.reports_waiting = triage.count_waiting()
     print_problems(session)
     # Pruning could delete the decision that an unsaved answer is about.
     if not summary.unsaved:

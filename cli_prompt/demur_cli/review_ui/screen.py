@@ -7,12 +7,12 @@ wide window the list stands beside the item.
 from collections.abc import Mapping
 from itertools import islice
 
+from demur_cli.formatting import count
 from demur_cli.review_ui import detail, messages, pages
 from demur_cli.review_ui.listing import draw_list
 from demur_cli.review_ui.modes.base import Mode
 from demur_cli.review_ui.modes.browsing import Browsing
-from demur_cli.review_ui.modes.prompts import PageView
-from demur_cli.review_ui.session import ReviewSession
+from demur_cli.review_ui.triage import Triage
 from demur_cli.terminal.bars import divider, key_bar, progress
 from demur_cli.terminal.pane import Pane
 from demur_cli.terminal.screen import Screen
@@ -42,12 +42,12 @@ _TIP_LABEL = "Tip  "
 class ReviewScreen(Screen):
     """The morning review. `tips` has a line of coaching for each item id, which the demo shows a newcomer."""
 
-    def __init__(self, session: ReviewSession, title: str, tips: Mapping[str, str]) -> None:
-        self.session = session
-        self._title = title
+    def __init__(self, triage: Triage, tips: Mapping[str, str]) -> None:
+        self.session = triage.session
+        self._triage = triage
         self._tips = tips
         self._item_pane = Pane()
-        self._mode: Mode = Browsing(session, self._item_pane)
+        self._mode: Mode = Browsing(triage, self._item_pane)
         self._too_small = False
 
     @property
@@ -82,8 +82,9 @@ class ReviewScreen(Screen):
         bottom = [*self._draw_outage(width), *self._draw_status(width)]
         bottom += key_bar(self._mode.key_labels(), width)
         room = height - len(top) - len(bottom)
-        if isinstance(self._mode, PageView):
+        if self._mode.fills_screen:
             middle = self._mode.panel(width, room)
+            middle += [[]] * (room - len(middle))
         elif width >= _MIN_WIDTH_FOR_TWO_COLUMNS:
             middle = self._draw_two_columns(width, room)
         else:
@@ -97,11 +98,11 @@ class ReviewScreen(Screen):
         return lines
 
     def _draw_header(self, width: int) -> list[Line]:
-        """Draw the feature's name, the progress and, if there are any, the unreviewable decisions."""
+        """Draw the feature's name, the progress, and any waiting reports and unreviewable decisions."""
         session = self.session
         name = [
             (f"{STRONG} {ACCENT}", session.feature_name),
-            (QUIET, f" · {self._title} · {session.reviewer}"),
+            (QUIET, f" · {self._triage.query.title} · {session.reviewer}"),
         ]
         total = len(session.items)
         bar = progress(session.handled_count, total, min(width // 5, _MAX_PROGRESS_WIDTH))
@@ -110,6 +111,12 @@ class ReviewScreen(Screen):
         current_count = f"{session.handled_count:,} of {total:,}".rjust(len(final_count))
         lines = [spread(name, [*bar, (PLAIN, current_count)], width)]
 
+        waiting = self._triage.count_waiting()
+        if waiting:
+            text = f"{count(waiting, 'reported item')} waiting"
+            if len(self._triage.groups) > 1:
+                text += f", in {len(self._triage.groups):,} directions"
+            lines.append([(PLAIN, text), (KEY, "  g"), (QUIET, " groups")])
         failures = messages.describe_unreviewable(session.unreviewable)
         if failures:
             lines.append([(ALERT, f"{failures} cannot be reviewed"), (KEY, "  !"), (QUIET, " details")])
@@ -167,8 +174,8 @@ class ReviewScreen(Screen):
     def _draw_current(self, width: int, height: int) -> list[Line]:
         """Draw exactly `height` lines: the end of the list, or the current item above the mode's panel."""
         if self.session.at_end:
-            content_key = ("end", width, *(item.state for item in self.session.items))
-            page = self._item_pane.view(content_key, lambda: pages.end_page(self.session), height - 1)
+            content_key = ("end", width, self._triage.query, *(item.state for item in self.session.items))
+            page = self._item_pane.view(content_key, lambda: pages.end_page(self._triage), height - 1)
             return [divider(width), *page]
 
         panel_room = max(min(height - _ITEM_LINES_ABOVE_PANEL, height * 2 // 3), _MIN_PANEL_LINES)
@@ -181,7 +188,7 @@ class ReviewScreen(Screen):
         item = self.session.current
         pane = self._item_pane
         heading = detail.draw_heading(item, width)
-        content_key = (self.session.position, width, item.state, item.draft_note)
+        content_key = (item, width, item.state, item.draft_note)
         body = pane.view(content_key, lambda: detail.draw_body(item, width), height - len(heading) - 1)
         hint = ""
         if pane.more_below:

@@ -53,7 +53,8 @@ class ReviewSession:
         self.feature_name = feature_name
         self.reviewer = queue["reviewer"]
         self.unreviewable = queue["unreviewable"]
-        self.items = [ReviewItem(queued, queue["decisions"][queued["decision"]]) for queued in queue["items"]]
+        self._items_by_id: dict[tuple[str, str], ReviewItem] = {}
+        self.items = self.items_of(queue)  # The list on the screen.
         self.outbox = outbox
         self.position = 0  # The current item's index, or one past the last item at the end of the list.
         self.next_is_ruling = False
@@ -64,6 +65,28 @@ class ReviewSession:
         self._just_answered: ReviewItem | None = None  # Until the reviewer moves by themselves.
         self._undo_steps: list[_UndoStep] = []
         self._awaited: deque[_AwaitedWrite] = deque()  # In the same order as the outbox's writes.
+
+    def items_of(self, queue: Queue) -> list[ReviewItem]:
+        """List a queue's items. One that an earlier list had keeps what has happened to it."""
+        items = []
+        for queued in queue["items"]:
+            ids = (queued["decision"], queued["item"])
+            if ids in self._items_by_id:
+                self._items_by_id[ids].list_again(queued)
+            else:
+                self._items_by_id[ids] = ReviewItem(queued, queue["decisions"][queued["decision"]])
+            items.append(self._items_by_id[ids])
+        return items
+
+    @property
+    def listed_items(self) -> list[ReviewItem]:
+        """The items of every list that this review has shown."""
+        return list(self._items_by_id.values())
+
+    @property
+    def domains(self) -> list[str]:
+        """The domains of those items."""
+        return sorted({item.decision["domain"] or "" for item in self.listed_items} - {""})
 
     @property
     def at_end(self) -> bool:
@@ -82,7 +105,13 @@ class ReviewSession:
 
     def count_answers(self) -> Counter[AnswerValue | None]:
         """Count this review's answers by value, whether or not they are saved yet."""
-        return Counter(item.state.answer_value for item in self.items if item.handled and not item.deleted)
+        counts: Counter[AnswerValue | None] = Counter()
+        for item in self.items:
+            if item.deferred_with_group:
+                counts[DEFERRED] += 1
+            elif item.handled and not item.deleted:
+                counts[item.state.answer_value] += 1
+        return counts
 
     def hint(self, text: str) -> None:
         """Show a line of advice until the next key."""
@@ -93,6 +122,20 @@ class ReviewSession:
         self.notice = Notice(text, "refused")
 
     # Moving
+
+    def show(self, items: list[ReviewItem]) -> None:
+        """Change to a list, and move to its first item that has not been dealt with."""
+        self.items = items
+        self.position = -1
+        self._just_answered = None
+        self.next_is_ruling = False
+        self._go_to_next_unhandled()
+
+    def _go_to_item(self, item: ReviewItem) -> None:
+        """Move to an item. One from another list is brought into this one."""
+        if item not in self.items:
+            self.items = [item, *self.items]
+        self.position = self.items.index(item)
 
     def go_to(self, position: int) -> None:
         """Move as near to `position` as the list allows. Its end is reached only when all is handled."""
@@ -105,7 +148,7 @@ class ReviewSession:
     def go_to_last_answered(self) -> None:
         """Move to the item that was changed last, or else to the last of the list."""
         if self._undo_steps:
-            self.position = self.items.index(self._undo_steps[-1].item)
+            self._go_to_item(self._undo_steps[-1].item)
         else:
             self.position = len(self.items) - 1
 
@@ -143,7 +186,7 @@ class ReviewSession:
             return None
         return item
 
-    def make_exact(self) -> None:
+    def make_bound_exact(self) -> None:
         """Turn the answer "at most 2", or "at least 2", into "2"."""
         item = self.bounded_item
         if item is None or item.state.answer is None:
@@ -175,6 +218,27 @@ class ReviewSession:
             item.handled = True
         self.outbox.put(writes)
         self.finished = True
+
+    def reaffirm(self) -> None:
+        """Say that the item's answer holds under today's rule, by giving it again."""
+        item = self.current
+        answer = item.standing_answer
+        if answer is None:
+            self.hint("No answer stands on this item. Press a or x to give one.")
+            return
+        self.next_is_ruling |= answer.ruling and answer is item.state.answer
+        confirmation = f"Reaffirmed: {answer_text.describe(item, answer)}."
+        self._answer(answer, pin=item.state.pin, confirmation=confirmation)
+
+    def withdraw(self) -> None:
+        """Say that the item's answer no longer holds, by taking it back."""
+        item = self.current
+        if not item.state.is_explicit:
+            self.hint("Only its reviewer can withdraw that answer. Press a or x to contest it.")
+            return
+        self._change_current(ItemState(), "Withdrawn: your answer was taken back.")
+        item.handled = True
+        self._go_to_next_unhandled()
 
     def take_back(self) -> None:
         """Remove the reviewer's answer to the item, however old it is."""
@@ -224,13 +288,15 @@ class ReviewSession:
         item.draft_note = None
         if step.state.answer is None:
             item.draft_note = note  # The next answer will carry it, so that it need not be typed again.
-        self.position = self.items.index(item)
+        self._go_to_item(item)
 
-    def _answer(self, answer: Answer, *, pin: Pin | None, pin_changed: bool = False) -> None:
+    def _answer(
+        self, answer: Answer, *, pin: Pin | None, pin_changed: bool = False, confirmation: str | None = None
+    ) -> None:
         """Give the current item an answer, with its note, and move on."""
         item = self.current
         answer = replace(answer, note=item.note, ruling=self.next_is_ruling and answer.is_explicit)
-        confirmation = answer_text.confirmation(item, answer)
+        confirmation = confirmation or answer_text.confirmation(item, answer)
         if pin and pin_changed:
             confirmation = f"Pinned as {answer_text.word_pin(item, pin)}."
         self._change_current(ItemState(answer, pin), confirmation, answering=True, pin_changed=pin_changed)
@@ -269,6 +335,7 @@ class ReviewSession:
         if plan:
             self._awaited.append(_AwaitedWrite(item, plan[-1].state_after, confirmation))
         item.state = state
+        item.deferred_with_group = False
         item.draft_note = None
         item.unsaved_writes += len(plan)
         return [planned.write for planned in plan]
@@ -320,4 +387,4 @@ class ReviewSession:
         item.handled = item.deleted
         self._undo_steps = [step for step in self._undo_steps if step.item is not item]
         if self.at_end and not item.handled:
-            self.position = self.items.index(item)
+            self._go_to_item(item)

@@ -36,28 +36,34 @@ class ReviewSummary:
     invalid: int = 0
     prose_only: int = 0
     pruned: int = 0
+    reports_waiting: int = 0  # The items whose reports are still unconfirmed.
 
 
 def summarise(session: ReviewSession) -> ReviewSummary:
     """Count the items of a review that has ended."""
+    # Of the lists that the reviewer narrowed to and left, only what they dealt with counts.
+    items = [item for item in session.listed_items if item.handled or item in session.items]
     summary = ReviewSummary(
         session.feature_name,
-        items=len(session.items),
+        items=len(items),
         failed=session.unreviewable["failed"],
         invalid=session.unreviewable["invalid"],
         prose_only=session.unreviewable["prose_only"],
     )
     directions: Counter[str] = Counter()
-    for item in session.items:
+    for item in items:
         if item.unsaved_writes:
             summary.unsaved += 1
             continue
-        if item.deleted or not item.handled:
+        was_withdrawn = item.saved_state.answer is None and not item.deferred_with_group
+        if item.deleted or not item.handled or was_withdrawn:
             summary.unanswered += 1
             continue
 
         state = item.saved_state
-        if state.answer_value == AGREED:
+        if item.deferred_with_group:
+            summary.deferred += 1
+        elif state.answer_value == AGREED:
             summary.agreed += 1
         elif state.answer_value == DEFERRED:
             summary.deferred += 1
@@ -104,7 +110,7 @@ def print_problems(session: ReviewSession) -> None:
     """Print the refusals, the notes that no answer carried and, if no screen opened, the latest failures."""
     for refusal in session.refusals:
         print_err(refusal)
-    for item in session.items:
+    for item in session.listed_items:
         if item.draft_note:
             title = one_line(item.title[:_TITLE_CHARS])
             print_err(f"Your note on “{title}” was not saved: {item.draft_note}")
@@ -123,6 +129,8 @@ def print_next_steps(summary: ReviewSummary, feature: Feature) -> None:
         steps["Return to the deferred:"] = f"review {feature.name} --deferred"
     if summary.contested:
         steps[f"See {count(summary.contested, 'contested item')}:"] = f"review {feature.name} --contested"
+    if summary.reports_waiting:
+        steps[f"See {count(summary.reports_waiting, 'waiting report')}:"] = f"status {feature.name}"
     if steps:
         print_err()
     for purpose, command in steps.items():

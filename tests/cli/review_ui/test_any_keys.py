@@ -18,7 +18,7 @@ from cli.review_ui.scene import (
 from demur_cli.review_ui.query import ReviewQuery
 from demur_cli.review_ui.run import run_review
 
-ANSWERING = [*"aaxxxx1233pp0cb45ssst="]
+ANSWERING = [*"aaxxxx1233pp0cb45ssst=g"]
 HARMLESS = [
     *"dnuuurjkk/?!f é",
     "enter",
@@ -48,7 +48,7 @@ def press_at_random(feature, keys, seed):
             assert len(screen.draw(width, height)) == height
         assert screen.session.outbox.flush(60)
         screen.session.read_results()
-        for item in screen.session.items:
+        for item in screen.session.listed_items:
             states[item.id] = item.state
 
     result = run_review(feature, ReviewQuery(), spool=Path(".spool"), drive=drive)

@@ -95,7 +95,7 @@ THREADS = [
         ),
         replies=31,
         verdict="upvote",
-        confidence=0.91,
+        confidence=0.94,
         reason="A detailed write-up on queues in Postgres.",
         tip="Right, and typical. Press a, or keep it as a case with p and then 6.",
         keys="p6",

@@ -12,6 +12,8 @@ KeyLabels = list[tuple[str, str]]  # (key, meaning) pairs
 class Mode(ABC):
     """One set of meanings for the keys, with the panel that shows them under the item."""
 
+    fills_screen = False  # Whether the panel takes the place of the list and the item.
+
     def __init__(self, session: ReviewSession, item_pane: Pane) -> None:
         self.session = session
         self.item_pane = item_pane

@@ -1,12 +1,17 @@
 """The mode that a review starts in: moving through the list, and answering with one key."""
 
+from demur.domain.errors import DemurError
 from demur_cli.review_ui import answer_text
+from demur_cli.review_ui.item import ReviewItem
 from demur_cli.review_ui.modes.base import KeyLabels, Mode
+from demur_cli.review_ui.modes.groups import GroupsPrompt
 from demur_cli.review_ui.modes.pinning import open_pin_prompt
 from demur_cli.review_ui.modes.shared_keys import MOVE_KEYS, press_shared_key, ruling_key_labels
 from demur_cli.review_ui.questions import open_question
 from demur_cli.review_ui.questions.prose import ProseQuestion
+from demur_cli.review_ui.triage import Triage
 from demur_cli.terminal.bars import divider
+from demur_cli.terminal.pane import Pane
 from demur_cli.terminal.style import KEY, PLAIN, STRONG
 from demur_cli.terminal.text import Line
 
@@ -14,8 +19,14 @@ from demur_cli.terminal.text import Line
 class Browsing(Mode):
     """The reviewer is on an item or at the end of the list, with no question open."""
 
+    def __init__(self, triage: Triage, item_pane: Pane) -> None:
+        super().__init__(triage.session, item_pane)
+        self._triage = triage
+
     def press(self, key: str) -> Mode:
         session = self.session
+        if key in ("g", "G") or (key == "enter" and session.at_end and self._triage.is_narrowed):
+            return self._press_triage_key(key)
         if key in MOVE_KEYS:
             session.next_is_ruling = False
             session.go_to(session.position + MOVE_KEYS[key])
@@ -27,7 +38,7 @@ class Browsing(Mode):
         elif key == "p":
             return open_pin_prompt(self)
         elif key == "=":
-            session.make_exact()
+            session.make_bound_exact()
         elif session.at_end:
             return press_shared_key(self, key)
         else:
@@ -42,6 +53,10 @@ class Browsing(Mode):
             return open_question(self)
         elif key == "c" and session.current.reports:
             return self._confirm_report()
+        elif key == "y" and session.current.rule_change:
+            session.reaffirm()
+        elif key == "w" and session.current.rule_change:
+            session.withdraw()
         elif key in ("d", "enter"):
             session.defer()
         elif key in ("backspace", "delete"):
@@ -51,6 +66,31 @@ class Browsing(Mode):
         else:
             return press_shared_key(self, key)
         return self
+
+    def _press_triage_key(self, key: str) -> Mode:
+        triage = self._triage
+        try:
+            if key == "enter":
+                triage.widen()
+            elif key == "G" and self._direction:
+                triage.defer_group(self._direction)
+            elif key == "G":
+                self.session.hint("G defers a group of reports, and this item is in none.")
+            else:
+                triage.refresh()
+                if triage.groups or self.session.domains or triage.is_narrowed:
+                    return GroupsPrompt(self, triage)
+                self.session.hint("No report is waiting, and there is no domain to narrow to.")
+        except DemurError as error:
+            self.session.refuse(str(error))
+        return self
+
+    @property
+    def _direction(self) -> str | None:
+        """The group that `G` defers: the one that is listed, or else the current item's."""
+        if self._triage.query.direction or self.session.at_end:
+            return self._triage.query.direction
+        return self.session.current.direction
 
     def after_answer(self) -> Mode:
         return self
@@ -66,49 +106,74 @@ class Browsing(Mode):
         return open_question(self)
 
     def panel(self, width: int, height: int) -> list[Line]:
-        """On a reported item, spell out what each key does. "Agree" alone could mean with the viewer."""
-        if self.session.at_end or not self.session.current.reports:
+        if self.session.at_end:
             return []
         item = self.session.current
-        confirming = " the report, by saying what a right output must have…"
+        if item.reports:
+            return [
+                divider(width, [(STRONG, "By the rule, who is right?")]),
+                *self._draw_report_choices(item),
+            ]
+        answer = item.standing_answer
+        if item.rule_change and answer and not item.handled:
+            return [
+                divider(width, [(STRONG, "By today's rule, does it still hold?")]),
+                _choice("y", "Reaffirm", f"it: {answer_text.describe(item, answer)}"),
+                _choice("w", "Withdraw", "the answer, and its case"),
+            ]
+        return []
+
+    def _draw_report_choices(self, item: ReviewItem) -> list[Line]:
+        """Spell out what each key does. "Agree" alone could mean with the viewer."""
+        confirming = "the report, by saying what a right output must have…"
         if item.reported_checks:
             claim = answer_text.word_disagreement(item, item.reported_checks).claim
-            confirming = f" the report, as a case: {claim}"
-        agreed = answer_text.word_agreement(item)
-        return [
-            divider(width, [(STRONG, "By the rule, who is right?")]),
-            [(KEY, "  c "), (STRONG, "Confirm"), (PLAIN, confirming)],
-            [(KEY, "  a "), (STRONG, "Reject"), (PLAIN, f" the report, and agree with the model: {agreed}")],
+            confirming = f"the report, as a case: {claim}"
+        lines = [
+            _choice("c", "Confirm", confirming),
+            _choice(
+                "a", "Reject", f"the report, and agree with the model: {answer_text.word_agreement(item)}"
+            ),
         ]
+        direction = self._direction
+        if direction and self._triage.count_waiting(direction) > 1:
+            waiting = self._triage.count_waiting(direction)
+            lines.append(_choice("G", "Defer", f"the rest of its group: {waiting:,} of {direction}"))
+        return lines
 
     def key_labels(self) -> KeyLabels:
+        session = self.session
         exact = []
-        bounded = self.session.bounded_item
-        if bounded:
-            exact = [("=", f"exactly {bounded.state.bound}")]
-        if self.session.at_end:
+        if session.bounded_item:
+            exact = [("=", f"exactly {session.bounded_item.state.bound}")]
+        if session.at_end:
             return [
-                ("Enter", "finish"),
+                *self._end_key_labels(),
                 *exact,
                 ("u", "undo"),
                 ("n", "note"),
                 ("p", "pin"),
                 ("↑", "look back"),
             ]
-        answers = [("a", "agree"), ("x", "disagree")]
-        if self.session.current.reports:
-            answers = [("c", "confirm"), ("a", "reject"), ("x", "see the rule")]
-        return [
-            *answers,
-            *exact,
-            ("d/Enter", "defer"),
-            ("D", "defer the rest"),
-            *ruling_key_labels(self.session),
-            ("u", "undo"),
-            ("n", "note"),
-            ("p", "pin"),
-            ("↑↓", "move"),
-            ("Space", "scroll"),
-            ("?", "help"),
-            ("q", "leave"),
-        ]
+
+        labels = [("a", "agree"), ("x", "disagree")]
+        if session.current.reports:
+            labels = [("c", "confirm"), ("a", "reject"), ("x", "see the rule")]
+        labels += [*exact, ("d/Enter", "defer"), ("D", "defer the rest"), *ruling_key_labels(session)]
+        labels += [("u", "undo"), ("n", "note"), ("p", "pin")]
+        if session.current.link:
+            labels.append(("o", "open link"))
+        return [*labels, ("↑↓", "move"), ("Space", "scroll"), ("?", "help"), ("q", "leave")]
+
+    def _end_key_labels(self) -> KeyLabels:
+        labels = [("Enter", "finish")]
+        if self._triage.is_narrowed:
+            labels = [("Enter", "back to the first list"), ("D", "finish")]
+        direction = self._direction
+        if direction and self._triage.count_waiting(direction):
+            labels.append(("G", f"defer the other {self._triage.count_waiting(direction):,}"))
+        return labels
+
+
+def _choice(key: str, verb: str, rest: str) -> Line:
+    return [(KEY, f"  {key} "), (STRONG, verb), (PLAIN, f" {rest}")]

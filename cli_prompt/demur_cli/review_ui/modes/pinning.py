@@ -33,7 +33,7 @@ def open_pin_prompt(parent: Mode) -> Mode:
         options.append(PickerOption(number, value=shape, label=shape, remark=meaning))
     if state.pin:
         options.append(PickerOption(0, _REMOVE, "remove the pin", f"it is pinned as {state.pin.shape}"))
-    picker = Picker(options, "type your own, or press a digit", new_remark="a name of your own")
+    picker = Picker(options, "type your own, or press a digit", allow_new=True)
     if not state.pin:
         picker.press("down")  # so that Enter pins it
     title = "Agree, and pin it as what shape?"

@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Callable, Iterable
 
 from demur.domain import limits
-from demur.domain.errors import InputError
+from demur.domain.errors import DemurError, InputError
 from demur_cli.review_ui.modes.base import KeyLabels, Mode, NestedMode
 from demur_cli.review_ui.picker import Picker
 from demur_cli.terminal.bars import divider
@@ -19,7 +19,7 @@ _FIELD_MARK = "› "
 class PickerPrompt(NestedMode):
     """Asks for one of a picker's options, and calls `on_choice` with its value.
 
-    `on_choice` returns the next mode. If it raises InputError, the message is shown and the prompt stays.
+    `on_choice` returns the next mode. If it raises DemurError, the message is shown and the prompt stays.
     """
 
     def __init__(self, parent: Mode, title: str, picker: Picker, on_choice: Callable[[str], Mode]) -> None:
@@ -39,7 +39,7 @@ class PickerPrompt(NestedMode):
         if chosen:
             try:
                 return self._on_choice(chosen.value)
-            except InputError as error:
+            except DemurError as error:
                 self.session.refuse(str(error))
         elif key == "enter":
             self.session.hint("Nothing is chosen yet. Esc goes back.")
@@ -121,6 +121,8 @@ class NotePrompt(TextPrompt):
 
 class PageView(NestedMode):
     """Shows a page, such as the help, on the whole screen. `draw_page` makes its lines for a width."""
+
+    fills_screen = True
 
     def __init__(self, parent: Mode, title: str, draw_page: Callable[[int], Iterable[Line]]) -> None:
         super().__init__(parent)

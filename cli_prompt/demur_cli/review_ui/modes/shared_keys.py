@@ -2,6 +2,7 @@
 
 from demur.domain import limits
 from demur_cli.review_ui import pages
+from demur_cli.review_ui.links import open_link
 from demur_cli.review_ui.modes.base import KeyLabels, Mode
 from demur_cli.review_ui.modes.prompts import NotePrompt, PageView
 from demur_cli.review_ui.session import ReviewSession
@@ -26,11 +27,23 @@ def press_shared_key(mode: Mode, key: str) -> Mode:
 
     if key in PAGE_KEYS:
         mode.item_pane.press(key)
+    elif key == "o" and not session.at_end:
+        _open_link(session)
     elif key == "q":
         session.leave_early()
     elif key == "f" and not session.at_end and session.current.contested:
         session.next_is_ruling = not session.next_is_ruling
     return mode
+
+
+def _open_link(session: ReviewSession) -> None:
+    link = session.current.link
+    if link is None:
+        session.hint("This item has no http or https link.")
+    elif open_link(link):
+        session.hint(f"Opening {link}")
+    else:
+        session.refuse(f"No browser was found. Set BROWSER, or open it yourself: {link}")
 
 
 def ruling_key_labels(session: ReviewSession) -> KeyLabels:

@@ -69,6 +69,12 @@ class _WordPicker(NestedMode):
         return range(min(anchor, self._cursor), max(anchor, self._cursor) + 1)
 
     @property
+    def _phrase(self) -> str:
+        words = self._words[self._picked.start : self._picked.stop]
+        text = "".join(spaces + word for spaces, word in words)
+        return " ".join(text.split()).strip(_PUNCTUATION_AROUND_PHRASE)
+
+    @property
     def _cursor_row(self) -> int:
         return next(index for index, row in enumerate(self._rows) if self._cursor in row)
 
@@ -85,8 +91,7 @@ class _WordPicker(NestedMode):
             case " ":
                 self._anchor = self._cursor if self._anchor is None else None
             case "enter":
-                phrase = "".join(spaces + word for spaces, word in map(self._words.__getitem__, self._picked))
-                self._prompt.add_alternative(" ".join(phrase.split()).strip(_PUNCTUATION_AROUND_PHRASE))
+                self._prompt.add_alternative(self._phrase)
                 return self.parent
             case "escape" | "tab":
                 return self.parent
@@ -116,7 +121,7 @@ class _WordPicker(NestedMode):
         room = height - 1
         top = max(min(self._cursor_row - room // 2, len(self._rows) - room), 0)
         hint = "↓ more" if top + room < len(self._rows) else ""
-        lines = [divider(width, [(STRONG, "Pick words")], hint)]
+        lines = [divider(width, [(STRONG, "Pick words: "), (PLAIN, f"“{self._phrase}”")], hint)]
         return lines + [self._draw_row(row) for row in self._rows[top : top + room]]
 
     def _draw_row(self, row: range) -> Line:

@@ -71,7 +71,7 @@ class RuleQuestion(NestedMode):
     def panel(self, width: int, height: int) -> list[Line]:
         """Draw the question and its choices whole, and above them as much of the rule as fits."""
         question = [[], *paragraph(self.wording, width, f"{STRONG} {DIFFERS}"), *self.draw_choices(width)]
-        rule = self.item.decision["rule"].strip()
+        rule = self.item.rule.strip()
         room = max(height - len(question) - 1, 1)
         rule_height = len(list(islice(paragraph(rule, width), room)))
         rule_lines = self._rule_pane.view(width, lambda: paragraph(rule, width), rule_height)

@@ -164,7 +164,7 @@ class _TagsPrompt(PickerPrompt):
                 option = option._replace(number=None)  # A new value may start with a digit.
             options.append(option)
         if field.choices is None:
-            picker = Picker(options, "type a value to add or remove", new_remark="add it")
+            picker = Picker(options, "type a value to add or remove", allow_new=True)
         else:
             picker = Picker(options, "press a digit, or type to search")
         super().__init__(question, f"{field.name} should be…", picker, self._toggle)

@@ -89,10 +89,10 @@ class VerdictQuestion(RuleQuestion):
             line = choice_line(key, "" if name.strip() == key else name)
             remark = self._remark(option.value, short=side_by_side)
             if remark:
-                line.append((QUIET, f" {remark}"))
+                line.append((QUIET, remark if name == key else f" {remark}"))
             lines.append(line)
         if side_by_side:
-            lines = flow(lines, width, gap=0)
+            lines = flow(lines, width, gap=2 if self.item.spec.ordered else 0)
         if others:
             invitation = choice_line("/", f"then type to find {len(others):,} more: ")
             lines.append([*invitation, (QUIET, ", ".join(others))])
