@@ -199,6 +199,7 @@ def test_a_wrong_result_is_returned_and_recorded_as_such(annotation, result, sta
         (Action, {"kind": "selection"}, "use feature.recorded"),
         (Action, {"rule": ""}, "rule: is empty"),
         (Action, {"keep_days": "7"}, "keep_days"),
+        (Action, {"report_days": -1}, "report_days"),
         (Action, {"ignore": ["clinet"]}, "no argument 'clinet'. It has: text, client"),
         (Action, {"title": "client", "ignore": ["client"]}, "Keep one"),
         (Action, {"client": object()}, "must be a demur.Client"),

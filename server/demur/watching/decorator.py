@@ -41,6 +41,7 @@ def watch(
     fields: Mapping[str, Mapping[str, Any]] | None = None,
     public_rule: str | None = None,
     keep_days: int | None = ABSENT,
+    report_days: int | None = ABSENT,
 ) -> Callable[[Callable[P, R]], Watched[P, R]]:
     """Record each call of a function as a decision of the feature `name`. See `docs/python.md`.
 
@@ -58,7 +59,9 @@ def watch(
         raise InputError.at("client", "must be a demur.Client. To leave out an argument, use ignore=.")
     parts = ResultParts(verdict, reason, confidence, prose)
     options = {"kind": kind, "verdicts": verdicts, "hidden": hidden, "ordered": ordered, "fields": fields}
-    given = build_declaration(**options, rule=rule, public_rule=public_rule, keep_days=keep_days)
+    given = build_declaration(
+        **options, rule=rule, public_rule=public_rule, keep_days=keep_days, report_days=report_days
+    )
     # Under `from __future__ import annotations`, a type may be a local name of the code that decorates.
     caller = sys._getframe(1)
     local_names = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
@@ -100,8 +103,9 @@ def _validate(declaration: JsonObject) -> OutputSpec:
         values = declaration.get(option, [])
         if not isinstance(values, list) or not all(map(_is_verdict, values)):
             raise InputError.at(option, "must be a list of short texts, numbers, booleans or enum members.")
-    if (declaration.get("keep_days") or 0) not in range(limits.KEEP_DAYS + 1):
-        raise InputError.at("keep_days", f"must be None, or a whole number from 0 to {limits.KEEP_DAYS:,}.")
+    for option in ("keep_days", "report_days"):
+        if (declaration.get(option) or 0) not in range(limits.KEEP_DAYS + 1):
+            raise InputError.at(option, f"must be None, or a whole number from 0 to {limits.KEEP_DAYS:,}.")
     return define(**{"rule": "", **declaration}).spec
 
 
