@@ -41,7 +41,7 @@ EXAMPLES = {
         "Tagger.tag",
         {"tags": ["billing"]},
         {"tags": ["urgent", "billing", "bug"]},
-        [("x", "[ ] urgent"), ("3", "[x] urgent"), ("enter", "s save"), ("s", SAVED)],
+        [("x", ASKED), ("1", "[ ] urgent"), ("3", "[x] urgent"), ("enter", "s save"), ("s", SAVED)],
         {"op": "has", "name": "tags", "value": "urgent"},
     ),
     "extractor": (

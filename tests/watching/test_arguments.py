@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, computed_field
 
 import demur
+from cli.review_ui.scene import outcome
 from support.watched import call_and_read, status_counts
 
 if TYPE_CHECKING:
@@ -189,6 +190,17 @@ def test_an_argument_that_cannot_be_frozen_is_named_once_and_shows_as_a_failure(
     decision = judge.feature.decision(decisions[-1].id)
     assert (decision["input"], decision["output"]) == ({"items": []}, {"error": message})
     assert "private" not in message
+
+
+@pytest.mark.slow
+def test_an_unrecorded_call_shows_in_the_status_and_in_the_review():
+    @watch
+    def judge(client) -> bool:
+        return True
+
+    judge(object())
+    assert judge.feature.status()["failed"] == 1
+    assert "1 failed" in outcome("f")
 
 
 def test_a_default_that_cannot_be_frozen_is_left_to_the_function(caplog):

@@ -73,7 +73,7 @@ def summarize(feature: str, plan: Plan, items: Sequence[TriedItem], allowed_brea
         "feature": feature,
         "ok": counts["broke"] <= allowed_breaks and not counts["errors"],
         **counts,
-        **plan,
+        **plan,  # type: ignore[typeddict-item]  # mypy looks here for the optional keys
         "unstable": sum(item.is_unstable for item in items),
         "domains": {domain: _count(by_domain[domain]) for domain in sorted(by_domain)},
         "directions": {direction: _count(by_direction[direction]) for direction in directions},

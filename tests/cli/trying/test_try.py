@@ -159,6 +159,14 @@ def test_contested_items_are_not_held_against_a_change(feature):
     assert "nothing could" in done.stderr
 
 
+def test_a_renamed_verdict_is_no_change(feature):
+    record(feature, "Agreed", "later", "soon", answer="agreed")
+    record(feature, "Mended", "skip", "soon", answer="later")
+    record(feature, "Unanswered", "later", "soon")
+    feature.rename_verdict("later", "soon")
+    assert counts(try_("--json").json()) == {"kept": 1, "fixed": 1, "unchanged": 1}
+
+
 def test_a_scale_is_held_to_its_bound(local):
     feature = local.feature("f", verdicts=range(1, 6), ordered=True, rule="A rule.")
     for new in "13":
