@@ -41,7 +41,8 @@ def test_any_keys_give_answers_that_the_server_takes_and_that_can_be_undone(tab,
 @pytest.mark.slow
 def test_the_browser_finds_the_same_words_as_the_server():
     node_module(".bin/esbuild")  # skips the test if Node is not installed
-    pieces = [*"5 2 . , can 't ’t DAYS days Straße STRASSE ５ é 日 本 - – कि \xad".split(), " ", " ", "\n"]
+    words = ["can", "'t", "’t", "DAYS", "days", "Straße", "STRASSE", "कि"]
+    pieces = [*words, *"52.,５é日本-–\xad  \n"]
     generator = random.Random(1)
     pairs = []
     for _ in range(2_000):
