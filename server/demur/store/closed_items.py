@@ -8,7 +8,7 @@ answer closes later repeats too, and a deferral only those that had arrived by t
 from collections import defaultdict
 from typing import Any
 
-from sqlalchemy import bindparam, false, select
+from sqlalchemy import bindparam, select, text
 
 from demur.domain.answers import DEFERRED, Person
 from demur.domain.evidence import repeat_key
@@ -18,7 +18,8 @@ from demur.store.transaction import FeatureTransaction, StoredDecision
 _REVIEWERS_ANSWERS = (
     select(answers.c.pk, answers.c.decision_pk, answers.c.input_hash, answers.c.item)
     .add_columns(answers.c.person, answers.c.answer, answers.c.at)
-    .where(answers.c.feature_pk == bindparam("feature"), answers.c.is_viewer == false())
+    .where(answers.c.feature_pk == bindparam("feature"))
+    .where(text("NOT is_viewer"))  # as the index has it
     .where(answers.c.input_hash.in_(bindparam("hashes", expanding=True)))
 )
 

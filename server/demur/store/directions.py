@@ -4,40 +4,23 @@ A reviewer may defer a whole direction. That asserts nothing and changes no answ
 report in that direction.
 """
 
-import hashlib
-import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from sqlalchemy import Executable, Text, bindparam, func, or_, select
+from sqlalchemy import Executable, bindparam, func, select
 
 from demur.domain import clock, limits
 from demur.domain.answers import Person
 from demur.domain.payloads import Waiting, WaitingDirection
+from demur.store import report_totals
 from demur.store.connection.database import upsert
 from demur.store.tables import direction_visits, report_counts
 from demur.store.transaction import FeatureTransaction
 
-_DOMAIN = bindparam("domain", type_=Text)  # null means every domain
-# The conditions for the rows of `report_counts` in the feature and in `:domain`.
-IS_IN_DOMAIN = (
-    report_counts.c.feature_pk == bindparam("feature"),
-    or_(_DOMAIN.is_(None), report_counts.c.domain == _DOMAIN),
-)
-_ITEMS = func.count((report_counts.c.input_hash + report_counts.c.item).distinct())
-_TOTALS = (
-    select(report_counts.c.direction, report_counts.c.domain, _ITEMS.label("item_count"))
-    .add_columns(func.sum(report_counts.c.viewers).label("viewers"))
-    .add_columns(func.max(report_counts.c.latest).label("latest"))
-    .add_columns(func.min(report_counts.c.verdict).label("verdict"))
-    .add_columns(func.min(report_counts.c.expected).label("expected"))
-    .where(report_counts.c.feature_pk == bindparam("feature"))
-    .group_by(report_counts.c.direction, report_counts.c.domain)
-)
-_REPORTED_ITEMS = select(report_counts.c.input_hash, report_counts.c.item).where(*IS_IN_DOMAIN).distinct()
-_REPORTED_ITEM_COUNT = select(func.count()).select_from(_REPORTED_ITEMS.subquery())
 _OF_ITEM = select(report_counts.c.direction).where(
-    *IS_IN_DOMAIN, report_counts.c.input_hash == bindparam("hash"), report_counts.c.item == bindparam("item")
+    report_counts.c.feature_pk == bindparam("feature"),
+    report_counts.c.input_hash == bindparam("hash"),
+    report_counts.c.item == bindparam("item"),
 )
 _VISITS = select(direction_visits).where(
     direction_visits.c.feature_pk == bindparam("feature"),
@@ -75,7 +58,7 @@ def _set_visit(insert: Any) -> Executable:
 def read(tx: FeatureTransaction, reviewer: Person | None, domain: str | None) -> list[Direction]:
     """Return the directions that have waiting reports in a domain, or in any, the largest first."""
     totals_by_label: dict[str, list[Any]] = {}
-    for total in tx.run(_TOTALS):
+    for total in report_totals.of_directions(tx):
         totals_by_label.setdefault(total.direction, []).append(total)
     visits_by_label: dict[str, list[Any]] = {}
     if reviewer is not None and totals_by_label:
@@ -103,7 +86,7 @@ def describe(tx: FeatureTransaction, directions: list[Direction], domain: str | 
                 "deferred": not direction.open_domains,
             }
         )
-    return {"reports": tx.run(_REPORTED_ITEM_COUNT, domain=domain).scalar(), "directions": described}
+    return {"reports": report_totals.item_count(tx, domain), "directions": described}
 
 
 def defer(tx: FeatureTransaction, reviewer: Person, label: str, domain: str | None) -> int:
@@ -117,7 +100,7 @@ def defer(tx: FeatureTransaction, reviewer: Person, label: str, domain: str | No
 
 def mark_seen(tx: FeatureTransaction, reviewer: Person, input_hash: str, item: str) -> None:
     """Note that a reviewer has seen the directions of an item's waiting reports."""
-    rows = tx.run(_OF_ITEM, hash=input_hash, item=item, domain=None)
+    rows = tx.run(_OF_ITEM, hash=input_hash, item=item)
     for label in {row.direction for row in rows}:
         _visit(tx, reviewer, label, domain=None, deferred_at=None)
 
@@ -128,7 +111,7 @@ def _visit(
     row = {
         "feature_pk": tx.feature.pk,
         "reviewer": reviewer.name,
-        "group_hash": hashlib.sha256(json.dumps([label, domain]).encode()).hexdigest(),
+        "group_hash": report_totals.Group(label, domain).key,
         "direction": label,
         "domain": domain,
         "seen_at": clock.now(),
@@ -147,7 +130,7 @@ def _direction(totals: list[Any], visits: list[Any], domain: str | None) -> Dire
         if domain not in (None, total.domain):
             continue
         direction.items += total.item_count
-        direction.viewers += int(total.viewers)
+        direction.viewers += total.viewers
         direction.latest = max(direction.latest, total.latest)
         is_deferred_here = total.domain is not None and total.latest <= deferred_at.get(total.domain, 0)
         if is_deferred_everywhere or is_deferred_here:

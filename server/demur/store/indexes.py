@@ -53,10 +53,16 @@ _index(answers, "contested", "feature_pk", "at", where="state = 'contested'")
 _index(answers, "deferred", "feature_pk", "person", "at", where="answer = 'deferred'")
 _index(answers, "deferred_since", "feature_pk", "person", where="deferred_at IS NOT NULL")
 _index(answers, "unconfirmed", "feature_pk", "at", where="is_viewer AND state IN ('reported', 'contested')")
-_index(report_counts, "direction", "feature_pk", "direction", "viewers")
+_index(answers, "reviewers", "feature_pk", "input_hash", where="NOT is_viewer")
 _index(answers, "undrawn", "feature_pk", "spot_rank", where="spot_rank IS NOT NULL")
 _index(answers, "reviewed", "feature_pk", "at", where="NOT is_viewer AND answer <> 'deferred'")
 _index(marks, "recent", "feature_pk", "because", "at")
 _index(actions, "differs", "feature_pk", "differs", "arrived")
 _index(cases, "decision", "decision_pk")
 _index(keys, "name", "name", where="revoked IS NULL AND reviewer IS NULL", unique=True)
+Index(
+    "ix_report_counts_direction",
+    *report_counts.c["feature_pk", "direction"],
+    report_counts.c.viewers.desc(),
+    report_counts.c.since,
+)

@@ -185,6 +185,21 @@ report_counts = Table(
     Column("expected", Text),
 )
 
+# `store.report_totals` keeps these in step with `report_counts`.
+report_totals = Table(
+    "report_totals",
+    metadata,
+    Column("feature_pk", Key, ForeignKey("features.pk"), primary_key=True),
+    Column("group_hash", Text, primary_key=True),  # of the next two
+    _required("direction", Text),
+    Column("domain", Text),
+    Column("verdict", Text),
+    Column("expected", Text),
+    _required("item_count", Integer),
+    _required("viewers", Integer),
+    _required("latest", BigInteger),
+)
+
 # When a reviewer last saw a direction of reports, and whether they deferred it. See `store.directions`.
 direction_visits = Table(
     "direction_visits",

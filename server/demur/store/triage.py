@@ -10,7 +10,7 @@ only if the list would otherwise have room left.
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from sqlalchemy import bindparam, exists, false, func, or_, select
+from sqlalchemy import Text, bindparam, exists, false, func, or_, select
 
 from demur.domain.answers import DEFERRED, Person
 from demur.domain.claims import SeenItem
@@ -25,6 +25,7 @@ _SPARE_ITEMS = 20  # read beyond a list's length, to have something to take in p
 _ITEMS_AT_A_TIME = 100
 _MAX_PASSED_OVER = 1_000  # in one source of a list, so that a flood cannot make reading it slow
 
+_DOMAIN = bindparam("domain", type_=Text)  # null means every domain
 # A report that arrives after the reviewer deferred the item brings it back.
 _IS_DEFERRED = exists().where(
     answers.c.feature_pk == report_counts.c.feature_pk,
@@ -37,7 +38,9 @@ _IS_DEFERRED = exists().where(
 )
 _IN_DIRECTION = (
     select(report_counts)
-    .where(*directions.IS_IN_DOMAIN, report_counts.c.direction == bindparam("direction"), ~_IS_DEFERRED)
+    .where(report_counts.c.feature_pk == bindparam("feature"), ~_IS_DEFERRED)
+    .where(report_counts.c.direction == bindparam("direction"))
+    .where(or_(_DOMAIN.is_(None), report_counts.c.domain == _DOMAIN))
     .where(func.coalesce(report_counts.c.domain, "").not_in(bindparam("left_out", expanding=True)))
     .order_by(report_counts.c.viewers.desc(), report_counts.c.since)
     .limit(bindparam("limit"))

@@ -11,7 +11,7 @@ from sqlalchemy import Executable, bindparam, case, delete, func, select, update
 
 from demur.domain.checks import direction_of
 from demur.domain.resolution import REPORTED, Resolution, StoredAnswer
-from demur.store import answer_queries
+from demur.store import answer_queries, report_totals
 from demur.store.connection.database import upsert
 from demur.store.tables import answers, report_counts
 from demur.store.transaction import FeatureTransaction
@@ -96,10 +96,14 @@ def recount(tx: FeatureTransaction, input_hash: str, item: str, resolution: Reso
     for stored, state in resolution.states.items():
         if state == REPORTED:
             by_group.setdefault(stored.group_key, []).append(stored)
+    old_rows = tx.run(_COUNTS, hash=input_hash, item=item)
+    if not old_rows and not by_group:
+        return
     tx.run(_DELETE_ALL, hash=input_hash, item=item)
     for reports in by_group.values():
         viewers = {report.person for report in reports}
         _add_viewers(tx, input_hash, item, reports, len(viewers))
+    report_totals.apply_change(tx, old=old_rows, new=tx.run(_COUNTS, hash=input_hash, item=item))
 
 
 def count_change(
@@ -111,12 +115,16 @@ def count_change(
     """
     old_groups = _waiting_by_group(old)
     new_groups = _waiting_by_group(new)
+    if not old_groups and not new_groups:
+        return
+    old_rows = tx.run(_COUNTS, hash=input_hash, item=item)
     for key, reports in new_groups.items():
         _add_viewers(tx, input_hash, item, reports, int(key not in old_groups))
     for key in old_groups.keys() - new_groups.keys():
         _add_viewers(tx, input_hash, item, old_groups[key], -1)
         tx.run(_DELETE_EMPTY, hash=input_hash, item=item)
         tx.run(_RESET_LATEST, hash=input_hash, input_item=item, group=key)
+    report_totals.apply_change(tx, old=old_rows, new=tx.run(_COUNTS, hash=input_hash, item=item))
 
 
 def groups(tx: FeatureTransaction, reported: ReportedItem) -> list[WaitingGroup]:

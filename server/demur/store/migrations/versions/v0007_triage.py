@@ -3,6 +3,8 @@
 `report_counts` follows from the answers, so it is made again from them.
 """
 
+from typing import Any
+
 import sqlalchemy as sa
 from alembic import op
 
@@ -31,7 +33,22 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["feature_pk"], ["features.pk"], name="fk_report_counts_features"),
         sa.PrimaryKeyConstraint("feature_pk", "input_hash", "item", "group_key", name="pk_report_counts"),
     )
-    op.create_index("ix_report_counts_direction", "report_counts", ["feature_pk", "direction", "viewers"])
+    in_order_of_asking: list[Any] = ["feature_pk", "direction", sa.text("viewers DESC"), "since"]
+    op.create_index("ix_report_counts_direction", "report_counts", in_order_of_asking)
+    op.create_table(
+        "report_totals",
+        sa.Column("feature_pk", KEY, nullable=False),
+        sa.Column("group_hash", sa.Text(), nullable=False),
+        sa.Column("direction", sa.Text(), nullable=False),
+        sa.Column("domain", sa.Text(), nullable=True),
+        sa.Column("verdict", sa.Text(), nullable=True),
+        sa.Column("expected", sa.Text(), nullable=True),
+        sa.Column("item_count", sa.Integer(), nullable=False),
+        sa.Column("viewers", sa.Integer(), nullable=False),
+        sa.Column("latest", sa.BigInteger(), nullable=False),
+        sa.ForeignKeyConstraint(["feature_pk"], ["features.pk"], name="fk_report_totals_features"),
+        sa.PrimaryKeyConstraint("feature_pk", "group_hash", name="pk_report_totals"),
+    )
     op.create_table(
         "direction_visits",
         sa.Column("feature_pk", KEY, nullable=False),
@@ -46,6 +63,7 @@ def upgrade() -> None:
     )
     op.add_column("answers", sa.Column("deferred_at", sa.BigInteger(), nullable=True))
     _index_answers("deferred_since", ["feature_pk", "person"], "deferred_at IS NOT NULL")
+    _index_answers("reviewers", ["feature_pk", "input_hash"], "NOT is_viewer")
     _index_answers("unconfirmed", ["feature_pk", "at"], "is_viewer AND state IN ('reported', 'contested')")
     config = op.get_context().config
     assert config is not None
