@@ -5,15 +5,28 @@ from itertools import product
 import pytest
 
 from demur.domain.answers import Answer, Person
+from demur.domain.checks import expectation
 from demur.domain.claims import SeenItem, claim_of
+from demur.domain.kinds import OutputSpec
+from demur.domain.outputs import parse_output
 from demur.domain.resolution import StoredAnswer, resolve
+
+VERDICTS = OutputSpec("verdict", ("comment", "upvote", "skip", "mute"))
+SELECTION = OutputSpec("selection", ("include", "omit"))
+
+
+def selected(order):
+    """Describe the item x, in a selection of the items with these ids."""
+    output = parse_output(SELECTION, order, {"selection": list(order)})
+    return SeenItem("include", hidden=False, selection=order, output=output)
+
 
 SKIPPED = SeenItem("skip", hidden=True)
 MUTED = SeenItem("mute", hidden=True)
 UNJUDGED = SeenItem(None, hidden=True)
 COMMENTED = SeenItem("comment", hidden=False)
-FIRST = SeenItem("include", hidden=False, ahead_of=frozenset("ab"))
-LAST = SeenItem("include", hidden=False)
+FIRST = selected("xab")
+LAST = selected("abx")
 
 
 def answer_saying(words, ruling=False):
@@ -21,8 +34,14 @@ def answer_saying(words, ruling=False):
     if words in ("agreed", "deferred"):
         return Answer(words, ruling=ruling)
     if words.startswith("before "):
-        return Answer("disagreed", before=words.removeprefix("before "), ruling=ruling)
-    return Answer("disagreed", expected=words, ruling=ruling)
+        check = expectation("selection", "x", None, words.removeprefix("before "))
+    else:
+        check = expectation("selection" if words in SELECTION.verdicts else "verdict", "x", words)
+    return Answer("disagreed", checks=(check,), ruling=ruling)
+
+
+def spec_of(seen):
+    return SELECTION if seen.selection else VERDICTS
 
 
 def reviewer(words, saw=SKIPPED):
@@ -41,7 +60,8 @@ def stored_in_order(history):
     """Give each answer of a history to another person, one after the other."""
     answers = []
     for index, (is_viewer, answer, seen) in enumerate(history):
-        answers.append(StoredAnswer(1, Person(f"p{index}", is_viewer), answer, seen, "unasked", at=index))
+        person = Person(f"p{index}", is_viewer)
+        answers.append(StoredAnswer(1, person, answer, seen, "unasked", at=index, spec=spec_of(seen)))
     return answers
 
 
@@ -163,9 +183,11 @@ def test_which_answers_keep_their_decision_from_expiring(history, pinned, holds)
 
 
 def test_clashing_is_mutual_and_no_claim_clashes_with_itself():
-    sayings = ["agreed", "comment", "skip", "include", "omit", "before a", "before c"]
-    sights = [SKIPPED, MUTED, UNJUDGED, COMMENTED, FIRST, LAST]
-    claims = {claim_of(answer_saying(words), seen) for words, seen in product(sayings, sights)}
+    said_and_seen = [
+        *product(["agreed", "comment", "skip"], [SKIPPED, MUTED, UNJUDGED, COMMENTED]),
+        *product(["agreed", "include", "omit", "before a", "before c"], [FIRST, LAST]),
+    ]
+    claims = {claim_of(answer_saying(words), seen, spec_of(seen)) for words, seen in said_and_seen}
     for first, second in product(claims, repeat=2):
         assert first.clashes(second) == second.clashes(first)
     assert not any(claim.clashes(claim) for claim in claims)
