@@ -28,6 +28,11 @@ for _number in (signal.SIGINT, signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM):
         signal.signal(_number, lambda *_: None)
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Name bytes by their argument. A gzip file holds the time, and the workers must agree on ids."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """Mark as slow every test that needs PostgreSQL, a running server or a browser."""

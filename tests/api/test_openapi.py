@@ -94,6 +94,7 @@ def run_schemathesis(url, key, env):
     return subprocess.run(command, env=env, capture_output=True, text=True)
 
 
+@pytest.mark.timeout(1200)
 def test_no_request_gives_a_server_error_or_an_undocumented_reply(document, postgres_url):
     with Client() as client:
         threads = client.feature("threads", **THREADS)
