@@ -32,7 +32,7 @@ def _is_unanswered(table: Table) -> ColumnElement[bool]:
     )
 
 
-_SINCE = bindparam("since")
+_SINCE = bindparam("since", type_=decisions.c.arrived.type)
 _CONTESTED = _count_of(answers.c.input_hash, answers.c.item, where=[answers.c.state == constant(CONTESTED)])
 _CASES = _count_of(cases.c.pk, where=[cases.c.state == IN_FORCE])
 _DECISIONS = _count_of(decisions.c.pk, where=[decisions.c.arrived >= _SINCE])
