@@ -105,13 +105,8 @@ class ReviewSession:
 
     def count_answers(self) -> Counter[AnswerValue | None]:
         """Count this review's answers by value, whether or not they are saved yet."""
-        counts: Counter[AnswerValue | None] = Counter()
-        for item in self.items:
-            if item.deferred_with_group:
-                counts[DEFERRED] += 1
-            elif item.handled and not item.deleted:
-                counts[item.state.answer_value] += 1
-        return counts
+        answered = [item for item in self.items if item.handled and not item.deferred_with_group]
+        return Counter(item.state.answer_value for item in answered if not item.deleted)
 
     def hint(self, text: str) -> None:
         """Show a line of advice until the next key."""

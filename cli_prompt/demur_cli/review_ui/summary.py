@@ -41,8 +41,11 @@ class ReviewSummary:
 
 def summarise(session: ReviewSession) -> ReviewSummary:
     """Count the items of a review that has ended."""
-    # Of the lists that the reviewer narrowed to and left, only what they dealt with counts.
-    items = [item for item in session.listed_items if item.handled or item in session.items]
+    # Of the lists that the reviewer narrowed to and left, only what they answered counts.
+    items = []
+    for item in session.listed_items:
+        if item in session.items or (item.handled and not item.deferred_with_group):
+            items.append(item)
     summary = ReviewSummary(
         session.feature_name,
         items=len(items),
@@ -55,15 +58,13 @@ def summarise(session: ReviewSession) -> ReviewSummary:
         if item.unsaved_writes:
             summary.unsaved += 1
             continue
-        was_withdrawn = item.saved_state.answer is None and not item.deferred_with_group
-        if item.deleted or not item.handled or was_withdrawn:
+        was_withdrawn = item.saved_state.answer is None
+        if item.deleted or not item.handled or was_withdrawn or item.deferred_with_group:
             summary.unanswered += 1
             continue
 
         state = item.saved_state
-        if item.deferred_with_group:
-            summary.deferred += 1
-        elif state.answer_value == AGREED:
+        if state.answer_value == AGREED:
             summary.agreed += 1
         elif state.answer_value == DEFERRED:
             summary.deferred += 1

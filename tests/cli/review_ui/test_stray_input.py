@@ -39,7 +39,7 @@ def test_a_paste_cannot_escape_from_a_prompt(threads):
         terminal.press("escape", until="Thread 2")
         terminal.press("p", until="what shape?")
         terminal.send("1\ra")
-        terminal.wait_for("a name of your own")
+        terminal.wait_for("a new one")
         leave(terminal, "c-c")
     assert asked(threads) == UNTOUCHED
 

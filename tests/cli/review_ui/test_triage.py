@@ -37,6 +37,7 @@ def test_a_group_is_narrowed_to_confirmed_where_seen_and_deferred_with_one_key(f
 
     summary = review_with(flooded, steps, limit=5)
     assert (summary.disagreed, summary.reports_waiting, len(cases(flooded))) == (2, 11, 2)
+    assert summary.deferred == 0  # --deferred would not list the group
     assert directions(flooded) == ["comment → upvote"]
     report(flooded, "v2", "t14", expected="skip")
     assert FLOOD in directions(flooded)
