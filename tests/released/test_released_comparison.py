@@ -11,7 +11,7 @@ import pytest
 
 from support.command import demur
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/comparison"))
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/comparison-report.json"))
 
 
 @pytest.fixture(params=RELEASES, ids=lambda path: path.name, autouse=True)

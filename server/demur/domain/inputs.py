@@ -1,5 +1,8 @@
 """A decision's input: its items, their ids and their titles."""
 
+from collections import deque
+from collections.abc import Iterator
+
 from demur.domain import jsontext, limits
 from demur.domain.errors import MAX_FIELD_ERRORS, FieldError, InputError, TooLargeError
 from demur.domain.jsontext import Json, JsonObject, quote
@@ -66,15 +69,33 @@ def public_title(item: JsonObject) -> str:
 
 
 def title_of(item: JsonObject) -> str:
-    """Return a line that names an item to a reviewer: its title, else its first text, else its id."""
+    """Return a line that names an item to a reviewer: its title, else its first text, else its id.
+
+    A single plain word, such as a language's code, is used only if the item has no text that says more.
+    """
     title = _own_title(item)
     if title:
         return title
-    for name, value in item.items():
-        if name != "id" and isinstance(value, str) and value.strip():
-            words = value[: 2 * _MAX_TITLE_CHARS].split()
-            return " ".join(words)[:_MAX_TITLE_CHARS]
-    return str(item["id"])
+    single_word = None
+    for text in _texts_by_depth(item):
+        line = " ".join(text[: 2 * _MAX_TITLE_CHARS].split())[:_MAX_TITLE_CHARS]
+        if " " in line or not line.isascii():
+            return line
+        single_word = single_word or line
+    return single_word or str(item["id"])
+
+
+def _texts_by_depth(item: JsonObject) -> Iterator[str]:
+    """Yield an item's own texts but its id, and then those inside its objects and lists."""
+    values = deque(value for name, value in item.items() if name != "id")
+    while values:
+        value = values.popleft()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict):
+            values.extend(value.values())
+        elif isinstance(value, list):
+            values.extend(value)
 
 
 def _own_title(item: JsonObject) -> str | None:
