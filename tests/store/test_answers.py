@@ -33,6 +33,7 @@ def test_only_a_disagreement_makes_a_case_and_it_names_no_person(threads):
         "checks": should_be("comment", "t3"),
         "recorded": {"verdicts": {"t1": "comment", "t2": "skip", "t3": "skip", "t4": "upvote"}},
         "rule_version": 1,
+        "rule_digest": "07bd38220360",
         "fault": "rule",
         "note": "It asks.",
         "source": "api",

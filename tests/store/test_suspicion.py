@@ -233,3 +233,12 @@ def test_find_reaches_any_held_item_by_its_words(threads):
         ["d1"],
     )
     assert (found("re"), found("re", domain="domain 0")) == (["d3", "d1", "d0"], ["d0"])
+
+
+@pytest.mark.parametrize("query", [{"find": "t1"}, {"decision": "later"}])
+def test_mending_an_answer_through_a_repeat_replaces_it(threads, query):
+    threads.record_many([decision("first"), decision("later")])
+    threads.answer("first", "t1", "disagreed", expected="upvote")
+    (item,) = [item for item in threads.queue(**query)["items"] if item["item"] == "t1"]
+    assert (item["decision"], item["mine"]["expected"]) == ("first", "upvote")
+    assert not threads.answer(item["decision"], "t1", "disagreed", expected="skip")["contested"]

@@ -10,7 +10,9 @@ def fill(url):
     """Fill a store, and return an admin key and a live sealed ticket."""
     with Client(url, reviewer="ada") as client:
         client.erase("someone")
+        client.feature("threads", verdicts=["reply", "upvote", "skip"], rule="An earlier rule.")
         threads = client.feature("threads", **THREADS, keep_days=0)
+        threads.rename_verdict("reply", "comment")
         threads.record(**decision("pruned"))
         threads.prune()
         threads = client.feature("threads", **THREADS)
@@ -26,6 +28,8 @@ def fill(url):
         threads.answer("d", "t2", "agreed")
         threads.pin("d", shape="ordinary day")
         threads.acted("open", "b", did="skip")
+        threads.mark_many([{"decision": "open", "item": "b", "because": "flagged"}])
+        threads.defer_reports("upvote → comment", reviewer="bo")
         brief = client.feature("brief", **BRIEF)
         brief.record(items("a", "b"), {"selection": ["a", "b"]}, id="d")
         brief.answer("d", "b", "disagreed", before="a")

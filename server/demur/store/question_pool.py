@@ -46,7 +46,7 @@ def gather(tx: FeatureTransaction, ranking: Ranking, limit: int) -> list[Ref]:
     """Return the pool for a list of `limit` questions. Items that tie in suspicion keep this order."""
     pool: list[Ref] = []
     for why, size in POOL_ITEMS.items():
-        different = _without_repeats(tx, ranking.best(why))
+        different = without_repeats(tx, ranking.best(why))
         pool += islice(different, limit)
         pool += _within_budget(tx, islice(different, max(size - limit, 0)))
     return pool
@@ -57,7 +57,7 @@ def by_suspicion(
 ) -> list[Question]:
     """Sort items, the most suspicious first. Those in `differing` have a mark, and go ahead of the others."""
     marked = dict.fromkeys(differing)
-    open_refs = [ref for ref in _without_repeats(tx, [*marked, *pool]) if _is_judged(tx, ref)]
+    open_refs = [ref for ref in without_repeats(tx, [*marked, *pool]) if _is_judged(tx, ref)]
     if not open_refs:
         return []
     wrong_by_ref = _latest_reviews(tx)
@@ -103,7 +103,8 @@ def _question(
     return Question(ref, why, because, key, evidence.label, frozenset(evidence.words))
 
 
-def _without_repeats(tx: FeatureTransaction, refs: Iterable[Ref]) -> Iterator[Ref]:
+def without_repeats(tx: FeatureTransaction, refs: Iterable[Ref]) -> Iterator[Ref]:
+    """Yield each item, unless an earlier one had the same input and got the same from the model."""
     keys = set()
     for pk, item in refs:
         key = repeat_key(tx.decision_by_pk(pk), item)

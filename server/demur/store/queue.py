@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Select, Text, bindparam, exists, false, fu
 
 from demur.domain.answers import DEFERRED, Person
 from demur.domain.errors import NotFoundError
+from demur.domain.evidence import repeat_key
 from demur.domain.jsontext import quote
 from demur.domain.payloads import MarkKind
 from demur.domain.queue import (
@@ -161,9 +162,10 @@ def decision_items(tx: FeatureTransaction, reviewer: Person, id: str, limit: int
 def found_items(
     tx: FeatureTransaction, reviewer: Person, text: str, domain: str | None, limit: int
 ) -> list[Question]:
-    """List the held items that have these words, of any age, answered or not."""
+    """List the held items that have these words, of any age, answered or not. Repeats are listed once."""
     with closing(search.items_with(tx, text, domain)) as found:
-        return [_revisit(tx, reviewer, ref) for ref in islice(found, limit)]
+        different = question_pool.without_repeats(tx, found)
+        return [_revisit(tx, reviewer, ref) for ref in islice(different, limit)]
 
 
 def deferred_items(
@@ -214,13 +216,27 @@ def _questions(
 
 
 def _revisit(tx: FeatureTransaction, reviewer: Person, ref: Ref) -> Question:
-    """Build the question about an item that the reviewer asked for. An answered one keeps its first `why`."""
+    """Build the question about an item that the reviewer asked for. An answered one keeps its first `why`.
+
+    If they answered a repeat of it, that one is listed. A change of mind then replaces their answer, where on
+    another decision it would contest it.
+    """
     pk, item = ref
-    reviews = answer_queries.of_reviewers(tx, tx.decision_by_pk(pk).input_hash, item)
+    decision = tx.decision_by_pk(pk)
+    reviews = answer_queries.of_reviewers(tx, decision.input_hash, item)
     own = answer_queries.find_own(reviews, pk, reviewer)
-    if own is not None and own.why in ASKED:
-        return Question(ref, own.why)
-    return Question(ref, question_pool.natural_why(tx, ref))
+    for review in reviews:
+        is_own_review = review.person == reviewer and review.is_reviewed
+        if is_own_review and repeat_key(tx.decision_by_pk(review.decision_pk), item) == repeat_key(
+            decision, item
+        ):
+            own = review
+            if review.decision_pk == pk:
+                break
+    if own is None:
+        return Question(ref, question_pool.natural_why(tx, ref))
+    why = own.why if own.why in ASKED else question_pool.natural_why(tx, ref)
+    return Question((own.decision_pk, item), why)
 
 
 def _marked_items(
