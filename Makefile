@@ -14,9 +14,10 @@ test: .venv/.installed-dev web_widget/node_modules/.installed
 	@sh tests/install-programs.sh
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not tools" $(ARGS)
 
-# Leaves out PostgreSQL, servers, browsers, pseudo-terminals and whatever is marked slow.
+# The tests of server/, without PostgreSQL, running servers or whatever is marked slow.
+QUICK ?= $(addprefix tests/,domain store api client watching files replay testing)
 test-quick: .venv/.installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not tools and not slow" $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not tools and not slow" $(QUICK) $(ARGS)
 
 # Runs each export in the real tool, which takes minutes to install.
 test-exports: .venv/.installed-dev
