@@ -13,7 +13,7 @@ from demur.domain.feature import FeatureDefinition
 from demur.domain.inputs import items_by_id, validate_input
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.outputs import ParsedOutput, parse_output
-from demur.domain.queue import NEAR_LINE, SHOWN, SPOT_CHECK, Why
+from demur.domain.queue import NEAR_LINE, SHOWN, Why
 from demur.domain.ranks import Ranks
 
 
@@ -97,16 +97,22 @@ class FrozenDecision:
 
     def ranks(self, why: Why) -> Ranks:
         """Return the items in one of the queue's ranked parts, with their ranks, best first."""
+        if why not in self._ranks_by_why:
+            self._ranks_by_why[why] = _best_first(self._unordered_ranks(why))
         return self._ranks_by_why[why]
 
     @cached_property
     def _ranks_by_why(self) -> dict[Why, Ranks]:
+        """The parts that have been ranked so far."""
+        return {}
+
+    def _unordered_ranks(self, why: Why) -> Ranks:
         parsed, definition = self._as_recorded, self._recorded_definition
-        return {
-            SHOWN: _best_first(ranks.shown_ranks(parsed, self.items, definition, self.at)),
-            NEAR_LINE: _best_first(ranks.near_line_ranks(parsed, definition)),
-            SPOT_CHECK: _best_first(ranks.spot_check_ranks(parsed, self.draws, definition)),
-        }
+        if why == SHOWN:
+            return ranks.shown_ranks(parsed, self.items, definition, self.at)
+        if why == NEAR_LINE:
+            return ranks.near_line_ranks(parsed, definition)
+        return ranks.spot_check_ranks(parsed, self.draws, definition)
 
     @property
     def has_prose(self) -> bool:

@@ -66,7 +66,12 @@ def spot_check_ranks(parsed: ParsedOutput, draws: Ranks, definition: FeatureDefi
     """Rank the hidden and unjudged items by their random draws, so that the first few are a fair sample."""
     if parsed.status != "ok":
         return {}
-    return {item: draw for item, draw in draws.items() if not definition.shows_item(parsed, item)}
+    ranks = {}
+    for item, draw in draws.items():
+        item_output = parsed.by_item.get(item)
+        if item_output is None or item_output.verdict in definition.hidden:
+            ranks[item] = draw
+    return ranks
 
 
 def random_draws(seed: str, item_ids: Collection[str]) -> Ranks:

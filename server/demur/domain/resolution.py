@@ -147,7 +147,10 @@ def resolve(answers: Iterable[StoredAnswer]) -> Resolution:
 
 
 def _upheld_reviews(reviews: list[StoredAnswer]) -> list[StoredAnswer]:
-    """Return the reviewers' answers that stand: all, or those that the latest ruling leaves, or none."""
+    """Return the reviewers' answers that stand: all, or those that the latest ruling leaves, or none.
+
+    That none stands means that the item is contested.
+    """
     rulings = [review for review in reviews if review.answer.ruling]
     if not rulings:
         if _clashing_claims(reviews):
@@ -211,6 +214,8 @@ def _viewers_clash(answers: list[StoredAnswer]) -> bool:
 
 def _clashing_claims(answers: list[StoredAnswer]) -> set[Claim]:
     """Return each of the answers' claims that clashes with another of them."""
+    if len(answers) < 2:
+        return set()
     claims = {stored.claim for stored in answers}
     clashing = set()
     for claim in claims:

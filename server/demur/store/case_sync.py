@@ -126,6 +126,7 @@ def write_resolution(
     # A case without checks names no item, so pins on other items of this input may still hold it.
     is_shared_case_withdrawn = any(row.checks == "[]" and row.id not in due for row in case_rows)
     for row in case_rows:
+        # A case that is no longer due is withdrawn here.
         content = due.pop(row.id, CaseContent(row.id, WITHDRAWN))
         _update_case(tx, row, content, _why_withdrawn(row, resolution, cause))
     for content in due.values():

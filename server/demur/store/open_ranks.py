@@ -13,7 +13,8 @@ from sqlalchemy import bindparam, delete, false, insert, select, update
 from demur.domain import clock
 from demur.domain.answers import DEFERRED
 from demur.domain.decision import FrozenDecision
-from demur.domain.queue import RANKED, Why
+from demur.domain.queue import NEAR_LINE, RANKED, SHOWN, Why
+from demur.domain.ranks import Ranks
 from demur.store.tables import answers, decisions, open_ranks
 from demur.store.transaction import FeatureTransaction, StoredDecision
 
@@ -43,7 +44,8 @@ def lowest_ranks(decision: FrozenDecision, without: Container[str] = ()) -> Lowe
 def mark_answered(tx: FeatureTransaction, decision: StoredDecision, item: str) -> None:
     """Take an item out of the queue's index. Call it after storing a reviewer's explicit answer."""
     if decision.answered_items is None:
-        refresh(tx, decision)
+        if decision.answered or _is_a_best_item(decision, item):
+            refresh(tx, decision)
         return
     before = lowest_ranks(decision, without=decision.answered_items)
     decision.answered_items.add(item)
@@ -56,6 +58,20 @@ def refresh(tx: FeatureTransaction, decision: StoredDecision) -> None:
     """Work out a decision's open ranks from its answers. Call it after deleting a reviewer's answer."""
     decision.answered_items = {row.item for row in tx.run(_ANSWERED_ITEMS, decision=decision.pk)}
     _store(tx, decision, lowest_ranks(decision, without=decision.answered_items))
+
+
+def _is_a_best_item(decision: StoredDecision, item: str) -> bool:
+    """Return whether the item has the rank that its decision is indexed by. Most answers need no more."""
+    if decision.shows(item):
+        return _is_lowest(decision.ranks(SHOWN), item)
+    # The draws alone tell it for the spot checks, which saves ranking those.
+    draws = decision.draws
+    has_lower_draw = any(draw < draws[item] and not decision.shows(other) for other, draw in draws.items())
+    return not has_lower_draw or _is_lowest(decision.ranks(NEAR_LINE), item)
+
+
+def _is_lowest(ranks: Ranks, item: str) -> bool:
+    return item in ranks and ranks[item] == min(ranks.values())
 
 
 def _store(tx: FeatureTransaction, decision: StoredDecision, lowest: LowestRanks) -> None:

@@ -1,7 +1,7 @@
 """Add the queue's index of partly answered decisions.
 
 It starts empty. A decision that was partly answered before keeps its old ranks, which are slower to pass
-over but give the same list, until its next answer.
+over but give the same list, until it leaves the window.
 """
 
 import sqlalchemy as sa
