@@ -6,7 +6,7 @@ from werkzeug.exceptions import NotFound
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from demur import Client
-from support.browser import chromium, site
+from support.browser import chromium, site, start_intercepting
 from support.command import demur
 
 
@@ -60,6 +60,7 @@ def tab(browser, request):
         site(DispatcherMiddleware(NotFound(), {"/tools/demur": client.wsgi_app()})) as origin,
         browser.new_page(**getattr(request, "param", {})) as page,
     ):
+        start_intercepting(page)
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))
         yield Tab(page, client, f"{origin}/tools/demur")

@@ -52,6 +52,16 @@ def chromium():
             yield browser
 
 
+def start_intercepting(page):
+    """Prepare a blank page for `page.route`, by giving it a route that matches nothing.
+
+    A page's first route switches interception on, and on a loaded page Chromium does that a moment late:
+    about one time in sixty, the next request slips through. While intercepting, Playwright answers CORS
+    preflights itself, so a test of those needs a page without it.
+    """
+    page.route("**/never-requested", lambda route: route.abort())
+
+
 class _Server(ThreadingMixIn, WSGIServer):
     daemon_threads = True
 

@@ -6,7 +6,7 @@ import pytest
 import urllib3
 
 from demur import Client
-from support.browser import chromium, site
+from support.browser import chromium, site, start_intercepting
 from support.server import Served, wait_for
 from widget.host import INPUT, SELECTION, VERDICTS, Host, Product
 
@@ -91,9 +91,16 @@ def _tab(browser, server):
 
 
 @pytest.fixture
-def host(_tab):
-    """A blank tab. Every test that uses it fails on a CSP violation or an uncaught error."""
+def plain_host(_tab):
+    """A blank tab, whose preflights reach the server. A CSP violation or an uncaught error fails the test."""
     yield _tab
     errors = list(_tab.errors)
     _tab.reset()
     assert errors == []
+
+
+@pytest.fixture
+def host(plain_host):
+    """A blank tab, in which a test can hold back, block or change requests."""
+    start_intercepting(plain_host.page)
+    return plain_host

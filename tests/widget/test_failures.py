@@ -142,30 +142,30 @@ def test_the_page_can_read_a_refusal_from_the_other_origin(host, ticket, item, a
     assert error["message"]
 
 
-def test_a_preflight_passes_for_the_widget_routes_and_not_for_the_keyed_api(host, server, admin_key):
-    host.show("")
+def test_a_preflight_passes_for_the_widget_routes_and_not_for_the_keyed_api(plain_host, server, admin_key):
+    plain_host.show("")
     call = "([url, options]) => fetch(url, options).then((reply) => reply.status, () => 'blocked')"
     post = {"method": "POST", "headers": {"Content-Type": "application/json"}, "body": '{"ticket": "x"}'}
     keyed = {"headers": {"Authorization": f"Bearer {admin_key}"}}
-    assert host.page.evaluate(call, [f"{server.url}/widget/v1/view", post]) == 403
-    assert host.page.evaluate(call, [f"{server.url}/api/v1/features", keyed]) == "blocked"
+    assert plain_host.page.evaluate(call, [f"{server.url}/widget/v1/view", post]) == 403
+    assert plain_host.page.evaluate(call, [f"{server.url}/api/v1/features", keyed]) == "blocked"
 
 
-def test_allow_origin_admits_only_the_origins_that_it_names(host, monkeypatch):
-    with Served(None, "--allow-origin", host.origin) as narrow, Client() as client:
+def test_allow_origin_admits_only_the_origins_that_it_names(plain_host, monkeypatch):
+    with Served(None, "--allow-origin", plain_host.origin) as narrow, Client() as client:
         feature = client.feature("brief", kind="selection", rule="Only news.")
         ticket = feature.seal(input=INPUT, output=SELECTION, viewer="user-42")
-        monkeypatch.setattr(host.product, "server_url", narrow.url)
-        host.show(tag("t1"), ticket=ticket).open().click("Shouldn't be here", says="Saved. Thanks.")
+        monkeypatch.setattr(plain_host.product, "server_url", narrow.url)
+        plain_host.show(tag("t1"), ticket=ticket).open().click("Shouldn't be here", says="Saved. Thanks.")
 
         # The widget's requests need no preflight, so it is the server that must refuse to write.
-        host.page.goto("about:blank")
-        with site(host.product.app) as other_origin:
-            monkeypatch.setattr(host, "origin", other_origin)
-            host.show(tag("t2"), ticket=ticket).click("Not right?", says="This isn't available.")
+        plain_host.page.goto("about:blank")
+        with site(plain_host.product.app) as other_origin:
+            monkeypatch.setattr(plain_host, "origin", other_origin)
+            plain_host.show(tag("t2"), ticket=ticket).click("Not right?", says="This isn't available.")
             body = json.dumps({"ticket": ticket, "item": "t2", "answer": "disagreed", "expected": "omit"})
             send = "([url, body]) => fetch(url, { method: 'POST', body }).catch(() => {})"
-            host.page.evaluate(send, [f"{narrow.url}/widget/v1/answers", body])
+            plain_host.page.evaluate(send, [f"{narrow.url}/widget/v1/answers", body])
         assert reports(feature) == [("t1", "omit", [])]
 
 

@@ -131,14 +131,14 @@ def test_beside_a_long_title_in_a_flex_row_it_stays_whole(host, ticket, wrapping
     assert host.page.evaluate("document.documentElement.scrollWidth") == 320
 
 
-def test_it_works_when_the_hosts_tracing_adds_headers_to_fetch(host, threads, ticket):
+def test_it_works_when_the_hosts_tracing_adds_headers_to_fetch(plain_host, threads, ticket):
     script = """
         const plainFetch = fetch;
         const headers = { traceparent: "00-1-2-01", baggage: "a=b", "X-Own-Header": "1" };
         window.fetch = (url, options) => plainFetch(url, { ...options, headers });
     """
-    widget = host.show(tag("t1"), ticket=ticket, script=script).open()
-    with host.page.expect_request("**/answers") as request:
+    widget = plain_host.show(tag("t1"), ticket=ticket, script=script).open()
+    with plain_host.page.expect_request("**/answers") as request:
         widget.click("skip", says="Saved. Thanks.")
     assert request.value.headers["traceparent"] == "00-1-2-01"
     assert reports(threads) == [("t1", "skip", [])]
