@@ -312,6 +312,7 @@ class QueueQuerySchema(StrictSchema[requests.QueueQuery]):
     overlap = Flag("Include items that other reviewers have answered.", in_query=True)
     deferred = Flag("List what this reviewer deferred instead.", in_query=True)
     contested = Flag("List contested items instead.", in_query=True)
+    rule_changed = Flag("List the cases judged under another rule than today's instead.", in_query=True)
     case = Text("List the item of this case instead.")
     decision = Id("List what the product showed of this decision instead, and a few hidden items.")
     find = Text("List the held items that have these words instead, answered or not.")

@@ -158,6 +158,7 @@ class QueueQuery(TypedDict, total=False):
     overlap: bool
     deferred: bool
     contested: bool
+    rule_changed: bool
     decision: str
     find: str
     domain: str

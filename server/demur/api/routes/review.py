@@ -49,6 +49,7 @@ from demur.domain.requests import (
 from demur.store import (
     answers,
     cases,
+    cases_to_reaffirm,
     counts,
     decisions,
     directions,
@@ -71,7 +72,7 @@ _ANSWER_SCHEMA = schemas.AnswerSchema()
 _MARK_SCHEMA = schemas.MarkSchema()
 
 # The parameters that each ask for another list in place of the open questions.
-_OTHER_LISTS = ("deferred", "contested", "case", "decision", "find", "direction")
+_OTHER_LISTS = ("deferred", "contested", "rule_changed", "case", "decision", "find", "direction")
 
 
 @routes.get("/decision", access=REVIEWERS, query=schemas.DecisionQuerySchema, reply=DecisionInfo)
@@ -97,6 +98,8 @@ def get_queue(context: RequestContext, query: QueueQuery) -> Queue:
             items = queue.deferred_items(tx, reviewer, limit, since, domain)
         elif query.get("contested"):
             items = queue.contested_items(tx, limit, domain)
+        elif query.get("rule_changed"):
+            items = cases_to_reaffirm.items(tx, limit, domain)
         elif query.get("case"):
             items = queue.case_items(tx, query["case"], limit)
         elif query.get("decision"):
