@@ -94,6 +94,31 @@ def test_what_cannot_be_recorded_does_not_break_the_call(threads, caplog):
     assert "already recorded" in conflict.problems[-1]
 
 
+@pytest.mark.parametrize(
+    ("input", "reason"),
+    [
+        ({"items": [{"id": "t1", "private": object()}]}, "JSON cannot hold its input"),
+        (items("private", "private"), "Demur refused it"),
+        ("private", "Demur refused it"),
+    ],
+)
+def test_a_call_that_goes_unrecorded_shows_as_a_failure_without_its_data(threads, input, reason):
+    @threads.recorded
+    def judge(input):
+        return OUTPUT
+
+    @threads.recorded
+    async def judge_later(input):
+        return OUTPUT
+
+    assert judge(input) is asyncio.run(judge_later(input)) is OUTPUT
+    assert threads.status()["failed"] == 2
+    for failure in threads.queue()["unreviewable"]["latest"]:
+        decision = threads.decision(failure["decision"])
+        assert reason in decision["output"]["error"]
+        assert "private" not in str(decision)
+
+
 def test_a_replay_writes_nothing_and_needs_no_store():
     with replaying(), Client() as client:
         threads = client.feature("threads", **THREADS)
@@ -173,4 +198,4 @@ def test_odd_values_and_wrong_calls(threads):
     assert judge({**items("t1"), "context": {1: 0, "1": 0}})
     with pytest.raises(TypeError):
         threads.recorded(lambda self, input: OUTPUT).record(items("t1"))
-    assert statuses(threads) == {"invalid": 1}
+    assert statuses(threads) == {"invalid": 1, "failed": 1}

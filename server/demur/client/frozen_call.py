@@ -19,8 +19,9 @@ from demur.client.decision import UNKNOWN_STATUS, Decision, Details, with_id_and
 from demur.client.feature_api import FeatureApi
 from demur.client.outbox import DeliveryResult
 from demur.client.sender import await_delivery, get_sender, wait_for_delivery
+from demur.client.spool_sending import ERASED_CODE
 from demur.domain.decision import validate_decision
-from demur.domain.errors import InputError, Problem
+from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject
 from demur.replay_mode import is_replaying
 
@@ -80,9 +81,16 @@ class FrozenCall:
             self._result = await await_delivery(self._delivery)
 
     @property
-    def refusal(self) -> Problem | None:
-        """Why the store refused the decision, if the wait has shown that it did."""
-        return self._result.refusal
+    def why_refused(self) -> str | None:
+        """Why the store refused the decision, if the wait has shown that it did, in words fit to store.
+
+        The store's own words may quote the data, so they go only to the log. A decision about an erased
+        person is meant to leave no trace, and counts as not refused.
+        """
+        refusal = self._result.refusal
+        if refusal is None or refusal["code"] == ERASED_CODE:
+            return None
+        return f"Demur refused it as {refusal['code']}. The program's log says why."
 
     def decision(self) -> Decision:
         """Describe the decision, as far as the wait has shown what became of it."""
@@ -95,6 +103,19 @@ class FrozenCall:
         if self._result.problem:
             decision.problems.append(f"Not recorded. {self._result.problem}")
         return decision
+
+
+def placeholder_call(api: FeatureApi) -> FrozenCall:
+    """Make a call without data, to be sent as a failure in the place of one that cannot be recorded.
+
+    Otherwise a feature that records nothing would look as if it had had a quiet day.
+    """
+    return FrozenCall(api, {"items": []}, {})
+
+
+def describe_unrecorded(function_name: str, reason: str) -> str:
+    """Say that a call is not recorded, for the log and for its placeholder."""
+    return f"A call of {function_name} is not recorded. {reason}"
 
 
 def describe_failure(error: BaseException) -> JsonObject:

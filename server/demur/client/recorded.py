@@ -9,7 +9,7 @@ from typing import Any, ParamSpec, Protocol, TypeVar, Unpack
 
 from demur.client.decision import Decision, Details
 from demur.client.feature_api import FeatureApi
-from demur.client.frozen_call import FrozenCall
+from demur.client.frozen_call import FrozenCall, describe_unrecorded, placeholder_call
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject
 from demur.replay_mode import is_replaying
@@ -18,6 +18,8 @@ P = ParamSpec("P")
 T = TypeVar("T", covariant=True)
 
 log = logging.getLogger("demur")
+
+_NOT_JSON = "JSON cannot hold its input. The program's log says why."
 
 
 class Recorded(Protocol[P, T]):
@@ -42,14 +44,17 @@ class AsyncRecorded(Protocol[P, T]):
 
 def wrap(function: Callable[..., Any], api: FeatureApi) -> Any:
     """Wrap a function, or an object that can be called, so that each call is recorded."""
-    freezer = _CallFreezer(function, api)
+    recorder = _Recorder(function, api)
     if inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__):
-        return _wrap_async(function, freezer)
-    return _wrap_sync(function, freezer)
+        return _wrap_async(function, recorder)
+    return _wrap_sync(function, recorder)
 
 
-class _CallFreezer:
-    """Finds the input among a function's arguments: the one named `input`, or else the first."""
+class _Recorder:
+    """Freezes a function's calls. The input is the argument named `input`, or else the first.
+
+    A call that cannot be recorded is stored as a failure without its data.
+    """
 
     def __init__(self, function: Callable[..., Any], api: FeatureApi) -> None:
         self._api = api
@@ -60,16 +65,14 @@ class _CallFreezer:
         self._input_name = names[self._input_index]
 
     def freeze_plain_call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> FrozenCall | None:
-        """Freeze an ordinary call, or return None if it is to go ahead unrecorded."""
-        if is_replaying():
-            return None
+        """Freeze an ordinary call. If JSON cannot hold its input, log why and return None."""
         input: Json = kwargs.get(self._input_name)
         if self._input_index < len(args):
             input = args[self._input_index]
         try:
             return FrozenCall(self._api, input, {})
         except InputError as error:
-            log.error("A call of %s is not recorded. %s", self._function_name, error)
+            log.error("%s", describe_unrecorded(self._function_name, str(error)))
             return None
 
     def freeze_record_call(self, input: JsonObject, details: Details) -> FrozenCall:
@@ -79,28 +82,42 @@ class _CallFreezer:
         call.validate()
         return call
 
+    def send_placeholder(self, reason: str) -> FrozenCall:
+        """Send a failure in the place of a call that is not recorded, and return it to be waited for."""
+        placeholder = placeholder_call(self._api)
+        placeholder.send({"error": describe_unrecorded(self._function_name, reason)})
+        return placeholder
 
-def _wrap_sync(function: Callable[..., Any], freezer: _CallFreezer) -> Any:
+
+def _wrap_sync(function: Callable[..., Any], recorder: _Recorder) -> Any:
+    def wait(call: FrozenCall) -> None:
+        call.wait()
+        if call.why_refused:
+            recorder.send_placeholder(call.why_refused).wait()
+
     def run(call: FrozenCall, /, *args: Any, **kwargs: Any) -> Any:
         try:
             output = function(*args, **kwargs)
         except Exception as error:
             call.send_failure(error)
-            call.wait()
+            wait(call)
             raise
         call.send(output)
-        call.wait()
+        wait(call)
         return output
 
     @functools.wraps(function)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
-        call = freezer.freeze_plain_call(args, kwargs)
+        if is_replaying():
+            return function(*args, **kwargs)
+        call = recorder.freeze_plain_call(args, kwargs)
         if call is None:
+            recorder.send_placeholder(_NOT_JSON).wait()
             return function(*args, **kwargs)
         return run(call, *args, **kwargs)
 
     def record(input: JsonObject, **details: Unpack[Details]) -> Decision:
-        call = freezer.freeze_record_call(input, details)
+        call = recorder.freeze_record_call(input, details)
         run(call, input)
         return call.decision()
 
@@ -108,31 +125,39 @@ def _wrap_sync(function: Callable[..., Any], freezer: _CallFreezer) -> Any:
     return wrapper
 
 
-def _wrap_async(function: Callable[..., Any], freezer: _CallFreezer) -> Any:
+def _wrap_async(function: Callable[..., Any], recorder: _Recorder) -> Any:
+    async def wait(call: FrozenCall) -> None:
+        await call.await_sent()
+        if call.why_refused:
+            await recorder.send_placeholder(call.why_refused).await_sent()
+
     async def run(call: FrozenCall, /, *args: Any, **kwargs: Any) -> Any:
         try:
             output = await function(*args, **kwargs)
         except Exception as error:
             call.send_failure(error)
-            await call.await_sent()
+            await wait(call)
             raise
         except asyncio.CancelledError as error:
             # This is how a timeout around the call arrives. A cancelled task must not wait.
             call.send_failure(error)
             raise
         call.send(output)
-        await call.await_sent()
+        await wait(call)
         return output
 
     @functools.wraps(function)
     async def wrapper(*args: Any, **kwargs: Any) -> Any:
-        call = freezer.freeze_plain_call(args, kwargs)
+        if is_replaying():
+            return await function(*args, **kwargs)
+        call = recorder.freeze_plain_call(args, kwargs)
         if call is None:
+            await recorder.send_placeholder(_NOT_JSON).await_sent()
             return await function(*args, **kwargs)
         return await run(call, *args, **kwargs)
 
     async def record(input: JsonObject, **details: Unpack[Details]) -> Decision:
-        call = freezer.freeze_record_call(input, details)
+        call = recorder.freeze_record_call(input, details)
         await run(call, input)
         return call.decision()
 

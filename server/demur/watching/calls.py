@@ -12,8 +12,13 @@ from typing import Any
 
 from demur.client.decision import UNKNOWN_STATUS, Decision
 from demur.client.feature_api import FeatureApi
-from demur.client.frozen_call import FrozenCall, copy_output, describe_failure
-from demur.client.spool_sending import ERASED_CODE
+from demur.client.frozen_call import (
+    FrozenCall,
+    copy_output,
+    describe_failure,
+    describe_unrecorded,
+    placeholder_call,
+)
 from demur.client.transport import LONG_JOB_SECONDS
 from demur.domain.decision import new_id
 from demur.domain.errors import DemurError, InputError
@@ -171,18 +176,16 @@ class WatchedCall:
 
     def _replace_if_refused(self, call: FrozenCall) -> bool:
         """Put a failure in the place of a decision that the store refused, and return whether it did."""
-        refusal = call.refusal
-        if refusal is None or refusal["code"] == ERASED_CODE:
+        if call.why_refused is None:
             return False
-        # The refusal's own words may quote the data. The sender has logged them.
-        self._replace_with_failure(f"Demur refused it as {refusal['code']}. The program's log says why.")
+        self._replace_with_failure(call.why_refused)
         return True
 
     def _replace_with_failure(self, reason: str) -> None:
-        message = f"A call of {self.watch.arguments.function_name} is not recorded. {reason}"
+        message = describe_unrecorded(self.watch.arguments.function_name, reason)
         self.watch.log_once(logging.ERROR, message)
         self._output = {"error": message}
-        self._call = FrozenCall(self._api, {"items": []}, {})
+        self._call = placeholder_call(self._api)
 
     @contextmanager
     def _shielded(self) -> Iterator[None]:
@@ -191,7 +194,7 @@ class WatchedCall:
             yield
         except Exception as error:
             cause = str(error) if isinstance(error, DemurError) else repr(error)
-            message = f"A call of {self.watch.arguments.function_name} is not recorded. {cause}"
+            message = describe_unrecorded(self.watch.arguments.function_name, cause)
             self.watch.log_once(logging.ERROR, message)
             for decisions in self._recording.lists:
                 decisions.append(Decision(new_id(), UNKNOWN_STATUS, [message], None, stored=False))
