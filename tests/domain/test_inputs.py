@@ -5,6 +5,11 @@ import pytest
 from demur.domain.inputs import title_of
 
 
+def chat(*contents):
+    roles = ["system", "user", "assistant", "user"]
+    return [{"role": role, "content": content} for role, content in zip(roles, contents, strict=False)]
+
+
 @pytest.mark.parametrize(
     ("fields", "title"),
     [
@@ -13,6 +18,13 @@ from demur.domain.inputs import title_of
         ({"ticket": {"opened": "2026-01-01", "subject": "Login loops"}, "locale": "en"}, "Login loops"),
         ({"locale": "zh", "messages": [{"role": "user", "content": "退款"}]}, "退款"),
         ({"blank": " ", "locale": "en", "tags": ["bug"]}, "en"),
+        ({"system": "Be kind.", "question": "Why me?"}, "Why me?"),
+        ({"messages": chat("Be kind.", "Hello there", "Yes?", "A refund, please")}, "A refund, please"),
+        ({"messages": chat("Be kind.", "A refund, please", "Sure?", "yes")}, "A refund, please"),
+        ({"messages": chat("Be kind.", [{"type": "text", "text": "What is this?"}])}, "What is this?"),
+        ({"text": "word " * 41}, "word " * 39 + "word…"),
+        ({"text": "word " * 40}, "word " * 39 + "word"),
+        ({"scan": "A" * 500, "text": "Two words"}, "Two words"),
         ({"total": 3}, "the id"),
     ],
 )

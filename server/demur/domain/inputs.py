@@ -9,6 +9,8 @@ from demur.domain.jsontext import Json, JsonObject, quote
 
 _MAX_UTF8_BYTES_PER_CHAR = 4
 _MAX_TITLE_CHARS = 200  # of a title that is made from another field
+_CHARS_READ_FOR_TITLE = 2 * _MAX_TITLE_CHARS  # enough once its spaces are squeezed, and quick on a huge text
+_NEVER_TITLES = ("id", "system", "system_prompt", "instructions")  # a prompt is the same in every call
 
 
 def as_id(value: Json) -> str | None:
@@ -76,18 +78,36 @@ def title_of(item: JsonObject) -> str:
     title = _own_title(item)
     if title:
         return title
-    single_word = None
+    first_word = None
     for text in _texts_by_depth(item):
-        line = " ".join(text[: 2 * _MAX_TITLE_CHARS].split())[:_MAX_TITLE_CHARS]
-        if " " in line or not line.isascii():
+        line = _as_short_line(text)
+        if not _is_plain_word(line):
             return line
-        single_word = single_word or line
-    return single_word or str(item["id"])
+        first_word = first_word or line
+    return first_word or str(item["id"])
+
+
+def _as_short_line(text: str) -> str:
+    """Return the start of a text on one line, with an ellipsis if it was cut."""
+    start = text[:_CHARS_READ_FOR_TITLE]
+    line = " ".join(start.split())
+    is_whole = start == text and len(line) <= _MAX_TITLE_CHARS
+    if is_whole or not line:
+        return line
+    return line[: _MAX_TITLE_CHARS - 1].rstrip() + "…"
+
+
+def _is_plain_word(line: str) -> bool:
+    """Return whether a line is at most one word of ASCII, as codes, dates and addresses are.
+
+    Having no space is not enough, since a whole sentence of Chinese or Thai has none.
+    """
+    return " " not in line and line.removesuffix("…").isascii()
 
 
 def _texts_by_depth(item: JsonObject) -> Iterator[str]:
-    """Yield an item's own texts but its id, and then those inside its objects and lists."""
-    values = deque(value for name, value in item.items() if name != "id")
+    """Yield the texts that could name an item: its own, and then those inside its objects and lists."""
+    values = deque(value for name, value in item.items() if name not in _NEVER_TITLES)
     while values:
         value = values.popleft()
         if isinstance(value, str):
@@ -95,7 +115,16 @@ def _texts_by_depth(item: JsonObject) -> Iterator[str]:
         elif isinstance(value, dict):
             values.extend(value.values())
         elif isinstance(value, list):
-            values.extend(value)
+            values.extend(_user_messages(value) or value)
+
+
+def _user_messages(entries: list[Json]) -> list[Json]:
+    """Return what the user said, latest first, if a list holds the messages of a chat."""
+    contents = []
+    for entry in reversed(entries):
+        if isinstance(entry, dict) and entry.get("role") == "user" and "content" in entry:
+            contents.append(entry["content"])
+    return contents
 
 
 def _own_title(item: JsonObject) -> str | None:
