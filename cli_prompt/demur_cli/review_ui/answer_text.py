@@ -46,9 +46,8 @@ def word_output(item: ReviewItem) -> str:
             return str(item.verdict)
         case "fields":
             values = item.output.fields(item.id)
-            return " · ".join(word_value(values.get(field.name)) for field in item.spec.fields)[
-                :_OUTPUT_CHARS
-            ]
+            texts = [word_value(values.get(field.name)) for field in item.spec.fields]
+            return " · ".join(texts)[:_OUTPUT_CHARS]
         case "text":
             return (item.prose or "")[:_OUTPUT_CHARS].strip() or NO_VALUE
         case _:

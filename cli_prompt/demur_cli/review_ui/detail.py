@@ -1,8 +1,9 @@
 """Draws all that is known about one item, apart from the rule."""
 
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import islice
 
+from demur.domain.jsontext import JsonObject
 from demur.domain.payloads import MarkKind, RuleChange
 from demur_cli.formatting import count
 from demur_cli.output import one_line
@@ -71,16 +72,14 @@ def _verdict_remarks(item: ReviewItem) -> list[str]:
     return remarks
 
 
-def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
-    """Draw the part that scrolls. Lines are made as they are needed, so that a huge item opens at once."""
-    fields = dict(item.queued["fields"])
-    del fields["id"]
-    heading_has_whole_title = len(_wrap_title(item, width)) <= _MAX_TITLE_LINES
-    if heading_has_whole_title and str(fields.get("title")) == item.title:
-        del fields["title"]
-    elif heading_has_whole_title and list(fields.values()) == [item.title]:
-        fields = {}
+def draw_body(item: ReviewItem, width: int, *, input_first: bool = False) -> Iterator[Line]:
+    """Draw the part that scrolls. Lines are made as they are needed, so that a huge item opens at once.
+
+    The model's fields or reply come before the input, unless `input_first` is set.
+    """
+    fields = _fields_not_in_heading(item, width)
     width = min(width, _MAX_TEXT_WIDTH)
+    has_long_output = item.is_judged and not item.has_verdicts
 
     # A long reason would push the item itself out of view, so it comes after the fields.
     reason = (item.queued["reason"] or "").strip()
@@ -89,19 +88,22 @@ def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
 
     if item.rule_change:
         yield from _draw_rule_change(item.rule_change, width)
-    people = chain(_draw_other_people(item, width), _draw_own_answer(item, width))
-    if item.is_judged and not item.has_verdicts:
-        # What people said comes first here, since the output may fill the screen.
-        yield from people
+    if has_long_output:
+        yield from _draw_people(item, width)  # before the output, which may fill the screen
+    if has_long_output and not input_first:
         yield from _draw_output(item, width)
     if reason and not reason_is_long:
         yield from labelled_text("Reason", reason, width)
-    yield from people  # unless it was used up above
+    if not has_long_output:
+        yield from _draw_people(item, width)
     if item.decision["link"]:
         yield from labelled_text("Link", item.decision["link"], width, QUIET)
     if fields:
         yield []
         yield from draw_object(fields, width)
+    if has_long_output and input_first:
+        yield []
+        yield from _draw_output(item, width)
     if reason_is_long:
         yield []
         yield from labelled_text("Reason", reason, width)
@@ -116,6 +118,18 @@ def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
         yield from draw_object({"Context": item.decision["context"]}, width)
     yield []
     yield from labelled_text("Id", f"{item.id} in decision {item.decision_id}", width, QUIET)
+
+
+def _fields_not_in_heading(item: ReviewItem, width: int) -> JsonObject:
+    """Return the item's own fields, without its id or what the heading shows whole."""
+    fields = dict(item.queued["fields"])
+    del fields["id"]
+    heading_has_whole_title = len(_wrap_title(item, width)) <= _MAX_TITLE_LINES
+    if heading_has_whole_title and str(fields.get("title")) == item.title:
+        del fields["title"]
+    elif heading_has_whole_title and list(fields.values()) == [item.title]:
+        fields = {}
+    return fields
 
 
 def _draw_rule_change(change: RuleChange, width: int) -> Iterator[Line]:
@@ -141,6 +155,11 @@ def _draw_fields(item: ReviewItem, width: int) -> Iterator[Line]:
         label = fit(field.name, name_width, pad=True) + "  "
         value = answer_text.word_value(values.get(field.name))
         yield from labelled([(PLAIN, label)], paragraph(value, width - cells(label), _OUTPUT_STYLE))
+
+
+def _draw_people(item: ReviewItem, width: int) -> Iterator[Line]:
+    yield from _draw_other_people(item, width)
+    yield from _draw_own_answer(item, width)
 
 
 def _draw_other_people(item: ReviewItem, width: int) -> Iterator[Line]:

@@ -114,6 +114,7 @@ class ReviewItem:
         self.handled = False  # Whether the reviewer has dealt with it in this review.
         self.deferred_with_group = False  # Whether that was by deferring its whole group of reports.
         self.draft_note: str | None = None  # A note that waits for an answer to carry it.
+        self.draft_checks: list[Check] = []  # Changes to its fields or checks on its text, not yet saved.
         self.contested = self.why == "contested"
         self.deleted = False  # Whether it was pruned or erased after the queue was read.
 
@@ -155,9 +156,14 @@ class ReviewItem:
         return None
 
     @property
+    def handled_individually(self) -> bool:
+        """Whether the reviewer has dealt with this very item, and not just deferred its group."""
+        return self.handled and not self.deferred_with_group
+
+    @property
     def has_settled_reports(self) -> bool:
         """Whether the item had reports, which the reviewer has confirmed or rejected in this review."""
-        return bool(self.reports) and self.handled and not self.deferred_with_group and self.state.is_explicit
+        return bool(self.reports) and self.handled_individually and self.state.is_explicit
 
     @property
     def is_judged(self) -> bool:

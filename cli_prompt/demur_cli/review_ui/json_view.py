@@ -1,5 +1,6 @@
 """Draws values beside their labels, and a user's JSON object in the same way."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 from demur.domain import jsontext
@@ -13,6 +14,7 @@ LABEL_CELLS = 10
 _INDENT = "  "
 _MIN_WIDTH_TO_NEST = 3 * LABEL_CELLS  # With less room, a nested value is shown as JSON.
 _MAX_INLINE_CHARS = 40  # A list that has a longer entry gets a line for each.
+_DATA_URL = re.compile(r"data:([\w.+/-]+);base64,[A-Za-z0-9+/]+=*")
 
 
 def labelled_lines(label: str, lines: Iterable[Line]) -> Iterator[Line]:
@@ -27,10 +29,14 @@ def labelled_text(label: str, text: str, width: int, style: str = PLAIN) -> Iter
 
 def draw_object(fields: JsonObject, width: int) -> Iterator[Line]:
     """Draw each name beside its value. A nested value is indented under its name."""
-    for name, value in fields.items():
+    return _draw_entries(fields.items(), width)
+
+
+def _draw_entries(entries: Iterable[tuple[str, Json]], width: int) -> Iterator[Line]:
+    for name, value in entries:
         if _is_nested(value) and width > _MIN_WIDTH_TO_NEST:
             yield [(QUIET, one_line(name))]
-            yield from labelled([(PLAIN, _INDENT)], draw_object(_as_object(value), width - len(_INDENT)))
+            yield from labelled([(PLAIN, _INDENT)], _draw_entries(_entries(value), width - len(_INDENT)))
         elif cells(name) < LABEL_CELLS:
             yield from labelled_text(name, _as_text(value), width)
         else:
@@ -61,16 +67,24 @@ def _fits_in_a_list_with_commas(entry: Json) -> bool:
     return len(text) <= _MAX_INLINE_CHARS and "," not in text
 
 
-def _as_object(value: JsonObject | list[Json]) -> JsonObject:
-    """Give a list's entries the names "1.", "2." and so on."""
+def _entries(value: JsonObject | list[Json]) -> Iterator[tuple[str, Json]]:
+    """Yield a value's parts with their names. A list's are numbered, but a chat message goes by its role."""
     if isinstance(value, dict):
-        return value
-    return {f"{number}.": entry for number, entry in enumerate(value, start=1)}
+        yield from value.items()
+        return
+    for number, entry in enumerate(value, start=1):
+        if isinstance(entry, dict) and entry.keys() == {"role", "content"}:
+            yield str(entry["role"]), entry["content"]
+        else:
+            yield f"{number}.", entry
 
 
 def _as_text(value: Json) -> str:
     """Return text as it is, a simple list with commas, and anything else, even blank text, as JSON."""
     if isinstance(value, str) and value.strip():
+        data_url = _DATA_URL.fullmatch(value)
+        if data_url:  # An image would fill many screens, and tell the reviewer nothing.
+            return f"({data_url[1]}, {len(value):,} characters of base64)"
         return value.strip("\r\n")
     if isinstance(value, list) and value and not _is_nested(value):
         return ", ".join(map(_as_text, value))

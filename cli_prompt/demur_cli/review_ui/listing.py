@@ -84,6 +84,8 @@ def _draw_row(item: ReviewItem, output_width: int, width: int, *, is_current: bo
 def _status(item: ReviewItem) -> _RowStatus:
     if item.deleted:
         return _RowStatus(ALERT, "!", "deleted")
+    if item.draft_checks:
+        return _RowStatus(ALERT, "!", "changes unsaved")
     if item.deferred_with_group:
         return _RowStatus(*MARKS[DEFERRED], "group deferred")
     state = item.state

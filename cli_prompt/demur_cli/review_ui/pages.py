@@ -35,7 +35,7 @@ _HELP = {
     "In the rule question": {
         "0…9 /": "Choose a verdict or a field, or what a text must say. / finds one by name.",
         "=": "On a scale: exactly this verdict, not at most or at least. It also works just after.",
-        "s": "Save your changes to the fields, or your checks on a text.",
+        "s": "Save your changes to the fields, or your checks on a text. Nothing else saves them.",
         "t": "The text that came with a selection is wrong.",
         "b": "It should have come before another selected item.",
         "a": "The model followed the rule; you just chose otherwise.",

@@ -5,6 +5,7 @@ wide window the list stands beside the item.
 """
 
 from collections.abc import Mapping
+from functools import partial
 from itertools import islice
 
 from demur_cli.formatting import count
@@ -188,8 +189,10 @@ class ReviewScreen(Screen):
         item = self.session.current
         pane = self._item_pane
         heading = detail.draw_heading(item, width)
-        content_key = (item, width, item.state, item.draft_note)
-        body = pane.view(content_key, lambda: detail.draw_body(item, width), height - len(heading) - 1)
+        input_first = self._mode.puts_input_first
+        content_key = (item, width, item.state, item.draft_note, input_first)
+        draw_body = partial(detail.draw_body, item, width, input_first=input_first)
+        body = pane.view(content_key, draw_body, height - len(heading) - 1)
         hint = ""
         if pane.more_below:
             hint = "Space ↓ more"

@@ -20,6 +20,7 @@ from demur_cli.review_ui.outbox import Outbox, WriteResult
 from demur_cli.review_ui.writes import Write, plan_writes
 
 _TITLE_CHARS_IN_NOTICE = 40
+_DRAFT_KEPT = "Your changes are not saved: u and then x returns to them."
 
 
 class Notice(NamedTuple):
@@ -105,7 +106,7 @@ class ReviewSession:
 
     def count_answers(self) -> Counter[AnswerValue | None]:
         """Count this review's answers by value, whether or not they are saved yet."""
-        answered = [item for item in self.items if item.handled and not item.deferred_with_group]
+        answered = [item for item in self.items if item.handled_individually]
         return Counter(item.state.answer_value for item in answered if not item.deleted)
 
     def hint(self, text: str) -> None:
@@ -192,15 +193,19 @@ class ReviewSession:
         self.disagree([verdict_check("verdict", item.id, str(item.state.bound))], answer.fault or "model")
 
     def defer(self) -> None:
-        """Pass over the item. An explicit answer that it has already is left as it is."""
+        """Pass over the item. Its unsaved changes, and an explicit answer, are left as they are."""
         item = self.current
         if not item.state.is_explicit:
-            self._answer(Answer(DEFERRED), pin=item.state.pin)
+            confirmation = f"Deferred. {_DRAFT_KEPT}" if item.draft_checks else None
+            self._answer(Answer(DEFERRED), pin=item.state.pin, confirmation=confirmation)
             return
         self._undo_steps.append(_UndoStep(item, item.state, item.handled))
         item.handled = True
         self._just_answered = None
-        self.hint("Your answer stands. Backspace on an item takes its answer back.")
+        if item.draft_checks:
+            self.hint(f"Unchanged. {_DRAFT_KEPT}")
+        else:
+            self.hint("Your answer stands. Backspace on an item takes its answer back.")
         self._go_to_next_unhandled()
 
     def defer_the_rest(self) -> None:
@@ -296,6 +301,8 @@ class ReviewSession:
             confirmation = f"Pinned as {answer_text.word_pin(item, pin)}."
         self._change_current(ItemState(answer, pin), confirmation, answering=True, pin_changed=pin_changed)
         item.handled = True
+        if answer.is_explicit:
+            item.draft_checks = []
         self._just_answered = item
         self.next_is_ruling = False  # Each ruling has to be asked for.
         self._go_to_next_unhandled()

@@ -44,7 +44,7 @@ def summarise(session: ReviewSession) -> ReviewSummary:
     # Of the lists that the reviewer narrowed to and left, only what they answered counts.
     items = []
     for item in session.listed_items:
-        if item in session.items or (item.handled and not item.deferred_with_group):
+        if item in session.items or item.handled_individually:
             items.append(item)
     summary = ReviewSummary(
         session.feature_name,
@@ -59,7 +59,7 @@ def summarise(session: ReviewSession) -> ReviewSummary:
             summary.unsaved += 1
             continue
         was_withdrawn = item.saved_state.answer is None
-        if item.deleted or not item.handled or was_withdrawn or item.deferred_with_group:
+        if item.deleted or was_withdrawn or not item.handled_individually:
             summary.unanswered += 1
             continue
 
@@ -108,13 +108,16 @@ def print_summary(summary: ReviewSummary, empty_message: str) -> None:
 
 
 def print_problems(session: ReviewSession) -> None:
-    """Print the refusals, the notes that no answer carried and, if no screen opened, the latest failures."""
+    """Print the refusals, what was typed but not saved and, if no screen opened, the latest failures."""
     for refusal in session.refusals:
         print_err(refusal)
     for item in session.listed_items:
+        title = one_line(item.title[:_TITLE_CHARS])
         if item.draft_note:
-            title = one_line(item.title[:_TITLE_CHARS])
             print_err(f"Your note on “{title}” was not saved: {item.draft_note}")
+        if item.draft_checks:
+            changes = one_line(answer_text.word_disagreement(item, item.draft_checks).claim)
+            print_err(f"Your changes to “{title}” were not saved: {changes}")
     if not session.items:
         for failure in session.unreviewable["latest"][:_FAILURES_LISTED]:
             first_problem = "".join(failure["problems"][:1])

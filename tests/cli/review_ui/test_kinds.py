@@ -1,5 +1,7 @@
 """Reviewing scales, fields, tags and text."""
 
+from functools import partial
+
 import pytest
 
 from cli.review_ui.scene import (
@@ -114,11 +116,68 @@ def test_a_draft_refuses_a_wrong_type_and_is_saved_only_by_s(store):
         assert "what the model said" in press("c-u", *"41.50", "enter")
         assert "Nothing differs" in press("s")
         assert "billing → tech" in press(*"12")
-        assert "Not saved yet" in press("enter")
         assert "Deferred" in press("escape")
 
     review_with(invoices, steps)
     assert cases(invoices) == []
+
+
+DRAFTS = [
+    (record_invoice, ["x"], [*"314.5", "enter"], "total should be 14.5"),
+    (record_reply, ["x"], [*"1five days", "enter"], "it must say “five days”"),
+    (partial(record_brief, prose="All calm."), ["x", "t"], [*"2calm", "enter"], "it must not say “calm”"),
+]
+
+
+@pytest.mark.parametrize("key", ["enter", "escape", "d"])
+@pytest.mark.parametrize(("record_kind", "opening", "typing", "claim"), DRAFTS)
+def test_deferring_keeps_changes_unsaved(store, capsys, record_kind, opening, typing, claim, key):
+    feature = record_kind(store)
+
+    def steps(press):
+        screen = press(*opening, *typing, key)
+        assert "Deferred. Your changes are not saved" in screen
+        assert "changes unsaved" in screen
+        assert (len(asked(feature, deferred=True)), cases(feature)) == (1, [])
+        assert f"Kept as a case: {claim}" in press("u", *opening, "s")
+
+    review_with(feature, steps)
+    assert "not saved" not in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("key", ["enter", "q", "c-c"])
+@pytest.mark.parametrize(("record_kind", "opening", "typing", "claim"), DRAFTS)
+def test_unsaved_changes_are_printed_on_leaving(store, capsys, record_kind, opening, typing, claim, key):
+    feature = record_kind(store)
+    pressing(feature, *opening, *typing, key)
+    assert f"were not saved: {claim}" in capsys.readouterr().err
+    assert cases(feature) == []
+
+
+def test_unsaved_changes_leave_an_earlier_answer_standing_and_agreeing_drops_them(store):
+    invoices = record_invoice(store)
+    pressing(invoices, *"x12s")
+
+    def steps(press):
+        assert "Unchanged. Your changes are not saved" in press(*"x41", "enter")
+        assert said(invoices) == [("field", "team", "tech")]
+        assert "changes unsaved" not in press("u", "a")
+
+    review_with(invoices, steps, case=cases(invoices)[0]["id"])
+
+
+def test_the_input_stays_in_view_while_fields_are_corrected(store):
+    assert "Total: 14.50" in pressing(record_invoice(store), "x")
+
+
+def test_a_chat_has_a_line_for_each_message_and_an_image_is_only_named(store):
+    chat = store.feature("chat", kind="text", rule="Be brief.")
+    messages = [{"role": "system", "content": "Be kind."}, {"role": "user", "content": "What is this?"}]
+    photo = "data:image/png;base64," + "iVBO" * 1_000
+    chat.record({"items": [{"id": "1", "photo": photo, "messages": messages}]}, {"prose": "A cat."})
+    screen = pressing(chat)
+    assert "photo     (image/png, 4,022 characters of base64)" in screen
+    assert "  system    Be kind.\n  user      What is this?" in screen
 
 
 def test_a_later_review_adds_to_an_answer_and_undo_restores_it(store):

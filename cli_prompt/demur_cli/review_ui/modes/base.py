@@ -39,6 +39,11 @@ class Mode(ABC):
         """Whether a text field takes the keys."""
         return False
 
+    @property
+    def puts_input_first(self) -> bool:
+        """Whether the item's input is drawn above the model's output, because the panel shows that too."""
+        return False
+
     def paste(self, text: str) -> None:
         """Take pasted text. It must never answer, so a mode without a text field ignores it."""
         self.session.hint("Pasted or very fast keys were ignored. Only a single key press answers.")
@@ -53,6 +58,10 @@ class NestedMode(Mode):
     def __init__(self, parent: Mode) -> None:
         super().__init__(parent.session, parent.item_pane)
         self.parent = parent
+
+    @property
+    def puts_input_first(self) -> bool:
+        return self.parent.puts_input_first
 
     def after_answer(self) -> Mode:
         """Return to the list, closing every mode that was opened on the way."""

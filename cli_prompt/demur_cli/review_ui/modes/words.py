@@ -125,7 +125,6 @@ class _WordPicker(NestedMode):
         return lines + [self._draw_row(row) for row in self._rows[top : top + room]]
 
     def _draw_row(self, row: range) -> Line:
-
         picked = self._picked
         line: Line = []
         for index in row:

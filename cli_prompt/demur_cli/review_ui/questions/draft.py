@@ -8,24 +8,28 @@ from demur_cli.review_ui.questions.base import RuleQuestion
 
 
 class DraftQuestion(RuleQuestion):
-    """Collects checks, starting from those of the reviewer's own answer. Only `s` saves them (law 1)."""
+    """Collects checks, starting from those of the reviewer's own answer. Only `s` saves them (law 1).
+
+    Unsaved changes are kept on the item. Enter closes each prompt and also defers, so one Enter too many
+    would otherwise lose them.
+    """
 
     def __init__(self, parent: Mode, fault: Fault = "model") -> None:
         super().__init__(parent)
         self.fault = fault
-        self.checks: list[Check] = []
+        self._saved_checks: list[Check] = []
         answer = self.item.state.disagreement
         if answer:
-            self.checks = list(answer.checks)
+            self._saved_checks = list(answer.checks)
             self.fault = answer.fault or fault
-        self._has_changed = False
+        self.checks = self.item.draft_checks or self._saved_checks
 
     def set_checks(self, checks: list[Check]) -> None:
         """Replace the draft. Raise InputError if the store would refuse it."""
         if checks:
             read_checks(checks, self.item.id, self.item.output, self.item.spec)
         self.checks = checks
-        self._has_changed = True
+        self.item.draft_checks = [] if checks == self._saved_checks else checks
 
     def press(self, key: str) -> Mode:
         if key == "s" and self.checks:
@@ -34,9 +38,6 @@ class DraftQuestion(RuleQuestion):
             self.session.hint("Nothing differs from the model's output. If that is right, press a.")
         elif key == "backspace" and self.checks:
             self.set_checks(self.checks[:-1])
-        elif key == "enter" and self.checks and self._has_changed:
-            # Enter closes each prompt, so one too many must not throw the draft away.
-            self.session.hint("Not saved yet. Press s to save it, or Esc to drop it and defer.")
         else:
             return super().press(key)
         return self
@@ -47,6 +48,6 @@ class DraftQuestion(RuleQuestion):
         return [
             ("s", "save"),
             ("Backspace", "remove the last"),
-            ("d/Esc", "drop it and defer"),
+            ("d/Enter/Esc", "defer, unsaved"),
             *self.other_key_labels(),
         ]

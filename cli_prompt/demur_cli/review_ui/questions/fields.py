@@ -25,6 +25,10 @@ class FieldsQuestion(DraftQuestion):
 
     subject = "which field should have been different?"
 
+    @property
+    def puts_input_first(self) -> bool:
+        return True
+
     def press_choice(self, key: str) -> Mode | None:
         fields = {field.name: field for field in self.item.spec.fields}
         options = []
