@@ -13,6 +13,7 @@ import pytest
 
 from demur.files import atomic
 from demur.files.atomic import draft_folder, draft_prefix, publish, replacing, sweep_drafts_of
+from demur.files.locks import hold_lock
 
 PATH = Path("out.txt")
 WRITERS = {
@@ -123,3 +124,16 @@ def test_on_macos_a_sync_asks_the_drive_to_empty_its_cache(monkeypatch, supporte
     with PATH.open("wb") as file:
         atomic.sync(file.fileno())
     assert calls == expected
+
+
+def test_a_pipe_is_never_replaced():
+    os.mkfifo(PATH)
+    with pytest.raises(OSError, match=r"a device or a pipe.*out.txt"), replacing(PATH):
+        pass
+    assert PATH.is_fifo()
+
+
+def test_a_lock_file_that_cannot_be_made_is_an_error():
+    Path("lock").symlink_to("missing/lock")
+    with pytest.raises(OSError, match="lock"), hold_lock(Path("lock")):
+        pass

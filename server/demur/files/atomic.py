@@ -8,6 +8,7 @@ later erased, so it must not outlive its writer:
   long as its draft exists, which is how a live draft is told from an abandoned one.
 """
 
+import errno
 import os
 import re
 import secrets
@@ -24,6 +25,9 @@ from demur.files.locks import hold_lock
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Open a file to write, which takes the place of `path` when the block ends without an error."""
+    if path.exists() and not path.is_file() and not path.is_dir():
+        # The rename would put a file in the place of the device or pipe.
+        raise OSError(errno.EINVAL, "It is a device or a pipe, and only a file can be written", str(path))
     target = path.resolve()  # write through a symbolic link, not over it
     prefix = draft_prefix(target)
     try:

@@ -17,6 +17,8 @@ def hold_lock(lock_file: Path, on_busy: Callable[[], None] | None = None) -> Ite
     try:
         lock.acquire(blocking=False)
     except filelock.Timeout:
+        if not lock_file.exists():
+            lock_file.touch()  # raises if it cannot be made, where filelock would try again for ever
         if on_busy:
             on_busy()
         lock.acquire()
