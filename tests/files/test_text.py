@@ -32,7 +32,11 @@ def test_any_unicode_text_is_read_exactly(tail, encoding):
 
 @pytest.mark.parametrize("before", ["", PLAIN_LINES], ids=["at once", "late"])
 @pytest.mark.parametrize(
-    "words", ["Café, s’il vous plaît", "ação não coração", "Syötä oikea päivämäärä", "£5 – “ok” …", "“CAFÉ”"]
+    "words",
+    [
+        *("Café, s’il vous plaît", "ação não coração", "Syötä oikea päivämäärä", "£5 – “ok” …", "“CAFÉ”"),
+        *("«\xa0été\xa0»", "5\xa0€–10\xa0€", "Card ••••1234", "Dinner: €€€€", "Þýðing", "„groß“"),
+    ],
 )
 def test_western_text_is_read_as_windows_1252(before, words):
     text = f'{before}1,"{words}",skip\r\n'
@@ -45,12 +49,26 @@ def test_western_text_is_read_as_windows_1252(before, words):
         ("Привет мир\n".encode("cp1251"), 1),
         ("こんにちは世界\n".encode("shift_jis"), 1),
         (PLAIN_LINES.encode() + "Это предложение на русском\n".encode("cp1251"), 20_001),
+        (f"{'Plain words. ' * 40}Спасибо большое\n".encode("cp1251"), 1),
+        ("1,Καλημέρα,skip\n".encode("cp1253"), 1),
+        ("Café au lait\n".encode("cp1252") * 30 + "Thanks 😀\n".encode(), 1),
         ("Café au lait\n".encode() + "Café au lait\n".encode("cp1252"), 2),
         ("Café au lait\n".encode("cp1252") + PLAIN_LINES.encode() + "Café au lait\n".encode(), 1),
         ("Café au lait\n".encode("cp1252") + "It’s late\n".encode(), 1),
         ("one\ntwo".encode("utf-16")[:-1], 2),
     ],
-    ids=["russian", "japanese", "late", "mix", "late mix", "mixed quotes", "cut short"],
+    ids=[
+        "russian",
+        "japanese",
+        "late",
+        "among english",
+        "greek",
+        "emoji",
+        "mix",
+        "late mix",
+        "mixed quotes",
+        "cut short",
+    ],
 )
 def test_another_encoding_or_a_mix_is_refused(content, line):
     with pytest.raises(InputError, match=rf"notes.txt, line {line}: this is not UTF-.*Save it as UTF-8"):

@@ -1,37 +1,31 @@
 """Turns the bytes of a file into text. This is the only place in Demur that chooses an encoding.
 
 The standard library tells UTF-8, UTF-16 and UTF-32 apart by a file's first bytes. For a file that a person
-saved in none of them, charset-normalizer says whether it is Windows-1252. Decoding is always strict, and
-works a block at a time, so that memory does not grow with the file.
+saved in none of them, charset-normalizer says whether it is Windows-1252. It is not asked about other files,
+since it takes some valid UTF-8 for Windows-1252. Decoding is always strict, and memory does not grow.
 """
 
 import codecs
-import gzip
 import io
 import json
 import re
-import shutil
-import sys
-import tempfile
-import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 from typing import IO, TextIO
 
 from demur.domain.errors import InputError
+from demur.files.unpacking import HEAD_BYTES, open_bytes, read_head
 
 WINDOWS_1252 = "cp1252"
 
-_HEAD_BYTES = 32
-_BLOCK_BYTES = 256 * 1024
-_SAMPLE_BYTES = 2048
-_NON_ASCII_IN_CONTEXT = re.compile(rb"[\0-\x7f]{0,16}[\x80-\xff]+[\0-\x7f]{0,16}")
-_GZIP_SIGNATURE = b"\x1f\x8b"
-# The library's default of 0.2 refuses real Finnish and Portuguese, and 1.0 accepts Russian.
-_MAX_MESS = 0.5
-# What Latin letters and punctuation in UTF-8 turn into when they are read as Windows-1252.
-_GARBLED_UTF8 = re.compile("Ã[^\0-\x7fÀ-ÿ]|â[€‚„]|ï»¿")
+_BLOCK_BYTES = 64 * 1024
+_SAMPLE_LINES = 20
+_NON_ASCII = re.compile(rb"[\x80-\xff]+")
+_MIN_WORD_LETTERS = 4  # different ones
+# How UTF-8 starts an accented letter, a quote or dash, an emoji, and a byte-order mark.
+_UTF8_SEQUENCE = re.compile(rb"\xc3[\x80-\xbf]|\xe2[\x80\x82\x84]|\xf0\x9f|\xef\xbb\xbf")
 
 
 class UndecodableError(InputError):
@@ -46,7 +40,7 @@ def open_unicode(path: Path) -> Iterator[TextIO]:
     in the text. A byte that is not UTF-8 becomes a lone surrogate, so that the caller can name its line.
     """
     with path.open("rb") as raw:
-        encoding = _unicode_form(raw.peek(_HEAD_BYTES))
+        encoding = _unicode_form(raw.peek(HEAD_BYTES))
         errors = "surrogateescape" if encoding == "utf-8" else "strict"
         with io.TextIOWrapper(raw, encoding, errors, newline="") as text:
             try:
@@ -62,29 +56,6 @@ def open_text(path: Path) -> Iterator[TextIO]:
     """Open a file that a person wrote, such as a rule. `open_bytes` and `decode` say what it may be."""
     with open_bytes(path) as raw, decode(raw, path) as text:
         yield text
-
-
-@contextmanager
-def open_bytes(path: Path) -> Iterator[IO[bytes]]:
-    """Open a file so that it can be read more than once, and unpack gzip. `-` is the standard input."""
-    with ExitStack() as stack:
-        raw: IO[bytes] = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
-        if not raw.seekable():
-            raw = stack.enter_context(_temporary_copy(raw))
-        if read_head(raw).startswith(_GZIP_SIGNATURE):
-            try:
-                raw = stack.enter_context(_temporary_copy(gzip.GzipFile(fileobj=raw, mode="rb")))
-            except (gzip.BadGzipFile, EOFError, zlib.error):
-                raise InputError(f"{path} is a damaged or unfinished gzip file. Fetch it again.") from None
-        yield raw
-
-
-def read_head(raw: IO[bytes]) -> bytes:
-    """Return the first bytes of a file, and rewind it."""
-    raw.seek(0)
-    head = raw.read(_HEAD_BYTES)
-    raw.seek(0)
-    return head
 
 
 def decode(raw: IO[bytes], path: Path, encoding: str | None = None) -> TextIO:
@@ -130,22 +101,16 @@ def _is_windows_1252(raw: IO[bytes]) -> bool:
     """Say whether all of a file reads as Western text in Windows-1252, with no UTF-8 mixed in."""
     import charset_normalizer  # slow to import, and few files need it
 
-    if _first_bad_line(raw, WINDOWS_1252):
+    if _first_bad_line(raw, WINDOWS_1252) or any(map(_UTF8_SEQUENCE.search, _non_ascii_lines(raw))):
         return False
+    sample = b"".join(islice(_non_ascii_lines(raw), _SAMPLE_LINES))
+    # A lone accent, or a sign that is repeated, fits any encoding. Only whole words can show another.
+    words = [word for word in _NON_ASCII.findall(sample) if len(set(word)) >= _MIN_WORD_LETTERS]
+    return bool(charset_normalizer.from_bytes(b" ".join(words), cp_isolation=[WINDOWS_1252]))
+
+
+def _non_ascii_lines(raw: IO[bytes]) -> Iterator[bytes]:
     raw.seek(0)
-    sample = b""  # only the parts that are not ASCII, since the rest fits any encoding
-    while line := raw.readline(_SAMPLE_BYTES):
-        if line.isascii():
-            continue
-        if _GARBLED_UTF8.search(line.decode(WINDOWS_1252)):
-            return False
-        if len(sample) < _SAMPLE_BYTES:
-            sample += b"".join(_NON_ASCII_IN_CONTEXT.findall(line))
-    return bool(charset_normalizer.from_bytes(sample, cp_isolation=[WINDOWS_1252], threshold=_MAX_MESS))
-
-
-@contextmanager
-def _temporary_copy(source: IO[bytes] | gzip.GzipFile) -> Iterator[IO[bytes]]:
-    with tempfile.TemporaryFile() as copy:
-        shutil.copyfileobj(source, copy)
-        yield copy
+    while line := raw.readline(_BLOCK_BYTES):
+        if not line.isascii():
+            yield line

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import IO, TextIO
 
 from demur.domain.errors import InputError
-from demur.files.text import WINDOWS_1252, UndecodableError, decode, open_bytes, read_head
+from demur.files.text import WINDOWS_1252, UndecodableError, decode
+from demur.files.unpacking import open_bytes, read_head
 from demur_cli.importing.formats.delimited import DelimitedFile
 from demur_cli.importing.formats.header import find_header
 from demur_cli.importing.formats.json_rows import JsonFile
