@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
@@ -13,6 +13,8 @@ from demur_cli.importing.join import JoinOptions
 from demur_cli.importing.pipeline import LogOptions
 from demur_cli.importing.run import preview_import, run_import
 from demur_cli.options import Command, connect, json_option, store_options
+
+T = TypeVar("T")
 
 _UNESCAPED_COMMA = re.compile(r"(?<!\\),")
 _FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
@@ -41,6 +43,17 @@ def _split_pairs(_: click.Context, option: click.Parameter, values: tuple[str, .
             left, right = value.rsplit("=", maxsplit=1)
         pairs.append((left.strip(), right.strip()))
     return tuple(pairs)
+
+
+def _refuse_repeats(_: click.Context, __: click.Parameter, values: tuple[T, ...]) -> T | None:
+    """Return a flag's one value. Left to itself, click would keep the last of several, and lose the rest."""
+    if len(set(values)) > 1:
+        raise click.BadParameter("give it once. It takes one value.")
+    return values[0] if values else None
+
+
+def _single_option(flag: str, metavar: str, help: str, **more: Any) -> Callable[[Command], Command]:
+    return click.option(flag, metavar=metavar, multiple=True, callback=_refuse_repeats, help=help, **more)
 
 
 def _column_option(flag: str, help: str) -> Callable[[Command], Command]:
@@ -78,12 +91,12 @@ def _pairs_option(flag: str, name: str, metavar: str, help: str) -> Callable[[Co
     help="A person's explicit answer: what the verdict should be, by the rule. Repeat it for each person.",
 )
 @_pairs_option("--judgement-field", "judgement_fields", "NAME=COL", "A person's value of one field.")
-@_column_option("--correct", "A person's yes or no: did the model follow the rule?")
-@_column_option("--annotator", "Who gave the label, where each person has a row.")
+@_single_option("--correct", "COL", "A person's yes or no: did the model follow the rule?")
+@_single_option("--annotator", "COL", "Who gave the label, where each person has a row.")
 @_pairs_option(
     "--flagged", "flagged", "COL=VALUE", "A thumbs-down. It is asked about first, and is no answer."
 )
-@_column_option("--note", "What the person wrote.")
+@_single_option("--note", "COL", "What the person wrote.")
 @_column_option("--behaviour", "What a person did. It makes actions, and never a case.")
 @_pairs_option("--map", "maps", "VALUE=VERDICT", "The verdict that a value stands for.")
 @_pairs_option("--map-verdict", "verdict_maps", "VALUE=VERDICT", "The same, for the --verdict column alone.")
@@ -95,11 +108,16 @@ def _pairs_option(flag: str, name: str, metavar: str, help: str) -> Callable[[Co
 @_column_option("--subject", "Whose data the row is, for erasure.")
 @_column_option("--at", "When the model decided. A time with no zone is UTC.")
 @_columns_option("--meta", "Ids or links to keep beside the decision.")
-@_pairs_option("--where", "where", "COL=VALUE", "Take only the rows that match.")
-@click.option("--rows", metavar="PATH", help="Where the rows are in a JSON file, or the sheet of a workbook.")
-@click.option("--join", metavar="FILE", type=_FILE, help="Add the columns of the matching row of this file.")
-@click.option("--on", metavar="COL[=COL]", help="The column that matches, in FILE and in the joined file.")
-@click.option("--join-rows", metavar="PATH", help="--rows for the joined file.")
+@_pairs_option("--where", "where", "COL=VALUE", "Take only the rows that match, or with [*], the labels.")
+@_single_option("--rows", "PATH", "Where the rows are in a JSON file, or the sheet of a workbook.")
+@_single_option("--join", "FILE", "Add the columns of the matching row of this file.", type=_FILE)
+@click.option(
+    "--on",
+    metavar="COL[=COL]",
+    multiple=True,
+    help="A column that matches, in FILE and in the joined file. Repeatable.",
+)
+@_single_option("--join-rows", "PATH", "--rows for the joined file.")
 @_pairs_option("--join-where", "join_where", "COL=VALUE", "--where for the joined file.")
 @click.option(
     "--id-prefix", metavar="TEXT", default="", help="Keeps this log's decision ids apart from others."
@@ -114,7 +132,7 @@ def command(
     where: Pairs,
     rows: str | None,
     join: Path | None,
-    on: str | None,
+    on: tuple[str, ...],
     join_rows: str | None,
     join_where: Pairs,
     id_prefix: str,
@@ -144,14 +162,20 @@ def command(
         run_import(feature, options, as_json=as_json)
 
 
-def _join_options(path: Path | None, on: str | None, place: str | None, where: Pairs) -> JoinOptions | None:
+def _join_options(
+    path: Path | None, on: tuple[str, ...], place: str | None, where: Pairs
+) -> JoinOptions | None:
     if path is None:
         if on or place or where:
             raise click.UsageError(
                 "--on, --join-rows and --join-where need a second file. Name it with --join."
             )
         return None
-    own_column, _, partner_column = (on or "").partition("=")
-    if not own_column.strip():
+    own_columns, partner_columns = [], []
+    for value in on:
+        own, _, partner = value.partition("=")
+        own_columns.append(own.strip())
+        partner_columns.append(partner.strip() or own.strip())
+    if not on or not all(own_columns):
         raise click.UsageError("--join needs the column that matches, as in --on id or --on id=trace_id.")
-    return JoinOptions(path, own_column.strip(), partner_column.strip() or own_column.strip(), place, where)
+    return JoinOptions(path, tuple(own_columns), tuple(partner_columns), place, where)

@@ -1,5 +1,6 @@
 """Reads a cell as text, so that a value means the same in CSV and in JSON, however it was typed."""
 
+import math
 import re
 import unicodedata
 
@@ -16,7 +17,7 @@ def text_of(cell: Json) -> str:
     """Return a cell as a table would show it, without the spaces around it."""
     if isinstance(cell, str):
         return cell.strip()
-    if cell is None or cell is ABSENT:
+    if _is_missing(cell):
         return ""
     if isinstance(cell, float):
         cell = int_if_whole(cell)
@@ -39,7 +40,7 @@ def is_empty(cell: Json) -> bool:
     """Return whether a cell holds nothing. Zero and false are something."""
     if isinstance(cell, str):
         return not cell.strip()
-    return cell is ABSENT or cell is None or cell in ([], {})
+    return _is_missing(cell) or cell in ([], {})
 
 
 def int_if_whole(number: float) -> float:
@@ -47,3 +48,8 @@ def int_if_whole(number: float) -> float:
     if abs(number) < _MAX_EXACT_FLOAT and number == int(number):
         return int(number)
     return number
+
+
+def _is_missing(cell: Json) -> bool:
+    """Return whether a cell is absent, null, or NaN, which is how a data frame writes an empty cell."""
+    return cell is ABSENT or cell is None or (isinstance(cell, float) and math.isnan(cell))

@@ -65,9 +65,14 @@ class ColumnMapping:
         return _named(*self.judgement_columns, self.behaviour)
 
     @property
+    def label_and_flag_columns(self) -> list[str]:
+        """The columns of labels and of thumbs-downs."""
+        return _named(*self.label_columns, *dict(self.flagged))
+
+    @property
     def feedback_columns(self) -> list[str]:
         """The columns of labels, of thumbs-downs and of notes."""
-        return _named(*self.label_columns, *dict(self.flagged), self.note)
+        return _named(*self.label_and_flag_columns, self.note)
 
     @property
     def columns(self) -> list[str]:

@@ -2,12 +2,12 @@
 
 A column's name is matched without regard to case, spaces, `_` and `-`. If no field has that name, it is read
 as a path into nested fields, such as `vars.title` or `messages[0].content`. A path may lead into JSON that a
-string holds, and `[*]` in it stands for every entry of a list.
+string holds. `entries` reads a path with `[*]`.
 """
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
@@ -16,8 +16,6 @@ from typing import Any, NamedTuple
 from demur.domain import jsontext
 from demur.domain.errors import InputError, MalformedError
 from demur.domain.jsontext import Json, JsonObject, ObjectWithRepeatedKey, quote
-from demur_cli.importing.findings import quote_all
-from demur_cli.importing.rows import Row
 
 ABSENT: Any = object()  # the row has no such field, which is not the same as null
 
@@ -28,7 +26,6 @@ Cells = dict[str, Json]  # a row's values, or ABSENT, by the names that they wer
 
 _IGNORED_IN_NAMES = re.compile(r"[\s_\-\ufeff\u200b]+")
 _INDEX_IN_BRACKETS = re.compile(r"\[(\d{1,9}|\*)\]")
-_INDEX_STEP = re.compile(r"\[\d+\]|\.\d+(?=[.\[]|$)")
 _FENCED_JSON = re.compile(r"```(?:json\w*)?\s*([{\[].*?[}\]])\s*```", re.DOTALL | re.IGNORECASE)
 _MAX_INDEX_DIGITS = 9
 _LISTED_PATH_DEPTH = 10
@@ -36,46 +33,11 @@ _LISTED_ENTRIES = 2  # of a list: enough to get past a chat's system message
 _LISTED_FIELDS = 200  # of an object
 
 
-class Entries(dict[str | int, Json]):
-    """The values at a path with `[*]`: by position from 1 in a list, and by key in an object."""
-
-
 class PathSplit(NamedTuple):
     """A path, cut into the key of a field and the path inside that field."""
 
     key: str
     rest: str | None
-
-
-class ColumnReader:
-    """Reads the same columns from every row, and remembers those that no row has had.
-
-    JSON has no header, so a misspelt name shows only when all the rows have been read.
-    """
-
-    def __init__(self, names: Sequence[str]) -> None:
-        self._names = names
-        self._paths_to_every_entry = [name for name in names if EVERY_ENTRY in name]
-        self._never_found = list(names)
-        self._first_row_paths: list[str] | None = None
-
-    def cells(self, row: Row) -> Cells:
-        """Return the row's value in each column."""
-        cells = {name: find(row.fields, name) for name in self._names}
-        for name in self._paths_to_every_entry:
-            cells[name] = find_entries(row.fields, name) or ABSENT
-        if self._never_found:
-            self._never_found = [name for name in self._never_found if cells[name] is ABSENT]
-            if not self._first_row_paths:
-                self._first_row_paths = list(values_by_path(row.fields))
-        return cells
-
-    def missing_columns_error(self) -> str | None:
-        """Return a message that names the columns that no row had, if there are any."""
-        if not self._never_found or self._first_row_paths is None:
-            return None
-        missing = " or ".join(map(quote, self._never_found))
-        return f"no row has {missing}. The first has {quote_all(self._first_row_paths)}."
 
 
 @lru_cache(maxsize=4096)
@@ -130,32 +92,6 @@ def find(value: Json, path: str) -> Json:
     return ABSENT
 
 
-def find_entries(value: Json, path: str) -> Entries:
-    """Return what each entry of a list holds, for a path with `[*]`. Those that hold nothing are left out."""
-    list_path, _, rest = path.partition(EVERY_ENTRY)
-    if list_path:
-        value = find(value, list_path)
-    value = parse_embedded_json(value)
-    children: Iterable[tuple[str | int, Json]] = ()
-    if isinstance(value, dict):
-        children = value.items()
-    elif isinstance(value, list):
-        children = enumerate(value, 1)
-    entries = Entries()
-    for name, child in children:
-        found = _find_in_entry(child, rest.removeprefix("."))
-        if found is not ABSENT:
-            entries[name] = found
-    return entries
-
-
-def paths_to_every_entry(path: str) -> list[str]:
-    """Write a path with `[*]` in place of each of its indexes in turn. One that has `[*]` gives none."""
-    if EVERY_ENTRY in path:
-        return []
-    return [path[: step.start()] + EVERY_ENTRY + path[step.end() :] for step in _INDEX_STEP.finditer(path)]
-
-
 def values_by_path(fields: JsonObject) -> dict[str, Json]:
     """Return the columns that a row has, with their values, to show to someone who needs to name them."""
     values: dict[str, Json] = {}
@@ -187,18 +123,6 @@ def _json_in(text: str) -> Json:
         with suppress(MalformedError):
             return jsontext.loads(fenced[0])
     return ABSENT
-
-
-def _find_in_entry(entry: Json, path: str) -> Json:
-    """Return the value at a path in one entry. A further `[*]` gives the only value found, or a list."""
-    if not path:
-        return entry
-    if EVERY_ENTRY not in path:
-        return find(parse_embedded_json(entry), _with_dots(path).removeprefix("."))
-    values = list(find_entries(entry, path).values())
-    if len(values) == 1:
-        return values[0]
-    return values or ABSENT
 
 
 def _leaves(value: Json, path: str, depth: int) -> Iterator[tuple[str, Json]]:

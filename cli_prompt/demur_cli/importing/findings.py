@@ -11,6 +11,7 @@ from demur_cli.formatting import join_names
 _MAX_ERRORS = 10
 _MAX_DISTINCT_VALUES = 10
 _MAX_QUOTED_NAMES = 40
+_FEW_NAMES = 8
 
 
 class ValueCounts:
@@ -36,6 +37,7 @@ class LogFindings:
     path: Path
     rows: int = 0
     filtered: int = 0  # rows that --where left out
+    filtered_labels: int = 0  # entries of a list that --where left out
     no_input: int = 0  # rows whose input columns are all empty
     empty_labels: int = 0
     ambiguous: ValueCounts = field(default_factory=ValueCounts)  # labels that --ambiguous names
@@ -69,3 +71,8 @@ class LogFindings:
 def quote_all(names: Sequence[str]) -> str:
     """List names or values for a message, each in quotes."""
     return join_names([quote(name) for name in names], _MAX_QUOTED_NAMES)
+
+
+def quote_few(names: Sequence[str]) -> str:
+    """List the first few names, for a message that the list of all columns will follow."""
+    return join_names([quote(name) for name in names], _FEW_NAMES)

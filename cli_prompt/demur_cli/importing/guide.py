@@ -14,6 +14,7 @@ from demur_cli.advice import shell_quote
 from demur_cli.importing.cells import is_empty
 from demur_cli.importing.columns import values_by_path
 from demur_cli.importing.findings import quote_all
+from demur_cli.importing.formats.json_rows import JsonFile
 from demur_cli.importing.join import PREFIX
 from demur_cli.importing.rows import LogFile
 from demur_cli.importing.vocabulary import Vocabulary
@@ -42,16 +43,25 @@ class Guide:
         samples = _sample(file, place) if place else {}
         if not samples:
             places = file.places()
-            place = next(iter(places), None)
+            place = self._likeliest(file, places)
             samples = _sample(file, place)
             if places:
                 self._lines.append(f"{file.path} has rows at {quote_all(places)}. {place_flag} names one.")
+        if isinstance(file, JsonFile) and _is_data_frame_by_column(samples):
+            self._lines.append(f'If pandas wrote {file.path}, write it again with orient="records".')
+            return
         if place:
             self._command += [place_flag, place]
         if samples:
             where = f", at {quote(place)}" if place else ""
             self._lines.append(f"The columns of {file.path}{where}, each with a sample:")
             self._lines += _column_lines(samples)
+        in_python = [column for column, values in samples.items() if any(map(_is_python_notation, values))]
+        if in_python:
+            self._lines.append(
+                f"A path cannot lead into {quote_all(in_python)}: that is Python's notation, and not JSON. "
+                "Write it with json.dumps."
+            )
         shared = [column for column in samples if column in self._samples]
         if shared:
             self._lines.append(f"Both files have {quote_all(shared)}. Name the second's as {PREFIX}.COLUMN.")
@@ -63,7 +73,7 @@ class Guide:
         if not self._samples:
             return self._lines
         lines = list(self._lines)
-        verdict_columns = self._verdict_columns()
+        verdict_columns = self._verdict_columns(self._samples)
         verdict = _PLACEHOLDER
         if len(verdict_columns) == 1:
             [verdict] = verdict_columns
@@ -77,11 +87,18 @@ class Guide:
             "  " + " ".join(map(shell_quote, command)),
         ]
 
-    def _verdict_columns(self) -> list[str]:
+    def _likeliest(self, file: LogFile, places: list[str]) -> str | None:
+        """Return the first place whose rows hold verdicts, or else the first of all."""
+        for place in places:
+            if self._verdict_columns(_sample(file, place)):
+                return place
+        return next(iter(places), None)
+
+    def _verdict_columns(self, samples: Samples) -> list[str]:
         """List the columns in which most values are verdicts."""
         vocabulary = Vocabulary(self._feature.verdicts)
         columns = []
-        for column, values in self._samples.items():
+        for column, values in samples.items():
             verdicts = [value for value in values if vocabulary.verdict_for(str(value))]
             if len(verdicts) > len(values) / 2:
                 columns.append(column)
@@ -108,6 +125,17 @@ def _sample(file: LogFile, place: str | None) -> Samples:
                 if not is_empty(value):
                     values.append(value)
     return dict(samples)
+
+
+def _is_data_frame_by_column(samples: Samples) -> bool:
+    """Return whether the columns are row numbers, as when pandas writes JSON in a form that has no rows."""
+    if {"columns[0]", "data[0][0]"} <= samples.keys():
+        return True
+    return bool(samples) and all(column.rpartition(".")[-1].isdecimal() for column in samples)
+
+
+def _is_python_notation(value: Json) -> bool:
+    return isinstance(value, str) and value.startswith(("{'", "['", "[{'"))
 
 
 def _column_lines(samples: Samples) -> list[str]:

@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from demur.domain.errors import InputError
-from demur.domain.jsontext import Json, JsonObject, ObjectWithRepeatedKey, quote
+from demur.domain.jsontext import JsonObject, ObjectWithRepeatedKey, quote
 from demur_cli.formatting import count
-from demur_cli.importing.cells import text_of
 from demur_cli.importing.column_mapping import ColumnMapping, Pairs
-from demur_cli.importing.columns import ABSENT, ColumnReader, find, fold_name, fold_names, starts_in
+from demur_cli.importing.column_reader import ColumnReader
+from demur_cli.importing.columns import find, fold_name, fold_names, starts_in
 from demur_cli.importing.findings import LogFindings, quote_all
+from demur_cli.importing.join_keys import KeyColumns, stored_key
 from demur_cli.importing.row_filter import RowFilter
 from demur_cli.importing.rows import ColumnsError, LogFile, Row, require_object
 
@@ -22,7 +23,7 @@ PREFIX = "joined"  # `joined.id` is the partner's column, where both files have 
 
 # `matched_line` is that of the first row that matched, and `matched_input` is a hash of that row's input.
 _CREATE = """
-    CREATE TABLE partners (key BLOB, line INTEGER, matched_line INTEGER, matched_input BLOB, fields BLOB)
+    CREATE TABLE partners (key TEXT, line INTEGER, matched_line INTEGER, matched_input BLOB, fields BLOB)
 """
 _PARTNERS = "SELECT line, fields FROM partners WHERE key = ? ORDER BY rowid"
 _MATCH = "UPDATE partners SET matched_line = ?, matched_input = ? WHERE key = ? AND matched_line IS NULL"
@@ -36,8 +37,8 @@ class JoinOptions:
     """The second file, and how its rows are matched."""
 
     path: Path
-    own_column: str  # in the first file
-    partner_column: str
+    own_columns: tuple[str, ...]  # in the first file
+    partner_columns: tuple[str, ...]
     place: str | None = None
     where: Pairs = ()
 
@@ -63,9 +64,11 @@ class Join:
         self._mapping = mapping
         self._findings = findings
         self._database = database
-        self._own_keys = _KeyColumn(options.own_column)
-        self._partner_keys = _KeyColumn(options.partner_column)
+        self._own_keys = KeyColumns(options.own_columns)
+        self._partner_keys = KeyColumns(options.partner_columns)
+        self._needed_columns: set[str] = set()  # those of the input and the verdict that a partner has
         self._has_matched = False
+        self._left_out = 0
         database.execute(_CREATE)
         database.execute("CREATE INDEX partners_by_key ON partners (key)")
 
@@ -74,14 +77,13 @@ class Join:
         options = self._options
         row_filter = RowFilter(options.where, "--join-where")
         read = kept = 0
-        for row in file.rows(options.place, (options.partner_column, *row_filter.columns)):
+        for row in file.rows(options.place, (*options.partner_columns, *row_filter.columns)):
             read += 1
             try:
                 require_object(row)
                 if row_filter.passes(row):
                     kept += 1
-                    values = (self._partner_keys.read(row), row.line, pickle.dumps(row.fields))
-                    self._database.execute("INSERT INTO partners VALUES (?, ?, NULL, NULL, ?)", values)
+                    self._add_partner(row)
             except InputError as error:
                 raise ColumnsError(f"{file.path}, line {row.line}: {error}") from None
         if read and not kept:
@@ -91,26 +93,24 @@ class Join:
     def rows_for(self, row: Row, row_filter: RowFilter) -> list[Row]:
         """Return the joined rows that pass the filter: at most one, or with --annotator, one for each person.
 
-        A row without a partner stays as it is. Raise InputError if it is unclear which partner is meant.
+        Raise InputError if it is unclear which partner is meant.
         """
         key = self._own_keys.read(row)
         partners = self._partners(key)
         if not partners:
-            if not row_filter.passes(row):
-                return []
-            self._findings.unmatched_rows.add(text_of(self._own_keys.cell(row)), row.line)
-            return [row]
+            return self._rows_without_partner(row, key, row_filter)
         if not self._has_matched:
             self._has_matched = True
             self._note_shared_columns(row, partners[0])
         matches = [_Match(partner, _joined(row, partner)) for partner in partners]
         matches = [match for match in matches if row_filter.passes(match.joined)]
         if not matches:
+            self._findings.filtered += 1
             return []
         self._record_match(row, key, matches[0])
         if self._mapping and self._mapping.annotator and not _has(row, self._mapping.annotator):
             return [match.joined for match in matches]
-        self._require_alike(matches)
+        self._require_alike(key, matches)
         return [matches[0].joined]
 
     def finish(self) -> None:
@@ -119,14 +119,19 @@ class Join:
         self._own_keys.require_found(findings.path)
         if not self._has_matched:
             raise ColumnsError(
-                f"{findings.path}: no value in {quote(options.own_column)} is also in the column "
-                f"{quote(options.partner_column)} of {options.path}. Check --on."
+                f"{findings.path}: no value in {quote_all(options.own_columns)} is also in the column "
+                f"{quote_all(options.partner_columns)} of {options.path}. Check --on."
             )
         if findings.unmatched_rows.total:
             key, line = next(iter(findings.unmatched_rows.first_lines.items()))
             findings.remarks.append(
                 f"{count(findings.unmatched_rows.total, 'row')} of {findings.path} found no partner in "
                 f"{options.path}, such as {quote(key)} on line {line}."
+            )
+        if self._left_out:
+            findings.remarks.append(
+                f"Left out for lack of an input or a verdict: {count(self._left_out, 'row')}. "
+                f"Import again when {options.path} has the rest."
             )
         findings.unmatched_partners, line = self._database.execute(_UNMATCHED).fetchone()
         if findings.unmatched_partners:
@@ -135,12 +140,36 @@ class Join:
                 f"{findings.path} and went unused, as on line {line}."
             )
 
-    def _partners(self, key: bytes | None) -> list[Row]:
-        found = self._database.execute(_PARTNERS, (key,)).fetchmany(_MAX_PARTNERS + 1)
+    def _add_partner(self, partner: Row) -> None:
+        key = stored_key(self._partner_keys.read(partner))
+        values = (key, partner.line, pickle.dumps(partner.fields))
+        self._database.execute("INSERT INTO partners VALUES (?, ?, NULL, NULL, ?)", values)
+        if self._mapping:
+            names = fold_names([*partner.fields, PREFIX])
+            for column in (*self._mapping.input, *self._mapping.context, *self._mapping.output_columns):
+                if starts_in(column, names):
+                    self._needed_columns.add(column)
+
+    def _rows_without_partner(self, row: Row, key: list[str], row_filter: RowFilter) -> list[Row]:
+        """Return the row as it is, unless its partner was to give what the model saw or said.
+
+        Such a row is no failed call: its reply may be in a later file, and a decision can never be changed.
+        """
+        if not row_filter.passes(row):
+            self._findings.filtered += 1
+            return []
+        self._findings.unmatched_rows.add(", ".join(key), row.line)
+        if all(_has(row, column) for column in self._needed_columns):
+            return [row]
+        self._left_out += 1
+        return []
+
+    def _partners(self, key: list[str]) -> list[Row]:
+        found = self._database.execute(_PARTNERS, (stored_key(key),)).fetchmany(_MAX_PARTNERS + 1)
         if len(found) > _MAX_PARTNERS:
             raise InputError(
                 f"over {_MAX_PARTNERS:,} rows of {self._options.path} match this row, so the match is "
-                "ambiguous. Name a column of ids with --on."
+                "ambiguous. Name a column of ids with --on, or repeat --on for several columns."
             )
         return [Row(line, pickle.loads(fields)) for line, fields in found]
 
@@ -149,7 +178,7 @@ class Join:
             return ("input", "output", "answers")
         return self._mapping.columns
 
-    def _require_alike(self, matches: list[_Match]) -> None:
+    def _require_alike(self, key: list[str], matches: list[_Match]) -> None:
         """Refuse several partners, unless they are the same in every column that is read."""
         if len(matches) == 1:
             return
@@ -161,13 +190,13 @@ class Join:
             own, theirs = first.partner.fields, other.partner.fields
             differing = [name for name in {**own, **theirs} if own.get(name) != theirs.get(name)]
             raise InputError(
-                f"the match for {quote(self._own_keys.cell(first.joined))} is ambiguous: lines "
+                f"the match for {quote_all(key)} is ambiguous: lines "
                 f"{first.partner.line} and {other.partner.line} of {self._options.path} both have it, and "
                 f"differ in {quote_all(differing)}. Pick one with --join-where COL=VALUE. If each is another "
-                "person's label, say whose with --annotator COL."
+                "person's label or thumb, say whose with --annotator joined.COL."
             )
 
-    def _record_match(self, row: Row, key: bytes | None, match: _Match) -> None:
+    def _record_match(self, row: Row, key: list[str], match: _Match) -> None:
         """Note that a key's partners are used. Refuse to give one verdict or label to two inputs."""
         input_columns: Sequence[str] = ("input",)
         answer_columns: Sequence[str] = ("output",)
@@ -178,48 +207,23 @@ class Join:
         if not all(_has(row, column) or not _has(match.joined, column) for column in answer_columns):
             inputs = [find(match.joined.fields, column) for column in input_columns]
             input_hash = hashlib.sha256(ascii(inputs).encode()).digest()
-        self._database.execute(_MATCH, (row.line, input_hash, key))
-        first_line, first_hash = self._database.execute(_FIRST_MATCH, (key,)).fetchone()
+        self._database.execute(_MATCH, (row.line, input_hash, stored_key(key)))
+        first_line, first_hash = self._database.execute(_FIRST_MATCH, (stored_key(key),)).fetchone()
         if input_hash != first_hash:
             raise InputError(
-                f"the match for {quote(self._own_keys.cell(row))} is ambiguous: line {first_line} has it "
+                f"the match for {quote_all(key)} is ambiguous: line {first_line} has it "
                 f"too, with another input, so line {match.partner.line} of {self._options.path} could be "
-                "about either. Pick one with --where COL=VALUE, or name other columns with --on."
+                "about either. Pick one with --where COL=VALUE, or match on more columns by repeating --on."
             )
 
     def _note_shared_columns(self, row: Row, partner: Row) -> None:
         for column in self._read_columns():
-            is_key = fold_name(column) == fold_name(self._options.own_column)
+            is_key = fold_name(column) in fold_names(self._options.own_columns)
             if not is_key and _has(row, column) and _has(partner, column):
                 self._findings.notes.append(
                     f"Both files have {quote(column)}, and it was read from {self._findings.path}. "
                     f"The other is {quote(f'{PREFIX}.{column}')}."
                 )
-
-
-class _KeyColumn:
-    """The column of --on in one file. In JSON that is keyed by id, a row without it has its key."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._is_missing: bool | None = None  # None until a row has been read
-
-    def cell(self, row: Row) -> Json:
-        cell = find(row.fields, self._name)
-        if cell is ABSENT and row.key is not None:
-            return row.key
-        return cell
-
-    def read(self, row: Row) -> bytes | None:
-        """Return a row's key, in which 7 and "7" are the same. An empty one is None, and never matches."""
-        cell = self.cell(row)
-        if self._is_missing is not False:
-            self._is_missing = cell is ABSENT
-        return text_of(cell).encode("utf-8", "surrogatepass") or None
-
-    def require_found(self, path: Path) -> None:
-        if self._is_missing:
-            raise ColumnsError(f"{path}: no row has {quote(self._name)}, which --on names.")
 
 
 def _has(row: Row, column: str) -> bool:

@@ -15,7 +15,7 @@ from demur.domain.requests import DecisionRequest
 from demur.schemas import AnswerSchema, DecisionSchema
 from demur_cli.importing.column_mapping import TABLE_ADVICE
 from demur_cli.importing.columns import values_by_path
-from demur_cli.importing.findings import LogFindings, ValueCounts, quote_all
+from demur_cli.importing.findings import LogFindings, ValueCounts, quote_all, quote_few
 from demur_cli.importing.rows import ColumnsError, Row
 from demur_cli.importing.staging import ImportedAnswer, LoggedDecision
 
@@ -127,7 +127,7 @@ def _require_native(first_row: JsonObject) -> None:
     if not isinstance(input, dict) or "items" not in input:
         raise ColumnsError(
             "this is not a decision, which has input.items and output. "
-            f"It has {quote_all(list(values_by_path(first_row)))}. {TABLE_ADVICE}"
+            f"It has {quote_few(list(values_by_path(first_row)))}. {TABLE_ADVICE}"
         )
 
 

@@ -1,7 +1,7 @@
 """Reads and validates a whole log, and stages its decisions. Nothing here writes to the store."""
 
 import sqlite3
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,7 +10,7 @@ from typing import NamedTuple, Protocol
 from demur.domain.errors import InputError, UnavailableError
 from demur.domain.feature import FeatureDefinition
 from demur_cli.importing.column_mapping import TABLE_ADVICE, ColumnMapping, Pairs
-from demur_cli.importing.columns import fold_name
+from demur_cli.importing.columns import EVERY_ENTRY, fold_name
 from demur_cli.importing.findings import LogFindings
 from demur_cli.importing.formats import open_log
 from demur_cli.importing.guide import Guide
@@ -94,18 +94,19 @@ class _LogReading:
         self._feature = feature
         self._database = database
         self._staging, self._findings = log
-        self._filter = RowFilter(options.where)
+        self._entry_conditions = _entry_conditions(options)
+        self._filter = RowFilter(tuple(pair for pair in options.where if pair not in self._entry_conditions))
         self._join: Join | None = None
 
     def run(self, on_row: Callable[[], None]) -> list[str]:
         """Read the log. If the flags do not fit it, return lines that describe it."""
         options, findings = self._options, self._findings
         with ExitStack() as stack:
-            own_column = options.join.own_column if options.join else None
-            file = stack.enter_context(self._open(options.path, own_column))
+            own_columns = options.join.own_columns if options.join else ()
+            file = stack.enter_context(self._open(options.path, own_columns))
             joined_file = None
             if options.join:
-                joined_file = stack.enter_context(self._open(options.join.path, options.join.partner_column))
+                joined_file = stack.enter_context(self._open(options.join.path, options.join.partner_columns))
             try:
                 self._read(file, joined_file, on_row)
             except InputError as error:
@@ -119,13 +120,13 @@ class _LogReading:
         return []
 
     @contextmanager
-    def _open(self, path: Path, key_column: str | None) -> Iterator[LogFile]:
+    def _open(self, path: Path, key_columns: Sequence[str]) -> Iterator[LogFile]:
         mapping = self._options.mapping
         wanted = WantedColumns(in_every_row=REQUIRED_FIELDS, in_header=())
         if mapping:
             wanted = WantedColumns((*mapping.input, *mapping.output_columns), self._named_columns())
-        if key_column:  # any other column may be in the other file
-            wanted = WantedColumns((key_column,), (key_column, *wanted.in_header))
+        if key_columns:  # any other column may be in the other file
+            wanted = WantedColumns(key_columns, (*key_columns, *wanted.in_header))
         with open_log(path, self._options.encoding, wanted, self._findings.notes) as file:
             yield file
 
@@ -139,7 +140,7 @@ class _LogReading:
         reader = self._decision_reader(file, joined_file)
         required = self._named_columns()
         if options.join and joined_file:
-            required = [options.join.own_column]
+            required = list(options.join.own_columns)
             self._join = Join(options.join, options.mapping, findings, self._database)
             self._join.load(joined_file)
         for row in file.rows(options.place, required):
@@ -148,8 +149,10 @@ class _LogReading:
             try:
                 self._stage_row(row, reader)
             except InputError as error:
+                if isinstance(error, ColumnsError):
+                    findings.errors.clear()  # they would follow from this one
+                    findings.has_wrong_columns = True
                 findings.add_error(str(error), row.line)
-                findings.has_wrong_columns |= isinstance(error, ColumnsError)
                 if isinstance(error, ColumnsError | NotALogError):
                     return  # the other rows would only repeat it
                 if findings.has_enough_errors:
@@ -165,7 +168,9 @@ class _LogReading:
                 is_only_text=own.is_only_text or other.is_only_text,
                 expects_decimal_comma=own.expects_decimal_comma and other.expects_decimal_comma,
             )
-            return TableReader(mapping, self._feature, self._findings, self._database, style)
+            return TableReader(
+                mapping, self._feature, self._findings, self._database, style, self._entry_conditions
+            )
         if file.cell_style().is_only_text:
             raise ColumnsError(f"{file.path} does not hold Demur's own decisions. {TABLE_ADVICE}")
         return NativeReader(self._feature, self._findings)
@@ -177,7 +182,7 @@ class _LogReading:
             rows = self._join.rows_for(row, self._filter)
         elif self._filter.passes(row):
             rows = [row]
-        if not rows:
+        else:
             self._findings.filtered += 1
         for decision in map(reader.read, rows):
             if decision:
@@ -207,7 +212,15 @@ class _LogReading:
             arguments += ["--encoding", options.encoding]
         guide.add_file(file, arguments, options.place, "--rows")
         if join and joined_file:
-            columns = dict.fromkeys((join.own_column, join.partner_column))
-            arguments = ["--join", str(join.path), "--on", "=".join(columns)]
+            arguments = ["--join", str(join.path)]
+            for own, partner in zip(join.own_columns, join.partner_columns, strict=True):
+                arguments += ["--on", own if own == partner else f"{own}={partner}"]
             guide.add_file(joined_file, arguments, join.place, "--join-rows")
         return guide
+
+
+def _entry_conditions(options: LogOptions) -> Pairs:
+    """Return the conditions of --where that pick among the labels of a row, and not among rows."""
+    if not options.mapping or not any(EVERY_ENTRY in column for column in options.mapping.feedback_columns):
+        return ()
+    return tuple((column, value) for column, value in options.where if EVERY_ENTRY in column)

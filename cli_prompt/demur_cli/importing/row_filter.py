@@ -1,13 +1,23 @@
-"""Picks the rows that --where asks for."""
+"""Picks the rows that --where asks for. `table.entry_filter` does the same among the labels of a row."""
 
 from collections import defaultdict
 
+from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
 from demur_cli.importing.cells import fold_value, text_of
 from demur_cli.importing.column_mapping import Pairs
-from demur_cli.importing.columns import ColumnReader
+from demur_cli.importing.column_reader import ColumnReader
+from demur_cli.importing.columns import EVERY_ENTRY
 from demur_cli.importing.findings import ValueCounts, quote_all
 from demur_cli.importing.rows import Row
+
+
+def allowed_values(conditions: Pairs) -> dict[str, set[str]]:
+    """Return the folded values that the conditions allow in each column."""
+    allowed: dict[str, set[str]] = defaultdict(set)
+    for column, value in conditions:
+        allowed[column].add(fold_value(value))
+    return allowed
 
 
 class RowFilter:
@@ -15,10 +25,14 @@ class RowFilter:
 
     def __init__(self, conditions: Pairs, flag: str = "--where") -> None:
         self._flag = flag
-        self._allowed_values: dict[str, set[str]] = defaultdict(set)
-        for column, value in conditions:
-            self._allowed_values[column].add(fold_value(value))
+        self._allowed_values = allowed_values(conditions)
         self.columns = list(self._allowed_values)
+        for column in self.columns:
+            if EVERY_ENTRY in column:
+                raise InputError(
+                    f"{flag} {quote(column)} has {EVERY_ENTRY}, which is only for --where, to pick among "
+                    f"labels that have {EVERY_ENTRY} too. Name one entry, as in [0]."
+                )
         self._reader = ColumnReader(self.columns)
         self._seen_values: dict[str, ValueCounts] = defaultdict(ValueCounts)
 

@@ -21,6 +21,7 @@ class ImportJson(TypedDict):
     feature: str
     rows: int
     filtered: int
+    filtered_labels: int
     no_input: int
     decisions: int
     new: int
@@ -61,6 +62,7 @@ class ImportSummary:
             "feature": self.feature,
             "rows": findings.rows,
             "filtered": findings.filtered,
+            "filtered_labels": findings.filtered_labels,
             "no_input": findings.no_input,
             "decisions": totals.statuses.total(),
             "new": self._new_decisions(),
@@ -161,6 +163,7 @@ class ImportSummary:
         for number, description in (
             (findings.ambiguous.total, f"ambiguous, asserting nothing: {_list_values(findings.ambiguous)}"),
             (findings.empty_labels, "empty, asserting nothing"),
+            (findings.filtered_labels, "left out by --where"),
             (totals.flags, "flagged: the review asks about them first, and a flag is never a case"),
             (totals.unusable_labels, "not used, since the decision failed or is invalid"),
             (totals.overruled, "not used, since an answer that was not imported stands"),
@@ -184,7 +187,7 @@ class ImportSummary:
                 f"Behaviour in {quote(mapping.behaviour)}:",
                 f"  {actions}, {totals.differing_actions:,} unlike the model's verdict",
             ]
-        elif totals.flags or totals.unusable_labels:
+        elif totals.flags or totals.unusable_labels or self.findings.filtered_labels:
             return [f"Feedback in {quote_all(list(dict(mapping.flagged)))}:"]
         return []
 

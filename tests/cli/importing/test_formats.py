@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
 
+import openpyxl
 import pyarrow
 import pyarrow.parquet
 import pytest
@@ -58,6 +59,29 @@ def test_the_sheet_is_the_one_with_the_columns_and_a_choice_is_never_guessed(fea
     assert imported(book, *JUDGED, "--rows", "june")["decisions"] == 1
     result = imported(write_workbook("log.xlsx", Notes=[["Made on Monday"]], May=SHEET), *JUDGED)
     assert numbers(result, "decisions", "disagreements", "agreed") == (2, 1, 1)
+
+
+def test_a_cell_that_is_merged_downwards_is_in_each_of_its_rows(feature):
+    rows = [
+        ["Tap drips", "keep", "drop", "ana"],
+        [None, None, "keep", "bo"],
+        [],
+        [None, "keep", "drop", "cy"],
+    ]
+    book = openpyxl.load_workbook(write_workbook("log.xlsx", May=[["May"], [*SHEET[0], "who"], *rows]))
+    for cell_range in ("A1:D1", "A3:A5", "B3:B4"):
+        book["May"].merge_cells(cell_range)
+    book.save("log.xlsx")
+    result = imported("log.xlsx", *JUDGED, "--annotator", "who")
+    assert numbers(result, "rows", "decisions", "contested", "no_input") == (3, 1, 1, 1)
+
+
+def test_a_formula_that_was_never_calculated_is_not_an_empty_cell(feature):
+    book = write_workbook("log.xlsx", May=[SHEET[0], ["=> Tap drips", "keep", "=B2"]])
+    assert first_decision(book, *TABLE)["input"]["items"][0]["text"] == "=> Tap drips"
+    assert "a formula with no value" in refused(feature, book, *JUDGED)
+    rewrite(book, SHEET_PART, lambda xml: xml.replace(b'<c r="C2">', b'<c r="C2" t="str">'))
+    assert imported(book, *JUDGED)["empty_labels"] == 1
 
 
 def test_a_wrong_size_in_a_sheet_loses_no_row(feature):
@@ -150,6 +174,28 @@ def test_nested_rows_are_named_in_the_error_and_read_with_the_flag(
         feature, log, *TABLE, "--rows=nowhere"
     )
     assert imported(log, *TABLE, "--rows", place)["statuses"]["ok"] == 2
+
+
+def test_the_suggested_rows_are_those_that_hold_verdicts(feature):
+    log = write("log.json", {"schema": {"fields": [{"name": name} for name in "abc"]}, "data": ROWS})
+    message = refused(feature, log)
+    assert "--rows data --input text --verdict model" in message
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "advice"),
+    [
+        ("log.json", {"text": {"0": "a", "1": "b"}, "model": {"0": "keep", "1": "drop"}}, 'orient="records"'),
+        (
+            "log.json",
+            {"columns": ["text", "model"], "index": [0], "data": [["a", "keep"]]},
+            'orient="records"',
+        ),
+        ("log.csv", "text,reply\na,{'label': 'keep'}\n", 'lead into "reply": that is Python'),
+    ],
+)
+def test_a_data_frame_that_was_saved_in_another_form_gets_advice(feature, name, content, advice):
+    assert advice in refused(feature, write(name, content))
 
 
 def test_rows_may_be_in_a_list_or_in_pages(feature):

@@ -37,19 +37,38 @@ def test_rows_find_their_partners_in_any_order_and_the_others_are_reported(featu
     printed = demur("import", "f", *flags).stdout
     assert '1 row of first.txt found no partner in second.txt, such as "3" on line 4.' in printed
     assert "1 row of second.txt found no partner in first.txt and went unused, as on line 2." in printed
-    assert [feature.decision(id)["output"].get("verdicts") for id in "123"] == [
-        {"1": "keep"},
-        {"2": "drop"},
-        None,
-    ]
-    assert numbers(imported(*flags), "repeats", "unmatched", "unmatched_joined") == (3, 1, 1)
+    assert "Left out for lack of an input or a verdict: 1 row." in printed
+    assert [feature.decision(id)["output"]["verdicts"] for id in "12"] == [{"1": "keep"}, {"2": "drop"}]
+    assert numbers(imported(*flags), "decisions", "repeats", "unmatched", "unmatched_joined") == (2, 2, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("first", "early", "late"),
+    [
+        (ASKS, "id,model\n1,keep\n", "2,drop\n3,\n"),
+        ("id,model\n1,keep\n2,drop\n3,\n", "id,text\n1,Tap drips\n", "2,Fan rattles\n3,Lid cracks\n"),
+    ],
+)
+def test_a_partner_that_arrives_later_completes_its_row(feature, first, early, late):
+    assert imported(*joined(first, early))["decisions"] == 1
+    result = imported(*joined(first, early + late))
+    assert (result["new"], numbers(result["statuses"], "ok", "failed")) == (2, (2, 1))
+
+
+def test_rows_may_match_on_several_columns(feature):
+    calls = "id,question,turn,text,model\na,1,1,Tap drips,keep\nb,1,2,Fan rattles,keep\n"
+    labels = "q,turn,who,label\n1,2,ana,drop\n1,1,ana,keep\n1,1,bo,drop\n"
+    flags = (*joined(calls, labels, "question=q"), "--judgement", "label", "--annotator", "who")
+    assert "repeating --on" in refused(feature, *flags)
+    assert numbers(imported(*flags, "--on", "turn"), "decisions", "contested") == (2, 1)
+    assert [case["input"]["items"][0]["id"] for case in feature.cases()] == ["b"]
 
 
 def test_the_second_file_may_be_keyed_nested_or_a_workbook(feature):
     nested = {"run": 1, "out": {"1": {"model": "keep"}, "2": {"model": "drop"}}}
     assert imported(*joined(ASKS, nested), "--join-rows", "out")["statuses"]["ok"] == 2
     book = write_workbook("b.xlsx", Out=[["Run 1"], ["id", "model"], [1, "keep"], [2.0, "drop"]])
-    assert imported("first.txt", "--join", book, "--on", "id", *TABLE, "--id", "id")["repeats"] == 3
+    assert imported("first.txt", "--join", book, "--on", "id", *TABLE, "--id", "id")["repeats"] == 2
 
 
 SCORES = "id,name,value\n1,thumb,0\n1,toxic,1\n2,thumb,1\n2,toxic,0\n"
@@ -65,7 +84,7 @@ def test_one_of_several_scores_must_be_picked(feature):
 
 
 def test_a_repeated_partner_is_not_ambiguous(feature):
-    assert imported(*joined(ASKS, "id,model\n1,keep\n1,keep\n"))["decisions"] == 3
+    assert imported(*joined(ASKS, "id,model\n1,keep\n1,keep\n"))["decisions"] == 1
 
 
 def test_several_annotators_in_the_second_file_give_several_answers(feature):

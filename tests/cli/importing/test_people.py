@@ -1,5 +1,7 @@
 """Several people's labels, and feedback that names no verdict."""
 
+import re
+
 import pytest
 
 from cli.importing.scene import TABLE, checks_of_cases, flagged, imported, numbers, refused, write
@@ -84,12 +86,67 @@ def test_each_entry_has_its_own_name_and_note(feature):
 
 
 @pytest.mark.parametrize(
-    ("votes", "is_noted"), [([{"is": "drop"}, {"is": "keep"}], True), ([{"is": "drop"}], False)]
+    ("votes", "flag", "wider_path"),
+    [
+        ([{"is": "drop"}, {"is": "keep"}], "--judgement=votes[0].is", "votes[*].is"),
+        ([{}, {"is": "keep"}], "--judgement=votes[0].is", "votes[*].is"),
+        ([[{"note": "Hm"}, {"is": "keep"}]], "--judgement=votes[*][0].is", "votes[*][*].is"),
+        (["up", "down"], "--flagged=votes[0]=down", "votes[*]"),
+        ([{"is": "drop"}], "--judgement=votes[0].is", None),
+        ([{"is": "drop"}, {"is": None}], "--judgement=votes[0].is", None),
+    ],
 )
-def test_reading_only_the_first_entry_is_noted(feature, votes, is_noted):
-    log = write("log.jsonl", [{"text": "Tap drips", "model": "keep", "votes": votes}])
-    notes = demur("import", "f", log, *TABLE, "--judgement", "votes[0].is").stderr
-    assert ("were not read" in notes and '"votes[*].is"' in notes) == is_noted
+def test_labels_beside_the_entry_that_is_read_are_noted(feature, votes, flag, wider_path):
+    plain_votes = [[{"is": "keep"}]] if "[*]" in flag else [{"is": "keep"}]
+    rows = [{"text": "Tap drips", "model": "keep", "votes": each} for each in (plain_votes, votes)]
+    notes = demur("import", "f", write("log.jsonl", rows), *TABLE, flag).stderr
+    assert re.findall(r'were not read.* as "(.+)"', notes) == ([wider_path] if wider_path else [])
+
+
+def test_a_lone_value_is_a_list_of_one_and_a_list_that_is_not_json_is_refused(feature):
+    flags = (*TABLE, "--judgement", "votes[*]")
+    log = 'text,model,votes\nTap drips,keep,"[""keep""]"\nFan rattles,keep,drop\n'
+    in_python = write("python.csv", log + "Lid cracks,keep,['drop']\n")
+    assert "line 4: \"['drop']\" is not JSON" in refused(feature, in_python, *flags)
+    assert numbers(imported(write("log.csv", log), *flags), "agreed", "disagreements") == (1, 1)
+
+
+@pytest.mark.parametrize(
+    ("labels", "judgement", "where"),
+    [
+        ({"votes": [{"is": "keep"}, {"is": "drop", "sent": True}]}, "votes[*].is", "votes[*].sent=true"),
+        (
+            {"a.votes": ["keep", "drop"], "a.votes.state": ["draft", "sent"]},
+            "a.votes[*]",
+            "a.votes.state[*]=sent",
+        ),
+        (
+            {"votes": [[{"q": "tone", "is": "keep"}, {"q": "fault", "is": "drop"}]]},
+            "votes[*][*].is",
+            "votes[*][*].q=fault",
+        ),
+    ],
+)
+def test_where_picks_among_the_labels_of_a_row(feature, labels, judgement, where):
+    rows = [{"text": "Tap drips", "model": "keep", **labels}, {"text": "Fan rattles", "model": "keep"}]
+    flags = (write("log.jsonl", rows), *TABLE, "--judgement", judgement)
+    assert 'no row has "vots[*]"' in refused(feature, *flags, "--where", "vots[*]=1")
+    result = imported(*flags, "--where", where)
+    assert numbers(result, "decisions", "agreed", "filtered_labels") == (2, 0, 1)
+    assert checks_of_cases(feature) == [DROP]
+
+
+def test_a_label_on_a_row_without_input_is_never_lost_in_silence(feature):
+    log = write("log.csv", "text,model,who,label\nTap drips,keep,ana,drop\n,,bo,keep\n")
+    assert "line 3: this row has a person's label" in refused(feature, log, *JUDGED, "--annotator", "who")
+    assert "1 row with no input was not used, as on line 3" in demur("import", "f", log, *JUDGED).stdout
+
+
+def test_nan_is_an_empty_cell(feature):
+    nan = float("nan")
+    rows = [{"text": "a", "model": "keep", "label": nan, "p": nan}, {"text": "b", "model": nan, "p": 1}]
+    result = imported(write("log.jsonl", rows), *JUDGED, "--confidence", "p")
+    assert (result["empty_labels"], numbers(result["statuses"], "ok", "failed")) == (2, (1, 1))
 
 
 @pytest.mark.parametrize(
@@ -100,6 +157,9 @@ def test_reading_only_the_first_entry_is_noted(feature, votes, is_noted):
         (("--judgement", "votes[*]", "--annotator", "text"), "in all the columns"),
         (("--context", "votes[*]"), "is for several people's labels"),
         (("--flagged", "text=bad"), "into the frozen input"),
+        (("--correct", "votes[0]", "--correct", "votes[1]"), "'--correct': give it once"),
+        (("--where", "votes[*]=keep"), "to pick among labels"),
+        (("--judgement", "votes[0]", "--annotator", "votes"), "Name the one field that says who"),
         (("--annotator", "votes"), "--annotator says who gave a label"),
     ],
 )

@@ -56,6 +56,7 @@ def test_label_studio(threads):
 
     remark = {"from_name": "why", "to_name": "text", "type": "textarea", "value": {"text": ["I can help"]}}
     tasks = [task(1, [choice("comment")], [choice("skip")]), task(2, [], [remark, choice("upvote")]), task(3)]
+    tasks[1]["annotations"][0]["result"] = [choice("comment")]  # chosen, and then skipped
     write("tasks.json", json.dumps(tasks))
     assert numbers(run_command_for("Label Studio"), "decisions", "contested", "empty_labels") == (3, 1, 1)
     assert checks_of_cases(threads) == [[{"op": "verdict", "is": "upvote"}]]

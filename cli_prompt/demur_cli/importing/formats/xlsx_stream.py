@@ -1,7 +1,8 @@
 """Streams the values of an xlsx workbook through openpyxl's parsers, in memory that does not grow.
 
-openpyxl's own read-only mode keeps every string of the workbook in memory, and something of every row. So
-this module hands it one row at a time, and keeps the strings on disk.
+openpyxl's own read-only mode keeps every string of the workbook in memory, and something of every row, and
+python-calamine keeps a whole sheet. So this module hands openpyxl's private parser one row at a time, and
+keeps the strings on disk.
 """
 
 import sqlite3
@@ -18,16 +19,21 @@ from openpyxl.cell.text import Text
 from openpyxl.reader.excel import ExcelReader
 from openpyxl.styles.stylesheet import apply_stylesheet
 from openpyxl.utils.escape import unescape
-from openpyxl.worksheet._reader import ROW_TAG, WorkSheetParser
+from openpyxl.worksheet._reader import FORMULA_TAG, ROW_TAG, WorkSheetParser
 from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from demur.domain import limits
 from demur.domain.errors import InputError
+from demur_cli.importing.formats.merged_cells import MergedCells, SheetRow
 from demur_cli.importing.rows import too_long
 
 MAX_EXPANDED_BYTES = 512 * limits.MIB
 _MAX_PART_BYTES = 16 * limits.MIB  # of a part that is read whole, such as the styles
 _BLOCK_BYTES = 16 * 1024
+_MERGED_TAG = f"{{{SHEET_MAIN_NS}}}mergeCell"
+# How many elements are around each string in its part, and around each row or merged range in a sheet.
+_STRING_DEPTH = 1
+_ROW_DEPTH = 2
 _STRING_TAG = f"{{{SHEET_MAIN_NS}}}si"
 _SAVE_AS_CSV = "Save the sheet as CSV, and import that."
 # What zipfile, the XML parser and openpyxl raise for a damaged workbook. None has a class of its own for it.
@@ -70,11 +76,12 @@ class _SharedStrings:
 
 
 class XlsxStream:
-    """An open workbook. `database` is an empty one, for its strings."""
+    """An open workbook. `database` is an empty one, for its strings and merged ranges."""
 
     def __init__(self, raw: IO[bytes], path: Path, database: sqlite3.Connection) -> None:
         self._path = path
         self._strings = _SharedStrings(database)
+        self._merged_cells = MergedCells(database)
         self._part_of_sheet: dict[str, str] = {}
         self.visible_sheets: list[str] = []
         with self._explaining_damage():
@@ -83,6 +90,7 @@ class XlsxStream:
             self._reader = ExcelReader(raw, read_only=True, data_only=True, keep_links=False)
             self._reader.archive = self._archive
             self._read_all_but_rows()
+            self._read_merged_ranges()
 
     @property
     def sheets(self) -> list[str]:
@@ -90,7 +98,12 @@ class XlsxStream:
         return list(self._part_of_sheet)
 
     def rows(self, sheet: str) -> Generator[tuple[int, list[object]]]:
-        """Yield each stored row's number and values. A formula has the value that was last saved for it."""
+        """Yield each stored row's number, and its values from the first column on."""
+        with self._explaining_damage():
+            for number, values in self._merged_cells.fill(sheet, self._stored_rows(sheet)):
+                yield number, [values.get(column) for column in range(1, max(values, default=0) + 1)]
+
+    def _stored_rows(self, sheet: str) -> Iterator[SheetRow]:
         book = self._reader.wb
         parser = WorkSheetParser(
             None,
@@ -100,12 +113,11 @@ class XlsxStream:
             date_formats=book._date_formats,
             timedelta_formats=book._timedelta_formats,
         )
-        with self._explaining_damage():
-            for element in self._elements(self._part_of_sheet[sheet], ROW_TAG):
-                with warnings.catch_warnings(action="ignore"):  # an impossible date becomes "#VALUE!"
-                    number, cells = parser.parse_row(element)
-                parser.row_dimensions.clear()
-                yield number, _values_by_column(cells)
+        for element in self._elements(self._part_of_sheet[sheet], ROW_TAG, _ROW_DEPTH):
+            with warnings.catch_warnings(action="ignore"):  # an impossible date becomes "#VALUE!"
+                number, cells = parser.parse_row(element)
+            parser.row_dimensions.clear()
+            yield number, _values_by_column(cells, element)
 
     def _require_limited_size(self) -> None:
         # The sizes that the archive declares can be trusted, since zipfile reads no further than they say.
@@ -130,11 +142,26 @@ class XlsxStream:
             raise InputError("it has no visible sheet.")
         strings_part = reader.package.find(SHARED_STRINGS)
         if strings_part is not None:
-            for element in self._elements(strings_part.PartName.lstrip("/"), _STRING_TAG):
+            for element in self._elements(strings_part.PartName.lstrip("/"), _STRING_TAG, _STRING_DEPTH):
                 self._strings.append(Text.from_tree(element).content)
 
-    def _elements(self, part: str, tag: str) -> Iterator[Element]:
-        """Yield each element with this tag from a part of the archive, and then forget it."""
+    def _read_merged_ranges(self) -> None:
+        for sheet, part in self._part_of_sheet.items():
+            if self._mentions(part, b"mergeCell"):  # a search is far quicker than parsing the sheet twice
+                for element in self._elements(part, _MERGED_TAG, _ROW_DEPTH):
+                    self._merged_cells.add(sheet, element.attrib["ref"])
+
+    def _mentions(self, part: str, word: bytes) -> bool:
+        previous_end = b""
+        with self._archive.open(part) as source:
+            while block := source.read(_BLOCK_BYTES):
+                if word in previous_end + block:
+                    return True
+                previous_end = block[-len(word) :]
+        return False
+
+    def _elements(self, part: str, tag: str, depth: int) -> Iterator[Element]:
+        """Yield each element with this tag from a part of the archive, and forget all at its depth."""
         parser: Any = XMLPullParser(["start", "end"])
         open_elements: list[Element] = []
         held_bytes = 0
@@ -152,6 +179,7 @@ class XlsxStream:
                     open_elements.pop()
                     if element.tag == tag:
                         yield element
+                    if len(open_elements) == depth:
                         open_elements[-1].remove(element)
                         held_bytes = 0
         parser.close()
@@ -169,13 +197,27 @@ class XlsxStream:
             ) from None
 
 
-def _values_by_column(cells: list[dict[str, Any]]) -> list[object]:
-    """List a row's values from the first column on. A sheet leaves its empty cells out."""
+def _values_by_column(cells: list[dict[str, Any]], row: Element) -> dict[int, object]:
+    """Return the values that a row has. A formula has the value that was last saved for it."""
     values: dict[int, object] = {}
-    for cell in cells:
+    for cell, element in zip(cells, row, strict=True):
         value = cell["value"]
+        if value is None:
+            value = _uncalculated_formula(element)
         if isinstance(value, str):
             value = unescape(value)  # a carriage return is stored as _x000D_
         if value is not None:
             values[cell["column"]] = value
-    return [values.get(column) for column in range(1, max(values, default=0) + 1)]
+    return values
+
+
+def _uncalculated_formula(cell: Element) -> str | None:
+    """Return the formula of a cell that has no value, so that a label is refused and not taken for empty.
+
+    Scripts calculate nothing, and store any text that starts with `=` as a formula.
+    """
+    formula = cell.findtext(FORMULA_TAG)
+    gave_empty_text = cell.get("t") == "str"
+    if formula is None or gave_empty_text:
+        return None
+    return f"={formula}"

@@ -11,14 +11,13 @@ from demur.domain.jsontext import Json, JsonObject, quote
 from demur_cli.formatting import count
 from demur_cli.importing.cells import fold_value, text_of
 from demur_cli.importing.column_mapping import ColumnMapping
-from demur_cli.importing.columns import ABSENT, Cells, Entries, find_entries, paths_to_every_entry
+from demur_cli.importing.columns import EVERY_ENTRY, Cells
+from demur_cli.importing.entries import Entries, EntryName
 from demur_cli.importing.findings import LogFindings, ValueCounts, quote_all
-from demur_cli.importing.rows import Row
+from demur_cli.importing.rows import ColumnsError
 from demur_cli.importing.table.fields import FieldReader
 from demur_cli.importing.table.inputs import valid_name
 from demur_cli.importing.vocabulary import NO, YES, Vocabulary, means_nothing, yes_or_no_vocabulary
-
-EntryName = str | int | None  # which entry of a path with [*] is meant, or None if no path has one
 
 
 class Label(NamedTuple):
@@ -57,19 +56,17 @@ class LabelColumns:
         self._unknown_labels: dict[str, ValueCounts] = defaultdict(ValueCounts)  # by column
         self._flag_values = ValueCounts()
         self._has_flags = False
-        self._paths_to_unread = {column: paths_to_every_entry(column) for column in self._columns}
 
-    def read(self, row: Row, cells: Cells, recorded: Json) -> Feedback:
+    def read(self, cells: Cells, recorded: Json, line: int) -> Feedback:
         """Return a row's feedback. `recorded` is what the model said, whose types a person's fields take."""
-        self._note_unread_entries(row)
-        if not any(text_of(cells[column]) for column in self._feedback_columns):  # as in most rows of a log
+        if not has_text(cells, self._feedback_columns):  # as in most rows of a log
             self._findings.empty_labels += self._labels_per_row
             return Feedback([], [], [])
         labels = []
         if self._columns:
             for entry in _entry_names(cells, self._columns):
-                labels += self._labels_of(_cells_of_entry(cells, entry), entry, recorded, row.line)
-        flags = self._flags(cells, row.line)
+                labels += self._labels_of(_cells_of_entry(cells, entry), entry, recorded, line)
+        flags = self._flags(cells, line)
         used_notes = list(flags)
         if not self._mapping.behaviour:
             used_notes += [label.note for label in labels]
@@ -90,7 +87,7 @@ class LabelColumns:
                 f"No row matches --flagged. Its column holds values such as {values}."
             )
 
-    def _labels_of(self, cells: Cells, entry: EntryName, recorded: Json, line: int) -> list[Label]:
+    def _labels_of(self, cells: Cells, entry: EntryName | None, recorded: Json, line: int) -> list[Label]:
         """Read the labels of one entry. There are several if each person has a column of their own."""
         mapping = self._mapping
         is_correct = None
@@ -102,15 +99,13 @@ class LabelColumns:
             said = self._said(column, cells, recorded, line)
             if said or is_correct is not None:
                 labels.append(Label(self._person(cells, entry, column), said, is_correct, self._note(cells)))
-            elif not self._has_text(column, cells):
+            elif not has_text(cells, self._columns_of_person(column)):
                 self._findings.empty_labels += 1
         return labels
 
-    def _has_text(self, column: str | None, cells: Cells) -> bool:
-        """Return whether any of one person's columns is filled."""
-        field_columns = [field_column for _, field_column in self._mapping.judgement_fields]
-        columns = (column, self._mapping.correct, *field_columns)
-        return any(text_of(cells[name]) for name in columns if name)
+    def _columns_of_person(self, label_column: str | None) -> list[str]:
+        columns = (label_column, self._mapping.correct, *dict(self._mapping.judgement_fields).values())
+        return list(filter(None, columns))
 
     def _said(self, column: str | None, cells: Cells, recorded: Json, line: int) -> str | JsonObject | None:
         if self._feature.kind != "fields":
@@ -142,13 +137,15 @@ class LabelColumns:
             return False
         return bool(text)
 
-    def _person(self, cells: Cells, entry: EntryName, label_column: str | None) -> str | None:
+    def _person(self, cells: Cells, entry: EntryName | None, label_column: str | None) -> str | None:
         """Name whoever gave a label: by --annotator, or else by the label's column, key or position."""
         column = self._mapping.annotator
         if column:
             cell = cells[column]
-            if not text_of(cell) or isinstance(cell, dict | list):
+            if not text_of(cell):
                 raise InputError(f"this row has a label, but {quote(column)} holds no name. Fill it in.")
+            if isinstance(cell, dict | list):
+                raise ColumnsError(f"{quote(column)} holds {quote(cell)}. Name the one field that says who.")
             return valid_name(text_of(cell), "annotator", column)
         parts = []
         if label_column and len(self._mapping.judgements) > 1:
@@ -190,46 +187,50 @@ class LabelColumns:
             raise InputError(f"the note in {quote(column)} {error}")
         return note or None
 
-    def _note_unread_entries(self, row: Row) -> None:
-        """Say, once for each column, that its path picks one label from a list that has more."""
-        for column, paths in self._paths_to_unread.items():
-            for path in paths:
-                if len(find_entries(row.fields, path)) > 1:
-                    self._findings.notes.append(
-                        f"On line {row.line}, and perhaps others, there are more labels beside "
-                        f"{quote(column, 200)}, which were not read. If each is another person's answer, "
-                        f"name them all as {quote(path, 200)}."
-                    )
-                    self._paths_to_unread[column] = []
-                    break
-
     def _why_unknown(self, column: str, label: str) -> str:
         problem = f"is not one of the verdicts {quote_all(self._feature.verdicts)}."
         map_flag = "--map VALUE=VERDICT"
         if column == self._mapping.correct:
             problem = "is neither yes nor no."
             map_flag = "--map VALUE=yes or VALUE=no"
+        elif label.startswith("[") and EVERY_ENTRY in column:
+            return (
+                f"{problem} One person has several values there. If they answer several questions, pick one "
+                'as in --where "annotations[*].result[*].from_name=NAME".'
+            )
         elif label.startswith("["):
             return f"{problem} If each entry is another person's label, add [*] to the column's name."
+        if label.startswith("="):
+            return f"{problem} It is a formula with no value. Open the file in a spreadsheet, and save it."
         fix = "If it is no answer, name it with --ambiguous."
         if self._mapping.behaviour or not means_nothing(label):
             fix = f"If it stands for one, say which with {map_flag}. {fix}"
         return f"{problem} {fix}"
 
 
-def _entry_names(cells: Cells, columns: Sequence[str]) -> list[EntryName]:
-    """List the entries that these columns have. A row without any counts as one entry."""
-    names: dict[EntryName, None] = {}
+def has_text(cells: Cells, columns: Sequence[str]) -> bool:
+    """Return whether any of these columns is filled, in any of its entries."""
+    for column in columns:
+        cell = cells[column]
+        values = cell.values() if isinstance(cell, Entries) else [cell]
+        if any(map(text_of, values)):
+            return True
+    return False
+
+
+def _entry_names(cells: Cells, columns: Sequence[str]) -> list[EntryName | None]:
+    """List the entries that these columns have. A row without any counts as the one entry None."""
+    names: dict[EntryName | None, None] = {}
     for column in columns:
         if isinstance(cells[column], Entries):
-            names.update(dict.fromkeys(cells[column]))
+            names.update({position[0]: None for position in cells[column]})
     return list(names) or [None]
 
 
-def _cells_of_entry(cells: Cells, entry: EntryName) -> Cells:
+def _cells_of_entry(cells: Cells, entry: EntryName | None) -> Cells:
     """Narrow each column with [*] to one entry's value. The other columns are the same for all entries."""
     narrowed = dict(cells)
     for column, cell in cells.items():
         if isinstance(cell, Entries):
-            narrowed[column] = ABSENT if entry is None else cell.get(entry, ABSENT)
+            narrowed[column] = cell.value_of(entry)
     return narrowed

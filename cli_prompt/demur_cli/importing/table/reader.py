@@ -9,18 +9,21 @@ from demur.domain.errors import InputError
 from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import JsonObject, quote
 from demur_cli.formatting import count
-from demur_cli.importing.column_mapping import ColumnMapping
-from demur_cli.importing.columns import Cells, ColumnReader
+from demur_cli.importing.column_mapping import ColumnMapping, Pairs
+from demur_cli.importing.column_reader import ColumnReader
+from demur_cli.importing.columns import Cells
 from demur_cli.importing.findings import LogFindings
 from demur_cli.importing.rows import CellStyle, Row
 from demur_cli.importing.staging import LoggedDecision
 from demur_cli.importing.table.answers import attach_behaviour, attach_flag, attach_judgements
+from demur_cli.importing.table.entry_filter import EntryFilter
 from demur_cli.importing.table.fields import FieldReader
 from demur_cli.importing.table.groups import ItemRow, ModelCall, RowGroups, join_rows
 from demur_cli.importing.table.inputs import InputColumns
 from demur_cli.importing.table.labels import LabelColumns
 from demur_cli.importing.table.outputs import OutputColumns, build_output
 from demur_cli.importing.table.times import read_time
+from demur_cli.importing.table.unused_labels import UnusedLabels
 
 
 class TableReader:
@@ -33,16 +36,19 @@ class TableReader:
         findings: LogFindings,
         database: sqlite3.Connection,
         style: CellStyle,
+        entry_conditions: Pairs,
     ) -> None:
         self._mapping = mapping
         self._spec = feature.spec
         self._findings = findings
-        self._columns = ColumnReader(mapping.columns)
+        self._entry_filter = EntryFilter(entry_conditions, mapping, findings)
+        self._columns = ColumnReader([*mapping.columns, *self._entry_filter.columns])
         self._fields = FieldReader(feature.spec, style)
         for name, _ in (*mapping.verdict_fields, *mapping.judgement_fields):
             self._fields.field(name)
         self._outputs = OutputColumns(mapping, feature, findings, self._fields, style.expects_decimal_comma)
         self._labels = LabelColumns(mapping, feature, findings, self._fields)
+        self._unused_labels = UnusedLabels(mapping, findings)
         self._has_whole_row = False  # one with both an input and a verdict
         self._inputs = InputColumns(mapping)
         self._groups = RowGroups(database)
@@ -50,9 +56,12 @@ class TableReader:
     def read(self, row: Row) -> LoggedDecision | None:
         """Return the row's decision, or None if it has no input or waits for the rest of its group."""
         cells = self._columns.cells(row)
+        self._entry_filter.apply(cells)
         if not self._inputs.has_input(cells):
             self._findings.no_input += 1
+            self._unused_labels.check_row_without_input(row, cells)
             return None
+        self._unused_labels.check_other_entries(row)
         output = self._outputs.read(cells, row.line)
         self._has_whole_row |= bool(output.said)
         item_row = ItemRow(
@@ -62,7 +71,7 @@ class TableReader:
             fields=self._inputs.item_fields(row, cells),
             call_fields=self._inputs.call_fields(row, cells),
             output=output,
-            feedback=self._labels.read(row, cells, output.said),
+            feedback=self._labels.read(cells, output.said, row.line),
             at=self._time(cells),
             meta=self._inputs.meta(row, cells),
         )
@@ -101,6 +110,7 @@ class TableReader:
             if findings.has_enough_errors:
                 break
         self._labels.finish()
+        self._unused_labels.finish()
         self._outputs.finish()
         self._fields.finish(findings)
 
