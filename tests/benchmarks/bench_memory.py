@@ -44,13 +44,15 @@ def measure_peaks(folder, decisions):
 
 
 def measure_other_forms(folder, decisions):
-    """Import the same decisions as two joined files, a workbook and nested rows, and return the peaks."""
+    """Import the same decisions as two joined files, a workbook, Parquet and nested rows. Return the peaks."""
     log_forms.write_pair(folder / "requests.jsonl", folder / "replies.jsonl", decisions)
     log_forms.write_workbook(folder / "log.xlsx", decisions)
+    log_forms.write_parquet(folder / "log.parquet", decisions)
     log_forms.write_nested(folder / "log.json", decisions)
     arguments_by_form = {
         "join": (folder / "requests.jsonl", "--join", folder / "replies.jsonl", "--on=id"),
         "workbook": (folder / "log.xlsx",),
+        "Parquet": (folder / "log.parquet",),
         "nested rows": (folder / "log.json", "--rows=results.rows"),
     }
     peaks = {}

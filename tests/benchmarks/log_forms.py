@@ -1,9 +1,10 @@
 """Writes the invented decisions of `transfer` in the other forms that `demur import` reads.
 
-Each has a row for each item. Like `transfer`, this uses only the standard library, and little memory.
+Each has a row for each item. Like `transfer`, this keeps the process small, so Parquet is written by another.
 """
 
 import json
+import multiprocessing
 import zipfile
 
 from transfer import native
@@ -57,6 +58,23 @@ def write_nested(path, decisions):
             file.write(separator + json.dumps(row))
             separator = ",\n"
         file.write("]}}")
+
+
+def write_parquet(path, decisions):
+    """Write a Parquet file in the form that costs a reader most: all its rows in one group."""
+    writer = multiprocessing.get_context("spawn").Process(target=_write_parquet, args=(path, decisions))
+    writer.start()
+    writer.join()
+    if writer.exitcode:
+        raise SystemExit(f"Could not write {path}. It needs the extra demur[parquet].")
+
+
+def _write_parquet(path, decisions):
+    import pyarrow.parquet
+
+    table = pyarrow.Table.from_pylist(list(_rows(decisions)))
+    # The invented texts repeat, so a dictionary would make the file far smaller than a real one.
+    pyarrow.parquet.write_table(table, path, row_group_size=len(table), use_dictionary=False)
 
 
 def write_workbook(path, decisions):
