@@ -44,7 +44,7 @@ def measure_peaks(folder, decisions):
 
 
 def measure_other_forms(folder, decisions):
-    """Import the same decisions as two joined files, a workbook, Parquet and nested rows. Return the peaks."""
+    """Import the same decisions in each form that `log_forms` writes, and return the peaks."""
     log_forms.write_pair(folder / "requests.jsonl", folder / "replies.jsonl", decisions)
     log_forms.write_workbook(folder / "log.xlsx", decisions)
     log_forms.write_parquet(folder / "log.parquet", decisions)

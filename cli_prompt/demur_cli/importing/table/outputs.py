@@ -221,8 +221,6 @@ def _verdict_column_maps(mapping: ColumnMapping, verdicts: Sequence[str]) -> lis
 
 
 def _advice_on(unknown_value: str) -> str:
-    if unknown_value.startswith('{"0":'):
-        return 'If pandas wrote the file, write it again with orient="records".'
     if unknown_value.startswith(("{", "```")):
         return "Name the field inside it, as in --verdict output.label."
     return "Say what they stand for with --map VALUE=VERDICT, or name another column."
