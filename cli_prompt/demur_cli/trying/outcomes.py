@@ -17,6 +17,8 @@ from demur.domain.payloads import TrafficInput
 Outcome = Literal["fixed", "still_wrong", "kept", "broke", "changed", "unchanged", "errors"]
 OUTCOMES: Final[tuple[Outcome, ...]] = get_args(Outcome)
 
+INVALID_OUTPUT: Final = "The output is invalid."  # how the error starts, when the call itself did not fail
+
 _NO_VERDICT = "no verdict"
 _MAX_ERROR_CHARS = 2_000
 
@@ -83,7 +85,7 @@ class TriedInput:
                 return value_text(output["error"])[:_MAX_ERROR_CHARS]
         invalid = [new for new in self._samples if new.status != "ok"]
         if len(invalid) >= len(self._samples) / 2:
-            return "The output is invalid. " + " ".join(invalid[0].problems)
+            return " ".join([INVALID_OUTPUT, *invalid[0].problems])
         return None
 
     def _try_item(self, item: str) -> TriedItem:

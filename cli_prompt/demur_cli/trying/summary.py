@@ -1,7 +1,8 @@
 """What `demur try` prints for a person."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 
 from demur import Feature
 from demur.domain.errors import and_more
@@ -10,7 +11,7 @@ from demur_cli.advice import store_flags
 from demur_cli.formatting import NO_DOMAIN, TextTable, count, number_cells
 from demur_cli.output import one_line
 from demur_cli.terminal.text import fit
-from demur_cli.trying.outcomes import OUTCOMES, Outcome
+from demur_cli.trying.outcomes import INVALID_OUTPUT, OUTCOMES, Outcome
 from demur_cli.trying.result import ListedItem, OutcomeCounts, Plan, TryResult
 
 _MAX_ROWS = 8  # of each table
@@ -18,13 +19,14 @@ _MAX_BROKEN = 5
 _MAX_ERRORS = 3
 _TITLE_CELLS = 70
 _SAID_CELLS = 200
+_ERROR_CELLS = 300
 
 
 def describe_plan(plan: Plan) -> str:
     """Say how many calls will be made, and what the limit leaves out."""
     text = (
         f"Making {count(plan['calls'], 'call')} for {count(plan['inputs'], 'distinct input')}, "
-        f"of which {plan['answered']:,} have answers."
+        f"{plan['answered']:,} of them answered."
     )
     if plan["left_out"]:
         text += f" {_describe_left_out(plan)}"
@@ -40,7 +42,7 @@ def print_result(result: TryResult, *, has_prose: bool) -> None:
     _print_table("direction", result["directions"])
     if list(result["domains"]) != [""]:
         _print_table("domain", _worst_first(result["domains"]))
-    _print_broken([item for item in result["items"] if item["outcome"] == "broke"], has_prose)
+    _print_broken(_broken_items(result), has_prose)
     _print_errors([item for item in result["items"] if item["outcome"] == "errors"])
     notes = _notes(result, has_prose)
     if notes:
@@ -72,11 +74,17 @@ def conclusion(result: TryResult, allowed_breaks: int) -> str:
         return f"The change fails: {'; '.join(causes)}."
     if not result["kept"] + result["broke"]:
         return "Nothing broke, but nothing could: reviewers have agreed with none of these items."
-    return f"The change passes: {result['fixed']:,} fixed, {result['broke']:,} broke."
+    text = f"The change passes: {result['fixed']:,} fixed, {result['broke']:,} broke."
+    if result["left_out_answered"]:
+        text += f" It was not tried on {count(result['left_out_answered'], 'answered input')}."
+    return text
 
 
 def _describe_left_out(plan: Plan) -> str:
-    return f"--limit left out {plan['left_out']:,} more, of which {plan['left_out_answered']:,} have answers."
+    return (
+        f"--limit left out {plan['left_out']:,} more, {plan['left_out_answered']:,} of them answered. "
+        f"To try all, give --limit {plan['inputs'] + plan['left_out']}."
+    )
 
 
 def _worst_first(domains: Mapping[str, OutcomeCounts]) -> dict[str, OutcomeCounts]:
@@ -99,11 +107,27 @@ def _print_table(label: str, groups: Mapping[str, OutcomeCounts]) -> None:
         _print_left_off(len(groups) - len(rows))
 
 
+def _broken_items(result: TryResult) -> list[ListedItem]:
+    """List the items that broke, taking one from each domain in turn, and starting with the worst."""
+    by_domain = defaultdict(list)
+    for item in result["items"]:
+        if item["outcome"] == "broke":
+            by_domain[item["domain"] or NO_DOMAIN].append(item)
+    worst_first = [by_domain[name] for name in _worst_first(result["domains"])]
+    items: list[ListedItem] = []
+    for turn in zip_longest(*worst_first):
+        items += [item for item in turn if item is not None]
+    return items
+
+
 def _print_broken(items: Sequence[ListedItem], has_prose: bool) -> None:
     if items:
         printer.heading("Broke")
     for item in items[:_MAX_BROKEN]:
-        printer.paragraph(f"{fit(one_line(item['title']), _TITLE_CELLS)} ({item['decision']})")
+        where = f"decision {item['decision']}"
+        if item["domain"]:
+            where = f"{item['domain']}, {where}"
+        printer.paragraph(f"{fit(one_line(item['title']), _TITLE_CELLS)} ({where})")
         _print_said("    was: ", item["old"], item["old_reason"])
         _print_said("    now: ", item["new"], item["new_reason"])
         # An agreed verdict or field is itself what was asked for. Words that were pinned are not.
@@ -119,11 +143,11 @@ def _print_said(lead: str, said: str, reason: str | None) -> None:
 
 
 def _print_errors(items: Sequence[ListedItem]) -> None:
-    counts = Counter(item["error"] for item in items)
+    counts = Counter(item["error"] or "" for item in items)
     if counts:
         printer.heading("Errors")
     for error, number in counts.most_common(_MAX_ERRORS):
-        printer.bullet(f"{count(number, 'item')}: {error}")
+        printer.bullet(f"{count(number, 'item')}: {fit(one_line(error), _ERROR_CELLS)}")
     _print_left_off(len(counts) - _MAX_ERRORS)
 
 
@@ -140,6 +164,11 @@ def _notes(result: TryResult, has_prose: bool) -> list[str]:
                 notes.append(
                     f"{name} gets worse: {counts['broke']:,} broke against {counts['fixed']:,} fixed."
                 )
+    if any((item["error"] or "").startswith(INVALID_OUTPUT) for item in result["items"]):
+        notes.append(
+            "An output is held to what the store has declared. If the change adds or renames a verdict or a "
+            "choice, declare that first. See: demur feature --help"
+        )
     if result["answered"]:
         notes.append(
             "Answered items are not a sample of traffic: reviews ask about the doubtful ones first. "

@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from sqlalchemy import or_, select
 
@@ -36,22 +36,46 @@ class _Settled:
     checks: defaultdict[str, list[Check]] = field(default_factory=lambda: defaultdict(list))  # by item
 
 
+class _Input(NamedTuple):
+    """A distinct input, with the decision that stands for it."""
+
+    hash: str
+    decision_pk: int
+    domain: str | None
+
+
 def distinct_inputs(tx: FeatureTransaction, query: TrafficQuery) -> tuple[int, Iterator[bytes]]:
-    """Return how many inputs to send, and a line of JSON for each: answered ones first, and newest first."""
+    """Return how many inputs to send, and a line of JSON for each: with the answered ones first."""
     settled = _settled_by_input(tx)
-    pk_by_hash = _one_decision_for_each_input(tx, query, settled)
-    answered = [input_hash for input_hash in pk_by_hash if input_hash in settled]
-    hashes = answered + [input_hash for input_hash in pk_by_hash if input_hash not in settled]
-    chosen = hashes[: query.get("limit")]
+    inputs = _one_decision_for_each_input(tx, query, settled)
+    answered = [input for input in inputs if input.hash in settled]
+    unanswered = [input for input in inputs if input.hash not in settled]
+    in_order = _with_domains_mixed(answered) + _with_domains_mixed(unanswered)
+    chosen = in_order[: query.get("limit")]
 
     def lines() -> Iterator[bytes]:
-        for position, input_hash in enumerate(chosen, start=1):
-            more = len(hashes) - position
+        for position, input in enumerate(chosen, start=1):
+            more = len(inputs) - position
             more_answered = max(len(answered) - position, 0)
-            checks = settled.get(input_hash, _Settled()).checks
-            yield jsontext.line(_describe(tx, pk_by_hash[input_hash], checks, more, more_answered))
+            checks = settled.get(input.hash, _Settled()).checks
+            yield jsontext.line(_describe(tx, input.decision_pk, checks, more, more_answered))
 
     return len(chosen), lines()
+
+
+def _with_domains_mixed(inputs: list[_Input]) -> list[_Input]:
+    """Reorder inputs so that a limit takes the same share of each domain. Each domain keeps its own order.
+
+    A log is often sorted by domain, and its newest inputs alone would hide a domain that gets worse.
+    """
+    by_domain = defaultdict(list)
+    for input in inputs:
+        by_domain[input.domain].append(input)
+    share_before = {}
+    for of_domain in by_domain.values():
+        for position, input in enumerate(of_domain):
+            share_before[input] = position / len(of_domain)
+    return sorted(inputs, key=lambda input: share_before[input])
 
 
 def _settled_by_input(tx: FeatureTransaction) -> dict[str, _Settled]:
@@ -80,9 +104,9 @@ def _settled_by_input(tx: FeatureTransaction) -> dict[str, _Settled]:
 
 def _one_decision_for_each_input(
     tx: FeatureTransaction, query: TrafficQuery, settled: dict[str, _Settled]
-) -> dict[str, int]:
-    """Choose among twins the newest that was answered, or else the newest. The keys are input hashes."""
-    rows = select(decisions.c.pk, decisions.c.input_text).where(
+) -> list[_Input]:
+    """List the inputs, newest first. Of twins, the newest that was answered stands, or else the newest."""
+    rows = select(decisions.c.pk, decisions.c.domain, decisions.c.input_text).where(
         decisions.c.feature_pk == tx.feature.pk, decisions.c.status == "ok"
     )
     if "domain" in query:
@@ -97,16 +121,17 @@ def _one_decision_for_each_input(
         rows = rows.where(decisions.c.at >= clock.now() - query["since"])
     rows = rows.order_by(decisions.c.arrived.desc(), decisions.c.pk.desc())
 
-    pk_by_hash: dict[str, int] = {}
+    by_hash: dict[str, _Input] = {}
     with tx.connection.execute(rows.execution_options(yield_per=_ROWS_AT_A_TIME)) as result:
-        for pk, input_text in result:
+        for pk, domain, input_text in result:
             input_hash = hashlib.sha256(input_text.encode()).hexdigest()
-            chosen_pk = pk_by_hash.setdefault(input_hash, pk)
+            input = _Input(input_hash, pk, domain)
+            chosen = by_hash.setdefault(input_hash, input)
             if input_hash in settled:
                 answered_pks = settled[input_hash].decision_pks
-                if pk in answered_pks and chosen_pk not in answered_pks:
-                    pk_by_hash[input_hash] = pk
-    return pk_by_hash
+                if pk in answered_pks and chosen.decision_pk not in answered_pks:
+                    by_hash[input_hash] = input
+    return list(by_hash.values())
 
 
 def _describe(

@@ -1,6 +1,7 @@
 """`demur try`, on small invented features and on the public screening data."""
 
 import csv
+import re
 from pathlib import Path
 
 import pytest
@@ -88,12 +89,12 @@ def test_it_says_what_a_change_fixes_breaks_and_changes_and_writes_nothing(featu
 
     done = try_(code=1)
     assert (
-        "Flipped \\x1b[2J (flipped)\n    was: read: It is a read.\n    now: skip: It is a skip."
+        "Flipped \\x1b[2J (b, decision flipped)\n    was: read: It is a read.\n    now: skip: It is a skip."
         in done.stdout
     )
     assert "b gets worse: 1 broke against 0 fixed" in done.stdout
     assert "not a sample of traffic" in done.stdout
-    assert "Making 6 calls for 6 distinct inputs, of which 4 have answers." in done.stderr
+    assert "Making 6 calls for 6 distinct inputs, 4 of them answered." in done.stderr
     assert "The change passes" in try_("--allow-breaks", 1).stderr
     assert counts(try_("--domain", "a", "--json").json()) == {"fixed": 1, "still_wrong": 1, "kept": 1}
     assert (feature.counts(), feature.queue()["items"]) == before
@@ -135,9 +136,31 @@ def test_the_limit_bounds_the_calls_and_says_what_it_left_out(feature):
     record(feature, "c", "read", "skip")
     done = try_("--limit", 1, "--samples", 3, "--json")
     assert "Making 3 calls" in done.stderr
-    assert "--limit left out 2 more, of which 1 have answers." in done.stderr
+    assert "--limit left out 2 more, 1 of them answered. To try all, give --limit 3." in done.stderr
+    assert "0 broke. It was not tried on 1 answered input." in done.stderr
     assert counts(done.json()) == {"kept": 1}
     assert len(Path("calls.txt").read_text().splitlines()) == 3
+
+
+def test_the_limit_takes_the_same_share_of_each_domain_and_the_worst_is_shown_first(feature):
+    for number in range(4):
+        record(feature, f"Early {number}", "read", "skip", answer="agreed", domain="early")
+    for number in range(7):
+        record(feature, f"Late {number}", "skip", "read", answer="read", domain="late")
+    record(feature, "Last", "read", "skip", answer="agreed", domain="late")
+    domains = try_("--limit", 6, "--json", code=1).json()["domains"]
+    assert counts(domains["early"]) == {"broke": 2}
+    assert counts(domains["late"]) == {"broke": 1, "fixed": 3}
+    assert re.findall(r"  (.*) \(\w+, decision", try_(code=1).stdout)[:3] == ["Early 3", "Last", "Early 2"]
+
+
+def test_a_long_error_is_cut_and_an_undeclared_verdict_is_explained(feature):
+    record(feature, "Crash", "read", {"error": "No model. " * 150})
+    text = try_(code=1).stdout
+    assert 20 < text.count("No model.") < 40
+    assert "declare that first" not in text
+    record(feature, "Unknown", "read", "soon")
+    assert "declare that first" in try_(code=1).stdout
 
 
 def test_the_majority_of_samples_decides_but_never_hides_an_error(feature):
@@ -267,12 +290,15 @@ def try_on_screening(*import_flags):
     flags = "--id source_row --input title,abstract --domain study --verdict gpt4_zeroshot"
     demur("import", "papers", path, *flags.split(), *import_flags)
     write_app(COLUMN % str(path))
-    return ["try", "papers", "--run", "app:judge", "--limit", 1_000]
+    return ["try", "papers", "--run", "app:judge"]
 
 
 @pytest.mark.slow
 def test_the_screening_data_with_its_labels():
-    done = demur(*try_on_screening("--judgement", "human"), code=1)
+    command = try_on_screening("--judgement", "human")
+    first_try = demur(*command, code=1).stdout
+    assert "COVID gets worse" in first_try and "give --limit 535." in first_try
+    done = demur(*command, "--limit", 535, code=1)
     assert "86 fixed, 34 still wrong" in done.stdout
     assert "373 kept, 42 broke" in done.stdout
     assert "COVID gets worse: 32 broke against 14 fixed." in done.stdout
@@ -280,7 +306,7 @@ def test_the_screening_data_with_its_labels():
 
 @pytest.mark.slow
 def test_the_screening_data_without_labels_leads_a_reviewer_to_disagreements(local):
-    result = demur(*try_on_screening(), "--ask", "--json").json()
+    result = demur(*try_on_screening(), "--limit", 535, "--ask", "--json").json()
     assert counts(result) == {"changed": 128, "unchanged": 407}
     with shared_data("screening/screening.csv").open(encoding="utf-8", newline="") as file:
         labels = {row["source_row"]: row["human"] for row in csv.DictReader(file)}
