@@ -101,3 +101,11 @@ def test_a_rename_says_what_changed_and_what_to_do_next():
     assert "1 case withdrawn, since the merge" in merged.stderr
     assert "OLD=NEW" in demur("feature", "scores", "--rename", "skip", code=2).stderr
     assert "alone" in demur("feature", "scores", "--rename", "skip=no", "--rule", "r", code=2).stderr
+
+
+def test_the_declaration_from_before_a_merge_is_refused_with_the_way_to_undo_it():
+    demur("feature", "papers", "--verdicts", "read,later,skip", "--rule", "Read about rumours.")
+    demur("feature", "papers", "--rename", "later=read")
+    undo = ["feature", "papers", "--verdicts", "read,later,skip"]
+    assert "change the --rule too" in demur(*undo, code=2).stderr
+    assert demur(*undo, "--rule", "Some can wait.", "--json").json()["verdicts"] == ["read", "later", "skip"]

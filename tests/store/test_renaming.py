@@ -2,7 +2,7 @@
 
 import pytest
 
-from demur import Client, InputError
+from demur import Client, InputError, NotFoundError
 from demur.domain.case import Case
 from support.api import THREADS, Clock, asked, decision, in_force, report, withdrawals
 
@@ -62,6 +62,20 @@ def test_a_product_that_still_uses_the_old_name_is_read_in_the_new_one(threads):
     assert [item["verdict"] for item in threads.queue()["items"]] == ["reply"]
 
 
+@pytest.mark.parametrize("new", ["reply", "upvote"])
+def test_old_code_that_restarts_does_not_undo_a_rename_or_a_merge(threads, new):
+    threads.rename_verdict("comment", new)
+    renamed = threads.describe()
+    for id in ("first", "second"):
+        restarted = threads.client.feature("threads", **THREADS)
+        assert restarted.record(**decision(id, id, a="comment")).status == "ok"
+        assert restarted.describe() == renamed
+    assert [item["verdict"] for item in threads.queue()["items"]] == [new, new]
+
+    on_purpose = threads.client.feature("threads", **THREADS | {"rule": "Comment again."})
+    assert on_purpose.describe()["verdicts"] == THREADS["verdicts"]
+
+
 def test_a_merge_withdraws_what_it_makes_moot_and_settles_contests(threads, monkeypatch):
     clock = Clock(monkeypatch)
     threads.record(**decision("pruned", "old", a="upvote", b="comment"))
@@ -82,6 +96,14 @@ def test_a_merge_withdraws_what_it_makes_moot_and_settles_contests(threads, monk
         ("comment", "comment", "agreed", False, 2),
         ("skip", "comment", "disagreed", True, 1),
     ]
+
+
+def test_a_merge_does_not_hand_a_contest_to_the_other_side(threads):
+    threads.record(**decision(a="upvote"))
+    threads.answer("d", "a", "disagreed", expected="comment")
+    threads.answer("d", "a", "disagreed", expected="skip", reviewer="bo")
+    threads.rename_verdict("upvote", "comment")
+    assert (in_force(threads), threads.case_summary()["contested"]) == ([], 1)
 
 
 def test_an_item_stays_hidden_when_its_verdict_is_merged_into_a_shown_one(threads):
@@ -163,3 +185,14 @@ def test_answering_again_after_the_rule_changed_reaffirms_a_case(threads, review
         assert (line["rule_version"], line["reaffirmed_version"]) == (1, 2)
         assert line["rule_digest"] != old_digest
     assert threads.queue(case=case)["items"][0]["rule_change"] is None
+
+
+def test_a_case_is_found_for_review_by_the_start_of_its_id(threads):
+    threads.record(**decision(a="skip", b="skip"))
+    ids = {item: threads.answer("d", item, "disagreed", expected="comment")["case"] for item in "ab"}
+    for start in (ids["a"][:10], ids["a"][2:10]):
+        assert [question["item"] for question in threads.queue(case=start)["items"]] == ["a"]
+    with pytest.raises(InputError, match="several cases"):
+        threads.queue(case="c_")
+    with pytest.raises(NotFoundError, match="has no case"):
+        threads.queue(case="%")

@@ -98,6 +98,12 @@ def declare(client: Client, name: str, changes: Changes) -> FeatureInfo:
         verdicts = definition.get("verdicts", ())
         definition["hidden"] = [verdict for verdict in before["hidden"] if verdict in verdicts]
     feature = client.feature(name, **definition).describe()
+    if feature["verdicts"] != changes.get("verdicts", feature["verdicts"]):
+        raise InputError(
+            f"{name} is unchanged, because this repeats its declaration from before a rename or a merge, as "
+            "old code would. To give a name back, use --rename. To part merged verdicts, "
+            "change the --rule too."
+        )
     if feature["version"] == before["version"]:
         print_err(f"{name} is unchanged.")
     else:

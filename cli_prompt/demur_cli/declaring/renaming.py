@@ -25,6 +25,7 @@ def rename_verdict(feature: Feature, text: str) -> None:
         print_err(f"  {count(result['renamed'], 'case')} withdrawn, for a successor with the new name.")
     if result["merged"]:
         print_err(f"  {count(result['merged'], 'case')} withdrawn, since the merge ends the disagreement.")
+        print_err(f"  Where the model now says {quote(new)}, an answer that asked for it is an agreement.")
     print_err(f"Next, use {quote(new)} in your prompt and your code, and bring each case file up to date:")
     print_err(f"  demur export {feature.name} cases.jsonl{store_flags(feature)}\n")
 

@@ -121,19 +121,19 @@ def declare(
     with database.connect() as connection:
         feature = lookup(connection, name)
         if feature is not None:
-            latest = feature.definition(connection)
-            if _successor(latest, definition, inherited) == latest:
-                return feature.describe(connection)
+            known = _already_declared(connection, feature, definition, inherited)
+            if known is not None:
+                return known
 
     with database.write() as connection:
         connection.execute(_INSERT_IF_NEW(connection), {"name": name, "version": 0, "created": clock.now()})
         locked_row = connection.execute(_BY_NAME.with_for_update(key_share=True), {"name": name}).one()
         feature = FeatureRow.from_row(locked_row)
         if feature.version > 0:
-            latest = feature.definition(connection)
-            definition = _successor(latest, definition, inherited)
-            if definition == latest:
-                return feature.describe(connection)
+            known = _already_declared(connection, feature, definition, inherited)
+            if known is not None:
+                return known
+            definition = _successor(feature.definition(connection), definition, inherited)
         feature = add_version(connection, feature, definition)
     return _info(name, feature.version, definition)
 
@@ -162,6 +162,28 @@ def renames_after(connection: Connection, feature: FeatureRow, version: int) -> 
 def forget_definitions() -> None:
     """Empty the cache of definitions, which may hold some from a transaction that was rolled back."""
     _definition_cache.clear()
+
+
+def _already_declared(
+    connection: Connection, feature: FeatureRow, declared: FeatureDefinition, inherited: Collection[str]
+) -> FeatureInfo | None:
+    """Find the version that a declaration repeats: the latest, or one from before a verdict was renamed.
+
+    Code that still has the old name goes on recording under its old version, which is read in today's names.
+    A new version would bring the old name back, and so undo the rename whenever such code restarted.
+    """
+    latest = feature.definition(connection)
+    if _successor(latest, declared, inherited) == latest:
+        return feature.describe(connection)
+    last_rename = connection.scalar(
+        select(func.max(renames.c.version)).where(renames.c.feature_pk == feature.pk)
+    )
+    for version in reversed(range(1, last_rename or 1)):
+        earlier = feature.definition(connection, version)
+        recorded_as = earlier.recorded_as
+        if recorded_as and earlier.renamed and _successor(recorded_as, declared, inherited) == recorded_as:
+            return _info(feature.name, version, recorded_as)
+    return None
 
 
 def _successor(

@@ -11,7 +11,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Select, Text, bindparam, exists, false, func, or_, select, true
 
 from demur.domain.answers import DEFERRED, Person
-from demur.domain.errors import NotFoundError
+from demur.domain.errors import InputError, NotFoundError
 from demur.domain.evidence import repeat_key
 from demur.domain.jsontext import quote
 from demur.domain.payloads import MarkKind
@@ -189,23 +189,39 @@ def contested_items(tx: FeatureTransaction, limit: int, domain: str | None) -> l
 
 def case_items(tx: FeatureTransaction, id: str, limit: int) -> list[Question]:
     """List the item of a case: on the case's own decision, and on each twin where a reviewer answered it."""
-    case = tx.run(_CASE_BY_ID, id=id).first()
-    if case is None:
-        raise NotFoundError.at(
-            "case", f"{tx.feature.name} has no case {quote(id)}. Check the id and feature."
-        )
+    case = _find_case(tx, id)
     if case.decision_pk is None:
-        raise NotFoundError.at("case", f"{id} was withdrawn ({case.why}), so it has no item to review.")
+        raise NotFoundError.at("case", f"{case.id} was withdrawn ({case.why}), so it has no item to review.")
     if case.item == WHOLE_DECISION:
         raise NotFoundError.at(
             "case",
-            f"{id} pins the whole decision {quote(tx.decision_by_pk(case.decision_pk).id)}, "
+            f"{case.id} pins the whole decision {quote(tx.decision_by_pk(case.decision_pk).id)}, "
             "so it has no item to review. To withdraw it, remove the pin.",
         )
     reviews = answer_queries.of_reviewers(tx, case.input_hash, case.item)
     twin_pks = {review.decision_pk for review in reviews if review.is_reviewed} - {case.decision_pk}
     decision_pks = [case.decision_pk, *sorted(twin_pks)]
     return [Question((pk, case.item), "case") for pk in decision_pks[:limit]]
+
+
+def _find_case(tx: FeatureTransaction, id: str) -> Any:
+    """Find the row of the case with this id, or of the one standing case whose id starts so.
+
+    As in `demur cases`, the `c_` may be left out of the start.
+    """
+    case = tx.run(_CASE_BY_ID, id=id).first()
+    if case is not None:
+        return case
+    starts_so = cases.c.id.startswith("c_" + id.removeprefix("c_"), autoescape=True)
+    standing = select(cases).where(cases.c.feature_pk == tx.feature.pk, cases.c.decision_pk.is_not(None))
+    matches = tx.connection.execute(standing.where(starts_so).limit(2)).all()
+    if not matches:
+        raise NotFoundError.at(
+            "case", f"{tx.feature.name} has no case {quote(id)}. Check the id and feature."
+        )
+    if len(matches) > 1:
+        raise InputError.at("case", f"{quote(id)} starts the ids of several cases. Give more of the id.")
+    return matches[0]
 
 
 def _questions(
