@@ -91,7 +91,7 @@ def test_the_released_store_keeps_its_cases_and_its_queue(open_released):
     threads = open_released("store.sql")
     released_cases = [json.loads(line) for line in (RELEASE / "cases.jsonl").read_bytes().splitlines()]
     for released, line in zip(released_cases, in_force(threads), strict=True):
-        assert line == {**released, "rule_digest": line["rule_digest"]}
+        assert {name: value for name, value in line.items() if not name.endswith("_digest")} == released
     assert [why for *_, why in asked(threads)] == ["reported", "acted_otherwise", "spot_check"]
     assert rows(threads.client.url, "SELECT count(*) FROM disagreements") == [(3,)]
 

@@ -36,6 +36,7 @@ def test_only_a_disagreement_makes_a_case_and_it_names_no_person(threads):
         "rule_digest": "07bd38220360",
         "fault": "rule",
         "note": "It asks.",
+        "note_digest": "0171c0a2df6d",
         "source": "api",
         "shape": None,
     }

@@ -86,6 +86,7 @@ def command(
             lambda: feature.cases(unconfirmed=unconfirmed),
             domains=domains,
             per_direction=per_direction,
+            today=spec,
             on_busy=lambda: print_err(f"Waiting for another export to {path} to finish…"),
         )
     else:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from demur.domain.case import Case, CaseLine
+from demur.domain.case import Case, CaseLine, text_digest
 from demur.domain.errors import InputError, MalformedError
 from demur.domain.jsontext import Json
 from demur.files.case_file import CaseLedger
@@ -24,6 +24,8 @@ class IndexedCase:
     id: str
     domain: str
     note: str | None
+    note_digest: str | None  # of the note that the store had when the line was written, if it had one
+    valid_outputs_digest: bytes  # of the line's `verdicts` and `fields`
     standing: tuple[Json, ...]  # the case is appended again when any of this changes
 
     @classmethod
@@ -41,16 +43,25 @@ class IndexedCase:
             line.get("renamed") or None,
             line.get("replaces") or None,
         )
-        return cls(id, line.get("domain") or "", line.get("note"), standing)
+        return cls(
+            id=id,
+            domain=line.get("domain") or "",
+            note=line.get("note") or None,
+            note_digest=line.get("note_digest"),
+            valid_outputs_digest=_digest([line.get("verdicts"), line.get("fields")]),
+            standing=standing,
+        )
+
+    @property
+    def has_edited_note(self) -> bool:
+        """Whether someone has added, changed or removed the note in the file."""
+        if self.note is None:
+            return self.note_digest is not None
+        return text_digest(str(self.note)) != self.note_digest
 
     def supersedes(self, earlier: "IndexedCase") -> bool:
-        """Return whether the case has changed enough to be appended again.
-
-        Having no note is not enough, because someone may have added the file's by hand.
-        """
-        if self.standing != earlier.standing:
-            return True
-        return bool(self.note) and self.note != earlier.note
+        """Return whether the case has changed enough to be appended again."""
+        return (self.standing, self.note) != (earlier.standing, earlier.note)
 
 
 class CutLine(NamedTuple):
@@ -68,6 +79,7 @@ class CaseIndex:
     line_numbers: dict[str, list[int]] = field(default_factory=dict)  # by id; withdrawals are not listed
     # The `personal_digest` of each line that was written after an erasure, by line number.
     redacted_digests: dict[int, bytes] = field(default_factory=dict)
+    latest: dict[str, IndexedCase] = field(default_factory=dict)  # by id, with those that are withdrawn
     line_end: str = "\n"
     cut_line: CutLine | None = None
 
@@ -93,8 +105,11 @@ def index_cases(path: Path, on_case: Callable[[Case], None] | None = None) -> Ca
 
 def personal_digest(line: CaseLine) -> bytes:
     """Hash the fields of a case that depend on whose disagreement it was made from."""
-    personal = [line.get("note"), line.get("domain"), line.get("recorded")]
-    return hashlib.sha256(json.dumps(personal).encode()).digest()
+    return _digest([line.get("note"), line.get("domain"), line.get("recorded")])
+
+
+def _digest(values: list[Json]) -> bytes:
+    return hashlib.sha256(json.dumps(values).encode()).digest()
 
 
 def _index_line(index: CaseIndex, number: int, text: str, on_case: Callable[[Case], None] | None) -> None:
@@ -109,6 +124,7 @@ def _index_line(index: CaseIndex, number: int, text: str, on_case: Callable[[Cas
     case = index.ledger.apply(line)
     if case is None:
         return
+    index.latest[case.id] = case
     index.line_numbers.setdefault(case.id, []).append(number)
     if line.get("redacted"):
         index.redacted_digests[number] = personal_digest(line)

@@ -82,6 +82,7 @@ def convert(
         raise InputError(f"{unknown_domains_warning(domains, result.store_domains)} {error}") from None
     for case in cases:
         if case.is_pin:
+            result.has_pins = True
             result.guarded |= guarded_by(case)
     result.added = Counter(case.direction for case in cases)
     result.in_force = written.cases

@@ -132,6 +132,11 @@ class ExportSummary:
             if result.cut_moved_to:
                 fate = f"It was moved to {result.cut_moved_to}."
             yield f"Warning: line {result.cut_line} of {self.path} had been cut short. {fate}"
+        if result.replaced_notes:
+            yield (
+                f"Warning: the store's note has changed, and replaces the one in {self.path}, for "
+                f"{join_names(result.replaced_notes)}. The case's earlier line still has the old note."
+            )
         if result.erased:
             yield (
                 f"Warning: the erased text is gone from {self.path}, but git history and backups still "
@@ -169,7 +174,9 @@ class ExportSummary:
         else:
             yield f"No new case for {self.path}."
         if result.updated:
-            yield f"Updated {count(result.updated, 'case')} whose note or standing has changed."
+            yield f"Updated {count(result.updated, 'case')} whose note, standing or verdicts have changed."
+        if result.is_widened:
+            yield "The file now accepts the verdicts or choices that the feature has gained."
         if result.withdrawn:
             yield f"Withdrew {count(result.withdrawn.total(), 'case')}:"
             yield from _tally(result.withdrawn, "  ")
@@ -197,7 +204,10 @@ class ExportSummary:
     def _not_case_lines(self) -> Iterator[str]:
         parts = []
         if self.store["agreed"]:
-            parts.append(f"{count(self.store['agreed'], 'item')} agreed with")
+            agreed = f"{count(self.store['agreed'], 'item')} agreed with"
+            if self.result.has_pins:
+                agreed += " (except those pinned)"
+            parts.append(agreed)
         if self.store["deferred"]:
             parts.append(f"{count(self.store['deferred'], 'item')} deferred")
         if self.store["actions"]:

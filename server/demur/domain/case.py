@@ -1,5 +1,6 @@
 """A case, as one line of a case file holds it."""
 
+import hashlib
 from dataclasses import dataclass, field
 from typing import Final, NotRequired, TypedDict, TypeGuard
 
@@ -17,7 +18,9 @@ from demur.domain.outputs import ParsedOutput, parse_output
 
 FORMAT: Final = 1  # the version of the case file's format
 ERASED: Final = "erased"  # why a case was withdrawn, when a person's data was erased
+DEFAULT_SHAPE: Final = "agreed"  # the shape of a pin that nobody has named
 
+_DIGEST_CHARS = 12
 _TEXT_FIELDS = ("id", "feature", "domain", "fault", "note", "source", "shape")
 
 
@@ -38,6 +41,7 @@ class CaseLine(SpecJson):
     shape: str | None
     at: str
     rule_digest: str
+    note_digest: NotRequired[str]
     reaffirmed_version: NotRequired[int]
     renamed: NotRequired[dict[str, str]]
     replaces: NotRequired[list[str]]
@@ -52,6 +56,11 @@ class WithdrawalLine(TypedDict):
     withdraws: str
     why: str
     redacted: NotRequired[bool]
+
+
+def text_digest(text: str) -> str:
+    """Return a short hash of a rule or a note, by which a case file can tell that the text has changed."""
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:_DIGEST_CHARS]
 
 
 def withdrawal(id: str, why: str) -> WithdrawalLine:

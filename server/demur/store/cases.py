@@ -7,10 +7,9 @@ from sqlalchemy import Select, false, func, or_, select
 
 from demur.domain import clock, jsontext
 from demur.domain.answers import AGREED, DEFERRED
-from demur.domain.case import ERASED, FORMAT, withdrawal
+from demur.domain.case import ERASED, FORMAT, text_digest, withdrawal
 from demur.domain.payloads import CaseSummary
 from demur.domain.resolution import CONTESTED
-from demur.store import rule_changes
 from demur.store.case_content import IN_FORCE, UNCONFIRMED, CaseState
 from demur.store.tables import actions, answers, cases, decisions, report_counts
 from demur.store.transaction import FeatureTransaction
@@ -110,13 +109,15 @@ def _case_line(tx: FeatureTransaction, row: Any, decision: Any) -> bytes:
     }
     last_fields = {
         "rule_version": decision.version,
-        "rule_digest": rule_changes.digest(judged_under.rule),
+        "rule_digest": text_digest(judged_under.rule),
         "fault": row.fault,
         "note": row.note,
         "source": row.source,
         "shape": row.shape,
         "at": clock.to_text(row.at),
     }
+    if row.note:
+        last_fields["note_digest"] = text_digest(row.note)
     if row.reaffirmed_version:
         last_fields["reaffirmed_version"] = row.reaffirmed_version
     if definition.renamed:

@@ -7,6 +7,7 @@ from sqlalchemy import Executable, bindparam, delete, false, select
 from demur.domain import clock, jsontext
 from demur.domain.answer_checks import read_checks
 from demur.domain.answers import AGREED
+from demur.domain.case import DEFAULT_SHAPE
 from demur.domain.checks import expected_text, is_met
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, quote
@@ -16,8 +17,6 @@ from demur.store.case_content import WHOLE_DECISION
 from demur.store.connection.database import upsert
 from demur.store.tables import answers, pins
 from demur.store.transaction import FeatureTransaction, StoredDecision
-
-DEFAULT_SHAPE = "agreed"
 
 _AGREED_ITEMS = select(answers.c.item).where(
     answers.c.decision_pk == bindparam("decision"),

@@ -5,15 +5,12 @@ reviewer is shown how the rule has changed since, so the answer that they give t
 is how a case is reaffirmed.
 """
 
-import hashlib
 from collections.abc import Iterable
 
 from demur.domain.answers import IMPORT, Answer
 from demur.domain.payloads import RuleChange
 from demur.domain.resolution import StoredAnswer
 from demur.store.transaction import FeatureTransaction, StoredDecision
-
-_DIGEST_CHARS = 12
 
 
 def since_judged(
@@ -43,8 +40,3 @@ def reaffirms(
 def latest_reaffirmed(stored_answers: Iterable[StoredAnswer]) -> int | None:
     """Return the latest version under which any of these answers was reaffirmed, or None."""
     return max((stored.reaffirmed_version or 0 for stored in stored_answers), default=0) or None
-
-
-def digest(rule: str) -> str:
-    """Return a short hash of a rule, by which a case file tells a changed rule from a renamed verdict."""
-    return hashlib.sha256(rule.encode()).hexdigest()[:_DIGEST_CHARS]

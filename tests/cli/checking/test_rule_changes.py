@@ -143,3 +143,50 @@ def test_the_question_about_an_older_rule_follows_its_text_and_ends_with_a_reaff
     text = check("skip", code=1).stdout
     assert text.count("Does it still hold?") == 1
     assert f"--case {old_id}" not in text
+
+
+@pytest.mark.parametrize("is_exported_before", [True, False])
+def test_an_export_tells_the_file_of_a_new_verdict_with_one_line(threads, is_exported_before):
+    for title in "abc":
+        answer(threads, title, "skip", "comment")
+    if is_exported_before:
+        export()
+    declare(threads.client, verdicts=["comment", "upvote", "report", "skip"])
+
+    assert "now accepts" in demur("export", "threads", PATH).stdout
+    export()
+    assert len(lines_of(PATH)) == 4
+    assert {result["outcome"] for result in check("report", "--json", code=1).json()["results"]} == {"failed"}
+
+    threads.answer("c", "t", "disagreed", expected="upvote")
+    threads.answer("c", "t", "disagreed", expected="comment", note="Edited.")
+    threads.retract("b", "t")
+    export()
+    assert {result["outcome"] for result in check("report", "--json", code=1).json()["results"]} == {"failed"}
+
+
+def test_an_export_tells_the_file_of_a_new_choice(threads):
+    def declare_tags(*choices):
+        fields = {"total": {}, "tags": {"many": True, "choices": list(choices)}}
+        return threads.client.feature("bills", fields=fields, rule="Read the bill.")
+
+    bills = declare_tags("late")
+    bills.record({"items": [{"id": "1"}]}, {"fields": {"1": {"total": 41.5, "tags": []}}}, id="d")
+    bills.answer("d", "1", "disagreed", checks=[{"op": "field", "name": "total", "is": 14.5}])
+    demur("export", "bills", PATH)
+    write_app("def judge(input): return {'fields': {'1': {'total': 14.5, 'tags': ['legal']}}}")
+    declare_tags("late", "legal")
+    demur("check", PATH, "--run", "app:judge", code=1)
+    demur("export", "bills", PATH)
+    demur("check", PATH, "--run", "app:judge", code=0)
+
+
+@pytest.mark.parametrize("later", [{"verdicts": list("4321"), "ordered": True}, {"verdicts": list("1234")}])
+def test_a_bound_keeps_its_scale_when_the_order_is_changed_or_dropped(threads, later):
+    scale = threads.client.feature("scale", verdicts=list("123"), ordered=True, rule="Score it.")
+    scale.record({"items": [{"id": "t"}]}, {"verdicts": {"t": "3"}}, id="d")
+    scale.answer("d", "t", "disagreed", checks=[{"op": "at_most", "is": "2"}])
+    demur("export", "scale", PATH)
+    threads.client.feature("scale", rule="Score it.", **later)
+    demur("export", "scale", PATH)
+    check("1", code=0)

@@ -1,0 +1,26 @@
+"""Telling a case file about the verdicts and choices that its feature has gained.
+
+A replay has no store, so it learns what is valid today from the file's newest case (`demur.files.case_set`).
+If that case is older than a new verdict, an output that rightly uses the verdict would count as invalid.
+"""
+
+from demur.domain.case import Case, CaseLine
+from demur.domain.checks import check_error
+from demur.domain.kinds import OutputSpec
+
+
+def widened_line(line: CaseLine, today: OutputSpec) -> CaseLine | None:
+    """Return a case's line with what the feature has gained since.
+
+    Return None if it has gained nothing, or if the case's checks would no longer mean the same.
+    """
+    case = Case.from_store(line)
+    widened = case.spec.widened(today)
+    if widened == case.spec or widened.ordered != case.spec.ordered:
+        return None
+    in_new_order = tuple(verdict for verdict in widened.verdicts if verdict in case.verdicts)
+    if widened.ordered and in_new_order != case.verdicts:
+        return None
+    if any(check_error(check, widened, case.items) for check in case.checks):
+        return None
+    return {**line, **widened.to_json()}
