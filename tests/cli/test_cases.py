@@ -116,3 +116,20 @@ def test_a_missing_source_is_named_and_a_file_does_not_hide_a_feature():
     assert "thread" in demur("cases", "thread", code=2).stderr
     Path("threads").write_text("#!/bin/sh\n")
     assert len(found()) == 4
+
+
+def test_a_pin_that_checks_nothing_shows_what_the_model_wrote():
+    with Client() as client:
+        replies = client.feature("replies", kind="text", rule="Be brief.")
+        input = {"items": [{"id": "1", "question": "Hello?", "history": ""}]}
+        replies.record(input, {"prose": "Good morning."}, id="good")
+        replies.answer("good", "1", "agreed")
+        replies.pin("good")
+        replies.record({"items": [{"id": "1"}]}, {"error": "No model."}, id="failed")
+        replies.pin("failed")
+        replies.record({**input, "context": "Later."}, {"prose": "Go away."}, id="rude")
+        replies.answer("rude", "1", "disagreed", checks=[{"op": "must_not", "any": ["away"]}])
+    text = demur("cases", "replies").stdout
+    assert "said      Good morning.\n" in text
+    assert "said      an output with the status failed\n" in text
+    assert "history" not in demur("cases", "replies", "--markdown").stdout

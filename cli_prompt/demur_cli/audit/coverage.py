@@ -9,14 +9,22 @@ from collections.abc import Iterator, Sequence
 from statistics import median
 from typing import assert_never
 
-from demur.domain.case import Case
+from demur.domain.case import DEFAULT_SHAPE, Case
 from demur.domain.checks import checked_item, wanted_verdict
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import OMIT
 from demur.replay.results import Fixture
 from demur_cli.audit.findings import Finding
 from demur_cli.audit.result import ShapeCoverage
-from demur_cli.shapes import BURIED_URGENT, CONFLICTING_PRIORITIES, EMPTY, MISSING_FIELD, SATURATED, SHAPES
+from demur_cli.shapes import (
+    BURIED_URGENT,
+    CONFLICTING_PRIORITIES,
+    EMPTY,
+    MISSING_FIELD,
+    ORDINARY_DAY,
+    SATURATED,
+    SHAPES,
+)
 
 _MIN_ITEMS_TO_BURY = 10  # a shorter input has no buried item
 _SATURATED_IF_UNUSUAL = 20  # so many items saturate an input that is also twice the usual size
@@ -55,6 +63,8 @@ def covered_shapes(fixtures: Sequence[Fixture]) -> dict[str, ShapeCoverage]:
                 detected[shape].append(case.id)
             if _wants_a_late_item(case):
                 detected[BURIED_URGENT].append(case.id)
+            if case.shape == DEFAULT_SHAPE and not input_shapes:
+                detected[ORDINARY_DAY].append(case.id)
             if case.shape is not None:
                 pinned[_standard_name(case.shape)].append(case.id)
 

@@ -18,8 +18,10 @@ def recorded_of(case: Case) -> str | None:
     if recorded is None:
         return None
     parsed = case.parse(recorded)
+    if not case.checks and parsed.status == "ok":
+        return parsed.prose or "a valid output"
     if not case.checks:
-        return parsed.status
+        return f"an output with the status {parsed.status}"
     distinct = dict.fromkeys(actual_text(check, parsed) for check in case.checks)
     return ", ".join(distinct)
 

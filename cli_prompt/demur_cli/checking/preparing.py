@@ -19,11 +19,13 @@ def load_baseline(path: Path | None, cases: Sequence[Case], *, accept: bool) -> 
 
 
 def prepare_outputs(paths_by_flag: Mapping[str, Path | None]) -> None:
-    """Make the folders of the files to write. Refuse a case file, and a file that two flags name."""
+    """Make the folders of the files to write. Refuse a case file, a device, or a file that two flags name."""
     flags_by_file: dict[Path, str] = {}
     for flag, path in paths_by_flag.items():
         if path is None:
             continue
+        if path.exists() and not path.is_file():
+            raise InputError(f"{flag} names {path}, which is not a regular file. Name a file to write.")
         first_flag = flags_by_file.setdefault(path.resolve(), flag)
         if first_flag != flag:
             raise InputError(f"{first_flag} and {flag} both name {path}. Give each its own file.")

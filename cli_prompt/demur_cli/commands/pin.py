@@ -16,7 +16,9 @@ from demur_cli.formatting import count
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import one_line, print_err, print_json, print_out
 from demur_cli.shapes import SHAPES
+from demur_cli.terminal.text import fit
 
+_TITLE_CELLS = 60
 _SUGGESTED = "\n".join(f"  {shape:<24}{meaning}" for shape, meaning in SHAPES.items())
 
 
@@ -92,8 +94,9 @@ def _pin_agreed(
     if domain is not None:
         cases = [case for case in cases if case.domain == domain]
     chooser = PinChooser(spec, cases, feature.judged(domain))
+    chosen_items = chooser.choose(limit)
     case_ids = []
-    for chosen in chooser.choose(limit):
+    for chosen in chosen_items:
         case_ids += feature.pin(chosen.decision, item=chosen.item, shape=shape, note=note)
 
     pins = chooser.pins_by_group()
@@ -101,6 +104,10 @@ def _pin_agreed(
         print_json({"cases": case_ids, "pins": pins})
     else:
         print_out(f"Pinned {count(len(case_ids), 'new case')}.")
+        for chosen in chosen_items:
+            print_out(f"  {fit(one_line(chosen.title), _TITLE_CELLS)} (decision {one_line(chosen.decision)})")
+        if pins:
+            print_out("In all:")
         for group, number in pins.items():
             print_out(f"  {one_line(group)}: {count(number, 'pin')}")
     if min(pins.values(), default=0) < limit:

@@ -15,6 +15,7 @@ from demur.domain.case import Case
 from demur.domain.check_ops import Check
 from demur.domain.checks import verdict_check, wanted_verdict
 from demur.domain.fields import value_text
+from demur.domain.inputs import title_of
 from demur.domain.jsontext import JsonObject
 from demur.domain.kinds import OutputSpec
 from demur.domain.payloads import JudgedItem
@@ -28,6 +29,7 @@ class AgreedItem(NamedTuple):
 
     decision: str
     item: str
+    title: str
 
 
 @dataclass
@@ -82,8 +84,9 @@ class PinChooser:
         if line["verdict"] is not None:
             checks = [verdict_check(self._spec.kind, line["item"], line["verdict"])]
         sketch = Sketch.of_items(line["domain"], [line["fields"]])
+        item = AgreedItem(line["decision"], line["item"], title_of(line["fields"]))
         for name in self._group_names(checks):
-            self._groups[name].candidates[AgreedItem(line["decision"], line["item"])] = sketch
+            self._groups[name].candidates[item] = sketch
 
     def _count_as_pinned(self, item: AgreedItem) -> None:
         for group in self._groups.values():

@@ -50,5 +50,5 @@ def _case_lines(case: Case) -> Iterator[str]:
         return
     for name, value in case.items[case.item].items():
         text = value_text(value)
-        if name != "id" and text != case.title:
+        if name != "id" and text.strip() and text != case.title:
             yield f"- Input {code_span(name)}: {code_span(shorten(text))}"

@@ -67,6 +67,9 @@ def _share(share: MeasuredShare) -> str:
 
 def _disagreements(trend: Trend) -> str:
     before, after = trend["before"], trend["after"]
+    unreviewed = [period["name"] for period in (before, after) if not period["settled"]]
+    if unreviewed:
+        return f"Reviewers have settled no item of {' or of '.join(unreviewed)}."
     return (
         f"Reviewers disagreed with {before['disagreed']:,} of the {before['settled']:,} items that they "
         f"settled, then with {after['disagreed']:,} of {after['settled']:,}. That is no error rate, because "

@@ -203,6 +203,11 @@ def test_other_shapes_come_from_pins_however_they_are_spelled():
     assert found("shapes_missing", *lines)[0]["shapes"] == ["empty", "saturated", "missing field"]
 
 
+def test_a_pin_without_a_name_is_an_ordinary_day_unless_its_input_is_unusual():
+    assert covered(verdict_case(day("a", 5), shape="agreed")) == ["ordinary day", "agreed"]
+    assert covered(verdict_case(day("a", 50), shape="agreed")) == ["saturated", "agreed"]
+
+
 def run(passed=None, **verdicts):
     """Build a run with a generation for each day. Its value is the verdict of t1, or a whole output."""
     generations = []

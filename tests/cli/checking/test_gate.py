@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import os
 from pathlib import Path
 from types import SimpleNamespace
 from xml.etree import ElementTree
@@ -265,6 +266,7 @@ def test_junit_has_the_attributes_of_jenkins_s_schema_and_times_that_add_up(monk
         (["--baseline", "answers.json", "--accept"], "is not a baseline"),
         (["--save", "x", "--junit", "./x"], "both name"),
         (["--junit", "app.py/junit.xml"], "Cannot make the folder"),
+        (["--markdown", "pipe"], "not a regular file"),
         (["--accept"], "needs --baseline"),
         (["--command", "cat"], "Give one of"),
         (["--timeout", "nan"], "--timeout"),
@@ -274,6 +276,7 @@ def test_junit_has_the_attributes_of_jenkins_s_schema_and_times_that_add_up(monk
 )
 def test_a_mistake_is_refused_before_any_call(flags, message):
     before = Path(write_lines(MONDAY)).read_bytes()
+    os.mkfifo("pipe")
     assert message in check({"monday": "comment"}, *flags, code=2).stderr
     assert Path("cases.jsonl").read_bytes() == before
     assert not Path("calls.txt").exists()

@@ -37,7 +37,7 @@ def test_it_pins_the_most_varied_of_each_verdict_and_a_second_run_adds_nothing(c
     for number in range(4):
         agree(threads, f"Show off: my new desk, take {number}", said("skip"))
     agree(threads, "Hiring a designer in Berlin", said("skip"))
-    agree(threads, "Retries double my bill", said("comment"))
+    agree(threads, "Retries double my bill", said("comment"), id="d7")
     wrong = threads.record(input={"items": [{"id": "t", "title": "Help"}]}, output=said("skip")).id
     threads.answer(wrong, "t", "disagreed", expected="upvote")
     threads.record(input={"items": [{"id": "t", "title": "Nobody looked"}]}, output=said("upvote"))
@@ -47,10 +47,12 @@ def test_it_pins_the_most_varied_of_each_verdict_and_a_second_run_adds_nothing(c
     assert advice in demur("export", "threads", "cases.jsonl").stdout
 
     done = demur("pin", "threads", "--agreed", 2)
-    assert done.stdout == "Pinned 3 new cases.\n  comment: 1 pin\n  upvote: 0 pins\n  skip: 2 pins\n"
+    assert done.stdout.startswith("Pinned 3 new cases.\n  Retries double my bill (decision d7)\n")
+    assert done.stdout.endswith("In all:\n  comment: 1 pin\n  upvote: 0 pins\n  skip: 2 pins\n")
     assert "agree with some in: demur review threads" in done.stderr
     pins = [case.title[:6] for case in exported() if case.is_pin]
     assert sorted(pins) == ["Hiring", "Retrie", "Show o"]
+    assert "6 items agreed with (except those pinned)" in demur("export", "threads", "cases.jsonl").stdout
     assert demur("export", "threads", "cases.jsonl", "--json").json()["unguarded"] == ["upvote"]
 
     agree(threads, "Something else entirely", said("skip"))

@@ -70,3 +70,9 @@ def test_spot_checks_and_failed_calls_are_compared_between_weeks(client, monkeyp
     alerts.record_many([{"input": {"items": []}, "output": {"error": "timeout"}}] * 9)
     assert trend()["verdict"] == "mixed"
     assert "Unusable calls: 0 of 10 (0.0%), then 9 of 10 (90.0%)" in demur("report", "alerts").stdout
+
+
+def test_a_version_that_nobody_has_reviewed_is_named(client):
+    record(declare(client), rows(right=2, wrong=1))
+    record(declare(client, "Alert less."), rows(unasked=3))
+    assert "Reviewers have settled no item of rule version 2." in demur("report", "alerts").stdout
