@@ -8,7 +8,7 @@ import base64
 import dataclasses
 import sys
 from collections import deque
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, KeysView, Mapping, ValuesView
 from contextlib import suppress
 from enum import Enum
 from types import MappingProxyType
@@ -32,7 +32,7 @@ def to_json(value: Any, _parents: tuple[int, ...] = ()) -> Json:
     parents = (*_parents, id(value))
     if isinstance(value, dict | MappingProxyType):
         return _object([(_key(key), to_json(child, parents)) for key, child in value.items()])
-    if isinstance(value, list | tuple | deque):
+    if isinstance(value, list | tuple | deque | KeysView | ValuesView):
         return [to_json(child, parents) for child in value]
     if isinstance(value, set | frozenset):
         # A set's order differs between processes, and the same input must always give the same text.
@@ -41,12 +41,19 @@ def to_json(value: Any, _parents: tuple[int, ...] = ()) -> Json:
         return _bytes_as_text(value)
     if _is_numpy(value):
         return to_json(_from_numpy(value), parents)
-    return _convert_with_pydantic(value)
+    if _is_plain_dataclass(value):
+        return to_json(_fields_of(value), parents)
+    return _convert_with_pydantic(value, parents)
+
+
+def is_binary_text(value: Json) -> bool:
+    """Return whether `to_json` wrote this for bytes that hold no text."""
+    return isinstance(value, str) and value.startswith(_BINARY_PREFIX)
 
 
 def bytes_from_text(text: str) -> bytes:
     """Return the bytes that `to_json` wrote as this text."""
-    if text.startswith(_BINARY_PREFIX):
+    if is_binary_text(text):
         return base64.b64decode(text.removeprefix(_BINARY_PREFIX))
     return text.encode()
 
@@ -123,27 +130,46 @@ def _is_numpy(value: Any) -> bool:
 
 
 def _from_numpy(value: Any) -> Any:
-    if not _is_numpy(value):
-        raise TypeError(f"A {type(value).__name__} has no JSON form.")
     if value.dtype.kind == "M":  # a time in nanoseconds would become a bare number
         return value.astype(str).tolist()
     return value.tolist()
 
 
-def _convert_with_pydantic(value: Any) -> Json:
+def _is_model(value: Any) -> bool:
+    """Return whether a value is one of Pydantic's models or dataclasses."""
+    return hasattr(type(value), "__pydantic_serializer__")
+
+
+def _is_plain_dataclass(value: Any) -> bool:
+    return dataclasses.is_dataclass(type(value)) and not _is_model(value)
+
+
+def _convert_with_pydantic(value: Any, parents: tuple[int, ...]) -> Json:
     with forks.postponed():
         from pydantic_core import to_jsonable_python
 
     # A model's own serializer may raise anything, and one that holds itself raises RecursionError.
     with suppress(Exception):
         if not _would_be_spoiled(value):
-            return to_jsonable_python(value, by_alias=False, round_trip=True, fallback=_from_numpy)
+            return to_jsonable_python(value, by_alias=False, round_trip=True)
+        if _is_model(value):
+            # This leaves the values of its fields as Python objects.
+            fields = value.__pydantic_serializer__.to_python(value, by_alias=False, round_trip=True)
+            return to_json(fields, parents)
     return value
 
 
 def _would_be_spoiled(value: Any) -> bool:
-    """Return whether a value holds an iterator, which Pydantic consumes, or a secret, which it masks."""
-    if isinstance(value, Iterator | type) or hasattr(type(value), "get_secret_value"):
+    """Return whether a value holds something that Pydantic would not turn into faithful JSON.
+
+    It consumes an iterator, masks a secret, refuses an image's bytes and NumPy's values, and lists a set in
+    an order that differs between processes.
+    """
+    if isinstance(value, Iterator | type) or hasattr(type(value), "get_secret_value") or _is_numpy(value):
+        return True
+    if isinstance(value, bytes | bytearray):
+        return is_binary_text(_bytes_as_text(value))
+    if isinstance(value, set | frozenset) and all(isinstance(member, str | Enum) for member in value):
         return True
     return any(map(_would_be_spoiled, _parts(value)))
 
@@ -154,10 +180,16 @@ def _parts(value: Any) -> Collection[Any]:
         return value.values()
     if isinstance(value, list | tuple | deque | set | frozenset):
         return value
+    return _fields_of(value).values()
+
+
+def _fields_of(value: Any) -> dict[str, Any]:
+    """Return the fields of a dataclass or a Pydantic model, by name. Any other value has none."""
     if dataclasses.is_dataclass(value):
-        return [getattr(value, field.name) for field in dataclasses.fields(value)]
+        names = [field.name for field in dataclasses.fields(value)]
+        return {name: getattr(value, name) for name in names if hasattr(value, name)}
     if hasattr(type(value), "model_fields"):
         excluded = {name for name, field in type(value).model_fields.items() if field.exclude}
         values = {**vars(value), **(value.model_extra or {})}
-        return [part for name, part in values.items() if name not in excluded]
-    return ()
+        return {name: part for name, part in values.items() if name not in excluded}
+    return {}

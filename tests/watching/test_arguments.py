@@ -6,11 +6,12 @@ import enum
 import io
 import json
 import uuid
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NotRequired, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NewType, NotRequired, TypedDict, Union
 
 import numpy as np
 import pytest
@@ -63,6 +64,68 @@ class Holder(BaseModel):
     anything: Any
 
 
+class Photo(BaseModel):
+    data: bytes
+    taken: date
+    labels: set[str] = set()
+
+
+class Album(BaseModel):
+    photos: list[Photo]
+
+
+class Swapped(BaseModel):
+    a: int = Field(alias="b")
+    b: int = Field(alias="a")
+
+
+class Embedded(BaseModel):
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    vector: np.ndarray
+
+
+@dataclass
+class Reply:
+    subject: str
+    message: Message
+    scan: bytes = b""
+    weight: float = 1
+    tries: int = field(init=False, default=0)
+
+    def __post_init__(self):
+        self.subject = f"Re: {self.subject}"
+
+
+@dataclass
+class Upload:
+    path: str | Path
+
+    def __post_init__(self):
+        self.path = Path(self.path)
+
+
+@dataclass
+class Approve:
+    kind: Literal["approve"]
+
+
+@dataclass
+class Reject:
+    kind: Literal["reject"]
+
+
+class Turn(TypedDict):
+    role: str
+    parts: Iterable[str]
+
+
+Tree = Union[Tone, list["Tree"]]  # noqa: UP007
+Nested = Union[float, list["Nested"], dict[str, "Nested"]]  # noqa: UP007
+UserId = NewType("UserId", int)
+
+BINARY = "data:application/octet-stream;base64,/w=="
+DAY = date(2020, 1, 2)
 ANN = Customer(fullName="Ann", since=date(2020, 1, 2))
 
 
@@ -87,9 +150,39 @@ ANN = Customer(fullName="Ann", since=date(2020, 1, 2))
         ("np.int64", np.int64(3), 3),
         (NDArray[np.float32], np.array([0.5], dtype=np.float32), [0.5]),
         ("np.datetime64", np.datetime64("2020-01-02T00:00:00.000000001"), "2020-01-02T00:00:00.000000001"),
+        ("tuple[bytes, ...]", (b"\xff", b"a"), [BINARY, "a"]),
+        ("str | bytes", b"\xff", BINARY),
+        ("bytes | str", "a", "a"),
+        ("np.ndarray | str", np.array([1]), [1]),
+        ("np.ndarray | str", "a", "a"),
+        ("np.floating", np.float64(0.5), 0.5),
+        ("dict[UserId, str]", {1: "a"}, {"1": "a"}),
+        ("dict[float, str]", {0.5: "a"}, {"0.5": "a"}),
+        ("Tree", [[Tone.calm], Tone.angry], [[1], 2]),
+        ("Swapped", Swapped(a=1, b=2), {"a": 2, "b": 1}),
+        ("Embedded | None", Embedded(vector=np.array([0.5])), {"vector": [0.5]}),
+        (
+            "Album",
+            Album(photos=[Photo(data=b"\xff", taken=DAY, labels=set("hgfedcba"))]),
+            {"photos": [{"data": BINARY, "taken": "2020-01-02", "labels": list("abcdefgh")}]},
+        ),
+        (
+            "Line | Reply",
+            Reply("Hi", {"sent": DAY}, b"\xff"),
+            {"subject": "Re: Hi", "message": {"sent": "2020-01-02"}, "scan": BINARY, "weight": 1, "tries": 0},
+        ),
+        ("Upload", Upload("a.txt"), {"path": "a.txt"}),
+        ("Approve | Reject", Reject("reject"), {"kind": "reject"}),
+        (
+            "list[Turn | Customer]",
+            [{"parts": ["a"], "role": "user"}, ANN],
+            [{"parts": ["a"], "role": "user"}, {"full_name": "Ann", "since": "2020-01-02"}],
+        ),
         # Plain JSON is never coerced, whatever the annotation says.
         ("float", 1, 1),
         ("str", None, None),
+        ("Nested", {"z": [1.0, {"a": True}]}, {"z": [1.0, {"a": True}]}),
+        ("LiteralString", "a", "a"),
         ("dict[str, str]", {"z": 1.0, "a": "\ud83d"}, {"z": 1.0, "a": "\ud83d"}),
     ],
 )
@@ -110,6 +203,58 @@ def test_a_replay_gets_the_argument_that_the_call_got(annotation, value, frozen)
     assert seen[1] == value
     assert getattr(seen[1], "dtype", None) == getattr(value, "dtype", None)
     assert status_counts(judge) == {"ok": 1}
+
+
+def test_a_view_of_a_dict_is_frozen_as_a_list():
+    @watch
+    def judge(names: Iterable[str], counts: Iterable[int]) -> bool:
+        return True
+
+    counts = {"b": 2, "a": 1}
+    (item,) = call_and_read(judge, counts.keys(), counts.values())["input"]["items"]
+    assert item == {"id": "1", "names": ["b", "a"], "counts": [2, 1]}
+
+
+def test_an_imported_value_of_a_union_may_leave_out_defaults():
+    @watch
+    def judge(photo: Photo | str) -> bool:
+        return photo.labels == set()
+
+    input = {"items": [{"id": "1", "photo": {"data": "a", "taken": "2020-01-02"}}]}
+    assert judge.replay(input) == {"verdicts": {"1": "true"}}
+
+
+def test_types_may_be_local_to_any_scope_around_the_function():
+    class Mood(enum.Enum):
+        good = "good"
+        bad = "bad"
+
+    @dataclass
+    class Reading:
+        mood: Mood
+
+    class Reader:
+        @watch
+        def read(self, mood: Mood) -> Reading:
+            assert isinstance(mood, Mood)
+            return Reading(mood)
+
+    decision = call_and_read(Reader().read, Mood.bad)
+    assert Reader.read.feature.describe()["fields"] == {"mood": {"choices": ["good", "bad"]}}
+    assert Reader.read.replay(decision["input"]) == {"fields": {"1": {"mood": "bad"}}}
+
+
+def test_a_name_in_the_methods_class_does_not_hide_a_type_that_another_class_uses():
+    class Inbox:
+        def date(self):
+            return DAY
+
+        @watch
+        def read(self) -> Message:
+            return {"text": "Hi", "sent": self.date()}
+
+    Inbox().read()
+    assert Inbox.read.feature.describe()["fields"]["sent"] == {"type": "date"}
 
 
 def test_every_kind_of_parameter_is_frozen_before_the_function_changes_it():

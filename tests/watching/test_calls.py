@@ -14,6 +14,7 @@ import pytest
 from pydantic import BaseModel
 
 import demur
+from demur.replay.user_function import replay_entry
 from support.watched import call_and_read, status_counts, stored
 
 watch = demur.watch("f", rule="A rule.")
@@ -33,6 +34,10 @@ def is_spam(text: str) -> bool:
 async def is_spam_later(text: str) -> bool:
     await asyncio.sleep(3_600 if text == "hang" else 0)
     return text == "spam"
+
+
+def plainly(function):
+    return functools.wraps(function)(lambda *args, **kwargs: function(*args, **kwargs))
 
 
 class Filter(BaseModel):
@@ -80,6 +85,7 @@ heavy = {"flask", "sqlalchemy", "marshmallow", "pydantic", "pydantic_core", "url
 print(heavy & set(sys.modules), os.listdir())
 os.environ["DEMUR_URL"] = "sqlite:///later.db"
 judge("a")
+judge.feature.flush()
 print({"pydantic", "pydantic_core"} & set(sys.modules))
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set() []\nset()\n"
@@ -116,13 +122,24 @@ def test_async_calls_are_recorded_and_so_is_a_timeout():
 
 
 def test_other_decorators_may_stand_above_and_below():
-    def plainly(function):
-        return functools.wraps(function)(lambda *args, **kwargs: function(*args, **kwargs))
-
     judge = plainly(watch(plainly(is_spam_later.__wrapped__)))
     assert asyncio.run(judge("spam")) is True
     assert asyncio.run(judge.replay(INPUT)) == TRUE
     assert status_counts(judge) == {"ok": 1}
+
+
+def test_a_call_that_another_decorator_completes_shows_as_a_failure(caplog):
+    def with_client(function):
+        return functools.wraps(function)(lambda text: function("a client", text))
+
+    @watch
+    @with_client
+    def judge(client, text: str) -> bool:
+        return True
+
+    assert judge("spam") is True
+    assert status_counts(judge) == {"failed": 1}
+    assert "put @demur.watch below that decorator" in caplog.text
 
 
 @pytest.mark.parametrize("name", ["method", "of_class", "of_class_below", "static"])
@@ -144,6 +161,41 @@ def test_a_method_replays_on_its_own_object_or_says_that_it_needs_one():
     assert Needy("ham").judge.replay(INPUT) == {"verdicts": {"1": "false"}}
     with pytest.raises(demur.InputError, match=r"--run MODULE:OBJECT\.judge"):
         Needy.judge.replay(INPUT)
+
+
+def test_a_replay_never_takes_a_parent_class_for_its_child():
+    class Parent:
+        @watch
+        def judge(self, text: str) -> bool:
+            return type(self) is not Parent
+
+    class Child(Parent):
+        pass
+
+    assert Child().judge.replay(INPUT) == TRUE
+    with pytest.raises(demur.InputError, match="cannot tell its class"):
+        Child.judge.replay(INPUT)
+
+
+def test_a_method_under_another_decorator_is_replayed_on_the_object_that_was_named():
+    class Bot:
+        word = "ham"
+
+        @plainly
+        @watch
+        def judge(self, text: str) -> bool:
+            return text == self.word
+
+        @classmethod
+        @plainly
+        @watch
+        def of_class(cls, text: str) -> bool:
+            return text == cls.word
+
+    class SpamBot(Bot):
+        word = "spam"
+
+    assert replay_entry(SpamBot().judge)(INPUT) == replay_entry(SpamBot.of_class)(INPUT) == TRUE
 
 
 def test_a_replay_records_nothing_even_of_the_functions_that_it_calls():

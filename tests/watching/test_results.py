@@ -1,7 +1,7 @@
 """The return annotation gives the feature, and each result gives an output in Demur's form."""
 
 import enum
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
@@ -33,6 +33,15 @@ class Triage(BaseModel):
 
 class Grade(BaseModel):
     score: int = Field(ge=1, le=3)
+
+    @property
+    def passed(self) -> bool:
+        return self.score > 1
+
+
+class Refusal(BaseModel):
+    action: Literal["skip", "refuse"]
+    why: str
 
 
 @dataclass
@@ -73,6 +82,11 @@ def watched(annotation, result=None, **options):
         (str, {"verdicts": Action}, "skip", ACTIONS, "skip"),
         ("NotDefined", {"verdicts": [0.5, 1]}, 1.0, ["0.5", "1"], "1"),
         (Grade, {"verdict": "score"}, Grade(score=3), ["1", "2", "3"], "3"),
+        (Grade, {"verdict": "passed"}, Grade(score=3), ["true", "false"], "true"),
+        (Literal[3, 1, 2], {"ordered": True}, 3, ["1", "2", "3"], "3"),
+        (Triage | Refusal, {"verdict": "action"}, TRIAGE, [*ACTIONS, "refuse"], "skip"),
+        (Action | None, {"verdicts": [*Action, None]}, None, [*ACTIONS, "null"], "null"),
+        (Route, {"verdict": "count", "verdicts": [1, None], "hidden": [None]}, {}, ["1", "null"], "null"),
         (Route, {"verdict": "team"}, {"team": "sso"}, ["billing", "sso"], "sso"),
         (dict, {"verdict": "ok", "verdicts": bool}, {"ok": False}, ["true", "false"], "false"),
         (
@@ -127,6 +141,20 @@ def test_verdicts(annotation, options, result, verdicts, entry):
             {"team": "sso", "count": None},
         ),
         (list[Stars], {}, [], {"tags": {"choices": [1, 2], "many": True}}, {"tags": []}),
+        (Iterable[Stars], {}, np.array([2]), {"tags": {"choices": [1, 2], "many": True}}, {"tags": [2]}),
+        (list[str], {"kind": "fields"}, ["a"], {"tags": {"type": "string", "many": True}}, {"tags": ["a"]}),
+        (date, {"fields": {"day": {}}}, date(2020, 1, 2), {"day": {}}, {"day": "2020-01-02"}),
+        (
+            Triage | Refusal,
+            {},
+            Refusal(action="refuse", why="No."),
+            {
+                "action": {"choices": [*ACTIONS, "refuse"]},
+                "why": {"type": "string"},
+                "sure": {"type": "number"},
+            },
+            {"action": "refuse", "why": "No.", "sure": None},
+        ),
         (float, {"fields": {"count": {}}}, 1.5, {"count": {}}, {"count": 1.5}),
         (
             dict,
@@ -185,7 +213,8 @@ def test_a_wrong_result_is_returned_and_recorded_as_such(annotation, result, sta
     ("annotation", "options", "message"),
     [
         (None, {}, "does not say what the model decides"),
-        (list[str], {}, "does not say what the model decides"),
+        (list[str], {}, 'Pass kind="fields"'),
+        (Triage, {"fields": {"actoin": {}}}, "no field 'actoin'"),
         ("Later", {}, "'Later' is not defined"),
         (Triage, {"verdict": "actoin"}, "no field 'actoin'. It has: action, why, sure"),
         (Triage, {"verdict": "why"}, "cannot be read from the verdict's type, str"),

@@ -1,7 +1,9 @@
 """Calling the user's function. Every replay of a Python function goes through `call_function`."""
 
 import asyncio
+import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypedDict
 
 from demur.converting import to_json, with_text_verdicts
@@ -28,9 +30,11 @@ def replay_entry(function: Callable[..., Any]) -> Callable[..., Any]:
     A watched function takes its own arguments, and its `replay` rebuilds them from the input.
     """
     replay: Callable[..., Any] | None = getattr(function, "replay", None)
-    if callable(replay):
-        return replay
-    return function
+    if not callable(replay):
+        return function
+    if inspect.ismethod(function):  # under another decorator, `replay` does not know the method's object
+        return partial(replay, self=function.__self__)
+    return replay
 
 
 def call_function(function: Callable[..., Any], *arguments: Json) -> Json:

@@ -4,26 +4,54 @@ import collections.abc
 import dataclasses
 import functools
 import inspect
+import traceback
 import types
 import typing
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_origin
 
 # These are often imported for the type checker alone.
 _COMMON_NAMES = {**vars(typing), **vars(collections.abc)}
+STREAM_TYPES = (
+    collections.abc.Iterable,
+    collections.abc.Iterator,
+    collections.abc.Generator,
+    collections.abc.AsyncIterable,
+    collections.abc.AsyncIterator,
+    collections.abc.AsyncGenerator,
+)
+_COLLECTIONS = (
+    list,
+    set,
+    frozenset,
+    collections.abc.Sequence,
+    collections.abc.Set,
+    collections.abc.Collection,
+    *STREAM_TYPES,
+)
 _MAX_STEPS = 101  # of a bounded integer that is taken as a list of verdicts
 
 
 class Namespace:
     """The names that a function's annotations may use, for those that are written as text."""
 
-    def __init__(self, function: Callable[..., Any], local_names: Mapping[str, Any]) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         while isinstance(function, functools.partial):
             function = function.func
+        function = inspect.unwrap(function)
         if not inspect.isroutine(function):
             function = type(function).__call__
-        self._global_names = getattr(inspect.unwrap(function), "__globals__", {})
-        self._local_names = dict(local_names)
+        self._global_names = getattr(function, "__globals__", {})
+        self._local_names = self._find_local_names(function.__qualname__)
+
+    def _find_local_names(self, qualified_name: str) -> dict[str, Any]:
+        """Copy the names of the functions and class bodies in which a function is now being defined."""
+        names: dict[str, Any] = {}
+        for frame, _ in traceback.walk_stack(inspect.currentframe()):
+            encloses_it = qualified_name.startswith(f"{frame.f_code.co_qualname}.")
+            if encloses_it and frame.f_globals is self._global_names:
+                names = {**frame.f_locals, **names}  # an inner name hides an outer one
+        return names
 
     def resolve(self, annotation: Any) -> Any:
         """Return the type that an annotation names, or Any for none. Raise NameError if it is not defined."""
@@ -40,10 +68,20 @@ class Namespace:
             return {name: Annotated[field.annotation, field] for name, field in cls.model_fields.items()}
         if not (dataclasses.is_dataclass(cls) or is_typed_dict(cls) or hasattr(cls, "_fields")):
             return None
-        hints = typing.get_type_hints(cls, localns=self._local_names or None, include_extras=True)
+        # The names around the function mean nothing to a class at the top of a module.
+        local_names = self._local_names if "." in cls.__qualname__ else None
+        hints = typing.get_type_hints(cls, localns=local_names, include_extras=True)
         if dataclasses.is_dataclass(cls):
             return {field.name: hints[field.name] for field in dataclasses.fields(cls)}
         return hints
+
+
+def property_type(cls: Any, name: str) -> Any:
+    """Return the type that a class's property is annotated to give, or Any if that is not known."""
+    attribute = getattr(cls, name, None)
+    if not isinstance(attribute, property):
+        return Any
+    return typing.get_type_hints(attribute.fget, include_extras=True).get("return", Any)
 
 
 def alternatives(annotation: Any) -> list[Any]:
@@ -54,7 +92,7 @@ def alternatives(annotation: Any) -> list[Any]:
     if origin in (Union, types.UnionType):
         found = []
         for member in get_args(annotation):
-            found += alternatives(member)
+            found += [option for option in alternatives(member) if option not in found]
         return found
     if isinstance(annotation, typing.NewType):
         return alternatives(annotation.__supertype__)
@@ -74,13 +112,13 @@ def bare(annotation: Any) -> Any:
 
 
 def element_type(annotation: Any) -> Any:
-    """Return X for `list[X]`, `set[X]`, `tuple[X, ...]` and the like, and None for any other type."""
+    """Return X for `list[X]`, `set[X]`, `Iterator[X]` and the like, and None for any other type."""
     annotation = bare(annotation)
     origin = get_origin(annotation)
     arguments = get_args(annotation)
     if origin is tuple and arguments[1:] == (...,):
         return arguments[0]
-    if origin in (list, set, frozenset, collections.abc.Sequence, collections.abc.Set) and arguments:
+    if origin in _COLLECTIONS and arguments:
         return arguments[0]
     return None
 

@@ -48,6 +48,13 @@ class Arguments:
         if self.receiver:
             self._ignored.add(self.receiver)
 
+    def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> BoundArguments | None:
+        """Match a call's arguments with their names, or return None if they do not fit the signature."""
+        try:
+            return self.signature.bind(*args, **kwargs)
+        except TypeError:
+            return None
+
     def freeze(self, bound: BoundArguments) -> FrozenArguments:
         """Copy the arguments of a call, with the defaults filled in."""
         bound.apply_defaults()
@@ -131,8 +138,8 @@ class Arguments:
     def _build_input(self, values: JsonObject) -> JsonObject:
         item: JsonObject = {"id": DEFAULT_ITEM_ID}
         context = {}
-        if values.get(self._title or "") is not None:
-            item["title"] = value_text(values[self._title or ""])[:_TITLE_CHARS]
+        if self._title is not None and values.get(self._title) is not None:
+            item["title"] = value_text(values[self._title])[:_TITLE_CHARS]
         for name, value in values.items():
             if name in self._context or self._would_clash(name, value):
                 context[name] = value

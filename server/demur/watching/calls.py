@@ -33,6 +33,10 @@ from demur.watching.results import ResultParts, build_output
 log = logging.getLogger("demur")
 
 _ABANDONED = "The caller stopped reading the stream before its end."
+_UNEXPECTED_ARGUMENTS = (
+    "Its arguments do not fit its signature. If another decorator adds or removes one, "
+    "put @demur.watch below that decorator."
+)
 _HANDOVER_SECONDS = 0.2
 
 
@@ -62,9 +66,9 @@ class WatchedCall:
     quiet day. After `succeed` or `fail`, `settle` or `asettle` sends the decision and waits for it.
     """
 
-    def __init__(self, watch: Watch, bound: BoundArguments) -> None:
+    def __init__(self, watch: Watch, bound: BoundArguments | None) -> None:
         self.watch = watch
-        self._bound = bound
+        self._bound = bound  # None if the arguments do not fit the function's signature
         self._recording = current_recording()
         self._is_replay = is_replaying()
         self._api: FeatureApi
@@ -81,6 +85,9 @@ class WatchedCall:
         self._has_started = True
         with self._shielded():
             self._api = self.watch.feature.api
+            if self._bound is None:
+                self._replace_with_failure(_UNEXPECTED_ARGUMENTS)
+                return
             try:
                 frozen = self.watch.arguments.freeze(self._bound)
                 self._require_whole(frozen)

@@ -1,6 +1,5 @@
 """The `watch` decorator: its options, and the errors in them."""
 
-import sys
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -14,8 +13,9 @@ from demur.domain.kinds import OutputSpec
 from demur.watching.annotations import Namespace
 from demur.watching.arguments import Arguments
 from demur.watching.calls import Watch
+from demur.watching.declaring import complete_declaration
 from demur.watching.lazy_feature import LazyFeature
-from demur.watching.results import ResultParts, complete_declaration
+from demur.watching.results import NONE_VERDICT, ResultParts
 from demur.watching.wrapper import Watched, WatchedFunction
 
 P = ParamSpec("P")
@@ -62,14 +62,14 @@ def watch(
     given = build_declaration(
         **options, rule=rule, public_rule=public_rule, keep_days=keep_days, report_days=report_days
     )
-    # Under `from __future__ import annotations`, a type may be a local name of the code that decorates.
-    caller = sys._getframe(1)
-    local_names = {} if caller.f_locals is caller.f_globals else dict(caller.f_locals)
+    for option in given.keys() & {"verdicts", "hidden"}:
+        if isinstance(given[option], list):
+            given[option] = [NONE_VERDICT if value is None else value for value in given[option]]
 
     def decorate(function: Any) -> Any:
         if isinstance(function, staticmethod | classmethod):
             return type(function)(decorate(function.__func__))
-        namespace = Namespace(function, local_names)
+        namespace = Namespace(function)
         arguments = Arguments(function, namespace, context=context, ignore=ignore, title=title)
         declaration = _declare(given, arguments, parts, namespace)
         spec = _validate(declaration)

@@ -66,13 +66,21 @@ async def _aread(watch: Watch, result: Any) -> Any:
 def _calls(watch: Watch, input: JsonObject, given: Mapping[str, Any]) -> dict[str, BoundArguments]:
     """Rebuild the arguments for each item. A recorded input has one, and an imported one may have more."""
     item_ids = validate_input(input)
-    receiver = watch.arguments.receiver
-    if receiver and receiver not in given:
-        given = {**given, receiver: _make_receiver(watch)}
+    given = _with_receiver(watch, given)
     calls = {}
     for item_id, item in zip(item_ids, input["items"], strict=True):
         calls[item_id] = watch.arguments.thaw(copy_output(item), copy_output(input.get("context")), given)
     return calls
+
+
+def _with_receiver(watch: Watch, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the given arguments with a method's `self` or `cls`. Either may have been given as `self`."""
+    arguments = dict(given)
+    receiver = arguments.pop("self", None)
+    name = watch.arguments.receiver
+    if name is not None and name not in arguments:
+        arguments[name] = _make_receiver(watch) if receiver is None else receiver
+    return arguments
 
 
 def _make_receiver(watch: Watch) -> Any:
@@ -83,11 +91,13 @@ def _make_receiver(watch: Watch) -> Any:
     if owner is not None:
         if watch.arguments.receiver == "cls":
             return owner
-        if _takes_no_arguments(owner):
+        # `Child.method` is the very same function as `Parent.method`, so either class could be meant.
+        if _takes_no_arguments(owner) and not type.__subclasses__(owner):
             return owner()
     raise InputError(
-        f"{name} is a method, and Demur cannot make its object. Make one in a module, and name the method "
-        f"through it: --run MODULE:OBJECT.{method_name}, or OBJECT.{method_name}.replay(input)."
+        f"{name} is a method, and Demur cannot make its object or cannot tell its class. "
+        f"Make one in a module, and name the method through it: "
+        f"--run MODULE:OBJECT.{method_name}, or OBJECT.{method_name}.replay(input)."
     )
 
 

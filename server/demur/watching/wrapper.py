@@ -33,7 +33,8 @@ class Watched(Protocol[P, R]):
     def replay(self, input: JsonObject, /, **arguments: Any) -> Any:
         """Call the function on a stored input, record nothing, and return Demur's form of the output.
 
-        Await it if the function is async. `arguments` supplies those that were not recorded.
+        Await it if the function is async. `arguments` supplies those that were not recorded, and `self=`
+        a method's object or a class method's class.
         """
 
     # A class method, any other through its class, a method through its object, and a static method.
@@ -60,8 +61,8 @@ class WatchedFunction:
 
     def __init__(self, watch: Watch, receiver: Any = None) -> None:
         def replay(input: JsonObject, /, **arguments: Any) -> Any:
-            if receiver is not None and watch.arguments.receiver:
-                arguments.setdefault(watch.arguments.receiver, receiver)
+            if receiver is not None:
+                arguments.setdefault("self", receiver)
             return replaying.replay(watch, input, arguments)
 
         functools.update_wrapper(self, watch.function)
@@ -76,12 +77,10 @@ class WatchedFunction:
         # In a replay nothing is sent, but code inside a `recording` block still expects its decision.
         if is_replaying() and not current_recording().lists:
             return run()
-        try:
-            call = WatchedCall(watch, watch.arguments.signature.bind(*args, **kwargs))
-        except TypeError:
-            call = None
-        if call is None:  # the function refuses these arguments in its own words, and no model has failed
-            return run()
+        bound = watch.arguments.bind(args, kwargs)
+        if bound is None and not hasattr(watch.function, "__wrapped__"):
+            return run()  # the function refuses these arguments in its own words, and no model has failed
+        call = WatchedCall(watch, bound)
         if inspect.iscoroutinefunction(watch.function):
             return _await_and_record(run, call)
         if inspect.isgeneratorfunction(watch.function) or inspect.isasyncgenfunction(watch.function):

@@ -16,6 +16,7 @@ import unicodedata
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from decimal import Decimal, InvalidOperation
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -337,10 +338,17 @@ def _import_function(spec: str, root: Path) -> Callable[[Any], Any]:
         target = importlib.import_module(module_name)
     for attribute in attribute_path.split("."):
         target = getattr(target, attribute)
-    if callable(getattr(target, "replay", None)):  # a watched function, which takes its own arguments
-        target = target.replay
-    function: Callable[[Any], Any] = target
-    return function
+    return _replay_entry(target)
+
+
+def _replay_entry(function: Callable[..., Any]) -> Callable[[Any], Any]:
+    """Return what to call with an input. A watched function takes its own arguments, and has a `replay`."""
+    replay: Callable[..., Any] | None = getattr(function, "replay", None)
+    if not callable(replay):
+        return function
+    if inspect.ismethod(function):  # under another decorator, `replay` does not know the method's object
+        return partial(replay, self=function.__self__)
+    return replay
 
 
 def _import_file(path: Path, root: Path) -> ModuleType:
@@ -380,9 +388,10 @@ async def _awaited(output: Awaitable[Any]) -> Any:
 
 
 def _converted(output: Any) -> Any:
-    """Convert enums, models and the like as Demur does when it records them, if the feature uses Demur."""
-    converting = sys.modules.get("demur.converting")
-    if converting is None:
+    """Convert enums, models and the like as `demur check` does, if Demur is installed."""
+    try:
+        converting = importlib.import_module("demur.converting")
+    except ImportError:
         return output
     return converting.to_json(converting.with_text_verdicts(output))
 
