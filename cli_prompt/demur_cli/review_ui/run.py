@@ -1,7 +1,7 @@
 """Runs a review from start to finish: left-over writes, the queue, the screen, the last writes, pruning."""
 
 from collections.abc import Callable, Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,9 +63,10 @@ def review(
         command = f"demur review {feature.name}{store_flags(feature)}"
         print_err(f"The review needs a terminal, so nothing was asked. In one, run: {command}")
         return ReviewSummary(feature.name)
+    # The script's own decisions may still be on their way. If the store is down, reading the queue says so.
+    with suppress(DemurError):
+        feature.flush()
     if isinstance(decision, Decision):
-        if not decision.stored:
-            feature.flush()  # A decorated call's decision may still be on its way.
         decision = decision.id
     query = ReviewQuery(
         limit=limit,

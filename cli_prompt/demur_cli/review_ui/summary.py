@@ -37,6 +37,7 @@ class ReviewSummary:
     prose_only: int = 0
     pruned: int = 0
     reports_waiting: int = 0  # The items whose reports are still unconfirmed.
+    answered_earlier: int = 0  # Of the `unanswered`, those whose answer from an earlier review stands.
 
 
 def summarise(session: ReviewSession) -> ReviewSummary:
@@ -61,6 +62,8 @@ def summarise(session: ReviewSession) -> ReviewSummary:
         was_withdrawn = item.saved_state.answer is None
         if item.deleted or was_withdrawn or not item.handled_individually:
             summary.unanswered += 1
+            if item.saved_state.is_explicit and not item.deleted:
+                summary.answered_earlier += 1
             continue
 
         state = item.saved_state
@@ -94,8 +97,11 @@ def print_summary(summary: ReviewSummary, empty_message: str) -> None:
         f"{summary.deferred:,} {DEFERRED}",
         f"{summary.disagreed:,} {DISAGREED}",
     ]
-    if summary.unanswered:
-        counts.append(f"{summary.unanswered:,} unanswered")
+    if summary.answered_earlier:
+        counts.append(f"{summary.answered_earlier:,} answered earlier")
+    never_answered = summary.unanswered - summary.answered_earlier
+    if never_answered:
+        counts.append(f"{never_answered:,} unanswered")
     if summary.unsaved:
         counts.append(f"{summary.unsaved:,} unsaved")
     print_out(f"{summary.feature}: {', '.join(counts)}.")

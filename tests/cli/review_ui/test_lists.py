@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from cli.review_ui.scene import asked, checks, done, leave, outcome, pressing, record, should_be
+from cli.review_ui.scene import asked, checks, done, leave, outcome, pressing, record, reviewing, should_be
 from support.terminal import PATIENCE, Terminal
 
 
@@ -43,6 +43,29 @@ review(brief, decision=brief.record(input={"items": items}, output={"selection":
         terminal.wait_for(done(0))
         assert [line.split()[-1] for line in terminal.lines[2:5]] == ["Cedar", "Ash", "Birch"]
         leave(terminal)
+
+
+def test_a_script_reviews_a_call_that_did_not_wait_for_the_store():
+    script = """
+import demur, demur_cli
+from demur.client import sender
+sender.WAIT_SECONDS = 0  # as when the store is slow
+@demur.watch("spam", rule="Is it spam?")
+def is_spam(text: str) -> bool:
+    return True
+is_spam("You have won")
+demur_cli.review(is_spam.feature)
+"""
+    with Terminal("-c", script, program=sys.executable) as terminal:
+        terminal.wait_for("You have won")
+        leave(terminal)
+
+
+def test_an_earlier_answer_is_not_counted_as_missing(threads):
+    record(threads)
+    threads.answer("today", "t2", "agreed")
+    with reviewing("threads", "--find", "thread") as terminal:
+        assert "0 disagreed, 1 answered earlier, 2 unanswered." in leave(terminal)
 
 
 def test_the_screen_says_why_an_item_is_asked(threads):
