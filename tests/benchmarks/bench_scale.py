@@ -7,6 +7,7 @@ import argparse
 import itertools
 import random
 import statistics
+import string
 import sys
 import tempfile
 import time
@@ -17,27 +18,39 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from demur import Client
-from support.api import THREADS, decision
+from support.api import THREADS
 from support.postgres import Postgres
 
 QUEUE_LENGTH = 20
+VOCABULARY = 20_000
+TEXT_COUNT = 20_000
+TEXT_WORDS = 220  # about 1,400 characters, which is enough to use up the queue's budget of text
 FAILURE_EVERY = 1_000  # decisions
 # The reviewer gives these in turn.
 ANSWERS = [{"answer": "deferred"}, {"answer": "agreed"}, {"answer": "disagreed", "expected": "upvote"}]
 
 
+def invent_texts(rng):
+    """Return texts of made-up words, of which a few are common and most are rare, as in a real language."""
+    words = ["".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 9))) for _ in range(VOCABULARY)]
+    weights = list(itertools.accumulate(1 / rank for rank in range(1, VOCABULARY + 1)))
+    return [" ".join(rng.choices(words, cum_weights=weights, k=TEXT_WORDS)) for _ in range(TEXT_COUNT)]
+
+
 def invent_decisions(count):
-    """Yield decisions of three items each. A few are failed calls."""
+    """Yield decisions of one item each, as `watch` records them. A few are failed calls."""
     rng = random.Random(0)
+    texts = invent_texts(rng)
     for number in range(count):
-        verdicts = {}
-        for item in "abc":
-            verdict = rng.choice(["comment", "skip", "skip"])
-            verdicts[item] = {"verdict": verdict, "confidence": round(rng.random(), 2)}
-        invented = decision(f"{number:07}", number, **verdicts)
-        if number % FAILURE_EVERY == 0:
-            invented["output"] = {"error": "timeout"}
-        yield invented
+        item = {"id": "1", "title": f"Thread {number}", "text": rng.choice(texts)}
+        verdict = {"verdict": rng.choice(["comment", "skip", "skip"]), "confidence": round(rng.random(), 2)}
+        output = {"verdicts": {"1": verdict}}
+        if number % VOCABULARY = 20_000
+TEXT_COUNT = 20_000
+TEXT_WORDS = 220  # about 1,400 characters, which is enough to use up the queue's budget of text
+FAILURE_EVERY == 0:
+            output = {"error": "timeout"}
+        yield {"id": f"{number:07}", "input": {"items": [item]}, "output": output}
 
 
 def review_once(feature):
