@@ -10,6 +10,7 @@ rounds. It exits 1 if a burst takes over 1.5 s, stalls the loop for longer than 
 import argparse
 import asyncio
 import copy
+import gc
 import logging
 import os
 import socket
@@ -75,7 +76,10 @@ async def run_burst(judge, inputs):
 
 
 def median_burst(judges, inputs):
-    bursts = [asyncio.run(run_burst(judge, inputs)) for judge in judges]
+    bursts = []
+    for judge in judges:
+        gc.collect()  # so that no burst pays for collecting what the earlier ones left
+        bursts.append(asyncio.run(run_burst(judge, inputs)))
     return Burst(*(statistics.median(figures) for figures in zip(*bursts, strict=True)))
 
 

@@ -1,6 +1,9 @@
 """Times the queue and an answer in stores of growing size, on both databases.
 
 All the decisions are inside the queue's window. That is the worst case, since older ones are never read.
+
+The first 10,000 decisions are recorded through the client. The rest are copies of their rows, each with an id
+and an input of its own, because recording a million would take a quarter of an hour.
 """
 
 import argparse
@@ -17,40 +20,61 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
+from sqlalchemy import create_engine, func, insert, select
+
 from demur import Client
+from demur.store.connection.urls import parse_url
+from demur.store.tables import decisions
 from support.api import THREADS
 from support.postgres import Postgres
 
 QUEUE_LENGTH = 20
+RECORDED = 10_000  # decisions
 VOCABULARY = 20_000
-TEXT_COUNT = 20_000
 TEXT_WORDS = 220  # about 1,400 characters, which is enough to use up the queue's budget of text
 FAILURE_EVERY = 1_000  # decisions
 # The reviewer gives these in turn.
 ANSWERS = [{"answer": "deferred"}, {"answer": "agreed"}, {"answer": "disagreed", "expected": "upvote"}]
 
 
-def invent_texts(rng):
-    """Return texts of made-up words, of which a few are common and most are rare, as in a real language."""
+def invent_decisions():
+    """Yield decisions of one item each, as `watch` records them. A few are failed calls.
+
+    A few of the made-up words are common and most are rare, as in a real language.
+    """
+    rng = random.Random(0)
     words = ["".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 9))) for _ in range(VOCABULARY)]
     weights = list(itertools.accumulate(1 / rank for rank in range(1, VOCABULARY + 1)))
-    return [" ".join(rng.choices(words, cum_weights=weights, k=TEXT_WORDS)) for _ in range(TEXT_COUNT)]
-
-
-def invent_decisions(count):
-    """Yield decisions of one item each, as `watch` records them. A few are failed calls."""
-    rng = random.Random(0)
-    texts = invent_texts(rng)
-    for number in range(count):
-        item = {"id": "1", "title": f"Thread {number}", "text": rng.choice(texts)}
+    for number in range(RECORDED):
+        text = " ".join(rng.choices(words, cum_weights=weights, k=TEXT_WORDS))
+        item = {"id": "1", "title": f"Thread {number}", "text": text}
         verdict = {"verdict": rng.choice(["comment", "skip", "skip"]), "confidence": round(rng.random(), 2)}
         output = {"verdicts": {"1": verdict}}
-        if number % VOCABULARY = 20_000
-TEXT_COUNT = 20_000
-TEXT_WORDS = 220  # about 1,400 characters, which is enough to use up the queue's budget of text
-FAILURE_EVERY == 0:
+        if number % FAILURE_EVERY == 0:
             output = {"error": "timeout"}
         yield {"id": f"{number:07}", "input": {"items": [item]}, "output": output}
+
+
+def copy_decisions(url, size):
+    """Copy the recorded decisions until the store has `size`. Each copy gets another decision's text."""
+    other = decisions.alias()
+    engine = create_engine(parse_url(url))
+    for copy in range(1, size // RECORDED):
+        values = {column.name: column for column in decisions.c if column.name != "pk"}
+        values["id"] = decisions.c.id + f"-{copy}"
+        values["input_text"] = func.replace(other.c.input_text, "Thread ", f"Thread {copy}-")
+        rows = select(*values.values()).where(decisions.c.pk <= RECORDED)
+        rows = rows.join_from(decisions, other, other.c.pk == (decisions.c.pk + copy) % RECORDED + 1)
+        with engine.begin() as connection:
+            connection.execute(insert(decisions).from_select(values, rows))
+    engine.dispose()
+
+
+def fill(feature, url, size):
+    """Give a new store `size` decisions."""
+    feature.record_many(invent_decisions())
+    copy_decisions(url, size)
+    assert sum(row["count"] for row in feature.counts()["decisions"]) == size
 
 
 def review_once(feature):
@@ -76,7 +100,7 @@ def measure(database_name, urls_by_size, reviews):
         features = {}
         for size, url in urls_by_size.items():
             features[size] = stack.enter_context(Client(url)).feature("threads", **THREADS)
-            features[size].record_many(invent_decisions(size))
+            fill(features[size], url, size)
         # The sizes take turns, so that a busy moment on the machine falls on all of them.
         for _ in range(reviews):
             for size, feature in features.items():
@@ -96,7 +120,9 @@ def measure(database_name, urls_by_size, reviews):
 def main():
     """Measure SQLite, and then PostgreSQL."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[10_000, 100_000, 1_000_000])
+    parser.add_argument(
+        "--sizes", type=int, nargs="+", default=[10_000, 1_000_000], help="multiples of 10,000"
+    )
     parser.add_argument("--reviews", type=int, default=15, help="queues to answer in each store")
     options = parser.parse_args()
     print(f"{'':<12}{'decisions':>11}{'queue ms':>11}{'ratio':>7}{'answer ms':>11}{'ratio':>7}")
