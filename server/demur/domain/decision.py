@@ -97,22 +97,25 @@ class FrozenDecision:
 
     def ranks(self, why: Why) -> Ranks:
         """Return the items in one of the queue's ranked parts, with their ranks, best first."""
-        if why not in self._ranks_by_why:
-            self._ranks_by_why[why] = _best_first(self._unordered_ranks(why))
-        return self._ranks_by_why[why]
+        if why == SHOWN:
+            return self._shown_ranks
+        if why == NEAR_LINE:
+            return self._near_line_ranks
+        return self._spot_check_ranks
 
     @cached_property
-    def _ranks_by_why(self) -> dict[Why, Ranks]:
-        """The parts that have been ranked so far."""
-        return {}
+    def _shown_ranks(self) -> Ranks:
+        return _best_first(
+            ranks.shown_ranks(self._as_recorded, self.items, self._recorded_definition, self.at)
+        )
 
-    def _unordered_ranks(self, why: Why) -> Ranks:
-        parsed, definition = self._as_recorded, self._recorded_definition
-        if why == SHOWN:
-            return ranks.shown_ranks(parsed, self.items, definition, self.at)
-        if why == NEAR_LINE:
-            return ranks.near_line_ranks(parsed, definition)
-        return ranks.spot_check_ranks(parsed, self.draws, definition)
+    @cached_property
+    def _near_line_ranks(self) -> Ranks:
+        return _best_first(ranks.near_line_ranks(self._as_recorded, self._recorded_definition))
+
+    @cached_property
+    def _spot_check_ranks(self) -> Ranks:
+        return _best_first(ranks.spot_check_ranks(self._as_recorded, self.draws, self._recorded_definition))
 
     @property
     def has_prose(self) -> bool:

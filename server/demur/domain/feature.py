@@ -55,7 +55,8 @@ class FeatureDefinition:
 
     def shows_item(self, parsed: ParsedOutput, item: str) -> bool:
         """Return whether the product shows an item of this output. In every kind, an unjudged one is not."""
-        return parsed.is_judged(item) and parsed.verdict(item) not in self.hidden
+        item_output = parsed.by_item.get(item)
+        return item_output is not None and item_output.verdict not in self.hidden
 
     def widened(self, later: "FeatureDefinition") -> "FeatureDefinition":
         """Return the definition with the verdicts, fields and choices that a later version has added."""

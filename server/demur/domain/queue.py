@@ -17,7 +17,7 @@ suspicious hidden items, and the 12 most suspicious of all that remain.
 """
 
 import math
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence, Set
 from dataclasses import dataclass
 from typing import Final, Literal
 
@@ -72,7 +72,7 @@ class Question:
     because: Because | None = None
     repeat_key: Hashable = None  # equal for items with the same input and output, which are one question
     label: str = ""  # what the model said, since only items that got the same can be near-copies
-    words: frozenset[str] = frozenset()
+    words: Set[str] = frozenset()
 
     def is_near_copy(self, other: "Question") -> bool:
         """Return whether both got the same from the model, and have nearly all their words in common."""

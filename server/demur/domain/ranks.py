@@ -27,13 +27,12 @@ def shown_ranks(
     day_rank = _RANK_PER_DAY * (at // clock.DAY)
     ranks = {}
     for item in parsed.selection or item_ids:
-        item_output = parsed.by_item.get(item)
-        if item_output is None or item_output.verdict in definition.hidden:
+        if not definition.shows_item(parsed, item):
             continue
-        if item_output.confidence is None:
-            ranks[item] = day_rank + _NO_CONFIDENCE
-        else:
-            ranks[item] = day_rank + item_output.confidence
+        confidence = parsed.by_item[item].confidence
+        if confidence is None:
+            confidence = _NO_CONFIDENCE
+        ranks[item] = day_rank + confidence
     return ranks
 
 
@@ -66,12 +65,7 @@ def spot_check_ranks(parsed: ParsedOutput, draws: Ranks, definition: FeatureDefi
     """Rank the hidden and unjudged items by their random draws, so that the first few are a fair sample."""
     if parsed.status != "ok":
         return {}
-    ranks = {}
-    for item, draw in draws.items():
-        item_output = parsed.by_item.get(item)
-        if item_output is None or item_output.verdict in definition.hidden:
-            ranks[item] = draw
-    return ranks
+    return {item: draw for item, draw in draws.items() if not definition.shows_item(parsed, item)}
 
 
 def random_draws(seed: str, item_ids: Collection[str]) -> Ranks:

@@ -25,7 +25,7 @@ from typing import NamedTuple
 
 from demur.domain.queue import Because
 
-Vector = dict[str, float]  # a weight for each word
+Vector = dict[int, float]  # a weight for each word, by the word's number, which is quicker to look up
 
 # Before any answer, one item in four is taken to be wrong, as if four had been answered.
 _PRIOR_WRONG, _PRIOR_ANSWERS = 1, 4
@@ -92,15 +92,17 @@ def _word_vectors(items: Sequence[ItemEvidence]) -> list[Vector]:
     items_with_word = Counter(chain.from_iterable(item.words for item in items))
     rarity = {word: math.log(len(items) / count) for word, count in items_with_word.items()}
     # A word that only one item has makes it like no other, and one that nearly all have says nothing.
-    telling = {word for word, count in items_with_word.items() if count > 1 and rarity[word] > _LEAST_RARITY}
+    telling = [word for word, count in items_with_word.items() if count > 1 and rarity[word] > _LEAST_RARITY]
+    numbers = {word: number for number, word in enumerate(telling)}
     highest_count = max(max(item.words.values(), default=1) for item in items)
     weight_of_count = {count: 1 + math.log(count) for count in range(1, highest_count + 1)}
 
     vectors = []
     for item in items:
-        weights = {word: weight_of_count[count] * rarity[word] for word, count in item.words.items()}
-        length = math.hypot(*weights.values())
-        vectors.append({word: weights[word] / length for word in weights if word in telling})
+        weights = [weight_of_count[count] * rarity[word] for word, count in item.words.items()]
+        length = math.hypot(*weights)
+        weighted = zip(item.words, weights, strict=True)
+        vectors.append({numbers[word]: weight / length for word, weight in weighted if word in numbers})
     return vectors
 
 

@@ -64,10 +64,8 @@ def _is_a_best_item(decision: StoredDecision, item: str) -> bool:
     """Return whether the item has the rank that its decision is indexed by. Most answers need no more."""
     if decision.shows(item):
         return _is_lowest(decision.ranks(SHOWN), item)
-    # The draws alone tell it for the spot checks, which saves ranking those.
-    draws = decision.draws
-    has_lower_draw = any(draw < draws[item] and not decision.shows(other) for other, draw in draws.items())
-    return not has_lower_draw or _is_lowest(decision.ranks(NEAR_LINE), item)
+    has_lowest_draw = decision.draws[item] == decision.spot_check
+    return has_lowest_draw or _is_lowest(decision.ranks(NEAR_LINE), item)
 
 
 def _is_lowest(ranks: Ranks, item: str) -> bool:

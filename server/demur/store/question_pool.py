@@ -100,7 +100,7 @@ def _question(
 ) -> Question:
     pk, item = ref
     key = repeat_key(tx.decision_by_pk(pk), item)
-    return Question(ref, why, because, key, evidence.label, frozenset(evidence.words))
+    return Question(ref, why, because, key, evidence.label, evidence.words.keys())
 
 
 def without_repeats(tx: FeatureTransaction, refs: Iterable[Ref]) -> Iterator[Ref]:

@@ -48,6 +48,7 @@ class StoredDecision(FrozenDecision):
     pk: int
     arrived: int
     answered: bool
+    spot_check: float | None
     # The items that reviewers have explicitly answered. `open_ranks` reads them when it first needs them.
     answered_items: set[str] | None = None
 
@@ -156,6 +157,7 @@ class FeatureTransaction:
             pk=row.pk,
             arrived=row.arrived,
             answered=row.answered,
+            spot_check=row.spot_check,
         )
         earlier = self._parsed_earlier.get(row.pk)
         if earlier is not None and earlier.seed == row.seed:
