@@ -7,6 +7,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 from demur import Client
+from demur.store import question_pool
 from support.api import THREADS, Clock, asked, decision
 
 
@@ -42,10 +43,11 @@ def test_the_queue_does_no_more_work_after_a_larger_partly_labelled_import(steps
         return steps["all"]
 
     with Client() as client:
-        assert 0 < work("large", 2_000) < 1.5 * work("small", 500)
+        assert 0 < work("large", 2_500) < 1.25 * work("small", 1_000)  # both fill the pool
 
 
 def test_answers_and_retractions_leave_the_candidates_of_a_plain_sort(database_url, monkeypatch):
+    monkeypatch.setattr(question_pool, "POOL_ITEMS", {"shown": 300})  # which leaves no room for a random draw
     rng, clock = random.Random(3), Clock(monkeypatch)
     confidences = {(str(n), item): rng.random() for n in range(260) for item in "abc"}
     best_first = sorted(confidences, key=confidences.get)

@@ -84,6 +84,22 @@ def test_an_item_that_reads_like_another_verdict_comes_first(language):
     assert first["login as billing 0"] == first["login as billing 1"] == "reads_like_other"
 
 
+@pytest.mark.slow
+def test_a_long_log_that_is_sorted_by_verdict_is_read_all_over(store):
+    feature = routing(store)
+    feature.record_many(tickets(700, "login", "login", domain="eu"))
+    other_feature = store.feature("other", verdicts=["login", "billing"], rule="Route by topic.")
+    other_feature.record_many(tickets(20, "billing", "login", extra=" other", domain="eu"))
+    feature.record_many(tickets(20, "billing", "login", domain="us"))
+    feature.record_many(tickets(700, "billing", "billing", domain="eu"))
+    feature.record_many(tickets(20, "login", "billing", domain="eu"))
+
+    listed = [id for id, _, _ in asked(feature, domain="eu")]
+    assert sum(id.startswith("login as billing") for id in listed) >= 5
+    assert not any(id.startswith("billing as login") for id in listed)
+    assert listed == [id for id, _, _ in asked(feature, domain="eu")]
+
+
 def test_fields_and_text_are_ranked_too():
     with Client() as client:
         fields = client.feature("fields", fields={"team": {"choices": ["login", "billing"]}}, rule="r")

@@ -2,7 +2,7 @@
 
 Suspicion changes with every answer, so it cannot be stored with a decision. It is worked out on each request,
 for a pool whose size does not depend on the store's: the newest shown items, the least confident hidden ones,
-a random draw of the other hidden ones, and the marked ones. The latest answers are what it learns from.
+random draws of the other hidden and shown ones, and the marked ones. It learns from the latest answers.
 """
 
 from collections.abc import Iterable, Iterator
@@ -49,6 +49,11 @@ def gather(tx: FeatureTransaction, ranking: Ranking, limit: int) -> list[Ref]:
         different = without_repeats(tx, ranking.best(why))
         pool += islice(different, limit)
         pool += _within_budget(tx, islice(different, max(size - limit, 0)))
+    # A feature may hide nothing. The room that is left goes to shown items, from all over the window.
+    room = max(sum(POOL_ITEMS.values()) - len(pool), 0)
+    gathered = set(pool)
+    others = (ref for ref in ranking.shown_at_random() if ref not in gathered)
+    pool += _within_budget(tx, islice(others, room))
     return pool
 
 

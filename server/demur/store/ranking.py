@@ -13,6 +13,7 @@ stay in the index, and are skipped here.
 """
 
 import heapq
+import random
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -34,13 +35,14 @@ from sqlalchemy import (
 
 from demur.domain import clock
 from demur.domain.caching import cached_property
-from demur.domain.queue import RANKED, SPOT_CHECK, Ref, Why
+from demur.domain.queue import RANKED, SHOWN, SPOT_CHECK, Ref, Why
 from demur.store.closed_items import ClosedItems
 from demur.store.tables import answers, decisions, open_ranks
 from demur.store.transaction import FeatureTransaction, StoredDecision
 
 _DIRECT_ROWS = 200  # how many of the window's first decisions are read without the ranks' indexes
 _PAGE_ROWS = 64
+_RANDOM_KEYS = 1_000  # drawn for one list; those of other features and domains go unused
 _READ_AHEAD_CHARS = 200_000  # a batch with more input than this is not followed by a larger one
 _MAX_DECISIONS = 5_000  # read for one part, however many of them turn out to have nothing open
 _BELOW_EVERY_RANK = -1e18
@@ -116,6 +118,20 @@ _FIRST_IN_WINDOW = (
     .limit(_DIRECT_ROWS)
 )
 _NEXT_ARRIVAL = select(func.min(decisions.c.arrived)).where(*_IN_WINDOW)
+_OLDEST = select(decisions.c.pk).where(*_IN_WINDOW).order_by(decisions.c.arrived, decisions.c.pk).limit(1)
+_NEWEST = (
+    select(decisions.c.pk)
+    .where(*_IN_WINDOW)
+    .order_by(decisions.c.arrived.desc(), decisions.c.pk.desc())
+    .limit(1)
+)
+_SHOWN_RANKS = (
+    select(decisions.c.pk, decisions.c.shown)
+    .where(decisions.c.pk.in_(bindparam("pks", expanding=True)), decisions.c.shown.is_not(None))
+    # Adding 0 keeps the planner on the primary key.
+    .where(decisions.c.feature_pk + 0 == bindparam("feature"), decisions.c.arrived >= bindparam("since"))
+    .where(decisions.c.answered == false(), or_(_DOMAIN.is_(None), decisions.c.domain == _DOMAIN))
+)
 _UNTOUCHED_WITH_LOWER_DRAW = (
     select(decisions.c.pk)
     .where(*_in_day(decisions), decisions.c.answered == false(), decisions.c.spot_check < bindparam("rank"))
@@ -139,13 +155,21 @@ class Ranking:
     def best(self, why: Why) -> Iterator[Ref]:
         """Yield the open items of one part of the queue, best first."""
         heap: list[_RankedItem] = []
-        for decision in self._read_ahead(why):
+        for decision in self._read_ahead(self._decisions(why)):
             while heap and _RankedDecision(heap[0].rank, heap[0].pk) < decision:
                 yield self._pop(heap)
             items = self._tx.decision_by_pk(decision.pk).ranks(why).items()
             self._push_next_open(heap, decision.pk, iter(items))
         while heap:
             yield self._pop(heap)
+
+    def shown_at_random(self) -> Iterator[Ref]:
+        """Yield the open shown items of some decisions from all over the window, the same ones each time."""
+        for drawn in self._read_ahead(self._random_decisions()):
+            decision = self._tx.decision_by_pk(drawn.pk)
+            for item in decision.ranks(SHOWN):
+                if self._closed.is_open(decision, item):
+                    yield decision.pk, item
 
     def draws_next(self, decision: StoredDecision, item: str) -> bool:
         """Return whether a hidden item is the next spot check."""
@@ -160,7 +184,7 @@ class Ranking:
     def answers_passed_over(self, draw: float) -> set[int]:
         """Return the answers that close the hidden items with lower draws, which may be on their repeats."""
         answer_pks = set()
-        for ranked in self._read_ahead(SPOT_CHECK):
+        for ranked in self._read_ahead(self._decisions(SPOT_CHECK)):
             if ranked.rank > draw:
                 break
             decision = self._tx.decision_by_pk(ranked.pk)
@@ -185,9 +209,9 @@ class Ranking:
                 heapq.heappush(heap, _RankedItem(rank, pk, item, items))
                 return
 
-    def _read_ahead(self, why: Why) -> Iterator[_RankedDecision]:
-        """Yield one part's decisions, having read them and their answers in batches of a growing size."""
-        ranked = islice(self._decisions(why), _MAX_DECISIONS)
+    def _read_ahead(self, ranked: Iterator[_RankedDecision]) -> Iterator[_RankedDecision]:
+        """Yield the decisions, having read them and their answers in batches of a growing size."""
+        ranked = islice(ranked, _MAX_DECISIONS)
         batch_size = 1
         while batch := list(islice(ranked, batch_size)):
             pks = [decision.pk for decision in batch]
@@ -214,6 +238,20 @@ class Ranking:
             streams.append(self._pages(_UNANSWERED_PAGE[why], day))
             streams.append(self._pages(answered_page[why], day))
         return heapq.merge(*streams)
+
+    def _random_decisions(self) -> Iterator[_RankedDecision]:
+        """Draw primary keys from the window's range, and yield the decisions that have shown items."""
+        oldest = self._tx.run(_OLDEST, since=self._since).scalar()
+        newest = self._tx.run(_NEWEST, since=self._since).scalar()
+        if oldest is None:
+            return
+        pks = range(min(oldest, newest), max(oldest, newest) + 1)  # two servers' clocks may differ
+        drawn = random.Random(0).sample(pks, min(len(pks), _RANDOM_KEYS))
+        values = {"feature": self._tx.feature.pk, "since": self._since, "domain": self._domain, "pks": drawn}
+        rank_by_pk = {row.pk: row.shown for row in self._tx.connection.execute(_SHOWN_RANKS, values)}
+        for pk in drawn:
+            if pk in rank_by_pk:
+                yield _RankedDecision(rank_by_pk[pk], pk)
 
     @cached_property
     def _window(self) -> _Window:
