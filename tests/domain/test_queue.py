@@ -7,6 +7,7 @@ import pytest
 from demur.domain import clock
 from demur.domain.decision import freeze
 from demur.domain.feature import define
+from demur.domain.evidence import MAX_ITEM_CHARS, chars_per_item
 from demur.domain.queue import ASKED, Candidates, Question, compose
 
 PLENTY = 100
@@ -129,3 +130,16 @@ def test_stored_ranks_never_change():
     assert decision.ranks("spot_check") == pytest.approx(
         {"b": 0.11404372163296535, "c": 0.30980809930453246}, abs=1e-15
     )
+
+
+@pytest.mark.parametrize(
+    ("lengths", "budget", "expected"),
+    [
+        ([10, 100, 200], 150, 70),
+        ([200, 200, 200], 150, 50),
+        ([10, 100, 200], 310, MAX_ITEM_CHARS),
+        ([10, 100, 200], 309, 199),
+    ],
+)
+def test_short_texts_leave_their_share_of_the_budget_to_long_ones(lengths, budget, expected):
+    assert chars_per_item(lengths, budget) == expected

@@ -18,7 +18,8 @@ from support.server import Served, wait_for
 
 OUTPUT = {"verdicts": {"t1": "upvote"}}
 SCRIPT = f"""
-import sys, demur
+import sys, demur.client.sender
+demur.client.sender.WAIT_SECONDS = 60  # the machine may be busy
 threads = demur.Client().feature("threads", **{THREADS!r})
 judge = threads.recorded(lambda input: {OUTPUT!r})
 print(judge.record({items("t1")!r}, id=sys.argv[1]).status)

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from typing import assert_never
 
 from demur.domain import jsontext
@@ -21,18 +21,35 @@ _UNSPACED_RUN = re.compile(f"[{UNSPACED_LETTERS}]+")
 def evidence_for(decision: FrozenDecision, item: str, max_chars: int = MAX_ITEM_CHARS) -> ItemEvidence:
     """Describe an item that the model judged, from about the first `max_chars` characters of its text."""
     item_output = decision.parsed.by_item[item]
+    closeness = item_output.score
+    if closeness is not None and decision.shows(item):
+        closeness = -closeness  # a high score brings a hidden item near the line, and a low one a shown item
+    words = count_words(text_of(decision, item, max_chars))
+    return ItemEvidence(_label(decision, item), decision.domain, words, item_output.confidence, closeness)
+
+
+def text_of(decision: FrozenDecision, item: str, max_chars: int = MAX_ITEM_CHARS) -> str:
+    """Join the start of an item's texts with a little of its context, and for the kind `text` its reply."""
     content = {name: value for name, value in decision.items[item].items() if name != "id"}
     texts = [_start_of(decision.input.get("context"), int(max_chars * _CONTEXT_SHARE))]
     if decision.definition.kind == "text":
         max_chars //= 2  # the reply gets the other half
         texts.append(_start_of(decision.parsed.prose, max_chars))
     texts.append(_start_of(content, max_chars))
+    return " ".join(texts)
 
-    closeness = item_output.score
-    if closeness is not None and decision.shows(item):
-        closeness = -closeness  # a high score brings a hidden item near the line, and a low one a shown item
-    words = count_words(" ".join(texts))
-    return ItemEvidence(_label(decision, item), decision.domain, words, item_output.confidence, closeness)
+
+def chars_per_item(lengths: Sequence[int], budget: int) -> int:
+    """Return how much of each text fits in a budget, if the short ones leave their share to the long ones.
+
+    For example, with lengths of 10, 100 and 200 and a budget of 150, that is 70.
+    """
+    for index, length in enumerate(sorted(lengths)):
+        share = budget // (len(lengths) - index)
+        if length > share:
+            return min(share, MAX_ITEM_CHARS)
+        budget -= length
+    return MAX_ITEM_CHARS
 
 
 def repeat_key(decision: FrozenDecision, item: str) -> Hashable:

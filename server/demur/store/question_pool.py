@@ -13,7 +13,7 @@ from sqlalchemy import bindparam, select, text
 
 from demur.domain import suspicion
 from demur.domain.answers import DISAGREED
-from demur.domain.evidence import MAX_ITEM_CHARS, evidence_for, repeat_key
+from demur.domain.evidence import chars_per_item, evidence_for, repeat_key, text_of
 from demur.domain.kinds import INCLUDE, OMIT
 from demur.domain.queue import NEAR_LINE, SHOWN, SPOT_CHECK, Because, Question, Ref, Why
 from demur.domain.resolution import STANDS
@@ -29,7 +29,7 @@ _ANSWERED_ITEMS = 200
 # A source also stops once the decisions that it has read have this much input, since parsing takes the time.
 _SOURCE_CHARS = 1_500_000
 _LOAD_AT_A_TIME = 25
-_POOL_CHARS = 1_600_000  # of text that is split into words, shared equally between the items
+_POOL_CHARS = 1_000_000  # of text that is split into words, which takes most of a list's time
 
 _LATEST_REVIEWS = (
     select(answers.c.decision_pk, answers.c.item, answers.c.answer, answers.c.state)
@@ -66,7 +66,8 @@ def by_suspicion(
     if not open_refs:
         return []
     wrong_by_ref = _latest_reviews(tx)
-    max_chars = min(_POOL_CHARS // (len(open_refs) + len(wrong_by_ref)), MAX_ITEM_CHARS)
+    lengths = [len(text_of(tx.decision_by_pk(pk), item)) for pk, item in [*open_refs, *wrong_by_ref]]
+    max_chars = chars_per_item(lengths, _POOL_CHARS)
     evidence = {(pk, item): evidence_for(tx.decision_by_pk(pk), item, max_chars) for pk, item in open_refs}
     reviewed = []
     for (pk, item), wrong in wrong_by_ref.items():
