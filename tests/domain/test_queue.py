@@ -6,8 +6,8 @@ import pytest
 
 from demur.domain import clock
 from demur.domain.decision import freeze
-from demur.domain.feature import define
 from demur.domain.evidence import MAX_ITEM_CHARS, chars_per_item
+from demur.domain.feature import define
 from demur.domain.queue import ASKED, Candidates, Question, compose
 
 PLENTY = 100
