@@ -80,6 +80,12 @@ class ColumnMapping:
         return _named(*self._columns_of_the_call(), *self.feedback_columns, self.annotator)
 
     @property
+    def names_people(self) -> bool:
+        """Whether the flags tell several people's labels apart."""
+        has_entries = any(EVERY_ENTRY in column for column in self.label_columns)
+        return bool(self.annotator) or len(self.judgements) > 1 or has_entries
+
+    @property
     def adds_title(self) -> bool:
         """Whether --title freezes a column that --input and --context do not."""
         if not self.title:

@@ -12,6 +12,7 @@ from demur_cli.formatting import count
 from demur_cli.importing.column_mapping import ColumnMapping
 from demur_cli.importing.findings import LogFindings, ValueCounts, quote_all
 from demur_cli.importing.sending import ImportTotals
+from demur_cli.importing.staging import ANNOTATOR_ADVICE
 from demur_cli.output import one_line
 
 
@@ -164,7 +165,7 @@ class ImportSummary:
             (findings.ambiguous.total, f"ambiguous, asserting nothing: {_list_values(findings.ambiguous)}"),
             (findings.empty_labels, "empty, asserting nothing"),
             (findings.filtered_labels, "left out by --where"),
-            (totals.flags, "flagged: the review asks about them first, and a flag is never a case"),
+            (totals.flags, "flagged, and so reviewed first unless answered. A flag is never a case"),
             (totals.unusable_labels, "not used, since the decision failed or is invalid"),
             (totals.overruled, "not used, since an answer that was not imported stands"),
             (totals.contested, "contested by another answer about the same input, and so no case"),
@@ -194,6 +195,8 @@ class ImportSummary:
     def _why_no_case(self) -> Iterator[str]:
         if self.mapping is None:
             return
+        if self.totals.contested and not self.mapping.names_people:
+            yield ANNOTATOR_ADVICE
         if self.mapping.behaviour:
             yield "No case comes of behaviour. Where it differs from the model, the review asks first."
         elif self.mapping.judgement_columns and not self.totals.disagreed and not self.totals.flags:

@@ -39,11 +39,19 @@ def test_without_the_annotator_the_error_names_that_flag(feature, ids):
     assert "--group" not in message
 
 
+def test_rows_without_ids_still_make_a_contest_and_the_summary_names_the_flag(feature):
+    log = write("log.csv", ROW_EACH)
+    assert "--annotator" in demur("import", "f", log, *JUDGED).stdout
+    assert checks_of_cases(feature) == [DROP]
+    assert "--annotator" not in demur("import", "f", log, *JUDGED, "--annotator", "who").stdout
+
+
 @pytest.mark.parametrize(
     ("row", "message"),
     [
         ("1,Tap drips,keep,ana,keep", '"ana" gave two different labels to the item on line 2'),
-        ("1,Tap drips,drop,cy,keep", "lines 2 and 8 are about one item, but differ"),
+        ("1,Tap drips,drop,cy,keep", "lines 2 and 8 are about one item, but differ in the model's verdict"),
+        ("1,Tap leaks,keep,cy,keep", "lines 2 and 8 are about one item, but differ in what the model saw"),
         ("1,Tap drips,keep,,keep", 'line 8: this row has a label, but "who" holds no name'),
     ],
 )
@@ -140,6 +148,13 @@ def test_a_label_on_a_row_without_input_is_never_lost_in_silence(feature):
     log = write("log.csv", "text,model,who,label\nTap drips,keep,ana,drop\n,,bo,keep\n")
     assert "line 3: this row has a person's label" in refused(feature, log, *JUDGED, "--annotator", "who")
     assert "1 row with no input was not used, as on line 3" in demur("import", "f", log, *JUDGED).stdout
+
+
+def test_a_persons_row_may_lack_its_input_only_if_every_row_of_that_call_does(feature):
+    flags = (*JUDGED, "--id", "id", "--annotator", "who")
+    log = write("log.csv", ROW_EACH + "3,,keep,cy,keep\n")
+    assert "line 8: this row has a person's label, but no input" in refused(feature, log, *flags)
+    assert imported(write("log.csv", ROW_EACH + "4,,keep,cy,keep\n"), *flags)["no_input"] == 1
 
 
 def test_nan_is_an_empty_cell(feature):

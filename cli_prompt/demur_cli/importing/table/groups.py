@@ -65,6 +65,10 @@ class RowGroups:
         for (group_number,) in self._database.execute("SELECT rowid FROM groups ORDER BY rowid"):
             yield self._rows_of(group_number)
 
+    def __contains__(self, key: object) -> bool:
+        self._write_chunk()
+        return bool(self._database.execute("SELECT 1 FROM groups WHERE id = ?", (key,)).fetchone())
+
     def _write_chunk(self) -> None:
         if not self._chunk:
             return
@@ -130,12 +134,22 @@ def _repeated_item_error(first: ItemRow, second: ItemRow) -> InputError:
 def _add_feedback(first: ItemRow, row: ItemRow) -> None:
     """Add another person's row to the first row about the same item."""
     if (first.fields, first.output) != (row.fields, row.output):
+        difference = _name_difference(first, row)
         raise InputError(
-            f"lines {first.line} and {row.line} are about one item, but differ in what the model saw or "
-            "said. Give each model call its own id with --id, or name the call with --group."
+            f"lines {first.line} and {row.line} are about one item, but differ in {difference}. "
+            "Make them the same. If they are two model calls, tell them apart with --id or --group."
         )
     first.feedback.labels.extend(row.feedback.labels)
     first.feedback.flags.extend(row.feedback.flags)
+
+
+def _name_difference(first: ItemRow, second: ItemRow) -> str:
+    """Name what the model saw or said that is not the same in two rows."""
+    if first.fields != second.fields:
+        return "what the model saw"
+    if first.output.said != second.output.said:
+        return "the model's verdict"
+    return "the model's confidence, score or reason"
 
 
 def _add_call_fields(call: ModelCall, row: ItemRow, first_lines: dict[str, int]) -> None:

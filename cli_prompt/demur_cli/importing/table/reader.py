@@ -48,7 +48,7 @@ class TableReader:
             self._fields.field(name)
         self._outputs = OutputColumns(mapping, feature, findings, self._fields, style.expects_decimal_comma)
         self._labels = LabelColumns(mapping, feature, findings, self._fields)
-        self._unused_labels = UnusedLabels(mapping, findings)
+        self._unused_labels = UnusedLabels(mapping, findings, database)
         self._has_whole_row = False  # one with both an input and a verdict
         self._inputs = InputColumns(mapping)
         self._groups = RowGroups(database)
@@ -110,7 +110,7 @@ class TableReader:
             if findings.has_enough_errors:
                 break
         self._labels.finish()
-        self._unused_labels.finish()
+        self._unused_labels.finish(self._groups)
         self._outputs.finish()
         self._fields.finish(findings)
 
