@@ -37,6 +37,17 @@ class Tab:
     def click(self, label):
         self.page.locator("button:visible", has=self.page.get_by_text(label, exact=True)).first.click()
 
+    def find(self, words):
+        self.press("/")
+        self.page.get_by_role("textbox").fill(words)
+        self.press("Enter")
+
+    def open_list(self, label):
+        """Open one of the lists behind Find, and wait for it."""
+        self.press("/")
+        self.page.locator(".dock").get_by_text(label, exact=True).click()
+        expect(self.page.locator("h2.start")).to_be_focused()
+
     def shows(self, words):
         expect(self.page.get_by_role("main")).to_contain_text(words)
 

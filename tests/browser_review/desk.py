@@ -78,6 +78,24 @@ def text(client):
     return single(client, "replies", {"prose": REPLY}, kind="text")
 
 
+def nested(client):
+    """A feature whose item has long, nested and non-Latin values, as a function's arguments may."""
+    feature = client.feature("nested", verdicts=["login", "sso"], rule=RULE)
+    customer = {"name": "شركة الشحن", "seats": 240, "tags": ["vip", "eu"], "manager": None}
+    messages = [{"role": "user", "content": "Nobody can get in. " * 40}, {"role": "agent", "content": "Hi"}]
+    input = one_item("Okta loops", messages=messages, customer=customer)
+    feature.record(id="d", input=input, output={"verdicts": {"1": "login"}})
+    return feature
+
+
+def changed_rule(client, reviewer="ana"):
+    """A feature whose one case, which says sso, was judged before its rule changed."""
+    feature = verdicts(client)
+    feature.answer("d", "1", "disagreed", expected="sso", note="As agreed.", reviewer=reviewer)
+    rule = RULE.replace("Charges and invoices go to billing.", "Refunds go to billing.")
+    return client.feature("teams", verdicts=["login", "sso", "billing"], rule=rule)
+
+
 def selection(client):
     feature = client.feature("brief", kind="selection", rule="Include what needs you today.")
     input = {"items": [{"id": id, "title": f"Story {id}"} for id in "abc"]}

@@ -60,11 +60,19 @@ def test_a_note_goes_with_the_answer_and_the_rule_can_be_blamed(tab):
 
 def test_a_long_list_of_verdicts_is_searched(tab):
     feature = tab.open(desk.verdicts(tab.client, [f"team {number}" for number in range(24)], "team 0"))
-    tab.press("x")
-    tab.type("team 2")
+    tab.press("x", "t")  # Some letters answer here, so none starts a search.
+    expect(tab.page.get_by_role("searchbox")).not_to_be_focused()
+    tab.type("/team 2")
     tab.press("Enter")
     tab.says("Kept as a case")
     assert asserted(feature) == [["verdict", "team 2"]]
+
+
+def test_a_verdict_that_is_a_number_is_its_own_key_also_off_a_scale(tab):
+    feature = tab.open(desk.verdicts(tab.client, ["none", "0", "1", "2"], "none"))
+    tab.press("x", "1")
+    tab.says("Kept as a case")
+    assert asserted(feature) == [["verdict", "1"]]
 
 
 def test_a_scale_gives_a_bound_unless_it_is_made_exact(tab):
@@ -99,6 +107,32 @@ def test_fields_and_tags_assert_only_what_was_changed(tab):
         ["has", "tags", "urgent"],
         ["has_not", "tags", "spam"],
     ]
+
+
+def test_enter_defers_unsaved_changes_which_wait_in_any_list(tab):
+    feature = tab.open(desk.fields(tab.client))
+    tab.press("x", "1", "1", "Enter")
+    tab.says("Deferred. Your changes are not saved")
+    tab.shows("closing this page drops them")
+    assert answers(tab) == [("ana", "deferred")]
+    tab.click("Deferred items")
+    expect(tab.page.get_by_role("banner")).to_contain_text("0 of 1")
+    tab.shows("The field team should be billing")
+    tab.press("x", "s")
+    tab.shows("That is all")
+    assert asserted(feature) == [["field", "team", "billing"]]
+
+
+def test_a_value_keeps_its_lines_and_is_no_correction_until_it_is_changed(tab):
+    values = {"address": " 1 Quay Road\r\nLeith ", "lines": [{"sku": "A-1", "count": 2}]}
+    declared = {"address": {}, "lines": {}}
+    feature = tab.open(desk.single(tab.client, "parcels", {"fields": {"1": values}}, fields=declared))
+    tab.press("x", "1", "Enter", "2", "Enter")
+    tab.shows("(sku: A-1, count: 2)")
+    expect(tab.page.get_by_role("button", name="Save as a case")).to_have_count(0)
+    tab.press("1", *"Dock", "Shift+Enter", *"Leith", "Enter", "s")
+    tab.says("Kept as a case")
+    assert asserted(feature) == [["field", "address", "Dock\nLeith"]]
 
 
 def test_a_note_alone_is_turned_into_checks_with_words_picked_from_the_reply(tab):
@@ -162,3 +196,16 @@ def test_an_answer_that_another_reviewer_contests_says_so(tab):
     tab.click("Contested items")
     tab.shows("Reviewers differ")
     expect(tab.page.get_by_role("heading", name="bo")).to_be_visible()
+    tab.shows("an admin makes a final ruling")
+
+
+def test_a_link_cannot_turn_its_reviewers_ruling_into_a_plain_answer_by_a_note(tab):
+    feature = desk.verdicts(tab.client)
+    feature.answer("d", "1", "agreed", reviewer="bo")
+    feature.answer("d", "1", "disagreed", expected="sso", reviewer="ana", ruling=True)
+    tab.open(feature)
+    tab.find("refund")
+    tab.shows("It should be sso (final ruling)")
+    tab.press("n", "z", "Enter")
+    tab.says("needs an admin key")
+    assert asserted(feature) == [["verdict", "sso"]]

@@ -35,6 +35,9 @@ def visit_every_state(tab):
     """Go through the screens by keys, which are the same in every language, and yield a name at each."""
     tab.open(desk.routing(tab.client))
     yield "report"
+    tab.press("/")
+    yield "find"
+    tab.press("Escape")
     for name, keys in {"groups": "g", "help": "u?", "question": "ux", "pin": "2ap", "note": "un"}.items():
         tab.press(*keys)
         yield name
@@ -61,6 +64,14 @@ def visit_every_state(tab):
     yield "picker"
     tab.page.locator("form button").click()
     yield "words"
+    nested = desk.nested(tab.client)
+    tab.open(nested)
+    yield "nested"
+    nested.answer("d", "1", "disagreed", expected="sso", reviewer="ana")
+    tab.client.feature("nested", verdicts=["login", "sso"], rule="Send Okta to login.")
+    tab.find("Okta")
+    expect(tab.page.locator("ins")).to_be_visible()
+    yield "changed-rule"
     tab.open(desk.selection(tab.client))
     tab.page.route("**/answers", lambda route: route.abort())
     tab.press("a")
@@ -96,6 +107,15 @@ def test_a_phone_reaches_the_list_and_the_other_language_by_touch(tab):
     tab.page.get_by_role("button", name="Charged twice").tap()
     tab.page.get_by_role("button", name="was right").tap()
     tab.says("Saved. Agreed: “billing” was right.")
+
+
+@pytest.mark.parametrize("tab", [PAGES["phone"]], indirect=True)
+def test_on_a_phone_a_long_input_leaves_the_models_answer_in_view_until_it_is_unfolded(tab):
+    tab.open(desk.nested(tab.client))
+    verdict = tab.page.locator(".verdict")
+    expect(verdict).to_be_in_viewport()
+    tab.page.get_by_role("button", name="Mostrar el resto").tap()
+    expect(verdict).not_to_be_in_viewport()
 
 
 def test_users_text_stays_text_and_only_web_addresses_are_links(tab):

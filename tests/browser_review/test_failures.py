@@ -36,6 +36,29 @@ def test_saved_is_said_only_after_the_reply_which_leaves_typing_alone(tab):
     expect(tab.page.get_by_role("textbox")).to_have_value("half done")
 
 
+def test_a_deferral_in_a_second_tab_cannot_be_undone_into_losing_the_first_tabs_answer(tab):
+    feature = tab.open(desk.verdicts(tab.client))
+    feature.answer("d", "1", "disagreed", expected="sso", reviewer="ana")
+    tab.press("Enter")
+    tab.says("You have answered that item elsewhere")
+    tab.press("k", "u")
+    tab.says("Nothing to undo")
+    assert len(in_force(feature)) == 1
+
+
+def test_an_unsent_answer_that_a_second_tab_has_sent_is_not_sent_again_over_a_later_one(tab):
+    feature = tab.open(desk.verdicts(tab.client))
+    tab.page.route("**/answers", lambda route: route.abort())
+    tab.press("x", "2")
+    tab.says("has not reached the server")
+    with tab.page.expect_popup() as popup:
+        tab.page.evaluate("void window.open(location.href)")
+    expect(popup.value.get_by_role("main")).to_contain_text("Nothing to review")
+    feature.answer("d", "1", "disagreed", expected="billing", reviewer="ana")
+    tab.says("Another tab has sent that answer")
+    assert [case["checks"][0]["is"] for case in in_force(feature)] == ["billing"]
+
+
 def test_a_new_link_sends_what_a_revoked_one_could_not(tab):
     feature = tab.open(desk.verdicts(tab.client))
     demur("key", "revoke", "teams/ana")

@@ -113,10 +113,11 @@ def test_a_click_on_a_scale_is_a_bound(ask, choice, check):
     assert reported(feature) == ({check}, [])
 
 
-def test_a_correction_on_a_scale_is_offered_as_a_bound(host, ask):
+@pytest.mark.parametrize("did", ["2", 2])
+def test_a_correction_on_a_scale_is_offered_as_a_bound(host, ask, did):
     feature, widget = ask("scale")
     host.press("Escape")
-    widget.acted("2")
+    widget.acted(did)
     widget.shows("By the rule, should this have been at most 2?")
     widget.click("Yes", says=SAVED)
     assert reported(feature) == ({("at_most", "2")}, [])

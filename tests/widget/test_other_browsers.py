@@ -1,8 +1,10 @@
-"""The widget's main path in Firefox and WebKit, with real clicks and keys, under the strict CSP."""
+"""The main paths of the widget and the browser review in Firefox and WebKit, under the strict CSP."""
 
 import pytest
 
+from support.api import in_force, report
 from support.browser import site
+from support.command import demur
 from support.server import wait_for
 from widget.host import INPUT, TITLES, Product, answers, reports, tag
 from widget.webdriver import firefox, webkit
@@ -17,6 +19,12 @@ _ROOT = "const root = document.querySelectorAll('demur-button')[arguments[0]].sh
 _BUTTON_CENTRE = """
     const button = [...root.querySelectorAll("button")].find((other) => other.textContent === arguments[1]);
     const box = button?.getBoundingClientRect();
+    return box?.width ? [box.x + box.width / 2, box.y + box.height / 2] : null;
+"""
+_REVIEW_TEXT = "return document.querySelector('demur-review').shadowRoot?.textContent ?? ''"
+_REVIEW_BUTTON_CENTRE = """
+    const root = document.querySelector("demur-review").shadowRoot;
+    const box = root.querySelector(`.dock [data-name="${arguments[0]}"]`)?.getBoundingClientRect();
     return box?.width ? [box.x + box.width / 2, box.y + box.height / 2] : null;
 """
 
@@ -44,6 +52,19 @@ class DriverWidget:
 
     def shows(self, heading):
         self.wait_for_text("legend", heading)
+
+
+class DriverReview:
+    """The browser review in a WebDriver tab."""
+
+    def __init__(self, tab):
+        self.tab = tab
+
+    def shows(self, words):
+        wait_for(lambda: words in self.tab.run(_REVIEW_TEXT), f"the review to show {words!r}")
+
+    def click(self, label):
+        self.tab.click(*wait_for(lambda: self.tab.run(_REVIEW_BUTTON_CENTRE, label), f"the button {label!r}"))
 
 
 @pytest.fixture(scope="module", params=[firefox, webkit])
@@ -113,3 +134,24 @@ def test_an_action_offers_the_question_and_escape_dismisses_it(tab, show, thread
     tab.type(ESCAPE)
     widget.shows(None)
     assert (threads.queue()["items"][0]["did"], answers(threads)) == ("skip", [])
+
+
+def test_the_review_confirms_by_click_undoes_and_disagrees_by_keys_with_a_note(tab, server, threads):
+    report(threads, "day", "t1", "maya", expected="skip")
+    link = demur("link", threads.name, "--reviewer", "ana", "--base", server.url, "--url", server.database)
+    tab.visit(link.stdout.strip())
+    review = DriverReview(tab)
+    review.shows("1 viewer says")
+    review.click("Confirm report")
+    review.shows("Saved. Kept as a case: it should be skip.")
+    tab.type("u")
+    review.shows("Undone.")
+    assert in_force(threads) == []
+
+    tab.type("ndull" + ENTER + "x")
+    review.shows("The private rule.")
+    tab.type("2")
+    review.shows("Saved. Kept as a case: it should be upvote.")
+    assert [(case["checks"][0]["is"], case["note"]) for case in in_force(threads)] == [("upvote", "dull")]
+    review.click("Finish")
+    review.shows("1 disagreed")

@@ -70,7 +70,7 @@ FILES = {
         // @ts-expect-error
         <demur-button ondemur-expired={(event) => event.detail.renew(1)} />;
         // @ts-expect-error
-        document.querySelector("demur-button")?.acted(1);
+        document.querySelector("demur-button")?.acted({ team: "a" });
         <demur-button key="k" item={7} item-title="Seven" className="quiet" lang="es" />;
     """,
 }

@@ -2,6 +2,8 @@
 
 /** @import { Child } from "./types.js" */
 
+const NUMERAL = /^-?\d+(\.\d+)?$/;
+
 /** How the keys with long names are shown. */
 const KEY_SYMBOLS = new Map([
   ["Enter", "↵"],
@@ -43,7 +45,8 @@ export function make(tag, properties, ...children) {
  * @param {ButtonOptions} options
  */
 export function button(label, action, { keys = [], detail, look = "", pressed, repeats = false } = {}) {
-  const words = make("span", "words", make("span", "label", label), detail && make("small", "", detail));
+  const name = make("span", { className: "label", dir: "auto" }, label);
+  const words = make("span", "words", name, detail && make("small", "", detail));
   const element = make("button", { type: "button", className: look }, words);
   element.dataset.name = label;
   element.dataset.keys = keys.join(" ");
@@ -68,6 +71,23 @@ export function button(label, action, { keys = [], detail, look = "", pressed, r
  */
 export function digitKeys(index) {
   return index < 9 ? [String(index + 1)] : [];
+}
+
+/**
+ * Return the keys of each of these choices, as the terminal gives them.
+ *
+ * A label that is a digit is its own key, and the other labels get the digits that are left. A number such as 10
+ * has to be typed, and so has the 1 that it starts with.
+ * @param {string[]} labels
+ */
+export function choiceKeys(labels) {
+  const firstCharacters = labels.filter((label) => NUMERAL.test(label)).map((label) => label[0]);
+  const freeDigits = [..."123456789"].filter((digit) => !firstCharacters.includes(digit));
+  return labels.map((label) => {
+    if (!NUMERAL.test(label)) return freeDigits.splice(0, 1);
+    const isOwnKey = firstCharacters.filter((character) => character === label).length === 1;
+    return isOwnKey ? [label] : [];
+  });
 }
 
 /**

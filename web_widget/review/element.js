@@ -5,8 +5,9 @@ import { pressKey } from "./keyboard.js";
 import { Review } from "./review.js";
 import { drawDock } from "./screens/dock.js";
 import { drawHeader, drawList, drawStatus } from "./screens/frame.js";
+import { drawInterruption } from "./screens/interruption.js";
 import { drawItem } from "./screens/item.js";
-import { drawInterruption, drawSummary } from "./screens/pages.js";
+import { drawSummary } from "./screens/summary.js";
 import { setLanguage, text } from "./strings/index.js";
 import STYLES from "./styles.css";
 

@@ -12,12 +12,22 @@ export function isExplicit(answer) {
   return answer !== null && answer.answer !== "deferred";
 }
 
+/**
+ * Return whether a check is one that the question gathers before saving: about a field, or about words.
+ * @param {Check} check
+ */
+function isGathered(check) {
+  return "name" in check || "any" in check;
+}
+
 export class Item {
   /** Whether the reviewer has dealt with it in this review. */
   handled = false;
   unsavedWrites = 0;
   /** @type {string | null} A note that waits for an answer to carry it. */
   draftNote = null;
+  /** @type {Check[] | null} */
+  #editedChecks = null;
 
   /**
    * @param {QueueItem} queued
@@ -30,8 +40,6 @@ export class Item {
     this.state = { answer: queued.mine, pin: queued.pin ? { shape: queued.pin, checks: queued.pin_checks } : null };
     /** What the server has acknowledged. */
     this.savedState = this.state;
-    /** @type {Check[]} The corrections that the question has gathered. They assert nothing until saved. */
-    this.draftChecks = queued.mine?.checks ?? [];
     /** @type {Fault} What the next disagreement will blame. */
     this.fault = queued.mine?.fault ?? "model";
   }
@@ -39,6 +47,49 @@ export class Item {
   /** The note that the next answer will carry. */
   get note() {
     return this.draftNote ?? this.state.answer?.note ?? null;
+  }
+
+  /** The corrections that the question has gathered. They assert nothing until they are saved. */
+  get draftChecks() {
+    return this.#editedChecks ?? this.#answeredChecks;
+  }
+
+  set draftChecks(checks) {
+    this.#editedChecks = checks;
+  }
+
+  get #answeredChecks() {
+    return this.state.answer?.checks?.filter(isGathered) ?? [];
+  }
+
+  /** Whether the question holds corrections that the answer lacks. */
+  get hasUnsavedChanges() {
+    return this.draftChecks.length > 0 && !same(this.draftChecks, this.#answeredChecks);
+  }
+
+  /** Forget the corrections that were not saved. */
+  dropChanges() {
+    this.#editedChecks = null;
+  }
+
+  /**
+   * Take over the unsaved note and corrections that this item had in an earlier list.
+   * @param {Item} earlier
+   */
+  inheritDrafts(earlier) {
+    this.draftNote = earlier.draftNote;
+    if (earlier.hasUnsavedChanges) this.draftChecks = earlier.draftChecks;
+  }
+
+  /** The rule to judge by: the decision's own or, where an answer is in doubt, today's. */
+  get rule() {
+    return this.queued.rule_change?.new ?? this.decision.rule;
+  }
+
+  /** The reviewer's own explicit answer or, without one, the last that another reviewer gave. */
+  get standingAnswer() {
+    if (isExplicit(this.state.answer)) return this.state.answer;
+    return this.queued.others.at(-1) ?? null;
   }
 
   /** Whether the model decided anything about it. */
@@ -87,9 +138,11 @@ export class Item {
     }
 
     if (next.answer && (answering || !keepsAnswer)) {
-      const { answer, checks, fault, note } = next.answer;
+      const { answer, checks, fault, note, ruling } = next.answer;
       const body = { ...about, answer, note, why: this.queued.why, source: "browser" };
       if (answer === "disagreed") Object.assign(body, { checks, fault });
+      // A link cannot renew its reviewer's ruling. The server's refusal is better than making it a plain answer.
+      if (ruling) Object.assign(body, { ruling });
       plan.push({ write: { route: "answers", body }, after: { ...next, pin: next.pin && old.pin } });
     }
 

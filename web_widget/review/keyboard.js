@@ -26,9 +26,21 @@ export function pressKey(event, root, lettersAreOn) {
   if (control) {
     event.preventDefault();
     if (!event.repeat || control.hasAttribute("data-repeats")) control.click();
-  } else if (search && /^[\p{L}\p{N}/-]$/u.test(key)) {
-    // A letter with no meaning of its own starts a search, and the browser types it there.
-    search.focus();
+  } else if (search && startsSearch(key, search)) {
+    search.focus(); // The browser types the key there.
     if (key === "/") event.preventDefault();
   }
+}
+
+/**
+ * Return whether a key that presses no button starts a search.
+ *
+ * In the rule question a letter never does, since some letters answer there. Otherwise typing "billing" would
+ * search, and would teach the reviewer to type "abuse", which agrees.
+ * @param {string} key
+ * @param {HTMLElement} search
+ */
+function startsSearch(key, search) {
+  if (/^[\p{N}/-]$/u.test(key)) return true;
+  return /^\p{L}$/u.test(key) && !search.closest(".question");
 }

@@ -28,7 +28,8 @@ const REPLY_FIELDS = {
  * @typedef {object} Entry
  * @property {Write} write
  * @property {string | null} key Where the browser keeps it, or null if it would not.
- * @property {(outcome: Outcome) => void} [onDone]
+ * @property {(outcome: Outcome) => void} [onDone] Absent if an earlier visit left it.
+ * @property {boolean} [isSentElsewhere] Whether another tab has sent it.
  */
 
 export class Outbox {
@@ -62,6 +63,7 @@ export class Outbox {
       const write = tryParse(localStorage[key]);
       if (write?.route in REPLY_FIELDS && write.body) this.#entries.push({ write, key });
     }
+    addEventListener("storage", (event) => this.#onStorageChange(event));
   }
 
   /** How many answers are waiting. The writes about one item count as one. */
@@ -78,7 +80,8 @@ export class Outbox {
   /**
    * Add a write, and start sending.
    * @param {Write} write
-   * @param {(outcome: Outcome) => void} onDone Called when the server has taken it or refused it.
+   * @param {(outcome: Outcome) => void} onDone Called when the server has taken it or refused it. The outcome is
+   *   empty if another tab sent it.
    */
   put(write, onDone) {
     this.#entries.push({ write, key: this.#keep(write), onDone });
@@ -103,12 +106,23 @@ export class Outbox {
   }
 
   /**
+   * Note that another tab has sent one of these writes, as a tab does with all that it finds when it opens.
+   * @param {StorageEvent} event
+   */
+  #onStorageChange({ key, newValue }) {
+    const entry = this.#entries.find((candidate) => candidate.key === key);
+    if (!entry || key === null || newValue !== null) return;
+    entry.isSentElsewhere = true;
+    this.send();
+  }
+
+  /**
+   * Send one write, unless another tab has. That tab may have sent a later answer too, which this must not replace.
    * @param {Entry} entry
    * @returns {Promise<Outcome>}
    */
-  async #attempt({ write, key, onDone }) {
-    // Another tab may have sent a leftover by now, and then a later answer, which this one must not replace.
-    if (!onDone && key && !localStorage.getItem(key)) return {};
+  async #attempt({ write, isSentElsewhere }) {
+    if (isSentElsewhere) return {};
     const outcome = await this.#api.send(write.route, write.body);
     const isAcknowledged = outcome.reply?.[REPLY_FIELDS[write.route]] !== undefined;
     if (outcome.failure || isAcknowledged) return outcome;

@@ -5,6 +5,7 @@ import { Outbox } from "./outbox.js";
 import { Session } from "./session.js";
 import { text } from "./strings/index.js";
 
+/** @import { Item } from "./item.js" */
 /** @import { Failure, Queue, QueueQuery } from "./types.js" */
 
 export class Review {
@@ -22,9 +23,11 @@ export class Review {
   #loadFailure = null;
   /** @type {QueueQuery} The list that is on the screen or on its way. */
   #query = {};
+  /** @type {Map<string, Item>} Every item that this visit has listed, by its decision and id. */
+  #listedItems = new Map();
   #isWaitingForOutbox = false;
   #api;
-  #isWhole;
+  #isSecretWhole;
   #onChange;
 
   /**
@@ -34,7 +37,7 @@ export class Review {
    */
   constructor(server, secret, onChange) {
     this.#api = new Api(server, secret);
-    this.#isWhole = /^demur_[0-9a-f]{64}$/.test(secret);
+    this.#isSecretWhole = /^demur_[0-9a-f]{64}$/.test(secret);
     this.#onChange = onChange;
   }
 
@@ -43,6 +46,15 @@ export class Review {
     const failure = this.#loadFailure ?? this.outbox?.failure ?? null;
     if (this.session && failure?.kind !== "unauthorized") return null;
     return failure;
+  }
+
+  /** The domains of the items that this visit has listed. */
+  get domains() {
+    const domains = new Set(/** @type {string[]} */ ([]));
+    for (const { decision } of this.#listedItems.values()) {
+      if (decision.domain) domains.add(decision.domain);
+    }
+    return domains;
   }
 
   /**
@@ -67,16 +79,22 @@ export class Review {
   /** Bring the counts of waiting reports up to date. If that fails, the last ones stay. */
   async refreshGroups() {
     const { session } = this;
-    const { reply } = await this.#api.send("queue?limit=1");
+    const { reply } = await this.#fetchQueue({ limit: "1", domain: this.#query.domain });
     if (!session || !reply) return;
     session.queue.waiting = reply.waiting;
     this.#onChange();
   }
 
+  /** @param {QueueQuery} query */
+  #fetchQueue(query) {
+    const given = Object.entries(query).filter(([, value]) => value !== undefined);
+    return this.#api.send(`queue?${new URLSearchParams(given)}`);
+  }
+
   /** @returns {Promise<Failure | null>} */
   async #findFeature() {
     if (this.feature) return null;
-    if (!this.#isWhole) return { kind: "unauthorized", code: "no_link" };
+    if (!this.#isSecretWhole) return { kind: "unauthorized", code: "no_link" };
     const { reply, failure } = await this.#api.send("");
     if (failure) return failure;
     if (reply.features.length !== 1) return { kind: "unauthorized", code: "no_link" };
@@ -90,7 +108,7 @@ export class Review {
    * @returns {Promise<Failure | null>}
    */
   async #openList(query) {
-    const { reply, failure } = await this.#api.send(`queue?${new URLSearchParams({ ...query })}`);
+    const { reply, failure } = await this.#fetchQueue(query);
     if (failure) return failure;
     const queue = /** @type {Queue} */ (reply);
     this.reviewer = queue.reviewer;
@@ -100,9 +118,21 @@ export class Review {
       return null;
     }
     this.session = new Session(queue, query, this.outbox);
+    for (const item of this.session.items) this.#remember(item);
     const [refusal] = this.outbox.oldRefusals.splice(0);
     if (refusal) this.session.notice = { text: text.earlierNotSaved(refusal), tone: "refused" };
     return null;
+  }
+
+  /**
+   * Add an item to those that were listed. If an earlier list had it, it keeps what was left unsaved there.
+   * @param {Item} item
+   */
+  #remember(item) {
+    const ids = JSON.stringify([item.queued.decision, item.queued.item]);
+    const earlier = this.#listedItems.get(ids);
+    if (earlier) item.inheritDrafts(earlier);
+    this.#listedItems.set(ids, item);
   }
 
   #onOutboxChange() {

@@ -1,8 +1,9 @@
 /** One list of items under review: where the reviewer is, what they answer, and undoing it. It draws nothing. */
 
 import { isExplicit, Item } from "./item.js";
+import { same } from "./json.js";
 import { text } from "./strings/index.js";
-import { confirmation } from "./wording.js";
+import { confirmation, describe } from "./wording.js";
 
 /** @import { Outbox } from "./outbox.js" */
 /** @import { Answer, Check, Failure, ItemState, Json, Notice, Panel, Pin, Queue, QueueQuery } from "./types.js" */
@@ -29,6 +30,9 @@ export class Session {
     this.query = query;
     this.outbox = outbox;
     this.items = queue.items.map((queued) => new Item(queued, queue.decisions[queued.decision]));
+    const group = queue.waiting.directions.find(({ direction }) => direction === query.direction);
+    /** Whether the list is of one group of reports, which has more items waiting than the list holds. */
+    this.groupHasMore = group !== undefined && group.count > this.items.length;
   }
 
   get atEnd() {
@@ -92,7 +96,6 @@ export class Session {
   disagree(checks) {
     const item = this.current;
     const fault = this.panels.length ? item.fault : "model"; // Only the question shows that the rule is blamed.
-    item.draftChecks = checks;
     this.#answer({ answer: "disagreed", checks, fault }, null);
   }
 
@@ -109,15 +112,36 @@ export class Session {
     this.back();
   }
 
-  /** Pass over the item. An explicit answer that it has already stays as it is. */
+  /**
+   * Say that an answer still holds under today's rule, by giving it again.
+   * @param {Answer} standing
+   */
+  reaffirm(standing) {
+    const item = this.current;
+    const { answer, checks, fault } = standing;
+    const ruling = standing === item.state.answer && standing.ruling;
+    const given = { answer, checks, fault, ruling };
+    this.#answer(given, item.state.pin, text.savedReaffirmation(describe(item, given)));
+  }
+
+  /** Say that the reviewer's own answer no longer holds, by taking it back. */
+  withdraw() {
+    this.change(this.current, { answer: null, pin: null }, text.savedWithdrawal);
+    this.current.handled = true;
+    this.moveOn();
+  }
+
+  /** Pass over the item. An explicit answer that it has already stays as it is, and so do unsaved corrections. */
   defer() {
     const item = this.current;
     if (isExplicit(item.state.answer)) {
+      this.#addUndoStep(item);
       item.handled = true;
-      this.hint(text.answerStands);
+      this.hint(item.hasUnsavedChanges ? text.deferredWithChanges : text.answerStands);
       this.moveOn();
     } else {
-      this.#answer({ answer: "deferred" }, item.state.pin);
+      const saved = item.hasUnsavedChanges ? text.deferredWithChanges : text.savedDeferral;
+      this.#answer({ answer: "deferred" }, item.state.pin, saved);
     }
   }
 
@@ -141,11 +165,16 @@ export class Session {
       item.handled = true;
       item.unsavedWrites++;
     }
-    this.outbox.put({ route: "reports/defer", body: { direction } }, ({ failure }) => {
+    const body = { direction, domain: this.query.domain };
+    this.outbox.put({ route: "reports/defer", body }, ({ failure }) => {
       for (const item of passed) item.unsavedWrites--;
-      if (!failure) return this.#confirm(text.savedGroup(direction));
-      for (const item of passed) item.handled = false;
-      this.notice = { text: text.notSaved(direction, failure.message ?? ""), tone: "refused" };
+      if (failure) {
+        for (const item of passed) item.handled = false;
+        this.notice = { text: text.notSaved(direction, failure.message ?? ""), tone: "refused" };
+        return;
+      }
+      if (direction === this.query.direction) this.groupHasMore = false;
+      this.#confirm(text.savedGroup(direction));
     });
     if (this.atEnd || passed.includes(this.current)) this.moveOn();
     this.panels = [];
@@ -178,10 +207,13 @@ export class Session {
     const step = this.#undoSteps.pop();
     if (!step) return this.hint(text.nothingToUndo);
     const { item, state, handled } = step;
-    const { note } = item;
-    this.#save(item, state, text.savedUndo, false);
+    const { note, draftChecks } = item;
+    if (same(state, item.state)) this.hint(text.nothingChanged);
+    else this.#save(item, state, text.savedUndo, false);
     item.handled = handled;
-    if (!state.answer) item.draftNote = note; // so that it need not be typed again
+    // What was typed waits for the next answer, so that it need not be typed again.
+    if (!state.answer) item.draftNote = note;
+    if (!isExplicit(state.answer) && draftChecks.length) item.draftChecks = draftChecks;
     this.goTo(this.items.indexOf(item));
   }
 
@@ -193,6 +225,7 @@ export class Session {
   #answer(given, pin, saved = confirmation(this.current, given)) {
     const item = this.current;
     this.change(item, { answer: { ...given, note: item.note }, pin }, saved, true);
+    if (isExplicit(given)) item.dropChanges();
     item.handled = true;
     this.moveOn();
   }
@@ -206,8 +239,18 @@ export class Session {
    * @param {string} saved What to say once the server has it.
    */
   change(item, state, saved, answering = false) {
-    this.#undoSteps.push({ item, state: item.state, handled: item.handled });
+    this.#addUndoStep(item);
     this.#save(item, state, saved, answering);
+  }
+
+  /** @param {Item} item */
+  #addUndoStep(item) {
+    this.#undoSteps.push({ item, state: item.state, handled: item.handled });
+  }
+
+  /** @param {Item} item */
+  #forgetUndoSteps(item) {
+    this.#undoSteps = this.#undoSteps.filter((step) => step.item !== item);
   }
 
   /**
@@ -227,6 +270,8 @@ export class Session {
       this.outbox.put(planned.write, ({ reply, failure }) => {
         item.unsavedWrites--;
         if (failure) return this.#onRefused(item, failure);
+        const { route, body } = planned.write;
+        if (route === "answers" && reply && reply.answer !== body.answer) return this.#onAnsweredElsewhere(item);
         item.savedState = planned.after;
         if (planned === plan.at(-1)) this.#confirm(caveat(state, reply) ?? saved);
       });
@@ -239,6 +284,21 @@ export class Session {
    */
   #confirm(words) {
     if (this.notice?.tone !== "refused") this.notice = { text: words, tone: "saved" };
+  }
+
+  /**
+   * Say that a deferral left standing an answer that this page never saw, such as one from another tab.
+   *
+   * The deferral can no longer be undone, because that would retract the answer.
+   * @param {Item} item
+   */
+  #onAnsweredElsewhere(item) {
+    this.#confirm(text.answeredElsewhere);
+    if (item.unsavedWrites) return; // A later answer from this page replaces it.
+    item.draftNote = item.note;
+    item.state = { answer: null, pin: item.state.pin };
+    item.savedState = item.state;
+    this.#forgetUndoSteps(item);
   }
 
   /**
@@ -255,16 +315,17 @@ export class Session {
     item.draftNote = item.note;
     item.state = item.savedState;
     item.handled = isGone;
-    this.#undoSteps = this.#undoSteps.filter((step) => step.item !== item);
+    this.#forgetUndoSteps(item);
   }
 }
 
 /**
- * Return what to say in place of the usual words when a saved answer gives no case, or else null.
+ * Return what to say in place of the usual words, if a saved answer gives no case or another tab sent it.
  * @param {ItemState} state
  * @param {Json} reply
  */
 function caveat({ answer }, reply) {
+  if (!reply) return text.sentElsewhere;
   if (reply.contested && isExplicit(answer)) return text.savedContested;
   if (answer?.answer === "disagreed" && reply.case === null) return text.savedOverruled;
   return null;

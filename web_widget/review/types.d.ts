@@ -18,12 +18,20 @@ export interface Answer {
   checks?: Check[];
   fault?: Fault | null;
   note?: string | null;
+  /** Whether it settles a contest. Only an admin can give one. */
+  ruling?: boolean;
 }
 
 export interface Report {
   checks: Check[];
   count: number;
   notes: string[];
+}
+
+/** The rule that an item was judged by, and today's. */
+export interface RuleChange {
+  old: string;
+  new: string;
 }
 
 export interface QueueItem {
@@ -43,6 +51,7 @@ export interface QueueItem {
   reports: Report[];
   reported_since: boolean;
   direction: string | null;
+  rule_change: RuleChange | null;
   mine: Answer | null;
   others: (Answer & { reviewer: string })[];
   pin: string | null;
@@ -87,7 +96,14 @@ export interface Queue {
 export interface QueueQuery {
   deferred?: "true";
   contested?: "true";
+  rule_changed?: "true";
+  overlap?: "true";
+  since?: "all";
+  case?: string;
+  find?: string;
   direction?: string;
+  domain?: string;
+  limit?: string;
 }
 
 /** A request that changes the store. Each is safe to send twice. Browsers keep these, so only add to it. */

@@ -1,6 +1,6 @@
 /** Puts answers and checks into words. A new op needs a branch in `claim`, and no more. */
 
-import { valueText } from "./json.js";
+import { isNested, valueText } from "./json.js";
 import { text } from "./strings/index.js";
 
 /** @import { Item } from "./item.js" */
@@ -26,12 +26,17 @@ export function verdictName(item, verdict) {
 }
 
 /**
- * Write a field's value, or a list of them, for a person.
+ * Write a field's value on one line for a person, as in "(sku: A-1, count: 2), (sku: B-7, count: 1)".
  * @param {Json} value
+ * @returns {string}
  */
 export function fieldText(value) {
-  if (!Array.isArray(value)) return value === null ? text.noValue : valueText(value);
-  return value.map(valueText).join(", ") || text.noValue;
+  if (!isNested(value)) return valueText(value ?? "") || text.noValue;
+  const innerText = (/** @type {Json} */ inner) => (isNested(inner) ? `(${fieldText(inner)})` : fieldText(inner));
+  const parts = Array.isArray(value)
+    ? value.map(innerText)
+    : Object.entries(value).map(([name, inner]) => `${name}: ${innerText(inner)}`);
+  return parts.join(", ") || text.noValue;
 }
 
 /**
@@ -57,7 +62,7 @@ export function claim(item, check) {
       return text.claims.field(check.name, fieldText(check.is));
     case "has":
     case "has_not":
-      return text.claims[check.op](check.name, valueText(check.value));
+      return text.claims[check.op](check.name, fieldText(check.value));
     case "must":
     case "must_not":
       return text.claims[check.op](check.any.map(text.quoted).join(text.or));
@@ -90,18 +95,18 @@ export function agreement(item) {
  */
 export function describe(item, answer) {
   if (answer.answer === "deferred") return text.outcomes.deferred;
-  if (answer.answer === "agreed") return agreement(item);
-  const words = claims(item, answer.checks ?? []);
-  return answer.fault === "rule" ? `${words} (${text.ruleAtFault})` : words;
+  let words = answer.answer === "agreed" ? agreement(item) : claims(item, answer.checks ?? []);
+  if (answer.fault === "rule") words += ` (${text.ruleAtFault})`;
+  if (answer.ruling) words += ` (${text.ruling})`;
+  return words;
 }
 
 /**
- * Return the sentence to show once the server has taken an answer.
+ * Return the sentence to show once the server has taken an agreement or a disagreement.
  * @param {Item} item
  * @param {Answer} answer
  */
 export function confirmation(item, answer) {
-  if (answer.answer === "deferred") return text.savedDeferral;
   if (answer.answer === "disagreed") return text.savedCase(describe(item, answer));
   if (item.queued.reports.length) return text.savedRejection(agreement(item));
   return text.savedAgreement(agreement(item));
@@ -115,5 +120,6 @@ export function whyAsked({ queued }) {
   const viewers = queued.reports.reduce((sum, report) => sum + report.count, 0);
   if (queued.why === "reported" && queued.reported_since) return text.reportedSince;
   if (queued.why === "reported" && viewers) return text.reportedBy(viewers);
+  if (queued.rule_change && queued.why !== "contested") return text.ruleHasChanged;
   return text.reasons[queued.because ?? queued.why] ?? text.reasons.shown;
 }

@@ -111,10 +111,10 @@ export class DemurButton extends Base {
 
   /**
    * Report what the person did, as the verdict that it resembles. This is never an answer.
-   * @param {string} did
+   * @param {string | number | boolean} did The verdicts of a scale and of a `bool` are text, such as "2" and "true".
    */
   async acted(did) {
-    await this.#getOrStartConversation().reportAction(did);
+    await this.#getOrStartConversation().reportAction(`${did}`);
   }
 
   get #itemId() {

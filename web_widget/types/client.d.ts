@@ -31,6 +31,8 @@ export interface Declaration<Verdict extends string = string> {
   public_rule?: string;
   /** Null keeps decisions for ever. */
   keep_days?: number | null;
+  /** How long unconfirmed reports are kept. Null keeps them for ever. */
+  report_days?: number | null;
 }
 
 /** What the model decided. A wrong verdict or id is kept, as `invalid`, so the types do not rule it out. */

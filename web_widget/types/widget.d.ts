@@ -37,7 +37,7 @@ export type DemurExpiredEvent = CustomEvent<{ item?: string; renew(ticket: strin
 
 export interface DemurButtonElement extends HTMLElement {
   /** Report what the person did, as the verdict that it resembles. This is never an answer. */
-  acted(verdict: string): Promise<void>;
+  acted(verdict: string | number | boolean): Promise<void>;
 }
 
 export interface DemurButtonAttributes {

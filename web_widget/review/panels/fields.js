@@ -1,7 +1,7 @@
 /** The question for fields and tags. Corrections gather in the item's draft, and are saved together. */
 
-import { button, digitKeys, make } from "../dom.js";
-import { parseTyped, same, typeOf, valueText } from "../json.js";
+import { button, choiceKeys, digitKeys, make } from "../dom.js";
+import { isNested, parseTyped, same, typeOf, valueText } from "../json.js";
 import { text } from "../strings/index.js";
 import { capitalized, fieldText } from "../wording.js";
 import { choices, prompt, TextForm } from "./parts.js";
@@ -87,15 +87,15 @@ function fieldPanel(session, name, field) {
   };
 
   const values = field.choices ?? (type === "boolean" ? [true, false] : null);
-  const form = valueForm(type, text.set, choose);
-  form.input.value = valueText(draftValue(item, name) ?? "");
-  form.input.select();
+  const keys = choiceKeys(values?.map(valueText) ?? []);
+  const form = valueForm(type, text.set, choose, draftValue(item, name));
   return () => {
     const buttons = values?.map((value, index) => {
       const asModels = same(value, recorded) && { detail: text.asModelSaid, look: "models" };
-      return button(valueText(value), () => choose(value), { keys: digitKeys(index), ...asModels });
+      return button(valueText(value), () => choose(value), { keys: keys[index], ...asModels });
     });
-    const clear = button(text.shouldBeEmpty, () => choose(null), { keys: ["0"], look: "quiet" });
+    const isZeroFree = values && !keys.flat().includes("0");
+    const clear = button(text.shouldBeEmpty, () => choose(null), { keys: isZeroFree ? ["0"] : [], look: "quiet" });
     return prompt(session, text.askField(name), [buttons ? choices(buttons) : form.draw()], [clear]);
   };
 }
@@ -132,10 +132,11 @@ function tagsPanel(session, name, field) {
   form.input.className = ""; // The focus starts outside it, where digits switch tags.
   return () => {
     const offered = field.choices ?? [...recorded, ...chosen().filter((value) => !contains(recorded, value))];
+    const keys = choiceKeys(offered.map(valueText));
     const buttons = offered.map((value, index) => {
       const pressed = contains(chosen(), value);
       const toggle = pressed ? remove : add;
-      return button(valueText(value), () => toggle(value), { keys: digitKeys(index), pressed });
+      return button(fieldText(value), () => toggle(value), { keys: keys[index], pressed });
     });
     const done = button(text.doneEditing, () => session.back(), { keys: ["Enter"], look: "primary" });
     return prompt(session, text.askTags(name), [choices(buttons, "tags"), !field.choices && form.draw()], [done]);
@@ -147,11 +148,19 @@ function tagsPanel(session, name, field) {
  * @param {ReturnType<typeof typeOf>} type
  * @param {string} submitLabel
  * @param {(value: Json) => void} accept
+ * @param {Json} initial The value that it starts with, if any.
  */
-function valueForm(type, submitLabel, accept) {
-  return new TextForm(capitalized(text.types[type]), submitLabel, (typed) => {
+function valueForm(type, submitLabel, accept, initial = null) {
+  const initialText = isNested(initial) ? JSON.stringify(initial, null, 2) : valueText(initial ?? "");
+  const submit = (/** @type {string} */ typed) => {
+    // A text field changes line ends, and reading it trims spaces. Neither is the reviewer's correction.
+    if (typed === initialText.replace(/\r\n?/g, "\n")) return accept(initial);
     const value = parseTyped(typed, type);
     if (value === undefined) return text.notOfType(text.types[type]);
     accept(value);
-  });
+  };
+  const form = new TextForm(capitalized(text.types[type]), submitLabel, submit, /[\r\n]/.test(initialText));
+  form.input.value = initialText;
+  form.input.select();
+  return form;
 }

@@ -14,11 +14,12 @@ import { prompt } from "./parts.js";
 export function openGroups(review, session) {
   review.isListOpen = false;
   review.refreshGroups();
+  const { domain } = session.query;
   session.open(() => {
     const { reports, directions } = session.queue.waiting;
     const rows = directions.map(({ direction, count, deferred }, index) => {
       const detail = deferred ? `${text.itemCount(count)} · ${text.outcomes.deferred}` : text.itemCount(count);
-      const narrow = button(direction, () => review.load({ direction }), { keys: digitKeys(index), detail });
+      const narrow = button(direction, () => review.load({ direction, domain }), { keys: digitKeys(index), detail });
       const defer = button(text.defer, () => session.deferGroup(direction), { look: "quiet" });
       defer.setAttribute("aria-label", `${text.defer}: ${direction}`);
       return make("li", "", narrow, !deferred && defer);

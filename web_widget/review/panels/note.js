@@ -2,7 +2,7 @@
 
 import { button, make } from "../dom.js";
 import { text } from "../strings/index.js";
-import { prompt } from "./parts.js";
+import { onEnter, prompt } from "./parts.js";
 
 /** @import { Session } from "../session.js" */
 /** @import { Panel } from "../types.js" */
@@ -21,11 +21,7 @@ export function notePanel(session) {
   };
   return () => {
     const keepButton = button(text.keepNote, keep, { keys: ["Enter"], look: "primary" });
-    field.onkeydown = (event) => {
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-      event.preventDefault();
-      keepButton.click();
-    };
+    onEnter(field, () => keepButton.click());
     return prompt(session, text.yourNote, [make("label", "", text.noteLabel, field)], [keepButton]);
   };
 }

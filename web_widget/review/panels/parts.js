@@ -6,8 +6,7 @@ import { text } from "../strings/index.js";
 /** @import { Session } from "../session.js" */
 /** @import { Child } from "../types.js" */
 
-/** With more choices than there are digits, a list of them gets a search field. */
-const MAX_UNSEARCHED = 9;
+const TEXT_AREA_ROWS = 6;
 
 /**
  * Draw a prompt: a title, its content, and the way back.
@@ -17,20 +16,21 @@ const MAX_UNSEARCHED = 9;
  * @param {Child[]} tools
  */
 export function prompt(session, title, content, tools = []) {
-  const back = button(text.back, () => session.back(), { keys: ["Escape", "u"], look: "quiet" });
   const body = make("div", "body", heading("h3", title), ...content);
+  const keys = body.querySelector(".search") ? ["Escape"] : ["Escape", "u"]; // Any letter may start a search.
+  const back = button(text.back, () => session.back(), { keys, look: "quiet" });
   return make("div", "panel", body, make("div", "tools", back, make("span", "gap"), ...tools));
 }
 
 /**
- * Lay out buttons to choose from, under a search field if there are many.
+ * Lay out buttons to choose from, under a search field if a digit cannot reach each of them.
  *
  * In that field, Enter presses the button that was named exactly, or the only one that matches.
  * @param {HTMLButtonElement[]} buttons
  */
-export function choices(buttons, look = "", isSearched = buttons.length > MAX_UNSEARCHED) {
+export function choices(buttons, look = "") {
   const list = make("div", `choices ${look}`, ...buttons);
-  if (!isSearched) return list;
+  if (buttons.every((choice) => choice.dataset.keys)) return list;
   list.classList.add("many");
   const nameOf = (/** @type {HTMLElement} */ choice) => choice.dataset.name?.toLowerCase() ?? "";
   const noMatch = make("p", { className: "remarks", hidden: true }, text.noMatch);
@@ -50,7 +50,20 @@ export function choices(buttons, look = "", isSearched = buttons.length > MAX_UN
   return make("div", "stack", make("label", "search", text.search, key, search), list, noMatch);
 }
 
-/** A line of text to fill in. It keeps what was typed, and what was wrong with it, when it is drawn again. */
+/**
+ * Have Enter in a text area do something. Shift and Enter still start a new line.
+ * @param {HTMLElement} field
+ * @param {() => void} action
+ */
+export function onEnter(field, action) {
+  field.onkeydown = (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    action();
+  };
+}
+
+/** A text to fill in. It keeps what was typed, and what was wrong with it, when it is drawn again. */
 export class TextForm {
   #error = "";
   #label;
@@ -61,12 +74,15 @@ export class TextForm {
    * @param {string} label
    * @param {string} submitLabel
    * @param {(typed: string) => string | void} submit Returns what is wrong with the text, if anything is.
+   * @param {boolean} hasLines Whether the text has several lines. Shift and Enter then start a new one.
    */
-  constructor(label, submitLabel, submit) {
+  constructor(label, submitLabel, submit, hasLines = false) {
     this.#label = label;
     this.#submitLabel = submitLabel;
     this.#submit = submit;
-    this.input = make("input", { className: "start", autocomplete: "off", autocapitalize: "off", dir: "auto" });
+    this.input = hasLines ? make("textarea", { rows: TEXT_AREA_ROWS }) : make("input", {});
+    Object.assign(this.input, { className: "start", autocomplete: "off", autocapitalize: "off", dir: "auto" });
+    if (hasLines) onEnter(this.input, () => this.input.form?.requestSubmit());
   }
 
   draw() {

@@ -53,7 +53,6 @@ function questionOf(session) {
  */
 function proseQuestion(session) {
   const item = session.current;
-  item.draftChecks = item.draftChecks.filter((check) => "any" in check);
   return () => drawQuestion(session, text.askWords, drawWordChecks(session, item, false), drawSave(session));
 }
 
@@ -84,7 +83,7 @@ function drawQuestion(session, wording, content, save) {
     look: "quiet",
   });
 
-  const ruleText = make("p", { className: "text", dir: "auto" }, item.decision.rule.trim() || text.noRule);
+  const ruleText = make("p", { className: "text", dir: "auto" }, item.rule.trim() || text.noRule);
   const rule = scrollBox("rule", text.theRule, make("h3", "caption", text.theRule), ruleText);
   const question = make("div", "body", heading("h3", blamesRule ? text.askBetterRule : wording), content);
   const tools = make(

@@ -1,6 +1,6 @@
 /** The choices of the question for verdicts, scales and selections. Choosing one answers at once. */
 
-import { button, digitKeys, make } from "../dom.js";
+import { button, choiceKeys, digitKeys, make } from "../dom.js";
 import { text } from "../strings/index.js";
 import { confirmation } from "../wording.js";
 import { choices, prompt } from "./parts.js";
@@ -18,12 +18,13 @@ export function verdictChoices(session, askAboutProse) {
   const item = session.current;
   const { verdicts, ordered, kind, prose } = item.decision;
   const askAboutOrder = () => session.open(orderPanel(session));
+  const keysOfVerdicts = choiceKeys(verdicts);
   let isExact = false;
 
   /** @type {(verdict: string, index: number) => HTMLButtonElement} */
   const drawChoice = (verdict, index) => {
     const check = checkFor(item, verdict, isExact);
-    const keys = keysFor(item, verdict, index);
+    const keys = keysOfVerdicts[index];
     let label = verdict;
     if (kind === "selection") label = verdict === "include" ? text.shouldInclude : text.shouldOmit;
     // Choosing the model's own verdict is agreeing with it.
@@ -39,8 +40,7 @@ export function verdictChoices(session, askAboutProse) {
     if (kind === "selection" && prose) buttons.push(button(text.proseIsWrong, askAboutProse, { keys: ["t"] }));
     if (!ordered) return choices(buttons);
     const exact = button(text.exactly, () => (isExact = !isExact), { keys: ["="], look: "small", pressed: isExact });
-    const needsSearch = buttons.some((choice) => !choice.dataset.keys);
-    return make("div", "stack", choices(buttons, "scale", needsSearch), exact);
+    return make("div", "stack", choices(buttons, "scale"), exact);
   };
 }
 
@@ -59,19 +59,7 @@ function checkFor({ decision, queued }, verdict, isExact) {
 }
 
 /**
- * Return a verdict's key. On a scale of numbers each is its own key, unless a longer one starts with it.
- * @param {Item} item
- * @param {string} verdict
- * @param {number} index
- */
-function keysFor({ decision }, verdict, index) {
-  const isNumeric = decision.ordered && decision.verdicts.every((name) => Number.isFinite(Number(name)));
-  if (!isNumeric) return digitKeys(index);
-  const startingSo = decision.verdicts.filter((name) => name.startsWith(verdict));
-  return verdict.length === 1 && startingSo.length === 1 ? [verdict] : [];
-}
-
-/**
+ * Return the words under a verdict, which say that it is a bound or that viewers asked for it.
  * @param {Item} item
  * @param {string} verdict
  * @param {Check} check

@@ -67,7 +67,7 @@ function phrasePanel(session, draft, op, isPin) {
 /**
  * Draw prose whose words can be clicked. One click picks a word, and a second picks all the way to another.
  * @param {string} prose
- * @param {HTMLInputElement} input Where the picked words are written.
+ * @param {HTMLInputElement | HTMLTextAreaElement} input Where the picked words are written.
  */
 function drawPicker(prose, input) {
   const paragraph = make("p", { className: "text", dir: "auto" });

@@ -1,14 +1,16 @@
 /** Draws the foot of the screen: the open panel, or else the buttons that answer the current item. */
 
 import { button, make } from "../dom.js";
+import { isExplicit } from "../item.js";
 import { notePanel } from "../panels/note.js";
 import { pinPanel } from "../panels/pin.js";
 import { confirmReport, openQuestion } from "../panels/question.js";
 import { exactButton } from "../panels/verdicts.js";
 import { text } from "../strings/index.js";
-import { agreement, claims } from "../wording.js";
+import { agreement, capitalized, claims, describe } from "../wording.js";
 
 /** @import { Session } from "../session.js" */
+/** @import { Answer, Report } from "../types.js" */
 
 /** @param {Session} session */
 export function drawDock(session) {
@@ -19,33 +21,60 @@ export function drawDock(session) {
 }
 
 /**
- * On a reported item each button spells out its meaning, since "Agree" alone could mean with the viewer.
+ * Draw the buttons that answer the current item.
  * @param {Session} session
  */
 function drawAnswers(session) {
   const item = session.current;
   const [report] = item.queued.reports;
-  const agree = () => session.agree();
+  const standing = item.standingAnswer;
+  const defer = button(text.defer, () => session.defer(), { keys: ["d", "Enter"], detail: text.noOpinion });
   const ask = () => openQuestion(session);
-  const defer = button(text.defer, () => session.defer(), { keys: ["d", "Enter"], detail: text.assertsNothing });
-  if (!report) {
-    return make(
-      "div",
-      "answers",
-      button(text.agree, agree, { keys: ["a"], look: "agree", detail: agreement(item) }),
-      button(text.disagree, ask, { keys: ["x"], look: "disagree", detail: text.sayWhat }),
-      defer,
-    );
+  const seeTheRule = button(text.seeTheRule, ask, { keys: ["x"], detail: text.answerOtherwise });
+  if (report) return make("div", "answers several", ...reportButtons(session, report), seeTheRule, defer);
+  if (item.queued.rule_change && standing) {
+    return make("div", "answers several", ...reaffirmingButtons(session, standing), seeTheRule, defer);
   }
-  const detail = report.checks.length ? claims(item, report.checks) : text.sayWhat;
   return make(
     "div",
-    "answers four",
-    button(text.confirmReport, () => confirmReport(session, report), { keys: ["c"], look: "disagree", detail }),
-    button(text.rejectReport, agree, { keys: ["a"], detail: agreement(item) }),
-    button(text.seeTheRule, ask, { keys: ["x"], detail: text.answerOtherwise }),
+    "answers",
+    button(text.agree, () => session.agree(), { keys: ["a"], look: "agree", detail: agreement(item) }),
+    button(text.disagree, ask, { keys: ["x"], look: "disagree", detail: text.sayWhat }),
     defer,
   );
+}
+
+/**
+ * Create the buttons that confirm and reject a report. "Agree" alone could mean with the viewer.
+ * @param {Session} session
+ * @param {Report} report
+ */
+function reportButtons(session, report) {
+  const item = session.current;
+  const detail = report.checks.length ? claims(item, report.checks) : text.sayWhat;
+  return [
+    button(text.confirmReport, () => confirmReport(session, report), { keys: ["c"], look: "disagree", detail }),
+    button(text.rejectReport, () => session.agree(), { keys: ["a"], detail: agreement(item) }),
+  ];
+}
+
+/**
+ * Create the buttons that say whether an answer still holds under a changed rule.
+ * @param {Session} session
+ * @param {Answer} standing
+ */
+function reaffirmingButtons(session, standing) {
+  const item = session.current;
+  const detail = describe(item, standing);
+  const buttons = [button(text.reaffirm, () => session.reaffirm(standing), { keys: ["y"], look: "agree", detail })];
+  // Only its own reviewer can withdraw an answer. Another can contest it.
+  if (isExplicit(item.state.answer)) {
+    buttons.push(button(text.withdraw, () => session.withdraw(), { keys: ["w"], detail: text.withdrawsWhat }));
+  }
+  if (standing.answer === "disagreed") {
+    buttons.push(button(capitalized(text.modelWasRight), () => session.agree(), { keys: ["a"] }));
+  }
+  return buttons;
 }
 
 /**

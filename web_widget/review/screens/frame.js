@@ -3,6 +3,7 @@
 import { button, make } from "../dom.js";
 import { openGroups } from "../panels/groups.js";
 import { helpPanel, languageButton } from "../panels/help.js";
+import { findButton, listName } from "../panels/lists.js";
 import { text } from "../strings/index.js";
 import { capitalized, describe, whyAsked } from "../wording.js";
 
@@ -60,22 +61,27 @@ export function drawList(review) {
       review.isListOpen = false;
       session.goTo(position);
     };
-    const { answer } = item.state;
-    const detail = answer && item.handled ? capitalized(describe(item, answer)) : whyAsked(item);
-    const row = button(item.queued.title.slice(0, TITLE_CHARS), show, { look: "row", detail });
+    const row = button(item.queued.title.slice(0, TITLE_CHARS), show, { look: "row", detail: rowDetail(item) });
     row.dataset.name = `row ${position}`;
     row.prepend(drawOutcome(item));
     if (position === session.position) row.setAttribute("aria-current", "true");
     return row;
   });
-  return [make("h2", "caption", listName(session)), ...rows];
+  const name = make("h2", "caption", listName(session.query));
+  return [make("div", "list-head", name, findButton(review, session, "quiet")), ...rows];
 }
 
-/** @param {Session} session */
-function listName({ query }) {
-  if (query.deferred) return text.deferredList;
-  if (query.contested) return text.contestedList;
-  return query.direction ?? text.openList;
+/**
+ * Return the line under an item's title: the answer that it has been given, or else why it is asked about.
+ * @param {Item} item
+ */
+function rowDetail(item) {
+  const { answer } = item.state;
+  if (answer && item.handled) return capitalized(describe(item, answer));
+  const { direction } = item.queued;
+  // Only a verdict's direction is wholly in the product's own words, which need no translation.
+  if (direction && item.decision.kind === "verdict") return `${whyAsked(item)} · ${direction}`;
+  return whyAsked(item);
 }
 
 /**
@@ -106,5 +112,8 @@ export function drawStatus({ session, outbox, failure }) {
     return [make("p", "waiting", words, " ", button(text.tryAgain, () => outbox.send(), { look: "inline" }))];
   }
   if (outbox.waiting && notice?.tone !== "refused") return [make("p", "hint", text.saving)];
-  return notice ? [make("p", notice.tone, notice.text)] : [];
+  if (notice) return [make("p", notice.tone, notice.text)];
+  const hasNotBegun = !session.atEnd && !session.panels.length && !session.lastChanged;
+  if (!hasNotBegun) return [];
+  return [make("p", "hint", session.current.queued.rule_change ? text.askStillHolds : text.introduction)];
 }

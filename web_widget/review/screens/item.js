@@ -3,46 +3,77 @@
 import { button, heading, make, scrollBox, webLink } from "../dom.js";
 import { confirmReport } from "../panels/question.js";
 import { text } from "../strings/index.js";
-import { capitalized, claims, describe, fieldText, verdictName, whyAsked } from "../wording.js";
+import { capitalized, claims, describe, verdictName, whyAsked } from "../wording.js";
+import { drawRuleChange } from "./rule_change.js";
 import { drawPairs, drawText, drawValue, folded } from "./values.js";
 
 /** @import { Item } from "../item.js" */
 /** @import { Session } from "../session.js" */
-/** @import { Child } from "../types.js" */
+/** @import { Child, Json } from "../types.js" */
 
 const TITLE_CHARS = 300;
 const LONG_TITLE_CHARS = 110;
+const LONG_INPUT_CHARS = 400;
 
 /** @param {Session} session */
 export function drawItem(session) {
   const item = session.current;
   const { queued, decision } = item;
-  const title = heading("h2", queued.title.slice(0, TITLE_CHARS));
-  title.classList.toggle("long", queued.title.length > LONG_TITLE_CHARS);
-
   const fields = { ...queued.fields };
   delete fields.id;
-  for (const [name, value] of Object.entries(fields)) {
-    if (value === queued.title && value.length <= TITLE_CHARS) delete fields[name];
+  const titleField = Object.keys(fields).find((name) => fields[name] === queued.title);
+  const title = heading("h2", queued.title.slice(0, TITLE_CHARS));
+  if (titleField !== undefined && queued.title.length <= TITLE_CHARS) {
+    delete fields[titleField];
+    title.classList.toggle("long", queued.title.length > LONG_TITLE_CHARS);
+  } else {
+    title.classList.add("excerpt"); // Its text is shown whole below.
   }
-  const input = make(
+
+  const input = Object.keys(fields).length > 0 && make("div", "input", drawFields(fields));
+  const surroundings = make(
     "div",
     "input",
-    Object.keys(fields).length > 0 && drawValue(fields),
     decision.selection.length > 0 && drawSelection(item),
     decision.context !== null && folded(text.context, () => drawValue(decision.context)),
   );
-  const judgements = make("div", "judgements", drawModel(item), ...drawPeople(session), drawOwnAnswer(item));
   const ids = make("p", "ids", text.itemOfDecision(queued.item, queued.decision));
-  const columns = make("div", "columns", input.hasChildNodes() && input, judgements);
+  const columns = make("div", "columns", input, drawJudgements(session), surroundings.hasChildNodes() && surroundings);
   return scrollBox("sheet", text.currentItem, drawCaption(item), title, columns, ids);
+}
+
+/**
+ * Draw the item's own fields. On a narrow screen long ones start clipped, to leave the model's answer in view.
+ * @param {Record<string, Json>} fields
+ */
+function drawFields(fields) {
+  const drawn = drawValue(fields);
+  if (drawn.textContent.length <= LONG_INPUT_CHARS) return drawn;
+  const box = make("div", "clipped", drawn);
+  box.append(button(text.showTheRest, () => box.classList.remove("clipped"), { look: "small unclip" }));
+  return box;
+}
+
+/**
+ * Draw what the model and people have said. Fields and text may fill the screen, so there the people come first.
+ * @param {Session} session
+ */
+function drawJudgements(session) {
+  const item = session.current;
+  const { rule_change } = item.queued;
+  const ruleChange = rule_change && card("", text.ruleHasChanged, ...drawRuleChange(rule_change));
+  const people = [...drawPeople(session), drawOwnAnswer(item)];
+  const hasLongOutput = item.decision.kind === "fields" || item.decision.kind === "text";
+  const cards = hasLongOutput ? [...people, drawModel(item)] : [drawModel(item), ...people];
+  return make("div", "judgements", ruleChange, ...cards, drawUnsavedChanges(item));
 }
 
 /** @param {Item} item */
 function drawCaption(item) {
   const { decision, queued } = item;
   const day = new Date(decision.at).toLocaleDateString(text.language, { dateStyle: "medium" });
-  const link = webLink(decision.link, text.openSource);
+  const addresses = [queued.fields.url, queued.fields.link, decision.link];
+  const link = addresses.map((address) => webLink(address, text.openSource)).find(Boolean);
   if (link) link.dataset.keys = "o";
   return make(
     "p",
@@ -94,7 +125,7 @@ function drawOutput(item) {
       return make("p", "verdict", verdictName(item, item.queued.verdict));
     case "fields": {
       const names = Object.keys(item.decision.fields ?? {});
-      return drawPairs(names.map((name) => [name, drawText(fieldText(item.fieldValue(name)))]));
+      return drawPairs(names.map((name) => [name, drawValue(item.fieldValue(name), 1)]));
     }
     case "text":
       return drawText(item.decision.prose ?? "");
@@ -135,6 +166,7 @@ function drawPeople(session) {
   for (const other of others) {
     cards.push(card("", other.reviewer, make("p", "claim", capitalized(describe(item, other))), quote(other.note)));
   }
+  if (item.queued.why === "contested") cards.push(make("p", "remarks", text.aboutContests));
   return cards;
 }
 
@@ -149,6 +181,12 @@ function drawOwnAnswer(item) {
     quote(item.note),
     pin && make("p", "remarks", text.pinnedAs(pin.shape)),
   );
+}
+
+/** @param {Item} item */
+function drawUnsavedChanges(item) {
+  if (!item.hasUnsavedChanges) return null;
+  return card("own", text.unsavedChanges, make("p", "claim", capitalized(claims(item, item.draftChecks))));
 }
 
 /** @param {Item} item */

@@ -3,12 +3,14 @@
 import { make, webLink } from "../dom.js";
 import { isNested, valueText } from "../json.js";
 import { text } from "../strings/index.js";
+import { fieldText } from "../wording.js";
 
 /** @import { Json } from "../types.js" */
 
 const FIRST_CHARS = 6000;
 const FIRST_ENTRIES = 50;
 const MAX_DEPTH = 3; // Deeper values are shown as JSON.
+const BRIEF_CHARS = 40;
 
 /**
  * Draw any value.
@@ -16,8 +18,17 @@ const MAX_DEPTH = 3; // Deeper values are shown as JSON.
  * @returns {HTMLElement}
  */
 export function drawValue(value, depth = 0) {
-  if (!isNested(value) || depth > MAX_DEPTH || !Object.keys(value).length) return drawText(valueText(value));
-  if (isChatMessage(value)) return drawPairs([[value.role, drawValue(value.content, depth + 1)]]);
+  if (isBrief(value)) {
+    const line = drawText(fieldText(value));
+    line.classList.add("brief");
+    return line;
+  }
+  if (!isNested(value) || depth > MAX_DEPTH) return drawText(valueText(value));
+  if (isChatMessage(value)) {
+    const message = drawPairs([[value.role, drawValue(value.content, depth + 1)]]);
+    message.className = "message";
+    return message;
+  }
   const entries = Object.entries(value);
   const drawEntries = (/** @type {[string, Json][]} */ some) => {
     if (!Array.isArray(value)) return drawPairs(some.map(([name, inner]) => [name, drawValue(inner, depth + 1)]));
@@ -26,6 +37,18 @@ export function drawValue(value, depth = 0) {
   const first = drawEntries(entries.slice(0, FIRST_ENTRIES));
   if (entries.length <= FIRST_ENTRIES) return first;
   return make("div", "", first, folded(text.showTheRest, () => drawEntries(entries.slice(FIRST_ENTRIES))));
+}
+
+/**
+ * Return whether a value fits on the line of its name: an empty or a short one, or a short list of those.
+ * @param {Json} value
+ */
+function isBrief(value) {
+  if (isNested(value) && Object.keys(value).length === 0) return true;
+  const parts = Array.isArray(value) ? value : [value];
+  if (parts.some(isNested)) return false;
+  const line = fieldText(value);
+  return line.length <= BRIEF_CHARS && !line.includes("\n");
 }
 
 /**

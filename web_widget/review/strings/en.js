@@ -19,15 +19,28 @@ export const ENGLISH = {
   progress: "Progress",
   /** @type {OfCounts} */
   doneOf: (count, total) => `${count} of ${total}`,
-  openList: "To review",
-  deferredList: "Deferred",
-  contestedList: "Contested",
+  introduction: "Did the model follow its rule? Your corrections will test its next version.",
   outcomes: {
     open: "not answered",
     unsaved: "not saved yet",
     agreed: "agreed",
     disagreed: "disagreed",
     deferred: "deferred",
+  },
+
+  // Finding other items
+  find: "Find",
+  findTitle: "Find other items",
+  findLabel: "Words in an item, answered or not, or the id of a case",
+  onlyDomain: "Only the items from:",
+  /** @type {Record<string, string[]>} */
+  lists: {
+    open: ["To review", "what most needs you"],
+    deferred: ["Deferred items", "what you left for later"],
+    contested: ["Contested items", "where reviewers differ"],
+    ruleChanged: ["Cases to reaffirm", "judged before the rule changed"],
+    older: ["Older items too", "not only the last week"],
+    overlap: ["A second opinion", "also what others answered"],
   },
 
   // Why an item is asked about
@@ -42,6 +55,7 @@ export const ENGLISH = {
     near_line: "Hidden, but near the line",
     spot_check: "Random spot check",
     contested: "Reviewers differ",
+    case: "Kept as a case",
     flagged: "Someone flagged it",
     versions_differ: "Another version differs",
     unsure: "The model was unsure",
@@ -81,6 +95,12 @@ export const ENGLISH = {
   treatedAs: (verdict) => `Someone treated it as “${verdict}”. That is a hint, and no answer.`,
   yourAnswer: "Your answer",
   yourNote: "Your note",
+  unsavedChanges: "Your changes, not saved",
+  aboutContests: "This gives no case until one of you changes their answer, or an admin makes a final ruling.",
+  ruleHasChanged: "The rule has changed",
+  ruleRemoved: "It no longer says:",
+  ruleAdded: "It now says:",
+  sameSentences: "Only its order or its spacing differs.",
   /** @type {OfText} */
   pinnedAs: (shape) => `Pinned as “${shape}”`,
   claims: {
@@ -110,6 +130,7 @@ export const ENGLISH = {
   verdictWasRight: (verdict) => `“${verdict}” was right`,
   modelWasRight: "the model was right",
   ruleAtFault: "the rule is at fault",
+  ruling: "final ruling",
 
   // The buttons
   agree: "Agree",
@@ -120,7 +141,10 @@ export const ENGLISH = {
   seeTheRule: "See the rule",
   sayWhat: "say what is right",
   answerOtherwise: "or answer otherwise",
-  assertsNothing: "asserts nothing",
+  noOpinion: "no opinion for now",
+  reaffirm: "Reaffirm",
+  withdraw: "Withdraw",
+  withdrawsWhat: "your answer, and its case",
   undo: "Undo",
   note: "Note",
   pin: "Pin",
@@ -142,6 +166,7 @@ export const ENGLISH = {
   askVerdict: "By the rule, what should this have been?",
   askFields: "By the rule, which field is wrong?",
   askWords: "By the rule, what is wrong with the words?",
+  askStillHolds: "By today’s rule, does the answer still hold?",
   askBetterRule: "By a better rule, what should this have been?",
   followedTheRule: "It followed the rule",
   ruleIsWrong: "The rule is wrong",
@@ -230,7 +255,11 @@ export const ENGLISH = {
   savedRejection: (claim) => `Saved. Report rejected: ${claim}.`,
   /** @type {OfText} */
   savedCase: (claim) => `Saved. Kept as a case: ${claim}.`,
-  savedDeferral: "Saved. Deferred, which asserts nothing.",
+  savedDeferral: "Saved. Deferred, with no opinion given.",
+  deferredWithChanges: "Deferred. Your changes are not saved: Undo and then Disagree returns to them.",
+  /** @type {OfText} */
+  savedReaffirmation: (claim) => `Saved. Reaffirmed: ${claim}.`,
+  savedWithdrawal: "Saved. Your answer is withdrawn.",
   /** @type {OfText} */
   savedGroup: (direction) => `Saved. The group ${direction} is deferred until it grows.`,
   savedPin: "Saved. Pinned as a case.",
@@ -241,6 +270,9 @@ export const ENGLISH = {
   savedContested: "Saved, but another reviewer differs, so it gives no case.",
   savedOverruled: "Saved, but a ruling decides this item, so your answer gives no case.",
   answerStands: "Your answer stands.",
+  answeredElsewhere: "You have answered that item elsewhere, and that answer stands.",
+  sentElsewhere: "Another tab has sent that answer.",
+  nothingChanged: "Back at that item. Its answer had not changed.",
   nothingToUndo: "Nothing to undo.",
   /** @type {OfTexts} */
   notSaved: (title, cause) => `The server refused “${title}”. ${cause}`,
@@ -266,9 +298,10 @@ export const ENGLISH = {
   /** @type {OfCount} */
   itemsLeft: (count) =>
     count === 1
-      ? "1 item is unanswered. Leaving it asserts nothing."
-      : `${count} items are unanswered. Leaving them asserts nothing.`,
+      ? "1 item is unanswered. It can wait."
+      : `${count} items are unanswered. They can wait.`,
   someRefused: "The server did not take every answer.",
+  someUnsaved: "Some of your changes are not saved, and closing this page drops them.",
   almostDone: "Almost done",
   /** @type {OfCount} */
   stillSending: (count) =>
@@ -281,11 +314,13 @@ export const ENGLISH = {
   yourCorrections: "Your corrections",
   /** @type {OfCount} */
   pinnedCount: (count) => (count === 1 ? "You pinned 1 item." : `You pinned ${count} items.`),
+  /** @type {OfCount} */
+  withdrawnCount: (count) => (count === 1 ? "You withdrew 1 answer." : `You withdrew ${count} answers.`),
   carryOn: "Carry on",
   reviewMore: "Review more",
   lookAgain: "Look for more",
-  seeDeferred: "Deferred items",
-  seeContested: "Contested items",
+  groupHasMore: "This group has more reports. A few cases cover it, so you can defer the rest until it grows.",
+  moreOfGroup: "More of this group",
   /** @type {OfCount} */
   unreviewable: (count) =>
     count === 1
@@ -294,6 +329,7 @@ export const ENGLISH = {
 
   // Interruptions
   loading: "Loading…",
+  listRefused: "That cannot be shown",
   unreachable: ["The server did not answer", "Check your connection, and try again."],
   /** @type {Record<string, string[]>} */
   deadLinks: {
@@ -323,7 +359,7 @@ export const ENGLISH = {
   meanings: [
     ["Agree", "The model followed the rule, even if you would have chosen otherwise."],
     ["Disagree", "Say what it should have been. That becomes a case, which later versions are tested on."],
-    ["Defer", "You are not sure, or have no time. Like Enter and leaving, it asserts nothing."],
+    ["Defer", "You are not sure, or have no time. Like Enter and leaving, it gives no opinion."],
     ["Report", "Someone disagreed in the product. It becomes a case only if you confirm it."],
     ["Pin", "Keep something that the model got right as a case too."],
   ],

@@ -15,15 +15,27 @@ export const SPANISH = {
   help: "Ayuda",
   progress: "Progreso",
   doneOf: (count, total) => `${count} de ${total}`,
-  openList: "Por revisar",
-  deferredList: "Aplazados",
-  contestedList: "En disputa",
+  introduction: "¿Siguió el modelo su regla? Tus correcciones pondrán a prueba su próxima versión.",
   outcomes: {
     open: "sin responder",
     unsaved: "sin guardar",
     agreed: "de acuerdo",
     disagreed: "en desacuerdo",
     deferred: "para después",
+  },
+
+  // Finding other items
+  find: "Buscar",
+  findTitle: "Buscar otros elementos",
+  findLabel: "Palabras de un elemento, respondido o no, o el id de un caso",
+  onlyDomain: "Solo los elementos de:",
+  lists: {
+    open: ["Por revisar", "lo que más te necesita"],
+    deferred: ["Aplazados", "lo que dejaste para después"],
+    contested: ["En disputa", "los revisores discrepan"],
+    ruleChanged: ["Casos por reafirmar", "juzgados con otra regla"],
+    older: ["También los antiguos", "no solo la última semana"],
+    overlap: ["Una segunda opinión", "también lo ya respondido"],
   },
 
   // Why an item is asked about
@@ -36,6 +48,7 @@ export const SPANISH = {
     near_line: "Oculto, pero por poco",
     spot_check: "Comprobación al azar",
     contested: "Los revisores discrepan",
+    case: "Guardado como caso",
     flagged: "Alguien lo marcó",
     versions_differ: "Otra versión decide otra cosa",
     unsure: "El modelo dudaba",
@@ -68,6 +81,12 @@ export const SPANISH = {
   treatedAs: (verdict) => `Alguien lo trató como «${verdict}». Es una pista, no una respuesta.`,
   yourAnswer: "Tu respuesta",
   yourNote: "Tu nota",
+  unsavedChanges: "Tus cambios, sin guardar",
+  aboutContests: "No crea un caso hasta que alguien cambie su respuesta o un administrador tome la decisión final.",
+  ruleHasChanged: "La regla ha cambiado",
+  ruleRemoved: "Ya no dice:",
+  ruleAdded: "Ahora dice:",
+  sameSentences: "Solo cambian el orden o los espacios.",
   pinnedAs: (shape) => `Fijado como «${shape}»`,
   claims: {
     verdict: (verdict) => `debería ser ${verdict}`,
@@ -86,6 +105,7 @@ export const SPANISH = {
   verdictWasRight: (verdict) => `«${verdict}» era correcto`,
   modelWasRight: "el modelo acertó",
   ruleAtFault: "el fallo es de la regla",
+  ruling: "decisión final",
 
   // The buttons
   agree: "De acuerdo",
@@ -96,7 +116,10 @@ export const SPANISH = {
   seeTheRule: "Ver la regla",
   sayWhat: "indica lo correcto",
   answerOtherwise: "o responder otra cosa",
-  assertsNothing: "no afirma nada",
+  noOpinion: "sin opinar por ahora",
+  reaffirm: "Reafirmar",
+  withdraw: "Retirar",
+  withdrawsWhat: "tu respuesta y su caso",
   undo: "Deshacer",
   note: "Nota",
   pin: "Fijar",
@@ -118,6 +141,7 @@ export const SPANISH = {
   askVerdict: "Según la regla, ¿qué debería haber sido?",
   askFields: "Según la regla, ¿qué campo está mal?",
   askWords: "Según la regla, ¿qué falla en el texto?",
+  askStillHolds: "Según la regla de hoy, ¿sigue valiendo la respuesta?",
   askBetterRule: "Con una regla mejor, ¿qué debería haber sido?",
   followedTheRule: "Siguió la regla",
   ruleIsWrong: "La regla está mal",
@@ -198,7 +222,10 @@ export const SPANISH = {
   savedAgreement: (claim) => `Guardado. De acuerdo: ${claim}.`,
   savedRejection: (claim) => `Guardado. Aviso rechazado: ${claim}.`,
   savedCase: (claim) => `Guardado como caso: ${claim}.`,
-  savedDeferral: "Guardado. Aplazado, sin afirmar nada.",
+  savedDeferral: "Guardado. Aplazado, sin opinar.",
+  deferredWithChanges: "Aplazado. Tus cambios no están guardados: vuelve a ellos con Deshacer y luego Discrepar.",
+  savedReaffirmation: (claim) => `Guardado. Reafirmado: ${claim}.`,
+  savedWithdrawal: "Guardado. Se retiró tu respuesta.",
   savedGroup: (direction) => `Guardado. El grupo ${direction} queda aplazado hasta que crezca.`,
   savedPin: "Guardado. Fijado como caso.",
   savedUnpin: "Guardado. Ya no está fijado.",
@@ -208,6 +235,9 @@ export const SPANISH = {
   savedContested: "Guardado, pero otro revisor discrepa, así que no crea un caso.",
   savedOverruled: "Guardado, pero hay una decisión final sobre este elemento, así que no crea un caso.",
   answerStands: "Tu respuesta se mantiene.",
+  answeredElsewhere: "Ya respondiste a ese elemento en otro sitio, y esa respuesta se mantiene.",
+  sentElsewhere: "Otra pestaña ha enviado esa respuesta.",
+  nothingChanged: "De vuelta en ese elemento. Su respuesta no había cambiado.",
   nothingToUndo: "No hay nada que deshacer.",
   notSaved: (title, cause) => `El servidor rechazó «${title}». ${cause}`,
   earlierNotSaved: (cause) => `El servidor rechazó una respuesta de tu última visita. ${cause}`,
@@ -228,9 +258,10 @@ export const SPANISH = {
   soFar: "Tu revisión hasta ahora",
   itemsLeft: (count) =>
     count === 1
-      ? "Queda 1 elemento sin responder. Dejarlo no afirma nada."
-      : `Quedan ${count} elementos sin responder. Dejarlos no afirma nada.`,
+      ? "Queda 1 elemento sin responder. Puede esperar."
+      : `Quedan ${count} elementos sin responder. Pueden esperar.`,
   someRefused: "El servidor no aceptó todas las respuestas.",
+  someUnsaved: "Algunos cambios no están guardados, y se perderán si cierras esta página.",
   almostDone: "Ya casi está",
   stillSending: (count) =>
     count === 1
@@ -241,11 +272,12 @@ export const SPANISH = {
   listIsEmpty: "Esta lista está vacía.",
   yourCorrections: "Tus correcciones",
   pinnedCount: (count) => (count === 1 ? "Has fijado 1 elemento." : `Has fijado ${count} elementos.`),
+  withdrawnCount: (count) => (count === 1 ? "Has retirado 1 respuesta." : `Has retirado ${count} respuestas.`),
   carryOn: "Continuar",
   reviewMore: "Revisar más",
   lookAgain: "Buscar más",
-  seeDeferred: "Elementos aplazados",
-  seeContested: "Elementos en disputa",
+  groupHasMore: "Este grupo tiene más avisos. Bastan unos pocos casos: puedes aplazar el resto hasta que crezca.",
+  moreOfGroup: "Más de este grupo",
   unreviewable: (count) =>
     count === 1
       ? "1 decisión falló o no dio un resultado válido"
@@ -253,6 +285,7 @@ export const SPANISH = {
 
   // Interruptions
   loading: "Cargando…",
+  listRefused: "No se puede mostrar",
   unreachable: ["El servidor no responde", "Comprueba tu conexión y vuelve a intentarlo."],
   deadLinks: {
     link_expired: [
@@ -283,7 +316,7 @@ export const SPANISH = {
       "Discrepar",
       "Indica qué debería haber sido. Se convierte en un caso, con el que se prueban las versiones futuras.",
     ],
-    ["Aplazar", "No lo sabes o no tienes tiempo. Como Intro o salir, no afirma nada."],
+    ["Aplazar", "No lo sabes o no tienes tiempo. Como Intro o salir, no da ninguna opinión."],
     ["Aviso", "Alguien discrepó en el producto. Solo se convierte en caso si lo confirmas."],
     ["Fijar", "Conserva también como caso un acierto del modelo."],
   ],
