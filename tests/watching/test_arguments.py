@@ -11,12 +11,13 @@ from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NewType, NotRequired, TypedDict, Union
+from typing import TYPE_CHECKING, Annotated, Any, Literal, NewType, NotRequired, TypedDict, TypeVar, Union
 
 import numpy as np
 import pytest
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, computed_field
+from typing_extensions import TypeAliasType
 
 import demur
 from cli.review_ui.scene import outcome
@@ -122,6 +123,8 @@ class Turn(TypedDict):
 
 Tree = Union[Tone, list["Tree"]]  # noqa: UP007
 Nested = Union[float, list["Nested"], dict[str, "Nested"]]  # noqa: UP007
+Key, Value = TypeVar("Key"), TypeVar("Value")
+ByKey = TypeAliasType("ByKey", dict[Key, Value], type_params=(Value, Key))
 UserId = NewType("UserId", int)
 
 BINARY = "data:application/octet-stream;base64,/w=="
@@ -159,6 +162,7 @@ ANN = Customer(fullName="Ann", since=date(2020, 1, 2))
         ("dict[UserId, str]", {1: "a"}, {"1": "a"}),
         ("dict[float, str]", {0.5: "a"}, {"0.5": "a"}),
         ("Tree", [[Tone.calm], Tone.angry], [[1], 2]),
+        ("ByKey[bytes, str]", {"a": b"\xff"}, {"a": BINARY}),
         ("Swapped", Swapped(a=1, b=2), {"a": 2, "b": 1}),
         ("Embedded | None", Embedded(vector=np.array([0.5])), {"vector": [0.5]}),
         (

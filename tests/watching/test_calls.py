@@ -92,6 +92,20 @@ print({"pydantic", "pydantic_core"} & set(sys.modules))
     assert Path("later.db").exists()
 
 
+@pytest.mark.skipif(sys.version_info < (3, 14), reason="An annotation had to be defined, or in quotes.")
+def test_an_annotation_may_name_a_type_that_only_the_type_checker_imports():
+    @demur.watch("f", rule="A rule.", ignore=["client"])
+    def judge(text: str, client: OpenAI | None = None) -> bool:  # noqa: F821
+        return True
+
+    @judge.feature.recorded
+    def judge_batch(input, client: OpenAI | None = None):  # noqa: F821
+        return TRUE
+
+    assert judge.replay(call_and_read(judge, "spam")["input"]) == TRUE
+    assert judge_batch.record(INPUT).status == "ok"
+
+
 def test_it_records_through_a_client_of_ones_own(client):
     judge = demur.watch("f", rule="A rule.", client=client)(is_spam.__wrapped__)
     assert call_and_read(judge, "spam")["output"] == TRUE

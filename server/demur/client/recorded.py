@@ -13,6 +13,7 @@ from demur.client.frozen_call import FrozenCall, describe_unrecorded, placeholde
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject
 from demur.replay_mode import is_replaying
+from demur.signatures import signature_of
 
 P = ParamSpec("P")
 T = TypeVar("T", covariant=True)
@@ -59,7 +60,7 @@ class _Recorder:
     def __init__(self, function: Callable[..., Any], api: FeatureApi) -> None:
         self._api = api
         self._function_name = getattr(function, "__name__", "the function")
-        self._signature = inspect.signature(function)
+        self._signature = signature_of(function)
         names = list(self._signature.parameters) or [""]
         self._input_index = names.index("input") if "input" in names else 0
         self._input_name = names[self._input_index]

@@ -4,7 +4,6 @@ The adapter that exports copy, `demur_cli/exporting/targets/adapters/checks.py`,
 """
 
 import importlib
-import inspect
 import re
 import sys
 from collections.abc import Callable, Sequence
@@ -14,6 +13,7 @@ from typing import Any
 
 from demur.domain.errors import InputError
 from demur.replay.tracebacks import describe_error, short_path
+from demur.signatures import signature_of
 
 _RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.", re.MULTILINE)
 _MAX_NAMES_SUGGESTED = 10
@@ -106,7 +106,7 @@ def _search_first(folder: Path) -> None:
 def _accepts(function: Callable[..., Any], parameters: Sequence[str]) -> bool:
     """Return whether a function can be called with one positional argument for each parameter."""
     try:
-        inspect.signature(function).bind(*parameters)
+        signature_of(function).bind(*parameters)
     except TypeError:
         return False
     except ValueError:

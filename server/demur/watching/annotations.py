@@ -98,6 +98,8 @@ def alternatives(annotation: Any) -> list[Any]:
         return alternatives(annotation.__supertype__)
     if type(annotation).__name__ == "TypeAliasType":
         return alternatives(annotation.__value__)
+    if type(origin).__name__ == "TypeAliasType":
+        return alternatives(_expand_generic_alias(origin, get_args(annotation)))
     if annotation in (None, types.NoneType):
         return []
     return [annotation]
@@ -152,6 +154,14 @@ def type_name(annotation: Any) -> str:
     if isinstance(annotation, type):
         return annotation.__name__
     return str(annotation).replace("typing.", "")
+
+
+def _expand_generic_alias(alias: Any, arguments: tuple[Any, ...]) -> Any:
+    """Return `list[int]` for `Many[int]`, where `type Many[T] = list[T]`."""
+    by_parameter = dict(zip(alias.__type_params__, arguments, strict=False))
+    value = alias.__value__
+    # The value may use the parameters in another order than the alias declares them.
+    return value[tuple(by_parameter.get(parameter, Any) for parameter in value.__parameters__)]
 
 
 def _constraints(annotation: Any) -> list[Any]:

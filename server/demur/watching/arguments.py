@@ -1,6 +1,5 @@
 """Turning a call's arguments into an input with one item, and such an item back into arguments."""
 
-import inspect
 from collections.abc import Callable, Iterable, Mapping
 from inspect import BoundArguments, Parameter
 from typing import Any, NamedTuple
@@ -10,6 +9,7 @@ from demur.domain.errors import InputError
 from demur.domain.fields import value_text
 from demur.domain.inputs import id_error
 from demur.domain.jsontext import Json, JsonObject
+from demur.signatures import signature_of
 from demur.watching.annotations import Namespace, type_name
 from demur.watching.rebuilding import rebuild
 
@@ -37,7 +37,7 @@ class Arguments:
         ignore: Iterable[str],
         title: str | None,
     ) -> None:
-        self.signature = inspect.signature(function)
+        self.signature = signature_of(function)
         self.function_name: str = getattr(function, "__qualname__", type(function).__name__)
         self.receiver = self._find_receiver()
         self._namespace = namespace

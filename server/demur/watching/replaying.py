@@ -11,6 +11,7 @@ from demur.domain.errors import InputError
 from demur.domain.inputs import validate_input
 from demur.domain.jsontext import Json, JsonObject
 from demur.replay_mode import replaying_here
+from demur.signatures import signature_of
 from demur.watching.calls import Watch
 from demur.watching.results import build_output, join_pieces
 from demur.watching.streams import is_stream
@@ -110,7 +111,7 @@ def _find(module_name: str, class_path: str) -> Any:
 
 def _takes_no_arguments(cls: type) -> bool:
     try:
-        inspect.signature(cls).bind()
+        signature_of(cls).bind()
     except (TypeError, ValueError):
         return False
     return True
