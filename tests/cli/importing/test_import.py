@@ -4,7 +4,7 @@ import json
 import resource
 import signal
 import subprocess
-import time
+import sys
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from pathlib import Path
@@ -26,7 +26,7 @@ LOG = """id,title,model,human
 6,,skip,comment
 7,Tokens,upvote,
 """
-LONG = 1500  # rows: several batches
+LONG = 800  # rows: several batches
 TABLE = ("import", "threads", "log.csv", "--id", "id", "--input", "title", "--verdict", "model")
 JUDGED = (*TABLE, "--judgement", "human", "--ambiguous", "unsure")
 
@@ -201,21 +201,38 @@ def test_over_http_labels_need_a_key_that_may_answer(threads):
     assert (recorded(threads), expectations(threads)) == (6, ["comment"])
 
 
-def start_import(feature):
-    """Start a long import, and wait until some of it is in the store."""
+# The command, which says so after it records each batch, and waits for a line before it sends the answers.
+PAUSING_COMMAND = """
+import signal, sys
+from demur import Feature
+from demur_cli.main import main
+
+def record_and_pause(feature, bodies, record=Feature.record_encoded):
+    results = record(feature, bodies)
+    print("paused", flush=True)
+    sys.stdin.readline()
+    return results
+
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts without it
+Feature.record_encoded = record_and_pause
+main()
+"""
+
+
+def start_pausing_import():
     long_log(LONG)
-    process = subprocess.Popen([DEMUR, *JUDGED, "--json"], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
-    while not recorded(feature) and process.poll() is None:
-        time.sleep(0.01)
-    return process
+    command = [sys.executable, "-c", PAUSING_COMMAND, *JUDGED, "--json"]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True)
 
 
 @pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGINT])
 @pytest.mark.slow
 def test_an_import_that_was_ended_is_finished_by_running_it_again(threads, end):
-    with start_import(threads) as process:
+    with start_pausing_import() as process:
+        assert process.stdout.readline() == "paused\n"
         process.send_signal(end)
-        assert b"Traceback" not in process.communicate()[1]
+        assert "Traceback" not in process.communicate()[1]
     stored = recorded(threads)
     assert 0 < stored < LONG
     result = demur(*JUDGED, "--json").json()
@@ -226,13 +243,14 @@ def test_an_import_that_was_ended_is_finished_by_running_it_again(threads, end):
 def test_live_traffic_goes_on_beside_a_large_import(threads):
     with Served() as server, Client(server.url, key=server.key("admin", "root")) as client:
         live, seen = declare(client, "live"), []
-        with start_import(threads) as process:
-            while process.poll() is None:
+        with start_pausing_import() as process:
+            while (printed := process.stdout.readline()) == "paused\n":
                 id = f"d{len(seen)}"
                 live.record(id=id, input={"items": [{"id": id}]}, output={"verdicts": {id: "skip"}})
-                live.answer(id, id, "disagreed", expected="comment")
                 seen.append(recorded(threads))
-            assert json.loads(process.communicate()[0])["new"] == LONG
+                print(file=process.stdin, flush=True)
+                live.answer(id, id, "disagreed", expected="comment")  # while the import writes too
+            assert json.loads(printed + process.stdout.read())["new"] == LONG
         assert live.case_summary()["in_force"] == len(seen)
     # Live writes were acknowledged at several points of the import, and did not wait for its end.
     assert len(set(seen) - {LONG}) > 2
