@@ -14,6 +14,7 @@ from demur_cli.exporting.case_export import export_cases
 from demur_cli.exporting.converting import cases_from_file, cases_from_store, convert
 from demur_cli.exporting.summary import NO_STORE, ExportSummary
 from demur_cli.exporting.targets.formats import FORMATS, TargetFormat
+from demur_cli.exporting.widening import all_widened
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_err, print_json, print_out
 
@@ -90,7 +91,8 @@ def command(
             on_busy=lambda: print_err(f"Waiting for another export to {path} to finish…"),
         )
     else:
-        cases = cases_from_store(feature.cases(unconfirmed=unconfirmed))
+        lines = all_widened(feature.cases(unconfirmed=unconfirmed), spec)
+        cases = cases_from_store(lines)
         result, written = convert(format, cases, path, run=run, domains=domains, per_direction=per_direction)
         path = written.data_file
 

@@ -134,8 +134,9 @@ class ExportSummary:
             yield f"Warning: line {result.cut_line} of {self.path} had been cut short. {fate}"
         if result.replaced_notes:
             yield (
-                f"Warning: the store's note has changed, and replaces the one in {self.path}, for "
-                f"{join_names(result.replaced_notes)}. The case's earlier line still has the old note."
+                f"Warning: the store's note replaces the one in {self.path} for "
+                f"{join_names(result.replaced_notes)}. If you wrote that one, copy it from the earlier line "
+                "to the new one, and later exports will keep it."
             )
         if result.erased:
             yield (

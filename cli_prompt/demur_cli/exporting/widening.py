@@ -4,7 +4,10 @@ A replay has no store, so it learns what is valid today from the file's newest c
 If that case is older than a new verdict, an output that rightly uses the verdict would count as invalid.
 """
 
-from demur.domain.case import Case, CaseLine
+from collections.abc import Iterable, Iterator
+from typing import cast
+
+from demur.domain.case import Case, CaseLine, WithdrawalLine, is_withdrawal
 from demur.domain.checks import check_error
 from demur.domain.kinds import OutputSpec
 
@@ -24,3 +27,14 @@ def widened_line(line: CaseLine, today: OutputSpec) -> CaseLine | None:
     if any(check_error(check, widened, case.items) for check in case.checks):
         return None
     return {**line, **widened.to_json()}
+
+
+def all_widened(
+    lines: Iterable[CaseLine | WithdrawalLine], today: OutputSpec
+) -> Iterator[CaseLine | WithdrawalLine]:
+    """Widen every case that can be. It is for other tools' files, which are written anew each time."""
+    for line in lines:
+        if is_withdrawal(line):
+            yield line
+        else:
+            yield widened_line(cast(CaseLine, line), today) or line

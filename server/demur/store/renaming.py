@@ -132,7 +132,8 @@ def _rename_answer(tx: FeatureTransaction, row: Any, old: str, new: str) -> None
 def _without_disagreement(answer: Answer) -> Answer:
     """Return what a disagreement still says once the model's verdict meets it.
 
-    Someone who named that very verdict agrees with it. A bound on a scale never said that it was right.
+    Someone who named that very verdict has said that it is right, so their claim stays, as an agreement.
+    Dropping it would hand a contest to the other side. A bound never said that a verdict was right.
     """
     if answer.expected is not None:
         return replace(answer, answer=AGREED, expected=None, checks=())

@@ -179,6 +179,8 @@ def test_an_export_tells_the_file_of_a_new_choice(threads):
     demur("check", PATH, "--run", "app:judge", code=1)
     demur("export", "bills", PATH)
     demur("check", PATH, "--run", "app:judge", code=0)
+    demur("export", "bills", "other/bills.json", "--format", "pydantic-evals", "--run", "app:judge")
+    assert "legal" in Path("other/bills.json").read_text()
 
 
 @pytest.mark.parametrize("later", [{"verdicts": list("4321"), "ordered": True}, {"verdicts": list("1234")}])

@@ -58,6 +58,20 @@ def test_an_edit_in_the_file_stays_until_the_note_changes_in_the_store(threads, 
     assert "Warning" not in export().stderr
 
 
+def test_an_edit_of_a_line_from_the_first_release_is_warned_of_and_can_be_made_again(threads):
+    answer(threads, "It asks.")
+    export()
+    [line] = lines_of(PATH)
+    del line["note_digest"], line["rule_digest"]
+    PATH.write_text(json_lines([line]))
+    assert ("Warning" in export().stderr, lines_of(PATH)) == (False, [line])
+    edit_by_hand("Mine.")
+    assert "copy it from the earlier line" in export().stderr
+    edit_by_hand("Mine.")
+    export()
+    assert note_in_file() == "Mine."
+
+
 def test_an_erasure_takes_the_edited_note_too(threads):
     answer(threads, "A secret.")
     export()
@@ -69,6 +83,7 @@ def test_an_erasure_takes_the_edited_note_too(threads):
     assert "secret" not in PATH.read_text()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_latest_edit_outlives_renames_and_contests(threads, seed):
     chance = random.Random(seed)
