@@ -30,9 +30,10 @@ from demur.files.jsonl import read_lines
 from demur.files.locks import hold_lock
 from demur_cli.checking.guards import guarded_by
 from demur_cli.exporting.case_index import IndexedCase, index_cases, personal_digest
+from demur_cli.exporting.edited_notes import with_latest_note
 from demur_cli.exporting.result import ExportResult
 from demur_cli.exporting.sampling import DirectionQuota
-from demur_cli.exporting.widening import widened_line
+from demur_cli.exporting.widening import NewestCase
 
 # A withdrawal for any other reason was written by a person, and an export does not overrule it.
 _STORE_REASONS = {
@@ -100,8 +101,8 @@ class _CaseFileUpdate:
         self._stamp = _file_stamp(path)
         self._index = index_cases(path, quota.note_existing if quota else None)
         self._ledger = self._index.ledger
-        self._positions_before = {id: position for position, id in enumerate(self._ledger.in_force)}
-        self._newest: CaseLine | None = None  # see `widening`
+        self._ids_before = set(self._ledger.in_force)
+        self._newest = NewestCase(self._ledger.in_force)
         self._staged: list[_StagedLine] = []  # one for each line of `staging`
         self._replacements: dict[int, bytes] = {}  # by line number
         self._result = ExportResult()
@@ -121,9 +122,7 @@ class _CaseFileUpdate:
 
     def widen_newest_case(self, today: OutputSpec) -> None:
         """Append the newest case again, if it has to allow more for the file to accept today's outputs."""
-        if self._newest is None:
-            return
-        line = widened_line(self._newest, today)
+        line = self._newest.widened(today)
         if line is None:
             return
         in_file = self._ledger.in_force[line["id"]]
@@ -180,8 +179,11 @@ class _CaseFileUpdate:
         if line.get("shape") is not None:
             self._result.has_pins = True
             self._result.guarded |= guarded_by(Case.from_store(line))
-        line = self._with_edited_note(line)
-        self._track_newest(line)
+        line, replaces_edited_note = with_latest_note(line, self._index)
+        if replaces_edited_note:
+            self._result.replaced_notes.append(id)
+        if not self._faces_quota(line):  # or else it may yet be left out
+            self._newest.offer(line)
         if in_file is None:
             self._add_case(line)
         elif was_erased:
@@ -190,56 +192,18 @@ class _CaseFileUpdate:
             self._result.updated += 1
             self._stage(line, _StagedLine(id, None))
 
-    def _track_newest(self, line: CaseLine) -> None:
-        """Remember the line if, of those so far, a replay would take it as the newest case."""
-        if self._quota and self._is_new_to_file(line):
-            return  # it may yet be left out
-        if self._newest is None or self._newness(line) >= self._newness(self._newest):
-            self._newest = line
-
-    def _newness(self, line: CaseLine) -> tuple[int, int]:
-        """Rank a case by its rule's version, and then by its place in the file. New cases come last."""
-        position = self._positions_before.get(line["id"], len(self._positions_before))
-        return line.get("rule_version") or 0, position
-
-    def _with_edited_note(self, line: CaseLine) -> CaseLine:
-        """Give the store's line the note that someone has edited in the file, if there is one.
-
-        The later edit wins, so the store's note stays if it has changed since the file got its copy.
-        """
-        earlier = self._earlier_line(line)
-        if earlier is None or not earlier.has_edited_note:
-            return line
-        if earlier.note_digest == line.get("note_digest"):
-            return {**line, "note": earlier.note}
-        if earlier.note not in (None, line.get("note")):
-            self._result.replaced_notes.append(line["id"])
-        return line
-
-    def _earlier_line(self, line: CaseLine) -> IndexedCase | None:
-        """Find the file's last line of this case, or else of one that it replaces."""
-        if line.get("redacted"):
-            return None  # an edited note may quote the text that was erased
-        if line["id"] in self._positions_before:
-            return self._index.latest[line["id"]]
-        line_numbers = self._index.line_numbers
-        ids = [id for id in (line["id"], *line.get("replaces", ())) if id in line_numbers]
-        if not ids:
-            return None
-        last_id = max(ids, key=lambda id: line_numbers[id][-1])
-        return self._index.latest[last_id]
-
     def _add_case(self, line: CaseLine) -> None:
         case = Case.from_store(line)
         self._ledger.apply(line)
         self._stage(line, _StagedLine(case.id, case.direction))
-        # The successor of a case in the file takes its place, so it is no new case to the quota.
-        if self._quota and self._is_new_to_file(line):
+        if self._quota and self._faces_quota(line):
             self._quota.offer(case)
 
-    def _is_new_to_file(self, line: CaseLine) -> bool:
-        """Return whether the file had neither this case in force, nor one that it replaces."""
-        return self._positions_before.keys().isdisjoint([line["id"], *line.get("replaces", ())])
+    def _faces_quota(self, line: CaseLine) -> bool:
+        """Return whether a quota may leave a case out. The successor of one in the file takes its place."""
+        if self._quota is None:
+            return False
+        return self._ids_before.isdisjoint([line["id"], *line.get("replaces", ())])
 
     def _is_chosen(self, domain: str | None) -> bool:
         return not self._domains or (domain or "") in self._domains

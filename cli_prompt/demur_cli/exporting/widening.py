@@ -12,6 +12,30 @@ from demur.domain.checks import check_error
 from demur.domain.kinds import OutputSpec
 
 
+class NewestCase:
+    """Finds, among the lines that it is offered, the one that a replay would take as the newest case."""
+
+    def __init__(self, ids_in_file: Iterable[str]) -> None:
+        self._positions = {id: position for position, id in enumerate(ids_in_file)}
+        self._line: CaseLine | None = None
+
+    def offer(self, line: CaseLine) -> None:
+        """Keep the line if it is the newest so far."""
+        if self._line is None or self._newness(line) >= self._newness(self._line):
+            self._line = line
+
+    def widened(self, today: OutputSpec) -> CaseLine | None:
+        """Return the newest line with what the feature has gained, or None if there is nothing to add."""
+        if self._line is None:
+            return None
+        return widened_line(self._line, today)
+
+    def _newness(self, line: CaseLine) -> tuple[int, int]:
+        """Rank a case by its rule's version, and then by its place in the file. New cases come last."""
+        position = self._positions.get(line["id"], len(self._positions))
+        return line.get("rule_version") or 0, position
+
+
 def widened_line(line: CaseLine, today: OutputSpec) -> CaseLine | None:
     """Return a case's line with what the feature has gained since.
 
