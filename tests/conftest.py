@@ -7,6 +7,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from demur import Client
+from demur.client import sender
 from demur.store import tables
 from demur.store.connection.database import Database
 from support import stores
@@ -51,6 +52,12 @@ def _own_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("DEMUR_REVIEWER", "ada")
     monkeypatch.setenv("DEMUR_SPOOL", str(tmp_path / ".spool"))
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _patient_calls(monkeypatch):
+    """On a busy machine, a decorated call would otherwise stop waiting before its decision is stored."""
+    monkeypatch.setattr(sender, "WAIT_SECONDS", 60)
 
 
 @pytest.fixture(scope="session")

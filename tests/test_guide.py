@@ -27,7 +27,6 @@ ANSWERS = {
 
 @pytest.mark.slow
 def test_the_guide_and_its_workflow(monkeypatch):
-    monkeypatch.setattr("demur.client.sender.WAIT_SECONDS", 60)
     Path("model.py").write_text(MODEL)
     Path("prompt.txt").write_text("Read about rumours.")
     Path("app.py").write_text(*blocks("guide.md", "python"))

@@ -38,8 +38,7 @@ def test_the_readmes_example_leads_to_a_case(monkeypatch):
     assert [case.direction for case in read_cases("cases.jsonl")] == ["skip → read"]
 
 
-def test_the_python_page(monkeypatch):
-    monkeypatch.setattr("demur.client.sender.WAIT_SECONDS", 60)
+def test_the_python_page():
     names = {}
     exec("".join(blocks("python.md", "python")), names)
     with names["threads"].client:

@@ -8,7 +8,7 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 import pytest
 
 from demur import Client
-from demur.client import outbox, sender, transport
+from demur.client import outbox, transport
 from support.api import THREADS
 from support.command import demur
 
@@ -82,9 +82,8 @@ def product(gateway):
 
 
 @pytest.fixture
-def patient(monkeypatch):
-    """Let calls wait as long as a busy machine needs, and keep the sender from retrying by itself."""
-    monkeypatch.setattr(sender, "WAIT_SECONDS", 60)
+def no_retries(monkeypatch):
+    """Keep the sender from trying the spool again by itself."""
     monkeypatch.setattr(outbox, "_RETRY_SECONDS", 3_600)
 
 

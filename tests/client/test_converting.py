@@ -45,7 +45,7 @@ def stars():
         yield client.feature("stars", verdicts=Stars, hidden=[1], rule="A rule.")
 
 
-def test_every_way_to_record_converts(stars, patient):
+def test_every_way_to_record_converts(stars, no_retries):
     judge = stars.recorded(lambda input: OUTPUT)
     (many,) = stars.record_many([{"input": INPUT, "output": OUTPUT}])
     for id in (many["id"], stars.record(INPUT, OUTPUT, id=uuid.UUID(int=2)).id, judge.record(INPUT).id):

@@ -11,18 +11,11 @@ from pathlib import Path
 import pytest
 
 from demur import Client, InputError
-from demur.client import sender
 from demur.replay_mode import replaying
 from support.api import THREADS, items
 from support.server import wait_for
 
 OUTPUT = {"verdicts": {"t1": "skip"}}
-
-
-@pytest.fixture(autouse=True)
-def _patient(monkeypatch):
-    """On a busy machine a healthy store can miss the bound, and the decision would go to the spool."""
-    monkeypatch.setattr(sender, "WAIT_SECONDS", 60)
 
 
 def statuses(feature):

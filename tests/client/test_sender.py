@@ -30,7 +30,7 @@ def record_at_once(features, count):
     return asyncio.run(burst())
 
 
-def test_a_burst_is_sent_in_batches_on_a_fixed_number_of_threads(gateway, patient, monkeypatch):
+def test_a_burst_is_sent_in_batches_on_a_fixed_number_of_threads(gateway, no_retries, monkeypatch):
     started = []
     start = threading.Thread.start
     monkeypatch.setattr(threading.Thread, "start", lambda self: (started.append(self.name), start(self)))
@@ -81,7 +81,7 @@ def test_a_slow_store_still_gets_what_a_broken_spool_could_not_keep(gateway, mon
     assert "is lost" not in caplog.text
 
 
-def test_a_locked_spool_holds_up_no_call_and_loses_nothing(gateway, product, patient, monkeypatch):
+def test_a_locked_spool_holds_up_no_call_and_loses_nothing(gateway, product, no_retries, monkeypatch):
     gateway.is_down = True
     record_at_once([product], 1)
     monkeypatch.setattr(sender, "WAIT_SECONDS", 0.05)
@@ -93,7 +93,7 @@ def test_a_locked_spool_holds_up_no_call_and_loses_nothing(gateway, product, pat
     assert gateway.decision_count() == 4
 
 
-def test_one_refused_decision_does_not_stop_its_batch(gateway, product, patient, caplog):
+def test_one_refused_decision_does_not_stop_its_batch(gateway, product, no_retries, caplog):
     async def burst():
         decorated = product.recorded(judge)
         await asyncio.gather(decorated(items("t1")), decorated(items("t1", "t1")), decorated(items("t1")))
@@ -104,7 +104,9 @@ def test_one_refused_decision_does_not_stop_its_batch(gateway, product, patient,
 
 
 @pytest.mark.parametrize("is_new_process", [True, False])
-def test_a_call_is_kept_when_no_thread_can_be_started(gateway, product, patient, monkeypatch, is_new_process):
+def test_a_call_is_kept_when_no_thread_can_be_started(
+    gateway, product, no_retries, monkeypatch, is_new_process
+):
     """Python 3.12 and later start no thread once the program has begun to exit."""
     start = threading.Thread.start
 

@@ -13,7 +13,7 @@ from support.server import wait_for
 
 OUTPUT = {"verdicts": {"t1": "upvote"}}
 
-pytestmark = pytest.mark.usefixtures("patient")
+pytestmark = pytest.mark.usefixtures("no_retries")
 
 
 def spool(gateway, product, id="d", **details):

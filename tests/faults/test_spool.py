@@ -26,12 +26,6 @@ print(judge.record({items("t1")!r}, id=sys.argv[1]).status)
 """
 
 
-@pytest.fixture(autouse=True)
-def _patient(monkeypatch):
-    """On a busy machine, writing the spool can outlast a call's wait."""
-    monkeypatch.setattr(sender, "WAIT_SECONDS", 60)
-
-
 def stored(served):
     return rows(served.database, "SELECT id, status, version FROM decisions ORDER BY id")
 
