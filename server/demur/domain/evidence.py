@@ -15,6 +15,7 @@ MAX_ITEM_CHARS = 4_000
 _CONTEXT_SHARE = 0.15  # of the characters that are read; the context says less, since items share it
 
 _WORD = re.compile(r"\w+")
+_ASCII_MARKS_TO_SPACES = {code: " " for code in range(128) if not _WORD.match(chr(code))}
 _UNSPACED_RUN = re.compile(f"[{UNSPACED_LETTERS}]+")
 
 
@@ -66,12 +67,12 @@ def repeat_key(decision: FrozenDecision, item: str) -> Hashable:
 def count_words(text: str) -> Counter[str]:
     """Count a text's words. In a script without spaces, each pair of neighbouring characters is a word."""
     text = text.casefold()
+    if text.isascii():  # this finds the same words in half the time
+        return Counter(text.translate(_ASCII_MARKS_TO_SPACES).split())
     words: Counter[str] = Counter()
-    if not text.isascii():
-        for run in _UNSPACED_RUN.findall(text):
-            words.update(run[start : start + 2] for start in range(max(len(run) - 1, 1)))
-        text = _UNSPACED_RUN.sub(" ", text)
-    words.update(_WORD.findall(text))
+    for run in _UNSPACED_RUN.findall(text):
+        words.update(run[start : start + 2] for start in range(max(len(run) - 1, 1)))
+    words.update(_WORD.findall(_UNSPACED_RUN.sub(" ", text)))
     return words
 
 
