@@ -75,11 +75,17 @@ async def run_burst(judge, inputs):
     return Burst(time.perf_counter() - started, longest_stall, longest_work, threads)
 
 
-def median_burst(judges, inputs):
-    bursts = []
+def median_bursts(judges, inputs):
+    """Return the median burst of the judges, and that of the copying. They take turns, to share any noise."""
+    bursts, copying = [], []
     for judge in judges:
-        gc.collect()  # so that no burst pays for collecting what the earlier ones left
-        bursts.append(asyncio.run(run_burst(judge, inputs)))
+        for function, results in ((copy_and_call, copying), (judge, bursts)):
+            gc.collect()  # so that no burst pays for collecting what the earlier ones left
+            results.append(asyncio.run(run_burst(function, inputs)))
+    return median_of(bursts), median_of(copying)
+
+
+def median_of(bursts):
     return Burst(*(statistics.median(figures) for figures in zip(*bursts, strict=True)))
 
 
@@ -117,23 +123,14 @@ def count_spooled(feature):
         return spool.execute("SELECT count(*) FROM waiting").fetchone()[0]
 
 
-def burst_row(name, burst):
-    stall_ms = burst.longest_stall * 1_000
-    return f"{name:<13}{burst.seconds:>8.2f}{stall_ms:>10.0f}{burst.longest_work * 1_000:>9.0f}"
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--calls", type=int, default=500)
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=9)
     options = parser.parse_args()
     logging.getLogger("demur").setLevel(logging.ERROR)
     inputs = [new_input() for _ in range(options.calls)]
-    copying = median_burst([copy_and_call] * options.rounds, inputs)
-    bare = median_burst([model] * options.rounds, inputs)
-    print(f"{'store':<13} burst s  stall ms  its CPU  threads  lost  p50 ms  p99 ms")
-    print(burst_row("undecorated", bare))
-    print(burst_row("copying only", copying))
+    print(f"{'store':<13} burst s  stall ms  its CPU  copying  threads  lost  p50 ms  p99 ms")
 
     missed = False
     with (
@@ -144,19 +141,22 @@ def main():
         os.environ["DEMUR_SPOOL"] = folder
         local = Client(f"sqlite:///{folder}/local.db").feature("bench", **DECLARATION)
         remote = Client(served.url, served.key()).feature("bench", **DECLARATION)
+        count = options.rounds + 1  # the first is for the calls that are made one at a time
         # Each round has a store of its own, so that its calls meet the hang afresh and wait in vain.
         hung_url = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        hung = [Client(f"{hung_url}/{number}").feature("bench") for number in range(options.rounds)]
+        hung = [Client(f"{hung_url}/{number}").feature("bench") for number in range(count)]
         stores = [
-            ("SQLite", [local] * options.rounds, count_stored),
-            ("server", [remote] * options.rounds, count_stored),
+            ("SQLite", [local] * count, count_stored),
+            ("server", [remote] * count, count_stored),
             ("hung server", hung, count_spooled),
         ]
         for name, features, count_safe in stores:
-            burst = median_burst([feature.recorded(model) for feature in features], inputs)
-            p50, p99 = added_milliseconds(features[-1], options.calls)
-            lost = options.calls * (options.rounds + 1) - sum(map(count_safe, set(features)))
-            row = burst_row(name, burst) + f"{burst.threads:>9.0f}{lost:>6}{p50:>8.1f}{p99:>8.1f}"
+            p50, p99 = added_milliseconds(features[0], options.calls)
+            burst, copying = median_bursts([feature.recorded(model) for feature in features[1:]], inputs)
+            lost = options.calls * count - sum(map(count_safe, set(features)))
+            row = f"{name:<13}{burst.seconds:>8.2f}{burst.longest_stall * 1_000:>10.0f}"
+            row += f"{burst.longest_work * 1_000:>9.0f}{copying.longest_stall * 1_000:>9.0f}"
+            row += f"{burst.threads:>9.0f}{lost:>6}{p50:>8.1f}{p99:>8.1f}"
             if burst.seconds > TARGET_SECONDS or burst.longest_stall > copying.longest_stall or lost:
                 missed = True
                 row += "  missed"

@@ -120,3 +120,13 @@ def test_a_call_is_kept_when_no_thread_can_be_started(
     assert record_at_once([product], 1)[0].problems == []
     product.flush()
     assert gateway.decision_count() == 1
+
+
+def test_a_plain_call_inside_an_event_loop_does_not_wait_for_that_loop(product, monkeypatch):
+    monkeypatch.setattr(sender, "_STORE_SHARE", 1_000)  # so that nothing else wakes the sender
+    judge = product.recorded(lambda input: OUTPUT)
+
+    async def handler():
+        return [judge.record(items("t1")).stored for _ in range(2)]
+
+    assert asyncio.run(handler()) == [True, True]

@@ -34,7 +34,7 @@ REST_SECONDS = 5.0  # after a wait in vain, new decisions go straight to the spo
 _RETRY_SECONDS = 2.0  # between tries to send the spool
 _LOOK_SECONDS = 5.0  # between looks for what other processes have left in the spool
 _REQUEST_SECONDS = 30.0  # no call waits this long: it only frees the thread from a hung store
-_BATCH_BYTES = limits.MIB
+_BATCH_BYTES = limits.MIB // 4  # a store in this process keeps other threads waiting while it reads a batch
 
 
 @dataclass(frozen=True)

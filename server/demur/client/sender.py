@@ -22,7 +22,7 @@ from demur.client.connection import StoreConnection
 from demur.client.feature_api import FeatureApi
 from demur.client.outbox import Delivery, DeliveryResult, Outbox
 from demur.client.per_process import PerProcess
-from demur.client.workers import Workers, await_result
+from demur.client.workers import Workers, await_result, running_loop
 from demur.domain.jsontext import JsonObject
 
 log = logging.getLogger("demur")
@@ -47,6 +47,7 @@ class Sender:
         self._sending = Workers("demur-send", _SENDING_THREADS)
         self._spooling = Workers("demur-spool", _SPOOLING_THREADS)
         self._is_running = False
+        self._is_wake_due = False
 
     def submit(self, api: FeatureApi, decision: JsonObject) -> Future[DeliveryResult]:
         """Queue a decision made with `copy_json`, and return at once. The future never fails."""
@@ -55,7 +56,9 @@ class Sender:
         with self._changed:
             outbox = self._outbox(api.connection)
             outbox.add(delivery)
-            if self._wake(outbox):
+            self._busy_outboxes.add(outbox)
+            if self._start():
+                self._wake_soon()
                 return delivery.result
             delivery.spool_at = 0.0
             delivery.send_error = RuntimeError("No thread can be started.")
@@ -67,7 +70,16 @@ class Sender:
         with self._changed:
             outbox = self._outbox(api.connection)
             outbox.retry_spool_later(api)
-            self._wake(outbox)
+            self._busy_outboxes.add(outbox)
+            self._start()
+            self._changed.notify_all()
+
+    def wake(self) -> None:
+        """Tell the sender's thread of the decisions that were submitted, unless it has been told."""
+        with self._changed:
+            if self._is_wake_due:
+                self._is_wake_due = False
+                self._changed.notify_all()
 
     def settle(self, connection: StoreConnection) -> None:
         """Wait until the decisions that are now queued for a store are committed, refused or spooled."""
@@ -99,6 +111,7 @@ class Sender:
             self._changed.wait_for(lambda: not any(map(is_true_of, self._busy_outboxes)), seconds)
 
     def _wait_for_deliveries(self, matches: Callable[[Delivery], bool]) -> bool:
+        self.wake()
         with self._changed:
             deliveries: list[Delivery] = []
             for outbox in self._busy_outboxes:
@@ -114,10 +127,20 @@ class Sender:
             self._outboxes[spool.path] = Outbox(spool, self._changed)
         return self._outboxes[spool.path]
 
-    def _wake(self, outbox: Outbox) -> bool:
-        """Tell the sender's thread that an outbox has work. Return False if no thread can be started."""
-        self._busy_outboxes.add(outbox)
-        self._changed.notify_all()
+    def _wake_soon(self) -> None:
+        """Wake the sender now, or in an event loop once the tasks that are ready have had their turn.
+
+        Otherwise the sending would compete with a burst of calls for the interpreter, and hold up the loop.
+        """
+        self._is_wake_due = True
+        loop = running_loop()
+        if loop is None:
+            self.wake()
+        else:
+            loop.call_soon(self.wake)
+
+    def _start(self) -> bool:
+        """Start the sender's thread, unless it is running. Return False if no thread can be started."""
         if not self._is_running:
             try:
                 threading.Thread(target=self._run, name="demur-sender", daemon=True).start()
@@ -166,6 +189,7 @@ def get_sender() -> Sender:
 
 def wait_for_delivery(result: Future[DeliveryResult]) -> DeliveryResult:
     """Wait, no longer than a decorated call may, to learn what became of a decision."""
+    get_sender().wake()  # this may be blocking an event loop, which then cannot do it
     try:
         return result.result(WAIT_SECONDS * _WAITING_SHARE)
     except TimeoutError:

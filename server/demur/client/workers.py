@@ -1,10 +1,14 @@
 """A bounded pool of threads, and a way to await what they do."""
 
+import sys
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    import asyncio
 
 T = TypeVar("T")
 
@@ -83,13 +87,23 @@ def _run(future: Future[T], job: Callable[[], T]) -> None:
         future.set_result(result)
 
 
+def running_loop() -> "asyncio.AbstractEventLoop | None":
+    """Return the asyncio loop that is running in this thread, if there is one."""
+    if "asyncio" not in sys.modules:  # it is slow to import
+        return None
+    import asyncio
+
+    try:
+        return asyncio.get_running_loop()
+    except RuntimeError:
+        return None
+
+
 async def await_result(future: Future[T], seconds: float) -> T:
     """Wait for a thread's result without blocking the event loop. Raise TimeoutError after `seconds`."""
     import asyncio  # slow to import, and already loaded in any program that gets here
 
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:  # another kind of loop, such as Trio's, is blocked for the bounded wait
+    if running_loop() is None:  # another kind of loop, such as Trio's, is blocked for the bounded wait
         return future.result(seconds)
     async with asyncio.timeout(seconds):
         return await asyncio.wrap_future(future)
