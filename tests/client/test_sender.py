@@ -99,7 +99,8 @@ def test_one_refused_decision_does_not_stop_its_batch(gateway, product, no_retri
         await asyncio.gather(decorated(items("t1")), decorated(items("t1", "t1")), decorated(items("t1")))
 
     asyncio.run(burst())
-    assert gateway.decision_count() == 2
+    counts = {row["status"]: row["count"] for row in gateway.store.counts()["decisions"]}
+    assert counts == {"ok": 2, "failed": 1}  # the failure stands in for the refused decision
     assert "input.items[1].id" in caplog.text
 
 

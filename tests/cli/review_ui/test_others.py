@@ -141,4 +141,4 @@ def test_a_case_can_be_reopened_and_its_answer_taken_back(threads):
         leave(terminal, "D")
     assert [line["id"] for line in cases(threads)] == [case]
     assert asked(threads) == ["t1", "t3"]
-    assert "c_0" in outcome("threads", "--case", "c_0", code=2)
+    assert "c_unknown" in outcome("threads", "--case", "c_unknown", code=2)
