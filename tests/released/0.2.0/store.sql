@@ -12,7 +12,7 @@ CREATE TABLE actions (
 	CONSTRAINT fk_actions_decisions FOREIGN KEY(decision_pk) REFERENCES decisions (pk) ON DELETE CASCADE, 
 	CONSTRAINT uq_actions_decision_pk_item_viewer UNIQUE (decision_pk, item, viewer)
 );
-INSERT INTO "actions" VALUES(1,1,2,'b','','skip',1,1798204116425687);
+INSERT INTO "actions" VALUES(1,1,2,'b','','skip',1,1798214248260326);
 CREATE TABLE alembic_version (
 	version_num VARCHAR(32) NOT NULL, 
 	CONSTRAINT alembic_version_pkc PRIMARY KEY (version_num)
@@ -41,18 +41,18 @@ CREATE TABLE "answers" (
 	output_hash TEXT, 
 	group_key TEXT, feature_version INTEGER, deferred_at BIGINT, reaffirmed_version INTEGER, 
 	CONSTRAINT pk_answers PRIMARY KEY (pk), 
-	CONSTRAINT ck_answers_answer CHECK (answer IN ('deferred', 'agreed', 'disagreed')), 
 	CONSTRAINT uq_answers_pk_answer UNIQUE (pk, answer), 
 	CONSTRAINT fk_answers_decisions FOREIGN KEY(decision_pk) REFERENCES decisions (pk) ON DELETE CASCADE, 
+	CONSTRAINT ck_answers_answer CHECK (answer IN ('deferred', 'agreed', 'disagreed')), 
 	CONSTRAINT uq_answers_decision_pk_is_viewer_item_person UNIQUE (decision_pk, is_viewer, item, person)
 );
-INSERT INTO "answers" VALUES(2,1,1,'04eb59745c684a65e92f1fbfd234dc9872c06cfebf3a75115132b3107554c364','t1',0,'ada','agreed',0,'api','shown',1798204116497735,'reply',0,NULL,0,'stands',0,NULL,NULL,NULL,1,NULL,NULL);
-INSERT INTO "answers" VALUES(3,1,2,'ba584c9f7195846627124beb88200a356a11504ef97c8ae74735cec673e7a78f','a',1,'viewer','disagreed',0,'widget','unasked',1798204118539656,'reply',0,NULL,0,'reported',1,'Not for me.','add64a711db5f0ad289ab12bb060f8c3774d1439ff5304331c48fb9e559ad1bd','c3c0b1255884acc2a00660441d6f4e61',1,NULL,NULL);
-INSERT INTO "answers" VALUES(4,1,1,'04eb59745c684a65e92f1fbfd234dc9872c06cfebf3a75115132b3107554c364','t2',0,'ada','disagreed',0,'api','near_line',1798204118954654,'skip',1,5.82575566923910881378e-01,0,'stands',1,'It asks how.',NULL,NULL,3,NULL,3);
-INSERT INTO "answers" VALUES(5,2,3,'751163e80bc225e62f3535d2b7d0290425e44f27c9aa8bf927ed75ed0b287144','1',0,'ada','disagreed',0,'api','shown',1798204119012417,'5',0,NULL,0,'stands',1,NULL,NULL,NULL,1,NULL,NULL);
-INSERT INTO "answers" VALUES(6,3,4,'751163e80bc225e62f3535d2b7d0290425e44f27c9aa8bf927ed75ed0b287144','1',0,'ada','disagreed',0,'api','shown',1798204119119228,NULL,0,NULL,0,'stands',1,NULL,NULL,NULL,1,NULL,NULL);
-INSERT INTO "answers" VALUES(7,4,5,'40c47b469a58f3f3db9679ae06409e64e8b7108d8fe772d1150375388582b7df','1',0,'ada','disagreed',0,'api','shown',1798204119180521,NULL,0,NULL,0,'stands',1,NULL,NULL,NULL,1,NULL,NULL);
-INSERT INTO "answers" VALUES(8,4,6,'4bceb792eab1056434759826b02c6903c4af183097c298d5649057b268eec5ee','1',1,'viewer','disagreed',0,'widget','unasked',1798204119201214,NULL,0,NULL,0,'reported',1,'Too long.','deec25bfbf68a8c6b834012bda8cb080940f50a34e06f5c1fd79560e2b0050f6','2afab0e436ad7f92c801858ef7f3498a',1,NULL,NULL);
+INSERT INTO "answers" VALUES(2,1,1,'04eb59745c684a65e92f1fbfd234dc9872c06cfebf3a75115132b3107554c364','t1',0,'ada','agreed',0,'api','shown',1798214248282838,'reply',0,NULL,0,'stands',0,NULL,NULL,NULL,1,NULL,NULL);
+INSERT INTO "answers" VALUES(3,1,2,'ba584c9f7195846627124beb88200a356a11504ef97c8ae74735cec673e7a78f','a',1,'viewer','disagreed',0,'widget','unasked',1798214249318123,'reply',0,NULL,0,'reported',1,'Not for me.','add64a711db5f0ad289ab12bb060f8c3774d1439ff5304331c48fb9e559ad1bd','c3c0b1255884acc2a00660441d6f4e61',1,NULL,NULL);
+INSERT INTO "answers" VALUES(4,1,1,'04eb59745c684a65e92f1fbfd234dc9872c06cfebf3a75115132b3107554c364','t2',0,'ada','disagreed',0,'api','near_line',1798214249426263,'skip',1,6.26502027091389468438e-01,0,'stands',1,'It asks how.',NULL,NULL,3,NULL,3);
+INSERT INTO "answers" VALUES(5,2,3,'751163e80bc225e62f3535d2b7d0290425e44f27c9aa8bf927ed75ed0b287144','1',0,'ada','disagreed',0,'api','shown',1798214249435881,'5',0,NULL,0,'stands',1,NULL,NULL,NULL,1,NULL,NULL);
+INSERT INTO "answers" VALUES(6,3,4,'751163e80bc225e62f3535d2b7d0290425e44f27c9aa8bf927ed75ed0b287144','1',0,'ada','disagreed',0,'api','shown',1798214249444779,NULL,0,NULL,0,'stands',1,NULL,NULL,NULL,1,NULL,NULL);
+INSERT INTO "answers" VALUES(7,4,5,'40c47b469a58f3f3db9679ae06409e64e8b7108d8fe772d1150375388582b7df','1',0,'ada','disagreed',0,'api','shown',1798214249454725,NULL,0,NULL,0,'stands',1,NULL,NULL,NULL,1,NULL,NULL);
+INSERT INTO "answers" VALUES(8,4,6,'4bceb792eab1056434759826b02c6903c4af183097c298d5649057b268eec5ee','1',1,'viewer','disagreed',0,'widget','unasked',1798214249459566,NULL,0,NULL,0,'reported',1,'Too long.','deec25bfbf68a8c6b834012bda8cb080940f50a34e06f5c1fd79560e2b0050f6','2afab0e436ad7f92c801858ef7f3498a',1,NULL,NULL);
 CREATE TABLE cases (
 	pk INTEGER NOT NULL, 
 	feature_pk INTEGER NOT NULL, 
@@ -78,12 +78,12 @@ CREATE TABLE cases (
 );
 INSERT INTO "cases" VALUES(1,1,'c_e1de173ace35aa494f56aa32','withdrawn','renamed',0,'48709af0cf45fa790dea791724263096',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
 INSERT INTO "cases" VALUES(2,1,'c_f213e5af8781c04c520ec830','withdrawn','renamed',0,'48709af0cf45fa790dea791724263096',NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
-INSERT INTO "cases" VALUES(3,1,'c_1bac43150b18c7d2f5f6ec18','unconfirmed',NULL,0,'5f4f35c1d50f311a71ca5d971fe59841',2,'ba584c9f7195846627124beb88200a356a11504ef97c8ae74735cec673e7a78f','a','[{"op":"verdict","item":"a","is":"skip"}]','model','widget',NULL,1798204118539656,'Not for me.',1,NULL,NULL);
-INSERT INTO "cases" VALUES(4,1,'c_eaed5c806d3df8d6e97f9563','in_force',NULL,0,'48709af0cf45fa790dea791724263096',1,'04eb59745c684a65e92f1fbfd234dc9872c06cfebf3a75115132b3107554c364','t1','[{"op":"verdict","item":"t1","is":"reply"}]',NULL,'pin','agreed',1798204116511807,NULL,NULL,NULL,'c_f213e5af8781c04c520ec830');
-INSERT INTO "cases" VALUES(5,1,'c_d2f78807d834709c77f68e9a','in_force',NULL,0,'48709af0cf45fa790dea791724263096',1,'04eb59745c684a65e92f1fbfd234dc9872c06cfebf3a75115132b3107554c364','t2','[{"op":"verdict","item":"t2","is":"reply"}]','model','api',NULL,1798204118954654,'It asks how.',3,3,'c_e1de173ace35aa494f56aa32');
-INSERT INTO "cases" VALUES(6,2,'c_405396fb6ddbc824c44592c6','in_force',NULL,0,'',3,'751163e80bc225e62f3535d2b7d0290425e44f27c9aa8bf927ed75ed0b287144','1','[{"op":"at_most","item":"1","is":"2"}]','model','api',NULL,1798204119012417,NULL,1,NULL,NULL);
-INSERT INTO "cases" VALUES(7,3,'c_9fe0d11be247e4ddd4e10fad','in_force',NULL,0,'',4,'751163e80bc225e62f3535d2b7d0290425e44f27c9aa8bf927ed75ed0b287144','1','[{"op":"field","item":"1","name":"total","is":14.5},{"op":"has","item":"1","name":"tags","value":"late"}]','model','api',NULL,1798204119119228,NULL,1,NULL,NULL);
-INSERT INTO "cases" VALUES(8,4,'c_6d5ab42e17459c26d0ecf8b8','in_force',NULL,0,'',5,'40c47b469a58f3f3db9679ae06409e64e8b7108d8fe772d1150375388582b7df','1','[{"op":"must","item":"1","any":["5 days"]}]','model','api',NULL,1798204119180521,NULL,1,NULL,NULL);
+INSERT INTO "cases" VALUES(3,1,'c_1bac43150b18c7d2f5f6ec18','unconfirmed',NULL,0,'5f4f35c1d50f311a71ca5d971fe59841',2,'ba584c9f7195846627124beb88200a356a11504ef97c8ae74735cec673e7a78f','a','[{"op":"verdict","item":"a","is":"skip"}]','model','widget',NULL,1798214249318123,'Not for me.',1,NULL,NULL);
+INSERT INTO "cases" VALUES(4,1,'c_eaed5c806d3df8d6e97f9563','in_force',NULL,0,'48709af0cf45fa790dea791724263096',1,'04eb59745c684a65e92f1fbfd234dc9872c06cfebf3a75115132b3107554c364','t1','[{"op":"verdict","item":"t1","is":"reply"}]',NULL,'pin','agreed',1798214248286096,NULL,NULL,NULL,'c_f213e5af8781c04c520ec830');
+INSERT INTO "cases" VALUES(5,1,'c_d2f78807d834709c77f68e9a','in_force',NULL,0,'48709af0cf45fa790dea791724263096',1,'04eb59745c684a65e92f1fbfd234dc9872c06cfebf3a75115132b3107554c364','t2','[{"op":"verdict","item":"t2","is":"reply"}]','model','api',NULL,1798214249426263,'It asks how.',3,3,'c_e1de173ace35aa494f56aa32');
+INSERT INTO "cases" VALUES(6,2,'c_405396fb6ddbc824c44592c6','in_force',NULL,0,'',3,'751163e80bc225e62f3535d2b7d0290425e44f27c9aa8bf927ed75ed0b287144','1','[{"op":"at_most","item":"1","is":"2"}]','model','api',NULL,1798214249435881,NULL,1,NULL,NULL);
+INSERT INTO "cases" VALUES(7,3,'c_9fe0d11be247e4ddd4e10fad','in_force',NULL,0,'',4,'751163e80bc225e62f3535d2b7d0290425e44f27c9aa8bf927ed75ed0b287144','1','[{"op":"field","item":"1","name":"total","is":14.5},{"op":"has","item":"1","name":"tags","value":"late"}]','model','api',NULL,1798214249444779,NULL,1,NULL,NULL);
+INSERT INTO "cases" VALUES(8,4,'c_6d5ab42e17459c26d0ecf8b8','in_force',NULL,0,'',5,'40c47b469a58f3f3db9679ae06409e64e8b7108d8fe772d1150375388582b7df','1','[{"op":"must","item":"1","any":["5 days"]}]','model','api',NULL,1798214249454725,NULL,1,NULL,NULL);
 CREATE TABLE counts (
 	feature_pk INTEGER NOT NULL, 
 	labels_hash TEXT NOT NULL, 
@@ -123,12 +123,12 @@ CREATE TABLE decisions (
 	CONSTRAINT fk_decisions_versions FOREIGN KEY(feature_pk, version) REFERENCES versions (feature_pk, version), 
 	CONSTRAINT uq_decisions_feature_pk_id UNIQUE (feature_pk, id)
 );
-INSERT INTO "decisions" VALUES(1,1,1,'one','ok',1798204116409842,20812,1798204116399429,'backend','user-1',NULL,1,2,1,'ff899bfb3a82f521',1,-83246.0,NULL,5.82575566923910881378e-01,NULL,'{"verdicts":{"t1":"comment","t2":"skip"}}','{"context":"first","items":[{"id":"t1","title":"Title of t1"},{"id":"t2","title":"Title of t2"}]}');
-INSERT INTO "decisions" VALUES(2,1,1,'two','ok',1798204116425687,20812,1798204116423916,NULL,NULL,NULL,1,4,1,'b4dae71e854b582a',0,-83246.0,NULL,5.23455305367839907049e-01,NULL,'{"verdicts":{"a":"comment","b":"comment","c":"skip","e":"upvote"}}','{"context":"second","items":[{"id":"a","title":"Title of a"},{"id":"b","title":"Title of b"},{"id":"c","title":"Title of c"},{"id":"e","title":"Title of e"}]}');
-INSERT INTO "decisions" VALUES(3,2,1,'one','ok',1798204118998176,20812,1798204118993113,NULL,NULL,NULL,1,1,0,'89ff24659f42ef66',1,-83246.0,NULL,NULL,NULL,'{"verdicts":{"1":"5"}}','{"items":[{"id":"1","title":"Title of 1"}]}');
-INSERT INTO "decisions" VALUES(4,3,1,'one','ok',1798204119102079,20812,1798204119081942,NULL,NULL,NULL,1,1,0,'51dc83d748062cdb',1,-83246.0,NULL,NULL,NULL,'{"fields":{"1":{"tags":["paid"],"total":41.5}}}','{"items":[{"id":"1","title":"Title of 1"}]}');
-INSERT INTO "decisions" VALUES(5,4,1,'one','ok',1798204119149506,20812,1798204119146682,NULL,NULL,NULL,1,1,0,'738409a86030eae8',1,-83246.0,NULL,NULL,NULL,'{"prose":"It takes 15 days."}','{"context":"one","items":[{"id":"1","title":"Title of 1"}]}');
-INSERT INTO "decisions" VALUES(6,4,1,'two','ok',1798204119167547,20812,1798204119155879,NULL,NULL,NULL,1,1,0,'bcfe7b9073b9a595',0,-83246.0,NULL,NULL,NULL,'{"prose":"It takes 15 days."}','{"context":"two","items":[{"id":"1","title":"Title of 1"}]}');
+INSERT INTO "decisions" VALUES(1,1,1,'one','ok',1798214248254035,20812,1798214248249937,'backend','user-1',NULL,1,2,1,'d59451d5c5837833',1,-83246.0,NULL,6.26502027091389468438e-01,NULL,'{"verdicts":{"t1":"comment","t2":"skip"}}','{"context":"first","items":[{"id":"t1","title":"Title of t1"},{"id":"t2","title":"Title of t2"}]}');
+INSERT INTO "decisions" VALUES(2,1,1,'two','ok',1798214248260326,20812,1798214248259242,NULL,NULL,NULL,1,4,1,'dae7c8b68d5532d2',0,-83246.0,NULL,3.21951840038292858015e-01,NULL,'{"verdicts":{"a":"comment","b":"comment","c":"skip","e":"upvote"}}','{"context":"second","items":[{"id":"a","title":"Title of a"},{"id":"b","title":"Title of b"},{"id":"c","title":"Title of c"},{"id":"e","title":"Title of e"}]}');
+INSERT INTO "decisions" VALUES(3,2,1,'one','ok',1798214249433541,20812,1798214249431922,NULL,NULL,NULL,1,1,0,'464ab235206ea225',1,-83246.0,NULL,NULL,NULL,'{"verdicts":{"1":"5"}}','{"items":[{"id":"1","title":"Title of 1"}]}');
+INSERT INTO "decisions" VALUES(4,3,1,'one','ok',1798214249442304,20812,1798214249440475,NULL,NULL,NULL,1,1,0,'faf930d4ad4b2b76',1,-83246.0,NULL,NULL,NULL,'{"fields":{"1":{"tags":["paid"],"total":41.5}}}','{"items":[{"id":"1","title":"Title of 1"}]}');
+INSERT INTO "decisions" VALUES(5,4,1,'one','ok',1798214249450865,20812,1798214249449286,NULL,NULL,NULL,1,1,0,'870ac57682e97866',1,-83246.0,NULL,NULL,NULL,'{"prose":"It takes 15 days."}','{"context":"one","items":[{"id":"1","title":"Title of 1"}]}');
+INSERT INTO "decisions" VALUES(6,4,1,'two','ok',1798214249452604,20812,1798214249451894,NULL,NULL,NULL,1,1,0,'12f23aa28371d4c9',0,-83246.0,NULL,NULL,NULL,'{"prose":"It takes 15 days."}','{"context":"two","items":[{"id":"1","title":"Title of 1"}]}');
 CREATE TABLE direction_visits (
 	feature_pk INTEGER NOT NULL, 
 	reviewer TEXT NOT NULL, 
@@ -148,9 +148,9 @@ CREATE TABLE "disagreements" (
 	fault TEXT NOT NULL, 
 	checks TEXT, 
 	CONSTRAINT pk_disagreements PRIMARY KEY (answer_pk), 
-	CONSTRAINT ck_disagreements_answer CHECK (answer = 'disagreed'), 
-	CONSTRAINT fk_disagreements_answers FOREIGN KEY(answer_pk, answer) REFERENCES answers (pk, answer) ON DELETE CASCADE, 
 	CONSTRAINT ck_disagreements_fault CHECK (fault IN ('model', 'rule')), 
+	CONSTRAINT fk_disagreements_answers FOREIGN KEY(answer_pk, answer) REFERENCES answers (pk, answer) ON DELETE CASCADE, 
+	CONSTRAINT ck_disagreements_answer CHECK (answer = 'disagreed'), 
 	CONSTRAINT ck_disagreements_expectation CHECK ((checks IS NULL AND (expected IS NULL) <> ("before" IS NULL)) OR (checks IS NOT NULL AND checks <> '[]' AND expected IS NULL AND "before" IS NULL))
 );
 INSERT INTO "disagreements" VALUES(3,'disagreed','skip',NULL,'model',NULL);
@@ -171,10 +171,10 @@ CREATE TABLE features (
 	CONSTRAINT pk_features PRIMARY KEY (pk), 
 	CONSTRAINT uq_features_name UNIQUE (name)
 );
-INSERT INTO "features" VALUES(1,'threads',3,1798204116383977);
-INSERT INTO "features" VALUES(2,'scores',1,1798204118981051);
-INSERT INTO "features" VALUES(3,'invoices',1,1798204119046881);
-INSERT INTO "features" VALUES(4,'replies',1,1798204119137073);
+INSERT INTO "features" VALUES(1,'threads',3,1798214248245121);
+INSERT INTO "features" VALUES(2,'scores',1,1798214249429983);
+INSERT INTO "features" VALUES(3,'invoices',1,1798214249438523);
+INSERT INTO "features" VALUES(4,'replies',1,1798214249447307);
 CREATE TABLE "keys" (
 	pk INTEGER NOT NULL, 
 	name TEXT NOT NULL, 
@@ -189,8 +189,8 @@ CREATE TABLE "keys" (
 	CONSTRAINT uq_keys_hash UNIQUE (hash), 
 	CONSTRAINT ck_keys_role CHECK (role IN ('read', 'record', 'review', 'admin'))
 );
-INSERT INTO "keys" VALUES(1,'threads/bo','review','3ffa680ae9360c062961e1ec4d7f12ad96c97ed76219f6e2252a70505358792a',1798204130093823,NULL,'threads','bo',1798808930093823);
-INSERT INTO "keys" VALUES(2,'reader','read','42083f63238187fdd4cd6c2e9d9fcce57ed29069e5edfc28724ed3d2e61037d3',1798204130850189,NULL,'threads',NULL,NULL);
+INSERT INTO "keys" VALUES(1,'threads/bo','review','0f50b5ff05ff8972904c81776f90aed644fe678a340966e8b0de403b06f51654',1798214256042399,NULL,'threads','bo',1798819056042399);
+INSERT INTO "keys" VALUES(2,'reader','read','3a1308e208aa9a42a647f52492eb8990741a0564f45b353f0e0adc3e1a04f89e',1798214256566831,NULL,'threads',NULL,NULL);
 CREATE TABLE marks (
 	pk INTEGER NOT NULL, 
 	feature_pk INTEGER NOT NULL, 
@@ -204,7 +204,7 @@ CREATE TABLE marks (
 	CONSTRAINT fk_marks_decisions FOREIGN KEY(decision_pk) REFERENCES decisions (pk) ON DELETE CASCADE, 
 	CONSTRAINT uq_marks_decision_pk_item_because_note_hash UNIQUE (decision_pk, item, because, note_hash)
 );
-INSERT INTO "marks" VALUES(1,1,2,'e','flagged','8326132842beeaa6007bea9bc5a23ccc',1798204118564527,'Odd.');
+INSERT INTO "marks" VALUES(1,1,2,'e','flagged','8326132842beeaa6007bea9bc5a23ccc',1798214249329568,'Odd.');
 CREATE TABLE open_ranks (
 	pk INTEGER NOT NULL, 
 	feature_pk INTEGER NOT NULL, 
@@ -229,7 +229,7 @@ CREATE TABLE pins (
 	CONSTRAINT fk_pins_decisions FOREIGN KEY(decision_pk) REFERENCES decisions (pk) ON DELETE CASCADE, 
 	CONSTRAINT uq_pins_decision_pk_item UNIQUE (decision_pk, item)
 );
-INSERT INTO "pins" VALUES(1,1,1,'04eb59745c684a65e92f1fbfd234dc9872c06cfebf3a75115132b3107554c364','t1','agreed',1798204116511807,NULL,NULL);
+INSERT INTO "pins" VALUES(1,1,1,'04eb59745c684a65e92f1fbfd234dc9872c06cfebf3a75115132b3107554c364','t1','agreed',1798214248286096,NULL,NULL);
 CREATE TABLE renames (
 	feature_pk INTEGER NOT NULL, 
 	version INTEGER NOT NULL, 
@@ -254,8 +254,8 @@ CREATE TABLE report_counts (
 	CONSTRAINT pk_report_counts PRIMARY KEY (feature_pk, input_hash, item, group_key), 
 	CONSTRAINT fk_report_counts_features FOREIGN KEY(feature_pk) REFERENCES features (pk)
 );
-INSERT INTO "report_counts" VALUES(1,'ba584c9f7195846627124beb88200a356a11504ef97c8ae74735cec673e7a78f','a','c3c0b1255884acc2a00660441d6f4e61',NULL,1798204118539656,1798204118539656,1,'reply → skip','reply','skip');
-INSERT INTO "report_counts" VALUES(4,'4bceb792eab1056434759826b02c6903c4af183097c298d5649057b268eec5ee','1','2afab0e436ad7f92c801858ef7f3498a',NULL,1798204119201214,1798204119201214,1,'note only',NULL,NULL);
+INSERT INTO "report_counts" VALUES(1,'ba584c9f7195846627124beb88200a356a11504ef97c8ae74735cec673e7a78f','a','c3c0b1255884acc2a00660441d6f4e61',NULL,1798214249318123,1798214249318123,1,'reply → skip','reply','skip');
+INSERT INTO "report_counts" VALUES(4,'4bceb792eab1056434759826b02c6903c4af183097c298d5649057b268eec5ee','1','2afab0e436ad7f92c801858ef7f3498a',NULL,1798214249459566,1798214249459566,1,'note only',NULL,NULL);
 CREATE TABLE report_totals (
 	feature_pk INTEGER NOT NULL, 
 	group_hash TEXT NOT NULL, 
@@ -269,10 +269,10 @@ CREATE TABLE report_totals (
 	CONSTRAINT pk_report_totals PRIMARY KEY (feature_pk, group_hash), 
 	CONSTRAINT fk_report_totals_features FOREIGN KEY(feature_pk) REFERENCES features (pk)
 );
-INSERT INTO "report_totals" VALUES(1,'eb4abcda3f3c7dc66bd7d549225fb503907edb87a236bdbdf673807ccd0330dd','',NULL,'comment','skip',1,1,1798204118539656);
-INSERT INTO "report_totals" VALUES(1,'fd88b7a3e8a72971863ec15f30db437fcf22dd870d8beb3f7c9d1784ede32602','reply → skip',NULL,'reply','skip',1,1,1798204118539656);
-INSERT INTO "report_totals" VALUES(4,'b1fc5a7536cbf6ccacedcbc7e9784d7070048792392dcf49421ee40443da98c6','note only',NULL,NULL,NULL,1,1,1798204119201214);
-INSERT INTO "report_totals" VALUES(4,'eb4abcda3f3c7dc66bd7d549225fb503907edb87a236bdbdf673807ccd0330dd','',NULL,NULL,NULL,1,1,1798204119201214);
+INSERT INTO "report_totals" VALUES(1,'eb4abcda3f3c7dc66bd7d549225fb503907edb87a236bdbdf673807ccd0330dd','',NULL,'comment','skip',1,1,1798214249318123);
+INSERT INTO "report_totals" VALUES(1,'fd88b7a3e8a72971863ec15f30db437fcf22dd870d8beb3f7c9d1784ede32602','reply → skip',NULL,'reply','skip',1,1,1798214249318123);
+INSERT INTO "report_totals" VALUES(4,'b1fc5a7536cbf6ccacedcbc7e9784d7070048792392dcf49421ee40443da98c6','note only',NULL,NULL,NULL,1,1,1798214249459566);
+INSERT INTO "report_totals" VALUES(4,'eb4abcda3f3c7dc66bd7d549225fb503907edb87a236bdbdf673807ccd0330dd','',NULL,NULL,NULL,1,1,1798214249459566);
 CREATE TABLE sealed_decisions (
 	decision_pk INTEGER NOT NULL, 
 	fingerprint TEXT NOT NULL, 
@@ -285,7 +285,7 @@ CREATE TABLE secrets (
 	created BIGINT NOT NULL, 
 	CONSTRAINT pk_secrets PRIMARY KEY (number)
 );
-INSERT INTO "secrets" VALUES(1,'aa1139b062244fd7a336f0024ef6fddf6ec0f54d09307448ed0cdccfed3095ba',1798204118430529);
+INSERT INTO "secrets" VALUES(1,'c14fac271fe7a6408f6f34f3a2cb6b127f26661a8dbcdd1fe2eaac1369f30df5',1798214249285288);
 CREATE TABLE versions (
 	feature_pk INTEGER NOT NULL, 
 	version INTEGER NOT NULL, 
@@ -294,12 +294,12 @@ CREATE TABLE versions (
 	CONSTRAINT pk_versions PRIMARY KEY (feature_pk, version), 
 	CONSTRAINT fk_versions_features FOREIGN KEY(feature_pk) REFERENCES features (pk)
 );
-INSERT INTO "versions" VALUES(1,1,1798204116386290,'{"kind":"verdict","verdicts":["comment","upvote","skip"],"hidden":["skip"],"rule":"Comment when I can answer.","public_rule":null,"keep_days":30,"report_days":90}');
-INSERT INTO "versions" VALUES(1,2,1798204118579898,'{"kind":"verdict","verdicts":["reply","upvote","skip"],"hidden":["skip"],"rule":"Comment when I can answer.","public_rule":null,"keep_days":30,"report_days":90}');
-INSERT INTO "versions" VALUES(1,3,1798204118890228,'{"kind":"verdict","verdicts":["reply","upvote","skip"],"hidden":["skip"],"rule":"Reply when I can help.","public_rule":null,"keep_days":30,"report_days":90}');
-INSERT INTO "versions" VALUES(2,1,1798204118981953,'{"kind":"verdict","verdicts":["1","2","3","4","5"],"ordered":true,"hidden":[],"rule":"Score from 1 to 5.","public_rule":null,"keep_days":30,"report_days":90}');
-INSERT INTO "versions" VALUES(3,1,1798204119048595,'{"kind":"fields","verdicts":[],"fields":{"tags":{"choices":["paid","late"],"many":true},"total":{"type":"number"}},"hidden":[],"rule":"Copy the invoice.","public_rule":null,"keep_days":30,"report_days":90}');
-INSERT INTO "versions" VALUES(4,1,1798204119137917,'{"kind":"text","verdicts":[],"hidden":[],"rule":"Refunds take 5 days.","public_rule":null,"keep_days":30,"report_days":90}');
+INSERT INTO "versions" VALUES(1,1,1798214248246693,'{"kind":"verdict","verdicts":["comment","upvote","skip"],"hidden":["skip"],"rule":"Comment when I can answer.","public_rule":null,"keep_days":30,"report_days":90}');
+INSERT INTO "versions" VALUES(1,2,1798214249333416,'{"kind":"verdict","verdicts":["reply","upvote","skip"],"hidden":["skip"],"rule":"Comment when I can answer.","public_rule":null,"keep_days":30,"report_days":90}');
+INSERT INTO "versions" VALUES(1,3,1798214249422339,'{"kind":"verdict","verdicts":["reply","upvote","skip"],"hidden":["skip"],"rule":"Reply when I can help.","public_rule":null,"keep_days":30,"report_days":90}');
+INSERT INTO "versions" VALUES(2,1,1798214249430400,'{"kind":"verdict","verdicts":["1","2","3","4","5"],"ordered":true,"hidden":[],"rule":"Score from 1 to 5.","public_rule":null,"keep_days":30,"report_days":90}');
+INSERT INTO "versions" VALUES(3,1,1798214249439035,'{"kind":"fields","verdicts":[],"fields":{"tags":{"choices":["paid","late"],"many":true},"total":{"type":"number"}},"hidden":[],"rule":"Copy the invoice.","public_rule":null,"keep_days":30,"report_days":90}');
+INSERT INTO "versions" VALUES(4,1,1798214249447797,'{"kind":"text","verdicts":[],"hidden":[],"rule":"Refunds take 5 days.","public_rule":null,"keep_days":30,"report_days":90}');
 CREATE INDEX ix_decisions_arrived ON decisions (feature_pk, arrived, pk);
 CREATE INDEX ix_decisions_near_line ON decisions (feature_pk, answered, day, near_line, pk) WHERE near_line IS NOT NULL;
 CREATE INDEX ix_decisions_shown ON decisions (feature_pk, answered, day, shown, pk) WHERE shown IS NOT NULL;
@@ -314,8 +314,8 @@ CREATE INDEX ix_open_ranks_shown ON open_ranks (feature_pk, day, shown, pk) WHER
 CREATE INDEX ix_open_ranks_near_line ON open_ranks (feature_pk, day, near_line, pk) WHERE near_line IS NOT NULL;
 CREATE INDEX ix_open_ranks_spot_check ON open_ranks (feature_pk, day, spot_check, pk) WHERE spot_check IS NOT NULL;
 CREATE INDEX ix_answers_contested ON answers (feature_pk, at) WHERE state = 'contested';
-CREATE INDEX ix_answers_undrawn ON answers (feature_pk, spot_rank) WHERE spot_rank IS NOT NULL;
 CREATE INDEX ix_answers_deferred ON answers (feature_pk, person, at) WHERE answer = 'deferred';
+CREATE INDEX ix_answers_undrawn ON answers (feature_pk, spot_rank) WHERE spot_rank IS NOT NULL;
 CREATE INDEX ix_answers_twins ON answers (feature_pk, input_hash, item, is_viewer, person);
 CREATE INDEX ix_answers_groups ON answers (feature_pk, input_hash, item, state, group_key, at) WHERE group_key IS NOT NULL;
 CREATE INDEX ix_answers_notes ON answers (feature_pk, input_hash, item, state, group_key, at) WHERE group_key IS NOT NULL AND note IS NOT NULL;
