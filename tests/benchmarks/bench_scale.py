@@ -31,13 +31,12 @@ from support.postgres import Postgres
 QUEUE_LENGTH = 20
 RECORDED = 10_000  # decisions
 VOCABULARY = 20_000
-TEXT_WORDS = 220  # about 1,400 characters, which is enough to use up the queue's budget of text
 FAILURE_EVERY = 1_000  # decisions
 # The reviewer gives these in turn.
 ANSWERS = [{"answer": "deferred"}, {"answer": "agreed"}, {"answer": "disagreed", "expected": "upvote"}]
 
 
-def invent_decisions():
+def invent_decisions(word_count):
     """Yield decisions of one item each, as `watch` records them. A few are failed calls.
 
     A few of the made-up words are common and most are rare, as in a real language.
@@ -46,7 +45,7 @@ def invent_decisions():
     words = ["".join(rng.choices(string.ascii_lowercase, k=rng.randint(2, 9))) for _ in range(VOCABULARY)]
     weights = list(itertools.accumulate(1 / rank for rank in range(1, VOCABULARY + 1)))
     for number in range(RECORDED):
-        text = " ".join(rng.choices(words, cum_weights=weights, k=TEXT_WORDS))
+        text = " ".join(rng.choices(words, cum_weights=weights, k=word_count))
         item = {"id": "1", "title": f"Thread {number}", "text": text}
         verdict = {"verdict": rng.choice(["comment", "skip", "skip"]), "confidence": round(rng.random(), 2)}
         output = {"verdicts": {"1": verdict}}
@@ -70,9 +69,9 @@ def copy_decisions(url, size):
     engine.dispose()
 
 
-def fill(feature, url, size):
+def fill(feature, url, size, word_count):
     """Give a new store `size` decisions."""
-    feature.record_many(invent_decisions())
+    feature.record_many(invent_decisions(word_count))
     copy_decisions(url, size)
     assert sum(row["count"] for row in feature.counts()["decisions"]) == size
 
@@ -92,7 +91,7 @@ def review_once(feature):
     return queue_seconds, answer_seconds
 
 
-def measure(database_name, urls_by_size, reviews):
+def measure(database_name, urls_by_size, options):
     """Fill a store of each size, and print its median times with their ratios to the first size's."""
     queue_times = defaultdict(list)
     answer_times = defaultdict(list)
@@ -100,9 +99,9 @@ def measure(database_name, urls_by_size, reviews):
         features = {}
         for size, url in urls_by_size.items():
             features[size] = stack.enter_context(Client(url)).feature("threads", **THREADS)
-            fill(features[size], url, size)
+            fill(features[size], url, size, options.words)
         # The sizes take turns, so that a busy moment on the machine falls on all of them.
-        for _ in range(reviews):
+        for _ in range(options.reviews):
             for size, feature in features.items():
                 queue_seconds, answer_seconds = review_once(feature)
                 queue_times[size].append(queue_seconds)
@@ -124,12 +123,15 @@ def main():
         "--sizes", type=int, nargs="+", default=[10_000, 1_000_000], help="multiples of 10,000"
     )
     parser.add_argument("--reviews", type=int, default=15, help="queues to answer in each store")
+    parser.add_argument(
+        "--words", type=int, default=220, help="in an item; 220 use up the queue's budget of text"
+    )
     options = parser.parse_args()
     print(f"{'':<12}{'decisions':>11}{'queue ms':>11}{'ratio':>7}{'answer ms':>11}{'ratio':>7}")
     with tempfile.TemporaryDirectory() as folder:
-        measure("SQLite", {size: f"sqlite:///{folder}/{size}.db" for size in options.sizes}, options.reviews)
+        measure("SQLite", {size: f"sqlite:///{folder}/{size}.db" for size in options.sizes}, options)
     with Postgres(durable=True) as postgres:
-        measure("PostgreSQL", {size: postgres.new_database() for size in options.sizes}, options.reviews)
+        measure("PostgreSQL", {size: postgres.new_database() for size in options.sizes}, options)
 
 
 if __name__ == "__main__":
