@@ -12,6 +12,7 @@ from sqlalchemy import bindparam, select, text
 
 from demur.domain.answers import DEFERRED, Person
 from demur.domain.evidence import repeat_key
+from demur.store.connection.database import where_in
 from demur.store.tables import answers
 from demur.store.transaction import FeatureTransaction, StoredDecision
 
@@ -20,8 +21,8 @@ _REVIEWERS_ANSWERS = (
     .add_columns(answers.c.person, answers.c.answer, answers.c.at)
     .where(answers.c.feature_pk == bindparam("feature"))
     .where(text("NOT is_viewer"))  # as the index has it
-    .where(answers.c.input_hash.in_(bindparam("hashes", expanding=True)))
 )
+_OF_INPUTS = where_in(_REVIEWERS_ANSWERS, answers.c.input_hash, "hashes")
 
 
 class ClosedItems:
@@ -41,7 +42,8 @@ class ClosedItems:
             return
         self._hashes_read |= hashes
         values = {"feature": self._tx.feature.pk, "hashes": list(hashes)}
-        for row in self._tx.connection.execute(_REVIEWERS_ANSWERS, values):
+        connection = self._tx.connection
+        for row in connection.execute(_OF_INPUTS(connection), values):
             is_own = row.person == self._reviewer.name
             closes_for_others = row.answer != DEFERRED and not self.overlap
             if is_own or closes_for_others:

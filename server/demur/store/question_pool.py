@@ -28,7 +28,7 @@ MARKED_ITEMS = 300
 _ANSWERED_ITEMS = 200
 # A source also stops once the decisions that it has read have this much input, since parsing takes the time.
 _SOURCE_CHARS = 1_500_000
-_LOAD_AT_A_TIME = 25
+_LOAD_AT_A_TIME = 50
 _POOL_CHARS = 1_000_000  # of text that is split into words, which takes most of a list's time
 
 _LATEST_REVIEWS = (

@@ -41,8 +41,9 @@ from demur.store.tables import answers, decisions, open_ranks
 from demur.store.transaction import FeatureTransaction, StoredDecision
 
 _DIRECT_ROWS = 200  # how many of the window's first decisions are read without the ranks' indexes
-_PAGE_ROWS = 64
+_PAGE_ROWS = 200
 _RANDOM_KEYS = 1_000  # drawn for one list; those of other features and domains go unused
+_BATCH_GROWTH = 6  # each batch of decisions is this many times the last, which saves round trips
 _READ_AHEAD_CHARS = 200_000  # a batch with more input than this is not followed by a larger one
 _MAX_DECISIONS = 5_000  # read for one part, however many of them turn out to have nothing open
 _BELOW_EVERY_RANK = -1e18
@@ -220,7 +221,7 @@ class Ranking:
             self._closed.read(loaded)
             yield from batch
             if sum(len(decision.input_text) for decision in loaded) < _READ_AHEAD_CHARS:
-                batch_size = min(2 * batch_size, _PAGE_ROWS)
+                batch_size = min(_BATCH_GROWTH * batch_size, _PAGE_ROWS)
 
     def _decisions(self, why: Why) -> Iterator[_RankedDecision]:
         """Yield the window's decisions in the order of their best items in one part."""

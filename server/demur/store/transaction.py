@@ -14,7 +14,7 @@ from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import quote
 from demur.store.connection import compiled_queries
 from demur.store.connection.compiled_queries import Rows
-from demur.store.connection.database import WAIT_SECONDS, Database
+from demur.store.connection.database import WAIT_SECONDS, Database, where_in
 from demur.store.features import FeatureRow
 from demur.store.tables import decisions, features
 
@@ -22,7 +22,7 @@ _BY_ID = select(decisions).where(
     decisions.c.feature_pk == bindparam("feature"), decisions.c.id == bindparam("id")
 )
 _BY_PK = select(decisions).where(decisions.c.pk == bindparam("pk"))
-_BY_PKS = select(decisions).where(decisions.c.pk.in_(bindparam("pks", expanding=True)))
+_BY_PKS = where_in(select(decisions), decisions.c.pk, "pks")
 # FOR NO KEY UPDATE makes other answers wait, but not recording. The time limits are set for this transaction
 # only, as PgBouncer needs. They free the lock of a server that froze while it held it.
 _LOCK = (
@@ -137,7 +137,7 @@ class FeatureTransaction:
         """Read several decisions in one round trip, so that `decision_by_pk` finds them in the cache."""
         missing = [pk for pk in pks if pk not in self._by_pk]
         if missing:
-            for row in self.connection.execute(_BY_PKS, {"pks": missing}):
+            for row in self.connection.execute(_BY_PKS(self.connection), {"pks": missing}):
                 self._cache(row)
 
     def _cache(self, row: Any) -> StoredDecision:

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from sqlalchemy import URL, Connection, Executable
+from sqlalchemy import ARRAY, URL, ColumnElement, Connection, Executable, Select, any_, bindparam
 
 from demur import forks
 from demur.store.connection.backend import WAIT_SECONDS, Backend, Result
@@ -112,5 +112,21 @@ def upsert(build: Callable[[Any], Executable]) -> Callable[[Connection], Executa
 
     def for_connection(connection: Connection) -> Executable:
         return for_dialect(connection.dialect.name)
+
+    return for_connection
+
+
+def where_in(query: Select[Any], column: ColumnElement[Any], name: str) -> Callable[[Connection], Executable]:
+    """Return a function that gives `query`, narrowed to the rows whose `column` is in the list `:name`.
+
+    PostgreSQL gets the list as one array, since its driver is slow to parse a parameter for each value.
+    """
+    with_in = query.where(column.in_(bindparam(name, expanding=True)))
+    with_array = query.where(column == any_(bindparam(name, type_=ARRAY(column.type))))
+
+    def for_connection(connection: Connection) -> Executable:
+        if connection.dialect.name == "postgresql":
+            return with_array
+        return with_in
 
     return for_connection
