@@ -57,7 +57,7 @@ class Sender:
             outbox = self._outbox(api.connection)
             outbox.add(delivery)
             self._busy_outboxes.add(outbox)
-            if self._start():
+            if self._start_thread():
                 self._wake_soon()
                 return delivery.result
             delivery.spool_at = 0.0
@@ -71,7 +71,7 @@ class Sender:
             outbox = self._outbox(api.connection)
             outbox.retry_spool_later(api)
             self._busy_outboxes.add(outbox)
-            self._start()
+            self._start_thread()
             self._changed.notify_all()
 
     def wake(self) -> None:
@@ -139,7 +139,7 @@ class Sender:
         else:
             loop.call_soon(self.wake)
 
-    def _start(self) -> bool:
+    def _start_thread(self) -> bool:
         """Start the sender's thread, unless it is running. Return False if no thread can be started."""
         if not self._is_running:
             try:

@@ -105,9 +105,8 @@ class FrozenDecision:
 
     @cached_property
     def _shown_ranks(self) -> Ranks:
-        return _best_first(
-            ranks.shown_ranks(self._as_recorded, self.items, self._recorded_definition, self.at)
-        )
+        unordered = ranks.shown_ranks(self._as_recorded, self.items, self._recorded_definition, self.at)
+        return _best_first(unordered)
 
     @cached_property
     def _near_line_ranks(self) -> Ranks:

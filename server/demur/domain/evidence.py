@@ -25,11 +25,11 @@ def evidence_for(decision: FrozenDecision, item: str, max_chars: int = MAX_ITEM_
     closeness = item_output.score
     if closeness is not None and decision.shows(item):
         closeness = -closeness  # a high score brings a hidden item near the line, and a low one a shown item
-    words = count_words(text_of(decision, item, max_chars))
+    words = count_words(item_text(decision, item, max_chars))
     return ItemEvidence(_label(decision, item), decision.domain, words, item_output.confidence, closeness)
 
 
-def text_of(decision: FrozenDecision, item: str, max_chars: int = MAX_ITEM_CHARS) -> str:
+def item_text(decision: FrozenDecision, item: str, max_chars: int = MAX_ITEM_CHARS) -> str:
     """Join the start of an item's texts with a little of its context, and for the kind `text` its reply."""
     content = {name: value for name, value in decision.items[item].items() if name != "id"}
     texts = [_start_of(decision.input.get("context"), int(max_chars * _CONTEXT_SHARE))]
@@ -72,7 +72,8 @@ def count_words(text: str) -> Counter[str]:
     words: Counter[str] = Counter()
     for run in _UNSPACED_RUN.findall(text):
         words.update(run[start : start + 2] for start in range(max(len(run) - 1, 1)))
-    words.update(_WORD.findall(_UNSPACED_RUN.sub(" ", text)))
+    spaced_text = _UNSPACED_RUN.sub(" ", text)
+    words.update(_WORD.findall(spaced_text))
     return words
 
 

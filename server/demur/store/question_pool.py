@@ -13,7 +13,7 @@ from sqlalchemy import bindparam, select, text
 
 from demur.domain import suspicion
 from demur.domain.answers import DISAGREED
-from demur.domain.evidence import chars_per_item, evidence_for, repeat_key, text_of
+from demur.domain.evidence import chars_per_item, evidence_for, item_text, repeat_key
 from demur.domain.kinds import INCLUDE, OMIT
 from demur.domain.queue import NEAR_LINE, SHOWN, SPOT_CHECK, Because, Question, Ref, Why
 from demur.domain.resolution import STANDS
@@ -66,7 +66,7 @@ def by_suspicion(
     if not open_refs:
         return []
     wrong_by_ref = _latest_reviews(tx)
-    lengths = [len(text_of(tx.decision_by_pk(pk), item)) for pk, item in [*open_refs, *wrong_by_ref]]
+    lengths = [len(item_text(tx.decision_by_pk(pk), item)) for pk, item in [*open_refs, *wrong_by_ref]]
     max_chars = chars_per_item(lengths, _POOL_CHARS)
     evidence = {(pk, item): evidence_for(tx.decision_by_pk(pk), item, max_chars) for pk, item in open_refs}
     reviewed = []

@@ -37,12 +37,13 @@ from demur.domain import clock
 from demur.domain.caching import cached_property
 from demur.domain.queue import RANKED, SHOWN, SPOT_CHECK, Ref, Why
 from demur.store.closed_items import ClosedItems
+from demur.store.connection.database import where_in
 from demur.store.tables import answers, decisions, open_ranks
 from demur.store.transaction import FeatureTransaction, StoredDecision
 
 _DIRECT_ROWS = 200  # how many of the window's first decisions are read without the ranks' indexes
 _PAGE_ROWS = 200
-_RANDOM_KEYS = 1_000  # drawn for one list; those of other features and domains go unused
+_RANDOM_PKS = 1_000  # drawn for one list; those of other features and domains go unused
 _BATCH_GROWTH = 6  # each batch of decisions is this many times the last, which saves round trips
 _READ_AHEAD_CHARS = 200_000  # a batch with more input than this is not followed by a larger one
 _MAX_DECISIONS = 5_000  # read for one part, however many of them turn out to have nothing open
@@ -126,13 +127,14 @@ _NEWEST = (
     .order_by(decisions.c.arrived.desc(), decisions.c.pk.desc())
     .limit(1)
 )
-_SHOWN_RANKS = (
+_UNANSWERED_AND_SHOWN = (
     select(decisions.c.pk, decisions.c.shown)
-    .where(decisions.c.pk.in_(bindparam("pks", expanding=True)), decisions.c.shown.is_not(None))
+    .where(decisions.c.shown.is_not(None))
     # Adding 0 keeps the planner on the primary key.
     .where(decisions.c.feature_pk + 0 == bindparam("feature"), decisions.c.arrived >= bindparam("since"))
     .where(decisions.c.answered == false(), or_(_DOMAIN.is_(None), decisions.c.domain == _DOMAIN))
 )
+_SHOWN_RANKS = where_in(_UNANSWERED_AND_SHOWN, decisions.c.pk, "pks")
 _UNTOUCHED_WITH_LOWER_DRAW = (
     select(decisions.c.pk)
     .where(*_in_day(decisions), decisions.c.answered == false(), decisions.c.spot_check < bindparam("rank"))
@@ -241,15 +243,17 @@ class Ranking:
         return heapq.merge(*streams)
 
     def _random_decisions(self) -> Iterator[_RankedDecision]:
-        """Draw primary keys from the window's range, and yield the decisions that have shown items."""
+        """Draw primary keys from the window's range, and yield the unanswered decisions with shown items."""
         oldest = self._tx.run(_OLDEST, since=self._since).scalar()
         newest = self._tx.run(_NEWEST, since=self._since).scalar()
         if oldest is None:
             return
         pks = range(min(oldest, newest), max(oldest, newest) + 1)  # two servers' clocks may differ
-        drawn = random.Random(0).sample(pks, min(len(pks), _RANDOM_KEYS))
+        drawn = random.Random(0).sample(pks, min(len(pks), _RANDOM_PKS))
         values = {"feature": self._tx.feature.pk, "since": self._since, "domain": self._domain, "pks": drawn}
-        rank_by_pk = {row.pk: row.shown for row in self._tx.connection.execute(_SHOWN_RANKS, values)}
+        connection = self._tx.connection
+        rows = connection.execute(_SHOWN_RANKS(connection), values)
+        rank_by_pk = {row.pk: row.shown for row in rows}
         for pk in drawn:
             if pk in rank_by_pk:
                 yield _RankedDecision(rank_by_pk[pk], pk)

@@ -16,6 +16,7 @@ from demur.domain.answers import DEFERRED, Person
 from demur.domain.claims import SeenItem
 from demur.domain.queue import REPORTED, Question, Ref
 from demur.store import answer_queries, directions, question_pool, waiting_reports
+from demur.store.connection.database import where_in
 from demur.store.tables import answers, report_counts
 from demur.store.transaction import FeatureTransaction
 from demur.store.waiting_reports import ReportedItem
@@ -45,10 +46,8 @@ _IN_DIRECTION = (
     .order_by(report_counts.c.viewers.desc(), report_counts.c.since)
     .limit(bindparam("limit"))
 )
-_OF_INPUTS = select(report_counts).where(
-    report_counts.c.feature_pk == bindparam("feature"),
-    report_counts.c.input_hash.in_(bindparam("hashes", expanding=True)),
-)
+_OF_FEATURE = select(report_counts).where(report_counts.c.feature_pk == bindparam("feature"))
+_OF_INPUTS = where_in(_OF_FEATURE, report_counts.c.input_hash, "hashes")
 
 
 class Triage:
@@ -115,7 +114,7 @@ class Triage:
         while passed_over < _MAX_PASSED_OVER and (batch := list(islice(remaining, _ITEMS_AT_A_TIME))):
             input_hashes = {pk: self._tx.decision_by_pk(pk).input_hash for pk, _ in batch}
             values = {"feature": self._tx.feature.pk, "hashes": list(set(input_hashes.values()))}
-            rows = self._tx.connection.execute(_OF_INPUTS, values)
+            rows = self._tx.connection.execute(_OF_INPUTS(self._tx.connection), values)
             reported = {(row.input_hash, row.item) for row in rows if (row.direction, row.domain) in groups}
             for pk, item in batch:
                 if (input_hashes[pk], item) in reported:
