@@ -1,23 +1,24 @@
 # Each target makes the environment that it needs. PYTHON must be 3.11 or later.
 PYTHON ?= python3
 BIN = .venv/bin
+PYTEST = $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 # Tests and benchmarks start many processes, each of which would compile Demur again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-quick test-exports lint bench
+.PHONY: demo test test-system test-exports lint bench
 
 demo: .venv/.installed
 	@$(BIN)/demur demo
 
-test: .venv/.installed-dev web_widget/node_modules/.installed
-	@sh tests/install-programs.sh
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not tools" $(ARGS)
+# Each behaviour once, on SQLite. It installs nothing outside this folder.
+test: .venv/.installed-dev
+	$(PYTEST) -m "not system and not tools" $(ARGS)
 
-# The tests of server/, without PostgreSQL, running servers or whatever is marked slow.
-QUICK ?= $(addprefix tests/,domain store api client watching files replay testing)
-test-quick: .venv/.installed-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal -m "not tools and not slow" $(QUICK) $(ARGS)
+# The store on PostgreSQL, the browsers, the faults and the installation. It installs them from apt.
+test-system: .venv/.installed-dev web_widget/node_modules/.installed
+	@sh tests/install-programs.sh
+	$(PYTEST) -m "system and not tools" $(ARGS)
 
 # Runs each export in the real tool, which takes minutes to install.
 test-exports: .venv/.installed-dev

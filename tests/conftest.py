@@ -2,6 +2,7 @@ import functools
 import os
 import signal
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -15,7 +16,9 @@ from support.api import BRIEF, THREADS
 from support.postgres import Postgres
 from support.server import Served
 
-SLOW_FIXTURES = {"postgres", "served", "browser"}
+# What `make test-system` runs: the tests that use these fixtures, and those in these folders.
+SYSTEM_FIXTURES = {"postgres", "served", "browser"}
+SYSTEM_FOLDERS = {"faults", "widget", "browser_review"}
 ABOUT_MAKING_STORES = {"test_schema.py", "test_migrate.py", "test_backup.py", "test_released.py"}
 
 settings.register_profile(
@@ -34,14 +37,43 @@ def pytest_make_parametrize_id(val, argname):
     return argname if isinstance(val, bytes) else None
 
 
+def pytest_generate_tests(metafunc):
+    """Choose the stores that a test runs on.
+
+    Behaviour is tested once, on SQLite and in process. The store's own tests also run on PostgreSQL, and a
+    test marked `over_http` also runs against a server.
+    """
+    stores = ["sqlite"]
+    if _folder(metafunc.definition) == "store" or metafunc.definition.get_closest_marker("on_postgresql"):
+        stores.append("postgresql")
+    ways_in = list(stores)
+    if metafunc.definition.get_closest_marker("over_http"):
+        ways_in.append("http-sqlite")
+
+    own_parameters = {
+        name.strip()
+        for marker in metafunc.definition.iter_markers("parametrize")
+        for name in (marker.args[0].split(",") if isinstance(marker.args[0], str) else marker.args[0])
+    }
+    choices = {"client": ways_in, "served": stores, "database_url": ["sqlite", "postgresql"]}
+    for name, values in choices.items():
+        if name in metafunc.fixturenames and name not in own_parameters and len(values) > 1:
+            metafunc.parametrize(name, values, indirect=True)
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Mark as slow every test that needs PostgreSQL, a running server or a browser."""
+    """Mark as `system` every test that needs PostgreSQL, a running server or a browser, or causes faults."""
     for item in items:
         parameters = item.callspec.params if hasattr(item, "callspec") else {}
         stores = {parameters.get(name) for name in ("client", "database_url")}
-        if stores - {None, "sqlite"} or SLOW_FIXTURES.intersection(item.fixturenames):
-            item.add_marker(pytest.mark.slow)
+        needs_programs = stores - {None, "sqlite"} or SYSTEM_FIXTURES.intersection(item.fixturenames)
+        if needs_programs or _folder(item) in SYSTEM_FOLDERS:
+            item.add_marker(pytest.mark.system)
+
+
+def _folder(test):
+    return test.path.relative_to(Path(__file__).parent).parts[0]
 
 
 @pytest.fixture(autouse=True)
@@ -87,7 +119,7 @@ def postgres_url(postgres):
     return postgres.new_database()
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture
 def database_url(request, tmp_path):
     """An empty database of each kind."""
     if request.param == "sqlite":
@@ -120,20 +152,21 @@ def _emptied(served):
     return served
 
 
-@pytest.fixture(params=["sqlite", "postgresql"])
+@pytest.fixture
 def served(request, _lasting_server):
     """A running server whose store is empty, but for its keys."""
-    return _emptied(_lasting_server(request.param))
+    return _emptied(_lasting_server(getattr(request, "param", "sqlite")))
 
 
-@pytest.fixture(params=["sqlite", "postgresql", "http-sqlite", "http-postgresql"])
+@pytest.fixture
 def client(request, _lasting_server):
-    """An admin named ada, on each kind of database and by each way in."""
-    if request.param.startswith("http-"):
-        served = _emptied(_lasting_server(request.param.removeprefix("http-")))
+    """An admin named ada."""
+    way_in = getattr(request, "param", "sqlite")
+    if way_in.startswith("http-"):
+        served = _emptied(_lasting_server(way_in.removeprefix("http-")))
         arguments = (served.url, served.key("admin", "ada"))
     else:
-        arguments = [] if request.param == "sqlite" else [request.getfixturevalue("postgres_url")]
+        arguments = [] if way_in == "sqlite" else [request.getfixturevalue("postgres_url")]
     with Client(*arguments) as client:
         yield client
 

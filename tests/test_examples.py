@@ -67,7 +67,7 @@ def test_every_example_is_run():
     assert {path.stem for path in (ROOT / "examples").glob("*.py")} == EXAMPLES.keys()
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_from_a_call_to_a_case_that_a_fix_turns_green(name):
     feature, function, wrong, right, keys, check = EXAMPLES[name]

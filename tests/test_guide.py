@@ -25,7 +25,7 @@ ANSWERS = {
 }
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_guide_and_its_workflow(monkeypatch):
     Path("model.py").write_text(MODEL)
     Path("prompt.txt").write_text("Read about rumours.")

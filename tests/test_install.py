@@ -25,7 +25,7 @@ def shipped(folder):
     return {str(path.relative_to(folder)) for path in files if ".dist-info" not in str(path)}
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @pytest.mark.timeout(900)
 def test_it_installs_whole_and_works_without_the_checkout():
     source = Path("source").absolute()

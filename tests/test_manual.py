@@ -22,7 +22,7 @@ from support.terminal import Terminal
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_readmes_example_leads_to_a_case(monkeypatch):
     Path("app.py").write_text(*blocks("../README.md", "python"))
     with stand_in_model(lambda *_: {"reasoning": "It is about chats.", "action": "skip"}) as env:

@@ -68,7 +68,7 @@ if __name__ == "__main__":
 """
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_worker_ends_with_its_parent_on_windows(tmp_path):
     (tmp_path / "parent.py").write_text(LIKE_WINDOWS)
     with subprocess.Popen([sys.executable, "parent.py"], stdout=subprocess.PIPE) as parent:

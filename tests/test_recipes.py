@@ -24,7 +24,7 @@ from support.server import free_port, wait_for
 from support.shared import ROOT, missing
 from support.tools import QUIET, environment
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.system
 on_sqlite = pytest.mark.parametrize("served", ["sqlite"], indirect=True)
 
 FASTAPI, STREAMLIT = blocks("recipes.md", "python")

@@ -12,7 +12,7 @@ from demur.domain import limits
 from support.api import FEATURE, THREADS, decision, items, request
 from support.server import Served
 
-pytestmark = pytest.mark.slow  # these start servers
+pytestmark = pytest.mark.system  # these start servers
 
 SECRET = "an invented secret that is long enough to be accepted"
 

@@ -15,7 +15,7 @@ from support.api import FEATURE, THREADS, decision, request, rows, widget
 from support.command import demur
 from support.server import Served, wait_for
 
-pytestmark = pytest.mark.slow  # these start servers
+pytestmark = pytest.mark.system  # these start servers
 
 VIEW = "/widget/v1/view"
 

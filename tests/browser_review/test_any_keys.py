@@ -38,7 +38,7 @@ def test_any_keys_give_answers_that_the_server_takes_and_that_can_be_undone(tab,
     assert rows(tab.client.url, "SELECT answer FROM answers WHERE NOT is_viewer") == in_force(feature) == []
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_browser_finds_the_same_words_as_the_server():
     node_module(".bin/esbuild")  # skips the test if Node is not installed
     words = ["can", "'t", "’t", "DAYS", "days", "Straße", "STRASSE", "कि"]

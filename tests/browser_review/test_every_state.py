@@ -165,7 +165,7 @@ def test_the_manuals_example():
     run_console(*blocks("browser-review.md", "console"))
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_what_is_served_is_built_from_the_present_source():
     node_module(".bin/esbuild")  # skips the test if it is not installed
     built = subprocess.check_output(["npm", "--prefix", ROOT / "web_widget", "-s", "run", "bundle:review"])

@@ -8,7 +8,7 @@ import pytest
 from demur import Client
 from support.api import THREADS, rows
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.system
 
 PRELUDE = f"""
 import asyncio, multiprocessing, os, random, sys, threading, time

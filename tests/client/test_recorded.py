@@ -127,7 +127,7 @@ def test_a_replay_writes_nothing_and_needs_no_store():
     assert list(Path().iterdir()) == []
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_importing_demur_loads_no_server():
     script = (
         "import sys, demur; demur.Client().feature('a'); demur.Client('http://127.0.0.1:1').feature('a');"
@@ -136,7 +136,7 @@ def test_importing_demur_loads_no_server():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_client_survives_a_fork_and_a_change_of_folder(threads, request):
     script = """if True:
         import os, demur

@@ -56,7 +56,7 @@ def stored_ids(url):
     return {id for (id,) in rows(url, "SELECT id FROM decisions")}
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_forks_at_random_moments_lose_nothing(database_url):
     seed, fork_count = 1, 20
     run_python(Path(__file__).with_name("fork_stress.py"), database_url, seed, fork_count)
@@ -72,7 +72,7 @@ def test_forks_at_random_moments_lose_nothing(database_url):
     assert len(writing_processes) > fork_count
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_child_of_a_stream_writes_after_its_parent_has_closed_the_file():
     """The parent's close used to delete the log that the child went on writing to."""
     printed = run_program("""
@@ -117,7 +117,7 @@ def test_on_postgresql_a_stream_stays_with_the_parent(postgres_url):
     assert "child" in stored_ids(postgres_url)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_child_cannot_finish_or_undo_the_transaction_that_it_was_forked_in(database_url):
     printed = run_program(
         """
@@ -143,7 +143,7 @@ def test_a_child_cannot_finish_or_undo_the_transaction_that_it_was_forked_in(dat
     assert stored_ids(database_url) == {"new name", "later"}
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_child_refuses_if_a_long_job_outlasted_the_forks_patience():
     printed = run_program("""
         forks._MAX_FORK_DELAY_SECONDS = 0.05
@@ -171,7 +171,7 @@ def test_a_child_refuses_if_a_long_job_outlasted_the_forks_patience():
     assert stored_ids(SQLITE) == {"parent"}
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_thread_that_waits_for_the_write_lock_does_not_spoil_a_fork():
     run_program("""
         import subprocess
@@ -191,7 +191,7 @@ def test_a_thread_that_waits_for_the_write_lock_does_not_spoil_a_fork():
     assert stored_ids(SQLITE) == {"waiter 0", "waiter 1", "child"}
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_fork_that_runs_no_hooks_is_noticed(database_url):
     """uWSGI forks from C, with the parent's idle connections open."""
     run_program(
@@ -240,7 +240,7 @@ def app(environ, start_response):
 """
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_gunicorn_with_preload_and_workers_that_are_replaced(database_url, monkeypatch):
     Path("product.py").write_text(PRELOADED_APP)
     monkeypatch.setenv("STORE", database_url)

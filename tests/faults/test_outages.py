@@ -18,7 +18,7 @@ from support.load import Load
 from support.postgres import Postgres
 from support.server import Served, wait_for
 
-pytestmark = pytest.mark.slow  # these start servers
+pytestmark = pytest.mark.system  # these start servers
 
 
 def test_kill_9_during_load(database_url):

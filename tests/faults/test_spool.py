@@ -30,7 +30,7 @@ def stored(served):
     return rows(served.database, "SELECT id, status, version FROM decisions ORDER BY id")
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_calls_go_on_and_their_decisions_arrive_later_under_their_own_version():
     with Served() as served, Client(served.url, served.key()) as client:
         judge = client.feature("threads", **THREADS).recorded(lambda input: OUTPUT)
@@ -50,7 +50,7 @@ def test_calls_go_on_and_their_decisions_arrive_later_under_their_own_version():
         wait_for(lambda: b"Title of" not in spool.read_bytes(), "the spool to be emptied")
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_script_starts_while_demur_is_down_and_its_next_run_sends_what_it_left():
     def run(id):
         env = {**os.environ, "DEMUR_URL": served.url, "DEMUR_KEY": served.key("record")}
@@ -129,7 +129,7 @@ def test_a_spool_that_cannot_even_be_looked_at_does_not_break_the_call(monkeypat
         assert (decision.status, decision.stored) == ("ok", stored)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_store_restored_from_before_the_declaration_loses_nothing():
     with Served() as served, Client(served.url, served.key()) as client:
         client.feature("threads", **{**THREADS, "rule": "The first."})

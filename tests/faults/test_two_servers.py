@@ -13,7 +13,7 @@ from support.api import THREADS, checks, decision, in_force, rows
 from support.postgres import Bouncer
 from support.server import Served
 
-pytestmark = pytest.mark.slow  # these start servers
+pytestmark = pytest.mark.system  # these start servers
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql", "pgbouncer"])

@@ -99,7 +99,7 @@ _CHECKS = st.fixed_dictionaries(
 )
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @settings(max_examples=400)
 @given(
     mangled(TEXT.encode())

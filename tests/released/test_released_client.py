@@ -118,12 +118,12 @@ def test_the_released_client_works_against_todays_server(released_source, served
     assert printed.startswith(released_source.split(os.pathsep)[0])
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_same_program_works_with_todays_client():
     run_python(PROGRAM)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_every_released_name_takes_the_calls_that_it_took(released_source):
     released = json.loads(run_python(DESCRIBE_INTERFACE, PYTHONPATH=released_source))
     today = json.loads(run_python(DESCRIBE_INTERFACE))

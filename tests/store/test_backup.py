@@ -37,7 +37,7 @@ def test_a_backup_of_either_database_restores_into_either(database_url, postgres
     assert Path("saved.db").read_bytes() == saved
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_backup_is_one_moment_while_the_server_writes(database_url):
     with Served(database_url) as served, Load([served]) as load:
         load.wait_for(20)
@@ -89,7 +89,7 @@ main()
 """
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGKILL])
 def test_a_killed_backup_or_restore_leaves_no_copy_for_long(stop, tmp_path, monkeypatch):
     def drafts():

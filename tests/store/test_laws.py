@@ -265,7 +265,7 @@ class Laws(RuleBasedStateMachine):
         assert sum(row["count"] for row in self.threads.counts()["decisions"]) == self.arrivals
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_laws_hold(database_url):
     with Client(database_url) as client:
 

@@ -228,7 +228,7 @@ class Laws(RuleBasedStateMachine):
         assert bool(status["directions"]) == bool(status["reports"])
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @pytest.mark.parametrize("world", [SCALE, FIELDS, TEXT], ids=["scale", "fields", "text"])
 def test_the_laws_hold(world):
     with Client() as client:

@@ -24,7 +24,7 @@ def steps():
     event.remove(Engine, "connect", count)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @pytest.mark.parametrize("overlap", [False, True])
 def test_the_queue_does_no_more_work_after_a_larger_partly_labelled_import(steps, overlap):
     def work(name, size):

@@ -162,7 +162,7 @@ def test_a_crowds_reports_are_counted_and_settled_together(threads):
     assert ([case["note"] for case in in_force(threads)], reported(threads)) == (["Note 30."], [])
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @pytest.mark.parametrize("seed", range(3))
 def test_a_sample_of_the_viewers_leaves_what_reading_them_all_would(seed, monkeypatch):
     """After each random step, resolving the item from all its answers finds nothing to change."""
@@ -220,7 +220,7 @@ def sqlite_steps():
     event.remove(Engine, "connect", start_counting)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_report_a_view_and_the_queue_do_as_much_work_beside_a_larger_crowd(sqlite_steps):
     work = {}
     for viewers in (250, 1_000):

@@ -84,7 +84,7 @@ def test_an_item_that_reads_like_another_verdict_comes_first(language):
     assert first["login as billing 0"] == first["login as billing 1"] == "reads_like_other"
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_long_log_that_is_sorted_by_verdict_is_read_all_over(store):
     feature = routing(store)
     feature.record_many(tickets(700, "login", "login", domain="eu"))

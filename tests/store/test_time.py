@@ -142,7 +142,7 @@ def test_a_long_window_gives_the_candidates_that_a_plain_sort_would(threads, clo
         recent = [row for row in recent if row[:2] not in {entry[:2] for entry in listed}]
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_spot_checks_are_uniform_over_items_not_decisions():
     """One decision has 1 of the 10 hidden items, the least confident. It gets a tenth of the draws."""
     drawn = Counter()
@@ -156,7 +156,7 @@ def test_spot_checks_are_uniform_over_items_not_decisions():
     assert sum((count - 20) ** 2 / 20 for count in drawn.values()) < 61  # chance exceeds this once in 10**9
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_queue_does_as_much_work_beside_a_long_history(clock):
     """Counts SQLite's steps, which unlike time do not depend on the machine."""
     steps = Counter()
@@ -182,7 +182,7 @@ def test_the_queue_does_as_much_work_beside_a_long_history(clock):
         event.remove(Engine, "connect", count)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_erased_text_is_nowhere_in_the_sqlite_files():
     with Served() as served, Client(served.url, served.key()) as client:
         threads = client.feature("threads", **THREADS)

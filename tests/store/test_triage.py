@@ -59,7 +59,7 @@ def deferred(feature, **options):
     return [each["deferred"] for each in feature.queue(**options)["waiting"]["directions"]]
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @pytest.mark.parametrize("limits", [[20, 20], [40]])
 def test_one_morning_sees_every_direction_of_500_reports_and_makes_a_case_of_the_largest(intents, limits):
     sizes = [400, 25, 20, 15, 10, *[2] * 15]

@@ -341,7 +341,7 @@ def test_an_argument_that_cannot_be_frozen_is_named_once_and_shows_as_a_failure(
     assert "private" not in message
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_an_unrecorded_call_shows_in_the_status_and_in_the_review():
     @watch
     def judge(client) -> bool:

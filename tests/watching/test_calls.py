@@ -282,7 +282,7 @@ def test_a_wrong_url_is_logged_once_and_fails_no_call(monkeypatch, caplog):
     assert "is_spam is not recorded. The URL must start with" in message
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_type_checker_still_sees_the_signature():
     root = Path(__file__).parents[2]
     command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "tests/watching/typed_use.py"]

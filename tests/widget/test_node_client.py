@@ -15,7 +15,7 @@ from support.browser import site
 from support.shared import ROOT, missing
 from widget.host import answers
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.system
 
 PACKAGE = ROOT / "web_widget"
 PRELUDE = """

@@ -9,7 +9,7 @@ from support.server import wait_for
 from widget.host import INPUT, TITLES, Product, answers, reports, tag
 from widget.webdriver import firefox, webkit
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.system
 
 # WebDriver's codes for these keys.
 ENTER = "\ue007"

@@ -10,7 +10,7 @@ from demur_widget import script
 from support.browser import node_module
 from support.shared import ROOT
 
-pytestmark = pytest.mark.slow
+pytestmark = pytest.mark.system
 
 
 def fetch(server, **headers):

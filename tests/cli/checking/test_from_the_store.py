@@ -83,7 +83,7 @@ def export_screening():
     return path
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_two_real_prompts_are_replayed_on_the_screening_data():
     path = export_screening()
 
@@ -149,7 +149,7 @@ ALWAYS_EXCLUDE = """
 """
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_always_excluding_fails_the_gate_once_agreed_items_are_pinned():
     """Without pins, always saying EXCLUDE looks like 102 fixes."""
     recorded = {"SCREENING": str(export_screening()), "COLUMN": "gpt4_zeroshot"}

@@ -26,7 +26,7 @@ print(*(decision.id for decision in decisions))
 """
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_from_a_disagreement_to_a_fixed_prompt():
     write_app(APP)
     write_app(MODEL, "model.py")

@@ -64,7 +64,7 @@ def test_a_bad_judgement_is_refused_with_its_line(line, change, words):
         read_result(FOLDER)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @given(st.dictionaries(st.sampled_from(["pair", "better", "material", "note", "by", "judge"]), VALUES))
 def test_any_judgement_is_counted_once_or_refused(line, change):
     write_lines(JUDGEMENTS, [line | change])

@@ -8,7 +8,7 @@ from support.comparisons import FOLDER, judge_by_file, read_lines, runs, write_l
 from support.pages import MARKUP, opened, run_manual
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_page_draws_the_split_to_scale_and_keeps_markup_as_text():
     old, new = runs("noooeemd", domains=[MARKUP] * 4 + ["tax"] * 4, passed={0: ([True], [False])})
     for path in (old, new):
@@ -31,6 +31,6 @@ def test_the_page_draws_the_split_to_scale_and_keeps_markup_as_text():
     assert "The new arm broke 1 and fixed 0" in text and "The margin of 20.0% is not met" in text
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_worked_example_runs():
     run_manual("comparing.md", "shop.py")

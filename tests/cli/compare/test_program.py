@@ -70,7 +70,7 @@ def test_a_failure_leaves_its_pair_open_and_the_next_run_asks_only_that():
     assert (result["new_worse"], result["old_worse"], result["unjudged"]) == (1, 0, 0)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @pytest.mark.parametrize("concurrency", [1, 3])
 def test_a_call_that_hangs_fails_only_its_pair(concurrency):
     source = "import time\ndef judge(input, a, b):\n    time.sleep(600 * (input[-1] == '0'))\n"

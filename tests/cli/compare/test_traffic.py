@@ -118,7 +118,7 @@ def test_the_judge_sees_each_changed_field_and_no_reason():
     assert "Because" not in (FOLDER / "pairs.jsonl").read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_page_has_the_changes_and_the_answered_pairs():
     start((FIELDS, tagged("a"), tagged(MARKUP), {}), (FIELDS, tagged(), tagged("urgent"), HAS_URGENT))
     prefer(tagged("a"))

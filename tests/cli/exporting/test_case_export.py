@@ -135,7 +135,7 @@ def test_a_case_that_outlives_an_erasure_loses_only_the_erased_text():
         assert (export(now, B).erased, PATH.read_bytes()) == (0, after)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_last_line_cut_at_any_byte_is_written_again():
     last = case_line("é 👩‍💻 \ud83d", at=-1.5e-7, shape=None, unconfirmed=False)
     export(A, last)

@@ -83,7 +83,7 @@ def test_an_erasure_takes_the_edited_note_too(threads):
     assert "secret" not in PATH.read_text()
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @pytest.mark.parametrize("seed", range(3))
 def test_the_latest_edit_outlives_renames_and_contests(threads, seed):
     chance = random.Random(seed)

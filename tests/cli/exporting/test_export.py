@@ -176,7 +176,7 @@ ODD = [
 ]
 
 
-@pytest.mark.slow
+@pytest.mark.system
 @pytest.mark.parametrize("store", ["sqlite", "postgresql over http"])
 def test_odd_values_go_from_a_log_to_a_case_unchanged_in_any_locale(threads, store, request):
     rows = [
@@ -197,7 +197,7 @@ def test_odd_values_go_from_a_log_to_a_case_unchanged_in_any_locale(threads, sto
     assert json.dumps(titles) == json.dumps(ODD)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_exports_at_once_write_each_case_once(threads):
     for number in range(10):
         disagree(threads, str(number))

@@ -130,7 +130,7 @@ def test_a_decision_past_the_size_limit_is_refused_and_never_cut(threads):
     assert recorded(threads) == 1
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_full_temporary_folder_is_named_and_nothing_is_written(threads):
     long_log(4000)
     limit = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (2**20, 2**20))
@@ -181,7 +181,7 @@ def test_native_decisions_come_from_the_standard_input_with_their_times(threads)
     assert {threads.decision(str(index))["at"] for index in range(3)} == {times[0]}
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_terminal_shows_progress(threads):
     long_log(600)
     screen, code = pexpect.run(" ".join([DEMUR, *TABLE]), withexitstatus=True, encoding="utf-8", timeout=120)
@@ -190,7 +190,7 @@ def test_a_terminal_shows_progress(threads):
     assert "600/600" in screen
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_over_http_labels_need_a_key_that_may_answer(threads):
     with Served() as server:
         record = ("--url", server.url, "--key", server.key("record", "job"))
@@ -227,7 +227,7 @@ def start_pausing_import():
 
 
 @pytest.mark.parametrize("end", [signal.SIGKILL, signal.SIGINT])
-@pytest.mark.slow
+@pytest.mark.system
 def test_an_import_that_was_ended_is_finished_by_running_it_again(threads, end):
     with start_pausing_import() as process:
         assert process.stdout.readline() == "paused\n"
@@ -239,7 +239,7 @@ def test_an_import_that_was_ended_is_finished_by_running_it_again(threads, end):
     assert (result["repeats"], recorded(threads), threads.case_summary()["agreed"]) == (stored, LONG, LONG)
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_live_traffic_goes_on_beside_a_large_import(threads):
     with Served() as server, Client(server.url, key=server.key("admin", "root")) as client:
         live, seen = declare(client, "live"), []
@@ -285,7 +285,7 @@ def test_a_confidence_out_of_a_hundred(threads):
 
 
 @pytest.mark.parametrize("name", ["big.csv", "big.jsonl"])
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_raised_decision_limit_lets_a_longer_row_in(threads, name):
     title = "x" * (40 << 20)
     row = json.dumps({"id": "1", "title": title, "model": "skip"})

@@ -239,7 +239,7 @@ def test_a_long_history_is_merged_and_keeps_its_quiet_periods(days, unit, rows):
     assert [period["decisions"]["total"] for period in periods.values()] == [2, *[0] * (rows - 2), 2]
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_page_draws_precision_to_scale_and_keeps_markup_as_text(alerts):
     decision = record(alerts, MORNING, domain=MARKUP)
     alerts.answer(decision, "t10", answer="agreed", why="spot_check")
@@ -271,6 +271,6 @@ def test_on_screening_accuracy_barely_beats_the_baseline():
     assert "61/114" in text and "459/535 = 0.858, beside a majority baseline of 451/535 = 0.843" in text
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_manuals_example_runs():
     run_manual("report.md", "alerts.py")

@@ -117,7 +117,7 @@ def test_an_answer_about_a_selections_prose_settles_no_item(client):
     assert result["mistakes"] == [{"direction": "must say", "count": 1}]
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_page_of_a_feature_with_fields(client):
     tickets(client, tag=MARKUP)
     report("--html", "page.html")

@@ -14,7 +14,7 @@ from support.shared import shared_data
 VERDICTS = ["INCLUDE", "EXCLUDE"]
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_each_case_is_a_true_disagreement_and_no_deferred_item_gives_one():
     path = shared_data("screening/screening.csv")
     with path.open(encoding="utf-8", newline="") as file:

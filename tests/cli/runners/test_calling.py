@@ -62,7 +62,7 @@ def test_stopping_ends_the_calls_and_writes_nothing(flags, stop):
     assert not Path("b.json").exists()
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_terminal_shows_progress():
     write_app(f"def judge(input): return {RIGHT}")
     write_lines(verdict_case(day("a")), verdict_case(day("b")))

@@ -28,7 +28,7 @@ def test_a_command_fails_by_its_exit_code_or_by_what_it_prints():
     ]
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_command_that_hangs_is_ended_with_its_children():
     [got] = replay("a", "--command", "sleep 600 & echo $! > pid; wait", "--timeout", 2, code=1)
     assert got.startswith("Timed out")

@@ -72,7 +72,7 @@ def test_the_function_s_exit_handlers_run():
     assert Path("cache").exists()
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_hang_beside_other_calls_costs_only_its_own_case():
     write_app(f"""
         import threading
@@ -85,7 +85,7 @@ def test_a_hang_beside_other_calls_costs_only_its_own_case():
     assert got[-3:] == ["passed"] * 3
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_whatever_goes_wrong_in_one_call_is_that_call_s_error():
     write_app(f"""
         import os, sys, threading

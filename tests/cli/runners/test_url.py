@@ -38,7 +38,7 @@ def endpoint():
         server.shutdown()
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_a_url_gets_each_input_once_with_the_headers(endpoint):
     days = ["fine", "down", "moved", "page", "drop", "hang"]
     got = replay(

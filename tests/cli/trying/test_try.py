@@ -293,7 +293,7 @@ def try_on_screening(*import_flags):
     return ["try", "papers", "--run", "app:judge"]
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_screening_data_with_its_labels():
     command = try_on_screening("--judgement", "human")
     first_try = demur(*command, code=1).stdout
@@ -304,7 +304,7 @@ def test_the_screening_data_with_its_labels():
     assert "COVID gets worse: 32 broke against 14 fixed." in done.stdout
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_the_screening_data_without_labels_leads_a_reviewer_to_disagreements(local):
     result = demur(*try_on_screening(), "--limit", 535, "--ask", "--json").json()
     assert counts(result) == {"changed": 128, "unchanged": 407}

@@ -32,7 +32,7 @@ def test_a_url_reaches_the_server_that_answers(postgres, template):
     assert rows(url, "SELECT inet_server_port()") == [(postgres.port,)]
 
 
-@pytest.mark.slow
+@pytest.mark.system
 def test_an_encoded_socket_folder():
     server = Postgres()
     server.command[server.command.index("-k") + 1] = server.folder
