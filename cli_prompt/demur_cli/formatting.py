@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from demur.domain.errors import and_more
+from demur_cli.output import one_line
 
 NO_DOMAIN = "(no domain)"  # the name of the group that has no domain
 PROSE_FLOOR = (
@@ -42,6 +43,14 @@ def join_names(names: Sequence[str], limit: int = 5) -> str:
     if len(names) > limit:
         text += " " + and_more(len(names) - limit)
     return text
+
+
+def shorten(text: str, limit: int = 500) -> str:
+    """Put text on one line, and cut it if it has more than `limit` characters."""
+    text = one_line(text)
+    if len(text) <= limit:
+        return text
+    return text[: limit - 1] + "…"
 
 
 def share(part: int, total: int) -> float | None:
