@@ -14,7 +14,7 @@ from demur_cli.output import print_json
 from demur_cli.review_ui.query import ReviewQuery
 from demur_cli.review_ui.run import run_review
 from demur_cli.review_ui.summary import print_next_steps, print_summary
-from demur_cli.terminal.check import require_terminal
+from demur_cli.terminal.screen import require_terminal
 
 
 @click.command("review")

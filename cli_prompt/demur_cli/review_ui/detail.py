@@ -11,8 +11,19 @@ from demur_cli.review_ui import answer_text, messages
 from demur_cli.review_ui.item import ReviewItem, answer_from_reviewer
 from demur_cli.review_ui.json_view import LABEL_CELLS, draw_object, labelled_lines, labelled_text
 from demur_cli.review_ui.rule_diff import draw_rule_diff
-from demur_cli.terminal.style import ACCENT, DIFFERS, PLAIN, QUIET, STRONG
-from demur_cli.terminal.text import Line, cells, fit, labelled, paragraph, wrap
+from demur_cli.terminal.text import (
+    ACCENT,
+    DIFFERS,
+    PLAIN,
+    QUIET,
+    STRONG,
+    Line,
+    cells,
+    fit,
+    labelled,
+    paragraph,
+    wrap,
+)
 
 _OUTPUT_STYLE = f"{STRONG} {ACCENT}"
 _MARK_TEXTS: dict[MarkKind, tuple[str, str]] = {

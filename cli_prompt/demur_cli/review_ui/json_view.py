@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from demur.domain import jsontext
 from demur.domain.jsontext import Json, JsonObject
 from demur_cli.output import one_line
-from demur_cli.terminal.style import PLAIN, QUIET
-from demur_cli.terminal.text import Line, cells, fit, labelled, paragraph
+from demur_cli.terminal.text import PLAIN, QUIET, Line, cells, fit, labelled, paragraph
 
 LABEL_CELLS = 10
 

@@ -10,8 +10,19 @@ from demur.domain.queue import ACTED_OTHERWISE, REPORTED
 from demur_cli.review_ui import answer_text, messages
 from demur_cli.review_ui.item import ReviewItem
 from demur_cli.review_ui.session import ReviewSession
-from demur_cli.terminal.style import ACCENT, ALERT, DIFFERS, GOOD, PLAIN, QUIET, STRONG
-from demur_cli.terminal.text import Line, cells, fit, spread
+from demur_cli.terminal.text import (
+    ACCENT,
+    ALERT,
+    DIFFERS,
+    GOOD,
+    PLAIN,
+    QUIET,
+    STRONG,
+    Line,
+    cells,
+    fit,
+    spread,
+)
 
 # The style and the mark of each answer.
 MARKS: dict[AnswerValue, tuple[str, str]] = {

@@ -7,8 +7,7 @@ from demur_cli.review_ui import answer_text, messages
 from demur_cli.review_ui.listing import MARKS
 from demur_cli.review_ui.session import ReviewSession
 from demur_cli.review_ui.triage import Triage
-from demur_cli.terminal.style import ALERT, KEY, PLAIN, QUIET, STRONG
-from demur_cli.terminal.text import Line, labelled, paragraph
+from demur_cli.terminal.text import ALERT, KEY, PLAIN, QUIET, STRONG, Line, labelled, paragraph
 
 _KEY_CELLS = 10
 _INDENT = "  "

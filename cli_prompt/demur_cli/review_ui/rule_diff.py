@@ -4,8 +4,7 @@ import re
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
-from demur_cli.terminal.style import DIFFERS, GOOD, QUIET
-from demur_cli.terminal.text import Line, labelled, paragraph
+from demur_cli.terminal.text import DIFFERS, GOOD, QUIET, Line, labelled, paragraph
 
 # A prompt is often one long line, which a comparison of lines would only repeat.
 _BETWEEN_SENTENCES = re.compile(r"\n|(?<=\D[.!?])\s|(?<=[。！？])")

@@ -26,7 +26,7 @@ from demur_cli.review_ui.summary import (
 )
 from demur_cli.review_ui.triage import Triage
 from demur_cli.terminal import screen
-from demur_cli.terminal.check import has_terminal
+from demur_cli.terminal.screen import has_terminal
 from demur_cli.terminal.signals import Terminated
 
 _SILENT_WAIT_SECONDS = 1.0  # How long saving may take before the review says that it is waiting.

@@ -14,11 +14,26 @@ from demur_cli.review_ui.listing import draw_list
 from demur_cli.review_ui.modes.base import Mode
 from demur_cli.review_ui.modes.browsing import Browsing
 from demur_cli.review_ui.triage import Triage
-from demur_cli.terminal.bars import divider, key_bar, progress
-from demur_cli.terminal.pane import Pane
 from demur_cli.terminal.screen import Screen
-from demur_cli.terminal.style import ACCENT, ALERT, GOOD, KEY, PLAIN, QUIET, STRONG
-from demur_cli.terminal.text import Line, clip, labelled, line_cells, paragraph, spread
+from demur_cli.terminal.text import (
+    ACCENT,
+    ALERT,
+    GOOD,
+    KEY,
+    PLAIN,
+    QUIET,
+    STRONG,
+    Line,
+    clip,
+    divider,
+    key_bar,
+    labelled,
+    line_cells,
+    paragraph,
+    progress,
+    spread,
+)
+from demur_cli.terminal.widgets import Pane
 
 _MIN_WIDTH = 38
 _MIN_HEIGHT = 14

@@ -4,9 +4,12 @@ There is one key binding, for any key, because every key has to pass the paste g
 """
 
 import asyncio
+import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import TextIO
 
 from prompt_toolkit.application import Application
 from prompt_toolkit.filters import Condition
@@ -16,9 +19,9 @@ from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.output import create_output
 
+from demur.domain.errors import InputError
 from demur_cli.terminal import paste_guard, signals
-from demur_cli.terminal.style import PLAIN
-from demur_cli.terminal.text import Line, clip
+from demur_cli.terminal.text import PLAIN, Line, clip
 
 _MARGIN = " "
 _ESCAPE_WAIT_SECONDS = 0.04  # prompt_toolkit's own half second makes Escape feel broken.
@@ -54,6 +57,25 @@ class Screen(ABC):
     def is_chord(self, keys: Sequence[str]) -> bool:
         """Return whether these keys, which came all at once, are a sequence that a quick hand would type."""
         return False
+
+
+def has_terminal() -> bool:
+    """Return whether keys come from a terminal, and a screen can be drawn on one."""
+    if os.environ.get("TERM") in ("dumb", "unknown"):
+        return False
+    # With stdout redirected, as for --json, the screen is drawn on stderr.
+    can_draw = _is_terminal(sys.stdout) or _is_terminal(sys.stderr)
+    return can_draw and _is_terminal(sys.stdin)
+
+
+def require_terminal(what: str, advice: str = "Run it in one.") -> None:
+    """Raise InputError unless there is a terminal. `what` starts the message, as in "The review"."""
+    if not has_terminal():
+        raise InputError(f"{what} needs a terminal, and never takes answers from a pipe. {advice}")
+
+
+def _is_terminal(stream: TextIO | None) -> bool:
+    return stream is not None and not stream.closed and stream.isatty()
 
 
 def run(screen: Screen) -> None:

@@ -1,6 +1,7 @@
-"""Measures, cuts and wraps text by terminal cells. A Chinese character or an emoji takes two cells.
+"""Styled lines of text: measuring, cutting and wrapping them, and the bars that frame a screen.
 
-The functions that cut and wrap also clean the text, so that it cannot steer the terminal.
+Widths are in terminal cells, of which a Chinese character or an emoji takes two. The functions that cut
+and wrap also clean the text, so that it cannot steer the terminal.
 """
 
 import re
@@ -9,11 +10,24 @@ from collections.abc import Iterable, Iterator
 from prompt_toolkit.utils import get_cwidth
 
 from demur_cli.output import clean, one_line
-from demur_cli.terminal.style import PLAIN
 
 Line = list[tuple[str, str]]  # (style, text) pairs
 
+# The styles take the terminal's own palette and never set a background, so they suit light and dark themes
+# alike. Yellow and blue are left out, since each is unreadable on one of the two. Colour only ever repeats
+# what a word or a mark says, so nothing is lost under NO_COLOR.
+PLAIN = ""
+STRONG = "bold"
+QUIET = "dim"
+ACCENT = "ansicyan"
+KEY = "ansicyan bold"
+GOOD = "ansigreen"
+DIFFERS = "ansimagenta"
+ALERT = "ansired bold"
+SELECTED = "reverse"
+
 _ELLIPSIS = "…"
+_CELLS_AROUND_TITLE = 4  # "─ " before it, and at least " ─" after it.
 _WIDEST_CHARACTER = 2
 _SPACES_AND_WORD = re.compile(r"( *)([^ ]+)")
 # Terminals disagree on the width of emoji that are joined or restyled, and a wrong width leaves stray
@@ -127,6 +141,30 @@ def flow(pieces: Iterable[Line], width: int, gap: int = 2) -> list[Line]:
         else:
             lines.append(list(piece))
     return lines
+
+
+def key_bar(keys: Iterable[tuple[str, str]], width: int) -> list[Line]:
+    """Draw each (key, meaning), on as many lines as it takes to keep them all on screen."""
+    pieces = [[(KEY, key), (PLAIN, f" {meaning}")] for key, meaning in keys]
+    return flow(pieces, width)
+
+
+def divider(width: int, title: Line | None = None, hint: str = "") -> Line:
+    """Draw a horizontal line, with a title near its left end and a hint near its right."""
+    end = ""
+    if hint:
+        end = f" {hint} ─"
+    start = []
+    if title:
+        start = [(QUIET, "─ "), *clip(title, width - len(end) - _CELLS_AROUND_TITLE), (PLAIN, " ")]
+    middle = "─" * (width - line_cells(start) - len(end))
+    return [*start, (QUIET, middle + end)]
+
+
+def progress(done: int, total: int, width: int) -> Line:
+    """Draw a progress bar."""
+    filled = width * done // max(total, 1)
+    return [(ACCENT, "━" * filled), (QUIET, "─" * (width - filled))]
 
 
 def _drawable(text: str) -> str:

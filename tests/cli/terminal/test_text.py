@@ -5,8 +5,8 @@ import unicodedata
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur_cli.terminal.field import Field
 from demur_cli.terminal.text import cells, clip, fit, line_cells, wrap
+from demur_cli.terminal.widgets import Field
 
 texts = st.text(st.characters() | st.sampled_from(" \n\t\x1b\x9b\u202e信é👩\u200d\ufe0f\ud83d"), max_size=80)
 widths = st.integers(2, 40)

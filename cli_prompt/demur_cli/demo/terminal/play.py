@@ -13,7 +13,7 @@ from demur_cli.review_ui.query import ReviewQuery
 from demur_cli.review_ui.run import run_review
 from demur_cli.review_ui.screen import ReviewScreen
 from demur_cli.terminal import screen
-from demur_cli.terminal.check import has_terminal
+from demur_cli.terminal.screen import has_terminal
 
 _ITEMS_TO_ASK = 7
 

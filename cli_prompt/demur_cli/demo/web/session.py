@@ -23,7 +23,7 @@ from demur_cli.formatting import count
 from demur_cli.output import print_err, print_out
 from demur_cli.review_ui.query import ReviewQuery
 from demur_cli.review_ui.run import run_review
-from demur_cli.terminal.check import has_terminal
+from demur_cli.terminal.screen import has_terminal
 
 
 class _DemoServer(ThreadingMixIn, WSGIServer):

@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 
 from demur_cli.review_ui.session import ReviewSession
-from demur_cli.terminal.pane import Pane
 from demur_cli.terminal.text import Line
+from demur_cli.terminal.widgets import Pane
 
 KeyLabels = list[tuple[str, str]]  # (key, meaning) pairs
 

@@ -10,10 +10,8 @@ from demur_cli.review_ui.modes.shared_keys import MOVE_KEYS, press_shared_key, r
 from demur_cli.review_ui.questions import open_question
 from demur_cli.review_ui.questions.prose import ProseQuestion
 from demur_cli.review_ui.triage import Triage
-from demur_cli.terminal.bars import divider
-from demur_cli.terminal.pane import Pane
-from demur_cli.terminal.style import KEY, PLAIN, STRONG
-from demur_cli.terminal.text import Line
+from demur_cli.terminal.text import KEY, PLAIN, STRONG, Line, divider
+from demur_cli.terminal.widgets import Pane
 
 
 class Browsing(Mode):

@@ -6,8 +6,8 @@ from functools import partial
 from demur_cli.formatting import count
 from demur_cli.review_ui.modes.base import Mode
 from demur_cli.review_ui.modes.prompts import PickerPrompt
-from demur_cli.review_ui.picker import Picker, PickerOption
 from demur_cli.review_ui.triage import Triage
+from demur_cli.terminal.widgets import Picker, PickerOption
 
 
 class GroupsPrompt(PickerPrompt):

@@ -9,8 +9,8 @@ from demur_cli.review_ui.item import UNNAMED_SHAPE, Pin
 from demur_cli.review_ui.modes.base import Mode
 from demur_cli.review_ui.modes.prompts import PickerPrompt
 from demur_cli.review_ui.modes.words import WordsPrompt
-from demur_cli.review_ui.picker import Picker, PickerOption
 from demur_cli.shapes import SHAPES
+from demur_cli.terminal.widgets import Picker, PickerOption
 
 _REMOVE = ""  # The value of the option that removes a pin.
 

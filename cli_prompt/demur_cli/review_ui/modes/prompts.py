@@ -6,12 +6,8 @@ from collections.abc import Callable, Iterable
 from demur.domain import limits
 from demur.domain.errors import DemurError, InputError
 from demur_cli.review_ui.modes.base import KeyLabels, Mode, NestedMode
-from demur_cli.review_ui.picker import Picker
-from demur_cli.terminal.bars import divider
-from demur_cli.terminal.field import Field
-from demur_cli.terminal.pane import Pane
-from demur_cli.terminal.style import KEY, STRONG
-from demur_cli.terminal.text import Line
+from demur_cli.terminal.text import KEY, STRONG, Line, divider
+from demur_cli.terminal.widgets import Field, Pane, Picker
 
 _FIELD_MARK = "› "
 

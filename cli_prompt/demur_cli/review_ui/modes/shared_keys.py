@@ -6,7 +6,7 @@ from demur_cli.review_ui.links import open_link
 from demur_cli.review_ui.modes.base import KeyLabels, Mode
 from demur_cli.review_ui.modes.prompts import NotePrompt, PageView
 from demur_cli.review_ui.session import ReviewSession
-from demur_cli.terminal.pane import PAGE_KEYS
+from demur_cli.terminal.widgets import PAGE_KEYS
 
 # How far each key moves in the list. In the rule question they scroll the rule instead.
 MOVE_KEYS = {"up": -1, "k": -1, "down": 1, "j": 1, "home": -limits.QUEUE_ITEMS, "end": limits.QUEUE_ITEMS}

@@ -7,10 +7,8 @@ from demur.domain.words import UNSPACED_LETTERS
 from demur_cli.output import one_line
 from demur_cli.review_ui.modes.base import KeyLabels, Mode, NestedMode
 from demur_cli.review_ui.modes.prompts import TextPrompt
-from demur_cli.terminal.bars import divider
-from demur_cli.terminal.field import Field
-from demur_cli.terminal.style import PLAIN, SELECTED, STRONG
-from demur_cli.terminal.text import Line, cells
+from demur_cli.terminal.text import PLAIN, SELECTED, STRONG, Line, cells, divider
+from demur_cli.terminal.widgets import Field
 
 _SEPARATOR = "|"
 # The spaces before a word, and the word. In a script without spaces, each character is a word.

@@ -7,10 +7,8 @@ from demur.domain.answers import Fault
 from demur.domain.check_ops import Check
 from demur_cli.review_ui.modes.base import KeyLabels, Mode, NestedMode
 from demur_cli.review_ui.modes.shared_keys import MOVE_KEYS, press_shared_key, ruling_key_labels
-from demur_cli.terminal.bars import divider
-from demur_cli.terminal.pane import Pane
-from demur_cli.terminal.style import DIFFERS, KEY, PLAIN, STRONG
-from demur_cli.terminal.text import Line, paragraph
+from demur_cli.terminal.text import DIFFERS, KEY, PLAIN, STRONG, Line, divider, paragraph
+from demur_cli.terminal.widgets import Pane
 
 
 def choice_line(key: str, meaning: str) -> Line:

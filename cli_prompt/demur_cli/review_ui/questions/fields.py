@@ -8,12 +8,10 @@ from demur.domain.jsontext import Json
 from demur_cli.review_ui import answer_text
 from demur_cli.review_ui.modes.base import KeyLabels, Mode
 from demur_cli.review_ui.modes.prompts import PickerPrompt, TextPrompt
-from demur_cli.review_ui.picker import HIGHEST_DIGIT, Picker, PickerOption, numbered_options
 from demur_cli.review_ui.questions.base import choice_line
 from demur_cli.review_ui.questions.draft import DraftQuestion
-from demur_cli.terminal.field import Field
-from demur_cli.terminal.style import DIFFERS, QUIET, STRONG
-from demur_cli.terminal.text import Line, cells, fit
+from demur_cli.terminal.text import DIFFERS, QUIET, STRONG, Line, cells, fit
+from demur_cli.terminal.widgets import HIGHEST_DIGIT, Field, Picker, PickerOption, numbered_options
 
 _MAX_NAME_CELLS = 24
 _CELLS_AROUND_NAME = 6  # Its digit, and the gap before its value.

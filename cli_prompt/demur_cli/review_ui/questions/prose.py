@@ -10,8 +10,7 @@ from demur_cli.review_ui.modes.base import Mode
 from demur_cli.review_ui.modes.words import WordsPrompt
 from demur_cli.review_ui.questions.base import choice_line
 from demur_cli.review_ui.questions.draft import DraftQuestion
-from demur_cli.terminal.style import DIFFERS, STRONG
-from demur_cli.terminal.text import Line
+from demur_cli.terminal.text import DIFFERS, STRONG, Line
 
 _MAX_CHECKS_DRAWN = 4
 

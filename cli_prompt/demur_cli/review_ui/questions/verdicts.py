@@ -4,11 +4,10 @@ from demur.domain.check_ops import Check
 from demur.domain.checks import expected_text, verdict_check
 from demur_cli.review_ui.modes.base import Mode
 from demur_cli.review_ui.modes.prompts import PickerPrompt
-from demur_cli.review_ui.picker import HIGHEST_DIGIT, Picker, PickerOption, is_numeral, numbered_options
 from demur_cli.review_ui.questions.base import RuleQuestion, choice_line
 from demur_cli.review_ui.questions.prose import ProseQuestion
-from demur_cli.terminal.style import QUIET
-from demur_cli.terminal.text import Line, cells, fit, flow
+from demur_cli.terminal.text import QUIET, Line, cells, fit, flow
+from demur_cli.terminal.widgets import HIGHEST_DIGIT, Picker, PickerOption, is_numeral, numbered_options
 
 _MAX_VERDICTS_IN_A_COLUMN = 4  # More than this are set side by side.
 _MAX_VERDICTS_DRAWN = 12

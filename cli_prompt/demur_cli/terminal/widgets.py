@@ -1,19 +1,148 @@
-"""A list to choose from: by digit, by the arrow keys, or by typing to search."""
+"""The parts of a screen that take keys: a pane that scrolls, a text field, and a list to choose from."""
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
-from demur_cli.output import one_line
-from demur_cli.terminal.field import Field
-from demur_cli.terminal.style import KEY, PLAIN, QUIET, SELECTED
-from demur_cli.terminal.text import Line, cells, fit
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.document import Document
 
+from demur_cli.output import clean, one_line
+from demur_cli.terminal.text import KEY, PLAIN, QUIET, SELECTED, Line, cells, fit
+
+# How many lines, or pages, each key scrolls by.
+LINE_KEYS = {"up": -1, "k": -1, "down": 1, "j": 1}
+PAGE_KEYS = {"pageup": -1, "left": -1, "pagedown": 1, "right": 1, " ": 1}
 HIGHEST_DIGIT = 9
 
+_CURSOR = ("[SetCursorPosition]", "")  # prompt_toolkit puts the cursor at a fragment with this style.
+_CELLS_AFTER_CURSOR = 2
 _NUMERAL = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
 _CELLS_AROUND_LABEL = 6  # Room for the pointer, the digit and the padding.
+
+
+class Pane:
+    """A window onto some lines. It reads only as far as it has scrolled, so a long text opens at once."""
+
+    def __init__(self) -> None:
+        self.top = 0  # The index of the first line in view.
+        self._height = 1
+        self._content_key: Hashable = None
+        self._read_lines: list[Line] = []
+        self._unread_lines: Iterator[Line] = iter(())
+
+    def view(
+        self, content_key: Hashable, make_lines: Callable[[], Iterable[Line]], height: int
+    ) -> list[Line]:
+        """Return the `height` lines that are in view, padded with blank ones.
+
+        `content_key` stands for all that the lines depend on, such as an item and the width. When it changes,
+        the pane calls `make_lines` and goes back to the top.
+        """
+        if content_key != self._content_key:
+            self._content_key = content_key
+            self._read_lines = []
+            self._unread_lines = iter(make_lines())
+            self.top = 0
+        self._height = max(height, 0)
+
+        # One line more than is in view tells whether there is more below.
+        missing = self.top + self._height + 1 - len(self._read_lines)
+        self._read_lines += islice(self._unread_lines, max(missing, 0))
+        last_top = max(len(self._read_lines) - self._height, 0)
+        self.top = min(self.top, last_top)
+
+        visible = self._read_lines[self.top : self.top + self._height]
+        while len(visible) < self._height:
+            visible.append([])
+        return visible
+
+    @property
+    def more_below(self) -> bool:
+        """Whether there are lines under the last one in view."""
+        return len(self._read_lines) > self.top + self._height
+
+    def press(self, key: str) -> bool:
+        """Scroll with a key, and return whether it is one that scrolls."""
+        if key in LINE_KEYS:
+            self._scroll(LINE_KEYS[key])
+        elif key in PAGE_KEYS:
+            page_height = max(self._height - 1, 1)  # One line stays in view, to read on from.
+            self._scroll(PAGE_KEYS[key] * page_height)
+        elif key == "home":
+            self.top = 0
+        elif key == "end":
+            self._read_lines += self._unread_lines
+            self.top = len(self._read_lines)
+        else:
+            return False
+        return True
+
+    def _scroll(self, lines: int) -> None:
+        """Scroll by some lines. It may pass the end, which the next `view` corrects."""
+        self.top = max(self.top + lines, 0)
+
+
+class Field:
+    """A line of text that edits as a shell's does.
+
+    A prompt_toolkit Buffer does the editing. The screen hands it the keys, so that they pass the paste guard.
+    """
+
+    def __init__(self, text: str = "", *, placeholder: str = "") -> None:
+        self._buffer = Buffer(document=Document(text))
+        self._placeholder = placeholder
+
+    @property
+    def text(self) -> str:
+        """What the field holds."""
+        return self._buffer.text
+
+    def insert(self, text: str) -> None:
+        """Insert text at the cursor, with its line breaks as spaces and control characters spelled out."""
+        self._buffer.insert_text(clean(re.sub(r"[\r\n\t]+", " ", text)))
+
+    def press(self, key: str) -> bool:
+        """Edit with a key, and return whether it is one that edits. Enter and Escape are not."""
+        buffer = self._buffer
+        match key:
+            case "left":
+                buffer.cursor_position -= 1
+            case "right":
+                buffer.cursor_position += 1
+            case "home" | "c-a":
+                buffer.cursor_position = 0
+            case "end" | "c-e":
+                buffer.cursor_position = len(buffer.text)
+            case "backspace":
+                buffer.delete_before_cursor()
+            case "delete":
+                buffer.delete()
+            case "c-u":
+                buffer.delete_before_cursor(buffer.cursor_position)
+            case "c-k":
+                buffer.delete(len(buffer.text))
+            case "c-w":
+                word_offset = buffer.document.find_start_of_previous_word(WORD=True)
+                buffer.delete_before_cursor(-word_offset if word_offset else buffer.cursor_position)
+            case _ if len(key) == 1:
+                self.insert(key)
+            case _:
+                return False
+        return True
+
+    def line(self, width: int) -> Line:
+        """Draw the part of the text that is around the cursor, or the placeholder if there is no text."""
+        if not self.text:
+            return [_CURSOR, (QUIET, self._placeholder or " ")]
+        document = self._buffer.document
+        before = clean(document.text_before_cursor[-width:])
+        while before and cells(before) > width - _CELLS_AFTER_CURSOR:
+            before = before[1:]
+        # The space gives the cursor a cell to stand on at the end of the text.
+        return [(PLAIN, before), _CURSOR, (PLAIN, document.text_after_cursor[:width] + " ")]
 
 
 class PickerOption(NamedTuple):
