@@ -131,8 +131,7 @@ def report(folder: Path, html: Path | None, as_json: bool) -> int:
 def _judge_on_screen(folder: Path, pairs: list[Pair], earlier: Judgements) -> None:
     from demur_cli.compare.judge_ui.screen import JudgeScreen
     from demur_cli.compare.judge_ui.session import JudgeSession
-    from demur_cli.terminal.check import require_terminal
-    from demur_cli.terminal.screen import run
+    from demur_cli.terminal.screen import require_terminal, run
 
     require_terminal("Judging", "Run it in one, or name a judge function with --with MODULE:FUNCTION.")
     run(JudgeScreen(JudgeSession(folder, pairs, earlier)))

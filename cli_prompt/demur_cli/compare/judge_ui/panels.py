@@ -11,9 +11,20 @@ from demur_cli.compare.judgements import SIDES, Pair, Side
 from demur_cli.compare.outlines import items_of, outline
 from demur_cli.formatting import count
 from demur_cli.output import one_line
-from demur_cli.terminal.bars import divider
-from demur_cli.terminal.style import DIFFERS, KEY, PLAIN, QUIET, STRONG
-from demur_cli.terminal.text import Line, clip, labelled, line_cells, paragraph, wrap
+from demur_cli.terminal.text import (
+    DIFFERS,
+    KEY,
+    PLAIN,
+    QUIET,
+    STRONG,
+    Line,
+    clip,
+    divider,
+    labelled,
+    line_cells,
+    paragraph,
+    wrap,
+)
 
 _MIN_WIDTH_FOR_COLUMNS = 72  # On a narrower screen, the outputs are stacked.
 _MARKED = f"{DIFFERS} {STRONG}"  # The bold is what remains under NO_COLOR.

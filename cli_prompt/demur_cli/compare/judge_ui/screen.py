@@ -7,12 +7,23 @@ from demur.domain.errors import InputError
 from demur_cli.compare.judge_ui import panels
 from demur_cli.compare.judge_ui.session import JudgeSession
 from demur_cli.compare.judgements import SIDES, Better, Judgement, Pair, Side
-from demur_cli.terminal.bars import divider, key_bar, progress
-from demur_cli.terminal.field import Field
-from demur_cli.terminal.pane import Pane
 from demur_cli.terminal.screen import Screen
-from demur_cli.terminal.style import ACCENT, ALERT, GOOD, KEY, PLAIN, QUIET, STRONG
-from demur_cli.terminal.text import Line, paragraph, spread
+from demur_cli.terminal.text import (
+    ACCENT,
+    ALERT,
+    GOOD,
+    KEY,
+    PLAIN,
+    QUIET,
+    STRONG,
+    Line,
+    divider,
+    key_bar,
+    paragraph,
+    progress,
+    spread,
+)
+from demur_cli.terminal.widgets import Field, Pane
 
 _MIN_WIDTH = 38
 _MIN_HEIGHT = 14
