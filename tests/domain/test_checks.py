@@ -3,11 +3,11 @@
 import pytest
 
 from demur import InputError
-from demur.domain.answer_checks import pin_checks, read_checks
-from demur.domain.checks import can_all_hold, directions_of, follows_from, is_met
+from demur.domain.checks import can_all_hold, directions_of, follows_from, is_met, pin_checks, read_checks
 from demur.domain.fields import FieldSpec
 from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import parse_output
+from demur.domain.values import parse_typed
 from demur.domain.words import has_words
 
 TEAM = FieldSpec("team", choices=("billing", "tech"))
@@ -135,7 +135,7 @@ def test_words_match_whole_and_in_order(text, phrase, found):
     ],
 )
 def test_a_typed_value_gets_the_fields_own_type(spec, typed, recorded_value, value):
-    parsed = spec.parse_typed(typed, recorded_value)
+    parsed = parse_typed(spec, typed, recorded_value)
     assert (parsed, type(parsed)) == (value, type(value))
 
 
@@ -152,7 +152,7 @@ def test_a_typed_value_gets_the_fields_own_type(spec, typed, recorded_value, val
 )
 def test_a_typed_value_of_another_type_is_refused(spec, typed, recorded_value):
     with pytest.raises(InputError, match=f"{spec.name} needs"):
-        spec.parse_typed(typed, recorded_value)
+        parse_typed(spec, typed, recorded_value)
 
 
 def test_the_same_checks_in_any_spelling_are_stored_as_one_list():

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import click
 
 from demur import Feature
-from demur.domain.check_ops import Check
+from demur.domain.checks import Check
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
 from demur.domain.kinds import OutputSpec

@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 from demur.domain import jsontext
 from demur.domain.case import Case
-from demur.domain.check_ops import Check
-from demur.domain.checks import verdict_check, wanted_verdict
+from demur.domain.checks import Check, verdict_check, wanted_verdict
 from demur.domain.fields import value_text
 from demur.domain.inputs import title_of
 from demur.domain.jsontext import JsonObject

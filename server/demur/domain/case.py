@@ -2,15 +2,14 @@
 
 import hashlib
 from dataclasses import dataclass, field
-from typing import Final, NotRequired, TypedDict, TypeGuard
+from typing import Final, NotRequired, TypedDict, TypeGuard, cast
 
 from demur.domain import jsontext
-from demur.domain.check_ops import Check
-from demur.domain.check_ops.base import UNJUDGED as UNJUDGED
-from demur.domain.checks import case_id, check_error, checked_item, direction_of, is_met
+from demur.domain.checks import Check, case_id, check_error, checked_item, direction_of, outcome_of
 from demur.domain.errors import FieldError, InputError
+from demur.domain.evaluator import condition_of
 from demur.domain.feature import spec_option_errors
-from demur.domain.fields import field_specs
+from demur.domain.fields import PROSE
 from demur.domain.inputs import items_by_id, title_of, validate_input
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import KINDS, Kind, OutputSpec, SpecJson
@@ -43,7 +42,6 @@ class CaseLine(SpecJson):
     rule_digest: str
     note_digest: NotRequired[str]
     reaffirmed_version: NotRequired[int]
-    renamed: NotRequired[dict[str, str]]
     replaces: NotRequired[list[str]]
     unconfirmed: NotRequired[bool]
     redacted: NotRequired[bool]
@@ -175,7 +173,8 @@ class Case:
             item = checked_item(check)
             if item is not None:
                 return item
-        if self.kind == "text" and len(self.items) == 1:
+        is_about_calls = any("tool" in check for check in self.checks)
+        if len(self.items) == 1 and (is_about_calls or PROSE in self.spec.values):
             return next(iter(self.items))
         return None
 
@@ -185,7 +184,7 @@ class Case:
         if self.item is not None:
             return title_of(self.items[self.item])
         if self.checks:
-            return "the prose"
+            return f"the {condition_of(self.checks[0]).field.name}"
         return "the whole output"
 
     @property
@@ -205,8 +204,7 @@ class Case:
 
     def passes(self, output: Json) -> bool:
         """Return whether an output is valid and meets every check."""
-        parsed = self.parse(output)
-        return parsed.status == "ok" and all(is_met(check, parsed, self.spec) for check in self.checks)
+        return outcome_of(self.checks, self.parse(output), self.spec) == "passed"
 
 
 def _renamed_entry(entry: Json, names: dict[str, str]) -> Json:
@@ -222,16 +220,22 @@ def _read_spec(line: JsonObject) -> OutputSpec | FieldError:
     kind = line.get("kind", "verdict")
     if kind not in list(KINDS):
         return FieldError("kind", f"is {quote(kind)}. Use one of {', '.join(KINDS)}.")
-    option_errors = spec_option_errors(kind, line.get("ordered"), line.get("fields"))
+    option_errors = spec_option_errors(kind, line.get("ordered"), line.get("fields"), line.get("tools"))
     if option_errors:
         return option_errors[0]
-    fixed_verdicts = KINDS[kind].fixed_verdicts
-    if fixed_verdicts is not None:
-        return OutputSpec(kind, fixed_verdicts, fields=field_specs(line.get("fields") or {}))
-    verdicts = line.get("verdicts")
-    if not isinstance(verdicts, list) or not verdicts or not all(isinstance(each, str) for each in verdicts):
-        return FieldError("verdicts", 'must list the verdicts, unless "kind" is selection, fields or text.')
-    return OutputSpec(kind, tuple(verdicts), ordered=bool(line.get("ordered")))
+    renamed = line.get("renamed") or {}
+    if not isinstance(renamed, dict) or not _are_texts(list(renamed.values())):
+        return FieldError("renamed", "must be an object from each old verdict to its new name.")
+    verdicts: Json = KINDS[kind].fixed_verdicts
+    if verdicts is None:
+        verdicts = line.get("verdicts")
+        if not verdicts or not _are_texts(verdicts):
+            return FieldError("verdicts", 'must be listed, unless "kind" is selection, fields or text.')
+    return OutputSpec.from_json(cast(SpecJson, {**line, "kind": kind, "verdicts": verdicts}))
+
+
+def _are_texts(values: Json) -> bool:
+    return isinstance(values, list) and all(isinstance(value, str) for value in values)
 
 
 def _checks_errors(checks: Json, spec: OutputSpec, item_ids: set[str]) -> list[FieldError]:
@@ -253,9 +257,6 @@ def _plain_field_errors(line: JsonObject) -> list[FieldError]:
     for name in ("rule_version", "reaffirmed_version"):
         if not isinstance(line.get(name), int | None):
             errors.append(FieldError(name, "must be a whole number."))
-    if not isinstance(line.get("renamed"), dict | None):
-        errors.append(FieldError("renamed", "must be an object from each old verdict to its new name."))
-    replaces = line.get("replaces", [])
-    if not isinstance(replaces, list) or not all(isinstance(id, str) for id in replaces):
+    if not _are_texts(line.get("replaces", [])):
         errors.append(FieldError("replaces", "must be a list of the ids of earlier cases."))
     return errors

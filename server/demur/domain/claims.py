@@ -13,15 +13,22 @@ from dataclasses import dataclass, field
 
 from demur.domain import jsontext
 from demur.domain.answers import AGREED, Answer
-from demur.domain.check_ops import Check
-from demur.domain.checks import allowed_verdicts, can_all_hold, checked_item, follows_from, is_met
+from demur.domain.checks import (
+    Check,
+    allowed_verdicts,
+    can_all_hold,
+    condition_of,
+    follows_from,
+    is_met,
+    own_values,
+)
 from demur.domain.decision import FrozenDecision
+from demur.domain.fields import ORDER
 from demur.domain.jsontext import JsonObject
 from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import ParsedOutput
 
 _KEY_CHARS = 32
-_DECIDED_BY_VERDICT = ("verdict", "include", "omit", "at_most", "at_least")
 
 
 @dataclass(frozen=True)
@@ -64,12 +71,12 @@ class Claim:
 
     @property
     def has_content_check(self) -> bool:
-        """Whether one of its checks is on a field or on the prose."""
+        """Whether one of its checks is on a field, the prose or the calls."""
         return any(allowed_verdicts(check, self.spec) is None for check in self.checks)
 
     @property
     def is_about_content(self) -> bool:
-        """Whether this is a disagreement with the fields or the prose, and with no verdict or order."""
+        """Whether this is a disagreement with fields, prose or calls, and with no verdict or order."""
         return self.agrees_with is None and self._verdicts is None
 
     def clashes(self, other: "Claim") -> bool:
@@ -113,9 +120,13 @@ class Claim:
             return not can_all_hold(both, self.spec.widened(other.spec))
         output = other.agrees_with.output
         assert output is not None  # see `needs_output`
-        if self.spec.kind == "selection":
-            checks = [check for check in checks if checked_item(check) is not None]
-        return not all(is_met(check, output, self.spec) for check in checks)
+        agreed = own_values(output, other.spec)
+        for check in checks:
+            named = condition_of(check).field
+            is_agreed = not named.is_shared or named is ORDER or named in agreed
+            if is_agreed and not is_met(check, output, self.spec):
+                return True
+        return False
 
 
 def claim_of(answer: Answer, seen: SeenItem, spec: OutputSpec) -> Claim:
@@ -127,16 +138,20 @@ def claim_of(answer: Answer, seen: SeenItem, spec: OutputSpec) -> Claim:
 
 def needs_output(answer: Answer, spec: OutputSpec) -> bool:
     """Return whether comparing this answer with others takes more than the verdicts that each saw."""
-    return spec.kind == "fields" or answer.is_note_only or bool(_beyond_the_verdict(answer.checks))
+    return bool(spec.fields) or answer.is_note_only or bool(_beyond_the_verdict(answer.checks))
 
 
 def content_of(decision: FrozenDecision, item: str) -> str | None:
-    """Return what a note about an item is about, as text: its fields, or the prose."""
-    if decision.definition.kind == "fields":
-        return json.dumps(decision.parsed.fields(item), sort_keys=True)
-    if decision.has_prose:
-        return decision.parsed.prose
-    return None
+    """Return what a note about an item is about, as text: its fields or the prose, and the calls."""
+    parsed = decision.parsed
+    content = None
+    if decision.definition.fields:
+        content = json.dumps(parsed.fields(item), sort_keys=True)
+    elif decision.has_prose:
+        content = parsed.prose
+    if parsed.calls:
+        return json.dumps([content, parsed.calls], sort_keys=True)
+    return content
 
 
 def group_key(answer: Answer, decision: FrozenDecision, item: str) -> str:
@@ -149,7 +164,7 @@ def group_key(answer: Answer, decision: FrozenDecision, item: str) -> str:
     if answer.answer == AGREED:
         hidden = not decision.shows(item)
         parts = [answer.answer, decision.parsed.verdict(item), hidden, decision.parsed.selection]
-        if not decision.definition.verdicts:
+        if not decision.definition.verdicts or decision.parsed.calls:
             parts.append(content_of(decision, item))
     elif answer.is_note_only:
         parts = [answer.answer, decision.domain, content_of(decision, item)]
@@ -161,7 +176,7 @@ def group_key(answer: Answer, decision: FrozenDecision, item: str) -> str:
 
 
 def _beyond_the_verdict(checks: tuple[Check, ...]) -> list[Check]:
-    return [check for check in checks if check["op"] not in _DECIDED_BY_VERDICT]
+    return [check for check in checks if condition_of(check).field.part != "verdict"]
 
 
 def _both_keep_it_out_of_sight(first: Claim, second: Claim) -> bool:

@@ -10,6 +10,7 @@ from demur.domain import clock, jsontext, limits, ranks
 from demur.domain.caching import cached_property
 from demur.domain.errors import InputError, NotFoundError, TooLargeError
 from demur.domain.feature import FeatureDefinition
+from demur.domain.fields import PROSE
 from demur.domain.inputs import items_by_id, validate_input
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.outputs import ParsedOutput, parse_output
@@ -73,6 +74,8 @@ class FrozenDecision:
     @cached_property
     def parsed(self) -> ParsedOutput:
         """The output's status, and what it says about each item, with the verdicts in today's names."""
+        if self.definition.recorded_as is None:
+            return self._as_recorded
         return self._as_recorded.with_verdicts_renamed(self.definition.renamed)
 
     @property
@@ -119,8 +122,14 @@ class FrozenDecision:
     @property
     def has_prose(self) -> bool:
         """Whether the output has prose that a person can disagree with: a text's, or a selection's."""
-        is_for_readers = self.definition.kind in ("text", "selection")
+        spec = self.definition.spec
+        is_for_readers = PROSE in spec.values + spec.shared
         return is_for_readers and self.parsed.status == "ok" and self.parsed.prose is not None
+
+    @property
+    def takes_notes(self) -> bool:
+        """Whether a viewer may disagree by a note alone, since there is more to judge than a verdict."""
+        return self.has_prose or bool(self.definition.fields or self.definition.tools or self.parsed.calls)
 
     def shows(self, item: str) -> bool:
         """Return whether the product showed the item."""

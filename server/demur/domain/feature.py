@@ -1,14 +1,15 @@
-"""What a feature declares: its kind, its verdicts, which of them are hidden, and its rule."""
+"""What a feature declares: its kind, its verdicts or fields, which verdicts are hidden, and its rule."""
 
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from demur.domain import jsontext, limits
 from demur.domain.caching import cached_property
 from demur.domain.errors import FieldError, InputError
-from demur.domain.fields import FieldJson, FieldSpec, declarations_error, field_specs
+from demur.domain.fields import VALUE_TYPES, FieldJson, FieldSpec, field_specs, value_text
 from demur.domain.jsontext import Json, quote
-from demur.domain.kinds import KINDS, Kind, OutputSpec, SpecJson
+from demur.domain.kinds import KINDS, Kind, OutputSpec, SpecJson, Tools, tool_specs
 from demur.domain.outputs import ParsedOutput
 
 DEFAULT_KEEP_DAYS = 30
@@ -39,15 +40,17 @@ class FeatureDefinition:
     ordered: bool = False
     fields: tuple[FieldSpec, ...] = ()
     report_days: int | None = DEFAULT_REPORT_DAYS  # how long an unconfirmed report is kept; None is for ever
-    # If verdicts have been renamed since this version, the names above are today's. These two then hold the
-    # version as it was declared, and today's name for each of its verdicts that has changed.
+    tools: Tools = ()
+    # If verdicts have been renamed since this version, the names above are today's, and this is the version
+    # as it was declared.
     recorded_as: "FeatureDefinition | None" = field(default=None, compare=False)
-    renamed: Mapping[str, str] = field(default_factory=dict, compare=False)
+    renamed: Mapping[str, str] = field(default_factory=dict, compare=False)  # today's name, by each old one
 
     @cached_property
     def spec(self) -> OutputSpec:
         """What a valid output of this feature may say."""
-        return OutputSpec(self.kind, self.verdicts, self.ordered, self.fields)
+        renamed = tuple(self.renamed.items())
+        return OutputSpec(self.kind, self.verdicts, self.ordered, self.fields, self.tools, renamed)
 
     def shows(self, verdict: str | None) -> bool:
         """Return whether the product shows an item with this verdict. An unjudged one (None) is not shown."""
@@ -64,13 +67,20 @@ class FeatureDefinition:
             return self
         spec = self.spec.widened(later.spec)
         added_hidden = [verdict for verdict in later.hidden if verdict not in self.verdicts]
-        hidden = (*self.hidden, *added_hidden)
-        return replace(self, verdicts=spec.verdicts, hidden=hidden, ordered=spec.ordered, fields=spec.fields)
+        return replace(
+            self,
+            verdicts=spec.verdicts,
+            hidden=(*self.hidden, *added_hidden),
+            ordered=spec.ordered,
+            fields=spec.fields,
+            tools=spec.tools,
+            renamed=dict(spec.renamed),
+        )
 
     def to_json(self) -> DefinitionJson:
         """Return the definition in its stored form."""
         return {
-            **self.spec.to_json(),
+            **replace(self.spec, renamed=()).to_json(),
             "hidden": list(self.hidden),
             "rule": self.rule,
             "public_rule": self.public_rule,
@@ -87,6 +97,7 @@ class FeatureDefinition:
             verdicts=spec.verdicts,
             ordered=spec.ordered,
             fields=spec.fields,
+            tools=spec.tools,
             hidden=tuple(data["hidden"]),
             rule=data["rule"],
             public_rule=data["public_rule"],
@@ -117,6 +128,7 @@ def define(
     report_days: int | None = DEFAULT_REPORT_DAYS,
     ordered: bool = False,
     fields: Mapping[str, FieldJson] | None = None,
+    tools: Mapping[str, Sequence[str]] | None = None,
 ) -> FeatureDefinition:
     """Build a definition from a declaration, or raise an InputError that names all that is wrong with it.
 
@@ -134,7 +146,7 @@ def define(
     hidden = tuple(hidden or ())
     if facts.has_verdicts:
         errors += _verdict_errors(verdicts, hidden)
-    errors += spec_option_errors(kind, ordered, fields)
+    errors += spec_option_errors(kind, ordered, fields, tools)
     if not rule.strip():
         errors.append(FieldError("rule", "is empty. Reviewers are asked about the rule, so state it."))
     if errors:
@@ -151,11 +163,12 @@ def define(
         ordered,
         field_specs(fields or {}),
         report_days,
+        tool_specs(tools or {}),
     )
 
 
-def spec_option_errors(kind: Kind, ordered: Json, fields: Json) -> list[FieldError]:
-    """List what is wrong with the `ordered` and `fields` of a declaration, or of a case."""
+def spec_option_errors(kind: Kind, ordered: Json, fields: Json, tools: Json) -> list[FieldError]:
+    """List what is wrong with the `ordered`, `fields` and `tools` of a declaration, or of a case."""
     errors = []
     if not isinstance(ordered, bool | None):
         errors.append(FieldError("ordered", "must be true or false."))
@@ -169,7 +182,63 @@ def spec_option_errors(kind: Kind, ordered: Json, fields: Json) -> list[FieldErr
             errors.append(FieldError("fields", message))
     elif fields:
         errors.append(FieldError("fields", f"is for the kind fields, not for {kind}. Leave it out."))
+    if tools is not None and not _are_tools(tools):
+        form = '{"refund": ["order_id", "amount"]}'
+        errors.append(FieldError("tools", f"must give the names of each tool's parameters, such as {form}."))
     return errors
+
+
+def _are_tools(tools: Json) -> bool:
+    if not isinstance(tools, dict) or len(tools) > limits.VERDICTS:
+        return False
+    for name, parameters in tools.items():
+        if not isinstance(parameters, list | tuple) or not all(map(_is_short_text, [name, *parameters])):
+            return False
+    return True
+
+
+def declarations_error(declarations: Json) -> str | None:
+    """Say what is wrong with a feature's `fields`, or return None."""
+    if not isinstance(declarations, dict) or not declarations:
+        return 'must name at least one field, such as {"team": {"choices": ["a", "b"]}, "total": {}}.'
+    if len(declarations) > limits.VERDICTS:
+        return f"has more than {limits.VERDICTS:,} fields. Declare only those that people will judge."
+    for name, declaration in declarations.items():
+        if not _is_short_text(name):
+            return f"has the name {quote(name)}. Use text of 1 to {limits.NAME_CHARS} characters."
+        message = _declaration_error(declaration)
+        if message:
+            return f"{quote(name)} {message}"
+    return None
+
+
+def _declaration_error(declaration: Json) -> str | None:
+    if not isinstance(declaration, dict) or not declaration.keys() <= FieldJson.__annotations__.keys():
+        return f"is {quote(declaration)}. Give {{}} or an object with any of choices, ordered, many and type."
+    for flag in ("many", "ordered"):
+        if not isinstance(declaration.get(flag), bool | None):
+            return f'needs "{flag}" to be true or false.'
+    if declaration.get("type") not in (None, *VALUE_TYPES):
+        return f'needs "type" to be one of: {", ".join(VALUE_TYPES)}.'
+    choices = declaration.get("choices")
+    if declaration.get("ordered") and (choices is None or declaration.get("many")):
+        return 'is "ordered", which makes a scale of single "choices". For a list in order, declare {}.'
+    if declaration.get("type") == "text" and (choices is not None or declaration.get("many")):
+        return 'is text, so it cannot have "choices" or "many". Use the type string.'
+    if choices is None:
+        return None
+    if not isinstance(choices, list | tuple) or not 0 < len(choices) <= limits.VERDICTS:
+        return f'needs "choices" to be a list of 1 to {limits.VERDICTS:,} values.'
+    for choice in choices:
+        if not isinstance(choice, int) and not _is_short_text(choice):
+            return f"has the choice {quote(choice)}. Use short text, whole numbers, or true and false."
+    if len(set(map(value_text, choices))) < len(choices):
+        return "names a choice twice. Give each once."
+    return None
+
+
+def _is_short_text(value: Json) -> bool:
+    return isinstance(value, str) and 0 < len(value) <= limits.NAME_CHARS and not jsontext.text_error(value)
 
 
 def _fixed_errors(

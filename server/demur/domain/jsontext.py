@@ -86,9 +86,10 @@ def line_of_text(text: str) -> bytes:
 def quote(value: Json, width: int = 60) -> str:
     """Write a user's value for a message: quoted, escaped, and cut to `width` characters."""
     try:
-        text = dumps(value)
+        text = json.dumps(value, ensure_ascii=False, separators=(",", ":"), allow_nan=False)
     except (TypeError, ValueError, RecursionError):
         text = f"a {type(value).__name__}"
+    text = text.encode("utf-8", "backslashreplace").decode()
     if len(text) > width:
         return text[: width - 1] + "…"
     return text

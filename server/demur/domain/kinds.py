@@ -1,22 +1,22 @@
-"""The kinds of feature, and what each one means.
+"""What a valid output of a feature may say: its kind, and its named values.
 
-A kind says what form the model's output has. `KINDS` holds the plain facts about each, `outputs` parses each
-form, and `check_ops` says which checks apply to it. Elsewhere, code that depends on the kind uses `match`
-with `assert_never`, so that mypy lists the places that a new kind must reach.
-
-A scale is no kind of its own: it is a `verdict` feature whose verdicts are `ordered`.
+A kind says only how an output is written. `outputs` parses each kind, and all that follows works on the named
+values of `OutputSpec`. Exports copy this module, so it uses only the standard library.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from typing import Final, Literal, NotRequired, TypedDict
 
-from demur.domain.fields import FieldJson, FieldSpec, field_specs
+from demur.domain.fields import CALLS, ORDER, PROSE, FieldJson, FieldSpec, field_specs, merged_choices
 
 Kind = Literal["verdict", "selection", "fields", "text"]
 
 # The two verdicts of a selection.
 INCLUDE: Final = "include"
 OMIT: Final = "omit"
+
+Tools = tuple[tuple[str, tuple[str, ...]], ...]  # each tool's name, with the names of its parameters
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,14 @@ KINDS: Final[dict[Kind, KindFacts]] = {
 
 
 class SpecJson(TypedDict):
-    """An output spec as replies and case files hold it. The last two are present only where they apply."""
+    """An output spec as replies and case files hold it. The optional parts appear only where they apply."""
 
     kind: Kind
     verdicts: list[str]
     ordered: NotRequired[bool]
     fields: NotRequired[dict[str, FieldJson]]
+    tools: NotRequired[dict[str, list[str]]]
+    renamed: NotRequired[dict[str, str]]
 
 
 @dataclass(frozen=True)
@@ -70,28 +72,66 @@ class OutputSpec:
     verdicts: tuple[str, ...] = ()
     ordered: bool = False  # the verdicts are a scale, lowest first
     fields: tuple[FieldSpec, ...] = ()
+    tools: Tools = ()  # those that a reviewer may choose from
+    renamed: tuple[tuple[str, str], ...] = ()  # each name that a verdict once had, with today's
+
+    @property
+    def verdict(self) -> FieldSpec | None:
+        """The verdict as a named value, or None if the feature gives none."""
+        if not self.verdicts:
+            return None
+        return FieldSpec("verdict", self.verdicts, ordered=self.ordered, part="verdict")
+
+    @property
+    def values(self) -> tuple[FieldSpec, ...]:
+        """The named values that the model gives for each item. A text is about the input's one item."""
+        if self.kind == "text":
+            return (PROSE,)
+        verdict = self.verdict
+        return (verdict,) if verdict else self.fields
+
+    @property
+    def shared(self) -> tuple[FieldSpec, ...]:
+        """The named values of the whole output that a person may disagree with."""
+        if self.kind == "selection":
+            return (ORDER, PROSE, CALLS)
+        return (CALLS,)
 
     def field(self, name: object) -> FieldSpec | None:
-        """Return the field with this name, or None."""
+        """Return the declared field with this name, or None."""
         for field in self.fields:
             if field.name == name:
                 return field
         return None
 
+    def todays_name(self, verdict: str) -> str:
+        """Return the name that a verdict has now, which code that is older than a rename does not know."""
+        if self.renamed and verdict not in self.verdicts:
+            for old, new in self.renamed:
+                if old == verdict:
+                    return new
+        return verdict
+
     def widened(self, later: "OutputSpec") -> "OutputSpec":
-        """Return the spec with the verdicts, fields and choices that a later one has added.
+        """Return the spec with the verdicts, fields, choices and tools that a later one has added.
 
         Nothing is taken away, so an output that was valid stays valid.
         """
         if later.kind != self.kind:
             return self
-        verdicts, ordered = self.verdicts, self.ordered
-        if later.ordered or not set(later.verdicts) <= set(verdicts):
-            verdicts, ordered = _merged(self.verdicts, later.verdicts), later.ordered
         fields = {field.name: field for field in self.fields}
         for field in later.fields:
             fields[field.name] = fields.get(field.name, field).widened(field)
-        return OutputSpec(self.kind, verdicts, ordered, tuple(fields.values()))
+        widened = replace(
+            self,
+            fields=tuple(fields.values()),
+            tools=tuple(dict(self.tools + later.tools).items()),
+            renamed=tuple(dict(later.renamed + self.renamed).items()),
+        )
+        if later.ordered or not set(later.verdicts) <= set(self.verdicts):
+            verdicts = merged_choices(self.verdicts, later.verdicts)
+            return replace(widened, verdicts=verdicts, ordered=later.ordered)
+        return widened
 
     def to_json(self) -> SpecJson:
         """Return the spec as replies and case files hold it."""
@@ -100,21 +140,25 @@ class OutputSpec:
             data["ordered"] = True
         if self.fields:
             data["fields"] = {field.name: field.to_json() for field in self.fields}
+        if self.tools:
+            data["tools"] = {name: list(parameters) for name, parameters in self.tools}
+        if self.renamed:
+            data["renamed"] = dict(self.renamed)
         return data
 
     @classmethod
     def from_json(cls, data: SpecJson) -> "OutputSpec":
         """Rebuild a spec from a reply or a case line that the server wrote."""
-        fields = field_specs(data.get("fields") or {})
-        return cls(data["kind"], tuple(data["verdicts"]), bool(data.get("ordered")), fields)
+        return cls(
+            kind=data["kind"],
+            verdicts=tuple(data["verdicts"]),
+            ordered=bool(data.get("ordered")),
+            fields=field_specs(data.get("fields") or {}),
+            tools=tool_specs(data.get("tools") or {}),
+            renamed=tuple((data.get("renamed") or {}).items()),
+        )
 
 
-def _merged(earlier: tuple[str, ...], later: tuple[str, ...]) -> tuple[str, ...]:
-    """Return the later verdicts in their order, with each dropped one after the verdict that it followed."""
-    merged = list(later)
-    position = 0
-    for verdict in earlier:
-        if verdict not in merged:
-            merged.insert(position, verdict)
-        position = merged.index(verdict) + 1
-    return tuple(merged)
+def tool_specs(declarations: Mapping[str, Iterable[str]]) -> Tools:
+    """Build the tools from declarations that have been validated."""
+    return tuple((name, tuple(parameters)) for name, parameters in declarations.items())

@@ -6,9 +6,9 @@ from demur.domain.errors import InputError
 
 MIB = 1024 * 1024
 
-DECISION_BYTES = 4 * MIB
+DECISION_BYTES = 16 * MIB  # a file of 10 MB takes 13 MiB as base64
 DECISION_SETTING = "DEMUR_MAX_DECISION_MIB"
-BATCH_BYTES = 16 * MIB
+BATCH_BYTES = 32 * MIB
 BATCH_ENTRIES = 1_000
 BODY_BYTES = MIB  # any request that carries no decision
 ITEMS = 20_000
@@ -22,7 +22,7 @@ VERDICTS = 1_000
 CHECKS = 100  # in one answer
 QUEUE_ITEMS = 1_000
 KEEP_DAYS = 36_500
-SPOOL_BYTES = 64 * MIB
+SPOOL_BYTES = 256 * MIB
 
 TICKET_CHARS = 128 * 1024
 SEALED_BYTES = MIB  # the decision inside a sealed ticket, expanded

@@ -1,6 +1,7 @@
 """Parsing a model's output against its input (law 6).
 
 A bad output is something to record, so it gets a status and a list of problems. Nothing here raises.
+Exports copy this module, so it uses only the standard library.
 """
 
 import re
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Final, Literal, NamedTuple, assert_never, get_args
 from urllib.parse import unquote
 
-from demur.domain.errors import and_more
+from demur.domain.fields import FieldSpec
 from demur.domain.inputs import as_id
 from demur.domain.jsontext import Json, JsonObject, ObjectWithRepeatedKey, quote
 from demur.domain.kinds import INCLUDE, KINDS, OMIT, OutputSpec
@@ -45,6 +46,36 @@ class ParsedOutput:
     by_item: dict[str, ItemOutput] = field(default_factory=dict)
     selection: list[str] = field(default_factory=list)
     prose: str | None = None
+    calls: list[JsonObject] | None = field(default_factory=list)  # None if `calls` holds something else
+    stopped_at: str | None = None  # in a replay that failed, the tool that had no recorded result
+
+    def value(self, item: str | None, named: FieldSpec) -> Json:
+        """Return a named value of an item, or of the whole output. An unjudged item's are null."""
+        match named.part:
+            case "verdict":
+                return self.verdict(str(item))
+            case "field":
+                return self.fields(str(item)).get(named.name)
+            case "prose":
+                return self.prose
+            case "order":
+                return self.selection
+            case "calls":
+                return self.calls
+
+    def values(self, spec: OutputSpec) -> dict[str, JsonObject]:
+        """Return the named values of each judged item. A selection's items come first, in their order."""
+        named_values = spec.values
+        values = {}
+        for item in dict.fromkeys([*self.selection, *self.by_item]):
+            values[item] = {named.name: self.value(item, named) for named in named_values}
+        return values
+
+    def reason(self, item: str | None) -> str | None:
+        """Return the reason that the model gave for what it said about an item."""
+        if item not in self.by_item:
+            return None
+        return self.by_item[item].reason
 
     def verdict(self, item: str) -> str | None:
         """Return the item's verdict, or None if it is unjudged or its kind has no verdicts."""
@@ -54,8 +85,6 @@ class ParsedOutput:
 
     def with_verdicts_renamed(self, names: Mapping[str, str]) -> "ParsedOutput":
         """Return the output with each verdict that `names` has replaced by its new name."""
-        if not names:
-            return self
         by_item = dict(self.by_item)
         for item, item_output in self.by_item.items():
             if item_output.verdict is not None and item_output.verdict in names:
@@ -84,13 +113,21 @@ def parse_output(
     facts = KINDS[spec.kind]
     if not isinstance(output, dict):
         return ParsedOutput("invalid", [f"The output is {quote(output)}, not {facts.output_form}."])
-    error = output.get("error")
-    if error is not None and error is not False:
-        return ParsedOutput("failed", [f"The call failed: {quote(error, 300)}"])
+    calls = _read_calls(output.get("calls"))
+    if is_failed_call(output):
+        failed = ParsedOutput("failed", [f"The call failed: {quote(output['error'], 300)}"], calls=calls)
+        if calls and isinstance(output.get("stopped_at"), str):
+            failed.stopped_at = output["stopped_at"]
+        return failed
+    if spec.kind == "text" and calls and output.get("prose") is None:
+        output = {**output, "prose": ""}  # an agent's turn may be only its calls
     if facts.output_key not in output:
         return _parse_without_decision(spec, output)
 
-    parsed = ParsedOutput("ok")
+    parsed = ParsedOutput("ok", calls=calls)
+    if calls is None and spec.tools:
+        form = '{"tool": name, "arguments": {…}}'
+        parsed.problems.append(f"The calls are {quote(output['calls'])}, not a list of {form}.")
     _parse_prose(parsed, output.get("prose"))
     match spec.kind:
         case "verdict":
@@ -111,8 +148,32 @@ def parse_output(
     return parsed
 
 
+def is_failed_call(output: Json) -> bool:
+    """Return whether an output says that the call itself failed."""
+    return isinstance(output, dict) and output.get("error") is not None and output["error"] is not False
+
+
+def _read_calls(entries: Json) -> list[JsonObject] | None:
+    """Return each call's tool and arguments, or None if these are not calls of tools."""
+    if entries is None:
+        return []
+    if not isinstance(entries, list | tuple):
+        return None
+    calls = []
+    for entry in entries:
+        if not isinstance(entry, dict) or not isinstance(entry.get("tool"), str):
+            return None
+        arguments = entry.get("arguments") or {}
+        if not isinstance(arguments, dict):
+            return None
+        calls.append({"tool": entry["tool"], "arguments": arguments})
+    return calls
+
+
 def _parse_without_decision(spec: OutputSpec, output: JsonObject) -> ParsedOutput:
     """Parse an output that lacks the key which its kind needs."""
+    if isinstance(output.get("invalid"), str):  # the caller has found a fault that no output could show
+        return ParsedOutput("invalid", [output["invalid"]])
     facts = KINDS[spec.kind]
     prose = output.get("prose")
     is_another_kind = "selection" in output or "verdicts" in output
@@ -149,6 +210,8 @@ def _parse_verdicts(parsed: ParsedOutput, item_ids: set[str], spec: OutputSpec, 
             problems += _detail_problems(item, item_output)
         else:
             item_output = ItemOutput(entry)
+        if spec.renamed:
+            item_output = item_output._replace(verdict=spec.todays_name(item_output.verdict or ""))
         if not isinstance(item_output.verdict, str) or item_output.verdict not in spec.verdicts:
             problems.append(
                 f"Item {quote(item)} has the verdict {quote(item_output.verdict)}, "
@@ -291,4 +354,4 @@ def _shortened(problems: list[str]) -> list[str]:
     left_out = len(problems) - _MAX_PROBLEMS
     if left_out <= 0:
         return problems
-    return [*problems[:_MAX_PROBLEMS], f"{and_more(left_out).capitalize()}."]
+    return [*problems[:_MAX_PROBLEMS], f"And {left_out:,} more."]

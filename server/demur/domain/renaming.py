@@ -7,7 +7,7 @@ and its verdicts are translated into today's names when it is read.
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from demur.domain.check_ops import Check
+from demur.domain.checks import Check
 from demur.domain.errors import InputError
 from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import quote

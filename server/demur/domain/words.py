@@ -1,4 +1,7 @@
-"""Finding whole words in prose, for the checks `must` and `must_not`."""
+"""Finding whole words in prose, for the checks `must` and `must_not`.
+
+Exports copy this module, so it uses only the standard library.
+"""
 
 import re
 import unicodedata
@@ -10,6 +13,13 @@ UNSPACED_LETTERS = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _UNSPACED_SCRIPT = re.compile(f"[{UNSPACED_LETTERS}]")
 # The punctuation that is part of a word: that of a number like 1,200.50, and the apostrophe of "can't".
 _INNER_PUNCTUATION = re.compile(r"(?<=\d)[.,](?=\d)|(?<=n)'(?=t\b)")
+
+_LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*(?:\([^()]*\)[^()]*)?\)")
+# A table's ruled line, the mark of a heading or a list's entry, that of a quotation, and a table's bars.
+_BLOCK_MARK = re.compile(r"^[ \t|:-]+$|^[ \t>]*(?:#+|[-+*]|\d+[.)])[ \t]|^[ \t>]+|\|", re.MULTILINE)
+# Emphasis and code. A single mark inside a word is none: 5*3, snake_case.
+_INLINE_MARK = re.compile(r"[*_~`]{2,}|(?<![^\W_])[*_~`]|[*_~`](?![^\W_])")
+_ESCAPE = re.compile(r"\\(?=[!-/:-@\[-`{-~])")
 
 
 def split_words(text: str) -> list[str]:
@@ -34,9 +44,22 @@ def split_words(text: str) -> list[str]:
 def has_words(text: str, phrase: str) -> bool:
     """Return whether the text has the phrase's words, whole and in order, ignoring case and spacing.
 
-    So "Within 5\\nDAYS." has "5 days", but "15 days" and "2.5 days" do not.
+    So "Within 5\\nDAYS." has "5 days", but "15 days" and "2.5 days" do not. Markdown's marks do not
+    part words that a reader sees in a row.
     """
-    return _spaced(phrase) in _spaced(text)
+    words = _spaced(phrase)
+    if words in _spaced(text):
+        return True
+    as_read = without_markdown(text)
+    return as_read != text and words in _spaced(as_read)
+
+
+def without_markdown(text: str) -> str:
+    """Return the words that a reader sees when a text is rendered as Markdown."""
+    text = _LINK.sub(r"\1", text)
+    text = _BLOCK_MARK.sub(" ", text)
+    text = _INLINE_MARK.sub("", text)
+    return _ESCAPE.sub("", text)
 
 
 def _spaced(text: str) -> str:

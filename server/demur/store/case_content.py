@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from typing import Final, Literal, NamedTuple
 
 from demur.domain import jsontext
-from demur.domain.answer_checks import pin_checks
 from demur.domain.answers import Fault
-from demur.domain.check_ops import Check
-from demur.domain.checks import case_id_of_text
+from demur.domain.checks import Check, case_id_of_text, pin_checks
 from demur.domain.resolution import StoredAnswer
 from demur.store import rule_changes
 from demur.store.erased_subjects import subject_hash

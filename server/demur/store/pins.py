@@ -5,10 +5,9 @@ from typing import Any
 from sqlalchemy import Executable, bindparam, delete, false, select
 
 from demur.domain import clock, jsontext
-from demur.domain.answer_checks import read_checks
 from demur.domain.answers import AGREED
 from demur.domain.case import DEFAULT_SHAPE
-from demur.domain.checks import expected_text, is_met
+from demur.domain.checks import expected_text, is_met, read_checks
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, quote
 from demur.domain.resolution import STANDS

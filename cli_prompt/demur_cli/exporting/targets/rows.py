@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NotRequired, TypedDict, assert_never
 
 from demur.domain.case import Case
-from demur.domain.check_ops import Check
+from demur.domain.checks import Check
 from demur.domain.fields import FieldJson
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import Kind

@@ -1,0 +1,258 @@
+"""Working with outputs as named values: comparing two, building one, and describing one to a screen."""
+
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import NamedTuple, NotRequired, TypedDict
+
+from demur.domain import jsontext
+from demur.domain.checks import correction, known_tools, own_values
+from demur.domain.errors import InputError
+from demur.domain.evaluator import condition_of
+from demur.domain.fields import (
+    CALLS,
+    ORDER,
+    PROSE,
+    TYPE_EXAMPLES,
+    Choice,
+    FieldSpec,
+    Form,
+    ValueType,
+    as_list,
+    has_type,
+    value_text,
+)
+from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.kinds import INCLUDE, OMIT, OutputSpec
+from demur.domain.outputs import ParsedOutput
+from demur.domain.wording import describe_mistake
+from demur.domain.wording import show as show
+
+_NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_BOOLEAN_WORDS = {"true": True, "yes": True, "false": False, "no": False}
+
+
+class NamedValue(TypedDict):
+    """One value that the model gave, with all that a screen needs to ask for a better one."""
+
+    name: str
+    type: Form
+    value: Json
+    choices: NotRequired[list[Choice]]
+    value_type: NotRequired[ValueType]
+    tools: NotRequired[dict[str, list[str]]]  # for calls: each tool that may be chosen, with its parameters
+
+
+class Difference(NamedTuple):
+    """One named value that two outputs give differently."""
+
+    item: str | None  # None if the value belongs to the whole output
+    field: FieldSpec
+    old: Json
+    new: Json
+
+    @property
+    def directions(self) -> list[str]:
+        """Name the sorts of change, for grouping, in the words that name a disagreement's."""
+        field = self.field
+        if field.part == "verdict":
+            return [f"{show(field, self.old)} → {show(field, self.new)}"]
+        spec = OutputSpec("fields", fields=(field,))
+        checks = correction(spec, "", field, self.old, self.new)
+        directions = {describe_mistake(condition_of(check, spec), self.old) for check in checks}
+        return sorted(directions) or [field.name]
+
+    @property
+    def rise(self) -> int:
+        """How many steps up a scale the new value is, or 0 if the two are on no scale."""
+        if not self.field.ordered:
+            return 0
+        return self.field.steps(self.old, self.new) or 0
+
+    @property
+    def old_text(self) -> str:
+        """The old value, after its name if it is a field."""
+        return self._text(self.old)
+
+    @property
+    def new_text(self) -> str:
+        """The new value, after its name if it is a field."""
+        return self._text(self.new)
+
+    def _text(self, value: Json) -> str:
+        if self.field.part == "field":
+            return f"{self.field.name} = {show(self.field, value)}"
+        return show(self.field, value)
+
+
+def differences(spec: OutputSpec, old: ParsedOutput, new: ParsedOutput) -> list[Difference]:
+    """List the named values that two outputs for one input give differently."""
+    items = list(old.by_item | new.by_item)
+    own = own_values(old, spec) if len(items) == 1 else spec.values
+    places: list[tuple[str | None, FieldSpec]] = [(item, field) for item in items for field in own]
+    places += [(None, field) for field in (ORDER, PROSE, CALLS) if field not in own]
+    found = []
+    for item, field in places:
+        old_value, new_value = old.value(item, field), new.value(item, field)
+        if not _mean_the_same(field, old_value, new_value):
+            found.append(Difference(item, field, old_value, new_value))
+    return found
+
+
+def _mean_the_same(field: FieldSpec, old: Json, new: Json) -> bool:
+    if field is ORDER:  # an item that only one of them selects is a difference in that item's verdict
+        in_both = set(old) & set(new)
+        return [item for item in old if item in in_both] == [item for item in new if item in in_both]
+    if field is CALLS:  # calls that are made in parallel come in any order
+        unmatched = field.missing(old, new) + field.missing(new, old)
+        return len(as_list(old)) == len(as_list(new)) and not unmatched
+    return field.equal(old, new)
+
+
+def infer_spec(outputs: Iterable[Json], scale: Sequence[str] = ()) -> OutputSpec | None:
+    """Work out a spec from outputs that name no feature, or return None if none is in Demur's form.
+
+    `scale` has the verdicts of a scale, lowest first. Verdicts that are numbers do not need it.
+    """
+    objects = [output for output in outputs if isinstance(output, dict)]
+    verdicts = dict.fromkeys(scale)
+    names: dict[str, None] = {}  # these two are sets that keep their order
+    for output in objects:
+        for entry in _entries(output, "verdicts"):
+            verdict = entry.get("verdict") if isinstance(entry, dict) else entry
+            verdicts[value_text(verdict)] = None
+        for entry in _entries(output, "fields"):
+            if isinstance(entry, dict):
+                names.update(dict.fromkeys(entry))
+    if any("verdicts" in output for output in objects):
+        if not scale and all(_NUMBER.fullmatch(verdict) for verdict in verdicts):
+            return OutputSpec("verdict", tuple(sorted(verdicts, key=float)), ordered=True)
+        return OutputSpec("verdict", tuple(verdicts), ordered=len(verdicts) == len(scale))
+    if any("selection" in output for output in objects):
+        return OutputSpec("selection", (INCLUDE, OMIT))
+    if names:
+        return OutputSpec("fields", fields=tuple(FieldSpec(name) for name in names))
+    if any("prose" in output or "calls" in output for output in objects):
+        return OutputSpec("text")
+    return None
+
+
+def _entries(output: JsonObject, key: str) -> list[Json]:
+    by_item = output.get(key)
+    return list(by_item.values()) if isinstance(by_item, dict) else []
+
+
+def build_output(
+    spec: OutputSpec,
+    values: Mapping[str, Mapping[str, Json]],
+    *,
+    prose: str | None = None,
+    calls: Sequence[JsonObject] | None = None,
+    details: Mapping[str, Mapping[str, Json]] | None = None,
+) -> JsonObject:
+    """Write named values, by item, as an output of the spec's kind. It is the inverse of parsing.
+
+    `details` has an item's `confidence`, `score` and `reason`, of which each kind keeps those that it can.
+    """
+    details = details or {}
+    output: JsonObject = {}
+    match spec.kind:
+        case "verdict":
+            output["verdicts"] = {item: named.get("verdict") for item, named in values.items()}
+            for item in details.keys() & values.keys():
+                given = {name: value for name, value in details[item].items() if value is not None}
+                if given:
+                    output["verdicts"][item] = {"verdict": output["verdicts"][item], **given}
+        case "selection":
+            output["selection"] = [item for item, named in values.items() if named.get("verdict") == INCLUDE]
+            output |= _details_by_item(details, "score")
+        case "fields":
+            output["fields"] = {item: dict(named) for item, named in values.items()}
+            output |= _details_by_item(details, "confidence") | _details_by_item(details, "reason")
+        case "text":
+            output["prose"] = "".join(named.get("prose") or "" for named in values.values())
+    if prose is not None:
+        output["prose"] = prose
+    if calls:
+        output["calls"] = list(calls)
+    return output
+
+
+def _details_by_item(details: Mapping[str, Mapping[str, Json]], name: str) -> JsonObject:
+    """Return the part of an output, such as `scores`, that has one detail of each item. It may be empty."""
+    by_item = {item: given[name] for item, given in details.items() if given.get(name) is not None}
+    return {f"{name}s": by_item} if by_item else {}
+
+
+def describe_values(
+    spec: OutputSpec, parsed: ParsedOutput, item: str | None, *, for_viewer: bool = False
+) -> list[NamedValue]:
+    """List an item's named values or, for None, those that this output has as a whole.
+
+    A viewer is told nothing of the calls, and is not sent the prose, which the product has shown already.
+    """
+    tools = known_tools(parsed, spec)
+    described = []
+    for field in spec.shared if item is None else spec.values:
+        named: NamedValue = {"name": field.name, "type": field.form, "value": parsed.value(item, field)}
+        if field is CALLS:
+            if for_viewer or not tools:
+                continue
+            named["tools"] = tools
+        elif item is None and named["value"] in (None, []):
+            continue
+        if field is PROSE and for_viewer:
+            named["value"] = None
+        if field.choices is not None:
+            named["choices"] = list(field.choices)
+        if field.type not in (None, "text"):
+            named["value_type"] = field.type
+        described.append(named)
+    return described
+
+
+def parse_typed(field: FieldSpec, text: str, recorded: Json) -> Json:
+    """Turn what a person typed, or a cell of a table, into one value of the field's own type.
+
+    Nothing at all is null. Where no type is declared, that of the model's `recorded` value is used.
+    Raise InputError if the text is not of that type.
+    """
+    text = text.strip()
+    if not text:
+        return None
+    if field.choices is not None:
+        return _parse_choice(field.name, text, field.choices)
+    value_type = field.type or _type_of(recorded)
+    if value_type in ("string", "text", "decimal", "date"):
+        value: Json = text
+    elif value_type == "boolean":
+        value = _BOOLEAN_WORDS.get(text.lower(), text)
+    else:
+        value = _json_or_text(text)
+    if value_type is not None and not has_type(value, value_type):
+        raise InputError(f"{field.name} needs {TYPE_EXAMPLES[value_type]}, not {quote(text)}.")
+    if isinstance(recorded, list | dict) and isinstance(value, str):
+        raise InputError(f"{field.name} needs JSON, such as {quote(recorded)}, not {quote(text)}.")
+    return value
+
+
+def _parse_choice(name: str, text: str, choices: tuple[Choice, ...]) -> Choice:
+    exact = [choice for choice in choices if value_text(choice) == text]
+    in_any_case = [choice for choice in choices if value_text(choice).casefold() == text.casefold()]
+    matches = exact or in_any_case
+    if len(matches) != 1:
+        raise InputError(f"{name} needs one of {quote(choices, 200)}, not {quote(text)}.")
+    return matches[0]
+
+
+def _type_of(value: Json) -> ValueType | None:
+    plain_types: tuple[ValueType, ...] = ("boolean", "number", "string")
+    return next((value_type for value_type in plain_types if has_type(value, value_type)), None)
+
+
+def _json_or_text(text: str) -> Json:
+    with suppress(InputError):
+        value = jsontext.loads(text)
+        if not jsontext.find_errors(value):
+            return value
+    return text

@@ -1,0 +1,137 @@
+"""Putting named values, and the conditions on them, into words."""
+
+from collections.abc import Mapping
+from typing import Final
+
+from demur.domain.evaluator import Condition
+from demur.domain.fields import FieldSpec, as_list, value_text
+from demur.domain.inputs import title_of
+from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.outputs import ParsedOutput
+from demur.domain.words import has_words
+
+Items = Mapping[str, JsonObject]  # an input's items, by id
+
+UNJUDGED: Final = "unjudged"  # how a direction names the verdict of an item that has none
+
+_VALUE_CHARS = 200  # of a value in a message
+
+
+def show(field: FieldSpec, value: Json) -> str:
+    """Write a named value for a person, such as `skip`, `[a, b]` or `refund(order_id="A1")`."""
+    if field.form == "calls":
+        return ", ".join(_call_text(call["tool"], call["arguments"]) for call in as_list(value)) or "no calls"
+    if value is None and not field.many:
+        return "no verdict" if field.part == "verdict" else "no value"
+    if field.many or isinstance(value, list):
+        return f"[{', '.join(value_text(element) for element in as_list(value))}]"
+    return value_text(value)
+
+
+def describe_expected(condition: Condition, items: Items) -> str:
+    """Describe what a condition asks for, to follow the word "expected"."""
+    field, _, relation, operand, negated = condition
+    match relation:
+        case "equals" if field.part == "verdict":
+            return str(operand)
+        case "equals":
+            return f"{field.name} = {quote(operand, _VALUE_CHARS)}"
+        case "at_most" | "at_least" if field.part == "verdict":
+            return _bound_text(condition)
+        case "at_most" | "at_least":
+            return f"{field.name} {_bound_text(condition)}"
+        case "has":
+            word = "without" if negated else "with"
+            return f"{field.name} {word} {quote(operand, _VALUE_CHARS)}"
+        case "says":
+            verb = "does not say" if negated else "says"
+            return f"{field.name} that {verb} {' or '.join(quote(phrase) for phrase in operand)}"
+        case "contains":
+            verb = "lacks" if negated else "contains"
+            return f"{field.name} that {verb} {quote(operand)}"
+        case "length":
+            return f"{field.name} of at least {operand:,} characters"
+        case "precedes":
+            return f"before {quote(title_of(items[operand]))}"
+        case "called":
+            article = "no" if negated else "a"
+            if operand["with"]:
+                return f"{article} call of {_call_text(operand['tool'], operand['with'])}"
+            return f"{article} call of {operand['tool']}"
+
+
+def describe_actual(condition: Condition, parsed: ParsedOutput) -> str:
+    """Describe what an output has where a condition looks, to follow the word "got"."""
+    field, item, relation, operand, _ = condition
+    value = parsed.value(item, field)
+    if field.part in ("verdict", "calls"):
+        return show(field, value)
+    if relation == "precedes":
+        if item not in value:
+            return "not selected"
+        if operand not in value:
+            return "the other item not selected"
+        return "before it" if condition.holds(value) else "after it"
+    if item is not None and not parsed.is_judged(item):
+        return "no fields"
+    if relation in ("says", "contains", "length"):
+        return _actual_prose(condition, value)
+    return f"{field.name} = {quote(value, _VALUE_CHARS)}"
+
+
+def describe_mistake(condition: Condition, recorded: Json) -> str:
+    """Name the sort of mistake that a recorded value made, for grouping. It quotes no free text."""
+    field = condition.field
+    mistake = _mistake(condition, recorded)
+    if field.part == "field":
+        return f"{field.name}: {mistake}"
+    return mistake
+
+
+def _mistake(condition: Condition, recorded: Json) -> str:
+    field, _, relation, operand, negated = condition
+    if recorded is None and field.part == "verdict":
+        recorded = UNJUDGED
+    match relation:
+        case "equals" if field.part == "verdict" or field.form in ("choice", "scale"):
+            return f"{value_text(recorded)} → {value_text(operand)}"
+        case "equals":
+            return "another value"
+        case "at_most" | "at_least":
+            return f"{value_text(recorded)} → {_bound_text(condition)}"
+        case "has":
+            verb = "remove" if negated else "add"
+            return f"{verb} {value_text(operand) if field.choices else 'a value'}"
+        case "says":
+            return "must not say" if negated else "must say"
+        case "contains" | "length":
+            return "other"
+        case "precedes":
+            return "order"
+        case "called":
+            tool = operand["tool"]
+            if operand["with"] and any(call["tool"] == tool for call in as_list(recorded)):
+                return f"call {tool} with other arguments"
+            return f"do not call {tool}" if negated else f"call {tool}"
+
+
+def _actual_prose(condition: Condition, text: Json) -> str:
+    name = condition.field.name
+    if not text or not isinstance(text, str):
+        return f"no {name}"
+    if condition.relation == "length":
+        return f"{len(text):,} characters"
+    if condition.relation == "contains":
+        return f"{name} that {'contains' if condition.operand in text else 'lacks'} it"
+    for phrase in condition.operand:
+        if has_words(text, phrase):
+            return f"{name} that says {quote(phrase)}"
+    return quote(" ".join(text.split()), _VALUE_CHARS)
+
+
+def _bound_text(condition: Condition) -> str:
+    return f"{condition.relation.replace('_', ' ')} {value_text(condition.operand)}"
+
+
+def _call_text(tool: str, arguments: JsonObject) -> str:
+    return f"{tool}({', '.join(f'{name}={quote(value)}' for name, value in arguments.items())})"
