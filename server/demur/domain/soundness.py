@@ -1,0 +1,136 @@
+"""What makes a stored input unfit for a case: it holds a credential, an old prompt, or nothing to judge."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Final
+
+from demur.domain.case import text_digest
+from demur.domain.jsontext import Json, JsonObject
+
+TYPES: Final = "types"  # the key of an input under which `watch` notes what JSON cannot tell
+
+CREDENTIAL_NAMES: Final = (
+    "api_key",
+    "password",
+    "secret",
+    "secret_key",
+    "secret_access_key",
+    "access_token",
+    "auth_token",
+    "refresh_token",
+    "authorization",
+    "private_key",
+)
+
+_URL_WITH_PASSWORD = re.compile(r"([A-Za-z][\w+.:-]{0,40}://[^\s/:@]*):[^\s/]+(@\S*)")
+_ID_NAME = re.compile(r"(?i:(.*_)?(id|uuid|pk)s?)|.*[a-z]I[dD]s?")
+_PATH_NAME = re.compile(r"(?i)(.*_)?(file)?(path|file_?name)s?")
+_SETTING_NAME = re.compile(r"(?i)(llm_)?model(_name)?|temperature|max_tokens|timeout")
+_UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+
+Steps = tuple[str | int, ...]
+
+
+def is_credential(name: str, value: object, names: Iterable[str] = CREDENTIAL_NAMES) -> bool:
+    """Return whether a value is a credential by its name. A flag such as `has_password` is none."""
+    if value is None or isinstance(value, bool) or (isinstance(value, str) and not value):
+        return False
+    return is_credential_name(name, names)
+
+
+def is_credential_name(name: str, names: Iterable[str] = CREDENTIAL_NAMES) -> bool:
+    """Return whether a name ends in one of `names`, however it is spelled: `apiKey` and `X-Api-Key` do."""
+    return _letters(name).endswith(tuple(map(_letters, names)))
+
+
+def without_password(text: str) -> str:
+    """Return a URL without its password, and any other text as it is."""
+    match = _URL_WITH_PASSWORD.fullmatch(text)
+    if match is None:
+        return text
+    return match[1] + match[2]
+
+
+def find_credentials(input: JsonObject) -> list[str]:
+    """Return the paths of the credentials in an input. One that `watch` records has none."""
+    names = _notes(input).get("credentials")
+    if not isinstance(names, list):
+        names = list(CREDENTIAL_NAMES)
+    found = []
+    for steps, value in _leaves(input):
+        has_its_name = any(is_credential(step, value, map(str, names)) for step in _names(steps))
+        if has_its_name or (isinstance(value, str) and without_password(value) != value):
+            path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
+            found.append(path.removeprefix("."))
+    return found
+
+
+def why_unsound(input: JsonObject) -> str | None:
+    """Say why an input cannot hold all that the model saw, or return None if it may.
+
+    A function that is given only an id reads the rest itself. Its case would then pass or fail with
+    whatever that id means on the day of the replay.
+    """
+    if not input["items"]:
+        return None
+    references = {}  # their names, each once
+    has_flag = False
+    for steps, value in _leaves(input):
+        name = _names(steps)[-1]
+        is_items_own_id = steps[0] == "items" and steps[2:] == ("id",)
+        if value is None or is_items_own_id or _SETTING_NAME.fullmatch(name):
+            continue
+        if isinstance(value, bool):
+            has_flag = True
+        elif _ID_NAME.fullmatch(name) or _UUID.fullmatch(str(value)):
+            references["ids"] = True
+        elif _PATH_NAME.fullmatch(name) and not str(value).startswith("data:"):
+            references["paths"] = True
+        else:
+            return None
+    if has_flag and not references:
+        return None
+    fix = 'Pass what the model reads as an argument, or through demur.keep("name", value).'
+    if "paths" in references:
+        fix += " For a file, pass files=[…] to demur.watch."
+    held = "only " + " and ".join(references) if references else "nothing but an item's id"
+    return f"The input holds {held}, so neither a reviewer nor a replay gets what the model saw. {fix}"
+
+
+def with_rule_marked(input: JsonObject, rule_digest: str | None) -> JsonObject:
+    """Note in an input that one of its texts is its own rule, so that a replay uses today's in its place.
+
+    `watch` never stores the rule, but an input that was imported or stored by an older release may hold it.
+    """
+    if rule_digest is None:
+        return input
+    for _, value in _leaves(input):
+        if isinstance(value, str) and value and text_digest(value) == rule_digest:
+            return {**input, TYPES: {**_notes(input), "rule_digest": rule_digest}}
+    return input
+
+
+def _letters(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")
+
+
+def _notes(input: JsonObject) -> JsonObject:
+    notes = input.get(TYPES)
+    return notes if isinstance(notes, dict) else {}
+
+
+def _names(steps: Steps) -> list[str]:
+    return [step for step in steps if isinstance(step, str)]
+
+
+def _leaves(value: Json, steps: Steps = ()) -> Iterator[tuple[Steps, Json]]:
+    """Yield each single value of an input, and each empty list, with the keys and indexes that lead to it."""
+    if isinstance(value, dict):
+        for key, child in value.items():
+            if steps or key != TYPES:
+                yield from _leaves(child, (*steps, str(key)))
+    elif isinstance(value, list) and value:
+        for index, child in enumerate(value):
+            yield from _leaves(child, (*steps, index))
+    else:
+        yield steps, value
