@@ -365,7 +365,7 @@ class DailyCount(TypedDict):
 
 
 class DecisionCount(DailyCount):
-    """The decisions that arrived on one day with one status. `items` and `hidden` sum their items."""
+    """The decisions that the model made on one day with one status. `items` and `hidden` sum their items."""
 
     status: Status
     recovered: bool
@@ -382,7 +382,7 @@ class AnswerCount(DailyCount):
 
 
 class ItemCount(DailyCount):
-    """The items that arrived on one day, and on which reviewers came to one outcome."""
+    """The items that were decided on one day, and on which reviewers came to one outcome."""
 
     verdict: str | None
     expected: str | None
@@ -390,7 +390,7 @@ class ItemCount(DailyCount):
     hidden: bool
     missed: bool
     spot_check: bool
-    # Where a disagreement names no one verdict: each sort of mistake, and all of them as one label.
+    # Where a disagreement says more than one verdict can: each sort of mistake, and all of them as one label.
     directions: NotRequired[list[str]]
     direction: NotRequired[str]
 
@@ -401,6 +401,7 @@ class Counts(TypedDict):
     decisions: list[DecisionCount]
     answers: list[AnswerCount]
     items: list[ItemCount]
+    rule_versions: NotRequired[list[int]]  # the versions that changed more than a name or a setting
 
 
 class ViewItem(TypedDict):

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, false, select
+from sqlalchemy import ColumnElement, case, false, select
 
-from demur.domain import jsontext
+from demur.domain import clock, jsontext
 from demur.domain.answer_checks import pin_checks
 from demur.domain.answers import AGREED, DEFERRED, DISAGREED
 from demur.domain.check_ops import Check
@@ -20,10 +20,15 @@ from demur.store.transaction import FeatureTransaction
 
 _ROWS_AT_A_TIME = 1_000
 
+# The day on which the model decided. A time after the decision's arrival comes from a wrong clock.
+DAY_DECIDED = case(
+    (decisions.c.at < decisions.c.arrived, decisions.c.at // clock.DAY), else_=decisions.c.day
+).label("day")
+
 _REVIEWERS_ANSWERS = (
     select(*answers.c["decision_pk", "item", "answer", "state", "drawn", "verdict", "hidden"])
     .add_columns(answers.c.feature_version, *disagreements.c["expected", "before", "checks"])
-    .add_columns(decisions.c.day, decisions.c.domain, decisions.c.version)
+    .add_columns(DAY_DECIDED, decisions.c.domain, decisions.c.version)
     .join_from(answers, decisions)
     .outerjoin(disagreements, disagreements.c.answer_pk == answers.c.pk)
     .where(answers.c.is_viewer == false())
