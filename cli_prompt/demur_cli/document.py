@@ -19,6 +19,10 @@ from demur_cli.output import clean, one_line
 
 COMMENT_CHARS = 60_000  # GitHub refuses a comment of more than 65,536
 
+Colour = Literal[
+    "", "good", "bad", "amber", "violet", "slate", "grey", "sky", "wash"
+]  # only a page has colours
+
 
 @dataclass(frozen=True)
 class Heading:
@@ -26,6 +30,7 @@ class Heading:
 
     text: str
     level: Literal[1, 2, 3] = 2
+    colour: Colour = ""
 
 
 @dataclass(frozen=True)
@@ -69,11 +74,16 @@ class Table:
 
 @dataclass(frozen=True)
 class Entry:
-    """One case, item or finding: a line that names it, labelled facts, and perhaps a command to run."""
+    """One case, item or finding: a line that names it, labelled facts, and perhaps a command to run.
+
+    On a page it opens to show `details`. The other forms never read those, so a generator costs them nothing.
+    """
 
     title: str
     facts: Sequence[tuple[str, str]] = ()
     command: str = ""
+    details: Iterable["Block"] = ()
+    colour: Colour = ""
 
 
 @dataclass(frozen=True)
@@ -84,13 +94,13 @@ class Code:
 
 
 @dataclass(frozen=True)
-class Picture:
-    """A chart, or another part that only a page can show. `html_charts` makes these."""
+class Html:
+    """A chart, or another part that only a page can show. Make it with `html_page.tag`, which escapes."""
 
-    html: str
+    source: str
 
 
-Block: TypeAlias = str | Heading | Paragraph | Bullets | Table | Entry | Code | Picture
+Block: TypeAlias = str | Heading | Paragraph | Bullets | Table | Entry | Code | Html
 Document: TypeAlias = list[Block]
 
 
@@ -122,7 +132,7 @@ def _cell_text(cell: str | int) -> str:
 def _as_text(document: Iterable[Block]) -> Iterator[Block]:
     """Yield the blocks that text can show. After a table that is cut comes a count of its other rows."""
     for block in document:
-        if block and not isinstance(block, Picture):
+        if block and not isinstance(block, Html):
             yield block
         if isinstance(block, Table):
             yield from _left_out(len(block.rows), block.limit)

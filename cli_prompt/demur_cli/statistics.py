@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 CONFIDENCE = 0.95
 
+_FEW_TRIALS = 5  # the fewest whose intervals part when one share is 0 and the other is 1
 _BISECTION_STEPS = 40  # finds a share to 12 decimal places
 
 # Binomial terms further from the mean than so many standard deviations, plus the padding, round to nothing.
@@ -93,6 +94,25 @@ def share_interval(hits: int, trials: int) -> Interval:
     if hits < trials:
         high = _find_share(mid_tail, 1 - each_side)
     return Interval(low, high)
+
+
+def rise_test(hits_before: int, trials_before: int, hits_after: int, trials_after: int) -> float:
+    """Return the one-sided p-value for a share having risen. It errs on the high side where hits are common.
+
+    If nothing changed, each hit falls into a period in proportion to that period's trials.
+    """
+    share_after = trials_after / (trials_before + trials_after)
+    return _binomial_tail(hits_after, hits_before + hits_after, share_after)
+
+
+def trials_to_separate(first: float, second: float, power: float) -> int:
+    """Return roughly how many trials of each of two shares will keep their intervals apart."""
+    spreads = [math.sqrt(share * (1 - share)) for share in (first, second)]
+    half_widths = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * sum(spreads)
+    allowance_for_chance = NormalDist().inv_cdf(power) * math.hypot(*spreads)
+    gap = abs(first - second)
+    # The second term is for shares near 0 or 1, which have no spread but still a wide interval.
+    return math.ceil(((half_widths + allowance_for_chance) / gap) ** 2 + _FEW_TRIALS / gap)
 
 
 def net_share_interval(clusters: Sequence[tuple[int, int]]) -> Interval:

@@ -11,9 +11,10 @@ import random
 from collections import Counter
 
 from demur_cli import statistics
-from demur_cli.compare.figures import ALPHA, compute_figures
+from demur_cli.compare.figures import compute_figures
 from demur_cli.compare.judgements import Judgement
 from demur_cli.compare.manifest import ComparedFixture, ComparedSample, Manifest
+from demur_cli.compare.result import ALPHA
 
 SAMPLES = 3
 SENSITIVE_SHARE = 0.25

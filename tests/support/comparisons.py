@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from demur_cli.compare import pairing
-from demur_cli.compare.unblinding import read_result
+from demur_cli.compare.figures import read_result
 
 FOLDER = Path("cmp")
 

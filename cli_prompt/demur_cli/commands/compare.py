@@ -109,18 +109,18 @@ def judge(folder: Path, spec: str | None, concurrency: int, timeout: float, as_j
 @json_option
 def report(folder: Path, html: Path | None, as_json: bool) -> int:
     """Unblind, and say what the comparison shows. Exits 1 if it is a regression or inconclusive."""
-    from demur_cli.compare.page import render_page
-    from demur_cli.compare.summary import print_comparison
-    from demur_cli.compare.unblinding import read_result
-    from demur_cli.html import write_page
+    from demur_cli.compare import wording
+    from demur_cli.compare.figures import read_result
+    from demur_cli.document import print_document
+    from demur_cli.html_page import write_page
 
     result = read_result(folder)
     if html:
-        write_page(html, render_page(result))
+        write_page(html, wording.for_page(result))
     if as_json:
         print_json(result)
     else:
-        print_comparison(result)
+        print_document(wording.for_terminal(result))
     if html:
         print_err(f"Wrote {html}.")
     if result["verdict"] in ("regression", "inconclusive"):
@@ -129,8 +129,7 @@ def report(folder: Path, html: Path | None, as_json: bool) -> int:
 
 
 def _judge_on_screen(folder: Path, pairs: list[Pair], earlier: Judgements) -> None:
-    from demur_cli.compare.judge_ui.screen import JudgeScreen
-    from demur_cli.compare.judge_ui.session import JudgeSession
+    from demur_cli.compare.judge_screen import JudgeScreen, JudgeSession
     from demur_cli.terminal.screen import require_terminal, run
 
     require_terminal("Judging", "Run it in one, or name a judge function with --with MODULE:FUNCTION.")

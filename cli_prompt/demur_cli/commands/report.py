@@ -4,12 +4,13 @@ from pathlib import Path
 
 import click
 
-from demur_cli.html import write_page
+from demur_cli.advice import store_flags
+from demur_cli.document import print_document
+from demur_cli.html_page import write_page
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_err, print_json
 from demur_cli.report.figures import summarise
-from demur_cli.report.page import page
-from demur_cli.report.terminal import print_report
+from demur_cli.report.wording import describe_report
 
 
 @click.command("report")
@@ -23,12 +24,13 @@ from demur_cli.report.terminal import print_report
 def command(name: str, html: Path | None, full: bool, as_json: bool) -> None:
     """Say whether a feature is getting better, and where it goes wrong."""
     feature = connect().feature(name)
-    report = summarise(feature.describe(), feature.counts())
+    report = summarise(feature.describe(), feature.counts(), feature.status())
+    flags = store_flags(feature)
     if html:
-        write_page(html, page(report))
+        write_page(html, describe_report(report, flags, full=True))
     if as_json:
         print_json(report)
     else:
-        print_report(report, full=full)
+        print_document(describe_report(report, flags, full=full))
     if html:
         print_err(f"Wrote {html}.")

@@ -1,4 +1,7 @@
-"""Marking the words that differ between two outputs, for the judge's screen and the report's page."""
+"""Reading a pair: its input and outputs as text, the words that differ, and the values that differ.
+
+A run may come from any harness, so nothing here assumes Demur's own form of input or output.
+"""
 
 import json
 import re
@@ -7,15 +10,133 @@ from difflib import SequenceMatcher
 from itertools import groupby
 from typing import NamedTuple
 
-from demur.domain.jsontext import Json
-from demur_cli.compare.outlines import outline
+from demur.domain import jsontext
+from demur.domain.conversation import last_question
+from demur.domain.errors import and_more
+from demur.domain.fields import as_list, value_text
+from demur.domain.inputs import title_of
+from demur.domain.jsontext import Json, JsonObject
+from demur.domain.kinds import OutputSpec
+from demur.domain.outputs import parse_output
+from demur.domain.values import Difference, differences, infer_spec
+from demur_cli.formatting import shorten
 
+_FILE = re.compile(r"data:([^;,]*)[^,]*;base64,")
+# Text that would be mistaken for another type of value, if it were written without quotes.
+_LOOKS_LIKE_JSON = re.compile(r"true|false|null|\[\]|\{\}|-?[0-9][0-9.eE+-]*")
+_MAX_HEADLINE_CHARS = 80
 # A word, a line break, a run of spaces, or any other character. Chinese and Japanese are written without
 # spaces, so each of their characters is a token.
 _TOKEN = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]+|\n|[^\S\n]+|.")
 _MAX_COMPARISONS = 4_000_000  # difflib takes quadratic time, so anything larger is marked whole.
 _CONTEXT_LINES = 2  # the identical lines that stay visible on each side of a fold
 _MIN_FOLDED_LINES = 3
+
+
+def readable(input: Json) -> Json:
+    """Copy an input for a person to read: a file is only named, and Demur's notes of types are left out."""
+    if items_of(input):
+        input = {name: value for name, value in input.items() if name != "types"}
+    return _without_files(input)
+
+
+def _without_files(value: Json) -> Json:
+    if isinstance(value, dict):
+        return {name: _without_files(child) for name, child in value.items()}
+    if isinstance(value, list):
+        return [_without_files(child) for child in value]
+    start = _FILE.match(value) if isinstance(value, str) else None
+    if start is None:
+        return value
+    size = len(value[start.end() :].rstrip("=")) * 3 // 4
+    return f"[{start[1] or 'file'}, {size:,} bytes]"
+
+
+def outline(value: Json) -> str:
+    """Write text as it is, and any other value as indented `key: value` lines."""
+    if isinstance(value, str):
+        return value
+    return "\n".join(_outline_lines(value))
+
+
+def _outline_lines(value: Json) -> list[str]:
+    lines = []
+    if isinstance(value, dict) and value:
+        for key, child in value.items():
+            child_lines = _outline_lines(child)
+            has_children = isinstance(child, dict | list) and len(child) > 0
+            if has_children or len(child_lines) > 1:
+                lines.append(f"{key}:")
+                lines += _indented(child_lines)
+            else:
+                lines.append(f"{key}: {child_lines[0]}")
+    elif isinstance(value, list) and value:
+        for child in value:
+            first_line, *other_lines = _outline_lines(child)
+            lines.append(f"- {first_line}")
+            lines += _indented(other_lines)
+    elif isinstance(value, str) and value.strip() and not _LOOKS_LIKE_JSON.fullmatch(value):
+        lines = value.split("\n")
+    else:
+        lines = [jsontext.dumps(value)]
+    return lines
+
+
+def _indented(lines: list[str]) -> list[str]:
+    return [f"  {line}" for line in lines]
+
+
+def headline(input: Json) -> str:
+    """Write one short line that tells a reader which input this is."""
+    items = list(items_of(input).values())
+    if not items:
+        # The first message of a chat is often a system prompt, which all inputs share.
+        messages = input.get("messages") if isinstance(input, dict) else input
+        return shorten(last_question(messages) or outline(readable(input)), _MAX_HEADLINE_CHARS)
+    text = shorten(title_of(items[0]), _MAX_HEADLINE_CHARS)
+    if len(items) > 1:
+        text += f" ({and_more(len(items) - 1)})"
+    return text
+
+
+def items_of(input: Json) -> dict[str, JsonObject]:
+    """Return the items of an input that has Demur's form, by id. Any other input has none."""
+    if not isinstance(input, dict) or not isinstance(input.get("items"), list):
+        return {}
+    return {str(item["id"]): item for item in input["items"] if isinstance(item, dict) and "id" in item}
+
+
+def find_changes(
+    input: Json, a: Json, b: Json, spec: OutputSpec | None, scale: Sequence[str]
+) -> list[Difference]:
+    """List the values that two outputs give differently. There are none unless both are valid decisions.
+
+    A run file names no feature, so without a `spec` it is inferred from the outputs and the `scale`.
+    """
+    spec = spec or infer_spec([a, b], scale)
+    if spec is None:
+        return []
+    item_ids = list(items_of(input)) or [""]  # Any other input is one item.
+    parsed_a, parsed_b = (parse_output(spec, item_ids, output) for output in (a, b))
+    if parsed_a.status != "ok" or parsed_b.status != "ok":
+        return []
+    return differences(spec, parsed_a, parsed_b)
+
+
+def directions(changes: Sequence[Difference]) -> list[str]:
+    """Name each sort of change once. Any move on a scale is only "higher" or "lower"."""
+    names = set()
+    for change in changes:
+        field = f"{change.field.name}: " if change.field.part == "field" else ""
+        if change.rise:
+            names.add(field + ("higher" if change.rise > 0 else "lower"))
+        elif change.field.many:  # Unlike the store's counts, a comparison may quote a tag that is free text.
+            old, new = ({value_text(tag) for tag in as_list(tags)} for tags in (change.old, change.new))
+            names.update(f"{field}add {tag}" for tag in new - old)
+            names.update(f"{field}remove {tag}" for tag in old - new)
+        else:
+            names.update(change.directions)
+    return sorted(names)
 
 
 class Span(NamedTuple):
@@ -130,9 +251,5 @@ def _align(a: Sequence[str], b: Sequence[str]) -> list[_Stretch]:
 
 def _common_start(a: Sequence[str], b: Sequence[str]) -> int:
     """Count the leading elements that two sequences have in common."""
-    length = 0
-    for element_a, element_b in zip(a, b, strict=False):
-        if element_a != element_b:
-            break
-        length += 1
-    return length
+    shorter = min(len(a), len(b))
+    return next((index for index in range(shorter) if a[index] != b[index]), shorter)

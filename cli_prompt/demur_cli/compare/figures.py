@@ -1,37 +1,63 @@
-"""Working out a comparison's counts, tests and verdict from its manifest and its judgements."""
+"""Working out a comparison's counts, tests and verdict. Only here do the judgements meet the manifest."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
 
+from demur.domain.errors import InputError
 from demur_cli import statistics
-from demur_cli.compare.floor import count_floor
-from demur_cli.compare.judgements import PERSON, PROGRAM, Judgements
-from demur_cli.compare.manifest import AnsweredPair, ComparedFixture, ComparedSample, Manifest
-from demur_cli.compare.result import (
-    AnsweredFigures,
-    AnsweredFixture,
-    ComparisonFigures,
-    ComparisonVerdict,
-    DomainFigures,
-    Doubt,
-    GroupFigures,
-    JudgeCounts,
-    Margin,
-    OverallFloor,
-    PairFigures,
-    PairOutcome,
+from demur_cli.compare import result, wording
+from demur_cli.compare.differences import directions, readable
+from demur_cli.compare.judgements import (
+    OTHER_SIDE,
+    PAIRS_FILE,
+    PERSON,
+    PROGRAM,
+    Judgements,
+    Pair,
+    read_judgements,
+    read_pairs,
 )
+from demur_cli.compare.manifest import (
+    MANIFEST_FILE,
+    AnsweredPair,
+    ComparedFixture,
+    ComparedSample,
+    Manifest,
+    has_broken,
+    read_manifest,
+)
+from demur_cli.compare.result import ALPHA, DOUBTFUL_P, MIN_FIXTURES, POWER, PairFigures, PairOutcome
 from demur_cli.formatting import NO_DOMAIN
-
-ALPHA = 0.05  # A lean with a one-sided p-value below this is a regression or an improvement.
-DOUBTFUL_P = 0.2  # A lean against the new arm with one below this is too uneven to pass.
-MIN_FIXTURES = 6
-POWER = 0.8  # the chance with which the test notices the "detectable" lean
 
 SamplesByFixture = Mapping[str, list[ComparedSample]]
 
 
-def compute_figures(manifest: Manifest, judgements: Judgements) -> ComparisonFigures:
+def read_result(folder: Path) -> result.ComparisonResult:
+    """Read the three files of a comparison, and work out what they show."""
+    manifest = read_manifest(folder)
+    pairs = read_pairs(folder)
+    pairs_by_id = {pair.pair: pair for pair in pairs}
+    named = {sample.pair for fixture in manifest.fixtures for sample in fixture.change + fixture.control}
+    if not named <= {None, *pairs_by_id}:
+        raise InputError(
+            f"{folder / MANIFEST_FILE} names pairs that {PAIRS_FILE} lacks. Put back the two files that were "
+            "written together, or start again in another folder."
+        )
+    judgements = read_judgements(folder, pairs)
+    figures = compute_figures(manifest, judgements)
+    changes, differences = _unblinded(manifest, pairs_by_id, judgements)
+    return {
+        "claim": wording.claim(figures),
+        "limits": list(wording.limits(figures)),
+        **figures,
+        "changes": changes,
+        "differences": differences,
+    }
+
+
+def compute_figures(manifest: Manifest, judgements: Judgements) -> result.ComparisonFigures:
     """Count and test the judgements overall, in each domain and in the control, and reach the verdict."""
     fixtures = manifest.fixtures
     overall = _pair_figures({fixture.name: fixture.change for fixture in fixtures}, judgements)
@@ -42,7 +68,7 @@ def compute_figures(manifest: Manifest, judgements: Judgements) -> ComparisonFig
     if "control" in manifest.runs:
         control = _group_figures({fixture.name: fixture.control for fixture in fixtures}, judgements)
 
-    margin: Margin | None = None
+    margin: result.Margin | None = None
     if manifest.margin is not None:
         _, highest_net_share = overall["net_interval"]
         margin = {"margin": manifest.margin, "met": highest_net_share < manifest.margin}
@@ -65,7 +91,7 @@ def compute_figures(manifest: Manifest, judgements: Judgements) -> ComparisonFig
     }
 
 
-def pair_outcome(sample: ComparedSample, judgements: Judgements) -> PairOutcome:
+def _pair_outcome(sample: ComparedSample, judgements: Judgements) -> PairOutcome:
     """Say what became of one sample's pair, in terms of the arms rather than the sides."""
     if sample.pair is None:
         return "equivalent"
@@ -85,17 +111,21 @@ def _pair_figures(fixtures: SamplesByFixture, judgements: Judgements) -> PairFig
     """Count the outcomes of some fixtures' pairs, and test which way they lean.
 
     The samples of a fixture share its difficulty, so they are not independent. Each fixture is therefore one
-    sign in the test, and one cluster in the interval.
+    sign in the test, and one cluster in the interval. The interval allows for all the open pairs going either
+    way, so that later judgements can only narrow it.
     """
     totals: Counter[PairOutcome] = Counter()
-    clusters = []
+    best_case = []
+    worst_case = []
     identical = fixtures_new_worse = fixtures_old_worse = 0
     for samples in fixtures.values():
-        outcomes = [pair_outcome(sample, judgements) for sample in samples]
+        outcomes = [_pair_outcome(sample, judgements) for sample in samples]
         totals.update(outcomes)
         identical += sum(sample.pair is None for sample in samples)
         net_worse = outcomes.count("new_worse") - outcomes.count("old_worse")
-        clusters.append((net_worse, len(samples)))
+        still_open = outcomes.count("unjudged") + outcomes.count("deferred")
+        best_case.append((net_worse - still_open, len(samples)))
+        worst_case.append((net_worse + still_open, len(samples)))
         if net_worse > 0:
             fixtures_new_worse += 1
         elif net_worse < 0:
@@ -116,28 +146,60 @@ def _pair_figures(fixtures: SamplesByFixture, judgements: Judgements) -> PairFig
         "p_new_worse": statistics.one_sided_sign_test(fixtures_new_worse, fixtures_old_worse),
         "p_old_worse": statistics.one_sided_sign_test(fixtures_old_worse, fixtures_new_worse),
         "net_worse": (totals["new_worse"] - totals["old_worse"]) / max(totals.total(), 1),
-        "net_interval": list(statistics.net_share_interval(clusters)),
+        "net_interval": [
+            statistics.net_share_interval(best_case).low,
+            statistics.net_share_interval(worst_case).high,
+        ],
     }
 
 
-def _group_figures(fixtures: SamplesByFixture, judgements: Judgements) -> GroupFigures:
-    return {**_pair_figures(fixtures, judgements), "floor": count_floor(fixtures)}
+def _group_figures(fixtures: SamplesByFixture, judgements: Judgements) -> result.GroupFigures:
+    return {**_pair_figures(fixtures, judgements), "floor": _floor(fixtures)}
 
 
-def _overall_floor(fixtures: list[ComparedFixture]) -> OverallFloor:
-    floor = count_floor({fixture.name: fixture.change for fixture in fixtures})
+def _floor(fixtures: SamplesByFixture) -> result.Floor:
+    """Find the fixtures that the other arm broke or fixed. No amount of noise excuses one that broke."""
+    broken = []
+    fixed = []
+    checked = checked_in_one_arm = always_failed = 0
+    for name, samples in fixtures.items():
+        old = [sample.old_passed for sample in samples]
+        other = [sample.other_passed for sample in samples]
+        has_checks = [set(arm) != {None} for arm in (old, other)]
+        if all(has_checks):
+            checked += 1
+        elif any(has_checks):
+            checked_in_one_arm += 1
+        if set(old + other) == {False}:
+            always_failed += 1
+        if has_broken(old, other):
+            broken.append(name)
+        elif has_broken(other, old):
+            fixed.append(name)
+    return {
+        "new_broke": len(broken),
+        "new_fixed": len(fixed),
+        "checked": checked,
+        "checked_in_one_arm": checked_in_one_arm,
+        "always_failed": always_failed,
+        "broke": broken,
+        "fixed": fixed,
+    }
+
+
+def _overall_floor(fixtures: list[ComparedFixture]) -> result.OverallFloor:
+    floor = _floor({fixture.name: fixture.change for fixture in fixtures})
     changed = {*floor["broke"], *floor["fixed"]}
-    masked = {}
-    titles = {}
-    for fixture in fixtures:
-        if fixture.masked:
-            masked[fixture.name] = fixture.masked
-        if fixture.name in changed:
-            titles[fixture.name] = fixture.title
-    return {**floor, "masked": masked, "titles": titles}
+    return {
+        **floor,
+        "masked": {fixture.name: fixture.masked for fixture in fixtures if fixture.masked},
+        "titles": {fixture.name: fixture.title for fixture in fixtures if fixture.name in changed},
+    }
 
 
-def _domain_figures(fixtures: list[ComparedFixture], judgements: Judgements) -> dict[str, DomainFigures]:
+def _domain_figures(
+    fixtures: list[ComparedFixture], judgements: Judgements
+) -> dict[str, result.DomainFigures]:
     """Test each domain by itself. The result is empty if no fixture has a domain."""
     if not any(fixture.domain for fixture in fixtures):
         return {}
@@ -148,28 +210,17 @@ def _domain_figures(fixtures: list[ComparedFixture], judgements: Judgements) -> 
     names = sorted(fixtures_by_domain, key=str.casefold)
     groups = [_group_figures(fixtures_by_domain[name], judgements) for name in names]
     corrected = statistics.holm([group["p_new_worse"] for group in groups])
-    domains: dict[str, DomainFigures] = {}
+    domains: dict[str, result.DomainFigures] = {}
     for name, group, p in zip(names, groups, corrected, strict=True):
         regressed = p < ALPHA or group["floor"]["new_broke"] > 0
         domains[name] = {**group, "p_new_worse_holm": p, "regressed": regressed}
     return domains
 
 
-def _answered_figures(pairs: list[AnsweredPair]) -> AnsweredFigures | None:
+def _answered_figures(pairs: list[AnsweredPair]) -> result.AnsweredFigures | None:
     if not pairs:
         return None
-    listed: list[AnsweredFixture] = []
-    for pair in sorted(pairs, key=lambda pair: pair.outcome):
-        if pair.outcome != "kept":
-            listed.append(
-                {
-                    "fixture": pair.fixture,
-                    "title": pair.title,
-                    "domain": pair.domain,
-                    "outcome": pair.outcome,
-                    "changes": pair.changes,
-                }
-            )
+    listed = [asdict(pair) for pair in sorted(pairs, key=lambda pair: pair.outcome) if pair.outcome != "kept"]
     outcomes = Counter(pair.outcome for pair in pairs)
     return {
         "pairs": len(pairs),
@@ -181,9 +232,9 @@ def _answered_figures(pairs: list[AnsweredPair]) -> AnsweredFigures | None:
     }
 
 
-def _doubts(overall: PairFigures, margin: Margin | None) -> list[Doubt]:
+def _doubts(overall: PairFigures, margin: result.Margin | None) -> list[result.Doubt]:
     """List what would keep the comparison from passing, even without a regression."""
-    doubts: list[Doubt] = []
+    doubts: list[result.Doubt] = []
     if overall["unjudged"] or overall["deferred"]:
         doubts.append("unfinished")
     if overall["fixtures"] < MIN_FIXTURES:
@@ -196,8 +247,11 @@ def _doubts(overall: PairFigures, margin: Margin | None) -> list[Doubt]:
 
 
 def _verdict(
-    overall: PairFigures, floor: OverallFloor, domains: dict[str, DomainFigures], doubts: list[Doubt]
-) -> ComparisonVerdict:
+    overall: PairFigures,
+    floor: result.OverallFloor,
+    domains: dict[str, result.DomainFigures],
+    doubts: list[result.Doubt],
+) -> result.ComparisonVerdict:
     regressed_in_a_domain = any(domain["regressed"] for domain in domains.values())
     if floor["new_broke"] or overall["p_new_worse"] < ALPHA or regressed_in_a_domain:
         return "regression"
@@ -208,23 +262,64 @@ def _verdict(
     return "no_measurable_regression"
 
 
-def _count_judges(fixtures: list[ComparedFixture], judgements: Judgements) -> JudgeCounts:
-    counts: JudgeCounts = {"person": 0, "program": 0, "unstated": 0, "programs": [], "position_bias": 0}
-    programs = set()
-    for fixture in fixtures:
+def _count_judges(fixtures: list[ComparedFixture], judgements: Judgements) -> result.JudgeCounts:
+    pair_ids = [sample.pair for fixture in fixtures for sample in fixture.change if sample.pair]
+    made = [judgements[pair_id] for pair_id in pair_ids if pair_id in judgements]
+    by = Counter(judgement.by for judgement in made)
+    return {
+        "person": by[PERSON],
+        "program": by[PROGRAM],
+        "unstated": len(made) - by[PERSON] - by[PROGRAM],
+        "programs": sorted({each.judge for each in made if each.judge and each.by == PROGRAM}),
+        "position_bias": sum(judgement.position_bias for judgement in made),
+    }
+
+
+def _unblinded(
+    manifest: Manifest, pairs_by_id: dict[str, Pair], judgements: Judgements
+) -> tuple[list[result.ChangeCount], list[result.MaterialDifference]]:
+    """Count the pairs with each sort of change, and list those that differ materially."""
+    outcomes_by_direction: dict[str, Counter[PairOutcome]] = defaultdict(Counter)
+    differences: list[result.MaterialDifference] = []
+    for fixture in manifest.fixtures:
         for sample in fixture.change:
-            if sample.pair is None or sample.pair not in judgements:
+            if sample.pair is None or sample.old_side is None:
                 continue
-            judgement = judgements[sample.pair]
-            if judgement.by == PERSON:
-                counts["person"] += 1
-            elif judgement.by == PROGRAM:
-                counts["program"] += 1
-                if judgement.judge:
-                    programs.add(judgement.judge)
-            else:
-                counts["unstated"] += 1
-            if judgement.position_bias:
-                counts["position_bias"] += 1
-    counts["programs"] = sorted(programs)
-    return counts
+            pair = pairs_by_id[sample.pair]
+            old, new = pair.output(sample.old_side), pair.output(OTHER_SIDE[sample.old_side])
+            outcome = _pair_outcome(sample, judgements)
+            changes = directions(pair.changes(old, new))
+            for direction in changes:
+                outcomes_by_direction[direction][outcome] += 1
+            if outcome not in ("new_worse", "old_worse"):
+                continue
+            differences.append(
+                {
+                    "fixture": fixture.name,
+                    "title": fixture.title,
+                    "sample": sample.sample,
+                    "domain": fixture.domain,
+                    "worse": "new" if outcome == "new_worse" else "old",
+                    "note": judgements[pair.pair].note,
+                    "by": judgements[pair.pair].by,
+                    "pair": pair.pair,
+                    "old_side": sample.old_side,
+                    "input": readable(pair.input),
+                    "old": old,
+                    "new": new,
+                    "changes": changes,
+                }
+            )
+
+    counts: list[result.ChangeCount] = [
+        {
+            "change": name,
+            "pairs": each.total(),
+            "new_worse": each["new_worse"],
+            "old_worse": each["old_worse"],
+        }
+        for name, each in outcomes_by_direction.items()
+    ]
+    counts.sort(key=lambda count: (-count["pairs"], count["change"]))
+    differences.sort(key=lambda difference: difference["worse"] == "old")
+    return counts, differences

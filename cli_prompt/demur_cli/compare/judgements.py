@@ -10,10 +10,13 @@ from typing import BinaryIO, Final, Literal, Self, TypedDict
 from demur.domain import clock, jsontext
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.kinds import OutputSpec
+from demur.domain.values import Difference
 from demur.files.atomic import sync, sync_folder
 from demur.files.jsonl import located, read_json_lines
 from demur.files.sharing import SharedValues
 from demur.files.text import open_unicode
+from demur_cli.compare.differences import find_changes
 
 PAIRS_FILE: Final = "pairs.jsonl"
 JUDGEMENTS_FILE: Final = "judgements.jsonl"
@@ -38,16 +41,23 @@ class Pair:
     a: Json
     b: Json
     scale: tuple[str, ...] = ()  # the verdicts, lowest first, if they are known to be a scale
+    spec: OutputSpec | None = None  # what the feature declares, if the pair comes from its stored traffic
 
     def output(self, side: Side) -> Json:
         """Return the output on one side."""
         return self.a if side == "a" else self.b
+
+    def changes(self, first: Json, second: Json) -> list[Difference]:
+        """List the values that change from one of its outputs to the other."""
+        return find_changes(self.input, first, second, self.spec, self.scale)
 
     def to_json(self) -> JsonObject:
         """Build the pair's line."""
         line = {"pair": self.pair, "input": self.input, "a": self.a, "b": self.b}
         if self.scale:
             line["scale"] = list(self.scale)
+        if self.spec:
+            line["spec"] = self.spec.to_json()
         return line
 
 
@@ -116,10 +126,11 @@ def read_pairs(folder: Path) -> list[Pair]:
 def _read_pair(line: Json, values: SharedValues) -> Pair:
     has_fields = isinstance(line, dict) and line.keys() >= {"pair", "input", "a", "b"}
     if has_fields and isinstance(line["pair"], str):
-        # NaN raises the first, and a scale that is no list the second. Demur writes neither.
-        with suppress(ValueError, TypeError):
+        # NaN raises the first, and a malformed scale or spec the others. Demur writes none of them.
+        with suppress(ValueError, TypeError, KeyError):
             input, a, b = values.share(line["input"]), values.share(line["a"]), values.share(line["b"])
-            return Pair(line["pair"], input, a, b, tuple(line.get("scale", ())))
+            spec = OutputSpec.from_json(line["spec"]) if "spec" in line else None
+            return Pair(line["pair"], input, a, b, tuple(line.get("scale", ())), spec)
     raise InputError("This is not a pair. Restore the file, or start again in another folder.")
 
 

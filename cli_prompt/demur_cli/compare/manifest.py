@@ -5,7 +5,7 @@ The file holds the fields of these classes under their own names, so the fields 
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Final, Literal
@@ -71,6 +71,11 @@ class Manifest:
     ignored: list[str]  # the output fields that were left out
     fixtures: list[ComparedFixture]
     answered: list[AnsweredPair] = field(default_factory=list)
+
+
+def has_broken(before: Sequence[bool | None], after: Sequence[bool | None]) -> bool:
+    """Return whether every sample met its checks before, and most samples failed them after."""
+    return all(before) and 2 * after.count(False) > len(after)
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -5,9 +5,14 @@ In the figures of the control, "new" means the second run of the old arm.
 
 from typing import Literal, TypedDict
 
-from demur.domain.jsontext import Json
+from demur.domain.jsontext import Json, JsonObject
 from demur_cli.compare.judgements import Side
-from demur_cli.compare.manifest import AnsweredOutcome, Arm
+from demur_cli.compare.manifest import Arm
+
+ALPHA = 0.05  # A lean with a one-sided p-value below this is a regression or an improvement.
+DOUBTFUL_P = 0.2  # A lean against the new arm with one below this is too uneven to pass.
+MIN_FIXTURES = 6
+POWER = 0.8  # the chance with which the test notices the "detectable" lean
 
 # docs/comparing.md says when each applies.
 ComparisonVerdict = Literal["regression", "inconclusive", "improvement", "no_measurable_regression"]
@@ -57,7 +62,7 @@ class PairFigures(TypedDict):
     p_value: float  # two-sided
     p_new_worse: float  # one-sided
     p_old_worse: float
-    # The new_worse pairs less the old_worse ones, as a share of all, with its 95% interval.
+    # The new_worse pairs less the old_worse ones, as a share of all. Open pairs widen its 95% interval.
     net_worse: float
     net_interval: list[float]
 
@@ -92,16 +97,6 @@ class JudgeCounts(TypedDict):
     position_bias: int
 
 
-class AnsweredFixture(TypedDict):
-    """One pair that reviewers' answers decide."""
-
-    fixture: str
-    title: str
-    domain: str | None
-    outcome: AnsweredOutcome
-    changes: list[str]
-
-
 class AnsweredFigures(TypedDict):
     """The pairs of stored traffic that reviewers' answers decide. No other figure counts them."""
 
@@ -110,7 +105,7 @@ class AnsweredFigures(TypedDict):
     still_wrong: int
     kept: int
     broke: int
-    fixtures: list[AnsweredFixture]  # all but those that were kept, the broken ones first
+    fixtures: list[JsonObject]  # the fields of each AnsweredPair that was not kept, the broken ones first
 
 
 class ComparisonFigures(PairFigures):
@@ -155,7 +150,7 @@ class MaterialDifference(TypedDict):
     input: Json
     old: Json
     new: Json
-    scale: list[str]
+    changes: list[str]
 
 
 class ComparisonResult(ComparisonFigures):

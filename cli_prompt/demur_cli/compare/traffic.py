@@ -11,24 +11,18 @@ import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import assert_never
 
-from demur.domain.answer_checks import pin_checks
-from demur.domain.check_ops import Check
-from demur.domain.checks import allowed_verdicts, is_met
-from demur.domain.fields import value_text
+from demur.domain.checks import Check, condition_of, outcome_of, pin_checks
 from demur.domain.inputs import items_by_id
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import ParsedOutput, parse_output
+from demur.domain.values import Difference, build_output, differences
 from demur.files.run_file import Generation
 from demur_cli.advice import shell_quote
 from demur_cli.compare import pairing
-from demur_cli.compare.arms import Samples
-from demur_cli.compare.blinding import Blinder
-from demur_cli.compare.changes import ORDER, PROSE, Change, find_changes
+from demur_cli.compare.differences import directions, headline
 from demur_cli.compare.manifest import AnsweredOutcome, AnsweredPair, Arm, Manifest
-from demur_cli.compare.outlines import headline
 from demur_cli.formatting import count
 
 
@@ -59,17 +53,24 @@ class StartedOnTraffic(pairing.StartedComparison):
 def start_on_traffic(folder: Path, replayed: Iterable[ReplayedInput], *, new_name: str) -> StartedOnTraffic:
     """Write a comparison to `folder`, with the stored outputs as the old arm."""
     pairing.refuse_used_folder(folder)
-    blinder = Blinder(secrets.token_hex(32), ignored_fields=())
+    blinder = pairing.Blinder(secrets.token_hex(32), ignored_fields=())
     fixtures = []
     answered = []
     for entry in replayed:
-        blinder.scale = entry.spec.verdicts if entry.spec.ordered else ()
-        old, new = _as_decided(entry, entry.stored), _as_decided(entry, entry.new)
-        changes = find_changes(entry.input, old, new, blinder.scale)
-        if _is_decided(entry, changes):
-            answered.append(_answered_pair(entry, changes))
+        old, new = entry.parse(entry.stored), entry.parse(entry.new)
+        changes = differences(entry.spec, old, new) if new.status == "ok" else []
+        # To agree is to ask for what a pin would.
+        required = {
+            item: checks or pin_checks(item, old, entry.spec) for item, checks in entry.answers.items()
+        }
+        if _is_decided(entry, required, changes):
+            title, outcome = headline(entry.input), _outcome(entry, required, new)
+            answered.append(AnsweredPair(entry.name, title, entry.domain, outcome, directions(changes)))
             continue
-        arms: dict[Arm, Samples] = {"old": _as_samples(entry, old), "new": _as_samples(entry, new)}
+        blinder.spec = entry.spec
+        arms: dict[Arm, pairing.Samples] = {}
+        for arm, output in _as_decided(entry, old, new, changes).items():
+            arms[arm] = {0: Generation(entry.name, 0, entry.input, output, entry.domain)}
         fixtures.append(blinder.add_fixture(entry.name, arms))
 
     names: dict[Arm, str] = {"old": "the stored outputs", "new": new_name}
@@ -88,102 +89,49 @@ def describe_start(folder: Path, started: StartedOnTraffic) -> str:
     )
 
 
-def _as_samples(entry: ReplayedInput, output: Json) -> Samples:
-    return {0: Generation(entry.name, 0, entry.input, output, entry.domain)}
+def _as_decided(
+    entry: ReplayedInput, old: ParsedOutput, new: ParsedOutput, changes: list[Difference]
+) -> dict[Arm, Json]:
+    """Write both outputs with only what they decide. Values that mean the same are written the same."""
+    old_values = old.values(entry.spec)
+    old_output = build_output(entry.spec, old_values, prose=old.prose, calls=old.calls)
+    if new.status != "ok":
+        return {"old": old_output, "new": entry.new}
+    if not changes:
+        return {"old": old_output, "new": old_output}
+    new_values = new.values(entry.spec)
+    changed = {(change.item, change.field.name) for change in changes}
+    for item, values in new_values.items():
+        values |= {
+            name: value for name, value in old_values.get(item, {}).items() if (item, name) not in changed
+        }
+    return {"old": old_output, "new": build_output(entry.spec, new_values, prose=new.prose, calls=new.calls)}
 
 
-def _as_decided(entry: ReplayedInput, output: Json) -> Json:
-    """Rewrite a valid output in one plain form that has only its decision and its prose."""
-    parsed = entry.parse(output)
-    if parsed.status != "ok":
-        return output
-    decided: JsonObject = {}
-    match entry.spec.kind:
-        case "verdict":
-            decided["verdicts"] = {item: parsed.verdict(item) for item in parsed.by_item}
-        case "selection":
-            decided["selection"] = parsed.selection
-        case "fields":
-            decided["fields"] = _plain_fields(entry.spec, parsed, entry.parse(entry.stored))
-        case "text":
-            pass
-        case _:
-            assert_never(entry.spec.kind)
-    if parsed.prose is not None:
-        decided["prose"] = parsed.prose
-    return decided
-
-
-def _plain_fields(spec: OutputSpec, parsed: ParsedOutput, stored: ParsedOutput) -> JsonObject:
-    """Write each declared field so that equal values, such as "14.5" and "14.50", are also identical."""
-    fields_by_item: JsonObject = {}
-    for item in parsed.by_item:
-        fields_by_item[item] = {}
-        for field in spec.fields:
-            value = parsed.fields(item).get(field.name)
-            stored_value = stored.fields(item).get(field.name)
-            if field.equal(value, stored_value):
-                value = stored_value
-            if field.many:
-                value = sorted(value or [], key=value_text)
-            fields_by_item[item][field.name] = value
-    return fields_by_item
-
-
-def _required_checks(entry: ReplayedInput) -> dict[str, Sequence[Check]]:
-    """Return what reviewers ask of each settled item. To agree is to ask for what a pin would."""
-    stored = entry.parse(entry.stored)
-    return {item: checks or pin_checks(item, stored, entry.spec) for item, checks in entry.answers.items()}
-
-
-def _is_decided(entry: ReplayedInput, changes: list[Change]) -> bool:
+def _is_decided(
+    entry: ReplayedInput, required: Mapping[str, Sequence[Check]], changes: list[Difference]
+) -> bool:
     """Return whether reviewers' answers cover every change or, where nothing changed, every item."""
-    if not entry.answers:
+    if not required:
         return False
     if not changes:
         # These are set apart too. Counting only the answered pairs that are alike would flatter the new arm.
-        return len(entry.answers) == len(entry.input["items"])
-    checks: list[Check] = []
-    for item_checks in _required_checks(entry).values():
-        checks += item_checks
-    return all(_is_covered(change, checks, entry.spec) for change in changes)
+        return len(required) == len(entry.input["items"])
+    conditions = [condition_of(check, entry.spec) for checks in required.values() for check in checks]
+    return all(
+        any(each.field == change.field and each.item in (None, change.item) for each in conditions)
+        for change in changes
+    )
 
 
-def _is_covered(change: Change, checks: list[Check], spec: OutputSpec) -> bool:
-    """Return whether any of the checks is about the thing that changed."""
-    if change.item is None:
-        ops = {ORDER: ("before",), PROSE: ("must", "must_not")}[change.direction]
-        return any(check["op"] in ops for check in checks)
-    for check in checks:
-        if str(check.get("item")) != str(change.item["id"]):
-            continue
-        if change.field is None and allowed_verdicts(check, spec) is not None:
-            return True
-        if change.field is not None and check.get("name") == change.field:
-            return True
-    return False
-
-
-def _answered_pair(entry: ReplayedInput, changes: list[Change]) -> AnsweredPair:
-    directions = sorted({change.direction for change in changes})
-    return AnsweredPair(entry.name, headline(entry.input), entry.domain, _outcome(entry), directions)
-
-
-def _outcome(entry: ReplayedInput) -> AnsweredOutcome:
+def _outcome(
+    entry: ReplayedInput, required: Mapping[str, Sequence[Check]], new: ParsedOutput
+) -> AnsweredOutcome:
     """Say what the new output does to the settled items. Where they differ, breaking one counts first."""
-    new = entry.parse(entry.new)
-    outcomes: set[AnsweredOutcome] = set()
-    for item, checks in _required_checks(entry).items():
-        holds = new.status == "ok" and all(is_met(check, new, entry.spec) for check in checks)
-        was_wrong = bool(entry.answers[item])
-        if was_wrong and holds:
-            outcomes.add("fixed")
-        elif was_wrong:
-            outcomes.add("still_wrong")
-        elif not holds:
-            return "broke"
-    if "fixed" in outcomes:
+    holding = {item for item, checks in required.items() if outcome_of(checks, new, entry.spec) == "passed"}
+    wrong_before = {item for item, checks in entry.answers.items() if checks}
+    if required.keys() - wrong_before - holding:
+        return "broke"
+    if wrong_before & holding:
         return "fixed"
-    if "still_wrong" in outcomes:
-        return "still_wrong"
-    return "kept"
+    return "still_wrong" if wrong_before else "kept"

@@ -7,6 +7,7 @@ with nothing behind it is None.
 from typing import Literal, TypedDict
 
 from demur.domain.kinds import Kind
+from demur.domain.payloads import FeatureStatus
 
 WarningCode = Literal[
     "never_asked", "hidden_never_asked", "shown_never_asked", "mostly_deferred", "prose_only"
@@ -38,20 +39,6 @@ class AnswerTotals(TypedDict):
     disagreed: int
 
 
-class Activity(TypedDict):
-    """What was recorded, what reviewers answered (`answers`), and what viewers answered."""
-
-    decisions: DecisionTotals
-    answers: AnswerTotals
-    viewers: AnswerTotals
-
-
-class DayActivity(Activity):
-    """The activity of one day."""
-
-    day: str
-
-
 class ItemTotals(TypedDict):
     """The items of the decisions that are `ok`, and what came of asking reviewers about them."""
 
@@ -65,6 +52,21 @@ class ItemTotals(TypedDict):
     prose: int  # items of a selection through which only its prose was judged
     contested: int
     deferred: int
+
+
+class Activity(TypedDict):
+    """What was recorded, what reviewers answered (`answers`), and what viewers answered."""
+
+    decisions: DecisionTotals
+    items: ItemTotals
+    answers: AnswerTotals
+    viewers: AnswerTotals
+
+
+class DayActivity(Activity):
+    """The decisions and items of the day on which the model decided, and the answers given on that day."""
+
+    day: str
 
 
 class VerdictFigures(TypedDict):
@@ -94,7 +96,7 @@ class ScaleErrors(TypedDict):
 
 
 class Mistake(TypedDict):
-    """How many items have one sort of mistake in a field or in prose, such as `tags: add urgent`."""
+    """How many items have one sort of mistake other than a verdict, such as `tags: add urgent`."""
 
     direction: str
     count: int
@@ -106,6 +108,7 @@ class Agreement(TypedDict):
     settled: int
     right: int
     accuracy: float | None
+    verdicts_settled: int  # leaves out the items of which only the calls or the prose were corrected
     majority_verdict: str | None
     majority_baseline: float | None
     verdicts: dict[str, VerdictFigures]
@@ -113,10 +116,11 @@ class Agreement(TypedDict):
     scale: ScaleErrors | None
     mistakes: list[Mistake]
     fields: dict[str, int]  # the items in which each field was corrected
+    field_scales: dict[str, ScaleErrors]
 
 
 class MissRate(TypedDict):
-    """The share of hidden items that should have been shown. The module `miss_rate` explains each basis."""
+    """The share of hidden items that should have been shown. `figures.miss_rate` explains each basis."""
 
     basis: MissRateBasis | None  # what says most about the rate
     # These four describe the spot checks, or every hidden item when the basis is "all".
@@ -136,9 +140,15 @@ class MissRate(TypedDict):
 class GroupFigures(Activity, Agreement):
     """Every figure for one group of decisions: a domain, a rule version, or all of them."""
 
-    items: ItemTotals
     miss_rate: MissRate
     days: list[DayActivity]
+
+
+class LiveFigures(GroupFigures):
+    """The figures of the newest rule version that has made a decision."""
+
+    version: int
+    domains: dict[str, GroupFigures]
 
 
 class ReportWarning(TypedDict):
@@ -175,6 +185,21 @@ class TrendPeriod(TypedDict):
     disagreed: int
 
 
+class WorseDomain(Measure):
+    """A measure that rose in one domain. Its `change` is "unclear" if the rise could well be chance."""
+
+    domain: str
+
+
+class AnswersNeeded(TypedDict):
+    """Roughly how many more answers would tell two shares of a measure apart."""
+
+    measure: MeasureName
+    shares: list[float]
+    answers: int
+    needs_more_items: bool  # whether answering every item that the periods have would still be too little
+
+
 class Trend(TypedDict):
     """Whether the latest period is better than the one before."""
 
@@ -182,16 +207,21 @@ class Trend(TypedDict):
     before: TrendPeriod
     after: TrendPeriod
     measures: list[Measure]
+    worse_domains: list[WorseDomain]
+    needed: AnswersNeeded | None  # if the verdict is "unclear"
 
 
 class FeatureReport(GroupFigures):
-    """The whole report."""
+    """The whole report. Its own figures and its `domains` pool all the `versions`."""
 
     feature: str
-    version: int
+    version: int  # the newest rule version, even if it has made no decision yet
     kind: Kind
     hides: bool  # whether there is anything for a miss rate to be about
+    has_prose: bool
+    waiting: FeatureStatus
     trend: Trend | None  # None until there are two periods
+    live: LiveFigures
     domains: dict[str, GroupFigures]
     versions: dict[str, GroupFigures]
-    warnings: list[ReportWarning]
+    warnings: list[ReportWarning]  # about the live version

@@ -1,4 +1,4 @@
-"""The daily counts.
+"""The daily counts. A decision and its items count on the day when the model decided.
 
 Counts are worked out from the rows on each request. Before rows are pruned, their counts are added to the
 table `counts`, so that the totals stay the same.
@@ -7,17 +7,17 @@ table `counts`, so that the totals stay the same.
 import hashlib
 import json
 from collections import defaultdict
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, delete, func, literal_column, select
+from sqlalchemy import ColumnElement, delete, func, select
 
 from demur.domain import clock, jsontext
 from demur.domain.checks import allowed_verdicts, directions_of
 from demur.domain.payloads import Counts
 from demur.domain.renaming import renamed_direction
 from demur.store.connection.database import upsert
-from demur.store.outcomes import ReviewedItem, reviewed_items
+from demur.store.outcomes import DAY_DECIDED, ReviewedItem, reviewed_items
 from demur.store.tables import answers, counts, decisions
 from demur.store.transaction import FeatureTransaction
 
@@ -68,7 +68,7 @@ def daily(tx: FeatureTransaction) -> Counts:
     for row in saved.mappings():
         tally[_Group(row["list"], row["labels"])].add(row["count"], row["item_count"], row["hidden_count"])
 
-    reply: Counts = {"decisions": [], "answers": [], "items": []}
+    reply: Counts = {"decisions": [], "answers": [], "items": [], "rule_versions": _rule_versions(tx)}
     for group in sorted(tally):
         sums = tally[group]
         entry = json.loads(group.labels)
@@ -80,6 +80,19 @@ def daily(tx: FeatureTransaction) -> Counts:
             entry["direction"] = ", ".join(entry["directions"])
         reply[group.list_name].append(entry)
     return reply
+
+
+def _rule_versions(tx: FeatureTransaction) -> list[int]:
+    """List the versions that ask something new of the model. A rename or a change of setting does not."""
+    starts = []
+    previous = None
+    for version in range(1, tx.feature.version + 1):
+        definition = tx.feature.definition(tx.connection, version)
+        asked = replace(definition, public_rule=None, keep_days=None, report_days=None)
+        if asked != previous:
+            starts.append(version)
+        previous = asked
+    return starts
 
 
 def save_for_decisions(tx: FeatureTransaction, pks: list[int]) -> None:
@@ -142,15 +155,20 @@ def _tally(tx: FeatureTransaction, which: ColumnElement[bool]) -> _Tally:
 
 
 def _count_decisions(tx: FeatureTransaction, tally: _Tally, which: ColumnElement[bool]) -> None:
-    # The 1 is written into the SQL, because PostgreSQL cannot group by an expression with a parameter.
-    recovered = (decisions.c.attempts > literal_column("1")).label("recovered")
-    labels = (decisions.c.day, decisions.c.domain, decisions.c.version, decisions.c.status, recovered)
+    # PostgreSQL cannot group by an expression with a parameter, so a subquery names the expressions.
+    labelled = (
+        select(DAY_DECIDED, (decisions.c.attempts > 1).label("recovered"))
+        .add_columns(*decisions.c["domain", "version", "status", "item_count", "hidden_count"])
+        .where(which)
+        .subquery()
+    )
+    labels = labelled.c["day", "domain", "version", "status", "recovered"]
     totals = (
         func.count().label("decision_count"),
-        func.sum(decisions.c.item_count).label("item_count"),
-        func.sum(decisions.c.hidden_count).label("hidden_count"),
+        func.sum(labelled.c.item_count).label("item_count"),
+        func.sum(labelled.c.hidden_count).label("hidden_count"),
     )
-    for row in tx.connection.execute(select(*labels, *totals).where(which).group_by(*labels)):
+    for row in tx.connection.execute(select(*labels, *totals).group_by(*labels)):
         group = _group("decisions", row, status=row.status, recovered=bool(row.recovered))
         tally[group].add(row.decision_count, row.item_count, row.hidden_count)
 
@@ -180,7 +198,8 @@ def _count_items(tx: FeatureTransaction, tally: _Tally, which: ColumnElement[boo
             "missed": row.hidden and _should_be_shown(reviewed),
             "spot_check": reviewed.drawn,
         }
-        if reviewed.checks and reviewed.expected is None:
+        has_more_than_a_verdict = reviewed.outcome == "disagreed" and len(reviewed.checks) > 1
+        if has_more_than_a_verdict or (reviewed.checks and reviewed.expected is None):
             recorded = tx.decision_by_pk(row.decision_pk).parsed
             labels["directions"] = directions_of(reviewed.checks, recorded, reviewed.definition.spec)
         tally[_group("items", row, **labels)].add(1)

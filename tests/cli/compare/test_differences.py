@@ -4,9 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur_cli.compare.changes import find_changes
-from demur_cli.compare.differences import side_by_side
-from demur_cli.compare.outlines import headline
+from demur_cli.compare.differences import directions, find_changes, headline, outline, readable, side_by_side
 
 TEXTS = st.text("ab 1.\n信", max_size=40)
 
@@ -56,42 +54,67 @@ def test_long_runs_of_identical_lines_fold():
     assert [block.folded for block in side_by_side(f"{same}\nyes", f"{same}\nno")] == [0, 46, 0, 0]
 
 
-def changes(key, a, b, **options):
-    """Return each change between two outputs about the items 1, 2 and 3, without its item."""
+def changes(key, a, b, scale=()):
+    """Return the directions of the changes between two outputs about the items 1, 2 and 3."""
     input = {"items": [{"id": 1}, {"id": 2}, {"id": 3}]}
-    found = find_changes(input, {key: a}, {key: b}, **options)
-    return [(change.direction, change.a, change.b) for change in found]
+    return directions(find_changes(input, {key: a}, {key: b}, None, scale))
 
 
-def test_changes_of_verdict_selection_and_prose():
-    assert changes("selection", [1, 2], ["2"]) == [("include → omit", "include", "omit")]
-    assert changes("selection", [1, 2], [2, 1]) == [("order", "", "")]
+def test_changes_of_verdict_selection_prose_and_calls():
+    assert changes("selection", [1, 2], ["2"]) == ["include → omit"]
+    assert changes("selection", [1, 2], [2, 1]) == ["order"]
     assert changes("verdicts", {"1": "x", "2": "x"}, {"1": {"verdict": "x", "reason": "why"}}) == [
-        ("x → no verdict", "x", "no verdict")
+        "x → no verdict"
     ]
-    assert changes("prose", "Yes.", "No.") == [("prose", "", "")]
-    assert find_changes("text", {"verdicts": {"1": "x"}}, {"error": "timeout"}) == []
+    cancel, refund = ({"tool": tool, "arguments": {}} for tool in ("cancel", "refund"))
+    found = find_changes(
+        "Hi", {"prose": "Yes.", "calls": [cancel]}, {"prose": "No.", "calls": [refund]}, None, ()
+    )
+    assert directions(found) == ["call refund", "do not call cancel", "prose"]
+    assert find_changes("text", {"verdicts": {"1": "x"}}, {"error": "timeout"}, None, ()) == []
 
 
 def test_a_change_on_a_scale_has_a_direction():
-    assert changes("verdicts", {"1": "9"}, {"1": "10"}) == [("higher", "9 (lower)", "10 (higher)")]
-    assert changes("verdicts", {"1": "high"}, {"1": "low"}) == [("high → low", "high", "low")]
-    assert changes("verdicts", {"1": "high"}, {"1": "low"}, scale=["low", "high"])[0][0] == "lower"
-    assert changes("verdicts", {"1": "1"}, {"1": "3"}, scale=["3", "2", "1"])[0][0] == "lower"
+    assert changes("verdicts", {"1": "9"}, {"1": "10"}) == ["higher"]
+    assert changes("verdicts", {"1": "high"}, {"1": "low"}) == ["high → low"]
+    assert changes("verdicts", {"1": "high"}, {"1": "low"}, scale=["low", "high"]) == ["lower"]
+    assert changes("verdicts", {"1": "1"}, {"1": "3"}, scale=["3", "2", "1"]) == ["lower"]
 
 
 def test_changes_are_found_by_field_and_by_tag():
     old = {"1": {"tags": ["a", "b"], "total": 1, "paid": True}, "2": {"tags": ["a", "b"], "due": None}}
-    new = {"1": {"tags": ["c", "a"], "total": 1.0, "paid": 1}, "2": {"tags": ["b", "a"]}, "3": {"total": 2}}
-    assert changes("fields", old, new) == [
-        ("paid: another value", "true", "1"),
-        ("tags: remove b", "with b", "without b"),
-        ("tags: add c", "without c", "with c"),
-        ("total: another value", "no value", "2"),
+    new = {"1": {"tags": ["c", "a"], "total": 1.0, "paid": 1}, "2": {"tags": ["b", "a"]}}
+    assert changes("fields", old, new) == ["paid: another value", "tags: add c", "tags: remove b"]
+
+
+def test_a_file_is_named_and_types_are_left_out():
+    scan = "data:application/pdf;base64," + "QUJD" * 1000
+    input = {"items": [{"id": 1, "scans": [scan]}], "types": {"scans": "pathlib.Path"}}
+    assert outline(readable(input)).split() == [
+        "items:",
+        "-",
+        "id:",
+        "1",
+        "scans:",
+        "-",
+        "[application/pdf,",
+        "3,000",
+        "bytes]",
     ]
+    assert headline({"scan": scan}) == "scan: [application/pdf, 3,000 bytes]"
 
 
 def test_a_headline_names_the_input():
     assert headline({"items": [{"id": 1, "title": "First"}, {"id": 2}]}) == "First (and 1 more)"
-    assert headline({"messages": [{"content": "Be kind."}, {"content": "Where is\nit?"}]}) == "Where is it?"
+    assert (
+        headline(
+            {
+                "messages": [
+                    {"role": "system", "content": "Be kind."},
+                    {"role": "user", "content": "Where is\nit?"},
+                ]
+            }
+        )
+        == "Where is it?"
+    )
     assert len(headline("word " * 999)) <= 80

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from demur.domain.errors import InputError
 from demur_cli.compare import judgements
-from demur_cli.compare.unblinding import read_result
+from demur_cli.compare.figures import read_result
 from support.command import demur
 from support.comparisons import FOLDER, compared, read_lines, write_lines
 

@@ -9,10 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from demur_cli.compare import pairing
-from demur_cli.compare.judge_ui.screen import JudgeScreen
-from demur_cli.compare.judge_ui.session import JudgeSession
+from demur_cli.compare.figures import read_result
+from demur_cli.compare.judge_screen import JudgeScreen, JudgeSession
 from demur_cli.compare.judgements import Pair
-from demur_cli.compare.unblinding import read_result
 from support.command import demur
 from support.comparisons import FOLDER, read_lines, runs, write_lines
 from support.terminal import Terminal
@@ -73,7 +72,7 @@ def test_a_session_without_the_manifest_and_then_another():
 
 
 def test_no_judging_code_loads_the_manifests_reader():
-    modules = "demur_cli.commands.compare, demur_cli.compare.judge_ui.screen, demur_cli.compare.program"
+    modules = "demur_cli.commands.compare, demur_cli.compare.judge_screen, demur_cli.compare.program"
     source = f"import sys, {modules}; assert 'demur_cli.compare.manifest' not in sys.modules"
     subprocess.run([sys.executable, "-c", source], check=True)
 

@@ -1,8 +1,8 @@
 """Every line of a run, and every pair, repeats its input. Only one copy may be held."""
 
 from demur_cli.compare import pairing
-from demur_cli.compare.arms import read_arms
 from demur_cli.compare.judgements import read_pairs
+from demur_cli.compare.pairing import read_arms
 from support.comparisons import FOLDER, write_lines
 
 # Python's == takes the first two for equal, but a judge must see each as it was.

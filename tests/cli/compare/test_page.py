@@ -21,14 +21,14 @@ def test_the_page_draws_the_split_to_scale_and_keeps_markup_as_text():
 
     def read(page):
         split = page.locator("svg").first
-        widths = [split.locator(f".{arm}_worse").bounding_box()["width"] for arm in ("new", "old")]
+        widths = [split.locator(colour).bounding_box()["width"] for colour in (".bad", ".good")]
         return page.inner_text("main"), page.locator("mark").all_inner_texts(), widths, split.bounding_box()
 
     text, marked, widths, split = opened("page.html", read)
     assert widths == pytest.approx([split["width"] / 8, 3 * split["width"] / 8], abs=1)
     assert marked == ["good", "bad"] + ["bad", "good"] * 3
     assert text.count(f"note {MARKUP}") == 4 and f"in {MARKUP}" in text
-    assert "The new arm broke 1 and fixed 0" in text and "The margin of 20.0% is not met" in text
+    assert "The new arm broke 1 and fixed 0" in text and "The margin of 20.0% is not met yet" in text
 
 
 @pytest.mark.system

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from demur_cli.compare import pairing
-from demur_cli.compare.unblinding import read_result
+from demur_cli.compare.figures import read_result
 from support.command import demur
 from support.comparisons import FOLDER, read_lines, runs, write_lines
 

@@ -4,7 +4,7 @@ import pytest
 
 from demur.domain.fields import FieldSpec
 from demur.domain.kinds import OutputSpec
-from demur_cli.compare.judge_ui import panels
+from demur_cli.compare.judge_screen import input_lines
 from demur_cli.compare.judgements import read_pairs
 from demur_cli.compare.traffic import ReplayedInput, start_on_traffic
 from support.command import demur
@@ -13,7 +13,10 @@ from support.pages import MARKUP, opened
 
 SCALE = OutputSpec("verdict", ("low", "middle", "high"), ordered=True)
 TEXT = OutputSpec("text")
-FIELDS = OutputSpec("fields", fields=(FieldSpec("tags", many=True), FieldSpec("total", type="decimal")))
+FIELDS = OutputSpec(
+    "fields",
+    fields=(FieldSpec("tags", many=True), FieldSpec("total", type="decimal")),
+)
 AGREED = {"1": []}
 AT_MOST_MIDDLE = {"1": [{"op": "at_most", "item": "1", "is": "middle"}]}
 HAS_URGENT = {"1": [{"op": "has", "item": "1", "name": "tags", "value": "urgent"}]}
@@ -95,6 +98,25 @@ def test_answered_pairs_are_reported_apart_and_stay_out_of_the_test():
     assert "it kept 0 and broke 12" in text and "And 2 more, which" in text
 
 
+def test_fields_that_are_scales_or_text_and_calls_are_compared_too():
+    spec = OutputSpec(
+        "fields", fields=(FieldSpec("score", (1, 2), ordered=True), FieldSpec("reply", type="text"))
+    )
+
+    def turn(score, reply, tool):
+        return {"fields": {"1": {"score": score, "reply": reply}}, "calls": [{"tool": tool, "arguments": {}}]}
+
+    no_cancel = {"1": [{"op": "not_called", "tool": "cancel"}]}
+    start(
+        (spec, turn(1, "Hi.", "cancel"), turn(1, "Hi.", "refund"), no_cancel),
+        (spec, turn(1, "Hi.", "cancel"), turn(2, "Hi.", "cancel"), {}),
+        (spec, turn(1, "Hi.", "cancel"), turn(1, "Hello.", "cancel"), AGREED),
+    )
+    result = report("--json").json()
+    assert result["answered"]["fixed"] == 1
+    assert [change["change"] for change in result["changes"]] == ["reply", "score: higher"]
+
+
 def test_with_every_pair_answered_the_test_has_nothing_to_go_on():
     start((SCALE, scored("high"), scored("low"), AT_MOST_MIDDLE))
     assert "only 0 fixtures that reviewers have not decided" in report("--html", "page.html", code=1).stdout
@@ -110,10 +132,10 @@ def test_two_run_files_can_name_their_scale_too():
 def test_the_judge_sees_each_changed_field_and_no_reason():
     start((FIELDS, tagged("a"), tagged("a", "urgent", total="2") | {"reasons": {"1": "Because."}}, {}))
     [pair] = read_pairs(FOLDER)
-    lines = ["".join(text for _, text in line) for line in panels.input_lines(pair, 80)]
+    lines = ["".join(text for _, text in line) for line in input_lines(pair, 80)]
     assert lines[:2] in (
-        ["tags  A without urgent   B with urgent", "total  A 14.5   B 2"],
-        ["tags  A with urgent   B without urgent", "total  A 2   B 14.5"],
+        ["A tags = [a]   B tags = [a, urgent]", "A total = 14.5   B total = 2"],
+        ["A tags = [a, urgent]   B tags = [a]", "A total = 2   B total = 14.5"],
     )
     assert "Because" not in (FOLDER / "pairs.jsonl").read_text()
 
@@ -124,5 +146,5 @@ def test_the_page_has_the_changes_and_the_answered_pairs():
     prefer(tagged("a"))
     report("--html", "page.html")
     text = opened("page.html", lambda page: page.inner_text("main"))
-    assert f"tags: add {MARKUP}" in text and "tags: without a" in text
+    assert f"tags: add {MARKUP}" in text and "tags: remove a" in text
     assert "the new arm fixed 1" in text and "tags: add urgent" in text

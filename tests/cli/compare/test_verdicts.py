@@ -6,6 +6,7 @@ e equivalent, = identical, d deferred and u unjudged.
 
 import csv
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -13,7 +14,9 @@ from scipy import stats
 
 from demur import Client
 from demur_cli.compare import pairing
-from demur_cli.compare.unblinding import read_result
+from demur_cli.compare.figures import compute_figures, read_result
+from demur_cli.compare.judgements import Judgement
+from demur_cli.compare.manifest import ComparedFixture, ComparedSample, Manifest
 from support.answered import declare, record
 from support.command import demur
 from support.comparisons import FOLDER, compared, judge_by_file, read_lines, runs, write_lines
@@ -40,10 +43,10 @@ def test_the_text_gives_the_floor_first_and_says_what_was_not_shown():
     text = demur("compare", "report", FOLDER).stdout
     headings = [line for line in text.splitlines() if line[:1].isalpha()]
     assert headings == [
-        *("Floor", "Pairs", "Material differences", "Test by fixture", "Limits"),
+        *("Floor", "Pairs", "Test by fixture", "Limits", "Material differences"),
         "Verdict: no_measurable_regression",
     ]
-    assert "new worse  fx0, sample 0: question 0" in text
+    assert "New worse in fx0, sample 0: question 0" in text
     # Seven signs must all agree, and 0.969 ** 7 is 0.8.
     assert "could have missed a lean of up to 97 to 3" in text
     assert "no control" in text and "no margin" in text and "works" not in text
@@ -54,7 +57,7 @@ def test_the_text_gives_the_floor_first_and_says_what_was_not_shown():
     [
         (["nee"] * 5 + ["eee"] * 37, "regression", "worse in 5 fixtures and better in 0"),
         (["n"] * 5, "regression", "p = 0.031"),
-        (["n"] * 5 + ["u", "d"], "regression", "worse in 5"),
+        (["n"] * 5 + ["u", "d"], "regression", "so far, with 2 pairs still open"),
         (["n"] * 4 + ["e"] * 9, "inconclusive", "too uneven"),
         (["n"] * 3 + ["e"] * 9, "inconclusive", "p = 0.125"),
         (["n"] * 2 + ["e"] * 9, "no_measurable_regression", "11 fixtures"),
@@ -148,6 +151,33 @@ def test_the_margin_bounds_the_interval(margin, verdict):
     assert not any("no margin" in limit for limit in result["limits"])
 
 
+def test_no_margin_is_met_while_open_pairs_could_overturn_it():
+    result = compared("e" * 60 + "u" * 30 + "d" * 10, margin=0.1)
+    assert result["margin"]["met"] is False
+    assert "is met" not in demur("compare", "report", FOLDER, code=1).stdout
+
+
+def test_the_final_interval_lies_within_every_earlier_one():
+    samples = {letter: ComparedSample(letter, "a", None, None, 0) for letter in "noeu"}
+    judgements = {"n": Judgement("a", True), "o": Judgement("b", True), "e": Judgement("equivalent")}
+
+    def net_interval(stories):
+        fixtures = [
+            ComparedFixture(str(number), "", None, [samples[letter] for letter in story], [], [])
+            for number, story in enumerate(stories)
+        ]
+        return compute_figures(Manifest("", {}, None, [], fixtures), judgements)["net_interval"]
+
+    rng = random.Random(0)
+    for _ in range(300):
+        weights = [rng.random() ** 2 for _ in "noe"]
+        final = [rng.choices("noe", weights, k=rng.randint(1, 5)) for _ in range(rng.randint(1, 12))]
+        share_open = rng.random() ** 2
+        earlier = [["u" if rng.random() < share_open else letter for letter in story] for story in final]
+        (low, high), (final_low, final_high) = net_interval(earlier), net_interval(final)
+        assert low - 1e-9 <= final_low and final_high <= high + 1e-9, (earlier, final)
+
+
 def test_more_samples_of_few_fixtures_do_not_meet_a_margin():
     assert compared(["e" * 50] * 6, margin=0.1)["doubts"] == ["margin_not_met"]
 
@@ -216,4 +246,4 @@ def test_the_text_lists_every_broken_fixture_but_only_the_first_fixed_ones():
     compared("=" * 25, passed=passed)
     text = demur("compare", "report", FOLDER, code=1).stdout
     assert (text.count("  broke  fx"), text.count("  fixed  fx")) == (12, 10)
-    assert "And 3 more fixed" in text
+    assert "And 3 more, which" in text

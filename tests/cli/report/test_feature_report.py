@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 from datetime import date, timedelta
 
 import pytest
@@ -7,7 +8,7 @@ from demur import Client
 from demur.domain import clock
 from demur_cli import statistics
 from demur_cli.report import figures
-from demur_cli.report.timeline import timeline
+from demur_cli.report.wording import timeline
 from support.answered import declare, import_screening, record
 from support.command import demur
 from support.pages import MARKUP, opened, run_manual
@@ -35,7 +36,7 @@ def report(name="alerts"):
 
 
 def summary(feature):
-    return figures.summarise(feature.describe(), feature.counts())
+    return figures.summarise(feature.describe(), feature.counts(), feature.status())
 
 
 def warned(feature):
@@ -70,8 +71,8 @@ def test_a_terminal_gets_whole_figures_in_lines_that_fit(alerts):
     with Terminal("report", "alerts", "--full", size=(80, 100)) as terminal:
         assert terminal.wait_for_exit() == 0
         rows = [line for line in terminal.lines if "very long" in line]
-        assert len(rows) == 6 and all("…" in row for row in rows)
-        assert rows[3].endswith("2/4 = 0.500")
+        assert len(rows) == 8 and all("…" in row for row in rows)
+        assert rows[2].endswith("2/4 = 0.500")
         assert "cover the 9 of 11 items" in terminal.text
 
 
@@ -107,7 +108,9 @@ def test_each_domain_and_rule_version_has_its_own_denominator(alerts):
     for groups, names in (("domains", ["git", "(no domain)"]), ("versions", ["1", "2"])):
         assert [result[groups][name]["verdicts"]["alert"]["precision"] for name in names] == [2 / 3, 1]
     text = demur("report", "alerts", "--full").stdout
-    assert re.search(r"By domain.*git +alert +2/3.*By rule version.*v2 +alert +1/1", text, re.DOTALL)
+    assert re.search(
+        r"By rule version.*v1 +alert +2/3.*v2 +alert +1/1.*all, pooled +alert +3/4", text, re.DOTALL
+    )
 
 
 def test_with_no_hidden_item_settled_the_miss_rate_is_unknown(alerts):
@@ -144,8 +147,8 @@ def test_where_every_hidden_item_is_answered_the_miss_rate_is_exact(alerts):
     assert result["miss_rate"]["bounds"] == [1 / 4, 2 / 4]
     assert result["domains"]["git"]["miss_rate"] == result["versions"]["1"]["miss_rate"] == rate
     text = demur("report", "alerts", "--full").stdout
-    assert re.search(r"git +33.3% +exact +1 +3 hidden +0\n +mail +unknown", text)
-    assert re.search(r"v1 +33.3% +exact", text)
+    assert re.search(r"v1 +1 of all 3 hidden +33.3%\n +v2 +no hidden item is settled +unknown", text)
+    assert "exact" not in text
 
 
 def test_spot_checks_lead_only_while_they_say_more_than_the_bounds(alerts):
@@ -203,7 +206,7 @@ def test_a_contested_item_settles_nothing_and_an_unjudged_one_has_no_precision(a
     assert result["directions"] == [{"verdict": None, "expected": "note", "count": 1}]
     assert [verdict["precision"] for verdict in result["verdicts"].values()] == [None] * 3
     text = demur("report", "alerts", "--full").stdout
-    assert "1 item is contested" in text and re.search(r"\(unjudged\) +note +1", text)
+    assert "1 item is contested" in text and re.search(r"\(unjudged\) → note +1", text)
 
 
 def test_a_wrong_order_is_an_error_but_no_wrong_verdict(alerts):
@@ -211,7 +214,7 @@ def test_a_wrong_order_is_an_error_but_no_wrong_verdict(alerts):
     decision = brief.record(input={"items": [{"id": 1}, {"id": 2}]}, output={"selection": [1, 2]})
     brief.answer(decision.id, "2", answer="disagreed", before="1")
     assert summary(brief)["verdicts"]["include"]["precision"] == 1
-    assert re.search(r"include +include, earlier +1", demur("report", "brief", "--full").stdout)
+    assert re.search(r"include → include, earlier +1", demur("report", "brief", "--full").stdout)
 
 
 def test_the_report_survives_pruning(alerts, monkeypatch):
@@ -230,13 +233,13 @@ def test_an_empty_feature_says_so_and_an_unknown_one_is_an_error(alerts):
     assert "alrets" in demur("report", "alrets", code=2).stderr
 
 
-@pytest.mark.parametrize(("days", "unit", "rows"), [(14, "day", 14), (15, "week of", 3), (200, "month", 7)])
+@pytest.mark.parametrize(("days", "unit", "rows"), [(14, "day", 14), (15, "week", 3), (200, "month", 7)])
 def test_a_long_history_is_merged_and_keeps_its_quiet_periods(days, unit, rows):
     ends = [date(2026, 1, 5) + timedelta(n) for n in (0, days - 1)]
-    history = [{"day": str(day), "decisions": {"total": 2}, "answers": {"asked": 1}} for day in ends]
+    history = [{"day": str(day), "decisions": {"total": 2}, "items": Counter()} for day in ends]
     found, periods = timeline(history, 14)
     assert found == unit
-    assert [period["decisions"]["total"] for period in periods.values()] == [2, *[0] * (rows - 2), 2]
+    assert [period["total"] for period in periods.values()] == [2, *[0] * (rows - 2), 2]
 
 
 @pytest.mark.system
@@ -244,13 +247,13 @@ def test_the_page_draws_precision_to_scale_and_keeps_markup_as_text(alerts):
     decision = record(alerts, MORNING, domain=MARKUP)
     alerts.answer(decision, "t10", answer="agreed", why="spot_check")
     odd = alerts.client.feature("alerts", verdicts=["alert", "skip", MARKUP], hidden=["skip"], rule="New.")
-    record(odd, [("odd", "skip", MARKUP)], domain="git")
+    record(odd, [("odd", "skip", MARKUP), *MORNING[:3]], domain=MARKUP)
     demur("report", "alerts", "--html", "page.html")
 
     def read(page):
         bar = page.locator("svg").first
         return page.inner_text("main"), [
-            bar.locator(mark).bounding_box()["width"] for mark in (".agreed", ".track")
+            bar.locator(mark).bounding_box()["width"] for mark in (".good", ".wash")
         ]
 
     text, (bar, track) = opened("page.html", read)

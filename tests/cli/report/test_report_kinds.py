@@ -109,6 +109,43 @@ def test_text_counts_must_and_must_not_and_says_that_they_are_a_floor(client):
     assert "a floor under prose" in text and "demur compare" in text
 
 
+def test_a_field_may_be_a_scale_or_text(client):
+    def graded(score):
+        return {"fields": {"1": {"score": score, "reply": "Soon."}}}
+
+    fields = {"score": {"choices": [1, 2, 3, 4], "ordered": True}, "reply": {"type": "text"}}
+    answered(
+        client.feature("f", fields=fields, rule="Grade it."),
+        ("a", graded(4), [{"op": "at_most", "name": "score", "is": 2}]),
+        ("b", graded(3), [{"op": "field", "name": "score", "is": 1}]),
+        ("c", graded(1), [{"op": "at_least", "name": "score", "is": 2}]),
+        ("d", graded(1), [{"op": "must", "name": "reply", "any": ["5 days"]}]),
+    )
+    result = report("--json").json()
+    assert result["field_scales"] == {"score": {"too_high": 2, "too_low": 1}}
+    assert result["fields"] == {"score": 3, "reply": 1}
+    text = report().stdout
+    assert "In score, it was too high on 2 items, and too low on 1" in text and "a floor under prose" in text
+
+
+def test_a_wrong_call_is_an_error_that_says_nothing_of_the_verdict(client):
+    def turn(verdict):
+        return {"verdicts": {"1": verdict}, "calls": [{"tool": "cancel", "arguments": {}}]}
+
+    no_cancel = {"op": "not_called", "tool": "cancel"}
+    answered(
+        client.feature("f", verdicts=["open", "close"], hidden=["close"], rule="Help."),
+        ("a", turn("close"), [no_cancel]),
+        ("b", turn("close"), [no_cancel, {"op": "verdict", "is": "open"}]),
+        ("c", turn("open"), None),
+    )
+    result = report("--json").json()
+    assert result["mistakes"] == [{"direction": "do not call cancel", "count": 2}]
+    assert result["directions"] == [{"verdict": "close", "expected": "open", "count": 1}]
+    assert (result["accuracy"], result["verdicts"]["close"]["given"]) == (1 / 3, 1)
+    assert result["miss_rate"]["bounds"] == [1 / 2, 1]
+
+
 def test_an_answer_about_a_selections_prose_settles_no_item(client):
     brief = client.feature("f", kind="selection", rule="Pick.")
     answered(brief, ("a", {"selection": [], "prose": "Nothing."}, [{"op": "must", "any": ["quiet"]}]))

@@ -1,27 +1,39 @@
-"""The judge's screen: what each key does, and how the screen is laid out."""
+"""The screen on which a person judges blind pairs: its state, what each key does, and how it is drawn."""
 
-from collections.abc import Sequence
-from itertools import islice
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice, zip_longest
+from pathlib import Path
 
 from demur.domain.errors import InputError
-from demur_cli.compare.judge_ui import panels
-from demur_cli.compare.judge_ui.session import JudgeSession
-from demur_cli.compare.judgements import SIDES, Better, Judgement, Pair, Side
+from demur.domain.inputs import title_of
+from demur.domain.values import Difference
+from demur_cli.compare import judgements
+from demur_cli.compare.differences import Block, MarkedLine, items_of, outline, readable, side_by_side
+from demur_cli.compare.judgements import PERSON, SIDES, Better, Judgement, Judgements, Pair, Side
+from demur_cli.formatting import count
+from demur_cli.output import one_line
 from demur_cli.terminal.screen import Screen
 from demur_cli.terminal.text import (
     ACCENT,
     ALERT,
+    DIFFERS,
     GOOD,
     KEY,
     PLAIN,
     QUIET,
     STRONG,
     Line,
+    clip,
     divider,
+    flow,
     key_bar,
+    labelled,
+    line_cells,
     paragraph,
     progress,
     spread,
+    wrap,
 )
 from demur_cli.terminal.widgets import Field, Pane
 
@@ -34,6 +46,77 @@ _NOTE_LABEL = "Note: "
 
 _MATERIAL_KEY = "1"
 _MINOR_KEY = "2"
+
+_MIN_WIDTH_FOR_COLUMNS = 72  # On a narrower screen, the outputs are stacked.
+_MARKED = f"{DIFFERS} {STRONG}"  # The bold is what remains under NO_COLOR.
+_GUTTER = " │ "
+_BLANK_LINE = [(PLAIN, "")]  # An empty list would be taken for the padding of a pane.
+
+_HELP_KEY_WIDTH = 11
+_HELP = (
+    ("e", "The two are equivalent: neither serves the input better."),
+    ("a  b", "That side is better. Then say how much:"),
+    ("1", "Material: a user would notice, and be worse off."),
+    ("2", "Minor: a matter of taste or wording."),
+    ("d  Enter", "Defer. The pair comes back in the next sitting."),
+    ("n", "Write a note, to be saved with this pair's answer."),
+    ("u", "Undo the last answer."),
+    ("↑ ↓  j k", "Scroll. Space, Page Up and Page Down move further."),
+    ("Tab", "Enlarge and scroll the input; again for the outputs."),
+    ("f", "Show or fold identical lines."),
+    ("q  Ctrl-C", "Leave. Every answer is already saved."),
+)
+
+
+class JudgeSession:
+    """Goes once through the open pairs.
+
+    Each judgement is on disk before the session moves on, so leaving at any moment loses nothing.
+    """
+
+    def __init__(self, folder: Path, pairs: list[Pair], earlier: Judgements) -> None:
+        self._folder = folder
+        self._earlier = earlier
+        self._open_pairs = judgements.open_pairs(pairs, earlier)
+        self.name = folder.resolve().name
+        self.total = len(pairs)
+        self.judgements: list[Judgement] = []  # those made in this session, in order
+
+    @property
+    def pair(self) -> Pair | None:
+        """The pair to judge now, or None after the last one."""
+        index = len(self.judgements)
+        if index == len(self._open_pairs):
+            return None
+        return self._open_pairs[index]
+
+    @property
+    def done(self) -> int:
+        """How many pairs were settled before this session, or have come up in it."""
+        return self.total - len(self._open_pairs) + len(self.judgements)
+
+    @property
+    def earlier_deferral(self) -> Judgement | None:
+        """The judgement with which an earlier session deferred the current pair, if one did."""
+        if self.pair is None:
+            return None
+        return self._earlier.get(self.pair.pair)
+
+    def judge(self, better: Better, *, material: bool = False, note: str = "") -> Judgement:
+        """Save a judgement of the current pair, and move to the next."""
+        assert self.pair is not None
+        judgement = Judgement(better, material, note or None, by=PERSON)
+        judgements.append(self._folder, self.pair.pair, judgement)
+        self.judgements.append(judgement)
+        return judgement
+
+    def undo(self) -> Judgement | None:
+        """Take back the last judgement and return it. Return None if this session has made none."""
+        if not self.judgements:
+            return None
+        previous = self._open_pairs[len(self.judgements) - 1]
+        judgements.append(self._folder, previous.pair, self._earlier.get(previous.pair))
+        return self.judgements.pop()
 
 
 class JudgeScreen(Screen):
@@ -186,13 +269,11 @@ class JudgeScreen(Screen):
         """Draw the input above the outputs. It may use a third of the height, and any that they leave."""
 
         def view_input(lines: int) -> list[Line]:
-            return self._input_pane.view((pair.pair, width), lambda: panels.input_lines(pair, width), lines)
+            return self._input_pane.view((pair.pair, width), lambda: input_lines(pair, width), lines)
 
         def view_outputs(lines: int) -> list[Line]:
             showing = (pair.pair, width, self._fold)
-            return self._output_pane.view(
-                showing, lambda: panels.output_lines(pair, width, fold=self._fold), lines
-            )
+            return self._output_pane.view(showing, lambda: _output_lines(pair, width, fold=self._fold), lines)
 
         room = max(height - 2, 0)  # Each pane has a heading.
         if self._input_enlarged:
@@ -200,22 +281,22 @@ class JudgeScreen(Screen):
         else:
             output_height = _used_height(view_outputs(room - room // 3))
         input_height = _used_height(view_input(room - output_height))
-        input_lines = view_input(input_height)
-        output_lines = view_outputs(room - input_height)
+        input_part = view_input(input_height)
+        output_part = view_outputs(room - input_height)
 
         input_hint = _scroll_hint(self._input_pane, has_focus=self._input_enlarged)
         output_hint = _scroll_hint(self._output_pane, has_focus=not self._input_enlarged)
         return [
             divider(width, [(STRONG, "Input")], input_hint),
-            *input_lines,
-            panels.output_heading(width, output_hint),
-            *output_lines,
+            *input_part,
+            _output_heading(width, output_hint),
+            *output_part,
         ]
 
     def _text_body(self, width: int, height: int) -> list[Line]:
         """Draw the help, or the closing words after the last pair."""
         if self._showing_help:
-            lines = list(panels.help_lines(width))
+            lines = list(_help_lines(width))
         else:
             deferred = sum(judgement.better == "deferred" for judgement in self._session.judgements)
             judged = len(self._session.judgements) - deferred
@@ -289,3 +370,128 @@ def _scroll_hint(pane: Pane, *, has_focus: bool) -> str:
     if pane.more_below:
         return "Space ↓ more"
     return "↑ back up"
+
+
+def _help_lines(width: int) -> Iterator[Line]:
+    """Draw the help, which explains each key."""
+    yield from paragraph("The sides are shuffled for each pair. Highlighted words differ.", width)
+    yield []
+    for keys, meaning in _HELP:
+        yield from labelled([(KEY, keys.ljust(_HELP_KEY_WIDTH))], paragraph(meaning, width - _HELP_KEY_WIDTH))
+
+
+def input_lines(pair: Pair, width: int) -> Iterator[Line]:
+    """Draw what the outputs say differently of each item, and then the pair's input."""
+    input = readable(pair.input)
+    items = items_of(input)
+    # The panes of the outputs show best how prose differs.
+    changes = [change for change in pair.changes(pair.a, pair.b) if change.field.form != "text"]
+    for item_id, item_changes in groupby(changes, key=lambda change: change.item):
+        item = items[item_id] if item_id and len(items) > 1 else None
+        if item:
+            yield from paragraph(one_line(title_of(item)), width, STRONG)
+        for change in item_changes:
+            yield from _change_lines(change, width)
+        if item:
+            other_fields = {name: value for name, value in item.items() if name != "title"}
+            yield from _wrap_outline(outline(other_fields), width)
+        yield _BLANK_LINE
+    if changes and len(items) > 1:
+        yield [(QUIET, "The whole input:")]
+    yield from _wrap_outline(outline(input), width)
+
+
+def _change_lines(change: Difference, width: int) -> list[Line]:
+    """Draw what each side says: on one line if that fits, and otherwise on a line each."""
+    side_a = [(KEY, "A "), (_MARKED, one_line(change.old_text))]
+    side_b = [(KEY, "B "), (_MARKED, one_line(change.new_text))]
+    if change.rise:
+        higher = side_b if change.rise > 0 else side_a
+        higher.append((PLAIN, " (higher)"))
+    return flow([clip(side_a, width), clip(side_b, width)], width, gap=3)
+
+
+def _wrap_outline(text: str, width: int) -> Iterator[Line]:
+    """Wrap each line under its own indentation, so that the outline keeps its shape."""
+    for line in text.split("\n"):
+        content = line.lstrip(" -")
+        indent = 0
+        if content:
+            indent = min(len(line) - len(content), width // 3)
+        rows = paragraph(line[indent:].removesuffix("\r"), width - indent)
+        yield from labelled([(PLAIN, line[:indent])], rows)
+
+
+def _output_heading(width: int, hint: str) -> Line:
+    """Draw the rule above the outputs, with a hint about scrolling at its end."""
+    if width < _MIN_WIDTH_FOR_COLUMNS:
+        return divider(width, [(STRONG, "Outputs")], hint)
+    left_width = _column_width(width) + 1
+    left = divider(left_width, [(KEY, "A")])
+    right = divider(width - left_width - 1, [(KEY, "B")], hint)
+    return [*left, (QUIET, "┬"), *right]
+
+
+def _output_lines(pair: Pair, width: int, *, fold: bool) -> Iterator[Line]:
+    """Draw the two outputs with their differences marked: in two columns, or stacked on a narrow screen."""
+    blocks = side_by_side(pair.a, pair.b, fold=fold)
+    if width < _MIN_WIDTH_FOR_COLUMNS:
+        return _stacked(blocks, width)
+    return _in_columns(blocks, _column_width(width))
+
+
+def _column_width(width: int) -> int:
+    return (width - len(_GUTTER)) // 2
+
+
+def _stacked(blocks: list[Block], width: int) -> Iterator[Line]:
+    for side in SIDES:
+        yield divider(width, [(KEY, side.upper())])
+        for block in blocks:
+            yield from _block_lines(block, side, width)
+
+
+def _in_columns(blocks: list[Block], column_width: int) -> Iterator[Line]:
+    for block in blocks:
+        left_lines = _block_lines(block, "a", column_width)
+        right_lines = _block_lines(block, "b", column_width)
+        for left, right in zip_longest(left_lines, right_lines, fillvalue=Line()):
+            padding = " " * (column_width - line_cells(left))
+            yield [*left, (PLAIN, padding), (QUIET, _GUTTER), *right]
+
+
+def _block_lines(block: Block, side: Side, width: int) -> Iterator[Line]:
+    """Draw one side of a block."""
+    if block.folded:
+        yield [(QUIET, f"⋯ {count(block.folded, 'identical line')} (f shows)")]
+        return
+    lines = block.a if side == "a" else block.b
+    for line in lines:
+        yield from _wrap_marked(line, width)
+
+
+def _wrap_marked(line: MarkedLine, width: int) -> Iterator[Line]:
+    """Wrap a line at its spaces, while each character keeps its style."""
+    styled: Line = []
+    for span in line:
+        style = _MARKED if span.differs else PLAIN
+        # A carriage return at the end is only part of a Windows line break, and should not be spelled out.
+        styled.append((style, span.text.removesuffix("\r")))
+    # Clipping to no limit only makes the text safe to draw, in the same way as `wrap` will.
+    characters: Line = []
+    for style, text in clip(styled, sys.maxsize):
+        for character in text:
+            characters.append((style, character))
+
+    unused = iter(characters)
+    for row in wrap("".join(character for _, character in characters), width):
+        drawn = [(_take_style(character, unused), character) for character in row]
+        yield drawn or _BLANK_LINE
+
+
+def _take_style(character: str, unused: Iterator[tuple[str, str]]) -> str:
+    """Return the style of the next such character, skipping the spaces that wrapping dropped before it."""
+    for style, candidate in unused:
+        if candidate == character:
+            return style
+    return PLAIN
