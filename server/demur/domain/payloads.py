@@ -401,7 +401,7 @@ class Counts(TypedDict):
     decisions: list[DecisionCount]
     answers: list[AnswerCount]
     items: list[ItemCount]
-    rule_versions: NotRequired[list[int]]  # the versions that changed more than a name or a setting
+    rule_versions: list[int]  # the versions that changed more than a name or a setting
 
 
 class ViewItem(TypedDict):
