@@ -22,7 +22,11 @@ from demur import forks
 from demur.domain import clock, jsontext, limits
 from demur.domain.decision import new_id, validate_decision
 from demur.domain.errors import ExpiredError, ForbiddenError, InputError, TooLargeError
-from demur.domain.jsontext import JsonObject
+from demur.domain.feature import FeatureDefinition
+from demur.domain.fields import ORDER
+from demur.domain.inputs import items_by_id
+from demur.domain.jsontext import Json, JsonObject
+from demur.domain.outputs import parse_output
 from demur.domain.requests import DecisionRequest, TicketRequest
 
 # `cryptography` is loaded with the first ticket, so a process that never sees one saves its time and memory.
@@ -83,6 +87,16 @@ def claims_for(
         seed=seed,
         sealed=sealed,
     )
+
+
+def shows_its_only_item(definition: FeatureDefinition, input: JsonObject, output: Json) -> bool:
+    """Return whether a button without `item` is about the item, and not about what may be missing."""
+    if ORDER in definition.spec.shared or len(input["items"]) != 1:
+        return False
+    (item,) = items_by_id(input)
+    parsed = parse_output(definition.spec, [item], output)
+    is_left_out = parsed.status == "ok" and not definition.shows_item(parsed, item)
+    return not is_left_out
 
 
 def shared_secrets() -> list[str]:

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from demur import Client
-from demur.api import batches
+from demur.api import routing
 from demur.store.transaction import FeatureTransaction
 from support.api import THREADS, decision
 
@@ -28,7 +28,7 @@ def answers_seen_by_another_writer(monkeypatch):
             other.execute("BEGIN IMMEDIATE")
             counts.extend(other.execute("SELECT count(*) FROM answers").fetchone())
 
-    monkeypatch.setattr(batches, "yield_write_lock", take_the_lock)
+    monkeypatch.setattr(routing, "yield_write_lock", take_the_lock)
     return counts
 
 
@@ -40,13 +40,13 @@ def agree_with_new_items(threads, count):
 
 
 def test_a_transaction_ends_when_its_time_is_up(threads, answers_seen_by_another_writer, monkeypatch):
-    monkeypatch.setattr(batches, "_MAX_SECONDS_PER_TRANSACTION", 0)
+    monkeypatch.setattr(routing, "_MAX_SECONDS_PER_TRANSACTION", 0)
     agree_with_new_items(threads, 4)
     assert answers_seen_by_another_writer == [1, 2, 3]
 
 
 def test_a_transaction_ends_after_a_hundred_entries(threads, answers_seen_by_another_writer, monkeypatch):
-    monkeypatch.setattr(batches, "_MAX_SECONDS_PER_TRANSACTION", 1_000)
+    monkeypatch.setattr(routing, "_MAX_SECONDS_PER_TRANSACTION", 1_000)
     agree_with_new_items(threads, 101)
     assert answers_seen_by_another_writer == [100]
 
@@ -72,6 +72,6 @@ def test_loading_a_large_decision_does_not_use_up_the_time(
         return load(tx, id)
 
     monkeypatch.setattr(FeatureTransaction, "decision", load_slowly)
-    monkeypatch.setattr(batches, "time", SimpleNamespace(monotonic=lambda: seconds))
+    monkeypatch.setattr(routing, "time", SimpleNamespace(monotonic=lambda: seconds))
     agree_with_new_items(threads, 4)
     assert answers_seen_by_another_writer == []

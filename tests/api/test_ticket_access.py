@@ -1,6 +1,7 @@
 """Tickets and the widget's routes, on both databases and by both ways in."""
 
 import random
+from unittest.mock import ANY
 
 import pytest
 
@@ -35,11 +36,15 @@ def test_a_viewer_is_told_titles_verdicts_and_the_public_rule_only(client, make_
         "public_rule": "We show questions.",
         "show_hidden": False,
         "has_prose": False,
+        "takes_notes": False,
+        "values": [],
+        "now": ANY,
         "items": [
             {
                 "item": "t1",
                 "title": "Title of t1",
                 "verdict": "comment",
+                "values": [{"name": "verdict", "type": "choice", "value": "comment", "choices": ANY}],
                 "output_fields": None,
                 "hidden": False,
                 "mine": None,

@@ -61,7 +61,8 @@ def stored_in_order(history):
     answers = []
     for index, (is_viewer, answer, seen) in enumerate(history):
         person = Person(f"p{index}", is_viewer)
-        answers.append(StoredAnswer(1, person, answer, seen, "unasked", at=index, spec=spec_of(seen)))
+        times = {"at": index, "said_at": index, "read_at": index}
+        answers.append(StoredAnswer(1, person, answer, seen, "unasked", spec=spec_of(seen), **times))
     return answers
 
 

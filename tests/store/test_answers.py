@@ -1,5 +1,7 @@
 """Answers, contests and reports, on both databases and by both ways in."""
 
+from unittest.mock import ANY
+
 import pytest
 
 from demur import InputError
@@ -184,6 +186,7 @@ def test_a_report_waits_for_a_reviewer(threads):
     assert [entry["reports"] for entry in reported] == [
         [
             {
+                "id": ANY,
                 "expected": "comment",
                 "before": None,
                 "checks": [{"op": "verdict", "item": "t2", "is": "comment"}],

@@ -16,10 +16,10 @@ def test_a_subjects_decisions_and_cases_go_in_every_feature(client, threads, bri
     for id in ("hers", "his"):
         threads.answer(id, "t1", "disagreed", expected="skip")
 
-    assert client.erase("user-42") == {"decisions": 2, "answers": 0, "cases": 2}
+    assert client.erase("user-42") == {"decisions": 2, "answers": 0, "cases": 2, "without_subject": 0}
     assert [case["input"]["context"] for case in in_force(threads)] == ["other"]
     assert withdrawals(threads) == withdrawals(brief) == ["erased"]
-    assert client.erase("user-42") == {"decisions": 0, "answers": 0, "cases": 0}
+    assert client.erase("user-42") == {"decisions": 0, "answers": 0, "cases": 0, "without_subject": 0}
 
 
 def test_a_case_that_was_withdrawn_and_pruned_long_ago_is_erased_too(client):
@@ -38,7 +38,7 @@ def test_a_viewers_answers_go_and_what_others_said_stays(client, threads):
     report(threads, "d", "t2", "ada", expected="upvote")
     threads.answer("d", "t1", "disagreed", expected="skip")
 
-    assert client.erase("ada") == {"decisions": 0, "answers": 2, "cases": 1}
+    assert client.erase("ada") == {"decisions": 0, "answers": 2, "cases": 1, "without_subject": 1}
     (case,) = in_force(threads, unconfirmed=True)
     assert (case["checks"][0]["item"], case["note"], case["redacted"]) == ("t1", None, True)
 
@@ -97,5 +97,5 @@ def test_more_decisions_and_answers_than_one_transaction_takes_all_go(client, th
     threads.record_many(decision(f"other {n}", f"other {n}") for n in range(20))
     for n in range(20):
         report(threads, f"other {n}", "t1", "user-42", expected="skip")
-    assert client.erase("user-42") == {"decisions": 60, "answers": 20, "cases": 20}
+    assert client.erase("user-42") == {"decisions": 60, "answers": 20, "cases": 20, "without_subject": 20}
     assert in_force(threads, unconfirmed=True) == []

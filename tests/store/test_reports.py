@@ -7,7 +7,7 @@ import pytest
 from sqlalchemy import Engine, event
 
 from demur import Client
-from demur.store import answer_queries, case_sync
+from demur.store import answer_queries, retention
 from demur.store.connection.database import Database
 from support.api import BRIEF, THREADS, Clock, asked, checks, decision, in_force, items, report, rows, widget
 from support.crowds import report_by_crowd
@@ -183,7 +183,7 @@ def test_a_sample_of_the_viewers_leaves_what_reading_them_all_would(seed, monkey
             random_step(rng, brief, selections, note=rng.choice([None, None, f"Note {step}."]))
             before = [rows(client.url, query) for query in derived]
             with database.write() as connection:
-                case_sync.sync_reported_items(connection)
+                retention.refresh_after_upgrade(connection)
             assert [rows(client.url, query) for query in derived] == before, step
 
 

@@ -235,6 +235,8 @@ def test_the_status_counts_what_waits_and_recent_failures(threads):
         "failed": 2,
         "prose_only": 1,
         "acted_otherwise": 1,
-        "marked": 1,
+        "marked": 2,
+        "losses": [],
+        "rule_changed": 0,
         "last_decision": threads.decision(last.id)["arrived"],
     }

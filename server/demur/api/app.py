@@ -3,11 +3,10 @@
 from flask import Flask, Response
 
 from demur import tickets
-from demur.api import problems
-from demur.api.context import AppState
+from demur.api.context import AppState, Throttle
+from demur.api.responses import error_response
 from demur.api.routes import browser, record, review, system, widget
 from demur.api.settings import Settings
-from demur.api.throttle import Throttle
 from demur.store.connection.database import Database
 
 ROUTE_GROUPS = (record.routes, review.routes, widget.routes, browser.routes, system.routes)
@@ -28,7 +27,7 @@ def create_app(database: Database, settings: Settings | None = None) -> Flask:
     app.extensions[system.ROUTE_GROUPS] = ROUTE_GROUPS
     for group in ROUTE_GROUPS:
         app.register_blueprint(group.blueprint)
-    app.register_error_handler(Exception, problems.respond)
+    app.register_error_handler(Exception, error_response)
     app.after_request(_add_safety_headers)
     app.url_map.update()  # or the first request would, under a lock that a forked child could inherit held
     return app

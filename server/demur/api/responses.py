@@ -1,22 +1,60 @@
-"""Building responses: one JSON value, or a stream of JSON Lines."""
+"""Building responses: JSON, a batch's results, JSON Lines, or an error as RFC 9457 problem details."""
 
-from collections.abc import Callable, Iterator
+import logging
+import traceback
+from collections.abc import Callable, Iterable, Iterator
+from http import HTTPStatus
+from typing import Any, TypeVar
 
-from flask import Response
+from flask import Response, request
+from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from demur.api.context import RequestContext
-from demur.domain import jsontext
-from demur.domain.errors import DemurError, UnavailableError
+from demur.api.context import LOCAL, RequestContext
+from demur.domain import clock, jsontext
+from demur.domain.errors import DemurError, InputError, UnavailableError
 from demur.domain.jsontext import Json
+from demur.domain.payloads import BatchResults, Refusal
 from demur.store.connection.line_stream import LineStream
 from demur.store.transaction import FeatureTransaction
 
+Result = TypeVar("Result")
+
 JSON_LINES = "application/x-ndjson"
+
+log = logging.getLogger("demur.server")
+
+_ROUTING_MESSAGES = {
+    HTTPStatus.NOT_FOUND: "There is no such route. See /openapi.json.",
+    HTTPStatus.METHOD_NOT_ALLOWED: "This route does not take that method. See the Allow header.",
+}
 
 
 def json_response(value: Json, status: int = 200) -> Response:
     """Build a JSON response. Flask's own would sort the keys, and so reorder a frozen input."""
-    return Response(jsontext.encode(value), status, content_type="application/json")
+    headers = {"Demur-Now": str(clock.now_in_milliseconds())}
+    return Response(jsontext.encode(value), status, headers, content_type="application/json")
+
+
+def attempt_each(entries: Iterable[Any], attempt: Callable[[Any], Result]) -> list[Result | InputError]:
+    """Call a function with each of a batch's entries. One that is refused, or was before, gives its error."""
+    outcomes: list[Result | InputError] = []
+    for entry in entries:
+        try:
+            outcomes.append(entry if isinstance(entry, InputError) else attempt(entry))
+        except InputError as error:
+            outcomes.append(error)
+    return outcomes
+
+
+def batch_reply(outcomes: Iterable[Result | InputError]) -> BatchResults[Result]:
+    """Build a batch's reply from each entry's result or error."""
+    results: list[Result | Refusal] = []
+    for outcome in outcomes:
+        if isinstance(outcome, InputError):
+            results.append(Refusal(error=outcome.problem()))
+        else:
+            results.append(outcome)
+    return {"results": results}
 
 
 def lines_response(
@@ -44,3 +82,41 @@ def _ending_in_any_error(stream: LineStream) -> Iterator[bytes]:
         stream.close()
         error = UnavailableError("The database failed part-way. Try again.")
         yield jsontext.line({"error": error.problem()})
+
+
+def error_response(exception: Exception) -> Response:
+    """Build the response for any exception that a request raised."""
+    error = _error_for_caller(exception)
+    response = Response(jsontext.encode(error.problem()), error.status, mimetype="application/problem+json")
+    if isinstance(error, UnavailableError):
+        response.headers["Retry-After"] = str(error.retry_after)
+    if error.status == HTTPStatus.UNAUTHORIZED:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    if isinstance(exception, MethodNotAllowed):
+        response.headers["Allow"] = ", ".join(sorted(exception.valid_methods or ()))
+    return response
+
+
+def _error_for_caller(exception: Exception) -> DemurError:
+    """Return what the caller may be told, and log what only the operator may."""
+    if isinstance(exception, HTTPException):
+        return _from_flask(exception)
+    if isinstance(exception, MemoryError):
+        return UnavailableError("Demur ran out of memory. Give it more, or give it less to do at once.")
+    if not isinstance(exception, DemurError):
+        # An exception's message may quote users' data, so only its type and its stack are logged.
+        type_name = type(exception).__name__
+        log.error("%s in\n%s", type_name, "".join(traceback.format_tb(exception.__traceback__)))
+        return DemurError(f"Demur failed with a {type_name}. This is a bug; its log has the place.")
+    if exception.code == UnavailableError.code and LOCAL not in request.environ:
+        log.error("%s", exception)  # it names paths and hosts
+        return UnavailableError("The server's database failed; its log has the cause. Try again.")
+    return exception
+
+
+def _from_flask(exception: HTTPException) -> DemurError:
+    status = HTTPStatus(exception.code or HTTPStatus.BAD_REQUEST)
+    message = _ROUTING_MESSAGES.get(status) or exception.description or ""
+    error = DemurError(message, code=status.name.lower())
+    error.status = status.value
+    return error

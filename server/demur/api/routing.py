@@ -1,38 +1,49 @@
 """Declaring a route once, for Flask, for access control and for the OpenAPI document.
 
-    @routes.post("/pins", access=REVIEWERS, body=schemas.PinSchema, reply=PinResult)
+    @routes.post("/pins", access=REVIEWERS)
     def add_pin(context: RequestContext, body: PinRequest) -> PinResult:
         ...
 
-A handler runs only after the key and the fields have been checked. It takes the context, and then the
-validated body or query if the route declares one. It returns its reply, or a Flask response. Its name is the
-OpenAPI operation's id, and the first line of its docstring is the operation's summary.
+A handler runs only after the key and the fields have been checked. It takes the context, and then the body
+or the query, if it has a parameter for one, validated by that parameter's type. It returns its reply, or a
+Flask response. Its name is the OpenAPI operation's id, and the first line of its docstring is the summary.
 """
 
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any, TypeVar, get_type_hints
 
 from flask import Blueprint, Response, request
+from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 
+from demur import schemas
 from demur.api.access import Access, authorize
 from demur.api.context import RequestContext, app_state
-from demur.api.request_data import read_body, read_query
-from demur.api.responses import json_response
+from demur.api.responses import attempt_each, batch_reply, json_response
 from demur.api.settings import Settings
-from demur.domain import limits
-from demur.domain.caching import cached_property
-from demur.domain.errors import InputError
+from demur.domain import jsontext, limits
+from demur.domain.errors import InputError, MalformedError, TooLargeError
 from demur.domain.feature import validate_name
 from demur.domain.jsontext import Json
-from demur.schema_fields import StrictSchema
-from demur.schemas import EmptySchema
+from demur.domain.payloads import BatchResults
+from demur.domain.requests import EmptyRequest
 from demur.store import features
+from demur.store.connection.database import yield_write_lock
+from demur.store.transaction import FeatureTransaction, write_transaction
 
 Handler = TypeVar("Handler", bound=Callable[..., object])
-SchemaClass = type[StrictSchema[Any]]
-ReplyType = type | str  # a TypedDict from `domain.payloads`, or the media type of a reply that is not JSON
+Fields = TypeVar("Fields")
+Result = TypeVar("Result")
 BodyLimit = int | Callable[[Settings], int]  # in bytes
+
+_QUOTED_NAME_CHARS = 100
+# Where bodies may be large, one list or object is allowed for this many bytes of the limit.
+_BYTES_PER_CONTAINER = 8
+# A batch's transaction ends at whichever of these it reaches first, so that other writers never wait long.
+_MAX_ENTRIES_PER_TRANSACTION = 100
+_MAX_SECONDS_PER_TRANSACTION = 0.1
 
 
 @dataclass
@@ -43,8 +54,8 @@ class Route:
     path: str
     handler: Callable[..., object]
     access: Access
-    schema: SchemaClass | None  # of the query for GET, and otherwise of the body
-    reply: ReplyType
+    request_type: type | None  # of the query for GET, and otherwise of the body
+    reply: type | str  # a TypedDict from `domain.payloads`, or the media type of a reply that is not JSON
     max_bytes: BodyLimit = limits.BODY_BYTES
     may_create: bool = False  # whether the status may be 201
 
@@ -52,21 +63,16 @@ class Route:
         """Serve one request: check the key, validate the fields, and call the handler."""
         context = self._authorized_context(feature_name=name)
         data = self._read_data(context.settings)
-        if self.schema is not None:
-            result = self.handler(context, self._validator.read(data))
+        if self.request_type is not None:
+            result = self.handler(context, schemas.read(self.request_type, data))
         else:
             # A public address may carry anything, such as a page's `?v=2` on the widget's script.
             if self.access.needs_key:
-                self._validator.read(data)
+                schemas.read(EmptyRequest, data)
             result = self.handler(context)
         if isinstance(result, Response):
             return result
         return json_response(result)
-
-    @cached_property
-    def _validator(self) -> StrictSchema[Any]:
-        schema = self.schema or EmptySchema
-        return schema()
 
     def _authorized_context(self, feature_name: str) -> RequestContext:
         """Check the key, and find the feature that the path names."""
@@ -84,11 +90,11 @@ class Route:
     def _read_data(self, settings: Settings) -> Json:
         """Return the query of a GET, or else the body, before validation."""
         if self.method == "GET":
-            return read_query()
+            return _read_query()
         max_bytes = self.max_bytes
         if callable(max_bytes):
             max_bytes = max_bytes(settings)
-        body = read_body(max_bytes)
+        body = _read_body(max_bytes)
         if self.access.needs_key and request.query_string:
             raise InputError("This route takes its fields in the body. Remove the query string.")
         return body
@@ -102,38 +108,113 @@ class Routes:
         self.prefix = prefix
         self.all: list[Route] = []
 
-    def get(
-        self, path: str, *, access: Access, query: SchemaClass | None = None, reply: ReplyType
-    ) -> Callable[[Handler], Handler]:
+    def get(self, path: str, *, access: Access, **options: Any) -> Callable[[Handler], Handler]:
         """Declare a GET route. Its handler must not write, because a read key may call it too."""
-        return self._declare("GET", path, access=access.for_reading(), schema=query, reply=reply)
+        return self.declare("GET", path, access=access.for_reading(), **options)
 
-    def post(
-        self,
-        path: str,
-        *,
-        access: Access,
-        body: SchemaClass | None = None,
-        reply: ReplyType,
-        max_bytes: BodyLimit = limits.BODY_BYTES,
-        may_create: bool = False,
-    ) -> Callable[[Handler], Handler]:
+    def post(self, path: str, *, access: Access, **options: Any) -> Callable[[Handler], Handler]:
         """Declare a POST route."""
-        return self._declare(
-            "POST", path, access=access, schema=body, reply=reply, max_bytes=max_bytes, may_create=may_create
-        )
+        return self.declare("POST", path, access=access, **options)
 
-    def put(
-        self, path: str, *, access: Access, body: SchemaClass, reply: ReplyType, max_bytes: BodyLimit
-    ) -> Callable[[Handler], Handler]:
-        """Declare a PUT route."""
-        return self._declare("PUT", path, access=access, schema=body, reply=reply, max_bytes=max_bytes)
+    def declare(self, method: str, path: str, **options: Any) -> Callable[[Handler], Handler]:
+        """Declare a route. `options` are fields of `Route`, with `reply` if it returns a response."""
 
-    def _declare(self, method: str, path: str, **declaration: Any) -> Callable[[Handler], Handler]:
         def register(handler: Handler) -> Handler:
-            route = Route(method, self.prefix + path, handler, **declaration)
+            types = get_type_hints(handler)
+            inferred = {"request_type": types.get("body") or types.get("query"), "reply": types["return"]}
+            route = Route(method, self.prefix + path, handler, **(inferred | options))
             self.blueprint.add_url_rule(route.path, handler.__name__, route.view, methods=[method])
             self.all.append(route)
             return handler
 
         return register
+
+
+def write_each(
+    context: RequestContext,
+    entries: list[Json],
+    request_type: type[Fields],
+    write: Callable[[FeatureTransaction, Fields], Result],
+) -> BatchResults[Result]:
+    """Validate and write a batch's entries in order, in as many short transactions as it takes.
+
+    `write` must refuse an entry before it changes anything, because the transaction goes on afterwards.
+    """
+    validated = attempt_each(entries, partial(schemas.read, request_type))
+    outcomes: list[Result | InputError] = []
+    previous_tx = None
+    while len(outcomes) < len(validated):
+        with write_transaction(context.database, context.feature) as tx:
+            if previous_tx is not None:
+                tx.reuse_decisions_of(previous_tx)
+            some = validated[len(outcomes) : len(outcomes) + _MAX_ENTRIES_PER_TRANSACTION]
+            outcomes += attempt_each(_while_there_is_time(some), partial(write, tx))
+        previous_tx = tx
+        if len(outcomes) < len(validated):
+            yield_write_lock()
+    return batch_reply(outcomes)
+
+
+def _while_there_is_time(entries: list[Any]) -> Iterator[Any]:
+    """Yield as many of the first entries as one transaction may take, and always at least one.
+
+    The clock starts after the first write, which loads its decision. Otherwise a very large decision would
+    use up the time alone, and be loaded again for every entry.
+    """
+    yield entries[0]
+    stop_at = time.monotonic() + _MAX_SECONDS_PER_TRANSACTION
+    for entry in entries[1:]:
+        if time.monotonic() >= stop_at:
+            return
+        yield entry
+
+
+def _read_query() -> dict[str, str]:
+    """Return the parameters of the query string, and refuse one that is given twice."""
+    for name, values in request.args.lists():
+        if len(values) > 1:
+            raise InputError.at(name[:_QUOTED_NAME_CHARS], "is given twice. Give it once.")
+    return request.args.to_dict()
+
+
+def _read_body(max_bytes: int) -> Json:
+    """Parse the body as JSON. An empty body is an empty object.
+
+    Flask's own parser would accept NaN and drop a repeated key, so a frozen input would not be exact.
+    """
+    data = _read_bytes(max_bytes)
+    if not data:
+        return {}
+    max_containers = max(limits.CONTAINERS, max_bytes // _BYTES_PER_CONTAINER)
+    if len(data) > max_containers and data.count(b"{") + data.count(b"[") > max_containers:
+        raise TooLargeError(
+            f"The body has more than {max_containers:,} lists and objects. Send less at a time."
+        )
+    return jsontext.loads(data)
+
+
+def _read_bytes(max_bytes: int) -> bytes:
+    # Flask cuts a chunked body at its limit without an error. One byte more shows that there was too much.
+    request.max_content_length = max_bytes + 1
+    try:
+        data = request.get_data(cache=False)
+    except RequestEntityTooLarge:
+        raise _too_large(max_bytes) from None
+    except ClientDisconnected:
+        raise _ended_early() from None
+    if len(data) > max_bytes:
+        raise _too_large(max_bytes)
+    if len(data) < (request.content_length or 0):
+        raise _ended_early()
+    return data
+
+
+def _too_large(max_bytes: int) -> TooLargeError:
+    return TooLargeError(
+        f"The body is larger than {max_bytes:,} bytes. Nothing is cut to fit: send less at a time. "
+        f"For larger decisions, raise {limits.DECISION_SETTING} where Demur runs."
+    )
+
+
+def _ended_early() -> MalformedError:
+    return MalformedError("The body ended before its Content-Length. Send it again.")

@@ -2,18 +2,20 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 from demur import tickets
-from demur.domain import limits
-from demur.domain.answers import DISAGREED, Answer, AnswerValue, Person, accept_answer
+from demur.domain import clock, limits
+from demur.domain.answers import DISAGREED, Answer, Person, accept_answer
 from demur.domain.caching import cached_property
 from demur.domain.decision import FrozenDecision, freeze
-from demur.domain.errors import ExpiredError, NotFoundError
+from demur.domain.errors import ExpiredError, InputError, NotFoundError
 from demur.domain.inputs import as_id, public_title
 from demur.domain.outputs import ItemOutput
 from demur.domain.payloads import OwnAnswer, View, ViewItem
 from demur.domain.resolution import StoredAnswer
-from demur.store import actions, erased_subjects, features, sealed_decisions, secrets, viewer_answers
+from demur.domain.values import describe_values
+from demur.store import erased_subjects, features, last_said, secrets, signals, viewer_answers
 from demur.store.connection.database import Database
 from demur.store.transaction import FeatureTransaction, StoredDecision, read_transaction, write_transaction
 from demur.tickets import TicketClaims
@@ -66,10 +68,10 @@ class ViewerAccess:
         """The decision as the store holds it, or None for a sealed one that nobody has disagreed with."""
         if isinstance(self.decision, StoredDecision):
             return self.decision
-        return sealed_decisions.find(self._tx, self.decision, self._viewer)
+        return viewer_answers.find_sealed(self._tx, self.decision, self._viewer)
 
     @cached_property
-    def own_answers(self) -> dict[str, StoredAnswer]:
+    def _own_answers(self) -> dict[str, StoredAnswer]:
         """The viewer's answers about this input and output, by item, whichever ticket they came through."""
         return viewer_answers.read(self._tx, self.decision, self._viewer)
 
@@ -85,54 +87,72 @@ class ViewerAccess:
     def describe(self) -> View:
         """Return all that the viewer may be told."""
         definition = self._definition
+        spec = definition.spec.to_json()
+        spec.pop("tools", None)
         return {
-            **definition.spec.to_json(),
+            **spec,
             "hidden": list(definition.hidden),
             "public_rule": definition.public_rule,
             "show_hidden": self._show_hidden,
             "has_prose": self.decision.has_prose,
+            "takes_notes": self.decision.takes_notes,
+            "values": describe_values(definition.spec, self.decision.parsed, None, for_viewer=True),
             "items": [self._describe_item(item) for item in self._visible_items],
+            "now": clock.now_in_milliseconds(),
         }
 
     def validate(self, item: str, answer: Answer) -> None:
         """Raise unless the answer can be given, and names only items that the ticket shows."""
         self.require_visible(item)
         self.require_visible(answer.before)
+        if answer.ruling:
+            raise InputError.at("ruling", "is for an admin, not a viewer.")
         for check in answer.checks:
+            # Whether such a check is accepted would tell a viewer what the tools were called with.
+            if check.get("op") in ("called", "not_called"):
+                raise InputError.at("checks", "may be about tools only for a reviewer. Give a note instead.")
             self.require_visible(as_id(check.get("other")))
         accept_answer(answer, self.decision, item, self._definition.spec)
 
-    def would_store(self, item: str, answer: Answer) -> bool:
-        """Return whether `answer` has anything to write."""
-        return answer.answer == DISAGREED or self._decision_for_receipt(item) is not None
+    def holds_nothing(self, item: str) -> bool:
+        """Return whether the decision is sealed and unstored, and the viewer has no answer about the item."""
+        return self.stored is None and item not in self._own_answers
 
-    def answer(self, item: str, answer: Answer) -> AnswerValue:
-        """Give the viewer's answer, and return the one that stands. Only a disagreement stores a decision."""
-        if answer.answer == DISAGREED:
-            decision = self.stored or sealed_decisions.store(self._tx, self.decision, self._viewer)
-            return viewer_answers.give(self._tx, decision, item, self._viewer, answer)
-        already_stored = self._decision_for_receipt(item)
-        if already_stored is None:
-            return answer.answer
-        return viewer_answers.give(self._tx, already_stored, item, self._viewer, answer)
+    def take_turn(self, item: str, said_at: int | None) -> bool:
+        """Note when the viewer said something about an item, or return False if they have said more since."""
+        output_hash = viewer_answers.hash_of_output(self.decision)
+        about = ["viewer", self._viewer.name, self.decision.input_hash, output_hash, item]
+        return last_said.take_turn(self._tx, about, said_at, self._viewer.name)
+
+    def answer(self, item: str, answer: Answer) -> None:
+        """Give the viewer's answer. Only a disagreement stores a sealed decision."""
+        decision = self.stored
+        if decision is None and answer.answer == DISAGREED:
+            decision = viewer_answers.store_sealed(self._tx, self.decision, self._viewer)
+        elif decision is None and item in self._own_answers:
+            decision = self._tx.decision_by_pk(self._own_answers[item].decision_pk)
+        if decision is not None:
+            viewer_answers.give(self._tx, decision, item, self._viewer, answer)
+
+    def change_note(self, item: str, note: str | None) -> None:
+        """Change the note of the viewer's explicit answer, if they have one."""
+        own = self._own_answers.get(item)
+        if own is not None and own.answer.is_explicit:
+            self.answer(item, replace(own.answer, note=note))
 
     def retract(self, item: str) -> bool:
         """Remove the viewer's answer, and return whether there was one."""
         return viewer_answers.retract(self._tx, self.decision, item, self._viewer)
 
+    def mine(self, item: str) -> OwnAnswer | None:
+        """Return the viewer's answer as it is stored at this moment."""
+        return _described(viewer_answers.read(self._tx, self.decision, self._viewer).get(item))
+
     def act(self, item: str, did: str) -> bool:
         """Return whether an action differs from the model, and store the action if its decision is stored."""
         if self.stored is None:
-            return actions.compare(self._definition, self.decision, item, did)
-        return actions.act(self._tx, self.stored, item, did, self._viewer.name)
-
-    def _decision_for_receipt(self, item: str) -> StoredDecision | None:
-        """Find a stored decision for an agreement or a deferral: the ticket's, or the earlier answer's."""
-        if self.stored is not None:
-            return self.stored
-        if item in self.own_answers:
-            return self._tx.decision_by_pk(self.own_answers[item].decision_pk)
-        return None
+            return signals.compare(self._definition, self.decision, item, did)
+        return signals.act(self._tx, self.stored, item, did, self._viewer.name)
 
     @cached_property
     def _visible_items(self) -> list[str]:
@@ -146,24 +166,28 @@ class ViewerAccess:
         return shown + [item for item in decision.items if not decision.shows(item)]
 
     def _describe_item(self, item: str) -> ViewItem:
-        mine: OwnAnswer | None = None
-        if item in self.own_answers:
-            own = self.own_answers[item].answer
-            mine = {
-                "answer": own.answer,
-                "expected": own.expected,
-                "before": own.before,
-                "checks": list(own.checks),
-                "note": own.note,
-            }
         return {
             "item": item,
             "title": public_title(self.decision.items[item]),
             "verdict": self.decision.parsed.verdict(item),
+            "values": describe_values(self._definition.spec, self.decision.parsed, item, for_viewer=True),
             "output_fields": self.decision.parsed.by_item.get(item, ItemOutput()).fields,
             "hidden": not self.decision.shows(item),
-            "mine": mine,
+            "mine": _described(self._own_answers.get(item)),
         }
+
+
+def _described(own: StoredAnswer | None) -> OwnAnswer | None:
+    if own is None:
+        return None
+    answer = own.answer
+    return {
+        "answer": answer.answer,
+        "expected": answer.expected,
+        "before": answer.before,
+        "checks": list(answer.checks),
+        "note": answer.note,
+    }
 
 
 def _decision_of(tx: FeatureTransaction, claims: TicketClaims) -> FrozenDecision:

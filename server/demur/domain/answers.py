@@ -1,43 +1,43 @@
 """What one person says about one item, and whether it can be accepted (laws 1 and 4)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Final, Literal, TypedDict, cast, get_args
+from typing import TYPE_CHECKING, Final, Literal, cast
 
-from demur.domain.answer_checks import read_checks
-from demur.domain.check_ops import Check
-from demur.domain.checks import expectation, expected_text, is_met, short_forms
+from demur.domain.checks import (
+    Check,
+    can_all_hold,
+    expectation,
+    expected_text,
+    follows_from,
+    is_met,
+    read_checks,
+    short_forms,
+)
 from demur.domain.decision import FrozenDecision
 from demur.domain.errors import InputError
+from demur.domain.fields import ORDER
 from demur.domain.jsontext import Json, quote
-from demur.domain.kinds import KINDS, OutputSpec
+from demur.domain.kinds import OutputSpec
+
+if TYPE_CHECKING:
+    from demur.domain.requests import AnswerFields
 
 AnswerValue = Literal["deferred", "agreed", "disagreed"]
 DEFERRED: Final = "deferred"
 AGREED: Final = "agreed"
 DISAGREED: Final = "disagreed"
-ANSWERS: Final[tuple[AnswerValue, ...]] = get_args(AnswerValue)
 
 # What is wrong in a disagreement: the model, or a rule that it followed.
 Fault = Literal["model", "rule"]
-FAULTS: Final[tuple[Fault, ...]] = get_args(Fault)
 
 # Where an answer was given. The server alone sets `widget`, so a request may name only the others.
 Source = Literal["api", "terminal", "browser", "import", "widget"]
 IMPORT: Final = "import"
 WIDGET: Final = "widget"
-SOURCES: Final[tuple[Source, ...]] = ("api", "terminal", "browser", IMPORT)
 
-
-class AnswerFields(TypedDict, total=False):
-    """The fields of a request in which a reviewer or a viewer says something about an item."""
-
-    answer: AnswerValue | None
-    expected: str | None
-    before: str | None
-    checks: list[Json] | None
-    fault: Fault | None
-    note: str | None
-    ruling: bool | None
+# What a reviewer does with a viewer's report. One that is `read` is confirmed or dismissed by their answer.
+ReportOutcome = Literal["waiting", "read", "rejected"]
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Answer:
         return self != earlier
 
 
-def answer_from(fields: AnswerFields, source: Source | None) -> Answer:
+def answer_from(fields: "AnswerFields", source: Source | None) -> Answer:
     """Build an answer from a request's validated fields. Whatever is absent asserts nothing.
 
     Its checks have not been examined yet: `accept_answer` does that.
@@ -141,6 +141,29 @@ def accept_answer(answer: Answer, decision: FrozenDecision, item: str, spec: Out
     return replace(answer, expected=expected, before=before, checks=tuple(checks))
 
 
+def with_confirmed(
+    answer: Answer, confirmed: Sequence[Json], decision: FrozenDecision, item: str, spec: OutputSpec
+) -> Answer:
+    """Add the checks of confirmed reports to a reviewer's answer, which may be of any sort.
+
+    Each new check replaces the earlier ones that cannot hold beside it, and those that it makes needless.
+    """
+    checks: list[Check] = []
+    if answer.answer == DISAGREED and not answer.is_note_only:
+        checks = list(accept_answer(answer, decision, item, spec).checks)
+    for raw in confirmed:
+        (new,) = read_checks([raw], item, decision.parsed, spec)
+        if not follows_from(new, checks, spec):
+            checks = [old for old in checks if can_all_hold([old, new], spec)]
+            checks = [old for old in checks if not follows_from(old, [new], spec)] + [new]
+    # A report may be about a twin, and ask for what this output has.
+    failed = tuple(check for check in checks if not is_met(check, decision.parsed, spec))
+    answer = replace(answer, expected=None, before=None, checks=failed)
+    if not failed:
+        return replace(answer, answer=AGREED, fault=None)
+    return replace(answer, answer=DISAGREED, fault=answer.fault or "model")
+
+
 def require_verdict(field: str, verdict: str, spec: OutputSpec) -> None:
     """Raise an InputError that names `field` unless the spec has this verdict."""
     if verdict not in spec.verdicts:
@@ -149,15 +172,14 @@ def require_verdict(field: str, verdict: str, spec: OutputSpec) -> None:
 
 
 def _require_note_may_stand_alone(answer: Answer, decision: FrozenDecision) -> None:
-    """Raise InputError unless this is a viewer's note about prose or fields."""
-    kind = decision.definition.kind
-    may_stand_alone = answer.source == WIDGET and (kind == "fields" or decision.has_prose)
+    """Raise InputError unless this is a viewer's note about prose, fields or calls."""
+    may_stand_alone = answer.source == WIDGET and decision.takes_notes
     if may_stand_alone and (answer.note or "").strip():
         return
     if may_stand_alone:
         raise InputError.at("note", "A disagreement says what is wrong. Give a note, or checks.")
     problem = "A disagreement says what should have been."
-    if KINDS[kind].has_verdicts:
+    if decision.definition.verdicts:
         raise InputError.at("expected", f"{problem} Give either expected or before, or checks.")
     raise InputError.at("checks", f"{problem} Give checks that the output fails.")
 
@@ -168,11 +190,12 @@ def _failed_checks(answer: Answer, decision: FrozenDecision, item: str, spec: Ou
     if answer.checks:
         checks = read_checks(list(answer.checks), item, decision.parsed, spec)
         expected, before = short_forms(checks)
-        if answer.expected not in (None, expected) or answer.before not in (None, before):
+        named = answer.expected and spec.todays_name(answer.expected)
+        if named not in (None, expected) or answer.before not in (None, before):
             raise InputError.at(field, "says something else than expected or before. Give only one of them.")
     elif answer.before is None:
         field = "expected"
-        checks = [_verdict_check(str(answer.expected), item, spec)]
+        checks = [_verdict_check(spec.todays_name(str(answer.expected)), item, spec)]
     elif answer.expected is None:
         field = "before"
         checks = [_order_check(answer.before, item, decision)]
@@ -190,14 +213,14 @@ def _failed_checks(answer: Answer, decision: FrozenDecision, item: str, spec: Ou
 
 
 def _verdict_check(expected: str, item: str, spec: OutputSpec) -> Check:
-    if not KINDS[spec.kind].has_verdicts:
+    if not spec.verdicts:
         raise InputError.at("expected", f"names a verdict, and the kind {spec.kind} has none. Give checks.")
     require_verdict("expected", expected, spec)
     return expectation(spec.kind, item, expected)
 
 
 def _order_check(before: str, item: str, decision: FrozenDecision) -> Check:
-    if decision.definition.kind != "selection":
+    if ORDER not in decision.definition.spec.shared:
         raise InputError.at("before", "needs an order, which only a selection has. Give expected or checks.")
     selection = decision.parsed.selection
     if before == item or item not in selection or before not in selection:

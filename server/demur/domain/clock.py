@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 from demur.domain.errors import InputError
 
+MILLISECOND = 1_000
 SECOND = 1_000_000
 DAY = 86_400 * SECOND
 
@@ -16,6 +17,11 @@ _UNITS = {"m": 60 * SECOND, "h": 3_600 * SECOND, "d": DAY, "w": 7 * DAY}
 def now() -> int:
     """Return the current time."""
     return time.time_ns() // 1_000
+
+
+def now_in_milliseconds() -> int:
+    """Return the current time as replies give it, in a unit that JavaScript's numbers hold with ease."""
+    return now() // MILLISECOND
 
 
 def from_datetime(moment: datetime) -> int:

@@ -7,17 +7,21 @@ it, and the client and the screens read it. They are plain dicts at run time.
 from typing import Generic, Literal, NotRequired, TypedDict, TypeVar, final
 
 from demur.domain.answers import AnswerValue, Fault
-from demur.domain.check_ops import Check
+from demur.domain.checks import Check
+from demur.domain.conversation import Call, Transcript
 from demur.domain.errors import Problem
 from demur.domain.feature import DefinitionJson
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import SpecJson
 from demur.domain.outputs import Status
 from demur.domain.queue import Because, Why
+from demur.domain.values import NamedValue
 
 Result = TypeVar("Result")
 
 MarkKind = Literal["flagged", "versions_differ"]
+# A decision that never reached the store, a call that could not be frozen, and one that cannot be replayed.
+LossKind = Literal["lost", "unrecorded", "unreplayable"]
 # `prose` is for an item of a selection through which reviewers judged only the prose.
 Outcome = Literal["agreed", "disagreed", "reordered", "prose", "contested", "deferred"]
 
@@ -77,28 +81,33 @@ class ActionResult(TypedDict):
     differs: bool
 
 
+class _MayBeSuperseded(TypedDict):
+    # Present if the person had said something later about the item, so that this write changed nothing.
+    superseded: NotRequired[bool]
+
+
 @final
-class AnswerResult(TypedDict):
+class AnswerResult(_MayBeSuperseded):
     """The answer that now stands for this person, and the case that it holds in force."""
 
-    answer: AnswerValue
+    answer: AnswerValue  # deferred, also where they have taken their answer back
     case: str | None
     contested: bool
 
 
-class RetractResult(TypedDict):
+class RetractResult(_MayBeSuperseded):
     """Whether there was an answer to remove."""
 
     retracted: bool
 
 
-class PinResult(TypedDict):
+class PinResult(_MayBeSuperseded):
     """The ids of the cases that the pin holds in force."""
 
     cases: list[str]
 
 
-class UnpinResult(TypedDict):
+class UnpinResult(_MayBeSuperseded):
     """How many pins were removed."""
 
     removed: int
@@ -124,6 +133,7 @@ class EraseResult(TypedDict):
     decisions: int
     answers: int
     cases: int
+    without_subject: int  # the decisions that are held with no subject, and so were not searched
     features: NotRequired[list[str]]  # the only ones erased from, if the key is limited to some
 
 
@@ -185,6 +195,7 @@ class TrafficInput(TypedDict):
     input: JsonObject
     output: JsonObject  # the decision, its reasons and its prose, with today's names for the verdicts
     settled: dict[str, SettledItem]  # by item
+    rule_digest: str  # of the rule that it was last judged by, or else decided by
     more: int  # how many inputs match after this one, with those that the limit leaves out
     more_answered: int
 
@@ -211,6 +222,7 @@ class ReviewerAnswer(OwnAnswer):
 class ReportGroup(TypedDict):
     """The viewers' unconfirmed reports about one item that say the same thing."""
 
+    id: str  # names these reports, and none that come later
     expected: str | None
     before: str | None
     checks: list[Check]  # empty for reports that are a note alone
@@ -241,7 +253,25 @@ class RuleChange(TypedDict):
     new: str
 
 
-class QueueItem(TypedDict):
+class ItemState(TypedDict):
+    """Where one reviewer stands with an item."""
+
+    mine: ReviewerAnswer | None
+    pin: str | None  # the shape under which it is pinned
+    pin_checks: list[Check]  # the checks that the person chose for the pin, if any
+    reports: list[ReportGroup]  # those that wait, from the domain of this decision
+
+
+@final
+class ItemStateResult(ItemState, _MayBeSuperseded):
+    """What stands once a reviewer has set an item's state."""
+
+    case: str | None
+    contested: bool
+    now: int  # the server's time in milliseconds, from which `said_at` is counted
+
+
+class QueueItem(ItemState):
     """One question of the queue."""
 
     decision: str
@@ -252,19 +282,18 @@ class QueueItem(TypedDict):
     marks: list[Mark]
     title: str
     fields: JsonObject  # the item itself, from the input
+    transcript: Transcript | None  # if the item or its context holds a conversation
+    values: list[NamedValue]  # what the model gave it
     output_fields: JsonObject | None  # for the kind fields, the model's values
     confidence: float | None
     score: float | None
     reason: str | None
     did: str | None
-    reports: list[ReportGroup]  # from the domain of this decision
     direction: str | None  # that of the first group of reports
     reported_since: bool  # whether reports came after a reviewer had answered
     rule_change: RuleChange | None
-    mine: ReviewerAnswer | None
+    answered: bool  # whether any reviewer has agreed or disagreed
     others: list[ReviewerAnswer]
-    pin: str | None  # the shape under which it is pinned
-    pin_checks: list[Check]  # the checks that the person chose for the pin, if any
 
 
 class SelectedItem(TypedDict):
@@ -285,6 +314,8 @@ class QueueDecision(SpecJson):
     rule: str
     selection: list[SelectedItem]
     prose: str | None
+    values: list[NamedValue]  # those of the whole output
+    calls: list[Call]  # of tools, with their results
     link: str | None  # an http or https address from the decision's `meta`, such as a trace's
 
 
@@ -316,10 +347,12 @@ class WaitingDirection(TypedDict):
 
 
 class Waiting(TypedDict):
-    """How many items have unconfirmed reports, and their directions, the largest first."""
+    """How many items wait for a reviewer, beside the open questions."""
 
-    reports: int
-    directions: list[WaitingDirection]
+    reports: int  # items with an unconfirmed report
+    directions: list[WaitingDirection]  # of those reports, the largest first
+    contested: int
+    rule_changed: int  # items whose cases were judged under another rule than today's
 
 
 class ReportDeferralResult(TypedDict):
@@ -328,20 +361,32 @@ class ReportDeferralResult(TypedDict):
     deferred: int
 
 
-class FeatureStatus(TypedDict):
+class Loss(TypedDict):
+    """The calls that Demur itself failed with, for one reason. They are no failures of the model."""
+
+    kind: LossKind
+    reason: str
+    count: int
+
+
+class LossResult(TypedDict):
+    """The loss is counted."""
+
+    counted: bool
+
+
+class FeatureStatus(Waiting):
     """What waits for someone in a feature."""
 
     name: str
-    reports: int  # items with an unconfirmed report
-    directions: list[WaitingDirection]
-    contested: int
     cases: int
-    # The next five count the last 7 days.
+    # The next six count the last 7 days.
+    losses: list[Loss]
     decisions: int
     failed: int  # failed or invalid decisions
     prose_only: int
-    acted_otherwise: int  # unanswered items that someone treated otherwise than the model did
-    marked: int  # unanswered items that have a mark
+    acted_otherwise: int  # open questions about items that someone treated otherwise than the model did
+    marked: int  # open questions about items that have a mark
     last_decision: str | None  # when it arrived
 
 
@@ -353,6 +398,13 @@ class Queue(TypedDict):
     decisions: dict[str, QueueDecision]
     unreviewable: Unreviewable
     waiting: Waiting
+    now: int  # the server's time in milliseconds, from which `said_at` is counted
+
+
+class FileResult(TypedDict):
+    """A file of a decision's input, as a `data:` address. Being JSON, it cannot run in a browser."""
+
+    file: str
 
 
 class DailyCount(TypedDict):
@@ -410,22 +462,40 @@ class ViewItem(TypedDict):
     item: str
     title: str
     verdict: str | None
+    values: list[NamedValue]  # what the model gave it
     output_fields: JsonObject | None  # for the kind fields, the model's values
     hidden: bool
     mine: OwnAnswer | None
 
 
+@final
 class View(SpecJson):
     """All that a ticket lets its viewer see."""
 
     hidden: list[str]
     public_rule: str | None
     show_hidden: bool
-    has_prose: bool  # whether there is prose that the viewer may disagree with by a note
+    has_prose: bool
+    takes_notes: bool  # whether the viewer may disagree by a note alone
+    values: list[NamedValue]  # those of the whole output, but never its calls
     items: list[ViewItem]
+    now: int  # the server's time in milliseconds, from which `said_at` is counted
 
 
-class ViewerAnswerResult(TypedDict):
+class ViewerStanding(_MayBeSuperseded, total=False):
+    """What the reply adds if a viewer's write has `said_at`."""
+
+    mine: OwnAnswer | None  # what is now stored for this viewer
+    now: int
+
+
+class ViewerAnswerResult(ViewerStanding):
     """The answer that now stands for this viewer."""
 
     answer: AnswerValue
+
+
+class ViewerRetractResult(ViewerStanding):
+    """Whether the viewer had an answer to remove."""
+
+    retracted: bool

@@ -13,7 +13,7 @@ that the others cannot take:
 For example, with 2 reports and 1 differing action, a list of 20 has those 3, 1 spot check, the 4 most
 suspicious hidden items, and the 12 most suspicious of all that remain.
 
-`store.question_pool` finds the candidates. `tests/domain/test_queue.py` has a table of examples.
+`store.queue` finds the candidates. `tests/domain/test_queue.py` has a table of examples.
 """
 
 import math
@@ -42,7 +42,7 @@ REVISITED: Final[tuple[Why, ...]] = ("contested", "case")
 DEFAULT_LIMIT = 20
 DEFAULT_WINDOW = 7 * clock.DAY
 
-# The finer reason for a question. `why` keeps to the values that the first release's programs know.
+# The finer reason for a question.
 Because = Literal[
     "flagged",  # someone gave it a thumbs-down or the like
     "versions_differ",  # `demur try --ask` found that another version decides it otherwise
@@ -73,6 +73,7 @@ class Question:
     repeat_key: Hashable = None  # equal for items with the same input and output, which are one question
     label: str = ""  # what the model said, since only items that got the same can be near-copies
     words: Set[str] = frozenset()
+    marked_on: Sequence[int] = ()  # the decisions whose marks prompted it, which may be its repeats
 
     def is_near_copy(self, other: "Question") -> bool:
         """Return whether both got the same from the model, and have nearly all their words in common."""

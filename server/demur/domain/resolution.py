@@ -2,11 +2,12 @@
 
 The answers may come from many people and from several twins. `resolve` takes three steps:
 
-1. It compares the reviewers' claims. If none clash, all stand. If some do, the latest ruling decides, and
+1. It compares the reviewers' claims. Nobody contests themselves: of one person's answers that clash, only the
+   last that they gave counts. If no others clash, all stand. If some do, the latest ruling decides, and
    without a ruling the item is contested.
 2. It compares each viewer's report with the claims that stand. A report is confirmed by one that asks for as
-   much or more, and a note alone by any later check on the same output. One that a reviewer has answered
-   otherwise is dismissed. Any other waits for a reviewer.
+   much or more, and a note alone by any later check on the same output. One that a reviewer has
+   rejected, or has read and answered otherwise, is dismissed. Any other waits for a reviewer.
 3. It groups the disagreements that are left by claim, with each confirmed report behind the answer that
    confirms it. Each group is a case. A note alone never makes one.
 
@@ -24,20 +25,18 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Final, Literal
 
-from demur.domain.answers import AGREED, DISAGREED, Answer, Person
+from demur.domain.answers import AGREED, DISAGREED, IMPORT, Answer, Person, ReportOutcome
 from demur.domain.caching import cached_property
 from demur.domain.claims import Claim, SeenItem, claim_of
 from demur.domain.kinds import OutputSpec
 from demur.domain.queue import Why
 
-AnswerState = Literal["receipt", "stands", "reported", "contested", "dismissed", "replaced"]
+AnswerState = Literal["receipt", "stands", "reported", "contested", "dismissed"]
 RECEIPT: Final = "receipt"  # a deferral or a viewer's agreement, which decides nothing
 STANDS: Final = "stands"  # a reviewer's answer that nothing contradicts, or a report that one confirms
 REPORTED: Final = "reported"  # a report that waits for a reviewer
 CONTESTED: Final = "contested"  # an answer about an item on which reviewers contradict each other
-DISMISSED: Final = "dismissed"  # a rejected report, or an answer that a ruling overruled
-# The older of two answers that release 0.1.0 stored for one viewer. These never reach `resolve`.
-REPLACED: Final = "replaced"
+DISMISSED: Final = "dismissed"  # a rejected report, or an answer that a ruling or a later one overruled
 
 
 @dataclass(eq=False)
@@ -49,14 +48,17 @@ class StoredAnswer:
     answer: Answer
     seen: SeenItem
     why: Why
-    at: int
+    at: int  # when it arrived
     spec: OutputSpec  # the decision's, with whatever the feature had gained when the answer was given
     feature_version: int | None = None  # the feature's latest version then; release 0.1.0 did not store it
-    reaffirmed_version: int | None = None  # see `store.rule_changes`
+    reaffirmed_version: int | None = None  # the version by whose rule it was given again, if that had changed
     domain: str | None = None  # the decision's
     drawn: bool = False  # whether it belongs to the uniform sample of hidden items
     output_hash: str | None = None  # for a viewer's answer, the hash of the output that they saw
     group_key: str | None = None  # for a viewer's explicit answer; see `claims.group_key`
+    said_at: int = 0  # when the person last gave it, which is earlier than `at` if it was held up on its way
+    read_at: int = 0  # for a reviewer's answer: it settles every report that had come by then
+    outcome: ReportOutcome = "waiting"  # for a report: what a reviewer did with it in particular
     # These three are set when the answer is written.
     pk: int = 0
     state: AnswerState = RECEIPT
@@ -117,11 +119,14 @@ def resolve(answers: Iterable[StoredAnswer]) -> Resolution:
     reports = [stored for stored in oldest_first if stored.is_report]
     states: dict[StoredAnswer, AnswerState] = dict.fromkeys(oldest_first, RECEIPT)
 
-    upheld = _upheld_reviews(reviews)
-    if reviews and not upheld:
-        states.update(dict.fromkeys(reviews + reports, CONTESTED))
-        return Resolution(states, contested=True)
     states.update(dict.fromkeys(reviews, DISMISSED))
+    current = _without_changes_of_mind(reviews)
+    upheld = _upheld_reviews(current)
+    if current and not upheld:
+        unrejected = [report for report in reports if report.outcome != "rejected"]
+        states.update(dict.fromkeys(reports, DISMISSED))
+        states.update(dict.fromkeys(current + unrejected, CONTESTED))
+        return Resolution(states, contested=True)
     states.update(dict.fromkeys(upheld, STANDS))
 
     cases = _by_claim(upheld)
@@ -131,6 +136,8 @@ def resolve(answers: Iterable[StoredAnswer]) -> Resolution:
         if confirming is not None:
             states[report] = STANDS
             cases[confirming.claim].append(report)
+        elif report.outcome == "rejected":
+            states[report] = DISMISSED
         elif not _is_opposed(report, upheld):
             states[report] = REPORTED
             if not report.answer.is_note_only:
@@ -144,6 +151,23 @@ def resolve(answers: Iterable[StoredAnswer]) -> Resolution:
     if unopposed and _viewers_clash(oldest_first):
         return Resolution(states, contested=not reviews, cases=list(cases.values()))
     return Resolution(states, cases=[*cases.values(), *_by_claim(unopposed).values()])
+
+
+def _without_changes_of_mind(reviews: list[StoredAnswer]) -> list[StoredAnswer]:
+    """Leave out each answer that clashes with a later one which the same reviewer gave on a twin.
+
+    An imported answer gives way to one from the review, whenever it came, and replaces none: a log's labels
+    share a reviewer's name without being one person's.
+    """
+    kept: list[StoredAnswer] = []
+    last_first = sorted(
+        reviews, key=lambda review: (review.answer.source == IMPORT, -review.said_at, -review.at)
+    )
+    for review in last_first:
+        later = (other for other in kept if other.person == review.person and other.answer.source != IMPORT)
+        if not any(other.claim.clashes(review.claim) for other in later):
+            kept.append(review)
+    return [review for review in reviews if review in kept]
 
 
 def _upheld_reviews(reviews: list[StoredAnswer]) -> list[StoredAnswer]:
@@ -172,7 +196,8 @@ def _confirming_review(report: StoredAnswer, upheld: list[StoredAnswer]) -> Stor
     disagreements = [review for review in upheld if review.disagrees]
     if report.answer.is_note_only:
         for review in disagreements:
-            if review.at > report.at and review.claim.has_content_check and _saw_the_same(review, report):
+            has_read = review.read_at > report.at or report.outcome == "read"
+            if has_read and review.claim.has_content_check and _saw_the_same(review, report):
                 return review
         return None
     for review in disagreements:
@@ -201,10 +226,15 @@ def _saw_the_same(review: StoredAnswer, report: StoredAnswer) -> bool:
 
 def _has_been_read(report: StoredAnswer, reviews: list[StoredAnswer]) -> bool:
     """Return whether a reviewer has answered since the report came. A note is shown only with its output."""
-    later = [review for review in reviews if review.at >= report.at]
+    later = [review for review in reviews if review.read_at >= report.at or report.outcome == "read"]
     if report.answer.is_note_only:
         return any(_saw_the_same(review, report) for review in later)
     return bool(later)
+
+
+def latest_reaffirmed(answers: Iterable[StoredAnswer]) -> int | None:
+    """Return the latest version under whose rule any of these answers was given again, or None."""
+    return max((stored.reaffirmed_version or 0 for stored in answers), default=0) or None
 
 
 def _viewers_clash(answers: list[StoredAnswer]) -> bool:

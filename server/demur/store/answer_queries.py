@@ -1,10 +1,11 @@
-"""Reading stored answers.
+"""Reading and writing the rows of the tables `answers` and `disagreements`.
 
 Thousands of viewers may answer about one item, so only `of_item` reads all of an item's answers. The other
 queries cost the same however many viewers there are.
 """
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 from sqlalchemy import (
@@ -13,24 +14,33 @@ from sqlalchemy import (
     Select,
     Text,
     bindparam,
+    delete,
     false,
+    insert,
     literal_column,
     select,
+    text,
     true,
     tuple_,
+    update,
 )
 
-from demur.domain.answers import Answer, Person
-from demur.domain.check_ops import Check
-from demur.domain.checks import expectation
+from demur.domain import clock, jsontext
+from demur.domain.answers import DISAGREED, Answer, Person
+from demur.domain.checks import Check, expectation
 from demur.domain.claims import SeenItem
 from demur.domain.kinds import Kind
-from demur.domain.resolution import REPLACED, StoredAnswer
+from demur.domain.resolution import AnswerState, Resolution, StoredAnswer
 from demur.store.tables import answers, decisions, disagreements
-from demur.store.transaction import FeatureTransaction
+from demur.store.transaction import FeatureTransaction, StoredDecision
 
 _SAMPLE_PAGE = 16
 _END_OF_TIME = 2**63 - 1
+_KEYS_IN_ONE_UPDATE = 1_000
+
+_INSERT = insert(answers).returning(answers.c.pk)
+_INSERT_DISAGREEMENT = insert(disagreements).inline()
+_DELETE = delete(answers).where(answers.c.pk == bindparam("pk"))
 
 
 def constant(word: str) -> ColumnElement[str]:
@@ -54,15 +64,16 @@ _IS_ABOUT_INPUT = (answers.c.feature_pk == bindparam("feature"), answers.c.input
 # The conditions for the answers about `:item`, on all the twins whose input has `:hash`.
 IS_ABOUT_ITEM = (*_IS_ABOUT_INPUT, answers.c.item == bindparam("item"))
 
+# The condition for reviewers' explicit answers, written as its partial index has it.
+IS_REVIEW = text("NOT answers.is_viewer AND answers.answer <> 'deferred'")
+
 ALL_OF_ITEM = ANSWERS.where(*IS_ABOUT_ITEM)
-_OF_ITEM = ALL_OF_ITEM.where(answers.c.state != REPLACED)
 _OF_REVIEWERS = ALL_OF_ITEM.where(answers.c.is_viewer == false())
 _OF_VIEWER = ALL_OF_ITEM.where(answers.c.is_viewer == true(), answers.c.person == bindparam("viewer"))
 _OF_VIEW = ANSWERS.where(
     *_IS_ABOUT_INPUT,
     answers.c.output_hash == bindparam("output_hash"),
     answers.c.person == bindparam("viewer"),
-    answers.c.state != REPLACED,
 )
 
 _GROUP_ORDER = (answers.c.state, answers.c.group_key, answers.c.at)
@@ -113,6 +124,9 @@ def from_row(tx: FeatureTransaction, row: Any) -> StoredAnswer:
         drawn=row.drawn,
         output_hash=row.output_hash,
         group_key=row.group_key,
+        said_at=row.said_at,
+        read_at=row.read_at,
+        outcome=row.outcome,
         pk=row.pk,
         state=row.state,
         holds=row.holds,
@@ -121,7 +135,7 @@ def from_row(tx: FeatureTransaction, row: Any) -> StoredAnswer:
 
 def of_item(tx: FeatureTransaction, input_hash: str, item: str) -> list[StoredAnswer]:
     """Return everyone's answers about an item, on all the twins with this input."""
-    return _read(tx, _OF_ITEM, hash=input_hash, item=item)
+    return _read(tx, ALL_OF_ITEM, hash=input_hash, item=item)
 
 
 def of_reviewers(tx: FeatureTransaction, input_hash: str, item: str) -> list[StoredAnswer]:
@@ -131,7 +145,7 @@ def of_reviewers(tx: FeatureTransaction, input_hash: str, item: str) -> list[Sto
 
 
 def of_viewer(tx: FeatureTransaction, input_hash: str, item: str, viewer: Person) -> list[StoredAnswer]:
-    """Return one viewer's answers about an item on all its twins, with any that are in the state replaced."""
+    """Return one viewer's answers about an item on all its twins."""
     return _read(tx, _OF_VIEWER, hash=input_hash, item=item, viewer=viewer.name)
 
 
@@ -181,3 +195,90 @@ def _start_of_each_group(
         if len(page) < _SAMPLE_PAGE:
             return found
         state, group_key = page[-1].state, page[-1].group_key
+
+
+def time_after(earlier: Iterable[StoredAnswer]) -> int:
+    """Return the time for a new answer: now, or just after the latest of the earlier ones.
+
+    Servers' clocks differ, and the order of answers decides which ruling stands and which reports are new.
+    """
+    at = clock.now()
+    for stored in earlier:
+        at = max(at, stored.at + 1)
+    return at
+
+
+def add(
+    tx: FeatureTransaction, decision: StoredDecision, item: str, new: StoredAnswer, resolution: Resolution
+) -> None:
+    """Insert an answer in the state that `resolution` gives it, and fill in its `pk`, `state` and `holds`."""
+    new.state = resolution.states[new]
+    new.holds = resolution.holds(new)
+    spot_rank = None
+    if new.seen.hidden and not new.drawn and not new.person.is_viewer:
+        spot_rank = decision.draws[item]
+    row = {
+        "feature_pk": tx.feature.pk,
+        "decision_pk": decision.pk,
+        "input_hash": decision.input_hash,
+        "item": item,
+        "is_viewer": new.person.is_viewer,
+        "person": new.person.name,
+        "answer": new.answer.answer,
+        "ruling": new.answer.ruling,
+        "source": new.answer.source,
+        "why": new.why,
+        "at": new.at,
+        "verdict": new.seen.verdict,
+        "hidden": new.seen.hidden,
+        "spot_rank": spot_rank,
+        "drawn": new.drawn,
+        "state": new.state,
+        "holds": new.holds,
+        "note": new.answer.note,
+        "output_hash": new.output_hash,
+        "group_key": new.group_key,
+        "feature_version": new.feature_version,
+        "reaffirmed_version": new.reaffirmed_version,
+        "said_at": new.said_at,
+        "read_at": new.read_at,
+        "outcome": new.outcome,
+    }
+    new.pk = tx.execute_write(_INSERT, row).scalar()
+    if new.answer.checks:
+        checks_text = None
+        if new.answer.expected is None and new.answer.before is None:
+            checks_text = jsontext.dumps(new.answer.checks)
+        disagreement = {
+            "answer_pk": new.pk,
+            "answer": DISAGREED,
+            "expected": new.answer.expected,
+            "before": new.answer.before,
+            "checks": checks_text,
+            "fault": new.answer.fault,
+        }
+        tx.execute_write(_INSERT_DISAGREEMENT, disagreement)
+
+
+def remove(tx: FeatureTransaction, stored: StoredAnswer) -> None:
+    """Delete an answer, and its disagreement if it has one."""
+    tx.run(_DELETE, pk=stored.pk)
+
+
+def write_states(tx: FeatureTransaction, resolution: Resolution, *, pinned: bool) -> None:
+    """Update the answers whose `state` or `holds` the resolution changes."""
+    changed: dict[tuple[AnswerState, bool], list[int]] = {}
+    for stored, state in resolution.states.items():
+        holds = resolution.holds(stored, pinned=pinned)
+        if state != stored.state or holds != stored.holds:
+            changed.setdefault((state, holds), []).append(stored.pk)
+
+    for (state, holds), pks in changed.items():
+        change(tx, pks, state=state, holds=holds)
+
+
+def change(tx: FeatureTransaction, pks: list[int], **columns: object) -> None:
+    """Set some columns of these answers. There may be thousands, as when a reviewer settles reports."""
+    for start in range(0, len(pks), _KEYS_IN_ONE_UPDATE):
+        statement = update(answers).where(answers.c.pk.in_(pks[start : start + _KEYS_IN_ONE_UPDATE]))
+        tx.connection.execute(statement.values(**columns))

@@ -1,11 +1,23 @@
-"""Giving and retracting reviewers' answers. Viewers' answers are in `viewer_answers`."""
+"""Giving and taking back reviewers' answers. Viewers' answers are in `viewer_answers`."""
+
+from dataclasses import replace
 
 from sqlalchemy import bindparam, select, update
 
 from demur.domain import clock
-from demur.domain.answers import IMPORT, Answer, Person, accept_answer
+from demur.domain.answers import (
+    DEFERRED,
+    IMPORT,
+    Answer,
+    Person,
+    ReportOutcome,
+    accept_answer,
+    answer_from,
+    with_confirmed,
+)
+from demur.domain.checks import can_all_hold
 from demur.domain.claims import SeenItem
-from demur.domain.payloads import AnswerResult
+from demur.domain.payloads import AnswerResult, RuleChange
 from demur.domain.queue import (
     ACTED_OTHERWISE,
     ASKED,
@@ -17,19 +29,10 @@ from demur.domain.queue import (
     UNASKED,
     Why,
 )
-from demur.domain.resolution import StoredAnswer
-from demur.store import (
-    actions,
-    answer_queries,
-    answer_rows,
-    case_sync,
-    directions,
-    open_ranks,
-    rule_changes,
-    waiting_reports,
-)
-from demur.store.closed_items import ClosedItems
-from demur.store.ranking import Ranking
+from demur.domain.requests import ItemStateRequest, PinFields
+from demur.domain.resolution import STANDS, StoredAnswer, latest_reaffirmed
+from demur.store import answer_queries, case_sync, last_said, open_ranks, pins, reports, signals
+from demur.store.ranking import ClosedItems, Ranking
 from demur.store.tables import answers, decisions
 from demur.store.transaction import FeatureTransaction, StoredDecision
 
@@ -40,9 +43,6 @@ _MARK_DRAWN = (
     .where(bindparam("since") <= _ARRIVED)
     .values(spot_rank=None, drawn=True)
 )
-_DEFER_REPORTS = (
-    update(answers).where(answers.c.pk == bindparam("answer_pk")).values(deferred_at=bindparam("now"))
-)
 _MARK_ONE_DRAWN = (
     update(answers)
     .where(answers.c.pk == bindparam("answer_pk"), answers.c.spot_rank.is_not(None))
@@ -50,145 +50,261 @@ _MARK_ONE_DRAWN = (
 )
 
 
-def give(
-    tx: FeatureTransaction,
-    decision: StoredDecision,
-    item: str,
-    reviewer: Person,
-    answer: Answer,
-    why: Why | None = None,
-) -> AnswerResult:
-    """Store a reviewer's answer, unless their earlier one stays, and bring the item's cases up to date.
+def rule_change(
+    tx: FeatureTransaction, decision: StoredDecision, item_answers: list[StoredAnswer]
+) -> RuleChange | None:
+    """Return the rule that an item was judged by and today's, or None if it is unjudged or they are equal.
 
-    `why` is the reason that the queue gave for asking. It is worked out if the caller does not pass it on.
+    An answer is given by the rule of its decision's version. A reviewer who is asked again is shown how the
+    rule has changed since, so the answer that they give then is by today's. That reaffirms a case.
     """
-    answer = accept_answer(answer, decision, item, tx.widened_definition(decision.version).spec)
-    item_answers = answer_queries.of_item(tx, decision.input_hash, item)
-    is_first = not any(stored.answer.is_explicit for stored in item_answers)
-    earlier = answer_queries.find_own(item_answers, decision.pk, reviewer)
-
-    has_read_reports = answer.source != IMPORT and any(stored.state == REPORTED for stored in item_answers)
-    if has_read_reports:
-        directions.mark_seen(tx, reviewer, decision.input_hash, item)
-
-    reaffirms = rule_changes.reaffirms(tx, decision, answer, item_answers)
-    if earlier is not None and not reaffirms and not _replaces(answer, earlier, item_answers):
-        standing = earlier
-        if has_read_reports and not answer.is_explicit:
-            # Their answer stays, and only the reports that have come since are deferred.
-            tx.run(_DEFER_REPORTS, answer_pk=earlier.pk, now=answer_rows.time_after(item_answers))
-        resolution = case_sync.resolve_answers(tx, item, item_answers)
-    else:
-        standing = _new_answer(tx, decision, item, reviewer, answer, why, item_answers)
-        if earlier is not None:
-            standing.reaffirmed_version = earlier.reaffirmed_version
-            answer_rows.remove(tx, earlier)
-            item_answers.remove(earlier)
-        if reaffirms:
-            standing.reaffirmed_version = tx.feature.version
-        resolution = case_sync.resolve_answers(tx, item, [*item_answers, standing])
-        answer_rows.add(tx, decision, item, standing, resolution)
-        if standing.why == SPOT_CHECK and standing.seen.hidden:
-            _mark_passed_over_as_drawn(tx, decision, item, reviewer)
-        if answer.is_explicit:
-            open_ranks.mark_answered(tx, decision, item)
-        if any(stored.is_report for stored in item_answers):
-            waiting_reports.recount(tx, decision.input_hash, item, resolution)
-
-    in_force = case_sync.write_resolution(
-        tx, decision.input_hash, item, resolution, "answer changed", is_first=is_first
-    )
-    return {
-        "answer": standing.answer.answer,
-        "case": in_force.by_answer.get(standing),
-        "contested": resolution.contested,
-    }
+    reviews = [stored for stored in item_answers if stored.is_reviewed]
+    if not reviews:
+        return None
+    version = max(decision.version, latest_reaffirmed(reviews) or 0)
+    old = tx.feature.definition(tx.connection, version).rule
+    new = tx.feature.definition(tx.connection).rule
+    if old == new:
+        return None
+    return {"version": version, "old": old, "new": new}
 
 
-def retract(tx: FeatureTransaction, decision: StoredDecision, item: str, reviewer: Person) -> bool:
-    """Remove a reviewer's answer, and return whether there was one."""
-    decision.require_item(item)
-    reviews = answer_queries.of_reviewers(tx, decision.input_hash, item)
-    own = answer_queries.find_own(reviews, decision.pk, reviewer)
-    if own is None:
-        return False
-    answer_rows.remove(tx, own)
-    open_ranks.refresh(tx, decision)
-    case_sync.sync_item(tx, decision.input_hash, item, "retracted")
-    return True
+class ReviewerWrite:
+    """One write of a reviewer about one item. Call one of `give`, `set_state` and `retract`, once.
 
+    `said_at` is the request's. A write changes nothing if the reviewer has said something later.
+    """
 
-def _replaces(answer: Answer, earlier: StoredAnswer, item_answers: list[StoredAnswer]) -> bool:
-    reported_since = any(stored.state == REPORTED and stored.at > earlier.at for stored in item_answers)
-    return answer.replaces(earlier.answer, reported_since=reported_since)
+    def __init__(
+        self,
+        tx: FeatureTransaction,
+        decision: StoredDecision,
+        item: str,
+        reviewer: Person,
+        said_at: int | None,
+    ) -> None:
+        decision.require_item(item)
+        self._tx = tx
+        self._decision = decision
+        self._item = item
+        self._reviewer = reviewer
+        self._spec = tx.widened_definition(decision.version).spec
+        self._answers = answer_queries.of_item(tx, decision.input_hash, item)
+        self._own = answer_queries.find_own(self._answers, decision.pk, reviewer)
+        self._is_first = not any(stored.answer.is_explicit for stored in self._answers)
+        self._has_reports = any(stored.state == REPORTED for stored in self._answers)
+        self._arrived = answer_queries.time_after(self._answers)
+        self._said = last_said.moment(said_at, self._arrived)
+        self._about = ["answer", reviewer.name, decision.seed, item]
 
+        # Neither a deferral nor an import may cost the reviewer an answer that was held up on its way.
+        own_said_at = 0
+        if self._own is not None and self._own.is_reviewed and self._own.answer.source != IMPORT:
+            own_said_at = self._own.said_at
+        self.is_superseded = last_said.is_superseded(tx, self._about, said_at, own_said_at)
 
-def _new_answer(
-    tx: FeatureTransaction,
-    decision: StoredDecision,
-    item: str,
-    reviewer: Person,
-    answer: Answer,
-    why: Why | None,
-    item_answers: list[StoredAnswer],
-) -> StoredAnswer:
-    """Build the answer to store. It inherits `why` and `drawn` from the reviewer's earlier one."""
-    earlier = answer_queries.find_own(item_answers, decision.pk, reviewer)
-    if why is None or why not in ASKED:
-        if earlier is not None:
-            why = earlier.why
-        elif answer.source == IMPORT:
-            why = UNASKED
+    def give(self, answer: Answer, why: Why | None) -> AnswerResult:
+        """Store an answer, unless the earlier one stays. An explicit one settles the item's reports so far.
+
+        `why` is the reason that the queue gave for asking. Without it, that is worked out.
+        """
+        answer = accept_answer(answer, self._decision, self._item, self._spec)
+        if self.is_superseded:
+            return self._finish()
+        if answer.source != IMPORT:
+            self._mark_reports_seen()
+        own = self._own
+        reported_since = any(
+            stored.state == REPORTED and stored.at > own.read_at
+            for stored in self._answers
+            if own is not None
+        )
+        if (
+            own is None
+            or self._reaffirms(answer)
+            or answer.replaces(own.answer, reported_since=reported_since)
+        ):
+            self._replace_own(answer, why, read_at=self._said)
+        elif answer.source != IMPORT:
+            self._renew_own(own, answer)
+        elif answer.is_explicit:
+            self.is_superseded = (answer.answer, answer.checks) != (own.answer.answer, own.answer.checks)
+        return self._finish()
+
+    def set_state(self, state: ItemStateRequest) -> AnswerResult:
+        """Set the answer, or take it back, settle just the reports that are named, and set the pin."""
+        answer = answer_from(state, state.get("source"))
+        if state.get("answer") == DEFERRED:
+            return self.give(answer, state.get("why"))
+        confirmed = state.get("confirm")
+        if confirmed:
+            answer = with_confirmed(answer, confirmed, self._decision, self._item, self._spec)
+        answer = accept_answer(answer, self._decision, self._item, self._spec)
+        if self.is_superseded:
+            return self._finish()
+
+        outcomes = state.get("reports") or {}
+        self._mark_reports_seen()
+        for id, outcome in outcomes.items():
+            self._settle(reports.named_by(id, self._answers), outcome, answer if confirmed else Answer())
+        own = self._own
+        if not answer.is_explicit:
+            self._remove_own()
+        elif own is None or not self._only_repeats(own, answer, rejects="rejected" in outcomes.values()):
+            self._replace_own(answer, state.get("why"), read_at=own.read_at if own and own.is_reviewed else 0)
         else:
-            why = _why_asked(tx, decision, item, reviewer, item_answers)
-    hidden = not decision.shows(item)
-    was_drawn = earlier is not None and earlier.drawn
-    return StoredAnswer(
-        decision_pk=decision.pk,
-        person=reviewer,
-        answer=answer,
-        seen=SeenItem(decision.parsed.verdict(item), hidden),
-        why=why,
-        at=answer_rows.time_after(item_answers),
-        spec=tx.widened_definition(decision.version).spec,
-        feature_version=tx.feature.version,
-        domain=decision.domain,
-        drawn=hidden and (why == SPOT_CHECK or was_drawn),
-    )
+            self._renew_own(own, answer)
+        result = self._finish()
+        if "pin" in state:
+            result["case"] = self._set_pin(state["pin"], state.get("said_at")) or result["case"]
+        return result
 
+    def retract(self) -> bool:
+        """Take the answer back, and return whether there was one. The write must not be superseded."""
+        had_answer = self._own is not None
+        self._remove_own()
+        self._finish()
+        return had_answer
 
-def _why_asked(
-    tx: FeatureTransaction,
-    decision: StoredDecision,
-    item: str,
-    reviewer: Person,
-    item_answers: list[StoredAnswer],
-) -> Why:
-    """Work out the reason under which the queue would offer an item to this reviewer."""
-    if any(stored.state == REPORTED for stored in item_answers):
-        return REPORTED
-    if actions.differs(tx, decision.pk, item):
-        return ACTED_OTHERWISE
-    if decision.shows(item):
-        return SHOWN
-    if Ranking(tx, ClosedItems(tx, reviewer), clock.now() - DEFAULT_WINDOW).draws_next(decision, item):
-        return SPOT_CHECK
-    if decision.parsed.is_judged(item):
-        return NEAR_LINE
-    return UNASKED
+    def _reaffirms(self, answer: Answer) -> bool:
+        """Return whether an answer judges the item again by a changed rule. An imported one never does."""
+        if not answer.is_explicit or answer.source == IMPORT:
+            return False
+        return rule_change(self._tx, self._decision, self._answers) is not None
 
+    def _only_repeats(self, own: StoredAnswer, answer: Answer, *, rejects: bool) -> bool:
+        """Return whether an explicit answer adds nothing to the earlier one."""
+        if replace(answer, source=own.answer.source) != own.answer:
+            return False
+        # To reject a report is neither to reaffirm an answer nor to rule again.
+        return rejects or not (self._reaffirms(answer) or answer.ruling or own.answer.source == IMPORT)
 
-def _mark_passed_over_as_drawn(
-    tx: FeatureTransaction, decision: StoredDecision, item: str, reviewer: Person
-) -> None:
-    """Add to the sample every answered hidden item that the draw passed over on its way to this one.
+    def _mark_reports_seen(self) -> None:
+        if self._has_reports:
+            reports.mark_seen(self._tx, self._reviewer, self._decision.input_hash, self._item)
 
-    Those were answered for another reason, so they are the doubtful ones. A sample without them would make
-    the miss rate look lower than it is.
-    """
-    since = min(decision.arrived, clock.now() - DEFAULT_WINDOW)
-    tx.run(_MARK_DRAWN, rank=decision.draws[item], since=since)
-    # The draw also passes over the repeats of an answered item, each of which has a draw of its own.
-    ranking = Ranking(tx, ClosedItems(tx, reviewer), since)
-    for answer_pk in ranking.answers_passed_over(decision.draws[item]):
-        tx.run(_MARK_ONE_DRAWN, answer_pk=answer_pk)
+    def _settle(self, group: list[StoredAnswer], outcome: ReportOutcome, confirming: Answer) -> None:
+        """Give a group of reports an outcome. To confirm one is to have read those that it rules out."""
+        is_left_waiting = group and outcome == "waiting" and confirming.checks
+        if is_left_waiting and not can_all_hold([*group[0].answer.checks, *confirming.checks], self._spec):
+            outcome = "read"
+        changed = [report for report in group if report.outcome != outcome]
+        answer_queries.change(self._tx, [report.pk for report in changed], outcome=outcome)
+        for report in changed:
+            report.outcome = outcome
+
+    def _renew_own(self, own: StoredAnswer, answer: Answer) -> None:
+        """Note that the reviewer has said the same again, or has put off what came since their answer."""
+        if answer.is_explicit:
+            own.said_at = self._said
+            answer_queries.change(self._tx, [own.pk], said_at=self._said)
+        else:
+            answer_queries.change(self._tx, [own.pk], deferred_at=self._arrived)
+
+    def _remove_own(self) -> None:
+        last_said.note(self._tx, self._about, self._said)
+        if self._own is not None:
+            answer_queries.remove(self._tx, self._own)
+            self._answers.remove(self._own)
+            self._own = None
+            open_ranks.refresh(self._tx, self._decision)
+
+    def _replace_own(self, answer: Answer, why: Why | None, *, read_at: int) -> None:
+        """Put a new answer in the place of the earlier one, whose `why` and `drawn` it inherits."""
+        decision, earlier = self._decision, self._own
+        if why is None or why not in ASKED:
+            why = self._why_asked(answer) if earlier is None else earlier.why
+        hidden = not decision.shows(self._item)
+        new = StoredAnswer(
+            decision_pk=decision.pk,
+            person=self._reviewer,
+            answer=answer,
+            seen=SeenItem(decision.parsed.verdict(self._item), hidden),
+            why=why,
+            at=self._arrived,
+            spec=self._spec,
+            feature_version=self._tx.feature.version,
+            domain=decision.domain,
+            drawn=hidden and why == SPOT_CHECK,
+            said_at=self._said,
+            read_at=read_at,
+        )
+        if self._reaffirms(answer):
+            new.reaffirmed_version = self._tx.feature.version
+        if earlier is not None:
+            new.drawn |= earlier.drawn
+            new.reaffirmed_version = new.reaffirmed_version or earlier.reaffirmed_version
+            answer_queries.remove(self._tx, earlier)
+            self._answers.remove(earlier)
+        self._answers.append(new)
+        self._own = new
+
+    def _finish(self) -> AnswerResult:
+        """Resolve the item's answers, and write the new one with all that follows from them."""
+        tx, decision, item, own = self._tx, self._decision, self._item, self._own
+        resolution = case_sync.resolve_answers(tx, item, self._answers)
+        if own is not None and not own.pk:
+            answer_queries.add(tx, decision, item, own, resolution)
+            if own.why == SPOT_CHECK and own.seen.hidden:
+                self._mark_passed_over_as_drawn()
+            if own.is_reviewed:
+                open_ranks.mark_answered(tx, decision, item)
+        if any(stored.is_report for stored in self._answers):
+            reports.recount(tx, decision.input_hash, item, resolution)
+        cause = "retracted" if own is None else "answer changed"
+        in_force = case_sync.write_resolution(
+            tx, decision.input_hash, item, resolution, cause, is_first=self._is_first
+        )
+        result: AnswerResult = {"answer": DEFERRED, "case": None, "contested": resolution.contested}
+        if own is not None:
+            result["answer"] = own.answer.answer
+            result["case"] = in_force.by_answer.get(own)
+        if self.is_superseded:
+            result["superseded"] = True
+        return result
+
+    def _set_pin(self, pin: PinFields | None, said_at: int | None) -> str | None:
+        """Add or remove the item's pin, and return its case's id. Only an agreement that stands is pinned."""
+        tx, decision, item = self._tx, self._decision, self._item
+        if not last_said.take_turn(tx, ["pin", decision.seed, item], said_at):
+            return None
+        if pin is None:
+            pins.unpin(tx, decision, item)
+            return None
+        stored = answer_queries.find_own(
+            answer_queries.of_reviewers(tx, decision.input_hash, item), decision.pk, self._reviewer
+        )
+        if stored is None or not stored.agrees or stored.state != STANDS:
+            return None
+        return pins.pin(tx, decision, item, pin.get("shape"), stored.answer.note, pin.get("checks"))[0]
+
+    def _why_asked(self, answer: Answer) -> Why:
+        """Work out the reason under which the queue would offer the item to this reviewer."""
+        tx, decision, item = self._tx, self._decision, self._item
+        if answer.source == IMPORT:
+            return UNASKED
+        if self._has_reports:
+            return REPORTED
+        if signals.differs(tx, decision.pk, item):
+            return ACTED_OTHERWISE
+        if decision.shows(item):
+            return SHOWN
+        ranking = Ranking(tx, ClosedItems(tx, self._reviewer), clock.now() - DEFAULT_WINDOW)
+        if ranking.draws_next(decision, item):
+            return SPOT_CHECK
+        if decision.parsed.is_judged(item):
+            return NEAR_LINE
+        return UNASKED
+
+    def _mark_passed_over_as_drawn(self) -> None:
+        """Add to the sample every answered hidden item that the draw passed over on its way to this one.
+
+        Those were answered for another reason, so they are the doubtful ones. A sample without them would
+        make the miss rate look lower than it is.
+        """
+        tx, draw = self._tx, self._decision.draws[self._item]
+        since = min(self._decision.arrived, clock.now() - DEFAULT_WINDOW)
+        tx.run(_MARK_DRAWN, rank=draw, since=since)
+        # The draw also passes over the repeats of an answered item, each of which has a draw of its own.
+        for answer_pk in Ranking(tx, ClosedItems(tx, self._reviewer), since).answers_passed_over(draw):
+            tx.run(_MARK_ONE_DRAWN, answer_pk=answer_pk)

@@ -20,16 +20,23 @@ For example, the model says `skip`:
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Connection, Select, Table, bindparam, delete, select, true, update
+from sqlalchemy import Select, Table, bindparam, delete, select, update
 
-from demur.domain.answers import DISAGREED
 from demur.domain.case import ERASED
 from demur.domain.claims import SeenItem, needs_output
-from demur.domain.resolution import DISMISSED, STANDS, AnswerState, Resolution, StoredAnswer, resolve
-from demur.store import answer_queries, answer_rows, case_content, features, rule_changes, waiting_reports
+from demur.domain.resolution import (
+    DISMISSED,
+    STANDS,
+    AnswerState,
+    Resolution,
+    StoredAnswer,
+    latest_reaffirmed,
+    resolve,
+)
+from demur.store import answer_queries, case_content, reports
 from demur.store.case_content import IN_FORCE, UNCONFIRMED, WHOLE_DECISION, WITHDRAWN, CaseContent, Pin
 from demur.store.connection.database import upsert
-from demur.store.tables import answers, cases, pins
+from demur.store.tables import cases, pins
 from demur.store.transaction import FeatureTransaction
 
 
@@ -53,12 +60,6 @@ _CASES = _about_item(cases)
 _CASE_BY_ID = select(cases).where(cases.c.feature_pk == bindparam("feature"), cases.c.id == bindparam("id"))
 _INSERT_CASE = upsert(lambda insert: insert(cases).inline().on_conflict_do_nothing())
 _UPDATE_CASE = update(cases).where(cases.c.pk == bindparam("case"))
-_REPORTED_ITEMS = (
-    select(answers.c.input_hash, answers.c.item)
-    .where(answers.c.feature_pk == bindparam("feature"))
-    .where(answers.c.is_viewer == true(), answers.c.answer == DISAGREED)
-    .distinct()
-)
 
 
 @dataclass
@@ -89,16 +90,8 @@ def sync_item(tx: FeatureTransaction, input_hash: str, item: str, cause: str) ->
     `cause` says what just happened, such as "retracted". It becomes the reason of a case that this withdraws.
     """
     resolution = resolve_answers(tx, item, answer_queries.of_item(tx, input_hash, item))
-    waiting_reports.recount(tx, input_hash, item, resolution)
+    reports.recount(tx, input_hash, item, resolution)
     return write_resolution(tx, input_hash, item, resolution, cause)
-
-
-def sync_reported_items(connection: Connection) -> None:
-    """Sync every item that a viewer has disagreed with, in every feature. A migration can ask for this."""
-    for feature in features.every(connection):
-        tx = FeatureTransaction(connection, feature)
-        for row in tx.run(_REPORTED_ITEMS):
-            sync_item(tx, row.input_hash, row.item, "answer changed")
 
 
 def write_resolution(
@@ -120,7 +113,7 @@ def write_resolution(
     if not is_first:
         item_pins = _prune_pins(tx, input_hash, item, resolution)
         case_rows = tx.run(_CASES, hash=input_hash, item=item)
-    answer_rows.write_states(tx, resolution, pinned=bool(item_pins))
+    answer_queries.write_states(tx, resolution, pinned=bool(item_pins))
 
     due, in_force = _cases_due(tx, item, resolution, item_pins)
     # A case without checks names no item, so pins on other items of this input may still hold it.
@@ -174,7 +167,7 @@ def _cases_due(
             continue
         content = case_content.from_pin(tx, item, pin)
         agreements = [stored for stored in resolution.states if stored.agrees]
-        content = replace(content, reaffirmed_version=rule_changes.latest_reaffirmed(agreements))
+        content = replace(content, reaffirmed_version=latest_reaffirmed(agreements))
         # A disagreement with a twin, or an earlier pin, may assert the same thing. That one is kept.
         if content.id not in due or due[content.id].state != IN_FORCE:
             due[content.id] = content

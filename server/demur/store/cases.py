@@ -33,7 +33,7 @@ def lines(tx: FeatureTransaction, *, unconfirmed: bool) -> tuple[int, Iterator[b
         exported.append(UNCONFIRMED)
     has_a_line = or_(cases.c.state.in_(exported), cases.c.why.is_not(None), cases.c.redacted)
     query = select(cases).where(cases.c.feature_pk == tx.feature.pk, has_a_line)
-    return _count(tx, query), _read_lines(tx, query, exported)
+    return tx.count(query), _read_lines(tx, query, exported)
 
 
 def summary(tx: FeatureTransaction) -> CaseSummary:
@@ -57,17 +57,13 @@ def summary(tx: FeatureTransaction) -> CaseSummary:
     )
     explicit_answers = func.count().filter(answers.c.answer != DEFERRED)
     return {
-        "in_force": _count(tx, in_force),
-        "unconfirmed": _count(tx, reported),
-        "contested": _count(tx, contested),
-        "deferred": _count(tx, seen_by_reviewers.having(explicit_answers == 0)),
-        "agreed": _count(tx, seen_by_reviewers.where(answers.c.answer == AGREED)),
-        "actions": _count(tx, select(actions.c.pk).where(actions.c.feature_pk == feature_pk)),
+        "in_force": tx.count(in_force),
+        "unconfirmed": tx.count(reported),
+        "contested": tx.count(contested),
+        "deferred": tx.count(seen_by_reviewers.having(explicit_answers == 0)),
+        "agreed": tx.count(seen_by_reviewers.where(answers.c.answer == AGREED)),
+        "actions": tx.count(select(actions.c.pk).where(actions.c.feature_pk == feature_pk)),
     }
-
-
-def _count(tx: FeatureTransaction, query: Select[Any]) -> int:
-    return tx.connection.execute(select(func.count()).select_from(query.subquery())).scalar_one()
 
 
 def _read_lines(tx: FeatureTransaction, query: Select[Any], exported: list[CaseState]) -> Iterator[bytes]:
@@ -120,8 +116,6 @@ def _case_line(tx: FeatureTransaction, row: Any, decision: Any) -> bytes:
         last_fields["note_digest"] = text_digest(row.note)
     if row.reaffirmed_version:
         last_fields["reaffirmed_version"] = row.reaffirmed_version
-    if definition.renamed:
-        last_fields["renamed"] = definition.renamed
     if row.replaces:
         last_fields["replaces"] = row.replaces.split()
     if row.state == UNCONFIRMED:

@@ -9,18 +9,12 @@ from collections.abc import Iterable
 from sqlalchemy import Connection, bindparam, func, select
 
 from demur.domain import clock
-from demur.store.connection.database import upsert
 from demur.store.tables import erasures
+from demur.store.transaction import replacing
 
 _ADVISORY_LOCK = int.from_bytes(b"erasure")
 
-_REMEMBER = upsert(
-    lambda insert: (
-        insert(erasures)
-        .inline()
-        .on_conflict_do_update(index_elements=["subject_hash"], set_={"at": insert(erasures).excluded.at})
-    )
-)
+_REMEMBER = replacing(erasures, key=["subject_hash"], columns=["at"])
 _ERASURES = (
     select(erasures)
     .where(erasures.c.subject_hash.in_(bindparam("hashes", expanding=True)))

@@ -1,5 +1,6 @@
 """Bringing a database to this release's schema when it is opened."""
 
+import logging
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, inspect, text
@@ -9,8 +10,10 @@ from demur.domain.errors import NoStoreError, UnavailableError
 from demur.store.connection.database import Database
 
 # The latest migration. It is stated here so that a database that is up to date opens without loading Alembic.
-HEAD = "0008"
+HEAD = "0009"
 MIGRATIONS = Path(__file__).with_name("migrations")
+
+log = logging.getLogger("demur")
 
 _REVISION = text("SELECT version_num FROM alembic_version")
 _ADVISORY_LOCK = int.from_bytes(b"demur")  # any number would do, if every release uses the same
@@ -64,8 +67,8 @@ def require_unchanged(database: Database) -> None:
         raise UnavailableError(f"{database.name} has been upgraded or removed under this server. Restart it.")
 
 
-def upgrade(database: Database) -> None:
-    """Run the migrations that the database lacks.
+def upgrade(database: Database, to: str = "head") -> None:
+    """Run the migrations that the database lacks, up to the one named `to`.
 
     They run in one transaction and under a lock, so it is all or nothing, and it happens once however many
     servers start together.
@@ -94,7 +97,9 @@ def upgrade(database: Database) -> None:
                 code="newer_schema",
             )
         config.attributes["connection"] = connection
-        command.upgrade(config, "head")
+        command.upgrade(config, to)
         # SQLite migrates with its foreign keys switched off.
         if is_sqlite and connection.exec_driver_sql("PRAGMA foreign_key_check").first():
             raise UnavailableError(f"Upgrading {database.name} would leave rows orphaned, so it was undone.")
+    if latest not in (None, HEAD):
+        log.warning("Upgraded %s to this release. Older releases can no longer open it.", database.name)

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple
 from sqlalchemy import ColumnElement, case, false, select
 
 from demur.domain import clock, jsontext
-from demur.domain.answer_checks import pin_checks
 from demur.domain.answers import AGREED, DEFERRED, DISAGREED
-from demur.domain.check_ops import Check
-from demur.domain.checks import checked_item, wanted_verdict
+from demur.domain.checks import Check, checked_item, pin_checks, wanted_verdict
 from demur.domain.feature import FeatureDefinition
+from demur.domain.fields import ORDER
 from demur.domain.payloads import JudgedItem, Outcome
 from demur.domain.resolution import CONTESTED, STANDS
 from demur.store.answer_queries import checks_in
@@ -112,7 +111,7 @@ def _reviewed_item(tx: FeatureTransaction, rows: list[Any]) -> ReviewedItem | No
         )
         checks += [check for check in checks_in(row, definition.kind) if check not in checks]
     item_checks = checks
-    if definition.kind == "selection":
+    if ORDER in definition.spec.shared:
         item_checks = [check for check in checks if checked_item(check) is not None]
 
     if item_checks:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from sqlalchemy import bindparam, select, text
+from sqlalchemy import bindparam, select
 
 from demur.domain import suspicion
 from demur.domain.answers import DISAGREED
@@ -18,6 +18,7 @@ from demur.domain.kinds import INCLUDE, OMIT
 from demur.domain.queue import NEAR_LINE, SHOWN, SPOT_CHECK, Because, Question, Ref, Why
 from demur.domain.resolution import STANDS
 from demur.domain.suspicion import ItemEvidence
+from demur.store.answer_queries import IS_REVIEW
 from demur.store.ranking import Ranking
 from demur.store.tables import answers, disagreements
 from demur.store.transaction import FeatureTransaction
@@ -36,7 +37,7 @@ _LATEST_REVIEWS = (
     .add_columns(answers.c.verdict, disagreements.c.checks)
     .outerjoin_from(answers, disagreements, disagreements.c.answer_pk == answers.c.pk)
     .where(answers.c.feature_pk == bindparam("feature"))
-    .where(text("NOT answers.is_viewer AND answers.answer <> 'deferred'"))  # as the index has it
+    .where(IS_REVIEW)
     .order_by(answers.c.at.desc())
     .limit(_ANSWERED_ITEMS)
 )
@@ -127,7 +128,7 @@ def _within_budget(tx: FeatureTransaction, refs: Iterable[Ref]) -> Iterator[Ref]
         if pk not in chars_by_pk:
             if total_chars > _SOURCE_CHARS:
                 return
-            chars_by_pk[pk] = len(tx.decision_by_pk(pk).input_text)
+            chars_by_pk[pk] = tx.decision_by_pk(pk).size
             total_chars += chars_by_pk[pk]
         yield pk, item
 

@@ -14,6 +14,7 @@ stay in the index, and are skipped here.
 
 import heapq
 import random
+from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NamedTuple
@@ -22,24 +23,24 @@ from sqlalchemy import (
     ColumnElement,
     Select,
     Table,
-    Text,
     bindparam,
     exists,
     false,
     func,
-    or_,
     select,
+    text,
     true,
     tuple_,
 )
 
 from demur.domain import clock
+from demur.domain.answers import DEFERRED, IMPORT, Person
 from demur.domain.caching import cached_property
+from demur.domain.evidence import repeat_key
 from demur.domain.queue import RANKED, SHOWN, SPOT_CHECK, Ref, Why
-from demur.store.closed_items import ClosedItems
 from demur.store.connection.database import where_in
 from demur.store.tables import answers, decisions, open_ranks
-from demur.store.transaction import FeatureTransaction, StoredDecision
+from demur.store.transaction import FeatureTransaction, StoredDecision, in_domain
 
 _DIRECT_ROWS = 200  # how many of the window's first decisions are read without the ranks' indexes
 _PAGE_ROWS = 200
@@ -73,9 +74,6 @@ class _Window(NamedTuple):
     days: list[int]
 
 
-_DOMAIN = bindparam("domain", type_=Text)  # null means every domain
-
-
 def _in_day(table: Table) -> tuple[ColumnElement[bool], ...]:
     return (
         table.c.feature_pk == bindparam("feature"),
@@ -95,7 +93,7 @@ def _page_queries(
         last_seen = tuple_(bindparam("rank", type_=rank.type), bindparam("pk", type_=pk.type))
         queries[why] = (
             select(rank.label("rank"), pk)
-            .where(or_(_DOMAIN.is_(None), domain == _DOMAIN))
+            .where(in_domain(domain))
             .where(*_in_day(table), *conditions, rank.is_not(None), tuple_(rank, pk) > last_seen)
             .order_by(rank, pk)
             .limit(_PAGE_ROWS)
@@ -132,7 +130,7 @@ _UNANSWERED_AND_SHOWN = (
     .where(decisions.c.shown.is_not(None))
     # Adding 0 keeps the planner on the primary key.
     .where(decisions.c.feature_pk + 0 == bindparam("feature"), decisions.c.arrived >= bindparam("since"))
-    .where(decisions.c.answered == false(), or_(_DOMAIN.is_(None), decisions.c.domain == _DOMAIN))
+    .where(decisions.c.answered == false(), in_domain(decisions.c.domain))
 )
 _SHOWN_RANKS = where_in(_UNANSWERED_AND_SHOWN, decisions.c.pk, "pks")
 _UNTOUCHED_WITH_LOWER_DRAW = (
@@ -142,6 +140,74 @@ _UNTOUCHED_WITH_LOWER_DRAW = (
     .order_by(decisions.c.spot_check)
     .limit(1)
 )
+
+_REVIEWERS_ANSWERS = (
+    select(answers.c.pk, answers.c.decision_pk, answers.c.input_hash, answers.c.item)
+    .add_columns(*answers.c["person", "answer", "source", "at", "said_at", "deferred_at"])
+    .where(answers.c.feature_pk == bindparam("feature"))
+    .where(text("NOT is_viewer"))  # as the index has it
+)
+_OF_INPUTS = where_in(_REVIEWERS_ANSWERS, answers.c.input_hash, "hashes")
+
+
+class ClosedItems:
+    """The answers that close items for one reviewer. With `overlap`, only their own answers do.
+
+    An explicit answer closes an item for every reviewer, and a deferral only for the one who deferred. An
+    answer also closes the item's repeats: the same item of the same input, where the model said the same. An
+    explicit answer closes later repeats too, and a deferral only those that had arrived by then.
+    """
+
+    def __init__(self, tx: FeatureTransaction, reviewer: Person, *, overlap: bool = False) -> None:
+        self.overlap = overlap
+        self._tx = tx
+        self._reviewer = reviewer
+        self._hashes_read: set[str] = set()
+        self._closing: defaultdict[tuple[str, str], list[Any]] = defaultdict(list)  # by input hash and item
+
+    def read(self, decisions: list[StoredDecision]) -> None:
+        """Read the answers about these decisions' inputs in one round trip, unless that has been done."""
+        hashes = {decision.input_hash for decision in decisions} - self._hashes_read
+        if not hashes:
+            return
+        self._hashes_read |= hashes
+        values = {"feature": self._tx.feature.pk, "hashes": list(hashes)}
+        connection = self._tx.connection
+        for row in connection.execute(_OF_INPUTS(connection), values):
+            is_own = row.person == self._reviewer.name
+            closes_for_others = row.answer != DEFERRED and not self.overlap
+            if is_own or closes_for_others:
+                self._closing[row.input_hash, row.item].append(row)
+
+    def closing_answer(self, decision: StoredDecision, item: str, mark: Any = None) -> int | None:
+        """Return the primary key of an answer that closes the item, or None if it is open.
+
+        `mark` is a row of `marks`, if that is the reason to ask.
+        """
+        self.read([decision])
+        for row in self._closing.get((decision.input_hash, item), ()):
+            if mark is not None and self._is_reopened(row, mark):
+                continue
+            if row.decision_pk == decision.pk:
+                return int(row.pk)
+            if row.answer == DEFERRED and row.at < decision.arrived:
+                continue
+            if repeat_key(self._tx.decision_by_pk(row.decision_pk), item) == repeat_key(decision, item):
+                return int(row.pk)
+        return None
+
+    def is_open(self, decision: StoredDecision, item: str, mark: Any = None) -> bool:
+        """Return whether the reviewer may be asked about the item."""
+        return self.closing_answer(decision, item, mark) is None
+
+    def _is_reopened(self, answer: Any, mark: Any) -> bool:
+        """Return whether a mark came after an answer and brings its item back. Both are rows."""
+        if answer.answer == DEFERRED:
+            return bool(answer.at < mark.at)
+        if answer.source == IMPORT and answer.decision_pk == mark.decision_pk:
+            return False  # a log's label and its thumbs-down arrive together
+        is_deferred = answer.person == self._reviewer.name and (answer.deferred_at or 0) > mark.at
+        return mark.because == "flagged" and answer.said_at < mark.at and not is_deferred
 
 
 class Ranking:
@@ -222,7 +288,7 @@ class Ranking:
             loaded = [self._tx.decision_by_pk(pk) for pk in pks]
             self._closed.read(loaded)
             yield from batch
-            if sum(len(decision.input_text) for decision in loaded) < _READ_AHEAD_CHARS:
+            if sum(decision.size for decision in loaded) < _READ_AHEAD_CHARS:
                 batch_size = min(_BATCH_GROWTH * batch_size, _PAGE_ROWS)
 
     def _decisions(self, why: Why) -> Iterator[_RankedDecision]:

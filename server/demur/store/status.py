@@ -1,66 +1,139 @@
-"""Counting what waits for someone in a feature."""
+"""Counting what waits for someone in a feature, and what has gone wrong lately."""
 
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Select, Table, bindparam, exists, false, func, select, true
+from sqlalchemy import Executable, bindparam, func, select
 
-from demur.domain import clock
-from demur.domain.answers import DEFERRED
-from demur.domain.payloads import FeatureStatus
+from demur.domain import clock, limits
+from demur.domain.payloads import FeatureStatus, Unreviewable, UnreviewableDecision, Waiting, WaitingDirection
 from demur.domain.queue import DEFAULT_WINDOW
+from demur.domain.requests import LossRequest
 from demur.domain.resolution import CONTESTED
-from demur.store import directions, queue_reply
+from demur.store import queue, reports
 from demur.store.answer_queries import constant
 from demur.store.case_content import IN_FORCE
-from demur.store.tables import actions, answers, cases, decisions, marks
+from demur.store.connection.database import upsert
+from demur.store.reports import Direction
+from demur.store.tables import answers, cases, decisions, losses
 from demur.store.transaction import FeatureTransaction
 
+_UNREVIEWABLE_EXAMPLES = 5
 
-def _count_of(*columns: Column[Any], where: list[ColumnElement[bool]]) -> Select[int]:
-    """Build the query that counts the different values of one table's columns in the feature."""
-    in_feature = columns[0].table.c.feature_pk == bindparam("feature")
-    different = select(*columns).where(in_feature, *where).distinct()
-    return select(func.count()).select_from(different.subquery())
-
-
-def _is_unanswered(table: Table) -> ColumnElement[bool]:
-    return ~exists().where(
-        answers.c.decision_pk == table.c.decision_pk,
-        answers.c.is_viewer == false(),
-        answers.c.item == table.c.item,
-        answers.c.answer != DEFERRED,
-    )
-
-
-_SINCE = bindparam("since", type_=decisions.c.arrived.type)
-_CONTESTED = _count_of(answers.c.input_hash, answers.c.item, where=[answers.c.state == constant(CONTESTED)])
-_CASES = _count_of(cases.c.pk, where=[cases.c.state == IN_FORCE])
-_DECISIONS = _count_of(decisions.c.pk, where=[decisions.c.arrived >= _SINCE])
-_ACTED_OTHERWISE = _count_of(
-    actions.c.decision_pk,
-    actions.c.item,
-    where=[actions.c.differs == true(), actions.c.arrived >= _SINCE, _is_unanswered(actions)],
-)
-_MARKED = _count_of(marks.c.decision_pk, marks.c.item, where=[marks.c.at >= _SINCE, _is_unanswered(marks)])
 _LAST_ARRIVAL = select(func.max(decisions.c.arrived)).where(decisions.c.feature_pk == bindparam("feature"))
+_LOSSES = (
+    select(losses.c.kind, losses.c.reason, func.sum(losses.c.calls).label("calls"))
+    .where(losses.c.feature_pk == bindparam("feature"), losses.c.at >= bindparam("since"))
+    .group_by(losses.c.kind, losses.c.reason)
+    .order_by(func.sum(losses.c.calls).desc(), losses.c.reason)
+)
+_IS_UNREVIEWABLE = (
+    decisions.c.feature_pk == bindparam("feature"),
+    decisions.c.status != constant("ok"),
+    decisions.c.arrived >= bindparam("since"),
+)
+_UNREVIEWABLE_BY_STATUS = (
+    select(decisions.c.status, func.count().label("total"))
+    .where(*_IS_UNREVIEWABLE)
+    .group_by(decisions.c.status)
+)
+_LATEST_UNREVIEWABLE = (
+    select(decisions.c.pk)
+    .where(*_IS_UNREVIEWABLE)
+    .order_by(decisions.c.arrived.desc())
+    .limit(_UNREVIEWABLE_EXAMPLES)
+)
+
+
+@upsert
+def _count_loss(insert: Any) -> Executable:
+    """Build the statement that adds a loss, or raises the count of the one that has its id."""
+    new = insert(losses).inline()
+    statement: Executable = new.on_conflict_do_update(
+        index_elements=losses.primary_key,
+        set_={"calls": new.excluded.calls, "at": new.excluded.at},
+        where=new.excluded.calls > losses.c.calls,
+    )
+    return statement
+
+
+def add_loss(tx: FeatureTransaction, loss: LossRequest) -> None:
+    """Count calls that Demur failed with, which would otherwise leave no trace in the store."""
+    row = {
+        "feature_pk": tx.feature.pk,
+        "id": loss["id"],
+        "kind": loss["kind"],
+        "reason": loss["reason"],
+        "calls": loss.get("count") or 1,
+        "at": clock.now(),
+    }
+    tx.execute_write(_count_loss(tx.connection), row)
 
 
 def of_feature(tx: FeatureTransaction) -> FeatureStatus:
-    """Count what waits for a reviewer, and what has gone wrong lately."""
+    """Count what waits for a reviewer, and what has gone wrong in the queue's window."""
     since = clock.now() - DEFAULT_WINDOW
-    waiting = directions.describe(tx, directions.read(tx, reviewer=None, domain=None), domain=None)
-    unreviewable = queue_reply.unreviewable(tx, since)
+    in_force = select(cases.c.pk).where(cases.c.feature_pk == tx.feature.pk, cases.c.state == IN_FORCE)
+    recent = select(decisions.c.pk).where(
+        decisions.c.feature_pk == tx.feature.pk, decisions.c.arrived >= since
+    )
+    bad = unreviewable(tx, since)
+    acted_otherwise, marked = queue.count_signals(tx, since)
     last_arrival = tx.run(_LAST_ARRIVAL).scalar()
     return {
         "name": tx.feature.name,
-        "reports": waiting["reports"],
-        "directions": waiting["directions"],
-        "contested": tx.run(_CONTESTED).scalar(),
-        "cases": tx.run(_CASES).scalar(),
-        "decisions": tx.run(_DECISIONS, since=since).scalar(),
-        "failed": unreviewable["failed"] + unreviewable["invalid"],
-        "prose_only": unreviewable["prose_only"],
-        "acted_otherwise": tx.run(_ACTED_OTHERWISE, since=since).scalar(),
-        "marked": tx.run(_MARKED, since=since).scalar(),
+        **waiting(tx, reports.directions(tx, reviewer=None, domain=None), domain=None),
+        "cases": tx.count(in_force),
+        "decisions": tx.count(recent),
+        "failed": bad["failed"] + bad["invalid"],
+        "prose_only": bad["prose_only"],
+        "losses": [
+            {"kind": row.kind, "reason": row.reason, "count": row.calls}
+            for row in tx.run(_LOSSES, since=since)
+        ],
+        "acted_otherwise": acted_otherwise,
+        "marked": marked,
         "last_decision": None if last_arrival is None else clock.to_text(last_arrival),
+    }
+
+
+def waiting(tx: FeatureTransaction, directions: list[Direction], domain: str | None) -> Waiting:
+    """Count the reports, contests and changed rules of a domain, or of all, given its `directions`."""
+    described: list[WaitingDirection] = []
+    for direction in directions[: limits.QUEUE_ITEMS]:
+        described.append(
+            {
+                "verdict": direction.verdict,
+                "expected": direction.expected,
+                "count": direction.items,
+                "direction": direction.label,
+                "deferred": not direction.open_domains,
+            }
+        )
+    contested = select(answers.c.input_hash, answers.c.item).where(
+        answers.c.feature_pk == tx.feature.pk, answers.c.state == constant(CONTESTED)
+    )
+    if domain is not None:
+        contested = contested.join_from(answers, decisions).where(decisions.c.domain == domain)
+    to_reaffirm = queue.cases_to_reaffirm(tx, domain).with_only_columns(cases.c.input_hash, cases.c.item)
+    return {
+        "reports": reports.count_items(tx, domain),
+        "directions": described,
+        "contested": tx.count(contested.distinct()),
+        "rule_changed": tx.count(to_reaffirm.distinct()),
+    }
+
+
+def unreviewable(tx: FeatureTransaction, since: int) -> Unreviewable:
+    """Count the decisions that have arrived since `since` and cannot be reviewed, and name the latest."""
+    totals = {row.status: row.total for row in tx.run(_UNREVIEWABLE_BY_STATUS, since=since)}
+    latest: list[UnreviewableDecision] = []
+    for row in tx.run(_LATEST_UNREVIEWABLE, since=since):
+        decision = tx.decision_by_pk(row.pk)
+        parsed = decision.parsed
+        latest.append({"decision": decision.id, "status": parsed.status, "problems": parsed.problems})
+    return {
+        "failed": totals.get("failed", 0),
+        "invalid": totals.get("invalid", 0),
+        "prose_only": totals.get("prose_only", 0),
+        "latest": latest,
     }

@@ -141,7 +141,11 @@ answers = Table(
     Column("group_key", Text),  # the same for viewers' explicit answers that are interchangeable
     Column("feature_version", Integer),  # the latest when it was given; release 0.1.0 did not store it
     Column("reaffirmed_version", Integer),  # whose rule the item was judged by again
-    Column("deferred_at", BigInteger),  # when its reviewer deferred the reports that came after it
+    Column("deferred_at", BigInteger),  # when its reviewer deferred the reports and marks that came after it
+    # `domain.resolution.StoredAnswer` explains these three.
+    Column("said_at", BigInteger, nullable=False, server_default="0"),
+    Column("read_at", BigInteger, nullable=False, server_default="0"),
+    Column("outcome", Text, nullable=False, server_default="waiting"),
     UniqueConstraint("decision_pk", "is_viewer", "item", "person"),
     UniqueConstraint("pk", "answer"),
     CheckConstraint("answer IN ('deferred', 'agreed', 'disagreed')", name="answer"),
@@ -168,7 +172,7 @@ disagreements = Table(
     CheckConstraint("fault IN ('model', 'rule')", name="fault"),
 )
 
-# `waiting_reports` derives these from the answers: a row for each group of reports that wait for a reviewer.
+# `store.reports` derives these from the answers: a row for each group of reports that wait for a reviewer.
 report_counts = Table(
     "report_counts",
     metadata,
@@ -185,22 +189,29 @@ report_counts = Table(
     Column("expected", Text),
 )
 
-# `store.report_totals` keeps these in step with `report_counts`.
-report_totals = Table(
-    "report_totals",
+# When a person last said something about an item, where no answer's row tells. See `store.last_said`.
+last_said = Table(
+    "last_said",
     metadata,
     Column("feature_pk", Key, ForeignKey("features.pk"), primary_key=True),
-    Column("group_hash", Text, primary_key=True),  # of the next two
-    _required("direction", Text),
-    Column("domain", Text),
-    Column("verdict", Text),
-    Column("expected", Text),
-    _required("item_count", Integer),
-    _required("viewers", Integer),
-    _required("latest", BigInteger),
+    Column("about_hash", Text, primary_key=True),
+    Column("viewer_hash", Text),  # for erasure
+    _required("at", BigInteger),
 )
 
-# When a reviewer last saw a direction of reports, and whether they deferred it. See `store.directions`.
+# The calls that Demur itself failed with, as clients have told of them.
+losses = Table(
+    "losses",
+    metadata,
+    Column("feature_pk", Key, ForeignKey("features.pk"), primary_key=True),
+    Column("id", Text, primary_key=True),
+    _required("kind", Text),
+    _required("reason", Text),
+    _required("calls", Integer),
+    _required("at", BigInteger),
+)
+
+# When a reviewer last saw a direction of reports, and whether they deferred it. See `store.reports`.
 direction_visits = Table(
     "direction_visits",
     metadata,
@@ -241,7 +252,7 @@ actions = Table(
     UniqueConstraint("decision_pk", "item", "viewer"),
 )
 
-# Reasons to ask about an item first. `store.marks` explains them.
+# Reasons to ask about an item first. `store.signals` explains them.
 marks = Table(
     "marks",
     metadata,

@@ -5,27 +5,25 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, assert_never
+from typing import NamedTuple
 
 from sqlalchemy import or_, select
 
 from demur.domain import clock, jsontext
-from demur.domain.answer_checks import pin_checks
 from demur.domain.answers import AGREED, DEFERRED
-from demur.domain.check_ops import Check
-from demur.domain.checks import check_error, is_met
-from demur.domain.jsontext import JsonObject
-from demur.domain.kinds import Kind
-from demur.domain.outputs import ParsedOutput
+from demur.domain.case import text_digest
+from demur.domain.checks import Check, check_error, is_met, pin_checks
 from demur.domain.payloads import SettledItem, TrafficInput
 from demur.domain.queue import DEFAULT_WINDOW
 from demur.domain.requests import TrafficQuery
-from demur.domain.resolution import CONTESTED
+from demur.domain.resolution import CONTESTED, latest_reaffirmed
+from demur.domain.values import build_output
+from demur.store import answer_queries
 from demur.store.outcomes import reviewed_items
 from demur.store.tables import answers, decisions, pins
 from demur.store.transaction import FeatureTransaction
 
-_ROWS_AT_A_TIME = 100
+_INPUTS_AT_A_TIME = 100
 
 
 @dataclass
@@ -122,7 +120,7 @@ def _one_decision_for_each_input(
     rows = rows.order_by(decisions.c.arrived.desc(), decisions.c.pk.desc())
 
     by_hash: dict[str, _Input] = {}
-    with tx.connection.execute(rows.execution_options(yield_per=_ROWS_AT_A_TIME)) as result:
+    with tx.connection.execute(rows.execution_options(yield_per=_INPUTS_AT_A_TIME)) as result:
         for pk, domain, input_text in result:
             input_hash = hashlib.sha256(input_text.encode()).hexdigest()
             input = _Input(input_hash, pk, domain)
@@ -140,43 +138,29 @@ def _describe(
     decision = tx.decision_by_pk(pk)
     spec = tx.widened_definition(decision.version).spec
     settled: dict[str, SettledItem] = {}
+    judged_version = decision.version
     for item, asked in checks_by_item.items():
+        reviews = answer_queries.of_reviewers(tx, decision.input_hash, item)
+        judged_version = max(judged_version, latest_reaffirmed(reviews) or 0)
         # The answers may be about a twin, which may have said something else or been of another kind.
         checks = [check for check in asked if check_error(check, spec, decision.items) is None]
         if asked and not checks:
             continue
         was_right = all(is_met(check, decision.parsed, spec) for check in checks)
         settled[item] = {"agreed": was_right, "checks": checks}
+    # The output is written out again, with today's names for any verdicts that have been renamed.
+    parsed = decision.parsed
+    reasons = {item: {"reason": said.reason} for item, said in parsed.by_item.items()}
     return {
         "decision": decision.id,
         "domain": decision.domain,
         "spec": spec.to_json(),
         "input": decision.input,
-        "output": _as_read_today(decision.parsed, spec.kind),
+        "output": build_output(
+            spec, parsed.values(spec), prose=parsed.prose, calls=parsed.calls, details=reasons
+        ),
         "settled": settled,
+        "rule_digest": text_digest(tx.feature.definition(tx.connection, judged_version).rule),
         "more": more,
         "more_answered": more_answered,
     }
-
-
-def _as_read_today(parsed: ParsedOutput, kind: Kind) -> JsonObject:
-    """Write out a valid output again, with today's names for any verdicts that have been renamed."""
-    output: JsonObject = {}
-    match kind:
-        case "verdict":
-            output["verdicts"] = {
-                item: {"verdict": said.verdict, "reason": said.reason}
-                for item, said in parsed.by_item.items()
-            }
-        case "selection":
-            output["selection"] = parsed.selection
-        case "fields":
-            output["fields"] = {item: said.fields for item, said in parsed.by_item.items()}
-            output["reasons"] = {item: said.reason for item, said in parsed.by_item.items()}
-        case "text":
-            pass
-        case _:
-            assert_never(kind)
-    if parsed.prose is not None:
-        output["prose"] = parsed.prose
-    return output

@@ -1,11 +1,24 @@
 """A transaction on one feature, which is what most queries take."""
 
+import itertools
+import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from sqlalchemy import Connection, Executable, Text, bindparam, func, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Select,
+    Table,
+    Text,
+    bindparam,
+    func,
+    or_,
+    select,
+)
 
 from demur import deadline
 from demur.domain.decision import FrozenDecision
@@ -14,7 +27,7 @@ from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import quote
 from demur.store.connection import compiled_queries
 from demur.store.connection.compiled_queries import Rows
-from demur.store.connection.database import WAIT_SECONDS, Database, where_in
+from demur.store.connection.database import WAIT_SECONDS, Database, upsert, where_in
 from demur.store.features import FeatureRow
 from demur.store.tables import decisions, features
 
@@ -37,6 +50,10 @@ _LOCK = (
 _VERSION = select(features.c.version).where(features.c.pk == bindparam("feature"))
 
 _MAX_CACHED_CHARS = 16_000_000  # of inputs, in one transaction
+# A string of an input's JSON that is a file of more than 4 KB.
+_LARGE_FILE = re.compile(
+    r'"data:(?P<type>[\w.+/-]*+)[\w.;= -]{0,200};base64,(?P<content>[A-Za-z0-9+/=]{5500,}+)"'
+)
 
 T = TypeVar("T")
 
@@ -49,8 +66,15 @@ class StoredDecision(FrozenDecision):
     arrived: int
     answered: bool
     spot_check: float | None
+    size: int  # the characters of its input, with any files
     # The items that reviewers have explicitly answered. `open_ranks` reads them when it first needs them.
     answered_items: set[str] | None = None
+
+    def file(self, number: int) -> str:
+        """Return the large file that has this number in the input, as a `data:` address."""
+        for file in itertools.islice(_LARGE_FILE.finditer(self.input_text), number - 1, None):
+            return file[0].strip('"')
+        raise NotFoundError.at("number", f"{quote(self.id)} has no file {number}. Use the queue's number.")
 
 
 class FeatureTransaction:
@@ -61,9 +85,13 @@ class FeatureTransaction:
     There are two ways to run a statement. `run` and `execute_write` are the quick ones, for a statement that
     its module builds once. `connection.execute` is for the rest: one that is built for the occasion, has an
     IN over a list, or streams its rows.
+
+    With `without_files`, the large files in its decisions' inputs are replaced by short stand-ins, so that
+    a list of scans costs little more than a list of texts.
     """
 
-    def __init__(self, connection: Connection, feature: FeatureRow) -> None:
+    def __init__(self, connection: Connection, feature: FeatureRow, *, without_files: bool = False) -> None:
+        self._without_files = without_files
         self.connection = connection
         self.feature = feature
         self._by_pk: dict[int, StoredDecision] = {}
@@ -83,6 +111,10 @@ class FeatureTransaction:
     def execute_write(self, statement: Executable, row: Mapping[str, Any]) -> Rows:
         """Run an insert or an update that sets the columns which `row` names."""
         return compiled_queries.run(self.connection, statement, row)
+
+    def count(self, query: Select[Any]) -> int:
+        """Return how many rows a query gives."""
+        return self.connection.execute(select(func.count()).select_from(query.subquery())).scalar_one()
 
     def lock(self) -> None:
         """Lock the feature's row until commit. On SQLite a write has locked everything already.
@@ -158,7 +190,10 @@ class FeatureTransaction:
             arrived=row.arrived,
             answered=row.answered,
             spot_check=row.spot_check,
+            size=len(row.input_text),
         )
+        if self._without_files and ";base64," in row.input_text:
+            _leave_out_files(decision)
         earlier = self._parsed_earlier.get(row.pk)
         if earlier is not None and earlier.seed == row.seed:
             # It is the same decision, and only what is known of its answers can have changed.
@@ -175,11 +210,26 @@ class FeatureTransaction:
         return decision
 
 
+def _leave_out_files(decision: StoredDecision) -> None:
+    """Replace each large file of an input by an empty one that gives its number and its size."""
+    numbers = itertools.count(1)
+
+    def stand_in(file: re.Match[str]) -> str:
+        size = len(file["content"].rstrip("=")) * 3 // 4
+        return f'"data:{file["type"]};demur-file={next(numbers)};bytes={size};base64,"'
+
+    whole_hash = decision.input_hash
+    decision.input_text = _LARGE_FILE.sub(stand_in, decision.input_text)
+    decision.input_hash = whole_hash
+
+
 @contextmanager
-def read_transaction(database: Database, feature: FeatureRow) -> Iterator[FeatureTransaction]:
+def read_transaction(
+    database: Database, feature: FeatureRow, *, without_files: bool = False
+) -> Iterator[FeatureTransaction]:
     """Open a transaction that sees one moment of the database."""
     with database.read() as connection:
-        yield FeatureTransaction(connection, feature)
+        yield FeatureTransaction(connection, feature, without_files=without_files)
 
 
 @contextmanager
@@ -206,3 +256,21 @@ def commit_write(database: Database, feature: FeatureRow, write: Callable[[Featu
         return write(tx)
 
     return database.commit(write_under_lock)
+
+
+def replacing(table: Table, *, key: list[str], columns: list[str]) -> Callable[[Connection], Executable]:
+    """Build, as `upsert` does, the INSERT that replaces these columns of a row that has the same key."""
+
+    def build(insert: Any) -> Executable:
+        new = insert(table).inline()
+        changes = {name: new.excluded[name] for name in columns}
+        statement: Executable = new.on_conflict_do_update(index_elements=key, set_=changes)
+        return statement
+
+    return upsert(build)
+
+
+def in_domain(column: ColumnElement[Any]) -> ColumnElement[bool]:
+    """Build the condition that a column is the parameter `:domain`. A null parameter means every domain."""
+    domain = bindparam("domain", type_=Text)
+    return or_(domain.is_(None), column == domain)

@@ -9,24 +9,23 @@ only if the list would otherwise have room left.
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import Any
 
-from sqlalchemy import Text, bindparam, exists, false, func, or_, select
+from sqlalchemy import bindparam, exists, false, func, or_, select
 
 from demur.domain.answers import DEFERRED, Person
 from demur.domain.claims import SeenItem
 from demur.domain.queue import REPORTED, Question, Ref
-from demur.store import answer_queries, directions, question_pool, waiting_reports
+from demur.store import answer_queries, question_pool, reports
 from demur.store.connection.database import where_in
 from demur.store.tables import answers, report_counts
-from demur.store.transaction import FeatureTransaction
-from demur.store.waiting_reports import ReportedItem
+from demur.store.transaction import FeatureTransaction, in_domain
 
 _TURNS_OF_A_FLOOD = 4
 _SPARE_ITEMS = 20  # read beyond a list's length, to have something to take in place of near-copies
 _ITEMS_AT_A_TIME = 100
 _MAX_PASSED_OVER = 1_000  # in one source of a list, so that a flood cannot make reading it slow
 
-_DOMAIN = bindparam("domain", type_=Text)  # null means every domain
 # A report that arrives after the reviewer deferred the item brings it back.
 _IS_DEFERRED = exists().where(
     answers.c.feature_pk == report_counts.c.feature_pk,
@@ -41,7 +40,7 @@ _IN_DIRECTION = (
     select(report_counts)
     .where(report_counts.c.feature_pk == bindparam("feature"), ~_IS_DEFERRED)
     .where(report_counts.c.direction == bindparam("direction"))
-    .where(or_(_DOMAIN.is_(None), report_counts.c.domain == _DOMAIN))
+    .where(in_domain(report_counts.c.domain))
     .where(func.coalesce(report_counts.c.domain, "").not_in(bindparam("left_out", expanding=True)))
     .order_by(report_counts.c.viewers.desc(), report_counts.c.since)
     .limit(bindparam("limit"))
@@ -54,12 +53,11 @@ class Triage:
     """The waiting reports of one domain, or of all, for one list of one reviewer."""
 
     def __init__(self, tx: FeatureTransaction, reviewer: Person, domain: str | None) -> None:
-        self.directions = directions.read(tx, reviewer, domain)
-        self.waiting = directions.describe(tx, self.directions, domain)
+        self.directions = reports.directions(tx, reviewer, domain)
         self._tx = tx
         self.reviewer = reviewer
         self.domain = domain
-        self._asked: dict[ReportedItem, Ref] = {}
+        self._asked: dict[tuple[str, str, str | None], Ref] = {}  # by input hash, item and domain
 
     def in_turns(self, limit: int, *, whole_floods: bool = False) -> Iterator[Question]:
         """Yield questions for a list of `limit`, one from each direction that is not deferred in turn."""
@@ -135,10 +133,10 @@ class Triage:
         varied: list[Question] = []
         near_copies = []
         for row in self._tx.connection.execute(_IN_DIRECTION, values).all():
-            reported = ReportedItem(row.input_hash, row.item, row.domain)
+            reported = row.input_hash, row.item, row.domain
             # An item with reports in two directions is still one question.
             if reported not in self._asked:
-                self._asked[reported] = self._decision_to_ask_about(reported, row.group_key), row.item
+                self._asked[reported] = self._decision_to_ask_about(row), row.item
             question = question_pool.question(self._tx, self._asked[reported], REPORTED)
             if any(map(question.is_near_copy, varied)):
                 near_copies.append(question)
@@ -147,14 +145,14 @@ class Triage:
                 yield question
         yield from near_copies
 
-    def _decision_to_ask_about(self, reported: ReportedItem, group_key: str) -> int:
-        """Choose among a reported item's twins, and return that decision's primary key.
+    def _decision_to_ask_about(self, reported: Any) -> int:
+        """Choose among the twins of a row of `report_counts`, and return that decision's primary key.
 
         It is the one that was reported first, unless the reviewer has answered a twin that did the same with
-        the item. A change of mind then replaces their answer, where on another twin it would contest it.
+        the item. They then see that answer, and confirming adds to it.
         """
         tx = self._tx
-        report = waiting_reports.first_of_group(tx, reported, group_key)
+        report = reports.first_of_group(tx, reported)
         seen = SeenItem.in_full(tx.decision_by_pk(report.decision_pk), reported.item)
         for review in answer_queries.of_reviewers(tx, reported.input_hash, reported.item):
             if review.person != self.reviewer or not review.is_reviewed or review.domain != report.domain:

@@ -6,18 +6,34 @@ decision through which it was last given, and is erased or pruned with that deci
 
 A viewer's answer never changes the state of another viewer's. So a write resolves the reviewers' answers with
 a small sample of the viewers', and costs the same however many viewers have answered.
+
+A sealed decision is stored only when its viewer disagrees. A product seals it again for each load of a page,
+often under a new id, and however often one viewer is shown it, it is stored only once.
 """
 
 import hashlib
 import json
+from dataclasses import replace
 
-from demur.domain.answers import Answer, AnswerValue, Person, accept_answer
+from sqlalchemy import bindparam, insert, select
+
+from demur.domain.answers import Answer, Person, accept_answer
 from demur.domain.claims import SeenItem, group_key
 from demur.domain.decision import FrozenDecision
 from demur.domain.queue import UNASKED
-from demur.domain.resolution import REPLACED, StoredAnswer
-from demur.store import answer_queries, answer_rows, case_sync, waiting_reports
+from demur.domain.resolution import StoredAnswer
+from demur.store import answer_queries, case_sync, decisions, reports
+from demur.store.tables import sealed_decisions
 from demur.store.transaction import FeatureTransaction, StoredDecision
+
+# A fallback id is the start of the product's id and the start of a digest. Stores hold such ids.
+_FALLBACK_ID_CHARS = 200
+_FALLBACK_DIGEST_CHARS = 16
+
+_BY_FINGERPRINT = select(sealed_decisions.c.decision_pk).where(
+    sealed_decisions.c.fingerprint == bindparam("fingerprint")
+)
+_REMEMBER = insert(sealed_decisions).inline()
 
 
 def hash_of_output(decision: FrozenDecision) -> str:
@@ -31,26 +47,22 @@ def read(tx: FeatureTransaction, decision: FrozenDecision, viewer: Person) -> di
     return answer_queries.of_view(tx, decision.input_hash, hash_of_output(decision), viewer)
 
 
-def give(
-    tx: FeatureTransaction, decision: StoredDecision, item: str, viewer: Person, answer: Answer
-) -> AnswerValue:
-    """Store a viewer's answer, unless their earlier one stays. Return the one that now stands."""
+def give(tx: FeatureTransaction, decision: StoredDecision, item: str, viewer: Person, answer: Answer) -> None:
+    """Store a viewer's answer, unless their earlier one stays."""
     spec = tx.widened_definition(decision.version).spec
     answer = accept_answer(answer, decision, item, spec)
     output_hash = hash_of_output(decision)
-    superseded, on_other_outputs = _own_answers(tx, decision.input_hash, output_hash, item, viewer)
-    earlier = _standing(superseded)
+    own = answer_queries.of_viewer(tx, decision.input_hash, item, viewer)
+    earlier = _about_output(own, output_hash)
+    is_repeat = earlier is not None and answer.is_explicit and answer == earlier.answer
+    if earlier is not None:
+        # The same answer may come through another decision. It moves there, so that erasing the old
+        # decision's subject does not take it.
+        moves = is_repeat and earlier.decision_pk != decision.pk
+        if not moves and not answer.replaces(earlier.answer):
+            return
+        answer_queries.remove(tx, earlier)
 
-    original_time = None
-    if earlier is not None and not answer.replaces(earlier.answer):
-        if answer != earlier.answer or earlier.decision_pk == decision.pk:
-            return earlier.answer.answer
-        # The same answer comes through another decision. It moves there, so that erasing the old decision's
-        # subject does not take it, and it keeps its time, so that it does not count as a new report.
-        original_time = earlier.at
-
-    for stored in superseded:
-        answer_rows.remove(tx, stored)
     others = _reviews_and_sample(tx, decision.input_hash, item)
     new = StoredAnswer(
         decision_pk=decision.pk,
@@ -58,61 +70,121 @@ def give(
         answer=answer,
         seen=SeenItem(decision.parsed.verdict(item), hidden=not decision.shows(item)),
         why=UNASKED,
-        at=original_time or answer_rows.time_after(others + superseded),
+        at=answer_queries.time_after(others + own),
         spec=spec,
         feature_version=tx.feature.version,
         domain=decision.domain,
         output_hash=output_hash,
     )
+    if earlier is not None and is_repeat:  # it is no new report
+        new.at, new.outcome = earlier.at, earlier.outcome
     if answer.is_explicit:
         new.group_key = group_key(answer, decision, item)
     resolution = case_sync.resolve_answers(tx, item, [*others, new])
-    answer_rows.add(tx, decision, item, new, resolution)
+    answer_queries.add(tx, decision, item, new, resolution)
 
-    waiting_reports.count_change(
-        tx, decision.input_hash, item, old=on_other_outputs + superseded, new=[*on_other_outputs, new]
-    )
-    is_first = not any(stored.answer.is_explicit for stored in others + superseded)
+    kept = [stored for stored in own if stored is not earlier]
+    reports.count_change(tx, decision.input_hash, item, old=own, new=[*kept, new])
+    is_first = not any(stored.answer.is_explicit for stored in others + own)
     case_sync.write_resolution(tx, decision.input_hash, item, resolution, "answer changed", is_first=is_first)
-    return answer.answer
 
 
 def retract(tx: FeatureTransaction, decision: FrozenDecision, item: str, viewer: Person) -> bool:
-    """Remove a viewer's answer from every twin with this output, and return whether there was one."""
+    """Remove a viewer's answer about this input and output, and return whether there was one."""
     input_hash = decision.input_hash
-    retracted, on_other_outputs = _own_answers(tx, input_hash, hash_of_output(decision), item, viewer)
-    if not retracted:
+    own = answer_queries.of_viewer(tx, input_hash, item, viewer)
+    retracted = _about_output(own, hash_of_output(decision))
+    if retracted is None:
         return False
-    for stored in retracted:
-        answer_rows.remove(tx, stored)
-    waiting_reports.count_change(tx, input_hash, item, old=on_other_outputs + retracted, new=on_other_outputs)
+    answer_queries.remove(tx, retracted)
+    kept = [stored for stored in own if stored is not retracted]
+    reports.count_change(tx, input_hash, item, old=own, new=kept)
     resolution = case_sync.resolve_answers(tx, item, _reviews_and_sample(tx, input_hash, item))
     case_sync.write_resolution(tx, input_hash, item, resolution, "retracted")
     return True
 
 
-def _own_answers(
-    tx: FeatureTransaction, input_hash: str, output_hash: str, item: str, viewer: Person
-) -> tuple[list[StoredAnswer], list[StoredAnswer]]:
-    """Return a viewer's answers about an item in two lists: those about this output, and the others."""
-    on_this_output = []
-    on_other_outputs = []
-    for stored in answer_queries.of_viewer(tx, input_hash, item, viewer):
-        if stored.output_hash == output_hash:
-            on_this_output.append(stored)
-        else:
-            on_other_outputs.append(stored)
-    return on_this_output, on_other_outputs
-
-
-def _standing(own: list[StoredAnswer]) -> StoredAnswer | None:
-    """Pick the answer that stands from among a viewer's duplicates, which only release 0.1.0 stored."""
-    for stored in own:
-        if stored.state != REPLACED:
-            return stored
-    return None
+def _about_output(own: list[StoredAnswer], output_hash: str) -> StoredAnswer | None:
+    """Pick out the answer about one output, from a viewer's answers about an item on all its twins."""
+    return next((stored for stored in own if stored.output_hash == output_hash), None)
 
 
 def _reviews_and_sample(tx: FeatureTransaction, input_hash: str, item: str) -> list[StoredAnswer]:
     reviews = answer_queries.of_reviewers(tx, input_hash, item)
     return reviews + answer_queries.sample_of_viewers(tx, input_hash, item)
+
+
+def find_sealed(tx: FeatureTransaction, sealed: FrozenDecision, viewer: Person) -> StoredDecision | None:
+    """Return the stored decision that this viewer's answers about a sealed one go to, if there is one."""
+    return _find_by_id(tx, sealed) or _find_seen_before(tx, sealed, viewer)
+
+
+def store_sealed(tx: FeatureTransaction, sealed: FrozenDecision, viewer: Person) -> StoredDecision:
+    """Store a sealed decision that `find_sealed` did not find, as if it had been recorded."""
+    inserted = decisions.add(tx, [decisions.row_of(tx.feature, sealed)])
+    stored = _find_by_id(tx, sealed)
+    if stored is None:
+        # A product may seal many decisions under one id, such as the date. The viewer cannot mend that
+        # conflict, so this one takes an id of its own.
+        renamed = replace(sealed, id=_fallback_id(sealed))
+        inserted = decisions.add(tx, [decisions.row_of(tx.feature, renamed)])
+        stored = tx.decision(renamed.id)
+    if inserted:
+        row = {"decision_pk": stored.pk, "fingerprint": _fingerprint(tx, sealed, viewer)}
+        tx.execute_write(_REMEMBER, row)
+    return stored
+
+
+def _find_by_id(tx: FeatureTransaction, sealed: FrozenDecision) -> StoredDecision | None:
+    """Find the same decision under the id that it was sealed with, or under its fallback id."""
+    stored = tx.find(_fallback_id(sealed))
+    if stored is not None:
+        return stored
+    stored = tx.find(sealed.id)
+    if stored is not None and stored.repeats(sealed) and stored.subject in (None, sealed.subject):
+        return stored
+    return None
+
+
+def _find_seen_before(
+    tx: FeatureTransaction, sealed: FrozenDecision, viewer: Person
+) -> StoredDecision | None:
+    """Find the same decision under another id: one that was stored for this viewer, or has their answers."""
+    decision_pk = tx.run(_BY_FINGERPRINT, fingerprint=_fingerprint(tx, sealed, viewer)).scalar()
+    if decision_pk is not None:
+        return tx.decision_by_pk(decision_pk)
+    for own_answer in read(tx, sealed, viewer).values():
+        twin = tx.decision_by_pk(own_answer.decision_pk)
+        if _can_stand_in(twin, sealed, viewer):
+            return twin
+    return None
+
+
+def _can_stand_in(twin: StoredDecision, sealed: FrozenDecision, viewer: Person) -> bool:
+    """Return whether a twin with the same output gives the same case, and is erased with the same people."""
+    if twin.domain != sealed.domain or twin.version != sealed.version:
+        return False
+    if twin.subject is None:
+        # The viewer is a sealed decision's subject by default, and erasing them finds their answers anywhere.
+        return sealed.subject == viewer.name
+    return twin.subject == sealed.subject
+
+
+def _fallback_id(sealed: FrozenDecision) -> str:
+    content = f"{sealed.subject}{sealed.input_text}{sealed.output_text}"
+    digest = hashlib.sha256(content.encode()).hexdigest()
+    return f"{sealed.id[:_FALLBACK_ID_CHARS]}~{digest[:_FALLBACK_DIGEST_CHARS]}"
+
+
+def _fingerprint(tx: FeatureTransaction, sealed: FrozenDecision, viewer: Person) -> str:
+    """Hash what stays the same when a page is loaded again. It finds the decision even after an undo."""
+    parts = [
+        tx.feature.name,
+        viewer.name,
+        sealed.subject,
+        sealed.domain,
+        sealed.version,
+        sealed.input_hash,
+        hash_of_output(sealed),
+    ]
+    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()

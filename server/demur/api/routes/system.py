@@ -5,14 +5,14 @@ from typing import Any
 from flask import Response, current_app, request
 
 import demur_widget
-from demur import schemas
 from demur.api.access import ADMIN_ONLY, PUBLIC
 from demur.api.context import RequestContext
+from demur.api.openapi import document
 from demur.api.routing import Routes
 from demur.api.scripts import script_response
 from demur.domain.payloads import EraseResult, Health
 from demur.domain.requests import ErasureRequest
-from demur.store import erasure, migrate
+from demur.store import migrate, retention
 
 # The key of `app.extensions` under which the app lists its routes, for the OpenAPI document.
 ROUTE_GROUPS = "demur.route_groups"
@@ -20,26 +20,23 @@ ROUTE_GROUPS = "demur.route_groups"
 routes = Routes("operating")
 
 
-@routes.post("/api/v1/erase", access=ADMIN_ONLY, body=schemas.ErasureSchema, reply=EraseResult)
+@routes.post("/api/v1/erase", access=ADMIN_ONLY)
 def erase(context: RequestContext, body: ErasureRequest) -> EraseResult:
     """Remove one person's decisions, answers and cases, and void their tickets."""
     compact = body.get("compact") is not False
-    return erasure.erase(context.database, body["subject"], context.feature_limit, compact=compact)
+    return retention.erase(context.database, body["subject"], context.feature_limit, compact=compact)
 
 
-@routes.get("/health", access=PUBLIC, reply=Health)
+@routes.get("/health", access=PUBLIC)
 def health(context: RequestContext) -> Health:
     """Check that the database answers."""
     migrate.require_unchanged(context.database)
     return {"status": "ok"}
 
 
-@routes.get("/openapi.json", access=PUBLIC, reply=dict[str, Any])
+@routes.get("/openapi.json", access=PUBLIC)
 def openapi(context: RequestContext) -> dict[str, Any]:
     """Read this document."""
-    # Imported here, so that a process that is never asked for the document does not load apispec.
-    from demur.api.openapi import document
-
     servers = [{"url": request.script_root or "/"}]
     return {**document(current_app.extensions[ROUTE_GROUPS]), "servers": servers}
 

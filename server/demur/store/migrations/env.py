@@ -2,7 +2,7 @@
 
 from alembic import context
 
-from demur.store import case_sync
+from demur.store import retention
 
 attributes = context.config.attributes
 context.configure(connection=attributes["connection"], transactional_ddl=True)
@@ -10,4 +10,4 @@ context.run_migrations()
 
 # A migration cannot call the store's code, which expects the latest schema. It asks for this instead.
 if attributes.get("sync_reported_items"):
-    case_sync.sync_reported_items(attributes["connection"])
+    retention.refresh_after_upgrade(attributes["connection"])
