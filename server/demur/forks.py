@@ -19,11 +19,13 @@ import os
 import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Protocol
+from typing import Generic, Protocol, TypeVar
 
 from demur.domain.errors import UnavailableError
+
+T = TypeVar("T")
 
 _MAX_FORK_DELAY_SECONDS = 5.0
 _POLL_SECONDS = 0.001
@@ -53,6 +55,22 @@ _state = _ProcessState()
 _recovery_lock = threading.RLock()
 # A dict keeps their order, and can be copied in one step while other threads add to it.
 _participants: dict["weakref.ref[Participant]", None] = {}
+
+
+class PerProcess(Generic[T]):
+    """A value that each process makes for itself on first use. A child never touches its parent's."""
+
+    def __init__(self, make: Callable[[], T]) -> None:
+        self._make = make
+        self._values: dict[_ProcessState, T] = {}
+
+    def get(self) -> T:
+        """Return this process's value."""
+        notice_unannounced_fork()
+        if _state not in self._values:
+            # If two threads get here together, both use the value that was stored first.
+            self._values.setdefault(_state, self._make())
+        return self._values[_state]
 
 
 def register(participant: Participant) -> None:

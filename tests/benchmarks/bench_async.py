@@ -119,8 +119,8 @@ def count_stored(feature):
 
 
 def count_spooled(feature):
-    with closing(sqlite3.connect(feature.client.connection.spool.path, timeout=60)) as spool:
-        return spool.execute("SELECT count(*) FROM waiting").fetchone()[0]
+    with closing(sqlite3.connect(feature.client.spool.path, timeout=60)) as spool:
+        return spool.execute("SELECT count(*) FROM writes").fetchone()[0]
 
 
 def main():

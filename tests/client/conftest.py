@@ -8,7 +8,7 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer
 import pytest
 
 from demur import Client
-from demur.client import outbox, transport
+from demur.client import sender, transport
 from support.api import THREADS
 from support.command import demur
 
@@ -84,7 +84,7 @@ def product(gateway):
 @pytest.fixture
 def no_retries(monkeypatch):
     """Keep the sender from trying the spool again by itself."""
-    monkeypatch.setattr(outbox, "_RETRY_SECONDS", 3_600)
+    monkeypatch.setattr(sender, "_RETRY_SECONDS", 3_600)
 
 
 @pytest.fixture

@@ -6,8 +6,8 @@ import urllib.request
 
 import pytest
 
-from demur import Client, InputError
-from demur.client import proxies
+from demur import Client, InputError, forks
+from demur.client import http
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +17,7 @@ def _only_loopback(monkeypatch):
             monkeypatch.delenv(name)
     look_up = socket.getaddrinfo
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *rest: look_up("127.0.0.1", *rest))
-    proxies._proxy_setting.cache_clear()
+    http._proxy_setting.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -49,8 +49,8 @@ def test_the_system_is_asked_for_its_proxies_once(gateway, monkeypatch):
     lookups = []
     monkeypatch.setattr(urllib.request, "getproxies", lambda: lookups.append(1) or {})
     url = f"http://demur.invalid:{gateway.server.server_port}"
-    for process_id in (1, 2):  # as before and after a fork
-        monkeypatch.setattr("demur.client.per_process._fork_count", -process_id)
+    for _ in range(2):  # as before and after a fork
+        monkeypatch.setattr(forks, "_state", forks._ProcessState())
         with Client(url, gateway.key) as client:
             assert len(client.features()) == 1
     assert len(lookups) == 1

@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 import pytest
 
 from demur import ConflictError, InputError, NotFoundError, TooLargeError
+from demur.domain import limits
 from support.api import THREADS, asked, decision, in_force, items, widget
 
 
@@ -144,7 +145,7 @@ def test_times_are_kept_as_the_same_instant(threads):
 
 
 def test_a_decision_past_the_limit_is_refused_and_one_under_it_is_whole(threads):
-    for size in (4 * 1024 * 1024, 9 * 1024 * 1024):
+    for size in (limits.DECISION_BYTES, 2 * limits.DECISION_BYTES + 1):
         with pytest.raises(TooLargeError, match="DEMUR_MAX_DECISION_MIB"):
             threads.record(**decision(about="x" * size))
     threads.record(**decision(about="é" * 2_000_000))
@@ -153,7 +154,7 @@ def test_a_decision_past_the_limit_is_refused_and_one_under_it_is_whole(threads)
 
 def test_a_batch_has_one_result_for_each_entry_in_order(threads):
     entries = [decision("a"), decision("a"), decision("a", about="other"), {"input": {}}, 7]
-    entries += [decision("nan", about=float("nan")), decision("big", about="x" * 5_000_000)]
+    entries += [decision("nan", about=float("nan")), decision("big", about="x" * limits.DECISION_BYTES)]
     entries += [decision(number) for number in range(1_200)]
     results = threads.record_many(iter(entries))
     assert [result.get("repeat") for result in results[:2]] == [False, True]
@@ -186,7 +187,7 @@ def test_a_declaration_that_leaves_out_keep_days_does_not_shorten_them(client, t
 
 @pytest.mark.parametrize("more", [{}, {"at": None}, {"meta": {"at": "home"}}])
 def test_an_encoded_decision_that_is_retried_does_not_outlive_an_erasure(gateway, monkeypatch, more):
-    transport = gateway.store.client.connection.transport
+    transport = gateway.store.client.transport
     request = transport.request
 
     def erase_first(method, target, *arguments, **options):

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from demur import Client
-from demur.client import outbox, sender
+from demur import Client, forks
+from demur.client import sender
 from support.api import THREADS, items
 from support.server import wait_for
 
@@ -43,7 +43,7 @@ def test_a_burst_is_sent_in_batches_on_a_fixed_number_of_threads(gateway, no_ret
 
 
 def test_a_hung_store_does_not_starve_another(silent_port, monkeypatch):
-    monkeypatch.setattr(outbox, "_REQUEST_SECONDS", 3_600)
+    monkeypatch.setattr(sender, "_REQUEST_SECONDS", 3_600)
     monkeypatch.setattr(sender, "WAIT_SECONDS", 0.05)
     hung_clients = [Client(f"http://127.0.0.1:{silent_port}") for _ in range(20)]
     decisions = record_at_once([client.feature("threads") for client in hung_clients], 2)
@@ -61,7 +61,7 @@ def test_a_decision_is_not_called_stored_before_the_store_says_so(gateway, produ
     gateway.may_reply.clear()
     (decision,) = record_at_once([product], 1)
     assert (decision.status, decision.stored, decision.problems) == ("ok", False, [])
-    wait_for(product.client.connection.spool.exists, "the decision to be spooled")
+    wait_for(product.client.spool.exists, "the decision to be spooled")
     gateway.may_reply.set()
     product.flush()
     assert gateway.decision_count() == 1
@@ -85,7 +85,7 @@ def test_a_locked_spool_holds_up_no_call_and_loses_nothing(gateway, product, no_
     gateway.is_down = True
     record_at_once([product], 1)
     monkeypatch.setattr(sender, "WAIT_SECONDS", 0.05)
-    with closing(sqlite3.connect(product.client.connection.spool.path)) as other_process:
+    with closing(sqlite3.connect(product.client.spool.path)) as other_process:
         other_process.execute("BEGIN EXCLUSIVE")
         assert [decision.problems for decision in record_at_once([product], 3)] == [[]] * 3
     gateway.is_down = False
@@ -100,7 +100,8 @@ def test_one_refused_decision_does_not_stop_its_batch(gateway, product, no_retri
 
     asyncio.run(burst())
     counts = {row["status"]: row["count"] for row in gateway.store.counts()["decisions"]}
-    assert counts == {"ok": 2, "failed": 1}  # the failure stands in for the refused decision
+    assert counts == {"ok": 2}
+    assert [(loss["kind"], loss["count"]) for loss in gateway.store.status()["losses"]] == [("lost", 1)]
     assert "input.items[1].id" in caplog.text
 
 
@@ -112,11 +113,11 @@ def test_a_call_is_kept_when_no_thread_can_be_started(
     start = threading.Thread.start
 
     def refuse(thread):
-        if thread.name.startswith("demur-") and (is_new_process or thread.name != "demur-sender"):
+        if thread.name.startswith("demur-") and (is_new_process or thread.name != "demur-spool"):
             raise RuntimeError("can't create new thread at interpreter shutdown")
         start(thread)
 
-    monkeypatch.setattr(sender, "_senders", sender.PerProcess(sender.Sender))
+    monkeypatch.setattr(sender, "_senders", forks.PerProcess(dict))
     monkeypatch.setattr(threading.Thread, "start", refuse)
     assert record_at_once([product], 1)[0].problems == []
     product.flush()

@@ -15,11 +15,30 @@ SHORT = 0.05
 CALLS = {
     "record": decision(),
     "acted": {"decision": "d", "item": "t1", "did": "skip"},
-    "ticket": {"decision": "d", "viewer": "v"},
-    "seal": {**decision(), "viewer": "v"},
     "answer": {"decision": "d", "item": "t1"},
     "retract": {"decision": "d", "item": "t1"},
 }
+TICKETS = {"ticket": {"decision": "d", "viewer": "v"}, "seal": {**decision(), "viewer": "v"}}
+
+
+@pytest.mark.parametrize("name", TICKETS)
+def test_a_ticket_from_a_hung_server_is_empty_at_its_own_timeout(silent_port, name, caplog):
+    with Client(f"http://127.0.0.1:{silent_port}", timeout=3_600) as client:
+        threads = client.feature("threads")
+        assert getattr(threads, name)(**TICKETS[name], timeout=SHORT) == ""
+        assert asyncio.run(getattr(threads, f"a{name}")(**TICKETS[name], timeout=SHORT)) == ""
+    assert caplog.text.count("no reply in time") == 2
+
+
+def test_only_the_first_page_waits_for_a_hung_server(gateway, product, monkeypatch):
+    monkeypatch.setattr("demur.client.transport._BRIEF_SECONDS", SHORT)
+    monkeypatch.setattr("demur.client.transport.REST_SECONDS", 3_600)
+    gateway.paths.clear()
+    gateway.may_reply.clear()
+    assert [product.seal(**TICKETS["seal"]) for _ in range(5)] == [""] * 5
+    assert len(gateway.paths) <= 1
+    gateway.may_reply.set()
+    assert product.seal(**TICKETS["seal"], timeout=60)
 
 
 @pytest.mark.parametrize("name", CALLS)
@@ -101,8 +120,8 @@ def test_a_locked_sqlite_file_does_not_hold_the_call(monkeypatch):
 
 
 def test_a_product_with_many_features_waits_once_for_a_hung_server(silent_port, caplog, monkeypatch):
-    monkeypatch.setattr("demur.client.feature_api._DECLARE_SECONDS", SHORT)
-    monkeypatch.setattr("demur.client.feature_api._SKIP_DECLARING_SECONDS", 3_600)
+    monkeypatch.setattr("demur.client.transport._BRIEF_SECONDS", SHORT)
+    monkeypatch.setattr("demur.client.transport.REST_SECONDS", 3_600)
     with Client(f"http://127.0.0.1:{silent_port}", timeout=3_600) as client:
         for number in range(5):
             client.feature(f"feature-{number}", **THREADS)

@@ -128,8 +128,10 @@ def test_the_time_of_a_decision_is_that_of_the_call(gateway, product, monkeypatc
     def erase_meanwhile(*_):
         gateway.is_down = False
         gateway.store.client.erase("user-42")
+        return 0
 
-    monkeypatch.setattr("demur.client.transport._Retries.pause_or_raise", erase_meanwhile)
+    monkeypatch.setattr("demur.client.transport._RETRY_PAUSES", (0,))
+    monkeypatch.setattr("demur.client.transport.random.uniform", erase_meanwhile)  # it sizes the pause
     gateway.is_down = True
     with pytest.raises(ConflictError, match="was erased"):
         product.record(**decision(), subject="user-42")

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from demur import Client
-from demur.client import outbox, sender
+from demur.client import sender
 from demur.domain import limits
 from support.api import THREADS, decision, items, rows
 from support.command import demur
@@ -68,9 +68,9 @@ def test_a_script_starts_while_demur_is_down_and_its_next_run_sends_what_it_left
 
 def test_a_server_that_never_replies_is_waited_for_once(monkeypatch):
     """The server never answers and the request outlasts the test, so only the bound can end these calls."""
-    monkeypatch.setattr(outbox, "_REQUEST_SECONDS", 3_600)
+    monkeypatch.setattr(sender, "_REQUEST_SECONDS", 3_600)
     monkeypatch.setattr(sender, "WAIT_SECONDS", 0.2)
-    monkeypatch.setattr(outbox, "REST_SECONDS", 3_600)
+    monkeypatch.setattr(sender, "REST_SECONDS", 3_600)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         with Client(f"http://127.0.0.1:{silent.getsockname()[1]}") as client:
 

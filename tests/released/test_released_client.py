@@ -149,15 +149,15 @@ def required_names(parameters):
 
 
 def test_the_spool_of_a_store_has_the_name_that_the_release_gave_it():
-    assert Client("sqlite:////tmp/invented-shop/demur.db").connection.spool.path.name == RELEASED_SPOOL.name
+    assert Client("sqlite:////tmp/invented-shop/demur.db").spool.path.name == RELEASED_SPOOL.name
 
 
 @pytest.fixture
 def threads():
     """The feature of a new store, with the release's spool waiting for it."""
     with Client() as client:
-        client.connection.spool.path.parent.mkdir()
-        shutil.copy(RELEASED_SPOOL, client.connection.spool.path)
+        client.spool.path.parent.mkdir()
+        shutil.copy(RELEASED_SPOOL, client.spool.path)
         yield client.feature("threads", **THREADS)
 
 
@@ -176,5 +176,5 @@ def test_the_releases_spool_is_sent_whole(threads):
 def test_the_releases_spool_is_reached_by_actions_and_erasures(threads):
     assert threads.acted("mon", "t1", did="skip") is True
     threads.client.erase(42)
-    assert b"My address" not in threads.client.connection.spool.path.read_bytes()
+    assert b"My address" not in threads.client.spool.path.read_bytes()
     assert threads.flush() == 1

@@ -1,24 +1,31 @@
 """The Python client. It behaves the same on a database URL and on a server's.
 
-`Client` and `Feature` are the public classes. A call goes from `Feature` through `StoreConnection`, which
-keeps its time limit, and `FeatureApi` to a `Transport`. A decorated call goes through `FrozenCall` to the
-`Sender`, which delivers it to the store or else to the `Spool`.
+`Client` and `Feature` are the public classes, and make their requests through a `Transport`. A decorated call
+goes to the `sender` instead, which delivers it to the store or else to the `spool`.
 """
 
+import atexit
 import getpass
 import os
-from collections.abc import Mapping
-from functools import partial
+import shutil
+import sys
+import tempfile
+import threading
+import traceback
+import weakref
+from collections.abc import Iterable, Mapping
+from functools import cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from demur import forks
-from demur.client.connection import DEFAULT_TIMEOUT, StoreConnection
 from demur.client.decision import Decision
 from demur.client.declaration import ABSENT, Verdicts, build_declaration
 from demur.client.encoding import encode
 from demur.client.feature import Feature
 from demur.client.local import LocalTransport
-from demur.client.sender import get_sender
+from demur.client.sender import ProductSender, drain, sender_for
+from demur.client.spool import Spool
 from demur.client.transport import LONG_JOB_SECONDS, Transport
 from demur.domain.errors import InputError
 from demur.domain.payloads import EraseResult, FeatureInfo, FeatureList
@@ -28,6 +35,9 @@ if TYPE_CHECKING:
     from wsgiref.types import WSGIApplication
 
 __all__ = ["Client", "Decision", "Feature", "store_url"]
+
+_PYTEST_VARIABLES = ("PYTEST_VERSION", "PYTEST_CURRENT_TEST")
+_UNITTEST_MODULES = ("unittest.main", "unittest.loader", "unittest.suite")
 
 
 def store_url(url: str | None = None) -> str:
@@ -50,27 +60,44 @@ class Client:
         reviewer: str | None = None,
         *,
         create: bool = True,
-        timeout: float = DEFAULT_TIMEOUT,
+        timeout: float = 10.0,
     ) -> None:
+        if not (url or os.environ.get("DEMUR_URL")) and _is_test_run():
+            url = _temporary_store_url()
         self.url = store_url(url)
+        self.is_closed = False
         # The reviewer to name in requests. On a database URL the caller already is the reviewer.
         self.named_reviewer: str | None = None
-        transport: Transport
+        self.transport: Transport
         if self.url.lower().startswith(("http://", "https://")):
             with forks.postponed():
                 from demur.client.http import HttpTransport  # slow to import
 
-            transport = HttpTransport(self.url, key or os.environ.get("DEMUR_KEY"))
+            key = key or os.environ.get("DEMUR_KEY")
+            self.transport = HttpTransport(self.url, key, timeout)
             self.named_reviewer = reviewer
+            url = self.url
         else:
             reviewer = reviewer or os.environ.get("DEMUR_REVIEWER") or _login_name()
-            transport = LocalTransport(self.url, reviewer, create)
-        self.connection = StoreConnection(transport, timeout)
+            self.transport = LocalTransport(self.url, reviewer, create, timeout)
+            url = self.transport.url
+        self.spool = Spool(self.store_id)
+        self._make_again = partial(Client, url, key, reviewer, create=create, timeout=timeout)
+        weakref.finalize(self, self.transport.close)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the client as its settings, so that a worker process opens connections of its own."""
+        return self._make_again, ()
 
     @property
     def store_id(self) -> str:
         """Text that is the same for every client of one store, wherever it runs from. It has no password."""
-        return self.connection.transport.store_id
+        return self.transport.store_id
+
+    @property
+    def sender(self) -> ProductSender:
+        """The sender of this process's decorated calls to the store."""
+        return sender_for(self.spool)
 
     def __enter__(self) -> Self:
         return self
@@ -80,7 +107,8 @@ class Client:
 
     def close(self) -> None:
         """Close idle connections, and stop retrying the spool. A later client sends what it holds."""
-        self.connection.close()
+        self.is_closed = True
+        self.transport.close()
 
     def feature(
         self,
@@ -95,6 +123,7 @@ class Client:
         kind: str | None = None,
         ordered: bool | None = None,
         fields: Mapping[str, Mapping[str, Any]] | None = None,
+        tools: Mapping[str, Iterable[str]] | None = None,
     ) -> Feature:
         """Declare a feature or, with only `name`, name one that exists.
 
@@ -104,6 +133,7 @@ class Client:
             kind=kind,
             ordered=ordered,
             fields=fields,
+            tools=tools,
             verdicts=verdicts,
             hidden=hidden,
             rule=rule,
@@ -115,34 +145,37 @@ class Client:
 
     def features(self) -> list[FeatureInfo]:
         """List the store's features."""
-        request = partial(self.connection.transport.request, "GET", "/api/v1/features")
-        reply: FeatureList = self.connection.call(request)
+        reply: FeatureList = self.transport.call(partial(self.transport.request, "GET", "/api/v1/features"))
         return reply["features"]
 
     def erase(self, subject: str | int, *, compact: bool = True) -> EraseResult:
         """Remove one person's data from the store and from this machine's spool.
 
-        Return how many decisions, answers and cases went from the store. This is a long job.
+        Return how many decisions, answers and cases went from the store. `without_subject` counts the
+        decisions that name nobody, and so were not searched. This is a long job.
         """
         if is_replaying():
-            return {"decisions": 0, "answers": 0, "cases": 0}
+            return {"decisions": 0, "answers": 0, "cases": 0, "without_subject": 0}
         body = encode({"subject": subject, "compact": compact})
-        result: EraseResult = self.connection.transport.request("POST", "/api/v1/erase", body)
+        result: EraseResult = self.transport.long_job(
+            partial(self.transport.request, "POST", "/api/v1/erase", body)
+        )
         # A decision that is still queued would otherwise reach the spool after it has been cleaned.
-        get_sender().settle(self.connection)
-        self.connection.spool.erase(str(subject), result.get("features"))
+        self.sender.wait_for_queued()
+        self.spool.erase(str(subject), result.get("features"))
         return result
 
     async def aerase(self, subject: str | int, *, compact: bool = True) -> EraseResult:
         """Do what `erase` does, without blocking the event loop."""
-        return await self.connection.acall(partial(self.erase, subject, compact=compact), LONG_JOB_SECONDS)
+        erase = partial(self.erase, subject, compact=compact)
+        return await self.transport.acall(erase, LONG_JOB_SECONDS, brief=True)  # `erase` retries by itself
 
     def wsgi_app(self) -> "WSGIApplication":
         """Return the server, to mount in a product's own WSGI app. Its routes need keys, as ever."""
-        transport = self.connection.transport
-        if not isinstance(transport, LocalTransport):
+        if not isinstance(self.transport, LocalTransport):
             raise InputError("Only a client on a database URL has an app to mount. Use the server's own URL.")
-        return transport.app()
+        self.transport.open()
+        return self.transport.app
 
 
 def _login_name() -> str:
@@ -150,3 +183,28 @@ def _login_name() -> str:
         return getpass.getuser()
     except (OSError, KeyError):  # a container's user often has no name
         return "local"
+
+
+def _is_test_run() -> bool:
+    """Return whether pytest or unittest is running. Django's and other runners are built on unittest."""
+    if any(name in os.environ for name in _PYTEST_VARIABLES):
+        return True
+    main_frame = sys._current_frames().get(threading.main_thread().ident or 0)
+    frames = traceback.walk_stack(main_frame)
+    return any(frame.f_globals.get("__name__") in _UNITTEST_MODULES for frame, _ in frames)
+
+
+@cache
+def _temporary_store_url() -> str:
+    """Return the URL of a store that ends with this process, so that mocked calls reach no real one."""
+    path = Path(tempfile.mkdtemp(prefix="demur-test-"), "demur.db")
+    path.touch(0o600)
+    maker = os.getpid()
+
+    @atexit.register
+    def remove() -> None:
+        if os.getpid() == maker:
+            drain()
+            shutil.rmtree(path.parent, ignore_errors=True)
+
+    return f"sqlite:///{path}"

@@ -6,16 +6,20 @@ from datetime import datetime
 from typing import TypedDict
 from uuid import UUID
 
+from demur.client import sender
 from demur.client.encoding import add_field
+from demur.client.workers import await_result
 from demur.converting import to_json
 from demur.domain import clock, jsontext
 from demur.domain.decision import new_id, validate_decision
+from demur.domain.errors import InputError
 from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.outputs import parse_output
 from demur.domain.payloads import RecordResult
 
 UNKNOWN_STATUS = "unknown"
+_WAITING_SHARE = 0.95  # a call stops waiting a little early, because waking up takes time too
 
 
 class Details(TypedDict, total=False):
@@ -60,6 +64,40 @@ class Decision:
             return cls(str(data["id"]), UNKNOWN_STATUS, [], output, stored=False)
         parsed = parse_output(definition.spec, item_ids, output)
         return cls(str(data["id"]), parsed.status, parsed.problems, output, stored=False)
+
+
+class SubmittedDecision:
+    """A decision on its way to the store, from `Feature.submit`. None of its methods raises."""
+
+    def __init__(self, write: sender.Write) -> None:
+        self._write = write
+
+    def wait(self) -> None:
+        """Wait until the decision is committed or spooled, but no longer than a decorated call may."""
+        self._write.feature.client.sender.wake()  # this may be blocking an event loop, which then cannot
+        with suppress(TimeoutError):
+            self._write.result.result(sender.WAIT_SECONDS * _WAITING_SHARE)
+
+    async def await_sent(self) -> None:
+        """Do what `wait` does, without blocking the event loop."""
+        with suppress(TimeoutError):
+            await await_result(self._write.result, sender.WAIT_SECONDS * _WAITING_SHARE)
+
+    def decision(self) -> Decision:
+        """Describe the decision, as far as it is known what became of it."""
+        fields = self._write.fields
+        outcome = sender.Outcome()
+        if self._write.result.done():
+            outcome = self._write.result.result()
+        if outcome.reply:
+            return Decision.from_reply(outcome.reply, fields["output"])
+        try:
+            decision = Decision.unstored(fields, self._write.feature.definition)
+        except InputError:
+            decision = Decision(str(fields["id"]), UNKNOWN_STATUS, [], fields["output"], stored=False)
+        if outcome.refusal:
+            decision.problems.append(f"Not recorded. {outcome.refusal['detail']}")
+        return decision
 
 
 def with_id_and_time(decision: JsonObject, now: int | None = None) -> JsonObject:

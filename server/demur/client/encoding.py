@@ -1,12 +1,21 @@
-"""Writing the bodies and query strings of requests."""
+"""Writing the bodies and query strings of requests, and splitting many bodies into batches."""
 
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from typing import TypeVar
 from urllib.parse import urlencode
 
 from demur.converting import to_json
-from demur.domain import jsontext
+from demur.domain import jsontext, limits
 from demur.domain.errors import FieldError, InputError
 from demur.domain.jsontext import Json
+
+Entry = TypeVar("Entry")
+
+# The routes that also take a batch, at ROUTE/batch, each with the name of the batch's list.
+BATCH_ROUTES = {name: name for name in ("decisions", "actions", "answers", "marks")}
+BATCH_ROUTES["answers/set"] = "answers"
+BATCH_ENTRIES = 500
 
 
 def encode(value: Json, path: str = "") -> bytes:
@@ -42,3 +51,28 @@ def query_string(**values: object) -> str:
     if not pairs:
         return ""
     return "?" + urlencode(pairs, errors="backslashreplace")
+
+
+def in_batches(
+    entries: Iterable[Entry],
+    size_of: Callable[[Entry], int],
+    *,
+    max_entries: int = BATCH_ENTRIES,
+    max_bytes: int = 2 * limits.MIB,
+) -> Iterator[list[Entry]]:
+    """Split entries into batches, in order. An entry larger than `max_bytes` is a batch by itself.
+
+    A batch is one transaction, and SQLite has one writer, so small batches let live traffic in between them.
+    """
+    batch: list[Entry] = []
+    batch_bytes = 0
+    for entry in entries:
+        entry_bytes = size_of(entry)
+        if batch and (len(batch) == max_entries or batch_bytes + entry_bytes > max_bytes):
+            yield batch
+            batch = []
+            batch_bytes = 0
+        batch.append(entry)
+        batch_bytes += entry_bytes
+    if batch:
+        yield batch

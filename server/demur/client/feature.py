@@ -4,34 +4,31 @@ from collections.abc import Callable, Coroutine, Iterable, Iterator, Mapping, Se
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar, Unpack, cast, overload
-from uuid import UUID
 
-from demur import forks
-from demur.client.actions import asend_action, freeze_action, send_action, send_actions
-from demur.client.decision import Decision, Details, encoded_with_time, with_id_and_time
+from demur import forks, tickets
+from demur.client import sender
+from demur.client.decision import Decision, Details, encoded_with_time
 from demur.client.declaration import Verdict
 from demur.client.encoding import encode, encode_fields, query_string
-from demur.client.feature_api import BatchName, FeatureApi
-from demur.client.sealing import can_seal_locally, seal_locally
-from demur.client.sender import get_sender
-from demur.client.spool_sending import send_spooled_batch
-from demur.client.unsent import send_first
+from demur.client.feature_base import FeatureBase, Id, Job, carrying_on, excusing_the_store
+from demur.client.spool import ACTIONS, DECISIONS
+from demur.client.workers import run_in_thread
 from demur.converting import with_text_at
-from demur.domain import clock, payloads
+from demur.domain import clock, jsontext, payloads
 from demur.domain.case import CaseLine, WithdrawalLine
-from demur.domain.errors import InputError
-from demur.domain.feature import validate_name
+from demur.domain.errors import (
+    InputError,
+)
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.payloads import Refusal
 from demur.replay_mode import is_replaying
 
 if TYPE_CHECKING:
-    from demur.client import Client
     from demur.client.recorded import AsyncRecorded, Recorded
 
 P = ParamSpec("P")
 T = TypeVar("T")
-Id = str | int | UUID
+Checks = Sequence[Mapping[str, Any]]
 
 
 class AnswerDetails(TypedDict, total=False):
@@ -39,37 +36,25 @@ class AnswerDetails(TypedDict, total=False):
 
     expected: Verdict | None
     before: Id | None
-    checks: Sequence[Mapping[str, Any]] | None
+    checks: Checks | None
     fault: str | None
     note: str | None
     ruling: bool
     why: str | None
     source: str | None
     reviewer: str | None
+    said_at: int | None
 
 
-class Feature:
+class Feature(FeatureBase):
     """One feature of a store, made by `Client.feature`. The replies' fields are those of the HTTP API.
 
     A `timeout` is in seconds, and replaces the client's for that call. In a replay, nothing is written.
     """
 
-    def __init__(
-        self, client: "Client", name: str, declaration: JsonObject | None = None, *, declare_now: bool = True
-    ) -> None:
-        self.client = client
-        self.name = validate_name(name)
-        self._connection = client.connection
-        self._api = FeatureApi(client.connection, name, declaration)
-        if declare_now:
-            self._api.declare_if_reachable()
-
-    def __repr__(self) -> str:
-        return f"<Feature {self.name}>"
-
     def describe(self) -> payloads.FeatureInfo:
         """Read the feature's latest version."""
-        return cast(payloads.FeatureInfo, self._get(""))
+        return cast(payloads.FeatureInfo, self._read(""))
 
     # Recording
 
@@ -78,35 +63,28 @@ class Feature:
     ) -> Decision:
         """Record one model call. A wrong output is kept as `invalid`; a malformed input is refused."""
         decision = self._complete({"input": input, "output": output, **details})
-        if is_replaying():
-            return Decision.unstored(decision, self._api.definition)
-        return Decision.from_reply(self._connection.call(self._record_job(decision), timeout), output)
+        return self._as_decision(self._write(self._record_job(decision), timeout), decision, output)
 
     async def arecord(
         self, input: JsonObject, output: Json, *, timeout: float | None = None, **details: Unpack[Details]
     ) -> Decision:
         """Do what `record` does, without blocking the event loop."""
         decision = self._complete({"input": input, "output": output, **details})
-        if is_replaying():
-            return Decision.unstored(decision, self._api.definition)
-        return Decision.from_reply(await self._connection.acall(self._record_job(decision), timeout), output)
+        return self._as_decision(await self._awrite(self._record_job(decision), timeout), decision, output)
 
     def record_many(self, decisions: Iterable[Mapping[str, Any]]) -> list[payloads.RecordResult | Refusal]:
         """Record decisions in batches, and return a result for each: `{"error": problem}` if refused."""
         now = clock.now()
-        self._api.declare_in_time()
-
-        def complete(decision: JsonObject) -> JsonObject:
-            return self._complete({"version": self._api.version, **decision}, now)
-
-        return self._post_many("decisions", decisions, complete)
+        if self.definition and self.version is None:
+            self._write(self.declare)
+        return self._write_many(
+            DECISIONS, decisions, lambda decision: self._complete({"version": self.version, **decision}, now)
+        )
 
     def record_encoded(self, decisions: Iterable[bytes]) -> list[payloads.RecordResult | Refusal]:
         """Record decisions that are already JSON. Give each its `id`. One without an `at` is made now."""
-        if is_replaying():
-            return _empty_results(decisions)
         now = clock.to_text(clock.now())
-        return self._api.post_all("decisions", (encoded_with_time(decision, now) for decision in decisions))
+        return self._write_bodies(DECISIONS, (encoded_with_time(decision, now) for decision in decisions))
 
     @overload
     def recorded(self, function: Callable[P, Coroutine[Any, Any, T]]) -> "AsyncRecorded[P, T]": ...  # type: ignore[overload-overlap]
@@ -120,28 +98,25 @@ class Feature:
         if not is_replaying():
             # Importing the server would use up the first call's wait. A missing driver is logged then.
             with suppress(InputError):
-                self._connection.transport.load()
-        return wrap(function, self._api)
+                self._transport.load()
+        return wrap(function, self)
 
     def flush(self) -> int:
-        """Send what `recorded` has spooled, now, and return how many decisions went."""
-        if is_replaying():
-            return 0
-        get_sender().settle(self._connection)
+        """Send what this machine has spooled for the feature, now, and return how many decisions went."""
+        self.client.sender.wait_for_queued()
         total = 0
-        while self._connection.spool.oldest(self.name):
-            total += self._connection.call(partial(send_spooled_batch, self._api)) or 0
+        while not is_replaying() and self.client.spool.read(self.name, one_batch=True):
+            total += self._transport.call(partial(self.client.sender.send_spooled, self)) or 0
         return total
 
     def decision(self, id: Id) -> payloads.DecisionInfo:
         """Read a decision as it was recorded."""
+        self._write(partial(self._send_first, str(id)))
+        return cast(payloads.DecisionInfo, self._read("/decision" + query_string(id=id)))
 
-        def read() -> Json:
-            if not is_replaying():
-                send_first(self._api, str(id))
-            return self._api.get("/decision" + query_string(id=id))
-
-        return cast(payloads.DecisionInfo, self._connection.call(read))
+    def file(self, decision: Id, number: int) -> str:
+        """Read one of the files that the queue leaves out of a decision, as a `data:` URL."""
+        return str(self._read("/file" + query_string(decision=decision, number=number))["file"])
 
     def acted(self, decision: Id, item: Id, did: Verdict, *, timeout: float | None = None) -> bool:
         """Say what a person did with an item, and return whether it differs from the model.
@@ -149,23 +124,27 @@ class Feature:
         If the decision is still in the spool and Demur is down, the action is kept behind it. Whether it
         differs is not known then, and False is returned.
         """
-        action = freeze_action(self._api, {"decision": decision, "item": item, "did": did})
-        if is_replaying():
-            return False
-        return send_action(self._api, action, timeout)
+        body = encode(with_text_at("did", {"decision": decision, "item": item, "did": did}))
+        is_kept = self._keep_actions([body], timeout)
+        job = partial(self._post_about, str(decision), ACTIONS, body)
+        with excusing_the_store(is_kept):
+            reply = self._write(job, self._action_seconds(is_kept, timeout), brief=is_kept)
+            return bool(reply.get("differs"))
+        return False
 
     async def aacted(self, decision: Id, item: Id, did: Verdict, *, timeout: float | None = None) -> bool:
         """Do what `acted` does, without blocking the event loop."""
-        action = freeze_action(self._api, {"decision": decision, "item": item, "did": did})
-        if is_replaying():
-            return False
-        return await asend_action(self._api, action, timeout)
+        body = encode(with_text_at("did", {"decision": decision, "item": item, "did": did}))
+        is_kept = await run_in_thread(partial(self._keep_actions, [body], timeout))
+        job = partial(self._post_about, str(decision), ACTIONS, body)
+        with excusing_the_store(is_kept):
+            reply = await self._awrite(job, self._action_seconds(is_kept, timeout), brief=is_kept)
+            return bool(reply.get("differs"))
+        return False
 
     def acted_many(self, actions: Iterable[Mapping[str, Any]]) -> list[payloads.ActionResult | Refusal]:
         """Send actions in batches, each with the arguments of `acted`, and return a result for each."""
-        if is_replaying():
-            return _empty_results(actions)
-        return send_actions(self._api, actions)
+        return self._write_many(ACTIONS, actions, partial(with_text_at, "did"))
 
     # Tickets
 
@@ -178,9 +157,12 @@ class Feature:
         expires_in: int | None = None,
         timeout: float | None = None,
     ) -> str:
-        """Make a ticket to a recorded decision, for the widget. `expires_in` is in seconds."""
-        job = self._job("/tickets", decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
-        return str(self._write(job, timeout).get("ticket", ""))
+        """Make a ticket to a recorded decision, for the widget. `expires_in` is in seconds.
+
+        While Demur is down the ticket is empty, so that a page still shows, without its buttons.
+        """
+        job = self._job("tickets", decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
+        return self._ticket(job, timeout)
 
     async def aticket(
         self,
@@ -192,9 +174,8 @@ class Feature:
         timeout: float | None = None,
     ) -> str:
         """Do what `ticket` does, without blocking the event loop."""
-        job = self._job("/tickets", decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
-        reply = await self._awrite(job, timeout)
-        return str(reply.get("ticket", ""))
+        job = self._job("tickets", decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
+        return await self._aticket(job, timeout)
 
     def seal(
         self,
@@ -208,11 +189,11 @@ class Feature:
         **details: Unpack[Details],
     ) -> str:
         """Make a ticket that carries the decision, and store nothing. With DEMUR_SECRET, make no request."""
-        decision = self._decision_to_seal(input, output, details)
+        decision = self._complete({"input": input, "output": output, **details, "version": self.version})
         body = encode_fields(decision=decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
-        if can_seal_locally():
-            return seal_locally(self.name, body)
-        return str(self._write(partial(self._api.post, "/tickets", body), timeout).get("ticket", ""))
+        if tickets.shared_secrets():
+            return self._seal_here(body)
+        return self._ticket(partial(self._post, "tickets", body), timeout)
 
     async def aseal(
         self,
@@ -226,12 +207,11 @@ class Feature:
         **details: Unpack[Details],
     ) -> str:
         """Do what `seal` does, without blocking the event loop."""
-        decision = self._decision_to_seal(input, output, details)
+        decision = self._complete({"input": input, "output": output, **details, "version": self.version})
         body = encode_fields(decision=decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
-        if can_seal_locally():
-            return await self._connection.acall_locally(partial(seal_locally, self.name, body), timeout)
-        reply = await self._awrite(partial(self._api.post, "/tickets", body), timeout)
-        return str(reply.get("ticket", ""))
+        if tickets.shared_secrets():
+            return await run_in_thread(partial(self._seal_here, body))
+        return await self._aticket(partial(self._post, "tickets", body), timeout)
 
     # Reviewing
 
@@ -243,6 +223,7 @@ class Feature:
         overlap: bool = False,
         deferred: bool = False,
         contested: bool = False,
+        answered: bool = False,
         case: str | None = None,
         decision: Id | None = None,
         find: str | None = None,
@@ -258,23 +239,26 @@ class Feature:
             overlap=overlap,
             deferred=deferred,
             contested=contested,
+            answered=answered,
             case=case,
             decision=decision,
             find=find,
             domain=domain,
             direction=direction,
         )
-        return cast(payloads.Queue, self._get("/queue" + query))
+        return cast(payloads.Queue, self._read("/queue" + query))
 
-    def defer_reports(self, direction: str, domain: str | None = None, *, reviewer: str | None = None) -> int:
+    def defer_reports(
+        self, direction: str, domain: str | None = None, *, reviewer: str | None = None, undo: bool = False
+    ) -> int:
         """Keep a direction of reports out of the queue until it grows, and return how many items it has."""
         reviewer = reviewer or self.client.named_reviewer
-        body = encode_fields(direction=direction, domain=domain, reviewer=reviewer)
-        return int(self._write(partial(self._api.post, "/reports/defer", body)).get("deferred", 0))
+        body = encode_fields(direction=direction, domain=domain, reviewer=reviewer, undo=undo or None)
+        return int(self._write(partial(self._post, "reports/defer", body)).get("deferred", 0))
 
     def status(self) -> payloads.FeatureStatus:
-        """Count what waits for a reviewer, and the decisions that have failed lately."""
-        return cast(payloads.FeatureStatus, self._get("/status"))
+        """Count what waits for a reviewer, and the calls that have failed or been lost lately."""
+        return cast(payloads.FeatureStatus, self._read("/status"))
 
     def answer(
         self,
@@ -284,13 +268,14 @@ class Feature:
         *,
         expected: Verdict | None = None,
         before: Id | None = None,
-        checks: Sequence[Mapping[str, Any]] | None = None,
+        checks: Checks | None = None,
         fault: str | None = None,
         note: str | None = None,
         ruling: bool = False,
         why: str | None = None,
         source: str | None = None,
         reviewer: str | None = None,
+        said_at: int | None = None,
         timeout: float | None = None,
     ) -> payloads.AnswerResult:
         """Answer for one item, and return the answer that now stands, with its case."""
@@ -304,8 +289,9 @@ class Feature:
             why=why,
             source=source,
             reviewer=reviewer,
+            said_at=said_at,
         )
-        job = self._answer_job(decision, item, answer, details)
+        job = self._answer_job("answers", decision, {"item": item, "answer": answer, **details})
         return cast(payloads.AnswerResult, self._write(job, timeout))
 
     async def aanswer(
@@ -318,36 +304,42 @@ class Feature:
         **details: Unpack[AnswerDetails],
     ) -> payloads.AnswerResult:
         """Do what `answer` does, without blocking the event loop."""
-        job = self._answer_job(decision, item, answer, details)
+        job = self._answer_job("answers", decision, {"item": item, "answer": answer, **details})
         return cast(payloads.AnswerResult, await self._awrite(job, timeout))
 
     def answer_many(self, answers: Iterable[Mapping[str, Any]]) -> list[payloads.AnswerResult | Refusal]:
         """Send answers in batches, each with the arguments of `answer`, and return a result for each."""
+        said_at = self._write(self._clock_job())
 
         def complete(answer: JsonObject) -> JsonObject:
             answer = with_text_at("expected", answer)
             if self.client.named_reviewer and not answer.get("reviewer"):
-                return {**answer, "reviewer": self.client.named_reviewer}
+                answer["reviewer"] = self.client.named_reviewer
+            if said_at:
+                answer.setdefault("said_at", said_at)
             return answer
 
-        return self._post_many("answers", answers, complete)
+        return self._write_many("answers", answers, complete)
 
     def retract(
-        self, decision: Id, item: Id, *, reviewer: str | None = None, timeout: float | None = None
+        self,
+        decision: Id,
+        item: Id,
+        *,
+        reviewer: str | None = None,
+        said_at: int | None = None,
+        timeout: float | None = None,
     ) -> bool:
         """Remove an answer, and return whether there was one."""
-        job = self._job(
-            "/answers/retract", decision, item=item, reviewer=reviewer or self.client.named_reviewer
-        )
-        return bool(self._write(job, timeout).get("retracted"))
+        fields = {"item": item, "reviewer": reviewer, "said_at": said_at}
+        reply = self._write(self._answer_job("answers/retract", decision, fields), timeout)
+        return bool(reply.get("retracted"))
 
     async def aretract(
         self, decision: Id, item: Id, *, reviewer: str | None = None, timeout: float | None = None
     ) -> bool:
         """Do what `retract` does, without blocking the event loop."""
-        job = self._job(
-            "/answers/retract", decision, item=item, reviewer=reviewer or self.client.named_reviewer
-        )
+        job = self._answer_job("answers/retract", decision, {"item": item, "reviewer": reviewer})
         reply = await self._awrite(job, timeout)
         return bool(reply.get("retracted"))
 
@@ -358,128 +350,101 @@ class Feature:
         *,
         shape: str | None = None,
         note: str | None = None,
-        checks: Sequence[Mapping[str, Any]] | None = None,
+        checks: Checks | None = None,
+        said_at: int | None = None,
     ) -> list[str]:
         """Keep an agreed item, or all of a decision's, as cases, and return their ids."""
-        reply = self._write(self._job("/pins", decision, item=item, shape=shape, note=note, checks=checks))
-        return list(reply.get("cases", ()))
+        job = self._stamped_job("pins", decision, said_at, item=item, shape=shape, note=note, checks=checks)
+        return list(self._write(job).get("cases", ()))
 
-    def unpin(self, decision: Id, item: Id | None = None) -> int:
+    def unpin(self, decision: Id, item: Id | None = None, *, said_at: int | None = None) -> int:
         """Remove the pin of an item, or all of a decision's, and return how many went."""
-        reply = self._write(self._job("/pins/remove", decision, item=item))
-        return int(reply.get("removed", 0))
+        job = self._stamped_job("pins/remove", decision, said_at, item=item)
+        return int(self._write(job).get("removed", 0))
 
     def mark_many(self, marks: Iterable[Mapping[str, Any]]) -> list[payloads.MarkResult | Refusal]:
         """Bring items to the front of the review, and return a result for each. A mark is never an answer.
 
         Each has `decision`, `item`, `because` (`flagged` or `versions_differ`) and perhaps a `note`.
         """
-        return self._post_many("marks", marks, dict)
+        return self._write_many("marks", marks, dict)
 
     # Cases and counts
 
     def cases(self, *, unconfirmed: bool = False) -> Iterator[CaseLine | WithdrawalLine]:
         """Stream the lines of a case file: the cases in force, and a withdrawal for each former one."""
-        return self._api.stream("/cases" + query_string(unconfirmed=unconfirmed))
+        return self._stream("/cases" + query_string(unconfirmed=unconfirmed))
 
     def case_summary(self) -> payloads.CaseSummary:
         """Count the cases, and what is held back from them."""
-        return cast(payloads.CaseSummary, self._get("/cases/summary"))
+        return cast(payloads.CaseSummary, self._read("/cases/summary"))
 
     def judged(self, domain: str | None = None) -> Iterator[payloads.JudgedItem]:
         """Stream the items that reviewers have settled."""
-        return self._api.stream("/judged" + query_string(domain=domain))
+        return self._stream("/judged" + query_string(domain=domain))
 
     def traffic(
         self, *, since: str | None = None, domain: str | None = None, limit: int | None = None
     ) -> Iterator[payloads.TrafficInput]:
         """Stream the distinct inputs that `demur try` replays, answered ones first."""
-        return self._api.stream("/traffic" + query_string(since=since, domain=domain, limit=limit))
+        return self._stream("/traffic" + query_string(since=since, domain=domain, limit=limit))
 
     def counts(self) -> payloads.Counts:
         """Read the daily counts, which survive pruning. This is a long job on a large store."""
-        return cast(payloads.Counts, self._api.get("/counts"))
+        return cast(payloads.Counts, self._transport.long_job(partial(self._get, "/counts")))
 
-    def rename_verdict(self, old: str, new: str) -> payloads.RenameResult:
-        """Rename a verdict, or merge it into another, in answers, counts and cases. This is a long job."""
-        if is_replaying():
-            return {"version": 0, "renamed": 0, "merged": 0}
-        return cast(payloads.RenameResult, self._api.post("/rename", encode_fields(old=old, new=new)))
+    def rename_verdict(self, old: str, new: str, *, merge: bool = False) -> payloads.RenameResult:
+        """Rename a verdict in answers, counts and cases, or `merge` it into another. This is a long job."""
+        body = encode_fields(old=old, new=new, merge=merge or None)
+        reply = self._write(partial(self._post, "rename", body), long=True)
+        return cast(payloads.RenameResult, reply or {"version": 0, "renamed": 0, "merged": 0})
 
     def prune(self) -> int:
         """Delete the decisions that have expired, and return how many. This is a long job."""
-        if is_replaying():
-            return 0
-        return int(self._api.post("/prune", b"{}")["deleted"])
+        return int(self._write(partial(self._post, "prune", b"{}"), long=True).get("deleted", 0))
 
-    # A job is a request whose body has been encoded, so that it can run later or in another thread.
+    # Helpers
 
-    def _job(self, target: str, decision: Id, **fields: Json) -> Callable[[], Json]:
-        """Prepare a write about a decision, which first sends that decision if it is still waiting."""
-        body = encode_fields(decision=decision, **fields)
+    def _ticket(self, job: Job, timeout: float | None) -> str:
+        with carrying_on(f"A ticket for {self.name} is empty, so its page has no buttons."):
+            return str(self._write(job, timeout, brief=True).get("ticket", ""))
+        return ""
 
-        def job() -> Json:
-            send_first(self._api, str(decision))
-            return self._api.post(target, body)
+    async def _aticket(self, job: Job, timeout: float | None) -> str:
+        with carrying_on(f"A ticket for {self.name} is empty, so its page has no buttons."):
+            reply = await self._awrite(job, timeout, brief=True)
+            return str(reply.get("ticket", ""))
+        return ""
 
-        return job
+    def _answer_job(self, route: str, decision: Id, fields: JsonObject) -> Job:
+        fields = with_text_at("expected", fields)
+        fields["ruling"] = fields.get("ruling") or None
+        fields["reviewer"] = fields.get("reviewer") or self.client.named_reviewer
+        return self._stamped_job(route, decision, fields.pop("said_at", None), **fields)
 
-    def _complete(self, decision: JsonObject, now: int | None = None) -> JsonObject:
-        """Return a decision with its id and time fixed, and its verdicts as text."""
-        decision = with_id_and_time(decision, now)
-        if "output" in decision:
-            decision["output"] = self._api.with_text_verdicts(decision["output"])
-        return decision
+    def _as_decision(self, reply: Json, decision: JsonObject, output: Json) -> Decision:
+        if not reply:  # as in a replay
+            return Decision.unstored(decision, self.definition)
+        return Decision.from_reply(reply, output)
 
-    def _record_job(self, decision: JsonObject) -> Callable[[], payloads.RecordResult]:
-        if "version" in decision:
-            return partial(self._api.post, "/decisions", encode(decision))
-        return partial(self._api.record, encode(decision))
+    def _action_seconds(self, is_kept: bool, timeout: float | None) -> float | None:
+        """Return how long to wait for the store. An action that is safe in the spool is not worth long."""
+        if is_kept:
+            return min(self._transport.time_limit(timeout), sender.WAIT_SECONDS)
+        return timeout
 
-    def _answer_job(self, decision: Id, item: Id, answer: str, details: AnswerDetails) -> Callable[[], Json]:
-        fields = with_text_at("expected", details)
-        fields["ruling"] = details.get("ruling") or None
-        fields["reviewer"] = details.get("reviewer") or self.client.named_reviewer
-        return self._job("/answers", decision, item=item, answer=answer, **fields)
+    def _seal_here(self, request: bytes) -> str:
+        """Make a ticket from the body of a ticket request, as the server would."""
+        with forks.postponed():  # both are slow to import
+            import cryptography.hazmat.primitives.ciphers.aead  # noqa: F401
 
-    def _decision_to_seal(self, input: JsonObject, output: Json, details: Details) -> JsonObject:
-        return self._complete({"input": input, "output": output, **details, "version": self._api.version})
+            from demur.schemas import TICKET_REQUEST
 
-    def _get(self, target: str) -> Json:
-        return self._connection.call(partial(self._api.get, target))
-
-    def _write(self, job: Callable[[], Json], timeout: float | None = None) -> Json:
-        """Run a job within its time limit. In a replay, return an empty reply instead."""
-        if is_replaying():
-            return {}
-        return self._connection.call(job, timeout)
-
-    async def _awrite(self, job: Callable[[], Json], timeout: float | None) -> Json:
-        if is_replaying():
-            return {}
-        return await self._connection.acall(job, timeout)
-
-    def _post_many(
-        self,
-        name: BatchName,
-        entries: Iterable[Mapping[str, Any]],
-        complete: Callable[[JsonObject], JsonObject],
-    ) -> list[Json]:
-        """Fill in each entry with `complete`, send them in batches, and return a result for each."""
-
-        def encode_or_refuse(entry: Json) -> bytes | Refusal:
-            if isinstance(entry, Mapping):  # the server says what is wrong with anything else
-                entry = complete(dict(entry))
-            try:
-                return encode(entry)
-            except InputError as error:
-                return {"error": error.problem()}
-
-        if is_replaying():
-            return _empty_results(entries)
-        return self._api.post_all(name, map(encode_or_refuse, entries))
-
-
-def _empty_results(entries: Iterable[object]) -> list[Json]:
-    """Return what a batch gives in a replay, where nothing is sent."""
-    return [{} for _ in entries]
+        claims = tickets.claims_for(self.name, TICKET_REQUEST.read(jsontext.loads(request)))
+        assert claims.sealed is not None  # the request holds a whole decision
+        input, output = claims.sealed["input"], claims.sealed["output"]
+        if self.definition:
+            one_item = tickets.shows_its_only_item(self.definition, input, output)
+        else:
+            one_item = len(input["items"]) == 1 and not (isinstance(output, dict) and "selection" in output)
+        return tickets.seal(claims, tickets.shared_secrets()[0], one_item=one_item)

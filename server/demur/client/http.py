@@ -1,97 +1,93 @@
-"""Reaching a server over HTTP."""
+"""Reaching a server over HTTP, through the proxy that the environment names, if any."""
 
 import math
 import queue
-import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
+from urllib.parse import unquote
 
 import urllib3
+from urllib3.util import Url
 
-from demur import deadline
-from demur.client.per_process import PerProcess, run_in_each_child
-from demur.client.proxies import find_proxy, new_pool_manager
-from demur.client.replies import Reply
-from demur.client.transport import LONG_JOB_SECONDS, Transport
+from demur import deadline, forks
+from demur.client.transport import CHECK_THE_URL, LONG_JOB_SECONDS, Reply, Transport
 from demur.domain.errors import InputError, UnavailableError
 
 _CONNECT_SECONDS = 5.0
 _MAX_CONNECTIONS = 32
 _CHUNK_BYTES = 256 * 1024
-
-# The queues in which urllib3 keeps the idle connections of each pool.
-_idle_queues: weakref.WeakSet[queue.LifoQueue[Any]] = weakref.WeakSet()
+_LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
+_DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
 class HttpTransport(Transport):
     """Sends requests to a Demur server. Each process has its own connections."""
 
-    uses_network = True
+    def __init__(self, url: str, key: str | None, timeout: float) -> None:
+        super().__init__(timeout)
+        server = _parse_url(url.rstrip("/"))
+        if not server.host or server.auth or server.query or server.fragment:
+            raise InputError("Write the server's URL like https://demur.example, and give the key apart.")
+        self.name = self.store_id = server.url
+        self._headers = {"Content-Type": "application/json"}
+        key = (key or "").strip()
+        if not (key.isascii() and key.isprintable()):
+            raise InputError("The key has characters that no key has. Copy it again.")
+        if key:
+            self._headers["Authorization"] = f"Bearer {key}"
+        proxy = _find_proxy(server)
+        self._managers = forks.PerProcess(lambda: _new_pool_manager(proxy))
 
-    def __init__(self, url: str, key: str | None) -> None:
-        server = _parse_server_url(url)
-        self.name = server.url
-        self.store_id = server.url
-        self._headers = _headers_for(key)
-        proxy = find_proxy(server)
-        self._managers = PerProcess(lambda: new_pool_manager(proxy, _MAX_CONNECTIONS))
-
-    @contextmanager
-    def exchange(self, method: str, target: str, body: bytes) -> Iterator[Reply]:
-        """Send a request once. The reply can be read until the block ends."""
-        try:
-            response = self._pool_manager().urlopen(
+    def send(self, method: str, target: str, body: bytes) -> Reply:
+        """Send a request once."""
+        with self._explaining_failures():
+            seconds = _seconds_left()
+            response = self._managers.get().urlopen(
                 method,
                 self.name + target,
                 body=body or None,
                 headers=self._headers,
-                timeout=_socket_timeout(),
+                timeout=urllib3.Timeout(connect=min(seconds, _CONNECT_SECONDS), read=seconds),
                 retries=False,
                 redirect=False,
                 preload_content=False,
             )
-            try:
-                yield Reply(self.name, response.status, response.headers, _read_chunks(response))
-            finally:
-                response.close()  # a connection whose reply was read to the end is already back in the pool
-                response.release_conn()
-        except (urllib3.exceptions.HTTPError, OSError) as error:
-            failure = UnavailableError(f"Cannot reach {self.name}: {_explain(error)}")
-            failure.retry_after = 0
-            raise failure from error
+        return Reply(response.status, response.headers, self._read_chunks(response))
 
     def close(self) -> None:
         """Close this process's idle connections."""
         self._managers.get().clear()
 
-    def _pool_manager(self) -> urllib3.PoolManager:
-        manager = self._managers.get()
-        if not manager.pools:
-            idle_queue = manager.connection_from_url(self.name).pool
-            if idle_queue is not None:
-                _idle_queues.add(idle_queue)
-        return manager
+    def _read_chunks(self, response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
+        """Yield the body as it arrives, and stop at the deadline even if bytes keep dripping in."""
+        try:
+            with self._explaining_failures():
+                while chunk := response.read1(_CHUNK_BYTES):
+                    yield chunk
+                    _seconds_left()
+        finally:
+            response.close()  # a connection whose reply was read to the end is already back in the pool
+            response.release_conn()
 
-
-def _parse_server_url(url: str) -> urllib3.util.Url:
-    try:
-        server = urllib3.util.parse_url(url.rstrip("/"))
-    except ValueError:
-        server = urllib3.util.Url()
-    if not server.host or server.auth or server.query or server.fragment:
-        raise InputError("Write the server's URL like https://demur.example, and give the key apart.")
-    return server
-
-
-def _headers_for(key: str | None) -> dict[str, str]:
-    headers = {"Content-Type": "application/json"}
-    key = (key or "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise InputError("The key has characters that no key has. Copy it again.")
-    if key:
-        headers["Authorization"] = f"Bearer {key}"
-    return headers
+    @contextmanager
+    def _explaining_failures(self) -> Iterator[None]:
+        """Turn a failure of the network into an UnavailableError that says what to check."""
+        try:
+            yield
+        except (urllib3.exceptions.HTTPError, OSError) as error:
+            cause = "the connection broke"
+            fix = CHECK_THE_URL
+            if isinstance(error, urllib3.exceptions.SSLError):
+                cause = str(error)
+                fix = "Check https:// against the server, or name a private authority in SSL_CERT_FILE."
+            elif isinstance(error, urllib3.exceptions.TimeoutError | TimeoutError):
+                cause = "no reply in time"
+            cause = getattr(error.__cause__, "strerror", None) or cause
+            failure = UnavailableError(f"Cannot reach {self.name}: {cause}. {fix}")
+            failure.retry_after = 0
+            raise failure from error
 
 
 def _seconds_left() -> float:
@@ -104,33 +100,79 @@ def _seconds_left() -> float:
     return seconds
 
 
-def _socket_timeout() -> urllib3.Timeout:
-    seconds = _seconds_left()
-    return urllib3.Timeout(connect=min(seconds, _CONNECT_SECONDS), read=seconds)
+def _parse_url(text: str) -> Url:
+    """Parse a URL. A malformed one gives a URL without a host."""
+    try:
+        return urllib3.util.parse_url(text)
+    except ValueError:
+        return Url()
 
 
-def _read_chunks(response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
-    """Yield the body as it arrives, and stop at the deadline even if bytes keep dripping in."""
-    while chunk := response.read1(_CHUNK_BYTES):
-        yield chunk
-        _seconds_left()
+def _find_proxy(server: Url) -> Url | None:
+    """Return the proxy that the environment or the system names for a server."""
+    if server.host in _LOOPBACK_HOSTS:
+        return None
+    from urllib.request import getproxies_environment  # slow to import
+
+    scheme = server.scheme or "http"
+    address = f"{server.host}:{server.port or _DEFAULT_PORTS[scheme]}"
+    setting = _proxy_setting(scheme, address, tuple(getproxies_environment().items()))
+    if not setting:
+        return None
+    if "://" not in setting:
+        setting = f"http://{setting}"
+    proxy = _parse_url(setting)
+    if proxy.scheme not in _DEFAULT_PORTS or not proxy.host:
+        # The setting is not quoted, because it may hold a password.
+        raise InputError(
+            f"The proxy in {scheme.upper()}_PROXY is not an http:// or https:// URL, and Demur can use no "
+            f"other kind, such as SOCKS. Name an HTTP proxy, or add {server.host} to NO_PROXY."
+        )
+    return proxy
 
 
-def _explain(error: Exception) -> str:
-    """Say why a request failed, and what to check."""
-    if isinstance(error, urllib3.exceptions.SSLError):
-        return f"{error}. Check https:// against the server, or name a private authority in SSL_CERT_FILE."
-    cause = "the connection broke"
-    if isinstance(error, urllib3.exceptions.TimeoutError | TimeoutError):
-        cause = "no reply in time"
-    cause = getattr(error.__cause__, "strerror", None) or cause
-    return f"{cause}. Check the URL and that Demur is running."
+@cache
+def _proxy_setting(scheme: str, address: str, environment: tuple[tuple[str, str], ...]) -> str | None:
+    """Look up the proxy for `host:port`, once for each state of the environment's proxy variables.
+
+    A forked child inherits the result. On macOS, asking the system again after a fork can crash it.
+    """
+    from urllib.request import getproxies, proxy_bypass
+
+    setting = getproxies().get(scheme)
+    if setting and proxy_bypass(address):
+        return None
+    return setting
 
 
-def _reset_idle_queues() -> None:
-    """Give the inherited queues new locks. urllib3 empties them at exit, and would hang on a held lock."""
-    for idle_queue in list(_idle_queues):
-        queue.LifoQueue.__init__(idle_queue)
+class _IdleConnections(queue.LifoQueue[Any]):
+    """The queue in which urllib3 keeps a pool's idle connections."""
+
+    def __init__(self, maxsize: int) -> None:
+        super().__init__(maxsize)
+        forks.register(self)
+
+    def before_fork(self) -> None:
+        """Do nothing: the parent's connections carry on."""
+
+    def after_fork_in_child(self, *, interrupted: bool) -> None:
+        """Take new locks. urllib3 empties the queue at exit, and would hang on one that was held."""
+        super().__init__()
 
 
-run_in_each_child(_reset_idle_queues)
+def _new_pool_manager(proxy: Url | None) -> urllib3.PoolManager:
+    manager = urllib3.PoolManager(maxsize=_MAX_CONNECTIONS)
+    if proxy:
+        login = urllib3.make_headers(proxy_basic_auth=unquote(proxy.auth or "") or None)
+        address = proxy._replace(auth=None).url
+        manager = urllib3.ProxyManager(address, proxy_headers=login, maxsize=_MAX_CONNECTIONS)
+    manager.pool_classes_by_scheme = {"http": _HttpPool, "https": _HttpsPool}
+    return manager
+
+
+class _HttpPool(urllib3.HTTPConnectionPool):
+    QueueCls = _IdleConnections
+
+
+class _HttpsPool(urllib3.HTTPSConnectionPool):
+    QueueCls = _IdleConnections

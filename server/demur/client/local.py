@@ -8,14 +8,12 @@ import io
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from demur import deadline, forks
-from demur.client.per_process import PerProcess
-from demur.client.replies import Reply
-from demur.client.transport import Transport
+from demur.client.transport import Reply, Transport
 from demur.domain.errors import InputError, UnavailableError
 
 if TYPE_CHECKING:
@@ -28,27 +26,29 @@ class LocalTransport(Transport):
     """Serves requests from a database. Whoever can open it can do anything, so the caller is an admin."""
 
     name = "the database"
+    is_open = False
 
-    def __init__(self, url: str, reviewer: str, create: bool) -> None:
+    def __init__(self, url: str, reviewer: str, create: bool, timeout: float) -> None:
+        super().__init__(timeout)
         if not url.startswith(("sqlite", "postgres")) or "://" not in url:
             raise InputError(
                 "The URL must start with sqlite:///, postgresql://, https:// or http://. "
                 "For a file, write sqlite:///demur.db."
             )
-        self._url = url
-        self._reviewer = reviewer
-        self._create = create
-        self._folder = Path.cwd()  # a later change of folder must not move the store
         self.uses_network = url.startswith("postgres")
+        self.url = url
         if self.uses_network:
             _, _, self.store_id = url.rpartition("@")
         else:
-            _, _, path = url.partition(":///")
-            self.store_id = str(self._folder / path)
-        self.is_open = False
-        self._opening = PerProcess(threading.Lock)
+            scheme, slashes, path = url.partition(":///")
+            self.store_id = str(Path.cwd() / path)
+            if path and not path.startswith(("~", ":memory:")):
+                self.url = scheme + slashes + self.store_id  # a later change of folder must not move it
+        self._reviewer = reviewer
+        self._create = create
+        self._opening = forks.PerProcess(threading.Lock)
         self._database: Database
-        self._app: Flask
+        self.app: Flask
 
     def load(self) -> None:
         """Import the server. It takes a while, so `import demur` leaves it until a database is used."""
@@ -71,23 +71,21 @@ class LocalTransport(Transport):
             return
         self.load()
         from demur.api.app import create_app
-        from demur.store.connection.database import parse_url
         from demur.store.migrate import open_database
 
-        with self._turn_to_open():
+        lock = self._opening.get()
+        if not lock.acquire(timeout=deadline.seconds_left(threading.TIMEOUT_MAX)):
+            raise UnavailableError("The database is still being opened or upgraded. Try again.")
+        try:
             if not self.is_open:
-                self._database = open_database(parse_url(self._url, self._folder), create=self._create)
-                self._app = create_app(self._database)
+                self._database = open_database(self.url, create=self._create)
+                self.app = create_app(self._database)
                 self.is_open = True
+        finally:
+            lock.release()
 
-    def app(self) -> "Flask":
-        """Return the server's WSGI app for this database."""
-        self.open()
-        return self._app
-
-    @contextmanager
-    def exchange(self, method: str, target: str, body: bytes) -> Iterator[Reply]:
-        """Pass a request to the app. The reply can be read until the block ends."""
+    def send(self, method: str, target: str, body: bytes) -> Reply:
+        """Pass a request to the app."""
         from demur.api.context import LOCAL
 
         path, _, query = target.partition("?")
@@ -103,19 +101,11 @@ class LocalTransport(Transport):
             "wsgi.input": io.BytesIO(body),
             "wsgi.errors": sys.stderr,
         }
-        reply = Reply(self.name, status=0, headers={}, body=iter(()))
-
-        def start_response(status: str, headers: list[tuple[str, str]], exc_info: object = None) -> Any:
-            code, _, _ = status.partition(" ")
-            reply.status = int(code)
-            reply.headers = dict(headers)
-
-        response: Any = self._app(environ, start_response)
-        try:
-            reply.body = iter(response)
-            yield reply
-        finally:
-            response.close()
+        heads: list[Any] = []
+        response = self.app(environ, lambda *head: heads.append(head))  # type: ignore[arg-type, return-value]
+        status, headers, *_ = heads[-1]
+        code, _, _ = status.partition(" ")
+        return Reply(int(code), dict(headers), _read_and_close(response))
 
     def close(self) -> None:
         """Close the database's idle connections."""
@@ -123,17 +113,11 @@ class LocalTransport(Transport):
             self._database.close()
 
     def _new_database(self) -> "Database":
-        from demur.store.connection.database import Database, parse_url
+        from demur.store.connection.database import Database
 
-        return Database(parse_url(self._url, self._folder))
+        return Database(self.url)
 
-    @contextmanager
-    def _turn_to_open(self) -> Iterator[None]:
-        """Wait, no longer than the call's deadline, for any other thread that is opening the database."""
-        lock = self._opening.get()
-        if not lock.acquire(timeout=deadline.seconds_left(threading.TIMEOUT_MAX)):
-            raise UnavailableError("The database is still being opened or upgraded. Try again.")
-        try:
-            yield
-        finally:
-            lock.release()
+
+def _read_and_close(response: Any) -> Iterator[bytes]:
+    with closing(response):
+        yield from response

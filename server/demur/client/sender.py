@@ -1,211 +1,577 @@
-"""The process's one background sender, which delivers decisions without failing or holding up a call.
+"""Sending writes in the background, with the spool holding those that the store has not acknowledged.
 
-It keeps an `Outbox` for each store. One thread watches the clock and hands the outboxes' jobs to two small
-pools, so the number of threads does not grow with the calls, the features or the clients. An outbox sends on
-one thread at a time, so a hung store holds only that one, and spooling never waits for sending.
+A `Sender` has a queue of writes, and one thread that sends them in order and retries. The terminal review has
+one of its own, and puts each write in the spool before queueing it.
 
-A forked child starts with an empty sender. What the parent had queued is the parent's to deliver.
+A product's decisions go through the process's `ProductSender` for their store. It tries the store first, and
+a second thread spools whatever the store has not taken in time. So a decision may reach both, which is
+harmless: its id makes the second a repeat. A forked child starts with no sender, since what the parent had
+queued is the parent's to deliver.
 """
 
 import atexit
+import hashlib
 import logging
 import math
 import sys
 import threading
 import time
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import groupby
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-from demur import deadline
-from demur.client.connection import StoreConnection
-from demur.client.feature_api import FeatureApi
-from demur.client.outbox import Delivery, DeliveryResult, Outbox
-from demur.client.per_process import PerProcess
-from demur.client.workers import Workers, await_result, running_loop
-from demur.domain.jsontext import JsonObject
+from demur import deadline, forks
+from demur.client.encoding import BATCH_ENTRIES, BATCH_ROUTES, add_field, in_batches
+from demur.client.spool import ACTIONS, DECISIONS, LOSSES, Row, Spool, SpoolEntry, SpoolError
+from demur.client.transport import REST_SECONDS, is_outage
+from demur.client.workers import IDLE_SECONDS, running_loop
+from demur.domain import clock, jsontext, limits
+from demur.domain.caching import cached_property
+from demur.domain.decision import new_id
+from demur.domain.errors import (
+    DemurError,
+    InputError,
+    NotFoundError,
+    Problem,
+    TooLargeError,
+    UnauthorizedError,
+)
+from demur.domain.inputs import as_id
+from demur.domain.jsontext import Json, JsonObject
+
+if TYPE_CHECKING:
+    from demur.client.feature_base import FeatureBase
 
 log = logging.getLogger("demur")
 
 WAIT_SECONDS = 1.0  # the longest that a decorated call waits for Demur
 _STORE_SHARE = 0.7  # the part of that wait that the store gets; the rest is for writing the spool
-_WAITING_SHARE = 0.95  # a call stops waiting a little early, because waking up takes time too
-_SENDING_THREADS = 8
-_SPOOLING_THREADS = 2
-_SETTLE_SECONDS = 30.0  # the longest wait for queued decisions, which only a locked or broken spool uses up
+_RETRY_SECONDS = 2.0
+_LOOK_SECONDS = 5.0  # between looks for what other processes have left in the spool
+_REQUEST_SECONDS = 30.0  # no call waits this long: it only frees the thread from a hung store
+_SETTLE_SECONDS = 30.0  # the longest wait for queued writes, which only a locked spool uses up
 _EXIT_REPLY_SECONDS = 1.0  # at exit, a slow store gets this long to show that it is not hung
 _EXIT_SENDING_SECONDS = 5.0  # and one that answers gets this long to take what the spool holds
+_BATCH_BYTES = limits.MIB // 4  # a store in this process keeps other threads waiting while it reads a batch
+_ERASED = "erased"  # the code that refuses a decision from before its subject's erasure
+
+
+class Outcome(NamedTuple):
+    """What became of a write. With neither field, it is in the spool or on its way there."""
+
+    reply: Json = None  # the store's, once it has committed the write
+    refusal: Problem | None = None  # why it never will
+
+
+@dataclass(eq=False)
+class Write:
+    """A request to one of a feature's routes. Its fields are a private copy that JSON can hold."""
+
+    feature: "FeatureBase"
+    route: str
+    fields: JsonObject
+    pk: int | None = None  # its row in the spool
+    spool_at: float = math.inf  # like every time here, a reading of `time.monotonic`
+    has_failed: bool = False
+    result: Future[Outcome] = field(default_factory=Future)
+
+    @property
+    def is_spooled(self) -> bool:
+        """Whether it would outlive this process."""
+        return self.pk is not None
+
+    @property
+    def about(self) -> str:
+        """The id of its decision, or of the loss that it counts."""
+        return str(self.fields.get("id", self.fields.get("decision")))
+
+    @cached_property
+    def encoded(self) -> bytes:
+        """Its fields as JSON. One of the sender's threads writes them, so that an event loop need not."""
+        return jsontext.encode(self.fields)
+
+    def body(self) -> bytes:
+        """Return the request's body. A decision goes under the version that its client declared."""
+        if self.route == DECISIONS and "version" not in self.fields:
+            return add_field(self.encoded, "version", self.feature.version)
+        return self.encoded
+
+    def spool_entry(self) -> SpoolEntry:
+        """Return the write as the spool keeps it."""
+        subject = as_id(self.fields.get("subject"))
+        return SpoolEntry(self.feature.name, self.route, self.body(), self.about, subject)
 
 
 class Sender:
-    """Delivers decisions in the background. Get this process's from `get_sender`."""
+    """Sends a reviewer's writes in order, and retries for as long as it takes."""
 
-    def __init__(self) -> None:
-        self._changed = threading.Condition()  # guards the sender and all of its outboxes
-        self._outboxes: dict[Path, Outbox] = {}  # by spool, of which each store has one
-        self._busy_outboxes: set[Outbox] = set()
-        self._sending = Workers("demur-send", _SENDING_THREADS)
-        self._spooling = Workers("demur-spool", _SPOOLING_THREADS)
-        self._is_running = False
-        self._is_wake_due = False
+    def __init__(self, spool: Spool) -> None:
+        self.spool = spool
+        self.error: str | None = None  # why sending has failed, until it next succeeds
+        self.on_change: Callable[[], None] = lambda: None  # called from the sending thread
+        self._changed = threading.Condition()  # guards what follows, and is never held during a request
+        self._queue: dict[Write, None] = {}  # a set that keeps its order
+        self._send_at = math.inf  # when the queue is next to be sent
+        self._failure_count = 0
+        self._is_sending = False
+        self._threads: set[str] = set()  # the names of those that are running
 
-    def submit(self, api: FeatureApi, decision: JsonObject) -> Future[DeliveryResult]:
-        """Queue a decision made with `copy_json`, and return at once. The future never fails."""
-        delivery = Delivery(api, decision, spool_at=time.monotonic() + WAIT_SECONDS * _STORE_SHARE)
-        delivery.result.set_running_or_notify_cancel()
+    def keep(self, writes: Sequence[Write]) -> None:
+        """Put writes in the spool, and queue them. If the spool fails, they are sent all the same."""
+        if not writes:
+            return
+        with suppress(SpoolError), deadline.until(time.monotonic() + WAIT_SECONDS):
+            pks = self.spool.add([write.spool_entry() for write in writes])
+            for write, pk in zip(writes, pks, strict=True):
+                write.pk = pk
+        self._enqueue(writes)
+
+    def resume(self, feature: "FeatureBase") -> list[Write]:
+        """Queue the writes that earlier processes left in the spool, and return them."""
+        writes = []
+        with suppress(SpoolError):
+            writes = _to_writes(feature, self.spool.read(feature.name))
+        self._enqueue(writes)
+        return writes
+
+    def unsent(self) -> list[Write]:
+        """List the writes that are still queued."""
         with self._changed:
-            outbox = self._outbox(api.connection)
-            outbox.add(delivery)
-            self._busy_outboxes.add(outbox)
-            if self._start_thread():
-                self._wake_soon()
-                return delivery.result
-            delivery.spool_at = 0.0
-            delivery.send_error = RuntimeError("No thread can be started.")
-        outbox.write_spool()
-        return delivery.result
+            return list(self._queue)
 
-    def send_spool_later(self, api: FeatureApi) -> None:
-        """Keep trying, in the background, to send what the spool holds for a feature."""
+    def flush(self, seconds: float) -> bool:
+        """Send now, and return whether all was sent. Give up at a failure, or `seconds` without progress."""
         with self._changed:
-            outbox = self._outbox(api.connection)
-            outbox.retry_spool_later(api)
-            self._busy_outboxes.add(outbox)
-            self._start_thread()
+            failures_before = self._failure_count
+            self._enqueue([])  # this cuts short the pause before a retry
+            while self._queue and self._failure_count == failures_before:
+                if not self._changed.wait(seconds):
+                    break
+            return not self._queue
+
+    def close(self) -> None:
+        """Stop sending. What the spool holds stays there."""
+        with self._changed:
+            self._queue.clear()
+
+    def _enqueue(self, writes: Sequence[Write]) -> None:
+        with self._changed:
+            self._queue.update(dict.fromkeys(writes))
+            self._send_at = 0.0
+            self._start("demur-send", self._send_due, self._send_round)
             self._changed.notify_all()
 
+    def _start(self, name: str, due: Callable[[], float], work: Callable[[], None]) -> bool:
+        """Have a thread do `work` whenever it is due. Return False if no thread can be started."""
+
+        def wait_until_due() -> bool:
+            with self._changed:
+                while (seconds := due() - time.monotonic()) > 0:
+                    was_woken = self._changed.wait(min(seconds, IDLE_SECONDS))
+                    if not was_woken and due() == math.inf:
+                        self._threads.remove(name)
+                        return False
+                return True
+
+        def run() -> None:
+            while wait_until_due():
+                work()
+
+        if name not in self._threads:
+            try:
+                threading.Thread(target=run, name=name, daemon=True).start()
+            except RuntimeError:  # as while Python shuts down
+                return False
+            self._threads.add(name)
+        return True
+
+    def _send_due(self) -> float:
+        return self._send_at
+
+    def _send_round(self) -> None:
+        """Send the queued writes. A failure holds back the rest of that feature's, to keep their order."""
+        by_feature: dict[FeatureBase, list[Write]] = {}
+        with self._changed:
+            self._send_at = math.inf
+            self._is_sending = True
+            for write in self._queue:
+                by_feature.setdefault(write.feature, []).append(write)
+        for writes in by_feature.values():
+            try:
+                for batch in _in_order(writes):
+                    self._send_queued(batch)
+            except Exception as error:  # even a wrong key or URL can be mended, so nothing is dropped
+                self._failed(writes, error)
+        self._after_round()
+
+    def _send_queued(self, batch: list[Write]) -> None:
+        batch = [write for write in batch if write in self._queue]
+        if batch:
+            with deadline.until(time.monotonic() + _REQUEST_SECONDS):
+                outcomes = self._post(batch)
+            with suppress(SpoolError):  # a write that stays there is harmless: it is sent again
+                self.spool.remove([write.pk for write in batch if write.pk])
+            self._succeeded(batch[0].feature)
+            self._settle(dict(zip(batch, outcomes, strict=True)))
+
+    def _post(self, batch: list[Write]) -> list[Outcome]:
+        """Send writes to one route, once."""
+        try:
+            return _post_batch(batch)
+        except InputError as error:
+            if is_outage(error) or isinstance(error, UnauthorizedError):
+                raise
+            return [Outcome(refusal=error.problem())] * len(batch)
+
+    def _succeeded(self, feature: "FeatureBase") -> None:
+        self.error = None
+
+    def _failed(self, writes: list[Write], error: Exception) -> None:
+        with self._changed:
+            self.error = str(error) or type(error).__name__
+            self._failure_count += 1
+            self._send_at = min(self._send_at, time.monotonic() + _RETRY_SECONDS)
+
+    def _after_round(self) -> None:
+        with self._changed:
+            self._is_sending = False
+            self._changed.notify_all()
+        self.on_change()
+
+    def _settle(self, outcomes: dict[Write, Outcome], *, dequeue: bool = True) -> None:
+        """Tell those who wait what became of these writes. The first outcome of each stands."""
+        with self._changed:
+            for write, outcome in outcomes.items():
+                if dequeue:
+                    self._queue.pop(write, None)
+                if not write.result.done():
+                    write.result.set_result(outcome)
+            self._changed.notify_all()
+
+
+class ProductSender(Sender):
+    """Delivers a product's decisions without failing or holding up a call. Get it from `sender_for`."""
+
+    def __init__(self, spool: Spool) -> None:
+        super().__init__(spool)
+        self._visits: dict[str, tuple[float, FeatureBase]] = {}  # when to send each feature's spooled writes
+        self._next_look: dict[str, float] = {}  # by feature
+        self._losses: dict[str, Write] = {}  # the latest running totals, by id
+        self._id = new_id()
+        self._rest_until = 0.0
+        self._is_wake_due = False
+        self._is_spooling_aloud = False
+        _drain_at_multiprocessing_exit()
+
+    def submit(self, write: Write) -> None:
+        """Queue a write, and return at once."""
+        write.result.set_running_or_notify_cancel()  # so that a task that is cancelled leaves it alone
+        write.spool_at = time.monotonic()
+        with self._changed:
+            if write.spool_at >= self._rest_until:
+                write.spool_at += WAIT_SECONDS * _STORE_SHARE
+            self._queue[write] = None
+            self._send_at = 0.0
+            self._is_wake_due = True
+            can_send = self._start("demur-send", self._send_due, self._send_round)
+            can_spool = self._start("demur-spool", self._spool_due, self._spool_overdue)
+        if not (can_send and can_spool):
+            self._spool_writes([write])
+        elif loop := running_loop():
+            # Sending at once would compete with a burst of calls for the interpreter, and hold up the loop.
+            loop.call_soon(self.wake)
+        else:
+            self.wake()
+
     def wake(self) -> None:
-        """Tell the sender's thread of the decisions that were submitted, unless it has been told."""
+        """Tell the threads of the writes that were submitted, unless they have been told."""
         with self._changed:
             if self._is_wake_due:
                 self._is_wake_due = False
                 self._changed.notify_all()
 
-    def settle(self, connection: StoreConnection) -> None:
-        """Wait until the decisions that are now queued for a store are committed, refused or spooled."""
-        self._wait_for_deliveries(
-            lambda delivery: delivery.api.connection.spool.path == connection.spool.path
-        )
-
-    def settle_decisions(self, api: FeatureApi, decision_ids: Container[str]) -> bool:
-        """Wait until any of these decisions that are queued are settled, and return whether all are."""
-
-        def is_one_of_them(delivery: Delivery) -> bool:
-            return (
-                delivery.decision_id in decision_ids
-                and delivery.api.name == api.name
-                and delivery.api.connection.spool.path == api.connection.spool.path
-            )
-
-        return self._wait_for_deliveries(is_one_of_them)
-
-    def drain(self) -> None:
-        """Settle every queued decision, and give the spool a moment to be sent. This runs at exit."""
-        if not self._wait_for_deliveries(lambda delivery: True):
-            log.error("Some decisions are lost: neither Demur nor the spool took them before the exit.")
-        self._wait_while(Outbox.is_awaiting_late_reply, _EXIT_REPLY_SECONDS)
-        self._wait_while(Outbox.is_making_progress, _EXIT_SENDING_SECONDS)
-
-    def _wait_while(self, is_true_of: Callable[[Outbox], bool], seconds: float) -> None:
+    def count_loss(self, feature: "FeatureBase", kind: str, reason: str) -> None:
+        """Add one to this process's total for a reason today, and submit the new total."""
+        id = _loss_id(self._id, clock.now() // clock.DAY, feature.name, kind, reason)
+        write = Write(feature, LOSSES, {"id": id, "kind": kind, "count": 1, "reason": reason})
         with self._changed:
-            self._changed.wait_for(lambda: not any(map(is_true_of, self._busy_outboxes)), seconds)
+            if earlier := self._losses.get(id):
+                write.fields["count"] += earlier.fields["count"]
+                self._settle({earlier: Outcome()})
+            self._losses[id] = write
+        self.submit(write)
 
-    def _wait_for_deliveries(self, matches: Callable[[Delivery], bool]) -> bool:
+    def wait_for_queued(self, matches: Callable[[Write], bool] = lambda write: True) -> bool:
+        """Wait until the store or the spool has the queued writes that match. Return whether they do."""
         self.wake()
         with self._changed:
-            deliveries: list[Delivery] = []
-            for outbox in self._busy_outboxes:
-                deliveries += filter(matches, outbox.unsettled)
-            return self._changed.wait_for(
-                lambda: all(delivery.result.done() for delivery in deliveries),
-                deadline.seconds_left(_SETTLE_SECONDS),
-            )
+            writes = list(filter(matches, self._queue))
+            seconds = deadline.seconds_left(_SETTLE_SECONDS)
+            self._changed.wait_for(lambda: all(write.result.done() for write in writes), seconds)
+            return not any(write in self._queue for write in writes)
 
-    def _outbox(self, connection: StoreConnection) -> Outbox:
-        spool = connection.spool
-        if spool.path not in self._outboxes:
-            self._outboxes[spool.path] = Outbox(spool, self._changed)
-        return self._outboxes[spool.path]
+    def find_waiting(self, feature: "FeatureBase", decision_ids: Collection[str]) -> set[str]:
+        """Return those of the decisions that wait in the spool, once none of them is in the queue."""
+        if not self.wait_for_queued(lambda write: write.about in decision_ids):
+            raise SpoolError("The decision has reached neither Demur nor the spool yet. Try again.")
+        try:
+            return self.spool.find(feature.name, decision_ids)
+        except SpoolError:  # a broken spool must not stop calls about the decisions that are stored
+            return set()
 
-    def _wake_soon(self) -> None:
-        """Wake the sender now, or in an event loop once the tasks that are ready have had their turn.
+    def spool_actions(self, actions: Sequence[Write]) -> None:
+        """Keep actions in the spool, behind their decisions."""
+        self.spool.add([action.spool_entry() for action in actions])
+        self._plan_visit(actions[0].feature, _RETRY_SECONDS)
 
-        Otherwise the sending would compete with a burst of calls for the interpreter, and hold up the loop.
+    def send_spooled(self, feature: "FeatureBase", decision_id: str | None = None) -> int | None:
+        """Send the next spooled batch of a feature, or of one decision, from this thread.
+
+        Return how many decisions the store accepted, or None if nothing was waiting. Two processes may send
+        the same batch, which is harmless: the second is a repeat.
         """
-        self._is_wake_due = True
-        loop = running_loop()
-        if loop is None:
-            self.wake()
-        else:
-            loop.call_soon(self.wake)
+        writes = _to_writes(feature, self.spool.read(feature.name, decision_id, one_batch=True))
+        if not writes:
+            return None
+        accepted = 0
+        for batch in _in_order(sorted(writes, key=lambda write: write.route != DECISIONS)):
+            outcomes = self._post(batch)
+            if batch[0].route == DECISIONS:
+                accepted += sum(outcome.refusal is None for outcome in outcomes)
+        self.spool.remove([write.pk for write in writes if write.pk])
+        return accepted
 
-    def _start_thread(self) -> bool:
-        """Start the sender's thread, unless it is running. Return False if no thread can be started."""
-        if not self._is_running:
-            try:
-                threading.Thread(target=self._run, name="demur-sender", daemon=True).start()
-            except RuntimeError:
-                return False
-            self._is_running = True
-            _drain_at_multiprocessing_exit()
-        return True
+    def drain(self) -> None:
+        """Wait, as the program exits, for the store or the spool to take the queue, and briefly for more."""
 
-    def _run(self) -> None:
-        while True:
-            for workers, job in self._wait_for_jobs():
-                workers.submit(job)
+        def is_making_progress() -> bool:
+            return not self.error and (self._is_sending or self._send_due() <= time.monotonic())
 
-    def _wait_for_jobs(self) -> list[tuple[Workers, Callable[[], None]]]:
-        """Sleep until some outbox has work that is due, and return those jobs with the pool for each."""
+        self.wait_for_queued()
         with self._changed:
-            while True:
-                now = time.monotonic()
-                next_due = math.inf
-                jobs: list[tuple[Workers, Callable[[], None]]] = []
-                for outbox in list(self._busy_outboxes):
-                    spool_due = outbox.spool_due()
-                    send_due = outbox.send_due()
-                    next_due = min(next_due, spool_due, send_due)
-                    if spool_due <= now:
-                        outbox.is_spooling = True
-                        jobs.append((self._spooling, outbox.write_spool))
-                    if send_due <= now:
-                        outbox.is_sending = True
-                        jobs.append((self._sending, outbox.send))
-                    if outbox.is_idle():
-                        self._busy_outboxes.remove(outbox)
-                if jobs:
-                    return jobs
-                self._changed.wait(None if next_due == math.inf else next_due - now)
+            self._changed.wait_for(lambda: not (self.error and self._is_sending), _EXIT_REPLY_SECONDS)
+            self._changed.wait_for(lambda: not is_making_progress(), _EXIT_SENDING_SECONDS)
+            lost = sum(write.route == DECISIONS for write in self._queue)
+        if lost:
+            log.error("Decisions are lost: neither Demur nor the spool took %d before the exit.", lost)
+
+    # The sending thread
+
+    def _send_due(self) -> float:
+        return min([self._send_at, *(due for due, _ in self._visits.values())])
+
+    def _post(self, batch: list[Write]) -> list[Outcome]:
+        """Send writes to one route, once. Log each refusal, and count a refused decision in the store."""
+        if batch[0].route == LOSSES:
+            with suppress(NotFoundError):  # an older server has nowhere to count them
+                _post_batch(batch)
+            return [Outcome()] * len(batch)
+        outcomes = []
+        for write, outcome in zip(batch, _post_batch(batch), strict=True):
+            if write.route == DECISIONS and outcome.refusal and outcome.refusal["code"] == NotFoundError.code:
+                outcome = _post_after_restore(write)
+            if outcome.refusal and not _is_expected(write, outcome.refusal):
+                log.error("Demur refused %s. %s", _describe(write), outcome.refusal["detail"])
+                if write.route == DECISIONS:
+                    self._post([_loss_of(write, outcome.refusal)])
+            outcomes.append(outcome)
+        return outcomes
+
+    def _succeeded(self, feature: "FeatureBase") -> None:
+        """Note that the store answers, and plan to send whatever the spool holds for this feature."""
+        now = time.monotonic()
+        has_spool = self.spool.exists()
+        with self._changed:
+            self.error = None
+            self._is_spooling_aloud = False
+            self._rest_until = 0.0
+            if has_spool and (feature.name in self._visits or now >= self._next_look.get(feature.name, 0.0)):
+                self._visits[feature.name] = (now, feature)
+                self._next_look[feature.name] = now + _LOOK_SECONDS
+
+    def _failed(self, writes: list[Write], error: Exception) -> None:
+        with self._changed:
+            super()._failed(writes, error)
+            for write in writes:
+                write.has_failed = True
+                write.spool_at = 0.0
+            self._start("demur-spool", self._spool_due, self._spool_overdue)
+            self._changed.notify_all()
+
+    def _after_round(self) -> None:
+        """Send one spooled batch for each feature that is due. A client that is closed retries no more."""
+        with self._changed:
+            due = [name for name, (due_at, _) in self._visits.items() if due_at <= time.monotonic()]
+            features = [self._visits.pop(name)[-1] for name in due]
+        for feature in features:
+            if not (self.error and feature.client.is_closed):
+                self._visit(feature)
+        super()._after_round()
+
+    def _visit(self, feature: "FeatureBase") -> None:
+        try:
+            with deadline.until(time.monotonic() + _REQUEST_SECONDS):
+                had_writes = self.send_spooled(feature) is not None
+        except Exception as error:
+            if not isinstance(error, DemurError):
+                log.exception("The spool %s could not be sent.", self.spool.path)
+            self.error = str(error)
+            self._plan_visit(feature, _RETRY_SECONDS)
+            return
+        if had_writes:
+            self._succeeded(feature)
+            self._plan_visit(feature, 0.0)
+
+    def _plan_visit(self, feature: "FeatureBase", seconds: float) -> None:
+        """Plan to send a feature's spooled writes after a pause, unless that is planned for earlier."""
+        with self._changed:
+            planned_at, _ = self._visits.get(feature.name, (math.inf, feature))
+            self._visits[feature.name] = (min(planned_at, time.monotonic() + seconds), feature)
+            self._start("demur-send", self._send_due, self._send_round)
+            self._changed.notify_all()
+
+    # The spooling thread
+
+    def _spool_due(self) -> float:
+        return min((write.spool_at for write in self._queue), default=math.inf)
+
+    def _spool_overdue(self) -> None:
+        """Spool the writes that can wait no longer. If one has waited in vain, spare the next calls that."""
+        now = time.monotonic()
+        with self._changed:
+            overdue = [write for write in self._queue if write.spool_at <= now]
+            if not overdue:
+                return
+            for write in overdue:
+                write.spool_at = math.inf
+            if now >= self._rest_until and not all(write.has_failed for write in overdue):
+                self._rest_until = now + REST_SECONDS
+            cause = self.error = self.error or "Demur is slow to answer."
+            is_news = not self._is_spooling_aloud
+            self._is_spooling_aloud = True
+        if is_news:
+            log.warning("Spooling decisions to %s. %s", self.spool.path, cause)
+        self._spool_writes(overdue)
+
+    def _spool_writes(self, writes: list[Write]) -> None:
+        """Spool writes in one transaction. If there is no room for all, keep those that fit."""
+        try:
+            self.spool.add([write.spool_entry() for write in writes])
+        except SpoolError as error:
+            half = len(writes) // 2
+            if half and error.is_full:
+                self._spool_writes(writes[:half])
+                self._spool_writes(writes[half:])
+            else:
+                self._spooling_failed(writes, error)
+            return
+        for feature in {write.feature for write in writes}:
+            self._plan_visit(feature, _RETRY_SECONDS)
+        self._settle(dict.fromkeys(writes, Outcome()))
+
+    def _spooling_failed(self, writes: list[Write], error: SpoolError) -> None:
+        """Leave writes in the queue, to be retried from there, unless there is no room or no retry."""
+        with self._changed:
+            memory_is_full = sum(len(write.encoded) for write in self._queue) > limits.SPOOL_BYTES
+            given_up = [write for write in writes if write in self._queue and write.has_failed]
+            if memory_is_full:
+                given_up = [write for write in writes if write in self._queue]
+        for write in given_up:
+            if not (error.is_full or memory_is_full or write.feature.client.is_closed):
+                self._settle({write: Outcome()}, dequeue=False)
+                continue
+            if write.route == DECISIONS:
+                log.error("Decision %s is lost: Demur is unreachable. %s", write.about, error)
+                self.count_loss(write.feature, "lost", "Demur was unreachable, and the spool had no room.")
+            self._settle({write: Outcome(refusal=error.problem())})
 
 
-_senders = PerProcess(Sender)
+def _to_writes(feature: "FeatureBase", rows: list[Row]) -> list[Write]:
+    return [Write(feature, route, jsontext.loads(body), pk) for pk, route, body in rows]
 
 
-def get_sender() -> Sender:
-    """Return this process's sender."""
-    return _senders.get()
+def _in_order(writes: list[Write]) -> list[list[Write]]:
+    """Split one feature's writes into requests, each with consecutive writes to one route.
+
+    All are encoded before the first request, which leaves less to do if that hangs.
+    """
+    batches: list[list[Write]] = []
+    for route, run in groupby(writes, lambda write: write.route):
+        max_entries = BATCH_ENTRIES if route in BATCH_ROUTES else 1
+        batches += in_batches(
+            run, lambda write: len(write.encoded), max_entries=max_entries, max_bytes=_BATCH_BYTES
+        )
+    return batches
 
 
-def wait_for_delivery(result: Future[DeliveryResult]) -> DeliveryResult:
-    """Wait, no longer than a decorated call may, to learn what became of a decision."""
-    get_sender().wake()  # this may be blocking an event loop, which then cannot do it
-    try:
-        return result.result(WAIT_SECONDS * _WAITING_SHARE)
-    except TimeoutError:
-        return DeliveryResult()
+def _post_batch(batch: list[Write]) -> list[Outcome]:
+    feature = batch[0].feature
+    feature.declare()  # a decision's body needs the version
+    outcomes = []
+    for result in feature.post_each(batch[0].route, [write.body() for write in batch]):
+        if "error" in result:
+            outcomes.append(Outcome(refusal=result["error"]))
+        else:
+            outcomes.append(Outcome(reply=result))
+    return outcomes
 
 
-async def await_delivery(result: Future[DeliveryResult]) -> DeliveryResult:
-    """Do what `wait_for_delivery` does, without blocking the event loop."""
-    try:
-        return await await_result(result, WAIT_SECONDS * _WAITING_SHARE)
-    except TimeoutError:
-        return DeliveryResult()
+def _post_after_restore(write: Write) -> Outcome:
+    """Send a decision again whose version is gone, because the store was restored from an older backup."""
+    if write.is_spooled:  # it may be another process's, so it goes under the latest version
+        write = Write(write.feature, DECISIONS, {**write.fields, "version": None})
+    else:
+        write.feature.version = None  # so that it is declared again
+    (outcome,) = _post_batch([write])
+    return outcome
 
 
-def _drain() -> None:
-    get_sender().drain()
+def _is_expected(write: Write, refusal: Problem) -> bool:
+    """Return whether a refusal only says that the decision was erased, or was refused and logged as such."""
+    if write.route == ACTIONS and refusal["code"] == NotFoundError.code:
+        return all(error["field"] != "item" for error in refusal["errors"])
+    return refusal["code"] == _ERASED
+
+
+def _describe(write: Write) -> str:
+    if write.route == DECISIONS:
+        return f"decision {write.about}"
+    return f"a spooled action on decision {write.about}"
+
+
+def _loss_of(write: Write, refusal: Problem) -> Write:
+    """Make the write that counts a refused decision. The store's own words could quote its data."""
+    reason = f"Demur refused the decision as {refusal['code']}. The program's log says why."
+    if refusal["code"] == TooLargeError.code:
+        reason = f"The decision was too large. Raise {limits.DECISION_SETTING} where Demur runs."
+    id = _loss_id(write.feature.name, write.about)
+    return Write(write.feature, LOSSES, {"id": id, "kind": "lost", "reason": reason})
+
+
+def _loss_id(*parts: Json) -> str:
+    return hashlib.sha256(jsontext.encode(parts)).hexdigest()[:32]
+
+
+_senders: forks.PerProcess[dict[Path, ProductSender]] = forks.PerProcess(dict)
+
+
+def sender_for(spool: Spool) -> ProductSender:
+    """Return this process's sender for the store that has this spool."""
+    senders = _senders.get()
+    if spool.path not in senders:
+        senders.setdefault(spool.path, ProductSender(spool))
+    return senders[spool.path]
+
+
+@atexit.register
+def drain() -> None:
+    """Give every sender its last chance, as the program exits."""
+    for sender in list(_senders.get().values()):
+        sender.drain()
 
 
 def _drain_at_multiprocessing_exit() -> None:
@@ -214,7 +580,4 @@ def _drain_at_multiprocessing_exit() -> None:
         from multiprocessing import parent_process, util
 
         if parent_process() is not None:
-            util.Finalize(None, _drain, exitpriority=0)
-
-
-atexit.register(_drain)
+            util.Finalize(None, drain, exitpriority=0)

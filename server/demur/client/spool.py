@@ -1,7 +1,7 @@
-"""The spool: a bounded, private file for the decisions that could not be sent, and the actions on them.
+"""The spool: a bounded, private file for the writes that a store has not acknowledged yet.
 
 It is a SQLite file, one for each store, so that a product's processes can share it and a crash cannot tear
-it. Processes of release 0.1.0 can share it too: they know only the `feature` and `body` of `waiting`.
+it. Its one table holds each write's route and body, in the order in which they are to be sent.
 """
 
 import hashlib
@@ -10,28 +10,28 @@ import random
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import closing
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Any, NamedTuple
 
 from demur import deadline, forks
-from demur.client.batching import in_batches
-from demur.client.per_process import PerProcess
+from demur.client.encoding import in_batches
 from demur.domain import jsontext, limits
 from demur.domain.errors import UnavailableError
 from demur.domain.inputs import as_id
 from demur.files.atomic import sync_folder
 
-T = TypeVar("T")
-SpoolTable = Literal["waiting", "actions"]  # `waiting` holds the decisions
+Row = tuple[int, str, bytes]  # a write's primary key, route and body
+
+DECISIONS = "decisions"
+ACTIONS = "actions"
+LOSSES = "losses"
 
 _LOCK_SECONDS = 20.0  # how long other processes may keep the file locked before that counts as a failure
 _LOCK_PAUSE_SECONDS = (0.002, 0.01)  # the range of the pause between tries for the lock
 _PAGE_BYTES = 4_096
-_BATCH_ENTRIES = 250
-_BATCH_BYTES = limits.MIB
+_VERSION = 2
 
 # EXTRA makes a commit outlast a power cut, and on macOS only `fullfsync` reaches the disk.
 _BEGIN = f"""
@@ -41,25 +41,19 @@ PRAGMA synchronous = EXTRA;
 PRAGMA fullfsync = ON;
 BEGIN EXCLUSIVE;
 """
-# A new file and one of release 0.1.0 both have `user_version` 0.
-_TO_VERSION_1 = (
-    """CREATE TABLE IF NOT EXISTS waiting (
-        pk INTEGER PRIMARY KEY AUTOINCREMENT, feature TEXT NOT NULL, body BLOB NOT NULL
+_CREATE = (
+    """CREATE TABLE writes (
+        pk INTEGER PRIMARY KEY AUTOINCREMENT, reviewer TEXT NOT NULL, feature TEXT NOT NULL,
+        route TEXT NOT NULL, about TEXT NOT NULL, subject TEXT NOT NULL, body BLOB NOT NULL
     )""",
-    "CREATE INDEX IF NOT EXISTS ix_waiting_feature ON waiting (feature)",
-    "ALTER TABLE waiting ADD COLUMN decision_id TEXT",
-    "ALTER TABLE waiting ADD COLUMN subject TEXT",
-    "CREATE INDEX ix_waiting_decision ON waiting (decision_id)",
-    """CREATE TABLE actions (
-        pk INTEGER PRIMARY KEY AUTOINCREMENT, feature TEXT NOT NULL, decision_id TEXT NOT NULL,
-        body BLOB NOT NULL
-    )""",
-    "CREATE INDEX ix_actions_decision ON actions (decision_id)",
-    "PRAGMA user_version = 1",
+    "CREATE INDEX ix_writes_feature ON writes (feature, reviewer)",
+    "CREATE INDEX ix_writes_about ON writes (about, feature, reviewer)",
+    f"PRAGMA user_version = {_VERSION}",
 )
+_OLD_TABLES = {"waiting": DECISIONS, "actions": ACTIONS}  # those of releases 0.1.0 and 0.2.0, by route
 
 # A process's threads take turns. Creating the file would otherwise drop the file lock of another thread.
-_thread_lock = PerProcess(threading.Lock)
+_thread_lock = forks.PerProcess(threading.Lock)
 
 
 class SpoolError(UnavailableError):
@@ -68,22 +62,14 @@ class SpoolError(UnavailableError):
     is_full = False
 
 
-@dataclass(frozen=True)
-class SpoolEntry:
-    """A decision or an action, as the JSON that will be sent, with what the spool finds it by."""
+class SpoolEntry(NamedTuple):
+    """A write as the JSON that will be sent, with what the spool finds it by."""
 
     feature: str
-    decision_id: str
+    route: str
     body: bytes
+    about: str  # the id of its decision, or of the loss that it counts
     subject: str | None = None
-
-
-@dataclass(frozen=True)
-class SpoolBatch:
-    """The oldest rows of one table, as their bodies by primary key."""
-
-    table: SpoolTable
-    bodies: dict[int, bytes]
 
 
 def spool_folder() -> Path:
@@ -94,170 +80,140 @@ def spool_folder() -> Path:
 
 
 class Spool:
-    """The spool of one store. Each method is one transaction, and raises SpoolError if that fails."""
+    """One reviewer's part of a store's spool or, without `reviewer`, the part that products share.
 
-    def __init__(self, store_id: str) -> None:
+    Each method is one transaction, and raises SpoolError if that fails.
+    """
+
+    def __init__(self, store_id: str, reviewer: str | None = None, folder: Path | None = None) -> None:
         digest = hashlib.sha256(os.fsencode(store_id)).hexdigest()
-        self.path = spool_folder() / f"spool-{digest[:16]}.db"
+        self.path = (folder or spool_folder()) / f"spool-{digest[:16]}.db"
+        self.reviewer = reviewer
 
     def exists(self) -> bool:
         """Return whether the file is there. Unlike Path.exists, this never raises."""
         return os.access(self.path, os.F_OK)
 
-    def add_decisions(self, entries: Sequence[SpoolEntry]) -> None:
-        """Keep all of these decisions durably, or none of them."""
-        self._insert(
-            "INSERT INTO waiting (feature, decision_id, subject, body) VALUES (?, ?, ?, ?)",
-            [(entry.feature, _key(entry.decision_id), _key(entry.subject), entry.body) for entry in entries],
-        )
+    def add(self, entries: Sequence[SpoolEntry]) -> list[int]:
+        """Keep all of these writes durably, or none of them, and return their primary keys.
 
-    def add_actions(self, entries: Sequence[SpoolEntry]) -> None:
-        """Keep all of these actions durably, or none of them."""
-        self._insert(
-            "INSERT INTO actions (feature, decision_id, body) VALUES (?, ?, ?)",
-            [(entry.feature, _key(entry.decision_id), entry.body) for entry in entries],
-        )
+        Only decisions are refused for lack of room. Other writes are small, and cannot be made again.
+        """
+        with self._transaction() as database:
+            if any(entry.route == DECISIONS for entry in entries):
+                database.execute(f"PRAGMA max_page_count = {limits.SPOOL_BYTES // _PAGE_BYTES}")
+            return [_insert(database, self.reviewer, entry) for entry in entries]
 
     def find(self, feature: str, decision_ids: Iterable[str]) -> set[str]:
-        """Return those of the ids for which a decision or an action is waiting."""
-        query = """
-            SELECT 1 FROM waiting INDEXED BY ix_waiting_decision
-            WHERE decision_id = :id AND feature = :feature
-            UNION ALL SELECT 1 FROM actions WHERE decision_id = :id AND feature = :feature
-        """
-
-        def find(database: sqlite3.Connection) -> set[str]:
-            found = set()
-            for decision_id in decision_ids:
-                if database.execute(query, {"id": _key(decision_id), "feature": feature}).fetchone():
-                    found.add(decision_id)
-            return found
-
+        """Return those of the decisions that a write is waiting for."""
         if not self.exists():
             return set()
-        return self._transact(find)
+        with self._transaction() as database:
+            return {id for id in decision_ids if self._select(database, "1", feature, id).fetchone()}
 
-    def oldest(self, feature: str, decision_id: str | None = None) -> SpoolBatch | None:
-        """Return the next batch to send for a feature, or for one of its decisions. Actions come last."""
-        condition = "feature = :feature"
-        if decision_id is not None:
-            condition += " AND decision_id = :id"
-        parameters = {"feature": feature, "id": _key(decision_id), "count": _BATCH_ENTRIES}
-
-        def read(database: sqlite3.Connection) -> SpoolBatch | None:
-            tables: tuple[SpoolTable, ...] = ("waiting", "actions")
-            for table in tables:
-                query = f"SELECT pk, body FROM {table} WHERE {condition} ORDER BY pk LIMIT :count"
-                with closing(database.execute(query, parameters)) as rows:
-                    bodies = _take_batch(rows)
-                if bodies:
-                    return SpoolBatch(table, bodies)
-            return None
-
+    def read(self, feature: str, decision_id: str | None = None, *, one_batch: bool = False) -> list[Row]:
+        """Return the writes for a feature, or for one of its decisions, with the oldest first."""
         if not self.exists():
-            return None
-        return self._transact(read)
+            return []
+        with (
+            self._transaction() as database,
+            closing(self._select(database, "pk, route, body", feature, decision_id)) as rows,
+        ):
+            if one_batch:
+                return next(in_batches(rows, lambda row: len(row[-1])), [])
+            return list(rows)
 
-    def remove(self, batch: SpoolBatch) -> None:
-        """Remove a batch that has been sent, and overwrite its text."""
-        rows = [(pk,) for pk in batch.bodies]
-        self._transact(
-            lambda database: database.executemany(f"DELETE FROM {batch.table} WHERE pk = ?", rows).rowcount
-        )
+    def count(self) -> dict[str, dict[str, int]]:
+        """Count the waiting writes of every reviewer and product, by feature and then by route."""
+        counts: dict[str, dict[str, int]] = {}
+        if self.exists():
+            with self._transaction() as database:
+                query = "SELECT feature, route, count(*) FROM writes GROUP BY feature, route"
+                for feature, route, count in database.execute(query):
+                    counts.setdefault(feature, {})[route] = count
+        return counts
+
+    def remove(self, pks: Sequence[int]) -> None:
+        """Remove writes that have been sent, and overwrite their text."""
+        if pks:
+            with self._transaction() as database:
+                database.executemany("DELETE FROM writes WHERE pk = ?", [(pk,) for pk in pks])
 
     def erase(self, subject: str, features: list[str] | None = None) -> None:
-        """Remove one person's decisions and the actions on them, and overwrite their text.
+        """Remove one person's decisions and all writes about them, in `features` or else in every feature."""
+        if not self.exists():
+            return
+        with self._transaction() as database:
+            theirs = database.execute("SELECT feature, about FROM writes WHERE subject = ?", [_key(subject)])
+            for feature, about in theirs.fetchall():
+                if features is None or feature in features:
+                    database.execute("DELETE FROM writes WHERE feature = ? AND about = ?", (feature, about))
 
-        With `features`, the decisions of other features stay.
-        """
-        theirs = "FROM waiting WHERE subject = ?"
-        values = [_key(subject)]
-        if features is not None:
-            theirs += f" AND feature IN ({', '.join('?' * len(features))})"
-            values += features
+    def _select(self, database: sqlite3.Connection, columns: str, feature: str, about: str | None) -> Any:
+        condition = "feature = :feature AND reviewer = :reviewer"
+        if about is not None:
+            condition += " AND about = :about"
+        values = {"feature": feature, "reviewer": _key(self.reviewer), "about": _key(about)}
+        return database.execute(f"SELECT {columns} FROM writes WHERE {condition} ORDER BY pk", values)
 
-        def erase(database: sqlite3.Connection) -> None:
-            database.execute(
-                f"DELETE FROM actions WHERE (feature, decision_id) IN (SELECT feature, decision_id {theirs})",
-                values,
-            )
-            database.execute(f"DELETE {theirs}", values)
-
-        if self.exists():
-            self._transact(erase)
-
-    def _insert(self, statement: str, rows: Sequence[tuple[object, ...]]) -> None:
-        def insert(database: sqlite3.Connection) -> None:
-            database.execute(f"PRAGMA max_page_count = {limits.SPOOL_BYTES // _PAGE_BYTES}")
-            database.executemany(statement, rows)
-
-        self._transact(insert)
-
-    def _transact(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        """Run work in a transaction, when no other process has the file locked.
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        """Open a transaction, when no other process has the file locked.
 
         SQLite's own waiting sleeps longer and longer, so that whoever has waited longest is served last.
         """
         gives_up = time.monotonic() + deadline.seconds_left(_LOCK_SECONDS)
-        while True:
+        has_begun = False
+        while not has_begun:
             try:
-                return self._transact_if_free(work)
+                # SQLite's locks do not survive a fork, so none happens while the file is open.
+                with _thread_lock.get(), forks.postponed(), closing(self._connect()) as database:
+                    database.executescript(_BEGIN)
+                    has_begun = True
+                    _upgrade(database)
+                    yield database
+                    database.commit()
             except (OSError, sqlite3.Error) as error:
                 error_name = getattr(error, "sqlite_errorname", "")
-                if not error_name.startswith("SQLITE_BUSY") or time.monotonic() > gives_up:
+                if has_begun or not error_name.startswith("SQLITE_BUSY") or time.monotonic() > gives_up:
                     failure = SpoolError(f"The spool {self.path} failed: {error}.")
                     failure.is_full = error_name == "SQLITE_FULL"
                     raise failure from error
-            time.sleep(random.uniform(*_LOCK_PAUSE_SECONDS))
+                time.sleep(random.uniform(*_LOCK_PAUSE_SECONDS))
 
-    def _transact_if_free(self, work: Callable[[sqlite3.Connection], T]) -> T:
-        # SQLite's locks do not survive a fork, so none happens while the file is open.
-        with _thread_lock.get(), forks.postponed():
-            if not self.path.exists():
-                self._create()
-            with closing(sqlite3.connect(self.path, timeout=0, isolation_level=None)) as database:
-                database.executescript(_BEGIN)
-                _upgrade(database)
-                result = work(database)
-                database.commit()
-                return result
+    def _connect(self) -> sqlite3.Connection:
+        """Open the file. If it is absent, make it and its folder, for this user alone."""
+        if not self.path.exists():
+            self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            self.path.touch(0o600)
+            sync_folder(self.path.parent.parent)
+        return sqlite3.connect(self.path, timeout=0, isolation_level=None)
 
-    def _create(self) -> None:
-        """Make the file and its folder, for this user alone."""
-        self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        self.path.touch(0o600)
-        sync_folder(self.path.parent.parent)
+
+def _insert(database: sqlite3.Connection, reviewer: str | None, entry: SpoolEntry) -> int:
+    if entry.route == LOSSES:  # a running total replaces its earlier value
+        database.execute("DELETE FROM writes WHERE about = ? AND route = ?", (_key(entry.about), LOSSES))
+    row = (_key(reviewer), entry.feature, entry.route, _key(entry.about), _key(entry.subject), entry.body)
+    return database.execute("INSERT INTO writes VALUES (NULL, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
 
 
 def _upgrade(database: sqlite3.Connection) -> None:
-    """Bring the tables up to date, and fill in the columns that release 0.1.0 leaves empty."""
+    """Make the table if it is absent, and move into it what an earlier release left."""
     (version,) = database.execute("PRAGMA user_version").fetchone()
-    if version == 0:
-        for statement in _TO_VERSION_1:
-            database.execute(statement)
-    for (pk,) in database.execute("SELECT pk FROM waiting WHERE decision_id IS NULL").fetchall():
-        (body,) = database.execute("SELECT body FROM waiting WHERE pk = ?", (pk,)).fetchone()
-        decision = jsontext.loads(body)
-        database.execute(
-            "UPDATE waiting SET decision_id = ?, subject = ? WHERE pk = ?",
-            (_key(str(decision["id"])), _key(as_id(decision.get("subject"))), pk),
-        )
+    if version >= _VERSION:
+        return
+    for statement in _CREATE:
+        database.execute(statement)
+    for table, route in _OLD_TABLES.items():
+        if not database.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone():
+            continue
+        for feature, body in database.execute(f"SELECT feature, body FROM {table} ORDER BY pk"):
+            fields = jsontext.loads(body)
+            about = str(fields.get("id", fields.get("decision")))
+            _insert(database, None, SpoolEntry(feature, route, body, about, as_id(fields.get("subject"))))
+        database.execute(f"DROP TABLE {table}")
 
 
-def _key(text: str | None) -> str | None:
-    """Make an id or a subject safe for a text column. It has not been validated, and may hold anything."""
-    if text is None:
-        return None
+def _key(text: str | None) -> str:
+    """Make a name safe for a text column. It has not been validated, and may hold anything."""
     return jsontext.dumps(text)
-
-
-def _take_batch(rows: Iterable[tuple[int, bytes]]) -> dict[int, bytes]:
-    """Read only as many rows as fill one batch."""
-    for batch in in_batches(rows, _body_size, max_bytes=_BATCH_BYTES):
-        return dict(batch)
-    return {}
-
-
-def _body_size(row: tuple[int, bytes]) -> int:
-    _, body = row
-    return len(body)

@@ -5,14 +5,18 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextvars import copy_context
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
+
+from demur import forks
 
 if TYPE_CHECKING:
     import asyncio
 
 T = TypeVar("T")
 
-_IDLE_SECONDS = 5.0  # a thread ends after this long without a job
+IDLE_SECONDS = 5.0  # a thread ends after this long without a job
 
 
 class Workers:
@@ -66,7 +70,7 @@ class Workers:
         """Wait for a job and run it. Return False if none came, and so the thread is to end."""
         with self._changed:
             self._idle_count += 1
-            self._changed.wait_for(lambda: self._jobs, _IDLE_SECONDS)
+            self._changed.wait_for(lambda: self._jobs, IDLE_SECONDS)
             self._idle_count -= 1
             if not self._jobs:
                 self._thread_count -= 1
@@ -74,6 +78,14 @@ class Workers:
             future, job = self._jobs.popitem(last=False)
         _run(future, job)
         return True
+
+
+_local_workers = forks.PerProcess(lambda: Workers("demur-local", max_threads=4))
+
+
+async def run_in_thread(work: Callable[[], T]) -> T:
+    """Run work that makes no request in a thread, where it cannot queue behind a hung store."""
+    return await await_result(_local_workers.get().submit(partial(copy_context().run, work)), None)
 
 
 def _run(future: Future[T], job: Callable[[], T]) -> None:
@@ -99,7 +111,7 @@ def running_loop() -> "asyncio.AbstractEventLoop | None":
         return None
 
 
-async def await_result(future: Future[T], seconds: float) -> T:
+async def await_result(future: Future[T], seconds: float | None) -> T:
     """Wait for a thread's result without blocking the event loop. Raise TimeoutError after `seconds`."""
     import asyncio  # slow to import, and already loaded in any program that gets here
 
