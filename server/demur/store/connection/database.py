@@ -1,47 +1,62 @@
 """The store's handle on its database, under settings with which nothing acknowledged is lost."""
 
 import importlib
+import mmap
+import sqlite3
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from functools import cache
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
-from sqlalchemy import ARRAY, URL, ColumnElement, Connection, Executable, Select, any_, bindparam
+from sqlalchemy import (
+    ARRAY,
+    URL,
+    ColumnElement,
+    Connection,
+    Executable,
+    Select,
+    any_,
+    bindparam,
+    exc,
+    make_url,
+)
 
-from demur import forks
-from demur.store.connection.backend import WAIT_SECONDS, Backend, Result
-from demur.store.connection.line_stream import LineReader, LineStream
-from demur.store.connection.postgresql import PostgresqlBackend
-from demur.store.connection.sqlite import SqliteBackend
-from demur.store.connection.urls import parse_url
+from demur.domain.errors import InputError, UnavailableError
 
-__all__ = ["WAIT_SECONDS", "Database", "parse_url", "upsert", "yield_write_lock"]
+Result = TypeVar("Result")
+# Given a connection, returns how many lines there are and the lines themselves.
+LineReader = Callable[[Connection], tuple[int, Iterator[bytes]]]
 
-# Longer than the pause between a waiting writer's tries.
-_YIELD_SECONDS = 0.003
+WAIT_SECONDS = 15.0  # for a connection or for the write lock; longer than that is an outage
+DRIVER_ERRORS = (exc.DBAPIError, exc.TimeoutError, sqlite3.Error)  # what is raised when the database fails
+NEEDS_DRIVER = "PostgreSQL needs its driver. Install Demur with the extra [postgres]."
+
+_POSTGRESQL = "postgresql+psycopg"
+_NOT_A_URL = "This needs a database URL, such as sqlite:///demur.db or postgresql://host/demur."
+_YIELD_SECONDS = 0.003  # longer than the pause between a waiting writer's tries
+_CHUNK_BYTES = 1024 * 1024  # a stream no longer than this needs no file, so it works on a full disk
 
 
 class Database:
     """A SQLite file or a PostgreSQL database. Threads can share it, and it keeps working after a fork.
 
-    Making one connects to nothing. Any failure of the database is raised as UnavailableError, and so is a
-    wait that outlasts `WAIT_SECONDS` or the caller's deadline.
+    `Database(url)` gives the subclass for that URL, and connects to nothing. Any failure of the database is
+    raised as UnavailableError, and so is a wait that outlasts `WAIT_SECONDS` or the caller's deadline.
     """
 
-    def __init__(self, url: str | URL) -> None:
-        if isinstance(url, str):
-            url = parse_url(url)
-        self.url = url
-        self.path: Path | None = None  # the file, on SQLite
-        self._backend: Backend
-        if url.drivername == "sqlite":
-            self.path = Path(url.database or "")
-            self._backend = SqliteBackend(self.path)
-        else:
-            self._backend = PostgresqlBackend(url)
-        self.name = self._backend.name
+    url: URL
+    name: str  # for messages, so it never holds a password
+    path: Path | None = None  # the file, on SQLite
+
+    def __new__(cls, url: str | URL) -> "Database":
+        from demur.store.connection import postgresql, sqlite  # they import this module
+
+        if parse_url(url).drivername == "sqlite":
+            return super().__new__(sqlite.SqliteDatabase)
+        return super().__new__(postgresql.PostgresqlDatabase)
 
     def __enter__(self) -> Self:
         return self
@@ -51,44 +66,66 @@ class Database:
 
     def close(self) -> None:
         """Close the idle connections. Using the database again opens new ones."""
-        self._ready_backend().close()
+        raise NotImplementedError
 
     def connect(self) -> AbstractContextManager[Connection]:
         """Lend a connection for single statements, which need no transaction."""
-        return self._ready_backend().connect()
+        raise NotImplementedError
 
     def read(self) -> AbstractContextManager[Connection]:
-        """Open a transaction that sees one moment of the database. To yield from one, use `stream`."""
-        return self._ready_backend().read()
-
-    def stream(self, read_lines: LineReader) -> LineStream:
-        """Open a transaction as `read` does, and keep it open while the caller takes lines from it."""
-        return LineStream(self._ready_backend(), read_lines)
+        """Open a transaction that sees one moment of the database. Never yield from one: use `stream`."""
+        raise NotImplementedError
 
     def write(self, *, migrating: bool = False) -> AbstractContextManager[Connection]:
         """Open a transaction that is durable when the block ends. `migrating` lets it rebuild tables."""
-        return self._ready_backend().write(migrating=migrating)
+        raise NotImplementedError
 
     def commit(self, write: Callable[[Connection], Result]) -> Result:
         """Run a small write, and return its result once it is durable. Another thread may run it."""
-        return self._ready_backend().commit(write)
+        with self.write() as connection:
+            return write(connection)
 
     def compact(self) -> None:
         """Rewrite a SQLite file and empty its log, so that no deleted text is left in either."""
-        backend = self._ready_backend()
-        if isinstance(backend, SqliteBackend):
-            backend.vacuum()
-            backend.empty_log()
 
     def empty_log(self) -> None:
         """Move all that a SQLite file's write-ahead log holds into the file."""
-        backend = self._ready_backend()
-        if isinstance(backend, SqliteBackend):
-            backend.empty_log()
 
-    def _ready_backend(self) -> Backend:
-        forks.notice_unannounced_fork()
-        return self._backend
+    def stream(self, read_lines: LineReader) -> tuple[int, Iterator[bytes]]:
+        """Read lines from one moment of the database, and return how many there are and their bytes.
+
+        They go to a temporary file first, so that no slow reader, and no fork, meets an open transaction.
+        """
+        try:
+            with tempfile.SpooledTemporaryFile(_CHUNK_BYTES) as file, self.read() as connection:
+                count, lines = read_lines(connection)
+                for line in lines:
+                    file.write(line)
+                file.flush()
+                if file.tell() <= _CHUNK_BYTES:
+                    file.seek(0)
+                    return count, iter([file.read()])
+                return count, _read_chunks(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        except OSError as error:
+            raise UnavailableError(f"Cannot write a temporary file: {error.strerror}.") from None
+
+    def outage(self, error: Exception | str) -> UnavailableError:
+        """Return the error that reports a failure of the database.
+
+        It has only the first line of the driver's message, because SQLAlchemy's own message and PostgreSQL's
+        details quote users' data.
+        """
+        driver_message = str(getattr(error, "orig", error)).strip()
+        first_line, _, _ = driver_message.partition("\n")
+        return UnavailableError(f"The database {self.name} failed: {first_line.rstrip('.')}.")
+
+
+def _read_chunks(content: mmap.mmap) -> Iterator[bytes]:
+    """Yield a file's bytes. A forked child would share an open file's position, but not a mapping's."""
+    while chunk := content.read(_CHUNK_BYTES):
+        if hasattr(content, "madvise"):
+            content.madvise(mmap.MADV_DONTNEED)  # what has been read need not stay in memory
+        yield chunk
 
 
 def yield_write_lock() -> None:
@@ -130,3 +167,64 @@ def where_in(query: Select[Any], column: ColumnElement[Any], name: str) -> Calla
         return with_in
 
     return for_connection
+
+
+def parse_url(text: str | URL) -> URL:
+    """Parse a SQLite or PostgreSQL URL. A relative path starts from the current folder."""
+    if isinstance(text, URL):
+        return text
+    try:
+        url = make_url(text)
+    except (exc.ArgumentError, ValueError):
+        if text.startswith(("postgres://", "postgresql://", "postgresql+")):
+            return _parse_with_libpq(text)
+        raise InputError(_NOT_A_URL) from None
+    backend = url.get_backend_name()
+    if backend == "sqlite":
+        return _absolute_sqlite_url(url)
+    if backend not in ("postgres", "postgresql"):
+        raise InputError(_NOT_A_URL)
+    if _is_misread(url):
+        return _parse_with_libpq(text)
+    return url.set(drivername=_POSTGRESQL)
+
+
+def _absolute_sqlite_url(url: URL) -> URL:
+    if not url.database or url.database == ":memory:" or url.host:
+        raise InputError("A SQLite URL names a file: sqlite:///demur.db, or sqlite:////an/absolute/path.db.")
+    path = Path(url.database).expanduser().absolute()
+    return url.set(drivername="sqlite", database=str(path))
+
+
+def _is_misread(url: URL) -> bool:
+    """Return whether the URL has a form that `psql` reads and SQLAlchemy does not.
+
+    Those are a list of hosts, a percent-encoded socket folder, and `?ssl=true`. Other URLs stay with
+    SQLAlchemy, which has forms of its own, such as `?host=a:5432&host=b:5432`.
+    """
+    host = url.host or ""
+    return "," in host or "%" in host or "ssl" in url.query
+
+
+def _parse_with_libpq(text: str) -> URL:
+    try:
+        from psycopg import ProgrammingError
+        from psycopg.conninfo import conninfo_to_dict
+    except ImportError:
+        raise InputError(NEEDS_DRIVER) from None
+    _, _, address = text.partition("://")
+    try:
+        parsed = conninfo_to_dict(f"postgresql://{address}")
+    except (ProgrammingError, UnicodeError):
+        raise InputError(_NOT_A_URL) from None  # libpq's own message may quote the password
+    parameters = {name: str(value) for name, value in parsed.items()}
+    host = parameters.get("host")
+    if "," not in parameters.get("port", ""):
+        parameters.pop("host", None)  # SQLAlchemy wants hosts in the query only if each has its own port
+    return URL.create(
+        _POSTGRESQL,
+        username=parameters.pop("user", None),
+        host=host,
+        database=parameters.pop("dbname", None),
+        query=parameters,
+    )

@@ -16,7 +16,7 @@ from sqlalchemy import Connection
 
 from demur import deadline
 from demur.domain.errors import InputError, UnavailableError
-from demur.store.connection.backend import WAIT_SECONDS, Backend, Result
+from demur.store.connection.database import WAIT_SECONDS, Database, Result
 
 # A transaction takes no more writes once it has reached either of these.
 _MAX_WRITES = 32
@@ -39,17 +39,17 @@ class GroupCommit:
         self._changed = threading.Condition()  # guards the queue and `_has_leader`
         self._has_leader = False
 
-    def run(self, function: Callable[[Connection], Result], backend: Backend) -> Result:
+    def run(self, function: Callable[[Connection], Result], database: Database) -> Result:
         """Have `function` run in a write transaction, and return its result once that is committed."""
         write = _QueuedWrite(function)
         give_up_at = time.monotonic() + deadline.seconds_left(WAIT_SECONDS)
         with self._changed:
             self._queue.append(write)
         try:
-            while self._wait_to_lead(write, give_up_at, backend):
+            while self._wait_to_lead(write, give_up_at, database):
                 try:
                     with deadline.until(give_up_at):
-                        self._commit_some(backend)
+                        self._commit_some(database)
                 finally:
                     self._stop_leading()
         except BaseException:
@@ -60,7 +60,7 @@ class GroupCommit:
         result: Result = write.result
         return result
 
-    def _wait_to_lead(self, write: _QueuedWrite, give_up_at: float, backend: Backend) -> bool:
+    def _wait_to_lead(self, write: _QueuedWrite, give_up_at: float, database: Database) -> bool:
         """Return True once this thread is the leader, or False once another has finished its write."""
 
         def can_go_on() -> bool:
@@ -69,7 +69,7 @@ class GroupCommit:
         with self._changed:
             if not self._changed.wait_for(can_go_on, timeout=give_up_at - time.monotonic()):
                 if self._withdraw(write):
-                    raise backend.outage("database is locked")
+                    raise database.outage("database is locked")
                 # The leader is already running it, so the caller must hear how that ends.
                 self._changed.wait_for(can_go_on)
             if write.is_done:
@@ -96,11 +96,11 @@ class GroupCommit:
                 return self._queue.popleft()
             return None
 
-    def _commit_some(self, backend: Backend) -> None:
+    def _commit_some(self, database: Database) -> None:
         """Run the first writes of the queue in one transaction, and mark them as done."""
         taken: list[_QueuedWrite] = []
         try:
-            with backend.write() as connection:
+            with database.write() as connection:
                 stop_at = time.monotonic() + _MAX_SECONDS
                 for write in iter(self._take_next, None):
                     taken.append(write)

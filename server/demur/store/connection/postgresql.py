@@ -6,7 +6,7 @@ A fork never waits for these. The child cuts its copies of the parent's sockets,
 import math
 import os
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, NamedTuple
 
@@ -14,8 +14,7 @@ from sqlalchemy import URL, Connection, Engine, create_engine, event, exc
 
 from demur import deadline, forks
 from demur.domain.errors import InputError
-from demur.store.connection.backend import DRIVER_ERRORS, WAIT_SECONDS, Backend, Result
-from demur.store.connection.urls import NEEDS_DRIVER
+from demur.store.connection.database import DRIVER_ERRORS, NEEDS_DRIVER, WAIT_SECONDS, Database, parse_url
 
 _POOL_SIZE = 8
 _POOL_OVERFLOW = 8
@@ -30,17 +29,17 @@ class _Socket(NamedTuple):
     status: os.stat_result  # tells the socket from a later file that is given the same descriptor
 
 
-class PostgresqlBackend(Backend):
+class PostgresqlDatabase(Database):
     """A pool of connections to one PostgreSQL database."""
 
-    def __init__(self, url: URL) -> None:
-        self._url = url
-        self.name = str(url.set(drivername="postgresql", query={}))  # `str` hides the password
+    def __init__(self, url: str | URL) -> None:
+        self.url = parse_url(url)
+        self.name = str(self.url.set(drivername="postgresql", query={}))  # `str` hides the password
         self._start()
         forks.register(self)
 
     def _start(self) -> None:
-        self._engine = _create_engine(self._url)
+        self._engine = _create_engine(self.url)
         self._snapshot_engine = self._engine.execution_options(isolation_level="REPEATABLE READ")
         sockets: weakref.WeakKeyDictionary[Any, _Socket] = weakref.WeakKeyDictionary()
         self._sockets = sockets
@@ -52,28 +51,27 @@ class PostgresqlBackend(Backend):
             event.listen(self._engine, "connect", remember_socket)
 
     def connect(self) -> AbstractContextManager[Connection]:
-        return self._lend(self._engine)
+        return self._lend()
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
-        with self._lend(self._snapshot_engine) as connection:
+        with self._lend(snapshot=True) as connection:
             connection.begin()
             yield connection
 
     @contextmanager
     def write(self, *, migrating: bool = False) -> Iterator[Connection]:
-        with self._lend(self._engine) as connection, connection.begin():
+        with self._lend() as connection, connection.begin():
             yield connection
 
-    def commit(self, write: Callable[[Connection], Result]) -> Result:
-        with self.write() as connection:
-            return write(connection)
-
     def close(self) -> None:
+        forks.notice_unannounced_fork()
         self._engine.dispose()
 
     @contextmanager
-    def _lend(self, engine: Engine) -> Iterator[Connection]:
+    def _lend(self, *, snapshot: bool = False) -> Iterator[Connection]:
+        forks.notice_unannounced_fork()
+        engine = self._snapshot_engine if snapshot else self._engine
         try:
             with engine.connect() as connection:
                 yield connection

@@ -1,25 +1,33 @@
-"""Transactions on a SQLite file, and waiting for its write lock.
+"""Transactions on a SQLite file, and making sure that no connection to one is open at a fork.
 
-Forks are postponed while a connection is in use; `sqlite_connections` says why.
+SQLite keeps one record in each process of the locks that it holds on a file, and all of the process's
+connections share it. A child inherits that record, but not the locks. So while an inherited connection is
+open, even the child's new ones believe in locks that nobody holds. Another process can then delete the
+write-ahead log that they write to, and what they commit is lost.
+
+So every connection is closed before a fork, and both processes open new ones. If one was in use and could not
+be closed, the child never touches it, and refuses to open others.
 """
 
+import logging
 import sqlite3
 import threading
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
-from sqlalchemy import Connection, Engine, QueuePool, create_engine
+from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine
 
 from demur import deadline, forks
 from demur.domain.errors import UnavailableError
-from demur.store.connection.backend import DRIVER_ERRORS, WAIT_SECONDS, Backend, Result
+from demur.store.connection.database import DRIVER_ERRORS, WAIT_SECONDS, Database, Result, parse_url
 from demur.store.connection.group_commit import GroupCommit
-from demur.store.connection.sqlite_connections import open_connection
+
+log = logging.getLogger("demur")
 
 _OLDEST_VERSION = (3, 35)  # the first that has RETURNING
 _IDLE_READERS = 8
@@ -36,25 +44,37 @@ _CHECKPOINT_RETRY_SECONDS = 0.01
 _BEGIN_WRITE = "BEGIN IMMEDIATE"
 
 
-def _postponing_forks() -> AbstractContextManager[None]:
-    return forks.postponed(timeout=deadline.seconds_left(WAIT_SECONDS))
+_PRAGMAS = """
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = FULL;
+PRAGMA fullfsync = ON;  -- on macOS, a plain fsync stops at the drive's cache
+PRAGMA foreign_keys = ON;
+PRAGMA secure_delete = ON;
+PRAGMA journal_size_limit = 67108864;
+"""
+
+_FORKED_IN_USE = (
+    "this process was forked while SQLite was in use, so its writes could be lost. Start it again, or use "
+    "multiprocessing's spawn method"
+)
 
 
-class SqliteBackend(Backend):
+class SqliteDatabase(Database):
     """Any number of reading connections to one file, and one writing connection."""
 
-    must_close_before_fork = True
+    path: Path
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, url: str | URL) -> None:
         _require_recent_sqlite()
-        self._path = path
-        self.name = str(path)
+        self.url = parse_url(url)
+        self.path = Path(self.url.database or "")
+        self.name = str(self.path)
         self._start()
         forks.register(self)
 
     def _start(self) -> None:
-        self._readers = _create_engine(self._path, busy_seconds=WAIT_SECONDS, idle_connections=_IDLE_READERS)
-        self._writers = _create_engine(self._path, busy_seconds=0, idle_connections=1)
+        self._readers = _create_engine(self.path, busy_seconds=WAIT_SECONDS, idle_connections=_IDLE_READERS)
+        self._writers = _create_engine(self.path, busy_seconds=0, idle_connections=1)
         # This process's writers queue here, so that only one of them at a time polls SQLite's lock.
         self._writer_lock = threading.Lock()
         self._group_commit = GroupCommit()
@@ -63,16 +83,12 @@ class SqliteBackend(Backend):
         finalizer.atexit = False
 
     def connect(self) -> AbstractContextManager[Connection]:
+        forks.notice_unannounced_fork()
         return self._lend(self._readers)
 
     def read(self) -> AbstractContextManager[Connection]:
+        forks.notice_unannounced_fork()
         return self._lend(self._readers, begin=_begin_read)
-
-    def read_for_stream(self) -> AbstractContextManager[Connection]:
-        return self._lend(self._readers, begin=_begin_read, guard=nullcontext)
-
-    def stream_step(self) -> AbstractContextManager[None]:
-        return forks.postponed()
 
     @contextmanager
     def write(self, *, migrating: bool = False) -> Iterator[Connection]:
@@ -83,15 +99,16 @@ class SqliteBackend(Backend):
             yield connection
 
     def commit(self, write: Callable[[Connection], Result]) -> Result:
+        forks.notice_unannounced_fork()
         return self._group_commit.run(write, self)
 
     def close(self) -> None:
         _close_idle(self._readers, self._writers)
 
-    def vacuum(self) -> None:
-        """Rewrite the file, without its free pages."""
+    def compact(self) -> None:
         with self._lend_writer(begin=partial(_execute_when_free, statement="VACUUM")):
             pass
+        self.empty_log()
 
     def empty_log(self) -> None:
         """Move the write-ahead log into the file, and cut it to nothing.
@@ -123,6 +140,7 @@ class SqliteBackend(Backend):
     @contextmanager
     def _lend_writer(self, begin: Callable[[Connection], None] | None = None) -> Iterator[Connection]:
         """Wait for this thread's turn to write, and lend it the writing connection."""
+        forks.notice_unannounced_fork()
         writer_lock = self._writer_lock
         if not writer_lock.acquire(timeout=deadline.seconds_left(WAIT_SECONDS)):
             raise self.outage("database is locked")
@@ -134,17 +152,17 @@ class SqliteBackend(Backend):
 
     @contextmanager
     def _lend(
-        self,
-        engine: Engine,
-        begin: Callable[[Connection], None] | None = None,
-        guard: Callable[[], AbstractContextManager[None]] = _postponing_forks,
+        self, engine: Engine, begin: Callable[[Connection], None] | None = None
     ) -> Iterator[Connection]:
         """Lend a connection on which `begin` has run, trying again for as long as the file is locked."""
         give_up_at = time.monotonic() + deadline.seconds_left(WAIT_SECONDS)
         is_lent = False
         while not is_lent:
             try:
-                with guard(), engine.connect() as connection:
+                with (
+                    forks.postponed(timeout=deadline.seconds_left(WAIT_SECONDS)),
+                    engine.connect() as connection,
+                ):
                     if begin is not None:
                         begin(connection)
                     is_lent = True
@@ -167,7 +185,7 @@ def _require_recent_sqlite() -> None:
 def _create_engine(path: Path, *, busy_seconds: float, idle_connections: int) -> Engine:
     return create_engine(
         "sqlite://",
-        creator=lambda: open_connection(path, busy_seconds),
+        creator=lambda: _open_connection(path, busy_seconds),
         poolclass=QueuePool,
         pool_size=idle_connections,
         max_overflow=-1,  # no limit, so nothing ever waits in the pool
@@ -225,3 +243,110 @@ def _is_busy(error: Exception) -> bool:
     driver_error = getattr(error, "orig", error)
     name: str = getattr(driver_error, "sqlite_errorname", "")
     return name.startswith("SQLITE_BUSY")
+
+
+class _TrackedConnection(sqlite3.Connection):
+    """A connection that really closes. SQLite keeps one open for as long as a cursor has rows left."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self._cursors: weakref.WeakSet[sqlite3.Cursor] = weakref.WeakSet()
+        _open_connections.all.add(self)
+
+    def cursor(self, *arguments: Any, **options: Any) -> Any:
+        cursor = super().cursor(*arguments, **options)
+        self._cursors.add(cursor)
+        return cursor
+
+    def rollback(self) -> None:
+        """End the transaction, and any unfinished read, which would show the next user an old moment."""
+        self._close_cursors()
+        super().rollback()
+
+    def close(self) -> None:
+        self._close_cursors()
+        super().close()
+        _open_connections.all.discard(self)
+
+    def _close_cursors(self) -> None:
+        while self._cursors:
+            with suppress(KeyError):  # the last one has just been collected
+                self._cursors.pop().close()
+
+
+class _InheritedConnection(_TrackedConnection):
+    """What a connection becomes in a child that inherited it in use.
+
+    Even a rollback would change the index of the write-ahead log, which is in memory shared with the parent.
+    """
+
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise sqlite3.OperationalError(_FORKED_IN_USE)
+
+    cursor = execute = commit = _refuse
+
+    def rollback(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+class _OpenConnections:
+    """Every open connection of this process, to any file and through any `Database`."""
+
+    def __init__(self) -> None:
+        self.all: set[_TrackedConnection] = set()
+        self.inherited_in_use = False
+        self.creation_lock = threading.Lock()
+
+    def before_fork(self) -> None:
+        for connection in list(self.all):
+            connection.close()
+
+    def after_fork_in_child(self, *, interrupted: bool) -> None:
+        self.creation_lock = threading.Lock()
+        if interrupted and self.all:
+            self.inherited_in_use = True
+            for connection in self.all:
+                connection.__class__ = _InheritedConnection
+                forks.keep_forever(connection)
+        else:
+            # There are some only after a fork that ran no hooks. They are idle, so closing them is safe.
+            for connection in list(self.all):
+                connection.close()
+
+
+_open_connections = _OpenConnections()
+forks.register(_open_connections)
+
+
+def _open_connection(path: Path, busy_seconds: float) -> sqlite3.Connection:
+    """Open a connection with the store's settings. Open, use and close it only within `forks.postponed`.
+
+    If the file is locked, this fails at once. Later statements wait for a lock for `busy_seconds`.
+    """
+    if _open_connections.inherited_in_use:
+        raise sqlite3.OperationalError(_FORKED_IN_USE)
+    _create_private_file(path)
+    connection = sqlite3.connect(
+        path, timeout=0, isolation_level=None, check_same_thread=False, factory=_TrackedConnection
+    )
+    try:
+        connection.executescript(_PRAGMAS)
+        connection.execute(f"PRAGMA busy_timeout = {int(busy_seconds * 1_000)}").fetchall()
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def _create_private_file(path: Path) -> None:
+    """Make the file for its owner alone, if it is absent. It holds people's data and the ticket secret."""
+    # Closing a file drops all of a process's locks on it, so no other thread may connect meanwhile.
+    # If the file cannot be made, SQLite reports why.
+    with _open_connections.creation_lock, suppress(OSError):
+        path.touch(0o600, exist_ok=False)
+        # A store in the current folder is easily committed, or made by mistake from another folder.
+        level = logging.WARNING if path.is_relative_to(Path.cwd()) else logging.INFO
+        log.log(level, "Made a new store at %s. It holds people's data, so keep it out of git.", path)
