@@ -17,11 +17,12 @@ SQLITE = "sqlite:///demur.db"
 
 # The start of each small program below. Each runs in a process of its own, which has no threads of pytest's.
 PRELUDE = """
-import ctypes, gc, os, sqlite3, sys, threading, time
+import ctypes, gc, logging, os, sqlite3, sys, threading, time
 from sqlalchemy import text
 from demur import Client, UnavailableError, forks
 from demur.store.connection.database import Database
 
+logging.disable(logging.WARNING)  # that a store is made
 url = sys.argv[1]
 feature = Client(url, timeout=120).feature("live", verdicts=["keep", "drop"], rule="Keep it.")
 
@@ -30,7 +31,7 @@ def record(id, text=""):
 
 def make_bulky_cases(count):
     for number in range(count):
-        record(f"case {number}", "x" * 100_000)
+        record(f"case {number}", "x" * 300_000)
         feature.answer(f"case {number}", "1", "disagreed", expected="drop")
 
 def wait_for_child():
@@ -96,24 +97,22 @@ def test_a_child_of_a_stream_writes_after_its_parent_has_closed_the_file():
     assert {"before", "after"} <= stored_ids(SQLITE)
 
 
-def test_on_postgresql_a_stream_stays_with_the_parent(postgres_url):
+def test_on_postgresql_parent_and_child_both_read_on(postgres_url):
     printed = run_program(
         """
         make_bulky_cases(8)
         lines = feature.cases()
         next(lines)
         if os.fork() == 0:
-            try:
-                list(lines)
-            except UnavailableError:
-                record("child")
+            print(len(list(lines)))
+            record("child")
             sys.exit()
         wait_for_child()
         print(len(list(lines)))
         """,
         postgres_url,
     )
-    assert printed == ["7"]
+    assert printed == ["7", "7"]
     assert "child" in stored_ids(postgres_url)
 
 
@@ -121,7 +120,6 @@ def test_on_postgresql_a_stream_stays_with_the_parent(postgres_url):
 def test_a_child_cannot_finish_or_undo_the_transaction_that_it_was_forked_in(database_url):
     printed = run_program(
         """
-        import logging
         logging.getLogger("sqlalchemy.pool").setLevel("CRITICAL")  # it reports the child's failed rollback
         record("renamed")
         try:

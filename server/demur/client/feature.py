@@ -443,8 +443,5 @@ class Feature(FeatureBase):
         claims = tickets.claims_for(self.name, TICKET_REQUEST.read(jsontext.loads(request)))
         assert claims.sealed is not None  # the request holds a whole decision
         input, output = claims.sealed["input"], claims.sealed["output"]
-        if self.definition:
-            one_item = tickets.shows_its_only_item(self.definition, input, output)
-        else:
-            one_item = len(input["items"]) == 1 and not (isinstance(output, dict) and "selection" in output)
+        one_item = len(input["items"]) == 1 and not (isinstance(output, dict) and "selection" in output)
         return tickets.seal(claims, tickets.shared_secrets()[0], one_item=one_item)

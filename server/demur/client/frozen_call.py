@@ -10,20 +10,15 @@ A decorator supplies the input and the output. Nothing here depends on the funct
 
 import logging
 import traceback
-from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import replace
 
 from demur.client.copying import copy_json
-from demur.client.decision import UNKNOWN_STATUS, Decision, Details, with_id_and_time
-from demur.client.feature_api import FeatureApi
-from demur.client.outbox import DeliveryResult
-from demur.client.sender import await_delivery, get_sender, wait_for_delivery
-from demur.client.spool_sending import ERASED_CODE
+from demur.client.decision import UNKNOWN_STATUS, Decision, Details, SubmittedDecision, with_id_and_time
+from demur.client.feature import Feature
 from demur.domain.decision import validate_decision
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject
-from demur.replay_mode import is_replaying
 
 log = logging.getLogger("demur")
 
@@ -38,7 +33,7 @@ class FrozenCall:
     Demur's may reach the product, so `send` and the methods after it never raise.
     """
 
-    def __init__(self, api: FeatureApi, input: Json, details: Details) -> None:
+    def __init__(self, api: Feature, input: Json, details: Details) -> None:
         unknown_names = details.keys() - Details.__annotations__.keys()
         if unknown_names:
             raise TypeError(f"record() got an unexpected keyword argument {min(unknown_names)!r}")
@@ -48,8 +43,7 @@ class FrozenCall:
         self._fields["output"] = None
         self._id = str(fields["id"])
         self._output: Json = None
-        self._delivery: Future[DeliveryResult] | None = None
-        self._result = DeliveryResult()
+        self._delivery: SubmittedDecision | None = None
 
     def validate(self) -> None:
         """Raise InputError now if the input is malformed. Without this, the store's refusal is logged."""
@@ -60,11 +54,9 @@ class FrozenCall:
         self._output = output
         try:
             self._fields["output"] = copy_output(self._api.with_text_verdicts(output))
-            if not is_replaying():
-                self._delivery = get_sender().submit(self._api, self._fields)
-        except Exception as error:
+            self._delivery = self._api.submit(self._fields)
+        except Exception:
             log.exception("Decision %s is not recorded.", self._id)
-            self._result = DeliveryResult(problem=str(error))
 
     def send_failure(self, error: BaseException) -> None:
         """Hand the decision to the sender, as a call that failed."""
@@ -73,44 +65,18 @@ class FrozenCall:
     def wait(self) -> None:
         """Wait until the decision is committed or spooled, but no longer than a decorated call may."""
         if self._delivery:
-            self._result = wait_for_delivery(self._delivery)
+            self._delivery.wait()
 
     async def await_sent(self) -> None:
         """Do what `wait` does, without blocking the event loop."""
         if self._delivery:
-            self._result = await await_delivery(self._delivery)
-
-    @property
-    def why_refused(self) -> str | None:
-        """Why the store refused the decision, if the wait has shown that it did, in words fit to store.
-
-        The store's own words may quote the data, so they go only to the log. A decision about an erased
-        person is meant to leave no trace, and counts as not refused.
-        """
-        refusal = self._result.refusal
-        if refusal is None or refusal["code"] == ERASED_CODE:
-            return None
-        return f"Demur refused it as {refusal['code']}. The program's log says why."
+            await self._delivery.await_sent()
 
     def decision(self) -> Decision:
         """Describe the decision, as far as the wait has shown what became of it."""
-        if self._result.recorded:
-            return Decision.from_reply(self._result.recorded, self._output)
-        try:
-            decision = replace(Decision.unstored(self._fields, self._api.definition), output=self._output)
-        except InputError:
-            decision = Decision(self._id, UNKNOWN_STATUS, [], self._output, stored=False)
-        if self._result.problem:
-            decision.problems.append(f"Not recorded. {self._result.problem}")
-        return decision
-
-
-def placeholder_call(api: FeatureApi) -> FrozenCall:
-    """Make a call without data, to be sent as a failure in the place of one that cannot be recorded.
-
-    Otherwise a feature that records nothing would look as if it had had a quiet day.
-    """
-    return FrozenCall(api, {"items": []}, {})
+        if self._delivery is None:
+            return Decision(self._id, UNKNOWN_STATUS, ["Not recorded."], self._output, stored=False)
+        return replace(self._delivery.decision(), output=self._output)
 
 
 def describe_unrecorded(function_name: str, reason: str) -> str:

@@ -8,8 +8,8 @@ from collections.abc import Callable, Coroutine
 from typing import Any, ParamSpec, Protocol, TypeVar, Unpack
 
 from demur.client.decision import Decision, Details
-from demur.client.feature_api import FeatureApi
-from demur.client.frozen_call import FrozenCall, describe_unrecorded, placeholder_call
+from demur.client.feature import Feature
+from demur.client.frozen_call import FrozenCall, describe_unrecorded
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject
 from demur.replay_mode import is_replaying
@@ -43,7 +43,7 @@ class AsyncRecorded(Protocol[P, T]):
         """Call the function with `input`, and return the decision, which holds its output."""
 
 
-def wrap(function: Callable[..., Any], api: FeatureApi) -> Any:
+def wrap(function: Callable[..., Any], api: Feature) -> Any:
     """Wrap a function, or an object that can be called, so that each call is recorded."""
     recorder = _Recorder(function, api)
     if inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__):
@@ -57,7 +57,7 @@ class _Recorder:
     A call that cannot be recorded is stored as a failure without its data.
     """
 
-    def __init__(self, function: Callable[..., Any], api: FeatureApi) -> None:
+    def __init__(self, function: Callable[..., Any], api: Feature) -> None:
         self._api = api
         self._function_name = getattr(function, "__name__", "the function")
         self._signature = signature_of(function)
@@ -74,6 +74,7 @@ class _Recorder:
             return FrozenCall(self._api, input, {})
         except InputError as error:
             log.error("%s", describe_unrecorded(self._function_name, str(error)))
+            self._api.count_loss("unrecorded", describe_unrecorded(self._function_name, _NOT_JSON))
             return None
 
     def freeze_record_call(self, input: JsonObject, details: Details) -> FrozenCall:
@@ -83,28 +84,17 @@ class _Recorder:
         call.validate()
         return call
 
-    def send_placeholder(self, reason: str) -> FrozenCall:
-        """Send a failure in the place of a call that is not recorded, and return it to be waited for."""
-        placeholder = placeholder_call(self._api)
-        placeholder.send({"error": describe_unrecorded(self._function_name, reason)})
-        return placeholder
-
 
 def _wrap_sync(function: Callable[..., Any], recorder: _Recorder) -> Any:
-    def wait(call: FrozenCall) -> None:
-        call.wait()
-        if call.why_refused:
-            recorder.send_placeholder(call.why_refused).wait()
-
     def run(call: FrozenCall, /, *args: Any, **kwargs: Any) -> Any:
         try:
             output = function(*args, **kwargs)
         except Exception as error:
             call.send_failure(error)
-            wait(call)
+            call.wait()
             raise
         call.send(output)
-        wait(call)
+        call.wait()
         return output
 
     @functools.wraps(function)
@@ -113,7 +103,6 @@ def _wrap_sync(function: Callable[..., Any], recorder: _Recorder) -> Any:
             return function(*args, **kwargs)
         call = recorder.freeze_plain_call(args, kwargs)
         if call is None:
-            recorder.send_placeholder(_NOT_JSON).wait()
             return function(*args, **kwargs)
         return run(call, *args, **kwargs)
 
@@ -127,24 +116,19 @@ def _wrap_sync(function: Callable[..., Any], recorder: _Recorder) -> Any:
 
 
 def _wrap_async(function: Callable[..., Any], recorder: _Recorder) -> Any:
-    async def wait(call: FrozenCall) -> None:
-        await call.await_sent()
-        if call.why_refused:
-            await recorder.send_placeholder(call.why_refused).await_sent()
-
     async def run(call: FrozenCall, /, *args: Any, **kwargs: Any) -> Any:
         try:
             output = await function(*args, **kwargs)
         except Exception as error:
             call.send_failure(error)
-            await wait(call)
+            await call.await_sent()
             raise
         except asyncio.CancelledError as error:
             # This is how a timeout around the call arrives. A cancelled task must not wait.
             call.send_failure(error)
             raise
         call.send(output)
-        await wait(call)
+        await call.await_sent()
         return output
 
     @functools.wraps(function)
@@ -153,7 +137,6 @@ def _wrap_async(function: Callable[..., Any], recorder: _Recorder) -> Any:
             return await function(*args, **kwargs)
         call = recorder.freeze_plain_call(args, kwargs)
         if call is None:
-            await recorder.send_placeholder(_NOT_JSON).await_sent()
             return await function(*args, **kwargs)
         return await run(call, *args, **kwargs)
 

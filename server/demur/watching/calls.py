@@ -6,20 +6,17 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import partial
 from inspect import BoundArguments
 from typing import Any
 
 from demur.client.decision import UNKNOWN_STATUS, Decision
-from demur.client.feature_api import FeatureApi
+from demur.client.feature import Feature
 from demur.client.frozen_call import (
     FrozenCall,
     copy_output,
     describe_failure,
     describe_unrecorded,
-    placeholder_call,
 )
-from demur.client.transport import LONG_JOB_SECONDS
 from demur.domain.decision import new_id
 from demur.domain.errors import DemurError, InputError
 from demur.domain.jsontext import JsonObject
@@ -71,7 +68,7 @@ class WatchedCall:
         self._bound = bound  # None if the arguments do not fit the function's signature
         self._recording = current_recording()
         self._is_replay = is_replaying()
-        self._api: FeatureApi
+        self._api: Feature
         self._call: FrozenCall | None = None  # None until it starts, and if even that fails
         self._item = DEFAULT_ITEM_ID
         self._output: JsonObject | None = None
@@ -131,11 +128,8 @@ class WatchedCall:
         if self._call is None or self._has_ended:
             return
         with self._shielded():
-            if self.watch.feature.needs_preparing(self._api):
-                self.watch.feature.prepare(self._api)
+            self._api.prepare()
             self._send(self._call).wait()
-            if self._replace_if_refused(self._call):
-                self._send(self._call).wait()
             self._publish(self._call)
 
     async def asettle(self) -> None:
@@ -144,14 +138,10 @@ class WatchedCall:
             return
         with self._shielded():
             try:
-                if self.watch.feature.needs_preparing(self._api):
-                    prepare = partial(self.watch.feature.prepare, self._api)
-                    await self._api.connection.acall_locally(prepare, LONG_JOB_SECONDS)
+                await self._api.aprepare()
             finally:  # even if the task is cancelled, the model has answered
                 self._send(self._call)
             await self._call.await_sent()
-            if self._replace_if_refused(self._call):
-                await self._send(self._call).await_sent()
             self._publish(self._call)
 
     def _send(self, call: FrozenCall) -> FrozenCall:
@@ -181,18 +171,11 @@ class WatchedCall:
                 f"left out. If the model never sees that argument, pass ignore={[name]} to demur.watch.",
             )
 
-    def _replace_if_refused(self, call: FrozenCall) -> bool:
-        """Put a failure in the place of a decision that the store refused, and return whether it did."""
-        if call.why_refused is None:
-            return False
-        self._replace_with_failure(call.why_refused)
-        return True
-
     def _replace_with_failure(self, reason: str) -> None:
         message = describe_unrecorded(self.watch.arguments.function_name, reason)
         self.watch.log_once(logging.ERROR, message)
         self._output = {"error": message}
-        self._call = placeholder_call(self._api)
+        self._api.count_loss("unrecorded", message)
 
     @contextmanager
     def _shielded(self) -> Iterator[None]:

@@ -25,6 +25,7 @@ from sqlalchemy import (
 )
 
 from demur.domain.errors import InputError, UnavailableError
+from demur.store.connection.line_stream import LineStream
 
 Result = TypeVar("Result")
 # Given a connection, returns how many lines there are and the lines themselves.
@@ -91,7 +92,7 @@ class Database:
     def empty_log(self) -> None:
         """Move all that a SQLite file's write-ahead log holds into the file."""
 
-    def stream(self, read_lines: LineReader) -> tuple[int, Iterator[bytes]]:
+    def stream(self, read_lines: LineReader) -> LineStream:
         """Read lines from one moment of the database, and return how many there are and their bytes.
 
         They go to a temporary file first, so that no slow reader, and no fork, meets an open transaction.
@@ -104,8 +105,8 @@ class Database:
                 file.flush()
                 if file.tell() <= _CHUNK_BYTES:
                     file.seek(0)
-                    return count, iter([file.read()])
-                return count, _read_chunks(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+                    return LineStream(count, iter([file.read()]))
+                return LineStream(count, _read_chunks(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
         except OSError as error:
             raise UnavailableError(f"Cannot write a temporary file: {error.strerror}.") from None
 
