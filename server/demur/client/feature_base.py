@@ -246,7 +246,7 @@ class FeatureBase:
 
         @cache  # a retry must say the same
         def job() -> int | None:
-            if self._transport.clock_offset is None:
+            if not self._transport.has_answered:
                 self._get("")
             if self._transport.clock_offset is None:
                 return None

@@ -68,6 +68,7 @@ class Transport(ABC):
         self.timeout = _validate_timeout(timeout)
         # How many milliseconds the store's clock is ahead of this machine's. None until a reply has told.
         self.clock_offset: int | None = None
+        self.has_answered = False
         self._last_tick = 0
         self._rest_until = 0.0
 
@@ -193,6 +194,7 @@ class Transport(ABC):
         reply = self.send(method, target, body)
         if reply.status >= HTTPStatus.MULTIPLE_CHOICES:
             raise self._read_error(reply)
+        self.has_answered = True
         store_time = reply.headers.get("Demur-Now", "")
         if store_time.isdecimal():
             # The store read its clock between the sending and now. The offset moves only as far as it must.
