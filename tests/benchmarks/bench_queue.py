@@ -91,7 +91,7 @@ def review(rows, with_confidences):
             if not answers:
                 break
             feature.answer_many(answers)
-            rates.append(summarise(feature.describe(), feature.counts())["miss_rate"])
+            rates.append(summarise(feature.describe(), feature.counts(), feature.status())["miss_rate"])
         return asked, rates
 
 
