@@ -1,4 +1,4 @@
-"""A file's text is read exactly, or the file is refused with the number of a line."""
+"""A file's text is read exactly, or the file is refused."""
 
 import gzip
 import tracemalloc
@@ -12,7 +12,6 @@ from demur import InputError
 from demur.files.text import open_text, open_unicode
 
 PATH = Path("notes.txt")
-UNICODE = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]
 PLAIN_LINES = "Nothing but ASCII here.\n" * 20_000
 
 
@@ -23,7 +22,7 @@ def read(content, opener=open_text):
 
 
 @settings(max_examples=100)
-@given(st.text(), st.sampled_from(UNICODE))
+@given(st.text(), st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]))
 def test_any_unicode_text_is_read_exactly(tail, encoding):
     text = f'[{{"id": {tail}'
     assert read(text.encode(encoding)) == text
@@ -44,34 +43,23 @@ def test_western_text_is_read_as_windows_1252(before, words):
 
 
 @pytest.mark.parametrize(
-    ("content", "line"),
+    ("text", "encoding"),
     [
-        ("Привет мир\n".encode("cp1251"), 1),
-        ("こんにちは世界\n".encode("shift_jis"), 1),
-        (PLAIN_LINES.encode() + "Это предложение на русском\n".encode("cp1251"), 20_001),
-        (f"{'Plain words. ' * 40}Спасибо большое\n".encode("cp1251"), 1),
-        ("1,Καλημέρα,skip\n".encode("cp1253"), 1),
-        ("Café au lait\n".encode("cp1252") * 30 + "Thanks 😀\n".encode(), 1),
-        ("Café au lait\n".encode() + "Café au lait\n".encode("cp1252"), 2),
-        ("Café au lait\n".encode("cp1252") + PLAIN_LINES.encode() + "Café au lait\n".encode(), 1),
-        ("Café au lait\n".encode("cp1252") + "It’s late\n".encode(), 1),
-        ("one\ntwo".encode("utf-16")[:-1], 2),
+        ("Привет мир\n", "cp1251"),
+        ("こんにちは世界\n", "shift_jis"),
+        ("1,Καλημέρα,skip\n", "cp1253"),
+        ("id,text\n1,Café\n", "utf-16-le"),
+        ("id,text\n1,Plain\n", "utf-16-be"),
     ],
-    ids=[
-        "russian",
-        "japanese",
-        "late",
-        "among english",
-        "greek",
-        "emoji",
-        "mix",
-        "late mix",
-        "mixed quotes",
-        "cut short",
-    ],
+    ids=["russian", "japanese", "greek", "no mark", "big-endian"],
 )
-def test_another_encoding_or_a_mix_is_refused(content, line):
-    with pytest.raises(InputError, match=rf"notes.txt, line {line}: this is not UTF-.*Save it as UTF-8"):
+def test_another_encoding_is_read_too(text, encoding):
+    assert read(text.encode(encoding)) == text
+
+
+def test_a_file_that_stops_decoding_is_refused_with_the_place():
+    content = f"Café au lait\n{PLAIN_LINES}".encode() + "Thé vert\n".encode("cp1252")
+    with pytest.raises(InputError, match=r"notes.txt is not UTF-8 near .*Th. vert.*Save it as UTF-8"):
         read(content)
 
 

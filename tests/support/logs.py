@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from demur.domain.checks import case_id
 from demur.domain.feature import FeatureDefinition
-from demur_cli.importing.column_mapping import ColumnMapping
-from demur_cli.importing.findings import LogFindings
+from demur_cli.importing.findings import Findings
+from demur_cli.importing.mapping import ColumnMapping
 from demur_cli.importing.pipeline import LogOptions, stage_log
 
 THREADS = FeatureDefinition("verdict", ("comment", "upvote", "skip"), ("skip",))
@@ -22,7 +22,7 @@ class ReadLog(NamedTuple):
     decisions: list
     answers: list
     actions: list
-    findings: LogFindings
+    findings: Findings
 
     @property
     def items(self):
@@ -44,10 +44,18 @@ def read(content, name="log.csv", *, feature=THREADS, native=False, where=(), en
         entries = list(staging)
     return ReadLog(
         [json.loads(entry.body) for entry in entries],
-        [answer for entry in entries for answer in entry.answers],
-        [action for entry in entries for action in entry.actions],
+        [_in_brief(answer) for entry in entries for answer in entry.feedback.get("answers", ())],
+        [action for entry in entries for action in entry.feedback.get("actions", ())],
         findings,
     )
+
+
+def _in_brief(answer):
+    """An answer about a verdict, with `expected` in place of its one check."""
+    brief = {"item": answer["item"], "answer": answer["answer"]}
+    for check in answer.get("checks", ()):
+        brief["expected"] = check.get("is")
+    return brief
 
 
 def json_lines(rows):

@@ -8,40 +8,38 @@ from typing import Any, TypeVar
 import click
 
 from demur.domain.jsontext import quote
-from demur_cli.importing.column_mapping import ColumnMapping, Pairs
 from demur_cli.importing.join import JoinOptions
+from demur_cli.importing.mapping import ColumnMapping
 from demur_cli.importing.pipeline import LogOptions
-from demur_cli.importing.run import preview_import, run_import
+from demur_cli.importing.rows import Pairs
+from demur_cli.importing.run import run_import
 from demur_cli.options import Command, connect, json_option, store_options
 
 T = TypeVar("T")
 
-_UNESCAPED_COMMA = re.compile(r"(?<!\\),")
 _FILE = click.Path(dir_okay=False, allow_dash=True, path_type=Path)
+_KEPT_WHOLE = r"\\.|\[[^\]=]+=[^\]]*\]"  # an escaped character, or a path's [KEY=VALUE]
+_FROZEN_FLAGS = ("input", "context", "meta")
 
 
-def _split_columns(_: click.Context, __: click.Parameter, values: tuple[str, ...]) -> tuple[str, ...]:
-    """Split lists of names at their commas, and drop repeats. A backslash keeps a comma inside a name."""
-    names = []
-    for value in values:
-        for part in _UNESCAPED_COMMA.split(value):
-            name = part.replace("\\,", ",").strip()
-            if name and name not in names:
-                names.append(name)
-    return tuple(names)
+def _split(text: str, sign: str, at_most: int | None = None) -> list[str]:
+    """Cut a flag's value at each comma or equals sign, except after a backslash and inside [KEY=VALUE]."""
+    pieces = re.finditer(rf"{_KEPT_WHOLE}|{sign}", text)
+    cuts = [piece.start() for piece in pieces if piece[0] == sign][:at_most]
+    parts = [text[start + 1 : end] for start, end in zip([-1, *cuts], [*cuts, None], strict=True)]
+    return [part.replace(f"\\{sign}", sign).strip() for part in parts]
 
 
 def _split_pairs(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> Pairs:
     """Split each value at an equals sign. The side that is a value from the log may hold more of them."""
     pairs = []
     for value in values:
-        if "=" not in value:
+        sides = _split(value, "=", at_most=1)
+        if option.metavar == "VALUE=VERDICT":
+            sides = [side.strip() for side in value.rsplit("=", maxsplit=1)]
+        if len(sides) != 2:
             raise click.BadParameter(f"write it as {option.metavar}, not {quote(value)}.")
-        if option.metavar != "VALUE=VERDICT":
-            left, right = value.split("=", maxsplit=1)
-        else:
-            left, right = value.rsplit("=", maxsplit=1)
-        pairs.append((left.strip(), right.strip()))
+        pairs.append((sides[0], sides[1]))
     return tuple(pairs)
 
 
@@ -61,7 +59,7 @@ def _column_option(flag: str, help: str) -> Callable[[Command], Command]:
 
 
 def _columns_option(flag: str, help: str) -> Callable[[Command], Command]:
-    return click.option(flag, metavar="COL,COL", multiple=True, callback=_split_columns, help=help)
+    return click.option(flag, metavar="COL,COL", multiple=True, help=help)
 
 
 def _pairs_option(flag: str, name: str, metavar: str, help: str) -> Callable[[Command], Command]:
@@ -72,7 +70,7 @@ def _pairs_option(flag: str, name: str, metavar: str, help: str) -> Callable[[Co
 @click.command("import")
 @click.argument("name", metavar="FEATURE")
 @click.argument("path", metavar="FILE", type=_FILE)
-@_columns_option("--input", "What the model saw of each item. Frozen.")
+@_columns_option("--input", "What the model saw of each item. NAME=COL freezes it under that name.")
 @_columns_option("--context", "What else the model saw. Frozen.")
 @_column_option("--verdict", "What the model said: a verdict, a JSON object of fields, or a reply.")
 @_pairs_option("--verdict-field", "verdict_fields", "NAME=COL", "The model's value of one field.")
@@ -122,7 +120,7 @@ def _pairs_option(flag: str, name: str, metavar: str, help: str) -> Callable[[Co
 @click.option(
     "--id-prefix", metavar="TEXT", default="", help="Keeps this log's decision ids apart from others."
 )
-@click.option("--encoding", metavar="NAME", help="For a file that is not UTF-8, UTF-16 or Windows-1252.")
+@click.option("--encoding", metavar="NAME", help="The file's encoding, if it is guessed wrongly.")
 @click.option("--dry-run", is_flag=True, help="Check the file and show its first decision. Write nothing.")
 @json_option
 @store_options
@@ -144,22 +142,36 @@ def command(
     """Record the decisions in FILE for FEATURE.
 
     FILE holds Demur's own decisions, as JSON Lines or an array; or, with --input and --verdict, any table
-    of rows: CSV, TSV, JSON, JSON Lines, xlsx or Parquet. COL may be a path, such as vars.title, and [*] in a
-    label's path reads each entry as another person's. FILE may be gzipped, and - reads the standard input.
-    Without flags, a table's columns are shown.
+    of rows: CSV, TSV, JSON, JSON Lines, xlsx or Parquet. FILE may be gzipped, and - reads the standard
+    input. Without flags, a table's columns are shown.
+
+    COL may be a path, such as vars.title, messages[-1].content or attributes[key=model].value. In a label's
+    path, [*] reads each entry as another person's. Write a comma or an equals sign in a name as \\, or \\=.
 
     The whole file is checked before anything is written, and importing it again is safe.
     """
-    mapping = None  # without any column flag, the file holds Demur's own decisions
-    if any(column_flags.values()):
-        mapping = ColumnMapping(**column_flags)
+    # Without any column flag, the file holds Demur's own decisions.
+    mapping = _column_mapping(column_flags) if any(column_flags.values()) else None
     join_options = _join_options(join, on, join_rows, join_where)
     options = LogOptions(path, mapping, where, encoding, id_prefix, rows, join_options, name)
-    feature = connect().feature(name)
-    if dry_run:
-        preview_import(feature, options, as_json=as_json)
-    else:
-        run_import(feature, options, as_json=as_json)
+    run_import(connect().feature(name), options, dry_run=dry_run, as_json=as_json)
+
+
+def _column_mapping(flags: dict[str, Any]) -> ColumnMapping:
+    """Build the mapping, reading each list of columns, in which one may be given a name as NAME=COL."""
+    frozen_names = {}
+    for flag in _FROZEN_FLAGS:
+        columns: dict[str, str] = {}  # by the name that was given, or else by the column itself
+        for entry in filter(None, _split(",".join(flags[flag]), ",")):
+            *name, column = _split(entry, "=", at_most=1)
+            if columns.setdefault(name[0] if name else column, column) != column:
+                raise click.UsageError(
+                    f"--{flag} gives two columns one name. Rename one, as in NAME={column}."
+                )
+            if name:
+                frozen_names[column] = name[0]
+        flags[flag] = tuple(dict.fromkeys(columns.values()))
+    return ColumnMapping(**flags, frozen_names=frozen_names)
 
 
 def _join_options(
@@ -173,9 +185,9 @@ def _join_options(
         return None
     own_columns, partner_columns = [], []
     for value in on:
-        own, _, partner = value.partition("=")
-        own_columns.append(own.strip())
-        partner_columns.append(partner.strip() or own.strip())
+        sides = _split(value, "=", at_most=1)
+        own_columns.append(sides[0])
+        partner_columns.append(sides[-1] or sides[0])
     if not on or not all(own_columns):
         raise click.UsageError("--join needs the column that matches, as in --on id or --on id=trace_id.")
     return JoinOptions(path, tuple(own_columns), tuple(partner_columns), place, where)

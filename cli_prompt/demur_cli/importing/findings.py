@@ -1,17 +1,20 @@
 """What reading a log found: errors, which stop the import, and counts and notes, which are only reported."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from demur.domain.errors import InputError, and_more
 from demur.domain.jsontext import quote
 from demur_cli.formatting import join_names
 
 _MAX_ERRORS = 10
 _MAX_DISTINCT_VALUES = 10
-_MAX_QUOTED_NAMES = 40
-_FEW_NAMES = 8
+
+
+class ColumnsError(InputError):
+    """The flags do not fit the file, so the user needs to see which columns it has."""
 
 
 class ValueCounts:
@@ -19,19 +22,24 @@ class ValueCounts:
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
-        self.first_lines: dict[str, int] = {}
+        self.first_positions: dict[str, str] = {}
         self.total = 0
 
-    def add(self, value: str, line: int) -> None:
-        """Count a value that was found on this line."""
+    def add(self, value: str, position: str) -> None:
+        """Count a value that was found in this row."""
         self.total += 1
         if value in self.counts or len(self.counts) < _MAX_DISTINCT_VALUES:
             self.counts[value] += 1
-            self.first_lines.setdefault(value, line)
+            self.first_positions.setdefault(value, position)
+
+    def __str__(self) -> str:
+        text = ", ".join(f"{quote(value)} ({number:,})" for value, number in self.counts.most_common())
+        unlisted = self.total - self.counts.total()
+        return f"{text} {and_more(unlisted)}" if unlisted else text
 
 
 @dataclass
-class LogFindings:
+class Findings:
     """Everything that the steps of an import have to say about one log."""
 
     path: Path
@@ -45,22 +53,13 @@ class LogFindings:
     times_without_zone: int = 0
     unmatched_rows: ValueCounts = field(default_factory=ValueCounts)  # keys that --join found no partner for
     unmatched_partners: int = 0  # rows of the joined file
-    notes: list[str] = field(default_factory=list)  # on how the file was read
-    remarks: list[str] = field(default_factory=list)  # on the result, and so part of the summary
+    notes: list[str] = field(default_factory=list)  # on how the file was read, and on the result
     errors: list[str] = field(default_factory=list)
-    has_wrong_columns: bool = False  # an error may come of the flags, so the file's columns should be shown
 
-    def add_error(self, message: str, line: int | None = None) -> None:
-        """Note an error on one line, or in the file as a whole."""
-        if line is None:
-            self.errors.append(f"{self.path}: {message}")
-        else:
-            self.errors.append(f"{self.path}, line {line}: {message}")
-
-    def add_columns_error(self, message: str) -> None:
-        """Note that the flags do not fit the file."""
-        self.has_wrong_columns = True
-        self.add_error(message)
+    def add_error(self, message: str, position: str | None = None) -> None:
+        """Note an error in one row, or in the file as a whole."""
+        where = f"{self.path}, {position}" if position else self.path
+        self.errors.append(f"{where}: {message}")
 
     @property
     def has_enough_errors(self) -> bool:
@@ -68,11 +67,6 @@ class LogFindings:
         return len(self.errors) >= _MAX_ERRORS
 
 
-def quote_all(names: Sequence[str]) -> str:
+def quote_all(names: Iterable[str], at_most: int = 40) -> str:
     """List names or values for a message, each in quotes."""
-    return join_names([quote(name) for name in names], _MAX_QUOTED_NAMES)
-
-
-def quote_few(names: Sequence[str]) -> str:
-    """List the first few names, for a message that the list of all columns will follow."""
-    return join_names([quote(name) for name in names], _FEW_NAMES)
+    return join_names([quote(name) for name in names], at_most)

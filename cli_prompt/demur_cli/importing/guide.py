@@ -4,20 +4,18 @@ The command never names a label: only the user knows whether a column is a judge
 """
 
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import islice
 
 from demur.domain.errors import InputError, and_more
-from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import Json, quote
 from demur_cli.advice import shell_quote
-from demur_cli.importing.cells import is_empty
-from demur_cli.importing.columns import values_by_path
+from demur_cli.importing.cells import Vocabulary, is_empty
 from demur_cli.importing.findings import quote_all
-from demur_cli.importing.formats.json_rows import JsonFile
 from demur_cli.importing.join import PREFIX
+from demur_cli.importing.paths import values_by_path
 from demur_cli.importing.rows import LogFile
-from demur_cli.importing.vocabulary import Vocabulary
 from demur_cli.output import one_line
 
 Samples = dict[str, list[Json]]  # the values that are not empty, by column
@@ -31,8 +29,8 @@ _PLACEHOLDER = "COLUMN"
 class Guide:
     """A description of a log's files, built up a file at a time."""
 
-    def __init__(self, feature_name: str, feature: FeatureDefinition) -> None:
-        self._feature = feature
+    def __init__(self, feature_name: str, verdicts: Sequence[str]) -> None:
+        self._vocabulary = Vocabulary(verdicts)
         self._lines: list[str] = []
         self._command = ["demur", "import", feature_name]
         self._samples: Samples = {}
@@ -47,7 +45,7 @@ class Guide:
             samples = _sample(file, place)
             if places:
                 self._lines.append(f"{file.path} has rows at {quote_all(places)}. {place_flag} names one.")
-        if isinstance(file, JsonFile) and _is_data_frame_by_column(samples):
+        if not file.cell_style().is_only_text and _is_data_frame_by_column(samples):
             self._lines.append(f'If pandas wrote {file.path}, write it again with orient="records".')
             return
         if place:
@@ -88,18 +86,19 @@ class Guide:
         ]
 
     def _likeliest(self, file: LogFile, places: list[str]) -> str | None:
-        """Return the first place whose rows hold verdicts, or else the first of all."""
+        """Return the place whose rows are nearest to some verdicts, or else the first of all."""
+        distances = {}
         for place in places:
-            if self._verdict_columns(_sample(file, place)):
-                return place
-        return next(iter(places), None)
+            columns = self._verdict_columns(_sample(file, place))
+            if columns:
+                distances[place] = (min(map(len, columns)), place.count("["))
+        return min(distances, key=distances.__getitem__, default=next(iter(places), None))
 
     def _verdict_columns(self, samples: Samples) -> list[str]:
         """List the columns in which most values are verdicts."""
-        vocabulary = Vocabulary(self._feature.verdicts)
         columns = []
         for column, values in samples.items():
-            verdicts = [value for value in values if vocabulary.verdict_for(str(value))]
+            verdicts = [value for value in values if self._vocabulary.verdict_for(str(value))]
             if len(verdicts) > len(values) / 2:
                 columns.append(column)
         return columns

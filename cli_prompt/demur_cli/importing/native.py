@@ -10,14 +10,14 @@ from demur.domain.answers import DEFERRED, IMPORT, accept_answer, answer_from
 from demur.domain.decision import FrozenDecision, freeze, validate_decision
 from demur.domain.errors import InputError
 from demur.domain.feature import FeatureDefinition
-from demur.domain.jsontext import Json, JsonObject, ObjectWithRepeatedKey
+from demur.domain.jsontext import Json, JsonObject
 from demur.domain.requests import DecisionRequest
 from demur.schemas import AnswerSchema, DecisionSchema
-from demur_cli.importing.column_mapping import TABLE_ADVICE
-from demur_cli.importing.columns import values_by_path
-from demur_cli.importing.findings import LogFindings, ValueCounts, quote_all, quote_few
-from demur_cli.importing.rows import ColumnsError, Row
-from demur_cli.importing.staging import ImportedAnswer, LoggedDecision
+from demur_cli.importing.findings import ColumnsError, Findings, ValueCounts, quote_all
+from demur_cli.importing.mapping import TABLE_ADVICE
+from demur_cli.importing.paths import values_by_path
+from demur_cli.importing.rows import FEW_NAMES, Row, is_decision
+from demur_cli.importing.staging import LoggedDecision
 
 REQUIRED_FIELDS = ("input", "output")
 
@@ -35,7 +35,7 @@ class NotALogError(InputError):
 class NativeReader:
     """Makes one decision from each row."""
 
-    def __init__(self, feature: FeatureDefinition, findings: LogFindings) -> None:
+    def __init__(self, feature: FeatureDefinition, findings: Findings) -> None:
         self._feature = feature
         self._findings = findings
         self._schema = DecisionSchema()
@@ -57,13 +57,14 @@ class NativeReader:
         for name in _NAMES_THAT_MAY_BE_NUMBERS:
             if name in fields:
                 fields[name] = str(fields[name])
-        decision = LoggedDecision(row.line, request["id"], fields)
+        decision = LoggedDecision(row.position, request["id"], fields)
         unknown_fields = row.fields.keys() - _KNOWN_FIELDS
         if _are_answers(row.fields.get("answers")):
             unknown_fields.discard("answers")
-            decision.answers = self._answers(row.fields.get("answers") or [], request)
+            if row.fields.get("answers"):
+                decision.feedback["answers"] = self._answers(row.fields["answers"], request)
         for name in unknown_fields:
-            self._unknown_fields.add(name, row.line)
+            self._unknown_fields.add(name, row.position)
         return decision
 
     def finish(self) -> Iterator[LoggedDecision]:
@@ -73,12 +74,10 @@ class NativeReader:
             self._findings.notes.append(f"A decision has no field {quote_all(names)}, so that was left out.")
         yield from ()
 
-    def _answers(self, entries: list[JsonObject], request: DecisionRequest) -> list[ImportedAnswer]:
+    def _answers(self, entries: list[JsonObject], request: DecisionRequest) -> list[JsonObject]:
         """Validate a decision's answers as the store will, and return the explicit ones."""
-        if not entries:
-            return []
         decision = freeze(request, self._feature, version=1, max_bytes=limits.decision_bytes())
-        answers: dict[tuple[str, str | None], ImportedAnswer] = {}
+        answers: dict[tuple[str, str | None], JsonObject] = {}
         for index, entry in enumerate(entries):
             try:
                 answer = self._answer(entry, decision)
@@ -90,24 +89,22 @@ class NativeReader:
                 raise InputError(f'answers[{index}]: its item has another answer. Give each its "reviewer".')
         return list(answers.values())
 
-    def _answer(self, entry: JsonObject, decision: FrozenDecision) -> ImportedAnswer:
+    def _answer(self, entry: JsonObject, decision: FrozenDecision) -> JsonObject:
         request = self._answer_schema.read({**entry, "decision": decision.id})
         if request.get("ruling"):
             raise InputError.at("ruling", "cannot be imported. Settle the contest in the review.")
         given = answer_from(request, IMPORT)
-        answer: ImportedAnswer = {"item": request["item"], "answer": given.answer}
+        answer: JsonObject = {"item": request["item"], "answer": given.answer, "source": IMPORT}
         if decision.parsed.status != "ok":
             return answer  # it will be counted as unusable
         accepted = accept_answer(given, decision, request["item"], self._feature.spec)
-        if accepted.checks:
-            answer["checks"] = list(accepted.checks)
-        if accepted.fault:
-            answer["fault"] = accepted.fault
-        if accepted.note:
-            answer["note"] = accepted.note
-        if reviewer := request.get("reviewer"):
-            answer["reviewer"] = reviewer
-        return answer
+        details = {
+            "checks": list(accepted.checks),
+            "fault": accepted.fault,
+            "note": accepted.note,
+            "reviewer": request.get("reviewer"),
+        }
+        return answer | {name: value for name, value in details.items() if value}
 
 
 def _are_answers(value: Json) -> bool:
@@ -123,18 +120,15 @@ def _require_native(first_row: JsonObject) -> None:
     """Refuse a file whose first row is no decision, and say what to do with it instead."""
     if "checks" in first_row or "withdraws" in first_row:
         raise NotALogError("this is a case file, not a log of decisions. Replay it with: demur check FILE")
-    input = first_row.get("input")
-    if not isinstance(input, dict) or "items" not in input:
+    if not is_decision(first_row):
         raise ColumnsError(
             "this is not a decision, which has input.items and output. "
-            f"It has {quote_few(list(values_by_path(first_row)))}. {TABLE_ADVICE}"
+            f"It has {quote_all(values_by_path(first_row), FEW_NAMES)}. {TABLE_ADVICE}"
         )
 
 
 def _known_fields(row: JsonObject) -> JsonObject:
     """Return a row's fields without its id, the optional ones that are null, and the unknown ones."""
-    if isinstance(row, ObjectWithRepeatedKey):
-        raise InputError("this decision names a field twice. Give each once.")
     if "output" not in row:
         raise InputError.at("output", 'is missing. Give what the model returned, or {"error": "…"}.')
     fields = {}

@@ -1,175 +1,113 @@
 """Sends staged decisions to the store in batches, each followed by its answers, actions and flags."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 from demur.client.batching import in_batches
-from demur.domain import jsontext, limits
-from demur.domain.checks import case_id_of_text, verdict_check
+from demur.domain import limits
 from demur.domain.errors import Problem
-from demur.domain.kinds import KINDS
+from demur.domain.jsontext import JsonObject
 from demur.domain.outputs import Status
-from demur.domain.payloads import AnswerResult, RecordResult
-from demur_cli.importing.staging import ImportedAnswer, StagedDecision
+from demur_cli.importing.staging import StagedDecision
 
 if TYPE_CHECKING:
     from demur import Feature
 
 # A batch is one transaction, and SQLite has one writer, so small batches let live traffic in between them.
-_BATCH_BYTES = limits.MIB
+_BATCH_BYTES = 2 * limits.MIB
 _BATCH_DECISIONS = 250
 _MAX_REFUSALS_SHOWN = 5
 
 
-class LineProblem(NamedTuple):
-    """What the store said about one line of the log."""
-
-    line: int
-    message: str
-
-
 @dataclass
-class ImportTotals:
+class Totals:
     """What the store has acknowledged so far."""
 
     statuses: Counter[Status] = field(default_factory=Counter)
     repeats: int = 0
-    first_problems: dict[Status, LineProblem] = field(default_factory=dict)
+    first_problems: dict[Status, str] = field(default_factory=dict)  # each after its position
     agreed: int = 0
-    disagreed: int = 0
+    disagreements: int = 0
     contested: int = 0  # items, whose answers are also counted by what they said
     overruled: int = 0  # by an answer that was not imported
     unusable_labels: int = 0  # on a decision that is not `ok`
-    flags: int = 0
+    flagged: int = 0
     actions: int = 0
-    differing_actions: int = 0
+    acted_otherwise: int = 0
     refusal_codes: Counter[str] = field(default_factory=Counter)
-    first_refusals: list[LineProblem] = field(default_factory=list)
+    first_refusals: list[str] = field(default_factory=list)  # each after its position
 
-    def add_refusal(self, line: int, problem: Problem) -> None:
+    def add_refusal(self, position: str, problem: Problem) -> None:
         """Count a decision, answer or action that the store refused."""
         self.refusal_codes[problem["code"]] += 1
         if len(self.first_refusals) < _MAX_REFUSALS_SHOWN:
-            self.first_refusals.append(LineProblem(line, problem["detail"]))
+            self.first_refusals.append(f"{position}: {problem['detail']}")
 
 
 def send(
-    feature: "Feature",
-    decisions: Iterable[StagedDecision],
-    totals: ImportTotals,
-    on_batch: Callable[[int], None],
+    feature: "Feature", decisions: Iterable[StagedDecision], totals: Totals, on_batch: Callable[[int], None]
 ) -> None:
     """Send everything. `totals` is updated as replies arrive, so it is right even if the store then fails."""
     batches = in_batches(
         decisions, lambda decision: len(decision.body), max_entries=_BATCH_DECISIONS, max_bytes=_BATCH_BYTES
     )
     for batch in batches:
-        answerable = _send_decisions(feature, batch, totals)
-        _send_answers(feature, answerable, totals)
-        _send_actions(feature, answerable, totals)
-        _send_flags(feature, answerable, totals)
+        usable = _send_decisions(feature, batch, totals)
+        contested_items = set()
+        for answer, result in _send_feedback(feature.answer_many, "answers", usable, totals):
+            if result.get("superseded"):
+                totals.overruled += 1
+            elif answer["answer"] == "agreed":
+                totals.agreed += 1
+            else:
+                totals.disagreements += 1
+            if result["contested"]:
+                contested_items.add((answer["decision"], answer["item"]))
+        totals.contested += len(contested_items)
+        for _, result in _send_feedback(feature.acted_many, "actions", usable, totals):
+            totals.actions += 1
+            totals.acted_otherwise += result["differs"]
+        for _ in _send_feedback(feature.mark_many, "marks", usable, totals):
+            totals.flagged += 1
         on_batch(len(batch))
 
 
-def _send_decisions(
-    feature: "Feature", batch: list[StagedDecision], totals: ImportTotals
-) -> list[StagedDecision]:
+def _send_decisions(feature: "Feature", batch: list[StagedDecision], totals: Totals) -> list[StagedDecision]:
     """Record a batch, and return those of its decisions that can take answers and actions."""
-    answerable = []
+    usable = []
     results = feature.record_encoded([decision.body for decision in batch])
     for decision, result in zip(batch, results, strict=True):
         if "error" in result:
             # Its labels are dropped too, or they would land on whichever decision holds its id.
-            totals.add_refusal(decision.line, result["error"])
+            totals.add_refusal(decision.position, result["error"])
             continue
-        _count_decision(decision, result, totals)
+        totals.statuses[result["status"]] += 1
+        totals.repeats += result["repeat"]
         if result["status"] == "ok":
-            answerable.append(decision)
-    return answerable
-
-
-def _count_decision(decision: StagedDecision, result: RecordResult, totals: ImportTotals) -> None:
-    status = result["status"]
-    totals.statuses[status] += 1
-    if result["repeat"]:
-        totals.repeats += 1
-    if status != "ok":
-        message = result["problems"][0] if result["problems"] else ""
-        totals.first_problems.setdefault(status, LineProblem(decision.line, message))
-        totals.unusable_labels += len(decision.answers) + len(decision.actions) + len(decision.flags)
-
-
-def _send_answers(feature: "Feature", decisions: list[StagedDecision], totals: ImportTotals) -> None:
-    sources, requests = [], []
-    for decision in decisions:
-        for answer in decision.answers:
-            sources.append((decision, answer))
-            requests.append({"decision": decision.id, **answer, "source": "import"})
-    contested_items = set()
-    for (decision, answer), result in zip(sources, feature.answer_many(requests), strict=True):
-        if "error" in result:
-            totals.add_refusal(decision.line, result["error"])
-            continue
-        if not _now_stands(feature.name, decision, answer, result):
-            totals.overruled += 1
-        elif answer["answer"] == "agreed":
-            totals.agreed += 1
+            usable.append(decision)
         else:
-            totals.disagreed += 1
-        if result["contested"]:
-            contested_items.add((decision.id, answer["item"]))
-    totals.contested += len(contested_items)
+            problem = "".join(result["problems"][:1])
+            totals.first_problems.setdefault(result["status"], f"{decision.position}: {problem}")
+            totals.unusable_labels += sum(map(len, decision.feedback.values()))
+    return usable
 
 
-def _now_stands(feature: str, decision: StagedDecision, answer: ImportedAnswer, result: AnswerResult) -> bool:
-    """Return whether the store holds this very answer, and not one that the reviewer gave in a review."""
-    if result["answer"] != answer["answer"]:
-        return False
-    if answer["answer"] != "disagreed" or result["case"] is None:
-        return True
-    # Only the id of its case tells one disagreement from another.
-    input_text = _input_text(decision.body)
-    if "checks" in answer:
-        return result["case"] == case_id_of_text(feature, input_text, answer["checks"])
-    # The reply does not give the decision's kind, which the id depends on, so each kind is tried.
-    for kind in KINDS:
-        check = verdict_check(kind, answer["item"], answer["expected"])
-        if result["case"] == case_id_of_text(feature, input_text, [check]):
-            return True
-    return False
-
-
-@lru_cache(maxsize=1)  # a decision's answers come one after another
-def _input_text(body: bytes) -> str:
-    return jsontext.dumps(jsontext.loads(body)["input"])
-
-
-def _send_actions(feature: "Feature", decisions: list[StagedDecision], totals: ImportTotals) -> None:
-    lines, requests = [], []
+def _send_feedback(
+    send_many: Callable[[Any], Iterable[Any]],
+    route: Literal["answers", "actions", "marks"],
+    decisions: list[StagedDecision],
+    totals: Totals,
+) -> Iterator[tuple[JsonObject, JsonObject]]:
+    """Send the decisions' entries for one route, and yield each that was accepted, with its result."""
+    positions, requests = [], []
     for decision in decisions:
-        for action in decision.actions:
-            lines.append(decision.line)
-            requests.append({"decision": decision.id, **action})
-    for line, result in zip(lines, feature.acted_many(requests), strict=True):
+        for entry in decision.feedback.get(route, ()):
+            positions.append(decision.position)
+            requests.append({"decision": decision.id, **entry})
+    for position, request, result in zip(positions, requests, send_many(requests), strict=True):
         if "error" in result:
-            totals.add_refusal(line, result["error"])
-            continue
-        totals.actions += 1
-        if result["differs"]:
-            totals.differing_actions += 1
-
-
-def _send_flags(feature: "Feature", decisions: list[StagedDecision], totals: ImportTotals) -> None:
-    lines, requests = [], []
-    for decision in decisions:
-        for flag in decision.flags:
-            lines.append(decision.line)
-            requests.append({"decision": decision.id, "because": "flagged", **flag})
-    for line, result in zip(lines, feature.mark_many(requests), strict=True):
-        if "error" in result:
-            totals.add_refusal(line, result["error"])
+            totals.add_refusal(position, result["error"])
         else:
-            totals.flags += 1
+            yield request, result

@@ -1,72 +1,41 @@
-"""Holds a log's decisions on disk until all of the log is known to be sound.
+"""Holds a log's rows and decisions on disk until all of the log is known to be sound.
 
-They wait in a temporary database. That keeps memory flat, and what is sent is exactly what was validated,
-even if the log grows meanwhile.
+That keeps memory flat, and what is sent is exactly what was validated, even if the log grows meanwhile.
 """
 
 import hashlib
+import itertools
 import pickle
 import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple, NotRequired, TypedDict
+from typing import Generic, Literal, NamedTuple, TypeVar
 
 from demur.domain import jsontext
-from demur.domain.answers import AnswerValue, Fault
-from demur.domain.check_ops import Check
 from demur.domain.errors import InputError
 from demur.domain.inputs import id_error
 from demur.domain.jsontext import JsonObject, quote
 
-# `is_first` is 1 for the first decision with an id, and NULL for its repeats, which UNIQUE lets pass.
-_CREATE_DECISIONS = """
-    CREATE TABLE decisions (
-        is_first INTEGER, id TEXT, line INTEGER, labels BLOB, body BLOB, UNIQUE (id, is_first)
-    )
-"""
-_CREATE_DIGESTS = "CREATE TABLE digests (digest TEXT PRIMARY KEY, uses INTEGER) WITHOUT ROWID"
-_COUNT_DIGEST = "INSERT INTO digests VALUES (?, 1) ON CONFLICT (digest) DO UPDATE SET uses = uses + 1"
-_DIGEST_CHARS = 20
+T = TypeVar("T")
 
 ANNOTATOR_ADVICE = "If each row is one person's label, say whose with --annotator COL."
 
+_DIGEST_CHARS = 20
+_VALUES_PER_CHUNK = 50
+_table_numbers = itertools.count()
 
-class ImportedAnswer(TypedDict):
-    """A judgement of one item."""
-
-    item: str
-    answer: AnswerValue
-    expected: NotRequired[str]
-    checks: NotRequired[list[Check]]  # in the form that the store keeps
-    fault: NotRequired[Fault]
-    note: NotRequired[str]
-    reviewer: NotRequired[str]
-
-
-class ImportedAction(TypedDict):
-    """What a person did with one item."""
-
-    item: str
-    did: str
-
-
-class ImportedFlag(TypedDict):
-    """A thumbs-down on one item, with its comment."""
-
-    item: str
-    note: str | None
+# What a log says that people made of a decision: the entries for each batch route, without `decision`.
+Feedback = dict[Literal["answers", "actions", "marks"], list[JsonObject]]
 
 
 @dataclass
 class LoggedDecision:
-    """A decision as a log gives it, with what the log says that people made of its items."""
+    """A decision as a log gives it."""
 
-    line: int
+    position: str
     id: str | None
     fields: JsonObject  # all but the id
-    answers: list[ImportedAnswer] = field(default_factory=list)
-    actions: list[ImportedAction] = field(default_factory=list)
-    flags: list[ImportedFlag] = field(default_factory=list)
+    feedback: Feedback = field(default_factory=dict)
     # The `at` and `meta` of a table's row. They are no part of a made id, so that a log is the same
     # decisions with and without those flags.
     history: JsonObject = field(default_factory=dict)
@@ -75,12 +44,10 @@ class LoggedDecision:
 class StagedDecision(NamedTuple):
     """A decision that is ready to be sent."""
 
-    line: int
+    position: str
     id: str
     body: bytes  # the whole decision as JSON, with its id
-    answers: list[ImportedAnswer]
-    actions: list[ImportedAction]
-    flags: list[ImportedFlag]
+    feedback: Feedback
 
 
 def temporary_database() -> sqlite3.Connection:
@@ -90,18 +57,68 @@ def temporary_database() -> sqlite3.Connection:
     return database
 
 
+class DiskLists(Generic[T]):
+    """A list of values for each key, kept on disk. Neighbours with one key are written together."""
+
+    def __init__(self, database: sqlite3.Connection) -> None:
+        self._database = database
+        self._table = f"lists_{next(_table_numbers)}"
+        self._unwritten: list[T] = []
+        self._unwritten_key = ""
+        database.execute(f"CREATE TABLE {self._table} (key TEXT, chunk BLOB)")
+        database.execute(f"CREATE INDEX {self._table}_by_key ON {self._table} (key)")
+
+    def append(self, key: str, value: T) -> None:
+        """Add a value to a key's list."""
+        if key != self._unwritten_key or len(self._unwritten) == _VALUES_PER_CHUNK:
+            self._write()
+        self._unwritten_key = key
+        self._unwritten.append(value)
+
+    def get(self, key: str) -> Iterator[T]:
+        """Yield a key's values, in order."""
+        return self._values("WHERE key = ? ORDER BY rowid", key)
+
+    def last(self, key: str) -> T | None:
+        """Return a key's last value, or None if it has none."""
+        values = list(self._values("WHERE key = ? ORDER BY rowid DESC LIMIT 1", key))
+        return values[-1] if values else None
+
+    def __iter__(self) -> Iterator[T]:
+        """Yield all the values, in the order in which they were added."""
+        return self._values("ORDER BY rowid")
+
+    def each_key(self) -> Iterator[str]:
+        """Yield each key once, in the order in which they were first used."""
+        self._write()
+        for (key,) in self._database.execute(
+            f"SELECT key FROM {self._table} GROUP BY key ORDER BY min(rowid)"
+        ):
+            yield key
+
+    def _values(self, clause: str, *parameters: str) -> Iterator[T]:
+        self._write()
+        for (chunk,) in self._database.execute(f"SELECT chunk FROM {self._table} {clause}", parameters):
+            yield from pickle.loads(chunk)
+
+    def _write(self) -> None:
+        if self._unwritten:
+            row = (self._unwritten_key, pickle.dumps(self._unwritten))
+            self._database.execute(f"INSERT INTO {self._table} VALUES (?, ?)", row)
+            self._unwritten = []
+
+
 class Staging:
     """The decisions of one log, in order. Iterate over it to read them back."""
 
     def __init__(self, database: sqlite3.Connection, id_prefix: str, run_name: str) -> None:
         """`run_name` goes into the ids that are made, to keep two runs of a model apart."""
-        self._database = database
+        self._decisions = DiskLists[StagedDecision](database)
+        self._uses_by_digest = DiskLists[int](database)
         self._id_prefix = id_prefix
         self._run_name = jsontext.encode(run_name)
         self.decision_count = 0
         self.has_answers = False
-        database.execute(_CREATE_DECISIONS)
-        database.execute(_CREATE_DIGESTS)
 
     def add(self, decision: LoggedDecision) -> None:
         """Keep a decision. Raise InputError if its id is unusable, or belongs to a different decision."""
@@ -110,21 +127,18 @@ class Staging:
         error = id_error(id)
         if error:
             raise InputError(f"the id {quote(id)} {error}")
+        earlier = self._decisions.last(id)
+        if earlier:
+            _require_exact_repeat(earlier, decision)
         # The id is spliced in, because encoding a large input for a second time would be slow.
         start = jsontext.encode({"id": id, **decision.history})
         body = start.removesuffix(b"}") + b"," + fields_json.removeprefix(b"{")
-        labels = pickle.dumps((decision.answers, decision.actions, decision.flags))
-        values = (id, decision.line, labels, body)
-        try:
-            self._database.execute("INSERT INTO decisions VALUES (1, ?, ?, ?, ?)", values)
-        except sqlite3.IntegrityError:
-            self._require_exact_repeat(decision, id)
-            self._database.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?)", values)
+        self._decisions.append(id, StagedDecision(decision.position, id, body, decision.feedback))
         self.decision_count += 1
-        self.has_answers |= bool(decision.answers)
+        self.has_answers |= bool(decision.feedback.get("answers"))
 
     def __iter__(self) -> Iterator[StagedDecision]:
-        return self._select("ORDER BY rowid")
+        return iter(self._decisions)
 
     def _make_id(self, fields_json: bytes) -> str:
         """Make an id from a decision's content, so that importing again gives the same one.
@@ -133,30 +147,20 @@ class Staging:
         every old log a second time.
         """
         digest = "d_" + hashlib.sha256(self._run_name + fields_json).hexdigest()[:_DIGEST_CHARS]
-        self._database.execute(_COUNT_DIGEST, (digest,))
-        (uses,) = self._database.execute("SELECT uses FROM digests WHERE digest = ?", (digest,)).fetchone()
-        if uses == 1:
-            return digest
-        return f"{digest}-{uses}"
+        uses = (self._uses_by_digest.last(digest) or 0) + 1
+        self._uses_by_digest.append(digest, uses)
+        return digest if uses == 1 else f"{digest}-{uses}"
 
-    def _require_exact_repeat(self, decision: LoggedDecision, id: str) -> None:
-        [first] = self._select("WHERE id = ? AND is_first = 1", id)
-        if _input_and_output(jsontext.loads(first.body)) != _input_and_output(decision.fields):
+
+def _require_exact_repeat(earlier: StagedDecision, decision: LoggedDecision) -> None:
+    """Refuse an id's second use, unless it has the same input, output and labels. Key order counts."""
+    clash = f"{quote(earlier.id)} is also the id on {earlier.position}"
+    fields = jsontext.loads(earlier.body)
+    for part in ("input", "output"):
+        if jsontext.encode(fields[part]) != jsontext.encode(decision.fields[part]):
             raise InputError(
-                f"{quote(id)} is also the id on line {first.line}, which differs. Give each model call "
-                "its own id. In a table, --group joins the rows of one call."
-            ) from None
-        if (first.answers, first.actions) != (decision.answers, decision.actions):
-            raise InputError(
-                f"{quote(id)} is also the id on line {first.line}, with another label. {ANNOTATOR_ADVICE}"
-            ) from None
-
-    def _select(self, clause: str, *values: str) -> Iterator[StagedDecision]:
-        rows = self._database.execute(f"SELECT line, id, body, labels FROM decisions {clause}", values)
-        for line, id, body, labels in rows:
-            yield StagedDecision(line, id, body, *pickle.loads(labels))
-
-
-def _input_and_output(fields: JsonObject) -> bytes:
-    """Encode a decision's input and output, so that types and key order count when they are compared."""
-    return jsontext.encode([fields["input"], fields["output"]])
+                f"{clash}, which differs. Give each model call its own id. "
+                "In a table, --group joins the rows of one call."
+            )
+    if {**earlier.feedback, "marks": []} != {**decision.feedback, "marks": []}:
+        raise InputError(f"{clash}, with another label. {ANNOTATOR_ADVICE}")

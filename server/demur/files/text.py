@@ -1,35 +1,29 @@
-"""Turns the bytes of a file into text. This is the only place in Demur that chooses an encoding.
+"""Opens files, and turns their bytes into text. This is the only place in Demur that chooses an encoding."""
 
-The standard library tells UTF-8, UTF-16 and UTF-32 apart by a file's first bytes. For a file that a person
-saved in none of them, charset-normalizer says whether it is Windows-1252. It is not asked about other files,
-since it takes some valid UTF-8 for Windows-1252. Decoding is always strict, and memory does not grow.
-"""
-
-import codecs
+import gzip
 import io
 import json
-import re
+import shutil
+import sys
+import tempfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
-from itertools import islice
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, TextIO
 
 from demur.domain.errors import InputError
-from demur.files.unpacking import HEAD_BYTES, open_bytes, read_head
+from demur.domain.jsontext import quote
 
-WINDOWS_1252 = "cp1252"
+HEAD_BYTES = 32  # enough to tell a file's format
 
+_GZIP_SIGNATURE = b"\x1f\x8b"
 _BLOCK_BYTES = 64 * 1024
-_SAMPLE_LINES = 20
-_NON_ASCII = re.compile(rb"[\x80-\xff]+")
-_MIN_WORD_LETTERS = 4  # different ones
-# How UTF-8 starts an accented letter, a quote or dash, an emoji, and a byte-order mark.
-_UTF8_SEQUENCE = re.compile(rb"\xc3[\x80-\xbf]|\xe2[\x80\x82\x84]|\xf0\x9f|\xef\xbb\xbf")
-
-
-class UndecodableError(InputError):
-    """A file is not in an encoding that Demur can be sure of."""
+# Unicode, and Windows' encoding for each script. A second Latin one would be mistaken for the Western one.
+_ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "cp1253", "cp1255", "cp1256", "cp932", "cp949", "gb18030"),
+)
 
 
 @contextmanager
@@ -40,77 +34,88 @@ def open_unicode(path: Path) -> Iterator[TextIO]:
     in the text. A byte that is not UTF-8 becomes a lone surrogate, so that the caller can name its line.
     """
     with path.open("rb") as raw:
-        encoding = _unicode_form(raw.peek(HEAD_BYTES))
+        encoding = json.detect_encoding(raw.peek(HEAD_BYTES)).removesuffix("-sig")
         errors = "surrogateescape" if encoding == "utf-8" else "strict"
         with io.TextIOWrapper(raw, encoding, errors, newline="") as text:
             try:
                 yield text
             except UnicodeDecodeError:
-                raise UndecodableError(
+                raise InputError(
                     f"{path} starts as {encoding.upper()} but does not go on so. Save it as UTF-8."
                 ) from None
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[TextIO]:
-    """Open a file that a person wrote, such as a rule. `open_bytes` and `decode` say what it may be."""
+    """Open a file that a person wrote, such as a rule, in whatever encoding it has."""
     with open_bytes(path) as raw, decode(raw, path) as text:
         yield text
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """Open a file so that it can be read more than once, and unpack gzip. `-` is the standard input."""
+    with ExitStack() as stack:
+        raw: IO[bytes] = sys.stdin.buffer if str(path) == "-" else stack.enter_context(path.open("rb"))
+        if not raw.seekable():
+            raw = stack.enter_context(_temporary_copy(raw))
+        if read_head(raw).startswith(_GZIP_SIGNATURE):
+            try:
+                raw = stack.enter_context(_temporary_copy(gzip.GzipFile(fileobj=raw, mode="rb")))
+            except (gzip.BadGzipFile, EOFError, zlib.error):
+                raise InputError(f"{path} is a damaged or unfinished gzip file. Fetch it again.") from None
+        yield raw
+
+
+def read_head(raw: IO[bytes]) -> bytes:
+    """Return the first bytes of a file, and rewind it."""
+    raw.seek(0)
+    head = raw.read(HEAD_BYTES)
+    raw.seek(0)
+    return head
 
 
 def decode(raw: IO[bytes], path: Path, encoding: str | None = None) -> TextIO:
     """Return a seekable file as text, after checking that all of it decodes. `path` is for the error.
 
-    Without `encoding`, the file may be UTF-8, UTF-16, UTF-32 or Windows-1252, and the result's `encoding`
-    says which. A byte-order mark is dropped, and line endings are untouched.
+    Without `encoding`, chardet chooses one, and the result's `encoding` says which. A byte-order mark is
+    dropped, and line endings are untouched.
     """
-    chosen = encoding or _unicode_form(read_head(raw))
-    bad_line = _first_bad_line(raw, chosen)
-    if bad_line and not encoding and chosen == "utf-8" and _is_windows_1252(raw):
-        chosen = WINDOWS_1252
-    elif bad_line:
-        raise UndecodableError(
-            f"{path}, line {bad_line}: this is not {chosen.upper()}. "
-            "The file has another encoding, or a mix of two. Save it as UTF-8."
-        )
+    import chardet  # slow to import, and most commands read no such file
+
+    encoding = encoding or chardet.detect(_sample(raw), include_encodings=_ENCODINGS)["encoding"] or "utf-8"
     raw.seek(0)
-    return io.TextIOWrapper(raw, "utf-8-sig" if chosen == "utf-8" else chosen, newline="")
-
-
-def _unicode_form(head: bytes) -> str:
-    return json.detect_encoding(head).removesuffix("-sig")
-
-
-def _first_bad_line(raw: IO[bytes], encoding: str) -> int | None:
-    """Return the number of the first line that does not decode, or None if all of them do."""
-    raw.seek(0)
-    decoder = codecs.getincrementaldecoder(encoding)()
-    line = 1
+    text = io.TextIOWrapper(raw, "utf-8-sig" if encoding == "utf-8" else encoding, newline="")
     try:
-        while block := raw.read(_BLOCK_BYTES):
-            line += decoder.decode(block).count("\n")
-        decoder.decode(b"", final=True)
-    except UnicodeDecodeError as error:
-        return line + error.object.count(b"\n", 0, error.start)
-    except UnicodeError:  # UTF-16 was named, and the file has no byte-order mark
-        return line
-    return None
+        while text.read(_BLOCK_BYTES):
+            pass
+    except UnicodeError as error:
+        raise InputError(
+            f"{path} is not {encoding.upper()}{_bad_place(error)}. "
+            "It has another encoding, or a mix of two. Save it as UTF-8."
+        ) from None
+    text.seek(0)
+    return text
 
 
-def _is_windows_1252(raw: IO[bytes]) -> bool:
-    """Say whether all of a file reads as Western text in Windows-1252, with no UTF-8 mixed in."""
-    import charset_normalizer  # slow to import, and few files need it
-
-    if _first_bad_line(raw, WINDOWS_1252) or any(map(_UTF8_SEQUENCE.search, _non_ascii_lines(raw))):
-        return False
-    sample = b"".join(islice(_non_ascii_lines(raw), _SAMPLE_LINES))
-    # A lone accent, or a sign that is repeated, fits any encoding. Only whole words can show another.
-    words = [word for word in _NON_ASCII.findall(sample) if len(set(word)) >= _MIN_WORD_LETTERS]
-    return bool(charset_normalizer.from_bytes(b" ".join(words), cp_isolation=[WINDOWS_1252]))
-
-
-def _non_ascii_lines(raw: IO[bytes]) -> Iterator[bytes]:
+def _sample(raw: IO[bytes]) -> bytes:
+    """Return the first part of a file that is more than plain ASCII, which reads the same in any encoding."""
     raw.seek(0)
-    while line := raw.readline(_BLOCK_BYTES):
-        if not line.isascii():
-            yield line
+    while block := raw.read(_BLOCK_BYTES):
+        if not block.isascii() or b"\0" in block:
+            return block + raw.read(4 * _BLOCK_BYTES)
+    return b""
+
+
+def _bad_place(error: UnicodeError) -> str:
+    if not isinstance(error, UnicodeDecodeError):
+        return ""
+    nearby = error.object[max(error.start - 20, 0) : error.end + 20]
+    return f" near {quote(nearby.decode(error.encoding, 'replace'))}"
+
+
+@contextmanager
+def _temporary_copy(source: IO[bytes] | gzip.GzipFile) -> Iterator[IO[bytes]]:
+    with tempfile.TemporaryFile() as copy:
+        shutil.copyfileobj(source, copy)
+        yield copy

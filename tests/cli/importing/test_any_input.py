@@ -10,8 +10,6 @@ from hypothesis import strategies as st
 
 from demur import InputError
 from demur.domain.feature import define
-from demur_cli.importing.formats import json_rows, json_scanner
-from demur_cli.importing.rows import WantedColumns
 from support.logs import SELECTION, THREADS, json_lines, json_values, mangled, read
 
 NAMES = ("id", "text", "model", "human", "p", "day", "ask")
@@ -93,16 +91,3 @@ def test_any_text_survives_a_table(texts, separator, encoding):
     csv.writer(table, delimiter=separator).writerows([text, "skip"] for text in texts)
     content = f"text{separator}model\n{table.getvalue()}".encode(encoding)
     assert [item["text"] for item in read(content).items] == texts
-
-
-@settings(max_examples=150)
-@given(
-    values=st.lists(json_values, min_size=1, max_size=4),
-    block=st.integers(1, 40),
-    indent=st.sampled_from([None, 1]),
-)
-def test_json_reads_the_same_wherever_a_block_ends(monkeypatch, values, block, indent):
-    monkeypatch.setattr(json_scanner, "_BLOCK_CHARS", block)
-    text = json.dumps(values, indent=indent)
-    rows = json_rows.JsonFile("log.json", WantedColumns(["text"], []), [], io.StringIO(text)).rows(None)
-    assert json.dumps([row.fields for row in rows], indent=indent) == text

@@ -15,7 +15,7 @@ import pytest
 from hypothesis import given, settings
 
 from cli.importing.scene import TABLE, first_decision, imported, numbers, refused, write, write_workbook
-from demur_cli.importing.formats import json_scanner, xlsx_stream
+from demur_cli.importing.formats import json_rows, workbook
 from support.command import demur
 from support.logs import mangled
 
@@ -89,18 +89,16 @@ def test_a_wrong_size_in_a_sheet_loses_no_row(feature):
     assert imported("log.xlsx", *JUDGED)["decisions"] == 2
 
 
-@pytest.mark.parametrize(
-    ("part", "mib", "message"),
-    [
-        (SHEET_PART, 21, "it expands to 21 MiB, and the limit for a workbook is 20 MiB"),
-        (SHEET_PART, 17, "this row is longer than 16 MiB"),
-        ("xl/styles.xml", 17, "xl/styles.xml expands past 16 MiB"),
-    ],
-)
-def test_a_workbook_may_not_expand_past_its_limits(feature, monkeypatch, part, mib, message):
-    monkeypatch.setattr(xlsx_stream, "MAX_EXPANDED_BYTES", 20 << 20)
-    rewrite(write_workbook("log.xlsx", May=SHEET), part, lambda xml: xml + b" " * (mib << 20))
-    assert message in refused(feature, "log.xlsx", *JUDGED)
+def test_what_is_read_whole_has_a_limit(feature, monkeypatch):
+    monkeypatch.setattr(workbook, "MAX_EXPANDED_BYTES", 1 << 20)
+    monkeypatch.setattr(json_rows, "MAX_DOCUMENT_CHARS", 1 << 20)
+    rewrite(write_workbook("log.xlsx", May=SHEET), SHEET_PART, lambda xml: xml + b" " * (2 << 20))
+    assert "expands to 2 MiB, and the limit for a workbook is 1 MiB" in refused(feature, "log.xlsx", *JUDGED)
+    rows = [{"text": letter * 600_000, "model": "keep"} for letter in "ab"]
+    for indent in (None, 1):
+        document = write("log.json", json.dumps(rows, indent=indent))
+        assert "more than 1 MiB. Write it as JSON Lines" in refused(feature, document, *TABLE)
+    assert imported(write("log.jsonl", rows), *TABLE)["new"] == 2
 
 
 def test_a_damaged_workbook_is_read_or_refused_with_a_message(feature):
@@ -138,7 +136,6 @@ def test_parquet_keeps_its_types_and_times(feature):
 def test_parquet_that_is_cut_short_or_lacks_its_extra_is_refused(feature, monkeypatch):
     Path("cut.parquet").write_bytes(Path(write_parquet()).read_bytes()[:-20])
     assert "cannot be read as Parquet" in refused(feature, "cut.parquet", *TABLE)
-    monkeypatch.delitem(sys.modules, "demur_cli.importing.formats.parquet")
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert "demur[parquet]. Install what it adds with: pip install pyarrow" in refused(
         feature, "log.parquet", *TABLE
@@ -146,26 +143,22 @@ def test_parquet_that_is_cut_short_or_lacks_its_extra_is_refused(feature, monkey
 
 
 def test_their_libraries_are_not_loaded_with_the_command():
-    code = "import sys, demur_cli.commands.import_; print({'openpyxl', 'pyarrow'} & set(sys.modules))"
+    code = "import sys, demur_cli.commands.import_; print({'python_calamine', 'pyarrow'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
 
 
 ROWS = [{"text": "Tap drips", "model": "keep"}, {"text": "Fan rattles", "model": "drop"}]
 
 
-@pytest.mark.parametrize("block", [7, 100_000])
 @pytest.mark.parametrize(
     ("content", "place"),
     [
         ({"id": "e", "run": {"prompts": [{"raw": "p"}], "rows": ROWS, "v": 3}, "config": {}}, "run.rows"),
         ({"id": "e", "run": {"by.id": dict(zip("ab", ROWS, strict=True)), "v": 3}}, "run.by.id"),
-        ({"old": ROWS[:1], "new": ROWS}, "new"),
+        ({"old": [{"text": "Lid"}], "new": ROWS}, "new"),
     ],
 )
-def test_nested_rows_are_named_in_the_error_and_read_with_the_flag(
-    feature, monkeypatch, content, place, block
-):
-    monkeypatch.setattr(json_scanner, "_BLOCK_CHARS", block)
+def test_nested_rows_are_named_in_the_error_and_read_with_the_flag(feature, content, place):
     log = write("log.json", content)
     assert f"demur import f log.json --rows {place} --input text --verdict model" in refused(
         feature, log, *TABLE

@@ -11,15 +11,15 @@ from hypothesis import strategies as st
 from cli.importing.scene import TABLE, first_decision, imported, refused, write
 from demur import InputError
 from demur.domain import clock
-from demur_cli.importing.findings import LogFindings
-from demur_cli.importing.table.times import read_time
+from demur_cli.importing.cells import read_time
+from demur_cli.importing.findings import Findings
 from support.command import demur
 
 MOMENT = "2026-11-23T13:46:00Z"
 
 
 def time_of(cell):
-    findings = LogFindings(Path("log.csv"))
+    findings = Findings(Path("log.csv"))
     return clock.to_text(read_time(cell, "at", findings)), findings.times_without_zone
 
 
@@ -27,6 +27,7 @@ def time_of(cell):
     "cell",
     [
         *(MOMENT, "2026-11-23 19:16:00+05:30", "2026-11-23 13:46 UTC", "Mon, 23 Nov 2026 14:46:00 +0100"),
+        "2026/11/23 16:46 GMT+3",
         *(1795441560, "1795441560.0", 1795441560_000, "1795441560000000", 1795441560 * 10**9),
     ],
 )
@@ -51,7 +52,6 @@ def test_a_time_without_a_zone_is_utc(cell):
             (cell, "is not a time")
             for cell in ("today", "13:46", 46349, "2026-11-23 13:46 EST", "2026-02-30")
         ),
-        ("2026-11-23 13:46 GMT+3", "is not a time"),
     ],
 )
 def test_a_time_is_never_guessed(cell, message):

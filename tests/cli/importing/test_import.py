@@ -110,7 +110,7 @@ def test_a_conflict_is_named_and_its_label_lands_nowhere(threads):
 def test_behaviour_prompts_a_question_and_makes_no_case(threads):
     Path("log.csv").write_text("id,title,model,did\n1,A,comment,replied\n2,B,comment,ignored\n")
     result = demur(*TABLE, "--behaviour", "did", "--map", "ignored=skip", "--map", "replied=comment")
-    assert "2 actions, 1 unlike the model's verdict" in result.stdout
+    assert "2 actions in all, 1 unlike the model's verdict" in result.stdout
     first = threads.queue()["items"][0]
     assert (first["item"], first["why"], expectations(threads)) == ("2", "acted_otherwise", [])
 
@@ -125,8 +125,8 @@ def test_an_error_on_the_last_line_stops_the_first_from_being_written(threads, l
 
 
 def test_a_decision_past_the_size_limit_is_refused_and_never_cut(threads):
-    Path("log.csv").write_text(f"id,title,model\n1,{'x' * 5_000_000},skip\n2,Short,skip\n")
-    assert "line 2: The decision is" in demur(*TABLE, code=2).stderr
+    Path("log.csv").write_text(f"id,title,model\n1,{'x' * 1_500_000},skip\n2,Short,skip\n")
+    assert "line 2: The decision is" in demur(*TABLE, code=2, env={"DEMUR_MAX_DECISION_MIB": "1"}).stderr
     assert recorded(threads) == 1
 
 
@@ -284,14 +284,11 @@ def test_a_confidence_out_of_a_hundred(threads):
     assert confidences == [0.85, 0.01, 0.4]
 
 
-@pytest.mark.parametrize("name", ["big.csv", "big.jsonl"])
 @pytest.mark.system
-def test_a_raised_decision_limit_lets_a_longer_row_in(threads, name):
-    title = "x" * (40 << 20)
-    row = json.dumps({"id": "1", "title": title, "model": "skip"})
-    Path(name).write_text(f"id,title,model\n1,{title},skip\n" if name == "big.csv" else row)
-    arguments = (*TABLE[:2], name, *TABLE[3:])
-    refusal = demur(*arguments, code=2).stderr
-    assert "longer than 16 MiB" in refusal and "raise DEMUR_MAX_DECISION_MIB" in refusal
-    demur(*arguments, env={"DEMUR_MAX_DECISION_MIB": "41"})
+def test_a_raised_decision_limit_lets_a_longer_row_in(threads):
+    title = "x" * (70 << 20)
+    Path("log.csv").write_text(f"id,title,model\n1,{title},skip\n")
+    refusal = demur(*TABLE, code=2, process=True).stderr
+    assert "longer than 64 MiB" in refusal and "raise DEMUR_MAX_DECISION_MIB" in refusal
+    demur(*TABLE, env={"DEMUR_MAX_DECISION_MIB": "71"}, process=True)
     assert len(threads.decision("1")["input"]["items"][0]["title"]) == len(title)

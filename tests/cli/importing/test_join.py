@@ -77,7 +77,7 @@ SCORES = "id,name,value\n1,thumb,0\n1,toxic,1\n2,thumb,1\n2,toxic,0\n"
 def test_one_of_several_scores_must_be_picked(feature):
     flags = (*joined(CALLS, SCORES), "--flagged", "value=0")
     message = refused(feature, *flags)
-    assert 'line 2: the match for "1" is ambiguous: lines 2 and 3 of second.txt' in message
+    assert 'line 2: the match for "1" is ambiguous: line 2 and line 3 of second.txt' in message
     assert '"name", "value". Pick one with --join-where' in message
     imported(*flags, "--join-where", "name=thumb")
     assert flagged(feature).keys() == {"1"}
@@ -108,7 +108,7 @@ def test_one_label_is_never_given_to_two_calls(feature):
 def test_a_name_in_both_files_is_the_firsts_and_is_noted(feature):
     flags = joined(CALLS, "id,Model\n1,drop\n2,keep\n")
     done = demur("import", "f", *flags, "--judgement", "joined.model")
-    assert 'Both files have "model", and it was read from first.txt' in done.stderr
+    assert 'Both files have "model", and it was read from first.txt' in done.stdout
     assert checks_of_cases(feature) == [[{"op": "verdict", "is": "drop"}]]
 
 

@@ -50,8 +50,14 @@ def test_rows_without_ids_still_make_a_contest_and_the_summary_names_the_flag(fe
     ("row", "message"),
     [
         ("1,Tap drips,keep,ana,keep", '"ana" gave two different labels to the item on line 2'),
-        ("1,Tap drips,drop,cy,keep", "lines 2 and 8 are about one item, but differ in the model's verdict"),
-        ("1,Tap leaks,keep,cy,keep", "lines 2 and 8 are about one item, but differ in what the model saw"),
+        (
+            "1,Tap drips,drop,cy,keep",
+            "line 8 are about one item, but differ in what the model said",
+        ),
+        (
+            "1,Tap leaks,keep,cy,keep",
+            "line 8 are about one item, but differ in what the model saw",
+        ),
         ("1,Tap drips,keep,,keep", 'line 8: this row has a label, but "who" holds no name'),
     ],
 )
@@ -107,7 +113,7 @@ def test_each_entry_has_its_own_name_and_note(feature):
 def test_labels_beside_the_entry_that_is_read_are_noted(feature, votes, flag, wider_path):
     plain_votes = [[{"is": "keep"}]] if "[*]" in flag else [{"is": "keep"}]
     rows = [{"text": "Tap drips", "model": "keep", "votes": each} for each in (plain_votes, votes)]
-    notes = demur("import", "f", write("log.jsonl", rows), *TABLE, flag).stderr
+    notes = demur("import", "f", write("log.jsonl", rows), *TABLE, flag).stdout
     assert re.findall(r'were not read.* as "(.+)"', notes) == ([wider_path] if wider_path else [])
 
 
@@ -221,10 +227,10 @@ def test_a_thumbs_down_is_asked_about_first_and_is_never_a_case(feature):
     )
     for _ in range(2):
         done = demur("import", "f", log, *TABLE, "--id", "id", "--flagged", "thumb=down", "--note", "why")
-        assert "1 flagged" in done.stdout
+        assert "1 item flagged" in done.stdout
         assert (flagged(feature), checks_of_cases(feature)) == ({"2": ["Too loud"]}, [])
     assert feature.decision("1")["meta"] == {"note": "Good"}
-    assert 'such as "up", "Down"' in demur("import", "f", log, *TABLE, "--flagged", "thumb=-1").stderr
+    assert 'such as "up", "Down"' in demur("import", "f", log, *TABLE, "--flagged", "thumb=-1").stdout
 
 
 def test_a_note_that_the_store_would_refuse_is_refused_first(feature):

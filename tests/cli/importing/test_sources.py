@@ -8,7 +8,7 @@ from datetime import date
 import pytest
 
 from cli.importing.scene import checks_of_cases, flagged, numbers, write, write_workbook
-from demur_cli.importing.formats.xlsx_stream import MAX_EXPANDED_BYTES
+from demur_cli.importing.formats.workbook import MAX_EXPANDED_BYTES
 from support.command import demur
 from support.logs import declare
 from support.shared import ROOT
@@ -46,19 +46,16 @@ def test_label_studio(threads):
             {"id": id * 10 + user, "completed_by": user, "was_cancelled": not result, "result": result}
             for user, result in enumerate(results, 1)
         ]
-        predictions = [{"model_version": "m1", "result": [choice("skip")]}]
-        return {
-            "id": id,
-            "data": {"text": f"Thread {id}"},
-            "annotations": annotations,
-            "predictions": predictions,
-        }
+        for annotation in annotations:
+            annotation["prediction"] = {"id": 280 + id, "model_version": "m1", "result": [choice("skip")]}
+        data = {"text": f"Thread {id}"}
+        return {"id": id, "data": data, "annotations": annotations, "predictions": [280 + id]}
 
     remark = {"from_name": "why", "to_name": "text", "type": "textarea", "value": {"text": ["I can help"]}}
-    tasks = [task(1, [choice("comment")], [choice("skip")]), task(2, [], [remark, choice("upvote")]), task(3)]
+    tasks = [task(1, [choice("comment")], [choice("skip")]), task(2, [], [remark, choice("upvote")])]
     tasks[1]["annotations"][0]["result"] = [choice("comment")]  # chosen, and then skipped
     write("tasks.json", json.dumps(tasks))
-    assert numbers(run_command_for("Label Studio"), "decisions", "contested", "empty_labels") == (3, 1, 1)
+    assert numbers(run_command_for("Label Studio"), "decisions", "contested", "filtered_labels") == (2, 1, 1)
     assert checks_of_cases(threads) == [[{"op": "verdict", "is": "upvote"}]]
 
 
@@ -130,3 +127,49 @@ def test_langfuse(threads):
         "2026-11-02T09:00:00.250000Z",
         {"trace_id": "t2"},
     )
+
+
+TRIAGE = """
+from typing import Literal
+import demur
+
+@demur.watch("threads", rule="Help.", hidden=["skip"])
+def triage(question: str) -> Literal["comment", "upvote", "skip"]:
+    return "comment" if question == {helped!r} else "skip"
+"""
+
+
+def test_opentelemetry_spans_replay_on_a_watched_function(threads):
+    def messages(*turns):
+        said = [{"role": role, "parts": [{"type": "text", "content": text}]} for role, text in turns]
+        return {"stringValue": json.dumps(said)}
+
+    def span(number, attributes):
+        pairs = [{"key": key, "value": value} for key, value in attributes.items()]
+        start = f"179544156{number}000000000"
+        return {"traceId": "5b8e", "spanId": f"eee{number}", "startTimeUnixNano": start, "attributes": pairs}
+
+    def chat(number, *turns):
+        attributes = {
+            "gen_ai.operation.name": {"stringValue": "chat"},
+            "gen_ai.usage.input_tokens": {"intValue": "42"},
+            "gen_ai.input.messages": messages(*turns),
+            "gen_ai.output.messages": messages(("assistant", "skip")),
+        }
+        return span(number, dict(sorted(attributes.items(), reverse=number == 1)))
+
+    request = span(0, {"http.request.method": {"stringValue": "POST"}})
+    spans = [request, chat(1, ("system", "Help."), ("user", "Retries?")), chat(2, ("user", "My desk"))]
+    # A collector's file exporter writes a line for each batch.
+    batches = [{"resourceSpans": [{"scopeSpans": [{"spans": some}]}]} for some in (spans[:2], spans[2:])]
+    write("traces.json", batches)
+    assert numbers(run_command_for("OpenTelemetry"), "decisions", "no_input") == (2, 1)
+    decision = threads.decision("eee1")
+    assert decision["input"] == {"items": [{"id": "eee1", "question": "Retries?"}]}
+    assert decision["at"] == "2026-11-23T13:46:01Z"
+
+    threads.answer("eee1", "eee1", "disagreed", expected="comment")
+    demur("export", "threads", "cases.jsonl")
+    for name, helped, code in (("before", "", 1), ("after", "Retries?", 0)):
+        write(f"{name}.py", TRIAGE.format(helped=helped))
+        demur("check", "cases.jsonl", "--run", f"{name}:triage", code=code)

@@ -236,8 +236,8 @@ def test_a_missing_verdict_in_a_group_is_never_read_as_an_answer():
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("mon,a,Q,four,omit,1", 'lines 2 and 5 are in one group and share the id "a"'),
-        ("mon,c,S,four,omit,1", "lines 2 and 5 are in one group but differ in their context"),
+        ("mon,a,Q,four,omit,1", 'line 2 and line 5 are in one group and share the id "a"'),
+        ("mon,c,S,four,omit,1", "line 2 and line 5 are in one group but differ in their context"),
         (",c,Q,four,omit,1", 'line 5: "day" is empty'),
     ],
 )

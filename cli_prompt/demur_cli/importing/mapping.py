@@ -1,18 +1,16 @@
 """Which column of a table holds what, as the flags of `demur import` say."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import assert_never
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
 from demur.domain.kinds import Kind
-from demur_cli.importing.cells import fold_value
-from demur_cli.importing.columns import EVERY_ENTRY, contains
-from demur_cli.importing.rows import ColumnsError
-from demur_cli.importing.vocabulary import is_yes_or_no, means_nothing
+from demur_cli.importing.cells import fold_value, means_nothing
+from demur_cli.importing.paths import EVERY_ENTRY, contains, fold_name
+from demur_cli.importing.rows import Pairs
 
-Pairs = tuple[tuple[str, str], ...]  # the two sides of each use of a flag such as --map VALUE=VERDICT
+YES, NO = "yes", "no"  # the two answers in the column of --correct
 
 TABLE_ADVICE = (
     "To import it as a table, say what the model saw and said: --input COLUMN,COLUMN --verdict COLUMN."
@@ -48,6 +46,7 @@ class ColumnMapping:
     maps: Pairs = ()
     verdict_maps: Pairs = ()
     ambiguous: tuple[str, ...] = ()
+    frozen_names: Mapping[str, str] = field(default_factory=dict)  # by column, from --input NAME=COL
 
     @property
     def output_columns(self) -> list[str]:
@@ -80,6 +79,12 @@ class ColumnMapping:
         return _named(*self._columns_of_the_call(), *self.feedback_columns, self.annotator)
 
     @property
+    def id_column(self) -> str | None:
+        """The column of --id, or else an input column that is named `id`."""
+        named_id = [name for name in self.input if fold_name(self.frozen_names.get(name, name)) == "id"]
+        return self.id or next(iter(named_id), None)
+
+    @property
     def names_people(self) -> bool:
         """Whether the flags tell several people's labels apart."""
         has_entries = any(EVERY_ENTRY in column for column in self.label_columns)
@@ -97,7 +102,7 @@ class ColumnMapping:
         folded_verdicts = set(map(fold_value, verdicts))
         maps = []
         for value, target in self.maps:
-            is_for_correct = self.correct and is_yes_or_no(target)
+            is_for_correct = self.correct and fold_value(target) in (YES, NO)
             if not is_for_correct or fold_value(target) in folded_verdicts:
                 maps.append((value, target))
         return maps
@@ -114,18 +119,6 @@ class ColumnMapping:
         if self.judgement_columns:
             self._refuse_mapping_inaction()
 
-    def require_input_and_output(self, kind: Kind) -> None:
-        """Raise ColumnsError unless the flags say both what the model saw and what it said."""
-        missing = []
-        if not self.input:
-            missing.append("--input")
-        if not self.output_columns:
-            missing.append("--verdict or --verdict-field" if kind == "fields" else "--verdict")
-        if missing:
-            raise ColumnsError(
-                f"A table needs {' and '.join(missing)}: what the model saw, and what it said."
-            )
-
     def _columns_of_the_call(self) -> list[str]:
         output = (*self.output_columns, self.confidence, self.score, self.reason)
         others = (self.id, self.title, self.domain, self.subject, self.group, self.at, *self.meta)
@@ -136,6 +129,11 @@ class ColumnMapping:
             raise InputError(
                 "Give answers, as with --judgement or --correct, or --behaviour, not both. "
                 "To bring in both columns, import the file twice."
+            )
+        id_columns = [name for name in self.input if self.frozen_names.get(name, name) == "id"]
+        if self.id and any(fold_name(name) != fold_name(self.id) for name in id_columns):
+            raise InputError(
+                'An item\'s "id" is taken by --id. Leave out --id, or leave "id" out of --input.'
             )
         if self.verdict and self.verdict_fields:
             raise InputError("Give --verdict or --verdict-field, not both.")
@@ -179,32 +177,24 @@ class ColumnMapping:
             "--map-verdict": self.verdict_maps,
             "--map": self.maps_to_verdicts(()),
         }
-        foreign: dict[str, object]
-        match kind:
-            case "verdict":
-                foreign = {**for_fields}
-            case "selection":
-                foreign = {**for_fields, "--reason": self.reason}
-                if self.confidence and self.score:
-                    raise InputError(
-                        "A selection holds one number for each item. Give --score or --confidence."
-                    )
-            case "fields":
-                foreign = {**for_verdicts}
-            case "text":
-                details = {"--confidence": self.confidence, "--reason": self.reason, "--group": self.group}
-                foreign = {**for_fields, **for_verdicts, **details}
-                if self.judgements:
-                    raise InputError(
-                        "--judgement has no meaning for the kind text: a better reply is no check, and Demur "
-                        "guesses none from it. Say which replies were wrong with --correct or --flagged, "
-                        "and show the reviewer the better reply with --note."
-                    )
-            case _:
-                assert_never(kind)
-        for flag, value in foreign.items():
+        details = {"--confidence": self.confidence, "--reason": self.reason, "--group": self.group}
+        foreign: dict[Kind, Mapping[str, object]] = {
+            "verdict": for_fields,
+            "selection": {**for_fields, "--reason": self.reason},
+            "fields": for_verdicts,
+            "text": {**for_fields, **for_verdicts, **details},
+        }
+        for flag, value in foreign[kind].items():
             if value:
                 raise InputError(f"{flag} has no meaning for a feature of the kind {kind}. Leave out {flag}.")
+        if kind == "selection" and self.confidence and self.score:
+            raise InputError("A selection holds one number for each item. Give --score or --confidence.")
+        if kind == "text" and self.judgements:
+            raise InputError(
+                "--judgement has no meaning for the kind text: a better reply is no check, and Demur "
+                "guesses none from it. Say which replies were wrong with --correct or --flagged, "
+                "and show the reviewer the better reply with --note."
+            )
 
     def _refuse_leak(self, answer_column: str, description: str) -> None:
         """Refuse to freeze a column that holds the answer, which would let a replay cheat."""
