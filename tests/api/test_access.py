@@ -194,12 +194,12 @@ def test_a_limited_erasure_leaves_the_spooled_decisions_of_other_features(served
     with open_database(served.database) as database:
         key = keys.create(database, "tenant", "admin", ["threads"])
     with Client(served.url, key) as client:
-        spool = client.connection.spool
+        spool = client.spool
         for name in ("threads", OTHER):
-            spool.add_decisions([SpoolEntry(name, "d", b"{}", "sam")])
+            spool.add([SpoolEntry(name, "decisions", b"{}", "d", "sam")])
         client.erase("sam")
-        assert spool.oldest("threads", None) is None
-        assert spool.oldest(OTHER, None) is not None
+        assert spool.read("threads") == []
+        assert len(spool.read(OTHER)) == 1
 
 
 def test_a_link_answers_only_as_its_reviewer(tenants):

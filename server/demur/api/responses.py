@@ -14,7 +14,6 @@ from demur.domain import clock, jsontext
 from demur.domain.errors import DemurError, InputError, UnavailableError
 from demur.domain.jsontext import Json
 from demur.domain.payloads import BatchResults, Refusal
-from demur.store.connection.line_stream import LineStream
 from demur.store.transaction import FeatureTransaction
 
 Result = TypeVar("Result")
@@ -69,19 +68,7 @@ def lines_response(
         lambda connection: read_lines(FeatureTransaction(connection, context.feature))
     )
     headers = {"Demur-Lines": str(stream.count)}
-    response = Response(_ending_in_any_error(stream), content_type=JSON_LINES, headers=headers)
-    response.call_on_close(stream.close)
-    return response
-
-
-def _ending_in_any_error(stream: LineStream) -> Iterator[bytes]:
-    """Yield the stream's chunks. The status has been sent, so a failure can only be told in a last line."""
-    try:
-        yield from stream
-    except DemurError:
-        stream.close()
-        error = UnavailableError("The database failed part-way. Try again.")
-        yield jsontext.line({"error": error.problem()})
+    return Response(stream.chunks, content_type=JSON_LINES, headers=headers)
 
 
 def error_response(exception: Exception) -> Response:
