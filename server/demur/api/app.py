@@ -1,12 +1,20 @@
-"""The Flask app."""
+"""The Flask app, and the WSGI middleware that a server may put around it."""
 
-from flask import Flask, Response
+import sys
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from http import HTTPStatus
+from typing import Any
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+
+from flask import Flask, Request, Response
+from werkzeug.middleware.proxy_fix import ProxyFix
 
 from demur import tickets
-from demur.api.context import AppState, Throttle
+from demur.api.context import AppState, Settings, Throttle
 from demur.api.responses import error_response
 from demur.api.routes import browser, record, review, system, widget
-from demur.api.settings import Settings
 from demur.store.connection.database import Database
 
 ROUTE_GROUPS = (record.routes, review.routes, widget.routes, browser.routes, system.routes)
@@ -39,3 +47,57 @@ def _add_safety_headers(response: Response) -> Response:
     if "Cache-Control" not in response.headers:
         response.headers.add("Cache-Control", "no-store")
     return response
+
+
+def behind_proxies(app: WSGIApplication, proxies: int) -> WSGIApplication:
+    """Make the app trust the X-Forwarded headers that this many proxies have set."""
+    return ProxyFix(app, x_for=proxies, x_proto=1, x_host=1, x_prefix=1)
+
+
+def under_prefix(app: WSGIApplication, prefix: str) -> WSGIApplication:
+    """Make the app answer both under `prefix` and without it.
+
+    Some proxies strip the prefix and some do not, and a health check often comes straight to the server.
+    """
+
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        if environ["PATH_INFO"].startswith(f"{prefix}/"):
+            environ["PATH_INFO"] = environ["PATH_INFO"].removeprefix(prefix)
+        environ["SCRIPT_NAME"] = prefix
+        return app(environ, start_response)
+
+    return serve
+
+
+def logged(app: WSGIApplication) -> WSGIApplication:
+    """Make the app write each request's route, status and duration to standard error, and no more."""
+
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        start = time.perf_counter()
+
+        def log_and_start(status_line: str, headers: list[tuple[str, str]], *exc_info: Any) -> Any:
+            milliseconds = (time.perf_counter() - start) * 1_000
+            status = int(status_line[:3])
+            route = _describe_route(environ.get("werkzeug.request"), status)
+            with suppress(OSError):  # a full disk must not turn a committed write into an error
+                sys.stderr.write(f"{time.strftime('%F %T')} {route} {status} {milliseconds:.1f}ms\n")
+            return start_response(status_line, headers, *exc_info)
+
+        return app(environ, log_and_start)
+
+    return serve
+
+
+def _describe_route(request: Request | None, status: int) -> str:
+    """Return the method and the route's pattern.
+
+    The path itself is not logged, because a careless caller may have put a key or a ticket in it. A feature's
+    name is filled in only after a success, which shows that it really is one.
+    """
+    if request is None or request.url_rule is None:
+        return "(no route)"
+    pattern = request.url_rule.rule
+    succeeded = status < HTTPStatus.BAD_REQUEST and request.method != "OPTIONS"
+    if succeeded and request.view_args:
+        pattern = pattern.replace("<name>", request.view_args["name"])
+    return f"{request.method} {pattern}"

@@ -1,8 +1,11 @@
-"""Building responses: JSON, a batch's results, JSON Lines, or an error as RFC 9457 problem details."""
+"""Building responses: JSON, a batch's results, JSON Lines, a script, or an error as RFC 9457 details."""
 
+import gzip
+import hashlib
 import logging
 import traceback
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from http import HTTPStatus
 from typing import Any, TypeVar
 
@@ -19,6 +22,7 @@ from demur.store.transaction import FeatureTransaction
 Result = TypeVar("Result")
 
 JSON_LINES = "application/x-ndjson"
+_ETAG_CHARS = 20
 
 log = logging.getLogger("demur.server")
 
@@ -107,3 +111,25 @@ def _from_flask(exception: HTTPException) -> DemurError:
     error = DemurError(message, code=status.name.lower())
     error.status = status.value
     return error
+
+
+def script_response(script: bytes, cache_control: str) -> Response:
+    """Build the response that carries a script, or says that the browser's copy is current."""
+    compressed = request.accept_encodings["gzip"] > 0
+    body, etag = _script_body(script, compressed=compressed)
+    response = Response(body, mimetype="text/javascript")
+    response.headers["Cache-Control"] = cache_control
+    response.headers["Vary"] = "Accept-Encoding"
+    if compressed:
+        response.headers["Content-Encoding"] = "gzip"
+    response.set_etag(etag)
+    response.make_conditional(request)
+    return response
+
+
+@cache
+def _script_body(data: bytes, *, compressed: bool) -> tuple[bytes, str]:
+    """Return a script as it is sent, with its ETag."""
+    if compressed:
+        data = gzip.compress(data, mtime=0)
+    return data, hashlib.sha256(data).hexdigest()[:_ETAG_CHARS]

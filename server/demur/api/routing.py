@@ -19,10 +19,8 @@ from flask import Blueprint, Response, request
 from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
 
 from demur import schemas
-from demur.api.access import Access, authorize
-from demur.api.context import RequestContext, app_state
+from demur.api.context import Access, RequestContext, Settings, app_state, authorize
 from demur.api.responses import attempt_each, batch_reply, json_response
-from demur.api.settings import Settings
 from demur.domain import jsontext, limits
 from demur.domain.errors import InputError, MalformedError, TooLargeError
 from demur.domain.feature import validate_name

@@ -31,7 +31,7 @@ from demur.domain.queue import (
 )
 from demur.domain.requests import ItemStateRequest, PinFields
 from demur.domain.resolution import STANDS, StoredAnswer, latest_reaffirmed
-from demur.store import answer_queries, case_sync, last_said, open_ranks, pins, reports, signals
+from demur.store import answer_queries, case_sync, last_said, pins, ranking, reports, signals
 from demur.store.ranking import ClosedItems, Ranking
 from demur.store.tables import answers, decisions
 from demur.store.transaction import FeatureTransaction, StoredDecision
@@ -207,7 +207,7 @@ class ReviewerWrite:
             answer_queries.remove(self._tx, self._own)
             self._answers.remove(self._own)
             self._own = None
-            open_ranks.refresh(self._tx, self._decision)
+            ranking.refresh_open_ranks(self._tx, self._decision)
 
     def _replace_own(self, answer: Answer, why: Why | None, *, read_at: int) -> None:
         """Put a new answer in the place of the earlier one, whose `why` and `drawn` it inherits."""
@@ -248,7 +248,7 @@ class ReviewerWrite:
             if own.why == SPOT_CHECK and own.seen.hidden:
                 self._mark_passed_over_as_drawn()
             if own.is_reviewed:
-                open_ranks.mark_answered(tx, decision, item)
+                ranking.mark_answered(tx, decision, item)
         if any(stored.is_report for stored in self._answers):
             reports.recount(tx, decision.input_hash, item, resolution)
         cause = "retracted" if own is None else "answer changed"
@@ -289,8 +289,8 @@ class ReviewerWrite:
             return ACTED_OTHERWISE
         if decision.shows(item):
             return SHOWN
-        ranking = Ranking(tx, ClosedItems(tx, self._reviewer), clock.now() - DEFAULT_WINDOW)
-        if ranking.draws_next(decision, item):
+        open_items = Ranking(tx, ClosedItems(tx, self._reviewer), clock.now() - DEFAULT_WINDOW)
+        if open_items.draws_next(decision, item):
             return SPOT_CHECK
         if decision.parsed.is_judged(item):
             return NEAR_LINE

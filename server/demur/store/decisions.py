@@ -11,7 +11,7 @@ from demur.domain.errors import ConflictError, UnavailableError
 from demur.domain.jsontext import quote
 from demur.domain.payloads import DecisionInfo, RecordResult
 from demur.domain.queue import SPOT_CHECK
-from demur.store import erased_subjects, open_ranks
+from demur.store import erased_subjects, ranking
 from demur.store.connection.database import Database, upsert
 from demur.store.features import FeatureRow
 from demur.store.tables import decisions
@@ -82,7 +82,7 @@ def row_of(feature: FeatureRow, frozen: FrozenDecision) -> DecisionRow:
         "output_text": frozen.output_text,
         "input_text": frozen.input_text,
     }
-    for why, rank in open_ranks.lowest_ranks(frozen).items():
+    for why, rank in ranking.lowest_ranks(frozen).items():
         row[why] = rank
     return row
 

@@ -8,14 +8,15 @@ For example, take decision A with items ranked 0.1 and 0.7, B with 0.4, and C wi
 read A and list 0.1. Before listing 0.7, see in the index that B has something better. Read B and list 0.4.
 C is never read.
 
-`open_ranks` keeps the index true as items are answered. Deferred items and the repeats of answered ones
-stay in the index, and are skipped here.
+Once reviewers have answered a decision's best item, its stored rank promises too much. The decision is then
+flagged `answered`, and the lowest ranks among its remaining items, if any, go into the table `open_ranks`.
+Deferred items and the repeats of answered ones stay in the index, and are skipped when it is read.
 """
 
 import heapq
 import random
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -24,20 +25,25 @@ from sqlalchemy import (
     Select,
     Table,
     bindparam,
+    delete,
     exists,
     false,
     func,
+    insert,
     select,
     text,
     true,
     tuple_,
+    update,
 )
 
 from demur.domain import clock
 from demur.domain.answers import DEFERRED, IMPORT, Person
 from demur.domain.caching import cached_property
+from demur.domain.decision import FrozenDecision
 from demur.domain.evidence import repeat_key
-from demur.domain.queue import RANKED, SHOWN, SPOT_CHECK, Ref, Why
+from demur.domain.queue import NEAR_LINE, RANKED, SHOWN, SPOT_CHECK, Ref, Why
+from demur.domain.ranks import Ranks
 from demur.store.connection.database import where_in
 from demur.store.tables import answers, decisions, open_ranks
 from demur.store.transaction import FeatureTransaction, StoredDecision, in_domain
@@ -140,6 +146,17 @@ _UNTOUCHED_WITH_LOWER_DRAW = (
     .order_by(decisions.c.spot_check)
     .limit(1)
 )
+
+LowestRanks = dict[Why, float | None]  # None where a part has no item
+
+_ANSWERED_ITEMS = select(answers.c.item).where(
+    answers.c.decision_pk == bindparam("decision"),
+    answers.c.is_viewer == false(),
+    answers.c.answer != DEFERRED,
+)
+_SET_FLAG = update(decisions).where(decisions.c.pk == bindparam("decision"))
+_DELETE_OPEN_RANKS = delete(open_ranks).where(open_ranks.c.pk == bindparam("decision"))
+_INSERT_OPEN_RANKS = insert(open_ranks).inline()
 
 _REVIEWERS_ANSWERS = (
     select(answers.c.pk, answers.c.decision_pk, answers.c.input_hash, answers.c.item)
@@ -354,3 +371,64 @@ class Ranking:
                 yield last
             if len(page) < _PAGE_ROWS:
                 return
+
+
+def lowest_ranks(decision: FrozenDecision, without: Container[str] = ()) -> LowestRanks:
+    """Return the rank of the decision's best item in each part, leaving out the items in `without`."""
+    lowest: LowestRanks = dict.fromkeys(RANKED)
+    for why in RANKED:
+        for item, rank in decision.ranks(why).items():
+            if item not in without:
+                lowest[why] = rank
+                break
+    return lowest
+
+
+def mark_answered(tx: FeatureTransaction, decision: StoredDecision, item: str) -> None:
+    """Take an item out of the queue's index. Call it after storing a reviewer's explicit answer."""
+    if decision.answered_items is None:
+        if decision.answered or _is_a_best_item(decision, item):
+            refresh_open_ranks(tx, decision)
+        return
+    before = lowest_ranks(decision, without=decision.answered_items)
+    decision.answered_items.add(item)
+    after = lowest_ranks(decision, without=decision.answered_items)
+    if after != before:
+        _store_open_ranks(tx, decision, after)
+
+
+def refresh_open_ranks(tx: FeatureTransaction, decision: StoredDecision) -> None:
+    """Work out a decision's open ranks from its answers. Call it after deleting a reviewer's answer."""
+    decision.answered_items = {row.item for row in tx.run(_ANSWERED_ITEMS, decision=decision.pk)}
+    _store_open_ranks(tx, decision, lowest_ranks(decision, without=decision.answered_items))
+
+
+def _is_a_best_item(decision: StoredDecision, item: str) -> bool:
+    """Return whether the item has the rank that its decision is indexed by. Most answers need no more."""
+    if decision.shows(item):
+        return _is_lowest(decision.ranks(SHOWN), item)
+    has_lowest_draw = decision.draws[item] == decision.spot_check
+    return has_lowest_draw or _is_lowest(decision.ranks(NEAR_LINE), item)
+
+
+def _is_lowest(ranks: Ranks, item: str) -> bool:
+    return item in ranks and ranks[item] == min(ranks.values())
+
+
+def _store_open_ranks(tx: FeatureTransaction, decision: StoredDecision, lowest: LowestRanks) -> None:
+    if decision.answered:
+        tx.run(_DELETE_OPEN_RANKS, decision=decision.pk)
+    answered = lowest != lowest_ranks(decision)
+    if answered != decision.answered:
+        tx.execute_write(_SET_FLAG, {"decision": decision.pk, "answered": answered})
+        decision.answered = answered
+    if answered and any(rank is not None for rank in lowest.values()):
+        row: dict[str, float | None] = {
+            "pk": decision.pk,
+            "feature_pk": tx.feature.pk,
+            "arrived": decision.arrived,
+            "day": decision.arrived // clock.DAY,
+        }
+        for why, rank in lowest.items():
+            row[why] = rank
+        tx.execute_write(_INSERT_OPEN_RANKS, row)

@@ -32,7 +32,7 @@ from demur.domain.case import ERASED
 from demur.domain.payloads import EraseResult
 from demur.domain.queue import DEFAULT_WINDOW
 from demur.domain.resolution import CONTESTED, DISMISSED, RECEIPT, REPORTED
-from demur.store import answer_queries, case_sync, counts, erased_subjects, features, last_said, open_ranks
+from demur.store import answer_queries, case_sync, counts, erased_subjects, features, last_said, ranking
 from demur.store.case_content import WITHDRAWN
 from demur.store.connection.database import Database, yield_write_lock
 from demur.store.erased_subjects import subject_hash
@@ -248,7 +248,7 @@ def _resolve_after_delete(tx: FeatureTransaction, items: set[InputItem], cause: 
         _drop_answers(tx, [answer.pk for answer in revived])
         for answer in revived:
             if answer.is_reviewed:
-                open_ranks.refresh(tx, tx.decision_by_pk(answer.decision_pk))
+                ranking.refresh_open_ranks(tx, tx.decision_by_pk(answer.decision_pk))
         case_sync.sync_item(tx, input_hash, item, cause)
 
 

@@ -67,7 +67,7 @@ class StoredDecision(FrozenDecision):
     answered: bool
     spot_check: float | None
     size: int  # the characters of its input, with any files
-    # The items that reviewers have explicitly answered. `open_ranks` reads them when it first needs them.
+    # The items that reviewers have explicitly answered. `ranking` reads them when it first needs them.
     answered_items: set[str] | None = None
 
     def file(self, number: int) -> str:

@@ -3,11 +3,9 @@
 from flask import Response
 
 from demur import schemas, tickets
-from demur.api.access import RECORDERS, RECORDERS_AND_REVIEWERS
-from demur.api.context import RequestContext
+from demur.api.context import RECORDERS, RECORDERS_AND_REVIEWERS, RequestContext, Settings
 from demur.api.responses import attempt_each, batch_reply, json_response
 from demur.api.routing import Routes, write_each
-from demur.api.settings import Settings
 from demur.domain import jsontext, limits
 from demur.domain.decision import FrozenDecision, freeze
 from demur.domain.errors import InputError

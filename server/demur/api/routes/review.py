@@ -5,8 +5,7 @@ from functools import partial
 from flask import Response
 
 from demur import schemas
-from demur.api.access import ADMIN_ONLY, REVIEWERS
-from demur.api.context import RequestContext
+from demur.api.context import ADMIN_ONLY, REVIEWERS, RequestContext
 from demur.api.responses import JSON_LINES, attempt_each, batch_reply, lines_response
 from demur.api.routing import Routes, write_each
 from demur.domain import clock, limits
@@ -58,7 +57,6 @@ from demur.store import (
     reports,
     retention,
     status,
-    traffic,
 )
 from demur.store.answers import ReviewerWrite
 from demur.store.transaction import FeatureTransaction, commit_write, read_transaction, write_transaction
@@ -207,7 +205,7 @@ def get_judged(context: RequestContext, query: JudgedQuery) -> Response:
 @routes.get("/traffic", access=REVIEWERS, reply=JSON_LINES)
 def get_traffic(context: RequestContext, query: TrafficQuery) -> Response:
     """Stream the distinct inputs, with their outputs and what reviewers settled. Answered ones come first."""
-    return lines_response(context, lambda tx: traffic.distinct_inputs(tx, query))
+    return lines_response(context, lambda tx: outcomes.distinct_inputs(tx, query))
 
 
 @routes.get("/counts", access=REVIEWERS)

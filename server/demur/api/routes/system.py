@@ -5,11 +5,10 @@ from typing import Any
 from flask import Response, current_app, request
 
 import demur_widget
-from demur.api.access import ADMIN_ONLY, PUBLIC
-from demur.api.context import RequestContext
+from demur.api.context import ADMIN_ONLY, PUBLIC, RequestContext
 from demur.api.openapi import document
+from demur.api.responses import script_response
 from demur.api.routing import Routes
-from demur.api.scripts import script_response
 from demur.domain.payloads import EraseResult, Health
 from demur.domain.requests import ErasureRequest
 from demur.store import migrate, retention

@@ -4,16 +4,23 @@ Each route first checks its request in a transaction that only reads. That way a
 nothing to write, never waits for the write lock.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
 from flask import Response, request
 
-from demur.api.access import PUBLIC
-from demur.api.context import RequestContext, app_state
+from demur import tickets
+from demur.api.context import PUBLIC, RequestContext, app_state
 from demur.api.responses import attempt_each, batch_reply
 from demur.api.routing import Routes
-from demur.api.ticket_access import OpenTicket
 from demur.domain import clock, limits
-from demur.domain.answers import DEFERRED, DISAGREED, WIDGET, answer_from
-from demur.domain.errors import ForbiddenError
+from demur.domain.answers import DEFERRED, DISAGREED, WIDGET, Answer, Person, accept_answer, answer_from
+from demur.domain.caching import cached_property
+from demur.domain.decision import FrozenDecision, freeze
+from demur.domain.errors import ExpiredError, ForbiddenError, InputError, NotFoundError
+from demur.domain.inputs import as_id, public_title
+from demur.domain.outputs import ItemOutput
 from demur.domain.payloads import (
     ActionResult,
     BatchResults,
@@ -22,6 +29,7 @@ from demur.domain.payloads import (
     ViewerAnswerResult,
     ViewerRetractResult,
     ViewerStanding,
+    ViewItem,
 )
 from demur.domain.requests import (
     WidgetActionRequest,
@@ -30,6 +38,12 @@ from demur.domain.requests import (
     WidgetViewRequest,
     WidgetViewsRequest,
 )
+from demur.domain.resolution import StoredAnswer
+from demur.domain.values import describe_values
+from demur.store import erased_subjects, features, last_said, secrets, signals, viewer_answers
+from demur.store.connection.database import Database
+from demur.store.transaction import FeatureTransaction, StoredDecision, read_transaction, write_transaction
+from demur.tickets import TicketClaims
 
 routes = Routes("widget", "/widget/v1")
 
@@ -38,10 +52,199 @@ _PAGE_BYTES = 4 * limits.MIB
 _PREFLIGHT_SECONDS = clock.DAY // clock.SECOND  # how long a browser may remember a preflight's reply
 
 
+class OpenTicket:
+    """A ticket that has been found genuine, unexpired and not overused, and whose feature this server has."""
+
+    def __init__(self, database: Database, ticket: str) -> None:
+        app_state().ticket_throttle.admit(hash(ticket))
+        with database.connect() as connection:
+            claims = tickets.unseal(ticket, tickets.shared_secrets() + secrets.every(connection))
+            feature = features.lookup(connection, claims.feature)
+        if feature is None:
+            raise NotFoundError("The ticket's feature is not declared on this server. Declare it first.")
+        self._database = database
+        self._claims = claims
+        self._feature = feature
+
+    @contextmanager
+    def read(self) -> Iterator["ViewerAccess"]:
+        """Give access to the ticket's decision in a transaction that only reads."""
+        with read_transaction(self._database, self._feature) as tx:
+            yield ViewerAccess(tx, self._claims)
+
+    @contextmanager
+    def write(self) -> Iterator["ViewerAccess"]:
+        """Give access to the ticket's decision in a transaction that holds the write lock."""
+        with write_transaction(self._database, self._feature) as tx:
+            yield ViewerAccess(tx, self._claims)
+
+
+class ViewerAccess:
+    """One viewer's access to one decision, within one transaction.
+
+    Making one raises ExpiredError if the decision has been pruned, or its subject or the viewer erased.
+    """
+
+    def __init__(self, tx: FeatureTransaction, claims: TicketClaims) -> None:
+        self._tx = tx
+        self._show_hidden = claims.show_hidden
+        self._viewer = Person(claims.viewer, is_viewer=True)
+        self.decision = _decision_of(tx, claims)
+        people = [claims.viewer, self.decision.subject]
+        if erased_subjects.erased_since(tx.connection, tx.feature.name, people, claims.issued):
+            raise _void_ticket()
+        self._definition = tx.widened_definition(self.decision.version)
+
+    @cached_property
+    def stored(self) -> StoredDecision | None:
+        """The decision as the store holds it, or None for a sealed one that nobody has disagreed with."""
+        if isinstance(self.decision, StoredDecision):
+            return self.decision
+        return viewer_answers.find_sealed(self._tx, self.decision, self._viewer)
+
+    @cached_property
+    def _own_answers(self) -> dict[str, StoredAnswer]:
+        """The viewer's answers about this input and output, by item, whichever ticket they came through."""
+        return viewer_answers.read(self._tx, self.decision, self._viewer)
+
+    def require_visible(self, item: str | None) -> None:
+        """Raise NotFoundError unless the ticket shows the item. Hidden and unknown items look the same."""
+        if item is not None and item not in self._visible_items:
+            raise NotFoundError.at(
+                "item",
+                "The ticket shows no such item. Use the id of one that it does. "
+                "It shows the items that the model hid only if it was made with show_hidden.",
+            )
+
+    def describe(self) -> View:
+        """Return all that the viewer may be told."""
+        definition = self._definition
+        spec = definition.spec.to_json()
+        spec.pop("tools", None)
+        return {
+            **spec,
+            "hidden": list(definition.hidden),
+            "public_rule": definition.public_rule,
+            "show_hidden": self._show_hidden,
+            "has_prose": self.decision.has_prose,
+            "takes_notes": self.decision.takes_notes,
+            "values": describe_values(definition.spec, self.decision.parsed, None, for_viewer=True),
+            "items": [self._describe_item(item) for item in self._visible_items],
+            "now": clock.now_in_milliseconds(),
+        }
+
+    def validate(self, item: str, answer: Answer) -> None:
+        """Raise unless the answer can be given, and names only items that the ticket shows."""
+        self.require_visible(item)
+        self.require_visible(answer.before)
+        if answer.ruling:
+            raise InputError.at("ruling", "is for an admin, not a viewer.")
+        for check in answer.checks:
+            # Whether such a check is accepted would tell a viewer what the tools were called with.
+            if check.get("op") in ("called", "not_called"):
+                raise InputError.at("checks", "may be about tools only for a reviewer. Give a note instead.")
+            self.require_visible(as_id(check.get("other")))
+        accept_answer(answer, self.decision, item, self._definition.spec)
+
+    def holds_nothing(self, item: str) -> bool:
+        """Return whether the decision is sealed and unstored, and the viewer has no answer about the item."""
+        return self.stored is None and item not in self._own_answers
+
+    def take_turn(self, item: str, said_at: int | None) -> bool:
+        """Note when the viewer said something about an item, or return False if they have said more since."""
+        output_hash = viewer_answers.hash_of_output(self.decision)
+        about = ["viewer", self._viewer.name, self.decision.input_hash, output_hash, item]
+        return last_said.take_turn(self._tx, about, said_at, self._viewer.name)
+
+    def answer(self, item: str, answer: Answer) -> None:
+        """Give the viewer's answer. Only a disagreement stores a sealed decision."""
+        decision = self.stored
+        if decision is None and answer.answer == DISAGREED:
+            decision = viewer_answers.store_sealed(self._tx, self.decision, self._viewer)
+        elif decision is None and item in self._own_answers:
+            decision = self._tx.decision_by_pk(self._own_answers[item].decision_pk)
+        if decision is not None:
+            viewer_answers.give(self._tx, decision, item, self._viewer, answer)
+
+    def change_note(self, item: str, note: str | None) -> None:
+        """Change the note of the viewer's explicit answer, if they have one."""
+        own = self._own_answers.get(item)
+        if own is not None and own.answer.is_explicit:
+            self.answer(item, replace(own.answer, note=note))
+
+    def retract(self, item: str) -> bool:
+        """Remove the viewer's answer, and return whether there was one."""
+        return viewer_answers.retract(self._tx, self.decision, item, self._viewer)
+
+    def mine(self, item: str) -> OwnAnswer | None:
+        """Return the viewer's answer as it is stored at this moment."""
+        return _described(viewer_answers.read(self._tx, self.decision, self._viewer).get(item))
+
+    def act(self, item: str, did: str) -> bool:
+        """Return whether an action differs from the model, and store the action if its decision is stored."""
+        if self.stored is None:
+            return signals.compare(self._definition, self.decision, item, did)
+        return signals.act(self._tx, self.stored, item, did, self._viewer.name)
+
+    @cached_property
+    def _visible_items(self) -> list[str]:
+        """The shown items in the order of showing, and then the hidden ones if the ticket allows them."""
+        decision = self.decision
+        if decision.parsed.status != "ok":
+            return []
+        shown = decision.parsed.selection or [item for item in decision.items if decision.shows(item)]
+        if not self._show_hidden:
+            return shown
+        return shown + [item for item in decision.items if not decision.shows(item)]
+
+    def _describe_item(self, item: str) -> ViewItem:
+        return {
+            "item": item,
+            "title": public_title(self.decision.items[item]),
+            "verdict": self.decision.parsed.verdict(item),
+            "values": describe_values(self._definition.spec, self.decision.parsed, item, for_viewer=True),
+            "output_fields": self.decision.parsed.by_item.get(item, ItemOutput()).fields,
+            "hidden": not self.decision.shows(item),
+            "mine": _described(self._own_answers.get(item)),
+        }
+
+
+def _described(own: StoredAnswer | None) -> OwnAnswer | None:
+    if own is None:
+        return None
+    answer = own.answer
+    return {
+        "answer": answer.answer,
+        "expected": answer.expected,
+        "before": answer.before,
+        "checks": list(answer.checks),
+        "note": answer.note,
+    }
+
+
+def _decision_of(tx: FeatureTransaction, claims: TicketClaims) -> FrozenDecision:
+    """Return the decision that is sealed in a ticket, or the recorded one that it refers to."""
+    if claims.sealed is not None:
+        version = claims.sealed.get("version") or tx.feature.version_at(tx.connection, claims.issued)
+        definition = tx.feature.definition(tx.connection, version)
+        return freeze(claims.sealed, definition, version, limits.SEALED_BYTES)
+    recorded = tx.find(claims.id or "")
+    # Another seed means that the decision was deleted, and its id used again.
+    if recorded is None or recorded.seed != claims.seed:
+        raise _void_ticket()
+    return recorded
+
+
+def _void_ticket() -> ExpiredError:
+    return ExpiredError(
+        "The ticket's decision is no longer kept. Ask the product for a new ticket.", code="ticket_void"
+    )
+
+
 @routes.post("/view", access=PUBLIC, max_bytes=_BODY_BYTES)
 def view(context: RequestContext, body: WidgetViewRequest) -> View:
     """Read what the viewer may be told: titles, verdicts, the public rule and their own answers."""
-    with _open_ticket(context, body["ticket"]).read() as access:
+    with OpenTicket(context.database, body["ticket"]).read() as access:
         access.require_visible(body.get("item"))
         return access.describe()
 
@@ -57,7 +260,7 @@ def answer_as_viewer(context: RequestContext, body: WidgetAnswerRequest) -> View
     """Answer for one item. A sealed decision is stored only with a disagreement."""
     item = body["item"]
     answer = answer_from(body, WIDGET)
-    ticket = _open_ticket(context, body["ticket"])
+    ticket = OpenTicket(context.database, body["ticket"])
     with ticket.read() as access:
         access.validate(item, answer)
         if body.get("said_at") is None and answer.answer != DISAGREED and access.holds_nothing(item):
@@ -79,7 +282,7 @@ def answer_as_viewer(context: RequestContext, body: WidgetAnswerRequest) -> View
 def retract_as_viewer(context: RequestContext, body: WidgetRetractionRequest) -> ViewerRetractResult:
     """Remove the viewer's answer."""
     item = body["item"]
-    ticket = _open_ticket(context, body["ticket"])
+    ticket = OpenTicket(context.database, body["ticket"])
     with ticket.read() as access:
         access.require_visible(item)
         if body.get("said_at") is None and access.holds_nothing(item):
@@ -105,19 +308,13 @@ def _standing(
 @routes.post("/actions", access=PUBLIC, max_bytes=_BODY_BYTES)
 def act_as_viewer(context: RequestContext, body: WidgetActionRequest) -> ActionResult:
     """Say what the viewer did with an item. It is never an answer, and never stores a sealed decision."""
-    ticket = _open_ticket(context, body["ticket"])
+    ticket = OpenTicket(context.database, body["ticket"])
     with ticket.read() as access:
         access.require_visible(body["item"])
         if access.stored is None:
             return {"differs": access.act(body["item"], body["did"])}
     with ticket.write() as access:
         return {"differs": access.act(body["item"], body["did"])}
-
-
-def _open_ticket(context: RequestContext, ticket: str) -> OpenTicket:
-    """Open a ticket, unless it has been used too often."""
-    app_state().ticket_throttle.admit(hash(ticket))
-    return OpenTicket(context.database, ticket)
 
 
 @routes.blueprint.before_request
