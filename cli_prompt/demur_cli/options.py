@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 import click
 
-from demur import Client
+from demur.client import Client, store_url
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -67,5 +67,6 @@ def connect(*, create: bool = False) -> Client:
 
     By default it makes no store, because erasing from a new, empty one would look like a success.
     """
-    client = Client(setting("url"), key=setting("key"), reviewer=setting("reviewer"), create=create)
+    url = store_url(setting("url"))  # a command uses ./demur.db even when a test runs it
+    client = Client(url, key=setting("key"), reviewer=setting("reviewer"), create=create)
     return click.get_current_context().with_resource(client)

@@ -23,7 +23,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from sqlalchemy import create_engine, func, insert, select
 
 from demur import Client
-from demur.store.connection.urls import parse_url
+from demur.store.connection.database import parse_url
 from demur.store.tables import decisions
 from support.api import THREADS
 from support.postgres import Postgres
