@@ -240,6 +240,10 @@ class FeatureBase:
 
         return job
 
+    def store_time(self) -> int:
+        """Return this moment by the store's clock, in milliseconds, for a write that is to be sent later."""
+        return int(self._clock_job()() or self._transport.tick())
+
     def _clock_job(self) -> Job:
         """Prepare a job that gives this moment by the store's clock, or None if the store does not tell."""
         moment = self._transport.tick()
