@@ -141,21 +141,24 @@ def accept_answer(answer: Answer, decision: FrozenDecision, item: str, spec: Out
     return replace(answer, expected=expected, before=before, checks=tuple(checks))
 
 
+def added_to(checks: list[Check], added: Sequence[Check], spec: OutputSpec) -> list[Check]:
+    """Add checks to a list. Each replaces those that cannot hold beside it, or that it makes needless."""
+    for new in added:
+        if not follows_from(new, checks, spec):
+            checks = [old for old in checks if can_all_hold([old, new], spec)]
+            checks = [old for old in checks if not follows_from(old, [new], spec)] + [new]
+    return checks
+
+
 def with_confirmed(
     answer: Answer, confirmed: Sequence[Json], decision: FrozenDecision, item: str, spec: OutputSpec
 ) -> Answer:
-    """Add the checks of confirmed reports to a reviewer's answer, which may be of any sort.
-
-    Each new check replaces the earlier ones that cannot hold beside it, and those that it makes needless.
-    """
+    """Add the checks of confirmed reports to a reviewer's answer, which may be of any sort."""
     checks: list[Check] = []
     if answer.answer == DISAGREED and not answer.is_note_only:
         checks = list(accept_answer(answer, decision, item, spec).checks)
     for raw in confirmed:
-        (new,) = read_checks([raw], item, decision.parsed, spec)
-        if not follows_from(new, checks, spec):
-            checks = [old for old in checks if can_all_hold([old, new], spec)]
-            checks = [old for old in checks if not follows_from(old, [new], spec)] + [new]
+        checks = added_to(checks, read_checks([raw], item, decision.parsed, spec), spec)
     # A report may be about a twin, and ask for what this output has.
     failed = tuple(check for check in checks if not is_met(check, decision.parsed, spec))
     answer = replace(answer, expected=None, before=None, checks=failed)
