@@ -98,6 +98,7 @@ class Html:
     """A chart, or another part that only a page can show. Make it with `html_page.tag`, which escapes."""
 
     source: str
+    instead: "Block | None" = None  # what the other forms show in its place
 
 
 Block: TypeAlias = str | Heading | Paragraph | Bullets | Table | Entry | Code | Html
@@ -132,10 +133,11 @@ def _cell_text(cell: str | int) -> str:
 def _as_text(document: Iterable[Block]) -> Iterator[Block]:
     """Yield the blocks that text can show. After a table that is cut comes a count of its other rows."""
     for block in document:
-        if block and not isinstance(block, Html):
-            yield block
-        if isinstance(block, Table):
-            yield from _left_out(len(block.rows), block.limit)
+        shown = block.instead if isinstance(block, Html) else block
+        if shown:
+            yield shown
+        if isinstance(shown, Table):
+            yield from _left_out(len(shown.rows), shown.limit)
 
 
 # The terminal. Rich is imported where it draws, because loading it would slow every command.

@@ -97,12 +97,14 @@ def share_interval(hits: int, trials: int) -> Interval:
 
 
 def rise_test(hits_before: int, trials_before: int, hits_after: int, trials_after: int) -> float:
-    """Return the one-sided p-value for a share having risen. It errs on the high side where hits are common.
-
-    If nothing changed, each hit falls into a period in proportion to that period's trials.
-    """
-    share_after = trials_after / (trials_before + trials_after)
-    return _binomial_tail(hits_after, hits_before + hits_after, share_after)
+    """Return the p-value of Fisher's one-sided test for a share having risen."""
+    hits = hits_before + hits_after
+    log_all_ways = _log_ways(trials_before + trials_after, hits)
+    terms = []
+    for later in range(hits_after, min(hits, trials_after) + 1):
+        log_ways = _log_ways(trials_after, later) + _log_ways(trials_before, hits - later)
+        terms.append(math.exp(log_ways - log_all_ways))
+    return math.fsum(terms)
 
 
 def trials_to_separate(first: float, second: float, power: float) -> int:
@@ -151,14 +153,17 @@ def _binomial_tail(hits: int, trials: int, share: float) -> float:
     first = max(hits, math.floor(mean - spread))
     last = min(trials, math.ceil(mean + spread))
 
-    log_orders = math.lgamma(trials + 1)
     log_hit = math.log(share)
     log_no_hit = math.log1p(-share)
     terms = []
     for n in range(first, last + 1):
-        log_ways = log_orders - math.lgamma(n + 1) - math.lgamma(trials - n + 1)
-        terms.append(math.exp(log_ways + n * log_hit + (trials - n) * log_no_hit))
+        terms.append(math.exp(_log_ways(trials, n) + n * log_hit + (trials - n) * log_no_hit))
     return math.fsum(terms)
+
+
+def _log_ways(total: int, chosen: int) -> float:
+    """Return the logarithm of the number of ways to choose so many of a total."""
+    return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)
 
 
 def _find_share(rising: Callable[[float], float], target: float) -> float:

@@ -3,6 +3,8 @@
 import re
 import subprocess
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -21,6 +23,7 @@ from demur_cli.document import (
     print_document,
     section,
 )
+from demur_cli.html_page import tag, write_page
 from demur_cli.output import one_line
 
 AWKWARD = "\x1b[31m<b>[red]x[/red] *a* _b_ `c` | @kim #12 GH-3 :tada: $x$ www.a.test https://a.test &amp;"
@@ -105,6 +108,22 @@ def test_a_narrow_terminal_cuts_words_and_never_figures_or_commands(printed, col
     assert output.count("語") == 60
     if columns == 80:
         assert max(len(line) + line.count("語") for line in output.splitlines()) < 80
+
+
+def test_only_a_page_shows_a_chart_and_an_entrys_details(printed):
+    chart = replace(tag("svg", "drawn"), instead="In words.")
+    document = [Heading("Title"), chart, Entry("case", details=["More."])]
+    write_page(Path("page.html"), document)
+    page = Path("page.html").read_text("utf-8")
+    assert "<svg>drawn</svg>" in page and "More." in page and "In words" not in page
+    assert printed(document).split() == ["Title", "In", "words.", "case"]
+
+
+def test_on_a_page_text_stays_text():
+    write_page(Path("page.html"), every_block(AWKWARD + '"><i>'))
+    page = Path("page.html").read_text("utf-8")
+    assert "<b>[red]" not in page and "<i>" not in page and "\x1b" not in page
+    assert "&lt;b&gt;[red]x[/red]" in page
 
 
 def test_a_pipe_gets_long_text_whole(printed):

@@ -92,3 +92,13 @@ def test_the_net_interval_covers_the_truth_when_clusters_move_as_one(worse, bett
 def test_the_net_interval_holds_its_estimate_and_stays_in_range(clusters):
     low, high = statistics.net_share_interval(clusters)
     assert -1 <= low <= sum(net for net, _ in clusters) / sum(size for _, size in clusters) <= high <= 1
+
+
+@pytest.mark.parametrize(
+    "counts", [(33, 221, 51, 221), (0, 3, 1, 3), (9, 10, 2, 40), (900, 5_000, 700, 3_500)]
+)
+def test_the_test_of_a_rise_is_fishers(counts):
+    hits_before, trials_before, hits_after, trials_after = counts
+    table = [[hits_after, trials_after - hits_after], [hits_before, trials_before - hits_before]]
+    expected = stats.fisher_exact(table, alternative="greater").pvalue
+    assert statistics.rise_test(*counts) == pytest.approx(expected)

@@ -15,7 +15,7 @@ from demur.domain.conversation import last_question
 from demur.domain.errors import and_more
 from demur.domain.fields import as_list, value_text
 from demur.domain.inputs import title_of
-from demur.domain.jsontext import Json, JsonObject
+from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import parse_output
 from demur.domain.values import Difference, differences, infer_spec
@@ -137,6 +137,20 @@ def directions(changes: Sequence[Difference]) -> list[str]:
         else:
             names.update(change.directions)
     return sorted(names)
+
+
+def describe_changes(input: Json, changes: Sequence[Difference]) -> list[str]:
+    """Write each change of a value that is not prose, after its item's title if there are several items."""
+    items = items_of(input)
+    lines = []
+    for change in changes:
+        if change.field.form == "text":
+            continue
+        line = f"{change.old_text} → {change.new_text}"
+        if change.item and len(items) > 1:
+            line += f", in {quote(title_of(items[change.item]))}"
+        lines.append(shorten(line))
+    return lines
 
 
 class Span(NamedTuple):

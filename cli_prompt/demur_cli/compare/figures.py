@@ -8,7 +8,7 @@ from pathlib import Path
 from demur.domain.errors import InputError
 from demur_cli import statistics
 from demur_cli.compare import result, wording
-from demur_cli.compare.differences import directions, readable
+from demur_cli.compare.differences import describe_changes, directions, readable
 from demur_cli.compare.judgements import (
     OTHER_SIDE,
     PAIRS_FILE,
@@ -288,8 +288,8 @@ def _unblinded(
             pair = pairs_by_id[sample.pair]
             old, new = pair.output(sample.old_side), pair.output(OTHER_SIDE[sample.old_side])
             outcome = _pair_outcome(sample, judgements)
-            changes = directions(pair.changes(old, new))
-            for direction in changes:
+            changes = pair.changes(old, new)
+            for direction in directions(changes):
                 outcomes_by_direction[direction][outcome] += 1
             if outcome not in ("new_worse", "old_worse"):
                 continue
@@ -307,7 +307,7 @@ def _unblinded(
                     "input": readable(pair.input),
                     "old": old,
                     "new": new,
-                    "changes": changes,
+                    "changes": describe_changes(pair.input, changes),
                 }
             )
 

@@ -204,13 +204,13 @@ def _difference_entry(difference: MaterialDifference) -> Entry:
     where = f"{difference['fixture']}, sample {difference['sample']}"
     if difference["domain"]:
         where += f", in {difference['domain']}"
-    facts = []
+    facts = [("input", difference["title"])]
     if difference["changes"]:
-        facts.append(("change", join_names(difference["changes"])))
+        facts.append(("change", join_names(difference["changes"], _MAX_NAMES_IN_A_CLAUSE)))
     if difference["note"]:
         # The note calls the outputs A and B, as the judge saw them.
-        facts.append((f"note ({difference['old_side'].upper()} was old)", difference["note"]))
-    title = f"{difference['worse'].capitalize()} worse in {where}: {difference['title']}"
+        facts.append(("note", f"{difference['note']} ({difference['old_side'].upper()} was old)"))
+    title = f"{difference['worse'].capitalize()} worse: fixture {where}"
     colour: Colour = "bad" if difference["worse"] == "new" else "good"
     return Entry(title, facts, details=_both_outputs(difference), colour=colour)
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from datetime import date, timedelta
 
 from demur.domain.kinds import INCLUDE
@@ -101,7 +102,7 @@ def _verdict(trend: Trend) -> str:
             way = "lower" if measure["change"] == "better" else "higher"
             changes.append(f"a {way} share of {_MEASURES[measure['measure']]}")
     if not changes:
-        return f"The data cannot tell: no fair measure differs clearly between {before} and {after}."
+        return f"The data cannot tell: nothing differs clearly between {before} and {after}."
     return f"{trend['verdict'].capitalize()}: {after} had {' and '.join(changes)} than {before}."
 
 
@@ -123,19 +124,20 @@ def _evidence(trend: Trend) -> Iterator[str]:
     before, after = trend["before"], trend["after"]
     unreviewed = [period["name"] for period in (before, after) if not period["settled"]]
     if unreviewed:
-        yield f"Reviewers have settled no item of {' or of '.join(unreviewed)}."
+        yield f"Reviewers have answered no item of {' or of '.join(unreviewed)}."
     elif all(measure["measure"] != "wrong_items" for measure in shown):
         yield (
             f"Reviewers disagreed with {before['disagreed']:,} of the {before['settled']:,} items that they "
-            f"settled, then with {after['disagreed']:,} of {after['settled']:,}. That is no error rate, "
+            f"answered, then with {after['disagreed']:,} of {after['settled']:,}. That is no error rate, "
             "because the queue asks where errors are likely."
         )
     needed = trend["needed"]
     if needed:
         roughly = round(float(f"{needed['answers']:.2g}"))
+        start, end = needed["shares"]
         text = (
             f"About {count(roughly, 'more answer')} would show a change in {_MEASURES[needed['measure']]} "
-            f"from {interval(*needed['shares'])}"
+            f"from {100 * start:.3g}% to {100 * end:.3g}%"
         )
         yield text + (", but that takes more items than the two have." if needed["needs_more_items"] else ".")
 
@@ -152,7 +154,7 @@ def _is_worth_showing(measure: results.Measure) -> bool:
 def _share(share: results.MeasuredShare) -> str:
     found, out_of = share["found"], share["out_of"]
     if share["unknown"]:
-        return f"{found:,} of {out_of:,} with {share['unknown']:,} unsettled"
+        return f"{found:,} of {out_of:,} with {share['unknown']:,} unanswered"
     return f"{found:,} of {out_of:,} ({percent(found / out_of)})"
 
 
@@ -173,62 +175,47 @@ def _summary(report: FeatureReport) -> Document:
 
 def _details(report: FeatureReport) -> Iterator[Block]:
     live = report["live"]
-    yield from section(f"Rule version {live['version']} so far", _tiles(report), *_activity(report))
+    yield from section(f"Rule version {live['version']} so far", *_activity(report))
     yield from section(
         "Precision" if live["verdicts"] else "Agreement",
         _precision_chart(live),
         _precision_table("", {"": live}),
         *_accuracy(live),
     )
-    yield from section(
-        "Directions of error", _errors_chart(live), _errors_table("", {"": live}), *_notes_on_errors(report)
-    )
+    yield from section("Directions of error", _errors_chart(live), *_notes_on_errors(report))
     if report["hides"]:
         yield from section("What the model hides wrongly", " ".join(_misses(live)), _misses_chart(live))
     yield from section("By domain", *_breakdown("domain", live["domains"]))
 
-    over_time = "Over time"
-    if len(report["versions"]) > 1:
-        versions = {f"v{number}": group for number, group in report["versions"].items()}
+    versions = {f"v{number}": group for number, group in report["versions"].items()}
+    if len(versions) > 1:
         yield from section(
             "By rule version", *_breakdown("rule version", {**versions, "all, pooled": report})
         )
-        over_time += ", with all rule versions pooled"
-    yield from section(over_time, *_history(report["days"]))
+    pooled = ", with all rule versions pooled" if len(versions) > 1 else ""
+    yield from _history(f"by when the model decided{pooled}", report["days"])
 
 
-def _activity(report: FeatureReport) -> Iterator[str]:
-    live = report["live"]
-    decisions, answers, viewers = live["decisions"], live["answers"], live["viewers"]
-    yield (
-        f"{count(decisions['total'], 'decision')}, {decisions['total'] - decisions['ok']:,} unusable. "
-        f"Reviewers' answers: {_answer_counts(answers)}."
-    )
-    if viewers["asked"]:
-        yield f"Viewers' answers are counted apart: {_answer_counts(viewers)}."
-
-
-def _answer_counts(answers: results.AnswerTotals) -> str:
-    return (
-        f"{answers['agreed']:,} agreed, {answers['disagreed']:,} disagreed, {answers['deferred']:,} deferred"
-    )
-
-
-def _tiles(report: FeatureReport) -> Html:
+def _activity(report: FeatureReport) -> Iterator[Block]:
+    """Count the live version's decisions and answers: in tiles on a page, and otherwise in a sentence."""
     live = report["live"]
     decisions, answers = live["decisions"], live["answers"]
+    unusable = f"{decisions['total'] - decisions['ok']:,} unusable"
     tiles = [
-        ("Decisions", f"{decisions['total']:,}", f"{decisions['total'] - decisions['ok']:,} unusable"),
+        ("Decisions", f"{decisions['total']:,}", unusable),
         ("Asked", f"{answers['asked']:,}", f"{answers['deferred']:,} deferred"),
-        ("Disagreed", f"{answers['disagreed']:,}", f"{answers['agreed']:,} agreed"),
+        ("Reviewers disagreed", f"{answers['disagreed']:,}", f"{answers['agreed']:,} agreed"),
     ]
-    if report["waiting"]["reports"]:
-        tiles.insert(
-            0, ("Reported by viewers", f"{report['waiting']['reports']:,}", "waiting for a reviewer")
-        )
     if report["hides"]:
         tiles.append(("Hidden wrongly", *_miss_headline(live["miss_rate"])))
-    return html_page.tiles(tiles)
+    sentence = f"{count(decisions['total'], 'decision')}, {unusable}. Reviewers' answers: {_tally(answers)}."
+    yield replace(html_page.tiles(tiles), instead=sentence)
+    if live["viewers"]["asked"]:
+        yield f"Viewers' answers are counted apart: {_tally(live['viewers'])}."
+
+
+def _tally(answers: results.AnswerTotals) -> str:
+    return ", ".join(f"{answers[answer]:,} {answer}" for answer in ("agreed", "disagreed", "deferred"))
 
 
 def _accuracy(group: GroupFigures) -> Iterator[str]:
@@ -237,7 +224,7 @@ def _accuracy(group: GroupFigures) -> Iterator[str]:
     if not settled:
         yield "Accuracy is unknown: no reviewer has agreed or disagreed yet."
     elif majority is None:
-        yield f"Reviewers agreed with {fraction(group['right'], settled)} of the settled items."
+        yield f"Reviewers agreed with {fraction(group['right'], settled)} of the answered items."
     else:
         baseline = fraction(group["verdicts"][majority]["wanted"], group["verdicts_settled"])
         yield (
@@ -247,7 +234,7 @@ def _accuracy(group: GroupFigures) -> Iterator[str]:
     if 0 < settled < group["items"]["total"]:
         yield (
             f"These figures cover the {settled:,} of {group['items']['total']:,} items that reviewers "
-            "settled. The queue asks where errors are likely, so they are no estimate for the rest."
+            "answered. The queue asks where errors are likely, so they are no estimate for the rest."
         )
 
 
@@ -283,7 +270,8 @@ def _errors_chart(group: GroupFigures) -> Html | None:
     rows = [
         ChartRow(name, [bar(0, number / commonest, "bad")], f"{number:,}") for name, number in errors.items()
     ]
-    return chart(rows, "An arrow goes from what the model said to what it should have been.")
+    drawn = chart(rows, "An arrow goes from what the model said to what it should have been.")
+    return drawn and replace(drawn, instead=_errors_table("", {"": group}))
 
 
 def _notes_on_errors(report: FeatureReport) -> Iterator[str]:
@@ -307,9 +295,9 @@ def _notes_on_errors(report: FeatureReport) -> Iterator[str]:
 def _miss_headline(rate: MissRate) -> tuple[str, str]:
     """Sum up the miss rate by its best basis: the rate, and what it rests on."""
     if rate["basis"] == "bounds" and rate["bounds"]:
-        return interval(*rate["bounds"]), f"{rate['found']:,} of {rate['settled']:,} settled"
+        return interval(*rate["bounds"]), f"{rate['found']:,} of {rate['settled']:,} answered"
     if rate["estimate"] is None or rate["interval"] is None:
-        return "unknown", "no hidden item is settled"
+        return "unknown", "none is answered"
     if rate["basis"] == "all":
         return percent(rate["estimate"]), f"{rate['missed']:,} of all {rate['answered']:,} hidden"
     spot_checks = f"{rate['missed']:,} of {count(rate['answered'], 'spot check')}"
@@ -334,7 +322,7 @@ def _misses(group: GroupFigures) -> list[str]:
         return [f"The miss rate is unknown: no spot check has been answered ({left_out}), of {hidden_items}."]
     bounds = (
         f"Reviewers have found {count(rate['found'], 'miss', 'misses')} among {hidden_items}. With "
-        f"{items['hidden'] - rate['settled']:,} still unsettled, the miss rate can only be "
+        f"{items['hidden'] - rate['settled']:,} still unanswered, the miss rate can only be "
         f"{interval(*rate['bounds'])}."
     )
     spot_checks = f"{rate['missed']:,} of {count(rate['answered'], 'answered spot check')} ({left_out})"
@@ -369,7 +357,7 @@ def _misses_chart(live: results.LiveFigures) -> Html | None:
     return chart(rows, caption, axis=["0%", f"{end / 2:.0%}", f"{end:.0%}"])
 
 
-def _breakdown(heading: str, groups: _Groups) -> list[Table]:
+def _breakdown(heading: str, groups: _Groups) -> Iterator[Block]:
     """Tabulate the figures of each group. `heading` heads the column of their names."""
     overview: list[list[str | int]] = []
     misses = []
@@ -384,12 +372,15 @@ def _breakdown(heading: str, groups: _Groups) -> list[Table]:
         if group["items"]["hidden"]:
             rate, basis = _miss_headline(group["miss_rate"])
             misses.append([name, basis, rate])
-    return [
-        Table([heading, "decisions", "unusable", "asked", "accuracy", "baseline"], overview),
-        Table([heading, "missed", "miss rate"], misses, text_columns=2),
-        _precision_table(heading, groups),
-        _errors_table(heading, groups),
-    ]
+    tables = {
+        "Accuracy": Table([heading, "decisions", "unusable", "asked", "accuracy", "baseline"], overview),
+        "Hidden wrongly": Table([heading, "missed", "miss rate"], misses, text_columns=2),
+        "Precision": _precision_table(heading, groups),
+        "Errors": _errors_table(heading, groups),
+    }
+    for title, table in tables.items():
+        if table:
+            yield from (Heading(f"{title} by {heading}", level=3), table)
 
 
 def _precision_table(heading: str, groups: _Groups) -> Table:
@@ -436,17 +427,16 @@ _UNITS: dict[str, Callable[[date], str]] = {
 }
 
 
-def _history(days: list[DayActivity]) -> Iterator[Block | None]:
+def _history(subtitle: str, days: list[DayActivity]) -> Iterator[Block]:
     chart_unit, chart_periods = timeline(days, _MAX_CHART_PERIODS)
     unit, periods = timeline(days, _MAX_TABLE_PERIODS)
     for title, colours in (("Items asked about", _OUTCOME_COLOURS), ("Decisions", _STATUS_COLOURS)):
-        yield Heading(f"{title}, by when the model decided", level=3)
-        yield html_page.columns(chart_periods, colours, chart_unit)
         rows: list[list[str | int]] = []
         for period, counts in periods.items():
             numbers = [counts[name] for name in colours]
             rows.append([period, sum(numbers), *numbers])
-        yield Table([unit, "all", *colours], rows)
+        drawn = html_page.columns(chart_periods, colours, chart_unit)
+        yield from section(f"{title}, {subtitle}", drawn, Table([unit, "all", *colours], rows))
 
 
 def timeline(days: list[DayActivity], max_periods: int) -> tuple[str, dict[str, Counter[str]]]:

@@ -83,6 +83,9 @@ def test_an_answer_about_one_item_does_not_decide_a_change_to_another():
     stored = scored("high", "high")
     started = start((SCALE, stored, scored("low", "low"), AGREED), (SCALE, stored, stored, AGREED), items=2)
     assert (started["to_judge"], started["identical"], started["answered"]) == (1, 1, 0)
+    prefer(stored)
+    [difference] = report("--json").json()["differences"]
+    assert [change.startswith('high → low, in "</pre>') for change in difference["changes"]] == [True, True]
 
 
 def test_answered_pairs_are_reported_apart_and_stay_out_of_the_test():
@@ -146,5 +149,5 @@ def test_the_page_has_the_changes_and_the_answered_pairs():
     prefer(tagged("a"))
     report("--html", "page.html")
     text = opened("page.html", lambda page: page.inner_text("main"))
-    assert f"tags: add {MARKUP}" in text and "tags: remove a" in text
+    assert f"tags: add {MARKUP}" in text and f"tags = [a] → tags = [{MARKUP}]" in text
     assert "the new arm fixed 1" in text and "tags: add urgent" in text

@@ -46,7 +46,7 @@ def test_the_text_gives_the_floor_first_and_says_what_was_not_shown():
         *("Floor", "Pairs", "Test by fixture", "Limits", "Material differences"),
         "Verdict: no_measurable_regression",
     ]
-    assert "New worse in fx0, sample 0: question 0" in text
+    assert "New worse: fixture fx0, sample 0\n    input  question 0" in text
     # Seven signs must all agree, and 0.969 ** 7 is 0.8.
     assert "could have missed a lean of up to 97 to 3" in text
     assert "no control" in text and "no margin" in text and "works" not in text

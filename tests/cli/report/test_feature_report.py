@@ -68,7 +68,7 @@ def test_precision_stands_beside_the_baseline_and_deferred_answers_count_for_nei
 
 def test_a_terminal_gets_whole_figures_in_lines_that_fit(alerts):
     record(alerts, MORNING, domain="信息 a very long name " * 6)
-    with Terminal("report", "alerts", "--full", size=(80, 100)) as terminal:
+    with Terminal("report", "alerts", "--full", size=(80, 120)) as terminal:
         assert terminal.wait_for_exit() == 0
         rows = [line for line in terminal.lines if "very long" in line]
         assert len(rows) == 8 and all("…" in row for row in rows)
@@ -129,7 +129,8 @@ def test_without_a_spot_check_the_answers_only_bound_the_miss_rate(alerts):
     rate = summary(alerts)["miss_rate"]
     assert (rate["basis"], rate["estimate"], rate["bounds"]) == ("bounds", None, [0.5, 0.8])
     assert (
-        "With 3 still unsettled, the miss rate can only be 50.0% to 80.0%" in demur("report", "alerts").stdout
+        "With 3 still unanswered, the miss rate can only be 50.0% to 80.0%"
+        in demur("report", "alerts").stdout
     )
 
 
@@ -147,7 +148,7 @@ def test_where_every_hidden_item_is_answered_the_miss_rate_is_exact(alerts):
     assert result["miss_rate"]["bounds"] == [1 / 4, 2 / 4]
     assert result["domains"]["git"]["miss_rate"] == result["versions"]["1"]["miss_rate"] == rate
     text = demur("report", "alerts", "--full").stdout
-    assert re.search(r"v1 +1 of all 3 hidden +33.3%\n +v2 +no hidden item is settled +unknown", text)
+    assert re.search(r"v1 +1 of all 3 hidden +33.3%\n +v2 +none is answered +unknown", text)
     assert "exact" not in text
 
 

@@ -9,6 +9,7 @@ import pytest
 from demur import Client
 from demur.domain import clock
 from demur_cli import statistics
+from demur_cli.report.figures import summarise
 from support.answered import declare, record
 from support.api import widget
 from support.command import demur
@@ -56,7 +57,7 @@ def test_fewer_disagreements_among_the_answers_show_nothing(client):
     record(declare(client, "Alert less."), rows(right=10, unasked=50))
     assert trend()["verdict"] == "unclear"
     text = demur("report", "alerts").stdout
-    assert "with 10 of the 10 items that they settled, then with 0 of 10. That is no error rate" in text
+    assert "with 10 of the 10 items that they answered, then with 0 of 10. That is no error rate" in text
 
 
 def test_spot_checks_and_failed_calls_are_compared_between_weeks(client, monkeypatch):
@@ -82,7 +83,7 @@ def test_spot_checks_and_failed_calls_are_compared_between_weeks(client, monkeyp
 def test_a_version_that_nobody_has_reviewed_is_named(client):
     record(declare(client), rows(right=2, wrong=1))
     record(declare(client, "Alert less."), rows(unasked=3))
-    assert "Reviewers have settled no item of rule version 2." in demur("report", "alerts").stdout
+    assert "Reviewers have answered no item of rule version 2." in demur("report", "alerts").stdout
 
 
 def test_the_headline_is_the_live_versions_and_pooled_figures_say_so(client):
@@ -162,9 +163,42 @@ def test_when_the_data_cannot_tell_it_says_how_many_more_answers_would(client):
     record(declare(client), rows(right=6, wrong=4, unasked=200))
     record(declare(client, "Alert less."), rows(right=9, wrong=1, unasked=90))
     assert trend()["needed"]["answers"] == 290
-    assert "About 290 more answers would show a change in wrong items from 40.0% to 10.0%." in (
+    assert "About 290 more answers would show a change in wrong items from 40% to 10%." in (
         demur("report", "alerts").stdout
     )
+
+
+def counted(*versions):
+    """Return the trend of versions, each a list with the (wrong, answered) items of each domain."""
+    counts = {"decisions": [], "answers": [], "items": [], "rule_versions": [1, 2]}
+    for version, domains in enumerate(versions, start=1):
+        for domain, (wrong, total) in enumerate(domains):
+            row = {"day": "2026-01-05", "domain": str(domain), "version": version, "hidden": 0}
+            counts["decisions"].append(row | {"status": "ok", "recovered": False, "count": 1, "items": total})
+            row |= {"verdict": "a", "missed": False, "spot_check": False}
+            counts["items"].append(row | {"expected": "b", "outcome": "disagreed", "count": wrong})
+            counts["items"].append(row | {"expected": "a", "outcome": "agreed", "count": total - wrong})
+    feature = {"name": "f", "kind": "verdict", "verdicts": ["a", "b"], "hidden": []}
+    return summarise(feature, counts, {})["trend"]
+
+
+@pytest.mark.parametrize(("wrong", "total"), [(0, 1), (1, 1), (0, 5_000), (1_000, 5_000), (5_000, 5_000)])
+def test_equal_periods_always_need_more_answers_than_they_have(wrong, total):
+    needed = counted([(wrong, total)], [(wrong, total)])["needed"]
+    assert needed["answers"] > 0 and needed["needs_more_items"]
+
+
+@pytest.mark.system
+def test_in_a_simulation_an_unchanged_feature_is_seldom_said_to_change():
+    rng = random.Random(0)
+
+    def version():
+        return [(sum(rng.random() < rate for _ in range(40)), 40) for rate in (0.05, 0.2, 0.4)]
+
+    trends = [counted(version(), version()) for _ in range(60)]
+    assert sum(each["verdict"] != "unclear" for each in trends) <= 1
+    named = [domain["change"] for each in trends for domain in each["worse_domains"]]
+    assert len(named) <= 0.1 * 3 * 60 and named.count("worse") <= 1
 
 
 @pytest.mark.parametrize("shares", [(0.6, 0.4), (0.4, 0.03), (0.2, 0.1), (0.0, 0.1), (1.0, 0.0)])
