@@ -29,6 +29,9 @@ def command(subject: str, compact: bool, as_json: bool) -> None:
         answers = count(removed["answers"], "answer")
         cases = count(removed["cases"], "case")
         print_out(f"Erased {decisions}, {answers} given as a viewer and {cases}. Their tickets are void.")
+        if removed["without_subject"]:
+            unsearched = count(removed["without_subject"], "decision")
+            print_out(f"Not searched, for lack of a subject: {unsearched}. Some may be this person's.")
     if "features" in removed:
         print_err(f"This key is limited, so it erased only from: {', '.join(removed['features'])}.")
     if not (removed["decisions"] or removed["answers"] or removed["cases"]):

@@ -5,14 +5,14 @@ They are validated as the API validates a request, so that a bad file is refused
 
 from collections.abc import Iterator
 
+from demur import schemas
 from demur.domain import limits
 from demur.domain.answers import DEFERRED, IMPORT, accept_answer, answer_from
 from demur.domain.decision import FrozenDecision, freeze, validate_decision
 from demur.domain.errors import InputError
 from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import Json, JsonObject
-from demur.domain.requests import DecisionRequest
-from demur.schemas import AnswerSchema, DecisionSchema
+from demur.domain.requests import AnswerRequest, DecisionRequest
 from demur_cli.importing.findings import ColumnsError, Findings, ValueCounts, quote_all
 from demur_cli.importing.mapping import TABLE_ADVICE
 from demur_cli.importing.paths import values_by_path
@@ -38,8 +38,6 @@ class NativeReader:
     def __init__(self, feature: FeatureDefinition, findings: Findings) -> None:
         self._feature = feature
         self._findings = findings
-        self._schema = DecisionSchema()
-        self._answer_schema = AnswerSchema()
         self._unknown_fields = ValueCounts()
         self._is_first_row = True
 
@@ -52,7 +50,7 @@ class NativeReader:
         id = row.fields.get("id")
         if id is None:
             id = row.key
-        request = self._schema.read({"id": id, **fields})
+        request = schemas.read(DecisionRequest, {"id": id, **fields})
         validate_decision(request)
         for name in _NAMES_THAT_MAY_BE_NUMBERS:
             if name in fields:
@@ -90,7 +88,7 @@ class NativeReader:
         return list(answers.values())
 
     def _answer(self, entry: JsonObject, decision: FrozenDecision) -> JsonObject:
-        request = self._answer_schema.read({**entry, "decision": decision.id})
+        request = schemas.read(AnswerRequest, {**entry, "decision": decision.id})
         if request.get("ruling"):
             raise InputError.at("ruling", "cannot be imported. Settle the contest in the review.")
         given = answer_from(request, IMPORT)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal
 
-from demur.client.batching import in_batches
+from demur.client.encoding import in_batches
 from demur.domain import limits
 from demur.domain.errors import Problem
 from demur.domain.jsontext import JsonObject
