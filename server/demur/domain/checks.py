@@ -303,14 +303,12 @@ def read_checks(raw_checks: Json, item: str, parsed: ParsedOutput, spec: OutputS
 
 
 def _as_written_in_cases(check: JsonObject, spec: OutputSpec) -> JsonObject:
-    """Rewrite a check that names the verdict or the prose as if a field, or has a verdict's old name."""
+    """Rewrite a check that names the verdict or the prose as it would name a field."""
     name = check.get("name")
     if name in ("verdict", "prose") and not spec.fields:
         del check["name"]
         if name == "verdict" and check.get("op") == "field":
             check["op"] = "verdict"
-    if "is" in check and "name" not in check:
-        check["is"] = spec.todays_name(check["is"])
     return check
 
 

@@ -6,7 +6,7 @@ Exports copy this module, so it uses only the standard library.
 from collections.abc import Mapping, Sequence
 from typing import Final, Literal, NamedTuple, Required, TypedDict
 
-from demur.domain.fields import CALLS, ORDER, PROSE, VERDICT, FieldSpec, as_list, equal_json
+from demur.domain.fields import CALLS, ORDER, PROSE, VERDICT, FieldSpec, as_list, equal_json, value_text
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import ParsedOutput
@@ -150,7 +150,9 @@ def condition_of(check: Check, spec: OutputSpec | None = None) -> Condition:
         field = spec.verdict or VERDICT
 
     operand: Json = check.get(meaning.key)
-    if meaning.relation == "precedes":
+    if field.part == "verdict" and spec:
+        operand = spec.todays_name(operand)
+    elif meaning.relation == "precedes":
         operand = str(operand)
     elif meaning.relation == "called":
         operand = {"tool": operand, "with": check.get("with") or {}}
@@ -186,7 +188,7 @@ def outcome_of(checks: Sequence[Check], parsed: ParsedOutput, spec: OutputSpec) 
         if not checks or not all(is_decided(check, parsed) for check in checks):
             return "error"
     elif parsed.status != "ok":
-        return "invalid"
+        return "error" if parsed.needs_rename else "invalid"
     if all(is_met(check, parsed, spec) for check in checks):
         return "passed"
     return "failed"
@@ -196,5 +198,9 @@ def _is_such_a_call(call: JsonObject, wanted: Mapping[str, Json]) -> bool:
     """Return whether a call is of the wanted tool, with each of the arguments that matter."""
     if call["tool"] != wanted["tool"]:
         return False
-    arguments = wanted.get("with") or {}
-    return all(equal_json(call["arguments"].get(name), value) for name, value in arguments.items())
+    for name, value in wanted["with"].items():
+        given = call["arguments"].get(name)
+        # A person who types an argument cannot know whether the tool takes 123 or "123".
+        if not equal_json(given, value) and value_text(given) != value_text(value):
+            return False
+    return True

@@ -97,6 +97,11 @@ class OutputSpec:
             return (ORDER, PROSE, CALLS)
         return (CALLS,)
 
+    @property
+    def is_numbered(self) -> bool:
+        """Whether verdicts that form no scale are numbers, as an enum's were before they had its names."""
+        return not self.ordered and any(verdict.isdigit() for verdict in self.verdicts)
+
     def field(self, name: object) -> FieldSpec | None:
         """Return the declared field with this name, or None."""
         for field in self.fields:
@@ -128,6 +133,8 @@ class OutputSpec:
             tools=tuple(dict(self.tools + later.tools).items()),
             renamed=tuple(dict(later.renamed + self.renamed).items()),
         )
+        if self.is_numbered and not any(verdict.isdigit() for verdict in later.verdicts):
+            return widened  # the names are no new verdicts, and only a rename can say which number each was
         if later.ordered or not set(later.verdicts) <= set(self.verdicts):
             verdicts = merged_choices(self.verdicts, later.verdicts)
             return replace(widened, verdicts=verdicts, ordered=later.ordered)

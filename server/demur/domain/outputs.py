@@ -19,6 +19,10 @@ Status = Literal["ok", "failed", "invalid", "prose_only"]
 STATUSES: Final[tuple[Status, ...]] = get_args(Status)
 
 _MAX_PROBLEMS = 20
+_RENAME_ADVICE = (
+    "If those numbers are an enum's, give each the name that it stood for then, with "
+    "`demur feature FEATURE --rename NUMBER=NAME`, and export again."
+)
 # A Markdown link, [title](item:ID), or an HTML one, href="item:ID".
 _ITEM_LINK = re.compile(r"""(?:\]\(\s{0,9}<?|href=["'])item:([^\s)>"']+)""")
 
@@ -48,6 +52,7 @@ class ParsedOutput:
     prose: str | None = None
     calls: list[JsonObject] | None = field(default_factory=list)  # None if `calls` holds something else
     stopped_at: str | None = None  # in a replay that failed, the tool that had no recorded result
+    needs_rename: bool = False  # it is invalid because it has a name where the spec has numbers
 
     def value(self, item: str | None, named: FieldSpec) -> Json:
         """Return a named value of an item, or of the whole output. An unjudged item's are null."""
@@ -141,7 +146,10 @@ def parse_output(
         case _:
             assert_never(spec.kind)
     if parsed.problems:
-        return ParsedOutput("invalid", _shortened(parsed.problems), prose=parsed.prose)
+        problems = _shortened(parsed.problems)
+        if parsed.needs_rename:
+            problems.append(_RENAME_ADVICE)
+        return ParsedOutput("invalid", problems, prose=parsed.prose, needs_rename=parsed.needs_rename)
     if spec.kind == "selection" and parsed.prose:
         # These are warnings: the selection itself is sound, so the status stays ok.
         parsed.problems = _shortened(_stray_link_problems(parsed.prose, set(parsed.selection)))
@@ -210,13 +218,14 @@ def _parse_verdicts(parsed: ParsedOutput, item_ids: set[str], spec: OutputSpec, 
             problems += _detail_problems(item, item_output)
         else:
             item_output = ItemOutput(entry)
-        if spec.renamed:
-            item_output = item_output._replace(verdict=spec.todays_name(item_output.verdict or ""))
+        if spec.renamed and item_output.verdict:
+            item_output = item_output._replace(verdict=spec.todays_name(item_output.verdict))
         if not isinstance(item_output.verdict, str) or item_output.verdict not in spec.verdicts:
             problems.append(
                 f"Item {quote(item)} has the verdict {quote(item_output.verdict)}, "
                 f"which is not one of {quote(list(spec.verdicts), 200)}."
             )
+            parsed.needs_rename |= spec.is_numbered and str(item_output.verdict).isidentifier()
         parsed.by_item[item] = item_output
 
 

@@ -7,12 +7,11 @@ and its verdicts are translated into today's names when it is read.
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
-from demur.domain.checks import Check
+from demur.domain.checks import Check, condition_of
 from demur.domain.errors import InputError
 from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import quote
-
-_OPS_THAT_NAME_A_VERDICT = ("verdict", "at_most", "at_least")
+from demur.domain.kinds import KINDS
 
 
 def validate_rename(definitions: list[FeatureDefinition], old: str, new: str) -> None:
@@ -21,7 +20,7 @@ def validate_rename(definitions: list[FeatureDefinition], old: str, new: str) ->
     The product may have declared the new name already, so `old` need only be in an earlier version.
     """
     latest = definitions[-1]
-    if latest.kind != "verdict":
+    if KINDS[latest.kind].fixed_verdicts is not None:
         raise InputError(
             f"Only a feature's own verdicts can be renamed, and the kind {latest.kind} has none."
         )
@@ -46,7 +45,7 @@ def renamed_definition(definition: FeatureDefinition, old: str, new: str) -> Fea
 
     In a merge, the verdict that remains keeps its place and whether it is hidden.
     """
-    if definition.kind != "verdict" or old not in definition.verdicts:
+    if KINDS[definition.kind].fixed_verdicts or old not in definition.verdicts:
         return definition
     is_merge = new in definition.verdicts
     recorded_as = definition.recorded_as or definition
@@ -63,11 +62,36 @@ def renamed_definition(definition: FeatureDefinition, old: str, new: str) -> Fea
     )
 
 
+def with_former_names(definition: FeatureDefinition, renames: Iterable[tuple[str, str]]) -> FeatureDefinition:
+    """Tell a version of the renames that came before it, since code with an old name may record under it."""
+    names: dict[str, str] = {}
+    for old, new in renames:
+        names = {name: new if today == old else today for name, today in names.items()}
+        names[old] = new
+    verdicts = definition.verdicts
+    former = {name: today for name, today in names.items() if name not in verdicts and today in verdicts}
+    return replace(definition, renamed=former) if former else definition
+
+
+def in_todays_names(declared: FeatureDefinition, versions: list[FeatureDefinition]) -> FeatureDefinition:
+    """Translate a declaration that still has a verdict's old name, given the versions, the latest last.
+
+    Otherwise old code would undo a rename whenever it restarted, or its prompt changed. A declaration that
+    has the new name too means the old one as a verdict of its own, unless the two were merged.
+    """
+    names = set(declared.verdicts)
+    recorded = [set((version.recorded_as or version).verdicts) for version in versions]
+    for old, new in versions[-1].renamed.items():
+        if new not in names or any({old, new} <= verdicts for verdicts in recorded):
+            declared = renamed_definition(declared, old, new)
+    return replace(declared, recorded_as=None, renamed={})
+
+
 def renamed_checks(checks: Iterable[Check], names: Mapping[str, str]) -> list[Check]:
     """Return the checks with each verdict that `names` has replaced by its new name."""
     renamed = []
     for check in checks:
-        if check["op"] in _OPS_THAT_NAME_A_VERDICT and check["is"] in names:
+        if condition_of(check).field.part == "verdict" and check.get("is") in names:
             check = check.copy()
             check["is"] = names[check["is"]]
         renamed.append(check)

@@ -115,26 +115,32 @@ def infer_spec(outputs: Iterable[Json], scale: Sequence[str] = ()) -> OutputSpec
     `scale` has the verdicts of a scale, lowest first. Verdicts that are numbers do not need it.
     """
     objects = [output for output in outputs if isinstance(output, dict)]
-    verdicts = dict.fromkeys(scale)
-    names: dict[str, None] = {}  # these two are sets that keep their order
+    verdicts = dict.fromkeys(scale)  # a set that keeps its order
+    holds_tags: dict[str, bool] = {}  # by the name of each field
     for output in objects:
         for entry in _entries(output, "verdicts"):
             verdict = entry.get("verdict") if isinstance(entry, dict) else entry
             verdicts[value_text(verdict)] = None
         for entry in _entries(output, "fields"):
-            if isinstance(entry, dict):
-                names.update(dict.fromkeys(entry))
+            for name, value in entry.items() if isinstance(entry, dict) else ():
+                holds_tags[name] = holds_tags.get(name, True) and _could_be_tags(value)
     if any("verdicts" in output for output in objects):
         if not scale and all(_NUMBER.fullmatch(verdict) for verdict in verdicts):
             return OutputSpec("verdict", tuple(sorted(verdicts, key=float)), ordered=True)
         return OutputSpec("verdict", tuple(verdicts), ordered=len(verdicts) == len(scale))
     if any("selection" in output for output in objects):
         return OutputSpec("selection", (INCLUDE, OMIT))
-    if names:
-        return OutputSpec("fields", fields=tuple(FieldSpec(name) for name in names))
+    if holds_tags:
+        return OutputSpec("fields", fields=tuple(FieldSpec(name, many=many) for name, many in holds_tags.items()))
     if any("prose" in output or "calls" in output for output in objects):
         return OutputSpec("text")
     return None
+
+
+def _could_be_tags(value: Json) -> bool:
+    if not isinstance(value, list):
+        return value is None
+    return all(isinstance(element, str | int) for element in value)
 
 
 def _entries(output: JsonObject, key: str) -> list[Json]:

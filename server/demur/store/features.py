@@ -12,7 +12,7 @@ from demur.domain.errors import NotFoundError
 from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import quote
 from demur.domain.payloads import FeatureInfo
-from demur.domain.renaming import renamed_definition
+from demur.domain.renaming import in_todays_names, renamed_definition, with_former_names
 from demur.store.connection import compiled_queries
 from demur.store.connection.database import Database, upsert
 from demur.store.tables import features, renames, versions
@@ -60,10 +60,15 @@ class FeatureRow(NamedTuple):
         if text is None:
             raise NotFoundError.at("version", f"{self.name} has no version {version}. Leave it out.")
         definition = FeatureDefinition.from_json(json.loads(text))
-        for old, new in renames_after(source, self, version):
+        definition = with_former_names(definition, renames_in(source, self, 1, version))
+        for old, new in renames_in(source, self, version + 1, self.version):
             definition = renamed_definition(definition, old, new)
         _definition_cache[key] = definition
         return definition
+
+    def definitions(self, connection: Connection) -> list[FeatureDefinition]:
+        """Return the definition of every version, the latest last."""
+        return [self.definition(connection, version) for version in range(1, self.version + 1)]
 
     def version_at(self, connection: Connection, moment: int) -> int:
         """Return the version that was the latest at a moment, or the first if there was none yet."""
@@ -116,26 +121,42 @@ def declare(
 
     The settings named in `inherited` stay as the last version has them. That way a product which does not
     mention `keep_days` cannot undo an operator's "keep for ever" by restarting.
+    The reply has the verdicts' names as they were declared, which are those that the caller's outputs use.
     """
     # Products declare on every start, which should not have to wait for the write lock.
     with database.connect() as connection:
         feature = lookup(connection, name)
         if feature is not None:
-            known = _already_declared(connection, feature, definition, inherited)
-            if known is not None:
-                return known
+            declared, is_changed = _compared(connection, feature, definition, inherited)
+            if not is_changed:
+                return _info(name, feature.version, declared)
 
     with database.write() as connection:
         connection.execute(_INSERT_IF_NEW(connection), {"name": name, "version": 0, "created": clock.now()})
         locked_row = connection.execute(_BY_NAME.with_for_update(key_share=True), {"name": name}).one()
         feature = FeatureRow.from_row(locked_row)
+        declared, is_changed = definition, True
         if feature.version > 0:
-            known = _already_declared(connection, feature, definition, inherited)
-            if known is not None:
-                return known
-            definition = _successor(feature.definition(connection), definition, inherited)
-        feature = add_version(connection, feature, definition)
-    return _info(name, feature.version, definition)
+            declared, is_changed = _compared(connection, feature, definition, inherited)
+        if is_changed:
+            feature = add_version(connection, feature, _translated(connection, feature, declared))
+    return _info(name, feature.version, declared)
+
+
+def _compared(
+    connection: Connection, feature: FeatureRow, declared: FeatureDefinition, inherited: Collection[str]
+) -> tuple[FeatureDefinition, bool]:
+    """Return a declaration with the settings that it inherits, and whether it differs from the latest."""
+    latest = feature.definition(connection)
+    declared = replace(declared, **{name: getattr(latest, name) for name in inherited})
+    return declared, _translated(connection, feature, declared) != latest
+
+
+def _translated(connection: Connection, feature: FeatureRow, declared: FeatureDefinition) -> FeatureDefinition:
+    """Return a declaration in today's names. Only one that has an old name needs the earlier versions."""
+    if feature.version == 0 or feature.definition(connection).renamed.keys().isdisjoint(declared.verdicts):
+        return declared
+    return in_todays_names(declared, feature.definitions(connection))
 
 
 def add_version(connection: Connection, feature: FeatureRow, definition: FeatureDefinition) -> FeatureRow:
@@ -149,11 +170,11 @@ def add_version(connection: Connection, feature: FeatureRow, definition: Feature
     return feature._replace(version=version)
 
 
-def renames_after(connection: Connection, feature: FeatureRow, version: int) -> list[tuple[str, str]]:
-    """Return the old and the new name of each verdict that was renamed after a version, in order."""
+def renames_in(connection: Connection, feature: FeatureRow, first: int, last: int) -> list[tuple[str, str]]:
+    """Return the old and the new name of each rename that made a version from `first` to `last`, in order."""
     query = (
         select(renames.c.old, renames.c.new)
-        .where(renames.c.feature_pk == feature.pk, renames.c.version.between(version + 1, feature.version))
+        .where(renames.c.feature_pk == feature.pk, renames.c.version.between(first, last))
         .order_by(renames.c.version)
     )
     return [(row.old, row.new) for row in connection.execute(query)]
@@ -162,35 +183,6 @@ def renames_after(connection: Connection, feature: FeatureRow, version: int) -> 
 def forget_definitions() -> None:
     """Empty the cache of definitions, which may hold some from a transaction that was rolled back."""
     _definition_cache.clear()
-
-
-def _already_declared(
-    connection: Connection, feature: FeatureRow, declared: FeatureDefinition, inherited: Collection[str]
-) -> FeatureInfo | None:
-    """Find the version that a declaration repeats: the latest, or one from before a verdict was renamed.
-
-    Code that still has the old name goes on recording under its old version, which is read in today's names.
-    A new version would bring the old name back, and so undo the rename whenever such code restarted.
-    """
-    latest = feature.definition(connection)
-    if _successor(latest, declared, inherited) == latest:
-        return feature.describe(connection)
-    last_rename = connection.scalar(
-        select(func.max(renames.c.version)).where(renames.c.feature_pk == feature.pk)
-    )
-    for version in reversed(range(1, last_rename or 1)):
-        earlier = feature.definition(connection, version)
-        recorded_as = earlier.recorded_as
-        if recorded_as and earlier.renamed and _successor(recorded_as, declared, inherited) == recorded_as:
-            return _info(feature.name, version, recorded_as)
-    return None
-
-
-def _successor(
-    latest: FeatureDefinition, declared: FeatureDefinition, inherited: Collection[str]
-) -> FeatureDefinition:
-    """Return the definition that a declaration asks for, given the latest one."""
-    return replace(declared, **{name: getattr(latest, name) for name in inherited})
 
 
 def _info(name: str, version: int, definition: FeatureDefinition) -> FeatureInfo:

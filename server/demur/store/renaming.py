@@ -1,7 +1,10 @@
-"""Renaming a verdict in a feature's answers, actions, counts and cases, in one transaction.
+"""Renaming a verdict in a feature's answers, actions, counts and cases.
 
 Decisions are left as they were recorded: `domain.renaming` says how they are read afterwards. A case's id
 follows from its checks, so a case that names the verdict is withdrawn, and its successor points back to it.
+
+One short transaction makes the rename. The cases then follow a few at a time, so that other writers get their
+turn. Until its own turn a case still has the old name, which is read as the new one.
 """
 
 import json
@@ -9,17 +12,19 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import delete, insert, or_, select, update
+from sqlalchemy import bindparam, delete, func, insert, or_, select, update
 
 from demur.domain import jsontext
 from demur.domain.answers import AGREED, DEFERRED, Answer
 from demur.domain.checks import case_id_of_text, is_met, short_forms
 from demur.domain.claims import group_key
+from demur.domain.errors import InputError
+from demur.domain.jsontext import quote
 from demur.domain.payloads import RenameResult
 from demur.domain.renaming import renamed_checks, renamed_definition, validate_rename
 from demur.store import answer_queries, case_sync, counts, features, open_ranks
 from demur.store.case_content import IN_FORCE, WITHDRAWN
-from demur.store.connection.database import Database
+from demur.store.connection.database import Database, yield_write_lock
 from demur.store.features import FeatureRow
 from demur.store.tables import actions, answers, cases, disagreements, pins, renames
 from demur.store.transaction import FeatureTransaction, write_transaction
@@ -27,58 +32,79 @@ from demur.store.transaction import FeatureTransaction, write_transaction
 RENAMED = "renamed"  # why a case was withdrawn, when it has a successor
 MERGED = "merged"  # why it was, when the model's verdict has become the one that it asked for
 
+_ITEMS_PER_TRANSACTION = 100
 
-def rename(database: Database, feature: FeatureRow, old: str, new: str) -> RenameResult:
-    """Rename a verdict, or merge it into `new` if that is one already. It makes a new version.
+_CASES = select(cases).where(
+    cases.c.feature_pk == bindparam("feature"),
+    cases.c.input_hash == bindparam("hash"),
+    cases.c.item == bindparam("item"),
+)
+_CASE_BY_ID = select(cases).where(cases.c.feature_pk == bindparam("feature"), cases.c.id == bindparam("id"))
+_UPDATE_CASE = update(cases).where(cases.c.pk == bindparam("case"))
 
-    Doing it again straight away changes nothing, so the request is safe to repeat.
+
+def rename(
+    database: Database, feature: FeatureRow, old: str, new: str, *, merge: bool = False
+) -> RenameResult:
+    """Rename a verdict or, with `merge`, merge it into `new`. It makes a new version.
+
+    Doing it again straight away only finishes what was interrupted, so the request is safe to repeat.
     """
-    with write_transaction(database, feature) as before:
-        connection = before.connection
-        latest = before.feature.version
-        outcomes: Counter[str] = Counter()
-        if features.renames_after(connection, before.feature, latest - 1) != [(old, new)]:
-            definitions = [before.feature.definition(connection, version) for version in range(1, latest + 1)]
-            validate_rename(definitions, old, new)
-            after = features.add_version(
-                connection, before.feature, renamed_definition(definitions[-1], old, new)
-            )
-            connection.execute(
-                insert(renames).values(feature_pk=after.pk, version=after.version, old=old, new=new)
-            )
-            latest = after.version
-            try:
-                outcomes = _rename_rows(FeatureTransaction(connection, after), old, new)
-            finally:
-                features.forget_definitions()  # if this is rolled back, the version's number is used again
-    return {"version": latest, "renamed": outcomes[RENAMED], "merged": outcomes[MERGED]}
-
-
-def _rename_rows(tx: FeatureTransaction, old: str, new: str) -> Counter[str]:
-    """Bring every table up to date, and count the cases in force that were renamed and merged."""
-    counts.rename_in_saved(tx, old, new)
-    _rename_actions(tx, old, new)
-    _rename_pins(tx, old, new)
-    items = _items_that_may_name(tx, old)
-    seen_old = update(answers).where(answers.c.feature_pk == tx.feature.pk, answers.c.verdict == old)
-    tx.connection.execute(seen_old.values(verdict=new))
+    with write_transaction(database, feature) as tx:
+        feature = tx.feature
+        if features.renames_in(tx.connection, feature, feature.version, feature.version) != [(old, new)]:
+            feature = _add_rename(tx, old, new, merge)
+        items = _items_that_may_name(tx, new)
 
     outcomes: Counter[str] = Counter()
-    for input_hash, item in items:
-        about_item = (
-            cases.c.feature_pk == tx.feature.pk,
-            cases.c.input_hash == input_hash,
-            cases.c.item == item,
-        )
-        old_cases = tx.connection.execute(select(cases).where(*about_item)).all()
-        for row in tx.run(answer_queries.ALL_OF_ITEM, hash=input_hash, item=item):
-            _rename_answer(tx, row, old, new)
-        case_sync.sync_item(tx, input_hash, item, MERGED)
-        for old_case in old_cases:
-            outcome = _link_to_successor(tx, old_case, old, new)
-            if outcome and old_case.state == IN_FORCE:
-                outcomes[outcome] += 1
-    return outcomes
+    for start in range(0, len(items), _ITEMS_PER_TRANSACTION):
+        yield_write_lock()
+        with write_transaction(database, feature) as tx:
+            for input_hash, item in items[start : start + _ITEMS_PER_TRANSACTION]:
+                outcomes.update(_rename_item(tx, input_hash, item, old, new))
+    return {"version": feature.version, "renamed": outcomes[RENAMED], "merged": outcomes[MERGED]}
+
+
+def _add_rename(before: FeatureTransaction, old: str, new: str, merge: bool) -> FeatureRow:
+    """Add the version that has the new name, and rename it wherever one statement can."""
+    connection = before.connection
+    definitions = before.feature.definitions(connection)
+    validate_rename(definitions, old, new)
+    if not merge and any({old, new} <= set(definition.verdicts) for definition in definitions):
+        raise _merge_refusal(before, old, new)
+    feature = features.add_version(connection, before.feature, renamed_definition(definitions[-1], old, new))
+    connection.execute(insert(renames).values(feature_pk=feature.pk, version=feature.version, old=old, new=new))
+
+    of_feature = answers.c.feature_pk == feature.pk
+    connection.execute(update(answers).where(of_feature, answers.c.verdict == old).values(verdict=new))
+    in_feature = disagreements.c.answer_pk.in_(select(answers.c.pk).where(of_feature))
+    asking = update(disagreements).where(in_feature, disagreements.c.expected == old)
+    connection.execute(asking.values(expected=new))
+    tx = FeatureTransaction(connection, feature)
+    try:
+        counts.rename_in_saved(tx, old, new)
+        _rename_actions(tx, old, new)
+        _rename_pins(tx, old, new)
+    finally:
+        features.forget_definitions()  # if this is rolled back, the version's number is used again
+    return feature
+
+
+def _merge_refusal(tx: FeatureTransaction, old: str, new: str) -> InputError:
+    """Say what a merge would lose, since it may be a mistyped rename, and cannot be undone."""
+    between_the_two = (
+        select(func.count())
+        .join_from(answers, disagreements, disagreements.c.answer_pk == answers.c.pk)
+        .where(answers.c.feature_pk == tx.feature.pk)
+        .where(answers.c.verdict.in_([old, new]), disagreements.c.expected.in_([old, new]))
+    )
+    lost = tx.connection.scalar(between_the_two)
+    return InputError(
+        f"{quote(new)} is a verdict already, so this would merge {quote(old)} into it, for good. "
+        f"Disagreements between the two would become agreements: there are {lost:,}. "
+        "Nothing was changed. To merge them, add --merge (merge=True in Python).",
+        code="merge_refused",
+    )
 
 
 def _items_that_may_name(tx: FeatureTransaction, verdict: str) -> list[tuple[str, str]]:
@@ -99,10 +125,24 @@ def _items_that_may_name(tx: FeatureTransaction, verdict: str) -> list[tuple[str
     return [(row.input_hash, row.item) for row in tx.connection.execute(query)]
 
 
+def _rename_item(tx: FeatureTransaction, input_hash: str, item: str, old: str, new: str) -> list[str | None]:
+    """Rename one item's answers and cases. Return, for each case that was in force, why it was withdrawn."""
+    old_cases = tx.run(_CASES, hash=input_hash, item=item)
+    for row in tx.run(answer_queries.ALL_OF_ITEM, hash=input_hash, item=item):
+        _rename_answer(tx, row, old, new)
+    case_sync.sync_item(tx, input_hash, item, MERGED)
+    outcomes = []
+    for old_case in old_cases:
+        outcome = _link_to_successor(tx, old_case, old, new)
+        if old_case.state == IN_FORCE:
+            outcomes.append(outcome)
+    return outcomes
+
+
 def _rename_answer(tx: FeatureTransaction, row: Any, old: str, new: str) -> None:
     """Rewrite one answer in today's names, without the checks that the model's output now meets."""
     stored = answer_queries.from_row(tx, row)
-    if stored.spec.kind != "verdict" or not stored.answer.is_explicit:
+    if new not in stored.spec.verdicts or not stored.answer.is_explicit:
         return
     decision = tx.decision_by_pk(row.decision_pk)
     answer = stored.answer
@@ -110,14 +150,14 @@ def _rename_answer(tx: FeatureTransaction, row: Any, old: str, new: str) -> None
     if stored.disagrees:
         checks = renamed_checks(answer.checks, {old: new})
         failed = [check for check in checks if not is_met(check, decision.parsed, stored.spec)]
-        if failed:
+        if not failed:
+            answer = _without_disagreement(answer)
+            tx.connection.execute(delete(disagreements).where(own_disagreement))
+        elif tuple(failed) != answer.checks:
             answer = replace(answer, expected=short_forms(failed)[0], checks=tuple(failed))
             checks_text = jsontext.dumps(failed) if answer.expected is None else None
             changed = update(disagreements).where(own_disagreement)
             tx.connection.execute(changed.values(expected=answer.expected, checks=checks_text))
-        else:
-            answer = _without_disagreement(answer)
-            tx.connection.execute(delete(disagreements).where(own_disagreement))
 
     key = None
     if stored.group_key is not None and answer.is_explicit:
@@ -142,22 +182,20 @@ def _without_disagreement(answer: Answer) -> Answer:
 
 def _link_to_successor(tx: FeatureTransaction, old_case: Any, old: str, new: str) -> str | None:
     """Note which case takes an old one's place. Return why it was withdrawn, or None if it was not."""
-    in_feature = select(cases).where(cases.c.feature_pk == tx.feature.pk)
-    if tx.connection.execute(in_feature.where(cases.c.pk == old_case.pk)).one().state != WITHDRAWN:
+    if tx.run(_CASE_BY_ID, id=old_case.id)[0].state != WITHDRAWN:
         return None
     checks = renamed_checks(json.loads(old_case.checks), {old: new})
     successor_id = case_id_of_text(
         tx.feature.name, tx.decision_by_pk(old_case.decision_pk).input_text, checks
     )
-    successor = tx.connection.execute(in_feature.where(cases.c.id == successor_id)).first()
+    successor = tx.run(_CASE_BY_ID, id=successor_id).first()
     if successor is None or successor.state == WITHDRAWN:
         return MERGED
 
     ancestors = {old_case.id, *(old_case.replaces or "").split(), *(successor.replaces or "").split()}
     ancestors.discard(successor_id)  # a verdict may be given its first name again
-    replaces = " ".join(sorted(ancestors))
-    tx.connection.execute(update(cases).where(cases.c.pk == successor.pk).values(replaces=replaces))
-    tx.connection.execute(update(cases).where(cases.c.pk == old_case.pk).values(why=RENAMED))
+    tx.execute_write(_UPDATE_CASE, {"case": successor.pk, "replaces": " ".join(sorted(ancestors))})
+    tx.execute_write(_UPDATE_CASE, {"case": old_case.pk, "why": RENAMED})
     return RENAMED
 
 
