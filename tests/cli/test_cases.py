@@ -49,11 +49,11 @@ def found(*flags):
 def test_a_store_and_its_file_list_the_same_cases_by_direction(ids):
     text = demur("cases", "threads").stdout
     assert text.startswith(
-        f"skip → comment (2)\n  {ids['Retries']}  [api]\n"
-        "    title     Retries double my bill\n"
-        "    said      skip\n"
-        "    should be comment\n"
-        "    note      It asks <b>how</b>.\\x1b[2J\n"
+        f"skip → comment (2)\n  {ids['Retries']} [api]\n"
+        "    title      Retries double my bill\n"
+        "    said       skip\n"
+        "    should be  comment\n"
+        "    note       It asks <b>how</b>.\\x1b[2J\n"
     )
     assert text.index("comment → skip (1)") < text.index("pin: agreed (1)")
     assert text.endswith("4 cases: 3 disagreements and 1 pin.\n")
@@ -90,11 +90,7 @@ def test_markdown_has_the_rule_and_the_disagreements_as_text():
     inline = [child for token in tokens for child in token.children or ()]
     assert {token.type for token in inline} == {"text", "code_inline"}
     quoted = [token.content for token in inline if token.type == "code_inline"]
-    assert (
-        quoted.index("skip → comment")
-        < quoted.index("It looks like Retries.")
-        < quoted.index("comment → skip")
-    )
+    assert quoted.index("It looks like Retries.") < quoted.index("It looks like Desk.")
     assert {"It asks <b>how</b>.\\x1b[2J", "The body of Desk"} <= set(quoted)
     assert "Hiring" not in quoted
     assert "does not hold the rule" in demur("cases", "cases.jsonl", "--markdown").stdout
@@ -105,9 +101,9 @@ def test_fields_texts_and_lines_written_by_hand_are_listed():
     by_hand = {"kind": "selection", "input": day("c", 0), "checks": []}
     write_lines(fields, text_case(day("b", 1), {"op": "must", "any": ["5 days"]}), by_hand, path="mixed")
     text = demur("cases", "mixed").stdout
-    assert 'said      team = "billing"\n    should be team = "sales"' in text
-    assert 'said      "Refunds take 15 days."\n    should be prose that says "5 days"' in text
-    assert "should be a valid output" in text
+    assert 'said       team = "billing"\n    should be  team = "sales"' in text
+    assert 'said       "Refunds take 15 days."\n    should be  prose that says "5 days"' in text
+    assert "should be  a valid output" in text
     assert all(case["id"] for case in demur("cases", "mixed", "--json").json()["cases"])
 
 
@@ -130,6 +126,6 @@ def test_a_pin_that_checks_nothing_shows_what_the_model_wrote():
         replies.record({**input, "context": "Later."}, {"prose": "Go away."}, id="rude")
         replies.answer("rude", "1", "disagreed", checks=[{"op": "must_not", "any": ["away"]}])
     text = demur("cases", "replies").stdout
-    assert "said      Good morning.\n" in text
-    assert "said      an output with the status failed\n" in text
+    assert "said       Good morning.\n" in text
+    assert "said       an output with the status failed\n" in text
     assert "history" not in demur("cases", "replies", "--markdown").stdout

@@ -92,20 +92,31 @@ def test_a_rename_says_what_changed_and_what_to_do_next():
         for item in "ab":
             scores.answer("d", item, "disagreed", expected="comment")
     renamed = demur("feature", "scores", "--rename", "comment=reply")
-    assert "2 cases withdrawn, for a successor" in renamed.stderr
+    assert "2 cases replaced" in renamed.stderr
     assert "demur export scores" in renamed.stderr
     assert "reply, >=5, skip" in renamed.stdout
     assert "unchanged" in demur("feature", "scores", "--rename", "comment=reply").stderr
-    merged = demur("feature", "scores", "--rename", ">=5=reply", "--json")
+    mistyped = demur("feature", "scores", "--rename", ">=5=reply", code=2).stderr
+    assert "agreements: there are 1. Nothing was changed. To merge them, add --merge" in mistyped
+    merged = demur("feature", "scores", "--rename", ">=5=reply", "--merge", "--json")
     assert merged.json()["verdicts"] == ["reply", "skip"]
     assert "1 case withdrawn, since the merge" in merged.stderr
     assert "OLD=NEW" in demur("feature", "scores", "--rename", "skip", code=2).stderr
     assert "alone" in demur("feature", "scores", "--rename", "skip=no", "--rule", "r", code=2).stderr
 
 
-def test_the_declaration_from_before_a_merge_is_refused_with_the_way_to_undo_it():
+def test_a_merged_name_is_not_declared_again_in_silence():
     demur("feature", "papers", "--verdicts", "read,later,skip", "--rule", "Read about rumours.")
-    demur("feature", "papers", "--rename", "later=read")
-    undo = ["feature", "papers", "--verdicts", "read,later,skip"]
-    assert "change the --rule too" in demur(*undo, code=2).stderr
-    assert demur(*undo, "--rule", "Some can wait.", "--json").json()["verdicts"] == ["read", "later", "skip"]
+    demur("feature", "papers", "--rename", "later=read", "--merge")
+    undone = demur("feature", "papers", "--verdicts", "read,later,skip", "--rule", "Some can wait.", "--json")
+    assert "give one of them a new name" in undone.stderr
+    assert undone.json()["verdicts"] == ["read", "skip"]
+
+
+def test_prose_and_scales_are_declared_as_fields():
+    shown = demur(
+        "feature", "f", "--field", "reply:text", "--field", "stars:ordered=1,2", "--rule", "r"
+    ).stdout
+    assert "reply: text" in shown
+    assert "stars: a scale, 1 < 2" in shown
+    assert "choices" in demur("feature", "f", "--field", "stars:ordered", code=2).stderr

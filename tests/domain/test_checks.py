@@ -115,6 +115,13 @@ def test_how_two_checks_bear_on_each_other(spec, first, second, relation):
         ("STRASSE", "Straße", True),
         ("cafe\u0301", "café", True),
         ("退款需要五天", "五天", True),
+        ("**within 30 days**, guaranteed", "30 days, guaranteed", True),
+        ("See [our policy](https://example.com/a_(b)) for `more`.", "our policy for more", True),
+        ("| Plan | Price |\n|---|--:|\n| _Pro_ | 5 |", "price pro 5", True),
+        ("> 1. Wait\n> 2. Call", "wait call", True),
+        ("It is 5*3", "53", False),
+        ("No marks", "**", False),
+        ("**Bold**", "**", True),
     ],
 )
 def test_words_match_whole_and_in_order(text, phrase, found):

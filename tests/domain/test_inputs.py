@@ -25,8 +25,28 @@ def chat(*contents):
         ({"text": "word " * 41}, "word " * 39 + "word…"),
         ({"text": "word " * 40}, "word " * 39 + "word"),
         ({"scan": "A" * 500, "text": "Two words"}, "Two words"),
-        ({"total": 3}, "the id"),
+        ({"total": 3}, "total: 3"),
+        ({"scan": "data:image/png;base64," + "A" * 4000}, "scan (image/png, 3 KB)"),
+        ({"nothing": None}, "the id"),
     ],
 )
 def test_an_item_is_named_by_its_most_telling_text(fields, title):
     assert title_of({"id": "the id", **fields}) == title
+
+
+@pytest.mark.parametrize(
+    ("fields", "title"),
+    [
+        ({"ticket_id": 7}, "ticket_id: 7 · Login loops"),
+        ({"key": "T-7"}, "T-7 · Login loops"),
+        ({"tag": "Cats"}, "Cats"),
+    ],
+)
+def test_an_item_that_is_only_an_id_is_named_by_what_was_kept(fields, title):
+    item = {"id": "1", **fields}
+    input = {
+        "items": [item],
+        "context": {"ticket": {"subject": "Login loops"}},
+        "types": {"a": "not a title"},
+    }
+    assert title_of(item, input) == title

@@ -123,8 +123,8 @@ def test_an_agreement_with_a_twin_contests_only_the_checks_that_the_twin_fails(c
     chat.record(items("a"), {"prose": "Within 5 days."}, id="right")
     chat.record(items("a"), {"prose": "Soon."}, id="vague")
     disagree(chat, check("must", "5 days"))
-    assert not agree(chat, "right")["contested"]
-    assert agree(chat, "vague")["contested"]
+    assert not agree(chat, "right", by="bo")["contested"]
+    assert agree(chat, "vague", by="bo")["contested"]
     chat.retract("d", "a")
     assert chat.case_summary()["contested"] == 0
 
@@ -133,8 +133,8 @@ def test_agreed_twins_contest_only_in_fields_with_choices(tickets):
     record_ticket(tickets, "other total", total=41.51)
     record_ticket(tickets, "other team", team="tech")
     agree(tickets)
-    assert not agree(tickets, "other total")["contested"]
-    assert agree(tickets, "other team")["contested"]
+    assert not agree(tickets, "other total", by="bo")["contested"]
+    assert agree(tickets, "other team", by="bo")["contested"]
 
 
 def test_a_check_on_a_selections_prose_says_nothing_about_the_item(digest):

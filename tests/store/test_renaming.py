@@ -2,8 +2,11 @@
 
 import pytest
 
-from demur import Client, InputError, NotFoundError
+from demur import Client, DemurError, InputError, NotFoundError
 from demur.domain.case import Case
+from demur.domain.checks import outcome_of
+from demur.domain.kinds import OutputSpec
+from demur.store import renaming
 from support.api import THREADS, Clock, asked, decision, in_force, report, withdrawals
 
 
@@ -52,19 +55,27 @@ def test_a_rename_reaches_answers_counts_and_cases_but_not_what_was_recorded(cli
     assert "comment" not in str(threads.counts())
     listed = {item["item"]: item for item in threads.queue()["items"]}
     assert (listed["f"]["verdict"], listed["e"]["reports"][0]["expected"]) == ("reply", "reply")
-    with pytest.raises(InputError, match="not a verdict here"):
-        threads.answer("d", "e", "disagreed", expected="comment")
+    threads.answer("d", "e", "disagreed", expected="comment")
+    assert "upvote → reply" in directions(threads)
 
 
 def test_a_product_that_still_uses_the_old_name_is_read_in_the_new_one(threads):
     threads.client.feature("threads").rename_verdict("comment", "reply")
     assert threads.record(**decision(a="comment")).status == "ok"
     assert [item["verdict"] for item in threads.queue()["items"]] == ["reply"]
+    assert threads.acted("d", "a", "comment") is False
+    with pytest.raises(InputError, match="already meets"):
+        threads.answer("d", "a", "disagreed", checks=[{"op": "verdict", "is": "comment"}])
+    threads.answer("d", "a", "agreed")
+    threads.pin("d", "a")
+    (pin,) = map(Case.from_json, in_force(threads))
+    assert pin.passes({"verdicts": {"a": "comment"}})
+    assert not pin.passes({"verdicts": {"a": "skip"}})
 
 
 @pytest.mark.parametrize("new", ["reply", "upvote"])
 def test_old_code_that_restarts_does_not_undo_a_rename_or_a_merge(threads, new):
-    threads.rename_verdict("comment", new)
+    threads.rename_verdict("comment", new, merge=True)
     renamed = threads.describe()
     for id in ("first", "second"):
         restarted = threads.client.feature("threads", **THREADS)
@@ -72,8 +83,63 @@ def test_old_code_that_restarts_does_not_undo_a_rename_or_a_merge(threads, new):
         assert restarted.describe() == renamed
     assert [item["verdict"] for item in threads.queue()["items"]] == [new, new]
 
-    on_purpose = threads.client.feature("threads", **THREADS | {"rule": "Comment again."})
-    assert on_purpose.describe()["verdicts"] == THREADS["verdicts"]
+    edited = threads.client.feature("threads", **THREADS | {"rule": "A new prompt, with the old name."})
+    recorded = edited.record(**decision("third", "third", a="comment"))
+    assert recorded.status == "ok"
+    assert edited.describe()["verdicts"] == renamed["verdicts"]
+    assert [item["verdict"] for item in threads.queue()["items"]] == [new] * 3
+
+
+def test_an_old_name_is_a_verdict_again_when_it_is_declared_beside_the_new_one(threads):
+    threads.rename_verdict("comment", "reply")
+    both = ["reply", "comment", "upvote", "skip"]
+    again = threads.client.feature("threads", **THREADS | {"verdicts": both})
+    again.record(**decision(a="comment"))
+    assert (again.describe()["verdicts"], again.queue()["items"][0]["verdict"]) == (both, "comment")
+
+
+def test_a_merge_is_refused_with_its_count_unless_it_is_asked_for(threads):
+    threads.record(**decision(a="upvote", b="comment", c="skip"))
+    for item, expected in {"a": "comment", "b": "upvote", "c": "upvote"}.items():
+        threads.answer("d", item, "disagreed", expected=expected)
+    with pytest.raises(InputError, match="there are 2"):
+        threads.rename_verdict("upvote", "comment")
+    assert (threads.describe()["version"], len(in_force(threads))) == (1, 3)
+
+
+def test_an_interrupted_rename_leaves_sound_cases_and_is_finished_by_repeating_it(threads, monkeypatch):
+    threads.record(**decision(a="skip", b="skip"))
+    for item in "ab":
+        threads.answer("d", item, "disagreed", expected="comment")
+    pauses = iter([None])  # the second one raises
+    with monkeypatch.context() as patch:
+        patch.setattr(renaming, "_ITEMS_PER_TRANSACTION", 1)
+        patch.setattr(renaming, "yield_write_lock", lambda: next(pauses))
+        with pytest.raises((DemurError, StopIteration)):
+            threads.rename_verdict("comment", "reply")
+    cases = [Case.from_json(line) for line in in_force(threads)]
+    assert sorted(case.checks[0]["is"] for case in cases) == ["comment", "reply"]
+    assert all(case.passes({"verdicts": {"a": "reply", "b": "reply"}}) for case in cases)
+    assert threads.rename_verdict("comment", "reply") == {"version": 2, "renamed": 1, "merged": 0}
+    assert [line["checks"][0]["is"] for line in in_force(threads)] == ["reply", "reply"]
+
+
+def test_cases_on_an_enums_numbers_are_errors_until_each_has_its_name(threads):
+    numbers = threads.client.feature("papers", verdicts=["1", "2"], rule="r")
+    numbers.record(**decision(a="1"))
+    numbers.answer("d", "a", "disagreed", expected="2")
+    names = threads.client.feature("papers", verdicts=["URGENT", "READ", "SKIP"], rule="r")
+
+    def outcome(verdict):
+        (case,) = map(Case.from_json, in_force(names))
+        case = case.widened(OutputSpec.from_json(names.describe()))
+        return outcome_of(case.checks, case.parse({"verdicts": {"a": verdict}}), case.spec)
+
+    assert (outcome("READ"), outcome("SKIP")) == ("error", "error")
+    names.rename_verdict("1", "READ")
+    assert outcome("SKIP") == "error"
+    names.rename_verdict("2", "SKIP")
+    assert (outcome("READ"), outcome("SKIP")) == ("failed", "passed")
 
 
 def test_a_merge_withdraws_what_it_makes_moot_and_settles_contests(threads, monkeypatch):
@@ -88,7 +154,11 @@ def test_a_merge_withdraws_what_it_makes_moot_and_settles_contests(threads, monk
     threads.answer("d", "contested", "disagreed", expected="upvote", reviewer="bo")
     threads.acted("d", "acted", "upvote")
 
-    assert threads.rename_verdict("upvote", "comment") == {"version": 2, "renamed": 0, "merged": 1}
+    assert threads.rename_verdict("upvote", "comment", merge=True) == {
+        "version": 2,
+        "renamed": 0,
+        "merged": 1,
+    }
     assert (directions(threads), withdrawals(threads)) == (["skip → comment"], ["merged"])
     assert asked(threads) == [("d", "acted", "shown")]
     assert item_counts(threads) == [
@@ -102,13 +172,13 @@ def test_a_merge_does_not_hand_a_contest_to_the_other_side(threads):
     threads.record(**decision(a="upvote"))
     threads.answer("d", "a", "disagreed", expected="comment")
     threads.answer("d", "a", "disagreed", expected="skip", reviewer="bo")
-    threads.rename_verdict("upvote", "comment")
+    threads.rename_verdict("upvote", "comment", merge=True)
     assert (in_force(threads), threads.case_summary()["contested"]) == ([], 1)
 
 
 def test_an_item_stays_hidden_when_its_verdict_is_merged_into_a_shown_one(threads):
     threads.record(**decision(a="skip"))
-    threads.rename_verdict("skip", "upvote")
+    threads.rename_verdict("skip", "upvote", merge=True)
     (item,) = threads.queue()["items"]
     assert (item["verdict"], item["why"], threads.describe()["hidden"]) == ("upvote", "spot_check", [])
 
@@ -135,7 +205,7 @@ def test_a_scale_keeps_its_bounds_and_merges_only_neighbours(threads):
         scale.answer("d", item, "disagreed", checks=[{"op": "at_most", "is": "2"}])
     with pytest.raises(InputError, match="neighbours"):
         scale.rename_verdict("2", "4")
-    assert scale.rename_verdict("2", "3") == {"version": 2, "renamed": 1, "merged": 1}
+    assert scale.rename_verdict("2", "3", merge=True) == {"version": 2, "renamed": 1, "merged": 1}
     assert directions(scale) == ["4 → at most 3"]
     assert [item for _, item, _ in asked(scale, reviewer="bo")] == ["a"]
 

@@ -2,10 +2,8 @@
 
 import click
 
+from demur_cli import document, listing
 from demur_cli.checking.choosing import choose_cases
-from demur_cli.listing.digest import digest_blocks
-from demur_cli.listing.finding import matching, read_held_cases
-from demur_cli.listing.text import list_lines, whole_lines
 from demur_cli.options import json_option, store_options
 from demur_cli.output import print_json, print_out
 
@@ -32,21 +30,21 @@ def command(
     """
     if markdown and as_json:
         raise click.UsageError("Give --markdown or --json, not both.")
-    held = read_held_cases(source)
+    held = listing.read_held_cases(source)
     ids = [] if id is None else [id]
     cases = choose_cases(held.cases, domains, ids)
     if find is not None:
-        cases = matching(cases, find)
+        cases = listing.matching(cases, find)
 
     if as_json:
         print_json({"cases": [{**case.line, "id": case.id} for case in cases]})
     elif markdown:
-        print_out("\n\n".join(digest_blocks(source, held.rule, cases)))
+        print_out(document.markdown(listing.describe_digest(source, held.rule, cases), limit=None))
     elif not held.cases:
         print_out("No case is in force. Only an explicit disagreement about the rule, or a pin, makes one.")
     elif not cases:
         print_out("No case has all of those words.")
     elif ids:
-        print_out("\n".join(whole_lines(cases[0])))
+        document.print_document(listing.describe_whole(cases[0]))
     else:
-        print_out("\n".join(list_lines(cases)))
+        document.print_document(listing.describe_list(cases))

@@ -7,14 +7,12 @@ import click
 
 from demur.domain.errors import InputError
 from demur.domain.kinds import OutputSpec
-from demur.files.case_file import is_case_file
+from demur.files.case_file import is_case_file, ledger_of, read_ledger, unknown_feature_error
 from demur_cli.advice import store_flags
 from demur_cli.checking.guards import find_unguarded
 from demur_cli.exporting.case_export import export_cases
-from demur_cli.exporting.converting import cases_from_file, cases_from_store, convert
-from demur_cli.exporting.summary import NO_STORE, ExportSummary
-from demur_cli.exporting.targets.formats import FORMATS, TargetFormat
-from demur_cli.exporting.widening import all_widened
+from demur_cli.exporting.summary import NO_STORE, Choices, ExportSummary
+from demur_cli.exporting.tools import FORMATS, TargetFormat, convert, data_path
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_err, print_json, print_out
 
@@ -23,6 +21,9 @@ from demur_cli.output import print_err, print_json, print_out
 @click.argument("names", nargs=-1, required=True, metavar="FEATURE FILE")
 @click.option(
     "--unconfirmed", is_flag=True, help="Also take viewers' reports that no reviewer has confirmed."
+)
+@click.option(
+    "--with-credentials", is_flag=True, help="Also take cases whose input has what looks like a credential."
 )
 @click.option("--domain", "domains", multiple=True, metavar="NAME", help="Only this domain. Repeatable.")
 @click.option(
@@ -50,6 +51,7 @@ from demur_cli.output import print_err, print_json, print_out
 def command(
     names: tuple[str, ...],
     unconfirmed: bool,
+    with_credentials: bool,
     domains: tuple[str, ...],
     per_direction: int | None,
     format: TargetFormat | Literal["demur"],
@@ -63,43 +65,39 @@ def command(
     changes nothing.
     """
     name, path = _feature_and_path(names, needs_feature=case_file is None)
+    choices = Choices(domains, per_direction, unconfirmed, with_credentials)
     if format == "demur":
         _refuse_forgotten_format(path, case_file, run)
     elif case_file:
-        cases = cases_from_file(case_file, name)
-        result, converted = convert(
-            format, cases, path, run=run, domains=domains, per_direction=per_direction
-        )
-        summary = ExportSummary(
-            format, name, converted.data_file, result, NO_STORE, unconfirmed, converted, domains
-        )
-        _print(summary, as_json)
+        ledger = read_ledger(case_file)
+        # A case that names no feature belongs to every one.
+        cases = [case for case in ledger.cases if name is None or case.feature in (name, "")]
+        if ledger.cases and not cases:
+            raise unknown_feature_error(ledger.cases, name)
+        result = convert(format, cases, ledger.erased, path, choices, run)
+        _print(ExportSummary(format, name, data_path(format, path), result, choices, NO_STORE), as_json)
         return
 
     assert name is not None
     feature = connect().feature(name)
     store = feature.case_summary()
     spec = OutputSpec.from_json(feature.describe())
-    written = None
     if format == "demur":
         result = export_cases(
             path,
             lambda: feature.cases(unconfirmed=unconfirmed),
-            domains=domains,
-            per_direction=per_direction,
+            choices,
             today=spec,
             on_busy=lambda: print_err(f"Waiting for another export to {path} to finish…"),
         )
     else:
-        lines = all_widened(feature.cases(unconfirmed=unconfirmed), spec)
-        cases = cases_from_store(lines)
-        result, written = convert(format, cases, path, run=run, domains=domains, per_direction=per_direction)
-        path = written.data_file
+        ledger = ledger_of(feature.cases(unconfirmed=unconfirmed))
+        cases = [case.widened(spec) for case in ledger.cases]
+        result = convert(format, cases, ledger.erased, path, choices, run)
+        path = data_path(format, path)
 
     unguarded = find_unguarded(name, spec, result.guarded)
-    summary = ExportSummary(
-        format, name, path, result, store, unconfirmed, written, domains, unguarded, store_flags(feature)
-    )
+    summary = ExportSummary(format, name, path, result, choices, store, unguarded, store_flags(feature))
     _print(summary, as_json)
     next_step = summary.next_step()
     if next_step:

@@ -7,16 +7,8 @@ import click
 
 from demur.domain import limits
 from demur.domain.feature import DEFAULT_REPORT_DAYS
-from demur_cli.declaring.changes import (
-    Changes,
-    can_declare_new,
-    declare,
-    parse_fields,
-    read_rule,
-    split_at_commas,
-)
-from demur_cli.declaring.renaming import rename_verdict
-from demur_cli.declaring.showing import list_features, print_feature
+from demur_cli import declaring
+from demur_cli.declaring import Changes
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_json
 
@@ -31,9 +23,9 @@ from demur_cli.output import print_json
     "--field",
     "fields",
     multiple=True,
-    metavar="NAME[:many][:TYPE][=A,B]",
-    help="The model fills in this field, such as team=billing,tech, tags:many=bug,idea or total:number. "
-    "Give one for each field.",
+    metavar="NAME[:many|:ordered][:TYPE][=A,B]",
+    help="The model fills in this field, such as team=billing,tech, tags:many=bug,idea, total:number, "
+    "stars:ordered=1,2,3 (a scale) or reply:text (prose). Give one for each field.",
 )
 @click.option("--text", is_flag=True, help="The model writes a reply.")
 @click.option("--rule", metavar="TEXT", help="What reviewers judge by. It may be the prompt itself.")
@@ -49,7 +41,10 @@ from demur_cli.output import print_json
     metavar="N|forever",
     help=f"How long a report that nobody confirms is kept. [default: {DEFAULT_REPORT_DAYS}]",
 )
-@click.option("--rename", metavar="OLD=NEW", help="Rename a verdict, or merge it into another.")
+@click.option(
+    "--rename", metavar="OLD=NEW", help="Rename a verdict. Code that has the old name keeps working."
+)
+@click.option("--merge", is_flag=True, help="Let NEW be a verdict already, and merge OLD into it for good.")
 @json_option
 @store_options
 def command(
@@ -66,6 +61,7 @@ def command(
     keep_days: str | None,
     report_days: str | None,
     rename: str | None,
+    merge: bool,
     as_json: bool,
 ) -> None:
     """Declare the feature NAME, or change the parts that are given. A change makes a new version.
@@ -74,14 +70,16 @@ def command(
     """
     if rule is not None and rule_file:
         raise click.UsageError("Give --rule or --rule-file, not both.")
+    if merge and rename is None:
+        raise click.UsageError("--merge needs --rename OLD=NEW.")
 
     changes = _kind_changes(verdicts, selection, fields, text)
     if ordered is not None:
         changes["ordered"] = ordered
     if hidden is not None:
-        changes["hidden"] = split_at_commas(hidden)
+        changes["hidden"] = declaring.split_at_commas(hidden)
     if rule_file:
-        changes["rule"] = read_rule(rule_file)
+        changes["rule"] = declaring.read_rule(rule_file)
     elif rule is not None:
         changes["rule"] = rule
     if public_rule is not None:
@@ -94,22 +92,22 @@ def command(
     if name is None:
         if changes or rename is not None:
             raise click.UsageError("Give the feature's NAME.")
-        list_features(connect(), as_json)
+        declaring.list_features(connect(), as_json)
         return
 
     if changes and rename is not None:
         raise click.UsageError("Give --rename alone, and make the other changes before or after it.")
-    client = connect(create=can_declare_new(changes))
+    client = connect(create=declaring.can_declare_new(changes))
     if rename is not None:
-        rename_verdict(client.feature(name), rename)
+        declaring.rename_verdict(client.feature(name), rename, merge)
     if changes:
-        feature = declare(client, name, changes)
+        feature = declaring.declare(client, name, changes)
     else:
         feature = client.feature(name).describe()
     if as_json:
         print_json(feature)
     else:
-        print_feature(feature, with_rule=not changes and rename is None)
+        declaring.print_feature(feature, with_rule=not changes and rename is None)
 
 
 def _kind_changes(verdicts: str | None, selection: bool, fields: tuple[str, ...], text: bool) -> Changes:
@@ -118,9 +116,9 @@ def _kind_changes(verdicts: str | None, selection: bool, fields: tuple[str, ...]
     if selection:
         by_flag["--selection"] = {"kind": "selection"}
     if verdicts is not None:
-        by_flag["--verdicts"] = {"kind": "verdict", "verdicts": split_at_commas(verdicts)}
+        by_flag["--verdicts"] = {"kind": "verdict", "verdicts": declaring.split_at_commas(verdicts)}
     if fields:
-        by_flag["--field"] = {"kind": "fields", "fields": parse_fields(fields)}
+        by_flag["--field"] = {"kind": "fields", "fields": declaring.parse_fields(fields)}
     if text:
         by_flag["--text"] = {"kind": "text"}
     if len(by_flag) > 1:

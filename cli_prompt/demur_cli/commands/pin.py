@@ -9,10 +9,10 @@ from demur.domain.checks import Check
 from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import quote
 from demur.domain.kinds import OutputSpec
+from demur.files.case_file import ledger_of
 from demur_cli.advice import store_flags
-from demur_cli.exporting.agreed_pins import PinChooser
-from demur_cli.exporting.converting import cases_from_store
-from demur_cli.formatting import count
+from demur_cli.exporting.sampling import PinChooser
+from demur_cli.formatting import count, join_names
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import one_line, print_err, print_json, print_out
 from demur_cli.shapes import SHAPES
@@ -80,7 +80,8 @@ def command(
     elif remove:
         _unpin(feature, decision, item, as_json)
     else:
-        case_ids = feature.pin(decision, item=item, shape=shape, note=note, checks=_must_checks(phrases))
+        checks = _must_checks(feature, phrases)
+        case_ids = feature.pin(decision, item=item, shape=shape, note=note, checks=checks)
         _print_pinned(case_ids, shape, as_json)
     print_err(f"Update the case file with: demur export {name} cases.jsonl{store_flags(feature)}")
 
@@ -90,7 +91,7 @@ def _pin_agreed(
 ) -> list[str]:
     """Pin agreed items until each verdict has `limit` pins, say so, and return the new cases' ids."""
     spec = OutputSpec.from_json(feature.describe())
-    cases = cases_from_store(feature.cases()).in_force
+    cases = ledger_of(feature.cases()).cases
     if domain is not None:
         cases = [case for case in cases if case.domain == domain]
     chooser = PinChooser(spec, cases, feature.judged(domain))
@@ -100,8 +101,9 @@ def _pin_agreed(
         case_ids += feature.pin(chosen.decision, item=chosen.item, shape=shape, note=note)
 
     pins = chooser.pins_by_group()
+    free_texts = sorted({name for chosen in chosen_items for name in chosen.free_texts})
     if as_json:
-        print_json({"cases": case_ids, "pins": pins})
+        print_json({"cases": case_ids, "pins": pins, "word_for_word": free_texts})
     else:
         print_out(f"Pinned {count(len(case_ids), 'new case')}.")
         for chosen in chosen_items:
@@ -113,18 +115,30 @@ def _pin_agreed(
     if min(pins.values(), default=0) < limit:
         review = f"demur review {feature.name}{store_flags(feature)}"
         print_err(f"Only agreed items can be pinned. For more, agree with some in: {review}")
-    if case_ids and spec.kind == "text":
+    if free_texts:
         print_err(
-            "A pin on a text requires only a valid reply. To keep some of its words: "
+            f"These pins require the text of {one_line(join_names(free_texts))} word for word. If a field is "
+            'prose, declare it so, with text=[NAME] in watch or {"type": "text"}, and pin newer decisions.'
+        )
+    if case_ids and any(field.form == "text" for field in spec.values):
+        print_err(
+            "A pin does not keep the wording of prose. To keep some of its words: "
             f"demur pin {feature.name} DECISION --must WORDS"
         )
     return case_ids
 
 
-def _must_checks(phrases: Sequence[str]) -> list[Check] | None:
+def _must_checks(feature: Feature, phrases: Sequence[str]) -> list[Check] | None:
+    """Ask for each phrase in the prose, which may be the feature's one text field."""
     if not phrases:
         return None
-    return [{"op": "must", "any": [phrase]} for phrase in phrases]
+    texts = [field for field in OutputSpec.from_json(feature.describe()).fields if field.form == "text"]
+    if len(texts) > 1:
+        raise click.UsageError("--must cannot tell which text field is meant. Pin it in `demur review`.")
+    checks: list[Check] = [{"op": "must", "any": [phrase]} for phrase in phrases]
+    if texts:
+        return [{**check, "name": texts[0].name} for check in checks]
+    return checks
 
 
 def _print_pinned(case_ids: list[str], shape: str | None, as_json: bool) -> None:

@@ -1,4 +1,1 @@
-"""The work of `demur export`.
-
-`case_export` brings a case file up to date. `converting` and `targets` write the cases for other tools.
-"""
+"""The work of `demur export`: bringing a case file up to date, or writing cases for another tool."""

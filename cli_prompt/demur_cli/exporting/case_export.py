@@ -24,16 +24,12 @@ from demur.domain.case import (
 )
 from demur.domain.errors import DemurError, InputError, UnavailableError
 from demur.domain.kinds import OutputSpec
-from demur.files.atomic import replacing, sweep_drafts_of
+from demur.files.atomic import hold_lock, replacing, sweep_drafts_of
 from demur.files.case_file import erases_text
 from demur.files.jsonl import read_lines
-from demur.files.locks import hold_lock
-from demur_cli.checking.guards import guarded_by
-from demur_cli.exporting.case_index import IndexedCase, index_cases, personal_digest
-from demur_cli.exporting.edited_notes import with_latest_note
-from demur_cli.exporting.result import ExportResult
+from demur_cli.exporting.case_index import IndexedCase, index_cases, personal_digest, with_latest_note
 from demur_cli.exporting.sampling import DirectionQuota
-from demur_cli.exporting.widening import NewestCase
+from demur_cli.exporting.summary import Choices, ExportResult
 
 # A withdrawal for any other reason was written by a person, and an export does not overrule it.
 _STORE_REASONS = {
@@ -46,15 +42,14 @@ _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 def export_cases(
     path: str | Path,
     fetch: Callable[[], Iterable[CaseLine | WithdrawalLine]],
+    choices: Choices = Choices(),  # noqa: B008 - it cannot be changed
     *,
-    domains: Collection[str] = (),
-    per_direction: int | None = None,
     today: OutputSpec | None = None,
     on_busy: Callable[[], None] | None = None,
 ) -> ExportResult:
     """Add to a case file the lines that `fetch` gives and the file lacks.
 
-    With `domains`, the cases of other domains are neither added, updated nor withdrawn, but an erasure
+    The cases of domains that are not chosen are neither added, updated nor withdrawn, but an erasure
     reaches them too. If another export is writing the file, this one calls `on_busy` and waits.
     With `today`, the file also learns of the verdicts and choices that the feature has gained.
     """
@@ -63,14 +58,13 @@ def export_cases(
         raise InputError(f"{path} is not a file. Export to another file.")
     if path.exists() and not os.access(path, os.W_OK):
         raise InputError(f"{path} is read-only. Export to another file.")
-    quota = DirectionQuota(per_direction) if per_direction else None
     target = path.resolve()
     lock_file = target.with_name(f".{target.name}.lock")  # not the file itself, which gets replaced
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with hold_lock(lock_file, on_busy), tempfile.TemporaryFile(dir=target.parent) as staging:
             sweep_drafts_of(path)
-            update = _CaseFileUpdate(path, staging, domains, quota)
+            update = _CaseFileUpdate(path, staging, choices)
             # The store is asked only under the lock, or an older reply could undo a newer one.
             for line in fetch():
                 update.compare(line)
@@ -91,18 +85,16 @@ class _StagedLine(NamedTuple):
 class _CaseFileUpdate:
     """The changes to one case file. New lines wait in the file `staging` until all have arrived."""
 
-    def __init__(
-        self, path: Path, staging: IO[bytes], domains: Collection[str], quota: DirectionQuota | None
-    ) -> None:
+    def __init__(self, path: Path, staging: IO[bytes], choices: Choices) -> None:
         self._path = path
         self._staging = staging
-        self._domains = domains
-        self._quota = quota
+        self._choices = choices
+        self._quota = DirectionQuota(choices.per_direction) if choices.per_direction else None
         self._stamp = _file_stamp(path)
-        self._index = index_cases(path, quota.note_existing if quota else None)
+        self._index = index_cases(path, self._quota.note_existing if self._quota else None)
         self._ledger = self._index.ledger
-        self._ids_before = set(self._ledger.in_force)
-        self._newest = NewestCase(self._ledger.in_force)
+        self._positions = {id: position for position, id in enumerate(self._ledger.in_force)}  # as it was
+        self._newest: CaseLine | None = None  # of the store's lines, the one that a replay takes as newest
         self._staged: list[_StagedLine] = []  # one for each line of `staging`
         self._replacements: dict[int, bytes] = {}  # by line number
         self._result = ExportResult()
@@ -121,10 +113,17 @@ class _CaseFileUpdate:
             self._compare_case(cast(CaseLine, line))
 
     def widen_newest_case(self, today: OutputSpec) -> None:
-        """Append the newest case again, if it has to allow more for the file to accept today's outputs."""
-        line = self._newest.widened(today)
-        if line is None:
+        """Append the newest case again, if it has to allow more for the file to accept today's outputs.
+
+        A replay has no store, so it learns which verdicts and choices are valid today from that case.
+        """
+        if self._newest is None:
             return
+        case = Case.from_store(self._newest)
+        spec = case.widened(today).spec
+        if spec == case.spec:
+            return
+        line: CaseLine = {**self._newest, **spec.to_json()}
         in_file = self._ledger.in_force[line["id"]]
         is_staged = any(staged.id == in_file.id for staged in self._staged)
         if is_staged or IndexedCase.from_line(line).valid_outputs_digest != in_file.valid_outputs_digest:
@@ -157,7 +156,7 @@ class _CaseFileUpdate:
             if in_file:
                 self._ledger.apply(line)
             return  # the lines that replace the case are withdrawals already
-        if in_file and self._is_chosen(in_file.domain):
+        if in_file and self._choices.has_domain(in_file.domain):
             self._ledger.apply(line)
             self._result.withdrawn[line["why"]] += 1
             self._stage(line, _StagedLine(id, None))
@@ -168,7 +167,7 @@ class _CaseFileUpdate:
         was_erased = line.get("redacted") and self._erase_lines(id, unless_digest=personal_digest(line))
         in_file = self._ledger.in_force.get(id)
         self._result.store_domains.add(line.get("domain") or "")
-        if not self._is_chosen(line.get("domain")):
+        if not self._choices.has_domain(line.get("domain")):
             if was_erased and in_file:
                 self._restore_unchosen(line, in_file)
             return
@@ -176,24 +175,28 @@ class _CaseFileUpdate:
             self._result.withdrawn_by_hand += 1
             return
 
-        if line.get("shape") is not None:
-            self._result.has_pins = True
-            self._result.guarded |= guarded_by(Case.from_store(line))
+        case = Case.from_store(line)
+        if in_file is None and not self._result.admits(case, self._choices):
+            return
+        self._result.note(case)
         line, replaces_edited_note = with_latest_note(line, self._index)
         if replaces_edited_note:
             self._result.replaced_notes.append(id)
         if not self._faces_quota(line):  # or else it may yet be left out
-            self._newest.offer(line)
+            self._newest = max(line, self._newest or line, key=self._newness)
         if in_file is None:
-            self._add_case(line)
+            self._add_case(line, case)
         elif was_erased:
             self._stage(line, _StagedLine(id, None))
         elif IndexedCase.from_line(line).supersedes(in_file):
             self._result.updated += 1
             self._stage(line, _StagedLine(id, None))
 
-    def _add_case(self, line: CaseLine) -> None:
-        case = Case.from_store(line)
+    def _newness(self, line: CaseLine) -> tuple[int, int]:
+        """Rank a case by its rule's version, and then by its place in the file. New cases come last."""
+        return line.get("rule_version") or 0, self._positions.get(line["id"], len(self._positions))
+
+    def _add_case(self, line: CaseLine, case: Case) -> None:
         self._ledger.apply(line)
         self._stage(line, _StagedLine(case.id, case.direction))
         if self._quota and self._faces_quota(line):
@@ -203,17 +206,14 @@ class _CaseFileUpdate:
         """Return whether a quota may leave a case out. The successor of one in the file takes its place."""
         if self._quota is None:
             return False
-        return self._ids_before.isdisjoint([line["id"], *line.get("replaces", ())])
-
-    def _is_chosen(self, domain: str | None) -> bool:
-        return not self._domains or (domain or "") in self._domains
+        return self._positions.keys().isdisjoint([line["id"], *line.get("replaces", ())])
 
     def _restore_unchosen(self, line: CaseLine, in_file: IndexedCase) -> None:
         """Write a case of another domain again, after an erasure has removed its lines from the file.
 
         If the file had it for a chosen domain, it now rests on another's answer, whose text must stay out.
         """
-        if self._is_chosen(in_file.domain):
+        if self._choices.has_domain(in_file.domain):
             self._ledger.apply(withdrawal(in_file.id, ERASED))
         else:
             self._stage(line, _StagedLine(in_file.id, None))

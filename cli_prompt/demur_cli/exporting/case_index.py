@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,7 +26,8 @@ class IndexedCase:
     domain: str
     note: str | None
     note_digest: str | None  # of the note that the store had when the line was written, if it had one
-    valid_outputs_digest: bytes  # of the line's `verdicts` and `fields`
+    valid_outputs_digest: bytes  # of the parts of the line that say which outputs are valid
+    names: frozenset[str]  # the verdicts, and each old name with its new one
     standing: tuple[Json, ...]  # the case is appended again when any of this changes
 
     @classmethod
@@ -40,15 +42,16 @@ class IndexedCase:
             bool(line.get("unconfirmed")),
             line.get("fault") == "rule",
             line.get("reaffirmed_version"),
-            line.get("renamed") or None,
             line.get("replaces") or None,
         )
+        renames = [f"{old} → {new}" for old, new in dict(line.get("renamed") or {}).items()]
         return cls(
             id=id,
             domain=line.get("domain") or "",
             note=line.get("note") or None,
             note_digest=line.get("note_digest"),
-            valid_outputs_digest=_digest([line.get("verdicts"), line.get("fields")]),
+            valid_outputs_digest=_digest([line.get(part) for part in ("verdicts", "fields", "renamed")]),
+            names=_shared(frozenset([*map(str, line.get("verdicts") or ()), *renames])),
             standing=standing,
         )
 
@@ -61,7 +64,10 @@ class IndexedCase:
 
     def supersedes(self, earlier: "IndexedCase") -> bool:
         """Return whether the case has changed enough to be appended again."""
-        return (self.standing, self.note) != (earlier.standing, earlier.note)
+        return not self.names <= earlier.names or (self.standing, self.note) != (
+            earlier.standing,
+            earlier.note,
+        )
 
 
 class CutLine(NamedTuple):
@@ -108,6 +114,12 @@ def personal_digest(line: CaseLine) -> bytes:
     return _digest([line.get("note"), line.get("domain"), line.get("recorded")])
 
 
+@lru_cache(maxsize=64)
+def _shared(names: frozenset[str]) -> frozenset[str]:
+    """Return one object for equal sets, since thousands of cases have the same verdicts."""
+    return names
+
+
 def _digest(values: list[Json]) -> bytes:
     return hashlib.sha256(json.dumps(values).encode()).digest()
 
@@ -150,3 +162,29 @@ def _is_cut_short(text: str, *, follows_cases: bool) -> bool:
     except (ValueError, RecursionError):
         pass
     return False
+
+
+def with_latest_note(line: CaseLine, index: CaseIndex) -> tuple[CaseLine, bool]:
+    """Give the store's line the note that was edited in the file, unless the store's has changed since.
+
+    Also return whether an edited note is lost. A line carries a digest of the store's note, so a note that
+    does not fit it was edited in the file, and a digest that differs from the store's shows an edit there.
+    """
+    earlier = _earlier_line(line, index)
+    # After an erasure, an edited note may quote the text that was erased.
+    if line.get("redacted") or earlier is None or not earlier.has_edited_note:
+        return line, False
+    if earlier.note_digest == line.get("note_digest"):
+        return {**line, "note": earlier.note}, False
+    return line, earlier.note not in (None, line.get("note"))
+
+
+def _earlier_line(line: CaseLine, index: CaseIndex) -> IndexedCase | None:
+    """Find the case's line in force or, failing that, the last line of it or of a case that it replaces."""
+    if line["id"] in index.ledger.in_force:
+        return index.ledger.in_force[line["id"]]
+    ids = [id for id in (line["id"], *line.get("replaces", ())) if id in index.line_numbers]
+    if not ids:
+        return None
+    last_id = max(ids, key=lambda id: index.line_numbers[id][-1])
+    return index.latest[last_id]

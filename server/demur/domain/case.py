@@ -1,11 +1,20 @@
 """A case, as one line of a case file holds it."""
 
 import hashlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Final, NotRequired, TypedDict, TypeGuard, cast
 
 from demur.domain import jsontext
-from demur.domain.checks import Check, case_id, check_error, checked_item, direction_of, outcome_of
+from demur.domain.checks import (
+    Check,
+    actual_text,
+    case_id,
+    check_error,
+    checked_item,
+    direction_of,
+    expected_text,
+    outcome_of,
+)
 from demur.domain.errors import FieldError, InputError
 from demur.domain.evaluator import condition_of
 from demur.domain.feature import spec_option_errors
@@ -182,7 +191,7 @@ class Case:
     def title(self) -> str:
         """A line that tells a person what the case is about."""
         if self.item is not None:
-            return title_of(self.items[self.item])
+            return title_of(self.items[self.item], self.input)
         if self.checks:
             return f"the {condition_of(self.checks[0]).field.name}"
         return "the whole output"
@@ -197,6 +206,58 @@ class Case:
             return "other"
         recorded = self.parse(self.recorded)
         return direction_of(self.checks, recorded, self.spec)
+
+    @property
+    def expected_text(self) -> str:
+        """What the case asks for, in words."""
+        return ", ".join(expected_text(check, self.items) for check in self.checks) or "a valid output"
+
+    @property
+    def recorded_text(self) -> str | None:
+        """What the recorded output had where the checks look, or None if the case has no such output."""
+        if self.recorded is None:
+            return None
+        parsed = self.parse(self.recorded)
+        if self.checks:
+            return ", ".join(dict.fromkeys(actual_text(check, parsed) for check in self.checks))
+        if parsed.status == "ok":
+            return parsed.prose or "a valid output"
+        return f"an output with the status {parsed.status}"
+
+    @property
+    def recorded_reason(self) -> str | None:
+        """The reason that the model gave for the case's item on the day."""
+        return self.parse(self.recorded).reason(self.item)
+
+    def widened(self, today: OutputSpec) -> "Case":
+        """Return the case with the verdicts, fields and choices that its feature has gained since.
+
+        A named value stays as it was if a check on it would no longer mean the same.
+        """
+        if today == self.spec:
+            return self
+        spec = self.spec.widened(today)
+        for check in self.checks:
+            if self._means_the_same(check, spec, today):
+                continue
+            named = condition_of(check, self.spec).field
+            if named.part == "verdict":
+                return self
+            spec = replace(
+                spec, fields=tuple(named if new.name == named.name else new for new in spec.fields)
+            )
+        return replace(self, spec=spec)
+
+    def _means_the_same(self, check: Check, widened: OutputSpec, today: OutputSpec) -> bool:
+        """Return whether a check is as before. A bound is not, if its scale was reordered or it is gone."""
+        if check_error(check, widened, self.items):
+            return False
+        if check["op"] not in ("at_most", "at_least"):
+            return True
+        before, after = condition_of(check, self.spec), condition_of(check, widened)
+        known = [widened.todays_name(choice) for choice in before.field.choices or ()]
+        is_in_order = known == [choice for choice in after.field.choices or () if choice in known]
+        return is_in_order and not check_error(check, today, self.items)
 
     def parse(self, output: Json) -> ParsedOutput:
         """Parse an output for this case's input."""

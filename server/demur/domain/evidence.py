@@ -3,10 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from typing import assert_never
 
 from demur.domain import jsontext
+from demur.domain.claims import content_of
 from demur.domain.decision import FrozenDecision
+from demur.domain.fields import PROSE
+from demur.domain.inputs import is_file, says_nothing
 from demur.domain.jsontext import Json
 from demur.domain.suspicion import ItemEvidence
 from demur.domain.words import UNSPACED_LETTERS
@@ -30,13 +32,15 @@ def evidence_for(decision: FrozenDecision, item: str, max_chars: int = MAX_ITEM_
 
 
 def item_text(decision: FrozenDecision, item: str, max_chars: int = MAX_ITEM_CHARS) -> str:
-    """Join the start of an item's texts with a little of its context, and for the kind `text` its reply."""
+    """Join the start of an item's texts with a little of its context, and the reply if it is one."""
     content = {name: value for name, value in decision.items[item].items() if name != "id"}
-    texts = [_start_of(decision.input.get("context"), int(max_chars * _CONTEXT_SHARE))]
-    if decision.definition.kind == "text":
+    # If the only item is a mere id, the context holds what the function read for it.
+    context_share = 1 if len(decision.items) == 1 and says_nothing(content) else _CONTEXT_SHARE
+    texts = [start_of(decision.input.get("context"), int(max_chars * context_share))]
+    if PROSE in decision.definition.spec.values:
         max_chars //= 2  # the reply gets the other half
-        texts.append(_start_of(decision.parsed.prose, max_chars))
-    texts.append(_start_of(content, max_chars))
+        texts.append(start_of(decision.parsed.prose, max_chars))
+    texts.append(start_of(content, max_chars))
     return " ".join(texts)
 
 
@@ -58,10 +62,13 @@ def repeat_key(decision: FrozenDecision, item: str) -> Hashable:
 
     Reasons and confidences are left out, since a model seldom repeats them exactly.
     """
-    parsed = decision.parsed
-    fields = tuple(sorted((name, jsontext.dumps(value)) for name, value in parsed.fields(item).items()))
-    prose = None if decision.definition.kind == "verdict" else parsed.prose
-    return decision.input_hash, item, parsed.verdict(item), fields, prose, decision.selection_text
+    return (
+        decision.input_hash,
+        item,
+        decision.parsed.verdict(item),
+        content_of(decision, item),
+        decision.selection_text,
+    )
 
 
 def count_words(text: str) -> Counter[str]:
@@ -78,24 +85,19 @@ def count_words(text: str) -> Counter[str]:
 
 
 def _label(decision: FrozenDecision, item: str) -> str:
-    """Return the verdict, or for fields the values of those with choices. All text has the same label."""
-    definition = decision.definition
-    match definition.kind:
-        case "verdict" | "selection":
-            return str(decision.parsed.verdict(item))
-        case "fields":
-            with_choices = [field for field in definition.fields if field.choices]
-            # Lists of tags come in too many combinations to compare, so they are used only as a last resort.
-            labelling = [field for field in with_choices if not field.many] or with_choices
-            values = decision.parsed.fields(item)
-            return jsontext.dumps([values.get(field.name) for field in labelling])
-        case "text":
-            return ""
-        case _:
-            assert_never(definition.kind)
+    """Return the verdict, or else the values of the fields with choices, or else the tools called."""
+    parsed = decision.parsed
+    verdict = parsed.verdict(item)
+    if verdict is not None:
+        return verdict
+    with_choices = [field for field in decision.definition.fields if field.choices]
+    # Lists of tags come in too many combinations to compare, so they are used only as a last resort.
+    labelling = [field for field in with_choices if not field.many] or with_choices
+    values = [parsed.value(item, field) for field in labelling]
+    return jsontext.dumps(values or sorted({call["tool"] for call in parsed.calls or ()}))
 
 
-def _start_of(value: Json, max_chars: int) -> str:
+def start_of(value: Json, max_chars: int) -> str:
     """Join the first `max_chars` characters of the texts and numbers inside a JSON value."""
     parts = []
     for text in texts_in(value):
@@ -107,11 +109,11 @@ def _start_of(value: Json, max_chars: int) -> str:
 
 
 def texts_in(value: Json) -> Iterator[str]:
-    """Yield every text and number inside a JSON value, but none of its keys."""
+    """Yield every text and number inside a JSON value, but none of its keys, and no file."""
     if isinstance(value, dict):
         value = list(value.values())
     if isinstance(value, list):
         for child in value:
             yield from texts_in(child)
-    elif value is not None:
+    elif value is not None and not is_file(value):
         yield str(value)

@@ -1,16 +1,21 @@
 """A decision's input: its items, their ids and their titles."""
 
+import math
+import re
 from collections import deque
 from collections.abc import Iterator
 
 from demur.domain import jsontext, limits
+from demur.domain.conversation import last_question, turns_of
 from demur.domain.errors import MAX_FIELD_ERRORS, FieldError, InputError, TooLargeError
 from demur.domain.jsontext import Json, JsonObject, quote
 
 _MAX_UTF8_BYTES_PER_CHAR = 4
 _MAX_TITLE_CHARS = 200  # of a title that is made from another field
 _CHARS_READ_FOR_TITLE = 2 * _MAX_TITLE_CHARS  # enough once its spaces are squeezed, and quick on a huge text
-_NEVER_TITLES = ("id", "system", "system_prompt", "instructions")  # a prompt is the same in every call
+# A prompt is the same in every call.
+_NEVER_TITLES = ("id", "system", "system_prompt", "instructions", "tool_results")
+_FILE = re.compile(r"data:([^;,]{0,200})[^,]{0,200};base64,")
 
 
 def as_id(value: Json) -> str | None:
@@ -70,21 +75,67 @@ def public_title(item: JsonObject) -> str:
     return _own_title(item) or str(item["id"])
 
 
-def title_of(item: JsonObject) -> str:
+def title_of(item: JsonObject, input: JsonObject | None = None) -> str:
     """Return a line that names an item to a reviewer: its title, else its first text, else its id.
 
-    A single plain word, such as a language's code, is used only if the item has no text that says more.
+    A single word, such as a language's code, or a number is used only if nothing says more. Where an id is
+    all that the only item of `input` holds, the title adds what the function kept in the context.
     """
     title = _own_title(item)
     if title:
         return title
     first_word = None
-    for text in _texts_by_depth(item):
-        line = _as_short_line(text)
+    for line in _lines_by_depth(item):
         if not _is_plain_word(line):
             return line
         first_word = first_word or line
-    return first_word or str(item["id"])
+    title = first_word or _first_number(item) or _first_file(item)
+    context = input.get("context") if input and len(input["items"]) == 1 else None
+    if isinstance(context, dict) and says_nothing(item):
+        for line in _lines_by_depth(context):
+            if not _is_plain_word(line):
+                return _as_short_line(f"{title} · {line}") if title else line
+    return title or str(item["id"])
+
+
+def says_nothing(item: JsonObject) -> bool:
+    """Return whether an item has no text but codes, which are single words with a digit in them."""
+    for line in _lines_by_depth(item):
+        if line and not (_is_plain_word(line) and any(map(str.isdigit, line))):
+            return False
+    return True
+
+
+def is_file(value: Json) -> bool:
+    """Return whether a value is a frozen file, which is a data URI."""
+    return isinstance(value, str) and value.startswith("data:") and _FILE.match(value) is not None
+
+
+def without_files(value: Json) -> Json:
+    """Return a copy of a value in which each file is only named, such as `(image/png, 12 KB)`."""
+    if isinstance(value, dict):
+        return {name: without_files(child) for name, child in value.items()}
+    if isinstance(value, list):
+        return [without_files(child) for child in value]
+    match = _FILE.match(value) if isinstance(value, str) else None
+    if match is None:
+        return value
+    kilobytes = math.ceil((len(value) - match.end()) * 3 / 4 / 1000)
+    return f"({match[1] or 'a file'}, {kilobytes:,} KB)"
+
+
+def _first_number(item: JsonObject) -> str | None:
+    for name, value in item.items():
+        if name != "id" and isinstance(value, int | float):
+            return f"{name}: {jsontext.dumps(value)}"
+    return None
+
+
+def _first_file(item: JsonObject) -> str | None:
+    for name, value in item.items():
+        if is_file(value):
+            return f"{name} {without_files(value)}"
+    return None
 
 
 def _as_short_line(text: str) -> str:
@@ -105,31 +156,32 @@ def _is_plain_word(line: str) -> bool:
     return " " not in line and line.removesuffix("…").isascii()
 
 
-def _texts_by_depth(item: JsonObject) -> Iterator[str]:
-    """Yield the texts that could name an item: its own, and then those inside its objects and lists."""
-    values = deque(value for name, value in item.items() if name not in _NEVER_TITLES)
+def _lines_by_depth(values_by_name: JsonObject) -> Iterator[str]:
+    """Yield the lines that could name an item: its own texts, and then those inside its objects and lists."""
+    values = deque[Json]([values_by_name])
     while values:
         value = values.popleft()
-        if isinstance(value, str):
-            yield value
+        if isinstance(value, str) and not is_file(value):
+            yield _as_short_line(value)
         elif isinstance(value, dict):
-            values.extend(value.values())
+            values.extend(child for name, child in value.items() if name not in _NEVER_TITLES)
         elif isinstance(value, list):
-            values.extend(_user_messages(value) or value)
+            values.extend(_questions(value) or value)
 
 
-def _user_messages(entries: list[Json]) -> list[Json]:
-    """Return what the user said, latest first, if a list holds the messages of a chat."""
-    contents = []
-    for entry in reversed(entries):
-        if isinstance(entry, dict) and entry.get("role") == "user" and "content" in entry:
-            contents.append(entry["content"])
-    return contents
+def _questions(entries: list[Json]) -> list[str]:
+    """Return what the user said last, if a list is a chat. After a mere "yes", add what they said before."""
+    question = last_question(entries)
+    if not question:
+        return []
+    if not _is_plain_word(_as_short_line(question)):
+        return [question]
+    return [turn["text"] for turn in reversed(turns_of(entries) or ()) if turn["role"] == "user"]
 
 
 def _own_title(item: JsonObject) -> str | None:
     title = as_id(item.get("title"))
-    if title and title.strip():
+    if title and title.strip() and not is_file(title):
         return title
     return None
 

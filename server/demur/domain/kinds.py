@@ -8,7 +8,16 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Final, Literal, NotRequired, TypedDict
 
-from demur.domain.fields import CALLS, ORDER, PROSE, FieldJson, FieldSpec, field_specs, merged_choices
+from demur.domain.fields import (
+    CALLS,
+    ORDER,
+    PROSE,
+    AnyChoice,
+    FieldJson,
+    FieldSpec,
+    field_specs,
+    merged_choices,
+)
 
 Kind = Literal["verdict", "selection", "fields", "text"]
 
@@ -109,7 +118,7 @@ class OutputSpec:
                 return field
         return None
 
-    def todays_name(self, verdict: str) -> str:
+    def todays_name(self, verdict: AnyChoice) -> AnyChoice | str:
         """Return the name that a verdict has now, which code that is older than a rename does not know."""
         if self.renamed and verdict not in self.verdicts:
             for old, new in self.renamed:
@@ -127,16 +136,18 @@ class OutputSpec:
         fields = {field.name: field for field in self.fields}
         for field in later.fields:
             fields[field.name] = fields.get(field.name, field).widened(field)
+        own_verdicts = tuple(dict.fromkeys(map(later.todays_name, self.verdicts)))
         widened = replace(
             self,
+            verdicts=own_verdicts,
             fields=tuple(fields.values()),
             tools=tuple(dict(self.tools + later.tools).items()),
             renamed=tuple(dict(later.renamed + self.renamed).items()),
         )
-        if self.is_numbered and not any(verdict.isdigit() for verdict in later.verdicts):
+        if widened.is_numbered and not any(verdict.isdigit() for verdict in later.verdicts):
             return widened  # the names are no new verdicts, and only a rename can say which number each was
-        if later.ordered or not set(later.verdicts) <= set(self.verdicts):
-            verdicts = merged_choices(self.verdicts, later.verdicts)
+        if later.ordered or not set(later.verdicts) <= set(own_verdicts):
+            verdicts = merged_choices(own_verdicts, later.verdicts)
             return replace(widened, verdicts=verdicts, ordered=later.ordered)
         return widened
 

@@ -12,7 +12,7 @@ from urllib.parse import unquote
 
 from demur.domain.fields import FieldSpec
 from demur.domain.inputs import as_id
-from demur.domain.jsontext import Json, JsonObject, ObjectWithRepeatedKey, quote
+from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import INCLUDE, KINDS, OMIT, OutputSpec
 
 Status = Literal["ok", "failed", "invalid", "prose_only"]
@@ -304,8 +304,6 @@ def _parse_fields(
 
 def _field_problems(item: str, values: JsonObject, spec: OutputSpec, allow_new_fields: bool) -> list[str]:
     problems = []
-    if isinstance(values, ObjectWithRepeatedKey):
-        problems.append(f"Item {quote(item)} has a field twice.")
     for name, value in values.items():
         declared = spec.field(name)
         if declared is not None:

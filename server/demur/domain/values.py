@@ -131,7 +131,9 @@ def infer_spec(outputs: Iterable[Json], scale: Sequence[str] = ()) -> OutputSpec
     if any("selection" in output for output in objects):
         return OutputSpec("selection", (INCLUDE, OMIT))
     if holds_tags:
-        return OutputSpec("fields", fields=tuple(FieldSpec(name, many=many) for name, many in holds_tags.items()))
+        return OutputSpec(
+            "fields", fields=tuple(FieldSpec(name, many=many) for name, many in holds_tags.items())
+        )
     if any("prose" in output or "calls" in output for output in objects):
         return OutputSpec("text")
     return None

@@ -1,15 +1,14 @@
 """Reading a case file. The last line about an id decides whether that case is in force."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
 
 from demur.domain.case import ERASED, Case, WithdrawalLine, validate_format
 from demur.domain.errors import InputError
-from demur.domain.jsontext import Json, JsonObject
-from demur.files.jsonl import located, read_json_lines
-from demur.files.sharing import SharedValues
+from demur.domain.jsontext import Json, JsonObject, quote
+from demur.files.jsonl import SharedValues, located, read_json_lines
 
 
 class _HasId(Protocol):
@@ -31,6 +30,11 @@ class CaseLedger(Generic[ParsedCase]):
         self.in_force: dict[str, ParsedCase] = {}  # by id, in the order in which they came into force
         self.withdrawn: dict[str, str] = {}  # why, by id
         self.erased: set[str] = set()  # the ids of the cases whose earlier text must not be kept
+
+    @property
+    def cases(self) -> list[ParsedCase]:
+        """The cases in force, in the order in which they came into force."""
+        return list(self.in_force.values())
 
     def apply(self, line: Json) -> ParsedCase | None:
         """Validate and apply the next line. Return its case, or None if it is a withdrawal."""
@@ -85,9 +89,17 @@ def read_ledger(path: Path) -> CaseLedger[Case]:
     return ledger
 
 
+def ledger_of(lines: Iterable[Json]) -> CaseLedger[Case]:
+    """Collect the lines that a store gives."""
+    ledger = CaseLedger(CaseParser().parse)
+    for line in lines:
+        ledger.apply(line)
+    return ledger
+
+
 def read_cases(path: str | Path) -> list[Case]:
     """Read the cases in force, in the order in which they came into force."""
-    return list(read_ledger(Path(path)).in_force.values())
+    return read_ledger(Path(path)).cases
 
 
 def is_case_file(path: Path) -> bool:
@@ -106,3 +118,59 @@ def refuse_case_file(path: Path) -> None:
     """Raise InputError if `path`, which is about to be replaced, is a case file (law 7)."""
     if is_case_file(path):
         raise InputError(f"{path} is a case file, and would be overwritten. Name another file.")
+
+
+def read_case_set(path: str | Path) -> list[Case]:
+    """Read the cases in force, ready to replay. A file with none is refused."""
+    cases = read_cases(path)
+    if not cases:
+        raise InputError(
+            f"{path} has no case in force, and an empty gate would always be green. "
+            "Disagree with something in `demur review`, then run `demur export`."
+        )
+    return with_newer_verdicts(cases)
+
+
+def features_of(cases: Iterable[Case]) -> list[str]:
+    """List the features that the cases name, sorted."""
+    return sorted({case.feature for case in cases if case.feature})
+
+
+def of_feature(cases: list[Case], feature: str | None) -> list[Case]:
+    """Return one feature's cases, or all of them if `feature` is None."""
+    if feature is None:
+        return cases
+    if feature not in features_of(cases):
+        raise unknown_feature_error(cases, feature)
+    return [case for case in cases if case.feature == feature]
+
+
+def unknown_feature_error(cases: list[Case], feature: str | None) -> InputError:
+    """Say that none of the cases is of this feature, and which features they are of."""
+    known = features_of(cases)
+    fix = f"Use one of: {', '.join(known)}." if known else "No case names a feature, so leave it out."
+    return InputError(f"No case in force is of the feature {quote(feature)}. {fix}")
+
+
+def newest_cases(cases: Iterable[Case]) -> dict[str, Case]:
+    """Find, for each feature, the last case of its newest rule version.
+
+    Without a store, that case is all that is known of the feature as it is today.
+    """
+    newest: dict[str, Case] = {}
+    for case in cases:
+        if case.rule_version is None:
+            continue
+        best = newest.get(case.feature, case)
+        if case.rule_version >= (best.rule_version or 0):
+            newest[case.feature] = case
+    return newest
+
+
+def with_newer_verdicts(cases: list[Case]) -> list[Case]:
+    """Let older cases accept the verdicts, and the choices of fields, that their feature has gained since.
+
+    Otherwise a new verdict, rightly given to an item that nobody judged, would make the output invalid.
+    """
+    newest = newest_cases(cases)
+    return [case if case.rule_version is None else case.widened(newest[case.feature].spec) for case in cases]

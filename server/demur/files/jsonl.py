@@ -1,5 +1,6 @@
 """Reading JSON Lines, with errors that name the file and the line."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -70,3 +71,22 @@ def located(path: Path, line_number: int) -> Iterator[None]:
         yield
     except InputError as error:
         raise InputError(f"{path}, line {line_number}: {error}", errors=error.errors) from None
+
+
+class SharedValues:
+    """A pool of JSON values. Nobody may change a value that came from it, as others hold it too.
+
+    Every case repeats the whole input of its decision. Without sharing, 200 cases on one large input would
+    take 200 times its memory.
+    """
+
+    def __init__(self) -> None:
+        self._by_digest: dict[bytes, Json] = {}
+
+    def share(self, value: Json) -> Json:
+        """Return the first value seen that is exactly like this one, which must be valid JSON.
+
+        Values are compared as JSON text, because `==` ignores the order of keys and takes 1 for 1.0.
+        """
+        digest = hashlib.sha256(jsontext.encode(value)).digest()
+        return self._by_digest.setdefault(digest, value)

@@ -7,8 +7,7 @@ from typing import Final, Literal, NamedTuple
 from demur.domain import jsontext
 from demur.domain.answers import Fault
 from demur.domain.checks import Check, case_id_of_text, pin_checks
-from demur.domain.resolution import StoredAnswer
-from demur.store import rule_changes
+from demur.domain.resolution import StoredAnswer, latest_reaffirmed
 from demur.store.erased_subjects import subject_hash
 from demur.store.transaction import FeatureTransaction
 
@@ -83,7 +82,7 @@ def from_disagreements(tx: FeatureTransaction, item: str, disagreements: list[St
         at=earliest.at,
         note=noted.answer.note,
         feature_version=deciding.feature_version,
-        reaffirmed_version=rule_changes.latest_reaffirmed(disagreements),
+        reaffirmed_version=latest_reaffirmed(disagreements),
     )
 
 

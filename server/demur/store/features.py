@@ -152,7 +152,9 @@ def _compared(
     return declared, _translated(connection, feature, declared) != latest
 
 
-def _translated(connection: Connection, feature: FeatureRow, declared: FeatureDefinition) -> FeatureDefinition:
+def _translated(
+    connection: Connection, feature: FeatureRow, declared: FeatureDefinition
+) -> FeatureDefinition:
     """Return a declaration in today's names. Only one that has an old name needs the earlier versions."""
     if feature.version == 0 or feature.definition(connection).renamed.keys().isdisjoint(declared.verdicts):
         return declared

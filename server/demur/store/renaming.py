@@ -22,7 +22,7 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
 from demur.domain.payloads import RenameResult
 from demur.domain.renaming import renamed_checks, renamed_definition, validate_rename
-from demur.store import answer_queries, case_sync, counts, features, open_ranks
+from demur.store import answer_queries, case_sync, counts, features, ranking
 from demur.store.case_content import IN_FORCE, WITHDRAWN
 from demur.store.connection.database import Database, yield_write_lock
 from demur.store.features import FeatureRow
@@ -56,7 +56,7 @@ def rename(
             feature = _add_rename(tx, old, new, merge)
         items = _items_that_may_name(tx, new)
 
-    outcomes: Counter[str] = Counter()
+    outcomes: Counter[str | None] = Counter()
     for start in range(0, len(items), _ITEMS_PER_TRANSACTION):
         yield_write_lock()
         with write_transaction(database, feature) as tx:
@@ -73,7 +73,9 @@ def _add_rename(before: FeatureTransaction, old: str, new: str, merge: bool) -> 
     if not merge and any({old, new} <= set(definition.verdicts) for definition in definitions):
         raise _merge_refusal(before, old, new)
     feature = features.add_version(connection, before.feature, renamed_definition(definitions[-1], old, new))
-    connection.execute(insert(renames).values(feature_pk=feature.pk, version=feature.version, old=old, new=new))
+    connection.execute(
+        insert(renames).values(feature_pk=feature.pk, version=feature.version, old=old, new=new)
+    )
 
     of_feature = answers.c.feature_pk == feature.pk
     connection.execute(update(answers).where(of_feature, answers.c.verdict == old).values(verdict=new))
@@ -166,7 +168,7 @@ def _rename_answer(tx: FeatureTransaction, row: Any, old: str, new: str) -> None
         own = update(answers).where(answers.c.pk == row.pk)
         tx.connection.execute(own.values(answer=answer.answer, ruling=answer.ruling, group_key=key))
     if not answer.is_explicit:
-        open_ranks.refresh(tx, decision)
+        ranking.refresh_open_ranks(tx, decision)
 
 
 def _without_disagreement(answer: Answer) -> Answer:

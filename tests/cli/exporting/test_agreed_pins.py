@@ -52,7 +52,7 @@ def test_it_pins_the_most_varied_of_each_verdict_and_a_second_run_adds_nothing(c
     assert "agree with some in: demur review threads" in done.stderr
     pins = [case.title[:6] for case in exported() if case.is_pin]
     assert sorted(pins) == ["Hiring", "Retrie", "Show o"]
-    assert "6 items agreed with (except those pinned)" in demur("export", "threads", "cases.jsonl").stdout
+    assert "also agreed with 6 items" in demur("export", "threads", "cases.jsonl").stdout
     assert demur("export", "threads", "cases.jsonl", "--json").json()["unguarded"] == ["upvote"]
 
     agree(threads, "Something else entirely", said("skip"))
@@ -97,7 +97,7 @@ def test_each_choice_of_a_field_gets_its_pins(client):
 def test_a_text_is_pinned_as_a_valid_reply_unless_words_are_named(client):
     replies = client.feature("replies", kind="text", rule="Answer.")
     decisions = [agree(replies, f"Question {n}", {"prose": "Refunds take 5 days."}) for n in range(3)]
-    assert "requires only a valid reply" in demur("pin", "replies", "--agreed", 2).stderr
+    assert "does not keep the wording" in demur("pin", "replies", "--agreed", 2).stderr
     assert demur("pin", "replies", "--agreed", 2).stdout.startswith("Pinned 0 new cases.")
     assert [case.checks for case in exported("replies")] == [[], []]
 
@@ -118,3 +118,16 @@ def test_a_text_is_pinned_as_a_valid_reply_unless_words_are_named(client):
 )
 def test_flags_that_do_not_go_together_are_refused(arguments, message):
     assert message in demur("pin", "threads", *arguments, code=2).stderr
+
+
+def test_it_says_which_free_texts_it_pinned_word_for_word():
+    fields = {"team": {"choices": ["a b"]}, "code": {}, "summary": {}, "reply": {"type": "text"}}
+    values = {"team": "a b", "code": "X1", "summary": "It broke.", "reply": "So sorry."}
+    with Client() as client:
+        tickets = client.feature("tickets", fields=fields, rule="r")
+        tickets.record({"items": [{"id": "1", "title": "Help"}]}, {"fields": {"1": values}}, id="d")
+        tickets.answer("d", "1", "agreed")
+    assert "require the text of summary word for word" in demur("pin", "tickets", "--agreed", 1).stderr
+    demur("pin", "tickets", "d", "--must", "sorry")
+    (case,) = demur("cases", "tickets", "--json").json()["cases"]
+    assert case["checks"] == [{"op": "must", "item": "1", "name": "reply", "any": ["sorry"]}]

@@ -12,6 +12,7 @@ from demur import InputError, UnavailableError
 from demur.domain.case import withdrawal
 from demur.files.case_file import read_cases
 from demur_cli.exporting.case_export import export_cases
+from demur_cli.exporting.summary import Choices
 from support.case_lines import text_case
 from support.logs import case_line, json_lines, lines_of
 
@@ -20,7 +21,8 @@ A, B, C = case_line("a secret"), case_line("b"), case_line("c", "comment", "skip
 
 
 def export(*lines, path=PATH, **options):
-    return export_cases(path, lambda: lines, **options)
+    today = options.pop("today", None)
+    return export_cases(path, lambda: lines, Choices(**options), today=today)
 
 
 def in_force():

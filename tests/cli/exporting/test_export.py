@@ -69,8 +69,8 @@ def test_it_says_what_it_added_and_what_it_held_back(threads):
         "Added 3 cases to cases.jsonl:\n  skip → comment: 2\n  comment → skip: 1\nHeld back:"
     )
     assert "1 report by viewers awaits confirmation: demur review threads" in printed
-    assert "1 contested item, on which people differ: demur review threads --contested" in printed
-    assert "1 item deferred" in printed
+    assert "1 item on which reviewers differ: demur review threads --contested" in printed
+    assert export("--json").json()["no_case"]["deferred"] == 1
     assert expectations() == ["comment", "comment", "skip"]
 
 
@@ -243,7 +243,7 @@ def test_the_function_reaches_the_other_tool_s_adapter(threads):
         (("threads", "new.jsonl", "--per-direction", "0"), "--per-direction"),
         (("threads", "demur.db"), "demur.db, line 1"),
         (("threads", PATH, "--format", "inspect"), "is a case file"),
-        (("other", "new.csv", "--format", "csv", "--from", PATH), 'only of "threads"'),
+        (("other", "new.csv", "--format", "csv", "--from", PATH), "Use one of: threads"),
         (("new.csv", "--format", "csv", "--from", "lost.jsonl"), "Cannot read lost.jsonl"),
     ],
 )
@@ -347,3 +347,23 @@ def test_a_case_that_an_erasure_leaves_to_another_domain_leaves_this_domain_s_fi
     threads.client.erase("user of a")
     assert export("--domain", "a", "--json").json()["in_force"] == 0
     assert "Note of" not in PATH.read_text()
+
+
+def test_a_case_with_a_credential_is_held_back_unless_it_is_asked_for(threads):
+    input = {"items": [{"id": "t", "title": "Two words"}], "context": {"settings": {"api_key": "sk-123"}}}
+    threads.record(input, {"verdicts": {"t": "skip"}}, id="old")
+    threads.answer("old", "t", "disagreed", expected="comment")
+    assert "1 case with a credential in the input, at context.settings.api_key" in export().stdout
+    assert "sk-123" not in PATH.read_text()
+    assert "--with-credentials" in demur("export", "threads", "t.csv", "--format", "csv", code=2).stderr
+    assert not Path("t.csv").exists()
+    assert export("--with-credentials", "--json").json()["added"] == 1
+
+
+def test_it_says_why_an_input_of_ids_alone_is_unsound(threads):
+    threads.record({"items": [{"id": "t", "ticket_id": 7}]}, {"verdicts": {"t": "skip"}}, id="bare")
+    threads.answer("bare", "t", "disagreed", expected="comment")
+    warning = export().stderr
+    assert "1 case cannot be trusted in a replay" in warning
+    assert "demur.keep" in warning
+    assert export("--json").json()["unsound"] == 1

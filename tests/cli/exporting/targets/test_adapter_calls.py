@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from demur_cli.exporting.targets import write_target
+from demur_cli.exporting.tools import write_target
 from support.case_lines import day, parsed, verdict_case
 
 ACTION = """

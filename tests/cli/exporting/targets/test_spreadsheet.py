@@ -8,7 +8,7 @@ from pathlib import Path
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from demur_cli.exporting.targets import write_target
+from demur_cli.exporting.tools import write_target
 from support.case_lines import day, parsed, selection_case, verdict_case
 
 PATH = Path("cases.csv")

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 
 from demur import InputError
-from demur_cli.exporting.targets import adapter_files, write_target
-from demur_cli.exporting.targets.formats import FORMATS
+from demur_cli.exporting import tools
+from demur_cli.exporting.tools import FORMATS, write_target
 from support.case_lines import day, parsed, verdict_case, write_lines
 from support.console import blocks, run_console
 from support.shared import ROOT
@@ -22,7 +22,7 @@ PATH = Path("out/tests.json")
 @pytest.mark.parametrize("format", FORMATS)
 def test_it_is_regenerated_from_the_cases_in_force(format):
     written = write_target(format, [MONDAY, TUESDAY], PATH)
-    assert (written.files[0], written.cases) == (PATH, 2)
+    assert written.files[0] == PATH
     assert sorted(written.files) == sorted(PATH.parent.iterdir())
     before = [file.read_bytes() for file in written.files]
 
@@ -66,7 +66,7 @@ def test_the_function_is_remembered_from_the_last_export():
 
 
 def test_on_windows_the_command_sets_the_variable_as_cmd_does(monkeypatch):
-    monkeypatch.setattr(adapter_files, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(tools, "sys", SimpleNamespace(platform="win32"))
     command = write_target("inspect", [MONDAY], Path("inspect.jsonl")).command
     assert command == 'set "DEMUR_RUN=MODULE:FUNCTION" && python inspect_gate.py'
 

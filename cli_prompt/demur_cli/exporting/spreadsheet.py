@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from demur.domain import jsontext
 from demur.domain.case import Case
 from demur.domain.jsontext import Json
-from demur_cli.checking.case_text import expected_of, recorded_of
 
 COLUMNS = (
     "id", "feature", "domain", "item", "title", "recorded", "expected", "fault", "note", "shape", "source",
@@ -54,8 +53,8 @@ def _values(case: Case) -> dict[str, object]:
         "domain": case.domain,
         "item": case.item,
         "title": case.title,
-        "recorded": recorded_of(case),
-        "expected": expected_of(case),
+        "recorded": case.recorded_text,
+        "expected": case.expected_text,
         "fault": case.fault,
         "note": case.note,
         "shape": case.shape,

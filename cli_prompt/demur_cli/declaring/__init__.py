@@ -1,1 +1,0 @@
-"""What `demur feature` does: declaring a feature from flags, renaming a verdict, and printing a feature."""
