@@ -181,6 +181,7 @@ class _Stretch(NamedTuple):
 
 def side_by_side(a: Json, b: Json, *, fold: bool = True) -> list[Block]:
     """Line up two outputs, and mark the words that differ. With `fold`, long identical parts are left out."""
+    a, b = _without_files(a), _without_files(b)
     if _is_prose_alone(a) and _is_prose_alone(b):
         a, b = a["prose"], b["prose"]
     text_a, text_b = outline(a), outline(b)

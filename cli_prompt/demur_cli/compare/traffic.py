@@ -95,6 +95,8 @@ def _as_decided(
     """Write both outputs with only what they decide. Values that mean the same are written the same."""
     old_values = old.values(entry.spec)
     old_output = build_output(entry.spec, old_values, prose=old.prose, calls=old.calls)
+    if new.stopped_at:  # That is no failure of the model, and only its calls so far are known.
+        return {"old": {"calls": old.calls}, "new": {"calls": new.calls}}
     if new.status != "ok":
         return {"old": old_output, "new": entry.new}
     if not changes:

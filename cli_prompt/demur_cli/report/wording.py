@@ -47,7 +47,7 @@ def describe_report(report: FeatureReport, store_flags: str, *, full: bool) -> D
     if report["version"] != live["version"]:
         document.append(f"Rule version {report['version']} is newer, but has made no decision yet.")
     document += section("Waiting for you", *_waiting(report, target))
-    if not report["days"]:
+    if not report["decisions"]["total"]:
         return [
             *document,
             "Nothing has been recorded yet. Record a decision from your code, or use: demur import",
@@ -80,6 +80,13 @@ def _waiting(report: FeatureReport, target: str) -> Iterator[Block]:
     if status["contested"]:
         text = f"{count(status['contested'], 'item is', 'items are')} contested:"
         yield Paragraph(text, f"demur review {target} --contested")
+    if status["rule_changed"]:
+        text = f"{count(status['rule_changed'], 'case was', 'cases were')} judged under an older rule:"
+        yield Paragraph(text, f"demur review {target} --rule-changed")
+    lost = sum(loss["count"] for loss in status["losses"] if loss["kind"] != "unreplayable")
+    if lost:
+        text = f"Demur could not record {count(lost, 'call')} in the last 7 days, which no figure counts:"
+        yield Paragraph(text, f"demur status {target}")
 
 
 def _opening(trend: Trend | None, target: str) -> Iterator[Block]:

@@ -120,6 +120,17 @@ def test_fields_that_are_scales_or_text_and_calls_are_compared_too():
     assert [change["change"] for change in result["changes"]] == ["reply", "score: higher"]
 
 
+def test_a_replay_that_stopped_at_a_tool_is_judged_by_its_calls():
+    cancel, refund = ([{"tool": tool, "arguments": {}}] for tool in ("cancel", "refund"))
+    stopped = {"error": "It stopped.", "calls": refund, "stopped_at": "refund"}
+    start((TEXT, {"prose": "Done.", "calls": cancel}, stopped, {}))
+    [pair] = read_pairs(FOLDER)
+    assert [pair.a, pair.b] in (
+        [{"calls": cancel}, {"calls": refund}],
+        [{"calls": refund}, {"calls": cancel}],
+    )
+
+
 def test_with_every_pair_answered_the_test_has_nothing_to_go_on():
     start((SCALE, scored("high"), scored("low"), AT_MOST_MIDDLE))
     assert "only 0 fixtures that reviewers have not decided" in report("--html", "page.html", code=1).stdout

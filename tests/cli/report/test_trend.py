@@ -2,11 +2,12 @@
 
 import functools
 import random
+import threading
 from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from demur import Client
+from demur import Client, watch
 from demur.domain import clock
 from demur_cli import statistics
 from demur_cli.report.figures import summarise
@@ -157,6 +158,17 @@ def test_what_waits_is_at_the_top(client):
     lines = demur("report", "alerts").stdout.splitlines()
     assert lines[2] == "Waiting for you" and "reported 7 items: alert → skip (7)" in lines[3]
     assert lines[3].endswith("demur review alerts")
+
+
+def test_a_call_that_demur_could_not_record_is_no_failure_of_the_model(client):
+    @watch("alerts", rule="Alert.", verdicts=["alert", "skip"])
+    def triage(title, source):
+        return "skip"
+
+    triage("Lunch", "mail")
+    triage("Lunch", threading.Lock())
+    text = demur("report", "alerts").stdout
+    assert "1 decision, 0 unusable" in text and "Demur could not record 1 call" in text
 
 
 def test_when_the_data_cannot_tell_it_says_how_many_more_answers_would(client):
