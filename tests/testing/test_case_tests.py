@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
-from demur.replay.baseline import write_baseline
+from demur.replay.baseline import Accepted, write_baseline
 from support.case_lines import day, verdict_case, write_app, write_lines
 
 LINES = [
@@ -28,7 +28,8 @@ APP = """
 def run_pytest(arguments, after=""):
     """Run `case_tests` under pytest. Return the exit code, the output, and each test's outcome by name."""
     write_app(APP)
-    source = f"import os, app\nfrom demur.testing import case_tests\ntest_cases = case_tests({arguments})\n"
+    source = "import os, app, demur.replay.engine\ndemur.replay.engine.RETRY_PAUSES = (0, 0)\n"
+    source += f"from demur.testing import case_tests\ntest_cases = case_tests({arguments})\n"
     write_app(source + after, "test_feature.py")
     command = [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "--junit-xml", "junit.xml"]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120)
@@ -39,7 +40,7 @@ def run_pytest(arguments, after=""):
 
 
 def test_there_is_one_test_for_each_case_and_one_call_for_each_input():
-    after = "def test_after():\n    assert app.calls == ['right', 'wrong', 'down']\n"
+    after = "def test_after():\n    assert app.calls == ['right', 'wrong', 'down', 'down', 'down']\n"
     after += "    assert 'DEMUR_REPLAY' not in os.environ\n"
     code, text, tests = run_pytest(f"{write_lines(*LINES)!r}, 'app:judge'", after)
     assert code == 1
@@ -49,7 +50,7 @@ def test_there_is_one_test_for_each_case_and_one_call_for_each_input():
 
 
 def test_a_known_failure_is_an_xfail_and_an_error_still_fails():
-    write_baseline(Path("b.json"), {line["id"]: "failed" for line in LINES})
+    write_baseline(Path("b.json"), {line["id"]: Accepted("failed") for line in LINES})
     _, text, tests = run_pytest(f"{write_lines(*LINES)!r}, app.judge, baseline='b.json', samples=3")
     assert list(tests.values()) == ["passed", "passed", "skipped", "failure"]
     assert "1 xfailed" in text

@@ -13,7 +13,7 @@ from sqlalchemy import orm
 from sqlalchemy.dialects import mssql, mysql, oracle, postgresql, sqlite
 
 from demur.testing import assert_freezable, ordered_queries
-from demur.testing.sql import limits_without_order
+from demur.testing.freezing import limits_without_order
 
 
 class Base(orm.DeclarativeBase):

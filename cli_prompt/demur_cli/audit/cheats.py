@@ -1,70 +1,264 @@
-"""Running cheats against the cases.
+"""Running cheats against the cases: stand-ins for the feature that understand nothing, like "always skip".
 
-If a cheat passes the cases, then passing them does not show that the feature works.
+If a cheat passes the cases, then passing them does not show that the feature works. Each type of named value
+has its own cheats.
 """
 
-from collections.abc import Iterator, Sequence
-from itertools import islice
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import accumulate, islice
 
+from demur.domain import jsontext
 from demur.domain.case import Case
-from demur.domain.checks import checked_item
+from demur.domain.checks import checked_item, condition_of
+from demur.domain.evaluator import Condition
+from demur.domain.fields import CALLS, ORDER, FieldSpec
 from demur.domain.inputs import title_of
-from demur.domain.jsontext import quote
-from demur.domain.kinds import Kind
-from demur.replay.results import Fixture, evaluate_output
-from demur_cli.audit.cheat_outputs import Cheat, cheats_for
-from demur_cli.audit.findings import Finding, how_to_pin
-from demur_cli.audit.result import CheatScore, FindingDetails, Score, SuggestedPin
-from demur_cli.formatting import count
+from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.kinds import INCLUDE, OMIT
+from demur.domain.values import build_output, show
+from demur.replay.results import PASSED, Fixture
+from demur_cli.audit.findings import CheatScore, Finding, FindingDetails, Score, SuggestedPin, how_to_pin
+from demur_cli.formatting import count, join_names
 
-# A domain with fewer cases is not tested by itself. Five tosses of a coin agree one time in sixteen.
-_MIN_DOMAIN_CASES = 5
+# Fewer cases than this, in a domain or on a field, may all ask for one thing by chance. Five tosses of a
+# coin agree one time in sixteen.
+_MIN_CASES = 5
 _NEARLY_ALL = 0.9  # the share of the cases that a cheat must pass to earn a warning
+_MAX_CANDIDATES = 5  # of the whole values that checks ask for, only the commonest are tried
 _MAX_SUGGESTED_PINS = 3
 
 
-def run_cheats(kind: Kind, fixtures: Sequence[Fixture]) -> tuple[list[CheatScore], list[Finding]]:
+@dataclass(frozen=True)
+class _Cheat:
+    """A way to produce an output without understanding the input."""
+
+    name: str
+    stopped_by: str  # an item whose pin it would fail or, if it writes prose, the check that it would
+    values: JsonObject  # what it gives every item
+    prose: Callable[[Case], str] | None = None  # what it writes in each text
+    calls: Sequence[JsonObject] = ()
+    first: int | None = None  # if it selects only so many items
+    # False for a cheat that is made from the checks, and that no broken feature would come upon by itself.
+    is_plausible: bool = True
+
+    def output_for(self, case: Case) -> JsonObject:
+        values = self.values
+        if self.prose:
+            texts = [field.name for field in case.spec.values if field.form == "text"]
+            values = values | dict.fromkeys(texts, self.prose(case))
+        items = islice(case.items, self.first)
+        return build_output(case.spec, dict.fromkeys(items, values), calls=self.calls)
+
+
+def run_cheats(fixtures: Sequence[Fixture]) -> tuple[list[CheatScore], list[Finding]]:
     """Score each cheat on one feature's cases, and return the scores with the findings that follow."""
     cases = [case for fixture in fixtures for case in fixture.cases]
-    domains = _group_by_domain(cases)
-    tested_domains = {}
-    for domain, domain_cases in domains.items():
-        if _MIN_DOMAIN_CASES <= len(domain_cases) < len(cases):
-            tested_domains[domain] = domain_cases
+    domains: dict[str, list[Case]] = defaultdict(list)
+    for case in sorted(cases, key=lambda case: case.domain or ""):
+        domains[case.domain or ""].append(case)
+    tested = {domain: group for domain, group in domains.items() if _MIN_CASES <= len(group) < len(cases)}
 
     scores: list[CheatScore] = []
     findings = []
-    for cheat in cheats_for(kind, cases, list(tested_domains.values())):
+    for cheat in _cheats(cases, list(tested.values())):
         passed_ids = _passed_case_ids(cheat, fixtures)
         overall = _score(cases, passed_ids)
-        by_domain = {domain: _score(domains[domain], passed_ids) for domain in domains}
+        by_domain = {domain: _score(group, passed_ids) for domain, group in domains.items()}
         scores.append({"cheat": cheat.name, **overall, "domains": by_domain})
-
-        if _is_nearly_all(overall):
-            findings.append(_finding(cheat, overall, None, fixtures))
-        if overall["passed"] == overall["cases"]:
-            continue  # It passes each domain too, which is not worth saying again.
-        for domain in tested_domains:
-            if _is_nearly_all(by_domain[domain]):
-                findings.append(_finding(cheat, by_domain[domain], domain, fixtures))
+        to_report: dict[str | None, Score] = {None: overall}
+        if overall["passed"] < overall["cases"]:  # otherwise it passes each domain too, which says no more
+            to_report |= {domain: by_domain[domain] for domain in tested}
+        for domain, score in to_report.items():
+            if score["passed"] >= _NEARLY_ALL * score["cases"]:
+                findings.append(_finding(cheat, score, domain, fixtures))
+    if all(score["passed"] < len(cases) for score in scores):
+        findings += _unguarded_fields(cases)
     return scores, findings
 
 
-def _group_by_domain(cases: Sequence[Case]) -> dict[str, list[Case]]:
-    """Group cases by domain, in alphabetical order. Those without one come under the empty name."""
-    domains: dict[str, list[Case]] = {}
+def _cheats(cases: list[Case], domains: list[list[Case]]) -> Iterator[_Cheat]:
+    """Yield the cheats for the types of value that the feature has. Some are fitted to each domain too."""
+    specs = dict.fromkeys(case.spec for case in cases)
+    fields = [field for spec in specs for field in spec.values]
+    if ORDER in cases[0].spec.shared:
+        yield from _order_cheats([cases, *domains])
+    elif cases[0].verdicts:
+        verdicts = list(dict.fromkeys(verdict for spec in specs for verdict in spec.verdicts))
+        for verdict in verdicts:
+            others = join_names([other for other in verdicts if other != verdict])
+            stopped_by = f"an item that rightly got another verdict ({others})"
+            yield _Cheat(f"always {verdict}", stopped_by, {"verdict": verdict})
+    elif cases[0].spec.fields:
+        yield from _field_cheats(fields, [cases, *domains])
+
+    # A cheat on the calls or the texts gets the best constants for whatever else is checked.
+    has_text = any(field.form == "text" for field in fields)
+    if has_text or any("tool" in check for case in cases for check in case.checks):
+        constants = _constant_cheat(cases)
+        if constants.calls:
+            yield constants
+        if has_text:
+            yield from _text_cheats(cases, constants)
+
+
+def _order_cheats(groups: list[list[Case]]) -> Iterator[_Cheat]:
+    """Yield "select all", "select none", and "the first N" with the best N for each group of cases."""
+    select_all = _Cheat("select all", "an item that was rightly left out", {"verdict": INCLUDE})
+    yield select_all
+    yield _Cheat("select none", "an item that was rightly selected", {"verdict": OMIT})
+    for number in sorted({_best_first_n(cases) for cases in groups} - {0}):
+        stopped_by = f"an item rightly selected after place {number:,}, or rightly left out up to that place"
+        yield replace(select_all, name=f"the first {number}", stopped_by=stopped_by, first=number)
+
+
+def _best_first_n(cases: list[Case]) -> int:
+    """Find the N with which "the first N" passes most cases, short of selecting every item, or else 0.
+
+    Each case is passed by one unbroken range of N. Marking where each range starts and stops, and keeping a
+    running total, counts the passes for every N without running the cheat.
+    """
+    longest = max(len(case.items) for case in cases)
+    changes = [0] * (longest + 2)
     for case in cases:
-        domains.setdefault(case.domain or "", []).append(case)
-    return dict(sorted(domains.items()))
+        places = {item: place for place, item in enumerate(case.items, start=1)}
+        lowest, highest = 1, longest
+        for field, item, _, operand, _ in map(condition_of, case.checks):
+            if item is None:
+                continue
+            if field is ORDER and places[item] > places[operand]:
+                highest = 0  # the cheat keeps the order of the input
+            elif operand == OMIT and field is not ORDER:
+                highest = min(highest, places[item] - 1)
+            else:
+                lowest = max(lowest, places[operand if field is ORDER else item])
+        if lowest <= highest:
+            changes[lowest] += 1
+            changes[highest + 1] -= 1
+    passes = list(accumulate(changes))
+    return max(range(1, longest), key=passes.__getitem__, default=0)
 
 
-def _passed_case_ids(cheat: Cheat, fixtures: Sequence[Fixture]) -> set[str]:
+def _field_cheats(fields: list[FieldSpec], groups: list[list[Case]]) -> Iterator[_Cheat]:
+    """Yield the cheats that fill in nothing, every tag, and the best constants for each group of cases."""
+    empty = {"no tags" if field.many else "null fields" for field in fields}
+    cheats = [_Cheat(" and ".join(sorted(empty, reverse=True)), "an item that was rightly filled in", {})]
+    named = _conditions_by_value(groups[0])
+    every_tag = {}
+    for field in fields:
+        if field.many:
+            tags = [each.operand for _, each in named[field.name] if each.relation == "has"]
+            every_tag[field.name] = list(field.choices or tags)
+    cheats.append(_Cheat("all tags", "an item that rightly lacks a tag", every_tag))
+    cheats += [_constant_cheat(cases, with_calls=False) for cases in groups]
+
+    tried = []
+    for cheat in cheats:
+        if cheat.values not in tried:
+            tried.append(cheat.values)
+            yield cheat
+
+
+def _text_cheats(cases: list[Case], constants: _Cheat) -> Iterator[_Cheat]:
+    """Yield the empty reply, the echo, and one reply for every input that lists what any case requires."""
+    suffix = f", and {constants.name}" if constants.values or constants.calls else ""
+
+    def writing(name: str, stopped_by: str, prose: Callable[[Case], str]) -> _Cheat:
+        return replace(constants, name=name + suffix, stopped_by=stopped_by, prose=prose)
+
+    yield writing("an empty reply", "must say", lambda case: "")
+    yield writing("the input echoed", "must not say", lambda case: "\n".join(_texts_in(case.input)))
+    required = [check["any"][0] for case in cases for check in case.checks if check["op"] == "must"]
+    if required:
+        text = "; ".join(dict.fromkeys(required))
+        yield replace(writing("every required phrase", "must not say", lambda case: text), is_plausible=False)
+
+
+def _texts_in(value: Json) -> Iterator[str]:
+    """Yield each string and number in a JSON value, other than the ids and the files."""
+    if isinstance(value, dict):
+        value = [child for name, child in value.items() if name != "id"]
+    if isinstance(value, list):
+        for child in value:
+            yield from _texts_in(child)
+    elif value is not None and not str(value).startswith("data:"):
+        yield str(value)
+
+
+def _constant_cheat(cases: list[Case], *, with_calls: bool = True) -> _Cheat:
+    """Build the cheat that gives each named value the one constant that meets most of its checks."""
+    values = {"verdict": cases[0].verdicts[0]} if cases[0].verdicts else {}
+    calls = []
+    parts = []
+    for name, conditions in _conditions_by_value(cases).items():
+        value = _best_value([condition for _, condition in conditions])
+        if value is None or value == []:
+            continue
+        if name is not None:
+            values[name] = value
+            parts.append(f"{name}={show(conditions[0][1].field, value)}")
+        elif with_calls:
+            calls = value
+            parts.append(f"calling {join_names([call['tool'] for call in calls])}")
+    return _Cheat(
+        f"always {join_names(parts)}", "an item that rightly got something else", values, calls=calls
+    )
+
+
+def _conditions_by_value(cases: list[Case]) -> dict[str | None, list[tuple[Case, Condition]]]:
+    """Group the conditions on verdicts and fields by name. Those on the calls come under None."""
+    groups: dict[str | None, list[tuple[Case, Condition]]] = defaultdict(list)
+    for case in cases:
+        for check in case.checks:
+            condition = condition_of(check, case.spec)
+            if condition.field is CALLS:
+                groups[None].append((case, condition))
+            elif not condition.field.is_shared:
+                groups[condition.field.name].append((case, condition))
+    return groups
+
+
+def _best_value(conditions: list[Condition]) -> Json:
+    """Find the value that meets most conditions: one that is asked for whole, or the elements that are."""
+    whole: Counter[str] = Counter()  # as JSON text, since a list cannot be a key
+    votes: Counter[str] = Counter()
+    for condition in conditions:
+        vote = -1 if condition.negated else 1
+        if condition.relation == "has":
+            votes[jsontext.dumps(condition.operand)] += vote
+        elif condition.relation == "called":  # a cheat cannot know the right arguments
+            votes[jsontext.dumps({"tool": condition.operand["tool"], "arguments": {}})] += vote
+        elif condition.relation in ("equals", "at_most", "at_least"):
+            whole.update(map(jsontext.dumps, condition.examples()))
+    candidates = [jsontext.loads(text) for text, _ in whole.most_common(_MAX_CANDIDATES)]
+    if votes:
+        candidates.append([jsontext.loads(text) for text in +votes])
+    return max(candidates, key=lambda value: sum(each.holds(value) for each in conditions), default=None)
+
+
+def _unguarded_fields(cases: list[Case]) -> Iterator[Finding]:
+    """Yield a warning for each field whose checks one value meets, though other fields stop the cheats."""
+    if not cases[0].spec.fields:
+        return
+    for name, pairs in _conditions_by_value(cases).items():
+        field_cases = list({case.id: case for case, _ in pairs}.values())
+        conditions = [condition for _, condition in pairs]
+        value = _best_value(conditions)
+        if name and len(field_cases) >= _MIN_CASES and all(each.holds(value) for each in conditions):
+            in_cases = count(len(field_cases), "case")
+            message = f"Always giving {quote(value)} meets every check on {quote(name)}, in {in_cases}."
+            fix = f"Pin an item that rightly got another value: {how_to_pin(cases[0].feature)}"
+            yield Finding("warning", "field_unguarded", message, fix, field_cases)
+
+
+def _passed_case_ids(cheat: _Cheat, fixtures: Sequence[Fixture]) -> set[str]:
     passed_ids = set()
     for fixture in fixtures:
-        output = cheat.output_for(fixture.cases[0])
-        for case, result in zip(fixture.cases, evaluate_output(fixture, output), strict=True):
-            if result.outcome == "passed":
-                passed_ids.add(case.id)
+        results = fixture.evaluate(cheat.output_for(fixture.cases[0]))
+        passed_ids |= {
+            case.id for case, each in zip(fixture.cases, results, strict=True) if each.outcome == PASSED
+        }
     return passed_ids
 
 
@@ -72,22 +266,13 @@ def _score(cases: Sequence[Case], passed_ids: set[str]) -> Score:
     return {"passed": sum(case.id in passed_ids for case in cases), "cases": len(cases)}
 
 
-def _is_nearly_all(score: Score) -> bool:
-    return score["passed"] >= _NEARLY_ALL * score["cases"]
-
-
-def _finding(cheat: Cheat, score: Score, domain: str | None, fixtures: Sequence[Fixture]) -> Finding:
+def _finding(cheat: _Cheat, score: Score, domain: str | None, fixtures: Sequence[Fixture]) -> Finding:
     """Report a cheat that passes all or nearly all of a domain's cases, or of the feature's for None."""
-    if domain is None:
-        where = ""
-    elif domain:
-        where = f" in the domain {quote(domain)}"
-    else:
-        where = " without a domain"
-
-    case = fixtures[0].cases[0]
-    fix = f"Pin {cheat.stopped_by}{where}: {how_to_pin(case.feature)}"
-    if case.kind == "text":
+    where = ""
+    if domain is not None:
+        where = f" in the domain {quote(domain)}" if domain else " without a domain"
+    fix = f"Pin {cheat.stopped_by}{where}: {how_to_pin(fixtures[0].cases[0].feature, domain)}"
+    if cheat.prose:
         fix = (
             f"Disagree with a wrong reply{where} in `demur review`, and give the words that it "
             f"{cheat.stopped_by}. Then export again."
@@ -106,25 +291,16 @@ def _finding(cheat: Cheat, score: Score, domain: str | None, fixtures: Sequence[
     return Finding("warning", "cheat_nearly_passes", message, fix, details=details)
 
 
-def _suggested_pins(cheat: Cheat, fixtures: Sequence[Fixture], domain: str | None) -> Iterator[SuggestedPin]:
+def _suggested_pins(cheat: _Cheat, fixtures: Sequence[Fixture], domain: str | None) -> Iterator[SuggestedPin]:
     """Yield the items that no case checks, and to which the cheat gives another verdict than the model."""
     for fixture in fixtures:
-        cases = fixture.cases
-        if domain is not None:
-            cases = _group_by_domain(cases).get(domain, [])
-        if not cases:
+        case = next((case for case in fixture.cases if domain in (None, case.domain or "")), None)
+        if case is None or not case.verdicts:
             continue
-        case = cases[0]
-        checked_items = _checked_items(fixture)
+        checked = {checked_item(check) for each in fixture.cases for check in each.checks}
         recorded = case.parse(case.recorded)
         cheated = case.parse(cheat.output_for(case))
-        for item, item_output in recorded.by_item.items():
-            if item in checked_items or item_output.verdict is None:
-                continue
-            if item_output.verdict != cheated.verdict(item):
-                title = title_of(case.items[item])
-                yield {"case": case.id, "item": item, "title": title, "verdict": item_output.verdict}
-
-
-def _checked_items(fixture: Fixture) -> set[str | None]:
-    return {checked_item(check) for case in fixture.cases for check in case.checks}
+        for item in case.items:
+            verdict = recorded.verdict(item)
+            if verdict and item not in checked and verdict != cheated.verdict(item):
+                yield {"case": case.id, "item": item, "title": title_of(case.items[item]), "verdict": verdict}

@@ -7,15 +7,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from statistics import median
-from typing import assert_never
 
 from demur.domain.case import DEFAULT_SHAPE, Case
 from demur.domain.checks import checked_item, wanted_verdict
+from demur.domain.fields import ORDER
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import OMIT
 from demur.replay.results import Fixture
-from demur_cli.audit.findings import Finding
-from demur_cli.audit.result import ShapeCoverage
+from demur_cli.audit.findings import Finding, ShapeCoverage
 from demur_cli.shapes import (
     BURIED_URGENT,
     CONFLICTING_PRIORITIES,
@@ -32,19 +31,8 @@ _ALWAYS_SATURATED = 50
 
 # A pin's shape is recognised by its first word, once these words are dropped. So "The buried urgent item",
 # "buried-urgent" and "buried" are one shape.
-_DROPPED_WORDS = {
-    "a",
-    "an",
-    "the",
-    "input",
-    "item",
-    "day",
-    "field",
-    "fields",
-    "urgent",
-    "priorities",
-    "priority",
-}
+_ARTICLES = {"a", "an", "the"}
+_DROPPED_WORDS = _ARTICLES | {"input", "item", "day", "field", "fields", "urgent", "priorities", "priority"}
 _SHAPE_BY_WORD = {name.split()[0]: name for name in SHAPES} | {"conflict": CONFLICTING_PRIORITIES}
 _WORD = re.compile(r"[^\W_]+")
 
@@ -83,11 +71,11 @@ def covered_shapes(fixtures: Sequence[Fixture]) -> dict[str, ShapeCoverage]:
 
 def _impossible_shapes(fixtures: Sequence[Fixture]) -> tuple[str, ...]:
     """List the shapes that the feature's inputs cannot have, as far as its cases tell."""
-    kind = fixtures[0].cases[0].kind
+    spec = fixtures[0].cases[0].spec
     has_one_item = all(len(fixture.input["items"]) == 1 for fixture in fixtures)
-    if has_one_item and kind != "selection":
+    if has_one_item and ORDER not in spec.shared:
         return (EMPTY, SATURATED, BURIED_URGENT)
-    if kind == "fields":
+    if spec.fields:
         return (SATURATED, BURIED_URGENT)  # Its items do not compete for room.
     return ()
 
@@ -167,15 +155,9 @@ def _wants_a_late_item(case: Case) -> bool:
 
 def _usual_verdict(case: Case) -> str | None:
     """Return the verdict of an item that does not stand out, or None if that cannot be told."""
-    match case.spec.kind:
-        case "selection":
-            return OMIT
-        case "verdict":
-            # A case file does not say which verdicts are hidden, so take the one that most items got.
-            recorded = case.parse(case.recorded)
-            counts = Counter(item_output.verdict for item_output in recorded.by_item.values())
-            return max(counts, key=lambda verdict: counts[verdict], default=None)
-        case "fields" | "text":
-            return None
-        case _:
-            assert_never(case.spec.kind)
+    if ORDER in case.spec.shared:
+        return OMIT
+    # A case file does not say which verdicts are hidden, so take the one that most items got.
+    recorded = case.parse(case.recorded)
+    counts = Counter(map(recorded.verdict, recorded.by_item))
+    return max(counts, key=counts.__getitem__, default=None)

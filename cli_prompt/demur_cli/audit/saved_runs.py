@@ -9,9 +9,8 @@ from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json
 from demur.files.run_file import Generation, fixture_id
-from demur.replay.results import CaseResult, Fixture, evaluate_samples, group_by_input
-from demur_cli.audit.findings import Finding
-from demur_cli.audit.result import RepeatedFailure, RunScore
+from demur.replay.results import CaseResult, Fixture, group_by_input
+from demur_cli.audit.findings import Finding, RepeatedFailure, RunScore
 from demur_cli.formatting import count
 
 _SUSPECT_THE_CASE = (
@@ -53,12 +52,12 @@ def evaluate_run(name: str, generations: Sequence[Generation], cases: Sequence[C
         samples = _samples_of(fixture, generations_by_input)
         if not samples:
             continue
-        outputs = [_parsed_if_json(generation.output) for generation in samples]
-        results = evaluate_samples(fixture, outputs)
-        run.outputs[fixture.id] = outputs
-        for result in results:
+        for generation in samples:
+            fixture.add(_parsed_if_json(generation.output))
+        run.outputs[fixture.id] = fixture.outputs
+        for result in fixture.results:
             run.results[result.case.id] = result
-        for case in _disputed_cases(samples, results):
+        for case in _disputed_cases(samples, fixture.results):
             run.disputed[case.id] = case
     if not run.results:
         raise InputError(

@@ -1,23 +1,22 @@
-"""Finding the verdicts that no case guards.
+"""Finding what a green gate would not show: verdicts that no case guards, and inputs that are unsound.
 
 A case guards a verdict if it asks for that verdict and is known to pass. A failing case guards nothing, so a
-file of disagreements alone lets a change lose all that worked. For the kind fields, cases guard fields.
+file of disagreements alone lets a change lose all that worked. Where there are fields, cases guard those.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from demur.domain.case import Case
 from demur.domain.checks import wanted_verdict
 from demur.domain.kinds import OutputSpec
+from demur.domain.soundness import find_credentials, why_unsound
 from demur.files.case_set import newest_cases
-from demur.replay.baseline import Baseline
-from demur.replay.results import ERROR, PASSED, CaseResult
-from demur_cli.advice import shell_quote
-from demur_cli.formatting import join_names
+from demur.replay.gate import Gate
+from demur.replay.results import ERROR, PASSED, CaseResult, Fixture
+from demur_cli.audit.findings import Finding, pin_command
+from demur_cli.formatting import count, join_names
 from demur_cli.output import one_line
-
-_SUGGESTED_PINS = 5
 
 
 class Unguarded(NamedTuple):
@@ -36,10 +35,7 @@ class Unguarded(NamedTuple):
 
     def command(self, domains: Sequence[str] = ()) -> str:
         """Write the command that adds guards, in the domain that was chosen if there is just one."""
-        command = f"demur pin {shell_quote(self.feature)} --agreed {_SUGGESTED_PINS}"
-        if len(domains) == 1 and domains[0]:
-            command += f" --domain {shell_quote(domains[0])}"
-        return command
+        return pin_command(self.feature, domains[0] if len(domains) == 1 else None)
 
     def advice(self, domains: Sequence[str], store_flags: str = "") -> str:
         """Say in one line what is not guarded, and how to guard it."""
@@ -48,7 +44,7 @@ class Unguarded(NamedTuple):
 
 def guarded_by(case: Case) -> set[str]:
     """Return the verdicts, or the fields, that a case guards once it passes."""
-    if case.kind != "fields":
+    if not case.spec.fields:
         verdicts = map(wanted_verdict, case.checks)
         return {verdict for verdict in verdicts if verdict is not None}
     if case.is_pin and case.checks:
@@ -59,7 +55,7 @@ def guarded_by(case: Case) -> set[str]:
 def find_unguarded(feature: str, spec: OutputSpec, guarded: Collection[str]) -> Unguarded | None:
     """Find what a feature has beside the `guarded`. A text has neither verdicts nor fields to guard."""
     noun, names = "verdict", list(spec.verdicts)
-    if spec.kind == "fields":
+    if spec.fields:
         noun, names = "field", [field.name for field in spec.fields]
     missing = [name for name in names if name not in guarded]
     if not missing:
@@ -67,15 +63,15 @@ def find_unguarded(feature: str, spec: OutputSpec, guarded: Collection[str]) -> 
     return Unguarded(feature, noun, missing)
 
 
-def unguarded_in_replay(results: Sequence[CaseResult], baseline: Baseline | None) -> list[Unguarded]:
+def unguarded_in_replay(results: Sequence[CaseResult], gate: Gate) -> list[Unguarded]:
     """Find what is not guarded for each feature that came from a store. After an error, nobody can tell."""
     guarded: dict[str, set[str]] = {}  # by feature
     for result in results:
         case = result.case
         if result.outcome == ERROR:
             return []
-        accepted = (baseline or {}).get(case.id)
-        if case.is_pin or PASSED in (result.outcome, accepted):
+        accepted = gate.accepted(case)
+        if case.is_pin or result.outcome == PASSED or (accepted and accepted.outcome == PASSED):
             guarded.setdefault(case.feature, set()).update(guarded_by(case))
 
     found = []
@@ -84,3 +80,28 @@ def unguarded_in_replay(results: Sequence[CaseResult], baseline: Baseline | None
         if feature and unguarded:
             found.append(unguarded)
     return found
+
+
+def find_unsound_inputs(fixtures: Iterable[Fixture]) -> Iterator[Finding]:
+    """Yield findings for the cases whose input cannot hold what the model saw, or holds a credential."""
+    by_reason: dict[str, list[Case]] = {}
+    leaking = []
+    paths = []
+    for fixture in fixtures:
+        reason = why_unsound(fixture.input)
+        if reason:
+            by_reason.setdefault(reason, []).extend(fixture.cases)
+        credentials = find_credentials(fixture.input)
+        if credentials:
+            leaking += fixture.cases
+            paths += credentials
+    for reason, cases in by_reason.items():
+        message = f"{count(len(cases), 'case is', 'cases are')} unsound. {reason}"
+        yield Finding(
+            "unsound", "input_incomplete", message, "Then review a new decision in its place.", cases
+        )
+    if leaking:
+        where = one_line(join_names(list(dict.fromkeys(paths))))
+        message = f"{count(len(leaking), 'case is', 'cases are')} unsound: {where} is a credential."
+        fix = "Revoke the credential, since the file may have been shared, and delete the lines that hold it."
+        yield Finding("unsound", "credential", message, fix, leaking)

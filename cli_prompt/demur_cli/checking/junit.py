@@ -5,39 +5,40 @@ the root, and three decimals in a time.
 """
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from demur.domain.case import Case
 from demur.files.atomic import replacing
-from demur.replay.gate import Gate
+from demur.replay.engine import Replay
+from demur.replay.gate import REGRESSION, Drop, Gate
 from demur.replay.results import ERROR, PASSED, CaseResult
-from demur_cli.checking.run import Replay
 
 # XML 1.0 cannot hold these, even as character references.
 _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _MAX_TITLE_CHARS = 100
 
 
-def write_junit(path: Path, gate: Gate, replay: Replay) -> None:
+def write_junit(path: Path, replay: Replay, drop: Drop | None) -> None:
     """Write the results of a replay to `path`."""
-    by_suite: dict[str, list[CaseResult]] = defaultdict(list)
-    for result in replay.results:
-        by_suite[_suite_name(result.case)].append(result)
-
     root = Element("testsuites", name="demur check")
-    for name, results in by_suite.items():
-        suite = SubElement(root, "testsuite", name=name)
-        for result in results:
-            test = SubElement(suite, "testcase", classname=name, name=_test_name(result.case))
-            test.set("time", _total_time(replay, [result]))
-            _add_outcome(test, gate, result)
-        _add_totals(suite, _total_time(replay, results))
-        suite.set("skipped", _count_tags(suite, "skipped"))
-    _add_totals(root, _total_time(replay, replay.results))
+    suites: dict[str, Element] = {}
+
+    def add_test(suite: str, name: str, seconds: float) -> Element:
+        if suite not in suites:
+            suites[suite] = SubElement(root, "testsuite", name=suite)
+        return SubElement(suites[suite], "testcase", classname=suite, name=name, time=f"{seconds:.3f}")
+
+    # The cases on one input divide the time of its calls, so that the times add up.
+    seconds = {fixture.id: fixture.seconds / len(fixture.cases) for fixture in replay.fixtures}
+    for result in replay.results():
+        test = add_test(_suite_name(result.case), _test_name(result.case), seconds[result.fixture])
+        _add_outcome(test, replay.gate, result)
+    if drop:
+        SubElement(add_test("total", "all cases", 0), "failure", message=drop.sentence(), type=REGRESSION)
+    for element in [root, *suites.values()]:
+        _add_totals(element)
 
     ElementTree.indent(root)
     with replacing(path) as file:
@@ -57,7 +58,7 @@ def _test_name(case: Case) -> str:
 
 def _add_outcome(test: Element, gate: Gate, result: CaseResult) -> None:
     """Add the element that says how a test went. One that simply passed has none."""
-    if result.outcome == PASSED and not result.unstable:
+    if result.outcome == PASSED and not result.is_mixed:
         return
     message = "; ".join(f"expected {failure.expected}, got {failure.got}" for failure in result.failed_checks)
     if result.outcome == PASSED:
@@ -73,20 +74,14 @@ def _add_outcome(test: Element, gate: Gate, result: CaseResult) -> None:
     outcome.text = _xml_safe("\n".join(f"{label}: {text}" for label, text in gate.explain(result)))
 
 
-def _add_totals(element: Element, time: str) -> None:
-    element.set("tests", _count_tags(element, "testcase"))
-    element.set("failures", _count_tags(element, "failure"))
-    element.set("errors", _count_tags(element, "error"))
-    element.set("time", time)
-
-
-def _count_tags(element: Element, tag: str) -> str:
-    return str(len(element.findall(f".//{tag}")))
-
-
-def _total_time(replay: Replay, results: Sequence[CaseResult]) -> str:
-    seconds = sum(replay.seconds[result.case.id] for result in results)
-    return f"{seconds:.3f}"
+def _add_totals(element: Element) -> None:
+    tags = {"tests": "testcase", "failures": "failure", "errors": "error"}
+    if element.tag == "testsuite":
+        tags["skipped"] = "skipped"
+    for attribute, tag in tags.items():
+        element.set(attribute, str(len(element.findall(f".//{tag}"))))
+    seconds = sum(float(test.attrib["time"]) for test in element.iter("testcase"))
+    element.set("time", f"{seconds:.3f}")
 
 
 def _xml_safe(text: str) -> str:

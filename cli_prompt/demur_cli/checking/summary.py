@@ -1,167 +1,308 @@
-"""A replay's results as text. What blocks the gate comes last, beside the totals, where a CI log opens."""
+"""What `demur check` reports: its figures, and the documents for a terminal and for a pull request."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from enum import Enum
 from pathlib import Path
-from typing import Literal
+from typing import NotRequired, TypedDict
 
-from demur.replay.baseline import FIXED, KNOWN, NEW, REGRESSION
-from demur.replay.gate import Gate
-from demur.replay.results import ERROR, PASSED, CaseResult
-from demur_cli import report_printer
-from demur_cli.checking.case_text import heading_of, labelled, shorten
-from demur_cli.checking.figures import CheckSummary
-from demur_cli.formatting import TextTable, count, join_names
-from demur_cli.output import print_out
+from demur.replay.engine import CallCounts, Replay
+from demur.replay.gate import FIXED, KNOWN, NEW, REGRESSION, Change, review_command
+from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseOutcome, CaseResult, recorded_reason
+from demur_cli.audit.findings import ReportedFinding
+from demur_cli.checking.guards import Unguarded, find_unsound_inputs
+from demur_cli.document import Block, Entry, Heading, Paragraph, Table, first, section
+from demur_cli.formatting import NO_DOMAIN, count, join_names, shorten
+from demur_cli.runners.options import describe_call_counts
 
-_Column = Literal["failed", "errors", "unstable", "regressions", "new"]
-_COLUMNS_IF_NOT_ZERO: tuple[_Column, ...] = ("unstable", "regressions", "new")
+_MAX_IN_COMMENT = 20  # of a section's cases, and of the domains
 
 
-class Section(Enum):
-    """The headings under which cases are listed, in order. Errors follow them."""
+class OutcomeCounts(TypedDict):
+    """How many cases had each outcome. The last four fields are there only with a baseline."""
+
+    cases: int
+    passed: int
+    failed: int  # this includes the invalid
+    errors: int
+    invalid: int
+    unstable: int
+    regressions: NotRequired[int]
+    known: NotRequired[int]
+    new: NotRequired[int]
+    fixed: NotRequired[int]
+
+
+class CaseResultJson(TypedDict):
+    """The result of one case."""
+
+    id: str
+    feature: str
+    domain: str | None
+    fixture: str
+    title: str
+    outcome: CaseOutcome
+    change: Change | None
+    blocks: bool
+    samples: list[CaseOutcome]
+    unstable: bool
+    misses: list[dict[str, str | None]]  # the fields of each `FailedCheck`
+    old_reason: str | None  # the model's, in the recorded output. Only a failure has the two reasons.
+    new_reason: str | None
+    note: str | None
+    shape: str | None
+    older_rule: bool
+    rule_change: bool
+
+
+class CheckSummary(OutcomeCounts, CallCounts):
+    """The result of a whole replay, as `--json` prints it."""
+
+    ok: bool
+    less_reliable: bool  # whether the total has fallen by more than chance
+    domains: dict[str, OutcomeCounts]  # the cases that have no domain are under ""
+    results: list[CaseResultJson]
+    accepted: bool
+    unguarded: dict[str, list[str]]  # by feature, the verdicts or fields that no case guards
+    unsound: list[ReportedFinding]
+
+
+class _Section(Enum):
+    """The headings under which cases are listed. What blocks the gate comes last, where a CI log opens."""
 
     FIXED = "Fixed"
     NEW_PASSING = "New, passing"
-    UNSTABLE_PASSING = "Unstable, passing"
+    UNSTABLE = "Unstable"
     KNOWN = "Known failures"
     NEW_FAILING = "New, failing"
     FAILED = "Failed"
     REGRESSIONS = "Regressions"
+    ERRORS = "Errors"
 
 
-def print_results(
-    gate: Gate, results: Sequence[CaseResult], summary: CheckSummary, *, show_known: bool
-) -> None:
-    """Print the cases worth reading about, a table of the domains if there are any, and the totals."""
-    lines = [*_section_lines(gate, results, show_known), *_error_lines(gate, results)]
-    if lines:
-        print_out("\n".join(lines))
-    if any(summary["domains"]):
-        report_printer.table(_domain_table(summary))
-        print_out()
-    report_printer.title(totals(summary))
+class CheckReport:
+    """A finished replay of a case file, counted and put into words."""
+
+    def __init__(
+        self,
+        replay: Replay,
+        other_rule: Collection[str],
+        unguarded: Sequence[Unguarded],
+        chosen_domains: Sequence[str],
+        *,
+        accepted: bool,
+    ) -> None:
+        """Count the results. `other_rule` has the ids of the cases that were judged under another rule."""
+        self._gate = replay.gate
+        self._other_rule = other_rule
+        self._unguarded = unguarded
+        self._chosen_domains = chosen_domains
+        self.results = replay.results()
+        self.drop = self._gate.find_drop(self.results)
+
+        by_domain: dict[str, list[CaseResult]] = defaultdict(list)
+        for result in self.results:
+            by_domain[result.case.domain or ""].append(result)
+        self.summary: CheckSummary = {
+            "ok": not self.drop and not any(map(self._gate.blocks, self.results)),
+            **self._count(self.results),
+            **replay.counts,
+            "less_reliable": self.drop is not None,
+            "domains": {domain: self._count(by_domain[domain]) for domain in sorted(by_domain)},
+            "results": [self._to_json(result) for result in self.results],
+            "accepted": accepted,
+            "unguarded": {each.feature: each.names for each in unguarded},
+            "unsound": [finding.to_json(None) for finding in find_unsound_inputs(replay.fixtures)],
+        }
+
+    def for_terminal(self, *, show_known: bool) -> Iterator[Block]:
+        """List the cases worth reading about, the domains if there are any, and the totals."""
+        for name, results in self._sections().items():
+            heading = f"{name.value} ({len(results):,})"
+            if name is _Section.KNOWN and not show_known:
+                yield Heading(f"{heading}. List them with --show-known.")
+            else:
+                yield from section(heading, *self._entries(name, results))
+        yield from section("Domains", self._domain_table(limit=None))
+        yield Paragraph(self._totals(), tone="strong")
+        yield describe_call_counts(self.summary)
+
+    def for_pull_request(self) -> Iterator[Block]:
+        """List the same with what matters first, since a comment may be cut short."""
+        headline = "the gate passed" if self.summary["ok"] else "the gate failed"
+        if self.summary["accepted"]:
+            headline = "this run is the new baseline"
+        yield Heading(f"Demur: {headline}", level=1)
+        yield f"{self._totals()} {describe_call_counts(self.summary)}"
+        yield from self.advice()
+        for name, results in reversed(self._sections().items()):
+            if name is not _Section.KNOWN:  # the totals count those
+                entries = first(self._entries(name, results), _MAX_IN_COMMENT)
+                yield from section(f"{name.value} ({len(results):,})", *entries)
+        yield from section("Domains", self._domain_table(limit=_MAX_IN_COMMENT))
+
+    def advice(self) -> Iterator[Paragraph]:
+        """Say what holds of the run as a whole, each with the command that deals with it."""
+        for finding in self.summary["unsound"]:
+            yield Paragraph(f"{finding['message']} {finding['fix']}")
+        for each in self._unguarded:
+            yield Paragraph(f"{each.sentence()} Pin what works:", each.command(self._chosen_domains))
+        failing = [result.case for result in self.results if result.outcome in (FAILED, INVALID)]
+        by_feature = Counter(case.feature for case in failing if case.id in self._other_rule)
+        for feature, number in by_feature.items():
+            yield advice_on_rule(number, review_command(feature))
+        if self.drop:
+            yield Paragraph(self.drop.sentence())
+
+    def conclusion(self, baseline: Path | None) -> str:
+        """Say whether the gate passed, and what to do next."""
+        summary = self.summary
+        if summary["accepted"] and summary["errors"]:
+            errors = count(summary["errors"], "error")
+            return f"Wrote {baseline}. It leaves out {errors}: an error always fails."
+        if summary["accepted"]:
+            return f"Wrote {baseline}."
+        if not summary["ok"]:
+            if baseline is not None or summary["errors"]:
+                return "The gate failed."
+            return (
+                "The gate failed. "
+                "To fail only on regressions, add --baseline FILE --accept once, then --baseline FILE."
+            )
+        if summary["unsound"]:
+            return "The gate passed, but some of its cases are unsound."
+        if summary.get("new") == summary["cases"]:
+            return f"The gate passed, but {baseline} knows none of these cases. Run with --accept."
+        if summary.get("new") or summary.get("fixed"):
+            return "The gate passed. Run with --accept, so that the baseline guards the new and fixed cases."
+        return "The gate passed."
+
+    def _count(self, results: Sequence[CaseResult]) -> OutcomeCounts:
+        outcomes = Counter(result.outcome for result in results)
+        counts: OutcomeCounts = {
+            "cases": len(results),
+            "passed": outcomes[PASSED],
+            "failed": outcomes[FAILED] + outcomes[INVALID],
+            "errors": outcomes[ERROR],
+            "invalid": outcomes[INVALID],
+            "unstable": sum(map(self._gate.is_unstable, results)),
+        }
+        if self._gate.baseline is not None:
+            changes = Counter(map(self._gate.change, results))
+            counts["regressions"] = changes[REGRESSION]
+            counts["known"] = changes[KNOWN]
+            counts["new"] = changes[NEW]
+            counts["fixed"] = changes[FIXED]
+        return counts
+
+    def _to_json(self, result: CaseResult) -> CaseResultJson:
+        case = result.case
+        return {
+            "id": case.id,
+            "feature": case.feature,
+            "domain": case.domain,
+            "fixture": result.fixture,
+            "title": case.title,
+            "outcome": result.outcome,
+            "change": self._gate.change(result),
+            "blocks": self._gate.blocks(result),
+            "samples": result.outcomes,
+            "unstable": self._gate.is_unstable(result),
+            "misses": [failure._asdict() for failure in result.failed_checks],
+            "old_reason": recorded_reason(case) if result.count(FAILED) else None,
+            "new_reason": result.reason,
+            "note": case.note,
+            "shape": case.shape,
+            "older_rule": case.id in self._other_rule,
+            "rule_change": case.fault == "rule",
+        }
+
+    def _sections(self) -> dict[_Section, list[CaseResult]]:
+        groups: dict[_Section | None, list[CaseResult]] = defaultdict(list)
+        for result in self.results:
+            groups[self._section_of(result)].append(result)
+        return {name: groups[name] for name in _Section if name in groups}
+
+    def _section_of(self, result: CaseResult) -> _Section | None:
+        """Choose where a result is listed. A case that simply passes is not."""
+        change = self._gate.change(result)
+        if result.outcome == ERROR:
+            return _Section.ERRORS
+        if self._gate.blocks(result):
+            return _Section.REGRESSIONS if change == REGRESSION else _Section.FAILED
+        if change == NEW and result.outcome != PASSED:
+            return _Section.NEW_FAILING
+        if self._gate.is_unstable(result):
+            return _Section.UNSTABLE
+        sections: dict[Change | None, _Section] = {
+            FIXED: _Section.FIXED,
+            NEW: _Section.NEW_PASSING,
+            KNOWN: _Section.KNOWN,
+        }
+        return sections.get(change)
+
+    def _entries(self, name: _Section, results: Sequence[CaseResult]) -> list[Entry]:
+        """Make an entry for each result. Errors with the same words share one, as when a feature is down."""
+        groups: dict[str, list[CaseResult]] = defaultdict(list)
+        for result in results:
+            key = result.failed_checks[0].got if name is _Section.ERRORS else result.case.id
+            groups[key].append(result)
+
+        entries = []
+        for result, *others in groups.values():
+            case = result.case
+            title = shorten(case.id)
+            if case.domain:
+                title += f" [{shorten(case.domain)}]"
+            facts = []
+            if name is _Section.UNSTABLE:
+                title += f" {shorten(case.title)}: {self._gate.describe_calls(result)}"
+            elif result.outcome == PASSED:
+                title += f" {shorten(case.title)}"
+            else:
+                facts = [(label, shorten(text, 1000)) for label, text in self._gate.explain(result)]
+            if others:
+                facts.append(("also", join_names([other.case.id for other in others])))
+            entries.append(Entry(title, facts))
+        return entries
+
+    def _domain_table(self, limit: int | None) -> Table | None:
+        """Tabulate the domains, if there are any. Those with the most regressions come first."""
+        domains = self.summary["domains"]
+        if not any(domains):
+            return None
+        columns = ["failed", "errors"]
+        columns += [name for name in ("unstable", "regressions", "new", "fixed") if self.summary.get(name)]
+        rows = []
+        for domain, counts in sorted(domains.items(), key=lambda entry: -entry[1].get("regressions", 0)):
+            figures = [f"{counts.get(column):,}" for column in columns]
+            rows.append([domain or NO_DOMAIN, f"{counts['passed']:,}/{counts['cases']:,}", *figures])
+        return Table(["domain", "passed", *columns], rows, limit=limit)
+
+    def _totals(self) -> str:
+        """Count the outcomes, and the changes from the baseline, in a sentence or two."""
+        summary = self.summary
+        parts = [f"{summary['passed']:,} of {count(summary['cases'], 'case')} passed"]
+        if summary["failed"]:
+            parts.append(f"{summary['failed']:,} failed")
+        if summary["errors"]:
+            parts.append(count(summary["errors"], "error"))
+        if summary["unstable"]:
+            parts.append(f"{summary['unstable']:,} unstable")
+        text = ", ".join(parts) + "."
+        if "regressions" in summary:
+            known = count(summary["known"], "known failure")
+            text += (
+                f" Against the baseline: {count(summary['regressions'], 'regression')}, {known}, "
+                f"{summary['new']:,} new, {summary['fixed']:,} fixed."
+            )
+        return text
 
 
-def conclusion(summary: CheckSummary, baseline: Path | None) -> str:
-    """Say whether the gate passed, and what to do next."""
-    if summary["accepted"] and summary["errors"]:
-        return f"Wrote {baseline}. It leaves out {count(summary['errors'], 'error')}: an error always fails."
-    if summary["accepted"]:
-        return f"Wrote {baseline}."
-    if not summary["ok"]:
-        if baseline is not None or summary["errors"]:
-            return "The gate failed."
-        return (
-            "The gate failed. "
-            "To fail only on regressions, add --baseline FILE --accept once, then --baseline FILE."
-        )
-    if summary.get("new") == summary["cases"]:
-        return f"The gate passed, but {baseline} knows none of these cases. Run with --accept."
-    if summary.get("new") or summary.get("fixed"):
-        return "The gate passed. Run with --accept, so that the baseline guards the new and fixed cases."
-    return "The gate passed."
-
-
-def by_section(gate: Gate, results: Sequence[CaseResult]) -> dict[Section, list[CaseResult]]:
-    """Group the results that are worth listing, in the order of the sections. Errors are left out."""
-    groups: dict[Section | None, list[CaseResult]] = defaultdict(list)
-    for result in results:
-        groups[_section_of(gate, result)].append(result)
-    return {section: groups[section] for section in Section if section in groups}
-
-
-def _section_lines(gate: Gate, results: Sequence[CaseResult], show_known: bool) -> Iterator[str]:
-    for section, listed in by_section(gate, results).items():
-        heading = f"{section.value} ({len(listed):,})"
-        if section is Section.KNOWN and not show_known:
-            yield f"{heading}. List them with --show-known."
-        else:
-            yield heading
-            for result in listed:
-                yield from _result_lines(gate, result)
-        yield ""
-
-
-def _section_of(gate: Gate, result: CaseResult) -> Section | None:
-    """Choose where a result is listed. An error, and a case that simply passes, have no section."""
-    change = gate.change(result)
-    if result.outcome == ERROR:
-        return None
-    if result.outcome == PASSED:
-        if change == FIXED:
-            return Section.FIXED
-        if change == NEW:
-            return Section.NEW_PASSING
-        if result.unstable:
-            return Section.UNSTABLE_PASSING
-        return None
-    if change == KNOWN:
-        return Section.KNOWN
-    if change == NEW:
-        return Section.NEW_FAILING
-    if change == REGRESSION:
-        return Section.REGRESSIONS
-    return Section.FAILED
-
-
-def _error_lines(gate: Gate, results: Sequence[CaseResult]) -> Iterator[str]:
-    """List each distinct error once. A feature that is down fails every case with the same words."""
-    errors = [result for result in results if result.outcome == ERROR]
-    if not errors:
-        return
-    by_message: dict[str, list[CaseResult]] = defaultdict(list)
-    for result in errors:
-        by_message[result.failed_checks[0].got].append(result)
-    yield f"Errors ({len(errors):,})"
-    for first, *others in by_message.values():
-        yield from _result_lines(gate, first)
-        if others:
-            yield labelled("also", join_names([result.case.id for result in others]))
-    yield ""
-
-
-def _result_lines(gate: Gate, result: CaseResult) -> Iterator[str]:
-    case = result.case
-    heading = heading_of(case)
-    if result.outcome == PASSED and not result.unstable:
-        yield f"{heading}  {shorten(case.title)}"
-        return
-    yield heading
-    for label, text in gate.explain(result):
-        yield labelled(label, text)
-
-
-def _domain_table(summary: CheckSummary) -> TextTable:
-    columns: list[_Column] = ["failed", "errors"]
-    for column in _COLUMNS_IF_NOT_ZERO:
-        if summary.get(column):
-            columns.append(column)
-    rows = []
-    for domain, counts in summary["domains"].items():
-        row = [domain or "(none)", f"{counts['passed']:,}/{counts['cases']:,}"]
-        for column in columns:
-            row.append(f"{counts[column]:,}")
-        rows.append(row)
-    return TextTable(["Domain", "passed", *columns], rows)
-
-
-def totals(summary: CheckSummary) -> str:
-    """Count the outcomes, and the changes from the baseline, in a sentence or two."""
-    parts = [f"{summary['passed']:,} of {count(summary['cases'], 'case')} passed"]
-    if summary["failed"]:
-        parts.append(f"{summary['failed']:,} failed")
-    if summary["errors"]:
-        parts.append(count(summary["errors"], "error"))
-    if summary["unstable"]:
-        parts.append(f"{summary['unstable']:,} unstable")
-    text = ", ".join(parts) + "."
-    if summary["failed_calls"]:
-        text += f" {summary['failed_calls']:,} of {count(summary['calls'], 'call')} failed."
-    if "regressions" in summary:
-        text += (
-            f" Against the baseline: {count(summary['regressions'], 'regression')}, "
-            f"{count(summary['known'], 'known failure')}, {summary['new']:,} new, {summary['fixed']:,} fixed."
-        )
-    return text
+def advice_on_rule(failures: int, command: str) -> Paragraph:
+    """Say once, for a whole run, that some failures may no longer hold."""
+    return Paragraph(
+        f"{count(failures, 'failure was', 'failures were')} judged under another rule, and may no longer "
+        "hold. Once a decision has been recorded under today's rule, keep or withdraw each with:",
+        command,
+    )

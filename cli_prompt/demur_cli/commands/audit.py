@@ -9,8 +9,8 @@ from demur.domain.errors import DemurError
 from demur.domain.payloads import FeatureInfo
 from demur.files.case_set import read_case_set
 from demur.files.run_file import read_run
-from demur_cli.audit.run import audit
-from demur_cli.audit.summary import print_audit
+from demur_cli.audit.run import audit, describe
+from demur_cli.document import print_document
 from demur_cli.options import connect, json_option, setting, store_options
 from demur_cli.output import print_err, print_json
 
@@ -35,7 +35,7 @@ def command(file: Path, runs: tuple[str, ...], as_json: bool) -> int:
     if as_json:
         print_json(result)
     else:
-        print_audit(result)
+        print_document(describe(result))
     if len(runs) == 1:
         print_err("Give a second run, of another model or prompt, to find the cases that every run fails.")
     return 0 if result["sound"] else 1

@@ -1,28 +1,38 @@
 """`demur check`: replay the cases, and gate on the result."""
 
-import signal
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
+from demur.domain.case import Case
+from demur.domain.errors import InputError
+from demur.files.atomic import replacing
+from demur.files.case_file import refuse_case_file
 from demur.files.case_set import features_of, of_feature, read_case_set
-from demur.files.run_file import write_run
-from demur.replay.baseline import updated_baseline, write_baseline
-from demur.replay.gate import Gate, current_rules
+from demur.files.run_file import Generation, write_run
+from demur.replay.baseline import (
+    Baseline,
+    following_renames,
+    read_baseline,
+    resolve_conflict,
+    updated_baseline,
+    write_baseline,
+)
+from demur.replay.engine import Replay
+from demur.replay.gate import Gate, under_another_rule
+from demur.replay.results import PASSED
 from demur_cli import exit_codes
 from demur_cli.checking.choosing import choose_cases
-from demur_cli.checking.figures import summarize
 from demur_cli.checking.guards import unguarded_in_replay
 from demur_cli.checking.junit import write_junit
-from demur_cli.checking.preparing import load_baseline, prepare_outputs
-from demur_cli.checking.pull_request import write_markdown
-from demur_cli.checking.run import replay_cases
-from demur_cli.checking.summary import conclusion, print_results
+from demur_cli.checking.summary import CheckReport
+from demur_cli.document import markdown, print_document
 from demur_cli.formatting import join_names
 from demur_cli.options import json_option
 from demur_cli.output import print_err, print_json
-from demur_cli.runners.options import RunnerSettings, runner_options
+from demur_cli.runners.options import RunnerSettings, in_rounds, runner_options, running
 
 _GATE_FAILED = 1  # the exit code
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -32,11 +42,14 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.argument("file", type=_FILE)
 @runner_options
 @click.option("--baseline", type=_FILE, help="Fail only on regressions from this file, and on errors.")
-@click.option("--accept", is_flag=True, help="Write this run to the baseline, and exit 0.")
+@click.option("--accept", is_flag=True, help="Call each input 3 to 5 times, write the baseline, and exit 0.")
+@click.option(
+    "--merge", is_flag=True, help="First resolve a git conflict in the baseline, keeping every guard."
+)
 @click.option("--fail-new", is_flag=True, help="Also fail on failing cases that the baseline does not know.")
 @click.option("--save", type=_FILE, help="Write a run file, for `demur compare` and `demur audit`.")
 @click.option("--junit", type=_FILE, help="Write JUnit XML.")
-@click.option("--markdown", type=_FILE, help="Write a Markdown summary, for a pull request.")
+@click.option("--markdown", "summary_file", type=_FILE, help="Write a Markdown summary, for a pull request.")
 @click.option("--show-known", is_flag=True, help="List the known failures, instead of counting them.")
 @click.option("--feature", metavar="NAME", help="Only this feature, in a file that holds several.")
 @click.option("--domain", "domains", multiple=True, metavar="NAME", help="Only this domain. Repeatable.")
@@ -49,10 +62,11 @@ def command(
     file: Path,
     baseline: Path | None,
     accept: bool,
+    merge: bool,
     fail_new: bool,
     save: Path | None,
     junit: Path | None,
-    markdown: Path | None,
+    summary_file: Path | None,
     show_known: bool,
     feature: str | None,
     domains: tuple[str, ...],
@@ -63,18 +77,19 @@ def command(
 ) -> int:
     """Replay the cases in FILE through your feature, and exit 1 if any fails.
 
-    Each distinct frozen input is sent once. A crash, a timeout or a failed call is an error, which fails
-    the gate whatever the baseline says. No database is needed, and nothing is recorded.
+    Each distinct input is sent once, and again to confirm a regression or to retry a failed call. An error
+    that outlasts the retries fails the gate whatever the baseline says. Demur needs no database and records
+    nothing, but a replay runs your code, and so makes whatever writes that code makes.
 
     \b
       demur check cases.jsonl --run app:judge
       demur check cases.jsonl --run app:judge --baseline baseline.json --accept
       demur check cases.jsonl --command 'node judge.js' --junit junit.xml
     """
-    if accept and baseline is None:
-        raise click.UsageError("--accept needs --baseline FILE.")
-    if fail_new and baseline is None:
-        raise click.UsageError("--fail-new needs --baseline FILE.")
+    for flag, is_given in {"--accept": accept, "--merge": merge, "--fail-new": fail_new}.items():
+        if is_given and baseline is None:
+            raise click.UsageError(f"{flag} needs --baseline FILE.")
+    settings = RunnerSettings(**runner_flags)
 
     in_force = read_case_set(file)
     cases = choose_cases(of_feature(in_force, feature), domains, ids)
@@ -82,34 +97,76 @@ def command(
     if len(features) > 1:
         names = join_names(features)
         print_err(f"Note: the cases of {names} all go to one function. Choose with --feature NAME.")
-    accepted_before = load_baseline(baseline, in_force, accept=accept)
-    gate = Gate(accepted_before, current_rules(in_force, rule_version), fail_new)
-    prepare_outputs({"--baseline": baseline, "--save": save, "--junit": junit, "--markdown": markdown})
+    _prepare_outputs({"--baseline": baseline, "--save": save, "--junit": junit, "--markdown": summary_file})
+    if baseline and merge:
+        resolve_conflict(baseline)
+    gate = Gate(_load_baseline(baseline, in_force, accept=accept), fail_new, settings.samples)
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job ends as with Ctrl-C
-    replay = replay_cases(cases, RunnerSettings(**runner_flags))
-
-    if save:
-        write_run(save, replay.generations)
-    if junit:
-        write_junit(junit, gate, replay)
-    if baseline and accept:
-        ids_in_force = [case.id for case in in_force]
-        write_baseline(baseline, updated_baseline(gate.baseline or {}, replay.results, ids_in_force))
+    with running(settings) as runner:
+        other_rule = under_another_rule(in_force, runner.rule_digests(), rule_version)
+        replay = Replay(cases, gate, in_rounds(runner, settings.concurrency))
+        if accept:
+            replay.measure()
+        else:
+            replay.check(replay.fixtures)
 
     unguarded = []
     if not ids:  # a few chosen cases say nothing about what the file guards
-        unguarded = unguarded_in_replay(replay.results, gate.baseline)
-    summary = summarize(gate, replay.results, unguarded, accepted=accept)
-    if markdown:
-        write_markdown(markdown, gate, replay.results, summary, unguarded)
+        unguarded = unguarded_in_replay(replay.results(), gate)
+    report = CheckReport(replay, other_rule, unguarded, domains, accepted=accept)
+    if save:
+        write_run(save, _generations(replay))
+    if junit:
+        write_junit(junit, replay, report.drop)
+    if baseline and accept:
+        write_baseline(baseline, updated_baseline(gate.baseline or {}, report.results, in_force))
+    if summary_file:
+        with replacing(summary_file) as written:
+            written.write(markdown(report.for_pull_request()).encode())
+
     if as_json:
-        print_json(summary)
+        print_json(report.summary)
     else:
-        print_results(gate, replay.results, summary, show_known=show_known or bool(ids))
-    for each in unguarded:
-        print_err(each.advice(domains))
-    print_err(conclusion(summary, baseline))
-    if accept or summary["ok"]:
+        print_document(report.for_terminal(show_known=show_known or bool(ids)))
+    for advice in report.advice():
+        print_err(f"{advice.text} {advice.command}".strip())
+    print_err(report.conclusion(baseline))
+    if accept or report.summary["ok"]:
         return exit_codes.OK
     return _GATE_FAILED
+
+
+def _load_baseline(path: Path | None, cases: Sequence[Case], *, accept: bool) -> Baseline | None:
+    """Read the baseline, if one is named. With `--accept`, a missing or empty file starts a new one."""
+    if path is None:
+        return None
+    if accept and (not path.exists() or path.stat().st_size == 0):
+        return {}
+    return following_renames(read_baseline(path), cases)
+
+
+def _prepare_outputs(paths_by_flag: Mapping[str, Path | None]) -> None:
+    """Make the folders of the files to write. Refuse a case file, a device, or a file that two flags name."""
+    flags_by_file: dict[Path, str] = {}
+    for flag, path in paths_by_flag.items():
+        if path is None:
+            continue
+        if path.exists() and not path.is_file():
+            raise InputError(f"{flag} names {path}, which is not a regular file. Name a file to write.")
+        first_flag = flags_by_file.setdefault(path.resolve(), flag)
+        if first_flag != flag:
+            raise InputError(f"{first_flag} and {flag} both name {path}. Give each its own file.")
+        refuse_case_file(path)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise InputError(f"Cannot make the folder {path.parent} for {flag}: {error.strerror}.") from None
+
+
+def _generations(replay: Replay) -> Iterator[Generation]:
+    """Build a run file's lines. Calls that were made because of a failure would bias it, and stay out."""
+    for fixture in replay.fixtures:
+        for sample, output in enumerate(fixture.outputs[: replay.gate.samples]):
+            cases = {result.case.id: result.outcomes[sample] == PASSED for result in fixture.results}
+            domain = fixture.cases[0].domain
+            yield Generation(fixture.id, sample, fixture.input, output, domain, all(cases.values()), cases)

@@ -7,12 +7,19 @@ from demur.domain.jsontext import quote
 from demur.domain.kinds import OutputSpec
 from demur.domain.payloads import Counts
 from demur_cli import exit_codes
+from demur_cli.document import print_document
 from demur_cli.formatting import join_names
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_json
-from demur_cli.trigger.conclusion import Conclusion
-from demur_cli.trigger.evaluate import DEFAULT_MIN_PRECISION, DEFAULT_MIN_RECALL, Trigger, try_trigger
-from demur_cli.trigger.terminal import print_result
+from demur_cli.trigger.rule import (
+    DEFAULT_MIN_PRECISION,
+    DEFAULT_MIN_RECALL,
+    Conclusion,
+    Trigger,
+    describe,
+    try_trigger,
+)
+from demur_cli.trying.trial import read_traffic
 
 _RULE_FAILS = 1  # the exit code
 _MAX_NAMES = 20  # of domains, in an error
@@ -52,14 +59,14 @@ def command(
     feature = connect().feature(name)
     conclusion = Conclusion.parse(then, name, OutputSpec.from_json(feature.describe()))
     trigger = Trigger(name, domain, when, then, conclusion, min_precision, min_recall)
-    result = try_trigger(trigger, feature.judged(domain))
+    result = try_trigger(trigger, read_traffic(feature, since="all", domain=domain, others=0))
     if not result["items"]:
         problem = _nothing_to_try_on(trigger, feature.counts())
         raise InputError(f"{problem} To give answers: demur review {name}")
     if as_json:
         print_json(result)
     else:
-        print_result(result)
+        print_document(describe(result))
     return exit_codes.OK if result["verdict"] == "pass" else _RULE_FAILS
 
 

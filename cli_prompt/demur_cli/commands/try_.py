@@ -1,21 +1,32 @@
 """`demur try`: replay stored decisions through a changed function."""
 
-import signal
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
+from demur import Feature, InputError
+from demur.domain.kinds import OutputSpec
+from demur.domain.payloads import TrafficInput
+from demur.replay.gate import review_command
 from demur_cli import exit_codes
+from demur_cli.advice import store_flags
+from demur_cli.checking.guards import find_unsound_inputs
+from demur_cli.checking.summary import advice_on_rule
 from demur_cli.compare.pairing import refuse_used_folder
-from demur_cli.compare.traffic import describe_start, start_on_traffic
+from demur_cli.compare.traffic import ReplayedInput, describe_start, start_on_traffic
+from demur_cli.document import print_document
+from demur_cli.formatting import count, shorten
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_err, print_json
-from demur_cli.runners.options import RunnerSettings, runner_options
-from demur_cli.trying import run, summary
-from demur_cli.trying.result import summarize
+from demur_cli.runners.options import RunnerSettings, in_rounds, runner_options, running
+from demur_cli.trying import summary
+from demur_cli.trying.trial import Trial, TriedItem, read_traffic
 
 _CHANGE_FAILED = 1  # the exit code
+_DEFAULT_UNANSWERED = 200
+_MAX_NOTE_CHARS = 1_000
 
 
 @click.command("try")
@@ -29,9 +40,8 @@ _CHANGE_FAILED = 1  # the exit code
 @click.option(
     "--limit",
     type=click.IntRange(1),
-    default=200,
     metavar="N",
-    help="The most inputs to replay, answered ones first. [default: 200]",
+    help="The most inputs to replay, answered ones first. [default: all that are, and 200 more]",
 )
 @click.option("--domain", metavar="NAME", help="Only this domain.")
 @click.option(
@@ -50,7 +60,7 @@ _CHANGE_FAILED = 1  # the exit code
 def command(
     name: str,
     since: str | None,
-    limit: int,
+    limit: int | None,
     domain: str | None,
     allow_breaks: int,
     ask: bool,
@@ -60,8 +70,11 @@ def command(
 ) -> int:
     """Replay FEATURE's stored decisions through a changed function: what does it fix, break and change?
 
-    Each distinct input is sent once. It exits 1 if an item that reviewers agreed with broke, or if a call
-    failed. Without --ask, nothing is written to the store.
+    A replay runs your code, writes included: if the function sends a mail or updates a row, it does so again.
+    Skip such steps when `demur.replaying()` is true. A function marked with `@demur.tool` never runs.
+
+    Each distinct input is sent once, and again to confirm a break or to retry a failed call. It exits 1 if
+    an item that reviewers agreed with broke, or on an error. Without --ask, Demur's store is not changed.
 
     \b
       demur try papers --run app:triage
@@ -69,43 +82,112 @@ def command(
       demur try papers --run app:triage --compare comparison
     """
     settings = RunnerSettings(**runner_flags)
-    if not (settings.function or settings.program or settings.endpoint):
-        raise click.UsageError("Give one of --run MODULE:FUNCTION, --command COMMAND and --endpoint URL.")
     if folder:
         refuse_used_folder(folder)
     feature = connect().feature(name)
-    traffic = run.read_traffic(feature, since=since, domain=domain, limit=limit)
-    plan = run.plan_calls(traffic, settings.samples)
+    traffic = _choose_traffic(feature, since, domain, limit)
+    plan = summary.plan_of(traffic)
     print_err(summary.describe_plan(plan))
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job ends as with Ctrl-C
-    tried_inputs = run.replay_traffic(traffic, settings)
-    items = []
-    for tried in tried_inputs:
-        items += tried.items()
-    result = summarize(name, plan, items, allow_breaks)
+    with running(settings) as runner:
+        rule_digest = runner.rule_digests().get(name)
+        call_round = in_rounds(runner, settings.concurrency)
+        trial = Trial(traffic, call_round, samples=settings.samples, allowed_breaks=allow_breaks)
+    result = summary.summarize(name, plan, trial, allow_breaks)
 
     # The calls have been paid for, so the result is printed even if a write fails.
     try:
         if folder:
-            replayed = map(run.for_comparison, tried_inputs)
             new_name = settings.function or "the change"  # a command or a URL may hold a secret
-            result["comparison"] = start_on_traffic(folder, replayed, new_name=new_name)
+            result["comparison"] = start_on_traffic(folder, _for_comparison(trial), new_name=new_name)
         if ask:
-            result["asked"] = run.ask_about_changes(feature, items)
+            result["asked"] = _ask_about_changes(feature, trial.items)
     finally:
         if as_json:
             print_json(result)
         else:
-            summary.print_result(result, has_prose=any("prose" in stored["output"] for stored in traffic))
+            has_prose = any("prose" in stored["output"] for stored in traffic)
+            print_document(summary.describe(result, has_prose=has_prose))
 
     print_err()
     if folder:
         print_err(describe_start(folder, result["comparison"]))
-    asking = summary.describe_asking(result, feature)
-    if asking:
-        print_err(asking)
-    print_err(summary.conclusion(result, allow_breaks))
+    for line in _advice(feature, trial, result, rule_digest):
+        print_err(line)
+    is_narrowed = domain is not None or since not in (None, "all")
+    print_err(summary.conclusion(result, allow_breaks, is_narrowed=is_narrowed))
     if result["ok"]:
         return exit_codes.OK
     return _CHANGE_FAILED
+
+
+def _choose_traffic(
+    feature: Feature, since: str | None, domain: str | None, limit: int | None
+) -> list[TrafficInput]:
+    """Read the inputs to replay. Raise InputError if there are none, as that must not look like a pass."""
+    if limit is None:
+        traffic = read_traffic(feature, since=since, domain=domain, others=_DEFAULT_UNANSWERED)
+    else:
+        traffic = list(feature.traffic(since=since, domain=domain, limit=limit))
+    if traffic:
+        return traffic
+    if domain is not None:
+        advice = "Check --domain, or look further back with --since all."
+    elif since != "all":
+        advice = "Record some calls, or look further back with --since all."
+    else:
+        advice = "Record or import some first."
+    raise InputError(f"{feature.name} has no valid decisions to try the change on. {advice}")
+
+
+def _advice(
+    feature: Feature, trial: Trial, result: summary.TryResult, rule_digest: str | None
+) -> Iterator[str]:
+    """Say what holds of the run as a whole, and what `--ask` did or would do."""
+    for finding in find_unsound_inputs(trial.replay.fixtures):
+        yield finding.message
+    failures = [item for item in trial.items if item.outcome in ("broke", "still_wrong")]
+    under_another_rule = sum(item.stored.get("rule_digest") != rule_digest for item in failures)
+    if rule_digest and under_another_rule:
+        advice = advice_on_rule(under_another_rule, review_command(feature.name) + store_flags(feature))
+        yield f"{advice.text} {advice.command}"
+    if result.get("asked"):
+        command = f"demur review {feature.name}{store_flags(feature)}"
+        yield f"The next review starts with the {count(result['asked'], 'changed item')}. Next: {command}"
+    elif "asked" in result:
+        yield "No unanswered item changed, so there is nothing to ask."
+    elif result["changed"]:
+        yield f"To put the {count(result['changed'], 'changed item')} first in the next review, add --ask."
+
+
+def _ask_about_changes(feature: Feature, items: Sequence[TriedItem]) -> int:
+    """Put the changed items first in the next review, and return how many that is.
+
+    The store refuses the mark of an item that has been pruned or erased since it was read.
+    """
+    marks = []
+    for item in items:
+        if item.outcome == "changed":
+            note = "; ".join(difference.new_text for difference in item.differences)
+            if item.new.reason(item.id):
+                note += f": {item.new.reason(item.id)}"
+            mark = {"decision": item.stored["decision"], "item": item.id, "because": "versions_differ"}
+            marks.append({**mark, "note": shorten(note, _MAX_NOTE_CHARS)})
+    return sum("error" not in result for result in feature.mark_many(marks))
+
+
+def _for_comparison(trial: Trial) -> Iterator[ReplayedInput]:
+    """Describe each tried input as the blind comparison takes it."""
+    for stored, output in trial.usual_outputs():
+        answers = {}
+        for item, settled in stored["settled"].items():
+            answers[item] = [] if settled["agreed"] else settled["checks"]
+        yield ReplayedInput(
+            name=stored["decision"],
+            spec=OutputSpec.from_json(stored["spec"]),
+            input=stored["input"],
+            domain=stored["domain"],
+            stored=stored["output"],
+            new=output,
+            answers=answers,
+        )

@@ -3,6 +3,5 @@
 A runner turns an input into an output within a time limit. Whatever goes wrong with one call comes back as
 `{"error": …}`, the output of a failed call. Only running out of memory raises.
 
-A command that calls the user's feature takes its flags from `options.runner_options`, and passes them with
-the inputs to `calling.call_feature`.
+`options` has the flags that choose a runner, `function` and `external` the runners, and `pool` the rest.
 """

@@ -1,14 +1,22 @@
-"""The flags that say how to reach a feature, and the runner that they choose."""
+"""The flags that say how to reach a feature, and calling it through the runner that they choose."""
 
 import re
+import signal
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 import click
 
+from demur.replay.engine import Call, CallCounts, Round
+from demur.replay.results import Fixture
+from demur.replay_mode import replaying
+from demur_cli.formatting import count
 from demur_cli.options import Command, timeout_option
-from demur_cli.runners.command import CommandRunner
-from demur_cli.runners.common import Runner
 from demur_cli.runners.function import FunctionRunner
+from demur_cli.runners.pool import Runner, call_all
 
 _HEADER = re.compile(r"(?P<name>[\w!#$%&'*+.^`|~-]+):[ \t]*(?P<value>[\t -~]*)", re.ASCII)
 
@@ -24,7 +32,7 @@ _OPTIONS = [
         type=click.IntRange(1, 1000),
         default=1,
         metavar="N",
-        help="Calls for each input; the majority decides.",
+        help="The least number of calls for each input. [default: 1]",
     ),
     click.option(
         "--concurrency",
@@ -50,6 +58,14 @@ class RunnerSettings:
     concurrency: int
     timeout: float
 
+    def __post_init__(self) -> None:
+        if [self.function, self.program, self.endpoint].count(None) != 2:
+            raise click.UsageError("Give one of --run MODULE:FUNCTION, --command COMMAND and --endpoint URL.")
+        if self.headers and self.endpoint is None:
+            raise click.UsageError("--header needs --endpoint URL.")
+        if self.function and self.function.startswith(("http://", "https://")):
+            raise click.UsageError("--run names a Python function. Give a URL with --endpoint.")
+
 
 def runner_options(command: Command) -> Command:
     """Add the flags to a command. They reach it as keyword arguments, which fit `RunnerSettings`."""
@@ -58,25 +74,62 @@ def runner_options(command: Command) -> Command:
     return command
 
 
-def start_runner(settings: RunnerSettings) -> Runner:
-    """Start the runner that the flags name. The caller must close it."""
-    ways = [way for way in (settings.function, settings.program, settings.endpoint) if way is not None]
-    if len(ways) != 1:
-        raise click.UsageError("Give one of --run MODULE:FUNCTION, --command COMMAND and --endpoint URL.")
-    [target] = ways
+@contextmanager
+def running(settings: RunnerSettings) -> Iterator[Runner]:
+    """Start the runner that the flags name. It is in replay mode, so Demur's client records nothing."""
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cancelled CI job ends as with Ctrl-C
+    with replaying(), closing(_start_runner(settings)) as runner:
+        yield runner
 
-    if settings.endpoint is not None:
-        from demur_cli.runners.url import UrlRunner  # urllib3 is slow to import
 
-        headers = dict(_parse_header(header) for header in settings.headers)
-        return UrlRunner(target, headers, timeout=settings.timeout, concurrency=settings.concurrency)
-    if settings.headers:
-        raise click.UsageError("--header needs --endpoint URL.")
+def in_rounds(runner: Runner, concurrency: int) -> Round:
+    """Make the function with which a replay calls a runner on many inputs. It shows a progress bar."""
+
+    def timed_call(fixture: Fixture) -> Call:
+        input = fixture.input_for_function() if isinstance(runner, FunctionRunner) else fixture.input
+        started = time.perf_counter()
+        output = runner.call(input)
+        return Call(output, time.perf_counter() - started)
+
+    def call_round(fixtures: Sequence[Fixture], is_repeat: bool) -> list[Call]:
+        if is_repeat:
+            runner.clear_caches()
+        with click.progressbar(
+            call_all(timed_call, fixtures, concurrency),
+            length=len(fixtures),
+            label="Again" if is_repeat else "Calls",
+            show_pos=True,
+            hidden=not sys.stderr.isatty(),
+            file=sys.stderr,
+        ) as progress:
+            calls = dict(progress)
+        return [calls[index] for index in range(len(fixtures))]
+
+    return call_round
+
+
+def describe_call_counts(counts: CallCounts) -> str:
+    """Say how many calls a replay made, and how many of them failed."""
+    text = f"Made {count(counts['calls'], 'call')}."
+    if counts["recovered_calls"]:
+        text += f" {count(counts['recovered_calls'], 'failed call')} recovered when tried again."
+    if counts["failed_calls"]:
+        text += f" {counts['failed_calls']:,} failed for good."
+    return text
+
+
+def _start_runner(settings: RunnerSettings) -> Runner:
+    if settings.function is not None:
+        return FunctionRunner(settings.function, timeout=settings.timeout, concurrency=settings.concurrency)
+
+    from demur_cli.runners.external import CommandRunner, UrlRunner  # urllib3 is slow to import
+
     if settings.program is not None:
-        return CommandRunner(target, timeout=settings.timeout)
-    if target.startswith(("http://", "https://")):
-        raise click.UsageError("--run names a Python function. Give a URL with --endpoint.")
-    return FunctionRunner(target, timeout=settings.timeout, concurrency=settings.concurrency)
+        return CommandRunner(settings.program, timeout=settings.timeout)
+    headers = dict(_parse_header(header) for header in settings.headers)
+    return UrlRunner(
+        str(settings.endpoint), headers, timeout=settings.timeout, concurrency=settings.concurrency
+    )
 
 
 def _parse_header(text: str) -> tuple[str, str]:

@@ -1,186 +1,249 @@
-"""What `demur try` prints for a person."""
+"""What `demur try` reports: its figures, as `--json` prints them, and its document."""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
+from typing import NotRequired, TypedDict, cast, get_args
 
-from demur import Feature
-from demur.domain.errors import and_more
-from demur_cli import report_printer as printer
-from demur_cli.advice import store_flags
-from demur_cli.formatting import NO_DOMAIN, TextTable, count, number_cells
-from demur_cli.output import one_line
-from demur_cli.terminal.text import fit
-from demur_cli.trying.outcomes import INVALID_OUTPUT, OUTCOMES, Outcome
-from demur_cli.trying.result import ListedItem, OutcomeCounts, Plan, TryResult
+from demur.domain.payloads import TrafficInput
+from demur.replay.engine import CallCounts
+from demur.replay.results import INVALID
+from demur_cli.compare.traffic import StartedOnTraffic
+from demur_cli.document import Block, Bullets, Entry, Heading, Table, first, section
+from demur_cli.formatting import NO_DOMAIN, count, join_names, shorten
+from demur_cli.runners.options import describe_call_counts
+from demur_cli.trying.trial import Outcome, Trial, TriedItem
 
+_OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+_INVALID_OUTPUT = "The output is invalid."  # how the error starts, when the call itself did not fail
 _MAX_ROWS = 8  # of each table
 _MAX_BROKEN = 5
 _MAX_ERRORS = 3
-_TITLE_CELLS = 70
-_SAID_CELLS = 200
-_ERROR_CELLS = 300
+
+
+class OutcomeCounts(TypedDict):
+    """How many items had each outcome."""
+
+    fixed: int  # reviewers disagreed before
+    still_wrong: int
+    kept: int  # they agreed before
+    broke: int
+    changed: int  # they have not settled it
+    unchanged: int
+    errors: int
+
+
+class ListedItem(TypedDict):
+    """An item that is unstable, or was neither kept nor unchanged. `old` and `new` have only what differs."""
+
+    outcome: Outcome
+    unstable: bool
+    decision: str
+    item: str
+    title: str
+    domain: str | None
+    old: str
+    new: str
+    expected: list[str]  # what reviewers asked for, and the new version does not give
+    old_reason: str | None
+    new_reason: str | None
+    error: str | None
+
+
+class Plan(TypedDict):
+    """How many distinct inputs a try replays, and how many its limit leaves out."""
+
+    inputs: int
+    answered: int
+    left_out: int
+    left_out_answered: int
+
+
+class TryResult(OutcomeCounts, Plan, CallCounts):
+    """All that a try found."""
+
+    feature: str
+    ok: bool
+    less_reliable: bool  # whether the total has fallen by more than chance
+    unstable: int
+    domains: dict[str, OutcomeCounts]  # the items that have no domain are under ""
+    directions: dict[str, OutcomeCounts]  # of the items on which the versions differ, largest first
+    items: list[ListedItem]
+    asked: NotRequired[int]
+    comparison: NotRequired[StartedOnTraffic]
+
+
+def plan_of(traffic: Sequence[TrafficInput]) -> Plan:
+    """Count what will be replayed, and what the limit has left out."""
+    return {
+        "inputs": len(traffic),
+        "answered": sum(bool(stored["settled"]) for stored in traffic),
+        "left_out": traffic[-1]["more"],
+        "left_out_answered": traffic[-1]["more_answered"],
+    }
+
+
+def summarize(feature: str, plan: Plan, trial: Trial, allowed_breaks: int) -> TryResult:
+    """Count the items in all, by domain and by direction, and decide whether the change passes."""
+    by_domain = defaultdict(list)
+    by_direction = defaultdict(list)
+    listed = []
+    for item in trial.items:
+        by_domain[item.stored["domain"] or ""].append(item)
+        for direction in {name for difference in item.differences for name in difference.directions}:
+            by_direction[direction].append(item)
+        if item.outcome not in ("kept", "unchanged") or item.result.is_mixed:
+            listed.append(_listed(item))
+    directions = sorted(by_direction, key=lambda direction: (-len(by_direction[direction]), direction))
+    counts = _count(trial.items)
+    is_less_reliable = trial.find_drop() is not None
+    return {
+        "feature": feature,
+        "ok": counts["broke"] <= allowed_breaks and not counts["errors"] and not is_less_reliable,
+        **counts,
+        **plan,
+        **trial.replay.counts,  # type: ignore[typeddict-item]  # mypy looks here for the optional keys
+        "less_reliable": is_less_reliable,
+        "unstable": sum(item["unstable"] for item in listed),
+        "domains": {domain: _count(by_domain[domain]) for domain in sorted(by_domain)},
+        "directions": {direction: _count(by_direction[direction]) for direction in directions},
+        "items": listed,
+    }
+
+
+def _count(items: Iterable[TriedItem]) -> OutcomeCounts:
+    counts = Counter(item.outcome for item in items)
+    return cast(OutcomeCounts, {outcome: counts[outcome] for outcome in _OUTCOMES})
+
+
+def _listed(item: TriedItem) -> ListedItem:
+    failures = item.result.failed_checks
+    error = None
+    if item.outcome == "errors":
+        error = failures[0].got
+        if item.result.outcome == INVALID:
+            error = f"{_INVALID_OUTPUT} {error}"
+    return {
+        "outcome": item.outcome,
+        "unstable": item.result.is_mixed and error is None,
+        "decision": item.stored["decision"],
+        "item": item.id,
+        "title": item.title,
+        "domain": item.stored["domain"],
+        "old": "; ".join(difference.old_text for difference in item.differences),
+        "new": "; ".join(difference.new_text for difference in item.differences),
+        "expected": [each.expected for each in failures if item.outcome in ("broke", "still_wrong")],
+        "old_reason": item.old.reason(item.id),
+        "new_reason": item.new.reason(item.id),
+        "error": error,
+    }
 
 
 def describe_plan(plan: Plan) -> str:
-    """Say how many calls will be made, and what the limit leaves out."""
-    text = (
-        f"Making {count(plan['calls'], 'call')} for {count(plan['inputs'], 'distinct input')}, "
-        f"{plan['answered']:,} of them answered."
-    )
+    """Say what will be replayed, and what the limit leaves out."""
+    text = f"Replaying {count(plan['inputs'], 'distinct input')}, {plan['answered']:,} of them answered."
     if plan["left_out"]:
-        text += f" {_describe_left_out(plan)}"
+        text += (
+            f" That leaves out {plan['left_out']:,} more, {plan['left_out_answered']:,} of them answered. "
+            f"To try all, give --limit {plan['inputs'] + plan['left_out']}."
+        )
     return text
 
 
-def print_result(result: TryResult, *, has_prose: bool) -> None:
-    """Print the counts, then the tables, then what broke and what failed."""
-    printer.title(f"{result['feature']}: the change on {count(result['inputs'], 'stored input')}")
-    printer.paragraph(f"Disagreed before: {result['fixed']:,} fixed, {result['still_wrong']:,} still wrong")
-    printer.paragraph(f"Agreed before: {result['kept']:,} kept, {result['broke']:,} broke")
-    printer.paragraph(f"Not answered: {result['changed']:,} changed, {result['unchanged']:,} unchanged")
-    _print_table("direction", result["directions"])
-    if list(result["domains"]) != [""]:
-        _print_table("domain", _worst_first(result["domains"]))
-    _print_broken(_broken_items(result), has_prose)
-    _print_errors([item for item in result["items"] if item["outcome"] == "errors"])
-    notes = _notes(result, has_prose)
-    if notes:
-        printer.heading("Notes")
-    for note in notes:
-        printer.bullet(note)
+def describe(result: TryResult, *, has_prose: bool) -> Iterator[Block]:
+    """Give the counts, then the tables, then what broke and what failed."""
+    yield Heading(f"{result['feature']}: the change on {count(result['inputs'], 'stored input')}", level=1)
+    yield f"Disagreed before: {result['fixed']:,} fixed, {result['still_wrong']:,} still wrong"
+    yield f"Agreed before: {result['kept']:,} kept, {result['broke']:,} broke"
+    yield f"Not answered: {result['changed']:,} changed, {result['unchanged']:,} unchanged"
+    yield describe_call_counts(result)
+    yield from section("By direction", _table("direction", result["directions"]))
+    worst_first = dict(
+        sorted(result["domains"].items(), key=lambda each: each[1]["fixed"] - each[1]["broke"])
+    )
+    if any(worst_first):
+        yield from section("By domain", _table("domain", worst_first))
+    yield from section("Broke", *first(_broken_entries(result["items"], worst_first), _MAX_BROKEN))
+    errors = Counter(item["error"] for item in result["items"] if item["error"])
+    lines = [f"{count(number, 'item')}: {shorten(error, 350)}" for error, number in errors.most_common()]
+    yield from section("Errors", *first(lines, _MAX_ERRORS))
+    yield from section("Notes", Bullets(list(_notes(result, worst_first, has_prose))))
 
 
-def describe_asking(result: TryResult, feature: Feature) -> str | None:
-    """Say what `--ask` did, or what it would do."""
-    if result.get("asked"):
-        command = f"demur review {feature.name}{store_flags(feature)}"
-        return f"The next review starts with the {count(result['asked'], 'changed item')}. Next: {command}"
-    if "asked" in result:
-        return "No unanswered item changed, so there is nothing to ask."
-    if result["changed"]:
-        return f"To put the {count(result['changed'], 'changed item')} first in the next review, add --ask."
-    return None
-
-
-def conclusion(result: TryResult, allowed_breaks: int) -> str:
-    """Say whether the change passes, and if not, why."""
+def conclusion(result: TryResult, allowed_breaks: int, *, is_narrowed: bool) -> str:
+    """Say whether the change passes, and if not, why. `is_narrowed` says that a flag chose the inputs."""
     causes = []
     if result["broke"] > allowed_breaks:
         causes.append(f"{result['broke']:,} broke, and --allow-breaks is {allowed_breaks:,}")
     if result["errors"]:
         causes.append(f"{count(result['errors'], 'item')} had errors")
+    if result["less_reliable"]:
+        causes.append("more agreed items failed their first call than chance explains")
     if causes:
         return f"The change fails: {'; '.join(causes)}."
     if not result["kept"] + result["broke"]:
         return "Nothing broke, but nothing could: reviewers have agreed with none of these items."
-    text = f"The change passes: {result['fixed']:,} fixed, {result['broke']:,} broke."
+    figures = f"{result['fixed']:,} fixed, {result['broke']:,} broke."
     if result["left_out_answered"]:
-        text += f" It was not tried on {count(result['left_out_answered'], 'answered input')}."
-    return text
+        untried = count(result["left_out_answered"], "answered input")
+        return f"Among the inputs tried: {figures} That says nothing of the {untried} that --limit left out."
+    if is_narrowed:
+        return f"Among the inputs tried: {figures} To try every answered one, leave out --since and --domain."
+    return f"The change passes: {figures}"
 
 
-def _describe_left_out(plan: Plan) -> str:
-    return (
-        f"--limit left out {plan['left_out']:,} more, {plan['left_out_answered']:,} of them answered. "
-        f"To try all, give --limit {plan['inputs'] + plan['left_out']}."
-    )
+def _table(label: str, groups: Mapping[str, OutcomeCounts]) -> Table:
+    """Make a row for each group, and a column for each outcome that any group has."""
+    columns = [outcome for outcome in _OUTCOMES if any(counts[outcome] for counts in groups.values())]
+    rows: list[list[str | int]] = []
+    for name, counts in groups.items():
+        rows.append([name or NO_DOMAIN, *(counts[outcome] for outcome in columns)])
+    return Table([label, *(outcome.replace("_", " ") for outcome in columns)], rows, limit=_MAX_ROWS)
 
 
-def _worst_first(domains: Mapping[str, OutcomeCounts]) -> dict[str, OutcomeCounts]:
-    names = sorted(domains, key=lambda name: domains[name]["fixed"] - domains[name]["broke"])
-    return {name or NO_DOMAIN: domains[name] for name in names}
+def _broken_entries(items: Sequence[ListedItem], domains: Iterable[str]) -> list[Entry]:
+    """List the items that broke, taking one from each domain in turn."""
+    by_domain: dict[str, list[Entry]] = {domain: [] for domain in domains}
+    for item in items:
+        if item["outcome"] != "broke":
+            continue
+        where = ", ".join(filter(None, [item["domain"], f"decision {item['decision']}"]))
+        facts = [
+            ("was", _said(item["old"], item["old_reason"])),
+            ("now", _said(item["new"], item["new_reason"])),
+        ]
+        # An agreed verdict or field is itself what was asked for. Words and calls that were pinned are not.
+        needs = "; ".join(text for text in item["expected"] if text.replace('"', "") not in item["old"])
+        if needs:
+            facts.append(("needs", shorten(needs)))
+        by_domain[item["domain"] or ""].append(Entry(f"{shorten(item['title'], 70)} ({where})", facts))
+    return [entry for turn in zip_longest(*by_domain.values()) for entry in turn if entry]
 
 
-def _print_table(label: str, groups: Mapping[str, OutcomeCounts]) -> None:
-    """Print a row for each group, and a column for each outcome that any group has."""
-    columns: list[Outcome] = []
-    for outcome in OUTCOMES:
-        if any(counts[outcome] for counts in groups.values()):
-            columns.append(outcome)
-    rows = []
-    for name, counts in list(groups.items())[:_MAX_ROWS]:
-        rows.append([name, *number_cells(*(counts[outcome] for outcome in columns))])
-    if rows:
-        printer.heading(f"By {label}")
-        printer.table(TextTable([label, *(outcome.replace("_", " ") for outcome in columns)], rows))
-        _print_left_off(len(groups) - len(rows))
+def _said(text: str, reason: str | None) -> str:
+    return shorten(f"{text}: {reason}" if reason else text, 200)
 
 
-def _broken_items(result: TryResult) -> list[ListedItem]:
-    """List the items that broke, taking one from each domain in turn, and starting with the worst."""
-    by_domain = defaultdict(list)
-    for item in result["items"]:
-        if item["outcome"] == "broke":
-            by_domain[item["domain"] or NO_DOMAIN].append(item)
-    worst_first = [by_domain[name] for name in _worst_first(result["domains"])]
-    items: list[ListedItem] = []
-    for turn in zip_longest(*worst_first):
-        items += [item for item in turn if item is not None]
-    return items
-
-
-def _print_broken(items: Sequence[ListedItem], has_prose: bool) -> None:
-    if items:
-        printer.heading("Broke")
-    for item in items[:_MAX_BROKEN]:
-        where = f"decision {item['decision']}"
-        if item["domain"]:
-            where = f"{item['domain']}, {where}"
-        printer.paragraph(f"{fit(one_line(item['title']), _TITLE_CELLS)} ({where})")
-        _print_said("    was: ", item["old"], item["old_reason"])
-        _print_said("    now: ", item["new"], item["new_reason"])
-        # An agreed verdict or field is itself what was asked for. Words that were pinned are not.
-        if has_prose:
-            _print_said("    needs: ", "; ".join(item["expected"]), None)
-    _print_left_off(len(items) - _MAX_BROKEN)
-
-
-def _print_said(lead: str, said: str, reason: str | None) -> None:
-    if reason:
-        said += f": {reason}"
-    printer.paragraph(fit(one_line(said), _SAID_CELLS), lead)
-
-
-def _print_errors(items: Sequence[ListedItem]) -> None:
-    counts = Counter(item["error"] or "" for item in items)
-    if counts:
-        printer.heading("Errors")
-    for error, number in counts.most_common(_MAX_ERRORS):
-        printer.bullet(f"{count(number, 'item')}: {fit(one_line(error), _ERROR_CELLS)}")
-    _print_left_off(len(counts) - _MAX_ERRORS)
-
-
-def _print_left_off(number: int) -> None:
-    if number > 0:
-        printer.paragraph(f"{and_more(number).capitalize()}, which --json lists.")
-
-
-def _notes(result: TryResult, has_prose: bool) -> list[str]:
-    notes = []
-    if len(result["domains"]) > 1:
-        for name, counts in list(_worst_first(result["domains"]).items())[:_MAX_ROWS]:
-            if counts["broke"] > counts["fixed"]:
-                notes.append(
-                    f"{name} gets worse: {counts['broke']:,} broke against {counts['fixed']:,} fixed."
-                )
-    if any((item["error"] or "").startswith(INVALID_OUTPUT) for item in result["items"]):
-        notes.append(
+def _notes(result: TryResult, domains: Mapping[str, OutcomeCounts], has_prose: bool) -> Iterator[str]:
+    for name, counts in list(domains.items())[:_MAX_ROWS]:
+        if len(domains) > 1 and counts["broke"] > counts["fixed"]:
+            figures = f"{counts['broke']:,} broke against {counts['fixed']:,} fixed"
+            yield f"{name or NO_DOMAIN} gets worse: {figures}."
+    if any((item["error"] or "").startswith(_INVALID_OUTPUT) for item in result["items"]):
+        yield (
             "An output is held to what the store has declared. If the change adds or renames a verdict or a "
             "choice, declare that first. See: demur feature --help"
         )
+    unstable = [shorten(item["title"], 70) for item in result["items"] if item["unstable"]]
+    if unstable:
+        yield f"Unstable, because some calls passed and others failed: {join_names(unstable)}."
     if result["answered"]:
-        notes.append(
+        yield (
             "Answered items are not a sample of traffic: reviews ask about the doubtful ones first. "
             "Read these counts as examples, and not as accuracy."
         )
     if has_prose:
-        notes.append(
+        yield (
             "Prose is held only to the words that reviewers or pins ask for, so an agreed reply is kept if "
             "it is valid. To judge its quality, add --compare DIR."
         )
-    if result["unstable"]:
-        notes.append(f"The samples of {count(result['unstable'], 'item')} differed. The majority counts.")
-    if result["left_out"]:
-        notes.append(_describe_left_out(result))
-    return notes

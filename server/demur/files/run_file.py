@@ -8,16 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from demur.domain import jsontext
-from demur.domain.errors import InputError
+from demur.domain.errors import FieldError, InputError
 from demur.domain.inputs import as_id
-from demur.domain.jsontext import Json, quote
+from demur.domain.jsontext import Json, JsonObject, quote
 from demur.files.atomic import replacing
 from demur.files.jsonl import located, read_json_lines
-from demur.files.run_schema import GenerationLine, GenerationSchema
 from demur.files.sharing import SharedValues
 
-_SCHEMA = GenerationSchema()
 _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
+_MAX_EXACT_FLOAT = 2**53
 _HOW_TO_WRITE = "Write a run with: demur check FILE --save RUN"
 
 
@@ -45,9 +44,9 @@ class Generation:
     cases: dict[str, bool] | None = None
     line: int = field(default=0, compare=False)  # its number in the file that it was read from
 
-    def to_json(self) -> GenerationLine:
+    def to_json(self) -> JsonObject:
         """Build the generation's line."""
-        line: GenerationLine = {
+        line = {
             "fixture": self.fixture,
             "sample": self.sample,
             "domain": self.domain,
@@ -87,8 +86,8 @@ def read_run(path: str | Path, inputs: SharedValues | None = None) -> list[Gener
             input=inputs.share(line["input"]),
             output=line["output"],
             domain=as_id(line["domain"]),
-            passed=line["passed"],
-            cases=line.get("cases"),
+            passed=line.get("passed"),
+            cases=line["cases"],
             line=number,
         )
     if not generations:
@@ -103,22 +102,44 @@ def write_run(path: str | Path, generations: Iterable[Generation]) -> None:
             file.write(jsontext.line(generation.to_json()))
 
 
-def _validated(value: Json) -> GenerationLine:
+def _validated(value: Json) -> JsonObject:
+    """Validate a line. Any harness may have written it, so what Demur does not know is ignored."""
     if not isinstance(value, dict):
         raise InputError(f"{quote(value)} is not a generation. Each line holds one JSON object.")
     if "fixture" not in value and ("checks" in value or "withdraws" in value):
         raise InputError(f"This is a case file, not a run. {_HOW_TO_WRITE}")
-    line = _SCHEMA.read(dict(value))  # of a repeated field, the copy keeps the last
-    errors = jsontext.find_errors(line["input"], "input", repeats=True)
-    errors += jsontext.find_errors(line["output"], "output", repeats=True)
+    line = value | {name: _as_label(value.get(name)) for name in ("fixture", "sample", "domain")}
+    cases = line.get("cases")
+    if not isinstance(cases, dict) or not all(isinstance(passed, bool) for passed in cases.values()):
+        line["cases"] = None
+
+    errors = []
+    if not as_id(line["fixture"]):
+        errors.append(FieldError("fixture", "must name the input: a string or an integer."))
+    for name in ("sample", "domain"):
+        if line[name] is not None and as_id(line[name]) is None:
+            errors.append(FieldError(name, f"is {quote(line[name])}. Use a string, an integer or null."))
+    for name in ("input", "output"):
+        if name not in line:
+            errors.append(FieldError(name, "is missing. Give any JSON value or text."))
+        errors += jsontext.find_errors(line.get(name), name, repeats=True)
+    if not isinstance(line.get("passed"), bool | None):
+        errors.append(FieldError("passed", f"is {quote(line['passed'])}. Use true, false or null."))
     if errors:
         raise InputError.naming(errors)
     return line
 
 
-def _sample(line: GenerationLine, *, default: int) -> int | str:
+def _as_label(value: Json) -> Json:
+    """Read 3.0 as 3, which is how a data frame writes it once its column has a gap."""
+    if isinstance(value, float) and value.is_integer() and abs(value) < _MAX_EXACT_FLOAT:
+        return int(value)
+    return value
+
+
+def _sample(line: JsonObject, *, default: int) -> int | str:
     """Return a line's sample. `"3"` and `3` are the same one, so that runs from two harnesses pair."""
-    sample = line["sample"]
+    sample: int | str | None = line["sample"]
     if sample is None:
         return default
     if isinstance(sample, str) and _WHOLE_NUMBER.fullmatch(sample):

@@ -1,12 +1,11 @@
-"""The baseline: the outcome of each case in the last run that someone accepted."""
+"""The baseline: how each case did in the last run that someone accepted."""
 
 import json
-from collections import Counter
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Final, Literal
+from typing import Final, NamedTuple, cast
 
-from demur.domain import jsontext
 from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, quote
@@ -14,102 +13,129 @@ from demur.files.atomic import replacing
 from demur.files.text import open_unicode
 from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseOutcome, CaseResult
 
-FORMAT: Final = 1
+FORMAT: Final = 2  # format 1 has outcomes without counts, which this one allows too
 
-Baseline = Mapping[str, CaseOutcome]  # by case id
+_WORST_TO_BEST: Final = (INVALID, FAILED, PASSED)
+_ENTRY = re.compile(r"(passed|failed|invalid)(?: (\d{1,6})/(\d{1,6}))?")
+_ENTRY_LINE = re.compile(r'^\s*("(?:[^"\\\n]|\\["\\/bfnrt]|\\u\w{4})*"): "([\w /]*)",?\s*$', re.MULTILINE)
+_CONFLICT_MARK = re.compile(r"^(<{7}|>{7})", re.MULTILINE)
+_COMMON_ANCESTOR = re.compile(r"^\|{7}.*?^={7}", re.MULTILINE | re.DOTALL)  # in git's diff3 style
 
-BaselineChange = Literal["regression", "known", "new", "fixed"]
-REGRESSION: Final = "regression"  # worse than in the baseline
-KNOWN: Final = "known"  # failing, but no worse than in the baseline
-NEW: Final = "new"  # not in the baseline
-FIXED: Final = "fixed"  # passing, which it did not in the baseline
 
-# Going from a wrong answer to an invalid one is a regression too. Otherwise a function that returned
-# nothing but rubbish would pass a file of known failures.
-_BEST_TO_WORST: Final[tuple[CaseOutcome, ...]] = (PASSED, FAILED, INVALID)
+class Accepted(NamedTuple):
+    """A case's accepted outcome, and how many of its calls passed. `calls` is 0 if nobody counted."""
+
+    outcome: CaseOutcome
+    passes: int = 0
+    calls: int = 0
+
+    def __str__(self) -> str:
+        if not self.calls:
+            return self.outcome
+        return f"{self.outcome} {self.passes}/{self.calls}"
+
+    def or_assumed(self) -> "Accepted":
+        """Fill in missing counts. A case that was seen to pass once is taken to pass nine calls in ten."""
+        if self.calls:
+            return self
+        return Accepted(self.outcome, 9 if self.outcome == PASSED else 0, 10)
+
+    @property
+    def pass_rate(self) -> float:
+        """The share of its calls that the case passed, or is taken to."""
+        _, passes, calls = self.or_assumed()
+        return passes / calls
+
+
+Baseline = Mapping[str, Accepted]  # by case id
 
 
 def read_baseline(path: Path) -> Baseline:
     """Read and validate a baseline file."""
-    content = _read_json(path)
-    if not isinstance(content, dict) or not isinstance(content.get("baseline"), dict):
+    text = _read_text(path)
+    if _CONFLICT_MARK.search(text):
+        raise InputError(
+            f"{path} has the marks of a git conflict. Keeping one side would drop the guards of the other. "
+            "To keep both, run `demur check` once with --merge."
+        )
+    try:
+        content = json.loads(text, object_pairs_hook=tuple)  # as pairs, because a merge can repeat an id
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not a baseline: {error}. Name another file, or mend this one.") from None
+    parts = dict(content) if isinstance(content, tuple) else {}
+    if not isinstance(parts.get("baseline"), tuple):
         raise InputError(f"{path} is not a baseline. Name a file that --accept wrote, or a new one.")
-
-    version = content.get("format")
-    if version != FORMAT:
-        fix = f'Write "format": {FORMAT}.'
-        if type(version) is int:
-            fix = "Upgrade Demur."
-        raise InputError(f"{path} has the format {quote(version)}, and this Demur reads {FORMAT}. {fix}")
-
-    outcomes = content["baseline"]
-    if isinstance(outcomes, jsontext.ObjectWithRepeatedKey):  # as after a merge that kept both sides
-        [(repeated, _)] = Counter(id for id, _ in outcomes.items()).most_common(1)
-        raise InputError(f"{path} names {quote(repeated)} twice. Keep one of its lines.")
-    for id, outcome in outcomes.items():
-        if outcome not in _BEST_TO_WORST:
-            raise InputError(
-                f"{path} gives {quote(id)} as {quote(outcome)}. Use {', '.join(_BEST_TO_WORST)}."
-            )
-    return dict(outcomes)
+    if parts.get("format") not in (1, FORMAT):
+        raise InputError(
+            f"{path} has the format {quote(parts.get('format'))}, and this Demur reads 1 and {FORMAT}. "
+            "Upgrade Demur."
+        )
+    return _from_entries(path, parts["baseline"])
 
 
-def following_renames(baseline: Baseline, cases: Iterable[Case]) -> Baseline:
-    """Give each case that replaces others, after a verdict was renamed, the outcome that they had.
-
-    Where a merge has made one case of several, it gets their best outcome, so that no guard is lost.
-    """
-    followed = dict(baseline)
-    for case in cases:
-        ids = [case.id, *case.line.get("replaces", ())]
-        outcomes = [baseline[id] for id in ids if id in baseline]
-        if outcomes:
-            followed[case.id] = min(outcomes, key=_BEST_TO_WORST.index)
-    return followed
+def resolve_conflict(path: Path) -> None:
+    """Rewrite a baseline that git could not merge, so that it has the guards of both sides."""
+    text = _read_text(path)
+    if _CONFLICT_MARK.search(text) and '"baseline": {' in text:
+        lines = _ENTRY_LINE.findall(_COMMON_ANCESTOR.sub("", text))
+        write_baseline(path, _from_entries(path, [(json.loads(id), entry) for id, entry in lines]))
 
 
 def write_baseline(path: Path, baseline: Baseline) -> None:
     """Write a baseline file. It is sorted and has no date, so that a diff shows just what was accepted."""
-    content = {"format": FORMAT, "baseline": dict(sorted(baseline.items()))}
+    content = {"format": FORMAT, "baseline": {id: str(baseline[id]) for id in sorted(baseline)}}
     with replacing(path) as file:
         file.write(json.dumps(content, indent=2).encode() + b"\n")
 
 
-def updated_baseline(old: Baseline, results: Iterable[CaseResult], ids_in_force: Iterable[str]) -> Baseline:
+def following_renames(baseline: Baseline, cases: Iterable[Case]) -> Baseline:
+    """Give each case that replaces others, after a verdict was renamed, the best entry that they had."""
+    followed = dict(baseline)
+    for case in cases:
+        ids = [case.id, *case.line.get("replaces", ())]
+        entries = [baseline[id] for id in ids if id in baseline]
+        if entries:
+            followed[case.id] = max(entries, key=_strictness)
+    return followed
+
+
+def updated_baseline(old: Baseline, results: Iterable[CaseResult], in_force: Iterable[Case]) -> Baseline:
     """Build the baseline that accepts these results.
 
-    A case that was not replayed, or met an error, keeps its old outcome. A withdrawn case is dropped.
+    A case that was not replayed, or met an error, keeps its old entry. A withdrawn case is dropped.
     """
-    baseline = {id: old[id] for id in ids_in_force if id in old}
+    baseline = {case.id: old[case.id] for case in in_force if case.id in old}
     for result in results:
         if result.outcome != ERROR:
-            baseline[result.case.id] = result.outcome
+            baseline[result.case.id] = Accepted(result.outcome, result.count(PASSED), len(result.samples))
     return baseline
 
 
-def change_from(baseline: Baseline, result: CaseResult) -> BaselineChange | None:
-    """Compare a result with the baseline. Return None if it still passes, or if an error hides the answer."""
-    before = baseline.get(result.case.id)
-    now = result.outcome
-    if before is None:
-        return NEW
-    if now == ERROR or now == before == PASSED:
-        return None
-    if now == PASSED:
-        return FIXED
-    if _BEST_TO_WORST.index(now) > _BEST_TO_WORST.index(before):
-        return REGRESSION
-    return KNOWN
+def _from_entries(path: Path, entries: Iterable[tuple[str, Json]]) -> Baseline:
+    """Parse each case's entry. Of two for one case the better stays, so that no guard is lost."""
+    baseline: dict[str, Accepted] = {}
+    for id, entry in entries:
+        match = _ENTRY.fullmatch(str(entry))
+        if not match or int(match[2] or 0) > int(match[3] or 0):
+            raise InputError(
+                f"{path} gives {quote(id)} as {quote(entry)}. Use passed, failed or invalid, "
+                'with or without counts, as in "passed 4/5".'
+            )
+        accepted = Accepted(cast(CaseOutcome, match[1]), int(match[2] or 0), int(match[3] or 0))
+        baseline[id] = max(accepted, baseline.get(id, accepted), key=_strictness)
+    return baseline
 
 
-def _read_json(path: Path) -> Json:
+def _strictness(accepted: Accepted) -> tuple[int, float]:
+    return _WORST_TO_BEST.index(accepted.outcome), accepted.pass_rate
+
+
+def _read_text(path: Path) -> str:
     try:
         with open_unicode(path) as text:
-            return jsontext.loads(text.read().removeprefix("\ufeff"))
+            return text.read().removeprefix("\ufeff")
     except FileNotFoundError:
         message = f"There is no baseline at {path}. Write it with --baseline {path} --accept."
     except OSError as error:
         message = f"Cannot read {path}: {error.strerror}."
-    except InputError as error:
-        message = f"{path} is not a baseline. {error} Name another file, or mend this one."
     raise InputError(message)

@@ -1,47 +1,44 @@
-"""The gate: which results block it, and how each failure is explained."""
+"""The gate: telling a regression from a model's noise, and explaining each failure.
 
+A case is a regression if its pass rate has fallen by more than two thirds. One failed call cannot show that,
+so the case is called again, up to five calls in all. A smaller fall in many cases shows only in the total,
+which is tested once. `tests/benchmarks/bench_noise.py` measures how often each of the two is wrong.
+"""
+
+import math
 import shlex
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Final, Literal, NamedTuple
 
 from demur.domain.case import Case
-from demur.replay.baseline import KNOWN, NEW, REGRESSION, Baseline, BaselineChange, change_from
-from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseResult, recorded_reason
+from demur.replay.baseline import Accepted, Baseline
+from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseOutcome, CaseResult, recorded_reason
+
+Change = Literal["regression", "known", "new", "fixed"]
+REGRESSION: Final = "regression"  # worse than in the baseline, and not by chance
+KNOWN: Final = "known"  # failing, as it did in the baseline
+NEW: Final = "new"  # not in the baseline
+FIXED: Final = "fixed"  # passing, which it did not in the baseline
+
+CALLS_TO_SETTLE: Final = 5
+_FALL = 2 / 3
+_DEVIATIONS = 2.5  # chance exceeds so many standard deviations in less than one run in a hundred
 
 
-class LabelledLine(NamedTuple):
-    """One line of an explanation, such as `expected` and `comment`."""
+class Drop(NamedTuple):
+    """More calls failed than chance explains: how many did, and how many the baseline leads one to expect."""
 
-    label: str
-    text: str
+    failed: int
+    expected: float
 
-
-class Rule(NamedTuple):
-    """What a case file tells of one version of a feature's rule."""
-
-    version: int
-    digest: str | None = None  # of its text, which two versions share if only something else has changed
-
-
-def judged_under(case: Case) -> Rule | None:
-    """Return the rule under which a case was judged, or last reaffirmed, if its line says."""
-    if case.rule_version is None:
-        return None
-    return Rule(case.line.get("reaffirmed_version") or case.rule_version, case.line.get("rule_digest"))
-
-
-def current_rules(cases: Iterable[Case], stated_version: int | None = None) -> dict[str, Rule]:
-    """Return each feature's rule: the version that is stated, or else the newest that its cases name."""
-    rules: dict[str, Rule] = {}
-    for case in cases:
-        rule = judged_under(case)
-        if rule is not None and rule.version >= rules.get(case.feature, rule).version:
-            rules[case.feature] = rule
-    for feature, rule in rules.items():
-        if stated_version is not None and stated_version != rule.version:
-            rules[feature] = Rule(stated_version)
-    return rules
+    def sentence(self) -> str:
+        """Say what the figures mean."""
+        return (
+            f"The feature has become less reliable: the cases failed {self.failed:,} times before any was "
+            f"called again, where about {self.expected:,.0f} would be usual."
+        )
 
 
 @dataclass(frozen=True)
@@ -49,14 +46,33 @@ class Gate:
     """The settings that decide whether a replay passes."""
 
     baseline: Baseline | None
-    rules: Mapping[str, Rule]  # each feature's current one
     fail_new: bool = False
+    samples: int = 1  # the calls that every input gets
 
-    def change(self, result: CaseResult) -> BaselineChange | None:
-        """Say how a result differs from the baseline, if there is one."""
-        if self.baseline is None:
-            return None
-        return change_from(self.baseline, result)
+    def accepted(self, case: Case) -> Accepted | None:
+        """Return the case's entry in the baseline, if it has one."""
+        return (self.baseline or {}).get(case.id)
+
+    def standard(self, case: Case) -> Accepted | None:
+        """Return what a case is held to. A pin passed when it was made, so it needs no entry."""
+        accepted = self.accepted(case)
+        if accepted is None and self.baseline is not None and (case.is_pin or self.fail_new):
+            return Accepted(PASSED)
+        return accepted
+
+    def is_in_doubt(self, result: CaseResult) -> bool:
+        """Return whether the case has failed, and further calls would decide if that blocks the gate."""
+        calls_left = CALLS_TO_SETTLE - len(result.samples)
+        standard = self.standard(result.case)
+        if standard is None or calls_left <= 0 or result.count(ERROR):
+            return False
+        if not result.count(FAILED) and not result.count(INVALID):
+            return False
+        worst: CaseOutcome = INVALID if result.count(INVALID) else FAILED
+        best: CaseOutcome = PASSED
+        at_worst = _has_fallen(standard, result.outcomes + [worst] * calls_left)
+        at_best = _has_fallen(standard, result.outcomes + [best] * calls_left)
+        return at_worst != at_best
 
     def blocks(self, result: CaseResult) -> bool:
         """Return whether a result fails the gate."""
@@ -64,90 +80,179 @@ class Gate:
             return False
         if result.outcome == ERROR or self.baseline is None:
             return True
-        change = self.change(result)
-        return change == REGRESSION or (change == NEW and self.fail_new)
+        standard = self.standard(result.case)
+        return standard is not None and _has_fallen(standard, result.outcomes)
+
+    def change(self, result: CaseResult) -> Change | None:
+        """Say how a result differs from the baseline. None means not at all, or not as far as can be told."""
+        if self.baseline is None:
+            return None
+        accepted = self.accepted(result.case)
+        if accepted is None:
+            return NEW
+        if result.outcome == ERROR:
+            return None
+        if self.blocks(result):
+            return REGRESSION
+        if accepted.outcome == PASSED:
+            return None
+        if result.outcome != PASSED:
+            return KNOWN
+        is_maybe_luck = accepted.passes and len(result.samples) == 1
+        return None if is_maybe_luck else FIXED
+
+    def is_unstable(self, result: CaseResult) -> bool:
+        """Return whether the case's calls differ, or differed so much in the baseline that it is no guard."""
+        accepted = self.accepted(result.case)
+        if accepted and len(result.samples) == 1 and 0 < accepted.pass_rate <= _FALL:
+            return True
+        return result.is_mixed
+
+    def find_drop(self, results: Iterable[CaseResult]) -> Drop | None:
+        """Test whether the cases that do not block the gate by themselves fail too often in all.
+
+        Only the calls that every input got are counted, since the others were made because of a failure.
+        """
+        failed = 0
+        expected = 0.0
+        excesses: dict[str, list[_Excess]] = defaultdict(list)  # by input
+        for result in results:
+            standard = self.standard(result.case)
+            if standard is not None and not self.blocks(result):
+                outcomes = result.outcomes[: self.samples]
+                failed += len(outcomes) - outcomes.count(PASSED)
+                expected += len(outcomes) * (1 - standard.pass_rate)
+                excesses[result.fixture].append(_excess_failures(standard, outcomes))
+        if _is_beyond_chance(excesses.values()):
+            return Drop(failed, expected)
+        return None
 
     def why_tolerated(self, result: CaseResult) -> str:
         """Say why a failure does not block the gate."""
-        if self.change(result) == KNOWN:
-            return "known failure"
-        return "new case"
+        reasons: dict[Change | None, str] = {KNOWN: "known failure", NEW: "new case"}
+        return reasons.get(self.change(result), "unstable")
 
-    def has_older_rule(self, case: Case) -> bool:
-        """Return whether a case's rule has changed since it was judged, as far as the file can tell."""
-        old = judged_under(case)
-        if old is None:
-            return False
-        current = self.rules.get(case.feature, old)
-        has_same_text = old.digest is not None and old.digest == current.digest
-        return old.version < current.version and not has_same_text
-
-    def explain(self, result: CaseResult) -> list[LabelledLine]:
-        """Explain a failure. The terminal, JUnit XML, Markdown and pytest all show these same lines."""
-        return [
-            *_failed_check_lines(result),
-            *_reason_lines(result),
-            *_sample_lines(result),
-            *self._case_lines(result.case),
-        ]
-
-    def _case_lines(self, case: Case) -> list[LabelledLine]:
-        """List what the reader of a failure should know about the case itself."""
-        lines = []
+    def explain(self, result: CaseResult) -> list[tuple[str, str]]:
+        """Explain a failure in labelled lines. The terminal, JUnit XML, Markdown and pytest all show them."""
+        case = result.case
+        lines = list(_failed_check_lines(result))
+        if result.count(FAILED):
+            reasons = {"old": recorded_reason(case), "new": result.reason}
+            lines += [("reason", f"{when}: {reason}") for when, reason in reasons.items() if reason]
+        if len(result.samples) > 1 or self.is_unstable(result):
+            lines.append(("calls", self.describe_calls(result)))
         if case.note:
-            lines.append(LabelledLine("note", case.note))
+            lines.append(("note", case.note))
         if case.is_pin:
-            lines.append(LabelledLine("pin", str(case.shape)))
-        older_rule = judged_under(case) if self.has_older_rule(case) else None
-        if older_rule:
-            versions = f"version {older_rule.version}, now {self.rules[case.feature].version}"
-            lines.append(
-                LabelledLine("rule", f"Judged under an older rule ({versions}). Does it still hold?")
-            )
+            lines.append(("pin", str(case.shape)))
         if case.fault == "rule":
-            lines.append(LabelledLine("rule", "Asks for a rule change: the model had followed the rule."))
-        if older_rule and case.feature:
-            command = shlex.join(["demur", "review", case.feature, "--case", case.id])
-            lines.append(LabelledLine("review", f"To reaffirm or withdraw it: {command}"))
+            lines.append(("rule", "Asks for a rule change: the model had followed the rule."))
         return lines
 
+    def describe_calls(self, result: CaseResult) -> str:
+        """Say how many of a case's calls passed, now and in the baseline."""
+        text = f"passed {result.count(PASSED)} of {len(result.samples)}"
+        if result.count(ERROR):
+            text += f", {result.count(ERROR)} with an error"
+        accepted = self.accepted(result.case)
+        if accepted and accepted.calls:
+            text += f", and {accepted.passes} of {accepted.calls} in the baseline"
+        return text
 
-def _failed_check_lines(result: CaseResult) -> list[LabelledLine]:
+
+def _has_fallen(standard: Accepted, outcomes: Sequence[CaseOutcome]) -> bool:
+    """Return whether one case's outcomes are worse than its standard, by more than noise."""
+    # Without this, a function that returned nothing but rubbish would pass a file of known failures.
+    if standard.outcome != INVALID and outcomes.count(INVALID) / len(outcomes) > _FALL:
+        return True
+    if standard.pass_rate - outcomes.count(PASSED) / len(outcomes) > _FALL:
+        return True
+    # With many samples, a smaller fall can be told from noise too.
+    return len(outcomes) > CALLS_TO_SETTLE and _is_beyond_chance([[_excess_failures(standard, outcomes)]])
+
+
+class _Excess(NamedTuple):
+    """How many more of a case's failures are in this run than its share, and how far chance moves that."""
+
+    failures: float
+    deviation: float
+
+
+def _excess_failures(standard: Accepted, outcomes: Sequence[CaseOutcome]) -> _Excess:
+    """Pool a case's calls then and now. If nothing has changed, a failure is as likely to be any of them."""
+    _, old_passes, old_calls = standard.or_assumed()
+    new_calls = len(outcomes)
+    new_failures = new_calls - outcomes.count(PASSED)
+    calls = old_calls + new_calls
+    failure_rate = (old_calls - old_passes + new_failures) / calls
+    variance = failure_rate * (1 - failure_rate) * old_calls * new_calls / (calls - 1)
+    return _Excess(new_failures - failure_rate * new_calls, math.sqrt(variance))
+
+
+def _is_beyond_chance(inputs: Iterable[Sequence[_Excess]]) -> bool:
+    """Apply the Mantel-Haenszel test, with its correction of a half, to the cases of some inputs.
+
+    One bad call can fail every case on its input, so their deviations add up, and not just their variances.
+    """
+    failures = 0.0
+    variance = 0.0
+    for cases in inputs:
+        failures += sum(case.failures for case in cases)
+        variance += sum(case.deviation for case in cases) ** 2
+    return failures - 0.5 > _DEVIATIONS * math.sqrt(variance)
+
+
+def _failed_check_lines(result: CaseResult) -> Iterator[tuple[str, str]]:
     failures = result.failed_checks
     # An error or an invalid output fails every check for the same reason, which is given once, at the end.
     has_one_cause = result.outcome in (ERROR, INVALID)
-    lines = []
     named_item = None
     for number, failure in enumerate(failures, 1):
         if failure.item not in (None, named_item):
             name = str(failure.item)
             if failure.title != failure.item:
                 name = f"{failure.title} [{failure.item}]"
-            lines.append(LabelledLine("item", name))
+            yield "item", name
         named_item = failure.item
-        lines.append(LabelledLine("expected", failure.expected))
+        yield "expected", failure.expected
         if not has_one_cause or number == len(failures):
-            lines.append(LabelledLine("got", failure.got))
-    return lines
+            yield "got", failure.got
 
 
-def _reason_lines(result: CaseResult) -> list[LabelledLine]:
-    """Give the model's reason in the recorded output, and its reason now, where it gave them."""
-    if not result.count(FAILED):
-        return []
-    lines = []
-    old_reason = recorded_reason(result.case)
-    if old_reason:
-        lines.append(LabelledLine("reason", f"old: {old_reason}"))
-    if result.reason:
-        lines.append(LabelledLine("reason", f"new: {result.reason}"))
-    return lines
+def under_another_rule(
+    cases: Sequence[Case], digests: Mapping[str, str], stated_version: int | None = None
+) -> set[str]:
+    """Find the ids of the cases that were judged, or last reaffirmed, under another rule than today's.
+
+    Today's rule is the version that is stated. Failing that, it is the text that the function carries, whose
+    digest is given by feature, or else the newest rule that the cases name.
+    """
+    newest = {case.feature: case for case in sorted(cases, key=_judged_version)}
+    found = set()
+    for case in cases:
+        latest = newest[case.feature]
+        version = stated_version or _judged_version(latest)
+        digest = None
+        if version == _judged_version(latest):
+            digest = latest.line.get("rule_digest")
+        if stated_version is None:
+            digest = digests.get(case.feature, digest)
+
+        # Two versions share a text if only something else has changed, so the texts decide where they can.
+        own_digest = case.line.get("rule_digest")
+        if digest and own_digest:
+            differs = own_digest != digest
+        else:
+            differs = 0 < _judged_version(case) < version
+        if differs:
+            found.add(case.id)
+    return found
 
 
-def _sample_lines(result: CaseResult) -> list[LabelledLine]:
-    if len(result.samples) == 1:
-        return []
-    text = f"passed {result.count(PASSED)} of {len(result.samples)}"
-    if result.count(ERROR):
-        text += f", {result.count(ERROR)} with an error"
-    return [LabelledLine("samples", text)]
+def review_command(feature: str) -> str:
+    """Write the command that goes through the cases which were judged under another rule."""
+    return shlex.join(["demur", "review", feature or "FEATURE", "--rule-changed"])
+
+
+def _judged_version(case: Case) -> int:
+    return case.line.get("reaffirmed_version") or case.rule_version or 0

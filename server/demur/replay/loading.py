@@ -12,7 +12,8 @@ from types import ModuleType
 from typing import Any
 
 from demur.domain.errors import InputError
-from demur.replay.tracebacks import describe_error, short_path
+from demur.replay.user_function import describe_error, short_path
+from demur.replay_mode import declaration_of
 from demur.signatures import signature_of
 
 _RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.", re.MULTILINE)
@@ -40,7 +41,7 @@ def load_function(spec: str, parameters: Sequence[str] = ()) -> Callable[..., An
             raise InputError(f"{module_name} has no {attribute!r}.{_describe_contents(target)}")
         target = getattr(target, attribute)
 
-    if not callable(target):
+    if not callable(target) and declaration_of(target) is None:
         raise InputError(f"{spec} is a {type(target).__name__}, not a function. Name one that can be called.")
     function: Callable[..., Any] = target
     if parameters and not _accepts(function, parameters):

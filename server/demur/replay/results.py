@@ -1,15 +1,16 @@
 """Evaluating each case against the outputs that came back for its frozen input."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Final, Literal
+from typing import Final, Literal, NamedTuple
 
 from demur.domain.case import Case
-from demur.domain.checks import FailedCheck, failed_checks
+from demur.domain.checks import FailedCheck, failed_checks, outcome_of
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import ParsedOutput
+from demur.domain.soundness import with_rule_marked
 from demur.files.run_file import fixture_id
 
 CaseOutcome = Literal["passed", "failed", "invalid", "error"]
@@ -21,43 +22,30 @@ ERROR: Final = "error"  # the call crashed, timed out or returned an error
 _MAX_ERROR_CHARS = 2000
 
 
-@dataclass
-class Fixture:
-    """A distinct frozen input, and the cases on it. One call of the feature serves them all."""
-
-    id: str
-    input: JsonObject
-    cases: list[Case] = field(default_factory=list)
-
-    def parse(self, output: Json) -> list[ParsedOutput]:
-        """Parse an output for each case, in order. Cases with the same spec share one parse."""
-        by_spec: dict[OutputSpec, ParsedOutput] = {}
-        for case in self.cases:
-            if case.spec not in by_spec:
-                by_spec[case.spec] = case.parse(output)
-        return [by_spec[case.spec] for case in self.cases]
-
-
-@dataclass(frozen=True)
-class SampleResult:
+class SampleResult(NamedTuple):
     """How one case did against one output."""
 
     outcome: CaseOutcome
-    failed_checks: tuple[FailedCheck, ...]
+    failed_checks: tuple[FailedCheck, ...] = ()
     reason: str | None = None  # the one that the model gave for the case's item, if the case failed
 
 
-@dataclass(frozen=True)
+@dataclass
 class CaseResult:
     """How one case did against all the outputs for its input."""
 
     case: Case
     fixture: str  # the fixture's id
-    samples: tuple[SampleResult, ...]
+    samples: list[SampleResult] = field(default_factory=list)
+
+    @property
+    def outcomes(self) -> list[CaseOutcome]:
+        """The outcome of each sample, in the order of the calls."""
+        return [sample.outcome for sample in self.samples]
 
     def count(self, outcome: CaseOutcome) -> int:
         """Count the samples that had this outcome."""
-        return [sample.outcome for sample in self.samples].count(outcome)
+        return self.outcomes.count(outcome)
 
     @property
     def outcome(self) -> CaseOutcome:
@@ -65,17 +53,17 @@ class CaseResult:
 
         One error makes the outcome an error, because a majority must not hide a crash.
         """
-        half = len(self.samples) / 2
-        if self.count(ERROR):
+        outcomes = self.outcomes
+        if ERROR in outcomes:
             return ERROR
-        if self.count(PASSED) > half:
+        if outcomes.count(PASSED) > len(outcomes) / 2:
             return PASSED
-        if self.count(INVALID) > half:
+        if outcomes.count(INVALID) > len(outcomes) / 2:
             return INVALID
         return FAILED
 
     @property
-    def unstable(self) -> bool:
+    def is_mixed(self) -> bool:
         """Whether some samples passed and others did not."""
         return 0 < self.count(PASSED) < len(self.samples)
 
@@ -101,6 +89,41 @@ class CaseResult:
         return None
 
 
+@dataclass
+class Fixture:
+    """A distinct frozen input, the cases on it, and its outputs so far. One call serves all the cases."""
+
+    id: str
+    input: JsonObject
+    cases: list[Case] = field(default_factory=list)
+    outputs: list[Json] = field(default_factory=list)
+    results: list[CaseResult] = field(default_factory=list)  # one for each case, once there is an output
+    seconds: float = 0.0  # the time that its calls took, added up
+
+    def input_for_function(self) -> JsonObject:
+        """Return the input, with a note that tells a watched function if it holds the rule of its day."""
+        input = self.input
+        for digest in {case.line.get("rule_digest") for case in self.cases}:
+            input = with_rule_marked(input, digest)
+        return input
+
+    def evaluate(self, output: Json) -> list[SampleResult]:
+        """Evaluate an output against each case, in order. Cases with the same spec share one parse."""
+        parsed: dict[OutputSpec, ParsedOutput] = {}
+        for case in self.cases:
+            if case.spec not in parsed:
+                parsed[case.spec] = case.parse(output)
+        return [_evaluate(case, output, parsed[case.spec]) for case in self.cases]
+
+    def add(self, output: Json) -> None:
+        """Keep the output of one more call, and add a sample to each case's result."""
+        if not self.outputs:
+            self.results = [CaseResult(case, self.id) for case in self.cases]
+        self.outputs.append(output)
+        for result, sample in zip(self.results, self.evaluate(output), strict=True):
+            result.samples.append(sample)
+
+
 def group_by_input(cases: Iterable[Case]) -> list[Fixture]:
     """Group cases into one fixture for each distinct input, in the order of first appearance."""
     fixtures: dict[str, Fixture] = {}
@@ -114,53 +137,19 @@ def group_by_input(cases: Iterable[Case]) -> list[Fixture]:
     return list(fixtures.values())
 
 
-def evaluate_output(fixture: Fixture, output: Json) -> list[SampleResult]:
-    """Evaluate one output against each of the fixture's cases, in order."""
-    results = []
-    for case, parsed in zip(fixture.cases, fixture.parse(output), strict=True):
-        failures = _failed_checks(case, parsed)
-        if parsed.status == "failed":
-            results.append(SampleResult(ERROR, _with_full_error(failures, output["error"])))
-        elif parsed.status != "ok":
-            results.append(SampleResult(INVALID, tuple(failures)))
-        elif failures:
-            results.append(SampleResult(FAILED, tuple(failures), _reason_for(case, parsed)))
-        else:
-            results.append(SampleResult(PASSED, ()))
-    return results
-
-
-def evaluate_samples(fixture: Fixture, outputs: Sequence[Json]) -> list[CaseResult]:
-    """Evaluate several outputs for one input against each of the fixture's cases, in order."""
-    by_output = [evaluate_output(fixture, output) for output in outputs]
-    results = []
-    for index, case in enumerate(fixture.cases):
-        samples = tuple(sample_results[index] for sample_results in by_output)
-        results.append(CaseResult(case, fixture.id, samples))
-    return results
+def _evaluate(case: Case, output: Json, parsed: ParsedOutput) -> SampleResult:
+    outcome = outcome_of(case.checks, parsed, case.spec)
+    if outcome == PASSED:
+        return SampleResult(PASSED)
+    failures = failed_checks(case.checks, case.items, parsed, case.spec)
+    if len(case.items) == 1 and case.item is not None:  # the prose and the calls are about that item too
+        failures = [failure._replace(item=case.item, title=case.title) for failure in failures]
+    if outcome == ERROR and isinstance(output["error"], str) and output["error"].strip():
+        # Parsing gives only a short, quoted form of the message.
+        failures = [failure._replace(got=output["error"][:_MAX_ERROR_CHARS]) for failure in failures]
+    return SampleResult(outcome, tuple(failures), parsed.reason(case.item))
 
 
 def recorded_reason(case: Case) -> str | None:
     """Return the reason that the model gave for a case's item when the decision was recorded."""
-    return _reason_for(case, case.parse(case.recorded))
-
-
-def _reason_for(case: Case, parsed: ParsedOutput) -> str | None:
-    if case.item is None or not parsed.is_judged(case.item):
-        return None
-    return parsed.by_item[case.item].reason
-
-
-def _failed_checks(case: Case, parsed: ParsedOutput) -> list[FailedCheck]:
-    """List why an output fails a case. A text is about the input's one item, so its failures name that."""
-    failures = failed_checks(case.checks, case.items, parsed, case.spec)
-    if case.kind != "text" or case.item is None:
-        return failures
-    return [failure._replace(item=case.item, title=case.title) for failure in failures]
-
-
-def _with_full_error(failures: list[FailedCheck], error: Json) -> tuple[FailedCheck, ...]:
-    """Put a failed call's own message in place of the short, quoted form that parsing gives."""
-    if not isinstance(error, str) or not error.strip():
-        return tuple(failures)
-    return tuple(failure._replace(got=error[:_MAX_ERROR_CHARS]) for failure in failures)
+    return case.parse(case.recorded).reason(case.item)

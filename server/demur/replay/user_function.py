@@ -1,22 +1,34 @@
 """Calling the user's function. Every replay of a Python function goes through `call_function`."""
 
 import asyncio
+import gc
 import inspect
-from collections.abc import Callable
-from functools import partial
-from typing import Any, TypedDict
+import threading
+import traceback
+from collections.abc import Awaitable, Callable
+from functools import cache
+from pathlib import Path
+from typing import Any, NotRequired, TypedDict
 
 from demur.converting import to_json, with_text_verdicts
 from demur.domain import jsontext
+from demur.domain.case import text_digest
+from demur.domain.errors import InputError
 from demur.domain.jsontext import Json
-from demur.replay.awaiting import awaited
-from demur.replay.tracebacks import describe_error
+from demur.replay_mode import declaration_of
+
+_MAX_MESSAGE_CHARS = 1000
+_DEMUR_FOLDER = Path(__file__).parents[1]
+_STANDARD_LIBRARY = Path(traceback.__file__).parent
+
+_loop_lock = threading.Lock()
 
 
 class FailedCall(TypedDict):
     """The output of a call that gave no result."""
 
     error: str
+    retry: NotRequired[bool]  # false if another call would fail in the same way
 
 
 def failed_call(message: str) -> FailedCall:
@@ -24,34 +36,31 @@ def failed_call(message: str) -> FailedCall:
     return {"error": message}
 
 
-def replay_entry(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Return what to call with a frozen input: `function.replay` if there is one, or else the function.
-
-    A watched function takes its own arguments, and its `replay` rebuilds them from the input.
-    """
-    replay: Callable[..., Any] | None = getattr(function, "replay", None)
-    if not callable(replay):
-        return function
-    if inspect.ismethod(function):  # under another decorator, `replay` does not know the method's object
-        return partial(replay, self=function.__self__)
-    return replay
+def rule_digests(function: Callable[..., Any]) -> dict[str, str]:
+    """Return the digest of the rule that a watched function carries today, by the name of its feature."""
+    declaration = declaration_of(function)
+    if not declaration or not declaration.get("rule"):
+        return {}
+    return {declaration["name"]: text_digest(declaration["rule"])}
 
 
 def call_function(function: Callable[..., Any], *arguments: Json) -> Json:
-    """Call a sync or async function on its own copy of the arguments, and return its output as JSON.
+    """Call a sync or async function, and return its output as JSON.
 
     Enums, models and the like are converted as they are when a decision is recorded.
     A crash is returned as a failed call. MemoryError is raised, because it says nothing about the case.
     """
     try:
-        output = awaited(function(*json_copy(arguments)))
+        output = awaited(function(*arguments))
     except MemoryError:
         raise
+    except InputError as error:  # the input cannot be replayed, and the message says why
+        return {"error": str(error), "retry": False}
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         message = describe_error(error)
         # A connection opened on import, as sqlite3's often is, refuses the threads of concurrent calls.
         if "same thread" in str(error) or "main thread" in str(error):
-            message += " Try --concurrency 1."
+            return {"error": f"{message} Try --concurrency 1.", "retry": False}
         return failed_call(message)
     return frozen_output(to_json(with_text_verdicts(output)))
 
@@ -60,10 +69,93 @@ def frozen_output(output: Any) -> Json:
     """Copy an output as JSON holds it. Return a failed call if JSON cannot hold it."""
     errors = jsontext.find_errors(output, "output", repeats=True)
     if errors:
-        return failed_call(f"{errors[0].field} {errors[0].message}")
+        return {"error": f"{errors[0].field} {errors[0].message}", "retry": False}
     return json_copy(output)
 
 
 def json_copy(value: Json) -> Json:
     """Copy a value by writing it as JSON and reading it back."""
     return jsontext.loads(jsontext.dumps(value))
+
+
+def clear_caches(function: Callable[..., Any]) -> None:
+    """Empty the `functools` caches in the user's code, so that a repeated call reaches the model again.
+
+    A cached function without parameters is left alone. It holds a client or a loaded model, not an answer.
+    """
+    cache_type = type(_shared_loop)
+    for cached in [each for each in gc.get_objects() if type(each) is cache_type]:
+        original = inspect.unwrap(cached)
+        if not inspect.isfunction(original) or not inspect.signature(original).parameters:
+            continue
+        # An application that has been installed lies among its libraries, so only its package tells.
+        if _is_user_code(original.__code__.co_filename) or _package_of(original) == _package_of(function):
+            cached.cache_clear()
+
+
+def _package_of(function: Callable[..., Any]) -> str:
+    return str(getattr(function, "__module__", "")).partition(".")[0]
+
+
+def awaited(result: Any) -> Any:
+    """Wait for `result` and return its value if it is awaitable. Otherwise return it as it is."""
+    if not inspect.isawaitable(result):
+        return result
+    with _loop_lock:
+        loop = _shared_loop()
+    value, error = asyncio.run_coroutine_threadsafe(_value_or_error(result), loop).result()
+    if error is not None:
+        raise error
+    return value
+
+
+@cache
+def _shared_loop() -> asyncio.AbstractEventLoop:
+    """Start the one event loop of all calls. An async client's connections work only on their first loop."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, daemon=True).start()
+    return loop
+
+
+async def _value_or_error(result: Awaitable[Any]) -> tuple[Any, BaseException | None]:
+    try:
+        return await result, None
+    except BaseException as error:  # SystemExit would otherwise stop the loop for every other call
+        return None, error
+
+
+def describe_error(error: BaseException) -> str:
+    """Describe an exception as `Type: message (file, line N)`."""
+    message = " ".join(str(error).split())
+    location = user_location(traceback.extract_tb(error.__traceback__))
+    if isinstance(error, SyntaxError):
+        message = error.msg
+        if error.filename:
+            location = f" ({short_path(error.filename)}, line {error.lineno})"
+    name = type(error).__name__
+    if not message:
+        return f"{name}{location}"
+    return f"{name}: {message[:_MAX_MESSAGE_CHARS]}{location}"
+
+
+def user_location(stack: traceback.StackSummary) -> str:
+    """Return ` (file, line N)` for the innermost frame of the user's own code, or "" if there is none."""
+    for frame in reversed(stack):
+        if _is_user_code(frame.filename):
+            return f" ({short_path(frame.filename)}, line {frame.lineno})"
+    return ""
+
+
+def short_path(filename: str) -> str:
+    """Write a path relative to the current folder, if it is inside it."""
+    path = Path(filename)
+    if path.is_relative_to(Path.cwd()):
+        return str(path.relative_to(Path.cwd()))
+    return str(path)
+
+
+def _is_user_code(filename: str) -> bool:
+    path = Path(filename)
+    if filename.startswith("<") or "site-packages" in path.parts:
+        return False
+    return not path.is_relative_to(_DEMUR_FOLDER) and not path.is_relative_to(_STANDARD_LIBRARY)

@@ -1,7 +1,6 @@
 """Running a case file as pytest tests."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +8,12 @@ from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.files.case_set import of_feature, read_case_set
 from demur.replay.baseline import following_renames, read_baseline
-from demur.replay.gate import Gate, current_rules
+from demur.replay.engine import Call, Replay
+from demur.replay.gate import Gate, review_command, under_another_rule
 from demur.replay.loading import load_function
-from demur.replay.results import PASSED, CaseResult, evaluate_samples, group_by_input
-from demur.replay.user_function import call_function, replay_entry
-from demur.replay_mode import replaying
+from demur.replay.results import FAILED, PASSED, CaseResult, Fixture
+from demur.replay.user_function import call_function, clear_caches, json_copy, rule_digests
+from demur.replay_mode import replay_entry, replaying
 
 
 def case_tests(
@@ -29,9 +29,9 @@ def case_tests(
 
         test_cases = case_tests("cases.jsonl", "app:judge", baseline="baseline.json")
 
-    The function is called `samples` times for each distinct input. That happens inside the tests, so autouse
-    fixtures apply. A failure that the baseline tolerates is an xfail. If the file holds the cases of several
-    features, `feature` chooses one.
+    The function is called `samples` times for each distinct input, and again to confirm a regression. That
+    happens inside the tests, so autouse fixtures apply. A failure that the baseline tolerates is an xfail.
+    If the file holds the cases of several features, `feature` chooses one.
     """
     import pytest
 
@@ -41,31 +41,40 @@ def case_tests(
     accepted = None
     if baseline is not None:
         accepted = following_renames(read_baseline(Path(baseline)), cases)
-    gate = Gate(accepted, current_rules(cases), fail_new)
+    gate = Gate(accepted, fail_new, samples)
 
-    fixtures = group_by_input(cases)
-    fixture_index = {}  # by case id
-    for index, fixture in enumerate(fixtures):
-        for case in fixture.cases:
-            fixture_index[case.id] = index
+    def load() -> Callable[..., Any]:
+        return load_function(function) if isinstance(function, str) else function
 
-    @cache
-    def replay(index: int) -> dict[str, CaseResult]:
-        """Replay one input when the first test needs it, and return the results of all its cases."""
-        fixture = fixtures[index]
+    def call_round(fixtures: Sequence[Fixture], is_repeat: bool) -> list[Call]:
         with replaying():
-            loaded = load_function(function) if isinstance(function, str) else function
-            outputs = [call_function(replay_entry(loaded), fixture.input) for _ in range(samples)]
-        return {result.case.id: result for result in evaluate_samples(fixture, outputs)}
+            if is_repeat:
+                clear_caches(load())
+            entry = replay_entry(load())
+            return [Call(call_function(entry, json_copy(each.input_for_function()))) for each in fixtures]
+
+    replay = Replay(cases, gate, call_round)
+    fixtures = {case.id: fixture for fixture in replay.fixtures for case in fixture.cases}
+
+    def explain(result: CaseResult) -> list[str]:
+        lines = gate.explain(result)
+        if result.outcome == FAILED and result.case.id in under_another_rule(cases, rule_digests(load())):
+            lines.append(("rule", f"Judged under another rule. See: {review_command(result.case.feature)}"))
+        return [f"{label}: {_printable(text)}" for label, text in lines]
 
     def test_case(case: Case) -> None:
-        result = replay(fixture_index[case.id])[case.id]
-        lines = [f"{label}: {_printable(text)}" for label, text in gate.explain(result)]
+        fixture = fixtures[case.id]
+        replay.check([fixture])  # it makes no call if another test has settled this input
+        [result] = [result for result in fixture.results if result.case.id == case.id]
         if gate.blocks(result):
             heading = gate.change(result) or result.outcome
-            pytest.fail("\n".join([heading, *lines]), pytrace=False)
+            pytest.fail("\n".join([heading, *explain(result)]), pytrace=False)
+        # The total has no test of its own. It fails the unstable cases, as soon as it shows in those so far.
+        drop = gate.is_unstable(result) and gate.find_drop(replay.results())
+        if drop:
+            pytest.fail("\n".join([drop.sentence(), *explain(result)]), pytrace=False)
         if result.outcome != PASSED:
-            pytest.xfail("; ".join([gate.why_tolerated(result), *lines]))
+            pytest.xfail("; ".join([gate.why_tolerated(result), *explain(result)]))
 
     return pytest.mark.parametrize("case", cases, ids=[case.id for case in cases])(test_case)
 

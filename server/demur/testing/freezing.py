@@ -1,9 +1,12 @@
 """Catching an input that cannot be frozen: one that the same data would not build again."""
 
 import os
+import re
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +14,7 @@ from demur.domain import jsontext
 from demur.domain.errors import InputError
 from demur.domain.inputs import validate_input
 from demur.domain.jsontext import Json, JsonObject, quote
-from demur.replay.awaiting import awaited
-from demur.replay.tracebacks import user_location
-from demur.replay.user_function import json_copy
-from demur.testing.sql import limits_without_order
+from demur.replay.user_function import awaited, json_copy, user_location
 
 _DEMUR_STORE_FOLDER = str(Path(__file__).parents[1] / "store") + os.sep
 _CHARS_BEFORE_DIFFERENCE = 30
@@ -98,22 +98,73 @@ def _differences(first: Json, second: Json, path: str) -> Iterator[str]:
         for index in range(len(first)):
             yield from _differences(first[index], second[index], f"{path}[{index}]")
     elif isinstance(first, str) and isinstance(second, str) and first != second:
-        start = _common_length(first, second) - _CHARS_BEFORE_DIFFERENCE
+        alike = takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))
+        start = len(list(alike)) - _CHARS_BEFORE_DIFFERENCE
         yield f"{path} was {_quote_from(first, start)}, then {_quote_from(second, start)}"
     elif jsontext.dumps(first) != jsontext.dumps(second):  # as text, since in Python 1 equals 1.0 and True
         yield f"{path} was {quote(first)}, then {quote(second)}"
-
-
-def _common_length(first: str, second: str) -> int:
-    """Count the characters with which both texts begin."""
-    shorter = min(len(first), len(second))
-    for index in range(shorter):
-        if first[index] != second[index]:
-            return index
-    return shorter
 
 
 def _quote_from(text: str, start: int) -> str:
     if start > 0:
         text = "…" + text[start:]
     return quote(text, 80)
+
+
+# Reading SQL just far enough to find a limit on rows that have no order. This is not meant to be a parser.
+
+_TOKEN = re.compile(
+    r"""
+      --[^\n]* | /\*.*?\*/                      # comments
+    | \b[Ee]'(?:[^'\\]|\\.|'')*' | '[^']*'      # strings
+    | \$(?P<tag>[A-Za-z_]*)\$.*?\$(?P=tag)\$
+    | "[^"]*" | `[^`]*` | \[\w+\]               # quoted names
+    | %\(\w+\)s | [:@.]\w+                      # parameters and columns, which may be called limit
+    | (?P<word>\w+|[();])
+    """,
+    re.VERBOSE | re.DOTALL,
+)
+# Pairs of words that limit the rows, as LIMIT does by itself.
+_LIMITING_PAIRS = {("FETCH", "FIRST"), ("FETCH", "NEXT"), ("SELECT", "TOP"), ("DISTINCT", "TOP")}
+_NUMBER_OR_PARAMETER = re.compile(r"\s*[\d(?:@%_]")
+
+
+@dataclass
+class _Query:
+    """A statement, or what stands between one pair of brackets. Only its own ORDER BY counts for it."""
+
+    in_exists: bool = False  # EXISTS gives the same answer whichever row it finds
+    limited: bool = False
+    ordered: bool = False
+
+
+def limits_without_order(sql: str) -> bool:
+    """Return whether any query or subquery in `sql` limits its rows without ordering them."""
+    queries = [_Query()]
+    open_queries = [queries[0]]  # innermost last
+    previous = ""
+    for match in _TOKEN.finditer(sql):
+        if not match["word"]:
+            continue
+        word = match["word"].upper()
+        if word == "(":
+            queries.append(_Query(in_exists=previous == "EXISTS"))
+            open_queries.append(queries[-1])
+        elif word == ")" and len(open_queries) > 1:
+            open_queries.pop()
+        elif word == ";":
+            queries.append(_Query())
+            open_queries = [queries[-1]]
+        elif _is_limit(previous, word, sql, match.end()):
+            open_queries[-1].limited = True
+        elif (previous, word) == ("ORDER", "BY"):
+            open_queries[-1].ordered = True
+        previous = word
+    return any(query.limited and not query.ordered and not query.in_exists for query in queries)
+
+
+def _is_limit(previous: str, word: str, sql: str, word_end: int) -> bool:
+    # Only SQL Server reserves TOP, and there a number or a parameter follows it. Elsewhere it is a column.
+    if word == "TOP" and not _NUMBER_OR_PARAMETER.match(sql, word_end):
+        return False
+    return word == "LIMIT" or (previous, word) in _LIMITING_PAIRS

@@ -12,8 +12,8 @@ SKIP = verdict_case(day("tuesday"), "t1", "skip", said="comment")
 
 def test_an_unsound_file_exits_1_and_says_what_to_do():
     text = demur("audit", write_lines(COMMENT), code=1).stdout
-    assert 'Unsound  The cheat "always comment" passes every case (1).' in text
-    assert "demur pin threads DECISION" in text
+    assert 'Unsound\n  The cheat "always comment" passes every case (1).' in text
+    assert "demur pin threads --agreed 5" in text
     assert "\x1b" not in text
 
 
@@ -42,7 +42,8 @@ def test_it_reads_the_runs_that_check_saves():
     assert "second run" in demur("audit", file, "old").stderr
 
 
-def test_the_example_in_the_manual():
+def test_the_example_in_the_manual(monkeypatch):
+    monkeypatch.delenv("DEMUR_URL")
     write_lines(SKIP, verdict_case(day("friday"), "t1", "skip", said="comment"))
     run_console(*blocks("audit.md", "console"))
 

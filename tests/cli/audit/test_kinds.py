@@ -166,7 +166,7 @@ def test_a_late_correction_to_a_newer_verdict_is_not_outdated():
 def test_the_store_shows_that_a_verdict_is_gone():
     skip = verdict_case(day("b"), "t1", "skip", said="upvote", rule_version=1)
     file = write_lines(verdict_case(day("a"), rule_version=1), skip)
-    assert demur("audit", file).stderr == ""
+    assert demur("audit", file, env={"DEMUR_URL": ""}).stderr == ""
     with Client() as client:
         client.feature("threads", verdicts=["reply", "upvote", "skip"], rule="Reply.")
     assert (

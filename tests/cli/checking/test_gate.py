@@ -12,7 +12,7 @@ from markdown_it import MarkdownIt
 
 from demur.files.run_file import fixture_id, read_run
 from demur.testing import case_tests
-from demur_cli.runners import calling
+from demur_cli.runners import options
 from support.case_lines import day, selection_case, verdict_case, write_app, write_lines
 from support.command import demur
 
@@ -52,7 +52,9 @@ def by_id(result, field):
 def test_it_is_red_until_every_case_passes_and_needs_no_database():
     write_lines(MONDAY, TUESDAY)
     assert "1 of 2 cases passed, 1 failed." in check({"monday": "comment", "tuesday": "skip"}, code=1).stdout
-    assert check({"monday": "comment", "tuesday": "comment"}, code=0).stdout == "2 of 2 cases passed.\n"
+    assert check({"monday": "comment", "tuesday": "comment"}, code=0).stdout.startswith(
+        "2 of 2 cases passed."
+    )
     assert not list(Path().glob("demur.db*"))
 
 
@@ -81,7 +83,7 @@ def test_five_crashes_of_ten_are_five_errors_of_ten():
     write_lines(*(verdict_case(day(str(n))) for n in range(10)))
     answers = {str(n): "comment" for n in range(5)} | {str(n): "crash" for n in range(5, 9)}
     result = check({**answers, "9": {"error": "rate limited"}}, code=1)
-    assert "5 of 10 cases passed, 5 errors. 5 of 10 calls failed." in result.stdout
+    assert "5 of 10 cases passed, 5 errors.\n  Made 20 calls. 5 failed for good." in result.stdout
     assert result.stdout.count("RuntimeError: the model is down (app.py, line") == 1
     assert "rate limited" in result.stdout
 
@@ -102,17 +104,15 @@ def test_a_failure_shows_the_title_both_verdicts_the_note_and_the_rule():
         verdict_case(day("monday"), "t2", note="It asks\nhow.\x1b]0;x\x07", rule_version=1, fault="rule"),
         verdict_case(day("tuesday"), rule_version=2),
     )
-    text = check({"monday": "upvote", "tuesday": "skip"}, code=1).stdout
+    done = check({"monday": "upvote", "tuesday": "skip"}, code=1)
     assert (
         "    item      Thread 2 of monday [t2]\n"
         "    expected  comment\n"
         "    got       upvote\n"
         "    note      It asks how.\\x1b]0;x\\x07\n"
-        "    rule      Judged under an older rule (version 1, now 2). Does it still hold?\n"
         "    rule      Asks for a rule change: the model had followed the rule.\n"
-        "    review    To reaffirm or withdraw it: demur review threads --case c_"
-    ) in text
-    assert text.count("older rule") == 1
+    ) in done.stdout
+    assert "1 failure was judged under another rule" in done.stderr
     stated = check({"monday": "skip", "tuesday": "skip"}, "--rule-version", 3, "--json", code=1)
     assert list(by_id(stated, "older_rule").values()) == [True, True]
 
@@ -149,7 +149,7 @@ def test_samples_are_judged_by_majority_but_one_crash_is_an_error():
     assert list(by_id(result, "outcome").values()) == ["passed", "failed", "passed", "error"]
     assert list(by_id(result, "unstable").values()) == [True, True, False, True]
     text = check(answers, "--samples", 4, "--case", lines[0]["id"], code=0).stdout
-    assert "Unstable, passing (1)" in text
+    assert "Unstable (1)" in text
     assert "passed 3 of 4" in text
 
 
@@ -188,7 +188,7 @@ def test_an_error_is_never_accepted_and_does_not_erase_a_pass():
     write_lines(MONDAY, TUESDAY)
     down = {"monday": "crash", "tuesday": "crash"}
     assert "2 errors" in check(down, *flags, "--accept", code=0).stderr
-    assert json.loads(Path("b.json").read_text())["baseline"] == {MONDAY["id"]: "passed"}
+    assert json.loads(Path("b.json").read_text())["baseline"] == {MONDAY["id"]: "passed 3/3"}
     assert list(by_id(check(down, *flags, "--json", code=1), "blocks").values()) == [True, True]
 
 
@@ -199,8 +199,8 @@ def test_accepting_some_cases_keeps_the_others_and_drops_the_withdrawn():
     write_lines(MONDAY, TUESDAY, FRIDAY, {"withdraws": FRIDAY["id"]})
     check({"monday": "comment"}, *flags, "--case", MONDAY["id"], code=0)
     assert json.loads(Path("b.json").read_text())["baseline"] == {
-        MONDAY["id"]: "passed",
-        TUESDAY["id"]: "failed",
+        MONDAY["id"]: "passed 3/3",
+        TUESDAY["id"]: "failed 0/3",
     }
 
 
@@ -244,7 +244,7 @@ JUNIT_ATTRIBUTES = {
 
 def test_junit_has_the_attributes_of_jenkins_s_schema_and_times_that_add_up(monkeypatch):
     seconds = itertools.count(step=1.5)
-    monkeypatch.setattr(calling, "time", SimpleNamespace(perf_counter=lambda: next(seconds)))
+    monkeypatch.setattr(options, "time", SimpleNamespace(perf_counter=lambda: next(seconds)))
     write_lines(MONDAY, verdict_case(day("monday"), "t2"), {**TUESDAY, "domain": "a"})
     check({"monday": "comment", "tuesday": "skip"}, "--junit", "junit.xml", "-j", 1, code=1)
     root = ElementTree.parse("junit.xml").getroot()
@@ -357,11 +357,11 @@ def test_the_markdown_summary_starts_with_regressions_and_keeps_text_as_text():
     assert "1 regression, 1 known failure" in text
     assert MONDAY["id"] not in text
     assert "`demur pin threads --agreed 5`" in text
-    inline = [child for token in MarkdownIt().parse(text) for child in token.children or ()]
-    assert {token.type for token in inline} == {"text", "code_inline"}
+    inline = [child for token in MarkdownIt().enable("table").parse(text) for child in token.children or ()]
+    assert {token.type for token in inline} <= {"text", "code_inline", "softbreak"}
     holders = [token for token in inline if "@ada" in token.content]
     assert [token.type for token in holders] == ["code_inline"] * 5
-    assert all(" ".join(MARKUP.split()) in token.content for token in holders)
+    assert "".join(token.content for token in inline).count(" ".join(MARKUP.split())) == 5
 
 
 def test_the_markdown_summary_fits_a_comment():

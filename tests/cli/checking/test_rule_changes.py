@@ -123,26 +123,25 @@ def test_pins_from_before_a_rename_still_count(threads):
 
 
 def test_the_question_about_an_older_rule_follows_its_text_and_ends_with_a_reaffirmation(threads):
-    old_id = answer(threads, "old", "skip", "upvote")
+    answer(threads, "old", "skip", "upvote")
     export()
     threads.rename_verdict("comment", "reply")
     verdicts = ["reply", "upvote", "skip"]
     answer(declare(threads.client, verdicts=verdicts), "after the rename", "skip", "upvote")
     export()
-    assert "still hold" not in check("skip", code=1).stdout
+    assert "another rule" not in check("skip", code=1).stderr
 
     stricter = declare(threads.client, verdicts=verdicts, rule="Help, but only with bills.")
     answer(stricter, "after the new rule", "skip", "upvote")
     export()
-    text = check("skip", code=1).stdout
-    assert text.count("Does it still hold?") == 2
-    assert f"demur review threads --case {old_id}" in text
+    text = check("skip", code=1).stderr
+    assert "2 failures were judged under another rule" in text
+    assert text.count("demur review threads --rule-changed") == 1
 
     stricter.answer("old", "t", "disagreed", expected="upvote")
     assert (export()["updated"], export()["updated"]) == (1, 0)
-    text = check("skip", code=1).stdout
-    assert text.count("Does it still hold?") == 1
-    assert f"--case {old_id}" not in text
+    results = check("skip", "--json", code=1).json()["results"]
+    assert [result["title"] for result in results if result["older_rule"]] == ["after the rename"]
 
 
 @pytest.mark.parametrize("is_exported_before", [True, False])

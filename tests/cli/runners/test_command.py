@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 from cli.runners.replaying import PROGRAM, RIGHT, is_gone, replay, wait_until
-from demur_cli.runners import processes
+from demur_cli.runners import pool
 from support.case_lines import write_app
 
 
@@ -53,7 +53,8 @@ def test_on_windows_taskkill_is_asked_to_end_the_whole_tree(monkeypatch):
     taskkill.write_text('#!/bin/sh\nkill -0 "$4" && echo "$@" > arguments\n')
     taskkill.chmod(0o755)
     monkeypatch.setenv("PATH", str(Path.cwd()), prepend=os.pathsep)
-    monkeypatch.setattr(processes, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(pool, "sys", SimpleNamespace(platform="win32"))
     with subprocess.Popen(["sleep", "600"]) as process:
-        processes.kill_tree(process)
+        pool.kill_tree(process.pid)
+        process.kill()
     assert Path("arguments").read_text().split() == ["/F", "/T", "/PID", str(process.pid)]

@@ -89,12 +89,12 @@ def test_it_says_what_a_change_fixes_breaks_and_changes_and_writes_nothing(featu
 
     done = try_(code=1)
     assert (
-        "Flipped \\x1b[2J (b, decision flipped)\n    was: read: It is a read.\n    now: skip: It is a skip."
+        "Flipped \\x1b[2J (b, decision flipped)\n    was  read: It is a read.\n    now  skip: It is a skip."
         in done.stdout
     )
     assert "b gets worse: 1 broke against 0 fixed" in done.stdout
     assert "not a sample of traffic" in done.stdout
-    assert "Making 6 calls for 6 distinct inputs, 4 of them answered." in done.stderr
+    assert "Replaying 6 distinct inputs, 4 of them answered." in done.stderr
     assert "The change passes" in try_("--allow-breaks", 1).stderr
     assert counts(try_("--domain", "a", "--json").json()) == {"fixed": 1, "still_wrong": 1, "kept": 1}
     assert (feature.counts(), feature.queue()["items"]) == before
@@ -135,9 +135,9 @@ def test_the_limit_bounds_the_calls_and_says_what_it_left_out(feature):
         record(feature, title, "read", "read")
     record(feature, "c", "read", "skip")
     done = try_("--limit", 1, "--samples", 3, "--json")
-    assert "Making 3 calls" in done.stderr
-    assert "--limit left out 2 more, 1 of them answered. To try all, give --limit 3." in done.stderr
-    assert "0 broke. It was not tried on 1 answered input." in done.stderr
+    assert done.json()["calls"] == 3
+    assert "leaves out 2 more, 1 of them answered. To try all, give --limit 3." in done.stderr
+    assert "says nothing of the 1 answered input" in done.stderr and "passes" not in done.stderr
     assert counts(done.json()) == {"kept": 1}
     assert len(Path("calls.txt").read_text().splitlines()) == 3
 
@@ -163,15 +163,38 @@ def test_a_long_error_is_cut_and_an_undeclared_verdict_is_explained(feature):
     assert "declare that first" in try_(code=1).stdout
 
 
-def test_the_majority_of_samples_decides_but_never_hides_an_error(feature):
-    record(feature, "Mostly", "read", "skip", "read", "read", answer="agreed")
-    record(feature, "Seldom", "read", "read", "skip", "banana", answer="agreed")
-    record(feature, "Crash", "read", "read", "read", {"error": "No model."})
+def test_a_break_is_confirmed_and_a_failed_call_is_tried_again(feature):
+    record(feature, "Slipped", "read", "skip", "read", "read", answer="agreed")
+    record(feature, "Broke", "read", "skip", "read", "skip", "skip", "skip", answer="agreed")
+    record(feature, "Garbled once", "read", "banana", "read")
+    record(feature, "Limited", "read", {"error": "429"}, "read")
+    record(feature, "Down", "read", {"error": "No model."})
     record(feature, "Invalid", "read", "banana")
-    done = try_("--samples", 3, "--allow-breaks", 1, "--json", code=1)
-    assert counts(done.json()) == {"kept": 1, "broke": 1, "errors": 2}
-    assert done.json()["unstable"] == 2
-    assert "1 item: No model." in try_("--samples", 3, code=1).stdout
+    result = try_("--allow-breaks", 1, "--json", code=1).json()
+    assert counts(result) == {"kept": 1, "broke": 1, "unchanged": 2, "errors": 2}
+    assert {item["title"] for item in result["items"] if item["unstable"]} == {
+        "Slipped",
+        "Broke",
+        "Garbled once",
+    }
+    assert (result["recovered_calls"], result["failed_calls"]) == (1, 1)
+    assert result["calls"] == len(Path("calls.txt").read_text().splitlines())
+    assert "1 item: No model." in try_(code=1).stdout
+
+
+def test_the_default_leaves_out_no_answered_input_and_stops_confirming_once_it_is_sure(feature):
+    def decision(number, new):
+        input = {"context": [said(new)], "items": [{"id": "1", "title": f"Paper {number}"}]}
+        return {"id": f"d{number}", "input": input, "output": said("read")}
+
+    feature.record_many(decision(number, "skip" if number < 50 else "read") for number in range(460))
+    feature.answer_many({"decision": f"d{n}", "item": "1", "answer": "agreed"} for n in range(250))
+    result = try_("--json", code=1).json()
+    assert counts(result) == {"broke": 50, "kept": 200, "unchanged": 200}
+    assert (result["left_out"], result["left_out_answered"]) == (10, 0)
+    assert result["calls"] == 450 + 20 * 3
+    assert "The change passes" in try_("--allow-breaks", 50).stderr
+    assert "The change passes" not in try_("--allow-breaks", 50, "--since", "1d").stderr
 
 
 def test_contested_items_are_not_held_against_a_change(feature):
@@ -217,8 +240,8 @@ def test_fields_are_compared_in_their_own_types(local):
     result = try_("--json", code=1).json()
     assert counts(result) == {"unchanged": 1, "broke": 1, "fixed": 1}
     assert {name: counts(row) for name, row in result["directions"].items()} == {
-        "total": {"broke": 1},
-        "tags": {"fixed": 1},
+        "total: another value": {"broke": 1},
+        "tags: add a value": {"fixed": 1},
     }
 
 
@@ -231,7 +254,7 @@ def test_text_is_held_to_the_words_of_answers_and_pins(local):
     pinned = record(feature, "Pinned", {"prose": "In 5 days."}, {"prose": "Soon."}, answer="agreed")
     feature.pin(pinned, "1", checks=must)
     assert counts(try_("--json", code=1).json()) == {"fixed": 1, "kept": 1, "changed": 1, "broke": 1}
-    assert 'needs: prose that says "5 days"' in try_(code=1).stdout
+    assert 'needs  prose that says "5 days"' in try_(code=1).stdout
 
 
 def test_a_selection_counts_each_item(local):
@@ -296,9 +319,7 @@ def try_on_screening(*import_flags):
 @pytest.mark.system
 def test_the_screening_data_with_its_labels():
     command = try_on_screening("--judgement", "human")
-    first_try = demur(*command, code=1).stdout
-    assert "COVID gets worse" in first_try and "give --limit 535." in first_try
-    done = demur(*command, "--limit", 535, code=1)
+    done = demur(*command, code=1)
     assert "86 fixed, 34 still wrong" in done.stdout
     assert "373 kept, 42 broke" in done.stdout
     assert "COVID gets worse: 32 broke against 14 fixed." in done.stdout

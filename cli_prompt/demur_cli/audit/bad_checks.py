@@ -1,0 +1,268 @@
+"""Finding checks that catch nothing, that contradict each other, or that today's feature cannot meet."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from graphlib import CycleError, TopologicalSorter
+from itertools import pairwise
+from typing import NamedTuple
+
+from demur.domain import jsontext
+from demur.domain.case import Case
+from demur.domain.checks import Check, Items, can_all_hold, check_error, condition_of, expected_text
+from demur.domain.evaluator import Condition
+from demur.domain.fields import ORDER
+from demur.domain.inputs import title_of
+from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.kinds import OutputSpec
+from demur.domain.payloads import FeatureInfo
+from demur.files.case_set import newest_cases
+from demur.replay.results import Fixture
+from demur_cli.advice import shell_quote
+from demur_cli.audit.findings import Finding, FindingCode, Severity
+from demur_cli.formatting import count, join_names
+
+_MIN_ITEMS_SHARING_A_VALUE = 3  # what fewer items have in common may be chance
+_MIN_CASES_TO_DOMINATE = 10
+_MAX_NAMES = 10
+
+_OWN_WORDS = "Look for words that only a right answer would use."
+_STRUCTURE = "the input's structure: its field names, its ids, or what every item says"
+
+
+class _Weakness(NamedTuple):
+    """A way in which a case catches little or nothing. The message follows "In 3 cases,"."""
+
+    severity: Severity
+    code: FindingCode
+    message: str
+    fix: str
+
+
+def find_weak_cases(cases: Sequence[Case]) -> Iterator[Finding]:
+    """Yield one finding for each weakness that any of the cases have."""
+    groups: dict[_Weakness, list[Case]] = defaultdict(list)
+    for case in cases:
+        for weakness in set(_weaknesses(case)):
+            groups[weakness].append(case)
+    for (severity, code, message, fix), group in sorted(groups.items()):
+        yield Finding(severity, code, f"In {count(len(group), 'case')}, {message}", fix, group)
+
+
+def _weaknesses(case: Case) -> Iterator[_Weakness]:
+    if not case.is_pin and case.passes(case.recorded):
+        message = "the recorded output passes already: there is no disagreement, and no pin."
+        fix = 'Correct the checks, or withdraw the case. If it should hold what works, give it a "shape".'
+        yield _Weakness("unsound", "recorded_passes", message, fix)
+
+    conditions = [condition_of(check, case.spec) for check in case.checks]
+    are_open = [_is_open_bound(condition) for condition in conditions]
+    if any(are_open):
+        message = "a bound takes in the whole scale and cannot fail."
+        severity: Severity = "unsound" if all(are_open) else "warning"
+        yield _Weakness(severity, "open_bound", message, "Tighten the bound, or withdraw the case.")
+
+    on_words = [each for each in conditions if each.relation in ("says", "contains", "length")]
+    for condition in on_words:
+        if condition.relation != "length" and not condition.negated and _echo_meets(case, [condition]):
+            severity = "unsound" if condition.relation == "contains" else "warning"
+            yield _Weakness(severity, "echo_passes", f"a required text is in {_STRUCTURE}.", _OWN_WORDS)
+
+    lengths = [each for each in on_words if each.relation == "length"]
+    bans = [each for each in on_words if each.negated]
+    if not conditions or len(lengths + bans) < len(conditions):
+        return
+    severity = "warning" if bans else "unsound"  # a ban does still catch its words
+    fix = "Look at each with `demur review --case ID`, and add what a right reply must say."
+    if all(length.holds("") for length in lengths):
+        yield _Weakness(severity, "silence_passes", "no words are required, so silence passes.", fix)
+    elif _echo_meets(case, lengths):
+        yield _Weakness(severity, "echo_passes", f"only a length is required, which {_STRUCTURE}, has.", fix)
+
+
+def _is_open_bound(condition: Condition) -> bool:
+    is_bound = condition.relation in ("at_most", "at_least")
+    return is_bound and all(map(condition.holds, condition.field.choices or ()))
+
+
+def _echo_meets(case: Case, conditions: list[Condition]) -> bool:
+    return any(all(each.holds(echo) for each in conditions) for echo in _echoes(case.input))
+
+
+def _echoes(input: JsonObject) -> list[str]:
+    """Write out the input's structure without its content, in each way that a program might print it.
+
+    The structure is the names of the fields, the ids, and any value that every item has.
+    """
+    unblanked_fields = {"id", *_fields_shared_by_all(input["items"])}
+    structure = _blanked(input)
+    for item, blanked_item in zip(input["items"], structure["items"], strict=True):
+        for name in unblanked_fields:
+            blanked_item[name] = item[name]
+    return [jsontext.dumps(structure), json.dumps(structure, ensure_ascii=False), repr(structure)]
+
+
+def _fields_shared_by_all(items: list[JsonObject]) -> list[str]:
+    """List the fields that have the same value in every item."""
+    if len(items) < _MIN_ITEMS_SHARING_A_VALUE:
+        return []
+    shared = []
+    for name, value in items[0].items():
+        if all(name in item and item[name] == value for item in items):
+            shared.append(name)
+    return shared
+
+
+def _blanked(value: Json) -> Json:
+    """Copy a JSON value, with empty text in place of everything that is not an object or a list."""
+    if isinstance(value, dict):
+        return {name: _blanked(child) for name, child in value.items()}
+    if isinstance(value, list):
+        return [_blanked(child) for child in value]
+    return ""
+
+
+def find_dominant_input(fixtures: Sequence[Fixture]) -> Iterator[Finding]:
+    """Yield a warning if more than half of many cases are on one input."""
+    largest = max(fixtures, key=lambda fixture: len(fixture.cases))
+    sharing = len(largest.cases)
+    total = sum(len(fixture.cases) for fixture in fixtures)
+    if sharing >= _MIN_CASES_TO_DOMINATE and sharing * 2 > total:
+        yield Finding(
+            "warning",
+            "one_input",
+            f"{sharing:,} of {total:,} cases share one input, so one call decides most of the pass rate.",
+            "Review other days, and take fewer alike with `demur export --per-direction N`.",
+            largest.cases,
+        )
+
+
+class _Demand(NamedTuple):
+    """A check, and the case that makes it."""
+
+    check: Check
+    case: Case
+
+
+def find_contradictions(fixture: Fixture) -> Iterator[Finding]:
+    """Yield a finding for each group of the fixture's cases that cannot all be passed."""
+    newest = max(fixture.cases, key=lambda case: case.rule_version or 0)
+    by_value: dict[tuple[str | None, str, str], list[_Demand]] = defaultdict(list)
+    predecessors: dict[str, dict[str, Case]] = defaultdict(dict)  # the items that must come before each
+    for case in fixture.cases:
+        for check in case.checks:
+            if check["op"] != "verdict" and check_error(check, newest.spec, case.items):
+                continue  # it is outdated, which is another finding
+            field, item, _, operand, _ = condition_of(check)
+            checks = [check]
+            if field is ORDER:
+                predecessors[operand][str(item)] = case
+                checks = [{"op": "include", "item": str(each)} for each in (item, operand)]
+            for each in checks:
+                field, item, *_ = condition_of(each)
+                by_value[item, field.part, field.name].append(_Demand(each, case))
+
+    ordered_items = set(predecessors).union(*predecessors.values())
+    for (item, part, _), demands in by_value.items():
+        if _can_all_hold(demands, newest.spec):
+            continue
+        if part != "verdict":
+            demands = _fewest_in_conflict(demands, newest.spec)
+        subject = "the output" if item is None else _item_name(newest.items, item)
+        verb = "be" if part == "verdict" else "have"
+        asked = dict.fromkeys(expected_text(demand.check, newest.items) for demand in demands)
+        message = f"On one input, {subject} must {verb} {' and also '.join(asked)}."
+        if item in ordered_items:
+            message += " An order needs both of its items selected."
+        yield _contradiction(message, [demand.case for demand in demands])
+    yield from _circular_orders(predecessors, newest.items)
+
+
+def _can_all_hold(demands: list[_Demand], spec: OutputSpec) -> bool:
+    return can_all_hold([demand.check for demand in demands], spec)
+
+
+def _fewest_in_conflict(demands: list[_Demand], spec: OutputSpec) -> list[_Demand]:
+    """Drop each demand without which the others still conflict, such as those about other tags."""
+    for demand in list(demands):
+        others = [other for other in demands if other is not demand]
+        if not _can_all_hold(others, spec):
+            demands = others
+    return demands
+
+
+def _circular_orders(predecessors: dict[str, dict[str, Case]], items: Items) -> Iterator[Finding]:
+    """Yield a finding for each circle in the order. Each is removed, to uncover the next."""
+    while predecessors:
+        try:
+            TopologicalSorter(predecessors).prepare()
+            return
+        except CycleError as error:
+            _, circle = error.args  # its first item is repeated at its end
+        names = join_names([_item_name(items, item) for item in circle[:-1]], _MAX_NAMES)
+        cases = [predecessors[later].pop(earlier) for earlier, later in pairwise(circle)]
+        yield _contradiction(
+            f"On one input, the order goes in a circle: {names}, and the first again.", cases
+        )
+
+
+def _contradiction(message: str, cases: list[Case]) -> Finding:
+    fix = (
+        "No output can pass them all. Look at each with `demur review --case ID`, change the wrong answer "
+        'and export again; withdraw a case written by hand with the line {"withdraws": "ID"}.'
+    )
+    return Finding("unsound", "contradiction", message, fix, cases)
+
+
+def _item_name(items: Items, item: str) -> str:
+    return f"{quote(title_of(items[item]))} [{item}]"
+
+
+def find_outdated_cases(cases: Sequence[Case], stored: FeatureInfo | None) -> Iterator[Finding]:
+    """Yield a finding for each thing that one feature's cases expect, and that no output can give today.
+
+    Today's feature is the store's, unless there is none or the file knows a newer version.
+    """
+    feature = cases[0].feature
+    newest = newest_cases(cases).get(feature)
+    newest_version = 0
+    if newest is not None:
+        newest_version = newest.rule_version or 0
+
+    if stored is not None and stored["version"] >= newest_version:
+        today = OutputSpec.from_json(stored)
+        source = f"rule version {stored['version']} in the store"
+    elif newest is not None:
+        today = newest.spec
+        source = f"rule version {newest_version}, the newest in the file,"
+        # A case that was written later may be an old decision, corrected to a verdict that is newer still.
+        earlier = cases[: cases.index(newest)]
+        cases = [case for case in earlier if case.rule_version is not None]
+    else:
+        return
+
+    cases_by_lack: dict[str, dict[str, Case]] = {}
+    for case in cases:
+        for check in case.checks:
+            if check_error(check, today, case.items):
+                cases_by_lack.setdefault(_what_is_lacking(check, today), {})[case.id] = case
+    for lacking, outdated in cases_by_lack.items():
+        fix = "Look at each with `demur review --case ID`, change or retract its answer, and export again."
+        if lacking.startswith("the verdict"):
+            command = f"demur feature {shell_quote(feature or 'FEATURE')} --rename OLD=NEW"
+            fix += f" If a verdict was renamed or merged, run `{command}` instead."
+        message = (
+            f"{count(len(outdated), 'case needs', 'cases need')} {lacking}, which {source} does not have."
+        )
+        yield Finding("unsound", "outdated_check", message, fix, list(outdated.values()))
+
+
+def _what_is_lacking(check: Check, today: OutputSpec) -> str:
+    """Name what a check that cannot be run on today's feature asks for."""
+    if "name" in check and today.field(check["name"]) is None:
+        return f"the field {quote(check['name'])}"
+    if "name" in check:
+        return f"the value {quote(check.get('value', check.get('is')))} of {quote(check['name'])}"
+    if "is" in check and check["is"] not in today.verdicts:
+        return f"the verdict {quote(check['is'])}"
+    return f"the op {quote(check['op'])}"
