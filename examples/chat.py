@@ -31,8 +31,11 @@ def answer(question: str, sources: list[Source]) -> Iterator[str]:
         stream=True,
     )
     for chunk in stream:
-        if chunk.choices and chunk.choices[0].delta.content:
-            yield chunk.choices[0].delta.content
+        for choice in chunk.choices:
+            if choice.delta.refusal or choice.finish_reason in ("length", "content_filter"):
+                raise RuntimeError("The model refused, or was cut short.")  # half an answer is a failure
+            if choice.delta.content:
+                yield choice.delta.content
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ class Tagger:
         self.model = model
 
     @demur.watch("tickets", rule=PROMPT)
-    def tag(self, subject: str, ticket: Ticket) -> list[Tag]:
+    def tag(self, subject: str, ticket: Ticket) -> list[Tag] | None:
         completion = self.client.chat.completions.parse(
             model=self.model,
             messages=[
@@ -39,10 +39,12 @@ class Tagger:
             response_format=Tags,
         )
         parsed = completion.choices[0].message.parsed
-        return parsed.tags if parsed else []
+        return parsed.tags if parsed else None  # a refusal is a failure, and not "no tags"
 
+
+tagger = Tagger()
 
 if __name__ == "__main__":
     ticket = Ticket(body="We cannot pay wages until this is refunded.", opened=datetime.now(UTC))
-    print(Tagger().tag("Charged twice", ticket))
-    review(Tagger.tag.feature)
+    print(tagger.tag("Charged twice", ticket))
+    review(tagger.tag.feature)

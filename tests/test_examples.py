@@ -38,7 +38,7 @@ EXAMPLES = {
     ),
     "tagger": (
         "tickets",
-        "Tagger.tag",
+        "tagger.tag",
         {"tags": ["billing"]},
         {"tags": ["urgent", "billing", "bug"]},
         [("x", ASKED), ("1", "[ ] urgent"), ("3", "[x] urgent"), ("enter", "s save"), ("s", SAVED)],

@@ -12,7 +12,9 @@ from demur.domain.errors import (
     UnavailableError,
 )
 from demur.version import __version__
-from demur.watching import Watched, recording, watch
+from demur.watching import watch
+from demur.watching.state import keep, recording, replaying
+from demur.watching.wrapper import Watched
 
 __all__ = [
     "Client",
@@ -28,6 +30,8 @@ __all__ = [
     "UnavailableError",
     "Watched",
     "__version__",
+    "keep",
     "recording",
+    "replaying",
     "watch",
 ]

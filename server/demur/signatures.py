@@ -1,9 +1,40 @@
-"""Reading the signature of a user's function."""
+"""Reading the signature and the annotations of a user's function, without importing Pydantic."""
 
+import collections.abc
+import dataclasses
+import functools
 import inspect
 import sys
-from collections.abc import Callable
-from typing import Any
+import traceback
+import types
+import typing
+from collections.abc import Callable, Iterator
+from enum import Enum
+from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_origin
+
+# These are often imported for the type checker alone.
+_COMMON_NAMES = {**vars(typing), **vars(collections.abc)}
+STREAM_TYPES = (
+    collections.abc.Iterable,
+    collections.abc.Iterator,
+    collections.abc.Generator,
+    collections.abc.AsyncIterable,
+    collections.abc.AsyncIterator,
+    collections.abc.AsyncGenerator,
+)
+_COLLECTIONS = (
+    list,
+    set,
+    frozenset,
+    collections.abc.Sequence,
+    collections.abc.Set,
+    collections.abc.Collection,
+    *STREAM_TYPES,
+)
+_MAX_STEPS = 101  # of a bounded integer that is taken as a list of verdicts
+_JSON_SCALARS = (Any, object, str, typing.LiteralString, int, float, bool)
+_JSON_LISTS = (list, collections.abc.Sequence, collections.abc.Collection, collections.abc.Iterable)
+DICT_TYPES = (dict, collections.abc.Mapping, collections.abc.MutableMapping)
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:
@@ -16,3 +47,194 @@ def signature_of(function: Callable[..., Any]) -> inspect.Signature:
 
         return inspect.signature(function, annotation_format=Format.FORWARDREF)
     return inspect.signature(function)
+
+
+class Namespace:
+    """The names that a function's annotations may use, for those that are written as text."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        while isinstance(function, functools.partial):
+            function = function.func
+        function = inspect.unwrap(function)
+        if not inspect.isroutine(function):
+            function = type(function).__call__
+        self._function = function
+        self._local_names = self._find_local_names(function.__qualname__)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Pickle it without the local names, which may be anything."""
+        return {"_function": self._function, "_local_names": {}}
+
+    @property
+    def _global_names(self) -> dict[str, Any]:
+        return getattr(self._function, "__globals__", {})
+
+    def _find_local_names(self, qualified_name: str) -> dict[str, Any]:
+        """Copy the names of the functions and class bodies in which a function is now being defined."""
+        names: dict[str, Any] = {}
+        for frame, _ in traceback.walk_stack(inspect.currentframe()):
+            encloses_it = qualified_name.startswith(f"{frame.f_code.co_qualname}.")
+            if encloses_it and frame.f_globals is self._global_names:
+                names = {**frame.f_locals, **names}  # an inner name hides an outer one
+        return names
+
+    def resolve(self, annotation: Any) -> Any:
+        """Return the type that an annotation names, or Any for none. Raise NameError if it is not defined."""
+        if annotation is inspect.Parameter.empty:
+            return Any
+        holder = types.SimpleNamespace(__annotations__={"value": annotation})
+        global_names = {**_COMMON_NAMES, **self._global_names}
+        return typing.get_type_hints(holder, global_names, self._local_names, include_extras=True)["value"]
+
+    def members(self, annotation: Any) -> dict[str, Any] | None:
+        """Return the fields' types of a Pydantic model, dataclass, TypedDict or named tuple, or else None."""
+        cls = get_origin(annotation) or annotation
+        if hasattr(cls, "model_fields"):
+            return {name: Annotated[field.annotation, field] for name, field in cls.model_fields.items()}
+        if not (dataclasses.is_dataclass(cls) or is_typed_dict(cls) or hasattr(cls, "_fields")):
+            return None
+        # The names around the function mean nothing to a class at the top of a module.
+        local_names = self._local_names if "." in cls.__qualname__ else None
+        hints = typing.get_type_hints(cls, localns=local_names, include_extras=True)
+        if dataclasses.is_dataclass(cls):
+            return {field.name: hints[field.name] for field in dataclasses.fields(cls)}
+        return hints
+
+    def is_plain(self, annotation: Any) -> bool:
+        """Return whether JSON holds every value of a type as it is."""
+        seen = []  # a type may hold itself
+        waiting = [annotation]
+        while waiting:
+            for option in alternatives(waiting.pop()):
+                if option in seen or option in _JSON_SCALARS or isinstance(option, typing.TypeVar):
+                    continue
+                seen.append(option)
+                origin = get_origin(option) or option
+                if isinstance(option, typing.ForwardRef):
+                    waiting.append(self.resolve(option.__forward_arg__))
+                elif origin is typing.Literal:
+                    waiting += map(type, get_args(option))
+                elif origin in DICT_TYPES and get_args(option)[:1] == (int,):
+                    return False
+                elif origin in _JSON_LISTS + DICT_TYPES:
+                    waiting += get_args(option)
+                elif is_typed_dict(origin):
+                    waiting += (self.members(option) or {}).values()
+                else:
+                    return False
+        return True
+
+
+def classes_in(annotation: Any) -> Iterator[type]:
+    """Yield each class that an annotation names, such as `list` and `Ticket` for `list[Ticket] | None`."""
+    if isinstance(annotation, type):
+        yield annotation
+    for argument in get_args(annotation):
+        yield from classes_in(argument)
+
+
+def property_type(cls: Any, name: str) -> Any:
+    """Return the type that a class's property is annotated to give, or Any if that is not known."""
+    attribute = getattr(cls, name, None)
+    if not isinstance(attribute, property):
+        return Any
+    return typing.get_type_hints(attribute.fget, include_extras=True).get("return", Any)
+
+
+def alternatives(annotation: Any) -> list[Any]:
+    """Return the types that a value may have, apart from None, without aliases and `Annotated`."""
+    origin = get_origin(annotation)
+    if origin in (Annotated, Required, NotRequired) or str(origin).endswith(".ReadOnly"):
+        return alternatives(get_args(annotation)[0])
+    if origin in (Union, types.UnionType):
+        found = []
+        for member in get_args(annotation):
+            found += [option for option in alternatives(member) if option not in found]
+        return found
+    if isinstance(annotation, typing.NewType):
+        return alternatives(annotation.__supertype__)
+    if type(annotation).__name__ == "TypeAliasType":
+        return alternatives(annotation.__value__)
+    if type(origin).__name__ == "TypeAliasType":
+        return alternatives(_expand_generic_alias(origin, get_args(annotation)))
+    if annotation in (None, types.NoneType):
+        return []
+    return [annotation]
+
+
+def bare(annotation: Any) -> Any:
+    """Return the one type that a value has unless it is None. If there are several, return their union."""
+    options = alternatives(annotation)
+    if len(options) == 1:
+        return options[0]
+    return annotation
+
+
+def element_type(annotation: Any) -> Any:
+    """Return X for `list[X]`, `set[X]`, `Iterator[X]` and the like, and None for any other type."""
+    annotation = bare(annotation)
+    origin = get_origin(annotation)
+    arguments = get_args(annotation)
+    if origin is tuple and arguments[1:] == (...,):
+        return arguments[0]
+    if origin in _COLLECTIONS and arguments:
+        return arguments[0]
+    return None
+
+
+def listed_values(annotation: Any) -> list[Any] | None:
+    """Return the values of an Enum, a Literal or bool. Any other type has none."""
+    if annotation is bool:
+        return [True, False]
+    if get_origin(annotation) is typing.Literal:
+        return list(get_args(annotation))
+    if isinstance(annotation, type) and issubclass(annotation, Enum):
+        return list(annotation)
+    return None
+
+
+def integer_range(annotation: Any) -> range | None:
+    """Return the values of an integer with close bounds, such as `Field(ge=1, le=5)`, or else None."""
+    if bare(annotation) is not int:
+        return None
+    lowest = highest = None
+    for constraint in _constraints(annotation):
+        if getattr(constraint, "ge", None) is not None:
+            lowest = int(constraint.ge)
+        if getattr(constraint, "gt", None) is not None:
+            lowest = int(constraint.gt) + 1
+        if getattr(constraint, "le", None) is not None:
+            highest = int(constraint.le)
+        if getattr(constraint, "lt", None) is not None:
+            highest = int(constraint.lt) - 1
+    if lowest is None or highest is None or highest - lowest >= _MAX_STEPS:
+        return None
+    return range(lowest, highest + 1)
+
+
+def is_typed_dict(annotation: Any) -> bool:
+    """Return whether a type is a TypedDict, of `typing` or of `typing_extensions`."""
+    return isinstance(annotation, type) and hasattr(annotation, "__required_keys__")
+
+
+def type_name(annotation: Any) -> str:
+    """Write a type for a message."""
+    if isinstance(annotation, type):
+        return annotation.__name__
+    return str(annotation).replace("typing.", "")
+
+
+def _expand_generic_alias(alias: Any, arguments: tuple[Any, ...]) -> Any:
+    """Return `list[int]` for `Many[int]`, where `type Many[T] = list[T]`."""
+    by_parameter = dict(zip(alias.__type_params__, arguments, strict=False))
+    value = alias.__value__
+    # The value may use the parameters in another order than the alias declares them.
+    return value[tuple(by_parameter.get(parameter, Any) for parameter in value.__parameters__)]
+
+
+def _constraints(annotation: Any) -> list[Any]:
+    """Return all that `Annotated` says of a type, with the constraints inside Pydantic's `Field`."""
+    found = []
+    for argument in get_args(annotation):
+        found += [argument, *getattr(argument, "metadata", ()), *_constraints(argument)]
+    return found

@@ -5,6 +5,7 @@ import uuid
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -42,7 +43,7 @@ OUTPUT = {"verdicts": {uuid.UUID(ID): Judgement(Stars.two, np.float32(0.5))}}
 @pytest.fixture
 def stars():
     with Client() as client:
-        yield client.feature("stars", verdicts=Stars, hidden=[1], rule="A rule.")
+        yield client.feature("stars", verdicts=Stars, hidden=[1], ordered=True, rule="A rule.")
 
 
 def test_every_way_to_record_converts(stars, no_retries):
@@ -68,6 +69,21 @@ def test_numbers_and_enums_are_verdicts_in_answers_and_actions(stars):
     assert sorted(item["expected"] for item in stars.judged()) == ["1", "3"]
 
 
+def test_an_enum_of_integers_that_is_no_scale_gives_its_names():
+    with Client() as client:
+        feature = client.feature("named", verdicts=Stars, hidden=[Stars.one], rule="A rule.")
+        decision = feature.record({"items": [{"id": "a"}]}, {"verdicts": {"a": Stars.two}})
+        feature.answer(decision.id, "a", "disagreed", expected=Stars.three)
+        assert feature.describe()["hidden"] == ["one"]
+        assert [(item["verdict"], item["expected"]) for item in feature.judged()] == [("two", "three")]
+
+
+def test_an_object_loses_its_credentials(stars):
+    settings = SimpleNamespace(model="small", api_key="invented")
+    decision = stars.record({"context": {"settings": settings}, "items": []}, {"verdicts": {}})
+    assert stars.decision(decision.id)["input"]["context"] == {"settings": {"model": "small"}}
+
+
 def test_a_number_that_is_no_verdict_is_kept_as_it_came(stars):
     decision = stars.record({"items": [{"id": "a"}]}, {"verdicts": {"a": 7}})
     assert (decision.status, stars.decision(decision.id)["output"]) == ("invalid", {"verdicts": {"a": 7}})
@@ -77,6 +93,6 @@ def test_what_cannot_be_converted_is_named_and_left_unread(stars):
     pieces = iter("ab")
     with pytest.raises(InputError, match=r"input\.context\.pieces: is a str_\w*iterator"):
         stars.record({"context": {"day": date(2020, 1, 2), "pieces": pieces}, "items": []}, {})
-    with pytest.raises(InputError, match="names a key twice"):
-        stars.record({"context": {Stars.one: "a", 1: "b"}, "items": []}, {})
+    with pytest.raises(InputError, match="as a key"):
+        stars.record({"context": {Stars.one: "a", "one": "b"}, "items": []}, {})
     assert list(pieces) == ["a", "b"]

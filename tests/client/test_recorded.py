@@ -10,10 +10,12 @@ from pathlib import Path
 
 import pytest
 
+import demur
 from demur import Client, InputError
 from demur.replay_mode import replaying
 from support.api import THREADS, items
 from support.server import wait_for
+from support.watched import losses
 
 OUTPUT = {"verdicts": {"t1": "skip"}}
 
@@ -90,12 +92,12 @@ def test_what_cannot_be_recorded_does_not_break_the_call(threads, caplog):
 @pytest.mark.parametrize(
     ("input", "reason"),
     [
-        ({"items": [{"id": "t1", "private": object()}]}, "JSON cannot hold its input"),
-        (items("private", "private"), "Demur refused it"),
-        ("private", "Demur refused it"),
+        ({"items": [{"id": "t1", "private": object()}]}, "which JSON cannot hold"),
+        (items("private", "private"), "refused"),
+        ("private", "refused"),
     ],
 )
-def test_a_call_that_goes_unrecorded_shows_as_a_failure_without_its_data(threads, input, reason):
+def test_a_call_that_goes_unrecorded_is_counted_without_its_data(threads, input, reason):
     @threads.recorded
     def judge(input):
         return OUTPUT
@@ -105,11 +107,17 @@ def test_a_call_that_goes_unrecorded_shows_as_a_failure_without_its_data(threads
         return OUTPUT
 
     assert judge(input) is asyncio.run(judge_later(input)) is OUTPUT
-    assert threads.status()["failed"] == 2
-    for failure in threads.queue()["unreviewable"]["latest"]:
-        decision = threads.decision(failure["decision"])
-        assert reason in decision["output"]["error"]
-        assert "private" not in str(decision)
+    (reasons,) = losses(threads).values()
+    assert [reason in text and "private" not in text for text in reasons] == [True, True]
+    assert threads.status()["failed"] == 0
+
+
+def test_credentials_are_left_out_and_a_block_gives_its_details(threads):
+    judge = threads.recorded(lambda input: OUTPUT)
+    with demur.recording(subject="user-42") as decisions:
+        judge({"context": {"model": "small", "api_key": "invented"}, **items("t1")})
+    stored = threads.decision(decisions[0].id)
+    assert (stored["input"]["context"], stored["subject"]) == ({"model": "small"}, "user-42")
 
 
 def test_a_replay_writes_nothing_and_needs_no_store():
@@ -191,4 +199,5 @@ def test_odd_values_and_wrong_calls(threads):
     assert judge({**items("t1"), "context": {1: 0, "1": 0}})
     with pytest.raises(TypeError):
         threads.recorded(lambda self, input: OUTPUT).record(items("t1"))
-    assert statuses(threads) == {"invalid": 1, "failed": 1}
+    assert statuses(threads) == {"invalid": 1}
+    assert list(losses(threads)) == ["unrecorded"]

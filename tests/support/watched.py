@@ -15,6 +15,16 @@ def call_and_read(function, /, *args, **kwargs):
     return stored(function, decision)
 
 
+def losses(function):
+    """Return the reason for each call that `status` counts as unrecorded, unreplayable or lost."""
+    feature = getattr(function, "feature", function)
+    feature.flush()
+    found = {}
+    for loss in feature.status()["losses"]:
+        found.setdefault(loss["kind"], []).extend([loss["reason"]] * loss["count"])
+    return found
+
+
 def status_counts(function):
     counts = {}
     for row in function.feature.counts()["decisions"]:

@@ -16,12 +16,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NewType, NotRequired,
 import numpy as np
 import pytest
 from numpy.typing import NDArray
-from pydantic import BaseModel, ConfigDict, Field, SecretStr, computed_field
+from pydantic import BaseModel, ConfigDict, Field, computed_field
 from typing_extensions import TypeAliasType
 
 import demur
-from cli.review_ui.scene import outcome
-from support.watched import call_and_read, status_counts
+from support.watched import call_and_read, losses, status_counts
 
 if TYPE_CHECKING:
     from fractions import Fraction
@@ -55,10 +54,6 @@ class Line:
 class Message(TypedDict):
     text: str
     sent: NotRequired[date]
-
-
-class Settings(BaseModel):
-    key: SecretStr
 
 
 class Holder(BaseModel):
@@ -136,14 +131,14 @@ ANN = Customer(fullName="Ann", since=date(2020, 1, 2))
     ("annotation", "value", "frozen"),
     [
         ("Customer", ANN, {"full_name": "Ann", "since": "2020-01-02"}),
-        ("Sequence[Line] | None", [Line(Decimal("1.50"), Tone.calm)], [{"price": "1.50", "tone": 1}]),
-        (Annotated[Tone, "how"], Tone.angry, 2),
-        (Literal[Tone.calm], Tone.calm, 1),
+        ("Sequence[Line] | None", [Line(Decimal("1.50"), Tone.calm)], [{"price": "1.50", "tone": "calm"}]),
+        (Annotated[Tone, "how"], Tone.angry, "angry"),
+        (Literal[Tone.calm], Tone.calm, "calm"),
         ("uuid.UUID", uuid.UUID(int=1), "00000000-0000-0000-0000-000000000001"),
         ("datetime", datetime(2026, 1, 2, 3, tzinfo=UTC), "2026-01-02T03:00:00Z"),
         ("Path", Path("a.txt"), "a.txt"),
         ("dict[int, str]", {1: "a"}, {"1": "a"}),
-        ("dict[date, Tone]", {date(2020, 1, 2): Tone.calm}, {"2020-01-02": 1}),
+        ("dict[date, Tone]", {date(2020, 1, 2): Tone.calm}, {"2020-01-02": "calm"}),
         ("tuple[int, str]", (1, "a"), [1, "a"]),
         ("frozenset[str]", frozenset("cab"), ["a", "b", "c"]),
         ("list[Message]", [{"sent": date(2020, 1, 2), "more": 1}], [{"sent": "2020-01-02", "more": 1}]),
@@ -161,7 +156,7 @@ ANN = Customer(fullName="Ann", since=date(2020, 1, 2))
         ("np.floating", np.float64(0.5), 0.5),
         ("dict[UserId, str]", {1: "a"}, {"1": "a"}),
         ("dict[float, str]", {0.5: "a"}, {"0.5": "a"}),
-        ("Tree", [[Tone.calm], Tone.angry], [[1], 2]),
+        ("Tree", [[Tone.calm], Tone.angry], [["calm"], "angry"]),
         ("ByKey[bytes, str]", {"a": b"\xff"}, {"a": BINARY}),
         ("Swapped", Swapped(a=1, b=2), {"a": 2, "b": 1}),
         ("Embedded | None", Embedded(vector=np.array([0.5])), {"vector": [0.5]}),
@@ -200,7 +195,7 @@ def test_a_replay_gets_the_argument_that_the_call_got(annotation, value, frozen)
     judge.__annotations__["value"] = annotation
     judge = watch(judge)
     input = call_and_read(judge, value)["input"]
-    assert json.dumps(input) == json.dumps({"items": [{"id": "1", "value": frozen}]})
+    assert json.dumps(input["items"]) == json.dumps([{"id": "1", "value": frozen}])
     assert judge.replay(input) == {"verdicts": {"1": "true"}}
     assert seen[0] is value
     assert type(seen[1]) is type(value)
@@ -245,7 +240,7 @@ def test_types_may_be_local_to_any_scope_around_the_function():
 
     decision = call_and_read(Reader().read, Mood.bad)
     assert Reader.read.feature.describe()["fields"] == {"mood": {"choices": ["good", "bad"]}}
-    assert Reader.read.replay(decision["input"]) == {"fields": {"1": {"mood": "bad"}}}
+    assert Reader().read.replay(decision["input"]) == {"fields": {"1": {"mood": "bad"}}}
 
 
 def test_a_name_in_the_methods_class_does_not_hide_a_type_that_another_class_uses():
@@ -271,9 +266,7 @@ def test_every_kind_of_parameter_is_frozen_before_the_function_changes_it():
         return True
 
     input = call_and_read(judge, ["a"], date(2020, 1, 2), words=Decimal(1), session=io.StringIO())["input"]
-    assert input["items"] == [
-        {"id": "1", "words": ["a"], "days": ["2020-01-02"], "tone": 1, "more": {"words": "1"}}
-    ]
+    assert input["items"] == [{"id": "1", "words": ["a"], "days": ["2020-01-02"], "more": {"words": "1"}}]
     judge.replay(input, session="another")
     assert seen[1] == (["a"], (date(2020, 1, 2),), Tone.calm, {"words": Decimal(1), "session": "another"})
     assert input["items"][0]["words"] == ["a"]
@@ -305,7 +298,7 @@ def test_an_imported_input_is_replayed_item_by_item():
     def is_long(text: str, limit: int = 2) -> bool:
         return len(text) > limit
 
-    input = {"items": [{"id": "a", "text": "long", "unused": 0}, {"id": "b", "text": "x"}]}
+    input = {"items": [{"id": "a", "text": "long"}, {"id": "b", "text": "x"}]}
     assert is_long.replay(input) == {"verdicts": {"a": "true", "b": "false"}}
 
 
@@ -317,12 +310,10 @@ def test_an_imported_input_is_replayed_item_by_item():
         lambda pieces: Holder(anything=[pieces]),
         lambda pieces: Line(pieces, Tone.calm),
         lambda pieces: object(),
-        lambda pieces: float("nan"),
-        lambda pieces: SecretStr("private"),
-        lambda pieces: Settings(key="private"),
+        lambda pieces: print,
     ],
 )
-def test_an_argument_that_cannot_be_frozen_is_named_once_and_shows_as_a_failure(make, caplog):
+def test_an_argument_that_cannot_be_frozen_is_named_once_and_is_no_failure_of_the_model(make, caplog):
     @watch
     def judge(text: str, thing) -> bool:
         return True
@@ -334,22 +325,11 @@ def test_an_argument_that_cannot_be_frozen_is_named_once_and_shows_as_a_failure(
     assert list(pieces) == ["a", "b"]
     (message,) = caplog.messages
     assert "The argument thing " in message
-    assert "ignore=['thing']" in message
-    assert status_counts(judge) == {"failed": 2}
-    decision = judge.feature.decision(decisions[-1].id)
-    assert (decision["input"], decision["output"]) == ({"items": []}, {"error": message})
+    assert 'live={"thing": ' in message
+    assert [(decision.stored, decision.problems) for decision in decisions] == [(False, [message])] * 2
+    assert losses(judge) == {"unrecorded": [message] * 2}
+    assert status_counts(judge) == {}
     assert "private" not in message
-
-
-@pytest.mark.system
-def test_an_unrecorded_call_shows_in_the_status_and_in_the_review():
-    @watch
-    def judge(client) -> bool:
-        return True
-
-    judge(object())
-    assert judge.feature.status()["failed"] == 1
-    assert "1 failed" in outcome("f")
 
 
 def test_a_default_that_cannot_be_frozen_is_left_to_the_function(caplog):
@@ -357,9 +337,8 @@ def test_a_default_that_cannot_be_frozen_is_left_to_the_function(caplog):
     def judge(text: str, limit: int | object = NO_LIMIT) -> bool:
         return limit is NO_LIMIT
 
-    input = call_and_read(judge, "a")["input"]
-    assert input == {"items": [{"id": "1", "text": "a"}]}
-    assert "ignore=['limit']" in caplog.text
+    input = call_and_read(judge, "a", NO_LIMIT)["input"]
+    assert (input, caplog.text) == ({"items": [{"id": "1", "text": "a"}]}, "")
     assert judge.replay(input) == {"verdicts": {"1": "true"}}
 
 
@@ -369,10 +348,10 @@ def test_a_replay_that_lacks_an_argument_says_what_to_do():
         return client == "mine"
 
     input = {"items": [{"id": "1"}]}
-    with pytest.raises(demur.InputError, match=r"is ignored.*judge\.replay\(input, client=…\)"):
+    with pytest.raises(demur.InputError, match=r'is ignored.*live={"client"'):
         judge.replay(input)
     assert judge.replay(input, client="mine") == {"verdicts": {"1": "true"}}
     with pytest.raises(demur.InputError, match=r"share .*'Fraction' is not defined.*TYPE_CHECKING"):
         judge.replay({"items": [{"id": "1", "share": "1/2"}]}, client="mine")
-    with pytest.raises(demur.InputError, match=r"day .* cannot be rebuilt as datetime\.date"):
+    with pytest.raises(demur.InputError, match=r"day .* does not fit"):
         judge.replay({"items": [{"id": "1", "day": "soon"}]}, client="mine")

@@ -14,8 +14,8 @@ import pytest
 from pydantic import BaseModel
 
 import demur
-from demur.replay.user_function import replay_entry
-from support.watched import call_and_read, status_counts, stored
+from demur.replay_mode import replay_entry
+from support.watched import call_and_read, losses, status_counts, stored
 
 watch = demur.watch("f", rule="A rule.")
 INPUT = {"items": [{"id": "1", "text": "spam"}]}
@@ -142,7 +142,7 @@ def test_other_decorators_may_stand_above_and_below():
     assert status_counts(judge) == {"ok": 1}
 
 
-def test_a_call_that_another_decorator_completes_shows_as_a_failure(caplog):
+def test_a_call_that_another_decorator_completes_shows_as_unrecorded(caplog):
     def with_client(function):
         return functools.wraps(function)(lambda text: function("a client", text))
 
@@ -152,7 +152,7 @@ def test_a_call_that_another_decorator_completes_shows_as_a_failure(caplog):
         return True
 
     assert judge("spam") is True
-    assert status_counts(judge) == {"failed": 1}
+    assert losses(judge) == {"unrecorded": caplog.messages}
     assert "put @demur.watch below that decorator" in caplog.text
 
 
@@ -160,7 +160,7 @@ def test_a_call_that_another_decorator_completes_shows_as_a_failure(caplog):
 def test_a_method_is_recorded_without_its_object_and_replays(name):
     decision = call_and_read(getattr(Filter(), name), "spam")
     assert (decision["input"], decision["output"]) == (INPUT, TRUE)
-    assert getattr(Filter, name).replay(INPUT) == TRUE
+    assert replay_entry(getattr(Filter() if name == "method" else Filter, name))(INPUT) == TRUE
 
 
 def test_a_method_replays_on_its_own_object_or_says_that_it_needs_one():
@@ -173,7 +173,7 @@ def test_a_method_replays_on_its_own_object_or_says_that_it_needs_one():
             return text == self.word
 
     assert Needy("ham").judge.replay(INPUT) == {"verdicts": {"1": "false"}}
-    with pytest.raises(demur.InputError, match=r"--run MODULE:OBJECT\.judge"):
+    with pytest.raises(demur.InputError, match=r'needy\.judge, or pass live={"self"'):
         Needy.judge.replay(INPUT)
 
 
@@ -187,7 +187,7 @@ def test_a_replay_never_takes_a_parent_class_for_its_child():
         pass
 
     assert Child().judge.replay(INPUT) == TRUE
-    with pytest.raises(demur.InputError, match="cannot tell its class"):
+    with pytest.raises(demur.InputError, match="cannot tell which object or class"):
         Child.judge.replay(INPUT)
 
 
@@ -259,10 +259,12 @@ def test_each_thread_and_task_keeps_its_own_block():
         assert [(d["subject"], d["input"]["items"][0]["text"]) for d in details] == [(user, user)] * 2
 
 
-def test_a_decision_that_the_store_refuses_shows_as_a_failure_without_its_data():
-    decision = call_and_read(is_spam, "private " * 1_000_000)
-    assert (decision["status"], decision["input"]) == ("failed", {"items": []})
-    assert "too_large" in decision["output"]["error"]
+def test_a_decision_that_the_store_refuses_is_counted_without_its_data(monkeypatch):
+    monkeypatch.setenv("DEMUR_MAX_DECISION_MIB", "1")
+    assert is_spam("private " * 200_000) is False
+    ((reason,),) = losses(is_spam).values()
+    assert "private" not in reason
+    assert status_counts(is_spam) == {}
 
 
 def test_an_erased_subject_leaves_no_failure_behind():

@@ -61,6 +61,7 @@ class Route(TypedDict):
 
 TRIAGE = Triage(action=Action.SKIP, Why="Old.", sure=0.5)
 ACTIONS = ["read", "skip"]
+STARS = ["one", "two"]
 
 
 def watched(annotation, result=None, **options):
@@ -75,7 +76,10 @@ def watched(annotation, result=None, **options):
     [
         (Action, {"hidden": [Action.SKIP]}, Action.READ, ACTIONS, "read"),
         ("Optional[Action]", {}, Action.READ, ACTIONS, "read"),
-        (Stars, {"ordered": True}, Stars.two, ["1", "2"], "2"),
+        (Stars, {"ordered": True, "hidden": [Stars.two]}, Stars.two, ["1", "2"], "2"),
+        (Stars, {"hidden": [Stars.two]}, Stars.one, STARS, "one"),
+        (Stars, {}, 2, STARS, "two"),
+        (Stars, {"verdicts": [1, 2], "hidden": [Stars.two]}, Stars.one, ["1", "2"], "1"),
         (Annotated[Literal[1, 2] | Literal["n/a"], "doc"], {}, 2, ["1", "2", "n/a"], "2"),
         (bool, {"hidden": [False]}, np.True_, ["true", "false"], "true"),
         (int, {"verdicts": range(3)}, np.int64(0), ["0", "1", "2"], "0"),
@@ -121,7 +125,7 @@ def test_verdicts(annotation, options, result, verdicts, entry):
                 "due": {"type": "date"},
                 "paid": {"type": "boolean"},
                 "tags": {"choices": ACTIONS, "many": True},
-                "names": {"many": True, "type": "string"},
+                "names": {},
                 "lines": {},
             },
             {
@@ -140,8 +144,8 @@ def test_verdicts(annotation, options, result, verdicts, entry):
             {"team": {"choices": ["billing", "sso"]}, "count": {"type": "integer"}},
             {"team": "sso", "count": None},
         ),
-        (list[Stars], {}, [], {"tags": {"choices": [1, 2], "many": True}}, {"tags": []}),
-        (Iterable[Stars], {}, np.array([2]), {"tags": {"choices": [1, 2], "many": True}}, {"tags": [2]}),
+        (list[Stars], {}, [], {"tags": {"choices": STARS, "many": True}}, {"tags": []}),
+        (Iterable[Stars], {}, np.array([2]), {"tags": {"choices": STARS, "many": True}}, {"tags": ["two"]}),
         (list[str], {"kind": "fields"}, ["a"], {"tags": {"type": "string", "many": True}}, {"tags": ["a"]}),
         (date, {"fields": {"day": {}}}, date(2020, 1, 2), {"day": {}}, {"day": "2020-01-02"}),
         (
@@ -225,11 +229,17 @@ def test_a_wrong_result_is_returned_and_recorded_as_such(annotation, result, sta
         (Action, {"reason": "why"}, "Action has none"),
         (Action, {"hidden": ["later"]}, "not one of the verdicts"),
         (Action, {"hidden": Action.SKIP}, "hidden: must be a list"),
-        (Action, {"kind": "selection"}, "use feature.recorded"),
+        (Action, {"kind": "selection"}, "items: is needed"),
         (Action, {"rule": ""}, "rule: is empty"),
         (Action, {"keep_days": "7"}, "keep_days"),
         (Action, {"report_days": -1}, "report_days"),
-        (Action, {"ignore": ["clinet"]}, "no argument 'clinet'. It has: text, client"),
+        (Action, {"ignore": ["clinet"]}, "Is it 'client'"),
+        (Action, {"context": ["more"]}, "no 'more'. It takes: text, client"),
+        (Action, {"live": {"client": "a client"}}, "needs a function that makes client"),
+        (Action, {"output": lambda result, state: state}, "takes state, which is no argument"),
+        (tuple[str, float], {}, r"output=lambda result: result\[0\]"),
+        (str, {"verdict": "action", "verdicts": Action}, "output=json.loads"),
+        (Triage, {"text": ["reply"]}, "text: Triage has no field 'reply'"),
         (Action, {"title": "client", "ignore": ["client"]}, "Keep one"),
         (Action, {"client": object()}, "must be a demur.Client"),
     ],

@@ -1,53 +1,88 @@
-"""One call of a watched function, from its arguments to its decision. Nothing here raises to the caller."""
+"""One recorded call, from its arguments to its decision. Nothing here raises to the caller."""
 
 import logging
+import os
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field, replace
 from inspect import BoundArguments
+from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
-from demur.client.decision import UNKNOWN_STATUS, Decision
-from demur.client.feature import Feature
-from demur.client.frozen_call import (
-    FrozenCall,
-    copy_output,
-    describe_failure,
-    describe_unrecorded,
-)
-from demur.domain.decision import new_id
+from demur.client import Client, Feature
+from demur.client.decision import UNKNOWN_STATUS, Decision, Details, SubmittedDecision, with_id_and_time
+from demur.domain import jsontext
+from demur.domain.decision import new_id, validate_decision
 from demur.domain.errors import DemurError, InputError
-from demur.domain.jsontext import JsonObject
-from demur.domain.kinds import OutputSpec
-from demur.replay_mode import is_replaying
-from demur.watching.arguments import DEFAULT_ITEM_ID, Arguments, FrozenArguments
-from demur.watching.lazy_feature import LazyFeature
-from demur.watching.recording_block import current_recording
-from demur.watching.results import ResultParts, build_output
+from demur.domain.jsontext import Json, JsonObject
+from demur.domain.soundness import TYPES, why_unsound
+from demur.freezing import Freezer, Frozen, UnfreezableError, to_json
+from demur.replay_mode import replaying_here
+from demur.watching.arguments import KEPT_TWICE, Arguments, FrozenArguments
+from demur.watching.results import Items, Results
+from demur.watching.state import CallState, current_call, details_of, open_blocks, replaying
 
 log = logging.getLogger("demur")
 
+_SETTINGS = ("DEMUR_URL", "DEMUR_KEY", "DEMUR_REVIEWER", "DEMUR_SPOOL")
 _ABANDONED = "The caller stopped reading the stream before its end."
 _UNEXPECTED_ARGUMENTS = (
     "Its arguments do not fit its signature. If another decorator adds or removes one, "
     "put @demur.watch below that decorator."
 )
 _HANDOVER_SECONDS = 0.2
+_ERROR_CHARS = 10_000
+_REPR_CHARS = 100_000
+
+Settings = tuple[str | None, ...]
+
+_default_clients: WeakValueDictionary[tuple[Settings, Path], Client] = WeakValueDictionary()
 
 
-@dataclass
-class Watch:
-    """What `demur.watch` has worked out about one function."""
+class LazyFeature:
+    """The feature of a watched function. Without a client of its own, it follows DEMUR_URL and DEMUR_KEY.
+
+    Programs often load their settings after their imports, and so after the function has been decorated.
+    """
+
+    def __init__(self, name: str, declaration: JsonObject, client: Client | None) -> None:
+        self.name = name
+        self._declaration = declaration
+        self._own_client = client
+        self._features: dict[Settings, Feature] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return getattr(self.current(), name)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return LazyFeature, (self.name, self._declaration, self._own_client)
+
+    def current(self) -> Feature:
+        """Return the feature on the store that the settings now name."""
+        settings: Settings = ()
+        if self._own_client is None:
+            settings = tuple(map(os.environ.get, _SETTINGS))
+        if settings not in self._features:
+            # Watched functions share one client, and so its connections.
+            client = self._own_client or _default_clients.setdefault((settings, Path.cwd()), Client())
+            self._features[settings] = Feature(client, self.name, self._declaration, declare_now=False)
+        return self._features[settings]
+
+
+@dataclass(eq=False)
+class Recorder:
+    """A decorated function, and the feature to which its calls go."""
 
     function: Callable[..., Any]
-    feature: LazyFeature
-    spec: OutputSpec
-    arguments: Arguments
-    parts: ResultParts
-    owner: type | None = None  # the class, if the function is a method
-    logged: set[str] = field(default_factory=set)
+    function_name: str
+    feature: Feature | LazyFeature
+    logged: set[str] = field(default_factory=set, init=False)
 
     def log_once(self, level: int, message: str) -> None:
         """Log a message, unless this function has caused it before."""
@@ -56,60 +91,86 @@ class Watch:
             log.log(level, "%s", message)
 
 
-class WatchedCall:
+@dataclass(eq=False)
+class Watch(Recorder):
+    """What `demur.watch` has worked out about one function."""
+
+    declaration: JsonObject
+    arguments: Arguments
+    results: Results
+    owner: type | None = None  # the class, if the function is a method
+    last_trial: tuple[Json, str | None] | None = None  # the shape of the last input, and what it showed
+
+    def why_unreplayable(self, input: JsonObject) -> str | None:
+        """Rebuild an input's values to see whether that works, unless the last one had the same shape."""
+        item = None if self.arguments.options.items else input["items"][0]
+        shape = (input.get(TYPES), list(item or ()), list(input.get("context", ())))
+        if self.last_trial is None or self.last_trial[0] != shape:
+            try:
+                self.arguments.thaw(input, item, given=())
+                for name in input.get(TYPES, {}).get("kept", ()):
+                    self.arguments.thaw_kept(input, name)
+                self.last_trial = shape, None
+            except InputError as error:
+                self.last_trial = shape, str(error)
+        return self.last_trial[1] or why_unsound(input)
+
+
+class Call:
     """A call that is frozen by `start`, and ended by one of `succeed`, `fail` and `abandon`.
 
-    A call that cannot be recorded is stored as a failure without its data, so that it does not look like a
-    quiet day. After `succeed` or `fail`, `settle` or `asettle` sends the decision and waits for it.
+    After `succeed` or `fail`, `settle` or `asettle` sends the decision and waits for it. A call that cannot
+    be recorded is logged and counted, so that it does not look like a quiet day.
     """
 
-    def __init__(self, watch: Watch, bound: BoundArguments | None) -> None:
-        self.watch = watch
-        self._bound = bound  # None if the arguments do not fit the function's signature
-        self._recording = current_recording()
-        self._is_replay = is_replaying()
-        self._api: Feature
-        self._call: FrozenCall | None = None  # None until it starts, and if even that fails
-        self._item = DEFAULT_ITEM_ID
-        self._output: JsonObject | None = None
+    def __init__(self, recorder: Recorder, details: Details | None = None) -> None:
+        self._recorder = recorder
+        self._blocks = open_blocks()
+        self._details = details_of(self._blocks) | (details or {})
+        self._is_replay = replaying()
+        self._feature: Feature | None = None
+        self._fields: JsonObject | None = None  # the decision; None unless it is being recorded
+        self._output: Json = None
+        self._has_output = False
         self._has_started = False
-        self._has_ended = False
+        self._describe: Callable[[], Decision]  # once the call has ended
 
     def start(self) -> None:
-        """Copy the arguments, just before the function can first read them."""
+        """Copy the input, just before the function can first read it."""
         if self._has_started:
             return
         self._has_started = True
         with self._shielded():
-            self._api = self.watch.feature.api
-            if self._bound is None:
-                self._replace_with_failure(_UNEXPECTED_ARGUMENTS)
-                return
-            try:
-                frozen = self.watch.arguments.freeze(self._bound)
-                self._require_whole(frozen)
-                self._item = str(frozen.input["items"][0]["id"])
-                self._call = FrozenCall(self._api, frozen.input, self._recording.details)
-            except InputError as error:
-                self._replace_with_failure(str(error))
+            feature = self._recorder.feature
+            self._feature = feature.current() if isinstance(feature, LazyFeature) else feature
+            self._freeze()
+            self._fields = to_json(with_id_and_time(dict(self._details)))
+
+    def running(self) -> Any:
+        """Return the context in which the function's own code runs."""
+        return nullcontext()
+
+    def is_stream(self, result: Any) -> bool:
+        """Return whether a result has yet to be read."""
+        return False
+
+    def join(self, pieces: list[Any]) -> Any:
+        """Return the result that a stream's pieces make up."""
+        return pieces
 
     def succeed(self, result: Any) -> None:
         """Note the function's result."""
-        if self._output is None:
-            try:
-                self._output = build_output(result, self._item, self.watch.spec, self.watch.parts)
-            except Exception as error:  # a property of the result may raise anything
-                self.fail(error)
+        self._end(result)
 
     def fail(self, error: BaseException) -> None:
         """Note that the function raised, or was cancelled."""
-        self._output = self._output or describe_failure(error)
+        self._end(describe_failure(error))
 
     def abandon(self) -> None:
         """Record a stream that will never be finished as a failure: half an answer is not an answer."""
-        if self._call is None or self._has_ended or self._is_replay or sys.is_finalizing():
+        if self._fields is None or self._is_replay or sys.is_finalizing():
             return
-        self._output = self._output or {"error": _ABANDONED}
+        self._end({"error": _ABANDONED})
         # The garbage collector may have called this in a thread that is inside the sender's own code.
         thread = threading.Thread(target=self.send_without_waiting, name="demur-abandoned", daemon=True)
         with suppress(RuntimeError):
@@ -118,73 +179,214 @@ class WatchedCall:
 
     def send_without_waiting(self) -> None:
         """Hand the decision to the sender, as a task that is being cancelled must."""
-        if self._call and not self._has_ended:
+        if self._fields is not None:
             with self._shielded():
-                self._send(self._call)
-                self._publish(self._call)
+                self._publish(self._submit().decision)
 
     def settle(self) -> None:
         """Send the decision, and wait for it no longer than a decorated call may."""
-        if self._call is None or self._has_ended:
-            return
-        with self._shielded():
-            self._api.prepare()
-            self._send(self._call).wait()
-            self._publish(self._call)
+        if self._feature and self._fields is not None:
+            with self._shielded():
+                if not self._is_replay:
+                    self._feature.prepare()
+                submitted = self._submit()
+                submitted.wait()
+                self._publish(submitted.decision)
 
     async def asettle(self) -> None:
         """Do what `settle` does, without blocking the event loop."""
-        if self._call is None or self._has_ended:
-            return
-        with self._shielded():
-            try:
-                await self._api.aprepare()
-            finally:  # even if the task is cancelled, the model has answered
-                self._send(self._call)
-            await self._call.await_sent()
-            self._publish(self._call)
+        if self._feature and self._fields is not None:
+            with self._shielded():
+                try:
+                    if not self._is_replay:
+                        await self._feature.aprepare()
+                finally:  # even if the task is cancelled, the model has answered
+                    submitted = self._submit()
+                await submitted.await_sent()
+                self._publish(submitted.decision)
 
-    def _send(self, call: FrozenCall) -> FrozenCall:
-        self._has_ended = True
-        call.send(copy_output(self._output))
-        return call
+    def decision(self, result: Any) -> Decision:
+        """Describe what became of a call that has ended, with the function's own result as its output."""
+        return replace(self._describe(), output=result)
 
-    def _publish(self, call: FrozenCall) -> None:
+    def _freeze(self) -> None:
+        raise NotImplementedError
+
+    def _input(self) -> Json:
+        raise NotImplementedError
+
+    def _end(self, output: Json) -> None:
+        if not self._has_output:
+            self._has_output = True
+            self._output = output
+
+    def _submit(self) -> SubmittedDecision:
+        assert self._feature and self._fields is not None
+        fields, self._fields = self._fields, None
+        fields["input"] = self._input()
+        fields["output"] = copy_output(self._feature.with_text_verdicts(self._output))
+        with replaying_here() if self._is_replay else nullcontext():
+            return self._feature.submit(fields)
+
+    def _publish(self, describe: Callable[[], Decision]) -> None:
         """Give the decision to the `recording` blocks that were open when the function was called."""
-        if self._recording.lists:
-            decision = call.decision()
-            for decisions in self._recording.lists:
-                decisions.append(decision)
+        self._describe = describe
+        for block in self._blocks:
+            block.decisions.append(describe())
 
-    def _require_whole(self, frozen: FrozenArguments) -> None:
-        """Raise InputError if an argument could not be frozen."""
-        if frozen.refused:
-            causes = [f"The argument {name} {reason}." for name, reason in frozen.refused.items()]
-            raise InputError(
-                f"{' '.join(causes)} If the model does not see it, pass ignore={list(frozen.refused)} "
-                "to demur.watch. Otherwise, give the function plain data."
-            )
-        for name in frozen.refused_defaults:
-            self.watch.log_once(
-                logging.WARNING,
-                f"The default of {name} in {self.watch.arguments.function_name} cannot be frozen, so it is "
-                f"left out. If the model never sees that argument, pass ignore={[name]} to demur.watch.",
-            )
-
-    def _replace_with_failure(self, reason: str) -> None:
-        message = describe_unrecorded(self.watch.arguments.function_name, reason)
-        self.watch.log_once(logging.ERROR, message)
-        self._output = {"error": message}
-        self._api.count_loss("unrecorded", message)
+    def _report(self, kind: str, level: int, message: str) -> None:
+        self._recorder.log_once(level, message)
+        if self._feature and not self._is_replay:
+            with suppress(Exception):
+                self._feature.count_loss(kind, message)
 
     @contextmanager
     def _shielded(self) -> Iterator[None]:
-        """Log an error of Demur's own, such as a wrong DEMUR_URL, and keep it from the caller."""
+        """Report why a call cannot be recorded, such as a wrong DEMUR_URL, and keep that from the caller."""
         try:
             yield
         except Exception as error:
-            cause = str(error) if isinstance(error, DemurError) else repr(error)
-            message = describe_unrecorded(self.watch.arguments.function_name, cause)
-            self.watch.log_once(logging.ERROR, message)
-            for decisions in self._recording.lists:
-                decisions.append(Decision(new_id(), UNKNOWN_STATUS, [message], None, stored=False))
+            self._fields = None
+            cause = str(error)
+            if not isinstance(error, DemurError):  # its message could quote data, which `status` must not
+                cause = f"Copying its values raised {type(error).__name__}."
+                log.debug("%s", cause, exc_info=True)
+            message = f"A call of {self._recorder.function_name} is not recorded. {cause}"
+            self._report("unrecorded", logging.ERROR, message)
+            id = new_id()
+            self._publish(lambda: Decision(id, UNKNOWN_STATUS, [message], self._output, stored=False))
+
+
+class RecordedCall(Call):
+    """A call of a function that takes an input, and returns an output, in Demur's own shape."""
+
+    def __init__(self, recorder: Recorder, input: Json, details: Details | None = None) -> None:
+        super().__init__(recorder, details)
+        self._live_input = input
+        self._frozen_input: Json = None
+
+    def validate(self) -> None:
+        """Raise InputError now if the input is malformed. Without this, the store's refusal is logged."""
+        validate_decision(to_json({**self._details, "input": self._live_input, "output": None}))
+
+    def _freeze(self) -> None:
+        try:
+            self._frozen_input = Freezer().freeze(self._live_input).json
+        except UnfreezableError as error:
+            raise InputError(f"Its input holds {error}, which JSON cannot hold.") from None
+
+    def _input(self) -> Json:
+        return self._frozen_input
+
+
+class WatchedCall(Call):
+    """A call of a watched function."""
+
+    def __init__(self, watch: Watch, bound: BoundArguments | None) -> None:
+        super().__init__(watch)
+        self._watch = watch
+        self._bound = bound  # None if the arguments do not fit the function's signature
+        self._frozen: FrozenArguments
+        self._state = _KeptValues(watch.arguments.freezer(), current_call())
+
+    def running(self) -> Any:
+        outer = self._state.outer
+        return (outer if outer and outer.is_replay else self._state).running()
+
+    def is_stream(self, result: Any) -> bool:
+        return self._watch.results.is_stream(result)
+
+    def join(self, pieces: list[Any]) -> Any:
+        return self._watch.results.join(pieces, is_batch=bool(self._watch.arguments.options.items))
+
+    def succeed(self, result: Any) -> None:
+        if self._bound is None or self._fields is None:
+            self._end(None)
+            return
+        arguments = self._watch.arguments
+        self._state.freezer.add_late_columns()
+        try:
+            items = Items(arguments.item_ids(self._frozen), self._frozen.elements)
+            self._end(self._watch.results.output(result, items, arguments.named(self._bound)))
+        except Exception as error:  # `output=`, or a property of the result, may raise anything
+            self.fail(error)
+
+    def _freeze(self) -> None:
+        if self._bound is None:
+            raise InputError(_UNEXPECTED_ARGUMENTS)
+        self._frozen = self._watch.arguments.freeze(self._bound, self._state.freezer)
+        if self._frozen.subject is not None:
+            self._details["subject"] = self._frozen.subject
+
+    def _end(self, output: Json) -> None:
+        with self._state.lock:
+            self._state.has_ended = True
+        if output is not None:
+            output = self._state.added_to(output)
+        super()._end(output)
+
+    def _input(self) -> JsonObject:
+        state = self._state
+        if state.refusal:
+            raise state.refusal
+        input = self._watch.arguments.build_input(self._frozen, state.values, state.awaited)
+        reason = self._watch.why_unreplayable(input)
+        if reason and not self._is_replay:
+            message = f"The calls of {self._watch.function_name} cannot be replayed. {reason}"
+            self._report("unreplayable", logging.WARNING, message)
+        return input
+
+
+class _KeptValues(CallState):
+    """What a recorded call has kept so far."""
+
+    def __init__(self, freezer: Freezer, outer: CallState | None) -> None:
+        super().__init__(freezer, outer)
+        self.values: dict[str, Frozen] = {}
+        self.awaited: list[str] = []
+
+    def add(self, name: str, value: Any, *, is_awaited: bool = False) -> None:
+        frozen = self._freeze_kept(name, value)
+        with self.lock:
+            if self.has_ended:
+                return
+            if is_awaited and name not in self.awaited:
+                self.awaited.append(name)
+            if self.values.setdefault(name, frozen) != frozen:
+                self.values[name] = Frozen(self.values[name].json, {"left_out": KEPT_TWICE})
+
+    def append(self, name: str, value: Any) -> None:
+        json, note = self._freeze_kept(name, value)
+        with self.lock:
+            if self.has_ended:
+                return
+            entries, list_note = self.values.setdefault(name, Frozen([], {}))
+            if note:
+                list_note.setdefault("parts", {})[str(len(entries))] = note
+            entries.append(json)
+
+    def _freeze_kept(self, name: str, value: Any) -> Frozen:
+        try:
+            return self.freezer.freeze(value, name)
+        except Exception as error:  # a property of the value may raise anything
+            what = error if isinstance(error, UnfreezableError) else f"a {type(value).__name__}"
+            self.refuse(f"What it keeps as {name} holds {what}. Keep plain data, such as a list of dicts.")
+            return Frozen(None, {})
+
+
+def describe_failure(error: BaseException) -> JsonObject:
+    """Return the output of a call that raised."""
+    message = "".join(traceback.format_exception_only(error)).strip()
+    return {"error": message[:_ERROR_CHARS]}
+
+
+def copy_output(output: Any) -> Json:
+    """Copy an output. One that JSON cannot hold becomes text, which is recorded as invalid."""
+    copy = to_json(output)
+    with suppress(TypeError, ValueError, RecursionError):
+        jsontext.encode(copy)
+        return copy
+    problems = [f"{field} {message}" for field, message in jsontext.find_errors(copy, "output")]
+    with suppress(Exception):  # a `repr` can fail too
+        problems.append(repr(output)[:_REPR_CHARS])
+    return " ".join(problems[:1] + problems[-1:])

@@ -1,128 +1,259 @@
-"""Calling a watched function on a stored input, for `demur check`, `demur try` and the export adapters."""
+"""Calling a watched function on a stored input: today's code, on what the model saw that day."""
 
 import inspect
-import sys
-from collections.abc import AsyncIterable, Mapping
-from inspect import BoundArguments
+from collections.abc import AsyncIterable, Awaitable, Callable, Iterator, Mapping
+from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, contextmanager
 from typing import Any
 
-from demur.client.frozen_call import copy_output
+from demur.domain.case import text_digest
 from demur.domain.errors import InputError
 from demur.domain.inputs import validate_input
 from demur.domain.jsontext import Json, JsonObject
+from demur.domain.soundness import TYPES
 from demur.replay_mode import replaying_here
-from demur.signatures import signature_of
-from demur.watching.calls import Watch
-from demur.watching.results import build_output, join_pieces
-from demur.watching.streams import is_stream
+from demur.watching.arguments import elements_of
+from demur.watching.calls import Watch, copy_output
+from demur.watching.results import Items
+from demur.watching.state import CallState, running_replays
+
+# What the wrappers of functools, cachetools, async-lru, diskcache and joblib have.
+_CACHE_ATTRIBUTES = ("cache_clear", "__cache_key__", "call_and_shelve")
 
 
-def replay(watch: Watch, input: JsonObject, given: Mapping[str, Any]) -> Any:
-    """Call the function for each item of an input, and return the output. It is awaitable if need be."""
-    if _is_async(watch.function):
-        return _areplay(watch, input, given)
-    results = {}
-    with replaying_here():
-        for item, bound in _calls(watch, input, given).items():
-            results[item] = _read(watch, watch.function(*bound.args, **bound.kwargs))
-    # A function that is not async itself may still have returned a coroutine or an async stream.
-    if any(inspect.isawaitable(result) or isinstance(result, AsyncIterable) for result in results.values()):
-        return _await_results(watch, results)
-    return _merge_outputs(watch, results)
+class Replay:
+    """The `replay` of a watched function, which is bound to an object if the function is a method."""
 
+    def __init__(self, watch: Watch, declaration: JsonObject, receiver: Any = None) -> None:
+        self.declaration = declaration
+        self._watch = watch
+        self._receiver = receiver
 
-async def _areplay(watch: Watch, input: JsonObject, given: Mapping[str, Any]) -> Json:
-    results = {}
-    with replaying_here():
-        for item, bound in _calls(watch, input, given).items():
-            results[item] = await _aread(watch, watch.function(*bound.args, **bound.kwargs))
-    return _merge_outputs(watch, results)
+    def __call__(self, input: JsonObject, /, **given: Any) -> Any:
+        """Call the function on an input, and return the output. It is awaitable if need be.
 
+        A recorded input is one call. An imported one may have several items, and each is then a call.
+        """
+        given = self.validate(given)
+        item_ids = validate_input(input)
+        input = _with_todays_rule(input, self._watch.arguments.rule)
+        if self._watch.arguments.options.items:
+            calls = [_ReplayedCall(self._watch, input, None, item_ids, given)]
+        elif item_ids:
+            calls = [
+                _ReplayedCall(self._watch, input, item, [str(item["id"])], given) for item in input["items"]
+            ]
+        else:
+            raise InputError("The input has no item, so there is nothing to replay.")
+        return _merged({}, (call.run() for call in calls))
 
-async def _await_results(watch: Watch, results: dict[str, Any]) -> Json:
-    with replaying_here():
-        for item, result in results.items():
-            results[item] = await _aread(watch, result)
-    return _merge_outputs(watch, results)
-
-
-def _is_async(function: Any) -> bool:
-    return inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function)
-
-
-def _read(watch: Watch, result: Any) -> Any:
-    if is_stream(result, watch.spec) and not isinstance(result, AsyncIterable):
-        return join_pieces(list(result), watch.spec)
-    return result
-
-
-async def _aread(watch: Watch, result: Any) -> Any:
-    if inspect.isawaitable(result):
-        result = await result
-    if isinstance(result, AsyncIterable):
-        return join_pieces([piece async for piece in result], watch.spec)
-    return _read(watch, result)
-
-
-def _calls(watch: Watch, input: JsonObject, given: Mapping[str, Any]) -> dict[str, BoundArguments]:
-    """Rebuild the arguments for each item. A recorded input has one, and an imported one may have more."""
-    item_ids = validate_input(input)
-    given = _with_receiver(watch, given)
-    calls = {}
-    for item_id, item in zip(item_ids, input["items"], strict=True):
-        calls[item_id] = watch.arguments.thaw(copy_output(item), copy_output(input.get("context")), given)
-    return calls
-
-
-def _with_receiver(watch: Watch, given: Mapping[str, Any]) -> dict[str, Any]:
-    """Return the given arguments with a method's `self` or `cls`. Either may have been given as `self`."""
-    arguments = dict(given)
-    receiver = arguments.pop("self", None)
-    name = watch.arguments.receiver
-    if name is not None and name not in arguments:
-        arguments[name] = _make_receiver(watch) if receiver is None else receiver
-    return arguments
-
-
-def _make_receiver(watch: Watch) -> Any:
-    """Return the `cls` of a class method, or for `self` a new object that needs no arguments."""
-    name = watch.arguments.function_name
-    class_path, _, method_name = name.rpartition(".")
-    owner = watch.owner or _find(watch.function.__module__, class_path)
-    if owner is not None:
-        if watch.arguments.receiver == "cls":
-            return owner
+    def validate(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the given arguments with a method's object or class, or raise InputError if it has none."""
+        arguments = self._watch.arguments
+        given = dict(given)
+        receiver = given.pop("self", self._receiver)
+        name = arguments.receiver
+        if name is None or name in given:
+            return given
+        if receiver is not None:
+            return {**given, name: receiver}
+        if arguments.options.live.keys() & {name, "self"}:
+            return given
+        owner = self._watch.owner or _class_of(self._watch)
         # `Child.method` is the very same function as `Parent.method`, so either class could be meant.
-        if _takes_no_arguments(owner) and not type.__subclasses__(owner):
-            return owner()
-    raise InputError(
-        f"{name} is a method, and Demur cannot make its object or cannot tell its class. "
-        f"Make one in a module, and name the method through it: "
-        f"--run MODULE:OBJECT.{method_name}, or OBJECT.{method_name}.replay(input)."
-    )
+        if name == "cls" and owner is not None and not type.__subclasses__(owner):
+            return {**given, name: owner}
+        class_path, _, method = arguments.function_name.rpartition(".")
+        class_name = class_path.rpartition(".")[2]
+        raise InputError(
+            f"{arguments.function_name} is a method, and Demur cannot tell which object or class decided. "
+            f"Name it through one that a module holds, as in {self._watch.function.__module__}:"
+            f'{class_name.lower()}.{method}, or pass live={{"self": lambda: {class_name}(…)}} to demur.watch.'
+        )
 
 
-def _find(module_name: str, class_path: str) -> Any:
-    found: Any = sys.modules.get(module_name)
-    for name in class_path.split("."):
-        found = getattr(found, name, None)
-    return found
+class _ReplayedCall(CallState):
+    """One call in a replay."""
+
+    is_replay = True
+
+    def __init__(
+        self, watch: Watch, input: JsonObject, item: JsonObject | None, ids: list[str], given: dict[str, Any]
+    ) -> None:
+        arguments = watch.arguments
+        super().__init__(arguments.freezer())
+        self._watch = watch
+        self._input = input
+        self._context = input["context"] if isinstance(input.get("context"), dict) else {}
+        self._given = dict(given)
+        self._thawed = arguments.thaw(input, item, given)
+        # What the context holds may yet be asked for by `keep`.
+        arguments.require_claimed(self._thawed, excused=self._context)
+        self._read_names: set[str] = set()
+        self._items = Items(ids)
+        if arguments.options.items:
+            self._items = Items(ids, elements_of({**self._thawed.values, **given}[arguments.options.items]))
+        self._named: dict[str, Any] = {}
+        self._result: Any = None
+
+    def stored(self, name: str, default: Any = ...) -> Any:
+        self._read_names.add(name)
+        if name not in self._context and default is not ...:
+            return default
+        if name not in self._context:
+            raise self.refuse(
+                f"The function keeps {name}, which this input lacks, and a replay reads nothing live. "
+                "If it was kept under another name, use that again. Otherwise this case needs a new decision."
+            )
+        try:
+            return self._watch.arguments.thaw_kept(self._input, name)
+        except InputError as error:
+            raise self.refuse(str(error)) from None
+
+    def was_awaited(self, name: str) -> bool:
+        return name in (self._input.get(TYPES) or {}).get("awaited", ())
+
+    def run(self) -> Any:
+        """Call the function, and return the output or, if the function is async, an awaitable of it."""
+        function = self._watch.function
+        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
+            return self._run_later(ExitStack(), is_started=False)
+        with ExitStack() as cleanup:
+            with self._replaying():
+                self._result = self._call(cleanup, self._make_live(cleanup))
+                # A function that is not async itself may still have returned a coroutine or an async stream.
+                if inspect.isawaitable(self._result) or isinstance(self._result, AsyncIterable):
+                    return self._run_later(cleanup.pop_all(), is_started=True)
+                self._read_stream()
+            return self._output()
+
+    async def _run_later(self, cleanup: ExitStack, *, is_started: bool) -> Json:
+        async with AsyncExitStack() as async_cleanup:
+            async_cleanup.enter_context(cleanup)
+            with self._replaying():
+                if not is_started:
+                    live = self._make_live(cleanup)
+                    for name, value in live.items():
+                        live[name] = await _entered(value, async_cleanup)
+                    self._result = self._call(cleanup, live)
+                if inspect.isawaitable(self._result):
+                    self._result = await self._result
+                if isinstance(self._result, AsyncIterable):
+                    self._join([piece async for piece in self._result])
+                self._read_stream()
+            return self._output()
+
+    @contextmanager
+    def _replaying(self) -> Iterator[None]:
+        """Run the function's code. Once the replay has been refused or stopped, what it raises is moot."""
+        running_replays.add(self)
+        try:
+            with replaying_here(), self.running():
+                yield
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt) or not (self.refusal or self.has_stopped):
+                raise
+        finally:
+            running_replays.discard(self)
+
+    def _make_live(self, cleanup: ExitStack) -> dict[str, Any]:
+        """Call the factories of `live=`. One that yields its value, as FastAPI's do, is finished later."""
+        live = {}
+        for name, factory in self._watch.arguments.options.live.items():
+            if name == "self":
+                name = self._watch.arguments.receiver or name
+            if name in self._given:
+                continue
+            if inspect.isgeneratorfunction(factory):
+                live[name] = cleanup.enter_context(contextmanager(factory)())
+            elif inspect.isgeneratorfunction(inspect.unwrap(factory)):
+                live[name] = cleanup.enter_context(factory())
+            else:
+                live[name] = factory()
+        return live
+
+    def _call(self, cleanup: ExitStack, live: dict[str, Any]) -> Any:
+        arguments = self._watch.arguments
+        bound = arguments.bind(self._thawed.values, {**live, **self._given}, cleanup)
+        self._named = arguments.named(bound)
+        return _uncached(self._watch.function)(*bound.args, **bound.kwargs)
+
+    def _read_stream(self) -> None:
+        if self._watch.results.is_stream(self._result):
+            self._join(list(self._result))
+
+    def _join(self, pieces: list[Any]) -> None:
+        self._result = self._watch.results.join(pieces, is_batch=self._items.elements is not None)
+
+    def _output(self) -> Json:
+        if self.refusal:
+            raise self.refusal
+        if self.has_stopped:
+            return copy_output(self.output)
+        self._watch.arguments.require_claimed(self._thawed, excused=self._read_names)
+        return copy_output(self.added_to(self._watch.results.output(self._result, self._items, self._named)))
 
 
-def _takes_no_arguments(cls: type) -> bool:
-    try:
-        signature_of(cls).bind()
-    except (TypeError, ValueError):
-        return False
-    return True
+async def _entered(value: Any, cleanup: AsyncExitStack) -> Any:
+    """Return what an async factory gives, whether it returns it or yields it."""
+    if inspect.iscoroutine(value):
+        return await value
+    if inspect.isasyncgen(value):
+        cleanup.push_async_callback(value.aclose)
+        return await anext(value)
+    if isinstance(value, AbstractAsyncContextManager) and type(value).__module__ == "contextlib":
+        return await cleanup.enter_async_context(value)
+    return value
 
 
-def _merge_outputs(watch: Watch, results: dict[str, Any]) -> Json:
-    merged: JsonObject = {}
-    for item, result in results.items():
-        for key, part in build_output(result, item, watch.spec, watch.parts).items():
+def _merged(merged: JsonObject, outputs: Iterator[Any]) -> Any:
+    """Merge the outputs of the calls for an input's items. From the first that is awaitable, so is this."""
+    for output in outputs:
+        if inspect.isawaitable(output):
+            return _merged_later(merged, output, outputs)
+        if not isinstance(output, dict):
+            return output
+        for key, part in output.items():
             if isinstance(merged.get(key), dict):
                 merged[key].update(part)
             else:
                 merged[key] = part
-    return copy_output(merged)
+    return merged
+
+
+async def _merged_later(merged: JsonObject, first: Awaitable[Any], others: Iterator[Any]) -> Any:
+    outputs = [await first]
+    for output in others:
+        outputs.append(await output if inspect.isawaitable(output) else output)
+    return _merged(merged, iter(outputs))
+
+
+def _uncached(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Return the function below a cache, which would otherwise answer for an older prompt."""
+    inner = getattr(function, "__wrapped__", None)
+    if inner is None or inspect.ismethod(function):
+        return function
+    if any(hasattr(function, name) and not hasattr(inner, name) for name in _CACHE_ATTRIBUTES):
+        return _uncached(inner)
+    return function
+
+
+def _with_todays_rule(input: JsonObject, rule: str) -> JsonObject:
+    """Replace the texts that `soundness.with_rule_marked` has found to be an input's own rule."""
+    digest = (input.get(TYPES) or {}).get("rule_digest")
+
+    def replaced(value: Json) -> Json:
+        if isinstance(value, dict):
+            return {key: replaced(part) for key, part in value.items()}
+        if isinstance(value, list):
+            return list(map(replaced, value))
+        return rule if isinstance(value, str) and text_digest(value) == digest else value
+
+    return replaced(input) if digest else input
+
+
+def _class_of(watch: Watch) -> Any:
+    """Find a method's class by its name, since one under `classmethod` is never told."""
+    found: Any = inspect.getmodule(watch.function)
+    for name in watch.function_name.split(".")[:-1]:
+        found = getattr(found, name, None)
+    return found

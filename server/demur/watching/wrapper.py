@@ -1,23 +1,29 @@
-"""The object that takes a watched function's place."""
+"""The object that takes a decorated function's place, and follows each call to its end."""
 
 import functools
 import inspect
-from collections.abc import Awaitable, Callable
+import weakref
+from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Coroutine, Generator
 from types import FunctionType, MethodType
-from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, overload
+from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, Unpack, overload
 
 from demur.client import Feature
+from demur.client.decision import Decision, Details
+from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject
-from demur.replay_mode import is_replaying
-from demur.watching import replaying, streams
-from demur.watching.calls import Watch, WatchedCall
-from demur.watching.recording_block import current_recording
+from demur.signatures import signature_of
+from demur.watching.calls import Call, RecordedCall, Recorder, Watch, WatchedCall
+from demur.watching.replaying import Replay
+from demur.watching.state import current_call, open_blocks, replaying, validate_details
 
 P = ParamSpec("P")
 Rest = ParamSpec("Rest")
 R = TypeVar("R", covariant=True)
 T = TypeVar("T")
 Receiver = TypeVar("Receiver")
+
+# Makes the `Call` for a function's arguments, or gives None if there is nothing to record.
+Begin = Callable[[tuple[Any, ...], dict[str, Any]], Call | None]
 
 
 class Watched(Protocol[P, R]):
@@ -52,87 +58,181 @@ class Watched(Protocol[P, R]):
     def __get__(self, instance: object, owner: type) -> Self: ...
 
 
-class WatchedFunction:
+class Recorded(Protocol[P, R]):
+    """A decorated function."""
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> R:
+        """Call the function, record the call, and return the function's own result."""
+
+    def record(self, input: JsonObject, **details: Unpack[Details]) -> Decision:
+        """Call the function with `input`, and return the decision, which holds its output."""
+
+
+class AsyncRecorded(Protocol[P, R]):
+    """A decorated async function."""
+
+    def __call__(self, *args: P.args, **kwargs: P.kwargs) -> Coroutine[Any, Any, R]:
+        """Call the function, record the call, and return the function's own result."""
+
+    async def record(self, input: JsonObject, **details: Unpack[Details]) -> Decision:
+        """Call the function with `input`, and return the decision, which holds its output."""
+
+
+class _Wrapper:
     """Records the calls of a function, and passes for that function in every other way.
 
-    A plain wrapper function would not do. Its `replay` could not know the object of `bot.answer.replay`,
-    and as a generator it would not run until it is read, when a `recording` block may have ended.
+    A plain wrapper function would not do. Its `replay` could not know the object of `bot.answer.replay`, and
+    as a coroutine or a generator it would not run until later, when a `recording` block may have ended.
     """
 
-    def __init__(self, watch: Watch, receiver: Any = None) -> None:
-        def replay(input: JsonObject, /, **arguments: Any) -> Any:
-            if receiver is not None:
-                arguments.setdefault("self", receiver)
-            return replaying.replay(watch, input, arguments)
-
-        functools.update_wrapper(self, watch.function)
-        # These are plain attributes, so that a decorator above this one copies them.
-        self._watch = watch
-        self.feature = watch.feature
-        self.replay = replay
+    def __init__(self, recorder: Recorder, begin: Begin, attributes: dict[str, Any]) -> None:
+        functools.update_wrapper(self, recorder.function)
+        vars(self).update(attributes)  # a decorator above this one copies them
+        self._recorder = recorder
+        self._begin = begin
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        watch = self._watch
-        run = functools.partial(watch.function, *args, **kwargs)
-        # In a replay nothing is sent, but code inside a `recording` block still expects its decision.
-        if is_replaying() and not current_recording().lists:
-            return run()
-        bound = watch.arguments.bind(args, kwargs)
-        if bound is None and not hasattr(watch.function, "__wrapped__"):
-            return run()  # the function refuses these arguments in its own words, and no model has failed
-        call = WatchedCall(watch, bound)
-        if inspect.iscoroutinefunction(watch.function):
-            return _await_and_record(run, call)
-        if inspect.isgeneratorfunction(watch.function) or inspect.isasyncgenfunction(watch.function):
-            return streams.follow(run(), call)
-        return _call_and_record(run, call)
+        return _call(self._recorder.function, self._begin, args, kwargs)
 
     def __get__(self, instance: Any, owner: type | None = None) -> Any:
         if instance is None:
             return self
-        return MethodType(WatchedFunction(self._watch, instance), instance)
+        if not isinstance(self._recorder, Watch):
+            return MethodType(self, instance)
+        return MethodType(watched(self._recorder, instance), instance)
 
     def __set_name__(self, owner: type, name: str) -> None:
-        self._watch.owner = owner
+        if isinstance(self._recorder, Watch):
+            self._recorder.owner = owner
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._watch.function, name)
+        function, begin = self._recorder.function, self._begin
+        if name not in ("__code__", "__closure__", "__globals__") or _runs_later(function):
+            return getattr(function, name)
+
+        # cloudpickle copies a script's function from these parts, and the copy should record too.
+        def copy(*args: Any, **kwargs: Any) -> Any:
+            return _call(function, begin, args, kwargs)
+
+        return getattr(copy, name)
 
     def __reduce__(self) -> str:
-        return self._watch.arguments.function_name  # pickled by its name, as a function is
+        return self._recorder.function_name  # pickled by its name, as a function is
 
     def __repr__(self) -> str:
-        return repr(self._watch.function)
+        return repr(self._recorder.function)
 
     @property  # type: ignore[misc]
     def __class__(self) -> type:
         """What `isinstance` sees. Frameworks ask whether this is a function, and an async one."""
-        if inspect.isfunction(self._watch.function):
+        if inspect.isfunction(self._recorder.function):
             return FunctionType
-        return WatchedFunction
+        return _Wrapper
 
 
-def _call_and_record(run: Callable[[], Any], call: WatchedCall) -> Any:
+def watched(watch: Watch, receiver: Any = None) -> Any:
+    """Wrap a function for `demur.watch`. With `receiver`, its `replay` is that object's."""
+    declaration = {"name": watch.feature.name, **watch.declaration}
+    attributes = {"feature": watch.feature, "replay": Replay(watch, declaration, receiver)}
+    return _Wrapper(watch, functools.partial(_begin_watched, watch), attributes)
+
+
+def _begin_watched(watch: Watch, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | None:
+    if replaying():
+        if current_call() is None:
+            _refuse_raw_input(watch, args)
+        if not open_blocks():  # nothing is sent, but code inside a `recording` block expects its decision
+            return None
+    try:
+        return WatchedCall(watch, watch.arguments.signature.bind(*args, **kwargs))
+    except TypeError:
+        # A plain function refuses these arguments in its own words, and no model has failed.
+        return WatchedCall(watch, None) if hasattr(watch.function, "__wrapped__") else None
+
+
+def _refuse_raw_input(watch: Watch, args: tuple[Any, ...]) -> None:
+    """Raise InputError if a replay reached the function through a wrapper that Demur could not see into."""
+    for name, value in zip(watch.arguments.signature.parameters, args, strict=False):
+        match value:
+            case {"items": [{"id": _}, *_]} if name != "input":
+                raise InputError(
+                    f"{watch.function_name} was given a whole input as its {name}. Name the watched function "
+                    "itself, and not something that calls it."
+                )
+
+
+def recorded(function: Callable[..., Any], feature: Feature) -> Any:
+    """Wrap a function for `Feature.recorded`. Its input is the argument named `input`, or else the first."""
+    recorder = Recorder(function, getattr(function, "__qualname__", type(function).__name__), feature)
+    signature = signature_of(function)
+    names = list(signature.parameters) or [""]
+    index = names.index("input") if "input" in names else 0
+
+    def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | None:
+        if replaying() and not open_blocks():
+            return None
+        return RecordedCall(recorder, args[index] if index < len(args) else kwargs.get(names[index]))
+
+    def begin_strictly(input: JsonObject, details: Details) -> Call:
+        signature.bind(input)  # a call that cannot even start is no failure of the model
+        validate_details("record", details)
+        call = RecordedCall(recorder, input, details)
+        call.validate()
+        return call
+
+    def record(input: JsonObject, **details: Unpack[Details]) -> Decision:
+        call = begin_strictly(input, details)
+        return call.decision(_call_and_record(functools.partial(function, input), call))
+
+    async def arecord(input: JsonObject, **details: Unpack[Details]) -> Decision:
+        call = begin_strictly(input, details)
+        return call.decision(await _await_and_record(functools.partial(function, input), call))
+
+    is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
+    return _Wrapper(recorder, begin, {"record": arecord if is_async else record})
+
+
+def _runs_later(function: Callable[..., Any]) -> bool:
+    """Return whether calling a function runs none of its code yet."""
+    is_generator = inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function)
+    return is_generator or inspect.iscoroutinefunction(function)
+
+
+def _call(function: Callable[..., Any], begin: Begin, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    run = functools.partial(function, *args, **kwargs)
+    call = begin(args, kwargs)
+    if call is None:
+        return run()
+    if inspect.iscoroutinefunction(function):
+        return _await_and_record(run, call)
+    if _runs_later(function) and isinstance(call, WatchedCall):
+        return _follow(run(), call)
+    return _call_and_record(run, call)
+
+
+def _call_and_record(run: Callable[[], Any], call: Call) -> Any:
     call.start()
     try:
-        result = run()
+        with call.running():
+            result = run()
     except Exception as error:
         call.fail(error)
         call.settle()
         raise
     if inspect.iscoroutine(result):
         return _await_and_record(lambda: result, call)
-    if streams.is_stream(result, call.watch.spec):
-        return streams.follow(result, call)
+    if call.is_stream(result):
+        return _follow(result, call)
     call.succeed(result)
     call.settle()
     return result
 
 
-async def _await_and_record(run: Callable[[], Awaitable[Any]], call: WatchedCall) -> Any:
+async def _await_and_record(run: Callable[[], Awaitable[Any]], call: Call) -> Any:
     call.start()
     try:
-        result = await run()
+        with call.running():
+            result = await run()
     except Exception as error:
         call.fail(error)
         await call.asettle()
@@ -143,8 +243,152 @@ async def _await_and_record(run: Callable[[], Awaitable[Any]], call: WatchedCall
         call.fail(error)
         call.send_without_waiting()
         raise
-    if streams.is_stream(result, call.watch.spec):
-        return streams.follow(result, call)
+    if call.is_stream(result):
+        return _follow(result, call)
     call.succeed(result)
     await call.asettle()
     return result
+
+
+def _follow(stream: Any, call: Call) -> Any:
+    """Return a stream that behaves like this one, and ends the call when it is finished or dropped."""
+    followed: Any
+    if inspect.isgenerator(stream):
+        followed = _pass_on(stream, call)
+    elif inspect.isasyncgen(stream):
+        followed = _apass_on(stream, call)
+    elif isinstance(stream, AsyncIterable):
+        followed = _AsyncStream(stream, _apass_on(_aread(stream), call))
+    else:
+        followed = _Stream(stream, _pass_on((piece for piece in stream), call))
+    # A generator that was never started runs none of its code when it is dropped.
+    weakref.finalize(followed, call.abandon).atexit = False
+    return followed
+
+
+def _pass_on(stream: Generator[Any, Any, Any], call: Call) -> Generator[Any, Any, Any]:
+    """Do what `yield from stream` does, and keep the pieces."""
+    call.start()
+    pieces = []
+    try:
+        piece = _step(call, stream.send, None)
+        while True:
+            pieces.append(piece)
+            try:
+                sent = yield piece
+            except GeneratorExit:
+                call.abandon()
+                stream.close()
+                raise
+            except BaseException as error:
+                piece = _step(call, stream.throw, error)
+            else:
+                piece = _step(call, stream.send, sent)
+    except StopIteration as end:
+        call.succeed(call.join(pieces))
+        call.settle()
+        return end.value
+    except Exception as error:
+        call.fail(error)
+        call.settle()
+        raise
+
+
+async def _apass_on(stream: AsyncGenerator[Any, Any], call: Call) -> AsyncGenerator[Any, Any]:
+    """Do what `_pass_on` does, for an async generator."""
+    call.start()
+    pieces = []
+    try:
+        piece = await _astep(call, stream.asend, None)
+        while True:
+            pieces.append(piece)
+            try:
+                sent = yield piece
+            except GeneratorExit:
+                call.abandon()
+                await stream.aclose()
+                raise
+            except BaseException as error:
+                piece = await _astep(call, stream.athrow, error)
+            else:
+                piece = await _astep(call, stream.asend, sent)
+    except StopAsyncIteration:
+        call.succeed(call.join(pieces))
+        await call.asettle()
+    except Exception as error:
+        call.fail(error)
+        await call.asettle()
+        raise
+    except BaseException:  # the task was cancelled, as it is when a browser disconnects
+        call.abandon()
+        raise
+
+
+def _step(call: Call, resume: Callable[[Any], Any], value: Any) -> Any:
+    with call.running():
+        return resume(value)
+
+
+async def _astep(call: Call, resume: Callable[[Any], Awaitable[Any]], value: Any) -> Any:
+    with call.running():
+        return await resume(value)
+
+
+async def _aread(stream: AsyncIterable[Any]) -> AsyncGenerator[Any, None]:
+    async for piece in stream:
+        yield piece
+
+
+class _Stream:
+    """Stands for a stream that is an object of its own, and keeps its attributes and its `with` block."""
+
+    def __init__(self, original: Any, pieces: Generator[Any, Any, Any]) -> None:
+        self._original = original
+        self._pieces = pieces
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._original, name)
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> Any:
+        return next(self._pieces)
+
+    def __enter__(self) -> Any:
+        entered = self._original.__enter__()
+        return self if entered is self._original else entered
+
+    def __exit__(self, *error: object) -> Any:
+        self._pieces.close()
+        return self._original.__exit__(*error)
+
+    def close(self) -> Any:
+        """Close the stream. Reading on would otherwise find its end, and take half an answer as whole."""
+        self._pieces.close()
+        return self._original.close()
+
+
+class _AsyncStream:
+    """Does what `_Stream` does, for an async stream."""
+
+    def __init__(self, original: Any, pieces: AsyncGenerator[Any, Any]) -> None:
+        self._original = original
+        self._pieces = pieces
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._original, name)
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> Any:
+        return await anext(self._pieces)
+
+    async def __aenter__(self) -> Any:
+        entered = await self._original.__aenter__()
+        return self if entered is self._original else entered
+
+    async def __aexit__(self, *error: object) -> Any:
+        await self._pieces.aclose()
+        return await self._original.__aexit__(*error)
