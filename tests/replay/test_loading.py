@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from demur_cli.exporting.targets.adapters import checks
+from demur_cli.exporting import adapter
 
 PROGRAMS = {
     "demur": """
@@ -16,7 +16,7 @@ print(load_function(sys.argv[1])({}))
 """,
     "adapter": f"""
 import pathlib, runpy, sys
-print(runpy.run_path({checks.__file__!r})["Feature"](sys.argv[1], root=pathlib.Path())({{}}))
+print(runpy.run_path({adapter.__file__!r})["Feature"](sys.argv[1], root=pathlib.Path())({{}}))
 """,
 }
 RULES = "RULE = 'found'"

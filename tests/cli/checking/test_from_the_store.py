@@ -7,7 +7,7 @@ import pytest
 
 from demur import Client
 from demur.testing import case_tests
-from demur_cli.exporting.targets.adapters import checks as adapter
+from demur_cli.exporting import adapter
 from support.case_lines import day, parsed, verdict_case, write_app, write_lines
 from support.command import demur
 from support.shared import shared_data
