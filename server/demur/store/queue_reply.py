@@ -111,7 +111,7 @@ def _queue_item(
         "why": question.why,
         "because": question.because,
         "marks": signals.marks_of(tx, [decision.pk, *question.marked_on], item),
-        "title": title_of(decision.items[item]),
+        "title": title_of(decision.items[item], decision.input),
         "fields": decision.items[item],
         "transcript": transcript(decision.items[item], _shown_context(decision)),
         "values": describe_values(tx.widened_definition(decision.version).spec, decision.parsed, item),

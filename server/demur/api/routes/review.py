@@ -218,7 +218,8 @@ def get_counts(context: RequestContext) -> Counts:
 @routes.post("/rename", access=ADMIN_ONLY)
 def rename_verdict(context: RequestContext, body: RenameRequest) -> RenameResult:
     """Rename a verdict, or merge it into another, in answers, counts and cases."""
-    return renaming.rename(context.database, context.feature, body["old"], body["new"])
+    merge = bool(body.get("merge"))
+    return renaming.rename(context.database, context.feature, body["old"], body["new"], merge=merge)
 
 
 @routes.post("/prune", access=REVIEWERS)
