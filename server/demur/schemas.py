@@ -84,6 +84,7 @@ def declared(annotation: Any) -> Declared:
 
 
 class _StrictSchema(Schema):
+    required: frozenset[str]  # the names of the fields that must be given
     error_messages = {  # noqa: RUF012
         "unknown": "is not a field here. Check its spelling against /openapi.json.",
         "type": "Give a JSON object.",
@@ -104,7 +105,7 @@ class _Field(fields.Raw):
 
 
 @cache
-def _schema_of(request_type: Any) -> Schema:
+def _schema_of(request_type: Any) -> Any:
     in_query = request_type.__name__.endswith("Query")
     by_name: dict[str, Any] = {}
     for name, annotation in get_type_hints(request_type, include_extras=True).items():
@@ -112,7 +113,9 @@ def _schema_of(request_type: Any) -> Schema:
         required = name in request_type.__required_keys__
         reader = _reader_of(name, value, in_query=in_query)
         by_name[name] = _Field(reader, required=required, allow_none=value.nullable)
-    return _StrictSchema.from_dict(by_name)()
+    schema: Any = _StrictSchema.from_dict(by_name)()
+    schema.required = request_type.__required_keys__
+    return schema
 
 
 def _reader_of(name: str, value: Declared, *, in_query: bool = False) -> Reader:
@@ -141,7 +144,11 @@ def _reader_of(name: str, value: Declared, *, in_query: bool = False) -> Reader:
 def _load_object(schema: Schema, value: Json) -> Any:
     if isinstance(value, jsontext.ObjectWithRepeatedKey):
         raise ValidationError("The body names a field twice. Give each once.")
-    return schema.load(value)
+    # marshmallow passes over the absent fields of a partial load, which is most of a small request's time.
+    is_complete = (
+        isinstance(schema, _StrictSchema) and isinstance(value, dict) and schema.required <= value.keys()
+    )
+    return schema.load(value, partial=is_complete or None)
 
 
 def _read_anything(value: Json) -> Json:

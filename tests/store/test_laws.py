@@ -13,7 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from demur import Client, InputError, NotFoundError
 from demur.files.case_file import read_cases
 from demur_cli.exporting.case_export import export_cases
-from support.api import THREADS, decision, report, rows
+from support.api import THREADS, decision, report, rows, set_state
 
 VERDICTS = THREADS["verdicts"]
 AWKWARD = {"z": [0, False, "", None, 1.0], "a": "007 \u2028 \0"}
@@ -50,14 +50,29 @@ class Laws(RuleBasedStateMachine):
         self.stored_ids, self.arrivals, self.pins = set(), 0, set()
         self.reviewed, self.viewed = {}, {}  # (decision, item, person) -> verdict, oldest first
         self.rulings = set()
-        self.ticks, self.reviewed_at, self.viewed_at = itertools.count(), {}, {}
+        self.ticks, self.said_at, self.viewed_at = itertools.count(1), {}, {}
+        self.read_at = {}  # for each review: it has settled the reports that came before
+        self.read, self.rejected = set(), set()  # the reports that a reviewer has settled by name
 
     def teardown(self):
         self.folder.cleanup()
 
+    def current(self):
+        """The reviews that their own reviewer has not contradicted since, on a twin."""
+        replaced = set()
+        for old, new in itertools.permutations(self.reviewed, 2):
+            is_own_later = (about(*old[:2]), old[2]) == (about(*new[:2]), new[2])
+            if (
+                is_own_later
+                and self.said_at[old] < self.said_at[new]
+                and self.reviewed[old] != self.reviewed[new]
+            ):
+                replaced.add(old)
+        return {key: verdict for key, verdict in self.reviewed.items() if key not in replaced}
+
     def outcome(self, subject):
         """The verdict that reviewers hold right for an input's item, "contested", or None."""
-        reviews = {key: verdict for key, verdict in self.reviewed.items() if about(*key[:2]) == subject}
+        reviews = {key: verdict for key, verdict in self.current().items() if about(*key[:2]) == subject}
         held = [verdict for key, verdict in reviews.items() if key in self.rulings][-1:] or set(
             reviews.values()
         )
@@ -71,43 +86,49 @@ class Laws(RuleBasedStateMachine):
         found = set()
         for key, verdict in self.disagreements(self.viewed):
             subject = about(*key[:2])
-            reviews = [self.reviewed_at[other] for other in self.reviewed if about(*other[:2]) == subject]
-            if self.outcome(subject) not in (verdict, "contested", None) and self.viewed_at[key] > max(
-                reviews
+            if self.outcome(subject) in (verdict, "contested", None) or key in self.read | self.rejected:
+                continue
+            if self.viewed_at[key] > max(
+                self.read_at[other] for other in self.reviewed if about(*other[:2]) == subject
             ):
                 found.add(key)
         return found
 
+    def is_confirmed(self, subject, verdict):
+        """Whether a reviewer's disagreement that stands asks for this verdict."""
+        asked = [held for key, held in self.disagreements(self.current()) if about(*key[:2]) == subject]
+        return self.outcome(subject) == verdict and verdict in asked
+
     def expected_cases(self, unconfirmed=False):
         cases = {
             (*about(id, item), verdict)
-            for (id, item, _), verdict in self.disagreements(self.reviewed)
+            for (id, item, _), verdict in self.disagreements(self.current())
             if self.outcome(about(id, item)) == verdict
         }
         for id, item in self.pins:
-            if self.outcome(about(id, item)) == model_verdict(id, item):
+            if self.agreement_stands(id, item):
                 cases.add((*about(id, item), model_verdict(id, item)))
-        for (id, item, _), verdict in self.disagreements(self.viewed):
-            views = {view for key, view in self.viewed.items() if about(*key[:2]) == about(id, item)}
-            outcome = self.outcome(about(id, item))
-            if unconfirmed and outcome in (None, verdict) and views == {verdict}:
-                cases.add((*about(id, item), verdict))
+        for key, verdict in self.disagreements(self.viewed):
+            subject = about(*key[:2])
+            views = {view for other, view in self.viewed.items() if about(*other[:2]) == subject}
+            is_open = self.outcome(subject) in (None, verdict) and key not in self.rejected
+            if unconfirmed and is_open and views == {verdict}:
+                cases.add((*subject, verdict))
         return cases
+
+    def agreement_stands(self, id, item):
+        verdict = model_verdict(id, item)
+        agreed = any(key[:2] == (id, item) and held == verdict for key, held in self.current().items())
+        return agreed and self.outcome(about(id, item)) == verdict
 
     def waiting_reports(self):
         """The reports that are new to reviewers, or ask for the verdict that they agreed to on a twin."""
         waiting = self.reported_since()
         for key, verdict in self.disagreements(self.viewed):
             subject = about(*key[:2])
-            upheld = [
-                other
-                for other, held in self.reviewed.items()
-                if (about(*other[:2]), held) == (subject, verdict)
-            ]
-            confirmed = any(model_verdict(*other[:2]) != verdict for other in upheld)
-            if self.outcome(subject) is None or (self.outcome(subject) == verdict and not confirmed):
+            if self.outcome(subject) in (None, verdict) and not self.is_confirmed(subject, verdict):
                 waiting.add(key)
-        return waiting
+        return waiting - self.rejected
 
     def has_waiting_report(self, id, item, after):
         waiting = [key for key in self.waiting_reports() if about(*key[:2]) == about(id, item)]
@@ -144,14 +165,65 @@ class Laws(RuleBasedStateMachine):
                 self.threads.answer(id, item, **fields, reviewer=person)
             return
         self.threads.answer(id, item, **fields, reviewer=person, ruling=ruling)
+        self.said_at[key] = next(self.ticks)
         repeats = self.reviewed.get(key) == verdict and not ruling and key not in self.rulings
-        if repeats and not self.has_waiting_report(id, item, after=self.reviewed_at[key]):
-            return
-        self.reviewed.pop(key, None)
-        self.reviewed[key] = verdict
-        self.reviewed_at[key] = next(self.ticks)
+        if not repeats or self.has_waiting_report(id, item, after=self.read_at[key]):
+            self.hold(key, verdict, ruling=ruling)
+            self.read_at[key] = self.said_at[key]
+
+    def hold(self, key, verdict, ruling=False):
+        """Replace a review, or with None take it back."""
+        if self.reviewed.pop(key, None) is None:
+            self.read_at[key] = 0
+        if verdict is not None:
+            self.reviewed[key] = verdict
         (self.rulings.add if ruling else self.rulings.discard)(key)
         self.drop_orphaned_pins()
+
+    @rule(person=people, confirms=st.booleans(), undoes=st.booleans(), data=st.data())
+    def settle_a_report(self, person, confirms, undoes, data):
+        """Confirming changes the reviewer's own answer, rejecting never does, and either can be undone."""
+        entries = [entry for entry in self.threads.queue(reviewer=person)["items"] if entry["reports"]]
+        entries = [entry for entry in entries if not (entry["mine"] or {}).get("ruling")]
+        if not entries:
+            return
+        entry = data.draw(st.sampled_from(entries))
+        id, item, (group, *_) = entry["decision"], entry["item"], entry["reports"]
+        key = id, item, person
+        shown = {each for each in self.waiting_reports() if about(*each[:2]) == about(id, item)}
+        chosen = {each for each in shown if self.viewed[each] == group["expected"]}
+        own = self.reviewed.get(key)
+        earlier = {"reviewer": person, "reports": {each["id"]: "waiting" for each in entry["reports"]}}
+        if own is not None:
+            earlier |= {"answer": entry["mine"]["answer"], "expected": entry["mine"]["expected"]}
+
+        outcomes = earlier["reports"] | {group["id"]: "read" if confirms else "rejected"}
+        set_state(
+            self.threads, id, item, **earlier | {"reports": outcomes}, confirm=group["checks"] * confirms
+        )
+        self.said_at[key] = next(self.ticks)
+        self.read -= shown
+        if confirms:
+            self.hold(key, group["expected"])
+            self.read |= shown if group["expected"] != model_verdict(id, item) else chosen
+        else:
+            self.rejected |= chosen
+        self.the_cases_are_the_real_disagreements_and_pins()
+        if undoes:
+            set_state(self.threads, id, item, **earlier)
+            self.hold(key, own)
+            self.read -= shown
+            self.rejected -= shown
+
+    @rule(id=ids, item=items, person=people, verdict=verdicts)
+    def arrive_late(self, id, item, person, verdict):
+        """A request that was overtaken by the same reviewer's next one changes nothing."""
+        if (id, item, person) in self.reviewed:
+            late = {"answer": "agreed"}
+            if verdict != model_verdict(id, item):
+                late = {"answer": "disagreed", "expected": verdict}
+            assert self.threads.answer(id, item, **late, reviewer=person, said_at=1)["superseded"]
+            assert set_state(self.threads, id, item, reviewer=person, said_at=1, pin=None)["superseded"]
 
     @rule(id=ids, item=items, person=people, verdict=verdicts)
     def view(self, id, item, person, verdict):
@@ -162,6 +234,8 @@ class Laws(RuleBasedStateMachine):
             )
             if self.viewed.get((id, item, person)) != verdict:
                 self.viewed_at[id, item, person] = next(self.ticks)
+                self.read.discard((id, item, person))
+                self.rejected.discard((id, item, person))
             self.viewed[id, item, person] = verdict
 
     @rule(id=ids, item=items, person=people, did=verdicts)
@@ -184,9 +258,7 @@ class Laws(RuleBasedStateMachine):
 
     @rule(id=ids, item=items)
     def pin(self, id, item):
-        verdict = model_verdict(id, item)
-        agreed = any(key[:2] == (id, item) and held == verdict for key, held in self.reviewed.items())
-        if agreed and self.outcome(about(id, item)) == verdict:
+        if self.agreement_stands(id, item):
             self.threads.pin(id, item, shape="ordinary day")
             self.pins.add((id, item))
         else:
@@ -198,13 +270,21 @@ class Laws(RuleBasedStateMachine):
         """Law 4: what no disagreement or pin holds expires, and pruning never changes a case."""
         cases = self.expected_cases()
         outcomes = {key: self.outcome(about(*key[:2])) for key in [*self.reviewed, *self.viewed]}
-        real = self.disagreements(self.reviewed) + self.disagreements(self.viewed)
+        current = self.current()
+        dismissed = [self.reviewed.keys() - current.keys(), set()]
+        for key in self.rejected & self.viewed.keys():
+            if not self.is_confirmed(about(*key[:2]), self.viewed[key]):
+                dismissed[1].add(key)
+        reports = [
+            (key, verdict) for key, verdict in self.disagreements(self.viewed) if key not in dismissed[1]
+        ]
+        real = self.disagreements(current) + reports
         held = {id for id, _ in self.pins}
         held |= {key[0] for key, verdict in real if outcomes[key] in (verdict, "contested", None)}
         held |= {key[0] for key in self.reported_since()}
         contests = {about(*key[:2]) for key, _ in real if outcomes[key] == "contested"}
         contests |= {about(*pin) for pin in self.pins if self.outcome(about(*pin)) == "contested"}
-        held |= {key[0] for key in self.reviewed if about(*key[:2]) in contests}
+        held |= {key[0] for key in current if about(*key[:2]) in contests}
 
         assert self.threads.prune() == len(self.stored_ids - held)
         for id in self.stored_ids - held:
@@ -218,7 +298,8 @@ class Laws(RuleBasedStateMachine):
         for is_viewer, answers in enumerate((self.reviewed, self.viewed)):
             for key, verdict in list(answers.items()):
                 if (*key, is_viewer) not in left:
-                    assert key[0] not in held or outcomes[key] not in (verdict, "contested", None)
+                    stood = outcomes[key] in (verdict, "contested", None) and key not in dismissed[is_viewer]
+                    assert key[0] not in held or not stood
                     del answers[key]
         self.rulings &= self.reviewed.keys()
         self.drop_orphaned_pins()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import urllib3
 from sqlalchemy import text
 
+from demur.api.context import LOCAL
 from demur.domain import clock
 from demur.store.connection.database import Database
 from demur.store.tables import metadata
@@ -108,3 +109,18 @@ def report(feature, id, item, viewer, answer="disagreed", **said):
     reply = widget(feature.client, "answers", ticket, item=item, answer=answer, **said)
     assert reply.status == 200, reply.data
     return ticket
+
+
+def post(feature, route, **body):
+    """A request to one of a feature's routes, as the admin ada, on a store in this process."""
+    path = f"/api/v1/features/{feature.name}/{route}"
+    environ = {LOCAL: ("ada",)}
+    reply = feature.client.wsgi_app().test_client().post(path, data=json.dumps(body), environ_base=environ)
+    return Reply(reply.status_code, reply.headers, reply.data)
+
+
+def set_state(feature, id, item, **state):
+    """Set all that a reviewer says about an item, and return what then stands."""
+    reply = post(feature, "answers/set", decision=id, item=item, **state)
+    assert reply.status == 200, reply.data
+    return reply.json

@@ -8,13 +8,14 @@ from http import HTTPStatus
 from typing import Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from flask import Flask, Request, Response
+from flask import Flask, Request
 from werkzeug.middleware.proxy_fix import ProxyFix
 
 from demur import tickets
 from demur.api.context import AppState, Settings, Throttle
 from demur.api.responses import error_response
 from demur.api.routes import browser, record, review, system, widget
+from demur.domain import clock
 from demur.store.connection.database import Database
 
 ROUTE_GROUPS = (record.routes, review.routes, widget.routes, browser.routes, system.routes)
@@ -36,17 +37,27 @@ def create_app(database: Database, settings: Settings | None = None) -> Flask:
     for group in ROUTE_GROUPS:
         app.register_blueprint(group.blueprint)
     app.register_error_handler(Exception, error_response)
-    app.after_request(_add_safety_headers)
+    app.wsgi_app = _with_common_headers(app.wsgi_app)  # type: ignore[method-assign, assignment]
     app.url_map.update()  # or the first request would, under a lock that a forked child could inherit held
     return app
 
 
-def _add_safety_headers(response: Response) -> Response:
-    """Forbid browsers to guess a reply's type, and caches to keep it unless the route said that they may."""
-    response.headers.add("X-Content-Type-Options", "nosniff")
-    if "Cache-Control" not in response.headers:
-        response.headers.add("Cache-Control", "no-store")
-    return response
+def _with_common_headers(app: WSGIApplication) -> WSGIApplication:
+    """Make every reply give the server's time, and forbid browsers to guess its type and caches to keep it.
+
+    A route may allow caching with a header of its own. This is quicker than Flask's `after_request`.
+    """
+
+    def serve(environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        def add_and_start(status_line: str, headers: list[tuple[str, str]], *exc_info: Any) -> Any:
+            if not any(name == "Cache-Control" for name, _ in headers):
+                headers += [("Cache-Control", "no-store"), ("Demur-Now", str(clock.now_in_milliseconds()))]
+            headers.append(("X-Content-Type-Options", "nosniff"))
+            return start_response(status_line, headers, *exc_info)
+
+        return app(environ, add_and_start)
+
+    return serve
 
 
 def behind_proxies(app: WSGIApplication, proxies: int) -> WSGIApplication:

@@ -13,7 +13,7 @@ from flask import Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
 from demur.api.context import LOCAL, RequestContext
-from demur.domain import clock, jsontext
+from demur.domain import jsontext
 from demur.domain.errors import DemurError, InputError, UnavailableError
 from demur.domain.jsontext import Json
 from demur.domain.payloads import BatchResults, Refusal
@@ -34,8 +34,7 @@ _ROUTING_MESSAGES = {
 
 def json_response(value: Json, status: int = 200) -> Response:
     """Build a JSON response. Flask's own would sort the keys, and so reorder a frozen input."""
-    headers = {"Demur-Now": str(clock.now_in_milliseconds())}
-    return Response(jsontext.encode(value), status, headers, content_type="application/json")
+    return Response(jsontext.encode(value), status, content_type="application/json")
 
 
 def attempt_each(entries: Iterable[Any], attempt: Callable[[Any], Result]) -> list[Result | InputError]:

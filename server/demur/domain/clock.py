@@ -20,8 +20,8 @@ def now() -> int:
 
 
 def now_in_milliseconds() -> int:
-    """Return the current time as replies give it, in a unit that JavaScript's numbers hold with ease."""
-    return now() // MILLISECOND
+    """Return the current time as replies give it. It is rounded up, so as to follow all that has happened."""
+    return now() // MILLISECOND + 1
 
 
 def from_datetime(moment: datetime) -> int:

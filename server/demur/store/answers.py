@@ -124,7 +124,7 @@ class ReviewerWrite:
             or self._reaffirms(answer)
             or answer.replaces(own.answer, reported_since=reported_since)
         ):
-            self._replace_own(answer, why, read_at=self._said)
+            self._replace_own(answer, why, read_at=self._arrived)
         elif answer.source != IMPORT:
             self._renew_own(own, answer)
         elif answer.is_explicit:
