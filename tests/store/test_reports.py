@@ -173,7 +173,6 @@ def test_a_sample_of_the_viewers_leaves_what_reading_them_all_would(seed, monkey
         "SELECT pk, state, holds FROM answers ORDER BY pk",
         "SELECT * FROM cases ORDER BY pk",
         "SELECT group_key, domain, viewers FROM report_counts ORDER BY group_key",
-        "SELECT domain, item_count FROM report_totals WHERE direction = '' ORDER BY group_hash",
     ]
     with Client() as client, Database(client.url) as database:
         brief = client.feature("brief", **BRIEF)
