@@ -53,13 +53,13 @@ def test_without_granian_serve_says_what_to_do(monkeypatch):
 # As on Windows: the worker is spawned, there is no sigwait, and the parent's id outlives the parent.
 LIKE_WINDOWS = """
 import multiprocessing, os, signal, time
-from demur.api import stopping
+from demur.api import server
 
 def work():
     del signal.sigwait
     parent_id = os.getppid()
     os.getppid = lambda: parent_id
-    stopping.watch_for_stop()
+    server.watch_for_stop()
     print(os.getpid(), flush=True)
     time.sleep(200)
 

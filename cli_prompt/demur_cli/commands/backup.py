@@ -8,7 +8,7 @@ from demur.client import store_url
 from demur.domain.errors import InputError
 from demur.store import backup
 from demur.store.connection.database import Database
-from demur.store.migrate import require_store, upgrade
+from demur.store.migrate import require_store
 from demur_cli.formatting import count
 from demur_cli.options import json_option, setting, store_options
 from demur_cli.output import print_json, print_out
@@ -34,7 +34,6 @@ def command(file: Path, restore: bool, force: bool, as_json: bool) -> None:
             raise InputError(f"{file} exists. Add --restore to read it, or --force to replace it.")
         else:
             require_store(database)
-            upgrade(database)
             totals = backup.back_up(database, file)
     if as_json:
         print_json(totals)

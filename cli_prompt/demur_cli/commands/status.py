@@ -1,36 +1,68 @@
-"""`demur status`: says what is waiting in each feature."""
+"""`demur status`: says what is waiting in each feature, and what Demur could not record."""
+
+from collections import Counter
 
 import click
 
-from demur import Feature
+from demur import Client, Feature
+from demur.client.spool import DECISIONS, SpoolError
 from demur.domain.payloads import FeatureStatus
 from demur_cli.advice import store_flags
 from demur_cli.formatting import count
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import one_line, print_err, print_json, print_out
 
-_DIRECTIONS_LISTED = 5
+_MOST_LISTED = 5  # of directions, and of reasons for losses
+_LOSSES = {"lost": "lost", "unrecorded": "not recorded", "unreplayable": "that cannot be replayed"}
 
 
 @click.command("status")
 @click.argument("name", metavar="[FEATURE]", required=False)
+@click.option("--send", is_flag=True, help="First send the decisions that wait in this machine's spool.")
 @json_option
 @store_options
-def command(name: str | None, as_json: bool) -> None:
-    """Say what is waiting in FEATURE, or in each feature. It needs no terminal and changes nothing."""
+def command(name: str | None, send: bool, as_json: bool) -> None:
+    """Say what is waiting in FEATURE, or in each feature. It needs no terminal."""
     client = connect()
     if name is None:
         features = [client.feature(declared["name"]) for declared in client.features()]
     else:
         features = [client.feature(name)]
+    if send:
+        for feature in features:
+            feature.flush()
 
+    statuses = [feature.status() for feature in features]
+    decisions, other_writes = _count_spooled(client, name)
     if as_json:
-        print_json({"features": [feature.status() for feature in features]})
+        spool = {"path": str(client.spool.path), "decisions": decisions, "other_writes": other_writes}
+        print_json({"features": statuses, "spool": spool})
         return
-    for feature in features:
-        _print_status(feature, feature.status())
+    for feature, status in zip(features, statuses, strict=True):
+        _print_status(feature, status)
     if not features:
         print_err("No feature is declared. See: demur feature --help")
+    if decisions or other_writes:
+        print_out(f"Not sent yet, and waiting in the spool {client.spool.path}:")
+    for spooled_name in sorted(decisions + other_writes):
+        _print_count(decisions[spooled_name], "decision", f"of {spooled_name}")
+        _print_count(other_writes[spooled_name], "other write", f"to {spooled_name}, such as an answer")
+    if any(feature.name in decisions for feature in features):
+        print_out(f"  Next: demur status --send{store_flags(features[0])}")
+
+
+def _count_spooled(client: Client, name: str | None) -> tuple[Counter[str], Counter[str]]:
+    """Count the decisions and the other writes in this machine's spool, by feature."""
+    decisions: Counter[str] = Counter()
+    other_writes: Counter[str] = Counter()
+    try:
+        for feature, route, number in client.spool.count():
+            if name in (None, feature):
+                counter = decisions if route == DECISIONS else other_writes
+                counter[feature] += number
+    except SpoolError as error:
+        print_err(f"Warning: {error}")
+    return decisions, other_writes
 
 
 def _print_status(feature: Feature, status: FeatureStatus) -> None:
@@ -43,20 +75,29 @@ def _print_status(feature: Feature, status: FeatureStatus) -> None:
 
     _print_count(status["reports"], "item", "with an unconfirmed report")
     directions = status["directions"]
-    for group in directions[:_DIRECTIONS_LISTED]:
+    for group in directions[:_MOST_LISTED]:
         print_out(f"    {one_line(group['direction'])}: {group['count']:,}")
-    if len(directions) > _DIRECTIONS_LISTED:
-        print_out(f"    and {count(len(directions) - _DIRECTIONS_LISTED, 'more direction')}")
+    if len(directions) > _MOST_LISTED:
+        print_out(f"    and {count(len(directions) - _MOST_LISTED, 'more direction')}")
     _print_count(status["acted_otherwise"], "item", "that someone treated otherwise")
     _print_count(status["marked"], "item", "flagged, or changed by demur try")
     _print_count(status["contested"], "item", "contested")
+    _print_count(status["rule_changed"], "case", "judged under an earlier rule")
     _print_count(status["failed"], "call", "failed or gave an invalid output")
     _print_count(status["prose_only"], "call", "gave only prose")
+    losses = status["losses"]
+    for loss in losses[:_MOST_LISTED]:
+        _print_count(loss["count"], "call", f"{_LOSSES[loss['kind']]}: {one_line(loss['reason'])}")
+    others = sum(loss["count"] for loss in losses[_MOST_LISTED:])
+    _print_count(others, "more call", "that Demur failed with. See them with --json.")
 
+    review = f"  Next: demur review {feature.name}"
     if status["reports"] or status["acted_otherwise"] or status["marked"] or status["failed"]:
-        print_out(f"  Next: demur review {feature.name}{store_flags(feature)}")
+        print_out(f"{review}{store_flags(feature)}")
     if status["contested"]:
-        print_out(f"  Next: demur review {feature.name} --contested{store_flags(feature)}")
+        print_out(f"{review} --contested{store_flags(feature)}")
+    if status["rule_changed"]:
+        print_out(f"{review} --case rule-changed{store_flags(feature)}")
 
 
 def _print_count(number: int, noun: str, what: str) -> None:

@@ -2,14 +2,19 @@
 
 import importlib.util
 import logging
+import multiprocessing
+import os
 import random
+import signal
 import socket
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from multiprocessing.process import BaseProcess
 from wsgiref.types import WSGIApplication
 
-from demur.api import proxying, request_log, stopping
+from demur.api import proxying, request_log
 from demur.api.app import create_app
 from demur.api.settings import Settings
 from demur.domain.errors import DemurError, InputError
@@ -22,6 +27,9 @@ _GRACE_SECONDS = 30  # for the requests in hand, after a signal to stop
 _THREADS_PER_WORKER = 8
 _CONNECTIONS_PER_WORKER = 1_024  # idle keep-alive connections count too
 _FIRST_PRUNE_SECONDS = 60  # a server that is often restarted must still prune
+_STOP_SIGNALS = {signal.SIGTERM, signal.SIGINT}
+_HANDLER_POLL_SECONDS = 0.05
+_PARENT_POLL_SECONDS = 0.5
 _LOGGING = {
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(message)s"}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
@@ -107,9 +115,9 @@ class Server:
     def _start_worker(self) -> WSGIApplication:
         """Start a worker's background threads, and return its app. Granian calls this in each worker."""
         database = Database(self.database_url)
-        stopping.watch_for_stop()
+        watch_for_stop()
         if self.prune_seconds:
-            threading.Thread(target=_prune_forever, args=(database, self.prune_seconds), daemon=True).start()
+            _start_thread(_prune_forever, database, self.prune_seconds)
         app: WSGIApplication = create_app(database, self.settings)
         if self.log_requests:
             app = request_log.logged(app)
@@ -145,3 +153,44 @@ def _prune_forever(database: Database, interval_seconds: float) -> None:
             continue
         if deleted:
             log.info("Pruned %d decisions", deleted)
+
+
+def watch_for_stop() -> None:
+    """Stop this worker on a signal, or when its parent has gone. Call it before any thread starts."""
+    parent = multiprocessing.parent_process()
+    if parent is None:
+        return
+    if hasattr(signal, "sigwait"):  # Windows has none
+        signal.pthread_sigmask(signal.SIG_BLOCK, _STOP_SIGNALS)
+        _start_thread(_relay_one_signal, signal.getsignal(signal.SIGTERM))
+    _start_thread(_stop_when_orphaned, parent, os.getppid())
+
+
+def _start_thread(function: Callable[..., None], *arguments: object) -> None:
+    threading.Thread(target=function, args=arguments, daemon=True).start()
+
+
+def _relay_one_signal(inherited_handler: object) -> None:
+    """Wait for a signal to stop, and pass Granian exactly one.
+
+    Left to itself, Python can miss a signal that comes just as the main thread goes to sleep. And on a second
+    one Granian drops the requests in hand, although Ctrl-C and systemd signal both a worker and its parent.
+    """
+    signal.sigwait(_STOP_SIGNALS)
+    while True:
+        handler = signal.getsignal(signal.SIGTERM)
+        if callable(handler) and handler is not inherited_handler:
+            handler(signal.SIGTERM, None)
+            return
+        time.sleep(_HANDLER_POLL_SECONDS)  # Granian has not set its own yet
+
+
+def _stop_when_orphaned(parent: BaseProcess, parent_id: int) -> None:
+    """Stop this worker once its parent has ended, because an orphan would hold the port for ever.
+
+    Windows keeps reporting the id of a parent that has ended, so there only `is_alive` notices. Elsewhere the
+    id changes first, because `is_alive` watches a pipe that the later workers also hold open.
+    """
+    while parent.is_alive() and os.getppid() == parent_id:
+        time.sleep(_PARENT_POLL_SECONDS)
+    os.kill(os.getpid(), signal.SIGTERM)

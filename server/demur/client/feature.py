@@ -21,6 +21,7 @@ from demur.domain.errors import (
 )
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.payloads import Refusal
+from demur.domain.requests import TicketRequest
 from demur.replay_mode import is_replaying
 
 if TYPE_CHECKING:
@@ -438,10 +439,13 @@ class Feature(FeatureBase):
         with forks.postponed():  # both are slow to import
             import cryptography.hazmat.primitives.ciphers.aead  # noqa: F401
 
-            from demur.schemas import TICKET_REQUEST
+            from demur import schemas
 
-        claims = tickets.claims_for(self.name, TICKET_REQUEST.read(jsontext.loads(request)))
+        claims = tickets.claims_for(self.name, schemas.read(TicketRequest, jsontext.loads(request)))
         assert claims.sealed is not None  # the request holds a whole decision
         input, output = claims.sealed["input"], claims.sealed["output"]
-        one_item = len(input["items"]) == 1 and not (isinstance(output, dict) and "selection" in output)
+        if self.definition:
+            one_item = tickets.shows_its_only_item(self.definition, input, output)
+        else:
+            one_item = len(input["items"]) == 1 and not (isinstance(output, dict) and "selection" in output)
         return tickets.seal(claims, tickets.shared_secrets()[0], one_item=one_item)

@@ -1,5 +1,6 @@
 """The plumbing of `Feature`: declaring it, and making and running the requests that its methods need."""
 
+import copy
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -28,6 +29,7 @@ from demur.domain.errors import (
 from demur.domain.feature import FeatureDefinition, validate_name
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.payloads import Refusal
+from demur.domain.requests import FeatureRequest, LossKind
 from demur.replay_mode import is_replaying
 
 if TYPE_CHECKING:
@@ -56,13 +58,12 @@ class FeatureBase:
         self._transport = client.transport
         self._path = f"/api/v1/features/{name}"
         self._is_prepared = False
-        self._declaration = declaration
+        self._declaration = copy.deepcopy(declaration)
         if declaration is not None:
             with forks.postponed():
                 from demur import schemas  # slow to import
 
-            self._declaration = dict(schemas.FeatureSchema().read(declaration))
-            self.definition = schemas.definition(self._declaration)
+            self.definition = schemas.definition(schemas.read(FeatureRequest, declaration))
         if declare_now and self.definition and not self._transport.is_resting():
             with carrying_on(f"The feature {name} will be declared when Demur answers."):
                 self._write(self.declare, brief=True)
@@ -100,7 +101,7 @@ class FeatureBase:
             self.client.sender.submit(write)
         return SubmittedDecision(write)
 
-    def count_loss(self, kind: str, reason: str) -> None:
+    def count_loss(self, kind: LossKind, reason: str) -> None:
         """Count a call that is `unrecorded` or `unreplayable`, for `status`. `reason` must hold no data."""
         if not is_replaying():
             self.client.sender.count_loss(self, kind, reason[:1_000])

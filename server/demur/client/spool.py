@@ -123,15 +123,12 @@ class Spool:
                 return next(in_batches(rows, lambda row: len(row[-1])), [])
             return list(rows)
 
-    def count(self) -> dict[str, dict[str, int]]:
-        """Count the waiting writes of every reviewer and product, by feature and then by route."""
-        counts: dict[str, dict[str, int]] = {}
-        if self.exists():
-            with self._transaction() as database:
-                query = "SELECT feature, route, count(*) FROM writes GROUP BY feature, route"
-                for feature, route, count in database.execute(query):
-                    counts.setdefault(feature, {})[route] = count
-        return counts
+    def count(self) -> list[tuple[str, str, int]]:
+        """Count the waiting writes of every reviewer and product, as features, routes and numbers."""
+        if not self.exists():
+            return []
+        with self._transaction() as database:
+            return database.execute("SELECT feature, route, count(*) FROM writes GROUP BY 1, 2").fetchall()
 
     def remove(self, pks: Sequence[int]) -> None:
         """Remove writes that have been sent, and overwrite their text."""

@@ -91,7 +91,7 @@ class Transport(ABC):
 
     def tick(self) -> int:
         """Return the time in milliseconds by this machine's clock, and always a later one than before."""
-        self._last_tick = max(self._last_tick + 1, _now_in_milliseconds())
+        self._last_tick = max(self._last_tick + 1, clock.now_in_milliseconds())
         return self._last_tick
 
     # Time limits and retries
@@ -190,7 +190,7 @@ class Transport(ABC):
 
     def _successful_reply(self, method: str, target: str, body: bytes) -> Reply:
         self.open()
-        sent_at = _now_in_milliseconds()
+        sent_at = clock.now_in_milliseconds()
         reply = self.send(method, target, body)
         if reply.status >= HTTPStatus.MULTIPLE_CHOICES:
             raise self._read_error(reply)
@@ -198,7 +198,7 @@ class Transport(ABC):
         store_time = reply.headers.get("Demur-Now", "")
         if store_time.isdecimal():
             # The store read its clock between the sending and now. The offset moves only as far as it must.
-            least = int(store_time) - _now_in_milliseconds()
+            least = int(store_time) - clock.now_in_milliseconds()
             most = int(store_time) - sent_at
             self.clock_offset = min(max(self.clock_offset or 0, least), most)
         return reply
@@ -235,11 +235,6 @@ class Transport(ABC):
 def is_outage(error: DemurError) -> bool:
     """Return whether an error says that Demur did not answer, and so says nothing against the request."""
     return isinstance(error, UnavailableError) or error.code == NOT_DEMUR
-
-
-def _now_in_milliseconds() -> int:
-    """Return the time by this machine's clock."""
-    return clock.now() // 1_000
 
 
 def _retrying(work: Callable[[], T], once: bool) -> T:

@@ -12,13 +12,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TypedDict
 
-from sqlalchemy import URL, Connection, func, insert, select, text
+from sqlalchemy import URL, Connection, MetaData, Table, func, insert, select, text
 
 from demur.domain.errors import ConflictError, InputError, UnavailableError
 from demur.files import atomic
 from demur.store.case_content import IN_FORCE
 from demur.store.connection.database import Database
-from demur.store.migrate import open_database, upgrade
+from demur.store.migrate import HEAD, revision, upgrade
 from demur.store.tables import cases, decisions, features, metadata
 
 _ROWS_AT_A_TIME = 200
@@ -36,7 +36,7 @@ class BackupTotals(TypedDict):
 def back_up(database: Database, path: Path) -> BackupTotals:
     """Write one moment of the store to a file, which ends up whole or absent.
 
-    It only reads the store, so other writers never wait for it.
+    It only reads the store, and never upgrades it, so other writers never wait for it.
     """
     path = path.resolve()
     if _has_log(path):
@@ -54,47 +54,54 @@ def back_up(database: Database, path: Path) -> BackupTotals:
 
 
 def _write_draft(database: Database, draft: Path) -> BackupTotals:
-    is_sqlite = database.path is not None
-    if is_sqlite:
-        with database.connect() as connection:
+    """Copy the store under the schema that it has, so that the release which wrote it can open the copy."""
+    with database.connect() as connection:
+        schema = revision(connection)
+        if schema is None or schema > HEAD:
+            raise InputError(f"{database.name} is empty, or belongs to a newer Demur or to another program.")
+        if database.path:
             connection.execute(text("VACUUM INTO :path"), {"path": str(draft)})
-    with open_database(_sqlite_url(draft)) as copy:
-        with copy.write() as target:
-            if not is_sqlite:
-                with database.read() as source:
-                    _copy_rows(source, target)
-            totals = _totals(target)
+    with Database(_sqlite_url(draft)) as copy:
+        if not database.path:
+            upgrade(copy, to=schema)
+            with database.read() as source, copy.write() as target:
+                _copy_rows(source, target, _tables(target))
+        with copy.read() as connection:
+            totals = _totals(connection)
         copy.empty_log()  # closing would do that too, but would keep quiet about a full disk
     return totals
 
 
 def restore(database: Database, path: Path) -> BackupTotals:
     """Fill an empty store from a backup, in one transaction."""
-    with _open_backup(path) as backup:
-        upgrade(database)
-        return _fill(database, backup)
-
-
-def _fill(database: Database, backup: Database) -> BackupTotals:
     is_postgresql = database.path is None
-    with backup.read() as source, database.write() as target:
-        if is_postgresql:
-            target.execute(text(f"LOCK TABLE {', '.join(metadata.tables)} IN EXCLUSIVE MODE"))
-        if _has_rows(target):
+    with _open_backup(path) as backup:
+        with database.connect() as connection:
+            _require_empty(database, connection)  # a store that is named by a slip must not be upgraded
+        upgrade(database)
+        with backup.read() as source, database.write() as target:
+            if is_postgresql:
+                target.execute(text(f"LOCK TABLE {', '.join(metadata.tables)} IN EXCLUSIVE MODE"))
+            _require_empty(database, target)
+            _copy_rows(source, target, metadata.sorted_tables)
+            if is_postgresql:
+                _update_sequences_and_statistics(target)
+            return _totals(target)
+
+
+def _tables(connection: Connection) -> list[Table]:
+    """Return the tables as the database has them, which may be as an older release made them."""
+    found = MetaData()
+    found.reflect(connection)
+    return [table for table in found.sorted_tables if table.name != "alembic_version"]
+
+
+def _require_empty(database: Database, connection: Connection) -> None:
+    for table in _tables(connection):
+        if table.name in metadata.tables and connection.scalar(select(1).select_from(table).limit(1)):
             raise ConflictError(
                 f"{database.name} already holds data, which a restore never replaces. Name an empty database."
             )
-        _copy_rows(source, target)
-        if is_postgresql:
-            _update_sequences_and_statistics(target)
-        return _totals(target)
-
-
-def _has_rows(connection: Connection) -> bool:
-    for table in metadata.sorted_tables:
-        if connection.execute(select(1).select_from(table).limit(1)).first():
-            return True
-    return False
 
 
 def _update_sequences_and_statistics(connection: Connection) -> None:
@@ -120,7 +127,9 @@ def _open_backup(path: Path) -> Iterator[Database]:
             integrity = str(error)
         if integrity != "ok":
             raise InputError(f"{path} is not a whole Demur backup ({integrity}). Use another copy.")
-        with open_database(_sqlite_url(copy)) as database:
+        with Database(_sqlite_url(copy)) as database:
+            database.name = f"a copy of {path}"
+            upgrade(database)
             yield database
 
 
@@ -148,8 +157,8 @@ def _sqlite_url(path: Path) -> URL:
     return URL.create("sqlite", database=str(path.absolute()))
 
 
-def _copy_rows(source: Connection, target: Connection) -> None:
-    for table in metadata.sorted_tables:
+def _copy_rows(source: Connection, target: Connection, tables: list[Table]) -> None:
+    for table in tables:
         result = source.execute(select(table).execution_options(yield_per=_ROWS_AT_A_TIME))
         for rows in result.mappings().partitions():
             target.execute(insert(table), [dict(row) for row in rows])
