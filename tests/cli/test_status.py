@@ -1,7 +1,11 @@
 """`demur status`."""
 
+import json
+
 from cli.review_ui.scene import declare, record, report
 from demur import Client
+from demur.client.spool import Spool, SpoolEntry
+from support.api import decision
 from support.command import demur
 
 
@@ -29,3 +33,32 @@ def test_it_says_what_waits_in_each_feature():
 
 def test_a_missing_store_is_no_quiet_day():
     assert "There is no store" in demur("status", "--json", code=2).stderr
+
+
+def test_it_shows_what_demur_failed_with_apart_from_the_models_failures(threads):
+    for _ in range(3):
+        threads.count_loss("unrecorded", "The argument db cannot be frozen.")
+    threads.count_loss("unreplayable", "The argument row cannot be rebuilt.")
+    threads.flush()
+    assert demur("status").stdout.splitlines() == [
+        "threads: 0 cases. 0 decisions in the last 7 days.",
+        "  3 calls not recorded: The argument db cannot be frozen.",
+        "  1 call that cannot be replayed: The argument row cannot be rebuilt.",
+    ]
+
+
+def test_it_mentions_what_a_short_job_left_in_the_spool_and_sends_it_on_request(client, threads):
+    entries = [SpoolEntry("threads", "decisions", json.dumps(decision(id)).encode(), id) for id in "ab"]
+    client.spool.add([*entries, SpoolEntry("undeclared", "decisions", b"{}", "c")])
+    Spool(client.store_id, reviewer="bo").add([SpoolEntry("threads", "answers", b"{}", "a")])
+
+    text = demur("status").stdout
+    for part in (str(client.spool.path), "2 decisions of threads", "1 decision of undeclared", "--send"):
+        assert part in text
+    assert "undeclared" not in demur("status", "threads").stdout
+    after = demur("status", "--send", "--json").json()
+    assert after["features"][0]["decisions"] == 2
+    assert (after["spool"]["decisions"], after["spool"]["other_writes"]) == (
+        {"undeclared": 1},
+        {"threads": 1},
+    )

@@ -10,11 +10,14 @@ from pathlib import Path
 import pytest
 
 from demur import Client
+from demur.store import backup, migrate
+from demur.store.connection.database import Database
 from support.api import THREADS, checks, decision, dump, rows, widget
 from support.command import demur
 from support.history import fill
 from support.load import Load
 from support.server import Served
+from support.shared import ROOT
 
 
 def test_a_backup_of_either_database_restores_into_either(database_url, postgres):
@@ -118,3 +121,27 @@ def test_a_backup_does_not_need_the_write_lock():
     with closing(sqlite3.connect("demur.db")) as writer:
         writer.execute("BEGIN IMMEDIATE")
         assert demur("backup", "saved.db", "--json").json()["decisions"] == 3
+
+
+def test_a_backup_of_an_older_store_upgrades_neither_it_nor_the_copy(database_url, caplog):
+    def schema(url):
+        return rows(url, "SELECT version_num FROM alembic_version")
+
+    with closing(sqlite3.connect("released.db")) as connection:
+        connection.executescript((ROOT / "tests/released/0.2.0/store.sql").read_text("utf-8"))
+    (released,) = schema("sqlite:///released.db")
+    with Database("sqlite:///released.db") as old, Database(database_url) as store:
+        migrate.upgrade(store, to=released[0])
+        with old.read() as source, store.write() as target:
+            backup._copy_rows(source, target, backup._tables(target))
+
+    assert demur("backup", "saved.db", "--url", database_url, "--json").json()["cases"] > 0
+    assert "already holds" in demur("backup", "saved.db", "--restore", "--url", database_url, code=2).stderr
+    assert schema(database_url) == schema("sqlite:///saved.db") == [released] != [(migrate.HEAD,)]
+    for table in ("decisions", "answers", "cases"):
+        query = f"SELECT * FROM {table} ORDER BY pk"
+        assert rows("sqlite:///saved.db", query) == rows("sqlite:///released.db", query)
+
+    caplog.clear()
+    demur("status", "--url", database_url)
+    assert "Upgraded" in caplog.text

@@ -82,7 +82,7 @@ def _print_status(feature: Feature, status: FeatureStatus) -> None:
     _print_count(status["acted_otherwise"], "item", "that someone treated otherwise")
     _print_count(status["marked"], "item", "flagged, or changed by demur try")
     _print_count(status["contested"], "item", "contested")
-    _print_count(status["rule_changed"], "case", "judged under an earlier rule")
+    _print_count(status["rule_changed"], "item", "judged under an earlier rule")
     _print_count(status["failed"], "call", "failed or gave an invalid output")
     _print_count(status["prose_only"], "call", "gave only prose")
     losses = status["losses"]
@@ -97,7 +97,7 @@ def _print_status(feature: Feature, status: FeatureStatus) -> None:
     if status["contested"]:
         print_out(f"{review} --contested{store_flags(feature)}")
     if status["rule_changed"]:
-        print_out(f"{review} --case rule-changed{store_flags(feature)}")
+        print_out(f"{review} --rule-changed{store_flags(feature)}")
 
 
 def _print_count(number: int, noun: str, what: str) -> None:

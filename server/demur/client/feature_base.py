@@ -28,8 +28,8 @@ from demur.domain.errors import (
 )
 from demur.domain.feature import FeatureDefinition, validate_name
 from demur.domain.jsontext import Json, JsonObject
-from demur.domain.payloads import Refusal
-from demur.domain.requests import FeatureRequest, LossKind
+from demur.domain.payloads import LossKind, Refusal
+from demur.domain.requests import FeatureRequest
 from demur.replay_mode import is_replaying
 
 if TYPE_CHECKING:

@@ -7,6 +7,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Self, TypeVar
@@ -25,7 +26,6 @@ from sqlalchemy import (
 )
 
 from demur.domain.errors import InputError, UnavailableError
-from demur.store.connection.line_stream import LineStream
 
 Result = TypeVar("Result")
 # Given a connection, returns how many lines there are and the lines themselves.
@@ -39,6 +39,14 @@ _POSTGRESQL = "postgresql+psycopg"
 _NOT_A_URL = "This needs a database URL, such as sqlite:///demur.db or postgresql://host/demur."
 _YIELD_SECONDS = 0.003  # longer than the pause between a waiting writer's tries
 _CHUNK_BYTES = 1024 * 1024  # a stream no longer than this needs no file, so it works on a full disk
+
+
+@dataclass(frozen=True)
+class Lines:
+    """How many lines a stream has, and their bytes."""
+
+    count: int
+    chunks: Iterator[bytes]
 
 
 class Database:
@@ -92,7 +100,7 @@ class Database:
     def empty_log(self) -> None:
         """Move all that a SQLite file's write-ahead log holds into the file."""
 
-    def stream(self, read_lines: LineReader) -> LineStream:
+    def stream(self, read_lines: LineReader) -> Lines:
         """Read lines from one moment of the database, and return how many there are and their bytes.
 
         They go to a temporary file first, so that no slow reader, and no fork, meets an open transaction.
@@ -105,8 +113,8 @@ class Database:
                 file.flush()
                 if file.tell() <= _CHUNK_BYTES:
                     file.seek(0)
-                    return LineStream(count, iter([file.read()]))
-                return LineStream(count, _read_chunks(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
+                    return Lines(count, iter([file.read()]))
+                return Lines(count, _read_chunks(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)))
         except OSError as error:
             raise UnavailableError(f"Cannot write a temporary file: {error.strerror}.") from None
 
