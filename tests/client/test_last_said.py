@@ -24,7 +24,7 @@ def test_an_answer_that_timed_out_does_not_replace_a_later_word(
     wrong_clock = SimpleNamespace(now_in_milliseconds=lambda: clock.now_in_milliseconds() + clock_error)
     monkeypatch.setattr(transport, "clock", wrong_clock)
     gateway.store.record(**decision())
-    gateway.store.answer("d", "t1", "disagreed", expected="read")
+    gateway.store.answer("d", "t1", "agreed")
     may_arrive, has_arrived = threading.Event(), threading.Event()
     app = gateway._app
 

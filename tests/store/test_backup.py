@@ -22,7 +22,11 @@ from support.shared import ROOT
 
 def test_a_backup_of_either_database_restores_into_either(database_url, postgres):
     key, ticket = fill(database_url)
-    assert all(dump(database_url).values())
+    with Client(database_url) as client:
+        threads = client.feature("threads")
+        threads.count_loss("unrecorded", "An invented reason.")
+        threads.flush()
+    assert [table for table, held in dump(database_url).items() if not held] == []
     totals = demur("backup", "saved.db", "--url", database_url, "--json").json()
     assert totals == {"features": 2, "decisions": 3, "cases": 3}
     assert [path.name for path in Path().glob("*saved*")] == ["saved.db"]
@@ -123,7 +127,7 @@ def test_a_backup_does_not_need_the_write_lock():
         assert demur("backup", "saved.db", "--json").json()["decisions"] == 3
 
 
-def test_a_backup_of_an_older_store_upgrades_neither_it_nor_the_copy(database_url, caplog):
+def test_a_backup_of_an_older_store_upgrades_neither_it_nor_the_copy(database_url):
     def schema(url):
         return rows(url, "SELECT version_num FROM alembic_version")
 
@@ -142,6 +146,4 @@ def test_a_backup_of_an_older_store_upgrades_neither_it_nor_the_copy(database_ur
         query = f"SELECT * FROM {table} ORDER BY pk"
         assert rows("sqlite:///saved.db", query) == rows("sqlite:///released.db", query)
 
-    caplog.clear()
-    demur("status", "--url", database_url)
-    assert "Upgraded" in caplog.text
+    assert "Upgraded" in demur("status", "--url", database_url).stderr

@@ -5,8 +5,8 @@ import re
 
 import click
 
+from demur.api.context import Settings
 from demur.api.server import Server
-from demur.api.settings import Settings
 from demur.client import store_url
 from demur.domain import clock, limits
 from demur_cli.options import setting, store_options

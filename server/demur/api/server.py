@@ -14,9 +14,8 @@ from dataclasses import dataclass, field
 from multiprocessing.process import BaseProcess
 from wsgiref.types import WSGIApplication
 
-from demur.api import proxying, request_log
-from demur.api.app import create_app
-from demur.api.settings import Settings
+from demur.api.app import behind_proxies, create_app, logged, under_prefix
+from demur.api.context import Settings
 from demur.domain.errors import DemurError, InputError
 from demur.store import migrate, retention
 from demur.store.connection.database import Database
@@ -120,11 +119,11 @@ class Server:
             _start_thread(_prune_forever, database, self.prune_seconds)
         app: WSGIApplication = create_app(database, self.settings)
         if self.log_requests:
-            app = request_log.logged(app)
+            app = logged(app)
         if self.prefix:
-            app = proxying.under_prefix(app, self.prefix)
+            app = under_prefix(app, self.prefix)
         if self.proxies:  # without a proxy, anyone could forge its headers
-            app = proxying.behind_proxies(app, self.proxies)
+            app = behind_proxies(app, self.proxies)
         return app
 
 

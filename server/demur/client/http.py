@@ -171,8 +171,8 @@ def _new_pool_manager(proxy: Url | None) -> urllib3.PoolManager:
 
 
 class _HttpPool(urllib3.HTTPConnectionPool):
-    QueueCls = _IdleConnections
+    QueueCls = _IdleConnections  # type: ignore[assignment]
 
 
 class _HttpsPool(urllib3.HTTPSConnectionPool):
-    QueueCls = _IdleConnections
+    QueueCls = _IdleConnections  # type: ignore[assignment]

@@ -102,7 +102,7 @@ class LocalTransport(Transport):
             "wsgi.errors": sys.stderr,
         }
         heads: list[Any] = []
-        response = self.app(environ, lambda *head: heads.append(head))  # type: ignore[arg-type, return-value]
+        response = self.app(environ, lambda *head: heads.append(head))  # type: ignore[arg-type]
         status, headers, *_ = heads[-1]
         code, _, _ = status.partition(" ")
         return Reply(int(code), dict(headers), _read_and_close(response))

@@ -34,11 +34,8 @@ _RETRY_PAUSES = (0.2, 0.6, 1.5)  # seconds before each retry
 _RETRY_WINDOW_SECONDS = 10.0  # no retry starts later than this after the first attempt
 _MAX_JITTER = 1.25  # keeps many clients from coming back at one instant
 _THREADS_PER_STORE = 32
-_ERROR_BY_STATUS: dict[int, type[DemurError]] = {
-    error.status: error
-    for error in (*InputError.__subclasses__(), RateLimitedError)
-    if "status" in vars(error)
-}
+_ERROR_CLASSES: list[type[DemurError]] = [*InputError.__subclasses__(), RateLimitedError]
+_ERROR_BY_STATUS = {error.status: error for error in _ERROR_CLASSES if error.status != InputError.status}
 
 # Each store has its own threads, so that a hung one cannot take them all.
 _workers_by_store: forks.PerProcess[dict[str, Workers]] = forks.PerProcess(dict)
@@ -177,7 +174,7 @@ class Transport(ABC):
         """Request JSON Lines as a long job, and yield each line. A stream that is cut short raises."""
         reply = self.long_job(partial(self._successful_reply, "GET", target, b""))
         line_count = 0
-        pieces = []  # of the line that is not finished yet
+        pieces: list[bytes] = []  # of the line that is not finished yet
         for chunk in reply.body:
             *line_ends, rest = chunk.split(b"\n")
             for line_end in line_ends:
