@@ -7,7 +7,7 @@ Exports copy this module, so it uses only the standard library.
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Final, Literal, NamedTuple, assert_never, get_args
+from typing import Final, Literal, NamedTuple, get_args
 from urllib.parse import unquote
 
 from demur.domain.fields import FieldSpec
@@ -126,25 +126,28 @@ def parse_output(
         return failed
     if spec.kind == "text" and calls and output.get("prose") is None:
         output = {**output, "prose": ""}  # an agent's turn may be only its calls
-    if facts.output_key not in output:
+    if output.get(facts.output_key) is None:
         return _parse_without_decision(spec, output)
 
     parsed = ParsedOutput("ok", calls=calls)
     if calls is None and spec.tools:
         form = '{"tool": name, "arguments": {…}}'
         parsed.problems.append(f"The calls are {quote(output['calls'])}, not a list of {form}.")
-    _parse_prose(parsed, output.get("prose"))
+    if isinstance(output.get("prose"), str | None):
+        parsed.prose = output.get("prose")
+    else:
+        parsed.problems.append(f"The prose is {quote(output['prose'])}, not text.")
     match spec.kind:
         case "verdict":
-            _parse_verdicts(parsed, set(item_ids), spec, output["verdicts"])
+            _parse_verdicts(parsed, set(item_ids), spec, output)
         case "selection":
             _parse_selection(parsed, item_ids, output)
         case "fields":
             _parse_fields(parsed, set(item_ids), spec, output, allow_new_fields)
         case "text":
-            _parse_text(parsed, item_ids, output)
-        case _:
-            assert_never(spec.kind)
+            _parse_text(parsed, item_ids)
+    if item_ids and not parsed.by_item and not parsed.problems:
+        parsed.problems.append(f"The input has items, but the output has no {facts.output_key} at all.")
     if parsed.problems:
         problems = _shortened(parsed.problems)
         if parsed.needs_rename:
@@ -184,55 +187,56 @@ def _parse_without_decision(spec: OutputSpec, output: JsonObject) -> ParsedOutpu
         return ParsedOutput("invalid", [output["invalid"]])
     facts = KINDS[spec.kind]
     prose = output.get("prose")
-    is_another_kind = "selection" in output or "verdicts" in output
-    if isinstance(prose, str) and not is_another_kind:
+    has_a_decision = any(key in output for key in ("selection", "verdicts", facts.output_key))
+    if isinstance(prose, str) and not has_a_decision:
         advice = f"Prose alone cannot be reviewed. Have the model return {facts.output_form} beside it."
         return ParsedOutput("prose_only", [advice], prose=prose)
     problem = f"The output has no {quote(facts.output_key)}. This feature needs {facts.output_form}."
     return ParsedOutput("invalid", [problem])
 
 
-def _parse_prose(parsed: ParsedOutput, prose: Json) -> None:
-    if isinstance(prose, str):
-        parsed.prose = prose
-    elif prose is not None:
-        parsed.problems.append(f"The prose is {quote(prose)}, not text.")
+def _known_items(parsed: ParsedOutput, item_ids: set[str], key: str, ids: Collection[Json]) -> list[str]:
+    """Return the ids in one part of an output as text, and note each that is unknown or repeated."""
+    items = [as_id(id) or "" for id in ids]
+    if item_ids.issuperset(items) and len(set(items)) == len(items):
+        return items
+    seen = set()
+    for id, item in zip(ids, items, strict=True):
+        if item not in item_ids:
+            parsed.problems.append(f"{quote(id)} is not the id of an item in the input.")
+        elif item in seen:
+            parsed.problems.append(f"Item {quote(item)} is in the {key} twice.")
+        seen.add(item)
+    return items
 
 
-def _parse_verdicts(parsed: ParsedOutput, item_ids: set[str], spec: OutputSpec, entries: Json) -> None:
-    problems = parsed.problems
+def _by_item(parsed: ParsedOutput, item_ids: set[str], output: JsonObject, key: str) -> JsonObject:
+    """Read a part of the output that gives something for each item, such as `verdicts` or `scores`."""
+    entries = output.get(key)
+    if entries is None:
+        return {}
     if not isinstance(entries, dict):
-        problems.append(f"The verdicts are {quote(entries)}, not an object from item id to verdict.")
-        return
-    if item_ids and not entries:
-        problems.append("The input has items, but there is no verdict at all.")
-    for key, entry in entries.items():
-        item = as_id(key)
-        if item is None or item not in item_ids:
-            problems.append(f"{quote(key)} is not the id of an item in the input.")
-            continue
-        if item in parsed.by_item:
-            problems.append(f"Item {quote(item)} has two verdicts.")
+        parsed.problems.append(f"The {key} are {quote(entries)}, not an object with the items' ids as keys.")
+        return {}
+    return dict(zip(_known_items(parsed, item_ids, key, entries), entries.values(), strict=True))
+
+
+def _parse_verdicts(parsed: ParsedOutput, item_ids: set[str], spec: OutputSpec, output: JsonObject) -> None:
+    for item, entry in _by_item(parsed, item_ids, output, "verdicts").items():
         if isinstance(entry, dict):
-            item_output = _detailed_verdict(entry)
-            problems += _detail_problems(item, item_output)
+            said = ItemOutput(entry.get("verdict"), entry.get("confidence"), entry.get("score"), entry.get("reason"))
+            parsed.problems += _detail_problems(item, said)
         else:
-            item_output = ItemOutput(entry)
-        if spec.renamed and item_output.verdict:
-            item_output = item_output._replace(verdict=spec.todays_name(item_output.verdict))
-        if not isinstance(item_output.verdict, str) or item_output.verdict not in spec.verdicts:
-            problems.append(
-                f"Item {quote(item)} has the verdict {quote(item_output.verdict)}, "
+            said = ItemOutput(entry)
+        if spec.renamed and said.verdict:
+            said = said._replace(verdict=spec.todays_name(said.verdict))
+        if not isinstance(said.verdict, str) or said.verdict not in spec.verdicts:
+            parsed.problems.append(
+                f"Item {quote(item)} has the verdict {quote(said.verdict)}, "
                 f"which is not one of {quote(list(spec.verdicts), 200)}."
             )
-            parsed.needs_rename |= spec.is_numbered and str(item_output.verdict).isidentifier()
-        parsed.by_item[item] = item_output
-
-
-def _detailed_verdict(entry: JsonObject) -> ItemOutput:
-    """Read a verdict that is given as an object. Its values have not been validated yet."""
-    verdict: Json = entry.get("verdict")
-    return ItemOutput(verdict, entry.get("confidence"), entry.get("score"), entry.get("reason"))
+            parsed.needs_rename |= spec.is_numbered and str(said.verdict).isidentifier()
+        parsed.by_item[item] = said
 
 
 def _detail_problems(item: str, item_output: ItemOutput) -> list[str]:
@@ -250,56 +254,30 @@ def _detail_problems(item: str, item_output: ItemOutput) -> list[str]:
 
 
 def _parse_selection(parsed: ParsedOutput, item_ids: Collection[str], output: JsonObject) -> None:
-    problems = parsed.problems
     if not isinstance(output["selection"], list | tuple):
-        problems.append(f"The selection is {quote(output['selection'])}, not a list of item ids.")
+        parsed.problems.append(f"The selection is {quote(output['selection'])}, not a list of item ids.")
         return
     known = set(item_ids)
-    selected = set()
-    for value in output["selection"]:
-        item = as_id(value)
-        if item is None or item not in known:
-            problems.append(f"{quote(value)} is not the id of an item in the input.")
-        elif item in selected:
-            problems.append(f"Item {quote(item)} is selected twice.")
-        else:
-            selected.add(item)
-            parsed.selection.append(item)
-
-    scores = _optional_by_item(parsed, output, "scores", "number", known)
+    parsed.selection = _known_items(parsed, known, "selection", output["selection"])
+    selected = set(parsed.selection)
+    scores = _by_item(parsed, known, output, "scores")
     for item in item_ids:
-        verdict = INCLUDE if item in selected else OMIT
-        parsed.by_item[item] = ItemOutput(verdict, score=scores.get(item))
-        problems += _detail_problems(item, parsed.by_item[item])
+        parsed.by_item[item] = ItemOutput(INCLUDE if item in selected else OMIT, score=scores.get(item))
+        parsed.problems += _detail_problems(item, parsed.by_item[item])
 
 
 def _parse_fields(
     parsed: ParsedOutput, item_ids: set[str], spec: OutputSpec, output: JsonObject, allow_new_fields: bool
 ) -> None:
-    problems = parsed.problems
-    entries = output["fields"]
-    if not isinstance(entries, dict):
-        problems.append(f"The fields are {quote(entries)}, not an object from item id to that item's fields.")
-        return
-    if item_ids and not entries:
-        problems.append("The input has items, but no item has fields.")
-    confidences = _optional_by_item(parsed, output, "confidences", "number", item_ids)
-    reasons = _optional_by_item(parsed, output, "reasons", "text", item_ids)
-    for key, values in entries.items():
-        item = as_id(key)
-        if item is None or item not in item_ids:
-            problems.append(f"{quote(key)} is not the id of an item in the input.")
-        elif item in parsed.by_item:
-            problems.append(f"Item {quote(item)} has two sets of fields.")
-        elif not isinstance(values, dict):
-            problems.append(f"Item {quote(item)} has the fields {quote(values)}, not an object.")
-        else:
-            item_output = ItemOutput(
-                confidence=confidences.get(item), reason=reasons.get(item), fields=values
-            )
-            parsed.by_item[item] = item_output
-            problems += _detail_problems(item, item_output)
-            problems += _field_problems(item, values, spec, allow_new_fields)
+    confidences = _by_item(parsed, item_ids, output, "confidences")
+    reasons = _by_item(parsed, item_ids, output, "reasons")
+    for item, values in _by_item(parsed, item_ids, output, "fields").items():
+        if not isinstance(values, dict):
+            parsed.problems.append(f"Item {quote(item)} has the fields {quote(values)}, not an object.")
+            continue
+        parsed.by_item[item] = ItemOutput(confidence=confidences.get(item), reason=reasons.get(item), fields=values)
+        parsed.problems += _detail_problems(item, parsed.by_item[item])
+        parsed.problems += _field_problems(item, values, spec, allow_new_fields)
 
 
 def _field_problems(item: str, values: JsonObject, spec: OutputSpec, allow_new_fields: bool) -> list[str]:
@@ -315,9 +293,7 @@ def _field_problems(item: str, values: JsonObject, spec: OutputSpec, allow_new_f
     return problems
 
 
-def _parse_text(parsed: ParsedOutput, item_ids: Collection[str], output: JsonObject) -> None:
-    if output["prose"] is None:
-        parsed.problems.append("The prose is null, not text.")
+def _parse_text(parsed: ParsedOutput, item_ids: Collection[str]) -> None:
     if len(item_ids) != 1:
         parsed.problems.append(
             f"The input has {len(item_ids):,} items, and that of a text feature has one. "
@@ -325,23 +301,6 @@ def _parse_text(parsed: ParsedOutput, item_ids: Collection[str], output: JsonObj
         )
     for item in item_ids:
         parsed.by_item[item] = ItemOutput()
-
-
-def _optional_by_item(
-    parsed: ParsedOutput, output: JsonObject, key: str, value_noun: str, item_ids: set[str]
-) -> dict[str | None, Json]:
-    """Read an optional part of the output that gives a value for each item, such as `scores`."""
-    values = output.get(key)
-    if values is None:
-        return {}
-    if not isinstance(values, dict):
-        parsed.problems.append(f"The {key} are {quote(values)}, not an object from item id to {value_noun}.")
-        return {}
-    by_id = {as_id(item): value for item, value in values.items()}
-    for item in by_id:
-        if item not in item_ids:
-            parsed.problems.append(f"The {key} name {quote(item)}, which is not in the input.")
-    return by_id
 
 
 def _stray_link_problems(prose: str, selected: set[str]) -> list[str]:
