@@ -27,6 +27,7 @@ def chat(*contents):
         ({"scan": "A" * 500, "text": "Two words"}, "Two words"),
         ({"total": 3}, "total: 3"),
         ({"scan": "data:image/png;base64," + "A" * 4000}, "scan (image/png, 3 KB)"),
+        ({"scan": "data:application/pdf;demur-file=1;bytes=9000;base64,"}, "scan (application/pdf, 9 KB)"),
         ({"nothing": None}, "the id"),
     ],
 )

@@ -12,8 +12,7 @@ from types import SimpleNamespace
 import pytest
 
 from demur.files import atomic
-from demur.files.atomic import draft_folder, draft_prefix, publish, replacing, sweep_drafts_of
-from demur.files.locks import hold_lock
+from demur.files.atomic import draft_folder, draft_prefix, hold_lock, publish, replacing, sweep_drafts_of
 
 PATH = Path("out.txt")
 WRITERS = {

@@ -3,7 +3,7 @@
 import click
 
 from demur_cli import document, listing
-from demur_cli.checking.choosing import choose_cases
+from demur.files.case_file import choose_cases
 from demur_cli.options import json_option, store_options
 from demur_cli.output import print_json, print_out
 

@@ -45,7 +45,7 @@ class Feature:
                 output = asyncio.run_coroutine_threadsafe(_awaited(output), self._loop).result()
         except SystemExit as exit:  # it would end the tool, perhaps with the code 0
             raise RuntimeError(f"The feature exited with {exit.code!r}.") from None
-        freezing = _demur_module("converting")
+        freezing = _demur_module("freezing")
         if freezing:  # it converts enums, models and the like
             output = freezing.to_json(freezing.with_text_verdicts(output, self._verdicts))
         output = _json_copy(output)

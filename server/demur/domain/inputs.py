@@ -15,7 +15,8 @@ _MAX_TITLE_CHARS = 200  # of a title that is made from another field
 _CHARS_READ_FOR_TITLE = 2 * _MAX_TITLE_CHARS  # enough once its spaces are squeezed, and quick on a huge text
 # A prompt is the same in every call.
 _NEVER_TITLES = ("id", "system", "system_prompt", "instructions", "tool_results")
-_FILE = re.compile(r"data:([^;,]{0,200})[^,]{0,200};base64,")
+# The queue leaves out a large file's content, and gives its size instead.
+_FILE = re.compile(r"data:(?P<type>[^;,]{0,200})[^,]{0,200}?(?:;bytes=(?P<bytes>[0-9]{1,12}))?;base64,")
 
 
 def as_id(value: Json) -> str | None:
@@ -120,8 +121,8 @@ def without_files(value: Json) -> Json:
     match = _FILE.match(value) if isinstance(value, str) else None
     if match is None:
         return value
-    kilobytes = math.ceil((len(value) - match.end()) * 3 / 4 / 1000)
-    return f"({match[1] or 'a file'}, {kilobytes:,} KB)"
+    size = int(match["bytes"] or (len(value) - match.end()) * 3 // 4)
+    return f"({match['type'] or 'a file'}, {math.ceil(size / 1000):,} KB)"
 
 
 def _first_number(item: JsonObject) -> str | None:

@@ -1,6 +1,6 @@
-"""Reading a case file. The last line about an id decides whether that case is in force."""
+"""Reading a case file, and choosing among its cases. The last line about an id says if it is in force."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Generic, Protocol, TypeVar
@@ -174,3 +174,38 @@ def with_newer_verdicts(cases: list[Case]) -> list[Case]:
     """
     newest = newest_cases(cases)
     return [case if case.rule_version is None else case.widened(newest[case.feature].spec) for case in cases]
+
+
+def choose_cases(cases: list[Case], domains: Sequence[str], ids: Sequence[str]) -> list[Case]:
+    """Keep the cases with these domains and these ids, or all if none is named.
+
+    The start of an id is enough. A name that matches nothing is refused.
+    """
+    where = ""
+    if domains:
+        _refuse_unknown_domains(cases, domains)
+        cases = [case for case in cases if (case.domain or "") in domains]
+        where = " in that domain"
+    if not ids:
+        return cases
+    whole_ids = {_whole_id(cases, start, where) for start in ids}
+    return [case for case in cases if case.id in whole_ids]
+
+
+def _whole_id(cases: list[Case], start: str, where: str) -> str:
+    """Find the one id that starts so. The `c_` of the ids that Demur makes may be left out."""
+    matches = [case.id for case in cases if case.id.startswith((start, f"c_{start}"))]
+    if start in matches:
+        return start
+    if not matches or not start:
+        raise InputError(f"No case in force{where} has the id {quote(start)}. `demur cases` lists them.")
+    if len(matches) > 1:
+        raise InputError(f"{quote(start)} starts the ids {quote(matches, 150)}. Give more of the id.")
+    return matches[0]
+
+
+def _refuse_unknown_domains(cases: list[Case], domains: Sequence[str]) -> None:
+    known = {case.domain or "" for case in cases}
+    for domain in domains:
+        if cases and domain not in known:
+            raise InputError(f"No case has the domain {quote(domain)}. Use one of {quote(sorted(known), 400)}.")
