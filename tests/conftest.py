@@ -93,6 +93,11 @@ def _patient_calls(monkeypatch):
     monkeypatch.setattr(sender, "WAIT_SECONDS", 60)
 
 
+@pytest.fixture(autouse=True)
+def _retries_without_pauses(monkeypatch):
+    monkeypatch.setattr("demur.replay.engine.RETRY_PAUSES", (0, 0))
+
+
 @pytest.fixture(scope="session")
 def _empty_store(tmp_path_factory):
     return stores.empty_store_bytes(tmp_path_factory.mktemp("empty"))
