@@ -16,7 +16,7 @@ from demur.domain.inputs import title_of
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import OutputSpec
 from demur.domain.payloads import FeatureInfo
-from demur.files.case_set import newest_cases
+from demur.files.case_file import newest_cases
 from demur.replay.results import Fixture
 from demur_cli.advice import shell_quote
 from demur_cli.audit.findings import Finding, FindingCode, Severity

@@ -11,7 +11,7 @@ from demur.domain.case import Case
 from demur.domain.checks import wanted_verdict
 from demur.domain.kinds import OutputSpec
 from demur.domain.soundness import find_credentials, why_unsound
-from demur.files.case_set import newest_cases
+from demur.files.case_file import newest_cases
 from demur.replay.gate import Gate
 from demur.replay.results import ERROR, PASSED, CaseResult, Fixture
 from demur_cli.audit.findings import Finding, pin_command

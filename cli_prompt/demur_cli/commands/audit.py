@@ -7,7 +7,7 @@ import click
 
 from demur.domain.errors import DemurError
 from demur.domain.payloads import FeatureInfo
-from demur.files.case_set import read_case_set
+from demur.files.case_file import read_case_set
 from demur.files.run_file import read_run
 from demur_cli.audit.run import audit, describe
 from demur_cli.document import print_document

@@ -9,8 +9,7 @@ import click
 from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.files.atomic import replacing
-from demur.files.case_file import refuse_case_file
-from demur.files.case_set import features_of, of_feature, read_case_set
+from demur.files.case_file import choose_cases, features_of, of_feature, read_case_set, refuse_case_file
 from demur.files.run_file import Generation, write_run
 from demur.replay.baseline import (
     Baseline,
@@ -24,7 +23,6 @@ from demur.replay.engine import Replay
 from demur.replay.gate import Gate, under_another_rule
 from demur.replay.results import PASSED
 from demur_cli import exit_codes
-from demur_cli.checking.choosing import choose_cases
 from demur_cli.checking.guards import unguarded_in_replay
 from demur_cli.checking.junit import write_junit
 from demur_cli.checking.summary import CheckReport

@@ -126,7 +126,7 @@ def _parse_embedded_json(value: Json) -> Json:
         parsed = jsontext.loads(value)
     except MalformedError:
         return value
-    if jsontext.find_errors(parsed, repeats=True):
+    if jsontext.find_errors(parsed):
         return value
     return parsed
 

@@ -12,8 +12,7 @@ from demur.domain.errors import FieldError, InputError
 from demur.domain.inputs import as_id
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.files.atomic import replacing
-from demur.files.jsonl import located, read_json_lines
-from demur.files.sharing import SharedValues
+from demur.files.jsonl import SharedValues, located, read_json_lines
 
 _WHOLE_NUMBER = re.compile(r"0|[1-9][0-9]{0,17}")
 _MAX_EXACT_FLOAT = 2**53
@@ -122,7 +121,7 @@ def _validated(value: Json) -> JsonObject:
     for name in ("input", "output"):
         if name not in line:
             errors.append(FieldError(name, "is missing. Give any JSON value or text."))
-        errors += jsontext.find_errors(line.get(name), name, repeats=True)
+        errors += jsontext.find_errors(line.get(name), name)
     if not isinstance(line.get("passed"), bool | None):
         errors.append(FieldError("passed", f"is {quote(line['passed'])}. Use true, false or null."))
     if errors:

@@ -67,7 +67,7 @@ def call_function(function: Callable[..., Any], *arguments: Json) -> Json:
 
 def frozen_output(output: Any) -> Json:
     """Copy an output as JSON holds it. Return a failed call if JSON cannot hold it."""
-    errors = jsontext.find_errors(output, "output", repeats=True)
+    errors = jsontext.find_errors(output, "output")
     if errors:
         return {"error": f"{errors[0].field} {errors[0].message}", "retry": False}
     return json_copy(output)

@@ -6,7 +6,7 @@ from typing import Any
 
 from demur.domain.case import Case
 from demur.domain.errors import InputError
-from demur.files.case_set import of_feature, read_case_set
+from demur.files.case_file import of_feature, read_case_set
 from demur.replay.baseline import following_renames, read_baseline
 from demur.replay.engine import Call, Replay
 from demur.replay.gate import Gate, review_command, under_another_rule

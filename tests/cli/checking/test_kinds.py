@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from demur.files.case_set import with_newer_verdicts
+from demur.files.case_file import with_newer_verdicts
 from demur.files.run_file import read_run
 from support.case_lines import day, fields_case, parsed, scale_case, text_case, write_app, write_lines
 from support.command import demur
