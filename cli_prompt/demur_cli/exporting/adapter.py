@@ -13,7 +13,7 @@ import os
 import re
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Collection, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -29,10 +29,9 @@ _RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.", re.MULTILINE)
 class Feature:
     """The function `MODULE:FUNCTION`, or the one that DEMUR_RUN names, imported from `root` on first use."""
 
-    def __init__(self, function: str | None, *, root: Path, verdicts: Collection[str] | None = None) -> None:
+    def __init__(self, function: str | None, *, root: Path) -> None:
         self._spec = os.environ.get("DEMUR_RUN") or function or ""
         self._root = root.resolve()
-        self._verdicts = verdicts
         self._function: Callable[[Any], Any] | None = None
         self._lock = threading.Lock()
 
@@ -47,7 +46,7 @@ class Feature:
             raise RuntimeError(f"The feature exited with {exit.code!r}.") from None
         freezing = _demur_module("freezing")
         if freezing:  # it converts enums, models and the like
-            output = freezing.to_json(freezing.with_text_verdicts(output, self._verdicts))
+            output = freezing.to_json(freezing.with_text_verdicts(output))
         output = _json_copy(output)
         # A replay that stopped at a tool may still decide the checks on its calls.
         if is_failed_call(output) and "stopped_at" not in output:

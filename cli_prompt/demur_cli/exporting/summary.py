@@ -208,7 +208,7 @@ class ExportSummary:
         if not result.store_domains.issuperset(self.choices.domains):
             yield f"Warning: {unknown_domains_warning(self.choices.domains, result.store_domains)}"
         for reason, number in result.unsound.most_common(_MAX_REASONS):
-            yield one_line(f"Warning: {count(number, 'case')} cannot be trusted in a replay. {reason}")
+            yield one_line(f"Warning: {count(number, 'case is', 'cases are')} unsound. {reason}")
         if result.cut_line:
             fate = "The store has replaced it."
             if result.cut_moved_to:

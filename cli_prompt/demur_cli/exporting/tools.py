@@ -129,8 +129,7 @@ def write_target(
         _write(path, spreadsheet.lines(in_force))
         return WrittenFiles(path)
 
-    verdicts = sorted({verdict for case in in_force for verdict in case.verdicts})
-    texts, command = build_adapter(format, path, run, verdicts)
+    texts, command = build_adapter(format, path, run)
     for file in texts:
         _refuse_unless_export(file)
     _write(path, _data_lines(format, in_force, path))
@@ -179,7 +178,7 @@ class Adapter(NamedTuple):
     command: str
 
 
-def build_adapter(format: ToolFormat, data_file: Path, run: str | None, verdicts: list[str]) -> Adapter:
+def build_adapter(format: ToolFormat, data_file: Path, run: str | None) -> Adapter:
     """Build the adapter for a data file. Without `run`, it calls the function that the last export named."""
     name = suite_name(data_file)
     tool = format.replace("-", "_")
@@ -193,7 +192,6 @@ def build_adapter(format: ToolFormat, data_file: Path, run: str | None, verdicts
         "root": _literal(_path_to_current_folder(data_file.parent)),
         "data": _literal(data_file.name),
         "tests": _literal(f"file://{data_file.name}"),
-        "verdicts": ascii(verdicts),
         "name": name,
         "adapter": script.name,
     }

@@ -364,6 +364,6 @@ def test_it_says_why_an_input_of_ids_alone_is_unsound(threads):
     threads.record({"items": [{"id": "t", "ticket_id": 7}]}, {"verdicts": {"t": "skip"}}, id="bare")
     threads.answer("bare", "t", "disagreed", expected="comment")
     warning = export().stderr
-    assert "1 case cannot be trusted in a replay" in warning
+    assert "1 case is unsound" in warning
     assert "demur.keep" in warning
     assert export("--json").json()["unsound"] == 1
