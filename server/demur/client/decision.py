@@ -9,7 +9,6 @@ from uuid import UUID
 from demur.client import sender
 from demur.client.encoding import add_field
 from demur.client.workers import await_result
-from demur.converting import to_json
 from demur.domain import clock, jsontext
 from demur.domain.decision import new_id, validate_decision
 from demur.domain.errors import InputError
@@ -17,6 +16,7 @@ from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.outputs import parse_output
 from demur.domain.payloads import RecordResult
+from demur.freezing import to_json
 
 UNKNOWN_STATUS = "unknown"
 _WAITING_SHARE = 0.95  # a call stops waiting a little early, because waking up takes time too

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable, Mapping
 from enum import Enum
-from typing import Any, Literal, get_args, get_origin
+from typing import Any
 
-from demur.converting import as_verdict, to_json
-from demur.domain.jsontext import Json, JsonObject
+from demur.domain.jsontext import JsonObject
+from demur.freezing import as_verdict, to_json
+from demur.signatures import listed_values
 
 Verdict = str | int | float | Enum
 Verdicts = Iterable[Verdict] | type[Enum] | type[bool]
@@ -22,36 +23,26 @@ def build_declaration(
         declaration["keep_days"] = keep_days
     if report_days is not ABSENT:
         declaration["report_days"] = report_days
-    for name in declaration.keys() & {"verdicts", "hidden"}:
-        verdicts = _as_list(declaration[name])
+    known: list[Any] = []
+    for name in ("verdicts", "hidden"):
+        verdicts = _as_list(declaration.get(name), is_scale=bool(declaration.get("ordered")))
         if isinstance(verdicts, list):
-            declaration[name] = [as_verdict(verdict) for verdict in verdicts]
+            known = declaration[name] = [as_verdict(verdict, known) for verdict in verdicts]
     if isinstance(declaration.get("fields"), Mapping):
         declaration["fields"] = {name: _field(field) for name, field in declaration["fields"].items()}
     return declaration
 
 
-def listed_values(annotation: Any) -> list[Json] | None:
-    """Return the values of an Enum, a Literal or bool, as JSON. Any other type has none."""
-    if annotation is bool:
-        return [True, False]
-    if get_origin(annotation) is Literal:
-        return [to_json(value) for value in get_args(annotation)]
-    if isinstance(annotation, type) and issubclass(annotation, Enum):
-        return [to_json(member) for member in annotation]
-    return None
-
-
-def _as_list(values: Any) -> Any:
-    listed = listed_values(values)
-    if listed is not None:
-        return listed
-    if isinstance(values, Iterable) and not isinstance(values, str | bytes | Mapping):
-        return [to_json(value) for value in values]
-    return values
+def _as_list(values: Any, *, is_scale: bool) -> Any:
+    """List the values of a type or a collection. On a scale, an enum of integers stands for its numbers."""
+    values = listed_values(values) or values
+    if not isinstance(values, Iterable) or isinstance(values, str | bytes | Mapping):
+        return values
+    return [value.value if is_scale and isinstance(value, Enum) else value for value in values]
 
 
 def _field(declaration: Any) -> Any:
     if isinstance(declaration, Mapping) and "choices" in declaration:
-        return {**declaration, "choices": _as_list(declaration["choices"])}
+        choices = _as_list(declaration["choices"], is_scale=bool(declaration.get("ordered")))
+        return {**declaration, "choices": to_json(choices)}
     return declaration

@@ -5,10 +5,10 @@ from contextlib import suppress
 from typing import TypeVar
 from urllib.parse import urlencode
 
-from demur.converting import to_json
 from demur.domain import jsontext, limits
 from demur.domain.errors import FieldError, InputError
 from demur.domain.jsontext import Json
+from demur.freezing import to_json
 
 Entry = TypeVar("Entry")
 

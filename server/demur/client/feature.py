@@ -13,7 +13,6 @@ from demur.client.encoding import encode, encode_fields, query_string
 from demur.client.feature_base import FeatureBase, Id, Job, carrying_on, excusing_the_store
 from demur.client.spool import ACTIONS, DECISIONS
 from demur.client.workers import run_in_thread
-from demur.converting import with_text_at
 from demur.domain import clock, jsontext, payloads
 from demur.domain.case import CaseLine, WithdrawalLine
 from demur.domain.errors import (
@@ -25,7 +24,7 @@ from demur.domain.requests import TicketRequest
 from demur.replay_mode import is_replaying
 
 if TYPE_CHECKING:
-    from demur.client.recorded import AsyncRecorded, Recorded
+    from demur.watching.wrapper import AsyncRecorded, Recorded
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -94,13 +93,13 @@ class Feature(FeatureBase):
     def recorded(self, function: Callable[..., Any]) -> Any:
         """Decorate a function from input to output, so that each call is recorded. See `docs/python.md`."""
         with forks.postponed():
-            from demur.client.recorded import wrap  # it imports asyncio, which is slow
+            from demur.watching import wrapper  # it imports this module
 
         if not is_replaying():
             # Importing the server would use up the first call's wait. A missing driver is logged then.
             with suppress(InputError):
                 self._transport.load()
-        return wrap(function, self)
+        return wrapper.recorded(function, self)
 
     def flush(self) -> int:
         """Send what this machine has spooled for the feature, now, and return how many decisions went."""
@@ -125,7 +124,7 @@ class Feature(FeatureBase):
         If the decision is still in the spool and Demur is down, the action is kept behind it. Whether it
         differs is not known then, and False is returned.
         """
-        body = encode(with_text_at("did", {"decision": decision, "item": item, "did": did}))
+        body = encode(self._with_text_at("did", {"decision": decision, "item": item, "did": did}))
         is_kept = self._keep_actions([body], timeout)
         job = partial(self._post_about, str(decision), ACTIONS, body)
         with excusing_the_store(is_kept):
@@ -135,7 +134,7 @@ class Feature(FeatureBase):
 
     async def aacted(self, decision: Id, item: Id, did: Verdict, *, timeout: float | None = None) -> bool:
         """Do what `acted` does, without blocking the event loop."""
-        body = encode(with_text_at("did", {"decision": decision, "item": item, "did": did}))
+        body = encode(self._with_text_at("did", {"decision": decision, "item": item, "did": did}))
         is_kept = await run_in_thread(partial(self._keep_actions, [body], timeout))
         job = partial(self._post_about, str(decision), ACTIONS, body)
         with excusing_the_store(is_kept):
@@ -145,7 +144,7 @@ class Feature(FeatureBase):
 
     def acted_many(self, actions: Iterable[Mapping[str, Any]]) -> list[payloads.ActionResult | Refusal]:
         """Send actions in batches, each with the arguments of `acted`, and return a result for each."""
-        return self._write_many(ACTIONS, actions, partial(with_text_at, "did"))
+        return self._write_many(ACTIONS, actions, partial(self._with_text_at, "did"))
 
     # Tickets
 
@@ -315,7 +314,7 @@ class Feature(FeatureBase):
         said_at = self._write(self._clock_job())
 
         def complete(answer: JsonObject) -> JsonObject:
-            answer = with_text_at("expected", answer)
+            answer = self._with_text_at("expected", answer)
             if self.client.named_reviewer and not answer.get("reviewer"):
                 answer["reviewer"] = self.client.named_reviewer
             if said_at:
@@ -420,7 +419,7 @@ class Feature(FeatureBase):
         return ""
 
     def _answer_job(self, route: str, decision: Id, fields: JsonObject) -> Job:
-        fields = with_text_at("expected", fields)
+        fields = self._with_text_at("expected", fields)
         fields["ruling"] = fields.get("ruling") or None
         fields["reviewer"] = fields.get("reviewer") or self.client.named_reviewer
         return self._stamped_job(route, decision, fields.pop("said_at", None), **fields)

@@ -9,7 +9,7 @@ from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
-from demur import converting, deadline, forks
+from demur import deadline, forks, freezing
 from demur.client import sender
 from demur.client.decision import SubmittedDecision, with_id_and_time
 from demur.client.encoding import BATCH_ROUTES, add_field, encode, encode_fields, in_batches
@@ -109,8 +109,11 @@ class FeatureBase:
     def with_text_verdicts(self, output: Json) -> Json:
         """Return an output in which a verdict such as 4 or True is the feature's "4" or "true"."""
         if self.definition is None:
-            return converting.with_text_verdicts(output)
-        return converting.with_text_verdicts(output, self.definition.verdicts)
+            return freezing.with_text_verdicts(output)
+        return freezing.with_text_verdicts(output, self.definition.verdicts)
+
+    def _with_text_at(self, key: str, entry: Mapping[str, Any]) -> JsonObject:
+        return freezing.with_text_at(key, entry, self.definition.verdicts if self.definition else None)
 
     def declare(self) -> None:
         """Send the declaration once, unless there is none or it has been answered."""
