@@ -26,7 +26,7 @@ def encode(value: Json, path: str = "") -> bytes:
     try:
         return jsontext.encode(value)
     except (TypeError, ValueError, RecursionError) as error:
-        errors = jsontext.find_errors(value, path, repeats=True)
+        errors = jsontext.find_errors(value, path)
         raise InputError.naming(errors or [FieldError(path, f"is not JSON: {error}")]) from None
 
 
