@@ -1,12 +1,13 @@
 # Each target makes the environment that it needs. PYTHON must be 3.11 or later.
 PYTHON ?= python3
 BIN = .venv/bin
+CORE = $(addprefix tests/,store api client files replay testing cli/importing cli/checking)
 PYTEST = $(BIN)/pytest -n auto --maxprocesses 4 --dist worksteal
 
 # Tests and benchmarks start many processes, each of which would compile Demur again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test test-system test-exports lint bench
+.PHONY: demo test test-system test-lowest test-exports lint bench
 
 demo: .venv/.installed
 	@$(BIN)/demur demo
@@ -19,6 +20,10 @@ test: .venv/.installed-dev
 test-system: .venv/.installed-dev web_widget/node_modules/.installed
 	@sh tests/install-programs.sh
 	$(PYTEST) -m "system and not tools" $(ARGS)
+
+# The core tests, with each dependency at the lowest version that pyproject.toml allows.
+test-lowest: .venv-lowest/.installed
+	.venv-lowest/bin/pytest -n auto --maxprocesses 4 -m "not system and not tools" $(CORE) $(ARGS)
 
 # Runs each export in the real tool, which takes minutes to install.
 test-exports: .venv/.installed-dev
@@ -45,6 +50,12 @@ $(BIN)/python:
 .venv/.installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[dev]'
 	@touch $@ .venv/.installed
+
+.venv-lowest/.installed: pyproject.toml | $(BIN)/python
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(PYTHON) tests/lowest_versions.py > .venv-lowest/versions.txt
+	.venv-lowest/bin/python -m pip install --quiet --disable-pip-version-check -c .venv-lowest/versions.txt -e '.[test]'
+	@touch $@
 
 web_widget/node_modules/.installed: web_widget/package.json
 	@sh tests/install-programs.sh

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from demur import Feature
 
 # A batch is one transaction, and SQLite has one writer, so small batches let live traffic in between them.
-_BATCH_BYTES = 2 * limits.MIB
+_BATCH_BYTES = limits.MIB
 _BATCH_DECISIONS = 250
 _MAX_REFUSALS_SHOWN = 5
 

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Generic, Literal, NamedTuple, TypeVar
 
+import pydantic_core
+
 from demur.domain import jsontext
 from demur.domain.errors import InputError
 from demur.domain.inputs import id_error
@@ -122,17 +124,18 @@ class Staging:
 
     def add(self, decision: LoggedDecision) -> None:
         """Keep a decision. Raise InputError if its id is unusable, or belongs to a different decision."""
-        fields_json = jsontext.encode(decision.fields)
-        id = self._id_prefix + (decision.id or self._make_id(fields_json))
+        id = self._id_prefix + (decision.id or self._make_id(decision.fields))
         error = id_error(id)
         if error:
             raise InputError(f"the id {quote(id)} {error}")
         earlier = self._decisions.last(id)
         if earlier:
             _require_exact_repeat(earlier, decision)
-        # The id is spliced in, because encoding a large input for a second time would be slow.
-        start = jsontext.encode({"id": id, **decision.history})
-        body = start.removesuffix(b"}") + b"," + fields_json.removeprefix(b"{")
+        whole = {"id": id, **decision.history, **decision.fields}
+        try:
+            body = pydantic_core.to_json(whole)  # four times as fast as the standard library
+        except ValueError:  # it refuses half a surrogate pair, as in a cut emoji
+            body = jsontext.encode(whole)
         self._decisions.append(id, StagedDecision(decision.position, id, body, decision.feedback))
         self.decision_count += 1
         self.has_answers |= bool(decision.feedback.get("answers"))
@@ -140,13 +143,13 @@ class Staging:
     def __iter__(self) -> Iterator[StagedDecision]:
         return iter(self._decisions)
 
-    def _make_id(self, fields_json: bytes) -> str:
+    def _make_id(self, fields: JsonObject) -> str:
         """Make an id from a decision's content, so that importing again gives the same one.
 
         Identical decisions are numbered. Stores hold these ids, so a change to what is hashed would import
         every old log a second time.
         """
-        digest = "d_" + hashlib.sha256(self._run_name + fields_json).hexdigest()[:_DIGEST_CHARS]
+        digest = "d_" + hashlib.sha256(self._run_name + jsontext.encode(fields)).hexdigest()[:_DIGEST_CHARS]
         uses = (self._uses_by_digest.last(digest) or 0) + 1
         self._uses_by_digest.append(digest, uses)
         return digest if uses == 1 else f"{digest}-{uses}"

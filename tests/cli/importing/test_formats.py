@@ -15,7 +15,7 @@ import pytest
 from hypothesis import given, settings
 
 from cli.importing.scene import TABLE, first_decision, imported, numbers, refused, write, write_workbook
-from demur_cli.importing.formats import json_rows, workbook
+from demur_cli.importing.formats import json_rows
 from support.command import demur
 from support.logs import mangled
 
@@ -90,10 +90,9 @@ def test_a_wrong_size_in_a_sheet_loses_no_row(feature):
 
 
 def test_what_is_read_whole_has_a_limit(feature, monkeypatch):
-    monkeypatch.setattr(workbook, "MAX_EXPANDED_BYTES", 1 << 20)
     monkeypatch.setattr(json_rows, "MAX_DOCUMENT_CHARS", 1 << 20)
     rewrite(write_workbook("log.xlsx", May=SHEET), SHEET_PART, lambda xml: xml + b" " * (2 << 20))
-    assert "expands to 2 MiB, and the limit for a workbook is 1 MiB" in refused(feature, "log.xlsx", *JUDGED)
+    assert "expands to 2 MiB, and the limit for a workbook of its size is 1 MiB" in refused(feature, "log.xlsx", *JUDGED)
     rows = [{"text": letter * 600_000, "model": "keep"} for letter in "ab"]
     for indent in (None, 1):
         document = write("log.json", json.dumps(rows, indent=indent))

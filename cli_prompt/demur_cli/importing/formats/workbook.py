@@ -23,6 +23,7 @@ from demur_cli.importing.rows import CellStyle, LogFile, Row
 
 MAX_EXPANDED_BYTES = 512 * limits.MIB
 
+_MAX_EXPANSION = 100  # a real workbook expands about ten times, and a padded one many hundreds
 _SAVE_AS_CSV = "Save the sheet as CSV, and import that."
 # A cell's column, row and formula, if no value is stored beside it. `t="str"` marks an empty text.
 _UNCALCULATED_FORMULA = re.compile(
@@ -102,10 +103,12 @@ def read_sheets(raw: IO[bytes], path: Path) -> dict[str, Sheet]:
     try:
         archive = ZipFile(raw)
         expanded = sum(part.file_size for part in archive.infolist())
-        if expanded > MAX_EXPANDED_BYTES:
+        packed = sum(part.compress_size for part in archive.infolist())
+        limit = min(MAX_EXPANDED_BYTES, limits.MIB + _MAX_EXPANSION * packed)
+        if expanded > limit:
             raise InputError(
-                f"{path} expands to {expanded // limits.MIB:,} MiB, and the limit for a workbook is "
-                f"{MAX_EXPANDED_BYTES // limits.MIB} MiB. {_SAVE_AS_CSV}"
+                f"{path} expands to {expanded // limits.MIB:,} MiB, and the limit for a workbook of its size "
+                f"is {limit // limits.MIB} MiB. {_SAVE_AS_CSV}"
             )
         raw.seek(0)
         book = CalamineWorkbook.from_filelike(raw)
