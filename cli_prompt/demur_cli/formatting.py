@@ -1,7 +1,6 @@
-"""Writing numbers, lists and tables as text, in the same way in every report."""
+"""Writing numbers and lists as text, in the same way in every report."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from demur.domain.errors import and_more
 from demur_cli.output import one_line
@@ -14,27 +13,11 @@ PROSE_FLOOR = (
 _SMALLEST_P_SHOWN = 0.001
 
 
-class TextTable(NamedTuple):
-    """A table whose cells are already text. The terminal and the pages both print it.
-
-    The first `text_columns` columns hold words and are aligned left. The others hold figures.
-    """
-
-    header: list[str]
-    rows: list[list[str]]
-    text_columns: int = 1
-
-
 def count(number: int, noun: str, plural: str | None = None) -> str:
     """Write a number with its noun, such as "1 case" or "1,200 cases"."""
     if number == 1:
         return f"1 {noun}"
     return f"{number:,} {plural or noun + 's'}"
-
-
-def number_cells(*numbers: int) -> list[str]:
-    """Write whole numbers as the cells of a table, with commas between the thousands."""
-    return [f"{number:,}" for number in numbers]
 
 
 def join_names(names: Sequence[str], limit: int = 5) -> str:

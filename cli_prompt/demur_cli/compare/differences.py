@@ -14,14 +14,13 @@ from demur.domain import jsontext
 from demur.domain.conversation import last_question
 from demur.domain.errors import and_more
 from demur.domain.fields import as_list, value_text
-from demur.domain.inputs import title_of
+from demur.domain.inputs import title_of, without_files
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import parse_output
 from demur.domain.values import Difference, differences, infer_spec
 from demur_cli.formatting import shorten
 
-_FILE = re.compile(r"data:([^;,]*)[^,]*;base64,")
 # Text that would be mistaken for another type of value, if it were written without quotes.
 _LOOKS_LIKE_JSON = re.compile(r"true|false|null|\[\]|\{\}|-?[0-9][0-9.eE+-]*")
 _MAX_HEADLINE_CHARS = 80
@@ -37,19 +36,7 @@ def readable(input: Json) -> Json:
     """Copy an input for a person to read: a file is only named, and Demur's notes of types are left out."""
     if items_of(input):
         input = {name: value for name, value in input.items() if name != "types"}
-    return _without_files(input)
-
-
-def _without_files(value: Json) -> Json:
-    if isinstance(value, dict):
-        return {name: _without_files(child) for name, child in value.items()}
-    if isinstance(value, list):
-        return [_without_files(child) for child in value]
-    start = _FILE.match(value) if isinstance(value, str) else None
-    if start is None:
-        return value
-    size = len(value[start.end() :].rstrip("=")) * 3 // 4
-    return f"[{start[1] or 'file'}, {size:,} bytes]"
+    return without_files(input)
 
 
 def outline(value: Json) -> str:
@@ -93,7 +80,7 @@ def headline(input: Json) -> str:
         # The first message of a chat is often a system prompt, which all inputs share.
         messages = input.get("messages") if isinstance(input, dict) else input
         return shorten(last_question(messages) or outline(readable(input)), _MAX_HEADLINE_CHARS)
-    text = shorten(title_of(items[0]), _MAX_HEADLINE_CHARS)
+    text = shorten(title_of(items[0], input), _MAX_HEADLINE_CHARS)
     if len(items) > 1:
         text += f" ({and_more(len(items) - 1)})"
     return text
@@ -181,7 +168,7 @@ class _Stretch(NamedTuple):
 
 def side_by_side(a: Json, b: Json, *, fold: bool = True) -> list[Block]:
     """Line up two outputs, and mark the words that differ. With `fold`, long identical parts are left out."""
-    a, b = _without_files(a), _without_files(b)
+    a, b = without_files(a), without_files(b)
     if _is_prose_alone(a) and _is_prose_alone(b):
         a, b = a["prose"], b["prose"]
     text_a, text_b = outline(a), outline(b)

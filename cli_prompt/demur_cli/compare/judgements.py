@@ -13,8 +13,7 @@ from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import OutputSpec
 from demur.domain.values import Difference
 from demur.files.atomic import sync, sync_folder
-from demur.files.jsonl import located, read_json_lines
-from demur.files.sharing import SharedValues
+from demur.files.jsonl import SharedValues, located, read_json_lines
 from demur.files.text import open_unicode
 from demur_cli.compare.differences import find_changes
 

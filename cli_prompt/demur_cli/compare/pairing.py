@@ -13,8 +13,8 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import OutputSpec
 from demur.files.atomic import replacing
+from demur.files.jsonl import SharedValues
 from demur.files.run_file import Generation, read_run
-from demur.files.sharing import SharedValues
 from demur_cli.compare.differences import headline
 from demur_cli.compare.judgements import JUDGEMENTS_FILE, PAIRS_FILE, Pair, Side
 from demur_cli.compare.manifest import (

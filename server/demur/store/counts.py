@@ -117,7 +117,8 @@ def rename_in_saved(tx: FeatureTransaction, old: str, new: str) -> None:
             if labels[key] == old:
                 labels[key] = new
         if labels["outcome"] == "disagreed" and labels["verdict"] == labels["expected"] == new:
-            labels.update(outcome="agreed", missed=False)
+            has_other_mistakes = "directions" in labels
+            labels.update(outcome="disagreed" if has_other_mistakes else "agreed", missed=False)
         if "directions" in labels:
             labels["directions"] = [renamed_direction(each, old, new) for each in labels["directions"]]
         tally[_Group("items", jsontext.dumps(labels))].add(row["count"])

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur_cli.compare.differences import directions, find_changes, headline, outline, readable, side_by_side
+from demur_cli.compare.differences import directions, find_changes, headline, readable, side_by_side
 
 TEXTS = st.text("ab 1.\n信", max_size=40)
 
@@ -90,18 +90,8 @@ def test_changes_are_found_by_field_and_by_tag():
 def test_a_file_is_named_and_types_are_left_out():
     scan = "data:application/pdf;base64," + "QUJD" * 1000
     input = {"items": [{"id": 1, "scans": [scan]}], "types": {"scans": "pathlib.Path"}}
-    assert outline(readable(input)).split() == [
-        "items:",
-        "-",
-        "id:",
-        "1",
-        "scans:",
-        "-",
-        "[application/pdf,",
-        "3,000",
-        "bytes]",
-    ]
-    assert headline({"scan": scan}) == "scan: [application/pdf, 3,000 bytes]"
+    assert readable(input) == {"items": [{"id": 1, "scans": ["(application/pdf, 3 KB)"]}]}
+    assert headline({"scan": scan}) == "scan: (application/pdf, 3 KB)"
 
 
 def test_a_headline_names_the_input():
