@@ -32,9 +32,9 @@ def answer(question: str, sources: list[Source]) -> Iterator[str]:
     )
     for chunk in stream:
         for choice in chunk.choices:
-            if choice.delta.refusal or choice.finish_reason in ("length", "content_filter"):
-                raise RuntimeError("The model refused, or was cut short.")  # half an answer is a failure
-            if choice.delta.content:
+            if choice.finish_reason in ("length", "content_filter"):
+                raise RuntimeError("The answer was cut short.")
+            if choice.delta.content:  # a refusal has none, and an empty stream is recorded as a failure
                 yield choice.delta.content
 
 

@@ -71,7 +71,7 @@ class Results:
     def join(self, pieces: list[Any], *, is_batch: bool) -> Any:
         """Return the result that a stream's pieces make up: their text, or else the list of them."""
         is_list = self.read is None and (is_batch or self.spec.kind == "fields")
-        if not is_list and all(isinstance(piece, str) for piece in pieces):
+        if pieces and not is_list and all(isinstance(piece, str) for piece in pieces):
             return "".join(pieces)
         return pieces
 
@@ -162,8 +162,10 @@ class Results:
     def _text(self, result: Any) -> JsonObject:
         """Read a reply. An SDK's own message also gives its tool calls, and says if it is cut short."""
         json = to_json(result)
+        if json == []:
+            return {"error": "The reply was empty."}
         reply = reply_of(json)
-        if reply and (ending := _bad_ending(json)):
+        if (reply or isinstance(json, list)) and (ending := _bad_ending(json)):
             return {"error": f"The model gave no whole answer: {ending}"}
         output = {"prose": _as_text(_part(result, self.parts.prose))}
         if reply and reply["calls"]:
@@ -295,14 +297,28 @@ def _is_list(value: Any) -> bool:
 def _as_text(value: Any) -> Any:
     """Return the text of a list of pieces or of content blocks, or of an SDK's message."""
     json = to_json(value)
-    if isinstance(json, list) and all(isinstance(piece, str) for piece in json):
-        return "".join(json)
+    if isinstance(json, list):
+        pieces = list(map(_streamed_text, json))
+        if all(isinstance(piece, str) for piece in pieces):
+            return "".join(pieces)
     reply = reply_of(json)
     return reply["text"] if reply else json
 
 
+def _streamed_text(piece: Json) -> Json:
+    """Return the text in one of OpenAI's or LangChain's chunks, and any other piece as it is."""
+    match piece:
+        case {"choices": [{"delta": {"content": text}}, *_]} | {"type": "AIMessageChunk", "content": text}:
+            return _as_text(text or "")
+        case {"choices": []}:
+            return ""
+    return piece
+
+
 def _bad_ending(reply: Json) -> str | None:
     """Return why an SDK's reply was refused or cut short, if it was."""
+    if isinstance(reply, list):
+        return next(filter(None, map(_bad_ending, reply)), None)
     if not isinstance(reply, dict):
         return None
     for key in _REASON_KEYS:
@@ -310,7 +326,4 @@ def _bad_ending(reply: Json) -> str | None:
             return f"its {key} is {reply[key]}."
     if reply.get("refusal"):
         return "it refused."
-    for inner in [*(reply.get("choices") or [])[:1], reply.get("message"), reply.get("response_metadata")]:
-        if ending := _bad_ending(inner):
-            return ending
-    return None
+    return _bad_ending([reply.get(key) for key in ("choices", "message", "delta", "response_metadata")])
