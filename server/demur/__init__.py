@@ -14,6 +14,7 @@ from demur.domain.errors import (
 from demur.version import __version__
 from demur.watching import watch
 from demur.watching.state import keep, recording, replaying
+from demur.watching.tools import tool
 from demur.watching.wrapper import Watched
 
 __all__ = [
@@ -33,5 +34,6 @@ __all__ = [
     "keep",
     "recording",
     "replaying",
+    "tool",
     "watch",
 ]

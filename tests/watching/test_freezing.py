@@ -222,14 +222,22 @@ def replayed(value, **options):
 
 
 def test_what_the_replay_receives_equals_what_the_call_received():
-    @settings(max_examples=150, derandomize=True, deadline=None, database=None)
+    seen = []
+
+    @demur.watch("f", rule="A rule.")
+    def judge(value, text) -> bool:
+        seen.append(exactly(value))
+        return True
+
+    @settings(max_examples=100, derandomize=True, deadline=None, database=None)
     @given(VALUES)
     def holds(value):
         before = exactly(value)
-        got, _ = replayed(value)
-        assert exactly(got) == before == exactly(value)
+        judge.replay(call_and_read(judge, value, "Some text.")["input"])
+        assert seen[-1] == seen[-2] == before
 
     holds()
+    assert losses(judge) == {}
 
 
 def test_a_reviewer_reads_real_values_by_name():

@@ -194,7 +194,7 @@ JSON = '{"thread_id": 1, "action": "skip"}'
 )
 def test_output_reads_any_result(result, options):
     @demur.watch("f", rule="A rule.", **options)
-    def judge(state: dict) -> str:
+    def judge(state: dict) -> str | dict:
         state["action"] = "skip"
         return result
 

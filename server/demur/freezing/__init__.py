@@ -81,7 +81,12 @@ class Freezer:
         """Freeze a value that has this name, or raise UnfreezableError."""
         if _names_credential(name, self._credentials) and is_credential(name, value, self._credentials):
             return Frozen(None, {"left_out": CREDENTIAL})
-        return self._freeze(value, ())
+        try:
+            return self._freeze(value, ())
+        except UnfreezableError:
+            raise
+        except Exception as error:  # a property may raise anything, in words that quote data
+            raise UnfreezableError(f"a value whose reading raised {type(error).__name__}") from error
 
     def add_late_columns(self) -> None:
         """Complete the ORM objects that a commit had emptied, with the columns that have been loaded since.

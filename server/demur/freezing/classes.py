@@ -326,14 +326,15 @@ def _can_rebuild(cls: Any, annotated: Collection[type]) -> bool:
 
 
 def _loaded_namesakes(module_name: str, qualified_name: str) -> list[type]:
-    """Return the loaded classes that a stored name may mean, the latest last. A library means its own."""
-    package = module_name.partition(".")[0]
-    may_have_moved = package == "__main__" or package not in sys.modules
+    """Return the loaded classes that a stored name may mean: those of its package, or the program's own."""
     namesakes = []
     for cls in _subclasses(object):
         if cls.__qualname__ != qualified_name:
             continue
-        if may_have_moved or str(cls.__module__).partition(".")[0] == package:
+        package = str(cls.__module__).partition(".")[0]
+        path = getattr(sys.modules.get(package), "__file__", None) or ""
+        is_library = "-packages" in path or package in sys.stdlib_module_names
+        if package == module_name.partition(".")[0] or not is_library:
             namesakes.append(cls)
     return namesakes
 

@@ -27,6 +27,7 @@ from demur.watching.arguments import ArgumentOptions, Arguments
 from demur.watching.calls import LazyFeature, Watch
 from demur.watching.declaring import Declarer
 from demur.watching.results import NONE_VERDICT, ResultParts, Results, id_fields, required_parameters
+from demur.watching.tools import declare_tools
 from demur.watching.wrapper import Watched, watched
 
 P = ParamSpec("P")
@@ -54,6 +55,7 @@ def watch(
     live: Mapping[str, Callable[[], Any]] | None = None,
     renamed: Mapping[str, str] | None = None,
     credentials: Iterable[str] | None = None,
+    tools: Iterable[Any] | None = None,
     client: Client | None = None,
     kind: str | None = None,
     verdicts: Verdicts | None = None,
@@ -68,7 +70,7 @@ def watch(
 
     The arguments become the input, and the return annotation says what kind of feature it is. The options
     from `output` to `text` say how to read the result, those from `items` to `credentials` are about the
-    arguments, and those from `kind` on are the options of `Client.feature`.
+    arguments, `tools` lists what the model may call, and those from `kind` on are `Client.feature`'s.
 
     Decorating touches no store, and raises InputError for a mistake in the options. After that, Demur never
     fails a call.
@@ -95,7 +97,9 @@ def watch(
     if isinstance(ordered, Iterable):
         ordered_fields, ordered = _as_names(ordered), None
     shape = {"kind": kind, "verdicts": verdicts, "hidden": hidden, "ordered": ordered, "fields": fields}
-    given = {option: value for option, value in shape.items() if value is not None}
+    given: dict[str, Any] = {option: value for option, value in shape.items() if value is not None}
+    if tools is not None:
+        given["tools"] = declare_tools(tools)
 
     def decorate(function: Any) -> Any:
         if isinstance(function, staticmethod | classmethod):
@@ -207,8 +211,7 @@ def _claim_name(watch: Watch, client: Client | None) -> None:
     store = client.store_id if client else (os.environ.get("DEMUR_URL"), Path.cwd())
     module = str(getattr(watch.function, "__module__", ""))
     claim = _Claim((watch.feature.name, store), module, watch.function_name, _spec_of(module))
-    earlier = [other for other in _claims.values() if other.feature == claim.feature]
-    if any((other.module, other.function_name) == (module, watch.function_name) for other in earlier):
+    if any(other == claim and other.module_spec is claim.module_spec for other in list(_claims.values())):
         for other in [other for other in _claims if _claims[other].feature == claim.feature]:
             del _claims[other]  # the code is running again, as a notebook's cell does, and so will theirs
     elif _rival(watch, claim) and not is_replaying():  # a replay may import a candidate beside the original

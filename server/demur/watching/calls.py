@@ -368,9 +368,8 @@ class _KeptValues(CallState):
     def _freeze_kept(self, name: str, value: Any) -> Frozen:
         try:
             return self.freezer.freeze(value, name)
-        except Exception as error:  # a property of the value may raise anything
-            what = error if isinstance(error, UnfreezableError) else f"a {type(value).__name__}"
-            self.refuse(f"What it keeps as {name} holds {what}. Keep plain data, such as a list of dicts.")
+        except UnfreezableError as error:
+            self.refuse(f"What it keeps as {name} holds {error}. Keep plain data, such as a list of dicts.")
             return Frozen(None, {})
 
 

@@ -115,7 +115,8 @@ class Declarer:
             return "fields"
         if _choices(annotation) or integer_range(annotation):
             return "verdict"
-        if _is_text(annotation) and not self.arguments.options.items:
+        is_agent = "tools" in self.given and annotation is Any
+        if (is_agent or _is_text(annotation)) and not self.arguments.options.items:
             return "text"
         raise InputError(
             f"The return annotation of {self.arguments.function_name}, {_describe(annotation)}, does not "
