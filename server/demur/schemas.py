@@ -142,8 +142,6 @@ def _reader_of(name: str, value: Declared, *, in_query: bool = False) -> Reader:
 
 
 def _load_object(schema: Schema, value: Json) -> Any:
-    if isinstance(value, jsontext.ObjectWithRepeatedKey):
-        raise ValidationError("The body names a field twice. Give each once.")
     # marshmallow passes over the absent fields of a partial load, which is most of a small request's time.
     is_complete = (
         isinstance(schema, _StrictSchema) and isinstance(value, dict) and schema.required <= value.keys()
@@ -297,6 +295,4 @@ class _Old:
 
 
 FeatureSchema = _Old("FeatureRequest")
-DecisionSchema = _Old("DecisionRequest")
-AnswerSchema = _Old("AnswerRequest")
 TICKET_REQUEST = _Old("TicketRequest")

@@ -43,8 +43,6 @@ REFUSED = {
     "NaN": ("decisions", with_context(b'{"a": [NaN]}'), 422, "input.context.a[0]"),
     "overflow": ("decisions", with_context(b"1e999"), 422, "input.context"),
     "digits": ("decisions", with_context(b"9" * 5_000), 400, "too many digits"),
-    "a key twice": ("decisions", with_context(b'{"a": 1, "a": 2}'), 422, "twice"),
-    "a field twice": ("answers", b'{"decision": "d", "item": "t1", "item": "t2"}', 422, "twice"),
     "nesting": ("decisions", with_context(b"[" * 101 + b"]" * 101), 422, "100 levels"),
     "deep nesting": ("decisions", with_context(b"[" * 10**6 + b"]" * 10**6), 400, "100 levels"),
     "body": ("decisions", with_context(b'"%s"' % (b"x" * 9 * limits.MIB)), 413, "8,388,608 bytes"),

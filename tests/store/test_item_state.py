@@ -14,7 +14,9 @@ FIELDS = {
 @pytest.fixture
 def tickets(client):
     feature = client.feature("tickets", fields=FIELDS, rule="Route the ticket.")
-    feature.record(items("a"), {"fields": {"a": {"team": "login", "priority": "low", "reply": "Hi."}}}, id="d")
+    feature.record(
+        items("a"), {"fields": {"a": {"team": "login", "priority": "low", "reply": "Hi."}}}, id="d"
+    )
     return feature
 
 
@@ -42,14 +44,18 @@ def test_confirming_adds_to_the_answer_and_can_be_undone(tickets):
 
 
 def test_confirming_one_report_dismisses_only_those_that_contradict_it(tickets):
-    for viewer, check in enumerate([field("team", "sso"), field("team", "billing"), field("priority", "high")]):
+    for viewer, check in enumerate(
+        [field("team", "sso"), field("team", "billing"), field("priority", "high")]
+    ):
         report(tickets, "d", "a", viewer, checks=[check])
     sso, billing, high = waiting(tickets).values()
     outcomes = {sso["id"]: "read", billing["id"]: "waiting", high["id"]: "waiting"}
     assert set_state(tickets, "d", "a", confirm=sso["checks"], reports=outcomes)["reports"] == [high]
 
     both = sso["checks"] + high["checks"]
-    assert set_state(tickets, "d", "a", confirm=both, reports=outcomes | {high["id"]: "read"})["reports"] == []
+    assert (
+        set_state(tickets, "d", "a", confirm=both, reports=outcomes | {high["id"]: "read"})["reports"] == []
+    )
     assert checks(tickets) == [field("priority", "high"), field("team", "sso")]
 
 
@@ -75,7 +81,10 @@ def test_rejecting_leaves_the_answer_and_its_case_alone_and_can_be_undone(client
     before = list(tickets.cases())
     (group,) = waiting(tickets).values()
 
-    assert set_state(tickets, "d", "a", **own, source="browser", reports={group["id"]: "rejected"})["reports"] == []
+    assert (
+        set_state(tickets, "d", "a", **own, source="browser", reports={group["id"]: "rejected"})["reports"]
+        == []
+    )
     assert (list(tickets.cases(unconfirmed=True)), tickets.status()["reports"]) == (before, 0)
     assert set_state(tickets, "d", "a", **own, reports={group["id"]: "waiting"})["reports"] == [group]
 
@@ -145,7 +154,10 @@ def test_nobody_contests_herself_when_the_rule_changes(client, threads):
     threads.record(**decision("new", t1="upvote"))
 
     assert not set_state(threads, "new", "t1", answer="agreed", pin={})["contested"]
-    assert ([check["is"] for check in checks(threads)], withdrawals(threads)) == (["upvote"], ["answer changed"])
+    assert ([check["is"] for check in checks(threads)], withdrawals(threads)) == (
+        ["upvote"],
+        ["answer changed"],
+    )
     set_state(threads, "new", "t1")
     assert [check["is"] for check in checks(threads)] == ["comment"]
 

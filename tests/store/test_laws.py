@@ -180,9 +180,16 @@ class Laws(RuleBasedStateMachine):
         (self.rulings.add if ruling else self.rulings.discard)(key)
         self.drop_orphaned_pins()
 
-    @rule(person=people, confirms=st.booleans(), undoes=st.booleans(), data=st.data())
-    def settle_a_report(self, person, confirms, undoes, data):
+    @rule(
+        new=st.tuples(ids, items, people, verdicts),
+        person=people,
+        confirms=st.booleans(),
+        undoes=st.booleans(),
+        data=st.data(),
+    )
+    def settle_a_report(self, new, person, confirms, undoes, data):
         """Confirming changes the reviewer's own answer, rejecting never does, and either can be undone."""
+        self.view(*new)
         entries = [entry for entry in self.threads.queue(reviewer=person)["items"] if entry["reports"]]
         entries = [entry for entry in entries if not (entry["mine"] or {}).get("ruling")]
         if not entries:

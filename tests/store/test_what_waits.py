@@ -79,12 +79,16 @@ def test_ones_own_answers_are_listed_and_marked_at_any_age(threads, monkeypatch)
     Clock(monkeypatch).advance(days=20)
     threads.record(**decision("repeat", a="comment", b="comment", c="comment", d="comment"))
     assert [entry["item"] for entry in threads.queue(answered=True)["items"]] == ["a", "b"]
-    marks = [(each["answered"], (each["mine"] or {}).get("answer")) for each in threads.queue(find="title")["items"]]
+    marks = [
+        (each["answered"], (each["mine"] or {}).get("answer"))
+        for each in threads.queue(find="title")["items"]
+    ]
     assert marks == [(True, "disagreed"), (True, "agreed"), (False, None), (True, None)]
 
 
 @pytest.mark.parametrize(
-    "text", ["Sam.Lee@example.com", "ORD-12_34", "100%", 'say "hi"', "C:\\temp", "Straße", "ÉCOLE", "退款", "Ошибка"]
+    "text",
+    ["Sam.Lee@example.com", "ORD-12_34", "100%", 'say "hi"', "C:\\temp", "Straße", "ÉCOLE", "退款", "Ошибка"],
 )
 def test_text_is_found_with_its_punctuation_and_in_any_case(threads, text):
     threads.record(items("t1", body=f"About {text}, today"), {"verdicts": {"t1": "skip"}}, id="it")
@@ -106,7 +110,9 @@ def test_search_reads_what_was_kept_but_neither_types_nor_files(threads):
 
 
 def test_large_files_are_left_out_of_the_queue_and_fetched_one_by_one(threads):
-    scans = [f"data:application/pdf;base64,{base64.b64encode(bytes(size)).decode()}" for size in (10**6, 50_000)]
+    scans = [
+        f"data:application/pdf;base64,{base64.b64encode(bytes(size)).decode()}" for size in (10**6, 50_000)
+    ]
     input = {"items": [{"id": "t1", "pages": scans, "icon": "data:image/png;base64,AAAA"}]}
     for id in ("d", "twin"):
         threads.record(input, {"verdicts": {"t1": "comment"}}, id=id)
@@ -127,7 +133,10 @@ def test_large_files_are_left_out_of_the_queue_and_fetched_one_by_one(threads):
 
 def test_losses_are_counted_once_apart_from_failures_and_expire(threads, monkeypatch):
     for id, count in [("one", 2), ("one", 5), ("one", 3), ("two", 1)]:
-        assert post(threads, "losses", id=id, kind="lost", reason="The spool was full.", count=count).status == 200
+        assert (
+            post(threads, "losses", id=id, kind="lost", reason="The spool was full.", count=count).status
+            == 200
+        )
     post(threads, "losses", id="three", kind="unreplayable", reason="It holds a socket.")
     status = threads.status()
     assert [(loss["kind"], loss["count"]) for loss in status["losses"]] == [("lost", 6), ("unreplayable", 1)]
@@ -152,7 +161,9 @@ TURN = {
 
 @pytest.fixture
 def agent(client):
-    return client.feature("agent", kind="text", rule="Help.", tools={"cancel": ["order"], "refund": ["order"]})
+    return client.feature(
+        "agent", kind="text", rule="Help.", tools={"cancel": ["order"], "refund": ["order"]}
+    )
 
 
 def test_a_reviewer_reads_the_turns_and_the_calls_and_turns_a_note_into_a_check(agent):
@@ -160,7 +171,11 @@ def test_a_reviewer_reads_the_turns_and_the_calls_and_turns_a_note_into_a_check(
     report(agent, "d", "1", "sam", note="I wanted a refund.")
     queue = agent.queue()
     (entry,), shown = queue["items"], queue["decisions"]["d"]
-    assert [turn["text"] for turn in entry["transcript"]["turns"]] == ["Hello.", "Hi.", "Refund my order, please."]
+    assert [turn["text"] for turn in entry["transcript"]["turns"]] == [
+        "Hello.",
+        "Hi.",
+        "Refund my order, please.",
+    ]
     assert (shown["calls"], list(shown["context"])) == ([{**CALL, "result": "SECRET-2"}], ["history"])
 
     said = [{"op": "called", "tool": "refund"}, {"op": "not_called", "tool": "cancel"}]
@@ -185,6 +200,8 @@ def test_one_request_gives_the_answers_of_a_page(client, threads):
     tickets = [threads.seal(**decision(id, about=id), viewer="sam") for id in "ab"]
     widget(client, "answers", tickets[1], item="t1", answer="disagreed", expected="skip")
     body = json.dumps({"tickets": [*tickets, "d1.cut"]})
-    unanswered, answered, bad = client.wsgi_app().test_client().post("/widget/v1/views", data=body).json["results"]
+    unanswered, answered, bad = (
+        client.wsgi_app().test_client().post("/widget/v1/views", data=body).json["results"]
+    )
     assert (unanswered["items"][0]["mine"], answered["items"][0]["mine"]["expected"]) == (None, "skip")
     assert bad["error"]["code"] == "ticket_invalid"

@@ -178,7 +178,7 @@ def _read_query() -> dict[str, str]:
 def _read_body(max_bytes: int) -> Json:
     """Parse the body as JSON. An empty body is an empty object.
 
-    Flask's own parser would accept NaN and drop a repeated key, so a frozen input would not be exact.
+    Flask's own parser would say less about what is wrong with it.
     """
     data = _read_bytes(max_bytes)
     if not data:
