@@ -41,17 +41,12 @@ _FLAG_WORDS = {"true": True, "1": True, "": True, "false": False, "0": False}
 
 def read(request_type: type[Request], data: Json) -> Request:
     """Return the validated fields of a request, or raise an InputError that names every wrong one."""
-    validated: Request = load(_schema_of(cast(type, request_type)), data)
-    return validated
-
-
-def load(schema: Schema, data: Json) -> Any:
-    """Return what a schema makes of some JSON, or raise an InputError that names every wrong field."""
     try:
-        return _load_object(schema, data)
+        validated: Request = _load_object(_schema_of(cast(type, request_type)), data)
     except ValidationError as error:
         errors = list(_field_errors(error.messages, path=""))
         raise InputError.naming(errors[:MAX_FIELD_ERRORS]) from None
+    return validated
 
 
 def definition(declaration: FeatureRequest) -> FeatureDefinition:
@@ -141,12 +136,10 @@ def _reader_of(name: str, value: Declared, *, in_query: bool = False) -> Reader:
     return plain_readers.get(value.type) or partial(_load_object, _schema_of(value.type))
 
 
-def _load_object(schema: Schema, value: Json) -> Any:
+def _load_object(schema: _StrictSchema, value: Json) -> Any:
     # marshmallow passes over the absent fields of a partial load, which is most of a small request's time.
-    is_complete = (
-        isinstance(schema, _StrictSchema) and isinstance(value, dict) and schema.required <= value.keys()
-    )
-    return schema.load(value, partial=is_complete or None)
+    is_complete = isinstance(value, dict) and schema.required <= value.keys()
+    return schema.load(value, partial=is_complete)
 
 
 def _read_anything(value: Json) -> Json:
@@ -281,18 +274,3 @@ def _field_errors(messages: Any, path: str) -> Iterator[FieldError]:
         else:
             inner_path = f"{path}.{key[:_QUOTED_NAME_CHARS]}".lstrip(".")
         yield from _field_errors(inner_messages, inner_path)
-
-
-# TEMPORARY, until the last callers use `read`.
-class _Old:
-    def __init__(self, name: str) -> None:
-        from demur.domain import requests
-
-        self.read: Any = partial(read, getattr(requests, name))
-
-    def __call__(self) -> "_Old":
-        return self
-
-
-FeatureSchema = _Old("FeatureRequest")
-TICKET_REQUEST = _Old("TicketRequest")
