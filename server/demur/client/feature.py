@@ -268,31 +268,10 @@ class Feature(FeatureBase):
         item: Id,
         answer: str = "deferred",
         *,
-        expected: Verdict | None = None,
-        before: Id | None = None,
-        checks: Checks | None = None,
-        fault: str | None = None,
-        note: str | None = None,
-        ruling: bool = False,
-        why: str | None = None,
-        source: str | None = None,
-        reviewer: str | None = None,
-        said_at: int | None = None,
         timeout: float | None = None,
+        **details: Unpack[AnswerDetails],
     ) -> payloads.AnswerResult:
         """Answer for one item, and return the answer that now stands, with its case."""
-        details = AnswerDetails(
-            expected=expected,
-            before=before,
-            checks=checks,
-            fault=fault,
-            note=note,
-            ruling=ruling,
-            why=why,
-            source=source,
-            reviewer=reviewer,
-            said_at=said_at,
-        )
         job = self._answer_job("answers", decision, {"item": item, "answer": answer, **details})
         return cast(payloads.AnswerResult, self._write(job, timeout))
 

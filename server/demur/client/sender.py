@@ -92,7 +92,10 @@ class Write:
     @cached_property
     def encoded(self) -> bytes:
         """Its fields as JSON. One of the sender's threads writes them, so that an event loop need not."""
-        return jsontext.encode(self.fields)
+        try:
+            return jsontext.encode(self.fields)
+        except (TypeError, ValueError, RecursionError):
+            return jsontext.encode({"id": self.about})  # which is refused, and so holds up no other write
 
     def body(self) -> bytes:
         """Return the request's body. A decision goes under the version that its client declared."""
@@ -179,7 +182,10 @@ class Sender:
 
         def run() -> None:
             while wait_until_due():
-                work()
+                try:
+                    work()
+                except Exception:
+                    log.exception("Sending to Demur, or spooling to %s, failed.", self.spool.path)
 
         if name not in self._threads:
             try:

@@ -165,6 +165,8 @@ class Spool:
             try:
                 # SQLite's locks do not survive a fork, so none happens while the file is open.
                 with _thread_lock.get(), forks.postponed(), closing(self._connect()) as database:
+                    if self.path.stat().st_size == 0:
+                        database.execute("PRAGMA auto_vacuum = FULL")  # it shrinks again after an outage
                     database.executescript(_BEGIN)
                     has_begun = True
                     _upgrade(database)
