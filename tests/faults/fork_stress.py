@@ -10,7 +10,6 @@ that its children can end as real ones do, with all their objects finalized.
 import faulthandler
 import gc
 import itertools
-import logging
 import multiprocessing
 import os
 import random
@@ -23,7 +22,6 @@ from demur import Client
 HANG_SECONDS = 120
 BULKY_CASES = 12  # enough that a stream of them has several chunks
 
-logging.disable(logging.WARNING)  # that a store is made
 url, seed, fork_count = sys.argv[1], int(sys.argv[2]), int(sys.argv[3])
 log = os.open("acknowledged.txt", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
 numbers = itertools.count()

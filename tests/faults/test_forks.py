@@ -22,7 +22,6 @@ from sqlalchemy import text
 from demur import Client, UnavailableError, forks
 from demur.store.connection.database import Database
 
-logging.disable(logging.WARNING)  # that a store is made
 url = sys.argv[1]
 feature = Client(url, timeout=120).feature("live", verdicts=["keep", "drop"], rule="Keep it.")
 

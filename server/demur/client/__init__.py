@@ -7,9 +7,7 @@ goes to the `sender` instead, which delivers it to the store or else to the `spo
 import atexit
 import getpass
 import os
-import shutil
 import sys
-import tempfile
 import threading
 import traceback
 import weakref
@@ -197,8 +195,10 @@ def _is_test_run() -> bool:
 @cache
 def _temporary_store_url() -> str:
     """Return the URL of a store that ends with this process, so that mocked calls reach no real one."""
+    import shutil  # both are slow to import
+    import tempfile
+
     path = Path(tempfile.mkdtemp(prefix="demur-test-"), "demur.db")
-    path.touch(0o600)
     maker = os.getpid()
 
     @atexit.register

@@ -18,7 +18,7 @@ from typing import NamedTuple, TypeVar
 
 from demur import deadline, forks
 from demur.client.workers import Workers, await_result
-from demur.domain import clock, jsontext
+from demur.domain import clock
 from demur.domain.errors import DemurError, FieldError, InputError, RateLimitedError, UnavailableError
 from demur.domain.jsontext import Json
 
@@ -167,8 +167,7 @@ class Transport(ABC):
 
     def request(self, method: str, target: str, body: bytes = b"") -> Json:
         """Send a request once, and return the object that it is answered with, or raise its error."""
-        text = b"".join(self._successful_reply(method, target, body).body)
-        return self._parse(text, keep_repeated_keys=b'"output":' in text)
+        return self._parse(b"".join(self._successful_reply(method, target, body).body))
 
     def stream(self, target: str) -> Iterator[Json]:
         """Request JSON Lines as a long job, and yield each line. A stream that is cut short raises."""
@@ -178,7 +177,7 @@ class Transport(ABC):
         for chunk in reply.body:
             *line_ends, rest = chunk.split(b"\n")
             for line_end in line_ends:
-                yield self._parse(b"".join([*pieces, line_end]), keep_repeated_keys=True)
+                yield self._parse(b"".join([*pieces, line_end]))
                 line_count += 1
                 pieces = []
             pieces.append(rest)
@@ -200,11 +199,9 @@ class Transport(ABC):
             self.clock_offset = min(max(self.clock_offset or 0, least), most)
         return reply
 
-    def _parse(self, text: bytes, *, keep_repeated_keys: bool) -> Json:
-        """Parse a JSON object. Keeping repeated keys is slower, and only an invalid output can have any."""
-        loads = jsontext.loads if keep_repeated_keys else json.loads
+    def _parse(self, text: bytes) -> Json:
         with suppress(ValueError):
-            value = loads(text)
+            value = json.loads(text)
             if isinstance(value, dict) and "error" not in value:
                 return value
         raise UnavailableError(f"The reply from {self.name} is not Demur's. Check the URL, and any proxy.")

@@ -2,11 +2,12 @@
 
 import sys
 import threading
-from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future
+from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
+from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from demur import forks
@@ -29,10 +30,10 @@ class Workers:
     def __init__(self, name: str, max_threads: int) -> None:
         self._name = name
         self._max_threads = max_threads
-        self._changed = threading.Condition()
-        self._jobs: OrderedDict[Future[Any], Callable[[], Any]] = OrderedDict()
+        self._jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = SimpleQueue()
+        self._lock = threading.Lock()  # guards the two counts
         self._thread_count = 0
-        self._idle_count = 0
+        self._job_count = 0  # queued or running
 
     def submit(self, job: Callable[[], T]) -> Future[T]:
         """Queue a job, which is dropped if its future is cancelled before it starts.
@@ -40,44 +41,30 @@ class Workers:
         If no thread can be started, as while Python shuts down, the job runs in the caller's.
         """
         future: Future[T] = Future()
-        future.add_done_callback(self._forget)
-        with self._changed:
-            if len(self._jobs) >= self._idle_count and self._thread_count < self._max_threads:
-                self._start_thread()
+        with self._lock:
+            if self._thread_count <= self._job_count and self._thread_count < self._max_threads:
+                with suppress(RuntimeError):
+                    threading.Thread(target=self._work, name=self._name, daemon=True).start()
+                    self._thread_count += 1
             if self._thread_count:
-                self._jobs[future] = job
-                self._changed.notify()
+                self._job_count += 1
+                self._jobs.put((future, job))
                 return future
         _run(future, job)
         return future
 
-    def _forget(self, future: Future[Any]) -> None:
-        with self._changed:
-            self._jobs.pop(future, None)
-
-    def _start_thread(self) -> None:
-        try:
-            threading.Thread(target=self._work, name=self._name, daemon=True).start()
-        except RuntimeError:
-            return
-        self._thread_count += 1
-
     def _work(self) -> None:
-        while self._run_next_job():
-            pass
-
-    def _run_next_job(self) -> bool:
-        """Wait for a job and run it. Return False if none came, and so the thread is to end."""
-        with self._changed:
-            self._idle_count += 1
-            self._changed.wait_for(lambda: self._jobs, IDLE_SECONDS)
-            self._idle_count -= 1
-            if not self._jobs:
-                self._thread_count -= 1
-                return False
-            future, job = self._jobs.popitem(last=False)
-        _run(future, job)
-        return True
+        while True:
+            try:
+                _run(*self._jobs.get(timeout=IDLE_SECONDS))
+            except Empty:
+                with self._lock:
+                    if self._jobs.empty():
+                        self._thread_count -= 1
+                        return
+            else:
+                with self._lock:
+                    self._job_count -= 1
 
 
 _local_workers = forks.PerProcess(lambda: Workers("demur-local", max_threads=4))

@@ -10,6 +10,7 @@ be closed, the child never touches it, and refuses to open others.
 """
 
 import logging
+import os
 import sqlite3
 import threading
 import time
@@ -347,6 +348,7 @@ def _create_private_file(path: Path) -> None:
     # If the file cannot be made, SQLite reports why.
     with _open_connections.creation_lock, suppress(OSError):
         path.touch(0o600, exist_ok=False)
-        # A store in the current folder is easily committed, or made by mistake from another folder.
-        level = logging.WARNING if path.is_relative_to(Path.cwd()) else logging.INFO
+        # The default store is one that nobody asked for, and a run from another folder makes a second.
+        is_default = path == Path("demur.db").absolute() and not os.environ.get("DEMUR_URL")
+        level = logging.WARNING if is_default else logging.INFO
         log.log(level, "Made a new store at %s. It holds people's data, so keep it out of git.", path)
