@@ -552,8 +552,8 @@ def _describe(write: Write) -> str:
 def _loss_of(write: Write, refusal: Problem) -> Write:
     """Make the write that counts a refused decision. The store's own words could quote its data."""
     reason = f"Demur refused the decision as {refusal['code']}. The program's log says why."
-    if refusal["code"] == TooLargeError.code:
-        reason = f"The decision was too large. Raise {limits.DECISION_SETTING} where Demur runs."
+    if refusal["status"] == TooLargeError.status:
+        reason = f"The decision was too large. Raise {limits.DECISION_SETTING}, or the limit of any proxy."
     id = _loss_id(write.feature.name, write.about)
     return Write(write.feature, LOSSES, {"id": id, "kind": "lost", "reason": reason})
 
