@@ -101,7 +101,7 @@ def test_a_newer_database_is_refused_untouched(database_url):
     before = dump(database_url)
     assert "newer Demur" in demur("prune", "--url", database_url, code=3).stderr
     with Client(database_url) as client, pytest.raises(UnavailableError, match="newer Demur"):
-        client.feature("threads", **THREADS)
+        client.features()
     assert dump(database_url) == before
 
 

@@ -9,7 +9,7 @@ from dataclasses import replace
 from itertools import chain, islice
 from typing import Any, get_args
 
-from sqlalchemy import ColumnElement, Select, bindparam, exists, false, func, or_, select, true
+from sqlalchemy import Boolean, Select, bindparam, exists, false, func, or_, select, true
 
 from demur.domain import clock, limits
 from demur.domain.answers import DEFERRED, Person
@@ -53,28 +53,20 @@ _IN_DOMAIN = in_domain(decisions.c.domain)
 _BY_A_REVIEWER = answers.c.is_viewer == false()
 _BY_THIS_PERSON = answers.c.person == bindparam("reviewer")
 
-
-def _differing_actions(closes_item: ColumnElement[bool]) -> Select[Any, Any]:
-    """Build the query for recent actions that differ from the model, on items that no answer has closed."""
-    is_closed = exists().where(
-        answers.c.decision_pk == actions.c.decision_pk,
-        answers.c.item == actions.c.item,
-        _BY_A_REVIEWER,
-        closes_item,
-    )
-    return (
-        select(actions.c.decision_pk, actions.c.item)
-        .join(decisions, decisions.c.pk == actions.c.decision_pk)
-        .where(actions.c.feature_pk == bindparam("feature"), actions.c.differs == true())
-        .where(actions.c.arrived >= bindparam("since"), ~is_closed, _IN_DOMAIN)
-        .order_by(actions.c.arrived.desc(), actions.c.pk)
-        .execution_options(yield_per=_ACTIONS_IN_MEMORY)
-    )
-
-
-_ACTED = _differing_actions(or_(_BY_THIS_PERSON, answers.c.answer != DEFERRED))
-_ACTED_WITH_OVERLAP = _differing_actions(_BY_THIS_PERSON)
-
+_IS_ANSWERED_ACTION = exists().where(
+    answers.c.decision_pk == actions.c.decision_pk,
+    answers.c.item == actions.c.item,
+    _BY_A_REVIEWER,
+    or_(_BY_THIS_PERSON, (answers.c.answer != DEFERRED) & ~bindparam("overlap", type_=Boolean)),
+)
+_ACTED = (
+    select(actions.c.decision_pk, actions.c.item)
+    .join(decisions, decisions.c.pk == actions.c.decision_pk)
+    .where(actions.c.feature_pk == bindparam("feature"), actions.c.differs == true())
+    .where(actions.c.arrived >= bindparam("since"), ~_IS_ANSWERED_ACTION, _IN_DOMAIN)
+    .order_by(actions.c.arrived.desc(), actions.c.pk)
+    .execution_options(yield_per=_ACTIONS_IN_MEMORY)
+)
 _DEFERRED = (
     select(answers.c.decision_pk, answers.c.item, answers.c.why)
     .join(decisions, decisions.c.pk == answers.c.decision_pk)
@@ -341,20 +333,17 @@ def _revisit(tx: FeatureTransaction, reviewer: Person, ref: Ref) -> Question:
     """
     pk, item = ref
     decision = tx.decision_by_pk(pk)
-    reviews = answer_queries.of_reviewers(tx, decision.input_hash, item)
-    own = answer_queries.find_own(reviews, pk, reviewer)
-    for review in reviews:
-        is_own_review = review.person == reviewer and review.is_reviewed
-        if is_own_review and repeat_key(tx.decision_by_pk(review.decision_pk), item) == repeat_key(
-            decision, item
-        ):
-            own = review
-            if review.decision_pk == pk:
-                break
-    if own is None:
+    key = repeat_key(decision, item)
+    own = []
+    for review in answer_queries.of_reviewers(tx, decision.input_hash, item):
+        is_candidate = review.person == reviewer and (review.is_reviewed or review.decision_pk == pk)
+        if is_candidate and repeat_key(tx.decision_by_pk(review.decision_pk), item) == key:
+            own.append(review)
+    if not own:
         return Question(ref, question_pool.natural_why(tx, ref))
-    why = own.why if own.why in ASKED else question_pool.natural_why(tx, ref)
-    return Question((own.decision_pk, item), why)
+    chosen = max(own, key=lambda review: (review.is_reviewed, review.decision_pk == pk, review.said_at))
+    why = chosen.why if chosen.why in ASKED else question_pool.natural_why(tx, ref)
+    return Question((chosen.decision_pk, item), why)
 
 
 def _marked_items(
@@ -371,9 +360,8 @@ def _acted_items(
     tx: FeatureTransaction, reviewer: Person, closed: ClosedItems, since: int, domain: str | None
 ) -> Generator[Ref, None, None]:
     """Yield the open items that someone treated otherwise than the model did, the newest first."""
-    query = _ACTED_WITH_OVERLAP if closed.overlap else _ACTED
     values = {"feature": tx.feature.pk, "reviewer": reviewer.name, "since": since, "domain": domain}
-    with tx.connection.execute(query, values) as rows:
+    with tx.connection.execute(_ACTED, values | {"overlap": closed.overlap}) as rows:
         for row in rows:
             if closed.is_open(tx.decision_by_pk(row.decision_pk), row.item):
                 yield row.decision_pk, row.item

@@ -22,7 +22,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import (
     ColumnElement,
-    Select,
+    Executable,
     Table,
     bindparam,
     delete,
@@ -91,9 +91,9 @@ def _in_day(table: Table) -> tuple[ColumnElement[bool], ...]:
 
 def _page_queries(
     table: Table, domain: ColumnElement[Any], *conditions: ColumnElement[bool]
-) -> dict[Why, Select[Any, Any]]:
+) -> dict[Why, Executable]:
     """Build, for each part, the query for the next page of one day's decisions in the order of rank."""
-    queries = {}
+    queries: dict[Why, Executable] = {}
     for why in RANKED:
         rank, pk = table.c[why], table.c.pk
         last_seen = tuple_(bindparam("rank", type_=rank.type), bindparam("pk", type_=pk.type))
@@ -359,7 +359,7 @@ class Ranking:
                 return _Window([row for row in rows if row.day < days[0]], days)
             days.append(arrival // clock.DAY)
 
-    def _pages(self, query: Select[Any, Any], day: int) -> Iterator[_RankedDecision]:
+    def _pages(self, query: Executable, day: int) -> Iterator[_RankedDecision]:
         """Yield one day's decisions in the order of rank, reading a page at a time."""
         last = _RankedDecision(_BELOW_EVERY_RANK, 0)
         while True:
