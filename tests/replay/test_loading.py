@@ -11,7 +11,7 @@ from demur_cli.exporting import adapter
 PROGRAMS = {
     "demur": """
 import sys
-from demur.replay.loading import load_function
+from demur.replay.user_function import load_function
 print(load_function(sys.argv[1])({}))
 """,
     "adapter": f"""

@@ -12,8 +12,7 @@ from hypothesis import strategies as st
 from sqlalchemy import orm
 from sqlalchemy.dialects import mssql, mysql, oracle, postgresql, sqlite
 
-from demur.testing import assert_freezable, ordered_queries
-from demur.testing.freezing import limits_without_order
+from demur.testing import assert_freezable, limits_without_order, ordered_queries
 
 
 class Base(orm.DeclarativeBase):

@@ -16,6 +16,7 @@ from demur.domain.inputs import title_of
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import OutputSpec
 from demur.domain.payloads import FeatureInfo
+from demur.domain.soundness import TYPES
 from demur.files.case_file import newest_cases
 from demur.replay.results import Fixture
 from demur_cli.advice import shell_quote
@@ -95,7 +96,7 @@ def _echoes(input: JsonObject) -> list[str]:
     The structure is the names of the fields, the ids, and any value that every item has.
     """
     unblanked_fields = {"id", *_fields_shared_by_all(input["items"])}
-    structure = _blanked(input)
+    structure = _blanked({name: part for name, part in input.items() if name != TYPES})
     for item, blanked_item in zip(input["items"], structure["items"], strict=True):
         for name in unblanked_fields:
             blanked_item[name] = item[name]

@@ -13,6 +13,7 @@ from demur.domain import jsontext
 from demur.domain.case import Case
 from demur.domain.checks import checked_item, condition_of
 from demur.domain.evaluator import Condition
+from demur.domain.evidence import texts_in
 from demur.domain.fields import CALLS, ORDER, FieldSpec
 from demur.domain.inputs import title_of
 from demur.domain.jsontext import Json, JsonObject, quote
@@ -168,22 +169,17 @@ def _text_cheats(cases: list[Case], constants: _Cheat) -> Iterator[_Cheat]:
         return replace(constants, name=name + suffix, stopped_by=stopped_by, prose=prose)
 
     yield writing("an empty reply", "must say", lambda case: "")
-    yield writing("the input echoed", "must not say", lambda case: "\n".join(_texts_in(case.input)))
+    yield writing("the input echoed", "must not say", _echo)
     required = [check["any"][0] for case in cases for check in case.checks if check["op"] == "must"]
     if required:
         text = "; ".join(dict.fromkeys(required))
         yield replace(writing("every required phrase", "must not say", lambda case: text), is_plausible=False)
 
 
-def _texts_in(value: Json) -> Iterator[str]:
-    """Yield each string and number in a JSON value, other than the ids and the files."""
-    if isinstance(value, dict):
-        value = [child for name, child in value.items() if name != "id"]
-    if isinstance(value, list):
-        for child in value:
-            yield from _texts_in(child)
-    elif value is not None and not str(value).startswith("data:"):
-        yield str(value)
+def _echo(case: Case) -> str:
+    """Write out every text and number in an input, other than the ids of its items."""
+    items = [{**item, "id": None} for item in case.input["items"]]
+    return "\n".join(texts_in([case.input.get("context"), items]))
 
 
 def _constant_cheat(cases: list[Case], *, with_calls: bool = True) -> _Cheat:

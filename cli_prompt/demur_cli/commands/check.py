@@ -23,9 +23,9 @@ from demur.replay.engine import Replay
 from demur.replay.gate import Gate, under_another_rule
 from demur.replay.results import PASSED
 from demur_cli import exit_codes
+from demur_cli.checking.check_summary import CheckReport
 from demur_cli.checking.guards import unguarded_in_replay
 from demur_cli.checking.junit import write_junit
-from demur_cli.checking.summary import CheckReport
 from demur_cli.document import markdown, print_document
 from demur_cli.formatting import join_names
 from demur_cli.options import json_option

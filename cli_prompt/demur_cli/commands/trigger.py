@@ -7,11 +7,8 @@ from demur.domain.jsontext import quote
 from demur.domain.kinds import OutputSpec
 from demur.domain.payloads import Counts
 from demur_cli import exit_codes
-from demur_cli.document import print_document
-from demur_cli.formatting import join_names
-from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import print_json
-from demur_cli.trigger.rule import (
+from demur_cli.checking.trial import read_traffic
+from demur_cli.checking.trigger import (
     DEFAULT_MIN_PRECISION,
     DEFAULT_MIN_RECALL,
     Conclusion,
@@ -19,7 +16,10 @@ from demur_cli.trigger.rule import (
     describe,
     try_trigger,
 )
-from demur_cli.trying.trial import read_traffic
+from demur_cli.document import print_document
+from demur_cli.formatting import join_names
+from demur_cli.options import connect, json_option, store_options
+from demur_cli.output import print_json
 
 _RULE_FAILS = 1  # the exit code
 _MAX_NAMES = 20  # of domains, in an error

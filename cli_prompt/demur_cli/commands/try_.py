@@ -12,8 +12,10 @@ from demur.domain.payloads import TrafficInput
 from demur.replay.gate import review_command
 from demur_cli import exit_codes
 from demur_cli.advice import store_flags
+from demur_cli.checking import try_summary
+from demur_cli.checking.check_summary import advice_on_rule
 from demur_cli.checking.guards import find_unsound_inputs
-from demur_cli.checking.summary import advice_on_rule
+from demur_cli.checking.trial import Trial, TriedItem, read_traffic
 from demur_cli.compare.pairing import refuse_used_folder
 from demur_cli.compare.traffic import ReplayedInput, describe_start, start_on_traffic
 from demur_cli.document import print_document
@@ -21,8 +23,6 @@ from demur_cli.formatting import count, shorten
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_err, print_json
 from demur_cli.runners.options import RunnerSettings, in_rounds, runner_options, running
-from demur_cli.trying import summary
-from demur_cli.trying.trial import Trial, TriedItem, read_traffic
 
 _CHANGE_FAILED = 1  # the exit code
 _DEFAULT_UNANSWERED = 200
@@ -86,14 +86,14 @@ def command(
         refuse_used_folder(folder)
     feature = connect().feature(name)
     traffic = _choose_traffic(feature, since, domain, limit)
-    plan = summary.plan_of(traffic)
-    print_err(summary.describe_plan(plan))
+    plan = try_summary.plan_of(traffic)
+    print_err(try_summary.describe_plan(plan))
 
     with running(settings) as runner:
         rule_digest = runner.rule_digests().get(name)
         call_round = in_rounds(runner, settings.concurrency)
         trial = Trial(traffic, call_round, samples=settings.samples, allowed_breaks=allow_breaks)
-    result = summary.summarize(name, plan, trial, allow_breaks)
+    result = try_summary.summarize(name, plan, trial, allow_breaks)
 
     # The calls have been paid for, so the result is printed even if a write fails.
     try:
@@ -107,7 +107,7 @@ def command(
             print_json(result)
         else:
             has_prose = any("prose" in stored["output"] for stored in traffic)
-            print_document(summary.describe(result, has_prose=has_prose))
+            print_document(try_summary.describe(result, has_prose=has_prose))
 
     print_err()
     if folder:
@@ -115,7 +115,7 @@ def command(
     for line in _advice(feature, trial, result, rule_digest):
         print_err(line)
     is_narrowed = domain is not None or since not in (None, "all")
-    print_err(summary.conclusion(result, allow_breaks, is_narrowed=is_narrowed))
+    print_err(try_summary.conclusion(result, allow_breaks, is_narrowed=is_narrowed))
     if result["ok"]:
         return exit_codes.OK
     return _CHANGE_FAILED
@@ -141,13 +141,13 @@ def _choose_traffic(
 
 
 def _advice(
-    feature: Feature, trial: Trial, result: summary.TryResult, rule_digest: str | None
+    feature: Feature, trial: Trial, result: try_summary.TryResult, rule_digest: str | None
 ) -> Iterator[str]:
     """Say what holds of the run as a whole, and what `--ask` did or would do."""
     for finding in find_unsound_inputs(trial.replay.fixtures):
         yield finding.message
     failures = [item for item in trial.items if item.outcome in ("broke", "still_wrong")]
-    under_another_rule = sum(item.stored.get("rule_digest") != rule_digest for item in failures)
+    under_another_rule = sum(item.stored["rule_digest"] != rule_digest for item in failures)
     if rule_digest and under_another_rule:
         advice = advice_on_rule(under_another_rule, review_command(feature.name) + store_flags(feature))
         yield f"{advice.text} {advice.command}"

@@ -13,16 +13,16 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NamedTuple
 
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json
-from demur.replay.loading import load_function
 from demur.replay.user_function import (
     call_function,
     clear_caches,
     describe_error,
     failed_call,
+    load_function,
     rule_digests,
 )
 from demur.replay_mode import replay_entry
@@ -31,7 +31,14 @@ from demur_cli.runners.pool import Runner, describe_exit, kill_tree, start_threa
 _IMPORT_SECONDS = 120  # the time that the import may take, unless a call may take longer
 _GRACE_SECONDS = 5  # the time left for the user's exit handlers, such as one that saves a cache
 _OUT_OF_MEMORY_CODE = 251  # an exit code that the user's own code is unlikely to use
-_CLEAR_CACHES = None  # the one request that is not the arguments of a call
+_CLEAR_CACHES = None  # the one request that is not a call
+
+
+class _Request(NamedTuple):
+    """What `call_function` needs for one call."""
+
+    arguments: Sequence[Json]
+    scale: Sequence[str] | None
 
 
 class FunctionRunner(Runner):
@@ -51,12 +58,12 @@ class FunctionRunner(Runner):
         self._is_closed = False
         self._worker = self._new_worker()
 
-    def call(self, *arguments: Json) -> Json:
+    def call(self, *arguments: Json, scale: Sequence[str] | None = None) -> Json:
         """Call the function and return its output. Raise MemoryError if its process runs out of memory."""
         while True:
             try:
                 worker = self._live_worker()
-                return worker.ask(arguments, self._timeout)
+                return worker.ask(_Request(arguments, scale), self._timeout)
             except InputError as error:
                 return failed_call(str(error))
             except TimeoutError:
@@ -110,7 +117,7 @@ class _Worker:
             self.kill()
             raise
 
-    def ask(self, request: Sequence[Json] | None, seconds: float) -> Json:
+    def ask(self, request: _Request | None, seconds: float) -> Json:
         """Send a request and return its reply. Raise TimeoutError, or whatever a broken pipe raises."""
         pipe = self._idle.get()
         try:
@@ -221,17 +228,17 @@ def _end_with_parent() -> None:
 def _answer_requests(function: Callable[..., Any], entry: Callable[..., Any], pipe: Connection) -> None:
     with suppress(EOFError, OSError):  # the parent is done
         while True:
-            arguments = pipe.recv()
-            if arguments is _CLEAR_CACHES:
+            request = pipe.recv()
+            if request is _CLEAR_CACHES:
                 clear_caches(function)
                 pipe.send(None)
             else:
-                pipe.send(_call(entry, arguments))
+                pipe.send(_call(entry, request))
 
 
-def _call(function: Callable[..., Any], arguments: Sequence[Json]) -> Json:
+def _call(function: Callable[..., Any], request: _Request) -> Json:
     try:
-        return call_function(function, *arguments)
+        return call_function(function, *request.arguments, scale=request.scale)
     except MemoryError:
         raise
     except BaseException as error:  # such as a KeyboardInterrupt that the function raised itself

@@ -86,9 +86,11 @@ def in_rounds(runner: Runner, concurrency: int) -> Round:
     """Make the function with which a replay calls a runner on many inputs. It shows a progress bar."""
 
     def timed_call(fixture: Fixture) -> Call:
-        input = fixture.input_for_function() if isinstance(runner, FunctionRunner) else fixture.input
         started = time.perf_counter()
-        output = runner.call(input)
+        if isinstance(runner, FunctionRunner):
+            output = runner.call(fixture.input_for_function(), scale=fixture.scale)
+        else:
+            output = runner.call(fixture.input)
         return Call(output, time.perf_counter() - started)
 
     def call_round(fixtures: Sequence[Fixture], is_repeat: bool) -> list[Call]:

@@ -10,6 +10,7 @@ from typing import NamedTuple, TypedDict
 
 from demur.domain.case import Case
 from demur.domain.jsontext import Json
+from demur.domain.outputs import is_failed_call
 from demur.replay.gate import CALLS_TO_SETTLE, Gate
 from demur.replay.results import ERROR, CaseResult, Fixture, group_by_input
 
@@ -86,7 +87,7 @@ class Replay:
     def _call_once(self, fixtures: Sequence[Fixture]) -> None:
         """Get one more output for each input. A call that fails is tried again before it counts."""
         outputs = self._call(fixtures, is_repeat=bool(fixtures[0].outputs))
-        failed_at_first = {id for id, output in outputs.items() if _error_in(output)}
+        failed_at_first = {id for id, output in outputs.items() if _error_in(output) is not None}
         for pause in RETRY_PAUSES:
             to_retry = [fixture for fixture in fixtures if self._is_worth_retrying(outputs[fixture.id])]
             if to_retry:
@@ -96,7 +97,7 @@ class Replay:
         for fixture in fixtures:
             fixture.add(outputs[fixture.id])
             error = _error_in(outputs[fixture.id])
-            if error:
+            if error is not None:
                 self._lasting_errors.add(error)
                 self.counts["failed_calls"] += 1
             elif fixture.id in failed_at_first:
@@ -119,7 +120,7 @@ class Replay:
 
 def _error_in(output: Json) -> str | None:
     """Return the error of a failed call. One that stopped at a tool has not failed: its calls are judged."""
-    if isinstance(output, dict) and output.get("error") and "stopped_at" not in output:
+    if is_failed_call(output) and "stopped_at" not in output:
         return str(output["error"])
     return None
 

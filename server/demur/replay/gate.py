@@ -14,7 +14,7 @@ from typing import Final, Literal, NamedTuple
 
 from demur.domain.case import Case
 from demur.replay.baseline import Accepted, Baseline
-from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseOutcome, CaseResult, recorded_reason
+from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseOutcome, CaseResult
 
 Change = Literal["regression", "known", "new", "fixed"]
 REGRESSION: Final = "regression"  # worse than in the baseline, and not by chance
@@ -137,7 +137,7 @@ class Gate:
         case = result.case
         lines = list(_failed_check_lines(result))
         if result.count(FAILED):
-            reasons = {"old": recorded_reason(case), "new": result.reason}
+            reasons = {"old": case.recorded_reason, "new": result.reason}
             lines += [("reason", f"{when}: {reason}") for when, reason in reasons.items() if reason]
         if len(result.samples) > 1 or self.is_unstable(result):
             lines.append(("calls", self.describe_calls(result)))

@@ -100,6 +100,12 @@ class Fixture:
     results: list[CaseResult] = field(default_factory=list)  # one for each case, once there is an output
     seconds: float = 0.0  # the time that its calls took, added up
 
+    @property
+    def scale(self) -> tuple[str, ...] | None:
+        """The verdicts of the cases, if they are a scale."""
+        spec = self.cases[0].spec
+        return spec.verdicts if spec.ordered else None
+
     def input_for_function(self) -> JsonObject:
         """Return the input, with a note that tells a watched function if it holds the rule of its day."""
         input = self.input
@@ -144,12 +150,7 @@ def _evaluate(case: Case, output: Json, parsed: ParsedOutput) -> SampleResult:
     failures = failed_checks(case.checks, case.items, parsed, case.spec)
     if len(case.items) == 1 and case.item is not None:  # the prose and the calls are about that item too
         failures = [failure._replace(item=case.item, title=case.title) for failure in failures]
-    if outcome == ERROR and isinstance(output["error"], str) and output["error"].strip():
+    if outcome == ERROR and isinstance(output.get("error"), str) and output["error"].strip():
         # Parsing gives only a short, quoted form of the message.
         failures = [failure._replace(got=output["error"][:_MAX_ERROR_CHARS]) for failure in failures]
     return SampleResult(outcome, tuple(failures), parsed.reason(case.item))
-
-
-def recorded_reason(case: Case) -> str | None:
-    """Return the reason that the model gave for a case's item when the decision was recorded."""
-    return case.parse(case.recorded).reason(case.item)

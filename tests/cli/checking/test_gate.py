@@ -133,7 +133,7 @@ def test_each_domain_has_its_own_denominator():
     assert ["a", "1/2", "0", "1"] in rows
     assert ["b", "1/1", "0", "0"] in rows
     assert check(answers, "--domain", "b", "--json", code=0).json()["cases"] == 1
-    assert '"a", "b"' in check(answers, "--domain", "c", code=2).stderr
+    assert '"a","b"' in check(answers, "--domain", "c", code=2).stderr
 
 
 def test_samples_are_judged_by_majority_but_one_crash_is_an_error():
@@ -308,7 +308,7 @@ def test_the_start_of_an_id_is_enough_unless_it_starts_several():
         "c_ab",
         "c_ac",
     ]
-    assert '"c_a" starts the ids c_ab, c_ab1, c_ac' in check(answers, "--case", "c_a", code=2).stderr
+    assert '"c_a" starts the ids ["c_ab","c_ab1","c_ac"]' in check(answers, "--case", "c_a", code=2).stderr
 
 
 def reasoned(verdict, reason):

@@ -87,7 +87,7 @@ def test_a_merge_withdraws_what_it_makes_moot_and_a_name_can_come_back(threads):
     threads.rename_verdict("like", "upvote")
     export()
     assert expectations() == {"moot": "upvote", "stays": "upvote"}
-    threads.rename_verdict("upvote", "comment")
+    threads.rename_verdict("upvote", "comment", merge=True)
     assert export()["held_back"]["withdrawn_by_hand"] == 0
     assert withdrawal(moot, "merged") in lines_of(PATH)
     assert expectations() == {"stays": "comment"}

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from demur_cli.trigger.matching import Phrase
+from demur_cli.checking.phrases import Phrase
 
 WORDS = st.lists(st.sampled_from(["push", "fails", "pushed", "c++", "(x)", "é"]), min_size=1, max_size=6)
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from demur.domain import jsontext
 from demur.domain.errors import InputError, MalformedError
+from demur.domain.inputs import is_file, without_files
 from demur.domain.jsontext import Json, JsonObject
 
 _EXCERPT_CHARS = 40  # on each side of the phrase
@@ -62,7 +63,7 @@ class Phrase:
 
     def occurs_in(self, item: JsonObject) -> bool:
         """Return whether the phrase is anywhere in the item's JSON, its structure included."""
-        text = _normalise(jsontext.dumps(item))
+        text = _normalise(jsontext.dumps(without_files(item)))
         if self._is_only_punctuation:
             return bool(self._pattern.search(text))
         return bool(self._find_whole_words(text))
@@ -111,7 +112,7 @@ def _texts(value: Json, path: str, item_id: str) -> Iterator[tuple[str, str]]:
     elif isinstance(value, list):
         for child in value:
             yield from _texts(child, path, item_id)
-    elif isinstance(value, str) and _LETTER.search(value):
+    elif isinstance(value, str) and _LETTER.search(value) and not is_file(value):
         # An id of several words is a title that also serves as the id.
         repeats_the_id = value == item_id and " " not in item_id
         if not repeats_the_id:

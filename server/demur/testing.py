@@ -1,9 +1,9 @@
-"""Catching an input that cannot be frozen: one that the same data would not build again."""
+"""Helpers for the test suite of a product: its cases as tests, and inputs that can be frozen."""
 
 import os
 import re
 import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import takewhile
@@ -11,13 +11,101 @@ from pathlib import Path
 from typing import Any
 
 from demur.domain import jsontext
+from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.domain.inputs import validate_input
 from demur.domain.jsontext import Json, JsonObject, quote
-from demur.replay.user_function import awaited, json_copy, user_location
+from demur.files.case_file import of_feature, read_case_set
+from demur.replay.baseline import following_renames, read_baseline
+from demur.replay.engine import Call, Replay
+from demur.replay.gate import Gate, review_command, under_another_rule
+from demur.replay.results import FAILED, PASSED, CaseResult, Fixture
+from demur.replay.user_function import (
+    awaited,
+    call_function,
+    clear_caches,
+    json_copy,
+    load_function,
+    rule_digests,
+    user_location,
+)
+from demur.replay_mode import replay_entry, replaying
 
-_DEMUR_STORE_FOLDER = str(Path(__file__).parents[1] / "store") + os.sep
+__all__ = ["assert_freezable", "case_tests", "ordered_queries"]
+
+_DEMUR_STORE_FOLDER = str(Path(__file__).parent / "store") + os.sep
 _CHARS_BEFORE_DIFFERENCE = 30
+
+
+def case_tests(
+    path: str | Path,
+    function: str | Callable[..., Any],
+    *,
+    baseline: str | Path | None = None,
+    samples: int = 1,
+    fail_new: bool = False,
+    feature: str | None = None,
+) -> Callable[..., None]:
+    """Make a pytest test for each case in force. Give the result a name that pytest collects:
+
+        test_cases = case_tests("cases.jsonl", "app:judge", baseline="baseline.json")
+
+    The function is called `samples` times for each distinct input, and again to confirm a regression. That
+    happens inside the tests, so autouse fixtures apply. A failure that the baseline tolerates is an xfail.
+    If the file holds the cases of several features, `feature` chooses one.
+    """
+    import pytest
+
+    if samples < 1:
+        raise InputError.at("samples", "must be at least 1.")
+    cases = of_feature(read_case_set(path), feature)
+    accepted = None
+    if baseline is not None:
+        accepted = following_renames(read_baseline(Path(baseline)), cases)
+    gate = Gate(accepted, fail_new, samples)
+
+    def load() -> Callable[..., Any]:
+        return load_function(function) if isinstance(function, str) else function
+
+    def call_round(fixtures: Sequence[Fixture], is_repeat: bool) -> list[Call]:
+        with replaying():
+            if is_repeat:
+                clear_caches(load())
+            entry = replay_entry(load())
+            [fixture] = fixtures
+            return [Call(call_function(entry, json_copy(fixture.input_for_function()), scale=fixture.scale))]
+
+    replay = Replay(cases, gate, call_round)
+    fixtures = {case.id: fixture for fixture in replay.fixtures for case in fixture.cases}
+
+    def explain(result: CaseResult) -> list[str]:
+        lines = gate.explain(result)
+        if result.outcome == FAILED and result.case.id in under_another_rule(cases, rule_digests(load())):
+            lines.append(("rule", f"Judged under another rule. See: {review_command(result.case.feature)}"))
+        return [f"{label}: {_printable(text)}" for label, text in lines]
+
+    def test_case(case: Case) -> None:
+        fixture = fixtures[case.id]
+        replay.check([fixture])  # it makes no call if another test has settled this input
+        [result] = [result for result in fixture.results if result.case.id == case.id]
+        if gate.blocks(result):
+            heading = gate.change(result) or result.outcome
+            pytest.fail("\n".join([heading, *explain(result)]), pytrace=False)
+        # The total has no test of its own. It fails the unstable cases, as soon as it shows in those so far.
+        drop = gate.is_unstable(result) and gate.find_drop(replay.results())
+        if drop:
+            pytest.fail("\n".join([drop.sentence(), *explain(result)]), pytrace=False)
+        if result.outcome != PASSED:
+            pytest.xfail("; ".join([gate.why_tolerated(result), *explain(result)]))
+
+    return pytest.mark.parametrize("case", cases, ids=[case.id for case in cases])(test_case)
+
+
+def _printable(text: str) -> str:
+    """Spell out control characters, which pytest would pass on to the terminal."""
+    if text.isprintable():
+        return text
+    return repr(text)[1:-1]
 
 
 @contextmanager

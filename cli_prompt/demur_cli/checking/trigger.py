@@ -21,10 +21,10 @@ from demur.domain.values import build_output, parse_typed
 from demur.replay.engine import Call
 from demur.replay.results import Fixture
 from demur_cli.advice import shell_quote
+from demur_cli.checking.phrases import Phrase, PhraseMatch
+from demur_cli.checking.trial import Trial, TriedItem
 from demur_cli.document import Block, Entry, Heading, Paragraph, Table, section
 from demur_cli.formatting import NO_DOMAIN, count, fraction, join_names, share
-from demur_cli.trigger.matching import Phrase, PhraseMatch
-from demur_cli.trying.trial import Trial, TriedItem
 
 DEFAULT_MIN_PRECISION = 0.8
 DEFAULT_MIN_RECALL = 0.3

@@ -8,7 +8,7 @@ from typing import NotRequired, TypedDict
 
 from demur.replay.engine import CallCounts, Replay
 from demur.replay.gate import FIXED, KNOWN, NEW, REGRESSION, Change, review_command
-from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseOutcome, CaseResult, recorded_reason
+from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseOutcome, CaseResult
 from demur_cli.audit.findings import ReportedFinding
 from demur_cli.checking.guards import Unguarded, find_unsound_inputs
 from demur_cli.document import Block, Entry, Heading, Paragraph, Table, first, section
@@ -209,7 +209,7 @@ class CheckReport:
             "samples": result.outcomes,
             "unstable": self._gate.is_unstable(result),
             "misses": [failure._asdict() for failure in result.failed_checks],
-            "old_reason": recorded_reason(case) if result.count(FAILED) else None,
+            "old_reason": case.recorded_reason if result.count(FAILED) else None,
             "new_reason": result.reason,
             "note": case.note,
             "shape": case.shape,

@@ -36,7 +36,7 @@ class TriedItem(NamedTuple):
     @property
     def title(self) -> str:
         """A line that tells a person which item this is."""
-        return title_of(self.result.case.items[self.id])
+        return title_of(self.result.case.items[self.id], self.stored["input"])
 
 
 class _Sample(NamedTuple):
@@ -151,7 +151,7 @@ def _valid_if_any(samples: list[_Sample]) -> list[_Sample]:
 def _cases_of(stored: TrafficInput) -> dict[str, Case]:
     """Make a case of each item. One that nobody has answered asks only for a valid output."""
     items = items_by_id(stored["input"])
-    line = {"rule_digest": stored.get("rule_digest"), "recorded": stored["output"]}
+    line = {"rule_digest": stored["rule_digest"], "recorded": stored["output"]}
     blank = Case("", "", OutputSpec.from_json(stored["spec"]), stored["input"], items, [], line)
     cases = {}
     for item in items:

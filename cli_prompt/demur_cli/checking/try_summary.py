@@ -8,11 +8,11 @@ from typing import NotRequired, TypedDict, cast, get_args
 from demur.domain.payloads import TrafficInput
 from demur.replay.engine import CallCounts
 from demur.replay.results import INVALID
+from demur_cli.checking.trial import Outcome, Trial, TriedItem
 from demur_cli.compare.traffic import StartedOnTraffic
 from demur_cli.document import Block, Bullets, Entry, Heading, Table, first, section
 from demur_cli.formatting import NO_DOMAIN, count, join_names, shorten
 from demur_cli.runners.options import describe_call_counts
-from demur_cli.trying.trial import Outcome, Trial, TriedItem
 
 _OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 _INVALID_OUTPUT = "The output is invalid."  # how the error starts, when the call itself did not fail

@@ -1,1 +1,0 @@
-"""`demur trigger`: testing a candidate rule against the answers that reviewers have given."""
