@@ -31,7 +31,7 @@ _DECORATOR_LINE = re.compile(r"\s*@([\w.]*tool\w*)")
 
 
 class ReplayStopped(BaseException):
-    """A replay reached a call that has no result. It is no Exception, which an agent would catch and go on."""
+    """A replay reached a call that has no result. An agent would catch an Exception, and go on."""
 
 
 @overload
@@ -119,7 +119,7 @@ class _Tool:
                 call.append(TOOL_RESULTS, entry)
 
     def replay(self, args: tuple[Any, ...], kwargs: JsonObject) -> Any:
-        """Note a call, and return or raise what it did that day. The same call made twice gets each in turn."""
+        """Note a call, and return or raise what it did that day. Repeats get their results in turn."""
         call = state.current_call()
         if call is None:
             return self._replay_outside_call()
@@ -212,7 +212,7 @@ def _describe(error: Exception, call: CallState) -> JsonObject:
 
 
 def _rebuild(entry: JsonObject, call: CallState) -> Exception:
-    """Make a recorded exception again. Its class is looked up among those loaded, and none of its code runs."""
+    """Make a recorded exception again. Its class must be loaded, and none of its code runs."""
     stored = entry.get("exception")
     if stored is None:  # in a case that was written by hand
         return RuntimeError(entry["error"])
