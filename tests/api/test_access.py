@@ -31,6 +31,8 @@ PROMISED = [
     ("GET", f"{FEATURE}/queue", None, "review"),
     ("POST", f"{FEATURE}/answers", {**ITEM, "answer": "agreed"}, "review"),
     ("POST", f"{FEATURE}/answers/batch", {"answers": [{**ITEM, "item": "t2"}]}, "review"),
+    ("POST", f"{FEATURE}/answers/set", {**ITEM, "answer": "agreed"}, "review"),
+    ("POST", f"{FEATURE}/losses", {"id": "l", "kind": "lost", "reason": "The spool was full."}, "record"),
     ("POST", f"{FEATURE}/pins", {**ITEM, "shape": "ordinary day"}, "review"),
     ("POST", f"{FEATURE}/pins/remove", ITEM, "review"),
     ("POST", f"{FEATURE}/answers/retract", ITEM, "review"),
@@ -178,7 +180,13 @@ def test_a_limited_key_erases_blocks_and_voids_only_in_its_own_features(tenants)
     key = tenants.key("admin", "threads", "later")
     erased = tenants.send(key, "POST", "/api/v1/erase", {"subject": "sam"})
 
-    assert erased.json == {"decisions": 1, "answers": 0, "cases": 0, "features": ["later", "threads"]}
+    assert erased.json == {
+        "decisions": 1,
+        "answers": 0,
+        "cases": 0,
+        "without_subject": 0,
+        "features": ["later", "threads"],
+    }
     assert tenants.other.queue()["items"]
     assert widget(tenants.client, "view", own_ticket).status == 410
     assert widget(tenants.client, "view", other_ticket).status == 200

@@ -434,7 +434,11 @@ class AnswerCount(DailyCount):
 
 
 class ItemCount(DailyCount):
-    """The items that were decided on one day, and on which reviewers came to one outcome."""
+    """The items that were decided on one day, and on which reviewers came to one outcome.
+
+    `expected` is the verdict that they settled on. `missed` marks a hidden or unjudged item that should have
+    been shown, and `spot_check` one that the uniform draw reached, however it was answered.
+    """
 
     verdict: str | None
     expected: str | None
