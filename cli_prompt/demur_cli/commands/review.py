@@ -11,9 +11,8 @@ from demur.domain.errors import InputError, NotFoundError
 from demur_cli import exit_codes
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_json
-from demur_cli.review_ui.query import ReviewQuery
-from demur_cli.review_ui.run import run_review
-from demur_cli.review_ui.summary import print_next_steps, print_summary
+from demur_cli.review_ui.lists import ReviewQuery
+from demur_cli.review_ui.run import print_next_steps, print_summary, run_review
 from demur_cli.terminal.screen import require_terminal
 
 
@@ -28,6 +27,8 @@ from demur_cli.terminal.screen import require_terminal
 @click.option("--since", metavar="SPAN", help="How far back to look: 90m, 12h, 7d, 2w or all. [default: 7d]")
 @click.option("--deferred", is_flag=True, help="Return to the items that you deferred.")
 @click.option("--contested", is_flag=True, help="Go through the items on which reviewers differ.")
+@click.option("--rule-changed", is_flag=True, help="Go through the cases that were judged under an older rule.")
+@click.option("--mine", is_flag=True, help="List your answers, the newest first.")
 @click.option(
     "--overlap", is_flag=True, help="Include items that others have answered, without their answers."
 )

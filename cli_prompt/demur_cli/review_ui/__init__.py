@@ -2,17 +2,14 @@
 
 `run` takes a review from the queue to its closing summary. On the way, a key press goes through:
 
-    screen    draws the review, and hands each key to the current mode
-    modes     say what a key means; `questions` has the question for each kind of feature
-    session   changes an item's state, and remembers how to undo that
-    triage    swaps the session's list for a narrower one, and defers groups of reports
-    writes    works out the calls that bring the store to the new state
-    outbox    keeps those calls on disk (`pending_writes`), and sends them from a thread
+    screen    draws the review, with `detail` and `reading` for the item, and hands each key to the mode
+    browsing  is the first mode. It opens the `question`, whose `editors` correct each type of value
+    session   changes an item's state, and remembers how to undo that. `lists` narrows the session's list
+    saving    hands the item's whole state to the client's sender
 
-`answer_text` is the one place where an answer is put into words.
+`wording` is the one place where an answer is put into words.
 """
 
-from demur_cli.review_ui.run import review
-from demur_cli.review_ui.summary import ReviewSummary
+from demur_cli.review_ui.run import ReviewSummary, review
 
 __all__ = ["ReviewSummary", "review"]

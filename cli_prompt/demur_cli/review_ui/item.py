@@ -1,23 +1,23 @@
 """One item of the queue, and what this reviewer has said about it."""
 
-import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
-from demur.domain.answers import DISAGREED, Answer, AnswerValue
-from demur.domain.check_ops import Check
-from demur.domain.checks import is_met
-from demur.domain.kinds import KINDS, OutputSpec
+from demur.domain.answers import DISAGREED, Answer, AnswerValue, ReportOutcome
+from demur.domain.checks import Check, check_for, condition_of, is_met
+from demur.domain.evaluator import Condition
+from demur.domain.fields import PROSE, FieldSpec
+from demur.domain.jsontext import Json, JsonObject
+from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import ItemOutput, ParsedOutput
-from demur.domain.payloads import QueueDecision, QueueItem, ReviewerAnswer
-
-UNNAMED_SHAPE = "agreed"
-
-_WEB_ADDRESS = re.compile(r"https?://[^\s/]\S*", re.IGNORECASE)
+from demur.domain.payloads import QueueDecision, QueueItem, ReportGroup, ReviewerAnswer, ItemStateResult
+from demur_cli.review_ui.attachments import File, files_in, is_web_address
+from demur_cli.review_ui.reading import View
 
 
-def answer_from_reviewer(data: ReviewerAnswer) -> Answer:
-    """Read a reviewer's answer from the queue."""
+def read_answer(data: ReviewerAnswer) -> Answer:
+    """Read a reviewer's answer from a reply of the store."""
     return Answer(
         data["answer"],
         checks=tuple(data["checks"]),
@@ -28,32 +28,35 @@ def answer_from_reviewer(data: ReviewerAnswer) -> Answer:
 
 
 class Pin(NamedTuple):
-    """The shape under which an item is pinned, and the checks that the reviewer gave with it, if any."""
+    """The name under which an item is pinned, and the checks that the reviewer gave with it, if any."""
 
     shape: str
     checks: tuple[Check, ...] = ()
 
 
-@dataclass(frozen=True)
-class ItemState:
-    """The reviewer's answer to an item, if any, and its pin, if it has one."""
+class ItemState(NamedTuple):
+    """All that the reviewer has said about an item. Each write sends the whole of it."""
 
     answer: Answer | None = None
     pin: Pin | None = None
+    settled: Mapping[str, ReportOutcome] = MappingProxyType({})  # The reports dealt with, by id.
+
+    @classmethod
+    def read(cls, data: QueueItem | ItemStateResult) -> "ItemState":
+        """Read the answer and the pin that the store holds."""
+        answer = read_answer(data["mine"]) if data["mine"] else None
+        pin = Pin(data["pin"], tuple(data["pin_checks"])) if data["pin"] else None
+        return cls(answer, pin)
 
     @property
     def answer_value(self) -> AnswerValue | None:
         """Agreed, disagreed or deferred. None if there is no answer."""
-        if self.answer is None:
-            return None
-        return self.answer.answer
+        return self.answer.answer if self.answer else None
 
     @property
     def note(self) -> str | None:
         """The answer's note."""
-        if self.answer is None:
-            return None
-        return self.answer.note
+        return self.answer.note if self.answer else None
 
     @property
     def is_explicit(self) -> bool:
@@ -61,21 +64,11 @@ class ItemState:
         return self.answer is not None and self.answer.is_explicit
 
     @property
-    def disagreement(self) -> Answer | None:
-        """The answer, if it is a disagreement."""
-        if self.answer_value == DISAGREED:
-            return self.answer
-        return None
-
-    @property
-    def bound(self) -> str | None:
-        """The verdict in an answer that says only "at most" or "at least" it."""
-        if self.answer is None or len(self.answer.checks) != 1:
-            return None
-        check = self.answer.checks[0]
-        if check["op"] not in ("at_most", "at_least"):
-            return None
-        return str(check["is"])
+    def checks(self) -> list[Check]:
+        """What the reviewer says that the output should have been. Empty unless they disagreed."""
+        if self.answer is None or self.answer.answer != DISAGREED:
+            return []
+        return list(self.answer.checks)
 
 
 class ReviewItem:
@@ -85,85 +78,64 @@ class ReviewItem:
         self.queued = queued
         self.decision = decision
         self.id = queued["item"]
-        self.decision_id = queued["decision"]
         self.title = queued["title"]
-        self.why = queued["why"]
         self.verdict = queued["verdict"]
-        self.reports = queued["reports"]  # The commonest comes first.
-        self.reported_since = queued["reported_since"]
+        self.all_reports = queued["reports"]  # The commonest comes first.
         self.direction = queued["direction"]  # That of its group of reports, if it has any.
         self.rule_change = queued["rule_change"]
+        self.transcript = queued["transcript"]
+        self.calls = decision["calls"]
         # The titles of the items that the model selected, by id and in its order.
         self.selection = {selected["item"]: selected["title"] for selected in decision["selection"]}
-        self.prose = decision["prose"]
         self.spec = OutputSpec.from_json(decision)
         # As much of the model's output as a check on this item looks at.
-        self.output = ParsedOutput("ok", selection=list(self.selection), prose=self.prose)
-        if self.verdict is not None or queued["output_fields"] is not None or self.spec.kind == "text":
+        self.output = ParsedOutput(
+            "ok", selection=list(self.selection), prose=decision["prose"], calls=list(map(dict, self.calls))
+        )
+        if self.verdict is not None or queued["output_fields"] is not None or PROSE in self.spec.values:
             self.output.by_item[self.id] = ItemOutput(self.verdict, fields=queued["output_fields"])
 
-        own_answer = None
-        if queued["mine"]:
-            own_answer = answer_from_reviewer(queued["mine"])
-        pin = None
-        if queued["pin"]:
-            pin = Pin(queued["pin"], tuple(queued["pin_checks"]))
-        self.state = ItemState(own_answer, pin)  # What the screen shows.
+        self.state = ItemState.read(queued)  # What the screen shows.
         self.saved_state = self.state  # What the store has acknowledged.
+        self.is_answered_by_another = queued["answered"] and not self.state.is_explicit
         self.unsaved_writes = 0
-        self.handled = False  # Whether the reviewer has dealt with it in this review.
-        self.deferred_with_group = False  # Whether that was by deferring its whole group of reports.
+        self.pin_changed = False  # Until then writes leave the pin alone, since it may be another's.
+        self.handled = False  # Whether the reviewer has dealt with this very item in this review.
+        self.deferred_with_group = False
         self.draft_note: str | None = None  # A note that waits for an answer to carry it.
-        self.draft_checks: list[Check] = []  # Changes to its fields or checks on its text, not yet saved.
-        self.contested = self.why == "contested"
+        self.draft_checks: list[Check] = []  # Changes that have not been saved yet.
+        self.contested = queued["why"] == "contested"
         self.deleted = False  # Whether it was pruned or erased after the queue was read.
+        self.view = View()
 
     def list_again(self, queued: QueueItem) -> None:
         """Take an item into another list, which may be about another of its reports, or reopen its group."""
-        if queued["reports"]:
-            self.reports = queued["reports"]
-            self.direction = queued["direction"]
-        if self.deferred_with_group:
-            self.handled = self.deferred_with_group = False
+        others = [report for report in self.all_reports if report["id"] not in _ids(queued["reports"])]
+        self.all_reports = [*queued["reports"], *others]
+        self.direction = queued["direction"] or self.direction
+        self.deferred_with_group = False
+
+    def value(self, field: FieldSpec) -> Json:
+        """Return what the model gave as one of the item's named values."""
+        return self.output.value(self.id, field)
 
     def meets(self, check: Check) -> bool:
         """Return whether the model's output meets a check."""
         return is_met(check, self.output, self.spec)
 
-    @property
-    def link(self) -> str | None:
-        """The item's own `url` or `link`, or else its decision's link. Only http and https count."""
-        fields = self.queued["fields"]
-        for link in (fields.get("url"), fields.get("link"), self.decision["link"]):
-            if isinstance(link, str) and _WEB_ADDRESS.fullmatch(link) and link.isprintable():
-                return link
-        return None
+    def condition(self, check: Check) -> Condition:
+        """Return what a check asks of which named value."""
+        return condition_of(check, self.spec)
 
-    @property
-    def rule(self) -> str:
-        """The rule to judge by: the decision's own or, where an answer is in doubt, today's."""
-        if self.rule_change:
-            return self.rule_change["new"]
-        return self.decision["rule"]
-
-    @property
-    def standing_answer(self) -> Answer | None:
-        """The reviewer's own explicit answer or, without one, the last that another reviewer gave."""
-        if self.state.is_explicit:
-            return self.state.answer
-        if self.queued["others"]:
-            return answer_from_reviewer(self.queued["others"][-1])
-        return None
-
-    @property
-    def handled_individually(self) -> bool:
-        """Whether the reviewer has dealt with this very item, and not just deferred its group."""
-        return self.handled and not self.deferred_with_group
-
-    @property
-    def has_settled_reports(self) -> bool:
-        """Whether the item had reports, which the reviewer has confirmed or rejected in this review."""
-        return bool(self.reports) and self.handled_individually and self.state.is_explicit
+    def made_exact(self, checks: list[Check]) -> list[Check]:
+        """Turn each "at most 2", or "at least 2", into "2"."""
+        exact = []
+        for check in checks:
+            condition = self.condition(check)
+            if condition.relation in ("at_most", "at_least"):
+                check = check_for(self.spec, self.id, condition.field, "equals", condition.operand)
+            exact.append(check)
+        return exact
 
     @property
     def is_judged(self) -> bool:
@@ -171,16 +143,66 @@ class ReviewItem:
         return self.output.is_judged(self.id)
 
     @property
-    def has_verdicts(self) -> bool:
-        """Whether the item's feature gives verdicts, rather than fields or text."""
-        return KINDS[self.spec.kind].has_verdicts
+    def is_done(self) -> bool:
+        """Whether the review need not stop at the item again."""
+        return self.handled or self.deferred_with_group
 
     @property
-    def reported_checks(self) -> list[Check]:
-        """The checks that most viewers asked for. Empty if there is no report, or they only wrote notes."""
-        if not self.reports:
-            return []
-        return self.reports[0]["checks"]
+    def is_reopened(self) -> bool:
+        """Whether it has been reported, or asked about, since it was answered."""
+        return self.queued["reported_since"] or self.queued["because"] == "flagged"
+
+    @property
+    def reports(self) -> list[ReportGroup]:
+        """The viewers' reports that the reviewer has neither confirmed nor rejected."""
+        return [report for report in self.all_reports if report["id"] not in self.state.settled]
+
+    @property
+    def texts(self) -> dict[FieldSpec, str]:
+        """The prose in the model's output: a reply, the text of a selection, or fields of prose."""
+        texts = {}
+        for field in (*self.spec.values, *self.spec.shared):
+            if field.form == "text" and isinstance(self.value(field), str):
+                texts[field] = self.value(field)
+        return texts
+
+    @property
+    def inputs(self) -> tuple[JsonObject, JsonObject]:
+        """The item's own fields and the decision's context, less the id and what the transcript shows."""
+        fields = {name: value for name, value in self.queued["fields"].items() if name != "id"}
+        context = self.decision["context"]
+        if not isinstance(context, dict):
+            context = {} if context is None else {"Context": context}
+        if self.transcript:
+            fields = {name: fields[name] for name in fields if name not in self.transcript["item_keys"]}
+            context = {name: context[name] for name in context if name not in self.transcript["context_keys"]}
+        return fields, context
+
+    @property
+    def attachments(self) -> list[tuple[str, File | str]]:
+        """What can be opened, with its name: each file, and the item's link or else its decision's."""
+        found: list[tuple[str, File | str]] = list(files_in([*self.inputs, self.transcript, self.calls]))
+        fields = self.queued["fields"]
+        links = filter(is_web_address, (fields.get("url"), fields.get("link"), self.decision["link"]))
+        if link := next(links, None):
+            found.append(("link", link))
+        return found
+
+    @property
+    def rule(self) -> str:
+        """The rule to judge by: the decision's own or, where an answer is in doubt, today's."""
+        if self.rule_change:
+            return self.rule_change["new"].strip()
+        return self.decision["rule"].strip()
+
+    @property
+    def standing_answer(self) -> Answer | None:
+        """The reviewer's own explicit answer or, without one, the last that another reviewer gave."""
+        if self.state.is_explicit:
+            return self.state.answer
+        if self.queued["others"]:
+            return read_answer(self.queued["others"][-1])
+        return None
 
     @property
     def note(self) -> str | None:
@@ -188,14 +210,13 @@ class ReviewItem:
         return self.draft_note or self.state.note
 
     @property
-    def is_selected(self) -> bool:
-        """Whether the item is in the model's selection."""
-        return self.id in self.selection
-
-    @property
     def selected_ahead(self) -> list[str]:
         """The ids of the selected items that come before this one. Empty if it was not selected."""
-        if not self.is_selected:
-            return []
         selected_ids = list(self.selection)
+        if self.id not in selected_ids:
+            return []
         return selected_ids[: selected_ids.index(self.id)]
+
+
+def _ids(reports: list[ReportGroup]) -> list[str]:
+    return [report["id"] for report in reports]

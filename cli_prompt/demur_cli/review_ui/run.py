@@ -1,36 +1,55 @@
-"""Runs a review from start to finish: left-over writes, the queue, the screen, the last writes, pruning."""
+"""Runs a review from start to finish: left-over writes, the queue, the screen, pruning and the summary."""
 
+from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from demur import Decision, Feature
-from demur.client.spool import spool_folder
-from demur.domain import jsontext
-from demur.domain.errors import DemurError, UnavailableError
+from demur.domain.answers import AGREED, DEFERRED, DISAGREED
+from demur.domain.checks import directions_of
+from demur.domain.errors import DemurError
 from demur_cli.advice import store_flags
-from demur_cli.output import print_err
-from demur_cli.review_ui import messages
-from demur_cli.review_ui.outbox import Outbox
-from demur_cli.review_ui.pending_writes import PendingWrites
-from demur_cli.review_ui.query import ReviewQuery
+from demur_cli.formatting import count
+from demur_cli.output import one_line, print_err, print_out
+from demur_cli.review_ui import wording
+from demur_cli.review_ui.lists import ReviewQuery, Triage
+from demur_cli.review_ui.saving import Saver
 from demur_cli.review_ui.screen import ReviewScreen
 from demur_cli.review_ui.session import ReviewSession
-from demur_cli.review_ui.summary import (
-    ReviewSummary,
-    print_next_steps,
-    print_problems,
-    print_summary,
-    summarise,
-)
-from demur_cli.review_ui.triage import Triage
 from demur_cli.terminal import screen
-from demur_cli.terminal.screen import has_terminal
 from demur_cli.terminal.signals import Terminated
 
-_SILENT_WAIT_SECONDS = 1.0  # How long saving may take before the review says that it is waiting.
-_LONGEST_WAIT_SECONDS = 20.0
+_TITLE_CHARS = 60
+_FAILURES_LISTED = 3
+
+
+@dataclass
+class ReviewSummary:
+    """The result of `review()` and of `demur review --json`, so its fields are public.
+
+    `agreed`, `deferred` and `disagreed` count only what the store has acknowledged.
+    """
+
+    feature: str
+    items: int = 0
+    agreed: int = 0
+    deferred: int = 0
+    disagreed: int = 0
+    unanswered: int = 0
+    unsaved: int = 0
+    pinned: int = 0
+    contested: int = 0
+    directions: dict[str, int] = field(default_factory=dict)
+    failed: int = 0
+    invalid: int = 0
+    prose_only: int = 0
+    pruned: int = 0
+    reports_waiting: int = 0  # The items whose reports are still unconfirmed.
+    answered_earlier: int = 0  # Of the `unanswered`, those whose answer from an earlier review stands.
+    contested_waiting: int = 0  # The items on which reviewers differed when the review began.
+    rule_changed: int = 0  # The cases that were judged under an older rule, likewise.
 
 
 class ReviewResult(NamedTuple):
@@ -48,6 +67,8 @@ def review(
     since: str | None = None,
     deferred: bool = False,
     contested: bool = False,
+    rule_changed: bool = False,
+    mine: bool = False,
     overlap: bool = False,
     case: str | None = None,
     find: str | None = None,
@@ -59,7 +80,7 @@ def review(
 
     Without a terminal it says so and asks nothing, so the script that calls it can also run from cron.
     """
-    if not has_terminal():
+    if not screen.has_terminal():
         command = f"demur review {feature.name}{store_flags(feature)}"
         print_err(f"The review needs a terminal, so nothing was asked. In one, run: {command}")
         return ReviewSummary(feature.name)
@@ -73,6 +94,8 @@ def review(
         since=since,
         deferred=deferred,
         contested=contested,
+        rule_changed=rule_changed,
+        mine=mine,
         overlap=overlap,
         case=case,
         find=find,
@@ -91,7 +114,6 @@ def run_review(
     query: ReviewQuery,
     *,
     tips: Mapping[str, str] | None = None,
-    spool: Path | None = None,
     drive: Callable[[ReviewScreen], None] = screen.run,
 ) -> ReviewResult:
     """Review one list, save its answers and prune.
@@ -99,80 +121,33 @@ def run_review(
     `drive` presses the screen's keys. By default that is a person at the terminal.
     """
     queue = query.fetch(feature)
-    files = PendingWrites(spool or spool_folder(), feature.client.store_id, feature.name, queue["reviewer"])
-    with closing(Outbox(feature, files)) as outbox:
-        if _send_left_over(outbox):
+    saver = Saver(feature, queue["reviewer"])
+    with closing(saver.sender):
+        if saver.send_left_over():
             queue = query.fetch(feature)
-        session = ReviewSession(feature.name, queue, outbox)
-        triage = Triage(session, feature, query, queue)
+        session = ReviewSession(feature, queue, saver)
+        triage = Triage(session, query, queue)
         try:
             if session.items:
                 review_screen = ReviewScreen(triage, tips or {})
-                outbox.on_change = lambda: review_screen.refresh()
+                saver.sender.on_change = lambda: review_screen.refresh()
                 drive(review_screen)
         finally:
-            _finish_saving(outbox)
+            saver.finish()
     session.read_results()
 
-    summary = summarise(session)
+    summary = _summarise(session)
     summary.reports_waiting = triage.count_waiting()
-    print_problems(session)
+    # The counts of a list that the reviewer has just gone through are out of date.
+    if not query.contested:
+        summary.contested_waiting = queue["waiting"]["contested"]
+    if not query.rule_changed and not query.case:
+        summary.rule_changed = queue["waiting"]["rule_changed"]
+    _print_problems(session)
     # Pruning could delete the decision that an unsaved answer is about.
     if not summary.unsaved:
         summary.pruned = _prune(feature)
     return ReviewResult(summary, session.left_early, session.refusals)
-
-
-def _send_left_over(outbox: Outbox) -> bool:
-    """Send the writes that earlier reviews could not save, and return whether there were any."""
-    for path, writes in outbox.files.left_over():
-        outbox.put(writes, path)
-    if not outbox.flush(_LONGEST_WAIT_SECONDS):
-        cause = outbox.error or "The store does not answer."
-        raise UnavailableError(
-            f"Answers from an earlier review still cannot be saved, and stay kept. {cause}"
-        )
-
-    results = list(outbox.take_results())
-    saved = []
-    for result in results:
-        if result.refusal:
-            content = jsontext.dumps(result.write.to_json())
-            print_err(f"An answer from an earlier review was refused: {result.refusal} It was: {content}")
-        else:
-            saved.append(result.write)
-    if saved:
-        print_err(f"Saved {messages.count_answers(saved)} kept from an earlier review.")
-    return bool(results)
-
-
-def _finish_saving(outbox: Outbox) -> None:
-    """Wait for the last writes, and say what has become of any that could not be saved."""
-    try:
-        if not outbox.flush(_SILENT_WAIT_SECONDS) and not outbox.error:
-            print_err("Saving… Ctrl-C stops waiting.")
-            outbox.flush(_LONGEST_WAIT_SECONDS)
-    except Terminated:
-        raise
-    except KeyboardInterrupt:
-        pass  # Ctrl-C ends only the waiting.
-    finally:
-        _print_unsaved(outbox)
-
-
-def _print_unsaved(outbox: Outbox) -> None:
-    unsaved = outbox.unsaved()
-    if not unsaved:
-        return
-    cause = outbox.error or "The store has not answered."
-    print_err(f"{messages.count_answers(unsaved)} could not be saved. {cause}")
-    only_in_memory = outbox.unsaved(only_in_memory=True)
-    if len(only_in_memory) < len(unsaved):
-        print_err(f"Kept in {outbox.files.folder}, and sent first at your next review.")
-    if only_in_memory:
-        print_err(f"{outbox.files.folder} cannot be written, so this is the only copy:")
-        for write in only_in_memory:
-            print_err(jsontext.dumps(write.to_json()))
 
 
 def _prune(feature: Feature) -> int:
@@ -186,3 +161,100 @@ def _prune(feature: Feature) -> int:
     except DemurError as error:
         print_err(f"Warning: expired decisions were not pruned. {error}")
     return 0
+
+
+def _summarise(session: ReviewSession) -> ReviewSummary:
+    """Count the items of a review that has ended."""
+    # Of the lists that the reviewer narrowed to and left, only what they answered counts.
+    items = [item for item in session.listed_items if item.handled or item in session.items]
+    summary = ReviewSummary(
+        session.feature.name,
+        items=len(items),
+        failed=session.unreviewable["failed"],
+        invalid=session.unreviewable["invalid"],
+        prose_only=session.unreviewable["prose_only"],
+    )
+    directions: Counter[str] = Counter()
+    for item in items:
+        state = item.saved_state
+        if item.unsaved_writes:
+            summary.unsaved += 1
+        elif item.deleted or state.answer is None or not item.handled:
+            summary.unanswered += 1
+            summary.answered_earlier += state.is_explicit and not item.deleted
+        else:
+            summary.agreed += state.answer_value == AGREED
+            summary.deferred += state.answer_value == DEFERRED
+            summary.disagreed += state.answer_value == DISAGREED
+            summary.pinned += state.pin is not None and state.pin.shape != item.queued["pin"]
+            summary.contested += item.contested and state.is_explicit
+            directions.update(directions_of(state.checks, item.output, item.spec))
+    summary.directions = dict(directions.most_common())
+    return summary
+
+
+def print_summary(summary: ReviewSummary, empty_message: str) -> None:
+    """Print a review's counts, or `empty_message` if there was nothing to ask about and nothing failed."""
+    failures = wording.count_unreviewable(summary.failed, summary.invalid, summary.prose_only)
+    if not summary.items:
+        if failures:
+            empty_message = f"{failures}, and no item to ask about."
+        print_out(f"{summary.feature}: {empty_message}")
+        return
+
+    counts = [
+        f"{summary.agreed:,} {AGREED}",
+        f"{summary.deferred:,} {DEFERRED}",
+        f"{summary.disagreed:,} {DISAGREED}",
+    ]
+    if summary.answered_earlier:
+        counts.append(f"{summary.answered_earlier:,} answered earlier")
+    never_answered = summary.unanswered - summary.answered_earlier
+    if never_answered:
+        counts.append(f"{never_answered:,} unanswered")
+    if summary.unsaved:
+        counts.append(f"{summary.unsaved:,} unsaved")
+    print_out(f"{summary.feature}: {', '.join(counts)}.")
+    for direction, number in summary.directions.items():
+        print_out(f"  {one_line(direction)}: {number:,}")
+    if summary.pinned:
+        print_out(f"  pinned: {summary.pinned:,}")
+    if failures:
+        print_out(f"  {failures} could not be reviewed.")
+
+
+def _print_problems(session: ReviewSession) -> None:
+    """Print the refusals, what was typed but not saved and, if no screen opened, the latest failures."""
+    for refusal in session.refusals:
+        print_err(refusal)
+    for item in session.listed_items:
+        title = one_line(item.title[:_TITLE_CHARS])
+        if item.draft_note:
+            print_err(f"Your note on “{title}” was not saved: {item.draft_note}")
+        if item.draft_checks:
+            changes = one_line(wording.word_checks(item, item.draft_checks))
+            print_err(f"Your changes to “{title}” were not saved: {changes}")
+    if not session.items:
+        for failure in session.unreviewable["latest"][:_FAILURES_LISTED]:
+            first_problem = "".join(failure["problems"][:1])
+            print_err(one_line(f"{failure['decision']}: {first_problem}"))
+
+
+def print_next_steps(summary: ReviewSummary, feature: Feature) -> None:
+    """Say what still needs the reviewer, and suggest the commands that follow from a review."""
+    steps = {}
+    if summary.items:
+        steps["Export the cases:"] = f"export {feature.name} cases.jsonl"
+    if summary.deferred:
+        steps["Return to the deferred:"] = f"review {feature.name} --deferred"
+    if differing := max(summary.contested, summary.contested_waiting):
+        steps[f"Reviewers differ on {count(differing, 'item')}:"] = f"review {feature.name} --contested"
+    if summary.rule_changed:
+        cases = count(summary.rule_changed, "case was", "cases were")
+        steps[f"{cases} judged under an older rule:"] = f"review {feature.name} --rule-changed"
+    if summary.reports_waiting:
+        steps[f"See {count(summary.reports_waiting, 'waiting report')}:"] = f"status {feature.name}"
+    if steps:
+        print_err()
+    for purpose, command in steps.items():
+        print_err(f"{purpose:<24} demur {command}{store_flags(feature)}")

@@ -4,28 +4,36 @@ From the top: the header, the list, the current item, the mode's panel, the stat
 wide window the list stands beside the item.
 """
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping
 from functools import partial
 from itertools import islice
 
+from demur.domain.answers import AGREED, DEFERRED, DISAGREED, AnswerValue
+from demur.domain.errors import DemurError
+from demur.domain.queue import ACTED_OTHERWISE, REPORTED
 from demur_cli.formatting import count
-from demur_cli.review_ui import detail, messages, pages
-from demur_cli.review_ui.listing import draw_list
-from demur_cli.review_ui.modes.base import Mode
-from demur_cli.review_ui.modes.browsing import Browsing
-from demur_cli.review_ui.triage import Triage
+from demur_cli.review_ui import detail, wording
+from demur_cli.review_ui.browsing import Browsing
+from demur_cli.review_ui.item import ReviewItem
+from demur_cli.review_ui.lists import Triage
+from demur_cli.review_ui.prompts import Mode, TypingNote
+from demur_cli.review_ui.saving import count_answers
 from demur_cli.terminal.screen import Screen
 from demur_cli.terminal.text import (
     ACCENT,
     ALERT,
+    DIFFERS,
     GOOD,
     KEY,
     PLAIN,
     QUIET,
     STRONG,
     Line,
+    cells,
     clip,
     divider,
+    fit,
     key_bar,
     labelled,
     line_cells,
@@ -47,12 +55,22 @@ _MAX_PROGRESS_WIDTH = 30
 _COLUMN_RULE = " │ "
 _COLUMN_RULE_TOP = "─┬─"
 
-_ITEM_LINES_ABOVE_PANEL = 6  # A panel leaves this many lines of the item in view, if it can.
+_ITEM_LINES_ABOVE_PANEL = 9  # A panel leaves this many lines of the item in view, if it can.
 _MIN_ITEM_LINES = 2
 _MIN_PANEL_LINES = 4
-_MAX_OUTAGE_LINES = 2
-_MAX_REFUSAL_LINES = 3
+_MAX_ALERT_LINES = 3
 _TIP_LABEL = "Tip  "
+
+_STATUS_CELLS = 16
+_MAX_VERDICT_CELLS = 14
+_OUTPUT_PERCENT_OF_WIDTH = 30  # For fields and text, which need more room than a verdict.
+_TITLE_CHARS = 500  # More than any row can show, so that a huge title costs no time.
+# The style and the sign of each answer.
+_SIGNS: dict[AnswerValue, tuple[str, str]] = {
+    AGREED: (GOOD, "✓"),
+    DEFERRED: (QUIET, "–"),
+    DISAGREED: (DIFFERS, "✗"),
+}
 
 
 class ReviewScreen(Screen):
@@ -73,13 +91,17 @@ class ReviewScreen(Screen):
     def press(self, key: str) -> None:
         self.session.notice = None
         if key == "c-c" or (self._too_small and key == "q"):
-            self._mode.interrupt()
+            if isinstance(self._mode, TypingNote):
+                self._mode.keep_as_draft()
             self.session.leave_early()
         elif self._too_small:
             # Nobody should answer about an item that they cannot see.
             self.session.hint("That key was ignored.")
         else:
-            self._mode = self._mode.press(key)
+            try:
+                self._mode = self._mode.press(key)
+            except DemurError as error:
+                self.session.refuse(str(error))
         self.done = self.session.finished
 
     def paste(self, text: str) -> None:
@@ -96,7 +118,7 @@ class ReviewScreen(Screen):
             spacer = [[]]
         top = [*self._draw_header(width), *spacer]
         bottom = [*self._draw_outage(width), *self._draw_status(width)]
-        bottom += key_bar(self._mode.key_labels(), width)
+        bottom += key_bar([(key.names, key.meaning) for key in self._mode.list_keys() if key.meaning], width)
         room = height - len(top) - len(bottom)
         if self._mode.fills_screen:
             middle = self._mode.panel(width, room)
@@ -117,50 +139,48 @@ class ReviewScreen(Screen):
         """Draw the feature's name, the progress, and any waiting reports and unreviewable decisions."""
         session = self.session
         name = [
-            (f"{STRONG} {ACCENT}", session.feature_name),
+            (f"{STRONG} {ACCENT}", session.feature.name),
             (QUIET, f" · {self._triage.query.title} · {session.reviewer}"),
         ]
-        total = len(session.items)
-        bar = progress(session.handled_count, total, min(width // 5, _MAX_PROGRESS_WIDTH))
+        done, total = sum(item.is_done for item in session.items), len(session.items)
+        bar = progress(done, total, min(width // 5, _MAX_PROGRESS_WIDTH))
         # The count is padded to its final width, so that the bar does not move.
         final_count = f" {total:,} of {total:,}"
-        current_count = f"{session.handled_count:,} of {total:,}".rjust(len(final_count))
+        current_count = f"{done:,} of {total:,}".rjust(len(final_count))
         lines = [spread(name, [*bar, (PLAIN, current_count)], width)]
 
         waiting = self._triage.count_waiting()
         if waiting:
             text = f"{count(waiting, 'reported item')} waiting"
             if len(self._triage.groups) > 1:
-                text += f", in {len(self._triage.groups):,} directions"
-            lines.append([(PLAIN, text), (KEY, "  g"), (QUIET, " groups")])
-        failures = messages.describe_unreviewable(session.unreviewable)
+                text += f", in {len(self._triage.groups):,} groups"
+            lines.append([(PLAIN, text), (KEY, "  g"), (QUIET, " lists them")])
+        unreviewable = session.unreviewable
+        failures = wording.count_unreviewable(
+            unreviewable["failed"], unreviewable["invalid"], unreviewable["prose_only"]
+        )
         if failures:
             lines.append([(ALERT, f"{failures} cannot be reviewed"), (KEY, "  !"), (QUIET, " details")])
         return lines
 
     def _draw_outage(self, width: int) -> list[Line]:
-        """Say how many answers are unsaved, while the outbox is retrying."""
-        outbox = self.session.outbox
-        error = outbox.error
-        unsaved = outbox.unsaved()
+        """Say how many answers are unsaved, while the sender is retrying."""
+        error, unsaved = self.session.sender.error, self.session.sender.unsent()
         if not error or not unsaved:
             return []
-        where = "on this machine"
-        if outbox.unsaved(only_in_memory=True):
-            where = "in memory only"
-        text = f"{messages.count_answers(unsaved)} not saved yet. Kept {where}; retrying. {error}"
-        return list(islice(paragraph(text, width, ALERT), _MAX_OUTAGE_LINES))
+        where = "on this machine" if all(write.is_spooled for write in unsaved) else "in memory only"
+        text = f"{count_answers(unsaved)} not saved yet. Kept {where}; retrying. {error}"
+        return list(islice(paragraph(text, width, ALERT), _MAX_ALERT_LINES))
 
     def _draw_status(self, width: int) -> list[Line]:
         """Draw the divider above the keys, which says what became of the last key."""
         notice = self.session.notice
-        if notice and notice.tone == "refused":
-            return [*islice(paragraph(notice.text, width, ALERT), _MAX_REFUSAL_LINES), divider(width)]
+        if notice and notice.style == ALERT:
+            return [*islice(paragraph(notice.text, width, ALERT), _MAX_ALERT_LINES), divider(width)]
         if notice:
-            style = GOOD if notice.tone == "saved" else STRONG
-            return [divider(width, [(style, notice.text)])]
+            return [divider(width, [notice])]
         if self.session.next_is_ruling:
-            return [divider(width, [(STRONG, "Your next answer is a ruling, which ends the contest.")])]
+            return [divider(width, [(STRONG, "Your next answer is final, whatever other reviewers said.")])]
         return [divider(width)]
 
     def _draw_one_column(self, width: int, height: int, spacer: list[Line]) -> list[Line]:
@@ -169,13 +189,13 @@ class ReviewScreen(Screen):
         has_room = isinstance(self._mode, Browsing) or height >= _MIN_HEIGHT_FOR_LIST_AND_PANEL
         lines = []
         if has_room and list_height > 1:
-            lines = [*draw_list(self.session, width, list_height), *spacer]
+            lines = [*self._draw_list(width, list_height), *spacer]
         return [*lines, *self._draw_current(width, height - len(lines))]
 
     def _draw_two_columns(self, width: int, height: int) -> list[Line]:
         """Draw the list to the left of the item."""
         left_width = min(width * _LIST_PERCENT_OF_WIDTH // 100, _MAX_LIST_WIDTH)
-        left_lines = [divider(left_width), *draw_list(self.session, left_width, height - 1)]
+        left_lines = [divider(left_width), *self._draw_list(left_width, height - 1)]
         right_lines = self._draw_current(width - left_width - len(_COLUMN_RULE), height)
         lines = []
         for index, right in enumerate(right_lines):
@@ -191,7 +211,7 @@ class ReviewScreen(Screen):
         """Draw exactly `height` lines: the end of the list, or the current item above the mode's panel."""
         if self.session.at_end:
             content_key = ("end", width, self._triage.query, *(item.state for item in self.session.items))
-            page = self._item_pane.view(content_key, lambda: pages.end_page(self._triage), height - 1)
+            page = self._item_pane.view(content_key, self._draw_end, height - 1)
             return [divider(width), *page]
 
         panel_room = max(min(height - _ITEM_LINES_ABOVE_PANEL, height * 2 // 3), _MIN_PANEL_LINES)
@@ -204,10 +224,17 @@ class ReviewScreen(Screen):
         item = self.session.current
         pane = self._item_pane
         heading = detail.draw_heading(item, width)
-        input_first = self._mode.puts_input_first
-        content_key = (item, width, item.state, item.draft_note, input_first)
-        draw_body = partial(detail.draw_body, item, width, input_first=input_first)
-        body = pane.view(content_key, draw_body, height - len(heading) - 1)
+        draw_body = partial(detail.draw_body, item, width)
+        show_body = partial(
+            pane.view, (item, width), draw_body, version=(item.state, item.draft_note, item.view)
+        )
+        # Once the reply has scrolled away, its start joins the heading.
+        start_of_reply = detail.draw_start_of_reply(item, width)
+        body = show_body(height - len(heading) - len(start_of_reply) - 1)
+        if pane.has_passed(detail.END_OF_OUTPUT):
+            heading += start_of_reply
+        else:
+            body = show_body(height - len(heading) - 1)
         hint = ""
         if pane.more_below:
             hint = "Space ↓ more"
@@ -222,3 +249,78 @@ class ReviewScreen(Screen):
         if not tip or item.handled or not isinstance(self._mode, Browsing):
             return []
         return [[], *labelled([(KEY, _TIP_LABEL)], paragraph(tip, width - len(_TIP_LABEL), ACCENT))]
+
+    def _draw_end(self) -> Iterator[Line]:
+        """Draw the counts of the answers, and each disagreement."""
+        next_step = "Enter goes back to the first." if self._triage.is_narrowed else "Enter finishes."
+        yield []
+        yield [(STRONG, "  That is the whole list."), (QUIET, f" {next_step}")]
+        yield []
+        answered = [item for item in self.session.items if item.handled and not item.deleted]
+        counts = Counter(item.state.answer_value for item in answered)
+        for answer, (style, sign) in _SIGNS.items():
+            yield [(style, f"  {sign} "), (PLAIN, f"{counts[answer]:,} {answer}")]
+        for item in answered:
+            if item.state.checks:
+                yield [
+                    (PLAIN, f"      {wording.word_checks(item, item.state.checks)}  "),
+                    (QUIET, item.title),
+                ]
+
+    def _draw_list(self, width: int, height: int) -> list[Line]:
+        """Draw a heading, and as many rows around the current item as fit.
+
+        A title comes last in its row, since terminals disagree on how wide some emoji are.
+        """
+        items, position = self.session.items, self.session.position
+        row_count = max(height - 1, 1)
+        top = max(min(position - (row_count - 1) // 2, len(items) - row_count), 0)
+        below = len(items) - top - row_count
+        output_width = width * _OUTPUT_PERCENT_OF_WIDTH // 100
+        if items[0].spec.verdict:
+            outputs = {"model", *map(wording.word_output, items)}
+            output_width = min(max(map(cells, outputs)), _MAX_VERDICT_CELLS)
+
+        heading = f"    {'model':<{output_width}}  {'why · answer':<{_STATUS_CELLS}}  item"
+        out_of_view = [f"{arrow}{number}" for arrow, number in (("↑", top), ("↓", below)) if number > 0]
+        lines = [spread([(QUIET, heading)], [(QUIET, " ".join(out_of_view))], width)]
+        for index, item in enumerate(items[top : top + row_count], start=top):
+            pointer, style = "  ", QUIET if item.is_done else PLAIN
+            if index == position:
+                pointer, style = "▌ ", STRONG
+            status_style, sign, status = _status(item)
+            row = [
+                (ACCENT, pointer),
+                (status_style, f"{sign} "),
+                (style, fit(wording.word_output(item), output_width, pad=True) + "  "),
+                (status_style, fit(status, _STATUS_CELLS, pad=True) + "  "),
+            ]
+            lines.append([*row, (style, fit(item.title[:_TITLE_CHARS], width - line_cells(row)))])
+        return lines
+
+
+def _status(item: ReviewItem) -> tuple[str, str, str]:
+    """Return the style, sign and words of an item's row: its answer, or else why it is asked about."""
+    state = item.state
+    if item.deleted:
+        return ALERT, "!", "deleted"
+    if item.draft_checks:
+        return ALERT, "!", "changes unsaved"
+    if item.deferred_with_group:
+        return *_SIGNS[DEFERRED], "group deferred"
+    if item.handled and state.answer is None:
+        return *_SIGNS[DEFERRED], "report rejected" if state.settled else "taken back"
+    # An earlier deferral, or an answer from before the latest reports, still needs the reviewer.
+    if state.answer is None or not (item.handled or (state.is_explicit and not item.is_reopened)):
+        style = DIFFERS if item.queued["why"] in (REPORTED, ACTED_OTHERWISE) else QUIET
+        return style, " ", wording.why_asked(item)
+
+    style, sign = _SIGNS[state.answer.answer]
+    if item.unsaved_writes:
+        style, sign = QUIET, "…"
+    if item.contested and state.is_explicit:
+        return style, sign, "reviewers differ"
+    if state.checks:
+        wanted = [wording.word_wanted(item, item.condition(check)) for check in state.checks]
+        return style, sign, f"→ {', '.join(wanted)}"
+    return style, sign, "pinned" if state.pin and state.is_explicit else state.answer.answer

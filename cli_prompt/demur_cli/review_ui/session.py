@@ -1,23 +1,26 @@
 """The state of one review: where the reviewer is, what they have answered, and what can be undone.
 
-An answer changes its item's `state` at once, and its writes go to the outbox. `read_results` later learns
-what the store made of them. Only then does the screen say that anything was saved.
+An answer changes its item's `state` at once, and its write goes to the sender. `read_results` later learns
+what the store made of it. Only then does the screen say that anything was saved.
 """
 
-from collections import Counter, deque
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Literal, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
-from demur.domain.answers import AGREED, DEFERRED, DISAGREED, Answer, AnswerValue, Fault
-from demur.domain.check_ops import Check
-from demur.domain.checks import verdict_check
-from demur.domain.errors import NotFoundError
-from demur.domain.payloads import Queue
-from demur_cli.review_ui import answer_text
+from demur import Feature
+from demur.client.sender import Write
+from demur.domain.answers import AGREED, DEFERRED, DISAGREED, Answer, Fault, ReportOutcome, added_to
+from demur.domain.checks import Check, can_all_hold, follows_from
+from demur.domain.errors import NotFoundError, Problem
+from demur.domain.kinds import OutputSpec
+from demur.domain.payloads import Queue, ItemStateResult
+from demur_cli.review_ui import wording
 from demur_cli.review_ui.item import ItemState, Pin, ReviewItem
-from demur_cli.review_ui.outbox import Outbox, WriteResult
-from demur_cli.review_ui.writes import Write, plan_writes
+from demur_cli.review_ui.saving import Saver
+from demur_cli.terminal.text import ALERT, GOOD, STRONG
 
 _TITLE_CHARS_IN_NOTICE = 40
 _DRAFT_KEPT = "Your changes are not saved: u and then x returns to them."
@@ -26,46 +29,46 @@ _DRAFT_KEPT = "Your changes are not saved: u and then x returns to them."
 class Notice(NamedTuple):
     """The line above the keys, which says what became of the last one."""
 
+    style: str
     text: str
-    tone: Literal["hint", "saved", "refused"]
 
 
-class _UndoStep(NamedTuple):
-    """How an item was before a key changed it."""
+class UndoStep(NamedTuple):
+    """How to undo what one key did to an item, or to a whole group."""
 
-    item: ReviewItem
-    state: ItemState
-    handled: bool
-    pin_changed: bool = False
+    item: ReviewItem | None
+    undo: Callable[[], None]
 
 
 class _AwaitedWrite(NamedTuple):
-    """What to do when the store has taken a write."""
+    """A write on its way, with the notice to show when the store has taken it."""
 
+    write: Write
     item: ReviewItem
-    state_after: ItemState
-    confirmation: str | None  # The notice to show.
+    state: ItemState
+    confirmation: str | None
 
 
 class ReviewSession:
     """One reviewer's way through one queue. It knows nothing of keys or terminals."""
 
-    def __init__(self, feature_name: str, queue: Queue, outbox: Outbox) -> None:
-        self.feature_name = feature_name
+    def __init__(self, feature: Feature, queue: Queue, saver: Saver) -> None:
+        self.feature = feature
         self.reviewer = queue["reviewer"]
         self.unreviewable = queue["unreviewable"]
+        self.sender = saver.sender
+        self._saver = saver
         self._items_by_id: dict[tuple[str, str], ReviewItem] = {}
         self.items = self.items_of(queue)  # The list on the screen.
-        self.outbox = outbox
         self.position = 0  # The current item's index, or one past the last item at the end of the list.
         self.next_is_ruling = False
         self.notice: Notice | None = None
         self.refusals: list[str] = []  # The notices of refused writes, to print again at the end.
         self.finished = False
         self.left_early = False
-        self._just_answered: ReviewItem | None = None  # Until the reviewer moves by themselves.
-        self._undo_steps: list[_UndoStep] = []
-        self._awaited: deque[_AwaitedWrite] = deque()  # In the same order as the outbox's writes.
+        self.just_answered: ReviewItem | None = None  # Until the reviewer moves by themselves.
+        self.undo_steps: list[UndoStep] = []
+        self._awaited: deque[_AwaitedWrite] = deque()
 
     def items_of(self, queue: Queue) -> list[ReviewItem]:
         """List a queue's items. One that an earlier list had keeps what has happened to it."""
@@ -85,11 +88,6 @@ class ReviewSession:
         return list(self._items_by_id.values())
 
     @property
-    def domains(self) -> list[str]:
-        """The domains of those items."""
-        return sorted({item.decision["domain"] or "" for item in self.listed_items} - {""})
-
-    @property
     def at_end(self) -> bool:
         """Whether the reviewer is past the last item, where there is no current one."""
         return self.position == len(self.items)
@@ -99,23 +97,13 @@ class ReviewSession:
         """The item that the keys act on."""
         return self.items[self.position]
 
-    @property
-    def handled_count(self) -> int:
-        """How many items the reviewer has dealt with."""
-        return sum(item.handled for item in self.items)
-
-    def count_answers(self) -> Counter[AnswerValue | None]:
-        """Count this review's answers by value, whether or not they are saved yet."""
-        answered = [item for item in self.items if item.handled_individually]
-        return Counter(item.state.answer_value for item in answered if not item.deleted)
-
     def hint(self, text: str) -> None:
         """Show a line of advice until the next key."""
-        self.notice = Notice(text, "hint")
+        self.notice = Notice(STRONG, text)
 
     def refuse(self, text: str) -> None:
         """Say why something cannot be done, until the next key."""
-        self.notice = Notice(text, "refused")
+        self.notice = Notice(ALERT, text)
 
     # Moving
 
@@ -123,101 +111,92 @@ class ReviewSession:
         """Change to a list, and move to its first item that has not been dealt with."""
         self.items = items
         self.position = -1
-        self._just_answered = None
-        self.next_is_ruling = False
-        self._go_to_next_unhandled()
+        self.just_answered = None
+        self._move_on()
 
-    def _go_to_item(self, item: ReviewItem) -> None:
+    def go_to_item(self, item: ReviewItem) -> None:
         """Move to an item. One from another list is brought into this one."""
         if item not in self.items:
             self.items = [item, *self.items]
-        self.position = self.items.index(item)
+        self.go_to(self.items.index(item))
 
     def go_to(self, position: int) -> None:
-        """Move as near to `position` as the list allows. Its end is reached only when all is handled."""
+        """Move as near to `position` as the list allows. Its end is reached only when all is dealt with."""
         last_position = len(self.items) - 1
-        if self.handled_count == len(self.items):
+        if all(item.is_done for item in self.items):
             last_position += 1
         self.position = max(min(position, last_position), 0)
-        self._just_answered = None
+        self.just_answered = None
+        self.next_is_ruling = False
 
-    def go_to_last_answered(self) -> None:
-        """Move to the item that was changed last, or else to the last of the list."""
-        if self._undo_steps:
-            self._go_to_item(self._undo_steps[-1].item)
-        else:
-            self.position = len(self.items) - 1
+    def step_back_from_end(self) -> None:
+        """At the end of the list, move to the item that was changed last, so that a key has one to act on."""
+        if self.at_end:
+            changed = [step.item for step in self.undo_steps if step.item]
+            self.go_to_item((changed or self.items)[-1])
 
-    def _go_to_next_unhandled(self) -> None:
-        """Move on, starting again from the top if need be. With no item left, move to the end."""
+    def _move_on(self) -> None:
+        """Move to the next item left, starting again from the top if need be, or else to the end."""
+        self.next_is_ruling = False  # Each final answer has to be asked for.
         for distance in range(1, len(self.items) + 1):
             position = (self.position + distance) % len(self.items)
-            if not self.items[position].handled:
+            if not self.items[position].is_done:
                 self.position = position
                 return
         self.position = len(self.items)
 
     def leave_early(self) -> None:
         """End the review, and leave the remaining items unanswered."""
-        self.finished = True
-        self.left_early = True
+        self.finished = self.left_early = True
 
     # Answering
 
     def agree(self) -> None:
         """Say that the model followed the rule."""
-        self._answer(Answer(AGREED), pin=self.current.state.pin)
+        state = self._answered(Answer(AGREED), self.current.state.pin)
+        self._conclude(state, self._say("Agreed", state))
 
     def disagree(self, checks: Sequence[Check], fault: Fault = "model") -> None:
         """Say what the output should have been, and whether the model or the rule is at fault."""
-        self._answer(Answer(DISAGREED, checks=tuple(checks), fault=fault), pin=None)
+        state = self._answered(Answer(DISAGREED, checks=tuple(checks), fault=fault))
+        self._conclude(state, self._say("Kept as a case", state))
 
-    @property
-    def bounded_item(self) -> ReviewItem | None:
-        """The item that was just answered, or else the current one, if its answer is a bound on a scale."""
-        item = self._just_answered
-        if item is None and not self.at_end:
-            item = self.current
-        if item is None or item.state.bound is None:
-            return None
-        return item
+    def pin(self, pin: Pin) -> None:
+        """Agree with the item and pin it. Only an agreed item can be pinned."""
+        self._conclude(
+            self._answered(Answer(AGREED), pin), f"Pinned as {wording.word_pin(self.current, pin)}."
+        )
 
-    def make_bound_exact(self) -> None:
-        """Turn the answer "at most 2", or "at least 2", into "2"."""
-        item = self.bounded_item
-        if item is None or item.state.answer is None:
-            return
-        answer = item.state.answer
-        self.position = self.items.index(item)
-        self.next_is_ruling = answer.ruling
-        self.disagree([verdict_check("verdict", item.id, str(item.state.bound))], answer.fault or "model")
-
-    def defer(self) -> None:
-        """Pass over the item. Its unsaved changes, and an explicit answer, are left as they are."""
+    def confirm_report(self, fault: Fault = "model") -> None:
+        """Add the commonest report's checks to the reviewer's own answer."""
         item = self.current
-        if not item.state.is_explicit:
-            confirmation = f"Deferred. {_DRAFT_KEPT}" if item.draft_checks else None
-            self._answer(Answer(DEFERRED), pin=item.state.pin, confirmation=confirmation)
+        # A report may be about the same input in another decision, and ask for what this output has.
+        checks = added_to(item.state.checks, item.reports[0]["checks"], item.spec)
+        checks = [check for check in checks if not item.meets(check)]
+        if not checks:
+            self.agree()
             return
-        self._undo_steps.append(_UndoStep(item, item.state, item.handled))
-        item.handled = True
-        self._just_answered = None
-        if item.draft_checks:
-            self.hint(f"Unchanged. {_DRAFT_KEPT}")
-        else:
-            self.hint("Your answer stands. Backspace on an item takes its answer back.")
-        self._go_to_next_unhandled()
+        if item.state.answer and item.state.answer.fault == "rule":
+            fault = "rule"
+        state = self._answered(Answer(DISAGREED, checks=tuple(checks), fault=fault))
+        settled = dict(state.settled)
+        for report in item.reports[1:]:
+            if _is_another_question(report["checks"], checks, item.spec):
+                del settled[report["id"]]
+        self._conclude(state._replace(settled=settled), self._say("Kept as a case", state))
 
-    def defer_the_rest(self) -> None:
-        """Defer every item that is left, in one batch, and end the review."""
-        writes = []
-        for item in self.items:
-            if not item.handled and not item.state.is_explicit:
-                deferred = replace(item.state, answer=Answer(DEFERRED, note=item.note))
-                writes += self._set_state(item, deferred, answering=True)
-            item.handled = True
-        self.outbox.put(writes)
-        self.finished = True
+    def reject_report(self) -> None:
+        """Reject the commonest report, and leave any answer as it is. Without one, agree with the model."""
+        item = self.current
+        rejected: dict[str, ReportOutcome] = {**item.state.settled, item.reports[0]["id"]: "rejected"}
+        if item.state.is_explicit:
+            self._conclude(item.state._replace(settled=rejected), "Report rejected. Your answer stands.")
+        elif item.is_answered_by_another:
+            state = ItemState(None, item.state.pin, rejected)
+            self._conclude(state, "Report rejected. The other reviewer's answer stands.")
+        else:
+            state = self._answered(Answer(AGREED), item.state.pin)
+            self._conclude(state, self._say("Report rejected", state))
 
     def reaffirm(self) -> None:
         """Say that the item's answer holds under today's rule, by giving it again."""
@@ -227,26 +206,50 @@ class ReviewSession:
             self.hint("No answer stands on this item. Press a or x to give one.")
             return
         self.next_is_ruling |= answer.ruling and answer is item.state.answer
-        confirmation = f"Reaffirmed: {answer_text.describe(item, answer)}."
-        self._answer(answer, pin=item.state.pin, confirmation=confirmation)
+        state = self._answered(answer, item.state.pin)
+        self._conclude(state, self._say("It still holds", state))
 
     def withdraw(self) -> None:
         """Say that the item's answer no longer holds, by taking it back."""
-        item = self.current
-        if not item.state.is_explicit:
-            self.hint("Only its reviewer can withdraw that answer. Press a or x to contest it.")
-            return
-        self._change_current(ItemState(), "Withdrawn: your answer was taken back.")
-        item.handled = True
-        self._go_to_next_unhandled()
+        if self.current.state.is_explicit:
+            self._conclude(ItemState(), "Your answer was taken back.")
+        else:
+            self.hint("Only its reviewer can take that answer back. Press a or x to give your own.")
 
     def take_back(self) -> None:
-        """Remove the reviewer's answer to the item, however old it is."""
-        if self.current.state.answer is None:
+        """Remove the reviewer's answer to the item, however old it is, and stay there."""
+        if self.current.state.answer:
+            self._change(ItemState(), "Your answer was taken back.", handled=False)
+        else:
             self.hint("You have not answered this item.")
-            return
-        self._change_current(ItemState(), "Your answer was taken back.")
-        self.current.handled = False
+
+    def defer(self) -> None:
+        """Pass over the item. Its unsaved changes, and an explicit answer, are left as they are."""
+        item = self.current
+        if item.state.is_explicit:
+            self._change(item.state, None, handled=True)
+            self.hint("Your answer stands. Backspace on an item takes its answer back.")
+            if item.draft_checks:
+                self.hint(f"Unchanged. {_DRAFT_KEPT}")
+            if item.queued["because"] == "flagged":
+                # The answer stays, and the store stops asking for a look.
+                self.sender.keep([self._saver.write_for(item, _deferred(item))])
+        elif item.draft_checks:
+            self._change(_deferred(item), f"Deferred. {_DRAFT_KEPT}", handled=True)
+        else:
+            self._change(_deferred(item), "Deferred, which asserts nothing.", handled=True)
+        self.just_answered = None
+        self._move_on()
+
+    def defer_the_rest(self) -> None:
+        """Defer every item that is left, in one batch, and end the review."""
+        writes = []
+        for item in self.items:
+            if not item.is_done and not item.state.is_explicit:
+                writes += self._set_state(item, _deferred(item), None)
+                item.handled = True
+        self.sender.keep(writes)
+        self.finished = True
 
     def write_note(self, text: str) -> None:
         """Set the item's note. If the item has no answer yet, the note waits for one."""
@@ -255,128 +258,122 @@ class ReviewSession:
         note = text.strip() or None
         if answer is None:
             item.draft_note = note
-            self.notice = None
             if note:
                 self.hint("The note will be saved with your answer.")
         elif note != answer.note:
-            state = replace(item.state, answer=replace(answer, note=note))
-            self._change_current(state, "Note saved." if note else "Note removed.")
-
-    def pin(self, pin: Pin) -> None:
-        """Agree with the item and pin it. Only an agreed item can be pinned."""
-        self._answer(Answer(AGREED), pin=pin, pin_changed=True)
+            state = item.state._replace(answer=replace(answer, note=note))
+            self._change(state, "Note saved." if note else "Note removed.", handled=item.handled)
 
     def unpin(self) -> None:
         """Remove the item's pin, and leave its answer."""
-        self._change_current(replace(self.current.state, pin=None), "Pin removed.", pin_changed=True)
+        item = self.current
+        item.pin_changed = True
+        self._change(item.state._replace(pin=None), "Pin removed.", handled=item.handled)
 
     def undo(self) -> None:
-        """Put the item that was changed last back as it was, and move to it."""
-        if not self._undo_steps:
-            self.hint("Nothing to undo.")
-            return
-        step = self._undo_steps.pop()
-        item = step.item
-        note = item.note
-        if step.state == item.state:
-            self.hint("Back at that item. Its answer had not changed.")
+        """Undo the last thing that was done. If that raises DemurError, it can be tried again."""
+        if self.undo_steps:
+            self.undo_steps[-1].undo()
+            self.undo_steps.pop()
         else:
-            writes = self._set_state(item, step.state, "Undone.", pin_changed=step.pin_changed)
-            self.outbox.put(writes)
-        item.handled = step.handled
-        self._just_answered = None
-        item.draft_note = None
-        if step.state.answer is None:
-            item.draft_note = note  # The next answer will carry it, so that it need not be typed again.
-        self._go_to_item(item)
+            self.hint("Nothing to undo.")
 
-    def _answer(
-        self, answer: Answer, *, pin: Pin | None, pin_changed: bool = False, confirmation: str | None = None
-    ) -> None:
-        """Give the current item an answer, with its note, and move on."""
+    def _restore(self, item: ReviewItem, state: ItemState, handled: bool, wrote: bool) -> None:
+        """Put an item back as it was, and move to it."""
+        note = item.note
+        if wrote:
+            self.sender.keep(self._set_state(item, state, "Undone."))
+        else:
+            self.hint("Back at that item. Its answer had not changed.")
+        item.handled = handled
+        if state.answer is None:
+            item.draft_note = note  # The next answer will carry it, so that it need not be typed again.
+        self.go_to_item(item)
+
+    def _answered(self, answer: Answer, pin: Pin | None = None) -> ItemState:
+        """Return the state in which an explicit answer leaves the current item, having read its reports."""
         item = self.current
-        answer = replace(answer, note=item.note, ruling=self.next_is_ruling and answer.is_explicit)
-        confirmation = confirmation or answer_text.confirmation(item, answer)
-        if pin and pin_changed:
-            confirmation = f"Pinned as {answer_text.word_pin(item, pin)}."
-        self._change_current(ItemState(answer, pin), confirmation, answering=True, pin_changed=pin_changed)
-        item.handled = True
-        if answer.is_explicit:
-            item.draft_checks = []
-        self._just_answered = item
-        self.next_is_ruling = False  # Each ruling has to be asked for.
-        self._go_to_next_unhandled()
+        read: dict[str, ReportOutcome] = {report["id"]: "read" for report in item.reports}
+        answer = replace(answer, note=item.note, ruling=self.next_is_ruling)
+        return ItemState(answer, pin, {**item.state.settled, **read})
+
+    def _say(self, lead: str, state: ItemState) -> str:
+        assert state.answer is not None
+        return f"{lead}: {wording.describe(self.current, state.answer)}."
+
+    def _conclude(self, state: ItemState, confirmation: str) -> None:
+        """Give the current item a new state, and move on unless it has another report to ask about."""
+        item = self.current
+        self._change(state, confirmation, handled=True)
+        item.draft_checks = []
+        self.just_answered = item
+        if not (state.settled and item.reports):
+            self._move_on()
 
     # Saving
 
-    def _change_current(
-        self, state: ItemState, confirmation: str, *, answering: bool = False, pin_changed: bool = False
-    ) -> None:
-        """Give the current item a new state, in a way that can be undone, and send it to the store."""
+    def _change(self, state: ItemState, confirmation: str | None, *, handled: bool) -> None:
+        """Give the current item a new state that can be undone. With no confirmation, send nothing."""
         item = self.current
-        self._undo_steps.append(_UndoStep(item, item.state, item.handled, pin_changed))
-        writes = self._set_state(item, state, confirmation, answering=answering, pin_changed=pin_changed)
-        self.outbox.put(writes)
-
-    def _set_state(
-        self,
-        item: ReviewItem,
-        state: ItemState,
-        confirmation: str | None = None,
-        *,
-        answering: bool = False,
-        pin_changed: bool = False,
-    ) -> list[Write]:
-        """Give an item a new state, and return the writes that the caller must put in the outbox.
-
-        `confirmation` is shown when the store has taken the last of them.
-        """
-        plan = plan_writes(item, state, answering=answering, pin_changed=pin_changed)
-        for planned in plan[:-1]:
-            self._awaited.append(_AwaitedWrite(item, planned.state_after, confirmation=None))
-        if plan:
-            self._awaited.append(_AwaitedWrite(item, plan[-1].state_after, confirmation))
-        item.state = state
+        wrote = confirmation is not None
+        self.undo_steps.append(UndoStep(item, partial(self._restore, item, item.state, item.handled, wrote)))
+        if wrote:
+            self.sender.keep(self._set_state(item, state, confirmation))
+        item.handled = handled
         item.deferred_with_group = False
+
+    def _set_state(self, item: ReviewItem, state: ItemState, confirmation: str | None) -> list[Write]:
+        """Give an item a new state, and return the writes that the caller must hand to the sender."""
+        writes = []
+        if state.answer_value == DEFERRED and (item.state.is_explicit or item.state.settled != state.settled):
+            # A deferral never replaces what was said, so that has to be taken back first.
+            writes = self._set_state(item, state._replace(answer=None), None)
+        # A pin has its own copy of the note.
+        if state.pin and (state.pin, state.note) != (item.state.pin, item.state.note):
+            item.pin_changed = True
+        write = self._saver.write_for(item, state)
+        self._awaited.append(_AwaitedWrite(write, item, state, confirmation))
+        item.state = state
         item.draft_note = None
-        item.unsaved_writes += len(plan)
-        return [planned.write for planned in plan]
+        item.unsaved_writes += 1
+        return [*writes, write]
 
     def read_results(self) -> None:
         """Take in what the store has said about the writes since the last call."""
-        for result in self.outbox.take_results():
+        while self._awaited and self._awaited[0].write.result.done():
             awaited = self._awaited.popleft()
             awaited.item.unsaved_writes -= 1
-            if result.refusal:
-                self._on_refused(awaited.item, result)
+            reply, refusal = awaited.write.result.result()
+            if refusal:
+                self._on_refused(awaited, refusal)
             else:
-                self._on_saved(awaited, result)
+                self._on_saved(awaited, reply)
 
-    def _on_saved(self, awaited: _AwaitedWrite, result: WriteResult) -> None:
+    def _on_saved(self, awaited: _AwaitedWrite, reply: ItemStateResult) -> None:
+        """Show the item as the store holds it, and say what became of the answer."""
         item = awaited.item
-        item.saved_state = awaited.state_after
-        if result.reply:
-            item.contested = result.reply["contested"]
-        elif result.write.call == "retract":
-            item.contested = item.why == "contested"
+        item.contested = reply["contested"]
+        item.saved_state = ItemState.read(reply)._replace(settled=awaited.state.settled)
+        if not item.unsaved_writes:
+            item.state = item.saved_state
 
         # A refusal stays up until the next key, so that the success of a later answer cannot hide it.
-        showing_refusal = self.notice is not None and self.notice.tone == "refused"
-        if awaited.confirmation is None or showing_refusal:
+        if awaited.confirmation is None or (self.notice and self.notice.style == ALERT):
             return
-        text = awaited.confirmation
-        if result.reply and item.contested and item.saved_state.is_explicit:
-            text = "Saved, but contested: another reviewer differs, so it gives no case."
-        elif result.reply and item.saved_state.disagreement and not result.reply["case"]:
-            text = "Saved, but a ruling decides this item, so your answer gives no case."
-        self.notice = Notice(text, "saved")
+        if reply.get("superseded"):
+            self.refuse("You answered this again later, and that answer stands.")
+        elif item.contested and awaited.state.is_explicit:
+            self.notice = Notice(GOOD, "Saved, but another reviewer differs, so it gives no case.")
+        elif awaited.state.checks and not reply["case"]:
+            self.notice = Notice(GOOD, "Saved, but a final answer decides this item, so yours gives no case.")
+        else:
+            self.notice = Notice(GOOD, awaited.confirmation)
 
-    def _on_refused(self, item: ReviewItem, result: WriteResult) -> None:
+    def _on_refused(self, awaited: _AwaitedWrite, refusal: Problem) -> None:
         """Say why a write was refused, and show the item as the store holds it."""
-        item.deleted = isinstance(result.refusal, NotFoundError)
-        cause = str(result.refusal)
-        if item.deleted:
-            cause = "It was pruned or erased after this review began."
+        item = awaited.item
+        item.deleted = refusal["code"] == NotFoundError.code
+        cause = "It was pruned or erased after this review began." if item.deleted else refusal["detail"]
         text = f"Not saved: “{item.title[:_TITLE_CHARS_IN_NOTICE]}”. {cause}"
         self.refuse(text)
         if text not in self.refusals:
@@ -385,8 +382,20 @@ class ReviewSession:
         if item.unsaved_writes:
             return  # A later write about this item may still be taken.
         item.state = item.saved_state
-        item.draft_note = result.write.options.get("note")
+        item.draft_note = awaited.state.note
         item.handled = item.deleted
-        self._undo_steps = [step for step in self._undo_steps if step.item is not item]
+        self.undo_steps = [step for step in self.undo_steps if step.item is not item]
         if self.at_end and not item.handled:
-            self._go_to_item(item)
+            self.go_to_item(item)
+
+
+def _deferred(item: ReviewItem) -> ItemState:
+    return item.state._replace(answer=Answer(DEFERRED, note=item.note))
+
+
+def _is_another_question(reported: list[Check], confirmed: list[Check], spec: OutputSpec) -> bool:
+    """Return whether a report is only a note, or is neither covered nor ruled out by the confirmed checks."""
+    if not reported:
+        return True
+    is_covered = all(follows_from(check, confirmed, spec) for check in reported)
+    return not is_covered and can_all_hold([*confirmed, *reported], spec)

@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import islice
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.document import Document
@@ -20,6 +20,7 @@ HIGHEST_DIGIT = 9
 _CURSOR = ("[SetCursorPosition]", "")  # prompt_toolkit puts the cursor at a fragment with this style.
 _CELLS_AFTER_CURSOR = 2
 _NUMERAL = re.compile(r"[-+]?[0-9]+(\.[0-9]+)?")
+_HOW_TO_PICK = "press a digit, or type to search"
 _CELLS_AROUND_LABEL = 6  # Room for the pointer, the digit and the padding.
 
 
@@ -30,23 +31,33 @@ class Pane:
         self.top = 0  # The index of the first line in view.
         self._height = 1
         self._content_key: Hashable = None
+        self._version: object = None
+        self._target: tuple[Line, int] | None = None
         self._read_lines: list[Line] = []
         self._unread_lines: Iterator[Line] = iter(())
 
     def view(
-        self, content_key: Hashable, make_lines: Callable[[], Iterable[Line]], height: int
+        self,
+        content_key: Hashable,
+        make_lines: Callable[[], Iterable[Line]],
+        height: int,
+        version: object = None,
     ) -> list[Line]:
         """Return the `height` lines that are in view, padded with blank ones.
 
-        `content_key` stands for all that the lines depend on, such as an item and the width. When it changes,
-        the pane calls `make_lines` and goes back to the top.
+        `content_key` stands for what is shown, such as an item and the width. When it changes, the pane calls
+        `make_lines` and goes back to the top. When only `version` changes, the pane keeps its place.
         """
         if content_key != self._content_key:
-            self._content_key = content_key
+            self.top = 0
+        if (content_key, version) != (self._content_key, self._version):
+            self._content_key, self._version = content_key, version
             self._read_lines = []
             self._unread_lines = iter(make_lines())
-            self.top = 0
         self._height = max(height, 0)
+        if self._target:
+            self._find_target(*self._target)
+            self._target = None
 
         # One line more than is in view tells whether there is more below.
         missing = self.top + self._height + 1 - len(self._read_lines)
@@ -63,6 +74,22 @@ class Pane:
     def more_below(self) -> bool:
         """Whether there are lines under the last one in view."""
         return len(self._read_lines) > self.top + self._height
+
+    def scroll_to(self, mark: Line, lines_above: int = 0) -> None:
+        """Bring this very line to the top at the next `view`, but for some lines above it."""
+        self._target = (mark, lines_above)
+
+    def has_passed(self, mark: Line) -> bool:
+        """Return whether all that comes before this very line has scrolled out of view."""
+        return self.top > 0 and any(line is mark for line in self._read_lines[: self.top + 1])
+
+    def _find_target(self, mark: Line, lines_above: int) -> None:
+        for index, line in enumerate(chain(list(self._read_lines), self._unread_lines)):
+            if index == len(self._read_lines):
+                self._read_lines.append(line)
+            if line is mark:
+                self.top = max(index - lines_above, 0)
+                return
 
     def press(self, key: str) -> bool:
         """Scroll with a key, and return whether it is one that scrolls."""
@@ -103,6 +130,11 @@ class Field:
     def insert(self, text: str) -> None:
         """Insert text at the cursor, with its line breaks as spaces and control characters spelled out."""
         self._buffer.insert_text(clean(re.sub(r"[\r\n\t]+", " ", text)))
+
+    def replace(self, text: str) -> None:
+        """Put text in place of all that the field holds."""
+        self._buffer.reset()
+        self.insert(text)
 
     def press(self, key: str) -> bool:
         """Edit with a key, and return whether it is one that edits. Enter and Escape are not."""
@@ -149,7 +181,7 @@ class PickerOption(NamedTuple):
     """One line of a picker. Its number chooses it, and its label is what a search matches."""
 
     number: int | None
-    value: str
+    value: Any
     label: str
     remark: str = ""
     mark: str = ""  # Stands before the label, as a checkbox does.
@@ -193,7 +225,9 @@ class Picker:
     Nothing is highlighted until the person types or moves, so Enter alone chooses nothing.
     """
 
-    def __init__(self, options: list[PickerOption], placeholder: str, *, allow_new: bool = False) -> None:
+    def __init__(
+        self, options: list[PickerOption], placeholder: str = _HOW_TO_PICK, *, allow_new: bool = False
+    ) -> None:
         self.typing = False  # Once typing has started, digits are text.
         self._options = options
         self._allow_new = allow_new
@@ -204,6 +238,17 @@ class Picker:
     def is_choosing(self) -> bool:
         """Whether the person has begun to choose, by typing or by moving to an option."""
         return self._highlighted is not None or bool(self._field.text.strip())
+
+    @property
+    def highlighted(self) -> PickerOption | None:
+        """The option that Enter would choose."""
+        if self._highlighted is None:
+            return None
+        return self._matches()[self._highlighted]
+
+    def highlight(self, index: int) -> None:
+        """Move to an option, before anything has been typed."""
+        self._highlighted = index
 
     def insert(self, text: str) -> None:
         """Add text to the search."""
@@ -217,9 +262,8 @@ class Picker:
                 if option.digit == key:
                     return option
         if key == "enter":
-            if self._highlighted is not None:
-                return self._matches()[self._highlighted]
-        elif key == "up":
+            return self.highlighted
+        if key == "up":
             self._move_highlight(-1, first=-1)
         elif key == "down":
             self._move_highlight(1, first=0)

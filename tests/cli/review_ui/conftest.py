@@ -2,13 +2,13 @@ import pytest
 
 from cli.review_ui.scene import declare
 from demur import Client
-from demur_cli.review_ui import triage
+from demur_cli.review_ui import lists
 
 
 @pytest.fixture(autouse=True)
 def _patient_triage(monkeypatch):
     """On a busy machine, `g` and `G` would otherwise stop waiting for the answers before them."""
-    monkeypatch.setattr(triage, "_LONGEST_WAIT_SECONDS", 60)
+    monkeypatch.setattr(lists, "_LONGEST_WAIT_SECONDS", 60)
 
 
 @pytest.fixture

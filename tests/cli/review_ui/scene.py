@@ -3,7 +3,7 @@
 import re
 from contextlib import contextmanager
 
-from demur_cli.review_ui.query import ReviewQuery
+from demur_cli.review_ui.lists import ReviewQuery
 from demur_cli.review_ui.run import run_review
 from demur_cli.terminal.text import clip
 from support.terminal import Terminal
@@ -114,7 +114,7 @@ class Keys:
         for key in keys:
             self.screen.draw(78, 24)
             self.screen.press(key)
-        assert self.screen.session.outbox.flush(60)
+        assert self.screen.session.sender.flush(60)
         lines = self.screen.draw(78, 24)
         assert len(lines) == 24
         return "\n".join("".join(text for _, text in clip(line, 78)) for line in lines)

@@ -173,23 +173,12 @@ def test_every_one_of_fifteen_verdicts_can_be_chosen_whatever_its_name(store):
     assert {check["item"]: check["is"] for check in checks(feature)} == expected
 
 
-def test_past_nine_verdicts_a_letter_that_is_no_key_starts_finding(store):
-    feature = declare(store, verdicts=[*"123456789", "press", "privacy"], hidden=[])
-    record(feature, verdict="1")
-    with reviewing("threads") as terminal:
-        terminal.press("x", until=QUESTION)
-        for typed in ("p", "pr", "pri", "priv", "priva"):
-            terminal.press(typed[-1], until=f"Find: {typed}")
-        terminal.press("enter", until="Kept as a case")
-    assert checks(feature) == [should_be("t1", "privacy")]
-
-
 def test_a_selection_can_be_reordered_shortened_and_added_to(store):
     brief = record_brief(store)
     with reviewing("brief") as terminal:
         go_to(terminal, "Ash")
         terminal.press("x", until=QUESTION)
-        terminal.press("b", until="It is first already")
+        assert "come before" not in terminal.text  # it is first already
         terminal.press("2", until=done(1))
         terminal.press("home", until="─ Item 1")
         go_to(terminal, "Cedar")
@@ -213,7 +202,7 @@ def test_an_unjudged_item_is_not_passed_off_as_hidden(threads):
     threads.record(input={"items": items}, output={"verdicts": {"1": "comment"}})
     with reviewing("threads") as terminal:
         go_to(terminal, "Forgotten")
-        assert "it gave no verdict for this item" in terminal.text
+        assert "Model     no verdict" in terminal.text
         disagree(terminal, "3")
         assert "unjudged → skip: 1" in leave(terminal)
 

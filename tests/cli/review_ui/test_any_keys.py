@@ -1,7 +1,6 @@
 """Whatever is pressed, the screen fits and the store ends up holding what the screen shows."""
 
 import random
-from pathlib import Path
 
 import pytest
 
@@ -15,7 +14,7 @@ from cli.review_ui.scene import (
     record_scale,
     report,
 )
-from demur_cli.review_ui.query import ReviewQuery
+from demur_cli.review_ui.lists import ReviewQuery
 from demur_cli.review_ui.run import run_review
 
 ANSWERING = [*"aaxxxx1233pp0cb45ssst=g"]
@@ -46,12 +45,12 @@ def press_at_random(feature, keys, seed):
             screen.press(key)
             width, height = chance.choice(SIZES)
             assert len(screen.draw(width, height)) == height
-        assert screen.session.outbox.flush(60)
+        assert screen.session.sender.flush(60)
         screen.session.read_results()
         for item in screen.session.listed_items:
             states[item.id] = item.state
 
-    result = run_review(feature, ReviewQuery(), spool=Path(".spool"), drive=drive)
+    result = run_review(feature, ReviewQuery(), drive=drive)
     assert result.refusals == []
     return states
 

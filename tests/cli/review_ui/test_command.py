@@ -32,12 +32,12 @@ def test_failures_are_never_passed_off_as_nothing_to_review(threads):
     text = outcome("threads")
     assert "1 failed call and 1 prose-only output" in text
     assert "timeout" in text
-    assert "nothing to review" not in text
+    assert "nothing new to review" not in text
 
 
 def test_a_queue_that_cannot_be_read_is_an_error():
     Path("demur.db").write_text("This is no database. " * 100)
-    assert "nothing to review" not in outcome("threads", code=3)
+    assert "nothing new to review" not in outcome("threads", code=3)
 
 
 @pytest.mark.parametrize(
@@ -55,7 +55,7 @@ def test_bad_usage_is_named(threads, arguments, cause):
 def test_since_and_limit_choose_the_list_and_each_review_prunes(threads, monkeypatch):
     record_long_ago(monkeypatch, threads, 10, "recent")
     record_long_ago(monkeypatch, threads, 31, "expired")
-    assert "nothing to review in the last 7d" in outcome("threads")
+    assert "nothing new to review in the last 7d" in outcome("threads")
     with pytest.raises(NotFoundError):
         threads.decision("expired")
     with reviewing("threads", "--since", "2w", "--limit", 2) as terminal:

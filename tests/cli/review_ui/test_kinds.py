@@ -170,16 +170,6 @@ def test_the_input_stays_in_view_while_fields_are_corrected(store):
     assert "Total: 14.50" in pressing(record_invoice(store), "x")
 
 
-def test_a_chat_has_a_line_for_each_message_and_an_image_is_only_named(store):
-    chat = store.feature("chat", kind="text", rule="Be brief.")
-    messages = [{"role": "system", "content": "Be kind."}, {"role": "user", "content": "What is this?"}]
-    photo = "data:image/png;base64," + "iVBO" * 1_000
-    chat.record({"items": [{"id": "1", "photo": photo, "messages": messages}]}, {"prose": "A cat."})
-    screen = pressing(chat)
-    assert "photo     (image/png, 4,022 characters of base64)" in screen
-    assert "  system    Be kind.\n  user      What is this?" in screen
-
-
 def test_a_later_review_adds_to_an_answer_and_undo_restores_it(store):
     invoices = record_invoice(store)
     pressing(invoices, *"x12s")
@@ -197,7 +187,7 @@ def test_a_contest_about_a_field_shows_the_other_answer(store):
     invoices = record_invoice(store)
     pressing(invoices, *"x39", "enter", "s")
     with Client(reviewer="bo") as other:
-        assert "contested" in pressing(other.feature("invoices"), *"x38", "enter", "s", overlap=True)
+        assert "reviewers differ" in pressing(other.feature("invoices"), *"x38", "enter", "s", overlap=True)
     assert "bo: total should be 8" in pressing(invoices, contested=True)
     pressing(invoices, *"fxs", contested=True)
     assert said(invoices) == [("field", "total", 9)]

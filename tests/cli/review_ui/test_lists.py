@@ -77,7 +77,7 @@ def test_the_screen_says_why_an_item_is_asked(threads):
         ]
     )
     first = pressing(threads)
-    assert "Item 1 · flagged" in first
+    assert "Item 1 · asked for a look" in first
     assert "“Useless.”" in first
     assert "Item 2 · versions differ" in pressing(threads, "j")
     assert "Item 3 · shown · less sure than usual" in pressing(threads, "j", "j")
@@ -108,4 +108,4 @@ def test_o_opens_only_a_web_address_and_asserts_nothing(threads, monkeypatch, it
 
 def test_an_item_without_a_web_address_opens_nothing(threads):
     record_one(threads, item={"url": "file:///notes.txt"})
-    assert "no http or https link" in pressing(threads, "o")
+    assert "no file, and no http or https link" in pressing(threads, "o")

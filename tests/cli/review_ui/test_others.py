@@ -64,8 +64,7 @@ def test_an_item_reported_since_its_answer_comes_back_until_it_is_answered_again
     threads.answer("today", "t1", answer="agreed", note="Checked twice.", source="terminal")
     report(threads, "v1", "t1", expected="skip")
     with reviewing("threads") as terminal:
-        assert re.search("▌   comment +reported since +Thread 1", terminal.text)
-        assert "Viewers have reported it since it was answered." in terminal.text
+        assert re.search("▌   comment +reported again +Thread 1", terminal.text)
         assert "1 viewer says it should have been skip." in terminal.text
         assert re.search("You +comment was right", terminal.text)
         terminal.press("enter", until="Your answer stands")
@@ -74,7 +73,7 @@ def test_an_item_reported_since_its_answer_comes_back_until_it_is_answered_again
 
     with reviewing("threads") as terminal:
         if keys == "p6":
-            terminal.press("p", until="what shape?")
+            terminal.press("p", until="Name what it shows?")
         terminal.press(keys[-1], until=done(1))
         assert "1 agreed" in leave(terminal)
     assert asked(threads) == []
@@ -95,10 +94,10 @@ def test_a_report_about_order_is_confirmed_as_one(store):
 def test_overlap_is_blind_and_a_contest_is_ended_by_a_ruling(threads):
     record(threads, 1)
     answer_as("bob", "t1", answer="disagreed", expected="skip", note="Bob's reason")
-    assert "nothing to review" in outcome("threads")
+    assert "nothing new to review" in outcome("threads")
     with reviewing("threads", "--overlap") as terminal:
         assert "bob" not in terminal.raw.lower()
-        disagree(terminal, "2", until="Saved, but contested")
+        disagree(terminal, "2", until="Saved, but another reviewer differs")
         assert "demur review threads --contested" in leave(terminal)
     assert cases(threads) == []
 
@@ -106,11 +105,11 @@ def test_overlap_is_blind_and_a_contest_is_ended_by_a_ruling(threads):
         assert "bob: it should have been skip" in terminal.text
         assert "Bob's reason" in terminal.text
         assert re.search("You +it should have been upvote", terminal.text)
-        terminal.press("f", until="Your next answer is a ruling")
+        terminal.press("f", until="Your next answer is final")
         terminal.press("x", until=QUESTION)
-        terminal.press("2", until="Kept as a case: it should have been upvote (a ruling)")
+        terminal.press("2", until="Kept as a case: it should have been upvote (a final answer)")
     assert checks(threads) == [should_be("t1", "upvote")]
-    assert "no item is contested" in outcome("threads", "--contested")
+    assert "reviewers differ on no item" in outcome("threads", "--contested")
 
 
 def test_a_review_key_cannot_rule_but_can_come_round(threads):
@@ -120,7 +119,7 @@ def test_a_review_key_cannot_rule_but_can_come_round(threads):
     with Served() as server:
         env = {"DEMUR_KEY": server.key("review", "cy")}
         with reviewing("threads", "--contested", "--url", server.url, env=env) as terminal:
-            terminal.press("f", until="Your next answer is a ruling")
+            terminal.press("f", until="Your next answer is final")
             terminal.press("a", until="Not saved")
             assert "admin" in terminal.text
             assert done(0).search(terminal.text)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 import sqlite3
 import threading
 import time
@@ -26,9 +25,7 @@ from cli.review_ui.scene import (
     should_be,
 )
 from demur import Client
-from demur.files import atomic
-from demur_cli.review_ui.pending_writes import PendingWrites
-from demur_cli.review_ui.writes import Write
+from demur.client.spool import Spool
 from support.browser import site
 from support.command import demur
 
@@ -75,6 +72,11 @@ def pending_files():
     return list(Path(".spool").glob("answers/*"))
 
 
+def spooled(url=None):
+    with Client(url) as client:
+        return Spool(client.store_id).count()
+
+
 @pytest.mark.parametrize("state", ["losing replies", *STATUSES])
 def test_answers_wait_out_an_outage_in_order(threads, proxy, state):
     with reviewing("threads") as terminal:
@@ -89,7 +91,7 @@ def test_answers_wait_out_an_outage_in_order(threads, proxy, state):
         assert UNSAVED not in terminal.text
         assert "1 agreed, 0 deferred, 1 disagreed, 1 unanswered." in leave(terminal)
     assert checks(threads) == [should_be("t1", "upvote")]
-    assert pending_files() == []
+    assert spooled() == {}
 
 
 def test_leaving_during_an_outage_keeps_the_answers_for_the_next_review(threads, proxy):
@@ -99,14 +101,15 @@ def test_leaving_during_an_outage_keeps_the_answers_for_the_next_review(threads,
         summary = leave(terminal, "D", code=3)
     assert "3 answers could not be saved" in summary
     assert "0 agreed, 0 deferred, 0 disagreed, 3 unsaved." in summary
-    assert "still cannot be saved" in outcome("threads", code=3)
+    assert spooled() == {"threads": {"answers/set": 3}}
+    assert "but still unsaved" in outcome("threads", code=3)
 
     proxy.state = "open"
     with reviewing("threads", env={"DEMUR_KEY": review_key("bob")}):
         assert cases(threads) == []  # they are not sent in Bob's name
     assert "Saved 3 answers kept from an earlier review." in outcome("threads")
     assert checks(threads) == [should_be("t1", "skip")]
-    assert pending_files() == []
+    assert spooled() == {}
 
 
 def test_kept_answers_never_reach_another_folders_store(threads):
@@ -167,7 +170,7 @@ def test_an_item_deleted_while_on_screen_gets_a_plain_message(store, monkeypatch
 def file_left_by_format_1(number, content):
     """Write a pending-write file of ada's, named as the first release named it."""
     owner = json.dumps([str(Path("demur.db").absolute()), "threads", "ada"], separators=(",", ":"))
-    name = f"{hashlib.sha256(owner.encode()).hexdigest()[:16]}-{number:020}-4242.json"
+    name = f"{hashlib.sha256(owner.encode()).hexdigest()[:16]}-{time.time_ns() - (100 - number) * 10**9:020}-4242.json"
     path = Path(".spool/answers", name)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(content)
@@ -196,20 +199,8 @@ def test_writes_left_by_the_first_release_are_sent_in_order(threads):
     assert pending_files() == []
 
 
-@pytest.mark.parametrize("content", ["[{", "[]", '[{"call": "prune", "decision": "today", "item": "t1"}]'])
-def test_a_damaged_file_is_named_and_left_but_a_killed_reviews_draft_is_removed(threads, content):
+@pytest.mark.parametrize("content", ["[{", '[{"call": "prune", "decision": "today", "item": "t1"}]'])
+def test_a_damaged_file_is_named_and_left(threads, content):
     damaged = file_left_by_format_1(1, content)
-    damaged.with_name(f".{damaged.name}.0123abcd.tmp").write_text("half a note")
     assert "cannot be read" in outcome("threads").replace("\n", "")
     assert pending_files() == [damaged]
-
-
-def test_a_pending_write_and_its_removal_both_reach_the_disk(monkeypatch):
-    synced = []
-    monkeypatch.setattr(atomic, "sync", lambda descriptor: synced.append(os.fstat(descriptor).st_ino))
-    files = PendingWrites(Path(".spool"), "store", "threads", "ada")
-    path = files.add([Write("retract", "today", "t1")])
-    assert {each.stat().st_ino for each in (path, files.folder, Path(".spool"), Path())} <= set(synced)
-    synced.clear()
-    files.remove(path)
-    assert synced == [files.folder.stat().st_ino]

@@ -5,7 +5,7 @@ import pytest
 from cli.review_ui.scene import asked, cases, disagree, done, leave, record, reviewing, should_be
 from support.command import demur
 
-PROMPT = "what shape?"
+PROMPT = "Name what it shows?"
 
 
 def shapes(feature):

@@ -24,7 +24,7 @@ def test_the_change_is_shown_and_one_key_reaffirms(store, case):
         assert "+ Upvote adverts." in screen
         assert "Be brief" not in screen
         assert "Upvote" in press("x").partition("The rule")[2]
-        assert "Reaffirmed" in press("u", "y")
+        assert "It still holds" in press("u", "y")
 
     pressing(threads, "enter", case=case)
     assert "reaffirmed_version" not in cases(threads)[0]
@@ -37,7 +37,7 @@ def test_one_key_withdraws_and_undo_restores(store, case):
     threads = store.feature("threads")
 
     def steps(press):
-        assert "withdrawn" in press("w")
+        assert "taken back" in press("w")
         assert cases(threads) == []
         press("u")
 

@@ -37,7 +37,7 @@ def test_a_paste_cannot_escape_from_a_prompt(threads):
         terminal.send("one\ra\rx3")
         terminal.wait_for("one a x3")
         terminal.press("escape", until="Thread 2")
-        terminal.press("p", until="what shape?")
+        terminal.press("p", until="Name what it shows?")
         terminal.send("1\ra")
         terminal.wait_for("a new one")
         leave(terminal, "c-c")

@@ -24,7 +24,7 @@ def directions(feature):
 
 def test_a_group_is_narrowed_to_confirmed_where_seen_and_deferred_with_one_key(flooded):
     def steps(press):
-        assert "13 reported items waiting, in 2 directions" in press()
+        assert "13 reported items waiting, in 2 groups" in press()
         assert f"{FLOOD}    12 items" in press("g")
         assert f"threads · {FLOOD}" in press("1")
         screen = press("c", "c")

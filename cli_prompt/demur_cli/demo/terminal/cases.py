@@ -7,9 +7,9 @@ from demur.domain.errors import UnavailableError
 from demur.domain.inputs import title_of
 from demur_cli.formatting import count
 from demur_cli.output import one_line, print_out
-from demur_cli.review_ui.query import ReviewQuery
+from demur_cli.review_ui.lists import ReviewQuery
 from demur_cli.review_ui.run import ReviewResult
-from demur_cli.review_ui.summary import print_summary
+from demur_cli.review_ui.run import print_summary
 
 
 def show_result(feature: Feature, result: ReviewResult) -> None:

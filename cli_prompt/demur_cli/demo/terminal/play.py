@@ -1,5 +1,6 @@
 """Runs the demo, on a database that is deleted afterwards."""
 
+import os
 import tempfile
 import textwrap
 from pathlib import Path
@@ -8,8 +9,8 @@ from demur import Client
 from demur_cli.demo.terminal.cases import show_result
 from demur_cli.demo.terminal.threads import RULE, THREADS, record_morning
 from demur_cli.output import print_err, print_out
-from demur_cli.review_ui import messages
-from demur_cli.review_ui.query import ReviewQuery
+from demur_cli.review_ui import wording
+from demur_cli.review_ui.lists import ReviewQuery
 from demur_cli.review_ui.run import run_review
 from demur_cli.review_ui.screen import ReviewScreen
 from demur_cli.terminal import screen
@@ -35,12 +36,12 @@ def play() -> None:
         tempfile.TemporaryDirectory(prefix="demur-demo-") as folder,
         Client(f"sqlite:///{Path(folder) / 'demo.db'}", reviewer="you") as client,
     ):
+        os.environ["DEMUR_SPOOL"] = folder
         feature = record_morning(client)
         result = run_review(
             feature,
             ReviewQuery(limit=_ITEMS_TO_ASK),
             tips={thread.id: thread.tip for thread in THREADS},
-            spool=Path(folder),
             drive=screen.run if has_terminal() else _answer_by_script,
         )
         show_result(feature, result)
@@ -60,7 +61,7 @@ def _answer_by_script(review_screen: ReviewScreen) -> None:
         for key in thread.keys:
             review_screen.press(key)
         print_out(item.title)
-        print_out(f"  model: {item.verdict} ({messages.why_asked(item)})")
+        print_out(f"  model: {item.verdict} ({wording.why_asked(item)})")
         print_out(f"  press {' '.join(thread.keys)}: {item.state.answer_value}")
         print_out(f"  {thread.remark}\n")
     review_screen.press("enter")

@@ -1,6 +1,7 @@
 """Running the web demo, from the address to the cases."""
 
 import contextlib
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -21,7 +22,7 @@ from demur_cli.demo.web.brief import RULE
 from demur_cli.demo.web.product import create_product
 from demur_cli.formatting import count
 from demur_cli.output import print_err, print_out
-from demur_cli.review_ui.query import ReviewQuery
+from demur_cli.review_ui.lists import ReviewQuery
 from demur_cli.review_ui.run import run_review
 from demur_cli.terminal.screen import has_terminal
 
@@ -50,6 +51,7 @@ def run(port: int = 0) -> None:
         Client(f"sqlite:///{Path(folder) / 'demo.db'}", reviewer="you") as client,
     ):
         feature = client.feature("brief", kind="selection", rule=RULE, public_rule=RULE)
+        os.environ["DEMUR_SPOOL"] = folder
         arrivals = ArrivalPrinter(feature)
         with open_database(client.url) as database:
             link = keys.create_link(database, feature.name, "you", clock.DAY)
@@ -91,4 +93,4 @@ def _offer_review(feature: Feature, disagreements: int, folder: Path) -> None:
         print_err("Run the demo in a terminal to review them.")
     elif click.confirm("Review now?", default=True, err=True):
         # This avoids review(), whose closing advice would name a database that is about to be deleted.
-        show_result(feature, run_review(feature, ReviewQuery(), spool=folder))
+        show_result(feature, run_review(feature, ReviewQuery()))

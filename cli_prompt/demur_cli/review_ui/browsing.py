@@ -1,0 +1,353 @@
+"""The mode that a review starts in: moving through the list, and the keys that work there."""
+
+import operator
+from collections.abc import Iterator
+from functools import partial
+
+from demur.domain import limits
+from demur.domain.checks import read_checks
+from demur.domain.errors import InputError
+from demur.domain.fields import PROSE
+from demur_cli.formatting import count
+from demur_cli.review_ui import attachments, detail, wording
+from demur_cli.review_ui.attachments import File
+from demur_cli.review_ui.item import Pin, ReviewItem
+from demur_cli.review_ui.lists import Triage
+from demur_cli.review_ui.prompts import Choosing, Key, Mode, Reading, TypingNote, TypingPhrases
+from demur_cli.review_ui.question import Question, choice_line
+from demur_cli.review_ui.reading import is_markdown
+from demur_cli.shapes import SHAPES
+from demur_cli.terminal.text import ALERT, KEY, QUIET, STRONG, Line, divider, labelled, paragraph
+from demur_cli.terminal.widgets import LINE_KEYS, PAGE_KEYS, Pane, Picker, PickerOption
+
+_MOVES = {**LINE_KEYS, "home": -limits.QUEUE_ITEMS, "end": limits.QUEUE_ITEMS}
+_UNNAMED_SHAPE = "agreed"
+_EARLIER_LINES_IN_VIEW = 7  # How much of the earlier turns shows above the question, once they are unfolded.
+_KEY_CELLS = 10
+_HELP = {
+    "On an item": {
+        "a": "Agree: the model followed the rule. On a viewer's report, this rejects the report.",
+        "x": "Disagree: shows the rule and asks about it.",
+        "- + e": "A call should not have been made, another should have, or an argument was wrong.",
+        "d Enter": "Defer. It asserts nothing, and --deferred brings the item back.",
+        "D": "Defer the rest of the list and finish.",
+        "u": "Undo the last thing that you did. Backspace takes back this item's answer, however old.",
+        "n": "Write a note on this item, before or after you answer.",
+        "p": "Pin an item that the model got right, as a case. Or remove its pin.",
+        "r": "Read the rule.",
+        "h m": "Show earlier turns and whole results, or a reply's Markdown as it was written.",
+        "o": "Open the item's file or link. That asserts nothing.",
+        "c": "Confirm a viewer's report, which adds it to your answer. For a note, you give the check.",
+        "g G": "Narrow the list to a group of reports or a domain. Or defer this item's group.",
+        "y w": "When the rule has changed: say that the answer still holds, or take it back.",
+        "f": "Where reviewers differ, make your answer the final one (admins).",
+        "↑ ↓ k j": "Move in the list. Space, ← →, PgUp and PgDn scroll the item.",
+        "!": "List the failed and invalid decisions.",
+        "q Ctrl-C": "Leave. Your answers are saved, and the rest stays unanswered.",
+    },
+    "After x": {
+        "0…9 /": "Choose a verdict or a field, or what a text must say. / finds one by name.",
+        "=": "On a scale: exactly this, and not at most or at least. It also works just after.",
+        "s": "Save your changes to fields, text or calls. Nothing else saves them.",
+        "a": "The model followed the rule; you just chose otherwise.",
+        "r": "Toggle: the model followed the rule, but the rule itself is wrong.",
+        "d Enter": "Defer, as Esc does. u goes back without a word.",
+        "↑ ↓ k j": "Scroll the rule.",
+    },
+}
+
+
+class Browsing(Mode):
+    """The reviewer is on an item or at the end of the list, with no question open."""
+
+    def __init__(self, triage: Triage, item_pane: Pane) -> None:
+        super().__init__(triage.session)
+        self._triage = triage
+        self._item_pane = item_pane
+
+    def list_keys(self) -> list[Key]:
+        session = self.session
+        keys = self._keys_at_end() if session.at_end else self._keys_on_item(session.current)
+        bounded = self._bounded_item
+        if bounded:
+            exact = bounded.condition(bounded.state.checks[0]).operand
+            keys.append(Key("=", f"exactly {exact}", partial(self._make_exact, bounded)))
+        return [
+            *keys,
+            Key("u", "undo", session.undo),
+            Key("p", "pin", self._ask_for_pin),
+            Key("g", "", self._ask_for_group),
+            Key("G", "", self._defer_group),
+            Key("↑↓", "move"),
+            *self._shared_keys(self),
+        ]
+
+    def _keys_at_end(self) -> list[Key]:
+        finish = self.session.defer_the_rest
+        keys = [Key("Enter", "finish", finish), Key("D", "", finish)]
+        if self._triage.is_narrowed:
+            keys = [Key("Enter", "back to the first list", self._triage.widen), Key("D", "finish", finish)]
+        if self._direction and (waiting := self._triage.count_waiting(self._direction)):
+            keys.append(Key("G", f"defer the other {waiting:,}"))
+        return keys
+
+    def _keys_on_item(self, item: ReviewItem) -> list[Key]:
+        session = self.session
+        keys = [Key("a", "agree", session.agree)]
+        if item.reports:
+            keys = [Key("c", "confirm", self._confirm_report), Key("a", "reject", session.reject_report)]
+        keys.append(Key("x", "disagree", self._open_question))
+        if item.rule_change:
+            keys += [Key("y", "", session.reaffirm), Key("w", "", session.withdraw)]
+        keys += [
+            Key("d/Enter", "defer", session.defer),
+            Key("D", "defer the rest", session.defer_the_rest),
+            Key("Backspace/delete", "", session.take_back),
+            Key("r", "rule", lambda: Reading(self, "The rule", partial(paragraph, item.rule))),
+        ]
+        if item.calls or item.spec.tools:
+            keys.append(Key("-/+/e", "correct the calls"))
+        return keys
+
+    def press_other(self, key: str) -> Mode | None:
+        session = self.session
+        if key in _MOVES:
+            session.go_to(session.position + _MOVES[key])
+        elif session.at_end:
+            return None
+        elif key in ("-", "+", "e") and (session.current.calls or session.current.spec.tools):
+            return self._open_question().press(key)
+        elif key.isdecimal():
+            session.hint("Press x first: an answer is chosen with the rule in view.")
+        return None
+
+    def _shared_keys(self, mode: Mode) -> list[Key]:
+        """List the keys that mean the same in the list and in the question."""
+        session = self.session
+        keys = [Key(key, "", partial(self._scroll, key)) for key in PAGE_KEYS]
+        keys.append(Key("n", "note", partial(TypingNote, mode)))
+        if not session.at_end:
+            item = session.current
+            keys.append(Key("o", "open" if item.attachments else "", partial(self._ask_what_to_open, mode)))
+            keys.append(Key("h", "fold" if item.view.unfolded else "", self._toggle_folding))
+            if any(map(is_markdown, item.texts.values())):
+                keys.append(Key("m", "laid out" if item.view.source else "source", self._toggle_source))
+            if item.contested:
+                meaning = "final answer: on" if session.next_is_ruling else "final answer (admin)"
+                keys.append(Key("f", meaning, self._toggle_ruling))
+        if session.unreviewable["latest"]:
+            keys.append(Key("!", "", lambda: Reading(mode, "Decisions that failed", self._draw_failures)))
+        help_key = Key("?", "help", lambda: Reading(mode, "Help", _draw_help))
+        return [*keys, help_key, Key("q", "leave", session.leave_early)]
+
+    # Answering
+
+    def _open_question(self) -> Question:
+        question = Question(self, self._shared_keys)
+        if question.fields and not question.item.reports and not self._item_pane.top:
+            self._item_pane.scroll_to(detail.END_OF_OUTPUT)  # The question lists the fields itself.
+        return question
+
+    def _confirm_report(self) -> Mode | None:
+        """Disagree as most viewers did. A report that is only a note needs the reviewer to give its check."""
+        item = self.session.current
+        if item.reports[0]["checks"]:
+            self.session.confirm_report()
+            return None
+        question = self._open_question()
+        if PROSE in item.texts:
+            question.turn_to_text()
+        return question
+
+    @property
+    def _bounded_item(self) -> ReviewItem | None:
+        """The item that was just answered, or else the current one, if its answer is one bound on a scale."""
+        item = self.session.just_answered
+        if item is None and not self.session.at_end:
+            item = self.session.current
+        if item and len(item.state.checks) == 1 and item.made_exact(item.state.checks) != item.state.checks:
+            return item
+        return None
+
+    def _make_exact(self, item: ReviewItem) -> None:
+        answer = item.state.answer
+        assert answer is not None
+        self.session.go_to_item(item)
+        self.session.next_is_ruling = answer.ruling
+        self.session.disagree(item.made_exact(item.state.checks), answer.fault or "model")
+
+    def _toggle_ruling(self) -> None:
+        self.session.next_is_ruling = not self.session.next_is_ruling
+
+    # Pins
+
+    def _ask_for_pin(self) -> Mode:
+        self.session.step_back_from_end()
+        state = self.session.current.state
+        if state.checks:
+            raise InputError(
+                "A disagreement is a case already. A pin keeps an item that the model got right."
+            )
+        if not self.session.current.is_judged:
+            raise InputError("The model gave this item no verdict, so there is nothing to pin.")
+
+        options = [PickerOption(None, _UNNAMED_SHAPE, "no name", "just pin it")]
+        for number, (shape, meaning) in enumerate(SHAPES.items(), start=1):
+            options.append(PickerOption(number, shape, shape, meaning))
+        if state.pin:
+            options.append(PickerOption(0, None, "remove the pin", f"it is pinned as {state.pin.shape}"))
+        picker = Picker(options, "type your own, or press a digit", allow_new=True)
+        if not state.pin:
+            picker.highlight(0)  # so that Enter pins it
+        return Choosing(self, "Agree, and pin it as a case. Name what it shows?", picker, self._pin)
+
+    def _pin(self, shape: str | None) -> Mode | None:
+        item = self.session.current
+        if shape is None:
+            self.session.unpin()
+        elif PROSE in item.spec.values and PROSE in item.texts:
+            title = "Which words must it go on saying? With none, any wording passes."
+            return TypingPhrases(self, title, item.texts[PROSE], partial(self._pin_with_words, shape))
+        else:
+            self.session.pin(Pin(shape))
+        return None
+
+    def _pin_with_words(self, shape: str, phrases: list[str]) -> None:
+        """Pin a reply. Raise InputError if it lacks the words, since a pin keeps what was right."""
+        item = self.session.current
+        checks = []
+        if phrases:
+            checks = read_checks([{"op": "must", "any": phrases}], item.id, item.output, item.spec)
+        if not all(map(item.meets, checks)):
+            lacking = wording.word_phrases(phrases)
+            raise InputError(f"It does not say {lacking}. Give whole words from it: Tab picks them.")
+        self.session.pin(Pin(shape, tuple(checks)))
+
+    # Groups of reports
+
+    @property
+    def _direction(self) -> str | None:
+        """The group that `G` defers: the one that is listed, or else the current item's."""
+        if self._triage.query.direction or self.session.at_end:
+            return self._triage.query.direction
+        return self.session.current.direction
+
+    def _defer_group(self) -> None:
+        if not self._direction:
+            raise InputError("G defers a group of reports, and this item is in none.")
+        self._triage.defer_group(self._direction)
+
+    def _ask_for_group(self) -> Mode:
+        """List each group of reports with its count, and then the domains that the review has met."""
+        triage = self._triage
+        triage.refresh()
+        options = []
+        if triage.is_narrowed:
+            options.append(PickerOption(0, triage.widen, "everything", "back to the first list"))
+        for number, group in enumerate(triage.groups, start=1):
+            remark = count(group["count"], "item") + (", deferred" if group["deferred"] else "")
+            narrow = partial(triage.narrow, group["direction"], triage.query.domain)
+            options.append(PickerOption(number, narrow, group["direction"], remark))
+        for domain in sorted({item.decision["domain"] or "" for item in self.session.listed_items} - {""}):
+            narrow = partial(triage.narrow, triage.query.direction, domain)
+            options.append(PickerOption(None, narrow, domain, "a domain"))
+        if not options:
+            raise InputError("No report is waiting, and there is no domain to narrow to.")
+        title = "Narrow the list to a group of reports, or a domain"
+        prompt = Choosing(self, title, Picker(options), operator.call)
+        prompt.fills_screen = True
+        return prompt
+
+    # Reading
+
+    def _scroll(self, key: str) -> None:
+        self._item_pane.press(key)
+
+    def _toggle_folding(self) -> None:
+        item = self.session.current
+        item.view = item.view._replace(unfolded=not item.view.unfolded)
+        if item.transcript and item.transcript["question"]:
+            self._item_pane.scroll_to(detail.END_OF_EARLIER_TURNS, _EARLIER_LINES_IN_VIEW)
+        if not item.view.unfolded:
+            self._item_pane.press("home")
+
+    def _toggle_source(self) -> None:
+        item = self.session.current
+        item.view = item.view._replace(source=not item.view.source)
+
+    def _ask_what_to_open(self, mode: Mode) -> Mode | None:
+        options = []
+        for number, (name, target) in enumerate(self.session.current.attachments, start=1):
+            options.append(PickerOption(number, target, name, getattr(target, "label", str(target))))
+        if not options:
+            raise InputError("This item has no file, and no http or https link.")
+        if len(options) == 1:
+            return self._open(mode, options[0].value)
+        return Choosing(mode, "Open which?", Picker(options), partial(self._open, mode))
+
+    def _open(self, mode: Mode, target: File | str) -> Mode | None:
+        if isinstance(target, str):
+            attachments.open_address(target)
+            self.session.hint(f"Opening {target}")
+            return None
+        content = target.read(self.session.feature, self.session.current.queued["decision"])
+        if target.is_text:
+            return Reading(mode, target.label, partial(paragraph, content.decode(errors="replace")))
+        attachments.open_file(content)
+        self.session.hint(f"Opening the {target.label}.")
+        return None
+
+    # Drawing
+
+    def panel(self, width: int, height: int) -> list[Line]:
+        if self.session.at_end:
+            return []
+        item = self.session.current
+        if item.reports:
+            return [
+                divider(width, [(STRONG, "By the rule, who is right?")]),
+                *self._draw_report_choices(item),
+            ]
+        answer = item.standing_answer
+        if item.rule_change and answer and not item.handled:
+            return [
+                divider(width, [(STRONG, "By today's rule, does it still hold?")]),
+                choice_line("y", f"It still holds: {wording.describe(item, answer)}"),
+                choice_line("w", "Take back the answer, and its case"),
+            ]
+        return []
+
+    def _draw_report_choices(self, item: ReviewItem) -> Iterator[Line]:
+        """Spell out what each key does. "Agree" alone could mean with the viewer."""
+        checks = item.reports[0]["checks"]
+        if checks:
+            yield choice_line("c", f"Confirm the report, as a case: {wording.word_checks(item, checks)}")
+        else:
+            yield choice_line("c", "Confirm the report, by saying what a right output must have…")
+        if item.state.is_explicit or item.is_answered_by_another:
+            yield choice_line("a", "Reject the report, and leave the answer as it is")
+        else:
+            yield choice_line(
+                "a", f"Reject the report, and agree with the model: {wording.word_agreement(item)}"
+            )
+        if self._direction and (waiting := self._triage.count_waiting(self._direction)) > 1:
+            yield choice_line("G", f"Defer the rest of its group: {waiting:,} of {self._direction}")
+
+    def _draw_failures(self, width: int) -> Iterator[Line]:
+        """Draw the latest decisions that cannot be reviewed, with their problems."""
+        for failure in self.session.unreviewable["latest"]:
+            yield [(ALERT, failure["status"].replace("_", " ")), (STRONG, f"  {failure['decision']}")]
+            yield from paragraph(" ".join(failure["problems"]), width)
+            yield []
+        yield from paragraph(
+            "To keep a failed or invalid one as a case that requires a valid output:", width, QUIET
+        )
+        yield from paragraph(f"  demur pin {self.session.feature.name} DECISION", width)
+
+
+def _draw_help(width: int) -> Iterator[Line]:
+    for heading, meanings in _HELP.items():
+        yield []
+        yield [(STRONG, heading)]
+        for key, meaning in meanings.items():
+            yield from labelled([(KEY, key.ljust(_KEY_CELLS))], paragraph(meaning, width - _KEY_CELLS))

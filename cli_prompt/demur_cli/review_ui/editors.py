@@ -1,0 +1,422 @@
+"""How each type of named value is corrected. An editor opens a prompt, which changes the item's draft."""
+
+import copy
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import date, datetime, timedelta
+from functools import partial
+from typing import NamedTuple
+
+from demur.domain.checks import Check, check_for, correction, read_checks
+from demur.domain.errors import InputError
+from demur.domain.evaluator import Relation
+from demur.domain.fields import CALLS, Choice, FieldSpec, equal_json, value_text
+from demur.domain.jsontext import Json, JsonObject
+from demur.domain.values import parse_typed
+from demur.domain.words import has_words
+from demur_cli.review_ui import wording
+from demur_cli.review_ui.item import ReviewItem
+from demur_cli.review_ui.prompts import Choosing, Key, Mode, Typing, TypingPhrases
+from demur_cli.review_ui.reading import NO_VALUE, word_call, word_value
+from demur_cli.review_ui.wording import Place
+from demur_cli.terminal.widgets import Field, Picker, PickerOption, numbered_options
+
+
+class Draft:
+    """The checks of a disagreement that is being written. It starts from the reviewer's own answer.
+
+    Unsaved changes are kept on the item. Enter closes each prompt and also defers, so one Enter too many
+    would otherwise lose them.
+    """
+
+    def __init__(self, item: ReviewItem) -> None:
+        self.item = item
+        self.checks = item.draft_checks or item.state.checks
+        self.exact = False  # Whether a place on a scale is meant exactly, and not as a bound.
+
+    def on(self, field: FieldSpec) -> list[Check]:
+        """List the checks about one named value."""
+        return [check for check in self.checks if self.item.condition(check).field == field]
+
+    def change(self, *, remove: Sequence[Check] = (), add: Sequence[Check] = ()) -> None:
+        """Remove and add checks. Raise InputError if the store would refuse the result."""
+        item = self.item
+        checks = [check for check in self.checks if check not in remove and check not in add]
+        checks += add
+        if checks:
+            read_checks(checks, item.id, item.output, item.spec)
+        self.checks = checks
+        item.draft_checks = [] if checks == item.state.checks else checks
+
+    def check(self, field: FieldSpec, relation: Relation, operand: Json, negated: bool = False) -> Check:
+        """Build a check on one of the item's named values."""
+        return check_for(self.item.spec, self.item.id, field, relation, operand, negated)
+
+    def choice_check(self, field: FieldSpec, choice: Json) -> Check:
+        """Build the check that choosing a value makes.
+
+        Someone who says 2 for the model's 5 would seldom object to a 1, so on a scale that means "at most 2".
+        """
+        scale, given = field.choices or (), self.item.value(field)
+        if field.form != "scale" or self.exact or choice == given or given not in scale or choice is None:
+            return self.check(field, "equals", choice)
+        if scale.index(choice) < scale.index(given):
+            return self.check(field, "at_most", choice)
+        return self.check(field, "at_least", choice)
+
+    def wanted(self, field: FieldSpec) -> Json:
+        """Return the whole value that the draft asks for, or else the model's."""
+        for condition in map(self.item.condition, self.on(field)):
+            if condition.relation == "equals":
+                return condition.operand
+        return self.item.value(field)
+
+
+def edit_field(parent: Mode, draft: Draft, field: FieldSpec) -> Mode:
+    """Open the prompt that suits a field's type."""
+    recorded = draft.item.value(field)
+    if field.form == "text":
+        options = [PickerOption(1, False, "it must say…"), PickerOption(2, True, "it must not say…")]
+        return Choosing(parent, field.name, Picker(options), partial(ask_for_phrases, parent, draft, field))
+    if field.form == "set":
+        return _toggle_values(parent, draft, field)
+    if field.choices is not None:
+        return _choose_value(parent, draft, field, field.choices)
+    if field.type == "boolean" or (field.type is None and isinstance(recorded, bool)):
+        return _choose_value(parent, draft, field, (True, False))
+    return _edit_value(
+        parent, field, recorded, draft.wanted(field), partial(_set_value, parent, draft, field)
+    )
+
+
+def _set_value(parent: Mode, draft: Draft, field: FieldSpec, value: Json) -> None:
+    """Say what a field should be. The model's own value removes the change."""
+    check = draft.choice_check(field, value)
+    if draft.item.meets(check):
+        draft.change(remove=draft.on(field))
+        parent.session.hint("That is what the model said, so it is no change.")
+    else:
+        draft.change(remove=draft.on(field), add=[check])
+
+
+# A choice, or a place on a scale
+
+
+def _choose_value(parent: Mode, draft: Draft, field: FieldSpec, choices: Sequence[Choice]) -> Mode:
+    options = []
+    labels = [*map(value_text, choices), NO_VALUE]
+    for option, value in zip(numbered_options(labels), [*choices, None], strict=True):
+        check = draft.choice_check(field, value)
+        remark = wording.word_wanted(draft.item, draft.item.condition(check))
+        if draft.item.meets(check):
+            remark = "as the model said"
+        options.append(option._replace(value=value, remark="" if remark == option.label else remark))
+    return Choosing(
+        parent, f"{field.name} should be…", Picker(options), partial(_set_value, parent, draft, field)
+    )
+
+
+# A set
+
+
+def _toggle_values(parent: Mode, draft: Draft, field: FieldSpec) -> Mode:
+    """Toggle the values of a set. Where the field has no choices, a new one can be typed."""
+    recorded = draft.item.value(field) or []
+    wanted = list(draft.wanted(field) or [])
+    for condition in map(draft.item.condition, draft.on(field)):
+        if condition.relation == "has":
+            wanted = _toggled(field, wanted, condition.operand)
+    values = {value_text(value): value for value in field.choices or [*recorded, *wanted]}
+
+    options = []
+    for option in numbered_options(list(values)):
+        is_on = field.contains(wanted, values[option.value])
+        option = option._replace(mark="[x]" if is_on else "[ ]")
+        if is_on != field.contains(recorded, values[option.value]):
+            option = option._replace(remark="added" if is_on else "removed")
+        if field.choices is None:
+            option = option._replace(number=None)  # A new value may start with a digit.
+        options.append(option)
+
+    def toggle(text: str) -> Mode:
+        value = values[text] if text in values else parse_typed(field, text, next(iter(recorded), None))
+        checks = correction(draft.item.spec, draft.item.id, field, recorded, _toggled(field, wanted, value))
+        draft.change(remove=draft.on(field), add=checks)
+        return _toggle_values(parent, draft, field)
+
+    picker = Picker(options)
+    if field.choices is None:
+        picker = Picker(options, "type a value to add or remove", allow_new=True)
+    return Choosing(parent, f"{field.name} should have…", picker, toggle, until_done=True)
+
+
+def _toggled(field: FieldSpec, values: list[Json], value: Json) -> list[Json]:
+    if field.contains(values, value):
+        return [other for other in values if not field.equal_elements(other, value)]
+    return [*values, value]
+
+
+# Text
+
+
+def ask_for_phrases(parent: Mode, draft: Draft, field: FieldSpec, negated: bool) -> Mode:
+    """Ask for words that a text lacks or, if `negated`, for words that it should not have."""
+    text = draft.item.texts.get(field, "")
+
+    def add(phrases: list[str]) -> None:
+        if not phrases:
+            return
+        said = [phrase for phrase in phrases if has_words(text, phrase)]
+        if said and not negated:
+            raise InputError(f"It says {wording.word_phrases(said[:1])} already. Give words that it lacks.")
+        if negated and not said:
+            lacking = wording.word_phrases(phrases)
+            raise InputError(f"It does not say {lacking} as it is. Give whole words from it: Tab picks them.")
+        draft.change(add=[draft.check(field, "says", phrases, negated)])
+
+    return TypingPhrases(parent, "It must not say…" if negated else "It must say…", text, add)
+
+
+# Any other value
+
+
+def _edit_value(
+    parent: Mode, field: FieldSpec, recorded: Json, wanted: Json, on_value: Callable[[Json], Mode | None]
+) -> Mode:
+    """Ask for a single value to be typed, or open the parts of a list or an object."""
+    if isinstance(recorded, dict | list):
+        return _EditingParts(parent, field.name, recorded if wanted is None else wanted, on_value)
+    if field.type is None and _as_date(recorded):
+        field = FieldSpec(field.name, type="date")
+    typed = Field(placeholder=f"the model said: {word_value(recorded)}")
+
+    def step_days(days: int) -> None:
+        day = _as_date(typed.text) or _as_date(recorded) or datetime.now().astimezone().date()
+        with suppress(OverflowError):
+            typed.replace(str(day + timedelta(days)))
+
+    def submit(text: str) -> Mode | None:
+        return on_value(parse_typed(field, text, recorded)) if text else None
+
+    keys = [Key("Ctrl-D", "no value", lambda: on_value(None) or parent)]
+    if recorded is not None:
+        keys.append(Key("Tab", "copy the model's", lambda: typed.replace(value_text(recorded))))
+    if field.type == "date":
+        keys += [Key("↑", "a day later", partial(step_days, 1)), Key("↓", "earlier", partial(step_days, -1))]
+    return Typing(parent, f"{field.name} should be…", typed, submit, keys)
+
+
+def _as_date(value: Json) -> date | None:
+    with suppress(TypeError, ValueError):
+        if date.fromisoformat(value).isoformat() == value:
+            return date.fromisoformat(value)
+    return None
+
+
+class _EditingParts(Choosing):
+    """Lists each single value inside a list or an object, to change it. A list's entries can also move."""
+
+    def __init__(
+        self, parent: Mode, name: str, value: Json, on_value: Callable[[Json], Mode | None], at: Place = ()
+    ) -> None:
+        self._name = name
+        self._value = value
+        self._on_value = on_value
+        self._parts = dict(wording.parts_of(value))
+        options = []
+        for number, (place, part) in enumerate(self._parts.items(), start=1):
+            options.append(PickerOption(number, place, f"{wording.word_place(place)}  {word_value(part)}"))
+        picker = Picker(options)
+        places_at = [index for index, place in enumerate(self._parts) if at and place[: len(at)] == at]
+        if places_at:
+            picker.highlight(places_at[0])
+        keys = [
+            Key("<", "earlier", partial(self._move, -1)),
+            Key(">", "later", partial(self._move, 1)),
+            Key("-", "remove", partial(self._move, None)),
+            Key("+", "add", self._add),
+        ]
+        if not any(map(self._entry_of, self._parts)):
+            keys = []
+        super().__init__(
+            parent, f"Which part of {name}?", picker, self._edit, until_done=True, more_keys=keys
+        )
+
+    def _edit(self, place: Place) -> Mode:
+        part = self._parts[place]
+        if part == []:
+            return self._ask(place, None, lambda entry: self._put(place, [entry]))
+        return self._ask(place, None if part == {} else part, partial(self._put, place))
+
+    def _ask(self, place: Place, recorded: Json, on_value: Callable[[Json], Mode]) -> Mode:
+        field = FieldSpec(f"{self._name} {wording.word_place(place)}".strip())
+        return _edit_value(self, field, recorded, recorded, on_value)
+
+    def _move(self, step: int | None) -> Mode:
+        """Move the highlighted entry within its list or, with no step, remove it."""
+        option = self.picker.highlighted
+        place = self._entry_of(option.value) if option else ()
+        if not place or not self._at(place[:-1]):
+            raise InputError("First move to an entry of a list, with ↑ and ↓.")
+        entries, index = list(self._at(place[:-1])), int(place[-1])
+        entry = entries.pop(index)
+        if step is None:
+            return self._put(place[:-1], entries)
+        index = min(max(index + step, 0), len(entries))
+        entries.insert(index, entry)
+        return self._put(place[:-1], entries, at=(*place[:-1], index))
+
+    def _add(self) -> Mode:
+        """Add an entry after the highlighted one, or after the last. A nested one starts as a copy."""
+        option = self.picker.highlighted
+        places = [*self._parts, option.value] if option else self._parts
+        *path, index = [place for place in map(self._entry_of, places) if place][-1]
+        list_place, index = tuple(path), int(index) + 1
+        entries = self._at(list_place)
+
+        def insert(entry: Json) -> Mode:
+            return self._put(list_place, [*entries[:index], entry, *entries[index:]])
+
+        neighbour = entries[index - 1] if entries else None
+        if isinstance(neighbour, dict | list):
+            return insert(neighbour)
+        return self._ask((*list_place, min(index, len(entries))), neighbour, insert)
+
+    def _entry_of(self, place: Place) -> Place:
+        """Return the place of the innermost list entry that holds a part, or () if none does."""
+        if self._parts[place] == []:
+            return (*place, 0)
+        while place and not isinstance(place[-1], int):
+            place = place[:-1]
+        return place
+
+    def _at(self, place: Place) -> Json:
+        value = self._value
+        for step in place:
+            value = value[step]
+        return value
+
+    def _put(self, place: Place, part: Json, at: Place = ()) -> Mode:
+        """Replace one part, and list the parts again."""
+        value = _replaced(self._value, place, part)
+        self._on_value(value)
+        return _EditingParts(self.parent, self._name, value, self._on_value, at)
+
+
+def _replaced(value: Json, place: Place, part: Json) -> Json:
+    if not place:
+        return part
+    value = copy.copy(value)
+    value[place[0]] = _replaced(value[place[0]], place[1:], part)
+    return value
+
+
+# Tool calls
+
+
+class _Target(NamedTuple):
+    """A call whose arguments can be corrected: one that the model made, or one that it should have."""
+
+    tool: str
+    arguments: JsonObject
+    identity: JsonObject  # The arguments that tell it from the model's other calls of the same tool.
+
+
+def _recorded_calls(item: ReviewItem) -> list[_Target]:
+    targets = []
+    for call in item.calls:
+        same_tool = [other["arguments"] for other in item.calls if other["tool"] == call["tool"]]
+        identity = {}
+        for name, value in call["arguments"].items():
+            if any(not equal_json(other.get(name), value) for other in same_tool):
+                identity[name] = value
+        targets.append(_Target(call["tool"], call["arguments"], identity))
+    return targets
+
+
+def _call_check(draft: Draft, tool: str, arguments: JsonObject, negated: bool = False) -> Check:
+    operand = {"tool": tool, "with": arguments} if arguments else {"tool": tool}
+    return draft.check(CALLS, "called", operand, negated)
+
+
+def forbid_call(parent: Mode, draft: Draft) -> Mode:
+    """Ask which call should not have been made. If there was only one, it is that one."""
+    checks = {}
+    for call, target in zip(draft.item.calls, _recorded_calls(draft.item), strict=True):
+        checks[word_call(call)] = _call_check(draft, target.tool, target.identity, negated=True)
+    for target in _recorded_calls(draft.item):
+        if target.identity:
+            checks[f"any call of {target.tool}"] = _call_check(draft, target.tool, {}, negated=True)
+    if not checks:
+        raise InputError("The model called no tool. + says which it should have called.")
+    options = [PickerOption(number, checks[label], label) for number, label in enumerate(checks, start=1)]
+    if len(options) == 1:
+        draft.change(add=[options[0].value])
+        return parent
+    title = "Which call should not have been made?"
+    return Choosing(parent, title, Picker(options), lambda check: draft.change(add=[check]))
+
+
+def require_call(parent: Mode, draft: Draft) -> Mode:
+    """Ask which tool should have been called. One that was called also needs an argument that differs."""
+    called = [call["tool"] for call in draft.item.calls]
+
+    def add(tool: str) -> Mode:
+        if tool in called:
+            return _choose_argument(parent, draft, [_Target(tool, {}, {})], adding=True)
+        draft.change(add=[_call_check(draft, tool, {})])
+        return parent
+
+    tools = dict.fromkeys([*dict(draft.item.spec.tools), *called])
+    options = []
+    for number, tool in enumerate(tools, start=1):
+        options.append(PickerOption(number, tool, tool, "once more" if tool in called else ""))
+    picker = Picker(options, allow_new=not draft.item.spec.tools)
+    return Choosing(parent, "Which tool should it have called?", picker, add)
+
+
+def correct_argument(parent: Mode, draft: Draft) -> Mode:
+    """Ask which argument was wrong, of the model's calls or of those that the draft asks for."""
+    targets = _recorded_calls(draft.item)
+    for check in draft.on(CALLS):
+        if check["op"] == "called" and check["tool"] not in [target.tool for target in targets]:
+            targets.append(_Target(check["tool"], {}, {}))
+    return _choose_argument(parent, draft, targets)
+
+
+def _choose_argument(parent: Mode, draft: Draft, targets: list[_Target], *, adding: bool = False) -> Mode:
+    options: list[PickerOption] = []
+    for target in targets:
+        for name in dict.fromkeys([*target.arguments, *dict(draft.item.spec.tools).get(target.tool, ())]):
+            remark = word_value(target.arguments.get(name))
+            options.append(PickerOption(len(options) + 1, (target, name), f"{target.tool}: {name}", remark))
+    if not options:
+        raise InputError("No call has an argument to correct.")
+
+    def edit(chosen: tuple[_Target, str]) -> Mode:
+        target, name = chosen
+        # Another call's argument of the same name shows whether 7 is a number or an id in text.
+        examples = [target.arguments.get(name), *(call["arguments"].get(name) for call in draft.item.calls)]
+        example = next((value for value in examples if value is not None), None)
+        on_value = partial(_set_argument, draft, target, name, adding)
+        return _edit_value(parent, FieldSpec(name), example, example, on_value)
+
+    return Choosing(parent, "Which argument should have been different?", Picker(options), edit)
+
+
+def _set_argument(draft: Draft, target: _Target, name: str, adding: bool, value: Json) -> None:
+    """Ask for a call with this argument, and with those that the draft already asks of the same call."""
+    earlier = []
+    for check in draft.on(CALLS):
+        asked = check.get("with", {})
+        is_same_call = not target.identity or any(pair in asked.items() for pair in target.identity.items())
+        if check["op"] == "called" and check["tool"] == target.tool and is_same_call and not adding:
+            earlier = [check]
+    arguments = earlier[0].get("with", {}) if earlier else target.identity
+    check = _call_check(draft, target.tool, {**arguments, name: value})
+    if not draft.item.meets(check):
+        draft.change(remove=earlier, add=[check])
+    elif earlier:
+        draft.change(remove=earlier)
+    else:
+        raise InputError("The model made such a call, so that is no change.")

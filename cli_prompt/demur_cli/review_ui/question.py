@@ -1,0 +1,261 @@
+"""The question that `x` opens: by the rule, what should the output have been?
+
+It offers each of the item's named values. A verdict is answered with one key. Any other change goes into a
+draft, which only `s` saves (law 1).
+"""
+
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+
+from demur.domain.answers import Fault
+from demur.domain.checks import Check
+from demur.domain.errors import InputError
+from demur.domain.fields import ORDER, PROSE, FieldSpec
+from demur_cli.review_ui import editors, wording
+from demur_cli.review_ui.prompts import Choosing, Key, Mode
+from demur_cli.review_ui.reading import word_value
+from demur_cli.terminal.text import (
+    DIFFERS,
+    KEY,
+    PLAIN,
+    QUIET,
+    STRONG,
+    Line,
+    cells,
+    divider,
+    fit,
+    flow,
+    line_cells,
+    paragraph,
+)
+from demur_cli.terminal.widgets import HIGHEST_DIGIT, Pane, Picker, PickerOption, is_numeral, numbered_options
+
+_CHANGED = f"{STRONG} {DIFFERS}"
+_MAX_VERDICTS_IN_A_COLUMN = 4  # More than this are set side by side.
+_MAX_VERDICTS_DRAWN = 12
+_MAX_CHECKS_DRAWN = 3
+_MAX_NAME_CELLS = 24
+
+
+class Question(Mode):
+    """Shows the rule, and under it what can be corrected. `shared_keys` lists the keys that work anywhere."""
+
+    def __init__(self, parent: Mode, shared_keys: Callable[[Mode], list[Key]]) -> None:
+        super().__init__(parent.session, parent)
+        item = self.item = self.session.current
+        self.draft = editors.Draft(item)
+        self.fault: Fault = (item.state.answer and item.state.answer.fault) or "model"
+        self.fields = [field for field in item.spec.values if field.part == "field"]
+        # The verdict has the digits, unless the reviewer has turned to the text beside it.
+        self.verdict = item.spec.verdict
+        self._verdicts = numbered_options(item.spec.verdicts)
+        self._shared_keys = shared_keys
+        self._rule_pane = Pane()
+
+    def list_keys(self) -> list[Key]:
+        session, checks = self.session, self.draft.checks
+        agree = partial(self._leave, session.agree)
+        defer = partial(self._leave, session.defer)
+        if checks:
+            keys = [
+                Key("s", "save", self._save),
+                Key("Backspace", "remove the last", lambda: self.draft.change(remove=checks[-1:])),
+                Key("a", "", agree),
+                Key("d/Enter/Esc", "defer, unsaved", defer),
+            ]
+        else:
+            keys = [
+                Key("s", "", self._save),
+                Key("a", "the model followed the rule; I just chose otherwise", agree),
+                Key("d/Enter/Esc", "defer", defer),
+            ]
+        if self.item.reports and self.item.reports[0]["checks"]:
+            keys.append(Key("c", "", partial(self._leave, partial(session.confirm_report, self.fault))))
+        blaming = "the rule is wrong: on" if self.fault == "rule" else "the rule itself is wrong"
+        return [
+            *keys,
+            *(key._replace(meaning="") for key in self._offers()),
+            Key("r", blaming, self._toggle_fault),
+            Key("u", "back", lambda: self.parent),
+            *self._shared_keys(self),
+        ]
+
+    def _offers(self) -> list[Key]:
+        """List the choices that have a fixed key. The panel shows them."""
+        item, draft = self.item, self.draft
+        offers = []
+        if self.verdict and PROSE in item.texts:
+            offers.append(Key("t", "the text is wrong…", self.turn_to_text))
+        elif not self.verdict and not self.fields:
+            ask = partial(editors.ask_for_phrases, self, draft, PROSE)
+            offers.append(Key("1", "it must say…", partial(ask, negated=False)))
+            offers.append(Key("2", "it must not say…", partial(ask, negated=True)))
+        if item.selected_ahead:
+            offers.append(Key("b", "it should have come before…", self._ask_before_which))
+        if any(field.form == "scale" for field in item.spec.values):
+            exactness = "exact: on" if draft.exact else "makes it exact, before you choose or just after"
+            offers.append(Key("=", exactness, self._toggle_exact))
+        if item.calls:
+            offers.append(Key("-", "should not have called…", partial(editors.forbid_call, self, draft)))
+        if item.calls or item.spec.tools:
+            offers.append(Key("+", "should have called…", partial(editors.require_call, self, draft)))
+            offers.append(Key("e", "wrong argument…", partial(editors.correct_argument, self, draft)))
+        return offers
+
+    def press_other(self, key: str) -> Mode | None:
+        if self._rule_pane.press(key):
+            return None
+        if self.verdict:
+            options, choose = self._verdicts, self._choose_verdict
+        else:
+            options, choose = self._field_options(), partial(editors.edit_field, self, self.draft)
+        for option in options:
+            if key == option.digit:
+                return choose(option.value)
+        starts_a_number = any(is_numeral(option.label) and option.label[0] == key for option in options)
+        if not options or not (key == "/" or starts_a_number):
+            return None
+        picker = Picker(options, "type its name or its number")
+        picker.insert(key.strip("/"))
+        return Choosing(self, self._wording, picker, choose)
+
+    def turn_to_text(self) -> None:
+        """Give the digits to the text that came with a selection."""
+        self.verdict = None
+
+    def _toggle_fault(self) -> None:
+        self.fault = "rule" if self.fault == "model" else "model"
+
+    def _toggle_exact(self) -> None:
+        """Make the bound that was just chosen exact, or else the next."""
+        last = self.draft.checks[-1:]
+        exact = self.item.made_exact(last)
+        if exact != last and not self.verdict:
+            self.draft.change(remove=last, add=exact)
+        else:
+            self.draft.exact = not self.draft.exact
+
+    def _leave(self, answer: Callable[[], None]) -> Mode:
+        answer()
+        return self.home
+
+    def _save(self) -> Mode:
+        if not self.draft.checks:
+            raise InputError("Nothing differs from the model's output. If that is right, press a.")
+        return self._leave(partial(self.session.disagree, self.draft.checks, self.fault))
+
+    def _choose_verdict(self, verdict: str) -> Mode:
+        assert self.verdict is not None
+        return self._answer_with(self.draft.choice_check(self.verdict, verdict))
+
+    def _answer_with(self, check: Check) -> Mode:
+        """Save the draft with this as the item's verdict or place. The model's own, alone, is agreeing."""
+        earlier = [*self.draft.on(self.item.spec.values[0]), *self.draft.on(ORDER)]
+        self.draft.change(remove=earlier, add=[] if self.item.meets(check) else [check])
+        if self.draft.checks:
+            return self._save()
+        return self._leave(self.session.agree)
+
+    def _ask_before_which(self) -> Mode:
+        options = []
+        for number, other in enumerate(self.item.selected_ahead, start=1):
+            check = self.draft.check(ORDER, "precedes", other)
+            options.append(PickerOption(number, check, self.item.selection[other]))
+        return Choosing(self, "It should have come before which item?", Picker(options), self._answer_with)
+
+    def _field_options(self) -> list[PickerOption]:
+        options = []
+        for number, field in enumerate(self.fields, start=1):
+            options.append(PickerOption(number, field, field.name, word_value(self.item.value(field))))
+        return options
+
+    # Drawing
+
+    @property
+    def _wording(self) -> str:
+        subject = "what should this have been?"
+        if self.fields:
+            subject = "which field should have been different?"
+        elif not self.verdict:
+            subject = "what must the text say, or not say?"
+        if self.fault == "rule":
+            return f"The rule itself is wrong. By a better rule, {subject}"
+        return f"By the rule, {subject}"
+
+    def panel(self, width: int, height: int) -> list[Line]:
+        """Draw the question and its choices whole, and above them as much of the rule as fits."""
+        question = list(paragraph(self._wording, width, _CHANGED))
+        question += self._draw_verdicts(width) if self.verdict else self._draw_fields(width)
+        question += flow([choice_line(key.names, key.meaning) for key in self._offers()], width, gap=0)
+        question += self._draw_other_checks()
+        if height > len(question) + 2:
+            question.insert(0, [])
+
+        draw_rule = partial(paragraph, self.item.rule, width)
+        rule_height = len(list(islice(draw_rule(), max(height - len(question) - 1, 1))))
+        rule_lines = self._rule_pane.view(width, draw_rule, rule_height)
+        hint = "↑↓ more of the rule" if self._rule_pane.more_below or self._rule_pane.top else ""
+        return [divider(width, [(STRONG, "The rule")], hint), *rule_lines, *question]
+
+    def _draw_verdicts(self, width: int) -> list[Line]:
+        """Draw each verdict that has a key, with what choosing it asks for and who else chose it."""
+        assert self.verdict is not None
+        keyed = [option for option in self._verdicts if option.digit or is_numeral(option.label)]
+        drawn = keyed[:_MAX_VERDICTS_DRAWN]
+        lines = []
+        for option in drawn:
+            check = self.draft.choice_check(self.verdict, option.value)
+            key = option.digit or option.label
+            meaning = wording.word_wanted(self.item, self.item.condition(check))
+            line = choice_line(key, "" if meaning == key else fit(meaning, width // 2) + " ")
+            if option.value == self.item.verdict:
+                line.append((QUIET, "(the model's)"))
+            elif any(report["checks"] == [check] for report in self.item.reports):
+                line.append((QUIET, "(reported)"))
+            lines.append(line)
+        if len(lines) > _MAX_VERDICTS_IN_A_COLUMN:
+            lines = flow(lines, width, gap=1)
+        return lines + _invite_search([option.label for option in self._verdicts if option not in drawn])
+
+    def _draw_fields(self, width: int) -> list[Line]:
+        """Draw each field's name, the model's value, and the reviewer's change to it."""
+        name_width = min(max((cells(field.name) for field in self.fields), default=0), _MAX_NAME_CELLS)
+        lines = []
+        for option in self._field_options():
+            change = self._word_change(option.value)
+            if option.digit or change:
+                line = choice_line(option.digit or " ", fit(option.label, name_width, pad=True) + "  ")
+                room = width - line_cells(line)
+                change = fit(change, max(room * 2 // 3, room - cells(option.remark[:room]) - 1))
+                lines.append(
+                    [*line, (QUIET, fit(option.remark, room - cells(change) - 1)), (_CHANGED, f" {change}")]
+                )
+        return lines + _invite_search([field.name for field in self.fields[HIGHEST_DIGIT:]])
+
+    def _word_change(self, field: FieldSpec) -> str:
+        changes = []
+        for condition in map(self.item.condition, self.draft.on(field)):
+            arrow = "" if condition.relation in ("has", "says") else "→ "
+            changes.append(arrow + wording.word_wanted(self.item, condition))
+        return " ".join(changes)
+
+    def _draw_other_checks(self) -> list[Line]:
+        """Draw the latest of the draft's checks that no field's line shows."""
+        checks = [check for check in self.draft.checks if self.item.condition(check).field not in self.fields]
+        lines = [[(_CHANGED, f"  ✗ {wording.word_check(self.item, check)}")] for check in checks]
+        earlier = len(lines) - _MAX_CHECKS_DRAWN
+        if earlier > 1:
+            lines[:earlier] = [[(DIFFERS, f"  ✗ {earlier:,} more, and:")]]
+        return lines
+
+
+def choice_line(key: str, meaning: str) -> Line:
+    """Draw one of a question's choices, with its key."""
+    return [(KEY, f"  {key} "), (PLAIN, meaning)]
+
+
+def _invite_search(names: list[str]) -> list[Line]:
+    if not names:
+        return []
+    return [[*choice_line("/", f"then type to find {len(names):,} more: "), (QUIET, ", ".join(names))]]
