@@ -55,6 +55,11 @@ def checks(feature):
     return [check for case in cases(feature) for check in case["checks"]]
 
 
+def said(feature):
+    """List the cases' checks, each as its values without the item."""
+    return [tuple(value for key, value in check.items() if key != "item") for check in checks(feature)]
+
+
 def should_be(item, verdict):
     return {"op": "verdict", "item": item, "is": verdict}
 
@@ -163,3 +168,51 @@ def record_reply(client, prose="Refunds take 30 days, and cost $5.", **details):
     items = [{"id": "t1", "title": "How long does a refund take?"}]
     chat.record(id="today", input={"items": items}, output={"prose": prose}, **details)
     return chat
+
+
+TOOLS = {
+    "find_order": ["order_id"],
+    "cancel_order": ["order_id"],
+    "send_mail": ["to", "copies"],
+    "refund": ["order_id", "amount"],
+}
+CALLS = [
+    {"tool": "find_order", "arguments": {"order_id": "A1"}, "result": {"status": "delivered", "total": 20}},
+    {"tool": "cancel_order", "arguments": {"order_id": "A1"}, "result": "Cancelled."},
+    {"tool": "send_mail", "arguments": {"to": "ada@shop.example", "copies": 2}, "error": "OSError: no route"},
+]
+
+
+def record_agent(client, calls=CALLS, count=1):
+    """Record turns of a support agent. The first has the id "today"."""
+    support = client.feature("support", kind="text", tools=TOOLS, rule="Ask before you cancel.")
+    made = [{"tool": call["tool"], "arguments": call["arguments"]} for call in calls]
+    for number in range(count):
+        history = [{"role": "user", "content": f"Hello {number}"}, {"role": "assistant", "content": "Hello."}]
+        item = {"id": "t1", "message": "My lamp arrived broken."}
+        support.record(
+            id=f"today{number or ''}",
+            input={"items": [item], "context": {"history": history, "tool_results": calls}},
+            output={"prose": "Done, I have sorted that out for you.", "calls": made},
+        )
+    return support
+
+
+RICH = {
+    "team": {"choices": ["billing", "tech"]},
+    "urgency": {"choices": [1, 2, 3, 4, 5], "ordered": True},
+    "steps": {},
+    "reply": {"type": "text"},
+    "lines": {},
+    "due": {"type": "date"},
+}
+PEN = {"name": "Pen", "amount": 2.5, "shipped": "2026-02-28"}
+INK = {"name": "Ink", "amount": 9, "shipped": None}
+
+
+def record_rich(client, **changes):
+    tickets = client.feature("tickets", fields=RICH, rule="Route, score, plan and answer.")
+    values = {"team": "tech", "urgency": 4, "steps": ["log", "ask", "fix"], "reply": "We will fix it today."}
+    values |= {"lines": [PEN, INK], "due": "2026-12-31", **changes}
+    tickets.record({"items": [{"id": "t1", "title": "No ink"}]}, {"fields": {"t1": values}}, id="today")
+    return tickets

@@ -8,18 +8,20 @@ from cli.review_ui.scene import (
     cases,
     declare,
     record,
+    record_agent,
     record_brief,
     record_invoice,
     record_reply,
+    record_rich,
     record_scale,
     report,
 )
 from demur_cli.review_ui.lists import ReviewQuery
 from demur_cli.review_ui.run import run_review
 
-ANSWERING = [*"aaxxxx1233pp0cb45ssst=g"]
+ANSWERING = [*"aaxxxx1233pp0cb45ssst=g-+e<>G"]
 HARMLESS = [
-    *"dnuuurjkk/?!f é",
+    *"dnuuurjkk/?!f éhm",
     "enter",
     "enter",
     "escape",
@@ -57,7 +59,7 @@ def press_at_random(feature, keys, seed):
 
 def scene(store, seed):
     if seed >= 4:
-        return [record_scale, record_invoice, record_reply][seed % 3](store)
+        return [record_scale, record_invoice, record_reply, record_agent, record_rich][seed % 5](store)
     if seed % 2:
         feature = record_brief(store, prose="Ash, then 信.")
         report(feature, "v1", "c", before="a")
@@ -74,7 +76,7 @@ def scene(store, seed):
     return feature
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(14))
 def test_the_store_holds_what_the_screen_shows(store, seed):
     feature = scene(store, seed)
     states = press_at_random(feature, ANSWERING + HARMLESS, seed)
@@ -91,7 +93,7 @@ def test_the_store_holds_what_the_screen_shows(store, seed):
     assert sorted(map(repr, held)) == sorted(map(repr, shown))
 
 
-@pytest.mark.parametrize("seed", [0, 1, 4, 5, 6])
+@pytest.mark.parametrize("seed", [0, 1, 4, 5, 6, 7, 8])
 def test_without_an_answering_key_nothing_is_asserted(store, seed):
     feature = scene(store, seed)
     press_at_random(feature, [key for key in HARMLESS if key != "/"] + ["x", "x"], seed)

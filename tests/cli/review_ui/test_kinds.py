@@ -5,28 +5,26 @@ from functools import partial
 import pytest
 
 from cli.review_ui.scene import (
+    INK,
+    PEN,
     asked,
     cases,
-    checks,
     leave,
     pressing,
     record_brief,
     record_invoice,
     record_reply,
+    record_rich,
     record_scale,
     report,
     review_with,
     reviewing,
+    said,
 )
 from demur import Client
 
 ZERO_TO_TEN = [str(number) for number in range(11)]
 KINDS = [record_scale, record_invoice, record_reply]
-
-
-def said(feature):
-    """List the cases' checks, each as its values without the item."""
-    return [tuple(value for key, value in check.items() if key != "item") for check in checks(feature)]
 
 
 @pytest.mark.parametrize("record_kind", KINDS)
@@ -258,3 +256,58 @@ def test_in_a_real_terminal_a_value_is_typed_and_saved(store):
         terminal.press("s", until="Kept as a case: total should be 14.5")
         assert "total: another value: 1" in leave(terminal, "enter")
     assert said(invoices) == [("field", "total", 14.5)]
+
+
+@pytest.mark.parametrize(
+    ("keys", "expected"),
+    [
+        ("22", ("at_most", "urgency", 2)),
+        ("25", ("at_least", "urgency", 5)),
+        ("22=", ("field", "urgency", 2)),
+        ("=22", ("field", "urgency", 2)),
+        (["3", "up", "<", "<", "escape"], ("field", "steps", ["fix", "log", "ask"])),
+        (["3", "down", ">", "escape"], ("field", "steps", ["ask", "log", "fix"])),
+        (["3", "down", "-", "enter"], ("field", "steps", ["ask", "fix"])),
+        ([*"3+test", "enter", "enter"], ("field", "steps", ["log", "ask", "fix", "test"])),
+        (["3", "down", *"+call", "enter", "enter"], ("field", "steps", ["log", "call", "ask", "fix"])),
+        ([*"42today", "enter"], ("must_not", "reply", ["today"])),
+        ([*"41sorry", "enter"], ("must", "reply", ["sorry"])),
+        ([*"5590", "enter", "enter"], ("field", "lines", [PEN, {**INK, "amount": 90}])),
+        ([*"517", "enter", "enter"], ("field", "lines", [{**PEN, "name": "7"}, INK])),
+        ([*"53", "up", "enter", "enter"], ("field", "lines", [{**PEN, "shipped": "2026-03-01"}, INK])),
+        ([*"52", "c-d", "enter"], ("field", "lines", [{**PEN, "amount": None}, INK])),
+        (["5", "up", "-", "enter"], ("field", "lines", [PEN])),
+        ([*"5+7Nib", "enter", "enter"], ("field", "lines", [PEN, INK, {**INK, "name": "Nib"}])),
+        ([*"62027-01-15", "enter"], ("field", "due", "2027-01-15")),
+        (["6", "up", "up", "enter"], ("field", "due", "2027-01-02")),
+    ],
+)
+def test_each_type_of_value_in_one_result_is_corrected_in_its_own_way(store, keys, expected):
+    tickets = record_rich(store)
+    assert "Kept as a case" in pressing(tickets, "x", *keys, "s")
+    assert said(tickets) == [expected]
+
+
+def test_several_types_make_one_case_and_the_reply_stays_in_view(store):
+    tickets = record_rich(store)
+
+    def steps(press):
+        screen = press(*"x1122", *"5590", "enter", "enter")
+        assert "→ 90 at [2] amount" in screen
+        assert "We will fix it today." in screen.partition("The rule")[0]
+        press(*"42today", "enter", "s")
+
+    review_with(tickets, steps)
+    assert [check[1] for check in said(tickets)] == ["urgency", "lines", "team", "reply"]
+
+
+def test_a_part_keeps_its_type_and_an_empty_list_can_be_filled(store):
+    tickets = record_rich(store, steps=[])
+
+    def steps(press):
+        assert "lines [1] amount needs a number" in press(*"x52many", "enter")
+        assert "needs a date" in press("escape", "escape", *"631 Dec", "enter")
+        press("escape", *"3+log", "enter", *"+fix", "enter", "enter", "s")
+
+    review_with(tickets, steps)
+    assert said(tickets) == [("field", "steps", ["log", "fix"])]

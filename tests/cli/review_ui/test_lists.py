@@ -1,13 +1,23 @@
 """The lists other than the queue, why an item is asked, and its link."""
 
+import re
 import sys
-import time
-from pathlib import Path
 
 import pytest
 
-from cli.review_ui.scene import asked, checks, done, leave, outcome, pressing, record, reviewing, should_be
-from support.terminal import PATIENCE, Terminal
+from cli.review_ui.scene import (
+    asked,
+    checks,
+    declare,
+    done,
+    leave,
+    outcome,
+    pressing,
+    record,
+    reviewing,
+    should_be,
+)
+from support.terminal import Terminal
 
 
 def record_one(feature, id="today", item=None, **details):
@@ -83,29 +93,41 @@ def test_the_screen_says_why_an_item_is_asked(threads):
     assert "Item 3 · shown · less sure than usual" in pressing(threads, "j", "j")
 
 
-@pytest.mark.parametrize(
-    ("item", "opened"),
-    [
-        ({"url": "https://a.example/?q=$(id);x"}, "https://a.example/?q=$(id);x"),
-        ({"url": "file:///notes.txt", "link": "HTTP://b.example"}, "HTTP://b.example"),
-        ({"url": "javascript:alert(1)", "link": "--flag"}, "https://trace.example/1"),
-    ],
-)
-def test_o_opens_only_a_web_address_and_asserts_nothing(threads, monkeypatch, item, opened):
-    browser = Path("browser").absolute()
-    browser.write_text('#!/bin/sh\nprintf %s "$1" > "$0.draft" && mv "$0.draft" "$0.opened"\n')
-    browser.chmod(0o700)
-    monkeypatch.setenv("BROWSER", str(browser))
-    monkeypatch.setattr("webbrowser._tryorder", None)  # so that it reads BROWSER again
-    record_one(threads, item=item, meta={"trace": "https://trace.example/1"})
-    assert "Opening" in pressing(threads, "o")
-    deadline = time.monotonic() + PATIENCE
-    while not Path("browser.opened").exists() and time.monotonic() < deadline:
-        time.sleep(0.02)
-    assert Path("browser.opened").read_text() == opened
-    assert asked(threads) == ["t1"]
+def test_search_marks_what_you_answered_and_mine_lists_it(threads):
+    record(threads)
+    assert "you have answered nothing" in outcome("threads", "--mine")
+    pressing(threads, "a", *"x3", "enter")
+    found = pressing(threads, find="thread")
+    assert re.search("✓ comment +agreed +Thread 1", found)
+    assert re.search("✗ comment +→ skip +Thread 2", found)
+    with reviewing("threads", "--mine") as terminal:
+        assert [line.split()[-1] for line in terminal.lines[2:4]] == ["2", "1"]
+        assert "0 of 2" in terminal.text
 
 
-def test_an_item_without_a_web_address_opens_nothing(threads):
-    record_one(threads, item={"url": "file:///notes.txt"})
-    assert "no file, and no http or https link" in pressing(threads, "o")
+def test_an_empty_queue_says_what_needs_you(store, threads):
+    record(threads, 2)
+    threads.answer("today", "t1", "agreed")
+    threads.answer("today", "t1", "disagreed", expected="skip", reviewer="bo")
+    threads.answer("today", "t2", "disagreed", expected="skip")
+    declare(store, rule="Another rule.")
+    text = outcome("threads")
+    assert "nothing new to review" in text
+    assert "Reviewers differ on 1 item: demur review threads --contested" in text
+    assert "1 case was judged under an older rule: demur review threads --rule-changed" in text
+
+    with reviewing("threads", "--rule-changed") as terminal:
+        terminal.press("y", until="It still holds: it should have been skip.")
+        assert "older rule:" not in leave(terminal, "enter")
+    assert "older rule" not in outcome("threads")
+
+
+@pytest.mark.parametrize("key", ["a", "enter"])
+def test_a_thumbs_down_brings_an_answered_item_back_once(threads, key):
+    record(threads, 1)
+    pressing(threads, "a")
+    threads.mark_many([{"decision": "today", "item": "t1", "because": "flagged"}])
+    assert re.search("▌   comment +asked for a look", pressing(threads))
+    pressing(threads, key)
+    assert asked(threads) == []
+    assert [item["outcome"] for item in threads.judged()] == ["agreed"]

@@ -13,10 +13,14 @@ from cli.review_ui.scene import (
     done,
     leave,
     outcome,
+    pressing,
     record,
     record_brief,
+    record_invoice,
     report,
+    review_with,
     reviewing,
+    said,
     should_be,
 )
 from demur import Client
@@ -141,3 +145,60 @@ def test_a_case_can_be_reopened_and_its_answer_taken_back(threads):
     assert [line["id"] for line in cases(threads)] == [case]
     assert asked(threads) == ["t1", "t3"]
     assert "c_unknown" in outcome("threads", "--case", "c_unknown", code=2)
+
+
+def field_is(name, value):
+    return [{"op": "field", "name": name, "is": value}]
+
+
+def test_confirming_adds_to_your_answer_unless_both_cannot_hold(store):
+    invoices = record_invoice(store)
+    pressing(invoices, *"x1239", "enter", "s")
+    report(invoices, "v1", "t1", checks=field_is("paid", True))
+    pressing(invoices, "c")
+    assert said(invoices) == [("field", "paid", True), ("field", "team", "tech"), ("field", "total", 9)]
+    report(invoices, "v2", "t1", checks=field_is("total", 14.5))
+    pressing(invoices, "c")
+    assert said(invoices) == [("field", "paid", True), ("field", "team", "tech"), ("field", "total", 14.5)]
+    assert asked(invoices) == []
+
+
+@pytest.mark.parametrize(("key", "more"), [("c", [("field", "total", 9)]), ("a", [])])
+def test_reports_about_different_fields_are_asked_about_in_turn(store, key, more):
+    invoices = record_invoice(store)
+    for viewer in ("v1", "v2"):
+        report(invoices, viewer, "t1", checks=field_is("paid", True))
+    report(invoices, "v3", "t1", checks=field_is("total", 9))
+    report(invoices, "v4", "t1", checks=field_is("paid", None))
+
+    def steps(press):
+        assert "Confirm the report, as a case: total should be 9" in press("c")
+        assert "That is the whole list" in press(key)
+
+    assert review_with(invoices, steps).reports_waiting == 0
+    assert (said(invoices), asked(invoices)) == ([("field", "paid", True), *more], [])
+
+
+@pytest.mark.parametrize("reviewer", [None, "bo"])
+def test_rejecting_leaves_an_answer_alone_and_undo_brings_the_report_back(threads, reviewer):
+    record(threads, 1)
+    threads.answer("today", "t1", "disagreed", expected="upvote", reviewer=reviewer)
+    report(threads, "v1", "t1", expected="skip")
+
+    def steps(press):
+        assert "answer stands" in press("a")
+        assert asked(threads) == []
+        assert "1 viewer says" in press("u")
+        assert asked(threads) == ["t1"]
+        press("a")
+
+    review_with(threads, steps)
+    assert (checks(threads), asked(threads)) == ([should_be("t1", "upvote")], [])
+
+
+def test_undoing_a_confirmation_restores_your_answer_and_the_report(store):
+    invoices = record_invoice(store)
+    pressing(invoices, *"x12s")
+    report(invoices, "v1", "t1", checks=field_is("paid", True))
+    pressing(invoices, "c", "u")
+    assert (said(invoices), asked(invoices)) == ([("field", "team", "tech")], ["t1"])

@@ -204,3 +204,32 @@ def test_a_damaged_file_is_named_and_left(threads, content):
     damaged = file_left_by_format_1(1, content)
     assert "cannot be read" in outcome("threads").replace("\n", "")
     assert pending_files() == [damaged]
+
+
+@pytest.mark.parametrize("left_by", ["this release", "the first"])
+def test_an_unsent_answer_never_replaces_one_given_since(threads, left_by):
+    record(threads, 1)
+    if left_by == "the first":
+        write = {"call": "answer", "decision": "today", "item": "t1", "answer": "agreed"}
+        file_left_by_format_1(1, json.dumps([write]))
+    else:
+        with reviewing("threads") as terminal, closing(sqlite3.connect("demur.db")) as other_writer:
+            other_writer.execute("BEGIN IMMEDIATE")
+            terminal.press("a", until=done(1))
+            terminal.child.kill(9)
+            terminal.child.wait()
+    threads.answer("today", "t1", "disagreed", expected="skip")
+    assert "Dropped 1 answer from an earlier review: you have answered since." in outcome("threads")
+    assert checks(threads) == [should_be("t1", "skip")]
+    assert (pending_files(), spooled()) == ([], {})
+
+
+def test_an_answer_that_arrives_after_a_later_one_says_so(threads, proxy):
+    with reviewing("threads") as terminal:
+        proxy.state = "failing"
+        terminal.press("a", until=UNSAVED)
+        threads.answer("today", "t1", "disagreed", expected="skip")
+        proxy.state = "open"
+        terminal.wait_for("You answered this again later, and that answer stands.")
+        assert "→ skip" in terminal.text
+    assert checks(threads) == [should_be("t1", "skip")]

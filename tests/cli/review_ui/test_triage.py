@@ -62,3 +62,19 @@ def test_an_outage_defers_nothing_and_says_so(flooded, monkeypatch):
     screen = pressing(flooded, "G", direction=FLOOD)
     assert "The store is down." in screen
     assert "0 of 12" in screen
+
+
+@pytest.mark.parametrize("opening", [[], ["g", "1"]])
+def test_undo_undoes_a_deferred_group_before_the_answer_that_came_earlier(flooded, opening):
+    def steps(press):
+        press(*opening, "c", *([] if opening else ["j"]), "G")
+        assert FLOOD not in directions(flooded)
+        screen = press("u")
+        assert "no longer deferred" in screen
+        assert "group deferred" not in screen
+        assert FLOOD in directions(flooded)
+        assert len(cases(flooded)) == 1
+        press("u")
+
+    review_with(flooded, steps, limit=6)
+    assert cases(flooded) == []
