@@ -36,7 +36,7 @@ KEYS = {
     "c-c": "\x03",
     "c-u": "\x15",
 }
-PATIENCE = 90  # seconds; reached only by a test that is failing
+PATIENCE = 60  # seconds; reached only by a test that is failing
 
 _NOT_INHERITED = ("NO_COLOR", "COLUMNS", "LINES")
 _HIDE_CURSOR = "\x1b[?25l"

@@ -29,12 +29,14 @@ def test_disagreements_appear_as_they_arrive_and_the_review_makes_a_case(host, e
         contract, missing = host.widget(2), host.widget(-1)
         contract.open().click("Should come before…")
         contract.click("Vote for the spring offsite venue", says="Saved. Thanks.")
-        terminal.wait_for("by noon” should come before “Vote for the spring offsite venue”")
+        terminal.wait_for("by noon”: it should have come before “Vote for the spring offsite venue”")
         contract.click("Undo")
         terminal.wait_for("Undone")
 
         missing.open().click("The shop's TLS certificate expires tonight", says="Saved. Thanks.")
-        terminal.wait_for("Disagreed  “The shop's TLS certificate expires tonight” should be there")
+        terminal.wait_for(
+            "Disagreed  “The shop's TLS certificate expires tonight”: it should have been included"
+        )
         missing.field.fill("It is \x1b[2Jmine.")
         missing.click("Save note")
         terminal.wait_for(r"It is \x1b[2Jmine.")

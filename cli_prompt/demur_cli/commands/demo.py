@@ -22,6 +22,6 @@ def command(web: bool, port: int | None) -> None:
     elif port is not None:
         raise click.UsageError("--port is for the web demo. Add --web.")
     else:
-        from demur_cli.demo.terminal.play import play
+        from demur_cli.demo.threads import play
 
         play()

@@ -27,7 +27,9 @@ from demur_cli.terminal.screen import require_terminal
 @click.option("--since", metavar="SPAN", help="How far back to look: 90m, 12h, 7d, 2w or all. [default: 7d]")
 @click.option("--deferred", is_flag=True, help="Return to the items that you deferred.")
 @click.option("--contested", is_flag=True, help="Go through the items on which reviewers differ.")
-@click.option("--rule-changed", is_flag=True, help="Go through the cases that were judged under an older rule.")
+@click.option(
+    "--rule-changed", is_flag=True, help="Go through the cases that were judged under an older rule."
+)
 @click.option("--mine", is_flag=True, help="List your answers, the newest first.")
 @click.option(
     "--overlap", is_flag=True, help="Include items that others have answered, without their answers."

@@ -1,1 +1,64 @@
-"""`demur demo`: invented examples to try Demur on, in the terminal and in the browser."""
+"""`demur demo`: invented examples to try Demur on. This module has what the two demos share."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from demur import Client, Feature
+from demur.domain import jsontext
+from demur.domain.case import Case, is_withdrawal
+from demur.domain.errors import UnavailableError
+from demur.domain.inputs import title_of
+from demur_cli.formatting import count
+from demur_cli.output import one_line, print_err, print_out
+from demur_cli.review_ui.run import ReviewResult, print_summary
+
+
+@contextmanager
+def temporary_store() -> Iterator[Client]:
+    """Give the demo a database and a spool of its own, say where they are, and delete them afterwards."""
+    usual_spool = os.environ.get("DEMUR_SPOOL", "")
+    with tempfile.TemporaryDirectory(prefix="demur-demo-") as folder:
+        path = Path(folder) / "demo.db"
+        print_err(f"The demo's database is {path}, and is deleted when the demo ends.\n")
+        os.environ["DEMUR_SPOOL"] = folder
+        try:
+            with Client(f"sqlite:///{path}", reviewer="you") as client:
+                yield client
+        finally:
+            os.environ["DEMUR_SPOOL"] = usual_spool
+
+
+def cases_in_force(feature: Feature) -> list[Case]:
+    """Read the cases that have not been withdrawn."""
+    return [Case.from_json(line) for line in feature.cases() if not is_withdrawal(line)]
+
+
+def title_of_case(case: Case) -> str:
+    """Return the title of the item that a case of the demo is about."""
+    return title_of(case.items[str(case.checks[0]["item"])])
+
+
+def show_result(feature: Feature, result: ReviewResult) -> None:
+    """Print a review's counts and the cases. Raise UnavailableError if any answer was not saved."""
+    print_summary(result.summary, "nothing to review.")
+    if result.summary.unsaved or result.refusals:
+        raise UnavailableError(
+            "The demo could not save every answer, for the reason above. Its folder is temporary, so they "
+            "are gone. Put that right, and run it again."
+        )
+    cases = cases_in_force(feature)
+    if not cases:
+        print_out("\nNo case: only a real disagreement or a pin is kept, and all else expires.")
+        return
+    print_out(f"\n{count(len(cases), 'case')}, as demur export writes them and demur check replays them:")
+    for case in cases:
+        print_out(f"\n  {case.direction}")
+        print_out(f"    item    {title_of_case(case)}")
+        print_out(f"    id      {case.id}")
+        print_out(f"    checks  {jsontext.dumps(case.checks)}")
+        print_out(f"    input   {len(case.items)} items, frozen whole, with those that nobody was shown")
+        if case.note:
+            print_out(f"    note    {one_line(case.note)}")

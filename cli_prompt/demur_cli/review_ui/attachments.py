@@ -11,14 +11,14 @@ import webbrowser
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from demur import Feature
 from demur.domain.errors import InputError
+from demur.domain.inputs import is_file
 from demur.domain.jsontext import Json
 
-# The queue leaves a large file's content out, and gives its number and size instead.
-_FILE = re.compile(r"data:([\w.+/-]*)(?:;demur-file=(\d+);bytes=(\d+))?;base64,([A-Za-z0-9+/]*)=*")
+_LEFT_OUT = re.compile(r"[^,]*;demur-file=(?P<number>\d+);")  # The queue gives a large file only a number.
+_TEXT_FILE = re.compile(r"data:(text/|[^;,]*(json|[/+]xml);)")
 _WEB_ADDRESS = re.compile(r"https?://[^\s/]\S*", re.IGNORECASE)
 # How each sort of file that may be opened begins. Its stated type is not trusted, since desktops go by the
 # content too, and would run a script that called itself a picture.
@@ -36,57 +36,7 @@ _SIGNATURES = {
 _OPEN = "import sys, webbrowser; webbrowser.open_new_tab(sys.argv[1])"
 
 
-class File(NamedTuple):
-    """A file that was frozen in an input. It has either its content in base64, or a number to fetch it by."""
-
-    media_type: str
-    size: int
-    encoded: str
-    number: int | None
-
-    @property
-    def label(self) -> str:
-        """Its type and size, as in "PDF, 3.2 MB" or "PNG image, 41 kB"."""
-        family, _, subtype = self.media_type.partition("/")
-        name = self.media_type or "file"
-        if subtype == "pdf":
-            name = "PDF"
-        elif family in ("image", "audio", "video"):
-            name = f"{subtype.upper()} {family}"
-        if self.size >= 999_500:
-            return f"{name}, {self.size / 1_000_000:.1f} MB"
-        if self.size >= 1_000:
-            return f"{name}, {self.size / 1_000:.0f} kB"
-        return f"{name}, {self.size} bytes"
-
-    @property
-    def is_text(self) -> bool:
-        """Whether the review shows it as plain text itself. A browser would run a page's scripts."""
-        return self.media_type.startswith("text/") or self.media_type.endswith(("json", "xml"))
-
-    def read(self, feature: Feature, decision: str) -> bytes:
-        """Return its content, from the store if the queue left that out."""
-        encoded = self.encoded
-        if self.number is not None:
-            _, _, encoded = feature.file(decision, self.number).partition(",")
-        try:
-            return base64.b64decode(encoded + "==")
-        except ValueError:
-            raise InputError("That file was not recorded whole, so it cannot be opened.") from None
-
-
-def as_file(value: Json) -> File | None:
-    """Return the file that a value is, or None if it is no file."""
-    match = _FILE.fullmatch(value) if isinstance(value, str) else None
-    if match is None:
-        return None
-    media_type, number, size, encoded = match.groups()
-    if number is None:
-        return File(media_type, len(encoded) * 3 // 4, encoded, number=None)
-    return File(media_type, int(size), encoded, int(number))
-
-
-def files_in(value: Json, name: str = "") -> Iterator[tuple[str, File]]:
+def files_in(value: Json, name: str = "") -> Iterator[tuple[str, str]]:
     """Yield each file in a value, at any depth, with the name that it stands under."""
     if isinstance(value, dict):
         for key, part in value.items():
@@ -94,8 +44,23 @@ def files_in(value: Json, name: str = "") -> Iterator[tuple[str, File]]:
     elif isinstance(value, list):
         for part in value:
             yield from files_in(part, name)
-    elif file := as_file(value):
-        yield name, file
+    elif is_file(value):
+        yield name, value
+
+
+def is_text_file(file: str) -> bool:
+    """Return whether the review shows a file as plain text itself. A browser would run a page's scripts."""
+    return _TEXT_FILE.match(file) is not None
+
+
+def read_file(file: str, feature: Feature, decision: str) -> bytes:
+    """Return a file's content, from the store if the queue left that out."""
+    if left_out := _LEFT_OUT.match(file):
+        file = feature.file(decision, int(left_out["number"]))
+    try:
+        return base64.b64decode(file.partition(",")[2])
+    except ValueError:
+        raise InputError("That file was not recorded whole, so it cannot be opened.") from None
 
 
 def is_web_address(value: Json) -> bool:

@@ -10,12 +10,11 @@ from demur.domain.errors import InputError
 from demur.domain.fields import PROSE
 from demur_cli.formatting import count
 from demur_cli.review_ui import attachments, detail, wording
-from demur_cli.review_ui.attachments import File
 from demur_cli.review_ui.item import Pin, ReviewItem
 from demur_cli.review_ui.lists import Triage
 from demur_cli.review_ui.prompts import Choosing, Key, Mode, Reading, TypingNote, TypingPhrases
 from demur_cli.review_ui.question import Question, choice_line
-from demur_cli.review_ui.reading import is_markdown
+from demur_cli.review_ui.reading import is_markdown, word_value
 from demur_cli.shapes import SHAPES
 from demur_cli.terminal.text import ALERT, KEY, QUIET, STRONG, Line, divider, labelled, paragraph
 from demur_cli.terminal.widgets import LINE_KEYS, PAGE_KEYS, Pane, Picker, PickerOption
@@ -278,23 +277,24 @@ class Browsing(Mode):
     def _ask_what_to_open(self, mode: Mode) -> Mode | None:
         options = []
         for number, (name, target) in enumerate(self.session.current.attachments, start=1):
-            options.append(PickerOption(number, target, name, getattr(target, "label", str(target))))
+            options.append(PickerOption(number, target, name, word_value(target)))
         if not options:
             raise InputError("This item has no file, and no http or https link.")
         if len(options) == 1:
             return self._open(mode, options[0].value)
         return Choosing(mode, "Open which?", Picker(options), partial(self._open, mode))
 
-    def _open(self, mode: Mode, target: File | str) -> Mode | None:
-        if isinstance(target, str):
+    def _open(self, mode: Mode, target: str) -> Mode | None:
+        if attachments.is_web_address(target):
             attachments.open_address(target)
-            self.session.hint(f"Opening {target}")
-            return None
-        content = target.read(self.session.feature, self.session.current.queued["decision"])
-        if target.is_text:
-            return Reading(mode, target.label, partial(paragraph, content.decode(errors="replace")))
-        attachments.open_file(content)
-        self.session.hint(f"Opening the {target.label}.")
+        else:
+            content = attachments.read_file(
+                target, self.session.feature, self.session.current.queued["decision"]
+            )
+            if attachments.is_text_file(target):
+                return Reading(mode, word_value(target), partial(paragraph, content.decode(errors="replace")))
+            attachments.open_file(content)
+        self.session.hint(f"Opening {word_value(target)}")
         return None
 
     # Drawing

@@ -9,10 +9,10 @@ from demur.domain.checks import Check, check_for, condition_of, is_met
 from demur.domain.evaluator import Condition
 from demur.domain.fields import PROSE, FieldSpec
 from demur.domain.jsontext import Json, JsonObject
-from demur.domain.kinds import OutputSpec
+from demur.domain.kinds import INCLUDE, OutputSpec
 from demur.domain.outputs import ItemOutput, ParsedOutput
 from demur.domain.payloads import QueueDecision, QueueItem, ReportGroup, ReviewerAnswer, ItemStateResult
-from demur_cli.review_ui.attachments import File, files_in, is_web_address
+from demur_cli.review_ui.attachments import files_in, is_web_address
 from demur_cli.review_ui.reading import View
 
 
@@ -92,6 +92,7 @@ class ReviewItem:
         self.output = ParsedOutput(
             "ok", selection=list(self.selection), prose=decision["prose"], calls=list(map(dict, self.calls))
         )
+        self.output.by_item = dict.fromkeys(self.selection, ItemOutput(INCLUDE))
         if self.verdict is not None or queued["output_fields"] is not None or PROSE in self.spec.values:
             self.output.by_item[self.id] = ItemOutput(self.verdict, fields=queued["output_fields"])
 
@@ -179,9 +180,9 @@ class ReviewItem:
         return fields, context
 
     @property
-    def attachments(self) -> list[tuple[str, File | str]]:
+    def attachments(self) -> list[tuple[str, str]]:
         """What can be opened, with its name: each file, and the item's link or else its decision's."""
-        found: list[tuple[str, File | str]] = list(files_in([*self.inputs, self.transcript, self.calls]))
+        found = list(files_in([*self.inputs, self.transcript, self.calls]))
         fields = self.queued["fields"]
         links = filter(is_web_address, (fields.get("url"), fields.get("link"), self.decision["link"]))
         if link := next(links, None):

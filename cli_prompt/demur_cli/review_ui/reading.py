@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from demur.domain import jsontext
 from demur.domain.conversation import Call, Turn
+from demur.domain.inputs import without_files
 from demur.domain.jsontext import Json, JsonObject
 from demur_cli.output import one_line
-from demur_cli.review_ui.attachments import as_file
 from demur_cli.terminal.text import ALERT, PLAIN, QUIET, STRONG, Line, cells, fit, labelled, paragraph
 
 LABEL_CELLS = 10
@@ -47,10 +47,8 @@ def word_value(value: Json) -> str:
         return ", ".join(f"{name}: {_word_part(part)}" for name, part in value.items())
     if isinstance(value, list):
         return ", ".join(map(_word_part, value))
-    if file := as_file(value):
-        return f"[{file.label}]"
     if isinstance(value, str) and value.strip():
-        return value.strip("\r\n")
+        return str(without_files(value)).strip("\r\n")
     return jsontext.dumps(value)
 
 

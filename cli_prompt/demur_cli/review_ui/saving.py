@@ -57,22 +57,19 @@ class Saver:
         if not self.sender.flush(_LONGEST_WAIT_SECONDS):
             cause = self.sender.error or "The store does not answer."
             raise UnavailableError(f"Answers from an earlier review are kept, but still unsaved. {cause}")
-        saved, superseded = [], []
+        # Of the writes about one item, the last says whether its answer stands.
+        is_saved = {}
         for write in writes:
             reply, refusal = write.result.result()
             if refusal:
                 content = jsontext.dumps(write.fields)
-                print_err(
-                    f"An answer from an earlier review was refused: {refusal['detail']} It was: {content}"
-                )
-            elif reply.get("superseded"):
-                superseded.append(write)
+                print_err(f"An earlier review's answer was refused: {refusal['detail']} It was: {content}")
             else:
-                saved.append(write)
-        if saved:
-            print_err(f"Saved {count_answers(saved)} kept from an earlier review.")
-        if superseded:
-            print_err(f"Dropped {count_answers(superseded)} from an earlier review: you have answered since.")
+                is_saved[_item_of(write)] = not reply.get("superseded")
+        if saved := sum(is_saved.values()):
+            print_err(f"Saved {count(saved, 'answer')} kept from an earlier review.")
+        if dropped := len(is_saved) - saved:
+            print_err(f"Dropped {count(dropped, 'answer')} from an earlier review: you have answered since.")
         return bool(writes)
 
     def _spool_old_files(self) -> list[Write]:
@@ -98,8 +95,11 @@ class Saver:
         age = (time.time_ns() - int(path.name.split("-")[1])) // 1_000_000
         writes = []
         for call in jsontext.loads(path.read_bytes()):
-            body = {**call, "reviewer": self._reviewer, "said_at": self._feature.store_time() - age}
-            writes.append(Write(self._feature, _OLD_ROUTES[body.pop("call")], body))
+            body = {**call, "said_at": self._feature.store_time() - age}
+            route = _OLD_ROUTES[body.pop("call")]
+            if route.startswith("answers"):
+                body["reviewer"] = self._reviewer
+            writes.append(Write(self._feature, route, body))
         return writes
 
     def finish(self) -> None:
@@ -132,4 +132,8 @@ class Saver:
 
 def count_answers(writes: list[Write]) -> str:
     """Count writes as the reviewer would, as in "2 answers". The writes about one item count as one."""
-    return count(len({(write.fields["decision"], write.fields["item"]) for write in writes}), "answer")
+    return count(len(set(map(_item_of, writes))), "answer")
+
+
+def _item_of(write: Write) -> tuple[str, str]:
+    return write.fields["decision"], write.fields["item"]

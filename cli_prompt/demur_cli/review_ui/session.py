@@ -361,7 +361,9 @@ class ReviewSession:
         if awaited.confirmation is None or (self.notice and self.notice.style == ALERT):
             return
         if reply.get("superseded"):
-            self.refuse("You answered this again later, and that answer stands.")
+            # A retried write may have been overtaken by the next one of this very review, which is no news.
+            if not item.unsaved_writes:
+                self.refuse("You answered this again later, and that answer stands.")
         elif item.contested and awaited.state.is_explicit:
             self.notice = Notice(GOOD, "Saved, but another reviewer differs, so it gives no case.")
         elif awaited.state.checks and not reply["case"]:

@@ -29,6 +29,7 @@ class Pane:
 
     def __init__(self) -> None:
         self.top = 0  # The index of the first line in view.
+        self._wanted_top = 0  # The same, had the end not stopped it. A pane that shrinks goes back there.
         self._height = 1
         self._content_key: Hashable = None
         self._version: object = None
@@ -49,7 +50,7 @@ class Pane:
         `make_lines` and goes back to the top. When only `version` changes, the pane keeps its place.
         """
         if content_key != self._content_key:
-            self.top = 0
+            self._wanted_top = 0
         if (content_key, version) != (self._content_key, self._version):
             self._content_key, self._version = content_key, version
             self._read_lines = []
@@ -60,15 +61,13 @@ class Pane:
             self._target = None
 
         # One line more than is in view tells whether there is more below.
-        missing = self.top + self._height + 1 - len(self._read_lines)
+        missing = self._wanted_top + self._height + 1 - len(self._read_lines)
         self._read_lines += islice(self._unread_lines, max(missing, 0))
         last_top = max(len(self._read_lines) - self._height, 0)
-        self.top = min(self.top, last_top)
+        self.top = min(self._wanted_top, last_top)
 
         visible = self._read_lines[self.top : self.top + self._height]
-        while len(visible) < self._height:
-            visible.append([])
-        return visible
+        return visible + [[]] * (self._height - len(visible))
 
     @property
     def more_below(self) -> bool:
@@ -88,7 +87,7 @@ class Pane:
             if index == len(self._read_lines):
                 self._read_lines.append(line)
             if line is mark:
-                self.top = max(index - lines_above, 0)
+                self._wanted_top = max(index - lines_above, 0)
                 return
 
     def press(self, key: str) -> bool:
@@ -99,17 +98,17 @@ class Pane:
             page_height = max(self._height - 1, 1)  # One line stays in view, to read on from.
             self._scroll(PAGE_KEYS[key] * page_height)
         elif key == "home":
-            self.top = 0
+            self._wanted_top = 0
         elif key == "end":
             self._read_lines += self._unread_lines
-            self.top = len(self._read_lines)
+            self._wanted_top = len(self._read_lines)
         else:
             return False
         return True
 
     def _scroll(self, lines: int) -> None:
         """Scroll by some lines. It may pass the end, which the next `view` corrects."""
-        self.top = max(self.top + lines, 0)
+        self.top = self._wanted_top = max(self.top + lines, 0)
 
 
 class Field:

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from cli.review_ui.scene import disagree, done, go_to, leave
-from demur import Feature, InputError, UnavailableError
+from demur import InputError, UnavailableError
+from demur.client.feature_base import FeatureBase
 from support.command import demur
 from support.terminal import Terminal
 
@@ -14,7 +15,10 @@ from support.terminal import Terminal
 def test_without_a_terminal_it_plays_a_scripted_morning_and_touches_nothing(tmp_path_factory):
     scratch = tmp_path_factory.mktemp("scratch")
     env = {"DEMUR_URL": "sqlite:///mine.db", "DEMUR_KEY": "mine", "HOME": os.curdir, "TMPDIR": str(scratch)}
-    played = demur("demo", env=env, process=True).stdout
+    finished = demur("demo", env=env, process=True)
+    played = finished.stdout
+    assert f"The demo's database is {scratch}/demur-demo-" in finished.stderr
+    assert '@demur.watch("threads", rule=RULE, items="threads"' in finished.stderr
     assert "scripted morning" in played
     assert "threads: 4 agreed, 1 deferred, 2 disagreed." in played
     assert "1 failed call" in played
@@ -39,10 +43,13 @@ def test_in_a_terminal_the_cases_are_the_persons_own():
 
 @pytest.mark.parametrize("error", [UnavailableError, InputError])
 def test_it_fails_when_its_answers_cannot_be_saved(monkeypatch, error):
-    def fail(*_, **__):
-        raise error("The disk is full.")
+    def fail_on_answers(feature, route, body):
+        if route.startswith("answers"):
+            raise error("The disk is full.")
+        return post(feature, route, body)
 
-    monkeypatch.setattr(Feature, "answer", fail)
+    post = FeatureBase._post
+    monkeypatch.setattr(FeatureBase, "_post", fail_on_answers)
     failed = demur("demo", code=3)
     assert "The disk is full." in failed.stderr
     assert "The demo could not save every answer" in failed.stderr

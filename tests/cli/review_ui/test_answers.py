@@ -163,7 +163,7 @@ def test_every_one_of_fifteen_verdicts_can_be_chosen_whatever_its_name(store):
             if number <= 9:
                 terminal.press(str(number), until=done(number))
                 continue
-            terminal.press("/", until="type a verdict")
+            terminal.press("/", until="type its name")
             terminal.press("enter", until="Nothing is chosen yet")
             terminal.send(name)
             terminal.wait_for(f"›    {name}")

@@ -51,6 +51,8 @@ def press_at_random(feature, keys, seed):
         screen.session.read_results()
         for item in screen.session.listed_items:
             states[item.id] = item.state
+        if any(item.deferred_with_group for item in screen.session.listed_items):
+            feature.defer_reports(feature.status()["directions"][0]["direction"], undo=True)
 
     result = run_review(feature, ReviewQuery(), drive=drive)
     assert result.refusals == []

@@ -143,7 +143,7 @@ def test_an_answer_outlives_a_review_that_is_killed_while_the_server_hangs(threa
 
 def test_where_no_file_can_be_written_the_answer_is_printed(threads, proxy):
     Path(".spool").write_text("a file in the folder's place")
-    with reviewing("threads", size=(200, 24)) as terminal:
+    with reviewing("threads", size=(400, 24)) as terminal:
         terminal.press("a", until="Agreed")
         proxy.state = "failing"
         disagree(terminal, "3", until="Kept in memory only")
