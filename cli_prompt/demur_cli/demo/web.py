@@ -60,7 +60,7 @@ class _QuietHandler(WSGIRequestHandler):
 
 
 class _Arrivals:
-    """Prints how the viewer's reports, their notes and the cases change. It prints only what the store holds."""
+    """Prints how the reports, their notes and the cases change. It prints only what the store holds."""
 
     def __init__(self, feature: Feature) -> None:
         self._feature = feature

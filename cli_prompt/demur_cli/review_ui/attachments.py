@@ -9,7 +9,6 @@ import tempfile
 import threading
 import webbrowser
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 
 from demur import Feature
@@ -34,6 +33,8 @@ _SIGNATURES = {
 }
 # A process of its own, without a terminal, so that no browser can draw over the review or take its keys.
 _OPEN = "import sys, webbrowser; webbrowser.open_new_tab(sys.argv[1])"
+
+_copies: list[Path] = []  # Only their owner can read them, and they go when the review ends.
 
 
 def files_in(value: Json, name: str = "") -> Iterator[tuple[str, str]]:
@@ -73,7 +74,8 @@ def open_file(content: bytes) -> None:
     suffixes = [suffix for suffix, start in _SIGNATURES.items() if re.match(start, content, re.DOTALL)]
     suffix = suffixes[0] if suffixes else ".bin"
     try:
-        with tempfile.NamedTemporaryFile(suffix=suffix, dir=_copies_folder().name, delete=False) as copy:
+        with tempfile.NamedTemporaryFile(prefix="demur-", suffix=suffix, delete=False) as copy:
+            _copies.append(Path(copy.name))
             copy.write(content)
     except OSError as error:
         raise InputError(f"The file could not be copied to be opened: {error}") from None
@@ -91,10 +93,10 @@ def open_address(address: str) -> None:
     threading.Thread(target=_run_browser, args=(address,), name="demur-browser", daemon=True).start()
 
 
-@cache
-def _copies_folder() -> tempfile.TemporaryDirectory[str]:
-    """Make the private folder for copies of files. It is deleted when the process ends."""
-    return tempfile.TemporaryDirectory(prefix="demur-files-", ignore_cleanup_errors=True)
+def remove_copies() -> None:
+    """Delete the copies of the files that were opened."""
+    while _copies:
+        _copies.pop().unlink(missing_ok=True)
 
 
 def _run_browser(address: str) -> None:

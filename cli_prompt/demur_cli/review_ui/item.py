@@ -11,7 +11,7 @@ from demur.domain.fields import PROSE, FieldSpec
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import INCLUDE, OutputSpec
 from demur.domain.outputs import ItemOutput, ParsedOutput
-from demur.domain.payloads import QueueDecision, QueueItem, ReportGroup, ReviewerAnswer, ItemStateResult
+from demur.domain.payloads import ItemStateResult, QueueDecision, QueueItem, ReportGroup, ReviewerAnswer
 from demur_cli.review_ui.attachments import files_in, is_web_address
 from demur_cli.review_ui.reading import View
 

@@ -13,7 +13,7 @@ from demur.domain.errors import DemurError
 from demur_cli.advice import store_flags
 from demur_cli.formatting import count
 from demur_cli.output import one_line, print_err, print_out
-from demur_cli.review_ui import wording
+from demur_cli.review_ui import attachments, wording
 from demur_cli.review_ui.lists import ReviewQuery, Triage
 from demur_cli.review_ui.saving import Saver
 from demur_cli.review_ui.screen import ReviewScreen
@@ -134,6 +134,7 @@ def run_review(
                 drive(review_screen)
         finally:
             saver.finish()
+            attachments.remove_copies()
     session.read_results()
 
     summary = _summarise(session)

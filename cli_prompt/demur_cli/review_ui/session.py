@@ -16,7 +16,7 @@ from demur.domain.answers import AGREED, DEFERRED, DISAGREED, Answer, Fault, Rep
 from demur.domain.checks import Check, can_all_hold, follows_from
 from demur.domain.errors import NotFoundError, Problem
 from demur.domain.kinds import OutputSpec
-from demur.domain.payloads import Queue, ItemStateResult
+from demur.domain.payloads import ItemStateResult, Queue
 from demur_cli.review_ui import wording
 from demur_cli.review_ui.item import ItemState, Pin, ReviewItem
 from demur_cli.review_ui.saving import Saver

@@ -72,9 +72,9 @@ def pending_files():
     return list(Path(".spool").glob("answers/*"))
 
 
-def spooled(url=None):
-    with Client(url) as client:
-        return Spool(client.store_id).count()
+def spooled():
+    with Client() as client:
+        return len(Spool(client.store_id, "ada").read("threads"))
 
 
 @pytest.mark.parametrize("state", ["losing replies", *STATUSES])
@@ -91,7 +91,7 @@ def test_answers_wait_out_an_outage_in_order(threads, proxy, state):
         assert UNSAVED not in terminal.text
         assert "1 agreed, 0 deferred, 1 disagreed, 1 unanswered." in leave(terminal)
     assert checks(threads) == [should_be("t1", "upvote")]
-    assert spooled() == {}
+    assert spooled() == 0
 
 
 def test_leaving_during_an_outage_keeps_the_answers_for_the_next_review(threads, proxy):
@@ -101,7 +101,7 @@ def test_leaving_during_an_outage_keeps_the_answers_for_the_next_review(threads,
         summary = leave(terminal, "D", code=3)
     assert "3 answers could not be saved" in summary
     assert "0 agreed, 0 deferred, 0 disagreed, 3 unsaved." in summary
-    assert spooled() == {"threads": {"answers/set": 3}}
+    assert spooled() == 3
     assert "but still unsaved" in outcome("threads", code=3)
 
     proxy.state = "open"
@@ -109,7 +109,7 @@ def test_leaving_during_an_outage_keeps_the_answers_for_the_next_review(threads,
         assert cases(threads) == []  # they are not sent in Bob's name
     assert "Saved 3 answers kept from an earlier review." in outcome("threads")
     assert checks(threads) == [should_be("t1", "skip")]
-    assert spooled() == {}
+    assert spooled() == 0
 
 
 def test_kept_answers_never_reach_another_folders_store(threads):
@@ -170,7 +170,8 @@ def test_an_item_deleted_while_on_screen_gets_a_plain_message(store, monkeypatch
 def file_left_by_format_1(number, content):
     """Write a pending-write file of ada's, named as the first release named it."""
     owner = json.dumps([str(Path("demur.db").absolute()), "threads", "ada"], separators=(",", ":"))
-    name = f"{hashlib.sha256(owner.encode()).hexdigest()[:16]}-{time.time_ns() - (100 - number) * 10**9:020}-4242.json"
+    written = time.time_ns() - (100 - number) * 10**9
+    name = f"{hashlib.sha256(owner.encode()).hexdigest()[:16]}-{written:020}-4242.json"
     path = Path(".spool/answers", name)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(content)
@@ -221,7 +222,7 @@ def test_an_unsent_answer_never_replaces_one_given_since(threads, left_by):
     threads.answer("today", "t1", "disagreed", expected="skip")
     assert "Dropped 1 answer from an earlier review: you have answered since." in outcome("threads")
     assert checks(threads) == [should_be("t1", "skip")]
-    assert (pending_files(), spooled()) == ([], {})
+    assert (pending_files(), spooled()) == ([], 0)
 
 
 def test_an_answer_that_arrives_after_a_later_one_says_so(threads, proxy):

@@ -193,7 +193,7 @@ def test_a_scan_is_named_beside_its_fields_and_o_opens_a_copy_that_goes_afterwar
         assert (copy.suffix, copy.read_bytes()) == (".pdf", PDF)
         assert copy.stat().st_mode & 0o777 == 0o600
         leave(terminal)
-    assert not copy.parent.exists()
+    assert not copy.exists()
     assert asked(invoices) == ["1"]
 
 
