@@ -10,7 +10,6 @@ import importlib.util
 import inspect
 import json
 import os
-import re
 import sys
 import threading
 from collections.abc import Awaitable, Callable, Iterable, Mapping
@@ -22,8 +21,7 @@ from demur.domain.evaluator import condition_of, is_met, outcome_of
 from demur.domain.jsontext import quote
 from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import is_failed_call, parse_output
-
-_RELATIVE_IMPORT = re.compile(rb"^\s*from\s+\.", re.MULTILINE)
+from demur.replay.loading import import_module_or_file
 
 
 class Feature:
@@ -99,46 +97,13 @@ def _import_function(spec: str, root: Path) -> Callable[[Any], Any]:
     module_name, _, attribute_path = spec.rpartition(":")
     if not module_name:
         raise RuntimeError("Name the feature: export with --run MODULE:FUNCTION, or set DEMUR_RUN.")
-    _search_first(root)
-    if module_name.endswith(".py"):
-        target: Any = _import_file(root / module_name, root)
-    else:
-        target = importlib.import_module(module_name)
+    target: Any = import_module_or_file(module_name, root)
     for attribute in attribute_path.split("."):
         target = getattr(target, attribute)
     replay_mode = _demur_module("replay_mode")
     # A watched function takes its own arguments, so Demur turns the input back into those.
     function: Callable[[Any], Any] = replay_mode.replay_entry(target) if replay_mode else target
     return function
-
-
-def _import_file(path: Path, root: Path) -> ModuleType:
-    """Import a file by its own name, or through its package if it has a relative import."""
-    folder = path.resolve().parent
-    name = path.stem
-    if _RELATIVE_IMPORT.search(path.read_bytes()):
-        package_root = _package_root(folder, root)
-        package = ".".join(folder.relative_to(package_root).parts)
-        _search_first(package_root)
-        importlib.import_module(package)  # before its folder is searched, or app/app.py would hide app
-        name = f"{package}.{name}".removesuffix(".__init__")
-    _search_first(folder)
-    return importlib.import_module(name)
-
-
-def _package_root(folder: Path, root: Path) -> Path:
-    """Find the folder from which the package in `folder` is imported."""
-    top = folder
-    while top != top.parent and (top.parent / "__init__.py").is_file():
-        top = top.parent
-    if not (top / "__init__.py").is_file() and root in top.parents:
-        return root  # nothing marks the top of a package that has no __init__.py
-    return top.parent
-
-
-def _search_first(folder: Path) -> None:
-    if str(folder) not in sys.path[:2]:
-        sys.path.insert(0, str(folder))
 
 
 async def _awaited(output: Awaitable[Any]) -> Any:

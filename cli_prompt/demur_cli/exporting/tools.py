@@ -26,6 +26,7 @@ from demur.domain.soundness import with_rule_marked
 from demur.files.atomic import replacing, sweep_drafts_of
 from demur.files.case_file import refuse_case_file, with_newer_verdicts
 from demur.files.jsonl import read_lines
+from demur.replay import loading
 from demur_cli.advice import shell_quote
 from demur_cli.exporting import adapter, spreadsheet
 from demur_cli.exporting.sampling import DirectionQuota
@@ -36,7 +37,7 @@ TargetFormat = Literal[ToolFormat, "csv"]
 FORMATS: Final[tuple[TargetFormat, ...]] = get_args(TargetFormat)
 
 # What makes up `demur_checks.py`, in the order in which each needs the others.
-COPIED: Final = (quote, as_id, words, fields, kinds, outputs, evaluator, adapter)
+COPIED: Final = (quote, as_id, words, fields, kinds, outputs, evaluator, loading, adapter)
 
 SCRIPT_MARK = "# Written by `demur export`, which replaces this file."
 # Every file that an export writes has one of these near its start. The second is in each row's metadata.
