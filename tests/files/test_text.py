@@ -22,7 +22,10 @@ def read(content, opener=open_text):
 
 
 @settings(max_examples=100)
-@given(st.text(), st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]))
+@given(
+    st.text().filter(lambda text: "\0" not in text),
+    st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
+)
 def test_any_unicode_text_is_read_exactly(tail, encoding):
     text = f'[{{"id": {tail}'
     assert read(text.encode(encoding)) == text

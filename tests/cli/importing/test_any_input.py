@@ -12,6 +12,7 @@ from demur import InputError
 from demur.domain.feature import define
 from support.logs import SELECTION, THREADS, json_lines, json_values, mangled, read
 
+ANY_BUT_NUL = st.characters(codec="utf-8", exclude_characters="\0")  # a NUL can look like UTF-16
 NAMES = ("id", "text", "model", "human", "p", "day", "ask")
 SOUND = [
     dict(zip(NAMES, row, strict=True))
@@ -82,7 +83,7 @@ def test_decisions_with_any_values(fields):
 
 @settings(max_examples=150)
 @given(
-    st.lists(st.text().filter(str.strip), min_size=1, max_size=4),
+    st.lists(st.text(ANY_BUT_NUL).filter(str.strip), min_size=1, max_size=4),
     st.sampled_from(",;\t|"),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
 )

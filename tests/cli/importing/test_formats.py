@@ -92,7 +92,9 @@ def test_a_wrong_size_in_a_sheet_loses_no_row(feature):
 def test_what_is_read_whole_has_a_limit(feature, monkeypatch):
     monkeypatch.setattr(json_rows, "MAX_DOCUMENT_CHARS", 1 << 20)
     rewrite(write_workbook("log.xlsx", May=SHEET), SHEET_PART, lambda xml: xml + b" " * (2 << 20))
-    assert "expands to 2 MiB, and the limit for a workbook of its size is 1 MiB" in refused(feature, "log.xlsx", *JUDGED)
+    assert "expands to 2 MiB, and the limit for a workbook of its size is 1 MiB" in refused(
+        feature, "log.xlsx", *JUDGED
+    )
     rows = [{"text": letter * 600_000, "model": "keep"} for letter in "ab"]
     for indent in (None, 1):
         document = write("log.json", json.dumps(rows, indent=indent))
