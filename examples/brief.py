@@ -1,5 +1,7 @@
 """A daily brief that picks, orders and writes, with buttons for its reader. The items are invented."""
 
+from html import escape
+
 from openai import OpenAI
 from pydantic import BaseModel
 
@@ -47,11 +49,21 @@ ITEMS = [
 ]
 
 
-def brief_and_ticket(user: User, items: list[Item]) -> tuple[Brief | None, str]:
-    """Return what a page needs. With the ticket, the widget also lists what the brief left out."""
+def page(user: User, items: list[Item]) -> str:
+    """Return the brief as HTML, with "Not right?" on each item and "Something missing?" below them."""
     with demur.recording() as decisions:
         result = brief(user, items)
-    return result, brief.feature.ticket(decisions[-1].id, viewer=user.id, show_hidden=True)
+    if result is None:
+        return "<p>There is no brief today.</p>"
+    ticket = brief.feature.ticket(decisions[-1].id, viewer=user.id, show_hidden=True)
+    titles = {item.id: item.title for item in items}
+    lines = [
+        f'<li>{escape(titles[id])} <demur-button item="{escape(id)}"></demur-button></li>'
+        for id in result.ids
+        if id in titles
+    ]
+    missing = "<li><demur-button></demur-button></li>"
+    return f'<p>{escape(result.text)}</p><ol data-demur-ticket="{ticket}">{"".join(lines)}{missing}</ol>'
 
 
 if __name__ == "__main__":

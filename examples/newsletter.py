@@ -1,4 +1,4 @@
-"""A newsletter's scorer: untyped, on a class, and reading its reader's interests. The articles are invented."""
+"""A newsletter's scorer: untyped, on a class, and reading a table. The articles are invented."""
 
 import json
 

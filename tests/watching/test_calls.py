@@ -1,15 +1,19 @@
 """A watched function behaves as it did, whatever kind of function it is and whatever happens to Demur."""
 
 import asyncio
+import contextlib
+import contextvars
 import copy
 import functools
 import inspect
+import itertools
 import pickle
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import cloudpickle
 import pytest
 from pydantic import BaseModel
 
@@ -290,3 +294,49 @@ def test_a_type_checker_still_sees_the_signature():
     command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "tests/watching/typed_use.py"]
     result = subprocess.run(command, cwd=root, capture_output=True, text=True)
     assert result.returncode == 0, result.stdout
+
+
+def test_a_copy_that_cloudpickle_makes_still_records():
+    @watch
+    def judge(text: str) -> bool:
+        return True
+
+    judge("before")
+    copied = pickle.loads(cloudpickle.dumps(judge))
+    assert call_and_read(copied, "after")["output"] == copied.replay(INPUT) == TRUE
+
+
+def test_a_block_in_a_generator_holds_for_that_generator_alone():
+    @contextlib.contextmanager
+    def as_user(user):
+        with demur.recording(subject=user):
+            yield
+
+    def stream(user):
+        with as_user(user):
+            yield asyncio.run(asyncio.to_thread(is_spam, user))
+            yield asyncio.run(is_spam_later(user))
+
+    async def astream(user):
+        with demur.recording(subject=user):
+            yield await is_spam_later(user)
+            yield await asyncio.create_task(is_spam_later(user))
+
+    async def interleave():
+        streams = [astream("cy"), astream("di")]
+        for _ in range(3):
+            for each in streams:
+                await anext(each, None)
+                await is_spam_later("nobody")
+
+    with demur.recording() as decisions:
+        for _ in itertools.zip_longest(stream("al"), stream("bo")):
+            is_spam("nobody")
+        asyncio.run(interleave())
+        served = stream("ed")
+        for _ in range(3):  # as a web server reads a response, in a new context each time
+            contextvars.copy_context().run(next, served, None)
+        is_spam("nobody")
+    details = [stored(is_spam, decision) for decision in decisions]
+    assert len(details) == 19
+    assert [d["subject"] or "nobody" for d in details] == [d["input"]["items"][0]["text"] for d in details]

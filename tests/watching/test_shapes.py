@@ -358,3 +358,14 @@ def test_id_names_the_argument_that_identifies_the_only_item():
     with demur.recording() as decisions:
         asyncio.run(judge({"doi": "10.1/a", "text": "Cats"}))
     assert stored(judge, decisions[0])["output"] == {"verdicts": {"10.1/a": "true"}}
+
+
+def test_a_batch_of_files_is_matched_by_the_paths_that_the_function_got():
+    @demur.watch("f", rule="A rule.", items="scans", files=["scans"], verdicts=bool)
+    def judge(scans):
+        return {scan: Path(scan).read_bytes() == PDF for scan in reversed(scans)}
+
+    Path("a.pdf").write_bytes(PDF)
+    Path("b.txt").write_text("A letter.")
+    decision = call_and_read(judge, ["a.pdf", "b.txt"])
+    assert judge.replay(decision["input"]) == decision["output"] == {"verdicts": {"0": "true", "1": "false"}}

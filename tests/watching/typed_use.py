@@ -16,6 +16,11 @@ async def judge_later(text: str) -> bool:
     return True
 
 
+@demur.watch("f", rule="A rule.", items="texts", kind="selection", output=lambda result: result[0])
+def choose(texts: list[str]) -> tuple[list[int], str]:
+    return [0], "Because."
+
+
 class Bot:
     @demur.watch("f", rule="A rule.")
     def answer(self, text: str) -> Iterator[str]:
@@ -42,6 +47,10 @@ async def use() -> None:
     assert_type(Bot.static("a"), bool)
     assert_type(Bot().static("a"), bool)
     Bot().answer.replay({"items": []})
+    assert_type(demur.keep("value", 1), int)
+    assert_type(demur.keep("function", lambda: "a"), str)
+    assert_type(await demur.keep("awaitable", judge_later("a")), bool)
+    assert_type(choose(["a"]), tuple[list[int], str])
     judge(1)  # type: ignore[arg-type]
     Bot().answer()  # type: ignore[call-arg]
     with demur.recording(subject="user-42") as decisions:

@@ -10,7 +10,7 @@ from typing import Any, Final, NamedTuple, TypedDict
 from demur.domain.conversation import TOOL_RESULTS
 from demur.domain.errors import InputError
 from demur.domain.fields import value_text
-from demur.domain.inputs import id_error
+from demur.domain.inputs import id_error, is_file
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.soundness import CREDENTIAL_NAMES, TYPES, is_credential
 from demur.freezing import RULE_PLACEHOLDER, Freezer, Frozen, Note, Thawer, UnfreezableError, to_json
@@ -178,7 +178,7 @@ class Arguments:
             if value is self._parameters[name].default:
                 return None
             raise
-        if json and not note and not self._takes_plain(name):
+        if json is not None and not note and not self._takes_plain(name):
             note = {"is_plain": True}
         return Frozen(json, note)
 
@@ -257,7 +257,8 @@ class Arguments:
             if not are_dicts or column != [element.get(key) for element in elements]
         }
         if not are_dicts or any(key in element for element in elements for key in added):
-            layout["under"] = "text" if all(isinstance(element, str) for element in elements) else "value"
+            are_texts = all(isinstance(element, str) and not is_file(element) for element in elements)
+            layout["under"] = "text" if are_texts else "value"
             elements = [{layout["under"]: element} for element in elements]
             added = headings
         if added:
@@ -325,7 +326,8 @@ class Arguments:
             return self.thawer().thaw(input["context"][name], note)
         except Exception as error:  # an edited input may hold anything
             cause = error if isinstance(error, InputError) else f"It raised {type(error).__name__}."
-            raise InputError(f"What was kept as {name} cannot be rebuilt. {cause}") from None
+            fix = "Keep only the plain data that the model reads."
+            raise InputError(f"What was kept as {name} cannot be rebuilt. {cause} {fix}") from None
 
     def require_claimed(self, thawed: ThawedArguments, excused: Iterable[str]) -> None:
         """Raise InputError if a stored value is dropped while a parameter falls back to its default."""
@@ -470,11 +472,9 @@ class Arguments:
             for name in sorted(names & self._never_stored):
                 raise InputError.at(option, f"names {name!r}, which ignore= or live= leaves out. Keep one.")
         for name in options.ignore - self._parameters.keys():
-            for meant in difflib.get_close_matches(
-                name, self._parameters.keys() - options.ignore, cutoff=0.8
-            ):
-                if len(meant) == len(name):
-                    raise InputError.at("ignore", f"names {name!r}, which is no argument. Is it {meant!r}?")
+            as_long = [other for other in self._parameters.keys() - options.ignore if len(other) == len(name)]
+            for meant in difflib.get_close_matches(name, as_long, cutoff=0.8):
+                raise InputError.at("ignore", f"names {name!r}, which is no argument. Is it {meant!r}?")
         for name, factory in options.live.items():
             if not callable(factory):
                 raise InputError.at("live", f'needs a function that makes {name}: {{"{name}": lambda: …}}.')

@@ -304,7 +304,6 @@ class WatchedCall(Call):
             self._end(None)
             return
         arguments = self._watch.arguments
-        self._state.freezer.add_late_columns()
         try:
             items = Items(arguments.item_ids(self._frozen), self._frozen.elements)
             self._end(self._watch.results.output(result, items, arguments.named(self._bound)))
@@ -329,6 +328,7 @@ class WatchedCall(Call):
         state = self._state
         if state.refusal:
             raise state.refusal
+        state.freezer.add_late_columns()
         input = self._watch.arguments.build_input(self._frozen, state.values, state.awaited)
         reason = self._watch.why_unreplayable(input)
         if reason and not self._is_replay:

@@ -90,8 +90,6 @@ class _ReplayedCall(CallState):
         arguments.require_claimed(self._thawed, excused=self._context)
         self._read_names: set[str] = set()
         self._items = Items(ids)
-        if arguments.options.items:
-            self._items = Items(ids, elements_of({**self._thawed.values, **given}[arguments.options.items]))
         self._named: dict[str, Any] = {}
         self._result: Any = None
 
@@ -175,6 +173,8 @@ class _ReplayedCall(CallState):
         arguments = self._watch.arguments
         bound = arguments.bind(self._thawed.values, {**live, **self._given}, cleanup)
         self._named = arguments.named(bound)
+        if arguments.options.items:
+            self._items = Items(self._items.ids, elements_of(self._named[arguments.options.items]))
         return _uncached(self._watch.function)(*bound.args, **bound.kwargs)
 
     def _read_stream(self) -> None:

@@ -106,13 +106,13 @@ class _Wrapper:
             self._recorder.owner = owner
 
     def __getattr__(self, name: str) -> Any:
-        function, begin = self._recorder.function, self._begin
-        if name not in ("__code__", "__closure__", "__globals__") or _runs_later(function):
+        call, function, begin = _call, self._recorder.function, self._begin
+        if name not in ("__code__", "__closure__") or _runs_later(function):
             return getattr(function, name)
 
         # cloudpickle copies a script's function from these parts, and the copy should record too.
         def copy(*args: Any, **kwargs: Any) -> Any:
-            return _call(function, begin, args, kwargs)
+            return call(function, begin, args, kwargs)
 
         return getattr(copy, name)
 
