@@ -104,8 +104,9 @@ def describe_digest(source: str, rule: str | None, cases: list[Case]) -> Iterato
     """Give the rule and the disagreements, to think with or to give to a model. Pins are only counted."""
     yield Heading(f"Disagreements in {source}", level=1)
     yield (
-        f"There are {_count_by_origin(cases)} of what the model got right. "
-        "They are no sample of its traffic. Text in code marks is quoted from inputs, people and the model."
+        f"The cases are {_count_by_origin(cases)}. Only the disagreements are listed, and "
+        "they are no sample of the model's traffic. "
+        "Text in code marks is quoted from inputs, people and the model."
     )
     yield Heading("The rule")
     if rule is None:

@@ -1,4 +1,4 @@
-"""The laws for scales, fields and text, held against random histories by a model that shares no code.
+"""The laws for scales, fields, text and tools, held against random histories by a model that shares no code.
 
 The model knows a small world of outputs. An answer is the set of those that the person would accept, so two
 answers are contested exactly when their sets have nothing in common.
@@ -75,6 +75,18 @@ TEXT = World(
     ],
     lambda value: None,
 )
+AGENT = World(
+    {"kind": "text", "tools": {"refund": [], "cancel": []}},
+    [(), ("refund",), ("cancel",), ("cancel", "refund")],
+    {"mon": ("cancel",), "tue": (), "wed": ("refund",)},
+    lambda value: {"prose": "Done.", "calls": [{"tool": tool, "arguments": {}} for tool in value]},
+    [
+        ({"op": "called", "tool": "refund"}, lambda value: "refund" in value),
+        ({"op": "called", "tool": "cancel"}, lambda value: "cancel" in value),
+        ({"op": "not_called", "tool": "cancel"}, lambda value: "cancel" not in value),
+    ],
+    lambda value: None,
+)
 
 ids = st.sampled_from(["mon", "mon", "tue", "wed"])
 people = st.sampled_from(["ada", "bo"])
@@ -113,20 +125,27 @@ class Laws(RuleBasedStateMachine):
             return {"answer": "agreed"}
         return {"answer": "disagreed", "checks": [self.world.checks[index][0] for index in saying]}
 
+    def clash(self, first, second):
+        """Each is a decision's id and a saying."""
+        if not first[1] and not second[1]:
+            return len({self.world.binding(self.world.twins[id]) for id, _ in (first, second)}) > 1
+        return not self.accepted(*first) & self.accepted(*second)
+
+    def standing(self):
+        """Nobody contests herself: of one person's answers that clash, the later stands."""
+        kept = []
+        for (id, person), saying in reversed(self.reviewed.items()):
+            if not any(who == person and self.clash(later, (id, saying)) for who, later in kept):
+                kept.append((person, (id, saying)))
+        return [answer for _, answer in kept]
+
     def is_contested(self):
-        answers = [(id, saying) for (id, _), saying in self.reviewed.items()]
-        for first, second in itertools.combinations(answers, 2):
-            if not first[1] and not second[1]:
-                if len({self.world.binding(self.world.twins[id]) for id, _ in (first, second)}) > 1:
-                    return True
-            elif not self.accepted(*first) & self.accepted(*second):
-                return True
-        return False
+        return any(self.clash(*pair) for pair in itertools.combinations(self.standing(), 2))
 
     def expected_cases(self):
         if self.is_contested():
             return set()
-        return {saying for saying in self.reviewed.values() if saying}
+        return {saying for _, saying in self.standing() if saying}
 
     def stated(self, lines):
         """Return the sayings of the lines that are no pins, after checking law 4 on every line."""
@@ -155,6 +174,7 @@ class Laws(RuleBasedStateMachine):
                 self.feature.answer(id, "a", **self.fields(saying), reviewer=person)
             return
         result = self.feature.answer(id, "a", **self.fields(saying), reviewer=person)
+        self.reviewed.pop((id, person), None)  # the dict is in the order of answering
         self.reviewed[id, person] = saying
         self.pins &= self.agreed_ids()
         assert result["contested"] == self.is_contested()
@@ -169,6 +189,8 @@ class Laws(RuleBasedStateMachine):
     def view(self, id, person, saying, note_only):
         saying = self.in_world(saying)
         fields, is_valid = self.fields(saying), self.is_real(id, saying)
+        if saying and self.world is AGENT:
+            is_valid = False  # only a reviewer sees the calls
         if note_only:
             saying = frozenset()
             fields, is_valid = {"answer": "disagreed", "note": "Wrong."}, self.world is not SCALE
@@ -188,7 +210,7 @@ class Laws(RuleBasedStateMachine):
 
     @rule(id=ids)
     def pin(self, id):
-        if id in self.agreed_ids() and not self.is_contested():
+        if (id, frozenset()) in self.standing() and not self.is_contested():
             self.feature.pin(id, "a")
             self.pins.add(id)
         else:
@@ -217,7 +239,7 @@ class Laws(RuleBasedStateMachine):
     def the_cases_are_the_real_disagreements_and_pins(self):
         lines = in_force(self.feature)
         assert self.stated(lines) == self.expected_cases()
-        if not self.pins or self.is_contested():
+        if self.is_contested() or not any((id, frozenset()) in self.standing() for id in self.pins):
             assert not any(line["shape"] for line in lines)
         else:
             assert lines
@@ -229,7 +251,7 @@ class Laws(RuleBasedStateMachine):
 
 
 @pytest.mark.system
-@pytest.mark.parametrize("world", [SCALE, FIELDS, TEXT], ids=["scale", "fields", "text"])
+@pytest.mark.parametrize("world", [SCALE, FIELDS, TEXT, AGENT], ids=["scale", "fields", "text", "agent"])
 def test_the_laws_hold(world):
     with Client() as client:
 

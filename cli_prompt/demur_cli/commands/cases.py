@@ -2,8 +2,8 @@
 
 import click
 
-from demur_cli import document, listing
 from demur.files.case_file import choose_cases
+from demur_cli import document, listing
 from demur_cli.options import json_option, store_options
 from demur_cli.output import print_json, print_out
 

@@ -116,7 +116,7 @@ class Case:
         """Validate a line. One written by hand needs only `kind` or `verdicts`, `input` and `checks`."""
         validate_format(line)
         item_ids = set(validate_input(line.get("input")))
-        errors = jsontext.find_errors(line.get("recorded"), "recorded", repeats=True)
+        errors = jsontext.find_errors(line.get("recorded"), "recorded")
         spec = _read_spec(line)
         if isinstance(spec, FieldError):
             raise InputError.naming([*errors, spec, *_plain_field_errors(line)])

@@ -30,8 +30,7 @@ def validate_decision(data: Mapping[str, Json]) -> list[str]:
     Raise InputError if its input is malformed, or if JSON cannot carry some part of it exactly.
     """
     item_ids = validate_input(data["input"])
-    # A model that repeats a key has given an invalid output, which is kept as it came.
-    errors = jsontext.find_errors(data["output"], "output", repeats=True)
+    errors = jsontext.find_errors(data["output"], "output")
     errors += jsontext.find_errors(data.get("meta"), "meta")
     if errors:
         raise InputError.naming(errors)
@@ -85,7 +84,7 @@ class FrozenDecision:
 
     @cached_property
     def _as_recorded(self) -> ParsedOutput:
-        output = jsontext.loads(self.output_text)
+        output = json.loads(self.output_text)
         return parse_output(self._recorded_definition.spec, self.items, output)
 
     @cached_property

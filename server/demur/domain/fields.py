@@ -150,12 +150,6 @@ class FieldSpec:
             return Decimal(str(first)) == Decimal(str(second))
         return equal_json(first, second)
 
-    def parse_typed(self, text: str, recorded: Json) -> Json:
-        """The former home of `values.parse_typed`."""
-        from demur.domain.values import parse_typed
-
-        return parse_typed(self, text, recorded)
-
     def steps(self, start: Json, end: Json) -> int | None:
         """Return how far `end` is above `start` among the choices, or None unless both are among them."""
         if self.choices is None or start not in self.choices or end not in self.choices:
@@ -242,10 +236,3 @@ def has_type(value: Json, value_type: ValueType) -> bool:
             with suppress(TypeError, ValueError):
                 return bool(date.fromisoformat(value).isoformat() == value)
     return False
-
-
-def declarations_error(declarations: Json) -> str | None:
-    """The former home of `feature.declarations_error`."""
-    from demur.domain import feature
-
-    return feature.declarations_error(declarations)

@@ -10,7 +10,6 @@ from demur.domain.conversation import last_question, turns_of
 from demur.domain.errors import MAX_FIELD_ERRORS, FieldError, InputError, TooLargeError
 from demur.domain.jsontext import Json, JsonObject, quote
 
-_MAX_UTF8_BYTES_PER_CHAR = 4
 _MAX_TITLE_CHARS = 200  # of a title that is made from another field
 _CHARS_READ_FOR_TITLE = 2 * _MAX_TITLE_CHARS  # enough once its spaces are squeezed, and quick on a huge text
 # A prompt is the same in every call.
@@ -30,14 +29,15 @@ def as_id(value: Json) -> str | None:
 
 def id_error(value: Json) -> str | None:
     """Say why a value cannot be an id, or return None if it can."""
+    if type(value) is str and 0 < len(value) <= limits.ID_BYTES and value.isascii() and "\0" not in value:
+        return None  # as nearly every id is
     text = as_id(value)
     if not text:
         return "must be a string that is not empty, or an integer."
     message = jsontext.text_error(text)
     if message:
         return message
-    could_be_too_long = len(text) * _MAX_UTF8_BYTES_PER_CHAR > limits.ID_BYTES
-    if could_be_too_long and len(text.encode()) > limits.ID_BYTES:
+    if len(text.encode()) > limits.ID_BYTES:
         return f"is longer than {limits.ID_BYTES:,} bytes. Use a shorter id, such as a hash of it."
     return None
 

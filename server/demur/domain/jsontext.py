@@ -3,7 +3,6 @@
 import json
 import math
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from demur.domain import limits
@@ -15,39 +14,15 @@ JsonObject = dict[str, Any]
 
 _TOO_DEEP = f"is nested more than {limits.NESTING} levels deep. Flatten it, or pass that part as text."
 _MAX_PATH_STEPS = 12  # in the name of a field, in a message
+_ALWAYS_VALID = {str, int, bool, type(None)}
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
-
-
-class ObjectWithRepeatedKey(dict[str, Any]):
-    """An object that names a key twice. It keeps every pair, so that it is written back as it came."""
-
-    def __init__(self, pairs: list[tuple[str, Any]]) -> None:
-        super().__init__(pairs)
-        self.pairs = pairs
-
-    def items(self) -> list[tuple[str, Any]]:  # type: ignore[override]
-        """Return every pair, with the repeats."""
-        return self.pairs
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ObjectWithRepeatedKey, (self.pairs,)
-
-
-def _build_object(pairs: list[tuple[str, Any]]) -> JsonObject:
-    plain = dict(pairs)
-    if len(plain) < len(pairs):
-        return ObjectWithRepeatedKey(pairs)
-    return plain
-
-
-_decode = json.JSONDecoder(object_pairs_hook=_build_object).decode
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 
 
 def loads(text: str | bytes) -> Json:
-    """Parse JSON. NaN and repeated keys pass, so that `find_errors` can name where they are."""
+    """Parse JSON. Of a repeated key, the last counts. NaN passes, for `find_errors` to point out."""
     try:
-        return _decode(text if isinstance(text, str) else text.decode("utf-8-sig"))
+        return json.loads(text if isinstance(text, str) else text.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise MalformedError(f"Byte {error.start:,} is not UTF-8. Encode the JSON as UTF-8.") from None
     except json.JSONDecodeError as error:
@@ -95,45 +70,43 @@ def quote(value: Json, width: int = 60) -> str:
     return text
 
 
-def find_errors(value: Json, path: str = "", *, repeats: bool = False) -> list[FieldError]:
-    """List the places in `value` that JSON cannot carry exactly. With `repeats`, a key may repeat."""
-    found = []
-    for steps, message in _walk(value, 0, repeats):
-        tail = "".join(
-            f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps[:_MAX_PATH_STEPS]
-        )
-        found.append(FieldError((path + tail).lstrip("."), message))
-        # A value that contains itself would otherwise be walked along every path to the depth limit.
-        if message is _TOO_DEEP or len(found) == MAX_FIELD_ERRORS:
-            break
-    return found
+def find_errors(value: Json, path: str = "") -> list[FieldError]:
+    """List the places in `value` that JSON cannot carry exactly."""
+    errors = []
+    for steps, message in _problems(value, 0)[:MAX_FIELD_ERRORS]:
+        parts = [f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps[:_MAX_PATH_STEPS]]
+        errors.append(FieldError((path + "".join(parts)).lstrip("."), message))
+    return errors
 
 
-def _walk(value: Json, depth: int, repeats: bool) -> Iterator[tuple[tuple[str | int, ...], str]]:
-    """Yield the path of each bad part of a value, as keys and indexes, with a message about it."""
+def _problems(value: Json, depth: int) -> list[tuple[tuple[str | int, ...], str]]:
+    """List the path of each bad part of a value, as keys and indexes, with a message about it."""
     children: Any
     if isinstance(value, dict):
-        if isinstance(value, ObjectWithRepeatedKey) and not repeats:
-            yield (), "names a key twice. Give each key once."
         children = value.items()
     elif isinstance(value, list | tuple):
         children = enumerate(value)
+    elif isinstance(value, float) and not math.isfinite(value):
+        return [((), "is NaN or infinite, which JSON cannot hold. Use null or a string.")]
+    elif value is None or isinstance(value, str | int | float):
+        return []
     else:
-        if isinstance(value, float):
-            if not math.isfinite(value):
-                yield (), "is NaN or infinite, which JSON cannot hold. Use null or a string."
-        elif not (value is None or isinstance(value, str | int)):
-            yield (), f"is a {type(value).__name__}, which JSON cannot hold. Convert it first."
-        return
+        return [((), f"is a {type(value).__name__}, which JSON cannot hold. Convert it first.")]
     if depth >= limits.NESTING:
-        yield (), _TOO_DEEP
-        return
+        return [((), _TOO_DEEP)]
+
+    found: list[tuple[tuple[str | int, ...], str]] = []
     for key, child in children:
         if type(key) is not str and not isinstance(key, str | int):
-            yield (), f"has a {type(key).__name__} as a key. Use strings."
-        if type(child) is not str:  # most values are strings, and a call for each would be slow
-            for steps, message in _walk(child, depth + 1, repeats):
-                yield (key, *steps), message
+            found.append(((), f"has a {type(key).__name__} as a key. Use strings."))
+        if type(child) in _ALWAYS_VALID:  # most values are, and a call for each would be slow
+            continue
+        for steps, message in _problems(child, depth + 1):
+            found.append(((key, *steps), message))
+        # A value that contains itself would otherwise be walked along every path to the depth limit.
+        if found and (found[-1][1] is _TOO_DEEP or len(found) >= MAX_FIELD_ERRORS):
+            break
+    return found
 
 
 def text_error(text: str) -> str | None:

@@ -224,7 +224,9 @@ def _by_item(parsed: ParsedOutput, item_ids: set[str], output: JsonObject, key: 
 def _parse_verdicts(parsed: ParsedOutput, item_ids: set[str], spec: OutputSpec, output: JsonObject) -> None:
     for item, entry in _by_item(parsed, item_ids, output, "verdicts").items():
         if isinstance(entry, dict):
-            said = ItemOutput(entry.get("verdict"), entry.get("confidence"), entry.get("score"), entry.get("reason"))
+            said = ItemOutput(
+                entry.get("verdict"), entry.get("confidence"), entry.get("score"), entry.get("reason")
+            )
             parsed.problems += _detail_problems(item, said)
         else:
             said = ItemOutput(entry)
@@ -275,7 +277,9 @@ def _parse_fields(
         if not isinstance(values, dict):
             parsed.problems.append(f"Item {quote(item)} has the fields {quote(values)}, not an object.")
             continue
-        parsed.by_item[item] = ItemOutput(confidence=confidences.get(item), reason=reasons.get(item), fields=values)
+        parsed.by_item[item] = ItemOutput(
+            confidence=confidences.get(item), reason=reasons.get(item), fields=values
+        )
         parsed.problems += _detail_problems(item, parsed.by_item[item])
         parsed.problems += _field_problems(item, values, spec, allow_new_fields)
 

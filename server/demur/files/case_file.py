@@ -208,4 +208,6 @@ def _refuse_unknown_domains(cases: list[Case], domains: Sequence[str]) -> None:
     known = {case.domain or "" for case in cases}
     for domain in domains:
         if cases and domain not in known:
-            raise InputError(f"No case has the domain {quote(domain)}. Use one of {quote(sorted(known), 400)}.")
+            raise InputError(
+                f"No case has the domain {quote(domain)}. Use one of {quote(sorted(known), 400)}."
+            )

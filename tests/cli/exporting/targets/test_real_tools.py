@@ -150,7 +150,8 @@ def folders_with_demur(tool):
     packages = environment(tool) / "for-demur"
     if not packages.exists():
         pip = [environment(tool) / "bin" / "pip", "install", "-q", "--disable-pip-version-check"]
-        subprocess.run([*pip, "--target", packages, "marshmallow>=4.0,<5", "pydantic>=2.11,<3"], check=True)
+        needed = ["marshmallow>=4.0,<5", "pydantic>=2.11,<3", "urllib3>=2.3"]
+        subprocess.run([*pip, "--target", packages, *needed], check=True)
     return os.pathsep.join([str(ROOT / "server"), str(packages)])
 
 
@@ -165,6 +166,43 @@ def test_a_watched_function_is_called_in_its_own_types(tool):
     command = write_target(tool, parsed(*cases), Path(FILES[tool]), run="app:read").command
     assert passed(tool, command, "", RED.get(tool, 1), cases, DEMUR_FOLDERS=folders_with_demur(tool)) == 1
     assert not Path("demur.db").exists()
+
+
+AGENT = """
+    import os, sys
+
+    sys.path += os.environ["DEMUR_FOLDERS"].split(os.pathsep)
+    import demur
+
+    def never():
+        open("ran", "w").close()
+
+    @demur.tool
+    def refund(order: str) -> str:
+        never()
+
+    @demur.watch("replies", rule="Help.", tools=[refund], live={"tone": lambda: "Gladly."})
+    def turn(message: str, tone: str) -> str:
+        assert demur.replaying()
+        return f"{tone} {refund(demur.keep('order', never))}"
+"""
+
+
+@pytest.mark.parametrize("tool", FILES)
+def test_an_agent_gets_what_it_kept_and_runs_no_tool(tool):
+    def case(order, check):
+        results = [{"tool": "refund", "arguments": {"order": "A1"}, "result": "Refunded."}]
+        context = {"order": order, "tool_results": results}
+        input = {"items": [{"id": "1", "message": "My lamp broke."}], "context": context}
+        return text_case(input, check, tools={"refund": ["order"]})
+
+    says = {"op": "must", "any": ["Gladly. Refunded."]}
+    passing = [case("A1", says), case("B2", {"op": "called", "tool": "refund", "with": {"order": "B2"}})]
+    cases = [*passing, case("B2", says), case("A1", {"op": "not_called", "tool": "refund"})]
+    write_app(AGENT)
+    command = write_target(tool, parsed(*cases), Path(FILES[tool]), run="app:turn").command
+    assert passed(tool, command, "", RED.get(tool, 1), cases, DEMUR_FOLDERS=folders_with_demur(tool)) == 2
+    assert not Path("ran").exists()
 
 
 def test_inspect_runs_the_task_itself():
