@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Final
 
 from demur.domain.case import text_digest
@@ -56,12 +57,26 @@ def find_credentials(input: JsonObject) -> list[str]:
     names = _notes(input).get("credentials")
     if not isinstance(names, list):
         names = list(CREDENTIAL_NAMES)
-    found = []
-    for steps, value in _leaves(input):
-        has_its_name = any(is_credential(step, value, map(str, names)) for step in _names(steps))
-        if has_its_name or (isinstance(value, str) and without_password(value) != value):
-            path = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in steps)
-            found.append(path.removeprefix("."))
+    endings = tuple(_letters(str(name)) for name in names)
+    found: list[str] = []
+    has_such_name = cache(lambda name: _letters(name).endswith(endings))
+
+    # `demur check` does this for every input, so an ordinary text is passed over at once.
+    def search(value: Json, path: str, is_named_so: bool) -> None:
+        parts = value.items() if isinstance(value, dict) else enumerate(value)
+        for step, part in parts:
+            is_suspect = is_named_so or (isinstance(step, str) and has_such_name(step))
+            if not is_suspect and isinstance(part, str) and "://" not in part:
+                continue
+            part_path = f"{path}.{step}" if isinstance(step, str) else f"{path}[{step}]"
+            if part and isinstance(part, dict | list):
+                search(part, part_path, is_suspect)
+                continue
+            has_value = part not in (None, "") and not isinstance(part, bool)
+            if (is_suspect and has_value) or (isinstance(part, str) and without_password(part) != part):
+                found.append(part_path[1:])
+
+    search({name: part for name, part in input.items() if name != TYPES}, "", False)
     return found
 
 
