@@ -5,8 +5,11 @@ import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
+import pytest
+
 from demur.replay.baseline import Accepted, write_baseline
-from support.case_lines import day, verdict_case, write_app, write_lines
+from demur.testing import case_tests
+from support.case_lines import day, parsed, verdict_case, write_app, write_lines
 
 LINES = [
     verdict_case(day("right")),
@@ -60,3 +63,29 @@ def test_an_empty_file_fails_instead_of_skipping():
     code, text, _ = run_pytest(f"{write_lines()!r}, app.judge")
     assert code == 2
     assert "no case in force" in text
+
+
+def scripted(**verdicts):
+    """Make a function that gives each day's verdicts in turn, and return the tests and the cases."""
+    lines = [verdict_case(day(name)) for name in verdicts]
+    write_baseline(Path("b.json"), {line["id"]: Accepted("passed", 5, 5) for line in lines})
+
+    def judge(input):
+        return {"verdicts": {"t1": verdicts[input["context"]].pop(0)}}
+
+    return case_tests(write_lines(*lines), judge, baseline="b.json"), parsed(*lines)
+
+
+def test_a_regression_is_confirmed_before_it_fails_a_test():
+    test, (slipped, broken) = scripted(slipped=["skip", "comment", "comment"], broken=["skip"] * 4)
+    test(slipped)
+    with pytest.raises(pytest.fail.Exception, match="passed 0 of 4, and 5 of 5 in the baseline"):
+        test(broken)
+
+
+def test_many_slips_fail_a_test():
+    test, cases = scripted(**{name: ["skip", "comment", "comment"] for name in "abc"})
+    test(cases[0])
+    test(cases[1])
+    with pytest.raises(pytest.fail.Exception, match="less reliable"):
+        test(cases[2])

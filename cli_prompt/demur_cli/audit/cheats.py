@@ -11,10 +11,10 @@ from itertools import accumulate, islice
 
 from demur.domain import jsontext
 from demur.domain.case import Case
-from demur.domain.checks import checked_item, condition_of
+from demur.domain.checks import checked_item, condition_of, outcome_of
 from demur.domain.evaluator import Condition
 from demur.domain.evidence import texts_in
-from demur.domain.fields import CALLS, ORDER, FieldSpec
+from demur.domain.fields import CALLS, ORDER, PROSE, FieldSpec
 from demur.domain.inputs import title_of
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import INCLUDE, OMIT
@@ -95,13 +95,12 @@ def _cheats(cases: list[Case], domains: list[list[Case]]) -> Iterator[_Cheat]:
         yield from _field_cheats(fields, [cases, *domains])
 
     # A cheat on the calls or the texts gets the best constants for whatever else is checked.
-    has_text = any(field.form == "text" for field in fields)
-    if has_text or any("tool" in check for case in cases for check in case.checks):
-        constants = _constant_cheat(cases)
-        if constants.calls:
-            yield constants
-        if has_text:
-            yield from _text_cheats(cases, constants)
+    ops = {check["op"] for case in cases for check in case.checks}
+    if "called" in ops:
+        yield _constant_cheat(cases)
+    is_text_checked = bool(ops & {"must", "must_not"}) and any(field.form == "text" for field in fields)
+    if is_text_checked or (PROSE in fields and "called" not in ops):
+        yield from _text_cheats(cases, _constant_cheat(cases))
 
 
 def _order_cheats(groups: list[list[Case]]) -> Iterator[_Cheat]:
@@ -198,7 +197,10 @@ def _constant_cheat(cases: list[Case], *, with_calls: bool = True) -> _Cheat:
             calls = value
             parts.append(f"calling {join_names([call['tool'] for call in calls])}")
     return _Cheat(
-        f"always {join_names(parts)}", "an item that rightly got something else", values, calls=calls
+        f"always {join_names(parts) or 'the same'}",
+        "an item that rightly got something else",
+        values,
+        calls=calls,
     )
 
 
@@ -251,10 +253,9 @@ def _unguarded_fields(cases: list[Case]) -> Iterator[Finding]:
 def _passed_case_ids(cheat: _Cheat, fixtures: Sequence[Fixture]) -> set[str]:
     passed_ids = set()
     for fixture in fixtures:
-        results = fixture.evaluate(cheat.output_for(fixture.cases[0]))
-        passed_ids |= {
-            case.id for case, each in zip(fixture.cases, results, strict=True) if each.outcome == PASSED
-        }
+        for case, parsed in fixture.parse(cheat.output_for(fixture.cases[0])):
+            if outcome_of(case.checks, parsed, case.spec) == PASSED:
+                passed_ids.add(case.id)
     return passed_ids
 
 

@@ -2,7 +2,6 @@
 
 import re
 import signal
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -16,7 +15,7 @@ from demur.replay_mode import replaying
 from demur_cli.formatting import count
 from demur_cli.options import Command, timeout_option
 from demur_cli.runners.function import FunctionRunner
-from demur_cli.runners.pool import Runner, call_all
+from demur_cli.runners.pool import Runner, call_all, with_progress
 
 _HEADER = re.compile(r"(?P<name>[\w!#$%&'*+.^`|~-]+):[ \t]*(?P<value>[\t -~]*)", re.ASCII)
 
@@ -96,15 +95,8 @@ def in_rounds(runner: Runner, concurrency: int) -> Round:
     def call_round(fixtures: Sequence[Fixture], is_repeat: bool) -> list[Call]:
         if is_repeat:
             runner.clear_caches()
-        with click.progressbar(
-            call_all(timed_call, fixtures, concurrency),
-            length=len(fixtures),
-            label="Again" if is_repeat else "Calls",
-            show_pos=True,
-            hidden=not sys.stderr.isatty(),
-            file=sys.stderr,
-        ) as progress:
-            calls = dict(progress)
+        label = "Again" if is_repeat else "Calls"
+        calls = dict(with_progress(call_all(timed_call, fixtures, concurrency), len(fixtures), label))
         return [calls[index] for index in range(len(fixtures))]
 
     return call_round

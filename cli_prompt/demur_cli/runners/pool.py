@@ -11,6 +11,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import TypeVar
 
+import click
+
 from demur.domain.jsontext import Json
 from demur.replay.user_function import FailedCall, failed_call
 
@@ -71,6 +73,15 @@ def call_all(
     finally:
         for _ in range(thread_count):
             to_call.put(None)
+
+
+def with_progress(results: Iterator[Returned], total: int, label: str) -> Iterator[Returned]:
+    """Pass results on, and show how many have come if a person is watching."""
+    if not sys.stderr.isatty():
+        yield from results
+        return
+    with click.progressbar(results, length=total, label=label, show_pos=True, file=sys.stderr) as progress:
+        yield from progress
 
 
 def start_thread(target: Callable[[], object]) -> threading.Thread:

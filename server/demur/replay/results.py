@@ -113,21 +113,21 @@ class Fixture:
             input = with_rule_marked(input, digest)
         return input
 
-    def evaluate(self, output: Json) -> list[SampleResult]:
-        """Evaluate an output against each case, in order. Cases with the same spec share one parse."""
+    def parse(self, output: Json) -> list[tuple[Case, ParsedOutput]]:
+        """Parse an output for each case, in order. Cases with the same spec share one parse."""
         parsed: dict[OutputSpec, ParsedOutput] = {}
         for case in self.cases:
             if case.spec not in parsed:
                 parsed[case.spec] = case.parse(output)
-        return [_evaluate(case, output, parsed[case.spec]) for case in self.cases]
+        return [(case, parsed[case.spec]) for case in self.cases]
 
     def add(self, output: Json) -> None:
         """Keep the output of one more call, and add a sample to each case's result."""
         if not self.outputs:
             self.results = [CaseResult(case, self.id) for case in self.cases]
         self.outputs.append(output)
-        for result, sample in zip(self.results, self.evaluate(output), strict=True):
-            result.samples.append(sample)
+        for result, (case, parsed) in zip(self.results, self.parse(output), strict=True):
+            result.samples.append(_evaluate(case, output, parsed))
 
 
 def group_by_input(cases: Iterable[Case]) -> list[Fixture]:

@@ -18,14 +18,23 @@ TICKETS = {
 }
 TAGS = {"kind": "fields", "fields": {"tags": {"many": True}}}
 TEXT = {"kind": "text"}
+AGENT = {"kind": "text", "tools": {"refund": ["order"], "cancel": []}}
+RICH = {
+    "kind": "fields",
+    "fields": {"risk": {"choices": [1, 2, 3], "ordered": True}, "reply": {"type": "text"}},
+}
 
 
 def case(spec, question, *checks, **fields):
-    """A case about one item. Each check is a tuple of its op and the values of its own keys."""
+    """A case about one item. Each check is a dict, or a tuple of its op and the values of its own keys."""
     keys = {"field": ("name", "is"), "has": ("name", "value"), "has_not": ("name", "value")}
-    keys |= {"must": ("any",), "must_not": ("any",)}
+    keys |= {"must": ("any",), "must_not": ("any",), "called": ("tool",), "not_called": ("tool",)}
     written = []
-    for op, *values in checks:
+    for check in checks:
+        if isinstance(check, dict):
+            written.append({"item": "1", **check})
+            continue
+        op, *values = check
         written.append({"op": op, "item": "1", **dict(zip(keys.get(op, ("is",)), values, strict=True))})
     return {
         "feature": "f",
@@ -61,6 +70,16 @@ def passing_cheats(spec, *checks):
         (TEXT, [("must_not", ["30 days"])], ["an empty reply"]),
         (TEXT, [("must", ["30 days"]), ("must_not", ["sorry"])], ["the input echoed"]),
         (TEXT, [("must", ["refund"])], []),
+        (AGENT, [("not_called", "refund")], ["an empty reply", "the input echoed"]),
+        (AGENT, [("called", "refund"), ("not_called", "cancel")], ["always calling refund"]),
+        (AGENT, [("called", "refund"), ("not_called", "refund")], []),
+        (AGENT, [{"op": "called", "tool": "refund", "with": {"order": "A1"}}], []),
+        (RICH, [{"op": op, "name": "risk", "is": 2} for op in ("at_most", "at_least")], ["always risk=2"]),
+        (
+            RICH,
+            [("field", "risk", 1), {"op": "must", "name": "reply", "any": ["30 days"]}],
+            ["the input echoed, and always risk=1"],
+        ),
     ],
 )
 def test_the_cheats_of_each_kind(spec, checks, cheats):

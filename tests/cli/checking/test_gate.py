@@ -11,6 +11,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from demur.files.run_file import fixture_id, read_run
+from demur.replay import engine
 from demur.testing import case_tests
 from demur_cli.runners import options
 from support.case_lines import day, selection_case, verdict_case, write_app, write_lines
@@ -375,3 +376,85 @@ def test_the_markdown_summary_fits_a_comment():
     text = Path("summary.md").read_text("utf-8")
     assert 50_000 < len(text) < 65_536
     assert text.endswith("The log has it.\n")
+
+
+BASELINE = ("--baseline", "b.json")
+
+
+def test_a_failure_is_called_again_and_only_the_first_call_is_saved():
+    write_lines(MONDAY, TUESDAY)
+    check({"monday": "comment", "tuesday": "comment"}, *BASELINE, "--accept", code=0)
+    slip = {"monday": ["skip", "comment", "comment"], "tuesday": "comment"}
+    text = check(slip, *BASELINE, "--save", "run.jsonl", code=0).stdout
+    assert f"{MONDAY['id']} Thread 1 of monday: passed 2 of 3, and 3 of 3 in the baseline" in text
+    assert "Made 4 calls." in text
+    assert [line.passed for line in read_run("run.jsonl")] == [False, True]
+    broken = {"monday": ["skip", "comment", "skip", "skip", "skip"], "tuesday": "comment"}
+    assert "Regressions (1)" in check(broken, *BASELINE, code=1).stdout
+
+
+def test_a_case_that_was_unstable_is_named_and_is_neither_fixed_nor_broken_by_one_call():
+    write_lines(MONDAY)
+    check({"monday": ["skip", "comment", "skip", "comment", "skip"]}, *BASELINE, "--accept", code=0)
+    assert json.loads(Path("b.json").read_text())["baseline"] == {MONDAY["id"]: "failed 2/5"}
+    for verdict in ("comment", "skip"):
+        summary = check({"monday": verdict}, *BASELINE, "--json", code=0).json()
+        assert (summary["unstable"], summary["fixed"], summary["calls"]) == (1, 0, 1)
+
+
+def test_many_slips_fail_the_gate_together():
+    names = [str(number) for number in range(20)]
+    write_lines(*(verdict_case(day(name)) for name in names))
+    answers = dict.fromkeys(names, "comment")
+    check(answers, *BASELINE, "--accept", code=0)
+    answers |= {name: ["skip", "comment", "comment"] for name in names[:8]}
+    done = check(answers, *BASELINE, "--junit", "junit.xml", "--json", code=1)
+    assert (done.json()["less_reliable"], done.json()["regressions"]) == (True, 0)
+    assert "failed 8 times" in done.stderr
+    assert ElementTree.parse("junit.xml").getroot().get("failures") == "1"
+
+
+def test_a_failed_call_is_tried_again_after_one_pause_for_all(monkeypatch):
+    pauses = []
+    monkeypatch.setattr(engine, "RETRY_PAUSES", (1, 5))
+    monkeypatch.setattr(engine, "time", SimpleNamespace(sleep=pauses.append))
+    write_lines(MONDAY, TUESDAY)
+    limited = {"monday": ["crash", "comment"], "tuesday": [{"error": "429"}, "comment"]}
+    assert "Made 4 calls. 2 failed calls recovered" in check(limited, code=0).stdout
+    assert pauses == [1]
+
+
+def test_a_failing_pin_blocks_though_the_baseline_lacks_it():
+    write_lines(MONDAY)
+    check({"monday": "comment"}, *BASELINE, "--accept", code=0)
+    write_lines(MONDAY, {**TUESDAY, "shape": "agreed"})
+    assert "Failed (1)" in check({"monday": "comment", "tuesday": "skip"}, *BASELINE, code=1).stdout
+    check({"monday": "comment", "tuesday": ["skip", "comment", "comment"]}, *BASELINE, code=0)
+
+
+def test_merging_two_branches_baselines_loses_no_guard():
+    write_lines(MONDAY, TUESDAY)
+    ours, theirs = (f'    "{line["id"]}": "passed 3/3"\n' for line in (MONDAY, TUESDAY))
+    conflict = f"<<<<<<< HEAD\n{ours}=======\n{theirs}>>>>>>> other\n"
+    Path("b.json").write_text('{\n  "format": 2,\n  "baseline": {\n' + conflict + "  }\n}\n")
+    answers = {"monday": "skip", "tuesday": "skip"}
+    assert "git conflict" in check(answers, *BASELINE, "--accept", code=2).stderr
+    assert "Regressions (2)" in check(answers, *BASELINE, "--merge", code=1).stdout
+    assert "Regressions (2)" in check(answers, *BASELINE, code=1).stdout
+
+
+@pytest.mark.parametrize(
+    ("item", "words", "code"),
+    [
+        ({"ticket_id": 7}, "holds only ids", "input_incomplete"),
+        ({"title": "Hi", "settings": {"api_key": "sk-1"}}, "settings.api_key is a credential", "credential"),
+    ],
+)
+def test_check_and_audit_say_why_a_case_is_unsound(item, words, code):
+    write_lines(verdict_case({"items": [{"id": "t1", **item}]}))
+    write_app("def judge(input): return {'verdicts': {'t1': 'comment'}}")
+    done = demur("check", "cases.jsonl", "--run", "app:judge")
+    assert words in done.stderr and "some of its cases are unsound" in done.stderr
+    findings = demur("audit", "cases.jsonl", "--json", code=1).json()["findings"]
+    [finding] = [finding for finding in findings if finding["code"] == code]
+    assert words in finding["message"] and "sk-1" not in finding["message"] + done.stderr
