@@ -23,15 +23,13 @@ def env(tmp_path):
     assert [path.name for path in tmp_path.rglob("*")] == ["tmp"]
 
 
-def test_disagreements_appear_as_they_arrive_and_the_review_makes_a_case(host, env):
+def test_a_disagreement_is_confirmed_in_the_terminal_afterwards(host, env):
     with Terminal("demo", "--web", env=env, size=(140, 40)) as terminal:
         host.page.goto(terminal.wait_for(ADDRESS)[0])
         contract, missing = host.widget(2), host.widget(-1)
         contract.open().click("Should come before…")
         contract.click("Vote for the spring offsite venue", says="Saved. Thanks.")
-        terminal.wait_for("by noon”: it should have come before “Vote for the spring offsite venue”")
-        contract.click("Undo")
-        terminal.wait_for("Undone")
+        contract.click("Undo", says="Undone.")
 
         missing.open().click("The shop's TLS certificate expires tonight", says="Saved. Thanks.")
         terminal.wait_for(
@@ -39,10 +37,10 @@ def test_disagreements_appear_as_they_arrive_and_the_review_makes_a_case(host, e
         )
         missing.field.fill("It is \x1b[2Jmine.")
         missing.click("Save note")
-        terminal.wait_for(r"It is \x1b[2Jmine.")
 
         terminal.press("c-c", until="Review now?")
         terminal.press("enter", until="Confirm the report")
+        assert r"It is \x1b[2Jmine." in terminal.text
         terminal.press("c", until="1 of 12")
         terminal.press("q")
         assert terminal.wait_for_exit() == 0
@@ -58,16 +56,15 @@ def test_a_click_in_the_product_becomes_a_case_without_leaving_the_browser(host,
         page.get_by_role("link", name="Confirm it as a reviewer").click()
         page.get_by_role("button", name="Confirm report").click()
         expect(page.get_by_role("status")).to_contain_text("Kept as a case")
-        terminal.wait_for("Case       “The shop's TLS certificate expires tonight”: omit → include")
         page.go_back()
         page.get_by_role("link", name="See the case").click()
         expect(page.get_by_role("heading", level=2)).to_have_text(
             "The shop's TLS certificate expires tonight"
         )
         assert axe_violations(page) == []
-        terminal.press("c-c", until="Your review made 1 case")
+        terminal.press("c-c", until="1 case, as demur export")
         assert terminal.wait_for_exit() == 0
-    assert "Undone" not in terminal.text
+    assert '@demur.watch("brief", rule=RULE, items="messages", selection="ids")' in terminal.text
 
 
 def test_without_a_terminal_it_serves_an_accessible_page_until_it_is_terminated(host, env):
@@ -83,8 +80,9 @@ def test_without_a_terminal_it_serves_an_accessible_page_until_it_is_terminated(
         finally:
             demo.terminate()
         out, err = demo.communicate()
-    assert (demo.returncode, out) == (0, "")
-    assert "No disagreement stands" in err
+    assert demo.returncode == 0
+    assert "No case" in out
+    assert "demo.db" in err
 
 
 def test_a_port_that_is_taken_is_named(env):

@@ -36,19 +36,18 @@ def cases_in_force(feature: Feature) -> list[Case]:
     return [Case.from_json(line) for line in feature.cases() if not is_withdrawal(line)]
 
 
-def title_of_case(case: Case) -> str:
-    """Return the title of the item that a case of the demo is about."""
-    return title_of(case.items[str(case.checks[0]["item"])])
-
-
-def show_result(feature: Feature, result: ReviewResult) -> None:
-    """Print a review's counts and the cases. Raise UnavailableError if any answer was not saved."""
+def show_review(result: ReviewResult) -> None:
+    """Print a review's counts. Raise UnavailableError if any answer was not saved."""
     print_summary(result.summary, "nothing to review.")
     if result.summary.unsaved or result.refusals:
         raise UnavailableError(
             "The demo could not save every answer, for the reason above. Its folder is temporary, so they "
             "are gone. Put that right, and run it again."
         )
+
+
+def show_cases(feature: Feature) -> None:
+    """Print each case that is in force."""
     cases = cases_in_force(feature)
     if not cases:
         print_out("\nNo case: only a real disagreement or a pin is kept, and all else expires.")
@@ -56,7 +55,7 @@ def show_result(feature: Feature, result: ReviewResult) -> None:
     print_out(f"\n{count(len(cases), 'case')}, as demur export writes them and demur check replays them:")
     for case in cases:
         print_out(f"\n  {case.direction}")
-        print_out(f"    item    {title_of_case(case)}")
+        print_out(f"    item    {title_of(case.items[str(case.checks[0]['item'])])}")
         print_out(f"    id      {case.id}")
         print_out(f"    checks  {jsontext.dumps(case.checks)}")
         print_out(f"    input   {len(case.items)} items, frozen whole, with those that nobody was shown")

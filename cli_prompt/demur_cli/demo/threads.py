@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import demur
-from demur_cli.demo import show_result, temporary_store
+from demur_cli.demo import show_cases, show_review, temporary_store
 from demur_cli.output import print_err, print_out
 from demur_cli.review_ui import wording
 from demur_cli.review_ui.lists import ReviewQuery
@@ -153,7 +153,8 @@ def play() -> None:
             tips={scene.thread.id: scene.tip for scene in _SCENES},
             drive=screen.run if screen.has_terminal() else _answer_by_script,
         )
-        show_result(feature, result)
+        show_review(result)
+        show_cases(feature)
     print_err(_OWN_FEATURE)
 
 

@@ -12,6 +12,7 @@ from itertools import islice
 from demur.domain.conversation import Transcript
 from demur.domain.jsontext import JsonObject
 from demur.domain.payloads import MarkKind, RuleChange
+from demur.domain.words import without_markdown
 from demur_cli.formatting import count
 from demur_cli.output import one_line
 from demur_cli.review_ui import reading, wording
@@ -78,10 +79,8 @@ def draw_start_of_reply(item: ReviewItem, width: int) -> list[Line]:
     texts = [text for field, text in item.texts.items() if field in item.spec.values]
     if not texts:
         return []
-    lines = reading.draw_prose(
-        one_line(texts[0][:_TITLE_CHARS]), width - LABEL_CELLS, View(source=True), ACCENT
-    )
-    return list(islice(labelled_lines("Reply", lines), _REPLY_LINES_KEPT_IN_VIEW))
+    start = one_line(without_markdown(texts[0][:_TITLE_CHARS]))
+    return list(islice(labelled_text("Reply", start, width, ACCENT), _REPLY_LINES_KEPT_IN_VIEW))
 
 
 def _wrap_title(item: ReviewItem, width: int) -> list[str]:

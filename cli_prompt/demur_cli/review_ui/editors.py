@@ -225,7 +225,7 @@ class _EditingParts(Choosing):
         self._parts = dict(wording.parts_of(value))
         options = []
         for number, (place, part) in enumerate(self._parts.items(), start=1):
-            options.append(PickerOption(number, place, f"{wording.word_place(place)}  {word_value(part)}"))
+            options.append(PickerOption(number, place, f"{wording.word_place(place)}: {word_value(part)}"))
         picker = Picker(options)
         places_at = [index for index, place in enumerate(self._parts) if at and place[: len(at)] == at]
         if places_at:

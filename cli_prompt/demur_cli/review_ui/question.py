@@ -94,7 +94,7 @@ class Question(Mode):
         if item.selected_ahead:
             offers.append(Key("b", "it should have come before…", self._ask_before_which))
         if any(field.form == "scale" for field in item.spec.values):
-            exactness = "exact: on" if draft.exact else "makes it exact, before you choose or just after"
+            exactness = "exact: on" if draft.exact else "makes a score exact, before you choose or just after"
             offers.append(Key("=", exactness, self._toggle_exact))
         if item.calls:
             offers.append(Key("-", "should not have called…", partial(editors.forbid_call, self, draft)))

@@ -63,7 +63,7 @@ _TIP_LABEL = "Tip  "
 
 _STATUS_CELLS = 16
 _MAX_VERDICT_CELLS = 14
-_OUTPUT_PERCENT_OF_WIDTH = 30  # For fields and text, which need more room than a verdict.
+_OUTPUT_PERCENT_OF_WIDTH = 22  # For fields and text, which need more room than a verdict.
 _TITLE_CHARS = 500  # More than any row can show, so that a huge title costs no time.
 # The style and the sign of each answer.
 _SIGNS: dict[AnswerValue, tuple[str, str]] = {

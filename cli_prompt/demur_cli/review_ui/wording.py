@@ -7,6 +7,7 @@ from demur.domain.checks import Check, expected_text
 from demur.domain.evaluator import Condition
 from demur.domain.jsontext import Json
 from demur.domain.queue import REPORTED, Because, Why
+from demur.domain.words import without_markdown
 from demur_cli.formatting import count
 from demur_cli.review_ui.item import Pin, ReviewItem
 from demur_cli.review_ui.reading import word_value
@@ -53,7 +54,10 @@ def word_output(item: ReviewItem) -> str:
     """Word what the model said about an item, in one line."""
     if not item.is_judged:
         return "no verdict"
-    return " · ".join(word_value(item.value(field))[:_OUTPUT_CHARS] for field in item.spec.values)
+    values = [word_value(item.value(field))[:_OUTPUT_CHARS] for field in item.spec.values]
+    if item.texts and not item.spec.verdict:
+        values = list(map(without_markdown, values))
+    return " · ".join(values)
 
 
 def word_phrases(phrases: Sequence[str]) -> str:

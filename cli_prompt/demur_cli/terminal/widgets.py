@@ -29,7 +29,8 @@ class Pane:
 
     def __init__(self) -> None:
         self.top = 0  # The index of the first line in view.
-        self._wanted_top = 0  # The same, had the end not stopped it. A pane that shrinks goes back there.
+        self._wanted_top = 0  # Where it goes back to, if it has had to show more in order to be full.
+        self._has_scrolled = False
         self._height = 1
         self._content_key: Hashable = None
         self._version: object = None
@@ -65,6 +66,8 @@ class Pane:
         self._read_lines += islice(self._unread_lines, max(missing, 0))
         last_top = max(len(self._read_lines) - self._height, 0)
         self.top = min(self._wanted_top, last_top)
+        if self._has_scrolled:
+            self._wanted_top, self._has_scrolled = self.top, False
 
         visible = self._read_lines[self.top : self.top + self._height]
         return visible + [[]] * (self._height - len(visible))
@@ -101,7 +104,7 @@ class Pane:
             self._wanted_top = 0
         elif key == "end":
             self._read_lines += self._unread_lines
-            self._wanted_top = len(self._read_lines)
+            self._scroll(len(self._read_lines))
         else:
             return False
         return True
@@ -109,6 +112,7 @@ class Pane:
     def _scroll(self, lines: int) -> None:
         """Scroll by some lines. It may pass the end, which the next `view` corrects."""
         self.top = self._wanted_top = max(self.top + lines, 0)
+        self._has_scrolled = True
 
 
 class Field:
