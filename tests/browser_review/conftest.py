@@ -1,12 +1,15 @@
 """A store that is mounted under a product's path, and a browser tab in which to review it."""
 
+import os
+from pathlib import Path
+
 import pytest
 from playwright.sync_api import expect
 from werkzeug.exceptions import NotFound
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 
 from demur import Client
-from support.browser import chromium, site, start_intercepting
+from support.browser import PATIENCE, chromium, site, start_intercepting
 from support.command import demur
 
 
@@ -25,6 +28,10 @@ class Tab:
     def visit(self, address):
         self.page.goto("about:blank")
         self.page.goto(address)
+        expect(self.page.locator("h2.start")).to_be_focused()
+
+    def reload(self):
+        self.page.reload()
         expect(self.page.locator("h2.start")).to_be_focused()
 
     def press(self, *keys):
@@ -47,6 +54,11 @@ class Tab:
         self.press("/")
         self.page.locator(".dock").get_by_text(label, exact=True).click()
         expect(self.page.locator("h2.start")).to_be_focused()
+
+    def screenshot(self, name):
+        """Save a picture of the page in the folder that SCREENSHOTS names, if it names one."""
+        if folder := os.environ.get("SCREENSHOTS"):
+            self.page.screenshot(path=Path(folder, f"{name}.png"))
 
     def shows(self, words):
         expect(self.page.get_by_role("main")).to_contain_text(words)
@@ -72,6 +84,7 @@ def tab(browser, request):
         browser.new_page(**getattr(request, "param", {})) as page,
     ):
         start_intercepting(page)
+        page.set_default_timeout(PATIENCE)
         page.on("pageerror", lambda error: errors.append(str(error)))
         page.on("console", lambda line: "Security Policy" in line.text and errors.append(line.text))
         yield Tab(page, client, f"{origin}/tools/demur")

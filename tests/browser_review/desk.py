@@ -1,5 +1,7 @@
 """An invented support desk, with a feature of each kind and viewers' reports on some of their items."""
 
+import base64
+
 from support.api import report
 
 RULE = (
@@ -101,3 +103,142 @@ def selection(client):
     input = {"items": [{"id": id, "title": f"Story {id}"} for id in "abc"]}
     feature.record(id="d", input=input, output={"selection": ["a", "b"], "prose": "A quiet morning."})
     return feature
+
+
+MARKDOWN = """### Two ways to export
+
+We refund **within 30 days**, guaranteed. See [the guide](https://docs.example/export).
+
+| Format | Rows | Keeps formulas | Command |
+|---|--:|---|---|
+| CSV | 1,000,000 | no | `export --csv` |
+| XLSX | 65,000 | yes | `export --xlsx` |
+
+```python
+for page in client.export(format="csv", include_archived=True, page_size=500):
+    save(page)
+```
+
+1. Open *Settings*.
+2. Choose a format.
+"""
+QUESTION = "Which export format keeps my formulas?"
+
+
+def replying(client, name, item, context, output, **declaration):
+    feature = client.feature(name, rule=RULE, kind="text", **declaration)
+    input = {"items": [{"id": "1", **item}], "context": context}
+    assert feature.record(id="d", input=input, output=output).status == "ok"
+    return feature
+
+
+def chat(client):
+    """A chat of 30 turns, whose reply has a table and code."""
+    messages = [{"role": "system", "content": "You are the help desk of a spreadsheet. " * 30}]
+    for number in range(1, 16):
+        messages.append({"role": "user", "content": f"Question {number}, about sharing a sheet."})
+        messages.append({"role": "assistant", "content": f"**Answer {number}.** " + "Open the menu. " * 12})
+    messages.append({"role": "user", "content": [{"type": "text", "text": QUESTION}]})
+    return replying(client, "chat", {"messages": messages}, None, {"prose": MARKDOWN})
+
+
+def sourced(client):
+    """An answer with five sources."""
+    passage = "An export holds the cells of one sheet, as they were when it began. " * 5
+    sources = [{"title": f"Exports, part {number}", "text": passage} for number in range(1, 6)]
+    prose = "Only XLSX keeps formulas [2]. A CSV file holds their results [4]."
+    return replying(client, "answers", {"question": QUESTION}, {"sources": sources}, {"prose": prose})
+
+
+def agent(client):
+    """An agent's turn with three calls, one of which failed."""
+    results = [
+        {"tool": "find_order", "arguments": {"order_id": "A1"}, "result": {"status": "late", "total": 40}},
+        {"tool": "cancel_order", "arguments": {"order_id": "A1", "fee": 5}, "result": "Cancelled."},
+        {"tool": "find_order", "arguments": {"order_id": "B2"}, "error": "KeyError: B2"},
+    ]
+    calls = [{"tool": call["tool"], "arguments": call["arguments"]} for call in results]
+    tools = {
+        "find_order": ["order_id"],
+        "cancel_order": ["order_id", "fee"],
+        "refund": ["order_id", "amount"],
+    }
+    history = [{"role": "user", "content": "Hello"}, {"role": "assistant", "content": "How can I help?"}]
+    item = {"message": "Order A1 is late. Can I get my money back?"}
+    output = {"prose": "Done, I have sorted that out for you.", "calls": calls}
+    return replying(client, "agent", item, {"history": history, "tool_results": results}, output, tools=tools)
+
+
+def as_file(media_type, content):
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
+
+
+INVOICE_LINES = [
+    "INVOICE 2291",
+    "Northwind Freight",
+    "Due 2 January 2026",
+    "2 x A-1",
+    "1 x B-7",
+    "Total 41.50",
+]
+
+
+def scan(page):
+    """Draw an invoice in a blank browser page, and return a PNG of it."""
+    page.goto("about:blank")
+    page.set_content(
+        f"<pre style='width: 24em; padding: 2em; font-size: 20px'>{'<p>'.join(INVOICE_LINES)}</pre>"
+    )
+    return as_file("image/png", page.locator("pre").screenshot())
+
+
+def pdf(padding=0):
+    """Write an invoice as a PDF, with a comment of this many bytes."""
+    words = "".join(f"({line}) Tj T* " for line in INVOICE_LINES)
+    stream = f"BT /F 16 Tf 30 TL 40 350 Td {words}ET"
+    font = "<< /Font << /F << /Type /Font /Subtype /Type1 /BaseFont /Helvetica >> >> >>"
+    objects = [
+        "<< /Type /Catalog /Pages 2 0 R >>",
+        "<< /Type /Pages /Kids [3 0 R] /Count 1 >>",
+        f"<< /Type /Page /Parent 2 0 R /MediaBox [0 0 300 400] /Contents 4 0 R /Resources {font} >>",
+        f"<< /Length {len(stream)} >>\nstream\n{stream}\nendstream",
+    ]
+    body, table = f"%PDF-1.4\n%{'x' * padding}\n", "xref\n0 5\n0000000000 65535 f \n"
+    for number, content in enumerate(objects, 1):
+        table += f"{len(body):010} 00000 n \n"
+        body += f"{number} 0 obj\n{content}\nendobj\n"
+    ending = f"trailer\n<< /Size 5 /Root 1 0 R >>\nstartxref\n{len(body)}\n%%EOF\n"
+    return as_file("application/pdf", (body + table + ending).encode())
+
+
+def invoice(client, file, name="invoices"):
+    values = {
+        "payee": "Northwind Freight",
+        "due": "2026-01-02",
+        "lines": [{"sku": "A-1", "count": 2, "taxed": True}, {"sku": "B-7", "count": 1, "taxed": False}],
+        "total": "41.50",
+    }
+    declared = {"payee": {}, "due": {"type": "date"}, "lines": {}, "total": {"type": "decimal"}}
+    feature = client.feature(name, rule=RULE, fields=declared)
+    input = one_item("Invoice from the scanner", scan=file)
+    assert feature.record(id="d", input=input, output={"fields": {"1": values}}).status == "ok"
+    return feature
+
+
+def rich(client):
+    """One result with a choice, a scale, an ordered list, free tags and prose."""
+    declared = {
+        "team": {"choices": ["billing", "shipping"]},
+        "score": {"choices": [1, 2, 3, 4], "ordered": True},
+        "steps": {},
+        "tags": {"many": True},
+        "reply": {"type": "text"},
+    }
+    values = {
+        "team": "shipping",
+        "score": 3,
+        "steps": ["ask", "check", "pay"],
+        "tags": ["late"],
+        "reply": REPLY,
+    }
+    return single(client, "rich", {"fields": {"1": values}}, fields=declared)

@@ -193,10 +193,10 @@ def test_an_answer_that_another_reviewer_contests_says_so(tab):
     feature.answer("d", "1", "agreed", reviewer="bo")
     tab.press("x", "2")
     tab.says("another reviewer differs")
-    tab.click("Contested items")
+    tab.click("1 item on which reviewers differ")
     tab.shows("Reviewers differ")
     expect(tab.page.get_by_role("heading", name="bo")).to_be_visible()
-    tab.shows("an admin makes a final ruling")
+    tab.shows("an admin gives a final answer")
 
 
 def test_a_link_cannot_turn_its_reviewers_ruling_into_a_plain_answer_by_a_note(tab):
@@ -205,7 +205,144 @@ def test_a_link_cannot_turn_its_reviewers_ruling_into_a_plain_answer_by_a_note(t
     feature.answer("d", "1", "disagreed", expected="sso", reviewer="ana", ruling=True)
     tab.open(feature)
     tab.find("refund")
-    tab.shows("It should be sso (final ruling)")
+    tab.shows("It should be sso (final answer)")
     tab.press("n", "z", "Enter")
     tab.says("needs an admin key")
     assert asserted(feature) == [["verdict", "sso"]]
+
+
+def test_confirming_reports_adds_to_the_reviewers_answer(tab):
+    feature = desk.fields(tab.client)
+    feature.answer(
+        "d", "1", "disagreed", checks=[{"op": "field", "name": "total", "is": 14.5}], reviewer="ana"
+    )
+    report(feature, "d", "1", "maya", checks=[{"op": "field", "name": "team", "is": "billing"}])
+    report(feature, "d", "1", "jon", checks=[{"op": "has", "name": "tags", "value": "urgent"}])
+    tab.open(feature)
+    tab.press("c", "c")
+    tab.shows("That is all")
+    total = ["field", "total", 14.5]
+    assert asserted(feature) == [["field", "team", "billing"], total, ["has", "tags", "urgent"]]
+    tab.press("u", "u")
+    tab.says("Undone")
+    assert asserted(feature) == [total]
+    assert len(feature.queue(reviewer="ana")["items"][0]["reports"]) == 2
+
+
+def test_rejecting_a_report_leaves_the_reviewers_answer(tab):
+    feature = desk.verdicts(tab.client)
+    feature.answer("d", "1", "disagreed", expected="sso", note="Okta.", reviewer="ana")
+    report(feature, "d", "1", "maya", expected="billing")
+    tab.open(feature)
+    tab.click("Reject report")
+    tab.says("The report is rejected")
+    assert (asserted(feature), in_force(feature)[0]["note"]) == ([["verdict", "sso"]], "Okta.")
+    assert feature.queue(reviewer="ana")["items"] == []
+    tab.press("u")
+    tab.says("Undone")
+    assert asserted(feature) == [["verdict", "sso"]]
+    assert feature.queue(reviewer="ana")["waiting"]["reports"] == 1
+
+
+def test_undo_after_deferring_a_group_brings_the_group_back_and_keeps_the_case(tab):
+    feature = tab.open(desk.routing(tab.client))
+    tab.press("c", "G")
+    tab.says("deferred until it grows")
+    tab.press("u")
+    tab.says("Undone")
+    expect(tab.page.get_by_role("banner")).to_contain_text("1 of 7")
+    assert asserted(feature) == [["verdict", "sso"]]
+    assert [group["deferred"] for group in feature.queue(reviewer="ana")["waiting"]["directions"]] == [False]
+
+
+def test_a_choice_a_scale_an_ordered_list_tags_and_prose_are_each_corrected_in_their_own_way(tab):
+    feature = tab.open(desk.rich(tab.client))
+    tab.press("x", "1", "1", "2", "2", "3")
+    tab.page.get_by_role("button", name="Move up: Row 3").click()
+    tab.click("Set")
+    tab.press("4")
+    tab.page.get_by_role("textbox").fill("urgent")
+    tab.click("Done")  # without pressing Add
+    tab.press("5", "2", *"guarantee", "Enter", "s")
+    tab.says("Kept as a case")
+    assert {(check["name"], check["op"]): list(check.values())[-1] for check in checks(feature)} == {
+        ("team", "field"): "billing",
+        ("score", "at_most"): 2,
+        ("steps", "field"): ["ask", "pay", "check"],
+        ("tags", "has"): "urgent",
+        ("reply", "must_not"): ["guarantee"],
+    }
+
+
+def test_a_date_and_a_nested_value_are_edited_without_json(tab):
+    feature = tab.open(desk.invoice(tab.client, desk.pdf()))
+    tab.press("x", "2")
+    expect(tab.page.get_by_label("A date")).to_have_attribute("type", "date")
+    tab.page.get_by_label("A date").fill("2026-02-01")
+    tab.press("Enter", "3")
+    tab.page.get_by_role("button", name="Remove: Row 2").click()
+    tab.click("Add a row")
+    tab.page.get_by_label("count").first.fill("3")
+    tab.page.get_by_label("sku").last.fill("007")
+    tab.page.get_by_label("taxed").last.check()
+    tab.page.get_by_label("count").last.fill("one")
+    tab.click("Set")
+    tab.shows("Type a number")
+    tab.page.get_by_label("count").last.fill("1")
+    tab.press("Enter", "s")
+    tab.says("Kept as a case")
+    lines = [{"sku": "A-1", "count": 3, "taxed": True}, {"sku": "007", "count": 1, "taxed": True}]
+    assert {check["name"]: check["is"] for check in checks(feature)} == {"due": "2026-02-01", "lines": lines}
+
+
+def test_what_was_typed_outlasts_back_a_reload_and_leaving_the_page(tab):
+    feature = tab.open(desk.rich(tab.client))
+    tab.press("n", *"A note", "Escape", "x", "5", "1", *"sorry")
+    tab.click("Back")
+    tab.press("Escape", "4")
+    tab.page.get_by_role("textbox").fill("urgent")
+    tab.reload()
+    tab.press("n", "End", *", longer")
+    tab.page.goto("about:blank")
+    tab.page.go_back()
+    unsaved = tab.page.locator(".card.unsaved")
+    for words in ("must say “sorry”", "should have urgent", "A note, longer"):
+        expect(unsaved).to_contain_text(words)
+    assert answers(tab) == []
+    tab.press("x", "s")
+    tab.shows("That is all")
+    assert ({case["note"] for case in in_force(feature)}, len(checks(feature))) == ({"A note, longer"}, 2)
+    tab.reload()
+    tab.shows("Nothing new to review")
+
+
+def test_an_unsaved_note_on_an_answered_item_comes_first_after_a_reload(tab):
+    feature = tab.open(desk.verdicts(tab.client))
+    tab.press("x", "2")
+    tab.says("Saved")
+    tab.press("n", *"Okta")
+    tab.reload()
+    tab.shows("Your changes, not saved")
+    tab.press("n", "Enter")
+    tab.says("Saved your note")
+    assert in_force(feature)[0]["note"] == "Okta"
+
+
+def test_a_call_is_forbidden_another_wanted_and_an_argument_corrected_beside_a_phrase(tab):
+    feature = desk.agent(tab.client)
+    report(feature, "d", "1", "maya", note="I wanted a refund.")
+    tab.open(feature)
+    tab.press("c", "-", "2", "-", "3", "+")
+    tab.click("refund")
+    tab.press("e", "4")
+    tab.page.get_by_label("amount").fill("40")
+    tab.press("Enter", "e", "1", *"A2", "Enter", "1", *"sorry", "Enter", "s")
+    tab.says("Kept as a case")
+    assert sorted(asserted(feature), key=str) == [
+        ["called", "find_order", {"order_id": "A2"}],
+        ["called", "refund", {"amount": 40}],
+        ["must", ["sorry"]],
+        ["not_called", "cancel_order"],
+        ["not_called", "find_order", {"order_id": "B2"}],
+    ]
+    assert feature.queue(reviewer="ana")["waiting"]["reports"] == 0

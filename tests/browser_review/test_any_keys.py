@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import subprocess
 
 import pytest
@@ -13,20 +14,23 @@ from support.api import in_force, rows
 from support.browser import node_module
 from support.shared import ROOT
 
-KEYS = [*"axxxcd1112234ssnprbtkju=", "Enter", "Enter", "Escape", "Backspace"]
+KEYS = [*"axxxcd1112234ssnprbtkju=-+eG", "Enter", "Enter", "Escape", "Backspace"]
 # Presses keys in the page itself, which is much quicker. In a text field, it types a word and Enter.
 PRESS = """(keys) => {
     const root = document.querySelector("demur-review").shadowRoot;
     for (const key of keys) {
         const field = root.activeElement.closest("input, textarea");
         if (field) field.value = key === "x" ? "refund" : "12";
-        if (field?.form && key !== "Escape") field.form.requestSubmit();
-        else root.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+        field?.dispatchEvent(new InputEvent("input", { bubbles: true }));
+        const pressed = field && key !== "Escape" ? "Enter" : key;
+        root.activeElement.dispatchEvent(new KeyboardEvent("keydown", { key: pressed, bubbles: true }));
     }
 }"""
 
 
-@pytest.mark.parametrize("make", [desk.routing, desk.scale, desk.fields, desk.text, desk.selection])
+@pytest.mark.parametrize(
+    "make", [desk.routing, desk.scale, desk.fields, desk.text, desk.selection, desk.agent, desk.rich]
+)
 def test_any_keys_give_answers_that_the_server_takes_and_that_can_be_undone(tab, make):
     feature = tab.open(make(tab.client))
     statuses = []
@@ -42,13 +46,15 @@ def test_any_keys_give_answers_that_the_server_takes_and_that_can_be_undone(tab,
 def test_the_browser_finds_the_same_words_as_the_server():
     node_module(".bin/esbuild")  # skips the test if Node is not installed
     words = ["can", "'t", "’t", "DAYS", "days", "Straße", "STRASSE", "कि"]
-    pieces = [*words, *"52.,５é日本-–\xad  \n"]
+    pieces = [*words, "**", "[can](x)", "\n- ", *"52.,５é日本-–\xad  \n*_`|#>\\"]
     generator = random.Random(1)
     pairs = []
     for _ in range(2_000):
         prose = generator.choices(pieces, k=8)
         start = generator.randrange(7)
         phrase = "".join(prose[start : start + generator.randint(1, 3)]).upper()
+        if generator.random() < 0.5:
+            phrase = re.sub(r"\(X\)|[*_`|#[\]]", "", phrase)
         if phrase.strip(" \n\xad"):
             pairs.append(("".join(prose), phrase))
     program = """

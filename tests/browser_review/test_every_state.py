@@ -1,21 +1,15 @@
 """Each screen is accessible and fits, on a desktop and a phone. Set SCREENSHOTS to a folder to see them."""
 
-import os
-import subprocess
-from pathlib import Path
-
 import pytest
 from playwright.sync_api import expect
 
 from browser_review import desk
 from demur import Client
-from demur_widget import review_source
 from support.api import report, request
-from support.browser import axe_violations, node_module
+from support.browser import axe_violations
 from support.command import demur
 from support.console import blocks, run_console
 from support.server import Served
-from support.shared import ROOT
 
 PAGES = {
     "desktop": {"viewport": {"width": 1200, "height": 720}},
@@ -62,8 +56,21 @@ def visit_every_state(tab):
     tab.press("c", "2")
     tab.page.locator(".picker").get_by_text("guarantee").click()
     yield "picker"
-    tab.page.locator("form button").click()
+    tab.page.locator(".form button").click()
     yield "words"
+    tab.open(desk.agent(tab.client))
+    tab.press("e")
+    yield "calls"
+    tab.press("2")
+    yield "arguments"
+    tab.press("Escape", "-", "2")
+    yield "gathered-calls"
+    tab.open(desk.invoice(tab.client, desk.scan(tab.page)))
+    tab.press("x", "3")
+    yield "rows"
+    tab.open(desk.chat(tab.client))
+    tab.press("m", "r", "h")
+    yield "unfolded"
     nested = desk.nested(tab.client)
     tab.open(nested)
     yield "nested"
@@ -73,12 +80,12 @@ def visit_every_state(tab):
     expect(tab.page.locator("ins")).to_be_visible()
     yield "changed-rule"
     tab.open(desk.selection(tab.client))
-    tab.page.route("**/answers", lambda route: route.abort())
+    tab.page.route("**/answers/set", lambda route: route.abort())
     tab.press("a")
     expect(tab.page.locator(".waiting")).to_be_visible()
     yield "selection-offline"
     demur("key", "revoke", "ana")
-    tab.page.unroute("**/answers")
+    tab.page.unroute("**/answers/set")
     expect(tab.page.locator("code")).to_be_visible()
     yield "revoked"
 
@@ -88,8 +95,7 @@ def test_every_state_is_accessible_and_fits(tab, request):
     device = request.node.callspec.id
     problems = []
     for state in visit_every_state(tab):
-        if folder := os.environ.get("SCREENSHOTS"):
-            tab.page.screenshot(path=Path(folder, f"{device}-{state}.png"))
+        tab.screenshot(f"{device}-{state}")
         problems += [f"{state}: {violation}" for violation in axe_violations(tab.page)]
         if tab.page.evaluate(OVERFLOWING):
             problems.append(f"{state}: scrolls sideways")
@@ -111,10 +117,12 @@ def test_a_phone_reaches_the_list_and_the_other_language_by_touch(tab):
 
 @pytest.mark.parametrize("tab", [PAGES["phone"]], indirect=True)
 def test_on_a_phone_a_long_input_leaves_the_models_answer_in_view_until_it_is_unfolded(tab):
-    tab.open(desk.nested(tab.client))
+    feature = tab.client.feature("long", verdicts=["login", "sso"], rule=desk.RULE)
+    feature.record(input=desk.one_item("Okta", message="No way in. " * 80), output={"verdicts": {"1": "sso"}})
+    tab.open(feature)
     verdict = tab.page.locator(".verdict")
     expect(verdict).to_be_in_viewport()
-    tab.page.get_by_role("button", name="Mostrar el resto").tap()
+    tab.page.get_by_text("Mostrar el resto").tap()
     expect(verdict).not_to_be_in_viewport()
 
 
@@ -163,11 +171,3 @@ def test_the_manuals_example():
     with Client() as client:
         desk.routing(client)
     run_console(*blocks("browser-review.md", "console"))
-
-
-@pytest.mark.system
-def test_what_is_served_is_built_from_the_present_source():
-    node_module(".bin/esbuild")  # skips the test if it is not installed
-    built = subprocess.check_output(["npm", "--prefix", ROOT / "web_widget", "-s", "run", "bundle:review"])
-    is_current = built == review_source.script()
-    assert is_current, "review.min.js is out of date. Run `npm --prefix web_widget run build`."

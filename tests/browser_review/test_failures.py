@@ -9,15 +9,15 @@ from support.command import demur
 
 def test_unsent_answers_outlast_a_reload_and_arrive_in_order(tab):
     feature = tab.open(desk.verdicts(tab.client))
-    tab.page.route("**/answers", lambda route: route.fulfill(json={"from": "a proxy"}))
+    tab.page.route("**/answers/set", lambda route: route.fulfill(json={"from": "a proxy"}))
     tab.press("x", "2", "k", "x", "3")
     tab.says("1 answer has not reached the server")
     tab.shows("0 disagreed")
     tab.page.reload()
     tab.shows("This browser keeps it")
     assert in_force(feature) == []
-    tab.page.unroute("**/answers")
-    tab.shows("Nothing to review")
+    tab.page.unroute("**/answers/set")
+    tab.shows("Nothing new to review")
     assert [case["checks"][0]["is"] for case in in_force(feature)] == ["billing"]
     assert tab.page.evaluate("localStorage.length") == 0
 
@@ -25,7 +25,7 @@ def test_unsent_answers_outlast_a_reload_and_arrive_in_order(tab):
 def test_saved_is_said_only_after_the_reply_which_leaves_typing_alone(tab):
     tab.open(desk.routing(tab.client))
     held = []
-    tab.page.route("**/answers", lambda route: held.append(route))
+    tab.page.route("**/answers/set", lambda route: held.append(route))
     tab.press("a", "n", *"half")
     expect(tab.status).to_have_text("Saving…")
     while not held:
@@ -48,14 +48,52 @@ def test_a_deferral_in_a_second_tab_cannot_be_undone_into_losing_the_first_tabs_
 
 def test_an_unsent_answer_that_a_second_tab_has_sent_is_not_sent_again_over_a_later_one(tab):
     feature = tab.open(desk.verdicts(tab.client))
-    tab.page.route("**/answers", lambda route: route.abort())
+    tab.page.route("**/answers/set", lambda route: route.abort())
     tab.press("x", "2")
     tab.says("has not reached the server")
     with tab.page.expect_popup() as popup:
         tab.page.evaluate("void window.open(location.href)")
-    expect(popup.value.get_by_role("main")).to_contain_text("Nothing to review")
+    expect(popup.value.get_by_role("main")).to_contain_text("Nothing new to review")
     feature.answer("d", "1", "disagreed", expected="billing", reviewer="ana")
-    tab.says("Another tab has sent that answer")
+    tab.page.unroute("**/answers/set")
+    tab.says("You have answered that item elsewhere")
+    tab.shows("It should be billing")
+    assert [case["checks"][0]["is"] for case in in_force(feature)] == ["billing"]
+
+
+def test_an_unsent_answer_loses_to_one_given_since_even_on_a_clock_that_is_ahead(tab):
+    tab.page.add_init_script("{ const { now } = Date; Date.now = () => now() + 30 * 3600e3 }")
+    feature = tab.open(desk.verdicts(tab.client))
+    tab.page.route("**/answers/set", lambda route: route.abort())
+    tab.press("a")
+    tab.says("has not reached the server")
+    address = tab.page.url
+    tab.page.goto("about:blank")
+    feature.answer("d", "1", "disagreed", expected="billing", reviewer="ana")
+    tab.page.unroute("**/answers/set")
+    tab.visit(address)
+    assert tab.page.evaluate("localStorage.length") == 0
+    assert [case["checks"][0]["is"] for case in in_force(feature)] == ["billing"]
+
+
+def test_a_new_answer_wins_even_on_a_clock_that_is_behind(tab):
+    tab.page.add_init_script("{ const { now } = Date; Date.now = () => now() - 30 * 3600e3 }")
+    feature = desk.verdicts(tab.client)
+    feature.answer("d", "1", "disagreed", expected="billing", reviewer="ana")
+    tab.open(feature)
+    tab.open_list("Your answers")
+    tab.press("x", "2")
+    tab.says("Kept as a case")
+    assert [case["checks"][0]["is"] for case in in_force(feature)] == ["sso"]
+
+
+def test_a_request_that_reaches_the_server_after_the_next_one_changes_nothing(tab):
+    feature = tab.open(desk.verdicts(tab.client))
+    with tab.page.expect_request("**/answers/set") as first:
+        tab.press("x", "2")
+    tab.press("k", "x", "3")
+    tab.says("it should be billing")
+    assert tab.page.request.fetch(first.value).json()["superseded"]
     assert [case["checks"][0]["is"] for case in in_force(feature)] == ["billing"]
 
 
@@ -69,7 +107,7 @@ def test_a_new_link_sends_what_a_revoked_one_could_not(tab):
     tab.visit(tab.link(feature, "bo"))
     assert in_force(feature) == []
     tab.page.goto(tab.link(feature))  # only the fragment differs
-    tab.shows("Nothing to review")
+    tab.shows("Nothing new to review")
     assert len(in_force(feature)) == 1
 
 

@@ -34,7 +34,7 @@ def test_older_items_and_those_that_others_answered_are_listed_when_asked_for(ta
     feature.record(id="new", input=desk.one_item("Okta loops"), output={"verdicts": {"1": "login"}})
     feature.answer("new", "1", "disagreed", expected="sso", reviewer="bo")
     tab.open(feature)
-    tab.shows("Nothing to review")
+    tab.shows("Nothing new to review")
     tab.open_list("Older items too")
     tab.shows("When will I get my refund?")
     tab.open_list("A second opinion")
@@ -63,7 +63,7 @@ def test_the_rest_of_a_large_group_is_deferred_from_the_summary_in_one_domain(ta
 
 def test_a_changed_rule_is_shown_and_one_key_reaffirms(tab):
     feature = tab.open(desk.changed_rule(tab.client))
-    tab.open_list("Cases to reaffirm")
+    tab.open_list("Judged under an older rule")
     expect(tab.page.locator("del")).to_have_text(["Charges and invoices go to billing."])
     expect(tab.page.locator("ins")).to_have_text(["Refunds go to billing."])
     tab.press("x")
@@ -72,18 +72,18 @@ def test_a_changed_rule_is_shown_and_one_key_reaffirms(tab):
     tab.says("Your answer stands")
     assert "reaffirmed_version" not in in_force(feature)[0]
     tab.press("u", "y")
-    tab.says("Reaffirmed: it should be sso")
+    tab.says("It still holds: it should be sso")
     assert [(case["reaffirmed_version"], case["note"]) for case in in_force(feature)] == [(2, "As agreed.")]
-    tab.open_list("Cases to reaffirm")
+    tab.open_list("Judged under an older rule")
     tab.shows("This list is empty")
 
 
 def test_one_key_withdraws_and_undo_restores(tab):
     feature = tab.open(desk.changed_rule(tab.client))
     (case,) = in_force(feature)
-    tab.open_list("Cases to reaffirm")
+    tab.open_list("Judged under an older rule")
     tab.press("w")
-    tab.says("withdrawn")
+    tab.says("taken back")
     assert in_force(feature) == []
     tab.shows("0 deferred")
     tab.press("u")
@@ -93,8 +93,32 @@ def test_one_key_withdraws_and_undo_restores(tab):
 
 def test_another_reviewer_can_reaffirm_but_not_withdraw(tab):
     feature = tab.open(desk.changed_rule(tab.client, reviewer="bo"))
-    tab.open_list("Cases to reaffirm")
-    expect(tab.page.get_by_role("button", name="Withdraw")).to_have_count(0)
-    tab.click("Reaffirm")
-    tab.says("Reaffirmed")
+    tab.open_list("Judged under an older rule")
+    expect(tab.page.get_by_role("button", name="Take back")).to_have_count(0)
+    tab.click("It still holds")
+    tab.says("It still holds")
     assert [case["reaffirmed_version"] for case in in_force(feature)] == [2]
+
+
+def test_an_empty_queue_says_what_needs_the_reviewer(tab):
+    feature = desk.changed_rule(tab.client)
+    feature.record(id="e", input=desk.one_item("Okta loops"), output={"verdicts": {"1": "login"}})
+    feature.answer("e", "1", "agreed", reviewer="ana")
+    feature.answer("e", "1", "disagreed", expected="sso", reviewer="bo")
+    tab.open(feature)
+    tab.shows("But these need you.")
+    tab.shows("1 case was judged under an older rule")
+    tab.click("1 item on which reviewers differ")
+    tab.shows("Okta loops")
+
+
+def test_a_search_marks_the_reviewers_answers_and_a_list_has_them(tab):
+    feature = desk.routing(tab.client)
+    feature.answer("ticket-4812", "1", "agreed", reviewer="ana")
+    feature.answer("ticket-4814", "1", "disagreed", expected="billing", reviewer="ana")
+    tab.open(feature)
+    rows = tab.page.locator("nav .row")
+    tab.find("last row")
+    expect(rows).to_have_accessible_name("disagreed Export to CSV drops the last row It should be billing")
+    tab.open_list("Your answers")
+    expect(rows.locator(".label")).to_have_text([desk.TICKETS[4][0], desk.TICKETS[2][0]])

@@ -22,7 +22,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from support.shared import ROOT, missing
 
-PATIENCE = 60_000  # milliseconds; reached only by a test that is failing
+PATIENCE = int(os.environ.get("PATIENCE", "60000"))  # milliseconds; reached only by a test that is failing
 
 _NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 _LOOPBACK_ONLY = [

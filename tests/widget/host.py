@@ -22,7 +22,7 @@ INPUT = {
 VERDICTS = {"verdicts": {"t1": "comment", "t2": "upvote", "t3": "comment", "t4": "skip"}}
 SELECTION = {"selection": ["t1", "t2", "t3"]}
 
-FAILED = "That didn't go through."
+UNCONFIRMED = "We couldn't confirm that."
 EXPIRED = "This page has expired. Please reload it."
 ANY_ORIGIN = {"Access-Control-Allow-Origin": "*"}
 
@@ -142,7 +142,8 @@ class Product:
 class Host:
     """A Chromium tab that shows the product.
 
-    `sent` lists the routes that the widget has called, and `errors` any CSP violation or uncaught error.
+    `sent` lists the routes that the widget has called, but for the look-up of earlier answers, which
+    `lookups` counts. `errors` lists any CSP violation or uncaught error.
     """
 
     def __init__(self, page, product, origin):
@@ -150,6 +151,7 @@ class Host:
         self.product = product
         self.origin = origin
         self.sent = []
+        self.lookups = 0
         self.errors = []
         page.set_default_timeout(PATIENCE)
         page.add_init_script(_WATCH)
@@ -162,7 +164,9 @@ class Host:
             self.errors.append(message.text)
 
     def _on_request(self, request):
-        if "/widget/v1/" in request.url:
+        if request.url.endswith("/widget/v1/views"):
+            self.lookups += 1
+        elif "/widget/v1/" in request.url:
             self.sent.append(request.url.partition("/widget/v1/")[2])
 
     def reset(self):
@@ -175,6 +179,7 @@ class Host:
         self.page.context.set_offline(False)
         self.page.context.clear_cookies()
         self.sent.clear()
+        self.lookups = 0
         self.errors.clear()
 
     def show(self, body, **options):
@@ -206,6 +211,17 @@ class Host:
                 held[0].continue_()
 
         return release
+
+    def stall(self, route):
+        """Let the next request to a route time out. Return a function that delivers it after all."""
+        lost = []
+
+        def time_out(request):
+            lost.append(request.request)
+            request.abort("timedout")
+
+        self.page.route(f"**/widget/v1/{route}", time_out, times=1)
+        return lambda: self.page.request.post(lost[0].url, data=lost[0].post_data).json()
 
     def fail(self, route):
         """Block the next request to a route."""

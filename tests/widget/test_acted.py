@@ -127,6 +127,21 @@ def test_a_host_can_ask_on_every_correction(host, threads, ticket):
     assert reports(threads) == [("t2", "skip", [])]
 
 
+def test_going_back_to_the_models_verdict_asks_about_the_report_that_stands(host, threads, ticket):
+    widget = host.show(tag("t1"), ticket=ticket)
+    widget.acted("skip")
+    widget.click("Yes", says="Saved. Thanks.")
+    host.page.reload()
+    expect(widget.trigger).to_contain_text("✓")
+    widget.acted("comment")
+    widget.shows("By the rule, should this have been comment?")
+    widget.click("Keep what I said")
+    assert reports(threads) == [("t1", "skip", [])]
+    widget.acted("comment")
+    widget.click("Yes", says="Thanks.")
+    assert answers(threads) == ["agreed"]
+
+
 def test_an_offer_never_replaces_an_unsaved_note(host, ticket):
     widget = host.show(tag("t1", ask="always"), ticket=ticket).open()
     widget.click("skip")

@@ -30,8 +30,8 @@ def tour(host, declare, expired_ticket):
     nothing = selection.seal(input=INPUT, output={"selection": list(TITLES)}, viewer="v", show_hidden=True)
     one = {"items": [{"id": "1"}]}
     scale = declare(verdicts=[str(number) for number in range(24)], ordered=True)
-    declared = {"1": {"choices": [1, 2]}, "2": {"choices": ["3", LONG], "many": True}, "4": {}}
-    values = {"fields": {"1": {"1": 1, "2": ["3"], "4": LONG}}}
+    declared = {"1": {"choices": [1, 2]}, "2": {"choices": ["3", LONG], "many": True}, "4": {}, "5": {}}
+    values = {"fields": {"1": {"1": 1, "2": ["3"], "4": LONG, "5": [6, LONG]}}}
     tags = [
         tag("1", ticket=verdicts.ticket("day", viewer="v")),
         tag("1", ticket=picked),
@@ -65,7 +65,7 @@ def tour(host, declare, expired_ticket):
         verdict.click(text["undo"], says=text["undone"])
         yield verdict
         host.page.context.set_offline(True)
-        verdict.click(LONG, says=text["failed"])
+        verdict.click(LONG, says=text["unconfirmed"])
         yield verdict
         item.click(text["open"], says=text["unavailable"])
         yield item
@@ -74,6 +74,18 @@ def tour(host, declare, expired_ticket):
         yield verdict
         verdict.field.fill("1")
         verdict.click(text["close"], says=text["unsaved"])
+        yield verdict
+        verdict.open().click(text["save"], says=text["saved"])
+        verdict.acted("1")
+        verdict.says(text["offer"])
+        yield verdict
+        refusal = {"status": 422, "json": {"code": "invalid"}, "headers": ANY_ORIGIN}
+        host.page.route("**/answers", lambda route: route.fulfill(**refusal), times=1)
+        verdict.click(text["yes"], says=text["failed"])
+        yield verdict
+        too_late = {"json": {"answer": "deferred", "mine": None, "superseded": True}, "headers": ANY_ORIGIN}
+        host.page.route("**/answers", lambda route: route.fulfill(**too_late), times=1)
+        verdict.click(text["yes"], says=text["elsewhere"])
         yield verdict
         yield item.open()
         item.click(text["before"])
@@ -92,6 +104,10 @@ def tour(host, declare, expired_ticket):
         score, fields, prose, shown, hidden = map(host.widget, range(5, 10))
         yield score.open()
         yield fields.open()
+        for name in ("4: 0123", "5: 6"):
+            fields.card.get_by_role("button", name=name).click()
+            yield fields
+            fields.click(text["back"])
         fields.click("2: 3")
         fields.click(LONG)
         yield fields

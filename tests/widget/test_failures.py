@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from demur import Client
 from support.browser import site
 from support.server import Served
-from widget.host import ANY_ORIGIN, FAILED, INPUT, SELECTION, answers, reports, tag
+from widget.host import ANY_ORIGIN, INPUT, SELECTION, UNCONFIRMED, answers, reports, tag
 
 
 def test_it_waits_for_the_server_before_it_says_saved(host, ticket):
@@ -44,7 +44,7 @@ def test_it_waits_for_the_server_before_it_says_saved(host, ticket):
 def test_a_failed_answer_is_never_called_saved_and_is_kept(host, threads, ticket, failure):
     widget = host.show(tag("t1"), ticket=ticket).open()
     host.page.route("**/answers", failure, times=1)
-    widget.click("skip", says=FAILED)
+    widget.click("skip", says=UNCONFIRMED)
     assert (host.events("answer"), len(host.events("error")), answers(threads)) == ([], 1, [])
 
     host.press("Escape")
@@ -56,7 +56,7 @@ def test_a_server_that_never_replies_times_out(host, ticket):
     widget = host.show(tag("t1"), ticket=ticket).open()
     host.page.evaluate("() => { const { timeout } = AbortSignal; AbortSignal.timeout = () => timeout(50) }")
     host.hold("answers")
-    widget.click("skip", says=FAILED)
+    widget.click("skip", says=UNCONFIRMED)
 
 
 def test_a_failed_note_and_a_failed_undo_are_kept(host, threads, ticket):
@@ -64,13 +64,13 @@ def test_a_failed_note_and_a_failed_undo_are_kept(host, threads, ticket):
     widget.click("skip")
     widget.field.fill("Only a rant.")
     host.fail("answers")
-    widget.click("Save note", says=FAILED)
+    widget.click("Save note", says=UNCONFIRMED)
     host.press("Escape")
     expect(widget.open().field).to_have_value("Only a rant.")
     widget.click("Try again", says="Saved. Thanks.")
 
     host.fail("answers/retract")
-    widget.click("Undo", says=FAILED)
+    widget.click("Undo", says=UNCONFIRMED)
     assert reports(threads) == [("t1", "skip", ["Only a rant."])]
     widget.click("Try again", says="Undone.")
     assert reports(threads) == []
@@ -95,20 +95,25 @@ def test_an_answer_retried_after_a_lost_reply_is_one_record(host, brief):
     ticket = brief.seal(input=INPUT, output=SELECTION, viewer="user-42")
     widget = host.show(tag("t1"), ticket=ticket).open()
     host.page.route("**/answers", lose_the_reply, times=1)
-    widget.click("Shouldn't be here", says=FAILED)
+    widget.click("Shouldn't be here", says=UNCONFIRMED)
     assert answers(brief) == ["disagreed"]
     widget.click("Try again", says="Saved. Thanks.")
     assert answers(brief) == ["disagreed"]
     assert [row["count"] for row in brief.counts()["decisions"]] == [1]
 
 
-def test_deferring_after_a_lost_reply_shows_the_answer_that_stands(host, brief, sealed):
+def test_deferring_after_a_lost_reply_takes_that_click_back(host, brief, sealed):
     widget = host.show(tag("t1"), ticket=sealed).open()
     host.page.route("**/answers", lose_the_reply, times=1)
-    widget.click("Shouldn't be here", says=FAILED)
-    widget.click("Not sure, later")
-    widget.shows("You said: Shouldn't be here")
-    assert answers(brief) == ["disagreed"]
+    widget.click("Shouldn't be here", says=UNCONFIRMED)
+    widget.click("Not sure, later", says="Undone.")
+    assert answers(brief) == []
+
+
+def test_only_a_refusal_is_said_not_to_have_gone_through(host, ticket):
+    widget = host.show(tag("t1"), ticket=ticket).open()
+    host.swap_ticket("answers", ticket[:-8])
+    widget.click("skip", says="That didn't go through.")
 
 
 def test_a_double_click_is_one_request(host, threads, ticket):
@@ -194,6 +199,6 @@ def test_an_undo_retried_after_a_lost_reply_is_undone(host, threads, ticket):
     widget = host.show(tag("t1"), ticket=ticket).open()
     widget.click("skip", says="Saved. Thanks.")
     host.page.route("**/retract", lose_the_reply, times=1)
-    widget.click("Undo", says=FAILED)
+    widget.click("Undo", says=UNCONFIRMED)
     widget.click("Try again", says="Undone.")
     assert answers(threads) == []

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from widget.host import INPUT, TITLES, VERDICTS, answers, reports, tag
+from widget.host import INPUT, TITLES, UNCONFIRMED, VERDICTS, answers, reports, tag
 
 # Wraps Tab at the controls that it can see, and closes on Escape, as the common libraries do.
 TRAP = """
@@ -185,6 +185,24 @@ def test_it_does_not_set_off_the_link_or_form_around_it(host, ticket, row):
     assert (host.page.url, host.page.evaluate("clicks")) == (f"{host.origin}/page.html", 0)
 
 
+def test_inside_a_summary_a_note_is_typed_whole_and_nothing_unfolds(host, threads, ticket):
+    row = f"<details><summary>Story {tag('t1')}</summary>More</details>"
+    widget = host.show(row, ticket=ticket).open()
+    host.press("Space", "Enter")
+    widget.click("skip", says="Saved. Thanks.")
+    host.page.keyboard.type("only a rant about bills\n")
+    widget.says("Saved. Thanks.")
+    assert reports(threads) == [("t1", "skip", ["only a rant about bills"])]
+    expect(host.page.get_by_text("More")).not_to_have_attribute("open", "")
+
+
+def test_with_the_empty_ticket_of_an_outage_it_shows_and_sends_nothing(host):
+    widget = host.show(tag("t1", ticket=""))
+    widget.acted("skip")
+    expect(host.page.get_by_role("button")).to_have_count(0)
+    assert host.sent == []
+
+
 def test_it_finds_its_ticket_and_language_from_inside_the_hosts_shadow_root(host, threads, ticket):
     body = f'<div><template shadowrootmode="open">{tag("t1")}</template></div>'
     host.show(body, ticket=ticket, lang="es").open().click("skip", says="Guardado. Gracias.")
@@ -218,7 +236,7 @@ def test_after_the_ticket_is_swapped_only_the_new_decision_is_answered(host, thr
     tomorrow = threads.seal(id="tomorrow", input={**INPUT, "context": None}, output=VERDICTS, viewer="v")
     widget = host.show(tag("t1"), ticket=ticket).open()
     host.fail("answers")
-    widget.click("upvote", says="That didn't go through.")
+    widget.click("upvote", says=UNCONFIRMED)
     widget.element.evaluate(swap, tomorrow)
     widget.is_closed()
     expect(widget.button("Try again")).to_be_hidden()

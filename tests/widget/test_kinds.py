@@ -23,8 +23,28 @@ KINDS = {
     "tags": ({"kind": "fields", "fields": {"tags": FIELDS["tags"]}}, {"fields": {"1": {"tags": ["refund"]}}}),
     "text": ({"kind": "text"}, {"prose": "Refunds take ten days."}),
 }
+RICH = {
+    "team": (FIELDS["team"], "billing"),
+    "score": ({"choices": [1, 2, 3, 4], "ordered": True}, 3),
+    "steps": ({}, ["ask", "check", "pay"]),
+    "reply": ({"type": "text"}, "Ten days."),
+}
+INVOICE = {
+    "total": ({}, 41.5),
+    "count": ({"type": "integer"}, 2),
+    "price": ({"type": "decimal"}, "9.90"),
+    "due": ({}, "2026-01-02"),
+    "payee": ({}, "Acme"),
+}
+OTHER = "Something else…"
 SAVED = "Saved. Thanks."
 NEEDS_NOTE = "Say what is wrong"
+
+
+def with_fields(fields):
+    """Split names, each with its declaration and its value, into a feature's declaration and an output."""
+    declared = {name: declaration for name, (declaration, _) in fields.items()}
+    return {"fields": declared}, {"fields": {"1": {name: value for name, (_, value) in fields.items()}}}
 
 
 @pytest.fixture
@@ -32,7 +52,7 @@ def ask(host, declare):
     """Give a function that opens a button without `item` on a decision of one kind, as (feature, widget)."""
 
     def ask(kind, **attributes):
-        declaration, output = KINDS[kind]
+        declaration, output = {**KINDS, "rich": with_fields(RICH), "invoice": with_fields(INVOICE)}[kind]
         feature = declare(**declaration)
         feature.record(id="call", input=ONE_ITEM, output=output)
         ticket = feature.ticket("call", viewer="user-42")
@@ -143,12 +163,13 @@ def test_corrections_of_several_fields_add_up_and_assert_only_what_was_touched(h
         widget.click(name)
     host.page.keyboard.type("14.5\n")
     widget.says(SAVED)
-    assert reported(feature) == ({*tags, ("field", "paid", True)}, ["total: 14.5"])
+    total = ("field", "total", 14.5)
+    assert reported(feature) == ({*tags, ("field", "paid", True), total}, [])
 
     for name in ("Something else…", "tags: refund", "refund", "Save"):
         widget.click(name)
     widget.says(SAVED)
-    assert reported(feature) == ({("has", "tags", "urgent"), ("field", "paid", True)}, ["total: 14.5"])
+    assert reported(feature) == ({("has", "tags", "urgent"), ("field", "paid", True), total}, [])
 
 
 def test_toggles_are_not_sent_by_closing_or_when_nothing_has_changed(host, ask):
@@ -161,13 +182,66 @@ def test_toggles_are_not_sent_by_closing_or_when_nothing_has_changed(host, ask):
     assert (host.sent, answers(feature)) == (["view"], [])
 
 
-def test_a_field_without_choices_takes_a_note_that_names_it(ask):
+def test_a_choice_a_scale_an_ordered_list_and_prose_are_each_corrected_in_their_own_way(ask):
+    feature, widget = ask("rich")
+    steps = ["team: billing", "login", OTHER, "score: 3", "at most 2", OTHER, "steps: ask, check, pay"]
+    for name in [*steps, "3. pay", "2. pay", "Save", OTHER, "reply: Ten days."]:
+        widget.click(name)
+    widget.field.fill("It is five.")
+    widget.click("Save note")
+    widget.shows("You said: score: at most 2; steps: pay, ask, check; team: login")
+    expect(widget.field).to_have_value("reply: It is five.")
+    (report,) = feature.queue()["items"][0]["reports"]
+    assert report["notes"] == ["reply: It is five."]
+    assert {check["name"]: (check["op"], check["is"]) for check in report["checks"]} == {
+        "team": ("field", "login"),
+        "score": ("at_most", 2),
+        "steps": ("field", ["pay", "ask", "check"]),
+    }
+
+
+@pytest.mark.parametrize(
+    ("field", "typed", "stored"),
+    [
+        ("total: 41.5", "1450.50", 1450.5),
+        ("count: 2", "12", 12),
+        ("price: 9.90", "19.90", "19.90"),
+        ("due: 2026-01-02", "2026-12-24", "2026-12-24"),
+        ("payee: Acme", " Acme Ltd", "Acme Ltd"),
+    ],
+)
+def test_a_typed_value_is_stored_as_a_check(ask, field, typed, stored):
+    feature, widget = ask("invoice")
+    widget.click(field)
+    widget.click("Save")
+    assert answers(feature) == []
+    widget.element.get_by_label("The right value").fill(typed)
+    widget.click("Save", says=SAVED)
+    assert reported(feature) == ({("field", field.partition(":")[0], stored)}, [])
+
+
+def test_putting_a_field_back_to_the_models_value_takes_the_report_back(ask):
     feature, widget = ask("fields")
-    widget.click("total: 41.5")
-    widget.click("Save note", says=NEEDS_NOTE)
-    widget.field.fill("It is 14.5.")
-    widget.click("Save note", says=SAVED)
-    assert reported(feature) == (set(), ["total: It is 14.5."])
+    for name in ("team: billing", "login", OTHER, "team: billing", "billing"):
+        widget.click(name)
+    widget.says("Undone.")
+    assert answers(feature) == []
+
+
+def test_a_viewer_of_an_agent_writes_a_note_and_is_sent_no_call(host, declare):
+    feature = declare(verdicts=["done", "open"], tools={"refund": ["order"]})
+    call = {"tool": "refund", "arguments": {"order": "private order"}}
+    input = {**ONE_ITEM, "context": {"tool_results": [{**call, "result": "private result"}]}}
+    feature.record(id="call", input=input, output={"verdicts": {"1": "done"}, "calls": [call]})
+    with host.page.expect_response("**/views") as lookup, host.page.expect_response("**/view") as view:
+        widget = host.show(tag(), ticket=feature.ticket("call", viewer="v"))
+        host.page.wait_for_timeout(300)
+        widget.open()
+    assert "private" not in lookup.value.text() + view.value.text()
+    widget.click(OTHER)
+    host.page.keyboard.type("I wanted no refund.\n")
+    widget.says(SAVED)
+    assert reported(feature) == (set(), ["I wanted no refund."])
 
 
 def test_a_report_about_text_needs_a_note_and_is_no_case(host, ask):
@@ -225,12 +299,11 @@ def test_without_item_it_knows_before_any_request_what_it_is_about(host, declare
     assert host.sent == []
 
 
-def test_text_that_is_sealed_with_a_shared_secret_needs_no_item(declare, monkeypatch):
+def test_what_is_sealed_with_a_shared_secret_needs_no_item(declare, monkeypatch):
     text, verdicts = declare(kind="text"), declare(verdicts=["a", "b"])
     monkeypatch.setenv("DEMUR_SECRET", "s" * 32)
     assert text.seal(ONE_ITEM, {"prose": "Yes."}, viewer="v").startswith("d1.one.")
-    # A server of release 0.1.0 must be able to open this one.
-    assert verdicts.seal(ONE_ITEM, {"verdicts": {"1": "a"}}, viewer="v").count(".") == 1
+    assert verdicts.seal(ONE_ITEM, {"verdicts": {"1": "a"}}, viewer="v").startswith("d1.one.")
 
 
 def test_a_ticket_cannot_be_passed_off_as_one_about_a_single_item(admin, sealed):

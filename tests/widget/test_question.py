@@ -8,7 +8,7 @@ from widget.host import INPUT, TITLES, answers, reports, tag
 MARKUP = '<img src=x onerror="alert(1)"> <b>$& {}</b> &amp;'
 
 
-def test_at_rest_it_is_one_button_and_makes_no_request(host, ticket):
+def test_at_rest_it_is_one_button_and_sends_nothing(host, ticket):
     widget = host.show(tag("t1") + tag(), ticket=ticket)
     widget.trigger.hover()
     widget.trigger.focus()
@@ -117,7 +117,7 @@ def test_typing_straight_after_disagreeing_starts_the_note(host, ticket):
     expect(widget.field).to_have_value("dull stuff")
 
 
-def test_answered_buttons_are_marked_once_any_of_them_has_loaded_the_view(host, threads, ticket):
+def test_answered_buttons_are_marked_also_after_a_reload(host, threads, ticket):
     others_ticket = threads.ticket("day", viewer="someone-else")
     host.show(tag("t1") + tag("t2") + tag("t3") + tag() + tag("t1", ticket=others_ticket), ticket=ticket)
     disagreed, agreed, deferred, missing = map(host.widget, range(4))
@@ -132,15 +132,32 @@ def test_answered_buttons_are_marked_once_any_of_them_has_loaded_the_view(host, 
 
     host.sent.clear()
     host.page.reload()
-    expect(triggers).to_have_text([text.removeprefix("✓ ") for text in marked])
-    deferred.open()
     expect(triggers).to_have_text(marked)
     expect(disagreed.trigger).to_have_accessible_description("Answered")
-    assert host.sent == ["view"]
+    assert host.sent == []
 
     disagreed.open().click("Undo", says="Undone.")
     expect(disagreed.trigger).to_have_text("Not right?")
     expect(disagreed.trigger).to_have_accessible_description("")
+
+
+def test_a_chat_page_marks_its_answered_replies_with_one_request(host, declare, expired_ticket):
+    chat = declare(kind="text")
+    tickets = [chat.seal({"items": [{"id": turn}]}, {"prose": "Yes."}, viewer="v") for turn in range(30)]
+    page = "".join(tag(ticket=ticket) for ticket in tickets) + tag("t1", ticket=expired_ticket)
+    host.show(page)
+    for turn in (0, 7, 8, 29):
+        host.widget(turn).open().field.fill("No.")
+        host.widget(turn).click("Save note", says="Saved. Thanks.")
+    host.sent.clear()
+    host.lookups = 0
+
+    host.page.reload()
+    marked = ["✓ Not right?" if turn in (0, 7, 8, 29) else "Not right?" for turn in range(31)]
+    expect(host.page.get_by_role("button")).to_have_text(marked)
+    host.widget(1).element.evaluate("(element) => element.setAttribute('ticket', 'a later reply')")
+    host.page.wait_for_timeout(300)
+    assert (host.lookups, host.sent, host.page.evaluate("seen")) == (1, [], [])
 
 
 def test_choosing_otherwise_is_an_agreement(host, threads, ticket):

@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from widget.host import EXPIRED, FAILED, INPUT, SELECTION, answers, reports, tag
+from widget.host import EXPIRED, INPUT, SELECTION, UNCONFIRMED, answers, reports, tag
 
 KEEP_RENEW = "addEventListener('demur-expired', (event) => { window.renew = event.detail.renew })"
 
@@ -47,7 +47,7 @@ def test_also_setting_the_attribute_is_the_same_as_renewing_alone(
     widget.open().click("skip", says=EXPIRED)
     host.fail("answers")
     widget.element.evaluate(f"async (element, ticket) => {{ {steps} }}", ticket)
-    widget.says(FAILED)
+    widget.says(UNCONFIRMED)
     widget.click("Try again", says="Saved. Thanks.")
     widget.shows("You said: skip")
     assert host.events("answer") == [{"item": "t1", "answer": "disagreed", "expected": "skip"}]
@@ -64,7 +64,30 @@ def test_a_renewed_ticket_that_expires_in_its_turn_is_renewed_again(host, ticket
 def test_a_host_that_renews_with_a_stale_ticket_causes_no_loop(host, expired_ticket):
     widget = host.show(tag("t1"), ticket=expired_ticket, script=renew_at_once_with(expired_ticket))
     widget.click("Not right?", says=EXPIRED)
-    assert host.sent == ["view", "view"]
+    assert host.sent == ["view"] * 4
+
+
+def test_a_valid_ticket_after_a_stale_one_resends(host, threads, ticket, expired_ticket):
+    widget = host.show(tag("t1"), ticket=expired_ticket, script=KEEP_RENEW)
+    host.swap_ticket("view", ticket)
+    widget.open().click("skip", says=EXPIRED)
+    for _ in range(5):
+        with host.page.expect_response("**/answers"):
+            host.page.evaluate("(ticket) => renew(ticket)", expired_ticket)
+        widget.says(EXPIRED)
+    host.page.evaluate("(ticket) => renew(ticket)", ticket)
+    widget.says("Saved. Thanks.")
+    assert reports(threads) == [("t1", "skip", [])]
+
+
+def test_on_a_phone_the_expiry_is_brought_into_view(host, declare, expired_ticket):
+    feature = declare(verdicts=list("abcdef"), public_rule="A long rule. " * 70)
+    ticket = feature.seal({"items": [{"id": 1}]}, {"verdicts": {"1": "a"}}, viewer="v")
+    host.page.set_viewport_size({"width": 320, "height": 400})
+    widget = host.show(tag("1"), ticket=ticket).open()
+    host.swap_ticket("answers", expired_ticket)
+    widget.click("f", says=EXPIRED)
+    expect(widget.status).to_be_in_viewport()
 
 
 @pytest.mark.parametrize(

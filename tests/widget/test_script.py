@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import urllib3
 
-from demur_widget import script
+from demur_widget import review_script, script
 from support.browser import node_module
 from support.shared import ROOT
 
@@ -18,9 +18,9 @@ def fetch(server, **headers):
         return http.request("GET", f"{server.url}/widget.js", headers=headers, decode_content=False)
 
 
-def test_it_is_served_in_at_most_8000_bytes(server):
+def test_it_is_served_in_at_most_10000_bytes(server):
     reply = fetch(server, **{"Accept-Encoding": "gzip"})
-    assert len(reply.data) <= 8_000
+    assert len(reply.data) <= 10_000
     assert gzip.decompress(reply.data) == script()
 
 
@@ -35,8 +35,15 @@ def test_it_names_its_encoding_for_pages_that_use_another(server):
     assert fetch(server).headers["Content-Type"] == "text/javascript; charset=utf-8"
 
 
-def test_what_is_served_is_built_from_the_present_source():
+def test_what_is_served_is_built_from_the_present_source(tmp_path):
     node_module(".bin/esbuild")  # skips the test if it is not installed
-    built = subprocess.check_output(["npm", "--prefix", ROOT / "web_widget", "--silent", "run", "bundle"])
-    is_current = built == script()
-    assert is_current, "widget.min.js is out of date. Run `npm --prefix web_widget run build`."
+    subprocess.run(["node", ROOT / "web_widget/bundle.js", tmp_path], check=True)
+    built = [(tmp_path / name).read_bytes() for name in ("widget.min.js", "review.min.js")]
+    is_current = built == [script(), review_script()]
+    assert is_current, "The built scripts are out of date. Run `npm --prefix web_widget run build`."
+
+
+def test_the_review_carries_its_libraries_licences_and_the_widget_has_none():
+    for notice in (b"includes lit-html", b"Google LLC", b"includes markdown-it", b"Vitaly Puzrin"):
+        assert notice in review_script()
+    assert b"/*!" not in script()

@@ -50,6 +50,11 @@ def test_it_lists_the_selected_items_in_their_order_and_no_others():
     assert "private" not in html
 
 
+def test_without_a_ticket_the_list_has_no_buttons():
+    parsed = Parsed(render_selection(INPUT, {"selection": ["t3"]}, ticket="", missing=True))
+    assert (parsed.tags, parsed.text.strip()) == (["div", "ol", "li"], TITLES["t3"])
+
+
 def test_an_empty_selection_can_still_ask_what_is_missing():
     parsed = Parsed(render_selection(INPUT, {"selection": []}, ticket="T", missing=True))
     assert (parsed.tags, parsed.buttons) == (["div", "demur-button"], [{}])
@@ -127,7 +132,7 @@ def test_it_renders_exactly_what_the_server_calls_ok(output):
         (INPUT, ["t1"], "T", "not an object"),
         (INPUT["items"], SELECTION, "T", "has no items"),
         ({"items": [{"id": 1}, {"id": "1"}]}, SELECTION, "T", r"items\[1\] needs an id of its own"),
-        (INPUT, SELECTION, None, "ticket is missing"),
+        (INPUT, SELECTION, 7, "ticket is not text"),
     ],
 )
 def test_a_refusal_names_its_cause(input, output, ticket, message):

@@ -17,7 +17,9 @@ def test_an_item_can_come_before_those_that_precede_it_in_the_selection(host, br
     host.show(tag("t4") + tag("t1"), ticket=ticket).open().click("Shouldn't be here", says="Saved. Thanks.")
     widget = host.widget(1).open()
     widget.click("Should come before…")
-    assert widget.choices() == [TITLES["t4"], TITLES["t2"], "Not sure, later"]
+    assert widget.choices() == [TITLES["t4"], TITLES["t2"], "Back", "Not sure, later"]
+    widget.click("Back")
+    widget.click("Should come before…")
     widget.click(TITLES["t2"])
     widget.shows(f"You said: Should come before “{TITLES['t2']}”")
     widget.field.fill("It costs money.")

@@ -31,7 +31,7 @@ def render_selection(
     input: Mapping[str, Any],
     output: Mapping[str, Any],
     *,
-    ticket: str,
+    ticket: str | None,
     missing: bool = False,
     content: Callable[[Item], object] | None = None,
 ) -> str:
@@ -39,31 +39,36 @@ def render_selection(
 
     `missing` adds "Something missing?", for which the ticket needs `show_hidden`. `content` gives what to
     show for an item in place of its title; its result is escaped unless it is marked safe.
+    With an empty ticket, which the client gives while Demur is down, the list has no buttons.
     Raises ValueError unless the output is a valid selection from the input.
     """
-    if not isinstance(ticket, str) or not ticket:
-        raise ValueError("The ticket is missing. Pass the string that ticket() or seal() returned.")
+    if not isinstance(ticket, str | None):
+        raise ValueError("The ticket is not text. Pass the string that ticket() or seal() returned.")
     items = _items_by_id(input)
     _validate_output(output, items)
     selected = _selected_items(output["selection"], items)
 
-    lines = [f'<div class="demur-selection" data-demur-ticket="{_escape(ticket)}">']
+    lines = ['<div class="demur-selection">']
+    if ticket:
+        lines = [f'<div class="demur-selection" data-demur-ticket="{_escape(ticket)}">']
     if selected:
         lines.append("<ol>")
         for item in selected:
-            lines.append(_render_item(item, content))
+            lines.append(_render_item(item, content, has_button=bool(ticket)))
         lines.append("</ol>")
-    if missing:
+    if missing and ticket:
         lines.append("<demur-button></demur-button>")
     lines.append("</div>")
     return _SafeHtml("\n".join(lines))
 
 
-def _render_item(item: Item, content: Callable[[Item], object] | None) -> str:
+def _render_item(item: Item, content: Callable[[Item], object] | None, *, has_button: bool) -> str:
     title = _escape(_title(item))
     body = title
     if content:
         body = _escape_unless_safe(content(item))
+    if not has_button:
+        return f"<li>{body}</li>"
     return f'<li>{body} <demur-button item="{_escape(item["id"])}" item-title="{title}"></demur-button></li>'
 
 

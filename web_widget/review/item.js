@@ -1,8 +1,9 @@
-/** One item of the queue, what this reviewer has said about it, and the writes that a change to it needs. */
+/** One item of the queue, what this reviewer has said about it, and what they have yet to save. */
 
+import { namedForm, verdictAmong } from "../src/checks.js";
 import { same } from "./json.js";
 
-/** @import { Answer, Check, Decision, Fault, ItemState, Json, QueueItem, Write } from "./types.js" */
+/** @import { Answer, Check, Decision, Draft, Fault, ItemState, QueueItem, Standing } from "./types.js" */
 
 /**
  * Return whether an answer agrees or disagrees, as opposed to deferring or being absent.
@@ -12,73 +13,103 @@ export function isExplicit(answer) {
   return answer !== null && answer.answer !== "deferred";
 }
 
-/**
- * Return whether a check is one that the question gathers before saving: about a field, or about words.
- * @param {Check} check
- */
-function isGathered(check) {
-  return "name" in check || "any" in check;
-}
-
 export class Item {
   /** Whether the reviewer has dealt with it in this review. */
   handled = false;
   unsavedWrites = 0;
-  /** @type {string | null} A note that waits for an answer to carry it. */
-  draftNote = null;
-  /** @type {Check[] | null} */
-  #editedChecks = null;
+  /** Until the reviewer changes its pin, writes leave the pin alone, since it may be someone else's. */
+  isPinChanged = false;
 
   /**
    * @param {QueueItem} queued
    * @param {Decision} decision
+   * @param {Draft} draft
    */
-  constructor(queued, decision) {
+  constructor(queued, decision, draft) {
     this.queued = queued;
     this.decision = decision;
-    /** @type {ItemState} What the screen shows. */
-    this.state = { answer: queued.mine, pin: queued.pin ? { shape: queued.pin, checks: queued.pin_checks } : null };
+    this.draft = draft;
+    /** Its own named values, and then those of the whole output. */
+    this.values = [...queued.values, ...decision.values];
+    this.verdict = verdictAmong(queued.values);
+    /** What the screen shows. */
+    this.state = stateOf(queued, Object.fromEntries(queued.reports.map(({ id }) => [id, "waiting"])));
     /** What the server has acknowledged. */
     this.savedState = this.state;
     /** @type {Fault} What the next disagreement will blame. */
     this.fault = queued.mine?.fault ?? "model";
   }
 
+  /**
+   * The reviewer's answer, with the reports that they have just confirmed.
+   * @returns {Answer | null}
+   */
+  get answer() {
+    const { answer, confirm } = this.state;
+    if (!confirm.length) return answer;
+    return { ...answer, answer: "disagreed", checks: [...(answer?.checks ?? []), ...confirm] };
+  }
+
+  /** The reviewer's own explicit answer or, without one, the last that another reviewer gave. */
+  get standingAnswer() {
+    if (isExplicit(this.answer)) return this.answer;
+    return this.queued.others.at(-1) ?? null;
+  }
+
+  /** What has become of it. */
+  get outcome() {
+    const { answer } = this;
+    if (this.unsavedWrites) return "unsaved";
+    if (answer && (this.handled || isExplicit(answer))) return answer.answer;
+    if (!this.handled) return "open";
+    if (Object.values(this.state.reports).includes("rejected")) return "rejected";
+    return isExplicit(this.queued.mine) ? "withdrawn" : "deferred";
+  }
+
+  /** The viewers' reports that the reviewer has not settled. */
+  get waitingReports() {
+    return this.queued.reports.filter(({ id }) => this.state.reports[id] === "waiting");
+  }
+
   /** The note that the next answer will carry. */
   get note() {
-    return this.draftNote ?? this.state.answer?.note ?? null;
+    return (this.draft.note ?? this.answer?.note)?.trim() || null;
   }
 
   /** The corrections that the question has gathered. They assert nothing until they are saved. */
   get draftChecks() {
-    return this.#editedChecks ?? this.#answeredChecks;
+    return this.draft.checks ?? this.#answeredChecks;
   }
 
   set draftChecks(checks) {
-    this.#editedChecks = checks;
+    this.draft.checks = checks;
   }
 
   get #answeredChecks() {
-    return this.state.answer?.checks?.filter(isGathered) ?? [];
+    return this.answer?.checks?.map(namedForm) ?? [];
   }
 
-  /** Whether the question holds corrections that the answer lacks. */
-  get hasUnsavedChanges() {
+  get hasUnsavedChecks() {
     return this.draftChecks.length > 0 && !same(this.draftChecks, this.#answeredChecks);
   }
 
-  /** Forget the corrections that were not saved. */
-  dropChanges() {
-    this.#editedChecks = null;
+  get hasUnsavedChanges() {
+    return this.hasUnsavedChecks || this.note !== (this.answer?.note || null);
+  }
+
+  /** Forget the note and the corrections that were not saved. */
+  discardChanges() {
+    delete this.draft.note;
+    delete this.draft.checks;
   }
 
   /**
-   * Take over the unsaved note and corrections that this item had in an earlier list.
-   * @param {Item} earlier
+   * Replace the gathered corrections of one named value.
+   * @param {string} name
+   * @param {Check[]} checks
    */
-  inheritDrafts(earlier) {
-    this.draftNote = earlier.draftNote;
-    if (earlier.hasUnsavedChanges) this.draftChecks = earlier.draftChecks;
+  correct(name, checks) {
+    this.draftChecks = [...this.draftChecks.filter((check) => check.name !== name), ...checks];
   }
 
   /** The rule to judge by: the decision's own or, where an answer is in doubt, today's. */
@@ -86,15 +117,9 @@ export class Item {
     return this.queued.rule_change?.new ?? this.decision.rule;
   }
 
-  /** The reviewer's own explicit answer or, without one, the last that another reviewer gave. */
-  get standingAnswer() {
-    if (isExplicit(this.state.answer)) return this.state.answer;
-    return this.queued.others.at(-1) ?? null;
-  }
-
   /** Whether the model decided anything about it. */
   get isJudged() {
-    return this.queued.verdict !== null || this.queued.output_fields !== null || this.decision.kind === "text";
+    return !this.verdict || this.verdict.value !== null;
   }
 
   /** Its index in the model's selection, or -1. */
@@ -103,56 +128,43 @@ export class Item {
   }
 
   /**
-   * Return the model's value of a field, or null.
-   * @param {string} name
-   * @returns {Json}
+   * Return the fields of the request that gives the item a state. It says everything, so no order of writes matters.
+   * @param {ItemState} state
    */
-  fieldValue(name) {
-    const values = this.queued.output_fields ?? {};
-    return Object.hasOwn(values, name) ? values[name] : null;
+  requestFor({ answer, confirm, pin, reports }) {
+    const { decision, item, why } = this.queued;
+    const fields = { decision, item, why, source: "browser", answer: answer?.answer ?? null, note: answer?.note, reports };
+    if (answer?.answer === "disagreed") Object.assign(fields, { checks: answer.checks, fault: answer.fault });
+    if (confirm.length) Object.assign(fields, { confirm });
+    // A link cannot renew its reviewer's final answer. The server's refusal is better than making it a plain one.
+    if (answer?.ruling) Object.assign(fields, { ruling: true });
+    if (this.isPinChanged) Object.assign(fields, { pin });
+    return fields;
   }
 
   /**
-   * List the writes that take the store from the item's state to `next`, in order, each with the state after it.
-   *
-   * With `answering`, the answer is sent even if it is unchanged, because answering again is what deals with
-   * viewers' later reports.
-   * @param {ItemState} next
-   * @param {boolean} answering
+   * Take note of what the server says now stands. The screen follows, unless a later write is on its way.
+   * @param {Standing} standing
+   * @param {ItemState} sent
    */
-  planWrites(next, answering) {
-    const old = this.state;
-    const about = { decision: this.queued.decision, item: this.queued.item };
-    /** @type {{write: Write, after: ItemState}[]} */
-    const plan = [];
-
-    // The store itself removes the pin of an item that is no longer agreed, unless someone else agrees with it.
-    const keepsAnswer = same(old.answer, next.answer);
-    if (old.pin && !next.pin && (keepsAnswer || old.pin.shape !== this.queued.pin)) {
-      plan.push({ write: { route: "pins/remove", body: about }, after: { ...old, pin: null } });
+  acknowledge(standing, sent) {
+    const reports = { ...sent.reports };
+    // Confirming one report dismisses those that contradict it.
+    for (const id of Object.keys(reports)) {
+      const isDismissed = sent.confirm.length > 0 && !standing.reports.some((report) => report.id === id);
+      if (reports[id] === "waiting" && isDismissed) reports[id] = "read";
     }
-
-    // A deferral never replaces an explicit answer, so the explicit one has to be retracted first.
-    if ((old.answer && !next.answer) || (isExplicit(old.answer) && !isExplicit(next.answer))) {
-      plan.push({ write: { route: "answers/retract", body: about }, after: { answer: null, pin: null } });
-    }
-
-    if (next.answer && (answering || !keepsAnswer)) {
-      const { answer, checks, fault, note, ruling } = next.answer;
-      const body = { ...about, answer, note, why: this.queued.why, source: "browser" };
-      if (answer === "disagreed") Object.assign(body, { checks, fault });
-      // A link cannot renew its reviewer's ruling. The server's refusal is better than making it a plain answer.
-      if (ruling) Object.assign(body, { ruling });
-      plan.push({ write: { route: "answers", body }, after: { ...next, pin: next.pin && old.pin } });
-    }
-
-    // A pin has its own copy of the note.
-    const isNoteNew = next.answer?.answer === "agreed" && (old.answer?.note ?? null) !== (next.answer.note ?? null);
-    if (next.pin && (!same(old.pin, next.pin) || isNoteNew)) {
-      const body = { ...about, shape: next.pin.shape, note: next.answer?.note };
-      if (next.pin.checks?.length) Object.assign(body, { checks: next.pin.checks });
-      plan.push({ write: { route: "pins", body }, after: next });
-    }
-    return plan;
+    this.savedState = stateOf(standing, reports);
+    if (!this.unsavedWrites) this.state = this.savedState;
   }
+}
+
+/**
+ * @param {Standing} standing
+ * @param {ItemState["reports"]} reports
+ * @returns {ItemState}
+ */
+function stateOf({ mine, pin, pin_checks }, reports) {
+  const checks = pin_checks.length ? pin_checks : undefined;
+  return { answer: mine, confirm: [], pin: pin ? { shape: pin, checks } : null, reports };
 }

@@ -1,17 +1,13 @@
 /** Users' JSON values: reading them without rounding, comparing them, and reading what a person typed. */
 
-/** @import { FieldSpec, Json } from "./types.js" */
+/** @import { Json, ValueType } from "./types.js" */
 
 /** JSON with the two functions that keep a number's digits. Older browsers lack them, and round such a number. */
 const ExactJSON = /** @type {Json} */ (JSON);
 
-const BOOLEAN_WORDS = new Map([
-  ["true", true],
-  ["yes", true],
-  ["sí", true],
-  ["false", false],
-  ["no", false],
-]);
+/** The start of a frozen file. The queue leaves a large one's content out, and gives its number and size. */
+const FILE = /^data:([\w.+-]+\/[\w.+-]+)(?:;demur-file=(\d+);bytes=(\d+))?(?:;[\w-]+=[^;,]*)*;base64,/;
+const DATE = /^\d{4}-\d\d-\d\d$/;
 
 /**
  * Parse JSON. A whole number that is too long for JavaScript, such as an order's id, keeps its digits.
@@ -54,24 +50,32 @@ export function valueText(value) {
 }
 
 /**
- * Return the type in which a correction is read: the declared one, or else that of the model's value.
- * @param {FieldSpec} field
- * @param {Json} recorded
- * @returns {NonNullable<FieldSpec["type"]> | "json" | "any"}
+ * Describe a value that is a frozen file, and return null for any other.
+ * @param {Json} value
  */
-export function typeOf(field, recorded) {
-  if (field.type) return field.type;
-  if (recorded === null) return "any";
-  if (isNested(recorded)) return "json";
-  if (typeof recorded === "string") return "string";
-  if (typeof recorded === "boolean") return "boolean";
-  return "number";
+export function asFile(value) {
+  const match = typeof value === "string" && FILE.exec(value);
+  if (!match) return null;
+  const [start, type, number, bytes] = match;
+  return { type: type.toLowerCase(), number, bytes: Number(bytes ?? ((value.length - start.length) * 3) / 4) };
+}
+
+/**
+ * Return the type of a value that is neither a list nor an object.
+ * @param {Json} value
+ * @returns {ValueType}
+ */
+export function typeOf(value) {
+  if (value === null) return "any";
+  if (typeof value === "boolean") return "boolean";
+  if (typeof value !== "string") return "number";
+  return DATE.test(value) && parseTyped(value, "date") ? "date" : "string";
 }
 
 /**
  * Read what a person typed as a value of a type. Nothing at all is null. Return undefined if it is not one.
  * @param {string} typed
- * @param {ReturnType<typeof typeOf>} type
+ * @param {ValueType} type
  * @returns {Json}
  */
 export function parseTyped(typed, type) {
@@ -81,7 +85,7 @@ export function parseTyped(typed, type) {
     case "string":
       return source;
     case "boolean":
-      return BOOLEAN_WORDS.get(source.toLowerCase());
+      return /^(true|false)$/.test(source) ? source === "true" : undefined;
     case "integer":
       return /^-?\d+$/.test(source) ? tryParse(source) : undefined;
     case "number":
@@ -90,8 +94,6 @@ export function parseTyped(typed, type) {
       return /^-?\d+(\.\d+)?$/.test(source) ? source : undefined;
     case "date":
       return new Date(source).toJSON()?.split("T")[0] === source ? source : undefined;
-    case "json":
-      return tryParse(source);
     case "any":
       return tryParse(source) ?? source;
   }

@@ -1,12 +1,17 @@
+/* eslint no-restricted-globals: off -- Unsaved notes and corrections outlast a reload in the tab's storage. */
+
 /** A visit through one link: finding its feature, sending what an earlier visit left, and loading lists. */
 
-import { Api } from "./api.js";
-import { Outbox } from "./outbox.js";
+import { Item } from "./item.js";
+import { tryParse } from "./json.js";
+import { Api, Outbox, tryStorage } from "./server.js";
 import { Session } from "./session.js";
-import { text } from "./strings/index.js";
+import { text } from "./wording.js";
 
-/** @import { Item } from "./item.js" */
-/** @import { Failure, Queue, QueueQuery } from "./types.js" */
+/** @import { Draft, Failure, Queue, QueueQuery } from "./types.js" */
+
+/** The most items that the server gives in one list. */
+export const WHOLE_LIST = "200";
 
 export class Review {
   feature = "";
@@ -19,13 +24,16 @@ export class Review {
   session = null;
   /** @type {Outbox | null} */
   outbox = null;
+  /** @type {Set<string>} The domains of the items that this visit has listed. */
+  domains = new Set();
   /** @type {Failure | null} */
   #loadFailure = null;
   /** @type {QueueQuery} The list that is on the screen or on its way. */
   #query = {};
-  /** @type {Map<string, Item>} Every item that this visit has listed, by its decision and id. */
-  #listedItems = new Map();
+  /** @type {Draft[]} What is not saved yet, for the items of any list. */
+  #drafts = [];
   #isWaitingForOutbox = false;
+  #isFirstList = true;
   #api;
   #isSecretWhole;
   #onChange;
@@ -48,13 +56,9 @@ export class Review {
     return failure;
   }
 
-  /** The domains of the items that this visit has listed. */
-  get domains() {
-    const domains = new Set(/** @type {string[]} */ ([]));
-    for (const { decision } of this.#listedItems.values()) {
-      if (decision.domain) domains.add(decision.domain);
-    }
-    return domains;
+  /** The name under which the browser keeps this reviewer's unsent answers and drafts. */
+  get #storageName() {
+    return `demur-review ${JSON.stringify([this.#api.address, this.reviewer])} `;
   }
 
   /**
@@ -62,6 +66,7 @@ export class Review {
    * @param {QueueQuery} query
    */
   async load(query = this.#query) {
+    this.session?.closePanels();
     this.#query = query;
     this.session = null;
     this.#loadFailure = null;
@@ -76,19 +81,31 @@ export class Review {
     this.#onChange();
   }
 
-  /** Bring the counts of waiting reports up to date. If that fails, the last ones stay. */
-  async refreshGroups() {
+  /** Bring the counts of what waits for the reviewer up to date. If that fails, the last ones stay. */
+  async refreshCounts() {
     const { session } = this;
-    const { reply } = await this.#fetchQueue({ limit: "1", domain: this.#query.domain });
+    const { reply } = await this.#api.get("queue", { limit: "1", domain: this.#query.domain });
     if (!session || !reply) return;
     session.queue.waiting = reply.waiting;
     this.#onChange();
   }
 
-  /** @param {QueueQuery} query */
-  #fetchQueue(query) {
-    const given = Object.entries(query).filter(([, value]) => value !== undefined);
-    return this.#api.send(`queue?${new URLSearchParams(given)}`);
+  /**
+   * Fetch a file that the queue left out. Return it as a data: URI, or undefined if that failed.
+   * @param {string} decision
+   * @param {string} number
+   * @returns {Promise<string | undefined>}
+   */
+  async fetchFile(decision, number) {
+    const { reply } = await this.#api.get("file", { decision, number });
+    return reply?.file;
+  }
+
+  /** Keep the drafts for as long as this tab lives. */
+  keepDrafts() {
+    if (!this.reviewer) return;
+    const drafts = this.#drafts.filter((draft) => draft.note !== undefined || draft.checks);
+    tryStorage(() => sessionStorage.setItem(this.#storageName, JSON.stringify(drafts)));
   }
 
   /** @returns {Promise<Failure | null>} */
@@ -108,31 +125,52 @@ export class Review {
    * @returns {Promise<Failure | null>}
    */
   async #openList(query) {
-    const { reply, failure } = await this.#fetchQueue(query);
+    const { reply: queue, failure } = await this.#api.get("queue", query);
     if (failure) return failure;
-    const queue = /** @type {Queue} */ (reply);
-    this.reviewer = queue.reviewer;
-    this.outbox ??= new Outbox(this.#api, queue.reviewer, () => this.#onOutboxChange());
+    if (!this.outbox) {
+      this.reviewer = queue.reviewer;
+      this.outbox = new Outbox(this.#api, this.#storageName, () => this.#onOutboxChange());
+      this.#drafts = tryParse(tryStorage(() => sessionStorage.getItem(this.#storageName)) ?? "") ?? [];
+    }
     if (this.outbox.waiting) {
       this.load();
       return null;
     }
-    this.session = new Session(queue, query, this.outbox);
-    for (const item of this.session.items) this.#remember(item);
+    const unfinished = this.#isFirstList ? await this.#unfinishedItems() : [];
+    this.#isFirstList = false;
+    const others = this.#itemsOf(queue).filter((item) => !unfinished.some(({ draft }) => draft === item.draft));
+    this.session = new Session(queue, [...unfinished, ...others], query, this.outbox);
     const [refusal] = this.outbox.oldRefusals.splice(0);
     if (refusal) this.session.notice = { text: text.earlierNotSaved(refusal), tone: "refused" };
     return null;
   }
 
+  /** Fetch the items that had unsaved changes before a reload. They come first, whichever list they were in. */
+  async #unfinishedItems() {
+    const items = [];
+    for (const decision of new Set(this.#drafts.map((draft) => draft.decision))) {
+      const { reply } = await this.#api.get("queue", { decision, limit: WHOLE_LIST });
+      if (reply) items.push(...this.#itemsOf(reply).filter((item) => item.hasUnsavedChanges));
+    }
+    return items;
+  }
+
   /**
-   * Add an item to those that were listed. If an earlier list had it, it keeps what was left unsaved there.
-   * @param {Item} item
+   * Make a queue's items, each with the draft that it had in any earlier list.
+   * @param {Queue} queue
    */
-  #remember(item) {
-    const ids = JSON.stringify([item.queued.decision, item.queued.item]);
-    const earlier = this.#listedItems.get(ids);
-    if (earlier) item.inheritDrafts(earlier);
-    this.#listedItems.set(ids, item);
+  #itemsOf(queue) {
+    return queue.items.map((queued) => {
+      const { decision, item } = queued;
+      let draft = this.#drafts.find((other) => other.decision === decision && other.item === item);
+      if (!draft) {
+        draft = { decision, item };
+        this.#drafts.push(draft);
+      }
+      const { domain } = queue.decisions[decision];
+      if (domain) this.domains.add(domain);
+      return new Item(queued, queue.decisions[decision], draft);
+    });
   }
 
   #onOutboxChange() {
@@ -140,6 +178,7 @@ export class Review {
       this.#isWaitingForOutbox = false;
       this.load();
     }
+    if (this.session?.atEnd && !this.outbox?.waiting) this.refreshCounts();
     this.#onChange();
   }
 }

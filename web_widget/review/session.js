@@ -1,38 +1,43 @@
 /** One list of items under review: where the reviewer is, what they answer, and undoing it. It draws nothing. */
 
-import { isExplicit, Item } from "./item.js";
+import { namedForm } from "../src/checks.js";
+import { saidAt } from "../src/clock.js";
+import { isExplicit } from "./item.js";
 import { same } from "./json.js";
-import { text } from "./strings/index.js";
-import { confirmation, describe } from "./wording.js";
+import { agreement, claims, describe, text } from "./wording.js";
 
-/** @import { Outbox } from "./outbox.js" */
-/** @import { Answer, Check, Failure, ItemState, Json, Notice, Panel, Pin, Queue, QueueQuery } from "./types.js" */
+/** @import { Item } from "./item.js" */
+/** @import { Outbox } from "./server.js" */
+/** @import { Answer, Check, Failure, ItemState, Json, Notice, Panel, Pin, Queue, QueueQuery, Report } from "./types.js" */
 
 export class Session {
   /** The index of the current item. One past the last is the summary. */
   position = 0;
   /** @type {Panel[]} The open question and the prompts over it. The last is on the screen. */
   panels = [];
+  /** What is typed in the search field of the panel that is on the screen. */
+  search = "";
   /** @type {Notice | null} */
   notice = null;
   /** @type {Map<Item, string>} Why the server refused the last answer to each of these items. */
   refusals = new Map();
-  /** @type {{item: Item, state: ItemState, handled: boolean}[]} */
+  /** @type {{item?: Item, undo: () => void}[]} */
   #undoSteps = [];
 
   /**
    * @param {Queue} queue
+   * @param {Item[]} items
    * @param {QueueQuery} query What was asked for.
    * @param {Outbox} outbox
    */
-  constructor(queue, query, outbox) {
+  constructor(queue, items, query, outbox) {
     this.queue = queue;
+    this.items = items;
     this.query = query;
     this.outbox = outbox;
-    this.items = queue.items.map((queued) => new Item(queued, queue.decisions[queued.decision]));
     const group = queue.waiting.directions.find(({ direction }) => direction === query.direction);
     /** Whether the list is of one group of reports, which has more items waiting than the list holds. */
-    this.groupHasMore = group !== undefined && group.count > this.items.length;
+    this.groupHasMore = group !== undefined && group.count > items.length;
   }
 
   get atEnd() {
@@ -43,9 +48,17 @@ export class Session {
     return this.items[this.position];
   }
 
-  /** The item that was changed last, if any was. */
+  get canUndo() {
+    return this.#undoSteps.length > 0;
+  }
+
+  /** The item that was changed last, if the last change was to one. */
   get lastChanged() {
     return this.#undoSteps.at(-1)?.item;
+  }
+
+  get isCorrecting() {
+    return this.panels.some((panel) => panel.isQuestion);
   }
 
   /** @param {string} words */
@@ -58,18 +71,24 @@ export class Session {
   /** @param {Panel} panel */
   open(panel) {
     this.panels.push(panel);
+    this.search = "";
     if (this.notice?.tone !== "refused") this.notice = null;
   }
 
-  /** Close the panel that is on the screen. */
+  /** Close the panel that is on the screen. What was typed in it is kept. */
   back() {
-    this.panels.pop();
+    this.panels.pop()?.keep?.();
+    this.search = "";
+  }
+
+  closePanels() {
+    while (this.panels.length) this.back();
   }
 
   /** @param {number} position */
   goTo(position) {
+    this.closePanels();
     this.position = Math.max(0, Math.min(position, this.items.length));
-    this.panels = [];
   }
 
   /** Show the summary. The items that are left stay unanswered. */
@@ -89,14 +108,51 @@ export class Session {
   // Answering
 
   agree() {
-    this.#answer({ answer: "agreed" }, this.current.state.pin);
+    const item = this.current;
+    this.#answer({ answer: "agreed" }, { reports: settled(item, "rejected") }, text.savedAgreement(agreement(item)));
   }
 
-  /** @param {Check[]} checks What the output should have been. */
+  /** @param {Check[]} checks All that the output should have met. */
   disagree(checks) {
     const item = this.current;
-    const fault = this.panels.length ? item.fault : "model"; // Only the question shows that the rule is blamed.
-    this.#answer({ answer: "disagreed", checks, fault }, null);
+    /** @type {Answer} */
+    const answer = { answer: "disagreed", checks, fault: item.fault };
+    this.#answer(answer, { pin: null, reports: settled(item, "read") }, text.savedCase(describe(item, answer)));
+  }
+
+  /**
+   * Add what viewers reported to the reviewer's answer. A report about something else keeps the item on the screen.
+   * @param {Report} report
+   */
+  confirm(report) {
+    const item = this.current;
+    const { answer, confirm, reports } = item.state;
+    const state = {
+      // A deferral would make the server ignore the rest.
+      answer: { ...(answer && isExplicit(answer) ? answer : { answer: null }), note: item.note },
+      confirm: [...confirm, ...report.checks],
+      reports: { ...reports, [report.id]: "read" },
+      pin: null,
+    };
+    const unsavedChecks = item.hasUnsavedChecks && item.draftChecks;
+    this.change(item, /** @type {ItemState} */ (state), text.savedCase(claims(item, report.checks)));
+    const names = report.checks.map((check) => namedForm(check).name);
+    const isAboutOther = (/** @type {Check} */ check) => !names.includes(namedForm(check).name);
+    delete item.draft.checks;
+    if (unsavedChecks) item.draftChecks = [...unsavedChecks.filter(isAboutOther), ...report.checks.map(namedForm)];
+    if (item.waitingReports.some((other) => other.checks.every(isAboutOther))) this.closePanels();
+    else this.#leave(item);
+  }
+
+  /** Dismiss the waiting reports. Where anyone has answered already, that answer stands. */
+  reject() {
+    const item = this.current;
+    if (!isExplicit(item.answer) && !item.queued.answered) return this.agree();
+    const answer = isExplicit(item.answer) ? item.state.answer : null;
+    const { note } = item.draft;
+    this.change(item, { ...item.state, answer, reports: settled(item, "rejected") }, text.savedRejection);
+    item.draft.note = note;
+    this.#leave(item);
   }
 
   /**
@@ -104,10 +160,11 @@ export class Session {
    * @param {Pin} pin
    */
   pin(pin) {
-    this.#answer({ answer: "agreed" }, pin, text.savedPin);
+    this.#answer({ answer: "agreed" }, { pin, reports: settled(this.current, "rejected") }, text.savedPin);
   }
 
   unpin() {
+    this.current.isPinChanged = true;
     this.change(this.current, { ...this.current.state, pin: null }, text.savedUnpin);
     this.back();
   }
@@ -119,30 +176,38 @@ export class Session {
   reaffirm(standing) {
     const item = this.current;
     const { answer, checks, fault } = standing;
-    const ruling = standing === item.state.answer && standing.ruling;
-    const given = { answer, checks, fault, ruling };
-    this.#answer(given, item.state.pin, text.savedReaffirmation(describe(item, given)));
+    const given = { answer, checks, fault, ruling: standing === item.answer && standing.ruling };
+    this.#answer(given, {}, text.savedStillHolds(describe(item, given)));
   }
 
-  /** Say that the reviewer's own answer no longer holds, by taking it back. */
+  /** Remove the reviewer's answer to the item, however old it is. */
+  takeBack() {
+    const item = this.current;
+    const reports = Object.fromEntries(item.queued.reports.map(({ id }) => [id, /** @type {const} */ ("waiting")]));
+    this.change(item, { answer: null, confirm: [], pin: null, reports }, text.savedTakeBack);
+    item.handled = false;
+  }
+
+  /** Say that the reviewer's own answer no longer holds, by taking it back and moving on. */
   withdraw() {
-    this.change(this.current, { answer: null, pin: null }, text.savedWithdrawal);
-    this.current.handled = true;
-    this.moveOn();
+    this.takeBack();
+    this.#leave(this.current);
   }
 
   /** Pass over the item. An explicit answer that it has already stays as it is, and so do unsaved corrections. */
   defer() {
     const item = this.current;
-    if (isExplicit(item.state.answer)) {
-      this.#addUndoStep(item);
-      item.handled = true;
-      this.hint(item.hasUnsavedChanges ? text.deferredWithChanges : text.answerStands);
-      this.moveOn();
-    } else {
-      const saved = item.hasUnsavedChanges ? text.deferredWithChanges : text.savedDeferral;
-      this.#answer({ answer: "deferred" }, item.state.pin, saved);
+    const hasChanges = item.hasUnsavedChecks;
+    if (!isExplicit(item.answer)) {
+      return this.#answer({ answer: "deferred" }, {}, hasChanges ? text.deferredWithChanges : text.savedDeferral);
     }
+    this.#addUndoStep(item);
+    const words = hasChanges ? text.deferredWithChanges : text.answerStands;
+    // What brought an answered item back is put off, or it would come again at once.
+    const isBroughtBack = item.waitingReports.length > 0 || item.queued.because === "flagged";
+    if (isBroughtBack) this.#send(item, { ...item.state, answer: { answer: "deferred" }, confirm: [] }, words);
+    else this.hint(words);
+    this.#leave(item);
   }
 
   /** Defer every item that is left, which leads to the summary. */
@@ -160,72 +225,65 @@ export class Session {
    * @param {string} direction
    */
   deferGroup(direction) {
+    const { position, groupHasMore } = this;
     const passed = this.items.filter((item) => !item.handled && item.queued.direction === direction);
-    for (const item of passed) {
-      item.handled = true;
-      item.unsavedWrites++;
-    }
-    const body = { direction, domain: this.query.domain };
-    this.outbox.put({ route: "reports/defer", body }, ({ failure }) => {
-      for (const item of passed) item.unsavedWrites--;
-      if (failure) {
-        for (const item of passed) item.handled = false;
+    const mark = (/** @type {boolean} */ isDeferred) => {
+      for (const item of passed) item.handled = isDeferred;
+      if (direction === this.query.direction) this.groupHasMore = groupHasMore && !isDeferred;
+    };
+    const send = (/** @type {boolean} */ undo, /** @type {string} */ saved) => {
+      mark(!undo);
+      const body = { direction, domain: this.query.domain, undo };
+      this.outbox.put({ route: "reports/defer", body }, saidAt(), ({ failure }) => {
+        if (!failure) return this.#saySaved(saved);
+        mark(undo);
         this.notice = { text: text.notSaved(direction, failure.message ?? ""), tone: "refused" };
-        return;
-      }
-      if (direction === this.query.direction) this.groupHasMore = false;
-      this.#confirm(text.savedGroup(direction));
-    });
+      });
+    };
+    const undo = () => {
+      send(true, text.savedUndo);
+      this.goTo(position);
+    };
+    this.#undoSteps.push({ undo });
+    send(false, text.savedGroup(direction));
     if (this.atEnd || passed.includes(this.current)) this.moveOn();
-    this.panels = [];
+    this.closePanels();
   }
 
-  /** Remove the reviewer's answer to the item, however old it is. */
-  takeBack() {
-    this.change(this.current, { answer: null, pin: null }, text.savedTakeBack);
-    this.current.handled = false;
-  }
-
-  /**
-   * Set the item's note. If the item has no answer yet, the note waits for one.
-   * @param {string} typed
-   */
-  writeNote(typed) {
+  /** Save the note that was typed. If the item has no answer yet, the note waits for one. */
+  saveNote() {
     const item = this.current;
-    const { answer } = item.state;
-    const note = typed.trim() || null;
-    if (!answer) {
-      item.draftNote = note;
+    const { state, note } = item;
+    if (!state.answer) {
       if (note) this.hint(text.noteWaits);
-    } else if (note !== answer.note) {
-      this.change(item, { ...item.state, answer: { ...answer, note } }, text.savedNote);
+    } else if (note !== (state.answer.note ?? null)) {
+      if (state.pin) item.isPinChanged = true; // A pin has its own copy of the note.
+      this.change(item, { ...state, answer: { ...state.answer, note } }, text.savedNote);
     }
   }
 
-  /** Put the item that was changed last back as it was, and move to it. */
+  /** Undo the last thing that the reviewer did. */
   undo() {
     const step = this.#undoSteps.pop();
-    if (!step) return this.hint(text.nothingToUndo);
-    const { item, state, handled } = step;
-    const { note, draftChecks } = item;
-    if (same(state, item.state)) this.hint(text.nothingChanged);
-    else this.#save(item, state, text.savedUndo, false);
-    item.handled = handled;
-    // What was typed waits for the next answer, so that it need not be typed again.
-    if (!state.answer) item.draftNote = note;
-    if (!isExplicit(state.answer) && draftChecks.length) item.draftChecks = draftChecks;
-    this.goTo(this.items.indexOf(item));
+    if (step) step.undo();
+    else this.hint(text.nothingToUndo);
   }
 
   /**
    * Give the current item an answer, with its note, and move on.
    * @param {Answer} given
-   * @param {Pin | null} pin
+   * @param {Partial<ItemState>} rest What else changes with it.
+   * @param {string} saved
    */
-  #answer(given, pin, saved = confirmation(this.current, given)) {
+  #answer(given, rest, saved) {
     const item = this.current;
-    this.change(item, { answer: { ...given, note: item.note }, pin }, saved, true);
-    if (isExplicit(given)) item.dropChanges();
+    this.change(item, { ...item.state, answer: { ...given, note: item.note }, confirm: [], ...rest }, saved);
+    this.#leave(item);
+    if (isExplicit(given)) item.discardChanges();
+  }
+
+  /** @param {Item} item */
+  #leave(item) {
     item.handled = true;
     this.moveOn();
   }
@@ -238,14 +296,64 @@ export class Session {
    * @param {ItemState} state
    * @param {string} saved What to say once the server has it.
    */
-  change(item, state, saved, answering = false) {
-    this.#addUndoStep(item);
-    this.#save(item, state, saved, answering);
+  change(item, state, saved) {
+    this.#addUndoStep(item, true);
+    this.#save(item, state, saved);
   }
 
-  /** @param {Item} item */
-  #addUndoStep(item) {
-    this.#undoSteps.push({ item, state: item.state, handled: item.handled });
+  /**
+   * Remember how to put an item back as it is now, and move to it.
+   * @param {Item} item
+   */
+  #addUndoStep(item, isChange = false) {
+    const { state, handled } = item;
+    const undo = () => {
+      this.goTo(this.items.indexOf(item));
+      item.handled = handled;
+      if (!isChange) return this.hint(text.nothingChanged);
+      const { note, draftChecks } = item;
+      this.#save(item, state, text.savedUndo);
+      // What was typed waits for the next answer, so that it need not be typed again.
+      if (!state.answer && note) item.draft.note = note;
+      if (!isExplicit(state.answer) && !item.verdict && draftChecks.length) item.draftChecks = draftChecks;
+    };
+    this.#undoSteps.push({ item, undo });
+  }
+
+  /**
+   * @param {Item} item
+   * @param {ItemState} state
+   * @param {string} saved
+   */
+  #save(item, state, saved) {
+    if (state.pin && !same(state.pin, item.state.pin)) item.isPinChanged = true;
+    // A deferral never replaces an explicit answer, so the explicit one has to be taken back first.
+    if (isExplicit(item.answer) && state.answer?.answer === "deferred") this.#send(item, { ...state, answer: null }, saved);
+    if (item.note === (state.answer?.note ?? null)) delete item.draft.note;
+    item.state = state;
+    this.#send(item, state, saved);
+  }
+
+  /**
+   * @param {Item} item
+   * @param {ItemState} state
+   * @param {string} saved
+   */
+  #send(item, state, saved) {
+    const body = { ...item.requestFor(state), said_at: saidAt() };
+    this.refusals.delete(item);
+    this.notice = null;
+    item.unsavedWrites++;
+    this.outbox.put({ route: "answers/set", body }, body.said_at, ({ reply, failure }) => {
+      item.unsavedWrites--;
+      if (failure) return this.#onRefused(item, failure);
+      const isUnseen = !item.unsavedWrites && !isExplicit(item.answer) && isExplicit(reply.mine);
+      item.acknowledge(reply, state);
+      if (!reply.superseded && !isUnseen) return this.#saySaved(caveat(reply) ?? saved);
+      // Undoing would take back an answer that was given elsewhere, such as in another tab.
+      this.#forgetUndoSteps(item);
+      this.#saySaved(text.answeredElsewhere);
+    });
   }
 
   /** @param {Item} item */
@@ -254,55 +362,15 @@ export class Session {
   }
 
   /**
-   * @param {Item} item
-   * @param {ItemState} state
-   * @param {string} saved
-   * @param {boolean} answering
-   */
-  #save(item, state, saved, answering) {
-    const plan = item.planWrites(state, answering);
-    this.refusals.delete(item);
-    item.state = state;
-    item.draftNote = null;
-    item.unsavedWrites += plan.length;
-    this.notice = null;
-    for (const planned of plan) {
-      this.outbox.put(planned.write, ({ reply, failure }) => {
-        item.unsavedWrites--;
-        if (failure) return this.#onRefused(item, failure);
-        const { route, body } = planned.write;
-        if (route === "answers" && reply && reply.answer !== body.answer) return this.#onAnsweredElsewhere(item);
-        item.savedState = planned.after;
-        if (planned === plan.at(-1)) this.#confirm(caveat(state, reply) ?? saved);
-      });
-    }
-  }
-
-  /**
    * Say that something is saved. A refusal stays up instead, so that a later success cannot hide it.
    * @param {string} words
    */
-  #confirm(words) {
+  #saySaved(words) {
     if (this.notice?.tone !== "refused") this.notice = { text: words, tone: "saved" };
   }
 
   /**
-   * Say that a deferral left standing an answer that this page never saw, such as one from another tab.
-   *
-   * The deferral can no longer be undone, because that would retract the answer.
-   * @param {Item} item
-   */
-  #onAnsweredElsewhere(item) {
-    this.#confirm(text.answeredElsewhere);
-    if (item.unsavedWrites) return; // A later answer from this page replaces it.
-    item.draftNote = item.note;
-    item.state = { answer: null, pin: item.state.pin };
-    item.savedState = item.state;
-    this.#forgetUndoSteps(item);
-  }
-
-  /**
-   * Say why a write was refused, and show the item as the store holds it.
+   * Say why a write was refused, and show the item as the store holds it. What was refused is kept as a draft.
    * @param {Item} item
    * @param {Failure} failure
    */
@@ -312,7 +380,7 @@ export class Session {
     this.notice = { text: text.notSaved(item.queued.title.slice(0, 60), cause), tone: "refused" };
     this.refusals.set(item, this.notice.text);
     if (item.unsavedWrites) return; // A later write about this item may still be taken.
-    item.draftNote = item.note;
+    if (!isGone) Object.assign(item.draft, { note: item.note ?? "", checks: item.draftChecks });
     item.state = item.savedState;
     item.handled = isGone;
     this.#forgetUndoSteps(item);
@@ -320,13 +388,21 @@ export class Session {
 }
 
 /**
- * Return what to say in place of the usual words, if a saved answer gives no case or another tab sent it.
- * @param {ItemState} state
+ * Return the state of an item's reports once the waiting ones are settled. Of those that are `read`, the server
+ * confirms the ones that the reviewer's answer covers, and dismisses the rest.
+ * @param {Item} item
+ * @param {"read" | "rejected"} how
+ */
+function settled(item, how) {
+  return { ...item.state.reports, ...Object.fromEntries(item.waitingReports.map(({ id }) => [id, how])) };
+}
+
+/**
+ * Return what to say in place of the usual words, if a saved answer gives no case.
  * @param {Json} reply
  */
-function caveat({ answer }, reply) {
-  if (!reply) return text.sentElsewhere;
-  if (reply.contested && isExplicit(answer)) return text.savedContested;
-  if (answer?.answer === "disagreed" && reply.case === null) return text.savedOverruled;
+function caveat({ mine, contested, case: caseId }) {
+  if (contested && isExplicit(mine)) return text.savedContested;
+  if (mine?.answer === "disagreed" && caseId === null) return text.savedOverruled;
   return null;
 }

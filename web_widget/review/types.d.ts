@@ -1,15 +1,8 @@
 /** The parts of the server's replies that the review reads (server/demur/domain/payloads.py), and its own data. */
 
-/** Users' own JSON. */
-export type Json = any;
+import type { Check, Json, NamedValue, ValueType } from "../src/types.js";
 
-export type Check =
-  | { op: "verdict" | "at_most" | "at_least"; is: string }
-  | { op: "include" | "omit" }
-  | { op: "before"; other: string }
-  | { op: "field"; name: string; is: Json }
-  | { op: "has" | "has_not"; name: string; value: Json }
-  | { op: "must" | "must_not"; any: string[] };
+export type { Check, Json, NamedValue, ValueType };
 
 export type Fault = "model" | "rule";
 
@@ -23,6 +16,7 @@ export interface Answer {
 }
 
 export interface Report {
+  id: string;
   checks: Check[];
   count: number;
   notes: string[];
@@ -34,7 +28,37 @@ export interface RuleChange {
   new: string;
 }
 
-export interface QueueItem {
+export interface Call {
+  tool: string;
+  arguments: Json;
+  result?: Json;
+  error?: string;
+}
+
+export interface Turn {
+  role: "system" | "user" | "assistant";
+  text: string;
+  files: string[];
+  calls: Call[];
+}
+
+/** A conversation that the input holds. `question` is the index of the user's last turn. */
+export interface Transcript {
+  turns: Turn[];
+  question: number;
+  item_keys: string[];
+  context_keys: string[];
+}
+
+/** What the server holds about an item for this reviewer. */
+export interface Standing {
+  mine: Answer | null;
+  pin: string | null;
+  pin_checks: Check[];
+  reports: Report[];
+}
+
+export interface QueueItem extends Standing {
   decision: string;
   item: string;
   verdict: string | null;
@@ -43,39 +67,29 @@ export interface QueueItem {
   marks: { because: "flagged" | "versions_differ"; note: string | null }[];
   title: string;
   fields: Record<string, Json>;
-  output_fields: Record<string, Json> | null;
+  transcript: Transcript | null;
+  values: NamedValue[];
   confidence: number | null;
   score: number | null;
   reason: string | null;
   did: string | null;
-  reports: Report[];
   reported_since: boolean;
   direction: string | null;
   rule_change: RuleChange | null;
-  mine: Answer | null;
+  /** Whether any reviewer has answered it. */
+  answered: boolean;
   others: (Answer & { reviewer: string })[];
-  pin: string | null;
-  pin_checks: Check[];
-}
-
-export interface FieldSpec {
-  choices?: Json[];
-  many?: boolean;
-  type?: "string" | "integer" | "number" | "decimal" | "boolean" | "date";
 }
 
 export interface Decision {
-  kind: "verdict" | "selection" | "fields" | "text";
-  verdicts: string[];
-  ordered?: boolean;
-  fields?: Record<string, FieldSpec>;
+  values: NamedValue[];
+  calls: Call[];
   domain: string | null;
   at: string;
   context: Json;
   hidden: string[];
   rule: string;
   selection: { item: string; title: string }[];
-  prose: string | null;
   link: string | null;
 }
 
@@ -89,11 +103,17 @@ export interface Queue {
     prose_only: number;
     latest: { decision: string; problems: string[] }[];
   };
-  waiting: { reports: number; directions: { direction: string; count: number; deferred: boolean }[] };
+  waiting: {
+    reports: number;
+    contested: number;
+    rule_changed: number;
+    directions: { direction: string; count: number; deferred: boolean }[];
+  };
 }
 
 /** Which list to review. An empty one asks for the open questions. */
 export interface QueueQuery {
+  answered?: "true";
   deferred?: "true";
   contested?: "true";
   rule_changed?: "true";
@@ -106,9 +126,9 @@ export interface QueueQuery {
   limit?: string;
 }
 
-/** A request that changes the store. Each is safe to send twice. Browsers keep these, so only add to it. */
+/** A request that changes the store. Each is safe to send twice. */
 export interface Write {
-  route: "answers" | "answers/retract" | "pins" | "pins/remove" | "reports/defer";
+  route: "answers/set" | "reports/defer";
   body: Record<string, Json>;
 }
 
@@ -132,7 +152,18 @@ export interface Pin {
 /** What the reviewer has said about an item. */
 export interface ItemState {
   answer: Answer | null;
+  /** The checks of confirmed reports, which the server has yet to add to the answer. */
+  confirm: Check[];
   pin: Pin | null;
+  reports: Record<string, "waiting" | "read" | "rejected">;
+}
+
+/** What the reviewer has changed about an item and not saved. */
+export interface Draft {
+  decision: string;
+  item: string;
+  note?: string;
+  checks?: Check[];
 }
 
 export interface Notice {
@@ -140,8 +171,31 @@ export interface Notice {
   tone: "hint" | "saved" | "refused";
 }
 
-/** Draws a question or a prompt in place of the answer buttons. It is called again after every action. */
-export type Panel = () => HTMLElement;
+/** A question or a prompt, which stands in place of the answer buttons. */
+export interface Panel {
+  draw(): Markup;
+  /** Put what was typed into the draft. It is called however the panel closes, a reload included. */
+  keep?(): unknown;
+  isQuestion?: boolean;
+}
 
-/** What `make` takes as children. Whatever is falsy is left out, so that a child can have a condition. */
-export type Child = Node | string | false | null | undefined;
+/** A button. */
+export interface Choice {
+  label: string;
+  action(): void;
+  /** The keys that press it. The first is shown on it. */
+  keys?: string[];
+  /** A second line, which says what pressing it means. */
+  detail?: string;
+  /** Its class. */
+  look?: string;
+  /** Its name for a screen reader, where the label alone would not do. */
+  name?: string;
+  /** For a button that switches something on and off. */
+  pressed?: boolean;
+  /** Whether a held key and a double click press it again. Never so for an answer. */
+  repeats?: boolean;
+}
+
+/** Whatever lit-html can draw. */
+export type Markup = unknown;

@@ -1,10 +1,22 @@
-/** Puts answers and checks into words. A new op needs a branch in `claim`, and no more. */
+/** The review's words in the chosen language, and putting values, checks and answers into them. */
 
-import { isNested, valueText } from "./json.js";
-import { text } from "./strings/index.js";
+import { isSelecting, namedForm } from "../src/checks.js";
+import { asFile, isNested, valueText } from "./json.js";
+import { ENGLISH } from "./strings/en.js";
+import { SPANISH } from "./strings/es.js";
 
 /** @import { Item } from "./item.js" */
 /** @import { Answer, Check, Json } from "./types.js" */
+
+export let text = ENGLISH;
+
+/**
+ * Choose the language by a tag such as "es-MX". Any other than Spanish gives English.
+ * @param {string} tag
+ */
+export function setLanguage(tag) {
+  text = /^es\b/i.test(tag) ? SPANISH : ENGLISH;
+}
 
 /**
  * Start a phrase with a capital, so that it can stand alone. None starts with users' own words.
@@ -15,22 +27,36 @@ export function capitalized(phrase) {
 }
 
 /**
- * Name a verdict. A selection's two are Demur's own words, so they are translated.
+ * Name one of an item's verdicts. A selection's two are Demur's own words, so they are translated.
  * @param {Item} item
- * @param {string | null} verdict
+ * @param {Json} verdict
  */
 export function verdictName(item, verdict) {
   if (verdict === null) return text.unjudged;
-  if (item.decision.kind !== "selection") return verdict;
+  if (!isSelecting(item.verdict)) return valueText(verdict);
   return verdict === "include" ? text.included : text.omitted;
 }
 
 /**
- * Write a field's value on one line for a person, as in "(sku: A-1, count: 2), (sku: B-7, count: 1)".
+ * Name a frozen file by its type and size, as in "PDF, 3.2 MB".
+ * @param {string} value
+ */
+export function fileName(value) {
+  const { type = "", bytes = 0 } = asFile(value) ?? {};
+  let name = type;
+  if (type === "application/pdf") name = "PDF";
+  if (type.startsWith("image/")) name = text.image(type.split(/[/+]/)[1].toUpperCase());
+  const [size, unit] = bytes < 1e6 ? [Math.ceil(bytes / 1e3), "kB"] : [bytes / 1e6, "MB"];
+  return `${name}, ${size.toLocaleString(text.language, { maximumFractionDigits: 1 })} ${unit}`;
+}
+
+/**
+ * Write a value on one line for a person, as in "(sku: A-1, count: 2), (sku: B-7, count: 1)".
  * @param {Json} value
  * @returns {string}
  */
 export function fieldText(value) {
+  if (asFile(value)) return fileName(value);
   if (!isNested(value)) return valueText(value ?? "") || text.noValue;
   const innerText = (/** @type {Json} */ inner) => (isNested(inner) ? `(${fieldText(inner)})` : fieldText(inner));
   const parts = Array.isArray(value)
@@ -42,30 +68,35 @@ export function fieldText(value) {
 /**
  * Word what one check asks for, as in "it should be skip".
  * @param {Item} item
- * @param {Check} check
+ * @param {Check} stored
  * @returns {string}
  */
-export function claim(item, check) {
-  switch (check.op) {
-    case "verdict":
+export function claim(item, stored) {
+  const check = namedForm(stored);
+  const { op, name = "" } = check;
+  const isWhole = name === item.verdict?.name || name === "prose";
+  const subject = isWhole ? text.claims.it : text.claims.theField(name);
+  switch (op) {
+    case "field":
     case "at_most":
     case "at_least":
-      return text.claims[check.op](check.is);
-    case "include":
-    case "omit":
-      return text.claims[check.op];
+      if (isWhole && isSelecting(item.verdict)) return check.is === "include" ? text.claims.include : text.claims.omit;
+      return subject + text.claims[op](fieldText(check.is));
+    case "has":
+    case "has_not":
+      return text.claims[op](name, fieldText(check.value));
+    case "must":
+    case "must_not":
+      return subject + text.claims[op](check.any?.map((phrase) => text.quoted(phrase)).join(text.or));
     case "before": {
       const other = item.decision.selection.find((selected) => selected.item === check.other);
       return text.claims.before(other?.title ?? check.other);
     }
-    case "field":
-      return text.claims.field(check.name, fieldText(check.is));
-    case "has":
-    case "has_not":
-      return text.claims[check.op](check.name, fieldText(check.value));
-    case "must":
-    case "must_not":
-      return text.claims[check.op](check.any.map(text.quoted).join(text.or));
+    case "called":
+    case "not_called":
+      return text.claims[op](check.tool) + (check.with ? text.claims.with(fieldText(check.with)) : "");
+    default:
+      return fieldText(check);
   }
 }
 
@@ -82,10 +113,9 @@ export function claims(item, checks) {
  * Word what agreeing with an item asserts.
  * @param {Item} item
  */
-export function agreement(item) {
-  const { verdict } = item.queued;
-  if (item.decision.kind === "verdict" && verdict !== null) return text.verdictWasRight(verdict);
-  return text.modelWasRight;
+export function agreement({ verdict }) {
+  if (!verdict || verdict.value === null || isSelecting(verdict)) return text.modelWasRight;
+  return text.verdictWasRight(verdict.value);
 }
 
 /**
@@ -97,19 +127,8 @@ export function describe(item, answer) {
   if (answer.answer === "deferred") return text.outcomes.deferred;
   let words = answer.answer === "agreed" ? agreement(item) : claims(item, answer.checks ?? []);
   if (answer.fault === "rule") words += ` (${text.ruleAtFault})`;
-  if (answer.ruling) words += ` (${text.ruling})`;
+  if (answer.ruling) words += ` (${text.finalAnswer})`;
   return words;
-}
-
-/**
- * Return the sentence to show once the server has taken an agreement or a disagreement.
- * @param {Item} item
- * @param {Answer} answer
- */
-export function confirmation(item, answer) {
-  if (answer.answer === "disagreed") return text.savedCase(describe(item, answer));
-  if (item.queued.reports.length) return text.savedRejection(agreement(item));
-  return text.savedAgreement(agreement(item));
 }
 
 /**

@@ -5,6 +5,12 @@ const LETTER = String.raw`(?!${UNSPACED})[\p{L}\p{N}\p{M}]`;
 /** The punctuation that is part of a word: that of a number like 1,200.50, and the apostrophe of "can't". */
 const INNER_PUNCTUATION = String.raw`(?<=\d)[.,](?=\d)|(?<=n)['’](?=t(?![\p{L}\p{N}_]))`;
 
+const LINK = /!?\[([^[\]]*)\]\([^()]*(?:\([^()]*\)[^()]*)?\)/g;
+const BLOCK_MARK = /^[ \t|:-]+$|^[ \t>]*(?:#+|[-+*]|\d+[.)])[ \t]|^[ \t>]+|\|/gm;
+/** One such mark between two letters or digits is no emphasis, as in 5*3 and snake_case. */
+const EMPHASIS = /[*_~`]{2,}|(?<![\p{L}\p{N}])[*_~`]|[*_~`](?![\p{L}\p{N}])/gu;
+const ESCAPE = /\\(?=[!-/:-@[-`{-~])/g;
+
 /** A word, or a single character of any other sort. */
 export const WORD = new RegExp(String.raw`(?:${LETTER}|${INNER_PUNCTUATION})+|\S`, "gu");
 
@@ -14,7 +20,15 @@ export const WORD = new RegExp(String.raw`(?:${LETTER}|${INNER_PUNCTUATION})+|\S
  * @param {string} phrase
  */
 export function hasWords(prose, phrase) {
-  return spaced(prose).includes(spaced(phrase));
+  return [prose, withoutMarkdown(prose)].some((form) => spaced(form).includes(spaced(phrase)));
+}
+
+/**
+ * Remove Markdown's marks, which leaves the words that a person reads in a row.
+ * @param {string} prose
+ */
+export function withoutMarkdown(prose) {
+  return prose.replace(LINK, "$1").replace(BLOCK_MARK, " ").replace(EMPHASIS, "").replace(ESCAPE, "");
 }
 
 /**

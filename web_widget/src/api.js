@@ -1,6 +1,7 @@
 /** Calling the server's widget routes. */
 
 /** @import { Failure, Fields, Route } from "./types.js" */
+import { setServerTime } from "./clock.js";
 
 const TIMEOUT_MS = 15000;
 
@@ -8,10 +9,16 @@ const TIMEOUT_MS = 15000;
 const MAX_KEEPALIVE_LENGTH = 48000;
 
 /** The field that shows a reply to be Demur's, and not a proxy's page with a status of 200. */
-const REPLY_FIELDS = { view: "items", answers: "answer", "answers/retract": "retracted", actions: "differs" };
+const REPLY_FIELDS = {
+  view: "items",
+  views: "results",
+  answers: "answer",
+  "answers/retract": "retracted",
+  actions: "differs",
+};
 
 let server = "";
-let requestsInFlight = 0;
+let isKeepaliveInFlight = false;
 
 /**
  * Say where the server is.
@@ -24,16 +31,16 @@ export function setServer(url) {
 /**
  * Send one request, and return either its reply or why it failed. This never throws.
  * @param {Route} route
- * @param {Fields & {ticket?: string}} fields
+ * @param {Fields & {ticket?: string, tickets?: string[]}} fields
  * @returns {Promise<{reply?: any, failure?: Failure}>}
  */
 export async function post(route, fields) {
   const body = JSON.stringify(fields);
   // A keepalive request outlives its page, as an action must when it reports a click on a link.
-  const keepalive = requestsInFlight === 0 && body.length < MAX_KEEPALIVE_LENGTH;
+  const keepalive = !isKeepaliveInFlight && route !== "views" && body.length < MAX_KEEPALIVE_LENGTH;
   let status = 0;
   let reply;
-  requestsInFlight++;
+  if (keepalive) isKeepaliveInFlight = true;
   try {
     // With no content type, the browser sends no preflight.
     const response = await fetch(new URL(`widget/v1/${route}`, server).href, {
@@ -48,7 +55,8 @@ export async function post(route, fields) {
   } catch {
     // The request was blocked or timed out, or its reply was not JSON. Each is a failure below.
   }
-  requestsInFlight--;
+  if (keepalive) isKeepaliveInFlight = false;
+  if (reply?.now) setServerTime(reply.now);
   if (status === 200 && reply?.[REPLY_FIELDS[route]] !== undefined) return { reply };
 
   // Demur would refuse the same request again, unless it was only too busy.

@@ -1,4 +1,4 @@
-/** The layouts that screens are made of: a card, a card of choices, and a card with a note. */
+/** The layouts that screens are made of: a card, a card of choices, and a card with a field to fill in. */
 
 /** @import { Choice, Links, Note, Screen, StringName } from "./types.js" */
 /** @import { Settings } from "./settings.js" */
@@ -99,9 +99,22 @@ export function choiceScreen(settings, heading, lines, choices, links, layout = 
  */
 export function noteScreen(settings, heading, lines, note, links) {
   const input = make("input", { value: note.saved(), maxLength: MAX_NOTE_LENGTH, oninput: note.onEdit });
-  const save = () => note.onSave(input.value);
-  const row = make("div", {}, makeLabel(settings.text(note.label), input), makeButton(settings.text("save"), save));
-  const card = makeCard(settings, heading, lines, [row], links);
-  const unsaved = () => input.value !== note.saved() && "unsaved";
-  return { card, input, save, unsaved };
+  const screen = inputScreen(settings, heading, lines, input, [note.label, "save"], () => note.onSave(input.value), links);
+  return { ...screen, unsaved: () => input.value !== note.saved() && "unsaved" };
+}
+
+/**
+ * Create a screen with one field, and the button that saves it.
+ * @param {Settings} settings
+ * @param {string} heading
+ * @param {string[]} lines
+ * @param {HTMLInputElement} input
+ * @param {[StringName, StringName]} names The strings of the field's label and of the button.
+ * @param {() => void} save
+ * @param {Links} links
+ * @returns {Screen}
+ */
+export function inputScreen(settings, heading, lines, input, [label, saveName], save, links) {
+  const row = make("div", {}, makeLabel(settings.text(label), input), makeButton(settings.text(saveName), save));
+  return { card: makeCard(settings, heading, lines, [row], links), input, save };
 }

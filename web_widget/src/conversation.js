@@ -8,12 +8,23 @@
 /** @import { Answer, Item, Owner, Screen, StringName, Topic, View } from "./types.js" */
 /** @import { Settings } from "./settings.js" */
 /** @import { Ticket } from "./ticket.js" */
+import { verdictAmong } from "./checks.js";
+import { saidAt } from "./clock.js";
 import { Outbox } from "./outbox.js";
-import { answerScreen, hasAskedFor, hasClaim, listScreen, offerScreen, questionScreen } from "./screens.js";
+import { answerScreen, claimOf, hasAskedFor, hasClaim, listScreen, offerScreen, questionScreen } from "./screens.js";
 import { hasAnswer } from "./ticket.js";
 
 /** Whether an action has raised the question on this page. Unless `ask` is "always", that happens once. */
 let hasOffered = false;
+
+/**
+ * Say whether the answer that stands asks for the same as the one on the screen.
+ * @param {Answer | null} mine
+ * @param {Answer} shown
+ */
+function isSameClaim(mine, shown) {
+  return mine && JSON.stringify(claimOf(mine)) === JSON.stringify(claimOf(shown));
+}
 
 export class Conversation {
   isOpen = false;
@@ -32,6 +43,9 @@ export class Conversation {
    * @type {string | undefined}
    */
   #latestAction;
+
+  /** A note that is not saved, and that the next screen with a note starts with. */
+  #carriedNote = "";
 
   #settings;
   #owner;
@@ -59,7 +73,9 @@ export class Conversation {
     if (isSending) return "wait";
     // The ticket has expired or is void. A reload brings a new one.
     if (failure?.status === 410) return "expired";
-    if (failure) return failure.route === "view" ? "unavailable" : "failed";
+    if (failure?.route === "view") return "unavailable";
+    // Without a refusal from Demur, the answer may well have been stored.
+    if (failure) return failure.canRetry ? "unconfirmed" : "failed";
     if (this.isOpen && this.#outcome === "describe") return "describe";
     const unsaved = this.screen?.unsaved?.();
     if (unsaved) return this.isOpen ? undefined : unsaved;
@@ -95,7 +111,8 @@ export class Conversation {
   }
 
   /**
-   * Report what the viewer did, and offer the question if that differs from the model's verdict.
+   * Report what the viewer did, and offer the question if that differs from the model's verdict, or from
+   * what they had reported.
    * @param {string} did
    */
   reportAction(did) {
@@ -109,7 +126,8 @@ export class Conversation {
     const outbox = new Outbox(this.ticket, this.#owner);
     /** @param {string | undefined} item */
     const report = (item) => outbox.send("actions", { item, did }, ({ differs }) => {
-      if (differs && this.#mayOffer) return outbox.send("view", { item }, (view) => this.#offer(view, did));
+      const needsAsking = differs ? this.#mayOffer : this.ticket.hasReport(item);
+      if (needsAsking) return outbox.send("view", { item }, (view) => this.#offer(view, did));
     });
     if (this.itemId || this.#owner.isForMissing()) return report(this.itemId);
     // Only the view has the id of a decision's only item.
@@ -133,13 +151,16 @@ export class Conversation {
   #offer(view, did) {
     const item = this.#readView(view, this.itemId);
     const isBusy = this.#hasUnsent || this.outbox.failure;
-    if (!item || isBusy || did !== this.#latestAction || !this.#mayOffer || !this.#owner.isVisible()) return;
+    if (!item || isBusy || did !== this.#latestAction || !this.#owner.isVisible()) return;
     const topic = this.#topic(view, item);
+    const { verdict } = topic;
     const isSettled = this.#asksAlways ? hasAskedFor(topic, did) : item.mine;
-    if (isSettled) return;
+    // Going back to the model's verdict is no answer either, so a report stands until the viewer is asked.
+    const needsAsking = did === verdict?.value ? this.ticket.hasReport(item.item) : this.#mayOffer && !isSettled;
+    if (!verdict || !needsAsking) return;
     hasOffered = true;
     this.isOpen = true;
-    this.#show(offerScreen(topic, did), "offer");
+    this.#show(offerScreen(topic, verdict, did), "offer");
   }
 
   /**
@@ -200,6 +221,7 @@ export class Conversation {
   #topic(view, item) {
     // The page shows the title already, unless the item is hidden and has no button of its own.
     const title = !this.itemId && item.hidden ? item.title : "";
+    const ticketText = this.ticket.text;
     const send = this.#answer.bind(this, view, item);
     // Putting off a later question must not take back what the viewer had said before it.
     const defer = () => (hasAnswer(item) && this.outbox.isEmpty ? this.close() : send({ answer: "deferred" }));
@@ -207,10 +229,12 @@ export class Conversation {
       settings: this.#settings,
       view,
       item,
+      verdict: verdictAmong(item.values),
       title,
       lines: [title, this.#ruleLine(view)],
       send,
       defer,
+      undo: () => this.#undo(view, item, ticketText),
       // Editing clears "Saved", which is no longer true of what is on the screen.
       onEdit: () => this.#outcome && this.#show(this.screen),
       descend: (makeScreen) => {
@@ -232,9 +256,10 @@ export class Conversation {
   #showItem(view, item, outcome) {
     const topic = this.#topic(view, item);
     if (!hasAnswer(item)) return this.#show(questionScreen(topic), outcome);
-    const ticketText = this.ticket.text;
-    const links = { undo: () => this.#undo(view, item, ticketText), close: () => this.close() };
-    this.#show(answerScreen(topic, links), outcome);
+    const screen = answerScreen(topic, { undo: topic.undo, close: () => this.close() });
+    if (screen.input && this.#carriedNote) screen.input.value = this.#carriedNote;
+    this.#carriedNote = "";
+    this.#show(screen, outcome);
   }
 
   /**
@@ -271,17 +296,22 @@ export class Conversation {
   #answer(view, item, answer, isNoteEdit) {
     const isEmpty = answer.answer === "disagreed" && !hasClaim(answer) && !answer.note?.trim();
     if (isEmpty) return this.#show(this.screen, "describe");
-    const fields = { item: item.item, ...answer };
-    this.outbox.send("answers", fields, (reply) => {
+    const replacesClick = !this.outbox.isEmpty;
+    // A note alone leaves standing whatever another tab has answered since. After an unconfirmed click it cannot.
+    const said = isNoteEdit && !replacesClick ? { note: answer.note, note_only: true } : answer;
+    this.outbox.send("answers", { item: item.item, ...said, said_at: saidAt() }, (reply) => {
+      const { mine, superseded } = reply;
+      const isOtherAnswer = superseded || (said !== answer && !isSameClaim(mine, answer));
+      if (isOtherAnswer) return this.#showOtherAnswer(view, item, mine, !superseded);
       const isAccepted = reply.answer === answer.answer;
-      if (isAccepted) this.#confirm(item, answer);
+      if (isAccepted) this.#confirm(item, mine ?? answer, answer);
       if (!this.outbox.isEmpty) return;
 
       if (!isAccepted) {
         // A deferral leaves an earlier answer standing. If that was the viewer's previous click, the deferral was
-        // meant to replace it. Otherwise its reply was lost or it came from another tab, and they should see it.
-        if (hasAnswer(item)) this.#undo(view, item, this.ticket.text);
-        else this.#load(item.item);
+        // meant to replace it. Otherwise it came from another tab, and they should see it.
+        if (replacesClick) this.#undo(view, item, this.ticket.text);
+        else this.#showOtherAnswer(view, item, mine);
       } else if (answer.answer === "deferred") {
         this.#outcome = "deferred";
         this.close();
@@ -290,11 +320,24 @@ export class Conversation {
         this.#outcome = "saved";
       } else {
         // Whatever the viewer has typed since sending moves to the next screen.
-        const draft = this.screen?.draft?.();
+        this.#carriedNote = this.screen?.draft?.() || this.#carriedNote;
         this.#showItem(view, item, answer.answer === "agreed" ? "agreed" : "saved");
-        if (draft && this.screen?.input) this.screen.input.value = draft;
       }
     });
+  }
+
+  /**
+   * Show that what stands is not what this page had, since the viewer has answered again elsewhere.
+   * @param {View} view
+   * @param {Item} item
+   * @param {Answer | null} mine
+   * @param {boolean} [isNoteSaved] Whether the server has added this page's note to it.
+   */
+  #showOtherAnswer(view, item, mine, isNoteSaved) {
+    this.#confirm(item, mine, mine && { ...claimOf(mine), note: mine.note ?? undefined });
+    if (!this.outbox.isEmpty) return;
+    if (this.screen?.unsaved?.() === "unsaved") this.#carriedNote = this.screen.input?.value ?? "";
+    this.#showItem(view, item, isNoteSaved && hasAnswer(item) ? "saved" : "elsewhere");
   }
 
   /**
@@ -307,10 +350,11 @@ export class Conversation {
     const fields = { item: item.item };
     /** @param {boolean} isGone */
     const finish = (isGone) => {
-      if (isGone) this.#confirm(item, null);
+      if (isGone) this.#confirm(item, null, null);
       if (this.outbox.isEmpty) this.#showItem(view, item, isGone ? "undone" : "notUndone");
     };
-    this.outbox.send("answers/retract", fields, ({ retracted }) => {
+    this.outbox.send("answers/retract", { ...fields, said_at: saidAt() }, ({ retracted, superseded, mine }) => {
+      if (superseded) return this.#showOtherAnswer(view, item, mine);
       if (retracted) return finish(true);
       if (!this.outbox.isEmpty) return;
       // The server found nothing to remove. Perhaps an earlier try removed it, or it was never stored, as with an
@@ -327,10 +371,11 @@ export class Conversation {
   /**
    * Record an answer that the server has confirmed, and tell the page. Null means that it was undone.
    * @param {Item} item
-   * @param {Answer | null} answer
+   * @param {Answer | null} mine As the server holds it.
+   * @param {Answer | null} answer As it was sent.
    */
-  #confirm(item, answer) {
-    item.mine = answer;
+  #confirm(item, mine, answer) {
+    item.mine = mine;
     this.ticket.remember(item);
     this.#owner.emit("answer", { item: item.item, answer: null, ...answer });
   }

@@ -5,11 +5,14 @@ import { make, makeButton, setText } from "./dom.js";
 import { handleKey } from "./keyboard.js";
 import { Settings } from "./settings.js";
 import { STYLES } from "./styles.js";
-import { ONE_ITEM_PREFIX, Ticket, tickets } from "./ticket.js";
+import { loadAnswers, ONE_ITEM_PREFIX, Ticket, tickets } from "./ticket.js";
 
 const WATCHED_ATTRIBUTES = [
   "item", "item-title", "lang", "ticket", "strings", "data-demur-ticket", "data-demur-strings",
 ];
+
+/** How long to wait for more buttons, before asking which of them the viewer has answered. */
+const GATHERING_MS = 100;
 
 /** A server has no HTMLElement, and must still be able to import this module. */
 const Base = globalThis.HTMLElement ?? Object;
@@ -22,6 +25,10 @@ let sheet;
 
 /** @type {MutationObserver} */
 let observer;
+
+/** The page whose answers have been asked for. An application that routes by itself has many pages. */
+let markedPage = "";
+let markingTimer = 0;
 
 /**
  * The buttons that are on the page.
@@ -52,6 +59,17 @@ export class DemurButton extends Base {
 
   static #drawAll() {
     for (const widget of widgets) widget.#draw();
+  }
+
+  /** Mark the buttons that the viewer answered on an earlier visit. That takes one request for a page. */
+  static async #markAnswered() {
+    const page = location.pathname + location.search;
+    const texts = new Set([...widgets].map((widget) => widget.#settings.get("ticket") ?? ""));
+    const unknown = [...texts].filter((text) => text && !tickets.has(text));
+    if (page === markedPage || !unknown.length) return;
+    markedPage = page;
+    await loadAnswers(unknown);
+    DemurButton.#drawAll();
   }
 
   /** Define the element, unless the page has done so already. */
@@ -114,7 +132,7 @@ export class DemurButton extends Base {
    * @param {string | number | boolean} did The verdicts of a scale and of a `bool` are text, such as "2" and "true".
    */
   async acted(did) {
-    await this.#getOrStartConversation().reportAction(`${did}`);
+    if (!this.#frame.hidden) await this.#getOrStartConversation().reportAction(`${did}`);
   }
 
   get #itemId() {
@@ -132,7 +150,7 @@ export class DemurButton extends Base {
     return [...widgets].some((widget) => widget.#itemId && widget.#settings.get("ticket") === ticket);
   }
 
-  /** The ticket that the attributes name, if the viewer has used it on this page. */
+  /** The ticket that the attributes name, if it has been used or looked up on this page. */
   get #ticket() {
     return tickets.get(this.#settings.get("ticket"));
   }
@@ -177,6 +195,12 @@ export class DemurButton extends Base {
     // On a page in a third language the built-in strings are English, and must be read as such.
     if (this.#settings.get("strings")) this.#frame.removeAttribute("lang");
     else this.#frame.lang = this.#settings.language;
+    // The client gives an empty ticket while Demur is down.
+    this.#frame.hidden = this.#settings.get("ticket") === "";
+    if (!this.#ticket) {
+      clearTimeout(markingTimer);
+      markingTimer = setTimeout(DemurButton.#markAnswered, GATHERING_MS);
+    }
     this.#drawTrigger(conversation);
     this.#drawStatus(conversation);
 
@@ -206,10 +230,12 @@ export class DemurButton extends Base {
   /** @param {Conversation | undefined} conversation */
   #drawStatus(conversation) {
     const { status, outbox, isOpen } = conversation ?? {};
-    setText(this.#status, status ? this.#settings.text(status) : "");
+    const text = status ? this.#settings.text(status) : "";
+    const isNewFailure = outbox?.failure && !outbox.isSending && text !== this.#status.textContent;
+    setText(this.#status, text);
     setText(this.#retry, this.#settings.text("retry"));
-    const wasHidden = this.#retry.hidden;
     this.#retry.hidden = !outbox?.failure?.canRetry || outbox.isSending;
-    if (isOpen && wasHidden && !this.#retry.hidden) this.#retry.scrollIntoView({ block: "nearest" });
+    // On a phone, the choice that was tapped may be a screen below the status.
+    if (isOpen && isNewFailure) (this.#retry.hidden ? this.#status : this.#retry).scrollIntoView({ block: "nearest" });
   }
 }

@@ -28,6 +28,9 @@ export function handleKey(event, root, conversation) {
   const buttons = [...root.querySelectorAll("button:not([hidden])")];
   if (key === "Tab" && focused === buttons.at(event.shiftKey ? 0 : -1)) return;
   event.stopImmediatePropagation();
+  // In a <summary>, the browser would take these for a press of that, and move the focus there.
+  const isActivation = key === (event.type === "keyup" ? " " : "Enter");
+  if (isActivation && !focused.matches("button") && !event.isComposing) event.preventDefault();
   if (!isPress) return;
   // Otherwise it would also close a dialog round the widget.
   if (key === "Escape") event.preventDefault();

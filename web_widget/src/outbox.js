@@ -10,6 +10,9 @@
 /** @import { Ticket } from "./ticket.js" */
 import { post } from "./api.js";
 
+/** After this many expiries in a row the page is not told again, or one that hands back stale tickets would loop. */
+const MAX_EXPIRIES = 3;
+
 export class Outbox {
   isSending = false;
 
@@ -25,6 +28,7 @@ export class Outbox {
    */
   #requests = new Map();
 
+  #expiries = 0;
   #ticket;
   #owner;
 
@@ -50,15 +54,13 @@ export class Outbox {
    * @param {(reply: Replies[R]) => unknown} onReply Called if the server confirms the request.
    */
   send(route, fields, onReply) {
+    this.#expiries = 0;
     this.#requests.set(fields.item, { route, fields, onReply });
     return this.flush();
   }
 
-  /**
-   * Send the requests in turn, until none is left or one has to wait.
-   * @param {boolean} [isResend] Whether this follows a renewal of the ticket.
-   */
-  async flush(isResend) {
+  /** Send the requests in turn, until none is left or one has to wait. */
+  async flush() {
     const [request] = this.#requests.values();
     if (!request || this.isSending) return;
     const { item } = request.fields;
@@ -73,10 +75,11 @@ export class Outbox {
     const mustWait = isLatest && (isExpired || failure?.canRetry);
     if (isLatest && !mustWait) this.#requests.delete(item);
 
+    this.#expiries = isExpired ? this.#expiries + 1 : 0;
     if (isExpired) {
-      // Never resend twice in a row, or a page that hands back stale tickets would cause a loop.
-      if (!isResend) this.#ticket.resends.push(() => this.flush(true));
-      this.#owner.emit("expired", { item, renew: (/** @type {string} */ text) => this.#ticket.renew(text) });
+      const renew = (/** @type {string} */ text) => this.#ticket.renew(text);
+      this.#ticket.resends.push(() => this.flush());
+      if (this.#expiries <= MAX_EXPIRIES) this.#owner.emit("expired", { item, renew });
     } else if (failure) {
       const { code, status, message } = failure;
       this.#owner.emit("error", { item, code, status, message });

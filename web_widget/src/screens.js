@@ -1,39 +1,39 @@
 /** The screens of an open widget: the question, the offer, a list of items, and the viewer's answer. */
 
-/** @import { Answer, Item, Links, Screen, StringName, Topic } from "./types.js" */
+/** @import { Answer, Item, Links, NamedValue, Screen, StringName, Topic } from "./types.js" */
 /** @import { Settings } from "./settings.js" */
 import { choiceScreen, makeCard, noteScreen } from "./cards.js";
-import { describeScreen, fieldsScreen } from "./fields.js";
-import { claimText } from "./wording.js";
+import { checkForChoice, isSelecting } from "./checks.js";
+import { describeScreen, valuesScreen } from "./values.js";
+import { claimText, valueText } from "./wording.js";
 
 /**
  * Return the name of the string that agrees. Without verdicts, there is nothing that one "chose otherwise".
  * @param {Topic} topic
  */
-function agreeString({ view }) {
-  return view.verdicts.length ? "agree" : "right";
+function agreeString({ verdict }) {
+  return verdict ? "agree" : "right";
 }
 
 /**
- * Return the disagreement that choosing a verdict makes. On a scale it is a bound, on the side away from the
- * model's verdict: someone who gives a 2 in place of a 5 would not object to a 1.
- * @param {Topic} topic
- * @param {string} verdict
+ * Return the disagreement that choosing a verdict makes.
+ * @param {NamedValue} verdict
+ * @param {string} chosen
  * @returns {Answer}
  */
-function disagreement({ view, item }, verdict) {
-  if (!view.ordered || !item.verdict) return { answer: "disagreed", expected: verdict };
-  const isLower = view.verdicts.indexOf(verdict) < view.verdicts.indexOf(item.verdict);
-  return { answer: "disagreed", checks: [{ op: isLower ? "at_most" : "at_least", is: verdict }] };
+function disagreement(verdict, chosen) {
+  const check = checkForChoice(verdict, chosen);
+  return check.op === "field" ? { answer: "disagreed", expected: chosen } : { answer: "disagreed", checks: [check] };
 }
 
 /**
  * Return the lines above a question about a verdict. A selection's verdict is plain to see on the page.
  * @param {Topic} topic
  */
-function verdictLines({ settings, view, item, lines }) {
-  if (view.kind === "selection" || !item.verdict) return lines;
-  return [...lines, settings.text("current", settings.label(view, item.verdict))];
+function verdictLines(topic) {
+  const { settings, verdict, lines } = topic;
+  if (isSelecting(verdict) || !verdict?.value) return lines;
+  return [...lines, settings.text("current", valueText(topic, verdict.value))];
 }
 
 /**
@@ -43,33 +43,28 @@ function verdictLines({ settings, view, item, lines }) {
  * @returns {Screen}
  */
 function askScreen(topic, links) {
-  const { settings, view, item } = topic;
+  const { settings, view, item, verdict, defer } = topic;
   const nothingYet = { checks: [], note: "" };
-  if (view.kind === "fields") return fieldsScreen(topic, nothingYet, links);
-  if (view.kind === "text") return describeScreen(topic, nothingYet, links);
+  if (!verdict) return valuesScreen(topic, nothingYet, links);
 
-  const choices = [];
-  for (const verdict of view.verdicts) {
-    if (verdict === item.verdict) continue;
-    const answer = disagreement(topic, verdict);
-    choices.push({ text: claimText(topic, answer), choose: () => topic.send(answer) });
-  }
-  if (view.kind === "verdict") {
-    return choiceScreen(settings, settings.text("question"), verdictLines(topic), choices, links);
-  }
-
+  const choices = view.verdicts.filter((choice) => choice !== verdict.value).map((choice) => {
+    const answer = disagreement(verdict, choice);
+    return { text: claimText(topic, answer), choose: () => topic.send(answer) };
+  });
+  const sharedTypes = view.values.map((value) => value.type);
   const earlier = view.items.slice(0, view.items.indexOf(item));
-  if (!item.hidden && earlier.length) {
+  if (sharedTypes.includes("order") && !item.hidden && earlier.length) {
     /** @param {Item} other */
     const onChoose = (other) => topic.send({ answer: "disagreed", before: other.item });
-    const makeList = () => listScreen(settings, "before", earlier, [], onChoose, { defer: topic.defer });
-    choices.push({ text: settings.text("before"), choose: () => topic.descend(makeList) });
+    const choose = () => topic.descend((back) => listScreen(settings, "before", earlier, [], onChoose, { back, defer }));
+    choices.push({ text: settings.text("before"), choose });
   }
-  if (view.has_prose) {
+  if (view.takes_notes) {
     const choose = () => topic.descend((back) => describeScreen(topic, nothingYet, { back }));
-    choices.push({ text: settings.text("prose"), choose });
+    choices.push({ text: settings.text(sharedTypes.includes("text") ? "prose" : "other"), choose });
   }
-  return choiceScreen(settings, settings.text("selection"), topic.lines, choices, links);
+  const heading = settings.text(isSelecting(verdict) ? "selection" : "question");
+  return choiceScreen(settings, heading, verdictLines(topic), choices, links);
 }
 
 /**
@@ -81,24 +76,33 @@ export function questionScreen(topic) {
 }
 
 /**
- * Create the screen that asks whether what the viewer did is what the rule asks for.
+ * Create the screen that asks whether what the viewer did is what the rule asks for. If they went back to the
+ * model's verdict, "Yes" agrees with it, in place of what they had reported.
  * @param {Topic} topic
+ * @param {NamedValue} verdict
  * @param {string} did
  * @returns {Screen}
  */
-export function offerScreen(topic, did) {
+export function offerScreen(topic, verdict, did) {
   const { settings, view, defer } = topic;
-  const answer = disagreement(topic, did);
-  let wanted = claimText(topic, answer);
-  if (view.kind === "selection") wanted = settings.text(did === "omit" ? "omitted" : "included");
+  const agree = () => topic.send({ answer: "agreed" });
+  const answer = disagreement(verdict, did);
+  const isBack = did === verdict.value;
+  let wanted = isBack ? valueText(topic, did) : claimText(topic, answer);
+  if (isSelecting(verdict)) wanted = settings.text(did === "omit" ? "omitted" : "included");
+  const heading = settings.text("confirm", wanted);
+  if (isBack) {
+    const said = settings.text("said", claimText(topic, topic.item.mine ?? {}));
+    const choices = [{ text: settings.text("yes"), choose: agree }, { text: settings.text("keep"), choose: defer }];
+    return choiceScreen(settings, heading, [...topic.lines, said], choices, { undo: topic.undo });
+  }
   // The two answers look alike, so that the screen favours neither.
   const choices = [
     { text: settings.text("yes"), choose: () => topic.send(answer) },
-    { text: settings.text("agree"), choose: () => topic.send({ answer: "agreed" }) },
+    { text: settings.text("agree"), choose: agree },
   ];
   const other = () => topic.descend((back) => askScreen(topic, { back, defer }));
-  const links = { ...(view.verdicts.length > 2 && { other }), defer };
-  return choiceScreen(settings, settings.text("confirm", wanted), verdictLines(topic), choices, links);
+  return choiceScreen(settings, heading, verdictLines(topic), choices, { ...(view.verdicts.length > 2 && { other }), defer });
 }
 
 /**
@@ -134,32 +138,40 @@ export function listScreen(settings, heading, items, lines, onChoose, links) {
  * @returns {Screen}
  */
 export function answerScreen(topic, links) {
-  const { settings, view, item } = topic;
+  const { settings, item, verdict } = topic;
   const mine = /** @type {Answer} */ (item.mine);
   if (mine.answer === "agreed") {
     const heading = settings.text("said", settings.text(agreeString(topic)));
     return { card: makeCard(settings, heading, [topic.title], [], links) };
   }
 
-  const { answer, expected, before, checks } = mine;
-  /** @type {Answer} */
-  const claim = { answer };
-  if (expected) claim.expected = expected;
-  else if (before) claim.before = before;
-  else if (checks?.length) claim.checks = checks;
+  const claim = claimOf(mine);
+  const { checks } = mine;
 
   function other() {
     const earlier = { checks: checks ?? [], note: screen.input?.value ?? "" };
-    topic.descend((back) => fieldsScreen(topic, earlier, { back }));
+    topic.descend((back) => valuesScreen(topic, earlier, { back }));
   }
 
+  const hasMoreToCorrect = !verdict && item.values.some((value) => value.type !== "text");
   const screen = noteScreen(settings, settings.text("said", claimText(topic, claim)), [topic.title], {
     label: hasClaim(claim) ? "note" : "describe",
     saved: () => item.mine?.note ?? "",
     onEdit: topic.onEdit,
     onSave: (note) => topic.send({ ...claim, note }, true),
-  }, { ...(view.kind === "fields" && { other }), ...links });
+  }, { ...(hasMoreToCorrect && { other }), ...links });
   return screen;
+}
+
+/**
+ * Return what an answer asks for, in one form and without its note, as it would be sent.
+ * @param {Answer} mine
+ * @returns {Answer}
+ */
+export function claimOf({ answer, expected, before, checks }) {
+  if (expected) return { answer, expected };
+  if (before) return { answer, before };
+  return checks?.length ? { answer, checks } : { answer };
 }
 
 /**

@@ -1,6 +1,6 @@
 /** Reading a button's settings from its attributes and those of its ancestors. */
 
-/** @import { StringName, View } from "./types.js" */
+/** @import { StringName } from "./types.js" */
 import { STRINGS } from "./strings.js";
 
 /**
@@ -49,15 +49,11 @@ export class Settings {
   }
 
   /**
-   * Return the words that the viewer sees for a verdict, or for a field's name or value.
-   * @param {View} view
-   * @param {string} verdict
+   * Return the product's own words for a verdict, or for a field's name or value, if it has any.
+   * @param {string} name
    */
-  label(view, verdict) {
-    const label = this.#customText("labels", verdict);
-    // A selection's two verdicts, include and omit, are also the names of strings.
-    if (view.kind === "selection") return label ?? this.text(/** @type {StringName} */ (verdict));
-    return label ?? verdict;
+  label(name) {
+    return this.#customText("labels", name);
   }
 
   /**

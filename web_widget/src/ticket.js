@@ -1,9 +1,10 @@
 /** What the buttons that share a ticket have in common: its renewal, and which items the viewer has answered. */
 
 /** @import { Item } from "./types.js" */
+import { post } from "./api.js";
 
 /**
- * The tickets that the viewer has used, by their text. A renewed ticket is here under its old text and its new
+ * The tickets that have been used or looked up, by their text. A renewed ticket is here under its old text and its new
  * one, so it makes no difference whether the page also changes the `ticket` attribute.
  * @type {Map<string | undefined, Ticket>}
  */
@@ -11,6 +12,10 @@ export const tickets = new Map();
 
 /** How a ticket starts if its decision is about one item. See server/demur/tickets.py. */
 export const ONE_ITEM_PREFIX = "d1.one.";
+
+/** The most that one request may ask about. */
+const MAX_TICKETS = 100;
+const MAX_TICKETS_LENGTH = 1000000;
 
 /**
  * Say whether the viewer has agreed or disagreed about an item. A deferral leaves the question open.
@@ -20,6 +25,22 @@ export function hasAnswer(item) {
   return item.mine && item.mine.answer !== "deferred";
 }
 
+/**
+ * Ask in one request which items of these tickets the viewer has answered. If it fails, the marks wait for a click.
+ * @param {string[]} texts In the page's order. If they are too many, a chat's latest replies matter most.
+ */
+export async function loadAnswers(texts) {
+  let length = 0;
+  const asked = texts.slice(-MAX_TICKETS).reverse().filter((text) => (length += text.length) < MAX_TICKETS_LENGTH);
+  const { reply } = await post("views", { tickets: asked });
+  for (const [index, text] of asked.entries()) {
+    const ticket = tickets.get(text) ?? new Ticket(text);
+    // What the viewer has opened meanwhile is newer.
+    if (ticket.isRead) continue;
+    for (const item of reply?.results[index]?.items ?? []) ticket.remember(item);
+  }
+}
+
 /** One viewer's access to one decision. */
 export class Ticket {
   /**
@@ -27,6 +48,9 @@ export class Ticket {
    * @type {(() => void)[]}
    */
   resends = [];
+
+  /** Whether the server has told of any of its items. */
+  isRead = false;
 
   /** @type {Map<string, Item>} */
   #answered = new Map();
@@ -52,8 +76,17 @@ export class Ticket {
    * @param {Item} item
    */
   remember(item) {
+    this.isRead = true;
     if (hasAnswer(item)) this.#answered.set(item.item, item);
     else this.#answered.delete(item.item);
+  }
+
+  /**
+   * Say whether the viewer has disagreed about an item, as far as this page knows.
+   * @param {string | undefined} itemId
+   */
+  hasReport(itemId) {
+    return this.#answered.get(itemId ?? "")?.mine?.answer === "disagreed";
   }
 
   /**

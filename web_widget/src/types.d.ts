@@ -1,13 +1,35 @@
 /** The widget's shared types. The replies match those in server/demur/domain/payloads.py. */
 
-import type { Check } from "../types/widget.js";
+import type { Check as PublicCheck } from "../types/widget.js";
 import type { Settings } from "./settings.js";
 import type { STRINGS } from "./strings.js";
 
-export type { Check };
+/** Users' own JSON. */
+export type Json = any;
 
-/** One of a field's choices. */
-export type Value = string | number | boolean;
+/** A check, with the fields that only a reviewer's can have. */
+export interface Check extends PublicCheck {
+  is?: Json;
+  value?: Json;
+  any?: string[];
+  other?: string;
+  tool?: string;
+  with?: Record<string, Json>;
+}
+
+/** How a typed value is read. `any` is for one whose field declares no type, and which the model left empty. */
+export type ValueType = "string" | "integer" | "number" | "decimal" | "boolean" | "date" | "any";
+
+/** One part of an output. Its type says how it is corrected. */
+export interface NamedValue {
+  name: string;
+  type: "choice" | "scale" | "set" | "value" | "text" | "order" | "calls";
+  value: Json;
+  choices?: Json[];
+  value_type?: ValueType;
+  /** For calls: the parameters of each tool. */
+  tools?: Record<string, string[]>;
+}
 
 /** What a viewer said about an item. */
 export interface Answer {
@@ -28,19 +50,18 @@ export interface Correction {
 export interface Item {
   item: string;
   title: string;
-  verdict: string | null;
-  output_fields: Record<string, unknown> | null;
+  values: NamedValue[];
   hidden: boolean;
   mine: Answer | null;
 }
 
 /** All that a ticket lets its viewer see. */
 export interface View {
-  kind: "verdict" | "selection" | "fields" | "text";
   verdicts: string[];
-  ordered?: boolean;
-  fields?: Record<string, { choices?: Value[]; many?: boolean; type?: string }>;
-  has_prose: boolean;
+  /** Those of the whole output. */
+  values: NamedValue[];
+  /** Whether a note alone is an answer. */
+  takes_notes: boolean;
   hidden: string[];
   public_rule: string | null;
   show_hidden: boolean;
@@ -50,15 +71,16 @@ export interface View {
 /** The reply of each route under /widget/v1/. */
 export interface Replies {
   view: View;
-  answers: { answer: Answer["answer"] };
-  "answers/retract": { retracted: boolean };
+  views: { results: Partial<View>[] };
+  answers: { answer: Answer["answer"] | null; mine: Answer | null; superseded?: true };
+  "answers/retract": { retracted: boolean; mine: Answer | null; superseded?: true };
   actions: { differs: boolean };
 }
 
 export type Route = keyof Replies;
 
 /** A request's body, without its ticket. */
-export type Fields = { item?: string; did?: string } & Partial<Answer>;
+export type Fields = { item?: string; did?: string; said_at?: number; note_only?: boolean } & Partial<Answer>;
 
 /** Why a request failed. `code` is the API's, and `status` is 0 if there was no reply. */
 export interface Failure {
@@ -111,12 +133,15 @@ export interface Topic {
   settings: Settings;
   view: View;
   item: Item;
+  /** The item's verdict, if that is all that the model says about it. */
+  verdict?: NamedValue;
   /** The item's title, or "" where the page shows it. */
   title: string;
   /** What stands above every question: the title and the public rule. */
   lines: string[];
   send(answer: Answer, isNoteEdit?: boolean): void;
   defer(): void;
+  undo(): void;
   /** Say that the viewer has changed something that is not sent yet. */
   onEdit(): void;
   /** Show a further screen. It is given the action that goes back to the present one. */

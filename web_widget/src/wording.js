@@ -1,6 +1,7 @@
-/** Putting verdicts, fields and answers into the viewer's words. */
+/** Putting verdicts, values and answers into the viewer's words. */
 
-/** @import { Answer, Check, StringName, Topic } from "./types.js" */
+/** @import { Answer, Check, NamedValue, StringName, Topic } from "./types.js" */
+import { isSelecting, namedForm } from "./checks.js";
 
 /** Whatever follows the first 80 characters. */
 const EXCESS = /(?<=^.{80}).+/su;
@@ -12,39 +13,49 @@ const EXCESS = /(?<=^.{80}).+/su;
 const CHECK_STRINGS = { at_most: "atMost", at_least: "atLeast", has: "add", has_not: "remove" };
 
 /**
- * Write a field's name or value, as the product's `labels` have it.
+ * Write a verdict, or a field's name or value, as the product's `labels` have it.
  * @param {Topic} topic
  * @param {unknown} value
  * @returns {string}
  */
 export function valueText(topic, value) {
   if (Array.isArray(value)) return value.map((element) => valueText(topic, element)).join(", ") || "—";
-  let text = value ?? "—";
-  if (typeof text !== "string") text = JSON.stringify(text);
-  return topic.settings.label(topic.view, `${text}`);
+  const text = value && typeof value === "object" ? JSON.stringify(value) : `${value ?? "—"}`;
+  const label = topic.settings.label(text);
+  // A selection's two verdicts, include and omit, are also the names of strings.
+  if (isSelecting(topic.verdict)) return label ?? topic.settings.text(/** @type {StringName} */ (text));
+  return label ?? text;
 }
 
 /**
- * Write a field with a value, such as "team: billing". A long value is cut short.
+ * Write a field with its value, such as "team: billing". A long value is cut short.
  * @param {Topic} topic
- * @param {string | undefined} name
- * @param {unknown} value
+ * @param {NamedValue} field
  */
-export function fieldText(topic, name, value) {
+export function fieldText(topic, { name, value }) {
   return `${valueText(topic, name)}: ${valueText(topic, value).replace(EXCESS, "…")}`;
 }
 
 /**
- * Write one check. The sorts that the widget never sends have no words.
+ * Write a value with what an op asks of it, such as "at most 2".
+ * @param {Topic} topic
+ * @param {string} op
+ * @param {unknown} value
+ */
+export function boundText(topic, op, value) {
+  const stringName = CHECK_STRINGS[op];
+  return stringName ? topic.settings.text(stringName, valueText(topic, value)) : valueText(topic, value);
+}
+
+/**
+ * Write one check. A verdict needs no name.
  * @param {Topic} topic
  * @param {Check} check
  */
-function checkText(topic, { op, name, is, value }) {
-  const stringName = CHECK_STRINGS[op];
-  if (!stringName && !name) return "";
-  let text = valueText(topic, is ?? value);
-  if (stringName) text = topic.settings.text(stringName, text);
-  return name ? `${valueText(topic, name)}: ${text}` : text;
+function checkText(topic, check) {
+  const { op, name, is, value, any } = namedForm(check);
+  const text = boundText(topic, op, is ?? value ?? any);
+  return topic.verdict ? text : `${valueText(topic, name)}: ${text}`;
 }
 
 /**
@@ -54,7 +65,7 @@ function checkText(topic, { op, name, is, value }) {
  */
 export function claimText(topic, { expected, before, checks }) {
   const { settings, view } = topic;
-  if (expected) return settings.label(view, expected);
+  if (expected) return valueText(topic, expected);
   if (before) {
     const other = view.items.find((candidate) => candidate.item === before);
     return `${settings.text("before").replace("…", "")} “${other?.title}”`;

@@ -1,102 +1,314 @@
-/** The question that a disagreement opens: by the rule, what should the output have been? */
+/**
+ * The question that a disagreement opens: by the rule, what should the output have been?
+ *
+ * An output is a few named values, and each type of value has one way to be corrected. Corrections gather in the
+ * item's draft, and are saved together. Only a verdict, which is the whole of an answer, saves at once.
+ */
 
-import { button, heading, make, scrollBox } from "../dom.js";
-import { text } from "../strings/index.js";
-import { drawFields } from "./fields.js";
-import { notePanel } from "./note.js";
-import { verdictChoices } from "./verdicts.js";
-import { drawWordChecks } from "./words.js";
+import { html } from "lit-html";
+import { checkForChoice, namedForm } from "../../src/checks.js";
+import { button, choiceKeys, choices, digitKeys, prompt, scrollBox, TextForm, tool, when } from "../controls.js";
+import { parseTyped, same, typeOf, valueText } from "../json.js";
+import { capitalized, describe, fieldText, text, verdictName } from "../wording.js";
+import { callChoices } from "./calls.js";
+import { editorPanel } from "./editor.js";
+import { notePanel } from "./tools.js";
+import { drawGathered, phraseChoices } from "./words.js";
 
+/** @import { Item } from "../item.js" */
 /** @import { Session } from "../session.js" */
-/** @import { Child, Panel, Report } from "../types.js" */
+/** @import { Check, Choice, Json, NamedValue, Panel, Report } from "../types.js" */
 
 /**
- * Open the question about the current item, in the form that its kind needs.
+ * Open the question about the current item.
  * @param {Session} session
  */
 export function openQuestion(session) {
-  session.open(questionOf(session));
+  const item = session.current;
+  const [first, second] = item.queued.values;
+  const isOnlyText = first?.type === "text" && !second;
+  const scale = { isExact: false };
+  const draw = () => {
+    const others = sharedChoices(session);
+    if (item.verdict) return drawQuestion(session, text.askVerdict, drawVerdicts(session, item.verdict, scale), others);
+    if (isOnlyText) {
+      return drawQuestion(session, text.askWords, choices(session, phraseChoices(session, first, item), "fields"), others);
+    }
+    return drawQuestion(session, text.askFields, drawFields(session), others);
+  };
+  session.open({ draw, isQuestion: true });
 }
 
 /**
- * Disagree as viewers did. A note alone asserts nothing that can be checked, so it opens the question.
+ * Confirm what viewers reported. A note alone asserts nothing that can be checked, so it opens the question.
  * @param {Session} session
  * @param {Report} report
  */
 export function confirmReport(session, report) {
-  if (report.checks.length) session.disagree(report.checks);
-  else if (session.current.decision.kind === "selection") session.open(proseQuestion(session));
-  else openQuestion(session);
+  if (report.checks.length) return session.confirm(report);
+  const { decision } = session.current;
+  const prose = decision.values.find((value) => value.type === "text");
+  openQuestion(session);
+  if (prose) session.open(textPanel(session, prose));
 }
 
 /**
- * @param {Session} session
- * @returns {Panel}
- */
-function questionOf(session) {
-  switch (session.current.decision.kind) {
-    case "verdict":
-    case "selection": {
-      const drawChoices = verdictChoices(session, () => session.open(proseQuestion(session)));
-      return () => drawQuestion(session, text.askVerdict, drawChoices());
-    }
-    case "fields":
-      return () => drawQuestion(session, text.askFields, drawFields(session), drawSave(session));
-    case "text":
-      return proseQuestion(session);
-  }
-}
-
-/**
- * @param {Session} session
- * @returns {Panel}
- */
-function proseQuestion(session) {
-  const item = session.current;
-  return () => drawQuestion(session, text.askWords, drawWordChecks(session, item, false), drawSave(session));
-}
-
-/**
- * Draw the button that saves the gathered corrections, once there is one.
- * @param {Session} session
- */
-function drawSave(session) {
-  const checks = session.current.draftChecks;
-  if (!checks.length) return null;
-  return button(text.saveAsCase, () => session.disagree(checks), { keys: ["s"], look: "primary" });
-}
-
-/**
- * Draw what every kind shares: the rule, the question, and the ways out of it.
+ * Draw what every question has: the rule, what has been gathered, and the ways out.
  * @param {Session} session
  * @param {string} wording
- * @param {HTMLElement} content
- * @param {Child} [save]
+ * @param {unknown} content
+ * @param {Choice[]} others
  */
-function drawQuestion(session, wording, content, save) {
+function drawQuestion(session, wording, content, others) {
   const item = session.current;
   const blamesRule = item.fault === "rule";
   const toggleFault = () => (item.fault = blamesRule ? "model" : "rule");
-  const [report] = item.queued.reports;
-  const confirm = report?.checks.length > 0 && button(text.confirmReport, () => confirmReport(session, report), {
-    keys: ["c"],
-    look: "quiet",
-  });
+  const report = item.waitingReports.find(({ checks }) => checks.length);
+  const rule = html`<h3 class="caption">${text.theRule}</h3>
+    <p class="text" dir="auto">${item.rule.trim() || text.noRule}</p>`;
+  const save = button(text.saveAsCase, () => session.disagree(item.draftChecks), { keys: ["s"], look: "primary" });
+  return html`<div class="panel">
+    <div class="question">
+      ${scrollBox("rule", text.theRule, rule)}
+      <div class="body">
+        <h3 class="start" tabindex="-1">${blamesRule ? text.askBetterRule : wording}</h3>
+        ${content} ${when(others.length, choices(session, others))} ${drawGathered(session, item)}
+        <div class="tools">
+          ${tool(text.followedTheRule, ["a"], () => session.agree())}
+          ${report && tool(text.confirmReport, ["c"], () => session.confirm(report))}
+          ${button(text.ruleIsWrong, toggleFault, { keys: ["r"], look: "quiet", pressed: blamesRule })}
+          ${tool(text.note, ["n"], () => session.open(notePanel(session)))}
+        </div>
+      </div>
+    </div>
+    <div class="tools">
+      ${tool(text.back, ["u", "Backspace"], () => session.back())}
+      ${tool(text.defer, ["d", "Enter", "Escape"], () => session.defer())}
+      <span class="gap"></span>
+      ${when(item.draftChecks.length, save)}
+    </div>
+  </div>`;
+}
 
-  const ruleText = make("p", { className: "text", dir: "auto" }, item.rule.trim() || text.noRule);
-  const rule = scrollBox("rule", text.theRule, make("h3", "caption", text.theRule), ruleText);
-  const question = make("div", "body", heading("h3", blamesRule ? text.askBetterRule : wording), content);
-  const tools = make(
-    "div",
-    "tools",
-    button(text.back, () => session.back(), { keys: ["u", "Backspace"], look: "quiet" }),
-    button(text.followedTheRule, () => session.agree(), { keys: ["a"], look: "quiet" }),
-    confirm,
-    button(text.ruleIsWrong, toggleFault, { keys: ["r"], look: "quiet", pressed: blamesRule }),
-    button(text.note, () => session.open(notePanel(session)), { keys: ["n"], look: "quiet" }),
-    button(text.defer, () => session.defer(), { keys: ["d", "Enter", "Escape"], look: "quiet" }),
-    make("span", "gap"),
-    save,
-  );
-  return make("div", "panel", make("div", "question", rule, question), tools);
+/**
+ * Return the choices that correct what belongs to the whole output: its order, its prose and its tool calls.
+ * @param {Session} session
+ * @returns {Choice[]}
+ */
+function sharedChoices(session) {
+  const item = session.current;
+  return item.decision.values.flatMap((value) => {
+    if (value.type === "calls") return callChoices(session, value);
+    const action = () => session.open(valuePanel(session, value));
+    if (value.type === "text") return { label: text.proseIsWrong, action, keys: ["t"], look: "small" };
+    return item.rank > 0 ? { label: text.shouldComeBefore, action, keys: ["b"], look: "small" } : [];
+  });
+}
+
+/**
+ * Answer with a check on the item's verdict or its place, which replaces any earlier one on either.
+ * @param {Session} session
+ * @param {Check[]} checks None means that the model's verdict was right.
+ */
+function answerWith(session, checks) {
+  const others = session.current.draftChecks.filter(({ op, name }) => name !== "verdict" && op !== "before");
+  if (others.length || checks.length) session.disagree([...others, ...checks]);
+  else session.agree();
+}
+
+/**
+ * @param {Session} session
+ * @param {NamedValue} verdict
+ * @param {{isExact: boolean}} scale
+ */
+function drawVerdicts(session, verdict, scale) {
+  return drawChoices(session, verdict, scale, (checks) => answerWith(session, checks));
+}
+
+/**
+ * Draw a button for each of the item's values.
+ * @param {Session} session
+ */
+function drawFields(session) {
+  const item = session.current;
+  const fields = item.queued.values.map((value, index) => ({
+    label: value.name,
+    action: () => session.open(valuePanel(session, value)),
+    keys: digitKeys(index),
+    detail: fieldText(value.value),
+    look: item.draftChecks.some((check) => check.name === value.name) ? "changed" : "",
+  }));
+  return choices(session, fields, "fields");
+}
+
+/**
+ * Return the panel that corrects one named value, in the way that its type needs.
+ * @param {Session} session
+ * @param {NamedValue} value
+ * @returns {Panel}
+ */
+function valuePanel(session, value) {
+  if (value.type === "text") return textPanel(session, value);
+  if (value.type === "order") return orderPanel(session);
+  if (value.type === "set") return setPanel(session, value);
+  if (value.choices) return choicePanel(session, value);
+  if ((value.value_type ?? typeOf(value.value)) === "boolean") {
+    return choicePanel(session, { ...value, choices: [true, false] });
+  }
+  const item = session.current;
+  const corrected = item.draftChecks.find((check) => check.name === value.name && check.op === "field");
+  const start = corrected ? corrected.is : value.value;
+  const accept = (/** @type {Json} */ typed) => item.correct(value.name, equalsCheck(value, typed));
+  return editorPanel(session, text.askField(value.name), start, accept, { type: value.value_type, canBeEmpty: true });
+}
+
+/**
+ * Return the check that a value should have been another, or none if it is the model's.
+ * @param {NamedValue} value
+ * @param {Json} wanted
+ * @returns {Check[]}
+ */
+function equalsCheck({ name, value, value_type }, wanted) {
+  const isSameDecimal = value_type === "decimal" && wanted && value && Number(wanted) === Number(value);
+  return same(wanted, value) || isSameDecimal ? [] : [{ op: "field", name, is: wanted }];
+}
+
+/**
+ * Ask for one of a field's choices, or for a step of its scale.
+ * @param {Session} session
+ * @param {NamedValue} value
+ * @returns {Panel}
+ */
+function choicePanel(session, value) {
+  const scale = { isExact: false };
+  const choose = (/** @type {Check[]} */ checks) => {
+    session.current.correct(value.name, checks);
+    session.back();
+  };
+  const keys = value.choices?.map(valueText).some((label) => label.startsWith("0")) ? [] : ["0"];
+  const clear = () => tool(text.shouldBeEmpty, keys, () => choose(equalsCheck(value, null)));
+  return { draw: () => prompt(session, text.askField(value.name), drawChoices(session, value, scale, choose), clear()) };
+}
+
+/**
+ * Draw a value's choices. On a scale each is a bound, since "2" mostly means "no more than 2", unless made exact.
+ * @param {Session} session
+ * @param {NamedValue} value
+ * @param {{isExact: boolean}} scale
+ * @param {(checks: Check[]) => void} choose Gets no check for the model's own choice.
+ */
+function drawChoices(session, value, scale, choose) {
+  const item = session.current;
+  const all = value.choices ?? [];
+  const keys = choiceKeys(all.map(valueText));
+  const options = all.map((choice, index) => {
+    const label = value === item.verdict ? verdictName(item, choice) : valueText(choice);
+    if (same(choice, value.value)) {
+      return { label, action: () => choose([]), keys: keys[index], detail: text.asModelSaid, look: "models" };
+    }
+    const [check] = scale.isExact ? equalsCheck(value, choice) : [checkForChoice(value, choice)];
+    return { label, action: () => choose([check]), keys: keys[index], detail: remarkOn(item, all, check) };
+  });
+  if (value.type !== "scale") return choices(session, options);
+  const toggle = () => (scale.isExact = !scale.isExact);
+  const exact = button(text.exactly, toggle, { keys: ["="], look: "small", pressed: scale.isExact });
+  return [choices(session, options, "scale"), exact];
+}
+
+/**
+ * Return the words under a choice, which say that it is a bound or that viewers asked for it.
+ * @param {Item} item
+ * @param {Json[]} all
+ * @param {Check} check
+ */
+function remarkOn(item, all, check) {
+  if (check.op === "at_most" && check.is !== all[0]) return text.orLower;
+  if (check.op === "at_least" && check.is !== all.at(-1)) return text.orHigher;
+  const reported = item.waitingReports.flatMap((report) => report.checks.map(namedForm));
+  return reported.some(({ name, is }) => name === check.name && is === check.is) ? text.asReported : "";
+}
+
+/**
+ * Ask which values a set should have. Only those that are added or removed become checks.
+ * @param {Session} session
+ * @param {NamedValue} set
+ * @returns {Panel}
+ */
+function setPanel(session, set) {
+  const item = session.current;
+  const { name } = set;
+  /** @type {Json[]} */
+  const recorded = set.value ?? [];
+  const changes = () => item.draftChecks.filter((check) => check.name === name && "value" in check);
+  const wasThere = (/** @type {Json} */ value) => recorded.some((other) => same(other, value));
+  const isOn = (/** @type {Json} */ value) => wasThere(value) !== changes().some((check) => same(check.value, value));
+  const toggle = (/** @type {Json} */ value) => {
+    const others = changes().filter((check) => !same(check.value, value));
+    const change = { op: wasThere(value) ? "has_not" : "has", name, value };
+    item.correct(name, others.length < changes().length ? others : [...others, change]);
+  };
+
+  const type = set.value_type ?? typeOf(recorded[0] ?? "");
+  const form = new TextForm((typed) => {
+    const value = parseTyped(typed, type);
+    if (value === undefined) return text.notOfType(text.types[type]);
+    if (value !== null && !isOn(value)) toggle(value);
+  });
+  const draw = () => {
+    const added = changes().filter(({ op }) => op === "has").map((check) => check.value);
+    const offered = set.choices ?? [...recorded, ...added];
+    const keys = choiceKeys(offered.map(valueText));
+    const toggles = offered.map((value, index) => {
+      return { label: fieldText(value), action: () => toggle(value), keys: keys[index], pressed: isOn(value) };
+    });
+    // The focus starts outside the field, where digits switch tags.
+    const field = when(!set.choices, form.draw(capitalized(text.types[type]), text.add, { takesFocus: false }));
+    const done = button(text.doneEditing, () => form.submit() && session.back(), { keys: ["Enter"], look: "primary" });
+    return prompt(session, text.askTags(name), [choices(session, toggles), field], done);
+  };
+  return { draw, keep: () => form.submit() };
+}
+
+/**
+ * Ask what a text must say, or must not say.
+ * @param {Session} session
+ * @param {NamedValue} value
+ * @returns {Panel}
+ */
+function textPanel(session, value) {
+  const item = session.current;
+  const draw = () => {
+    const content = [choices(session, phraseChoices(session, value, item), "fields"), drawGathered(session, item)];
+    const save = button(text.saveAsCase, () => session.disagree(item.draftChecks), { keys: ["s"], look: "primary" });
+    const done = tool(text.doneEditing, ["Enter"], () => session.back());
+    return prompt(session, text.askWords, content, [done, when(item.draftChecks.length, save)]);
+  };
+  return { draw };
+}
+
+/**
+ * Ask which item this one should have come before.
+ * @param {Session} session
+ * @returns {Panel}
+ */
+function orderPanel(session) {
+  const { decision, rank } = session.current;
+  const earlier = decision.selection.slice(0, rank).map(({ item, title }, index) => {
+    return { label: title, action: () => answerWith(session, [{ op: "before", other: item }]), keys: digitKeys(index) };
+  });
+  return { draw: () => prompt(session, text.beforeWhich, choices(session, earlier, "column")) };
+}
+
+/**
+ * Draw the button that turns the bound just given on a scale into that exact verdict, if one was just given.
+ * @param {Session} session
+ */
+export function exactButton(session) {
+  const item = session.lastChanged;
+  const checks = item?.answer?.checks?.map(namedForm) ?? [];
+  const bound = checks.find(({ op, name }) => name === item?.verdict?.name && op.startsWith("at_"));
+  if (!item?.answer || !bound) return null;
+  const answer = { ...item.answer, checks: checks.map((check) => (check === bound ? { ...bound, op: "field" } : check)) };
+  const makeExact = () => session.change(item, { ...item.state, answer, confirm: [] }, text.savedCase(describe(item, answer)));
+  return tool(text.makeExact(bound.is), ["="], makeExact);
 }

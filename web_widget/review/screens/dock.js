@@ -1,13 +1,12 @@
 /** Draws the foot of the screen: the open panel, or else the buttons that answer the current item. */
 
-import { button, make } from "../dom.js";
+import { html } from "lit-html";
+import { button, tool, when } from "../controls.js";
 import { isExplicit } from "../item.js";
-import { notePanel } from "../panels/note.js";
-import { pinPanel } from "../panels/pin.js";
-import { confirmReport, openQuestion } from "../panels/question.js";
-import { exactButton } from "../panels/verdicts.js";
-import { text } from "../strings/index.js";
-import { agreement, capitalized, claims, describe } from "../wording.js";
+import { callChoices } from "../panels/calls.js";
+import { confirmReport, exactButton, openQuestion } from "../panels/question.js";
+import { notePanel, pinPanel } from "../panels/tools.js";
+import { agreement, capitalized, claims, describe, text } from "../wording.js";
 
 /** @import { Session } from "../session.js" */
 /** @import { Answer, Report } from "../types.js" */
@@ -15,9 +14,9 @@ import { agreement, capitalized, claims, describe } from "../wording.js";
 /** @param {Session} session */
 export function drawDock(session) {
   const panel = session.panels.at(-1);
-  if (panel) return panel();
-  if (session.atEnd) return make("div", "panel", drawToolsAtEnd(session));
-  return make("div", "panel", drawAnswers(session), drawTools(session));
+  if (panel) return panel.draw();
+  if (session.atEnd) return html`<div class="panel">${drawToolsAtEnd(session)}</div>`;
+  return html`<div class="panel">${drawAnswers(session)} ${drawTools(session)}</div>`;
 }
 
 /**
@@ -26,90 +25,88 @@ export function drawDock(session) {
  */
 function drawAnswers(session) {
   const item = session.current;
-  const [report] = item.queued.reports;
+  const [report] = item.waitingReports;
   const standing = item.standingAnswer;
   const defer = button(text.defer, () => session.defer(), { keys: ["d", "Enter"], detail: text.noOpinion });
   const ask = () => openQuestion(session);
-  const seeTheRule = button(text.seeTheRule, ask, { keys: ["x"], detail: text.answerOtherwise });
-  if (report) return make("div", "answers several", ...reportButtons(session, report), seeTheRule, defer);
+  const otherwise = button(text.answerOtherwise, ask, { keys: ["x"], detail: text.sayWhat });
+  if (report) return html`<div class="answers several">${reportButtons(session, report)} ${otherwise} ${defer}</div>`;
   if (item.queued.rule_change && standing) {
-    return make("div", "answers several", ...reaffirmingButtons(session, standing), seeTheRule, defer);
+    return html`<div class="answers several">${stillHoldsButtons(session, standing)} ${otherwise} ${defer}</div>`;
   }
-  return make(
-    "div",
-    "answers",
-    button(text.agree, () => session.agree(), { keys: ["a"], look: "agree", detail: agreement(item) }),
-    button(text.disagree, ask, { keys: ["x"], look: "disagree", detail: text.sayWhat }),
-    defer,
-  );
+  return html`<div class="answers">
+    ${button(text.agree, () => session.agree(), { keys: ["a"], look: "agree", detail: agreement(item) })}
+    ${button(text.disagree, ask, { keys: ["x"], look: "disagree", detail: text.sayWhat })} ${defer}
+  </div>`;
 }
 
 /**
- * Create the buttons that confirm and reject a report. "Agree" alone could mean with the viewer.
+ * Draw the buttons that confirm and reject a report. "Agree" alone could mean with the viewer.
  * @param {Session} session
  * @param {Report} report
  */
 function reportButtons(session, report) {
   const item = session.current;
   const detail = report.checks.length ? claims(item, report.checks) : text.sayWhat;
+  let standing = item.queued.answered ? text.earlierAnswerStands : agreement(item);
+  if (isExplicit(item.answer)) standing = text.yourAnswerStands;
   return [
     button(text.confirmReport, () => confirmReport(session, report), { keys: ["c"], look: "disagree", detail }),
-    button(text.rejectReport, () => session.agree(), { keys: ["a"], detail: agreement(item) }),
+    button(text.rejectReport, () => session.reject(), { keys: ["a"], detail: standing }),
   ];
 }
 
 /**
- * Create the buttons that say whether an answer still holds under a changed rule.
+ * Draw the buttons that say whether an answer still holds under a changed rule.
  * @param {Session} session
  * @param {Answer} standing
  */
-function reaffirmingButtons(session, standing) {
+function stillHoldsButtons(session, standing) {
   const item = session.current;
   const detail = describe(item, standing);
-  const buttons = [button(text.reaffirm, () => session.reaffirm(standing), { keys: ["y"], look: "agree", detail })];
-  // Only its own reviewer can withdraw an answer. Another can contest it.
-  if (isExplicit(item.state.answer)) {
-    buttons.push(button(text.withdraw, () => session.withdraw(), { keys: ["w"], detail: text.withdrawsWhat }));
-  }
-  if (standing.answer === "disagreed") {
-    buttons.push(button(capitalized(text.modelWasRight), () => session.agree(), { keys: ["a"] }));
-  }
-  return buttons;
-}
-
-/**
- * @param {string} label
- * @param {string[]} keys
- * @param {() => void} action
- */
-function tool(label, keys, action) {
-  return button(label, action, { keys, look: "quiet" });
+  const withdraw = button(text.takeBack, () => session.withdraw(), { keys: ["w"], detail: text.takesBackWhat });
+  const agree = button(capitalized(text.modelWasRight), () => session.agree(), { keys: ["a"] });
+  return [
+    button(text.stillHolds, () => session.reaffirm(standing), { keys: ["y"], look: "agree", detail }),
+    when(isExplicit(item.answer), withdraw), // Only its own reviewer can take an answer back.
+    when(standing.answer === "disagreed", agree),
+  ];
 }
 
 /** @param {Session} session */
 function drawTools(session) {
-  const { state, queued } = session.current;
+  const { answer, queued } = session.current;
   const { direction } = queued;
   const move = (/** @type {string} */ label, /** @type {string[]} */ keys, /** @type {number} */ distance) =>
     button(label, () => session.goTo(session.position + distance), { keys, look: "quiet wide", repeats: true });
-  const deferGroup = direction && tool(text.deferGroup, ["G"], () => session.deferGroup(direction));
   // Outside its own list, a group is deferred from the panel of groups, or by the key.
-  if (deferGroup) deferGroup.hidden = direction !== session.query.direction;
-  return make(
-    "div",
-    "tools",
-    tool(text.undo, ["u"], () => session.undo()),
-    tool(text.note, ["n"], () => session.open(notePanel(session))),
-    tool(text.pin, ["p"], () => openPin(session)),
-    state.answer && tool(text.takeBack, ["Backspace", "Delete"], () => session.takeBack()),
-    exactButton(session),
-    deferGroup,
-    make("span", "gap"),
-    move(text.previous, ["k", "ArrowUp"], -1),
-    move(text.next, ["j", "ArrowDown"], 1),
-    button(text.deferTheRest, () => session.deferTheRest(), { keys: ["D"], look: "quiet wide" }),
-    tool(text.finish, ["q"], () => session.finish()),
-  );
+  const groupLook = direction === session.query.direction ? "quiet" : "key-only";
+  return html`<div class="tools">
+    ${tool(text.undo, ["u"], () => session.undo())} ${tool(text.note, ["n"], () => session.open(notePanel(session)))}
+    ${tool(text.pin, ["p"], () => openPin(session))}
+    ${answer && tool(text.takeBack, ["Backspace", "Delete"], () => session.takeBack())} ${exactButton(session)}
+    ${direction && button(text.deferGroup, () => session.deferGroup(direction), { keys: ["G"], look: groupLook })}
+    ${drawCallKeys(session)}
+    <span class="gap"></span>
+    ${move(text.previous, ["k", "ArrowUp"], -1)} ${move(text.next, ["j", "ArrowDown"], 1)}
+    ${button(text.deferTheRest, () => session.deferTheRest(), { keys: ["D"], look: "quiet wide" })}
+    ${tool(text.finish, ["q"], () => session.finish())}
+  </div>`;
+}
+
+/**
+ * Let the keys that correct a tool call work without opening the question first, as they do in the terminal.
+ * @param {Session} session
+ */
+function drawCallKeys(session) {
+  const calls = session.current.values.find((value) => value.type === "calls");
+  return calls && callChoices(session, calls).map(({ label, action, keys }) => {
+    const ask = () => {
+      openQuestion(session);
+      action();
+    };
+    return button(label, ask, { keys, look: "key-only" });
+  });
 }
 
 /**
@@ -127,16 +124,12 @@ function drawToolsAtEnd(session) {
     lookBack();
     openPin(session);
   };
-  return make(
-    "div",
-    "tools",
-    lastChanged && tool(text.undo, ["u"], () => session.undo()),
-    lastChanged && tool(text.note, ["n"], writeNote),
-    lastChanged && tool(text.pin, ["p"], pin),
-    exactButton(session),
-    make("span", "gap"),
-    items.length > 0 && tool(text.lookBack, ["k", "ArrowUp"], lookBack),
-  );
+  return html`<div class="tools">
+    ${when(session.canUndo, tool(text.undo, ["u"], () => session.undo()))}
+    ${when(lastChanged, [tool(text.note, ["n"], writeNote), tool(text.pin, ["p"], pin), exactButton(session)])}
+    <span class="gap"></span>
+    ${when(items.length, tool(text.lookBack, ["k", "ArrowUp"], lookBack))}
+  </div>`;
 }
 
 /**
@@ -145,7 +138,7 @@ function drawToolsAtEnd(session) {
  */
 function openPin(session) {
   const item = session.current;
-  if (item.state.answer?.answer === "disagreed") session.hint(text.cannotPinDisagreement);
+  if (item.answer?.answer === "disagreed") session.hint(text.cannotPinDisagreement);
   else if (!item.isJudged) session.hint(text.cannotPinUnjudged);
   else session.open(pinPanel(session));
 }

@@ -1,74 +1,73 @@
-/** What surrounds the item: the header with the progress, the list of items, and the line of status. */
+/** What surrounds the item: the header, the list of items and the line of status, or why there is no list. */
 
-import { button, make } from "../dom.js";
-import { openGroups } from "../panels/groups.js";
-import { helpPanel, languageButton } from "../panels/help.js";
-import { findButton, listName } from "../panels/lists.js";
-import { text } from "../strings/index.js";
-import { capitalized, describe, whyAsked } from "../wording.js";
+import { html, nothing } from "lit-html";
+import { isSelecting } from "../../src/checks.js";
+import { button, scrollBox, tool, when } from "../controls.js";
+import { findButton, groupsPanel, helpPanel, languageButton, listName, LISTS } from "../panels/tools.js";
+import { capitalized, describe, text, whyAsked } from "../wording.js";
 
 /** @import { Item } from "../item.js" */
 /** @import { Review } from "../review.js" */
 /** @import { Session } from "../session.js" */
 
-const SYMBOLS = { agreed: "✓", disagreed: "✕", deferred: "–", unsaved: "…", open: "" };
+const SYMBOLS = { agreed: "✓", disagreed: "✕", deferred: "–", rejected: "–", withdrawn: "–", unsaved: "…", open: "" };
 const TITLE_CHARS = 200;
 
-/** @param {Review} review */
-export function drawHeader(review) {
-  const session = review.failure ? null : review.session;
-  const name = make(
-    "div",
-    "name",
-    make("h1", "", review.feature || "Demur"),
-    review.reviewer && make("p", "", text.reviewingAs(review.reviewer)),
-  );
-  if (!session) return [name, make("div", "tools", languageButton("quiet"))];
+/**
+ * @param {Review} review
+ * @param {Session | null} session
+ */
+export function drawHeader(review, session) {
+  const name = html`<div class="name">
+    <h1>${review.feature || "Demur"}</h1>
+    ${when(review.reviewer, html`<p>${text.reviewingAs(review.reviewer)}</p>`)}
+  </div>`;
+  if (!session) return html`${name}<div class="tools">${languageButton("quiet")}</div>`;
 
-  const groupKeys = session.panels.length ? [] : ["g"]; // In a question, a letter may start a search.
-  const toggleList = () => (review.isListOpen = !review.isListOpen);
-  const openHelp = () => {
+  const { items, panels, queue } = session;
+  const open = (/** @type {typeof helpPanel} */ makePanel) => () => {
     review.isListOpen = false;
-    session.open(helpPanel(review, session));
+    session.open(makePanel(review, session));
   };
-  const hasGroups = session.queue.waiting.directions.length > 0;
-  const tools = make(
-    "div",
-    "tools",
-    session.items.length > 0 && button(text.items, toggleList, { look: "quiet narrow", pressed: review.isListOpen }),
-    hasGroups && button(text.reports, () => openGroups(review, session), { look: "quiet", keys: groupKeys }),
-    button(text.help, openHelp, { look: "quiet", keys: ["?"] }),
-    languageButton("quiet wide"),
-  );
-  return [name, drawProgress(session), tools];
+  const toggleList = () => (review.isListOpen = !review.isListOpen);
+  const groupKeys = panels.length ? [] : ["g"]; // In a question, a letter may start a search.
+  const done = items.filter((item) => item.handled).length;
+  const progress = html`<progress max=${items.length} value=${done} aria-label=${text.progress}></progress>
+    <span>${text.doneOf(done, items.length)}</span>`;
+  return html`${name}
+    <div class="progress">${when(items.length, progress)}</div>
+    <div class="tools">
+      ${when(items.length, button(text.items, toggleList, { look: "quiet narrow", pressed: review.isListOpen }))}
+      ${when(queue.waiting.directions.length, tool(text.reports, groupKeys, open(groupsPanel)))}
+      ${tool(text.help, ["?"], open(helpPanel))} ${languageButton("quiet wide")}
+    </div>`;
 }
 
-/** @param {Session} session */
-function drawProgress({ items }) {
-  if (!items.length) return make("div", "progress");
-  const value = items.filter((item) => item.handled).length;
-  const bar = make("progress", { max: items.length, value });
-  bar.setAttribute("aria-label", text.progress);
-  return make("div", "progress", bar, make("span", "", text.doneOf(value, items.length)));
-}
-
-/** @param {Review} review */
-export function drawList(review) {
-  const { session } = review;
-  if (!session || review.failure) return [];
+/**
+ * @param {Review} review
+ * @param {Session} session
+ */
+export function drawList(review, session) {
   const rows = session.items.map((item, position) => {
     const show = () => {
       review.isListOpen = false;
       session.goTo(position);
     };
-    const row = button(item.queued.title.slice(0, TITLE_CHARS), show, { look: "row", detail: rowDetail(item) });
-    row.dataset.name = `row ${position}`;
-    row.prepend(drawOutcome(item));
-    if (position === session.position) row.setAttribute("aria-current", "true");
-    return row;
+    const { outcome } = item;
+    const look = `mark ${outcome} ${item.waitingReports.length ? "reported" : ""}`;
+    return html`<button class="row" aria-current=${position === session.position || nothing} @click=${show}>
+      <span class=${look} role="img" aria-label=${text.outcomes[outcome]}>${SYMBOLS[outcome]}</span>
+      <span class="words">
+        <span class="label" dir="auto">${item.queued.title.slice(0, TITLE_CHARS)}</span>
+        <small>${rowDetail(item)}</small>
+      </span>
+    </button>`;
   });
-  const name = make("h2", "caption", listName(session.query));
-  return [make("div", "list-head", name, findButton(review, session, "quiet")), ...rows];
+  return html`<div class="list-head">
+      <h2 class="caption">${listName(session.query)}</h2>
+      ${findButton(review, session, "quiet")}
+    </div>
+    ${rows}`;
 }
 
 /**
@@ -76,44 +75,55 @@ export function drawList(review) {
  * @param {Item} item
  */
 function rowDetail(item) {
-  const { answer } = item.state;
-  if (answer && item.handled) return capitalized(describe(item, answer));
-  const { direction } = item.queued;
-  // Only a verdict's direction is wholly in the product's own words, which need no translation.
-  if (direction && item.decision.kind === "verdict") return `${whyAsked(item)} · ${direction}`;
+  const { answer, queued, verdict } = item;
+  const isAskedAgain = !item.handled && (item.waitingReports.length > 0 || answer?.answer === "deferred");
+  if (answer && !isAskedAgain) return capitalized(describe(item, answer));
+  // Only a verdict's group is wholly in the product's own words, which need no translation.
+  if (queued.direction && verdict && !isSelecting(verdict)) return `${whyAsked(item)} · ${queued.direction}`;
   return whyAsked(item);
 }
 
 /**
- * Draw the mark that shows what has become of an item.
- * @param {Item} item
+ * Draw the line that says whether answers are saved. It says so only when none is waiting.
+ * @param {Session} session
  */
-function drawOutcome(item) {
-  /** @type {keyof typeof SYMBOLS} */
-  let outcome = "open";
-  if (item.unsavedWrites) outcome = "unsaved";
-  else if (item.handled) outcome = item.state.answer?.answer ?? "deferred";
-  const mark = make("span", `mark ${outcome}`, SYMBOLS[outcome]);
-  mark.classList.toggle("reported", item.queued.reports.length > 0);
-  mark.setAttribute("role", "img");
-  mark.setAttribute("aria-label", text.outcomes[outcome]);
-  return mark;
+export function drawStatus(session) {
+  const { notice, outbox } = session;
+  const line = (/** @type {string} */ tone, /** @type {unknown} */ content) => html`<p class=${tone}>${content}</p>`;
+  if (outbox.failure) {
+    const words = outbox.isKept ? text.waitingKept(outbox.waiting) : text.waitingNotKept(outbox.waiting);
+    return line("waiting", [words, " ", button(text.tryAgain, () => outbox.send(), { look: "inline" })]);
+  }
+  if (outbox.waiting && notice?.tone !== "refused") return line("hint", text.saving);
+  if (notice) return line(notice.tone, notice.text);
+  if (session.atEnd || session.panels.length || session.canUndo) return nothing;
+  return line("hint", session.current.queued.rule_change ? text.askStillHolds : text.introduction);
 }
 
 /**
- * Draw the line that says whether answers are saved. It says so only when none is waiting.
+ * Draw the page that says that a list is loading, or why it cannot be shown and what to do.
  * @param {Review} review
  */
-export function drawStatus({ session, outbox, failure }) {
-  if (!session || !outbox || failure) return [];
-  const { notice } = session;
-  if (outbox.failure) {
-    const words = outbox.isKept ? text.waitingKept(outbox.waiting) : text.waitingNotKept(outbox.waiting);
-    return [make("p", "waiting", words, " ", button(text.tryAgain, () => outbox.send(), { look: "inline" }))];
+export function drawInterruption(review) {
+  const { failure, outbox, feature } = review;
+  if (!failure) return html`<div class="sheet summary"><p class="lead loading">${text.loading}</p></div>`;
+  const page = (/** @type {string} */ title, /** @type {unknown} */ content) => {
+    return scrollBox("sheet summary", title, html`<h2 class="start" tabindex="-1">${title}</h2>${content}`);
+  };
+  // Asking again for a list that the server refused would not help.
+  if (failure.kind === "refused") {
+    return page(text.listRefused, html`<p class="lead" lang="en">${failure.message}</p>
+      <div class="choices">${button(text.allItems, () => review.load(LISTS.open), { look: "primary" })}</div>`);
   }
-  if (outbox.waiting && notice?.tone !== "refused") return [make("p", "hint", text.saving)];
-  if (notice) return [make("p", notice.tone, notice.text)];
-  const hasNotBegun = !session.atEnd && !session.panels.length && !session.lastChanged;
-  if (!hasNotBegun) return [];
-  return [make("p", "hint", session.current.queued.rule_change ? text.askStillHolds : text.introduction)];
+
+  const needsLink = failure.kind === "unauthorized";
+  let [title, advice] = text.unreachable;
+  if (needsLink) [title, advice] = text.deadLinks[failure.code ?? ""] ?? text.deadLinks.unauthorized;
+  const waiting = outbox?.waiting ?? 0;
+  const kept = needsLink ? text.keptForNewLink(waiting) : text.waitingKept(waiting);
+  const command = html`<p class="remarks">${text.theyRun} <code>demur link ${feature || "FEATURE"} --reviewer NAME</code></p>`;
+  const retry = html`<div class="choices">${button(text.tryAgain, () => review.load(), { look: "primary" })}</div>`;
+  return page(title, html`<p class="lead">${advice}</p>
+    ${when(waiting, html`<p class="card report">${outbox?.isKept ? kept : text.waitingNotKept(waiting)}</p>`)}
+    ${needsLink ? command : retry}`);
 }

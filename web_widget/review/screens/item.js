@@ -1,140 +1,177 @@
-/** Draws all that is known about the current item, apart from the rule. */
+/**
+ * Draws all that is known about the current item: what the model was asked, what it and people said, and what else
+ * it had before it. A narrow screen shows them in that order, so the question and the output always come first.
+ */
 
-import { button, heading, make, scrollBox, webLink } from "../dom.js";
+import { html, nothing } from "lit-html";
+import { isSelecting } from "../../src/checks.js";
+import { drawCalls, drawLink, drawPairs, drawProse, drawText, drawTurns, drawValue, isBrief } from "../content.js";
+import { button, fold, scrollBox, when } from "../controls.js";
+import { isNested } from "../json.js";
+import { isWebAddress } from "../markdown.js";
 import { confirmReport } from "../panels/question.js";
-import { text } from "../strings/index.js";
-import { capitalized, claims, describe, verdictName, whyAsked } from "../wording.js";
-import { drawRuleChange } from "./rule_change.js";
-import { drawPairs, drawText, drawValue, folded } from "./values.js";
+import { capitalized, claims, describe, fieldText, text, verdictName, whyAsked } from "../wording.js";
 
 /** @import { Item } from "../item.js" */
 /** @import { Session } from "../session.js" */
-/** @import { Child, Json } from "../types.js" */
+/** @import { Json, Markup, NamedValue, RuleChange } from "../types.js" */
 
 const TITLE_CHARS = 300;
 const LONG_TITLE_CHARS = 110;
 const LONG_INPUT_CHARS = 400;
 
+/** A prompt is often one long line, which a comparison of lines would only repeat. */
+const BETWEEN_SENTENCES = /\n|(?<=\D[.!?])\s|(?<=[。！？])/;
+
 /** @param {Session} session */
 export function drawItem(session) {
   const item = session.current;
-  const { queued, decision } = item;
-  const fields = { ...queued.fields };
-  delete fields.id;
-  const titleField = Object.keys(fields).find((name) => fields[name] === queued.title);
-  const title = heading("h2", queued.title.slice(0, TITLE_CHARS));
-  if (titleField !== undefined && queued.title.length <= TITLE_CHARS) {
-    delete fields[titleField];
-    title.classList.toggle("long", queued.title.length > LONG_TITLE_CHARS);
-  } else {
-    title.classList.add("excerpt"); // Its text is shown whole below.
-  }
+  const { title, transcript, fields } = item.queued;
+  const entries = Object.entries(fields).filter(([name]) => name !== "id" && !transcript?.item_keys.includes(name));
+  const turns = transcript?.turns.slice(transcript.question) ?? [];
 
-  const input = Object.keys(fields).length > 0 && make("div", "input", drawFields(fields));
-  const surroundings = make(
-    "div",
-    "input",
-    decision.selection.length > 0 && drawSelection(item),
-    decision.context !== null && folded(text.context, () => drawValue(decision.context)),
-  );
-  const ids = make("p", "ids", text.itemOfDecision(queued.item, queued.decision));
-  const columns = make("div", "columns", input, drawJudgements(session), surroundings.hasChildNodes() && surroundings);
-  return scrollBox("sheet", text.currentItem, drawCaption(item), title, columns, ids);
+  // A text that the title shows whole is not shown again. Otherwise the title is one line, and the text follows.
+  const isTitle = (/** @type {Json} */ value) => value === title && title.length <= TITLE_CHARS;
+  const isWhole = entries.some(([, value]) => isTitle(value)) || isTitle(turns[0]?.text);
+  let titleLook = isWhole ? "" : "excerpt";
+  if (isWhole && title.length > LONG_TITLE_CHARS) titleLook = "long";
+  if (!isWhole && transcript) titleLook = "unseen";
+  if (isTitle(turns[0]?.text)) turns[0] = { ...turns[0], text: "" };
+
+  const others = entries.filter(([, value]) => !isTitle(value));
+  const isBulky = (/** @type {Json} */ value) => isNested(value) && !isBrief(value);
+  const asked = others.filter(([, value]) => !isBulky(value));
+  const shownTurns = turns.filter((turn) => turn.text || turn.files.length || turn.calls.length);
+  const length = fieldText([asked, shownTurns.map((turn) => turn.text)]).length;
+  const question = [drawTurns(shownTurns), when(asked.length, drawValue(Object.fromEntries(asked)))];
+  const isReply = item.queued.values.every((value) => value.type === "text");
+  const content = html`${drawCaption(item)}
+    <h2 class="start ${titleLook}" tabindex="-1" dir="auto">${title.slice(0, TITLE_CHARS)}</h2>
+    <div class="columns ${isReply ? "reply" : ""}">
+      ${when(asked.length || shownTurns.length, drawClipped(question, length > LONG_INPUT_CHARS))}
+      ${scrollBox("judgements", text.modelDecided, drawJudgements(session))}
+      <div class="input">${drawSurroundings(item, others.filter(([, value]) => isBulky(value)))}</div>
+    </div>
+    <p class="ids">${text.itemOfDecision(item.queued.item, item.queued.decision)}</p>`;
+  return scrollBox("sheet", text.currentItem, content);
 }
 
 /**
- * Draw the item's own fields. On a narrow screen long ones start clipped, to leave the model's answer in view.
- * @param {Record<string, Json>} fields
+ * Draw what the model was asked. A long question starts clipped where it would push the output off the screen.
+ * @param {Markup} question
+ * @param {boolean} isLong
  */
-function drawFields(fields) {
-  const drawn = drawValue(fields);
-  if (drawn.textContent.length <= LONG_INPUT_CHARS) return drawn;
-  const box = make("div", "clipped", drawn);
-  box.append(button(text.showTheRest, () => box.classList.remove("clipped"), { look: "small unclip" }));
-  return box;
-}
-
-/**
- * Draw what the model and people have said. Fields and text may fill the screen, so there the people come first.
- * @param {Session} session
- */
-function drawJudgements(session) {
-  const item = session.current;
-  const { rule_change } = item.queued;
-  const ruleChange = rule_change && card("", text.ruleHasChanged, ...drawRuleChange(rule_change));
-  const people = [...drawPeople(session), drawOwnAnswer(item)];
-  const hasLongOutput = item.decision.kind === "fields" || item.decision.kind === "text";
-  const cards = hasLongOutput ? [...people, drawModel(item)] : [drawModel(item), ...people];
-  return make("div", "judgements", ruleChange, ...cards, drawUnsavedChanges(item));
+function drawClipped(question, isLong) {
+  const showAll = html`<label class="unclip"><input type="checkbox" /> ${text.showTheRest}</label>`;
+  return html`<div class="asked"><div class="input">${question}</div>${when(isLong, showAll)}</div>`;
 }
 
 /** @param {Item} item */
 function drawCaption(item) {
   const { decision, queued } = item;
-  const day = new Date(decision.at).toLocaleDateString(text.language, { dateStyle: "medium" });
-  const addresses = [queued.fields.url, queued.fields.link, decision.link];
-  const link = addresses.map((address) => webLink(address, text.openSource)).find(Boolean);
-  if (link) link.dataset.keys = "o";
-  return make(
-    "p",
-    "meta",
-    make("span", queued.reports.length ? "tag reported" : "tag", whyAsked(item)),
-    decision.domain && make("span", "", decision.domain),
-    make("span", "", day),
-    link,
-  );
+  const address = [queued.fields.url, queued.fields.link, decision.link].find(isWebAddress);
+  return html`<p class="meta">
+    <span class="tag ${queued.reports.length ? "reported" : ""}">${whyAsked(item)}</span>
+    ${when(decision.domain, html`<span>${decision.domain}</span>`)}
+    <span>${new Date(decision.at).toLocaleDateString(text.language, { dateStyle: "medium" })}</span>
+    ${address && drawLink(address, text.openSource, "o")}
+  </p>`;
+}
+
+/**
+ * Draw what else the model had: the rule, earlier turns, lists, the selection, and the context.
+ * @param {Item} item
+ * @param {[string, Json][]} bulky The item's own lists and objects.
+ */
+function drawSurroundings(item, bulky) {
+  const { transcript } = item.queued;
+  const { selection } = item.decision;
+  const earlier = transcript?.turns.slice(0, transcript.question) ?? [];
+  const prompts = earlier.filter((turn) => turn.role === "system");
+  const spoken = earlier.filter((turn) => turn.role !== "system");
+
+  let { context } = item.decision;
+  if (isNested(context) && !Array.isArray(context)) {
+    const entries = Object.entries(context).filter(([name]) => !transcript?.context_keys.includes(name));
+    context = entries.length ? Object.fromEntries(entries) : null;
+  }
+  const selected = selection.map(({ title }, index) => html`<li class=${index === item.rank ? "this" : ""}>${title}</li>`);
+  return [
+    fold(text.theRule, () => drawText(item.rule.trim() || text.noRule, "rule-text"), "r"),
+    when(prompts.length, fold(text.roles.system, () => prompts.map((turn) => drawText(turn.text, "rule-text")))),
+    when(spoken.length, fold(text.earlierTurns(spoken.length), () => drawTurns(spoken), "h")),
+    when(bulky.length, drawValue(Object.fromEntries(bulky))),
+    when(selected.length, section("", text.selection, html`<ol class="selection">${selected}</ol>`)),
+    when(context !== null, section("context", text.context, drawValue(context))),
+  ];
 }
 
 /**
  * @param {string} look
  * @param {string} caption
- * @param {Child[]} children
+ * @param {Markup} content
  */
-function card(look, caption, ...children) {
-  return make("div", `card ${look}`, make("h3", "caption", caption), ...children);
+function section(look, caption, content) {
+  return html`<div class=${look}><h3 class="caption">${caption}</h3>${content}</div>`;
+}
+
+/**
+ * Draw what the model and people have said. Any output but a verdict may fill the screen, so there the people come
+ * first.
+ * @param {Session} session
+ */
+function drawJudgements(session) {
+  const item = session.current;
+  const { rule_change } = item.queued;
+  const people = [drawPeople(session), drawOwnAnswer(item)];
+  return [
+    rule_change && section("card", text.ruleHasChanged, drawRuleChange(rule_change)),
+    item.verdict ? [drawModel(item), people] : [people, drawModel(item)],
+    drawUnsavedChanges(item),
+  ];
 }
 
 /** @param {Item} item */
 function drawModel(item) {
-  const { queued, decision } = item;
+  const { queued, decision, verdict } = item;
   const number = (/** @type {number} */ value) => value.toLocaleString(text.language, { maximumSignificantDigits: 3 });
   const remarks = [];
   if (item.rank >= 0) remarks.push(text.rankOf(item.rank + 1, decision.selection.length));
-  if (decision.ordered) remarks.push(text.scale(decision.verdicts[0], decision.verdicts.at(-1) ?? ""));
-  if (decision.kind === "verdict" && decision.hidden.includes(queued.verdict ?? "")) remarks.push(text.hidden);
+  if (verdict?.type === "scale") remarks.push(text.scale(verdict.choices?.[0], verdict.choices?.at(-1)));
+  if (verdict && !isSelecting(verdict) && decision.hidden.includes(verdict.value)) remarks.push(text.hidden);
   if (queued.confidence !== null) remarks.push(text.confidence(number(queued.confidence)));
   if (queued.score !== null) remarks.push(text.score(number(queued.score)));
-  return card(
-    "model",
-    decision.kind === "text" ? text.modelWrote : text.modelDecided,
-    drawOutput(item),
-    remarks.length > 0 && make("p", "remarks", remarks.join(" · ")),
-    queued.reason && make("div", "reason", drawText(queued.reason)),
-    decision.kind === "selection" && decision.prose && make("div", "reason", drawText(decision.prose)),
-  );
+
+  const [first, second] = queued.values;
+  let caption = text.modelDecided;
+  /** @type {Markup} */
+  let output = drawPairs(queued.values.map((value) => [value.name, drawNamedValue(value)]));
+  if (verdict) output = html`<p class="verdict">${verdictName(item, verdict.value)}</p>`;
+  if (first?.type === "text" && !second) [caption, output] = [text.modelWrote, drawNamedValue(first)];
+  if (decision.calls.length) caption += ` · ${text.callCount(decision.calls.length)}`;
+  const prose = decision.values.find((value) => value.type === "text");
+  return section("card model", caption, [
+    output,
+    when(remarks.length, html`<p class="remarks">${remarks.join(" · ")}</p>`),
+    queued.reason && html`<div class="reason">${drawText(queued.reason)}</div>`,
+    prose && html`<div class="reason">${drawNamedValue(prose)}</div>`,
+    when(decision.calls.length, section("reason", text.toolCalls, drawCalls(decision.calls))),
+  ]);
 }
 
-/**
- * @param {Item} item
- * @returns {HTMLElement}
- */
-function drawOutput(item) {
-  switch (item.decision.kind) {
-    case "verdict":
-    case "selection":
-      return make("p", "verdict", verdictName(item, item.queued.verdict));
-    case "fields": {
-      const names = Object.keys(item.decision.fields ?? {});
-      return drawPairs(names.map((name) => [name, drawValue(item.fieldValue(name), 1)]));
-    }
-    case "text":
-      return drawText(item.decision.prose ?? "");
-  }
+/** @param {NamedValue} value */
+function drawNamedValue({ type, value }) {
+  return type === "text" && value ? drawProse(value) : drawValue(value, 1);
 }
 
 /** @param {string | null | undefined} note */
 function quote(note) {
-  return note && make("blockquote", { dir: "auto" }, note);
+  return when(note, html`<blockquote dir="auto">${note}</blockquote>`);
+}
+
+/** @param {string} words */
+function drawClaim(words) {
+  return html`<p class="claim">${capitalized(words)}</p>`;
 }
 
 /**
@@ -143,54 +180,62 @@ function quote(note) {
  */
 function drawPeople(session) {
   const item = session.current;
-  const { reports, marks, others, did, verdict } = item.queued;
-  const cards = [];
-  for (const report of reports) {
-    const canChoose = reports.length > 1 && report.checks.length > 0;
-    cards.push(
-      card(
-        "report",
-        text.viewersSay(report.count),
-        make("p", "claim", capitalized(claims(item, report.checks))),
-        ...report.notes.map(quote),
-        canChoose && button(text.confirmThis, () => confirmReport(session, report), { look: "small" }),
-      ),
-    );
-  }
+  const { marks, others, did, verdict, why } = item.queued;
+  const reports = item.waitingReports;
+  const cards = reports.map((report) => {
+    const confirm = button(text.confirmThis, () => confirmReport(session, report), { look: "small" });
+    const content = [drawClaim(claims(item, report.checks)), report.notes.map(quote), when(reports.length > 1, confirm)];
+    return section("card report", text.viewersSay(report.count), content);
+  });
   if (did !== null && did !== verdict) {
-    cards.push(card("", text.someoneActed, make("p", "", text.treatedAs(verdictName(item, did)))));
+    cards.push(section("card", text.someoneActed, html`<p>${text.treatedAs(verdictName(item, did))}</p>`));
   }
   for (const mark of marks) {
-    if (mark.note) cards.push(card("", text.reasons[mark.because], quote(mark.note)));
+    if (mark.note) cards.push(section("card", text.reasons[mark.because], quote(mark.note)));
   }
   for (const other of others) {
-    cards.push(card("", other.reviewer, make("p", "claim", capitalized(describe(item, other))), quote(other.note)));
+    cards.push(section("card", other.reviewer, [drawClaim(describe(item, other)), quote(other.note)]));
   }
-  if (item.queued.why === "contested") cards.push(make("p", "remarks", text.aboutContests));
-  return cards;
+  return [cards, when(why === "contested", html`<p class="remarks">${text.aboutContests}</p>`)];
 }
 
 /** @param {Item} item */
 function drawOwnAnswer(item) {
-  const { answer, pin } = item.state;
-  if (!answer && !pin && !item.note) return null;
-  return card(
-    "own",
-    answer ? text.yourAnswer : text.yourNote,
-    answer && make("p", "claim", capitalized(describe(item, answer))),
-    quote(item.note),
-    pin && make("p", "remarks", text.pinnedAs(pin.shape)),
-  );
+  const { answer } = item;
+  const { pin } = item.state;
+  if (!answer && !pin) return nothing;
+  return section("card own", text.yourAnswer, [
+    answer && drawClaim(describe(item, answer)),
+    quote(answer?.note),
+    pin && html`<p class="remarks">${text.pinnedAs(pin.shape)}</p>`,
+  ]);
 }
 
 /** @param {Item} item */
 function drawUnsavedChanges(item) {
-  if (!item.hasUnsavedChanges) return null;
-  return card("own", text.unsavedChanges, make("p", "claim", capitalized(claims(item, item.draftChecks))));
+  if (!item.hasUnsavedChanges) return nothing;
+  return section("card own unsaved", text.unsavedChanges, [
+    when(item.hasUnsavedChecks, drawClaim(claims(item, item.draftChecks))),
+    when(item.note !== item.answer?.note, quote(item.note)),
+    button(text.discard, () => item.discardChanges(), { look: "small" }),
+  ]);
 }
 
-/** @param {Item} item */
-function drawSelection({ decision, rank }) {
-  const rows = decision.selection.map(({ title }, index) => make("li", index === rank ? "this" : "", title));
-  return make("div", "", make("h3", "caption", text.selection), make("ol", "selection", ...rows));
+/**
+ * Draw the sentences that were removed from the rule since the item was judged, and those that were added.
+ * @param {RuleChange} change
+ */
+function drawRuleChange(change) {
+  const [before, after] = [change.old, change.new].map((rule) => {
+    return rule.split(BETWEEN_SENTENCES).map((part) => part.trim().replace(/\s+/g, " ")).filter(Boolean);
+  });
+  const removed = before.filter((sentence) => !after.includes(sentence));
+  const added = after.filter((sentence) => !before.includes(sentence));
+  if (!removed.length && !added.length) return html`<p>${text.sameSentences}</p>`;
+  return [
+    when(removed.length, html`<p class="remarks">${text.ruleRemoved}</p>`),
+    removed.map((sentence) => html`<del dir="auto">${sentence}</del>`),
+    when(added.length, html`<p class="remarks">${text.ruleAdded}</p>`),
+    added.map((sentence) => html`<ins dir="auto">${sentence}</ins>`),
+  ];
 }

@@ -1,16 +1,13 @@
 /** Draws the closing summary, which follows the last item of a list. */
 
-import { button, heading, make, scrollBox } from "../dom.js";
-import { isExplicit } from "../item.js";
-import { findButton, LISTS } from "../panels/lists.js";
-import { text } from "../strings/index.js";
-import { capitalized, claims } from "../wording.js";
-import { folded } from "./values.js";
+import { html, nothing } from "lit-html";
+import { button, fold, scrollBox, when } from "../controls.js";
+import { findButton, LISTS } from "../panels/tools.js";
+import { capitalized, claims, text } from "../wording.js";
 
 /** @import { Item } from "../item.js" */
 /** @import { Review } from "../review.js" */
 /** @import { Session } from "../session.js" */
-/** @import { Check } from "../types.js" */
 
 /**
  * Draw the summary. It counts only what the server has acknowledged.
@@ -19,47 +16,40 @@ import { folded } from "./values.js";
  */
 export function drawSummary(review, session) {
   const { items } = session;
-  const saved = items.filter((item) => item.handled && !item.unsavedWrites && !session.refusals.has(item));
-  const answered = (/** @type {string} */ value) => saved.filter((item) => item.savedState.answer?.answer === value);
-  const agreed = answered("agreed");
+  const saved = items.filter((item) => item.handled && !session.refusals.has(item));
+  const having = (/** @type {Item["outcome"]} */ outcome) => saved.filter((item) => item.outcome === outcome);
   const left = items.filter((item) => !item.handled).length;
   const pinned = saved.filter((item) => item.savedState.pin && !item.queued.pin).length;
-  const disagreed = answered("disagreed");
-  const withdrawn = saved.filter((item) => isExplicit(item.queued.mine) && !item.savedState.answer);
-  // An item is deferred by itself, or with its group.
-  const deferred = saved.length - agreed.length - disagreed.length - withdrawn.length;
-
-  const totals = make(
-    "div",
-    "totals",
-    total("agreed", agreed.length),
-    total("disagreed", disagreed.length),
-    total("deferred", deferred),
-  );
-  const otherLists = make(
-    "div",
-    "choices",
-    button(text.lists.deferred[0], () => review.load(LISTS.deferred), { look: "small" }),
-    button(text.lists.contested[0], () => review.load(LISTS.contested), { look: "small" }),
-    findButton(review, session, "small"),
-  );
-  const unsaved = items.filter((item) => item.hasUnsavedChanges);
+  const totals = /** @type {const} */ (["agreed", "disagreed", "deferred"]).map((outcome) => {
+    return html`<p class=${outcome}><strong>${having(outcome).length}</strong> ${text.outcomes[outcome]}</p>`;
+  });
+  const remark = (/** @type {number} */ count, /** @type {(count: number) => string} */ words) => {
+    return when(count, html`<p class="remarks">${words(count)}</p>`);
+  };
+  const listButton = (/** @type {string} */ name) => button(text.lists[name][0], () => review.load(LISTS[name]), { look: "small" });
   const [title, explanation] = summaryWords(session, left);
-  return scrollBox(
-    "sheet summary",
-    text.summary,
-    heading("h2", title),
-    make("p", "lead", explanation),
-    ...[...session.refusals.values()].map((refusal) => make("p", "card report", refusal)),
-    items.length > 0 && totals,
-    make("div", "choices", ...drawNextSteps(review, session, left)),
-    drawCorrections(text.unsavedChanges, unsaved, (item) => item.draftChecks),
-    drawCorrections(text.yourCorrections, disagreed, (item) => item.savedState.answer?.checks ?? []),
-    pinned > 0 && make("p", "remarks", text.pinnedCount(pinned)),
-    withdrawn.length > 0 && make("p", "remarks", text.withdrawnCount(withdrawn.length)),
-    otherLists,
-    drawUnreviewable(session),
-  );
+  const content = html`<h2 class="start" tabindex="-1">${title}</h2>
+    <p class="lead">${explanation}</p>
+    ${[...session.refusals.values()].map((refusal) => html`<p class="card report">${refusal}</p>`)}
+    ${when(items.length, html`<div class="totals">${totals}</div>`)} ${drawNeeds(review, session)}
+    <div class="choices">${drawNextSteps(review, session, left)}</div>
+    ${drawCorrections(text.unsavedChanges, items.filter((item) => item.hasUnsavedChanges))}
+    ${drawCorrections(text.yourCorrections, having("disagreed"))} ${remark(pinned, text.pinnedCount)}
+    ${remark(having("withdrawn").length, text.takenBackCount)} ${remark(having("rejected").length, text.rejectedCount)}
+    <div class="choices">${listButton("answered")} ${listButton("deferred")} ${findButton(review, session, "small")}</div>
+    ${drawUnreviewable(session)}`;
+  return scrollBox("sheet summary", text.summary, content);
+}
+
+/**
+ * Draw a button for each other list that needs the reviewer.
+ * @param {Review} review
+ * @param {Session} session
+ */
+function drawNeeds(review, { queue, query }) {
+  const needs = /** @type {const} */ (["contested", "rule_changed"]).filter((name) => queue.waiting[name] && !query[name]);
+  const buttons = needs.map((name) => button(text.needs[name](queue.waiting[name]), () => review.load(LISTS[name])));
+  return when(needs.length, html`<div class="choices column">${buttons}</div>`);
 }
 
 /**
@@ -76,9 +66,9 @@ function drawNextSteps(review, session, left) {
       button(text.deferTheRest, () => session.deferTheRest(), { keys: ["D"] }),
     ];
   }
-  if (!session.items.length) return [button(text.lookAgain, () => review.load(LISTS.open), { look: "primary" })];
+  if (!session.items.length) return button(text.lookAgain, () => review.load(LISTS.open), { look: "primary" });
   const loadMore = () => review.load({ domain, since, overlap });
-  if (!direction || !session.groupHasMore) return [button(text.reviewMore, loadMore, { look: "primary" })];
+  if (!direction || !session.groupHasMore) return button(text.reviewMore, loadMore, { look: "primary" });
   return [
     button(text.deferGroup, () => session.deferGroup(direction), { keys: ["G"], look: "primary" }),
     button(text.moreOfGroup, () => review.load()),
@@ -91,9 +81,12 @@ function drawNextSteps(review, session, left) {
  * @param {Session} session
  * @param {number} left
  */
-function summaryWords({ items, outbox, query, refusals, groupHasMore }, left) {
-  const isOtherList = Object.values(query).some(Boolean);
-  if (!items.length) return [text.nothingHere, isOtherList ? text.listIsEmpty : text.nothingToAsk];
+function summaryWords({ items, outbox, query, queue, refusals, groupHasMore }, left) {
+  if (!items.length) {
+    if (Object.values(query).some(Boolean)) return [text.nothingHere, text.listIsEmpty];
+    const { contested, rule_changed } = queue.waiting;
+    return [text.nothingNew, contested || rule_changed ? text.butTheseNeedYou : text.nothingToAsk];
+  }
   if (outbox.waiting) return [text.almostDone, text.stillSending(outbox.waiting)];
   if (left) return [text.soFar, text.itemsLeft(left)];
   if (refusals.size) return [text.soFar, text.someRefused];
@@ -103,26 +96,16 @@ function summaryWords({ items, outbox, query, refusals, groupHasMore }, left) {
 }
 
 /**
- * @param {"agreed" | "disagreed" | "deferred"} outcome
- * @param {number} count
- */
-function total(outcome, count) {
-  return make("p", outcome, make("strong", "", String(count)), " ", text.outcomes[outcome]);
-}
-
-/**
- * Draw items with what the reviewer said that they should have been, if there are any.
+ * Draw items with what the reviewer said about them, if there are any.
  * @param {string} caption
  * @param {Item[]} items
- * @param {(item: Item) => Check[]} checksOf
  */
-function drawCorrections(caption, items, checksOf) {
-  if (!items.length) return null;
+function drawCorrections(caption, items) {
   const rows = items.map((item) => {
-    const words = capitalized(claims(item, checksOf(item)));
-    return make("li", "", make("span", { dir: "auto" }, item.queued.title), make("span", "claim", words));
+    const words = item.draftChecks.length ? capitalized(claims(item, item.draftChecks)) : item.note;
+    return html`<li><span dir="auto">${item.queued.title}</span><span class="claim">${words}</span></li>`;
   });
-  return make("div", "", make("h3", "caption", caption), make("ul", "corrections", ...rows));
+  return when(rows.length, html`<div><h3 class="caption">${caption}</h3><ul class="corrections">${rows}</ul></div>`);
 }
 
 /**
@@ -131,7 +114,7 @@ function drawCorrections(caption, items, checksOf) {
  */
 function drawUnreviewable({ queue }) {
   const { failed, invalid, prose_only, latest } = queue.unreviewable;
-  if (!latest.length) return null;
-  const rows = latest.map(({ decision, problems }) => make("li", { lang: "en" }, `${decision}: ${problems.join(" ")}`));
-  return folded(text.unreviewable(failed + invalid + prose_only), () => make("ul", "values", ...rows));
+  if (!latest.length) return nothing;
+  const rows = latest.map(({ decision, problems }) => html`<li lang="en">${decision}: ${problems.join(" ")}</li>`);
+  return fold(text.unreviewable(failed + invalid + prose_only), () => html`<ul class="corrections">${rows}</ul>`);
 }

@@ -1,24 +1,38 @@
 /** The review's words in English. Every other language has the same entries. */
 
-/** @import { OfCount, OfCounts, OfText, OfTexts } from "./types.js" */
+/**
+ * Make a string that takes values, which go where it has {0} and {1}.
+ * @param {string} pattern
+ * @returns {(...values: unknown[]) => string}
+ */
+export function fill(pattern) {
+  return (...values) => pattern.replace(/\{(\d)\}/g, (_, index) => String(values[index]));
+}
+
+/**
+ * Make a string that takes a count.
+ * @param {string} one
+ * @param {string} many
+ * @returns {(count: number) => string}
+ */
+export function plural(one, many) {
+  return (count) => (count === 1 ? one : fill(many)(count));
+}
 
 export const ENGLISH = {
   language: "en",
   otherLanguage: "es",
   otherLanguageName: "Español",
-  /** @type {OfText} */
-  quoted: (words) => `“${words}”`,
+  quoted: fill("“{0}”"),
   or: " or ",
 
   // The frame
-  /** @type {OfText} */
-  reviewingAs: (name) => `Reviewing as ${name}`,
+  reviewingAs: fill("Reviewing as {0}"),
   items: "Items",
   reports: "Reports",
   help: "Help",
   progress: "Progress",
-  /** @type {OfCounts} */
-  doneOf: (count, total) => `${count} of ${total}`,
+  doneOf: fill("{0} of {1}"),
   introduction: "Did the model follow its rule? Your corrections will test its next version.",
   outcomes: {
     open: "not answered",
@@ -26,6 +40,8 @@ export const ENGLISH = {
     agreed: "agreed",
     disagreed: "disagreed",
     deferred: "deferred",
+    rejected: "report rejected",
+    withdrawn: "taken back",
   },
 
   // Finding other items
@@ -37,26 +53,26 @@ export const ENGLISH = {
   lists: {
     open: ["To review", "what most needs you"],
     deferred: ["Deferred items", "what you left for later"],
-    contested: ["Contested items", "where reviewers differ"],
-    ruleChanged: ["Cases to reaffirm", "judged before the rule changed"],
-    older: ["Older items too", "not only the last week"],
+    answered: ["Your answers", "the newest first"],
+    contested: ["Reviewers differ", "where no case can be made yet"],
+    rule_changed: ["Judged under an older rule", "say whether each still holds"],
+    since: ["Older items too", "not only the last week"],
     overlap: ["A second opinion", "also what others answered"],
   },
 
   // Why an item is asked about
-  /** @type {OfCount} */
-  reportedBy: (count) => `Reported by ${count}`,
-  reportedSince: "Reported since it was answered",
+  reportedBy: plural("Reported by 1", "Reported by {0}"),
+  reportedSince: "Reported again",
   /** @type {Record<string, string>} */
   reasons: {
     reported: "Reported",
-    acted_otherwise: "Someone acted otherwise",
+    acted_otherwise: "Treated differently",
     shown: "Shown in the product",
-    near_line: "Hidden, but near the line",
+    near_line: "Hidden, but doubtful",
     spot_check: "Random spot check",
     contested: "Reviewers differ",
     case: "Kept as a case",
-    flagged: "Someone flagged it",
+    flagged: "Someone asked for a look",
     versions_differ: "Another version differs",
     unsure: "The model was unsure",
     reads_like_other: "Reads like another verdict",
@@ -73,64 +89,62 @@ export const ENGLISH = {
   omitted: "Left out",
   noValue: "empty",
   hidden: "hidden from users",
-  /** @type {OfCounts} */
-  rankOf: (count, total) => `number ${count} of ${total}`,
-  /** @type {OfTexts} */
-  scale: (lowest, highest) => `on a scale from ${lowest} to ${highest}`,
-  /** @type {OfText} */
-  confidence: (value) => `confidence ${value}`,
-  /** @type {OfText} */
-  score: (value) => `score ${value}`,
+  rankOf: fill("number {0} of {1}"),
+  scale: fill("on a scale from {0} to {1}"),
+  confidence: fill("confidence {0}"),
+  score: fill("score {0}"),
   selection: "The model’s selection",
-  context: "Context that the model had",
+  context: "What else the model had",
   showTheRest: "Show the rest",
+  markdownSource: "Show the Markdown",
+  roles: { system: "System prompt", user: "User", assistant: "Assistant" },
+  earlierTurns: plural("1 earlier turn", "{0} earlier turns"),
+  toolCalls: "Tool calls",
+  callCount: plural("1 tool call", "{0} tool calls"),
+  arguments: "All the arguments",
+  result: "The whole result",
+  toolFailed: "Error",
+  image: fill("{0} image"),
+  download: "Download",
+  fileFailed: fill("{0}. It could not be loaded. Open this item again to retry."),
   openSource: "Open the source ↗",
-  /** @type {OfTexts} */
-  itemOfDecision: (item, decision) => `Item ${item} of decision ${decision}`,
-  /** @type {OfCount} */
-  viewersSay: (count) => (count === 1 ? "1 viewer says" : `${count} viewers say`),
+  itemOfDecision: fill("Item {0} of decision {1}"),
+  viewersSay: plural("1 viewer says", "{0} viewers say"),
   confirmThis: "Confirm this one",
   someoneActed: "In the product",
-  /** @type {OfText} */
-  treatedAs: (verdict) => `Someone treated it as “${verdict}”. That is a hint, and no answer.`,
+  treatedAs: fill("Someone treated it as “{0}”. That is a hint, and no answer."),
   yourAnswer: "Your answer",
   yourNote: "Your note",
   unsavedChanges: "Your changes, not saved",
-  aboutContests: "This gives no case until one of you changes their answer, or an admin makes a final ruling.",
+  discard: "Discard them",
+  aboutContests: "This gives no case until one of you changes their answer, or an admin gives a final answer.",
   ruleHasChanged: "The rule has changed",
   ruleRemoved: "It no longer says:",
   ruleAdded: "It now says:",
   sameSentences: "Only its order or its spacing differs.",
-  /** @type {OfText} */
-  pinnedAs: (shape) => `Pinned as “${shape}”`,
+  pinnedAs: fill("Pinned as “{0}”"),
   claims: {
-    /** @type {OfText} */
-    verdict: (verdict) => `it should be ${verdict}`,
-    /** @type {OfText} */
-    at_most: (verdict) => `it should be at most ${verdict}`,
-    /** @type {OfText} */
-    at_least: (verdict) => `it should be at least ${verdict}`,
+    it: "it ",
+    theField: fill("the field {0} "),
+    field: fill("should be {0}"),
+    at_most: fill("should be at most {0}"),
+    at_least: fill("should be at least {0}"),
+    must: fill("must say {0}"),
+    must_not: fill("must not say {0}"),
     include: "it should be included",
     omit: "it should be left out",
-    /** @type {OfText} */
-    before: (title) => `it should come before “${title}”`,
-    /** @type {OfTexts} */
-    field: (name, value) => `the field ${name} should be ${value}`,
-    /** @type {OfTexts} */
-    has: (name, value) => `the list ${name} should have ${value}`,
-    /** @type {OfTexts} */
-    has_not: (name, value) => `the list ${name} should not have ${value}`,
-    /** @type {OfText} */
-    must: (phrases) => `it must say ${phrases}`,
-    /** @type {OfText} */
-    must_not: (phrases) => `it must not say ${phrases}`,
+    before: fill("it should come before “{0}”"),
+    has: fill("the list {0} should have {1}"),
+    has_not: fill("the list {0} should not have {1}"),
+    called: fill("it should have called {0}"),
+    not_called: fill("it should not have called {0}"),
+    with: fill(" with {0}"),
     note: "something is wrong",
   },
-  /** @type {OfText} */
-  verdictWasRight: (verdict) => `“${verdict}” was right`,
+  verdictWasRight: fill("“{0}” was right"),
   modelWasRight: "the model was right",
   ruleAtFault: "the rule is at fault",
-  ruling: "final ruling",
+  finalAnswer: "final answer",
 
   // The buttons
   agree: "Agree",
@@ -138,13 +152,13 @@ export const ENGLISH = {
   defer: "Defer",
   confirmReport: "Confirm report",
   rejectReport: "Reject report",
-  seeTheRule: "See the rule",
+  yourAnswerStands: "your answer stands",
+  earlierAnswerStands: "the earlier answer stands",
   sayWhat: "say what is right",
-  answerOtherwise: "or answer otherwise",
+  answerOtherwise: "Another answer",
   noOpinion: "no opinion for now",
-  reaffirm: "Reaffirm",
-  withdraw: "Withdraw",
-  withdrawsWhat: "your answer, and its case",
+  stillHolds: "It still holds",
+  takesBackWhat: "your answer, and its case",
   undo: "Undo",
   note: "Note",
   pin: "Pin",
@@ -165,7 +179,7 @@ export const ENGLISH = {
   noRule: "No rule was declared for this feature.",
   askVerdict: "By the rule, what should this have been?",
   askFields: "By the rule, which field is wrong?",
-  askWords: "By the rule, what is wrong with the words?",
+  askWords: "By the rule, what is wrong?",
   askStillHolds: "By today’s rule, does the answer still hold?",
   askBetterRule: "By a better rule, what should this have been?",
   followedTheRule: "It followed the rule",
@@ -173,37 +187,37 @@ export const ENGLISH = {
   saveAsCase: "Save as a case",
   asModelSaid: "the model’s",
   asReported: "as reported",
-  shouldInclude: "Included",
-  shouldOmit: "Left out",
   shouldComeBefore: "Earlier in the order…",
   beforeWhich: "It should have come before which item?",
   proseIsWrong: "The text is wrong…",
   orLower: "or lower",
   orHigher: "or higher",
   exactly: "Only that exact value",
-  /** @type {OfText} */
-  makeExact: (verdict) => `Make the last exactly ${verdict}`,
-  /** @type {OfText} */
-  askField: (name) => `What should ${name} be?`,
-  /** @type {OfText} */
-  askTags: (name) => `What should ${name} have?`,
+  makeExact: fill("Make the last exactly {0}"),
+  askField: fill("What should {0} be?"),
+  askTags: fill("What should {0} have?"),
   shouldBeEmpty: "It should be empty",
   set: "Set",
   add: "Add",
   remove: "Remove",
   doneEditing: "Done",
+  row: fill("Row {0}"),
+  addRow: "Add a row",
+  moveUp: "Move up",
+  shouldNotCall: "Should not have called…",
+  shouldCall: "Should have called…",
+  argumentIsWrong: "An argument was wrong…",
+  askArguments: fill("What should the arguments of {0} have been?"),
   types: {
     string: "text",
     integer: "a whole number, such as 12",
     number: "a number, such as 14.5",
     decimal: "a number, such as 14.50",
     boolean: "yes or no",
-    date: "a date, such as 2026-12-24",
-    json: "a value in JSON",
+    date: "a date",
     any: "text or a number",
   },
-  /** @type {OfText} */
-  notOfType: (expected) => `That does not fit this field. Type ${expected}.`,
+  notOfType: fill("That does not fit this field. Type {0}."),
   mustSay: "It must say…",
   mustNotSay: "It must not say…",
   wordsItHas: "words that the reply has",
@@ -214,8 +228,7 @@ export const ENGLISH = {
   howToPick: "Pick the first word and then the last, or type them.",
   needsWords: "Give at least one word.",
   replyLacks: "The reply does not have those words. Pick whole words from it.",
-  /** @type {OfText} */
-  replyHas: (phrase) => `The reply already says “${phrase}”. Give words that it lacks.`,
+  replyHas: fill("The reply already says “{0}”. Give words that it lacks."),
 
   // Notes, pins and groups
   noteLabel: "What should the next person know?",
@@ -239,93 +252,76 @@ export const ENGLISH = {
     "conflicting priorities": ["Conflicting priorities", "the rule pulls two ways"],
     "ordinary day": ["Ordinary day", "nothing special"],
   },
-  /** @type {OfCount} */
-  reportsWaiting: (count) => (count === 1 ? "1 item has reports waiting" : `${count} items have reports waiting`),
+  reportsWaiting: plural("1 item has reports waiting", "{0} items have reports waiting"),
   aboutGroups:
     "Choose a group to review only that. A few cases cover a group: defer the rest, and it returns when it grows.",
-  /** @type {OfCount} */
-  itemCount: (count) => (count === 1 ? "1 item" : `${count} items`),
+  itemCount: plural("1 item", "{0} items"),
   allItems: "All items",
 
   // Saving
   saving: "Saving…",
-  /** @type {OfText} */
-  savedAgreement: (claim) => `Saved. Agreed: ${claim}.`,
-  /** @type {OfText} */
-  savedRejection: (claim) => `Saved. Report rejected: ${claim}.`,
-  /** @type {OfText} */
-  savedCase: (claim) => `Saved. Kept as a case: ${claim}.`,
-  savedDeferral: "Saved. Deferred, with no opinion given.",
+  savedAgreement: fill("Saved. Agreed: {0}."),
+  savedRejection: "Saved. The report is rejected, and no answer has changed.",
+  savedCase: fill("Saved. Kept as a case: {0}."),
+  savedDeferral: "Saved. Deferred, which asserts nothing.",
   deferredWithChanges: "Deferred. Your changes are not saved: Undo and then Disagree returns to them.",
-  /** @type {OfText} */
-  savedReaffirmation: (claim) => `Saved. Reaffirmed: ${claim}.`,
-  savedWithdrawal: "Saved. Your answer is withdrawn.",
-  /** @type {OfText} */
-  savedGroup: (direction) => `Saved. The group ${direction} is deferred until it grows.`,
+  savedStillHolds: fill("Saved. It still holds: {0}."),
+  savedGroup: fill("Saved. The group {0} is deferred until it grows."),
   savedPin: "Saved. Pinned as a case.",
   savedUnpin: "Saved. The pin is removed.",
   savedNote: "Saved your note.",
   savedUndo: "Undone.",
   savedTakeBack: "Your answer was taken back.",
   savedContested: "Saved, but another reviewer differs, so it gives no case.",
-  savedOverruled: "Saved, but a ruling decides this item, so your answer gives no case.",
+  savedOverruled: "Saved, but a final answer decides this item, so yours gives no case.",
   answerStands: "Your answer stands.",
   answeredElsewhere: "You have answered that item elsewhere, and that answer stands.",
-  sentElsewhere: "Another tab has sent that answer.",
   nothingChanged: "Back at that item. Its answer had not changed.",
   nothingToUndo: "Nothing to undo.",
-  /** @type {OfTexts} */
-  notSaved: (title, cause) => `The server refused “${title}”. ${cause}`,
-  /** @type {OfText} */
-  earlierNotSaved: (cause) => `The server refused an answer from your last visit. ${cause}`,
+  notSaved: fill("The server refused “{0}”. {1}"),
+  earlierNotSaved: fill("The server refused an answer from your last visit. {0}"),
   itemGone: "It was deleted after this review began.",
-  /** @type {OfCount} */
-  waitingKept: (count) =>
-    count === 1
-      ? "1 answer has not reached the server. This browser keeps it, and goes on trying."
-      : `${count} answers have not reached the server. This browser keeps them, and goes on trying.`,
-  /** @type {OfCount} */
-  waitingNotKept: (count) =>
-    count === 1
-      ? "1 answer has not reached the server, and this browser cannot keep it. Leave this page open."
-      : `${count} answers have not reached the server, and this browser cannot keep them. Leave this page open.`,
+  waitingKept: plural(
+    "1 answer has not reached the server. This browser keeps it, and goes on trying.",
+    "{0} answers have not reached the server. This browser keeps them, and goes on trying.",
+  ),
+  waitingNotKept: plural(
+    "1 answer has not reached the server, and this browser cannot keep it. Leave this page open.",
+    "{0} answers have not reached the server, and this browser cannot keep them. Leave this page open.",
+  ),
 
   // The summary
   summary: "Summary",
   done: "That is all. Thank you.",
   mayClose: "The server has every answer, so you can close this page.",
   soFar: "Your review so far",
-  /** @type {OfCount} */
-  itemsLeft: (count) =>
-    count === 1
-      ? "1 item is unanswered. It can wait."
-      : `${count} items are unanswered. They can wait.`,
+  itemsLeft: plural("1 item is unanswered. It can wait.", "{0} items are unanswered. They can wait."),
   someRefused: "The server did not take every answer.",
   someUnsaved: "Some of your changes are not saved, and closing this page drops them.",
   almostDone: "Almost done",
-  /** @type {OfCount} */
-  stillSending: (count) =>
-    count === 1
-      ? "1 answer is still on the way, and not counted below."
-      : `${count} answers are still on the way, and not counted below.`,
+  stillSending: plural(
+    "1 answer is still on the way, and not counted below.",
+    "{0} answers are still on the way, and not counted below.",
+  ),
   nothingHere: "Nothing to review",
+  nothingNew: "Nothing new to review",
   nothingToAsk: "No recent decision needs you. Come back later.",
+  butTheseNeedYou: "But these need you.",
+  needs: {
+    contested: plural("1 item on which reviewers differ", "{0} items on which reviewers differ"),
+    rule_changed: plural("1 case was judged under an older rule", "{0} cases were judged under an older rule"),
+  },
   listIsEmpty: "This list is empty.",
   yourCorrections: "Your corrections",
-  /** @type {OfCount} */
-  pinnedCount: (count) => (count === 1 ? "You pinned 1 item." : `You pinned ${count} items.`),
-  /** @type {OfCount} */
-  withdrawnCount: (count) => (count === 1 ? "You withdrew 1 answer." : `You withdrew ${count} answers.`),
+  pinnedCount: plural("You pinned 1 item.", "You pinned {0} items."),
+  takenBackCount: plural("You took back 1 answer.", "You took back {0} answers."),
+  rejectedCount: plural("You rejected the reports on 1 item.", "You rejected the reports on {0} items."),
   carryOn: "Carry on",
   reviewMore: "Review more",
   lookAgain: "Look for more",
   groupHasMore: "This group has more reports. A few cases cover it, so you can defer the rest until it grows.",
   moreOfGroup: "More of this group",
-  /** @type {OfCount} */
-  unreviewable: (count) =>
-    count === 1
-      ? "1 decision failed or had no usable output"
-      : `${count} decisions failed or had no usable output`,
+  unreviewable: plural("1 decision failed or had no usable output", "{0} decisions failed or had no usable output"),
 
   // Interruptions
   loading: "Loading…",
@@ -346,11 +342,10 @@ export const ENGLISH = {
       "Open the whole link, with all that follows the #, or ask whoever sent it for a new one.",
     ],
   },
-  /** @type {OfCount} */
-  keptForNewLink: (count) =>
-    count === 1
-      ? "1 answer has not reached the server. Open the new link in this browser to send it."
-      : `${count} answers have not reached the server. Open the new link in this browser to send them.`,
+  keptForNewLink: plural(
+    "1 answer has not reached the server. Open the new link in this browser to send it.",
+    "{0} answers have not reached the server. Open the new link in this browser to send them.",
+  ),
   theyRun: "They make one with:",
 
   // The help
@@ -360,7 +355,7 @@ export const ENGLISH = {
     ["Agree", "The model followed the rule, even if you would have chosen otherwise."],
     ["Disagree", "Say what it should have been. That becomes a case, which later versions are tested on."],
     ["Defer", "You are not sure, or have no time. Like Enter and leaving, it gives no opinion."],
-    ["Report", "Someone disagreed in the product. It becomes a case only if you confirm it."],
     ["Pin", "Keep something that the model got right as a case too."],
   ],
+  meaningOfReport: ["Report", "Someone disagreed in the product. It becomes a case only if you confirm it."],
 };

@@ -13,7 +13,7 @@ from demur.api.access import PUBLIC
 from demur.api.context import RequestContext
 from demur.api.routing import Routes
 from demur.api.scripts import script_response
-from demur_widget import review_source
+from demur_widget import review_script as built_script
 
 routes = Routes("browser review")
 
@@ -21,10 +21,11 @@ _TITLES = {"en": "Review", "es": "Revisión"}
 _NEEDS_SCRIPT = {"en": "The review needs JavaScript.", "es": "La revisión necesita JavaScript."}
 _STYLE = ":root { color-scheme: light dark } body { margin: 0 }"
 _STYLE_HASH = base64.b64encode(hashlib.sha256(_STYLE.encode()).digest()).decode()
+# Nothing that a decision names can be fetched. A frame shows a PDF, and lit-html parses its own templates.
 _CONTENT_SECURITY_POLICY = (
     f"default-src 'none'; script-src 'self'; connect-src 'self'; style-src 'sha256-{_STYLE_HASH}'; "
-    "img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
-    "require-trusted-types-for 'script'; trusted-types 'none'"
+    "img-src data:; frame-src blob:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+    "require-trusted-types-for 'script'; trusted-types lit-html"
 )
 
 # The script's address is relative, so the page works under any path.
@@ -56,7 +57,7 @@ def review_page(context: RequestContext) -> Response:
 @routes.get("/review.js", access=PUBLIC, reply="text/javascript")
 def review_script(context: RequestContext) -> Response:
     """Load the browser review."""
-    return script_response(review_source.script(), "no-cache")  # it must match this server's API
+    return script_response(built_script(), "no-cache")  # it must match this server's API
 
 
 def _preferred_language() -> str:
