@@ -69,7 +69,7 @@ def _waiting(report: FeatureReport, target: str) -> Iterator[Block]:
         directions = [f"{group['direction']} ({group['count']:,})" for group in status["directions"]]
         named = join_names(directions, _MAX_NAMED)
         text = (
-            f"Viewers have reported {count(status['reports'], 'item')}: {named}. "
+            f"Viewers have reported {count(status['reports'], 'item')}, for {named}. "
             "No figure below counts a report until you confirm it:"
         )
         yield Paragraph(text, f"demur review {target}")
@@ -143,8 +143,8 @@ def _evidence(trend: Trend) -> Iterator[str]:
         roughly = round(float(f"{needed['answers']:.2g}"))
         start, end = needed["shares"]
         text = (
-            f"About {count(roughly, 'more answer')} would show a change in {_MEASURES[needed['measure']]} "
-            f"from {100 * start:.3g}% to {100 * end:.3g}%"
+            f"About {count(roughly, 'more answer')} would show a change in {_MEASURES[needed['measure']]}, "
+            f"such as from {100 * start:.3g}% to {100 * end:.3g}%"
         )
         yield text + (", but that takes more items than the two have." if needed["needs_more_items"] else ".")
 
@@ -286,7 +286,7 @@ def _notes_on_errors(report: FeatureReport) -> Iterator[str]:
     live = report["live"]
     scales = {
         "The model": live["scale"],
-        **{f"In {name}, it": each for name, each in live["field_scales"].items()},
+        **{f"Its {name}": each for name, each in live["field_scales"].items()},
     }
     if any(live["fields"].values()):
         names = [f"{name} ({number:,})" for name, number in Counter(live["fields"]).most_common() if number]
@@ -372,7 +372,7 @@ def _breakdown(heading: str, groups: _Groups) -> Iterator[Block]:
         decisions, baseline = group["decisions"], group["majority_baseline"]
         accuracy = fraction(group["right"], group["settled"])
         unusable = decisions["total"] - decisions["ok"]
-        baseline_text = "" if baseline is None else f"{baseline:.3f}"
+        baseline_text = "none" if baseline is None else f"{baseline:.3f}"
         overview.append(
             [name, decisions["total"], unusable, group["items"]["asked"], accuracy, baseline_text]
         )

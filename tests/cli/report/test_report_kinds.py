@@ -125,7 +125,7 @@ def test_a_field_may_be_a_scale_or_text(client):
     assert result["field_scales"] == {"score": {"too_high": 2, "too_low": 1}}
     assert result["fields"] == {"score": 3, "reply": 1}
     text = report().stdout
-    assert "In score, it was too high on 2 items, and too low on 1" in text and "a floor under prose" in text
+    assert "Its score was too high on 2 items, and too low on 1" in text and "a floor under prose" in text
 
 
 def test_a_wrong_call_is_an_error_that_says_nothing_of_the_verdict(client):

@@ -156,7 +156,7 @@ def test_what_waits_is_at_the_top(client):
         ticket = alerts.ticket(decision, viewer="kim")
         widget(client, "answers", ticket, item=f"t{number}", answer="disagreed", expected="skip")
     lines = demur("report", "alerts").stdout.splitlines()
-    assert lines[2] == "Waiting for you" and "reported 7 items: alert → skip (7)" in lines[3]
+    assert lines[2] == "Waiting for you" and "reported 7 items, for alert → skip (7)" in lines[3]
     assert lines[3].endswith("demur review alerts")
 
 
@@ -175,7 +175,7 @@ def test_when_the_data_cannot_tell_it_says_how_many_more_answers_would(client):
     record(declare(client), rows(right=6, wrong=4, unasked=200))
     record(declare(client, "Alert less."), rows(right=9, wrong=1, unasked=90))
     assert trend()["needed"]["answers"] == 290
-    assert "About 290 more answers would show a change in wrong items from 40% to 10%." in (
+    assert "About 290 more answers would show a change in wrong items, such as from 40% to 10%." in (
         demur("report", "alerts").stdout
     )
 
