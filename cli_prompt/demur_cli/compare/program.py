@@ -1,19 +1,16 @@
 """Judging pairs with the user's function, as `demur compare judge --with` does."""
 
-import sys
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
-
-import click
 
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, quote
 from demur_cli.compare import judgements
 from demur_cli.compare.judgements import PROGRAM, Better, Judgement, Pair
 from demur_cli.runners.function import FunctionRunner
-from demur_cli.runners.pool import call_all
+from demur_cli.runners.pool import call_all, with_progress
 
 # After so many, no more calls are made. A missing key or a spent quota would fail all the others too.
 _MAX_FAILURES_IN_A_ROW = 5
@@ -40,13 +37,8 @@ def judge_with_function(
     errors = []
     failures_in_a_row = 0
     results = call_all(try_to_judge, pairs, concurrency)
-    with (
-        closing(runner),
-        click.progressbar(
-            results, length=len(pairs), label="Judging", hidden=not sys.stderr.isatty(), file=sys.stderr
-        ) as results_with_progress,
-    ):
-        for index, result in results_with_progress:
+    with closing(runner):
+        for index, result in with_progress(results, len(pairs), "Judging"):
             if isinstance(result, Judgement):
                 judgements.append(folder, pairs[index].pair, replace(result, by=PROGRAM, judge=spec))
                 failures_in_a_row = 0
