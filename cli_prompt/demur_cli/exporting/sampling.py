@@ -16,7 +16,7 @@ from demur.domain.case import Case
 from demur.domain.checks import Check, checked_item, condition_of, verdict_check
 from demur.domain.evidence import count_words, start_of, texts_in
 from demur.domain.fields import value_text
-from demur.domain.inputs import title_of
+from demur.domain.inputs import says_nothing, title_of
 from demur.domain.jsontext import JsonObject
 from demur.domain.kinds import OutputSpec
 from demur.domain.payloads import JudgedItem
@@ -48,7 +48,10 @@ class Sketch(NamedTuple):
     @classmethod
     def of_case(cls, case: Case) -> "Sketch":
         """Sketch the items that a case is about, and what it says of the prose."""
-        return cls.of_items(case.domain, [*_prose_in_question(case), *_items_in_question(case)])
+        items = _items_in_question(case)
+        if len(case.items) == 1 and says_nothing(items[0]):  # what the function kept says more than an id
+            items.append({"context": case.input.get("context")})
+        return cls.of_items(case.domain, [*_prose_in_question(case), *items])
 
     def distance(self, other: "Sketch") -> float:
         """Return the share of their words that only one of the two has, plus 1 if their domains differ."""

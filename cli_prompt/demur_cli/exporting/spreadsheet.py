@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 
 from demur.domain import jsontext
 from demur.domain.case import Case
+from demur.domain.inputs import without_files
 from demur.domain.jsontext import Json
 
 COLUMNS = (
@@ -46,7 +47,7 @@ def _values(case: Case) -> dict[str, object]:
     """Return a case's value for each column."""
     item_fields = None
     if case.item is not None:
-        item_fields = _json(case.items[case.item])
+        item_fields = _json(without_files(case.items[case.item]))
     return {
         "id": case.id,
         "feature": case.feature,
