@@ -196,6 +196,7 @@ class TrafficInput(TypedDict):
     output: JsonObject  # the decision, its reasons and its prose, with today's names for the verdicts
     settled: dict[str, SettledItem]  # by item
     rule_digest: str  # of the rule that it was last judged by, or else decided by
+    decided_rule_digest: str
     more: int  # how many inputs match after this one, with those that the limit leaves out
     more_answered: int
 

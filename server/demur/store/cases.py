@@ -116,6 +116,8 @@ def _case_line(tx: FeatureTransaction, row: Any, decision: Any) -> bytes:
         last_fields["note_digest"] = text_digest(row.note)
     if row.reaffirmed_version:
         last_fields["reaffirmed_version"] = row.reaffirmed_version
+        decided_under = tx.feature.definition(tx.connection, decision.version)
+        last_fields["decided_rule_digest"] = text_digest(decided_under.rule)
     if row.replaces:
         last_fields["replaces"] = row.replaces.split()
     if row.state == UNCONFIRMED:

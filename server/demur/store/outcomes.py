@@ -278,6 +278,7 @@ def _describe(
         ),
         "settled": settled,
         "rule_digest": text_digest(tx.feature.definition(tx.connection, judged_version).rule),
+        "decided_rule_digest": text_digest(tx.feature.definition(tx.connection, decision.version).rule),
         "more": more,
         "more_answered": more_answered,
     }
