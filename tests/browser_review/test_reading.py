@@ -102,15 +102,16 @@ def test_markdown_runs_nothing_requests_nothing_and_links_only_to_the_web(tab):
     html = f'<img src="{trap}" onerror="alert(1)"><script>alert(1)</script>'
     prose = f"""{html}
 
-![chart]({trap}.png) [one](javascript:alert(1)) [two](data:text/html,x) [three](/review) [four](mailto:a@b.example)
-<ftp://a.example> [five](JaVaScRiPt&#58;alert(1)) ![six](data:image/png;base64,AAAA) https://a.example/b &lt;b&gt;"""
+![chart]({trap}.png) [one](javascript:alert(1)) [two](data:text/html,x) [three](/review)
+[four](mailto:a@b.example) <ftp://a.example> [five](JaVaScRiPt&#58;alert(1))
+![six](data:image/png;base64,AAAA) https://a.example/b &lt;b&gt;"""
     requested = []
     tab.page.on("request", lambda request: requested.append(request.url))
     tab.open(desk.replying(tab.client, "odd", {"question": "Why?"}, None, {"prose": prose}))
     reply = tab.page.locator(".markdown")
     expect(reply).to_contain_text(html)
     assert reply.locator("*").evaluate_all("(all) => all.map((one) => one.href ?? one.localName)") == [
-        *["p", trap, "p", f"{trap}.png", "br", "https://a.example/b"]
+        *["p", trap, "p", f"{trap}.png", "br", "br", "https://a.example/b"]
     ]
     assert not [url for url in requested if "trap" in url]
 

@@ -9,10 +9,9 @@ import hashlib
 
 from flask import Response, request
 
-from demur.api.access import PUBLIC
-from demur.api.context import RequestContext
+from demur.api.context import PUBLIC, RequestContext
+from demur.api.responses import script_response
 from demur.api.routing import Routes
-from demur.api.scripts import script_response
 from demur_widget import review_script as built_script
 
 routes = Routes("browser review")
