@@ -45,7 +45,7 @@ REFUSED = {
     "digits": ("decisions", with_context(b"9" * 5_000), 400, "too many digits"),
     "nesting": ("decisions", with_context(b"[" * 101 + b"]" * 101), 422, "100 levels"),
     "deep nesting": ("decisions", with_context(b"[" * 10**6 + b"]" * 10**6), 400, "100 levels"),
-    "body": ("decisions", with_context(b'"%s"' % (b"x" * 9 * limits.MIB)), 413, "8,388,608 bytes"),
+    "body": ("decisions", with_context(b'"%s"' % (b"x" * 33 * limits.MIB)), 413, "33,554,432 bytes"),
     "small body": ("answers", b" " * (limits.MIB + 1), 413, "1,048,576 bytes"),
     "items": ("decisions", {"input": items(*range(20_001)), "output": {}}, 413, "20,000 items"),
     "batch": ("decisions/batch", {"decisions": [0] * 1_001}, 413, "a batch takes 1,000"),
@@ -97,7 +97,7 @@ def test_a_chunked_body_is_read_and_bounded(capped):
         )
 
     assert send(json.dumps(decision("chunked", "x" * 100_000)).encode()).status == 201
-    assert send(b" " * 9 * limits.MIB).status == 413
+    assert send(b" " * 33 * limits.MIB).status == 413
 
 
 @pytest.mark.parametrize("chunked", [False, True])
@@ -145,6 +145,6 @@ def test_a_ticket_cannot_be_larger_or_expand_further_than_stated(capped, monkeyp
 
 
 def test_the_size_limit_can_be_raised(monkeypatch):
-    monkeypatch.setenv("DEMUR_MAX_DECISION_MIB", "6")
+    monkeypatch.setenv("DEMUR_MAX_DECISION_MIB", "18")
     with Client() as client:
-        assert client.feature("threads", **THREADS).record(**decision(about="x" * 5_000_000)).status == "ok"
+        assert client.feature("threads", **THREADS).record(**decision(about="x" * 17_000_000)).status == "ok"
