@@ -24,9 +24,10 @@ READER = "Maintains a job queue on Postgres. Has ten minutes a morning."
 
 _ITEMS_TO_ASK = 7
 _OWN_FEATURE = """
-The demo's database is gone. For a feature of your own, watch the function that calls the model:
+The demo's database is gone. To use Demur, watch the function that calls
+your model:
 
-  @demur.watch("threads", rule=RULE, items="threads", verdict="action", reason="why", hidden=["skip"])
+  @demur.watch("threads", rule=RULE, items="threads", verdict="action")
   def judge(threads: list[Thread], reader: str) -> list[Judgement]: ...
 
 Each call is then recorded, and this asks you about them: demur review threads

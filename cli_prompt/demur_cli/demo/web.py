@@ -30,7 +30,8 @@ _CONTENT_SECURITY_POLICY = (
 )
 _HEADERS = {"Content-Security-Policy": _CONTENT_SECURITY_POLICY, "Cache-Control": "no-store"}
 _OWN_PRODUCT = """
-The demo's database is gone. For a product of your own, watch the function that calls the model:
+The demo's database is gone. To use Demur, watch the function that calls
+your model:
 
   @demur.watch("brief", rule=RULE, items="messages", selection="ids")
   def choose(messages: list[Message], reader: str) -> Brief: ...

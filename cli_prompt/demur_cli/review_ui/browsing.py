@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import partial
 
 from demur.domain import limits
-from demur.domain.checks import read_checks
+from demur.domain.checks import pin_checks, read_checks
 from demur.domain.errors import InputError
 from demur.domain.fields import PROSE
 from demur_cli.formatting import count
@@ -216,7 +216,8 @@ class Browsing(Mode):
         item = self.session.current
         checks = []
         if phrases:
-            checks = read_checks([{"op": "must", "any": phrases}], item.id, item.output, item.spec)
+            usual = pin_checks(item.id, item.output, item.spec)  # those on its calls
+            checks = read_checks([*usual, {"op": "must", "any": phrases}], item.id, item.output, item.spec)
         if not all(map(item.meets, checks)):
             lacking = wording.word_phrases(phrases)
             raise InputError(f"It does not say {lacking}. Give whole words from it: Tab picks them.")

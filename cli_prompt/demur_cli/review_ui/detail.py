@@ -63,8 +63,6 @@ def draw_heading(item: ReviewItem, width: int) -> list[Line]:
     if len(title_lines) > _MAX_TITLE_LINES:
         title_lines[_MAX_TITLE_LINES - 1 :] = [fit(" ".join(title_lines[_MAX_TITLE_LINES - 1 :]), width)]
     lines = [[(STRONG, text)] for text in title_lines]
-    if item.transcript and "title" not in item.queued["fields"]:
-        lines = []  # The title is the last turn, which the body shows.
     if item.spec.verdict or not item.is_judged:
         remarks = "".join(f" · {remark}" for remark in _remarks(item))
         lines += labelled_lines("Model", [[(_OUTPUT_STYLE, wording.word_output(item)), (QUIET, remarks)]])
@@ -85,6 +83,8 @@ def draw_start_of_reply(item: ReviewItem, width: int) -> list[Line]:
 
 def _wrap_title(item: ReviewItem, width: int) -> list[str]:
     """Wrap the title, up to one line more than is shown. That line tells that the title does not fit."""
+    if item.transcript and "title" not in item.queued["fields"]:
+        return []  # The title is the last turn, which the body shows.
     return list(islice(wrap(one_line(item.title[:_TITLE_CHARS]), width), _MAX_TITLE_LINES + 1))
 
 
@@ -102,7 +102,7 @@ def _remarks(item: ReviewItem) -> Iterator[str]:
 def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
     """Draw the part that scrolls. Lines are made as they are needed, so that a huge item opens at once."""
     fields, context = item.inputs
-    if len(_wrap_title(item, width)) <= _MAX_TITLE_LINES and not item.transcript:
+    if 0 < len(_wrap_title(item, width)) <= _MAX_TITLE_LINES:
         fields = _without_title(fields, item.title)
     width = min(width, _MAX_TEXT_WIDTH)
     # A long reason would push the item itself out of view, so it comes after the input.
@@ -115,7 +115,7 @@ def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
         yield from _draw_rule_change(item.rule_change, width)
     yield from _draw_people(item, width)
     if item.transcript:
-        yield from _draw_transcript(item.transcript, width, item.view)
+        yield from _draw_transcript(item.transcript, width, item.view, has_reply=bool(item.texts))
     if item.is_judged and not item.spec.verdict:
         yield from _draw_output(item, width)
     if reason and not is_long:
@@ -146,7 +146,7 @@ def _without_title(fields: JsonObject, title: str) -> JsonObject:
     return {name: value for name, value in fields.items() if (name, str(value)) != ("title", title)}
 
 
-def _draw_transcript(transcript: Transcript, width: int, view: View) -> Iterator[Line]:
+def _draw_transcript(transcript: Transcript, width: int, view: View, *, has_reply: bool) -> Iterator[Line]:
     """Draw the user's last turn and what followed it, under the earlier turns or a line that counts them."""
     earlier = transcript["turns"][: transcript["question"]]
     if earlier and view.unfolded:
@@ -159,6 +159,8 @@ def _draw_transcript(transcript: Transcript, width: int, view: View) -> Iterator
         if len(spoken) < len(earlier):
             folded.append("the system prompt")
         yield [(QUIET, f"▸ h shows {' and '.join(folded)}")]
+    if not has_reply:
+        view = view._replace(unfolded=True)  # These turns are what the model judged.
     for turn in transcript["turns"][transcript["question"] :]:
         yield from reading.draw_turn(turn, width, view)
 

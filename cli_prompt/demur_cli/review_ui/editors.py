@@ -325,13 +325,22 @@ class _Target(NamedTuple):
 def _recorded_calls(item: ReviewItem) -> list[_Target]:
     targets = []
     for call in item.calls:
-        same_tool = [other["arguments"] for other in item.calls if other["tool"] == call["tool"]]
-        identity = {}
-        for name, value in call["arguments"].items():
-            if any(not equal_json(other.get(name), value) for other in same_tool):
-                identity[name] = value
-        targets.append(_Target(call["tool"], call["arguments"], identity))
+        others = [
+            other["arguments"] for other in item.calls if other["tool"] == call["tool"] and other != call
+        ]
+        targets.append(_Target(call["tool"], call["arguments"], _telling_apart(call["arguments"], others)))
     return targets
+
+
+def _telling_apart(arguments: JsonObject, others: list[JsonObject]) -> JsonObject:
+    """Return a few arguments that no other call has. Short ones come first, since prose is never repeated."""
+    telling = {}
+    for name, value in sorted(arguments.items(), key=lambda argument: len(value_text(argument[1]))):
+        alike = [other for other in others if equal_json(other.get(name), value)]
+        if len(alike) < len(others):
+            telling[name] = value
+        others = alike
+    return telling
 
 
 def _call_check(draft: Draft, tool: str, arguments: JsonObject, negated: bool = False) -> Check:

@@ -1,6 +1,7 @@
 """One item of the queue, and what this reviewer has said about it."""
 
 from collections.abc import Mapping
+from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -167,7 +168,7 @@ class ReviewItem:
                 texts[field] = self.value(field)
         return texts
 
-    @property
+    @cached_property
     def inputs(self) -> tuple[JsonObject, JsonObject]:
         """The item's own fields and the decision's context, less the id and what the transcript shows."""
         fields = {name: value for name, value in self.queued["fields"].items() if name != "id"}
@@ -179,7 +180,7 @@ class ReviewItem:
             context = {name: context[name] for name in context if name not in self.transcript["context_keys"]}
         return fields, context
 
-    @property
+    @cached_property
     def attachments(self) -> list[tuple[str, str]]:
         """What can be opened, with its name: each file, and the item's link or else its decision's."""
         found = list(files_in([*self.inputs, self.transcript, self.calls]))

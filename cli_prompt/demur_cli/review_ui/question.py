@@ -61,7 +61,7 @@ class Question(Mode):
             keys = [
                 Key("s", "save", self._save),
                 Key("Backspace", "remove the last", lambda: self.draft.change(remove=checks[-1:])),
-                Key("a", "", agree),
+                Key("a", "agree instead", agree),
                 Key("d/Enter/Esc", "defer, unsaved", defer),
             ]
         else:

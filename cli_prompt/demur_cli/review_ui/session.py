@@ -183,17 +183,21 @@ class ReviewSession:
         for report in item.reports[1:]:
             if _is_another_question(report["checks"], checks, item.spec):
                 del settled[report["id"]]
-        self._conclude(state._replace(settled=settled), self._say("Kept as a case", state))
+        if item.draft_checks:
+            item.draft_checks = added_to(item.draft_checks, item.reports[0]["checks"], item.spec)
+        self._conclude(state._replace(settled=settled), self._say("Kept as a case", state), keep_draft=True)
 
     def reject_report(self) -> None:
         """Reject the commonest report, and leave any answer as it is. Without one, agree with the model."""
         item = self.current
         rejected: dict[str, ReportOutcome] = {**item.state.settled, item.reports[0]["id"]: "rejected"}
         if item.state.is_explicit:
-            self._conclude(item.state._replace(settled=rejected), "Report rejected. Your answer stands.")
+            self._conclude(
+                item.state._replace(settled=rejected), "Report rejected. Your answer stands.", keep_draft=True
+            )
         elif item.is_answered_by_another:
             state = ItemState(None, item.state.pin, rejected)
-            self._conclude(state, "Report rejected. The other reviewer's answer stands.")
+            self._conclude(state, "Report rejected. The other reviewer's answer stands.", keep_draft=True)
         else:
             state = self._answered(Answer(AGREED), item.state.pin)
             self._conclude(state, self._say("Report rejected", state))
@@ -301,11 +305,12 @@ class ReviewSession:
         assert state.answer is not None
         return f"{lead}: {wording.describe(self.current, state.answer)}."
 
-    def _conclude(self, state: ItemState, confirmation: str) -> None:
+    def _conclude(self, state: ItemState, confirmation: str, *, keep_draft: bool = False) -> None:
         """Give the current item a new state, and move on unless it has another report to ask about."""
         item = self.current
         self._change(state, confirmation, handled=True)
-        item.draft_checks = []
+        if not keep_draft:
+            item.draft_checks = []
         self.just_answered = item
         if not (state.settled and item.reports):
             self._move_on()

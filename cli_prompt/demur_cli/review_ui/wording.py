@@ -22,6 +22,7 @@ _WHY: dict[Why, str] = {
     "spot_check": "spot check",
     "contested": "reviewers differ",
     "case": "in the case",
+    "unasked": "listed",
 }
 # These are the whole reason for a question, so they are said in place of `why`.
 _REQUESTS: dict[Because | None, str] = {"flagged": "asked for a look", "versions_differ": "versions differ"}
@@ -40,6 +41,8 @@ def why_asked(item: ReviewItem) -> str:
         return "reported again"
     if why == REPORTED and item.all_reports:
         return f"reported by {sum(report['count'] for report in item.all_reports):,}"
+    if item.is_answered_by_another and why in ("shown", "near_line", "spot_check", "unasked"):
+        return "others answered"
     return _REQUESTS.get(item.queued["because"]) or _WHY.get(why, why)
 
 

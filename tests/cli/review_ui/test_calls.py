@@ -55,6 +55,23 @@ def test_one_of_two_calls_of_a_tool_is_told_from_the_other(store, keys, expected
     assert said(support) == [expected]
 
 
+def test_a_call_is_not_told_apart_by_prose_that_a_replay_would_reword(store):
+    calls = [
+        {"tool": "send_mail", "arguments": {"text": f"Dear {to}, sorry.", "to": to}} for to in ("al", "bo")
+    ]
+    support = record_agent(store, calls=calls)
+    pressing(support, *"-2s")
+    assert said(support) == [("not_called", "send_mail", {"to": "bo"})]
+
+
+def test_a_pin_with_words_keeps_the_calls_too(store):
+    support = record_agent(store, calls=TWO_REFUNDS[:1])
+    pressing(support, "p", "enter", *"sorted", "enter")
+    assert ("must", ["sorted"]) in said(support)
+    assert ("called", "refund", {"amount": 20, "order_id": "17"}) in said(support)
+    assert ("not_called", "cancel_order") in said(support)
+
+
 def test_the_only_call_takes_two_keys_in_a_real_terminal(store):
     support = record_agent(store, calls=TWO_REFUNDS[:1])
     with reviewing("support") as terminal:

@@ -100,6 +100,8 @@ def test_search_marks_what_you_answered_and_mine_lists_it(threads):
     found = pressing(threads, find="thread")
     assert re.search("✓ comment +agreed +Thread 1", found)
     assert re.search("✗ comment +→ skip +Thread 2", found)
+    threads.answer("today", "t3", "agreed", reviewer="bo")
+    assert re.search("others answered +Thread 3", pressing(threads, find="thread"))
     with reviewing("threads", "--mine") as terminal:
         assert [line.split()[-1] for line in terminal.lines[2:4]] == ["2", "1"]
         assert "0 of 2" in terminal.text

@@ -196,6 +196,19 @@ def test_rejecting_leaves_an_answer_alone_and_undo_brings_the_report_back(thread
     assert (checks(threads), asked(threads)) == ([should_be("t1", "upvote")], [])
 
 
+def test_confirming_neither_saves_nor_loses_unsaved_changes(store):
+    invoices = record_invoice(store)
+    report(invoices, "v1", "t1", checks=field_is("paid", True))
+
+    def steps(press):
+        assert "changes unsaved" in press(*"x12c")
+        assert said(invoices) == [("field", "paid", True)]
+        press(*"kxs")
+
+    review_with(invoices, steps)
+    assert said(invoices) == [("field", "paid", True), ("field", "team", "tech")]
+
+
 def test_undoing_a_confirmation_restores_your_answer_and_the_report(store):
     invoices = record_invoice(store)
     pressing(invoices, *"x12s")

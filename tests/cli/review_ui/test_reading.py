@@ -88,6 +88,13 @@ def test_a_long_question_cannot_push_the_reply_off_the_screen(store):
     assert any("again. Why?" in pressing(chat, "h", *" " * pages) for pages in range(8, 12))
 
 
+def test_a_judge_of_chats_shows_the_turn_that_it_judged_whole(store):
+    judge = store.feature("judge", verdicts=["good", "bad"], rule="Be right.")
+    messages = [{"role": "user", "content": "Count."}, {"role": "assistant", "content": "1\n2\n3\n4\nfive"}]
+    judge.record({"items": [{"id": "1", "messages": messages}]}, {"verdicts": {"1": "good"}})
+    assert "five" in pressing(judge)
+
+
 def test_markdown_is_laid_out_with_nothing_left_out_and_m_shows_its_source(store):
     def steps(press):
         pages = press() + press(" ") + press(" ")
