@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import types
+from contextlib import contextmanager
 
 import pytest
 from django.conf import settings
@@ -14,10 +15,11 @@ from django.test import override_settings
 from django.urls import path
 from flask import Flask
 from playwright.sync_api import expect
+from werkzeug.exceptions import ServiceUnavailable
 
 from support.browser import node_module, site
 from support.shared import ROOT
-from widget.host import INPUT, SELECTION, TITLES, answers, reports
+from widget.host import INPUT, SELECTION, TITLES, answers, reports, tag
 
 MANUAL = (ROOT / "docs/embedding.md").read_text(encoding="utf-8")
 
@@ -64,6 +66,7 @@ def run(server, record_key, monkeypatch):
     product = types.SimpleNamespace(
         choose=lambda input: SELECTION, current_user=lambda: "user-42", todays_items=lambda: INPUT["items"]
     )
+    product.complete = lambda messages: "Done."
     monkeypatch.setitem(sys.modules, "product", product)
     module = types.ModuleType("example")
 
@@ -153,8 +156,9 @@ def signed_in(get_response):
     return middleware
 
 
-def test_django(host, admin, example, run, tmp_path):
-    (tmp_path / "morning.html").write_text(example("Django", "django"))
+@contextmanager
+def django_site(example, run, folder):
+    (folder / "morning.html").write_text(example("Django", "django"))
     views = run(example("Django", "python"))
     views.urlpatterns = [path("", views.morning)]
     if not settings.configured:
@@ -164,10 +168,41 @@ def test_django(host, admin, example, run, tmp_path):
             ALLOWED_HOSTS=["127.0.0.1"],
             MIDDLEWARE=[f"{__name__}.signed_in"],
             ROOT_URLCONF=views,
-            TEMPLATES=[{"BACKEND": "django.template.backends.django.DjangoTemplates", "DIRS": [tmp_path]}],
+            TEMPLATES=[{"BACKEND": "django.template.backends.django.DjangoTemplates", "DIRS": [folder]}],
         ),
         site(get_wsgi_application()) as origin,
     ):
+        yield origin
+
+
+def flask_site(example, run, folder):
+    return site(run(example("Flask", "python")).app)
+
+
+@pytest.mark.parametrize("serve", [flask_site, django_site])
+def test_while_demur_is_down_a_page_shows_without_buttons(host, example, run, serve, tmp_path, monkeypatch):
+    with site(ServiceUnavailable()) as outage:
+        monkeypatch.setenv("DEMUR_URL", outage)
+        with serve(example, run, tmp_path) as origin:
+            assert host.page.goto(origin).status == 200
+    expect(host.page.get_by_role("listitem")).to_contain_text([TITLES[id] for id in SELECTION["selection"]])
+    expect(host.page.locator("demur-button")).to_have_count(0)
+
+
+def test_two_turns_of_a_chat_with_the_same_words_have_an_answer_each(host, admin, example, run):
+    chat = run(example("A chat", "python"))
+    offers = [[{"role": "assistant", "content": f"Shall I {what} it?"}] for what in ("cancel", "refund")]
+    tickets = [chat.turn("Yes, please.", history, "user-42")[1] for history in offers]
+    host.show("".join(tag(ticket=ticket) for ticket in tickets))
+    for index, note in enumerate(["Not cancelled.", "Not refunded."]):
+        host.widget(index).open().field.fill(note)
+        host.widget(index).click("Save note", says="Saved. Thanks.")
+    notes = sorted(notes for _, _, notes in reports(admin.feature("support")))
+    assert notes == [["Not cancelled."], ["Not refunded."]]
+
+
+def test_django(host, admin, example, run, tmp_path):
+    with django_site(example, run, tmp_path) as origin:
         host.page.goto(origin)
         expect(host.page.get_by_role("heading")).to_have_text([TITLES[id] for id in SELECTION["selection"]])
         host.widget(1).open().click("Shouldn't be here", says="Saved. Thanks.")

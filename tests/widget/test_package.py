@@ -48,10 +48,12 @@ FILES = {
     """,
     "render.tsx": """
         import { renderToString } from "react-dom/server";
-        import { ticketFor } from "./server.js";
+        import { recordRouting, ticketFor } from "./server.js";
         import { Team } from "./team.js";
 
-        const ticket = await ticketFor("Okta rejects me", "login", "user-42");
+        const decision = await recordRouting("Okta rejects me", "login", "user-42");
+        await ticketFor(decision, "user-42");
+        const ticket = await ticketFor(decision, "user-42");
         console.log(JSON.stringify([ticket, renderToString(<Team team="login" ticket={ticket} />)]));
     """,
     # Each of these lines fails the compilation if the types do not catch its mistake.
@@ -97,7 +99,7 @@ def test_a_typescript_app_records_on_its_server_and_asks_in_its_page(host, serve
         [packed] = json.loads(run("npm", "pack", "--json", package))
         assert {file["path"].split("/")[0] for file in packed["files"]} == {"package.json", "src", "types"}
         package = packed["filename"]
-    run("npm", "install", "--ignore-scripts", package, *TOOLS, *react.split())
+    run("npm", "install", "--ignore-scripts", "--install-links", package, *TOOLS, *react.split())
     run("node_modules/.bin/tsc")
     run("node_modules/.bin/vite", "build")
     printed = run("node", "compiled/render.js", DEMUR_URL=server.url, DEMUR_KEY=server.key("record", "node"))
@@ -124,3 +126,4 @@ def test_a_typescript_app_records_on_its_server_and_asks_in_its_page(host, serve
             widget.click("Yes", says="Saved. Thanks.")
         expect(host.page).to_have_title("sso")
     assert reports(admin.feature(source)) == [("1", "sso", [])]
+    assert [row["count"] for row in admin.feature(source).counts()["decisions"]] == [1]
