@@ -62,3 +62,9 @@ def test_it_mentions_what_a_short_job_left_in_the_spool_and_sends_it_on_request(
         {"undeclared": 1},
         {"threads": 1},
     )
+
+
+def test_it_mentions_the_spool_even_when_the_store_cannot_be_read():
+    with Client() as client:
+        client.spool.add([SpoolEntry("threads", "decisions", b"{}", "d")])
+    assert "1 decision of threads" in demur("status", code=2).stderr

@@ -1,11 +1,13 @@
 """`demur status`: says what is waiting in each feature, and what Demur could not record."""
 
 from collections import Counter
+from collections.abc import Callable
 
 import click
 
 from demur import Client, Feature
 from demur.client.spool import DECISIONS, SpoolError
+from demur.domain.errors import DemurError
 from demur.domain.payloads import FeatureStatus
 from demur_cli.advice import store_flags
 from demur_cli.formatting import count
@@ -24,17 +26,20 @@ _LOSSES = {"lost": "lost", "unrecorded": "not recorded", "unreplayable": "that c
 def command(name: str | None, send: bool, as_json: bool) -> None:
     """Say what is waiting in FEATURE, or in each feature. It needs no terminal."""
     client = connect()
-    if name is None:
-        features = [client.feature(declared["name"]) for declared in client.features()]
-    else:
-        features = [client.feature(name)]
-    if send:
-        for feature in features:
-            feature.flush()
+    try:
+        names = [name] if name else [declared["name"] for declared in client.features()]
+        features = [client.feature(feature_name) for feature_name in names]
+        if send:
+            sent = sum(feature.flush() for feature in features)
+            print_err(f"Sent {count(sent, 'decision')} from the spool.")
+        statuses = [feature.status() for feature in features]
+    except DemurError:
+        # The spool matters most while Demur is down, and on a product's machine, whose key cannot read.
+        _print_spool(client, name, print_err)
+        raise
 
-    statuses = [feature.status() for feature in features]
-    decisions, other_writes = _count_spooled(client, name)
     if as_json:
+        decisions, other_writes = _count_spooled(client, name)
         spool = {"path": str(client.spool.path), "decisions": decisions, "other_writes": other_writes}
         print_json({"features": statuses, "spool": spool})
         return
@@ -42,13 +47,19 @@ def command(name: str | None, send: bool, as_json: bool) -> None:
         _print_status(feature, status)
     if not features:
         print_err("No feature is declared. See: demur feature --help")
+    _print_spool(client, name, print_out)
+
+
+def _print_spool(client: Client, name: str | None, print_line: Callable[[str], None]) -> None:
+    decisions, other_writes = _count_spooled(client, name)
     if decisions or other_writes:
-        print_out(f"Not sent yet, and waiting in the spool {client.spool.path}:")
-    for spooled_name in sorted(decisions + other_writes):
-        _print_count(decisions[spooled_name], "decision", f"of {spooled_name}")
-        _print_count(other_writes[spooled_name], "other write", f"to {spooled_name}, such as an answer")
-    if any(feature.name in decisions for feature in features):
-        print_out(f"  Next: demur status --send{store_flags(features[0])}")
+        print_line(f"Not sent yet, and waiting in the spool {client.spool.path}:")
+    for feature, number in decisions.items():
+        print_line(f"  {count(number, 'decision')} of {feature}")
+    for feature, number in other_writes.items():
+        print_line(f"  {count(number, 'other write')} to {feature}, such as a reviewer's answers")
+    if decisions:
+        print_line(f"  Next: demur status --send{store_flags(client.feature(min(decisions)))}")
 
 
 def _count_spooled(client: Client, name: str | None) -> tuple[Counter[str], Counter[str]]:
