@@ -18,8 +18,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from demur import forks
 from demur.client.decision import Decision
-from demur.client.declaration import ABSENT, Verdicts, build_declaration
-from demur.client.encoding import encode
+from demur.client.encoding import ABSENT, Verdicts, build_declaration, encode
 from demur.client.feature import Feature
 from demur.client.local import LocalTransport
 from demur.client.sender import ProductSender, drain, sender_for

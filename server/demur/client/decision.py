@@ -9,6 +9,7 @@ from uuid import UUID
 from demur.client import sender
 from demur.client.encoding import add_field
 from demur.client.workers import await_result
+from demur.client.writes import Outcome, Write
 from demur.domain import clock, jsontext
 from demur.domain.decision import new_id, validate_decision
 from demur.domain.errors import InputError
@@ -69,7 +70,7 @@ class Decision:
 class SubmittedDecision:
     """A decision on its way to the store, from `Feature.submit`. None of its methods raises."""
 
-    def __init__(self, write: sender.Write) -> None:
+    def __init__(self, write: Write) -> None:
         self._write = write
 
     def wait(self) -> None:
@@ -86,7 +87,7 @@ class SubmittedDecision:
     def decision(self) -> Decision:
         """Describe the decision, as far as it is known what became of it."""
         fields = self._write.fields
-        outcome = sender.Outcome()
+        outcome = Outcome()
         if self._write.result.done():
             outcome = self._write.result.result()
         if outcome.reply:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar, Unpack, ca
 from demur import forks, tickets
 from demur.client import sender
 from demur.client.decision import Decision, Details, encoded_with_time
-from demur.client.declaration import Verdict
-from demur.client.encoding import encode, encode_fields, query_string
+from demur.client.encoding import Verdict, encode, encode_fields, query_string
 from demur.client.feature_base import FeatureBase, Id, Job, carrying_on, excusing_the_store
 from demur.client.spool import ACTIONS, DECISIONS
 from demur.client.workers import run_in_thread

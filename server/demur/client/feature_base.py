@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID
 
 from demur import deadline, forks, freezing
-from demur.client import sender
 from demur.client.decision import SubmittedDecision, with_id_and_time
 from demur.client.encoding import BATCH_ROUTES, add_field, encode, encode_fields, in_batches
 from demur.client.spool import ACTIONS, DECISIONS
 from demur.client.transport import NOT_DEMUR, is_outage
 from demur.client.workers import run_in_thread
-from demur.domain import jsontext
+from demur.client.writes import Outcome, Write
+from demur.domain import clock, jsontext
 from demur.domain.errors import (
     DemurError,
     ForbiddenError,
@@ -94,9 +94,9 @@ class FeatureBase:
 
     def submit(self, decision: JsonObject) -> SubmittedDecision:
         """Hand the sender a decision that has its id and time, and that nothing else will change."""
-        write = sender.Write(self, DECISIONS, decision)
+        write = Write(self, DECISIONS, decision)
         if is_replaying():
-            write.result.set_result(sender.Outcome())
+            write.result.set_result(Outcome())
         else:
             self.client.sender.submit(write)
         return SubmittedDecision(write)
@@ -246,21 +246,22 @@ class FeatureBase:
 
     def store_time(self) -> int:
         """Return this moment by the store's clock, in milliseconds, for a write that is to be sent later."""
-        return int(self._clock_job()() or self._transport.tick())
+        return self._transport.store_time() or clock.now_in_milliseconds()
 
     def _clock_job(self) -> Job:
         """Prepare a job that gives this moment by the store's clock, or None if the store does not tell."""
-        moment = self._transport.tick()
+        if self._transport.has_answered:
+            store_time = self._transport.store_time()
+            return lambda: store_time
+        moment = clock.now_in_milliseconds()
 
         @cache  # a retry must say the same
-        def job() -> int | None:
-            if not self._transport.has_answered:
-                self._get("")
-            if self._transport.clock_offset is None:
-                return None
-            return moment + self._transport.clock_offset
+        def ask_the_store() -> int | None:
+            self._get("")
+            offset = self._transport.clock_offset
+            return None if offset is None else moment + offset
 
-        return job
+        return ask_the_store
 
     def _record_job(self, decision: JsonObject) -> Job:
         body = encode(decision)
@@ -286,9 +287,9 @@ class FeatureBase:
             decision["output"] = self.with_text_verdicts(decision["output"])
         return decision
 
-    def _as_actions(self, bodies: list[bytes]) -> list[sender.Write]:
+    def _as_actions(self, bodies: list[bytes]) -> list[Write]:
         entries = map(jsontext.loads, bodies)
-        return [sender.Write(self, ACTIONS, fields) for fields in entries if isinstance(fields, dict)]
+        return [Write(self, ACTIONS, fields) for fields in entries if isinstance(fields, dict)]
 
     def _keep_actions(self, bodies: list[bytes], timeout: float | None) -> bool:
         """Spool the actions whose decisions wait on this machine, and return whether that is all of them."""

@@ -10,38 +10,36 @@ queued is the parent's to deliver.
 """
 
 import atexit
-import hashlib
 import logging
 import math
 import sys
 import threading
 import time
 from collections.abc import Callable, Collection, Sequence
-from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass, field
-from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from demur import deadline, forks
-from demur.client.encoding import BATCH_ENTRIES, BATCH_ROUTES, add_field, in_batches
-from demur.client.spool import ACTIONS, DECISIONS, LOSSES, Row, Spool, SpoolEntry, SpoolError
+from demur.client.spool import DECISIONS, LOSSES, Spool, SpoolError
 from demur.client.transport import REST_SECONDS, is_outage
 from demur.client.workers import IDLE_SECONDS, running_loop
-from demur.domain import clock, jsontext, limits
-from demur.domain.caching import cached_property
+from demur.client.writes import (
+    Outcome,
+    Write,
+    from_spool,
+    loss_id,
+    post_batch,
+    post_for_product,
+    split_into_requests,
+)
+from demur.domain import clock, limits
 from demur.domain.decision import new_id
 from demur.domain.errors import (
     DemurError,
     InputError,
-    NotFoundError,
-    Problem,
-    TooLargeError,
     UnauthorizedError,
 )
-from demur.domain.inputs import as_id
-from demur.domain.jsontext import Json, JsonObject
 
 if TYPE_CHECKING:
     from demur.client.feature_base import FeatureBase
@@ -56,57 +54,6 @@ _REQUEST_SECONDS = 30.0  # no call waits this long: it only frees the thread fro
 _SETTLE_SECONDS = 30.0  # the longest wait for queued writes, which only a locked spool uses up
 _EXIT_REPLY_SECONDS = 1.0  # at exit, a slow store gets this long to show that it is not hung
 _EXIT_SENDING_SECONDS = 5.0  # and one that answers gets this long to take what the spool holds
-_BATCH_BYTES = limits.MIB // 4  # a store in this process keeps other threads waiting while it reads a batch
-_ERASED = "erased"  # the code that refuses a decision from before its subject's erasure
-
-
-class Outcome(NamedTuple):
-    """What became of a write. With neither field, it is in the spool or on its way there."""
-
-    reply: Json = None  # the store's, once it has committed the write
-    refusal: Problem | None = None  # why it never will
-
-
-@dataclass(eq=False)
-class Write:
-    """A request to one of a feature's routes. Its fields are a private copy that JSON can hold."""
-
-    feature: "FeatureBase"
-    route: str
-    fields: JsonObject
-    pk: int | None = None  # its row in the spool
-    spool_at: float = math.inf  # like every time here, a reading of `time.monotonic`
-    has_failed: bool = False
-    result: Future[Outcome] = field(default_factory=Future)
-
-    @property
-    def is_spooled(self) -> bool:
-        """Whether it would outlive this process."""
-        return self.pk is not None
-
-    @property
-    def about(self) -> str:
-        """The id of its decision, or of the loss that it counts."""
-        return str(self.fields.get("id", self.fields.get("decision")))
-
-    @cached_property
-    def encoded(self) -> bytes:
-        """Its fields as JSON. One of the sender's threads writes them, so that an event loop need not."""
-        try:
-            return jsontext.encode(self.fields)
-        except (TypeError, ValueError, RecursionError):
-            return jsontext.encode({"id": self.about})  # which is refused, and so holds up no other write
-
-    def body(self) -> bytes:
-        """Return the request's body. A decision goes under the version that its client declared."""
-        if self.route == DECISIONS and "version" not in self.fields:
-            return add_field(self.encoded, "version", self.feature.version)
-        return self.encoded
-
-    def spool_entry(self) -> SpoolEntry:
-        """Return the write as the spool keeps it."""
-        subject = as_id(self.fields.get("subject"))
-        return SpoolEntry(self.feature.name, self.route, self.body(), self.about, subject)
 
 
 class Sender:
@@ -137,7 +84,7 @@ class Sender:
         """Queue the writes that earlier processes left in the spool, and return them."""
         writes = []
         with suppress(SpoolError):
-            writes = _to_writes(feature, self.spool.read(feature.name))
+            writes = from_spool(feature, self.spool.read(feature.name))
         self._enqueue(writes)
         return writes
 
@@ -208,7 +155,7 @@ class Sender:
                 by_feature.setdefault(write.feature, []).append(write)
         for writes in by_feature.values():
             try:
-                for batch in _in_order(writes):
+                for batch in split_into_requests(writes):
                     self._send_queued(batch)
             except Exception as error:  # even a wrong key or URL can be mended, so nothing is dropped
                 self._failed(writes, error)
@@ -227,7 +174,7 @@ class Sender:
     def _post(self, batch: list[Write]) -> list[Outcome]:
         """Send writes to one route, once."""
         try:
-            return _post_batch(batch)
+            return post_batch(batch)
         except InputError as error:
             if is_outage(error) or isinstance(error, UnauthorizedError):
                 raise
@@ -302,7 +249,7 @@ class ProductSender(Sender):
 
     def count_loss(self, feature: "FeatureBase", kind: str, reason: str) -> None:
         """Add one to this process's total for a reason today, and submit the new total."""
-        id = _loss_id(self._id, clock.now() // clock.DAY, feature.name, kind, reason)
+        id = loss_id(self._id, clock.now() // clock.DAY, feature.name, kind, reason)
         write = Write(feature, LOSSES, {"id": id, "kind": kind, "count": 1, "reason": reason})
         with self._changed:
             if earlier := self._losses.get(id):
@@ -340,11 +287,11 @@ class ProductSender(Sender):
         Return how many decisions the store accepted, or None if nothing was waiting. Two processes may send
         the same batch, which is harmless: the second is a repeat.
         """
-        writes = _to_writes(feature, self.spool.read(feature.name, decision_id, one_batch=True))
+        writes = from_spool(feature, self.spool.read(feature.name, decision_id, one_batch=True))
         if not writes:
             return None
         accepted = 0
-        for batch in _in_order(sorted(writes, key=lambda write: write.route != DECISIONS)):
+        for batch in split_into_requests(sorted(writes, key=lambda write: write.route != DECISIONS)):
             outcomes = self._post(batch)
             if batch[0].route == DECISIONS:
                 accepted += sum(outcome.refusal is None for outcome in outcomes)
@@ -371,21 +318,7 @@ class ProductSender(Sender):
         return min([self._send_at, *(due for due, _ in self._visits.values())])
 
     def _post(self, batch: list[Write]) -> list[Outcome]:
-        """Send writes to one route, once. Log each refusal, and count a refused decision in the store."""
-        if batch[0].route == LOSSES:
-            with suppress(NotFoundError):  # an older server has nowhere to count them
-                _post_batch(batch)
-            return [Outcome()] * len(batch)
-        outcomes = []
-        for write, outcome in zip(batch, _post_batch(batch), strict=True):
-            if write.route == DECISIONS and outcome.refusal and outcome.refusal["code"] == NotFoundError.code:
-                outcome = _post_after_restore(write)
-            if outcome.refusal and not _is_expected(write, outcome.refusal):
-                log.error("Demur refused %s. %s", _describe(write), outcome.refusal["detail"])
-                if write.route == DECISIONS:
-                    self._post([_loss_of(write, outcome.refusal)])
-            outcomes.append(outcome)
-        return outcomes
+        return post_for_product(batch)
 
     def _succeeded(self, feature: "FeatureBase") -> None:
         """Note that the store answers, and plan to send whatever the spool holds for this feature."""
@@ -494,72 +427,6 @@ class ProductSender(Sender):
                 log.error("Decision %s is lost: Demur is unreachable. %s", write.about, error)
                 self.count_loss(write.feature, "lost", "Demur was unreachable, and the spool had no room.")
             self._settle({write: Outcome(refusal=error.problem())})
-
-
-def _to_writes(feature: "FeatureBase", rows: list[Row]) -> list[Write]:
-    return [Write(feature, route, jsontext.loads(body), pk) for pk, route, body in rows]
-
-
-def _in_order(writes: list[Write]) -> list[list[Write]]:
-    """Split one feature's writes into requests, each with consecutive writes to one route.
-
-    All are encoded before the first request, which leaves less to do if that hangs.
-    """
-    batches: list[list[Write]] = []
-    for route, run in groupby(writes, lambda write: write.route):
-        max_entries = BATCH_ENTRIES if route in BATCH_ROUTES else 1
-        batches += in_batches(
-            run, lambda write: len(write.encoded), max_entries=max_entries, max_bytes=_BATCH_BYTES
-        )
-    return batches
-
-
-def _post_batch(batch: list[Write]) -> list[Outcome]:
-    feature = batch[0].feature
-    feature.declare()  # a decision's body needs the version
-    outcomes = []
-    for result in feature.post_each(batch[0].route, [write.body() for write in batch]):
-        if "error" in result:
-            outcomes.append(Outcome(refusal=result["error"]))
-        else:
-            outcomes.append(Outcome(reply=result))
-    return outcomes
-
-
-def _post_after_restore(write: Write) -> Outcome:
-    """Send a decision again whose version is gone, because the store was restored from an older backup."""
-    if write.is_spooled:  # it may be another process's, so it goes under the latest version
-        write = Write(write.feature, DECISIONS, {**write.fields, "version": None})
-    else:
-        write.feature.version = None  # so that it is declared again
-    (outcome,) = _post_batch([write])
-    return outcome
-
-
-def _is_expected(write: Write, refusal: Problem) -> bool:
-    """Return whether a refusal only says that the decision was erased, or was refused and logged as such."""
-    if write.route == ACTIONS and refusal["code"] == NotFoundError.code:
-        return all(error["field"] != "item" for error in refusal["errors"])
-    return refusal["code"] == _ERASED
-
-
-def _describe(write: Write) -> str:
-    if write.route == DECISIONS:
-        return f"decision {write.about}"
-    return f"a spooled action on decision {write.about}"
-
-
-def _loss_of(write: Write, refusal: Problem) -> Write:
-    """Make the write that counts a refused decision. The store's own words could quote its data."""
-    reason = f"Demur refused the decision as {refusal['code']}. The program's log says why."
-    if refusal["status"] == TooLargeError.status:
-        reason = f"The decision was too large. Raise {limits.DECISION_SETTING}, or the limit of any proxy."
-    id = _loss_id(write.feature.name, write.about)
-    return Write(write.feature, LOSSES, {"id": id, "kind": "lost", "reason": reason})
-
-
-def _loss_id(*parts: Json) -> str:
-    return hashlib.sha256(jsontext.encode(parts)).hexdigest()[:32]
 
 
 _senders: forks.PerProcess[dict[Path, ProductSender]] = forks.PerProcess(dict)

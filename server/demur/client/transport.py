@@ -66,7 +66,7 @@ class Transport(ABC):
         # How many milliseconds the store's clock is ahead of this machine's. None until a reply has told.
         self.clock_offset: int | None = None
         self.has_answered = False
-        self._last_tick = 0
+        self._last_time = 0
         self._rest_until = 0.0
 
     @abstractmethod
@@ -86,10 +86,12 @@ class Transport(ABC):
     def open(self) -> None:  # noqa: B027
         """Get ready for requests. What fails here is not worth a retry."""
 
-    def tick(self) -> int:
-        """Return the time in milliseconds by this machine's clock, and always a later one than before."""
-        self._last_tick = max(self._last_tick + 1, clock.now_in_milliseconds())
-        return self._last_tick
+    def store_time(self) -> int | None:
+        """Return this moment by the store's clock, and always a later one than before, if it is known."""
+        if self.clock_offset is None:
+            return None
+        self._last_time = max(self._last_time + 1, clock.now_in_milliseconds() + self.clock_offset)
+        return self._last_time
 
     # Time limits and retries
 
@@ -193,10 +195,11 @@ class Transport(ABC):
         self.has_answered = True
         store_time = reply.headers.get("Demur-Now", "")
         if store_time.isdecimal():
-            # The store read its clock between the sending and now. The offset moves only as far as it must.
+            # The store read its clock between the sending and now. An offset that fits that is kept.
             least = int(store_time) - clock.now_in_milliseconds()
             most = int(store_time) - sent_at
-            self.clock_offset = min(max(self.clock_offset or 0, least), most)
+            offset = self.clock_offset or 0
+            self.clock_offset = offset if least <= offset <= most else least
         return reply
 
     def _parse(self, text: bytes) -> Json:
