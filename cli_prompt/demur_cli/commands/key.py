@@ -6,7 +6,7 @@ from demur import tickets
 from demur.client import store_url
 from demur.domain import clock
 from demur.domain.errors import InputError, NoStoreError
-from demur.store import keys, secrets
+from demur.store import keys
 from demur.store.connection.database import Database
 from demur.store.migrate import open_database
 from demur_cli.formatting import count
@@ -122,7 +122,7 @@ def rotate_secret(void: bool, as_json: bool) -> None:
             "DEMUR_SECRET is set, so tickets are sealed with it. To rotate it, add the new secret to its "
             "comma-separated list on every server, and then put it first everywhere."
         )
-    secrets.rotate(_open_store(), void=void)
+    keys.rotate_secret(_open_store(), void=void)
     if as_json:
         print_json({"rotated": True, "voided": void})
     elif void:

@@ -1,15 +1,17 @@
-"""The keys that callers of a server present, and the links that reviewers open in a browser.
+"""The keys that callers of a server present, reviewers' links, and the secrets behind tickets.
 
 A link is a review key that expires, covers one feature, and answers as a named reviewer. Only the hash of
 either is stored. Each is 256 random bits, so a fast hash without salt is enough.
+
+The secrets are numbered from 1, and seal tickets where DEMUR_SECRET gives none.
 """
 
 import hashlib
-import secrets
 from collections.abc import Sequence
+from secrets import token_hex
 from typing import Any, Final, Literal, NamedTuple, TypedDict, get_args
 
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from demur.domain import clock, jsontext, limits
 from demur.domain.errors import ConflictError, InputError, NotFoundError
@@ -19,7 +21,7 @@ from demur.store.connection import compiled_queries
 from demur.store.connection.database import Database, upsert
 from demur.store.features import FeatureRow
 from demur.store.features import find as find_feature
-from demur.store.tables import features, keys
+from demur.store.tables import features, keys, secrets
 
 Role = Literal["read", "record", "review", "admin"]
 READ: Final = "read"
@@ -36,6 +38,9 @@ _FIND_CALLER_AND_FEATURE = (
     .where(keys.c.hash == bindparam("hash"), keys.c.revoked.is_(None))
 )
 _ADD = upsert(lambda insert: insert(keys).inline().on_conflict_do_nothing())
+_NEWEST_FIRST = select(secrets.c.secret).order_by(secrets.c.number.desc())
+_HIGHEST_NUMBER = select(func.coalesce(func.max(secrets.c.number), 0))
+_ADD_SECRET = upsert(lambda insert: insert(secrets).inline().on_conflict_do_nothing())
 
 
 class Caller(NamedTuple):
@@ -141,6 +146,46 @@ def find_caller(
     return caller, FeatureRow.from_row(row)
 
 
+def ticket_secrets(connection: Connection) -> list[str]:
+    """Return the secrets that open tickets, with the newest first."""
+    return [row.secret for row in compiled_queries.run(connection, _NEWEST_FIRST, {})]
+
+
+def sealing_secret(database: Database) -> str:
+    """Return the secret to seal with. It is made on first use."""
+    with database.connect() as connection:
+        existing = ticket_secrets(connection)
+    if existing:
+        return existing[0]
+    with database.write() as connection:
+        _add_secret(connection, number=1)
+        return ticket_secrets(connection)[0]
+
+
+def rotate_secret(database: Database, *, void: bool = False) -> None:
+    """Seal with a new secret from now on.
+
+    An old secret stays until its last ticket must have expired. With `void`, all the old ones go at once.
+    """
+    with database.write() as connection:
+        number = connection.execute(_HIGHEST_NUMBER).scalar_one() + 1
+        _add_secret(connection, number)
+        if void:
+            oldest_needed = number
+        else:
+            # The secret that was in use when the oldest live ticket could have been issued.
+            earliest_issue = clock.now() - limits.TICKET_SECONDS * clock.SECOND
+            in_use_then = _HIGHEST_NUMBER.where(secrets.c.created < earliest_issue)
+            oldest_needed = connection.execute(in_use_then).scalar_one()
+        connection.execute(delete(secrets).where(secrets.c.number < oldest_needed))
+
+
+def _add_secret(connection: Connection, number: int) -> None:
+    """Add a secret, unless another process has just added one with this number."""
+    row = {"number": number, "secret": token_hex(_KEY_BYTES), "created": clock.now()}
+    connection.execute(_ADD_SECRET(connection), row)
+
+
 def _describe(row: Any) -> KeyInfo:
     return {
         "name": row.name,
@@ -171,7 +216,7 @@ def _read_reach(text: str | None) -> list[str] | None:
 
 
 def _new_key() -> str:
-    return f"demur_{secrets.token_hex(_KEY_BYTES)}"
+    return f"demur_{token_hex(_KEY_BYTES)}"
 
 
 def _hash(key: str) -> str:
