@@ -321,7 +321,7 @@ def _row(format: ToolFormat, case: Case) -> JsonObject:
     """Build one case in the shape that a tool reads."""
     metadata = _metadata(case)
     expected = expectation(case)
-    input = with_rule_marked(case.input, case.line.get("rule_digest"))
+    input = with_rule_marked(case.input, case.decided_rule_digest)
     match format:
         case "promptfoo":
             return {

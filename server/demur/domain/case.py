@@ -51,6 +51,7 @@ class CaseLine(SpecJson):
     rule_digest: str
     note_digest: NotRequired[str]
     reaffirmed_version: NotRequired[int]
+    decided_rule_digest: NotRequired[str]  # of the rule on the day, once `rule_digest` is a later one's
     replaces: NotRequired[list[str]]
     unconfirmed: NotRequired[bool]
     redacted: NotRequired[bool]
@@ -169,6 +170,12 @@ class Case:
             return recorded
         verdicts = {item: _renamed_entry(entry, names) for item, entry in recorded["verdicts"].items()}
         return {**recorded, "verdicts": verdicts}
+
+    @property
+    def decided_rule_digest(self) -> str | None:
+        """The digest of the rule that the model was given on the day, which an old input may hold."""
+        digest = self.line.get("decided_rule_digest") or self.line.get("rule_digest")
+        return digest if isinstance(digest, str) else None
 
     @property
     def is_pin(self) -> bool:
