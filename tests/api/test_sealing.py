@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from demur import Client, InputError
-from demur.store import secrets
+from demur.store import keys
 from demur.store.connection.database import Database
 from support.api import THREADS, Clock, checks, decision, dump, widget
 from support.command import demur
@@ -99,7 +99,7 @@ def test_rotation_keeps_live_tickets_and_drops_a_secret_when_none_can_be_live(th
     with Database(threads.client.url) as database:
         for days, remaining in ((200, 2), (89, 3), (2, 3)):
             clock.advance(days)
-            secrets.rotate(database)
+            keys.rotate_secret(database)
             assert len(dump(threads.client.url)["secrets"]) == remaining
 
 

@@ -31,7 +31,7 @@ from demur.domain.requests import (
     MarkRequest,
     TicketRequest,
 )
-from demur.store import decisions, features, secrets, signals, status
+from demur.store import decisions, features, keys, signals, status
 from demur.store.transaction import FeatureTransaction, commit_write, read_transaction
 
 routes = Routes("recording", "/api/v1/features")
@@ -180,4 +180,4 @@ def _sealing_secret(context: RequestContext) -> str:
     shared_secrets = tickets.shared_secrets()
     if shared_secrets:
         return shared_secrets[0]
-    return secrets.current(context.database)
+    return keys.sealing_secret(context.database)

@@ -40,7 +40,7 @@ from demur.domain.requests import (
 )
 from demur.domain.resolution import StoredAnswer
 from demur.domain.values import describe_values
-from demur.store import erased_subjects, features, last_said, secrets, signals, viewer_answers
+from demur.store import erased_subjects, features, keys, last_said, signals, viewer_answers
 from demur.store.connection.database import Database
 from demur.store.transaction import FeatureTransaction, StoredDecision, read_transaction, write_transaction
 from demur.tickets import TicketClaims
@@ -58,7 +58,7 @@ class OpenTicket:
     def __init__(self, database: Database, ticket: str) -> None:
         app_state().ticket_throttle.admit(hash(ticket))
         with database.connect() as connection:
-            claims = tickets.unseal(ticket, tickets.shared_secrets() + secrets.every(connection))
+            claims = tickets.unseal(ticket, tickets.shared_secrets() + keys.ticket_secrets(connection))
             feature = features.lookup(connection, claims.feature)
         if feature is None:
             raise NotFoundError("The ticket's feature is not declared on this server. Declare it first.")
