@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
-from demur.converting import to_json, with_text_verdicts
+from demur.freezing import to_json, with_text_verdicts
 from demur.domain import jsontext
 from demur.domain.case import text_digest
 from demur.domain.errors import InputError
