@@ -1,6 +1,6 @@
 """A streamed chat answer with sources. The help pages are invented."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from openai import OpenAI
@@ -19,13 +19,15 @@ class Source:
     text: str
 
 
-@demur.watch("support", rule=PROMPT, context=["sources"])
-def answer(question: str, sources: list[Source]) -> Iterator[str]:
+# Without its history, two turns with the same words would be one input, and would share one answer.
+@demur.watch("support", rule=PROMPT, context=["sources", "history"])
+def answer(question: str, sources: list[Source], history: Sequence[dict] = ()) -> Iterator[str]:
     quoted = "\n".join(f"[{source.url}] {source.text}" for source in sources)
     stream = client.chat.completions.create(
         model="gpt-5-mini",
         messages=[
             {"role": "system", "content": PROMPT},
+            *history,
             {"role": "user", "content": f"{quoted}\n{question}"},
         ],
         stream=True,
@@ -40,8 +42,9 @@ def answer(question: str, sources: list[Source]) -> Iterator[str]:
 
 if __name__ == "__main__":
     sources = [Source("/help/refunds", "A refund reaches your card within 5 days.")]
+    history = [{"role": "user", "content": "I sent it back."}, {"role": "assistant", "content": "Thank you."}]
     with demur.recording(subject="user-42"):
-        for piece in answer("When do I get my refund?", sources):
+        for piece in answer("When do I get my refund?", sources, history):
             print(piece, end="", flush=True)
     print()
     review(answer.feature)

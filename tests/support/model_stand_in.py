@@ -8,12 +8,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 @contextmanager
 def stand_in_model(reply):
-    """Serve `reply(system prompt, user's message)`, and yield the environment that points the SDK at it."""
+    """Serve `reply(system prompt, last message)`, and yield the environment that points the SDK at it."""
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            content = reply(*(message["content"] for message in request["messages"]))
+            content = reply(request["messages"][0]["content"], request["messages"][-1]["content"])
             self.send_response(200)
             if request.get("stream"):
                 self._send("text/event-stream", _events(content))

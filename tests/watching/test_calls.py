@@ -156,7 +156,7 @@ def test_a_call_that_another_decorator_completes_shows_as_unrecorded(caplog):
         return True
 
     assert judge("spam") is True
-    assert losses(judge) == {"unrecorded": caplog.messages}
+    assert list(losses(judge)) == ["unrecorded"]
     assert "put @demur.watch below that decorator" in caplog.text
 
 

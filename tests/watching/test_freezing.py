@@ -348,22 +348,19 @@ class Mail:
         self.text = text
 
 
-def test_a_plain_object_is_rebuilt_only_where_the_function_names_its_class():
-    @demur.watch("typed", rule="A rule.")
-    def typed(mail: Mail) -> bool:
-        return mail.text == "Hi"
-
-    @demur.watch("untyped", rule="A rule.")
-    def untyped(mail) -> bool:
+def test_an_object_of_attributes_is_data_and_what_cannot_be_rebuilt_is_found_at_the_first_call():
+    @demur.watch("g", rule="A rule.")
+    def judge(mail) -> bool:
         return True
 
-    assert typed.replay(call_and_read(typed, Mail("Hi"))["input"]) == {"verdicts": {"1": "true"}}
-    input = call_and_read(untyped, Mail("Hi"))["input"]
-    assert input["items"][0]["mail"] == {"text": "Hi"}
-    (reason,) = losses(untyped)["unreplayable"]
-    with pytest.raises(demur.InputError, match="cannot make a Mail") as raised:
-        untyped.replay(input)
-    assert str(raised.value) in reason
+    mail = Mail("Hi")
+    assert vars(replayed(mail)[0]) == {"text": "Hi"}
+    mail.added_later = 1
+    input = call_and_read(judge, mail)["input"]
+    assert input["items"][0]["mail"] == {"text": "Hi", "added_later": 1}
+    with pytest.raises(demur.InputError, match="Use a dataclass") as raised:
+        judge.replay(input)
+    assert losses(judge) == {"unreplayable": [str(raised.value)]}
 
 
 @dataclasses.dataclass
@@ -375,7 +372,15 @@ class Cleaner:
 
 
 @pytest.mark.parametrize(
-    "name", ["this:Zen", "pathlib:Path.touch", "subprocess:Popen", "os.system", f"{__name__}:Cleaner"]
+    "name",
+    [
+        "this:Zen",
+        "pathlib:Path.touch",
+        "subprocess:Popen",
+        "os.system",
+        f"{__name__}:Cleaner",
+        f"{__name__}:Mail",
+    ],
 )
 def test_a_stored_name_is_never_imported_or_called(name):
     @demur.watch("f", rule="A rule.")
@@ -383,7 +388,7 @@ def test_a_stored_name_is_never_imported_or_called(name):
         return True
 
     Path("mine.txt").touch()
-    types = {"arguments": {"value": {"type": name}}}
+    types = {"arguments": {"value": {"type": name, "details": {"others": ["path"]}}}}
     with pytest.raises(demur.InputError, match="cannot be rebuilt"):
         judge.replay({"items": [{"id": "1", "value": {"path": "mine.txt"}}], "types": types})
     assert "this" not in sys.modules
@@ -404,7 +409,7 @@ def test_a_class_may_move_or_gain_a_field_but_a_renamed_field_is_an_error():
         return demur.watch("f", rule="A rule.", **options)(judge).replay(input)["verdicts"]["1"]
 
     assert replay({"body": "Hi"}) == replay({"body": "Hi", "tier": "free", "gone": 1}) == "true"
-    with pytest.raises(demur.InputError, match='renamed={"text": "body"}'):
+    with pytest.raises(demur.InputError, match=r'renamed={"text": "body"}'):
         replay({"text": "Hi", "tier": "free"})
     with pytest.raises(demur.InputError, match="Issue of app is not loaded"):
         replay({"text": "Hi"}, "app:Issue")

@@ -113,7 +113,7 @@ def test_a_credential_without_a_default_needs_live(config, caplog):
     input = call_and_read(watch(judge), "Hi", config)["input"]
     assert "INVENTED" not in json.dumps(input)
     assert 'live={"config"' in caplog.text
-    with pytest.raises(demur.InputError, match='live={"config"'):
+    with pytest.raises(demur.InputError, match=r'live={"config"'):
         watch(judge).replay(input)
     assert demur.watch("f", rule="r", live={"config": lambda: "today's"})(judge).replay(input) == TRUE
 
@@ -259,7 +259,7 @@ def test_an_input_of_ids_or_of_nothing_is_named_at_the_first_call(caplog):
     judge(7, True, "small"), judge(8, True, "small"), Mail().judge()
     first, second = caplog.messages
     assert ("only ids" in first, "holds nothing" in second, "demur.keep" in first) == (True, True, True)
-    assert losses(judge) == {"unreplayable": [first] * 2}
+    assert losses(judge) == {"unreplayable": [first.partition("replayed. ")[2]] * 2}
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ Plain JSON stays exactly as it is (law 5). For anything else, a note beside the 
 import functools
 import math
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
@@ -41,6 +41,8 @@ CREDENTIAL: Final = "a credential"
 RULE_PLACEHOLDER: Final = "(the rule)"
 
 _MIN_RULE_CHARS = 20  # a shorter rule could stand inside another text by chance
+_REPR_CHARS = 100_000
+_MAX_PLAIN_NUMBER = 2**64  # NaN is not below it either
 _SIMPLE_CLASSES: Final = {class_name(cls): cls for cls in (str, int, float, bool, list, dict)}
 
 
@@ -75,12 +77,17 @@ class Freezer:
     def __init__(self, rule: str = "", credentials: Iterable[str] = CREDENTIAL_NAMES) -> None:
         self._rule = rule
         self._credentials = tuple(credentials)
+        self._is_credential_name = _credential_test(self._credentials)
         self._expired: list[tuple[Any, Frozen]] = []
 
     def freeze(self, value: Any, name: str = "") -> Frozen:
         """Freeze a value that has this name, or raise UnfreezableError."""
-        if _names_credential(name, self._credentials) and is_credential(name, value, self._credentials):
+        if self._is_credential_name(name) and is_credential(name, value, self._credentials):
             return Frozen(None, {"left_out": CREDENTIAL})
+        try:
+            return Frozen(self._copy_plain(value, depth=0), {})
+        except _NotPlainError:
+            pass
         try:
             return self._freeze(value, ())
         except UnfreezableError:
@@ -98,6 +105,26 @@ class Freezer:
             for name, column in SQLALCHEMY_OBJECTS.content(value).items():
                 with suppress(UnfreezableError):  # it was assigned without ever being loaded
                     self._put(stored, note.setdefault("parts", {}), name, assigned.get(name, column), ())
+
+    def _copy_plain(self, value: Any, depth: int) -> Json:
+        """Copy a value that needs no note, as most do. This is several times as quick as `_freeze`."""
+        cls = type(value)
+        rule = self._rule
+        if cls is dict and depth < limits.NESTING:
+            copy = value.copy()
+            for key, part in copy.items():
+                if type(key) is not str or self._is_credential_name(key):
+                    raise _NotPlainError
+                if type(part) is not str or "@" in part or (rule and rule in part):
+                    copy[key] = self._copy_plain(part, depth + 1)
+            return copy
+        if cls is list and depth < limits.NESTING:
+            return [self._copy_plain(part, depth + 1) for part in value]
+        if value is None or cls is bool or (cls in (int, float) and abs(value) < _MAX_PLAIN_NUMBER):
+            return value
+        if cls is not str or (rule and rule in value) or ("@" in value and without_password(value) != value):
+            raise _NotPlainError
+        return value
 
     def _freeze(self, value: Any, parents: tuple[int, ...]) -> Frozen:
         cls = type(value)
@@ -160,7 +187,7 @@ class Freezer:
         self, stored: dict[str, Json], parts: dict[str, Note], key: str, value: Any, parents: tuple[int, ...]
     ) -> None:
         """Freeze one entry of a dict, or one field of an object."""
-        if _names_credential(key, self._credentials) and is_credential(key, value, self._credentials):
+        if self._is_credential_name(key) and is_credential(key, value, self._credentials):
             parts[key] = {"left_out": CREDENTIAL}
             return
         json, note = self._freeze(value, parents)
@@ -178,7 +205,10 @@ class Freezer:
             return Frozen(None, {"left_out": CREDENTIAL})
         name, form = _form_of(type(value))
         if form is None:
-            raise UnfreezableError(_describe(value))
+            fix = (
+                "Pass a list, since reading it would use it up." if isinstance(value, Generator | map) else ""
+            )
+            raise UnfreezableError(_describe(value), fix)
         content = form.content(value)
         try:
             json, note = self._freeze(content, parents)
@@ -208,10 +238,15 @@ class Freezer:
             except UnfreezableError as error:
                 default = defaults.get(name)
                 is_default = default is not None and callable(part) and default() is part
-                if not is_default and not name.startswith("_"):
+                is_excluded = getattr(getattr(type(value), "model_fields", {}).get(name), "exclude", False)
+                if not (is_default or is_excluded or name.startswith("_")):
                     raise
                 fields[name] = _LeftOut(str(error))
         return fields
+
+
+class _NotPlainError(Exception):
+    """A value needs a note, or may."""
 
 
 @dataclass(frozen=True)
@@ -384,13 +419,31 @@ def to_json(value: Any, _parents: tuple[int, ...] = ()) -> Json:
     if type(value) in (list, tuple):
         return [to_json(part, parents) for part in value]
     if type(value) is dict:
-        entries = {_key_text(to_json(key)): to_json(part, parents) for key, part in value.items()}
+        entries = {}
+        for key, part in value.items():
+            if type(key) is not str:
+                key = _key_text(to_json(key))
+            entries[key] = part if type(part) is str else to_json(part, parents)
         return entries if len(entries) == len(value) else value
     with suppress(UnfreezableError):
         json, note = Freezer().freeze(value)
         if "left_out" not in note:
             return json
     return value
+
+
+def copy_output(output: Any) -> Json:
+    """Copy an output. One that JSON cannot hold becomes text, which is recorded as invalid."""
+    with suppress(_NotPlainError):
+        return Freezer(credentials=())._copy_plain(output, depth=0)
+    copy = to_json(output)
+    with suppress(TypeError, ValueError, RecursionError):
+        jsontext.encode(copy)
+        return copy
+    sentences = [" ".join(error) for error in jsontext.find_errors(copy, "output")[:1]]
+    with suppress(Exception):  # a `repr` can fail too
+        sentences.append(repr(output)[:_REPR_CHARS])
+    return " ".join(sentences)
 
 
 def as_verdict(value: Any, known: Collection[str] = ()) -> Json:
@@ -469,10 +522,10 @@ def _find_form(cls: type) -> tuple[str, Form | Family | None]:
 _form_of: Callable[[type], tuple[str, Form | Family | None]] = functools.lru_cache(1024)(_find_form)
 
 
-@functools.lru_cache(maxsize=4096)
-def _names_credential(name: str, credentials: tuple[str, ...]) -> bool:
-    """Do what `is_credential_name` does, quickly enough to ask it of every key."""
-    return is_credential_name(name, credentials)
+@functools.cache
+def _credential_test(credentials: tuple[str, ...]) -> Callable[[str], bool]:
+    """Return `is_credential_name` with a cache, which makes it quick enough to ask of every key."""
+    return functools.lru_cache(4096)(functools.partial(is_credential_name, names=credentials))
 
 
 def _key_text(key: Json) -> Any:

@@ -147,7 +147,10 @@ class Models(Records):
 
     def content(self, value: Any) -> Any:
         extra = getattr(value, "__pydantic_extra__", None) or {}
-        return _attributes(value) | extra | (getattr(value, "__pydantic_private__", None) or {})
+        private = {
+            name: getattr(value, name) for name in value.__private_attributes__ if hasattr(value, name)
+        }
+        return _attributes(value) | extra | private
 
     def details(self, value: Any) -> Any:
         was_set = value.model_fields_set if hasattr(value, "model_fields_set") else value.__fields_set__
@@ -164,12 +167,12 @@ class Models(Records):
         declared = _model_fields(cls)
         fields = {name: content[name] for name in declared}
         private = {name: content[name] for name in cls.__private_attributes__ if name in content}
-        extra = {name: part for name, part in content.items() if name not in fields | private}
+        extra = {name: content[name] for name in content if name not in fields and name not in private}
         was_set = {*fields, *extra} - set((details or {}).get("unset", ()))
         value = object.__new__(cls)
         state: dict[str, Any]
         if not hasattr(cls, "model_fields"):  # Pydantic 1
-            state = {"__dict__": fields | extra, "__fields_set__": was_set}
+            state = {"__dict__": fields | extra, "__fields_set__": was_set, **private}
         else:
             takes_extra = cls.model_config.get("extra") == "allow"
             state = {
@@ -249,8 +252,16 @@ class PlainObjects(Records):
     def defaults(self, cls: Any) -> Defaults:
         return {}
 
+    def build(self, cls: Any, content: Any, details: Any) -> Any:
+        """Its fields are the names that its `__init__` uses, so an input cannot give it others."""
+        known = set(dir(cls))
+        for base in cls.__mro__[:-1]:
+            known.update(getattr(getattr(base.__init__, "__code__", None), "co_names", ()))
+        if not known.issuperset(content):
+            raise InputError(f"{cls.__name__}.__init__ does not set all that was recorded. Use a dataclass.")
+        return super().build(cls, content, details)
 
-PLAIN_OBJECTS: Final = PlainObjects()
+
 SQLALCHEMY_OBJECTS: Final = SqlAlchemyObjects()
 _FAMILIES: Final = (
     Enums(),
@@ -261,7 +272,7 @@ _FAMILIES: Final = (
     NamedTuples(),
     Containers(),
     Records(),
-    PLAIN_OBJECTS,
+    PlainObjects(),
 )
 
 
@@ -292,7 +303,7 @@ def find_class(name: str, annotated: Collection[type], tuple_fields: list[str] |
     found: Any = sys.modules.get(module_name)
     for part in qualified_name.split("."):
         found = getattr(found, "__dict__", {}).get(part)  # `getattr` could import a module lazily
-    if _can_rebuild(found, annotated):
+    if _is_data_class(found):
         return found  # type: ignore[no-any-return]
 
     # The class has moved, or was in a script that is now a module, or is made by a function.
@@ -302,7 +313,7 @@ def find_class(name: str, annotated: Collection[type], tuple_fields: list[str] |
         return collections.namedtuple(short_name, tuple_fields, rename=True)
     if not namesakes:
         namesakes = _loaded_namesakes(module_name, qualified_name)
-    candidates = {class_name(cls): cls for cls in namesakes if _can_rebuild(cls, annotated)}
+    candidates = {class_name(cls): cls for cls in namesakes if _is_data_class(cls)}
     if name in candidates:
         return candidates[name]
     if len(candidates) == 1:
@@ -317,12 +328,9 @@ def find_class(name: str, annotated: Collection[type], tuple_fields: list[str] |
     )
 
 
-def _can_rebuild(cls: Any, annotated: Collection[type]) -> bool:
-    """Return whether an input may choose this class. Of plain classes, only the function itself may."""
-    if not isinstance(cls, type) or hasattr(cls, "__del__"):
-        return False
-    family = family_of(cls)
-    return family is not None and (family is not PLAIN_OBJECTS or cls in annotated)
+def _is_data_class(cls: Any) -> bool:
+    """Return whether an input may choose this class. Dropping one of its objects must run no code either."""
+    return isinstance(cls, type) and not hasattr(cls, "__del__") and family_of(cls) is not None
 
 
 def _loaded_namesakes(module_name: str, qualified_name: str) -> list[type]:
@@ -349,13 +357,15 @@ def _subclasses(cls: type) -> Iterator[type]:
 
 def _attributes(value: Any) -> dict[str, Any]:
     """Return an object's own attributes, without Python's and those that it only caches."""
-    attributes = {}
-    cls = type(value)
-    for name, attribute in getattr(value, "__dict__", {}).items():
-        is_cached = any(isinstance(vars(base).get(name), functools.cached_property) for base in cls.__mro__)
-        if not is_cached and not name.startswith("__"):
-            attributes[name] = attribute
-    return attributes
+    cached = _cached_names(value.__class__)
+    attributes = getattr(value, "__dict__", {})
+    return {name: attributes[name] for name in attributes if name not in cached and not name.startswith("__")}
+
+
+@functools.lru_cache(maxsize=1024)
+def _cached_names(cls: Any) -> set[str]:
+    members = [member for base in cls.__mro__ for member in vars(base).items()]
+    return {name for name, member in members if isinstance(member, functools.cached_property)}
 
 
 def _constant(value: Any) -> Callable[[], Any]:

@@ -7,9 +7,9 @@ import base64
 import collections
 import importlib
 import io
-import mimetypes
 import os
 import re
+import tempfile
 from collections.abc import Callable
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
@@ -86,8 +86,6 @@ def read_files(value: Any) -> Any:
 
 def open_files(value: Any, cleanup: ExitStack) -> Any:
     """Turn each `File` back into what the function got. Files on disk last until `cleanup` ends."""
-    import tempfile
-
     if type(value) in (list, tuple) and any(isinstance(part, File | list | tuple) for part in value):
         return type(value)(open_files(part, cleanup) for part in value)
     if not isinstance(value, File):
@@ -143,7 +141,7 @@ def _media_type(data: bytes) -> str | None:
 
 
 def _file_text(data: bytes, name: str = "") -> str:
-    media_type = _media_type(data) or (name and mimetypes.guess_type(name)[0]) or _BINARY
+    media_type = _media_type(data) or (name and _library("mimetypes").guess_type(name)[0]) or _BINARY
     return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
 
 
@@ -294,6 +292,7 @@ LIBRARY: Final[dict[str, Form]] = {
     "pathlib.Path": _written_as(str, "pathlib", "Path", has_subclasses=True),
     "pathlib.PurePosixPath": _written_as(str, "pathlib", "PurePosixPath"),
     "pathlib.PureWindowsPath": _written_as(str, "pathlib", "PureWindowsPath"),
+    "bson.ObjectId": _written_as(str, "bson", "ObjectId"),
     "re.Pattern": Form(lambda pattern: pattern.pattern, re.compile, lambda pattern: pattern.flags),
     "pydantic.AnyUrl": _written_as(str, "pydantic", "AnyUrl"),
     "pydantic.AnyHttpUrl": _written_as(str, "pydantic", "AnyHttpUrl"),

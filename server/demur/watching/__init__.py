@@ -2,7 +2,7 @@
 
 The decorator here puts the parts together. `arguments` turns a call into an input and back, `declaring` turns
 the return annotation into a feature, and `results` turns each result into an output. `wrapper` follows a call
-to its end, `calls` records it and `replaying` repeats it. `state` is what code inside the call can reach.
+to its end, `calls` records it and `replay` repeats it. `state` is what code inside the call can reach.
 """
 
 import gc
@@ -27,8 +27,11 @@ from demur.watching.arguments import ArgumentOptions, Arguments
 from demur.watching.calls import LazyFeature, Watch
 from demur.watching.declaring import Declarer
 from demur.watching.results import NONE_VERDICT, ResultParts, Results, id_fields, required_parameters
-from demur.watching.tools import declare_tools
+from demur.watching.state import keep, recording, replaying
+from demur.watching.tools import declare_tools, tool
 from demur.watching.wrapper import Watched, watched
+
+__all__ = ["Watched", "keep", "recording", "replaying", "tool", "watch"]
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -10,17 +10,16 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from inspect import BoundArguments
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from weakref import WeakValueDictionary
 
 from demur.client import Client, Feature
 from demur.client.decision import UNKNOWN_STATUS, Decision, Details, SubmittedDecision, with_id_and_time
-from demur.domain import jsontext
 from demur.domain.decision import new_id, validate_decision
 from demur.domain.errors import DemurError, InputError
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.soundness import TYPES, why_unsound
-from demur.freezing import Freezer, Frozen, UnfreezableError, to_json
+from demur.freezing import Freezer, Frozen, UnfreezableError, copy_output, to_json
 from demur.replay_mode import replaying_here
 from demur.watching.arguments import KEPT_TWICE, Arguments, FrozenArguments
 from demur.watching.results import Items, Results
@@ -36,7 +35,6 @@ _UNEXPECTED_ARGUMENTS = (
 )
 _HANDOVER_SECONDS = 0.2
 _ERROR_CHARS = 10_000
-_REPR_CHARS = 100_000
 
 Settings = tuple[str | None, ...]
 
@@ -234,11 +232,10 @@ class Call:
         for block in self._blocks:
             block.decisions.append(describe())
 
-    def _report(self, kind: str, level: int, message: str) -> None:
-        self._recorder.log_once(level, message)
+    def _count(self, kind: Literal["unrecorded", "unreplayable"], reason: str) -> None:
         if self._feature and not self._is_replay:
             with suppress(Exception):
-                self._feature.count_loss(kind, message)
+                self._feature.count_loss(kind, reason)
 
     @contextmanager
     def _shielded(self) -> Iterator[None]:
@@ -252,7 +249,8 @@ class Call:
                 cause = f"Copying its values raised {type(error).__name__}."
                 log.debug("%s", cause, exc_info=True)
             message = f"A call of {self._recorder.function_name} is not recorded. {cause}"
-            self._report("unrecorded", logging.ERROR, message)
+            self._recorder.log_once(logging.ERROR, message)
+            self._count("unrecorded", cause)
             id = new_id()
             self._publish(lambda: Decision(id, UNKNOWN_STATUS, [message], self._output, stored=False))
 
@@ -333,7 +331,8 @@ class WatchedCall(Call):
         reason = self._watch.why_unreplayable(input)
         if reason and not self._is_replay:
             message = f"The calls of {self._watch.function_name} cannot be replayed. {reason}"
-            self._report("unreplayable", logging.WARNING, message)
+            self._watch.log_once(logging.WARNING, message)
+            self._count("unreplayable", reason)
         return input
 
 
@@ -377,15 +376,3 @@ def describe_failure(error: BaseException) -> JsonObject:
     """Return the output of a call that raised."""
     message = "".join(traceback.format_exception_only(error)).strip()
     return {"error": message[:_ERROR_CHARS]}
-
-
-def copy_output(output: Any) -> Json:
-    """Copy an output. One that JSON cannot hold becomes text, which is recorded as invalid."""
-    copy = to_json(output)
-    with suppress(TypeError, ValueError, RecursionError):
-        jsontext.encode(copy)
-        return copy
-    problems = [f"{field} {message}" for field, message in jsontext.find_errors(copy, "output")]
-    with suppress(Exception):  # a `repr` can fail too
-        problems.append(repr(output)[:_REPR_CHARS])
-    return " ".join(problems[:1] + problems[-1:])

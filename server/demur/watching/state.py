@@ -29,7 +29,7 @@ running_replays: set["CallState"] = set()  # in this process, for a tool that no
 
 
 class CallState:
-    """One running call of a watched function. `calls` has the recorded one, and `replaying` the replayed."""
+    """One running call of a watched function. `calls` has the recorded one, and `replay` the replayed."""
 
     is_replay = False
 

@@ -13,7 +13,7 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject
 from demur.signatures import signature_of
 from demur.watching.calls import Call, RecordedCall, Recorder, Watch, WatchedCall
-from demur.watching.replaying import Replay
+from demur.watching.replay import Replay
 from demur.watching.state import current_call, open_blocks, replaying, validate_details
 
 P = ParamSpec("P")

@@ -10,9 +10,10 @@ from demur.domain.errors import InputError
 from demur.domain.inputs import validate_input
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.soundness import TYPES
+from demur.freezing import copy_output
 from demur.replay_mode import replaying_here
 from demur.watching.arguments import elements_of
-from demur.watching.calls import Watch, copy_output
+from demur.watching.calls import Watch
 from demur.watching.results import Items
 from demur.watching.state import CallState, running_replays
 
