@@ -15,7 +15,7 @@ from typing import Any, NamedTuple, ParamSpec, Self, TypeVar, cast
 from weakref import WeakKeyDictionary
 
 from demur.client import Client
-from demur.client.declaration import ABSENT, Verdicts, build_declaration
+from demur.client.encoding import ABSENT, Verdicts, build_declaration
 from demur.domain import limits
 from demur.domain.errors import InputError
 from demur.domain.feature import define, validate_name
