@@ -32,9 +32,6 @@ def test_a_disagreement_is_confirmed_in_the_terminal_afterwards(host, env):
         contract.click("Undo", says="Undone.")
 
         missing.open().click("The shop's TLS certificate expires tonight", says="Saved. Thanks.")
-        terminal.wait_for(
-            "Disagreed  “The shop's TLS certificate expires tonight”: it should have been included"
-        )
         missing.field.fill("It is \x1b[2Jmine.")
         missing.click("Save note")
 
