@@ -1,6 +1,6 @@
-"""The stores of release 0.1.0 are upgraded whole: in place on both databases, and from a backup.
+"""The stores of earlier releases are upgraded whole: in place on both databases, and from a backup.
 
-`0.1.0/duplicates.sql` is invented, and was written by that release. Each input's context names what it holds:
+`0.1.0/duplicates.sql` is invented, and was written by 0.1.0. Each input's context names what it holds:
 
 - changed: one viewer said upvote, then skip, then deferred, each on another twin;
 - relented: one viewer reported, and then agreed on a twin;
@@ -16,11 +16,11 @@ from pathlib import Path
 import pytest
 from alembic import command
 from alembic.config import Config
-from sqlalchemy import MetaData, func, select
+from sqlalchemy import MetaData, func, select, text
 
 from demur import Client
 from demur.domain import clock
-from demur.store import migrate
+from demur.store import migrate, retention
 from demur.store.connection.database import Database
 from support.api import asked, decision, in_force, rows, widget
 from support.command import demur
@@ -38,9 +38,9 @@ def open_released(request, monkeypatch, real_store_creation):
     if request.param.endswith("postgresql"):
         url = request.getfixturevalue("postgres_url")
 
-    def open_dump(name):
+    def open_dump(name, release=RELEASE):
         with closing(sqlite3.connect("released.db")) as connection:
-            connection.executescript((RELEASE / name).read_text("utf-8"))
+            connection.executescript((release / name).read_text("utf-8"))
             (then,) = connection.execute("SELECT max(arrived) FROM decisions").fetchone()
         monkeypatch.setattr(clock, "now", lambda: then + clock.DAY)
         if request.param.startswith("backup"):
@@ -63,7 +63,7 @@ def copy_with_released_schema(postgres_url):
     ):
         config = Config(attributes={"connection": target})
         config.set_main_option("script_location", str(migrate.MIGRATIONS))
-        command.upgrade(config, "0001")
+        command.upgrade(config, migrate.revision(source))
         schema = MetaData()
         schema.reflect(target, only=lambda name, _: name != "alembic_version")
         for table in schema.sorted_tables:
@@ -98,6 +98,30 @@ def test_the_released_store_keeps_its_cases_and_its_queue(open_released):
     ticket = threads.ticket("open", viewer="v1")
     assert widget(threads.client, "answers/retract", ticket, item="c").json == {"retracted": True}
     assert threads.case_summary()["unconfirmed"] == 0
+
+
+def test_the_store_of_0_2_0_keeps_its_cases_and_its_answers_outrank_older_writes(open_released):
+    release = RELEASE.with_name("0.2.0")
+    threads = open_released("store.sql", release)
+    released = map(json.loads, (release / "cases.jsonl").read_bytes().splitlines())
+    released_ids = [line["id"] for line in released if "id" in line]
+    assert {line["id"] for line in in_force(threads)} <= set(released_ids)
+    assert threads.status()["reports"] == 1
+    ((reviewer,), *_) = rows(threads.client.url, "SELECT person FROM answers WHERE NOT is_viewer")
+    entry = threads.queue(answered=True, reviewer=reviewer)["items"][0]
+    assert not threads.retract(entry["decision"], entry["item"], reviewer=reviewer, said_at=1)
+
+
+def test_a_reviewer_who_contested_herself_no_longer_does(open_released):
+    threads = open_released("store.sql")
+    for id, reviewer, expected in [("first", "ada", "upvote"), ("twin", "bo", "skip")]:
+        threads.record(**decision(id, about="twins"))
+        threads.answer(id, "t1", "disagreed", expected=expected, reviewer=reviewer)
+    contests, cases = threads.status()["contested"], len(in_force(threads))
+    with Database(threads.client.url) as database, database.write() as connection:
+        connection.execute(text("UPDATE answers SET person = 'ada' WHERE person = 'bo' AND item = 't1'"))
+        retention.refresh_after_upgrade(connection)
+    assert (threads.status()["contested"], len(in_force(threads))) == (contests - 1, cases + 1)
 
 
 def test_of_a_viewers_duplicates_the_latest_stands_and_a_retraction_removes_all(open_released):
