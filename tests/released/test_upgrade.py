@@ -104,8 +104,8 @@ def test_the_store_of_0_2_0_keeps_its_cases_and_its_answers_outrank_older_writes
     release = RELEASE.with_name("0.2.0")
     threads = open_released("store.sql", release)
     released = map(json.loads, (release / "cases.jsonl").read_bytes().splitlines())
-    released_ids = [line["id"] for line in released if "id" in line]
-    assert {line["id"] for line in in_force(threads)} <= set(released_ids)
+    released_ids = {line["id"] for line in released if "id" in line}
+    assert {line["id"] for line in in_force(threads)} == released_ids
     assert threads.status()["reports"] == 1
     ((reviewer,), *_) = rows(threads.client.url, "SELECT person FROM answers WHERE NOT is_viewer")
     entry = threads.queue(answered=True, reviewer=reviewer)["items"][0]
