@@ -27,12 +27,9 @@ def shown_ranks(
     day_rank = _RANK_PER_DAY * (at // clock.DAY)
     ranks = {}
     for item in parsed.selection or item_ids:
-        if not definition.shows_item(parsed, item):
-            continue
-        confidence = parsed.by_item[item].confidence
-        if confidence is None:
-            confidence = _NO_CONFIDENCE
-        ranks[item] = day_rank + confidence
+        said = parsed.by_item.get(item)
+        if said is not None and said.verdict not in definition.hidden:
+            ranks[item] = day_rank + (_NO_CONFIDENCE if said.confidence is None else said.confidence)
     return ranks
 
 
