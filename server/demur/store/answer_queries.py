@@ -8,28 +8,16 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import (
-    BigInteger,
-    ColumnElement,
-    Select,
-    Text,
-    bindparam,
-    delete,
-    false,
-    insert,
-    literal_column,
-    select,
-    text,
-    true,
-    tuple_,
-    update,
-)
+import sqlalchemy as sa
+from sqlalchemy import ColumnElement, Select, bindparam, select
 
 from demur.domain import clock, jsontext
 from demur.domain.answers import DISAGREED, Answer, Person
 from demur.domain.checks import Check, expectation
 from demur.domain.claims import SeenItem
+from demur.domain.evidence import repeat_key
 from demur.domain.kinds import Kind
+from demur.domain.payloads import OwnAnswer
 from demur.domain.resolution import AnswerState, Resolution, StoredAnswer
 from demur.store.tables import answers, decisions, disagreements
 from demur.store.transaction import FeatureTransaction, StoredDecision
@@ -38,14 +26,14 @@ _SAMPLE_PAGE = 16
 _END_OF_TIME = 2**63 - 1
 _KEYS_IN_ONE_UPDATE = 1_000
 
-_INSERT = insert(answers).returning(answers.c.pk)
-_INSERT_DISAGREEMENT = insert(disagreements).inline()
-_DELETE = delete(answers).where(answers.c.pk == bindparam("pk"))
+_INSERT = sa.insert(answers).returning(answers.c.pk)
+_INSERT_DISAGREEMENT = sa.insert(disagreements).inline()
+_DELETE = sa.delete(answers).where(answers.c.pk == bindparam("pk"))
 
 
 def constant(word: str) -> ColumnElement[str]:
     """Write one of our own words into the SQL, because a partial index is not used for a bound parameter."""
-    return literal_column(f"'{word}'")
+    return sa.literal_column(f"'{word}'")
 
 
 def _of_own_decision(column: str) -> ColumnElement[Any]:
@@ -65,11 +53,11 @@ _IS_ABOUT_INPUT = (answers.c.feature_pk == bindparam("feature"), answers.c.input
 IS_ABOUT_ITEM = (*_IS_ABOUT_INPUT, answers.c.item == bindparam("item"))
 
 # The condition for reviewers' explicit answers, written as its partial index has it.
-IS_REVIEW = text("NOT answers.is_viewer AND answers.answer <> 'deferred'")
+IS_REVIEW = sa.text("NOT answers.is_viewer AND answers.answer <> 'deferred'")
 
 ALL_OF_ITEM = ANSWERS.where(*IS_ABOUT_ITEM)
-_OF_REVIEWERS = ALL_OF_ITEM.where(answers.c.is_viewer == false())
-_OF_VIEWER = ALL_OF_ITEM.where(answers.c.is_viewer == true(), answers.c.person == bindparam("viewer"))
+_OF_REVIEWERS = ALL_OF_ITEM.where(answers.c.is_viewer == sa.false())
+_OF_VIEWER = ALL_OF_ITEM.where(answers.c.is_viewer == sa.true(), answers.c.person == bindparam("viewer"))
 _OF_VIEW = ANSWERS.where(
     *_IS_ABOUT_INPUT,
     answers.c.output_hash == bindparam("output_hash"),
@@ -77,11 +65,13 @@ _OF_VIEW = ANSWERS.where(
 )
 
 _GROUP_ORDER = (answers.c.state, answers.c.group_key, answers.c.at)
-_GROUP_END = tuple_(
-    bindparam("state", type_=Text), bindparam("group_key", type_=Text), bindparam("end", type_=BigInteger)
+_GROUP_END = sa.tuple_(
+    bindparam("state", type_=sa.Text),
+    bindparam("group_key", type_=sa.Text),
+    bindparam("end", type_=sa.BigInteger),
 )
 _GROUPS = (
-    ALL_OF_ITEM.where(answers.c.group_key.is_not(None), tuple_(*_GROUP_ORDER) > _GROUP_END)
+    ALL_OF_ITEM.where(answers.c.group_key.is_not(None), sa.tuple_(*_GROUP_ORDER) > _GROUP_END)
     .order_by(*_GROUP_ORDER)
     .limit(_SAMPLE_PAGE)
 )
@@ -130,6 +120,33 @@ def from_row(tx: FeatureTransaction, row: Any) -> StoredAnswer:
         pk=row.pk,
         state=row.state,
         holds=row.holds,
+    )
+
+
+def describe_answer(answer: Answer) -> OwnAnswer:
+    """Return what a person said, as replies give it."""
+    return {
+        "answer": answer.answer,
+        "expected": answer.expected,
+        "before": answer.before,
+        "checks": list(answer.checks),
+        "note": answer.note,
+    }
+
+
+def own_on_repeat(
+    tx: FeatureTransaction, reviewer: Person, decision_pk: int, item: str
+) -> StoredAnswer | None:
+    """Find a reviewer's answer about an item, on this decision or on a twin that did the same with it."""
+    decision = tx.decision_by_pk(decision_pk)
+    key = repeat_key(decision, item)
+    own = []
+    for review in of_reviewers(tx, decision.input_hash, item):
+        is_candidate = review.person == reviewer and (review.is_reviewed or review.decision_pk == decision_pk)
+        if is_candidate and repeat_key(tx.decision_by_pk(review.decision_pk), item) == key:
+            own.append(review)
+    return max(
+        own, key=lambda each: (each.is_reviewed, each.decision_pk == decision_pk, each.said_at), default=None
     )
 
 
@@ -280,5 +297,5 @@ def write_states(tx: FeatureTransaction, resolution: Resolution, *, pinned: bool
 def change(tx: FeatureTransaction, pks: list[int], **columns: object) -> None:
     """Set some columns of these answers. There may be thousands, as when a reviewer settles reports."""
     for start in range(0, len(pks), _KEYS_IN_ONE_UPDATE):
-        statement = update(answers).where(answers.c.pk.in_(pks[start : start + _KEYS_IN_ONE_UPDATE]))
+        statement = sa.update(answers).where(answers.c.pk.in_(pks[start : start + _KEYS_IN_ONE_UPDATE]))
         tx.connection.execute(statement.values(**columns))

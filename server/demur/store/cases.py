@@ -10,8 +10,9 @@ from demur.domain.answers import AGREED, DEFERRED
 from demur.domain.case import ERASED, FORMAT, text_digest, withdrawal
 from demur.domain.payloads import CaseSummary
 from demur.domain.resolution import CONTESTED
+from demur.store import reports
 from demur.store.case_content import IN_FORCE, UNCONFIRMED, CaseState
-from demur.store.tables import actions, answers, cases, decisions, report_counts
+from demur.store.tables import actions, answers, cases, decisions
 from demur.store.transaction import FeatureTransaction
 
 _CASES_IN_MEMORY = 500
@@ -40,11 +41,6 @@ def summary(tx: FeatureTransaction) -> CaseSummary:
     """Count the cases in force, and the items and actions that give no case."""
     feature_pk = tx.feature.pk
     in_force = select(cases.c.pk).where(cases.c.feature_pk == feature_pk, cases.c.state == IN_FORCE)
-    reported = (
-        select(report_counts.c.input_hash, report_counts.c.item)
-        .where(report_counts.c.feature_pk == feature_pk)
-        .distinct()
-    )
     contested = (
         select(answers.c.input_hash, answers.c.item)
         .where(answers.c.feature_pk == feature_pk, answers.c.state == CONTESTED)
@@ -58,7 +54,7 @@ def summary(tx: FeatureTransaction) -> CaseSummary:
     explicit_answers = func.count().filter(answers.c.answer != DEFERRED)
     return {
         "in_force": tx.count(in_force),
-        "unconfirmed": tx.count(reported),
+        "unconfirmed": reports.count_items(tx, domain=None),
         "contested": tx.count(contested),
         "deferred": tx.count(seen_by_reviewers.having(explicit_answers == 0)),
         "agreed": tx.count(seen_by_reviewers.where(answers.c.answer == AGREED)),

@@ -332,18 +332,11 @@ def _revisit(tx: FeatureTransaction, reviewer: Person, ref: Ref) -> Question:
     If they answered a repeat of it, that one is listed, so that they see their answer.
     """
     pk, item = ref
-    decision = tx.decision_by_pk(pk)
-    key = repeat_key(decision, item)
-    own = []
-    for review in answer_queries.of_reviewers(tx, decision.input_hash, item):
-        is_candidate = review.person == reviewer and (review.is_reviewed or review.decision_pk == pk)
-        if is_candidate and repeat_key(tx.decision_by_pk(review.decision_pk), item) == key:
-            own.append(review)
-    if not own:
+    own = answer_queries.own_on_repeat(tx, reviewer, pk, item)
+    if own is None:
         return Question(ref, question_pool.natural_why(tx, ref))
-    chosen = max(own, key=lambda review: (review.is_reviewed, review.decision_pk == pk, review.said_at))
-    why = chosen.why if chosen.why in ASKED else question_pool.natural_why(tx, ref)
-    return Question((chosen.decision_pk, item), why)
+    why = own.why if own.why in ASKED else question_pool.natural_why(tx, ref)
+    return Question((own.decision_pk, item), why)
 
 
 def _marked_items(

@@ -151,12 +151,8 @@ def _shown_context(decision: StoredDecision) -> Json:
 def _reviewer_answer(stored: StoredAnswer) -> ReviewerAnswer:
     return {
         "reviewer": stored.person.name,
-        "answer": stored.answer.answer,
-        "expected": stored.answer.expected,
-        "before": stored.answer.before,
-        "checks": list(stored.answer.checks),
+        **answer_queries.describe_answer(stored.answer),
         "fault": stored.answer.fault,
-        "note": stored.answer.note,
         "ruling": stored.answer.ruling,
         "why": stored.why,
     }

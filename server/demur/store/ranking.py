@@ -48,7 +48,6 @@ from demur.store.connection.database import where_in
 from demur.store.tables import answers, decisions, open_ranks
 from demur.store.transaction import FeatureTransaction, StoredDecision, in_domain
 
-_DIRECT_ROWS = 200  # how many of the window's first decisions are read without the ranks' indexes
 _PAGE_ROWS = 200
 _RANDOM_PKS = 1_000  # drawn for one list; those of other features and domains go unused
 _BATCH_GROWTH = 6  # each batch of decisions is this many times the last, which saves round trips
@@ -71,13 +70,6 @@ class _RankedItem(NamedTuple):
     pk: int  # no two in a heap have the same, so the fields below are never compared
     item: str
     rest: Iterator[tuple[str, float]]
-
-
-class _Window(NamedTuple):
-    """The queue's window, as the few decisions that are read directly and the days after them."""
-
-    first_rows: list[Any]
-    days: list[int]
 
 
 def _in_day(table: Table) -> tuple[ColumnElement[bool], ...]:
@@ -114,15 +106,6 @@ _PARTLY_ANSWERED_PAGE = _page_queries(
 )
 
 _IN_WINDOW = (decisions.c.feature_pk == bindparam("feature"), decisions.c.arrived >= bindparam("since"))
-_FIRST_IN_WINDOW = (
-    select(decisions.c.pk, decisions.c.day, decisions.c.answered, decisions.c.domain)
-    .add_columns(*(decisions.c[why] for why in RANKED))
-    .add_columns(*(open_ranks.c[why].label(f"open_{why}") for why in RANKED))
-    .outerjoin_from(decisions, open_ranks)
-    .where(*_IN_WINDOW)
-    .order_by(decisions.c.arrived)
-    .limit(_DIRECT_ROWS)
-)
 _NEXT_ARRIVAL = select(func.min(decisions.c.arrived)).where(*_IN_WINDOW)
 _OLDEST = select(decisions.c.pk).where(*_IN_WINDOW).order_by(decisions.c.arrived, decisions.c.pk).limit(1)
 _NEWEST = (
@@ -310,17 +293,9 @@ class Ranking:
 
     def _decisions(self, why: Why) -> Iterator[_RankedDecision]:
         """Yield the window's decisions in the order of their best items in one part."""
-        first = []
-        for row in self._window.first_rows:
-            rank = getattr(row, why)
-            if row.answered and not self._closed.overlap:
-                rank = getattr(row, f"open_{why}")
-            if rank is not None and self._domain in (None, row.domain):
-                first.append(_RankedDecision(rank, row.pk))
-
         answered_page = _ANSWERED_PAGE if self._closed.overlap else _PARTLY_ANSWERED_PAGE
-        streams = [iter(sorted(first))]
-        for day in self._window.days:
+        streams = []
+        for day in self._days:
             streams.append(self._pages(_UNANSWERED_PAGE[why], day))
             streams.append(self._pages(answered_page[why], day))
         return heapq.merge(*streams)
@@ -342,22 +317,14 @@ class Ranking:
                 yield _RankedDecision(rank_by_pk[pk], pk)
 
     @cached_property
-    def _window(self) -> _Window:
-        """The window's first decisions, and the days after them on which any arrived.
-
-        The first ones are read directly, because the window may hold only the last few decisions of its
-        first day, and that day's index would be walked to its end in search of more.
-        """
-        rows = self._tx.run(_FIRST_IN_WINDOW, since=self._since)
-        if len(rows) < _DIRECT_ROWS:
-            return _Window(list(rows), [])
-        days = [rows[-1].day]
-        while True:
-            next_midnight = (days[-1] + 1) * clock.DAY
-            arrival = self._tx.run(_NEXT_ARRIVAL, since=next_midnight).scalar()
-            if arrival is None:
-                return _Window([row for row in rows if row.day < days[0]], days)
+    def _days(self) -> list[int]:
+        """The window's days on which any decision arrived."""
+        days = []
+        start = self._since
+        while (arrival := self._tx.run(_NEXT_ARRIVAL, since=start).scalar()) is not None:
             days.append(arrival // clock.DAY)
+            start = (days[-1] + 1) * clock.DAY
+        return days
 
     def _pages(self, query: Executable, day: int) -> Iterator[_RankedDecision]:
         """Yield one day's decisions in the order of rank, reading a page at a time."""

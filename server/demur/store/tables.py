@@ -1,4 +1,4 @@
-"""The tables; `indexes` has the rest of the schema. A change to either needs a migration.
+"""The tables. A change needs a migration, and the migrations alone declare the indexes.
 
 Times are microseconds since the epoch. JSON is held as text, because JSON column types rewrite it.
 """

@@ -14,7 +14,6 @@ from typing import Any
 from sqlalchemy import bindparam, exists, false, func, or_, select
 
 from demur.domain.answers import DEFERRED, Person
-from demur.domain.claims import SeenItem
 from demur.domain.queue import REPORTED, Question, Ref
 from demur.store import answer_queries, question_pool, reports
 from demur.store.connection.database import where_in
@@ -151,12 +150,8 @@ class Triage:
         It is the one that was reported first, unless the reviewer has answered a twin that did the same with
         the item. They then see that answer, and confirming adds to it.
         """
-        tx = self._tx
-        report = reports.first_of_group(tx, reported)
-        seen = SeenItem.in_full(tx.decision_by_pk(report.decision_pk), reported.item)
-        for review in answer_queries.of_reviewers(tx, reported.input_hash, reported.item):
-            if review.person != self.reviewer or not review.is_reviewed or review.domain != report.domain:
-                continue
-            if SeenItem.in_full(tx.decision_by_pk(review.decision_pk), reported.item) == seen:
-                return review.decision_pk
+        report = reports.first_of_group(self._tx, reported)
+        own = answer_queries.own_on_repeat(self._tx, self.reviewer, report.decision_pk, reported.item)
+        if own is not None and own.domain == report.domain:
+            return own.decision_pk
         return report.decision_pk

@@ -6,31 +6,10 @@ from demur import schemas, tickets
 from demur.api.context import RECORDERS, RECORDERS_AND_REVIEWERS, RequestContext, Settings
 from demur.api.responses import attempt_each, batch_reply, json_response
 from demur.api.routing import Routes, write_each
-from demur.domain import jsontext, limits
+from demur.domain import jsontext, limits, payloads, requests
 from demur.domain.decision import FrozenDecision, freeze
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json
-from demur.domain.payloads import (
-    ActionResult,
-    BatchResults,
-    FeatureInfo,
-    FeatureList,
-    LossResult,
-    MarkResult,
-    RecordResult,
-    TicketResult,
-)
-from demur.domain.requests import (
-    ActionBatchRequest,
-    ActionRequest,
-    DecisionBatchRequest,
-    DecisionRequest,
-    FeatureRequest,
-    LossRequest,
-    MarkBatchRequest,
-    MarkRequest,
-    TicketRequest,
-)
 from demur.store import decisions, features, keys, signals, status
 from demur.store.transaction import FeatureTransaction, commit_write, read_transaction
 
@@ -55,7 +34,7 @@ def _batch_bytes(settings: Settings) -> int:
 
 
 @routes.get("", access=RECORDERS_AND_REVIEWERS)
-def list_features(context: RequestContext) -> FeatureList:
+def list_features(context: RequestContext) -> payloads.FeatureList:
     """List the features."""
     with context.database.connect() as connection:
         reachable = features.every(connection, context.feature_limit)
@@ -63,14 +42,14 @@ def list_features(context: RequestContext) -> FeatureList:
 
 
 @routes.get("/<name>", access=RECORDERS_AND_REVIEWERS)
-def get_feature(context: RequestContext) -> FeatureInfo:
+def get_feature(context: RequestContext) -> payloads.FeatureInfo:
     """Read a feature's latest version."""
     with context.database.connect() as connection:
         return context.feature.describe(connection)
 
 
 @routes.declare("PUT", "/<name>", access=RECORDERS, max_bytes=_DECLARATION_BYTES)
-def declare_feature(context: RequestContext, body: FeatureRequest) -> FeatureInfo:
+def declare_feature(context: RequestContext, body: requests.FeatureRequest) -> payloads.FeatureInfo:
     """Declare a feature. A change makes a new version."""
     definition = schemas.definition(body)
     inherited = [name for name in ("keep_days", "report_days") if name not in body]
@@ -80,11 +59,11 @@ def declare_feature(context: RequestContext, body: FeatureRequest) -> FeatureInf
 @routes.post(
     "/<name>/decisions",
     access=RECORDERS,
-    reply=RecordResult,
+    reply=payloads.RecordResult,
     max_bytes=_decision_bytes,
     may_create=True,
 )
-def record_decision(context: RequestContext, body: DecisionRequest) -> Response:
+def record_decision(context: RequestContext, body: requests.DecisionRequest) -> Response:
     """Record a decision: 201, or 200 for a repeat."""
     (result,) = decisions.record(context.database, context.feature, [_freeze(context, body)])
     if isinstance(result, InputError):
@@ -95,11 +74,13 @@ def record_decision(context: RequestContext, body: DecisionRequest) -> Response:
 
 
 @routes.post("/<name>/decisions/batch", access=RECORDERS, max_bytes=_batch_bytes)
-def record_decisions(context: RequestContext, body: DecisionBatchRequest) -> BatchResults[RecordResult]:
+def record_decisions(
+    context: RequestContext, body: requests.DecisionBatchRequest
+) -> payloads.BatchResults[payloads.RecordResult]:
     """Record many decisions."""
 
     def validate(entry: Json) -> FrozenDecision:
-        return _freeze(context, schemas.read(DecisionRequest, entry))
+        return _freeze(context, schemas.read(requests.DecisionRequest, entry))
 
     entries = attempt_each(body["decisions"], validate)
     valid = [entry for entry in entries if isinstance(entry, FrozenDecision)]
@@ -107,7 +88,7 @@ def record_decisions(context: RequestContext, body: DecisionBatchRequest) -> Bat
     return batch_reply(entry if isinstance(entry, InputError) else next(results) for entry in entries)
 
 
-def _freeze(context: RequestContext, decision: DecisionRequest) -> FrozenDecision:
+def _freeze(context: RequestContext, decision: requests.DecisionRequest) -> FrozenDecision:
     """Freeze a decision under the feature's version that it names, or else the latest."""
     version = decision.get("version") or context.feature.version
     definition = context.feature.definition(context.database, version)
@@ -115,48 +96,52 @@ def _freeze(context: RequestContext, decision: DecisionRequest) -> FrozenDecisio
 
 
 @routes.post("/<name>/actions", access=RECORDERS)
-def record_action(context: RequestContext, body: ActionRequest) -> ActionResult:
+def record_action(context: RequestContext, body: requests.ActionRequest) -> payloads.ActionResult:
     """Say what a person did with an item. It is never an answer."""
     return commit_write(context.database, context.feature, lambda tx: _write_action(tx, body))
 
 
 @routes.post("/<name>/actions/batch", access=RECORDERS, max_bytes=_batch_bytes)
-def record_actions(context: RequestContext, body: ActionBatchRequest) -> BatchResults[ActionResult]:
+def record_actions(
+    context: RequestContext, body: requests.ActionBatchRequest
+) -> payloads.BatchResults[payloads.ActionResult]:
     """Record many actions."""
-    return write_each(context, body["actions"], ActionRequest, _write_action)
+    return write_each(context, body["actions"], requests.ActionRequest, _write_action)
 
 
-def _write_action(tx: FeatureTransaction, action: ActionRequest) -> ActionResult:
+def _write_action(tx: FeatureTransaction, action: requests.ActionRequest) -> payloads.ActionResult:
     decision = tx.decision(action["decision"])
     return {"differs": signals.act(tx, decision, action["item"], action["did"])}
 
 
 @routes.post("/<name>/marks", access=RECORDERS_AND_REVIEWERS)
-def add_mark(context: RequestContext, body: MarkRequest) -> MarkResult:
+def add_mark(context: RequestContext, body: requests.MarkRequest) -> payloads.MarkResult:
     """Bring an item to the front of the review. It is never an answer."""
     return commit_write(context.database, context.feature, lambda tx: _write_mark(tx, body))
 
 
 @routes.post("/<name>/marks/batch", access=RECORDERS_AND_REVIEWERS, max_bytes=limits.BATCH_BYTES)
-def add_marks(context: RequestContext, body: MarkBatchRequest) -> BatchResults[MarkResult]:
+def add_marks(
+    context: RequestContext, body: requests.MarkBatchRequest
+) -> payloads.BatchResults[payloads.MarkResult]:
     """Mark many items."""
-    return write_each(context, body["marks"], MarkRequest, _write_mark)
+    return write_each(context, body["marks"], requests.MarkRequest, _write_mark)
 
 
-def _write_mark(tx: FeatureTransaction, body: MarkRequest) -> MarkResult:
+def _write_mark(tx: FeatureTransaction, body: requests.MarkRequest) -> payloads.MarkResult:
     signals.mark(tx, tx.decision(body["decision"]), body["item"], body["because"], body.get("note") or None)
     return {"marked": True}
 
 
 @routes.post("/<name>/losses", access=RECORDERS)
-def record_loss(context: RequestContext, body: LossRequest) -> LossResult:
+def record_loss(context: RequestContext, body: requests.LossRequest) -> payloads.LossResult:
     """Count calls that Demur lost, could not record, or cannot replay."""
     commit_write(context.database, context.feature, lambda tx: status.add_loss(tx, body))
     return {"counted": True}
 
 
 @routes.post("/<name>/tickets", access=RECORDERS, max_bytes=_decision_bytes)
-def issue_ticket(context: RequestContext, body: TicketRequest) -> TicketResult:
+def issue_ticket(context: RequestContext, body: requests.TicketRequest) -> payloads.TicketResult:
     """Make a ticket for the widget, to a recorded decision or with a whole one sealed inside."""
     feature = context.feature
     decision = body["decision"]

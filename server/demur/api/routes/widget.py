@@ -1,8 +1,4 @@
-"""The routes that the widget calls. They take a ticket in place of a key, from any allowed origin.
-
-Each route first checks its request in a transaction that only reads. That way a bad request, or one with
-nothing to write, never waits for the write lock.
-"""
+"""The routes that the widget calls. They take a ticket in place of a key, from any allowed origin."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,33 +10,17 @@ from demur import tickets
 from demur.api.context import PUBLIC, RequestContext, app_state
 from demur.api.responses import attempt_each, batch_reply
 from demur.api.routing import Routes
-from demur.domain import clock, limits
+from demur.domain import clock, limits, payloads, requests
 from demur.domain.answers import DEFERRED, DISAGREED, WIDGET, Answer, Person, accept_answer, answer_from
 from demur.domain.caching import cached_property
 from demur.domain.decision import FrozenDecision, freeze
 from demur.domain.errors import ExpiredError, ForbiddenError, InputError, NotFoundError
 from demur.domain.inputs import as_id, public_title
 from demur.domain.outputs import ItemOutput
-from demur.domain.payloads import (
-    ActionResult,
-    BatchResults,
-    OwnAnswer,
-    View,
-    ViewerAnswerResult,
-    ViewerRetractResult,
-    ViewerStanding,
-    ViewItem,
-)
-from demur.domain.requests import (
-    WidgetActionRequest,
-    WidgetAnswerRequest,
-    WidgetRetractionRequest,
-    WidgetViewRequest,
-    WidgetViewsRequest,
-)
 from demur.domain.resolution import StoredAnswer
 from demur.domain.values import describe_values
 from demur.store import erased_subjects, features, keys, last_said, signals, viewer_answers
+from demur.store.answer_queries import describe_answer
 from demur.store.connection.database import Database
 from demur.store.transaction import FeatureTransaction, StoredDecision, read_transaction, write_transaction
 from demur.tickets import TicketClaims
@@ -50,33 +30,6 @@ routes = Routes("widget", "/widget/v1")
 _BODY_BYTES = 2 * limits.TICKET_CHARS
 _PAGE_BYTES = 4 * limits.MIB
 _PREFLIGHT_SECONDS = clock.DAY // clock.SECOND  # how long a browser may remember a preflight's reply
-
-
-class OpenTicket:
-    """A ticket that has been found genuine, unexpired and not overused, and whose feature this server has."""
-
-    def __init__(self, database: Database, ticket: str) -> None:
-        app_state().ticket_throttle.admit(hash(ticket))
-        with database.connect() as connection:
-            claims = tickets.unseal(ticket, tickets.shared_secrets() + keys.ticket_secrets(connection))
-            feature = features.lookup(connection, claims.feature)
-        if feature is None:
-            raise NotFoundError("The ticket's feature is not declared on this server. Declare it first.")
-        self._database = database
-        self._claims = claims
-        self._feature = feature
-
-    @contextmanager
-    def read(self) -> Iterator["ViewerAccess"]:
-        """Give access to the ticket's decision in a transaction that only reads."""
-        with read_transaction(self._database, self._feature) as tx:
-            yield ViewerAccess(tx, self._claims)
-
-    @contextmanager
-    def write(self) -> Iterator["ViewerAccess"]:
-        """Give access to the ticket's decision in a transaction that holds the write lock."""
-        with write_transaction(self._database, self._feature) as tx:
-            yield ViewerAccess(tx, self._claims)
 
 
 class ViewerAccess:
@@ -116,7 +69,7 @@ class ViewerAccess:
                 "It shows the items that the model hid only if it was made with show_hidden.",
             )
 
-    def describe(self) -> View:
+    def describe(self) -> payloads.View:
         """Return all that the viewer may be told."""
         definition = self._definition
         spec = definition.spec.to_json()
@@ -133,7 +86,52 @@ class ViewerAccess:
             "now": clock.now_in_milliseconds(),
         }
 
-    def validate(self, item: str, answer: Answer) -> None:
+    def answer(self, body: requests.WidgetAnswerRequest) -> payloads.ViewerAnswerResult:
+        """Give the viewer's answer, or change its note. Only a disagreement stores a sealed decision."""
+        item = body["item"]
+        answer = answer_from(body, WIDGET)
+        self._validate(item, answer)
+        own = self._own_answers.get(item)
+        decision = self.stored
+        if own is not None and body.get("note_only"):
+            answer = replace(own.answer, note=answer.note)
+        if own is not None and decision is None and answer.answer != DISAGREED:
+            decision = self._tx.decision_by_pk(own.decision_pk)
+        has_row = decision is not None or answer.answer == DISAGREED
+        if not has_row and body.get("said_at") is None:
+            return {"answer": answer.answer}
+
+        is_latest = self._take_turn(item, body.get("said_at"))
+        if is_latest and has_row and (own is not None or not body.get("note_only")):
+            decision = decision or viewer_answers.store_sealed(self._tx, self.decision, self._viewer)
+            viewer_answers.give(self._tx, decision, item, self._viewer, answer)
+        standing = self._standing(item, is_latest=is_latest)
+        value = answer.answer if is_latest else DEFERRED
+        if standing["mine"] is not None:
+            value = standing["mine"]["answer"]
+        if body.get("said_at") is None:
+            return {"answer": value}
+        return {"answer": value, **standing}
+
+    def retract(self, item: str, said_at: int | None) -> payloads.ViewerRetractResult:
+        """Remove the viewer's answer."""
+        self.require_visible(item)
+        if said_at is None and item not in self._own_answers:
+            return {"retracted": False}
+        is_latest = self._take_turn(item, said_at)
+        retracted = is_latest and viewer_answers.retract(self._tx, self.decision, item, self._viewer)
+        if said_at is None:
+            return {"retracted": retracted}
+        return {"retracted": retracted, **self._standing(item, is_latest=is_latest)}
+
+    def act(self, item: str, did: str) -> bool:
+        """Return whether an action differs from the model, and store the action if its decision is stored."""
+        self.require_visible(item)
+        if self.stored is None:
+            return signals.compare(self._definition, self.decision, item, did)
+        return signals.act(self._tx, self.stored, item, did, self._viewer.name)
+
+    def _validate(self, item: str, answer: Answer) -> None:
         """Raise unless the answer can be given, and names only items that the ticket shows."""
         self.require_visible(item)
         self.require_visible(answer.before)
@@ -146,45 +144,21 @@ class ViewerAccess:
             self.require_visible(as_id(check.get("other")))
         accept_answer(answer, self.decision, item, self._definition.spec)
 
-    def holds_nothing(self, item: str) -> bool:
-        """Return whether the decision is sealed and unstored, and the viewer has no answer about the item."""
-        return self.stored is None and item not in self._own_answers
-
-    def take_turn(self, item: str, said_at: int | None) -> bool:
+    def _take_turn(self, item: str, said_at: int | None) -> bool:
         """Note when the viewer said something about an item, or return False if they have said more since."""
         output_hash = viewer_answers.hash_of_output(self.decision)
         about = ["viewer", self._viewer.name, self.decision.input_hash, output_hash, item]
         return last_said.take_turn(self._tx, about, said_at, self._viewer.name)
 
-    def answer(self, item: str, answer: Answer) -> None:
-        """Give the viewer's answer. Only a disagreement stores a sealed decision."""
-        decision = self.stored
-        if decision is None and answer.answer == DISAGREED:
-            decision = viewer_answers.store_sealed(self._tx, self.decision, self._viewer)
-        elif decision is None and item in self._own_answers:
-            decision = self._tx.decision_by_pk(self._own_answers[item].decision_pk)
-        if decision is not None:
-            viewer_answers.give(self._tx, decision, item, self._viewer, answer)
-
-    def change_note(self, item: str, note: str | None) -> None:
-        """Change the note of the viewer's explicit answer, if they have one."""
-        own = self._own_answers.get(item)
-        if own is not None and own.answer.is_explicit:
-            self.answer(item, replace(own.answer, note=note))
-
-    def retract(self, item: str) -> bool:
-        """Remove the viewer's answer, and return whether there was one."""
-        return viewer_answers.retract(self._tx, self.decision, item, self._viewer)
-
-    def mine(self, item: str) -> OwnAnswer | None:
-        """Return the viewer's answer as it is stored at this moment."""
-        return _described(viewer_answers.read(self._tx, self.decision, self._viewer).get(item))
-
-    def act(self, item: str, did: str) -> bool:
-        """Return whether an action differs from the model, and store the action if its decision is stored."""
-        if self.stored is None:
-            return signals.compare(self._definition, self.decision, item, did)
-        return signals.act(self._tx, self.stored, item, did, self._viewer.name)
+    def _standing(self, item: str, *, is_latest: bool) -> payloads.ViewerStanding:
+        """Say what is stored after a write, and the time from which to count the next one."""
+        own = viewer_answers.read(self._tx, self.decision, self._viewer).get(item)
+        standing: payloads.ViewerStanding = {"mine": None, "now": clock.now_in_milliseconds()}
+        if own is not None:
+            standing["mine"] = describe_answer(own.answer)
+        if not is_latest:
+            standing["superseded"] = True
+        return standing
 
     @cached_property
     def _visible_items(self) -> list[str]:
@@ -197,7 +171,8 @@ class ViewerAccess:
             return shown
         return shown + [item for item in decision.items if not decision.shows(item)]
 
-    def _describe_item(self, item: str) -> ViewItem:
+    def _describe_item(self, item: str) -> payloads.ViewItem:
+        own = self._own_answers.get(item)
         return {
             "item": item,
             "title": public_title(self.decision.items[item]),
@@ -205,21 +180,22 @@ class ViewerAccess:
             "values": describe_values(self._definition.spec, self.decision.parsed, item, for_viewer=True),
             "output_fields": self.decision.parsed.by_item.get(item, ItemOutput()).fields,
             "hidden": not self.decision.shows(item),
-            "mine": _described(self._own_answers.get(item)),
+            "mine": None if own is None else describe_answer(own.answer),
         }
 
 
-def _described(own: StoredAnswer | None) -> OwnAnswer | None:
-    if own is None:
-        return None
-    answer = own.answer
-    return {
-        "answer": answer.answer,
-        "expected": answer.expected,
-        "before": answer.before,
-        "checks": list(answer.checks),
-        "note": answer.note,
-    }
+@contextmanager
+def _open_ticket(database: Database, ticket: str, *, to_write: bool) -> Iterator[ViewerAccess]:
+    """Give access to a ticket's decision in one transaction, if the ticket is genuine and not overused."""
+    app_state().ticket_throttle.admit(hash(ticket))
+    with database.connect() as connection:
+        claims = tickets.unseal(ticket, tickets.shared_secrets() + keys.ticket_secrets(connection))
+        feature = features.lookup(connection, claims.feature)
+    if feature is None:
+        raise NotFoundError("The ticket's feature is not declared on this server. Declare it first.")
+    transaction = write_transaction if to_write else read_transaction
+    with transaction(database, feature) as tx:
+        yield ViewerAccess(tx, claims)
 
 
 def _decision_of(tx: FeatureTransaction, claims: TicketClaims) -> FrozenDecision:
@@ -242,78 +218,41 @@ def _void_ticket() -> ExpiredError:
 
 
 @routes.post("/view", access=PUBLIC, max_bytes=_BODY_BYTES)
-def view(context: RequestContext, body: WidgetViewRequest) -> View:
+def view(context: RequestContext, body: requests.WidgetViewRequest) -> payloads.View:
     """Read what the viewer may be told: titles, verdicts, the public rule and their own answers."""
-    with OpenTicket(context.database, body["ticket"]).read() as access:
+    with _open_ticket(context.database, body["ticket"], to_write=False) as access:
         access.require_visible(body.get("item"))
         return access.describe()
 
 
 @routes.post("/views", access=PUBLIC, max_bytes=_PAGE_BYTES)
-def views(context: RequestContext, body: WidgetViewsRequest) -> BatchResults[View]:
+def views(context: RequestContext, body: requests.WidgetViewsRequest) -> payloads.BatchResults[payloads.View]:
     """Read what each of a page's tickets shows, in one request."""
     return batch_reply(attempt_each(body["tickets"], lambda ticket: view(context, {"ticket": ticket})))
 
 
 @routes.post("/answers", access=PUBLIC, max_bytes=_BODY_BYTES)
-def answer_as_viewer(context: RequestContext, body: WidgetAnswerRequest) -> ViewerAnswerResult:
+def answer_as_viewer(
+    context: RequestContext, body: requests.WidgetAnswerRequest
+) -> payloads.ViewerAnswerResult:
     """Answer for one item. A sealed decision is stored only with a disagreement."""
-    item = body["item"]
-    answer = answer_from(body, WIDGET)
-    ticket = OpenTicket(context.database, body["ticket"])
-    with ticket.read() as access:
-        access.validate(item, answer)
-        if body.get("said_at") is None and answer.answer != DISAGREED and access.holds_nothing(item):
-            return {"answer": answer.answer}
-    with ticket.write() as access:
-        is_latest = access.take_turn(item, body.get("said_at"))
-        if is_latest and body.get("note_only"):
-            access.change_note(item, answer.note)
-        elif is_latest:
-            access.answer(item, answer)
-        mine = access.mine(item)
-    result: ViewerAnswerResult = {"answer": answer.answer if is_latest else DEFERRED}
-    if mine is not None:
-        result["answer"] = mine["answer"]
-    return {**result, **_standing(body, mine, is_latest=is_latest)}
+    with _open_ticket(context.database, body["ticket"], to_write=True) as access:
+        return access.answer(body)
 
 
 @routes.post("/answers/retract", access=PUBLIC, max_bytes=_BODY_BYTES)
-def retract_as_viewer(context: RequestContext, body: WidgetRetractionRequest) -> ViewerRetractResult:
+def retract_as_viewer(
+    context: RequestContext, body: requests.WidgetRetractionRequest
+) -> payloads.ViewerRetractResult:
     """Remove the viewer's answer."""
-    item = body["item"]
-    ticket = OpenTicket(context.database, body["ticket"])
-    with ticket.read() as access:
-        access.require_visible(item)
-        if body.get("said_at") is None and access.holds_nothing(item):
-            return {"retracted": False}
-    with ticket.write() as access:
-        is_latest = access.take_turn(item, body.get("said_at"))
-        retracted = is_latest and access.retract(item)
-        return {"retracted": retracted, **_standing(body, access.mine(item), is_latest=is_latest)}
-
-
-def _standing(
-    body: WidgetAnswerRequest | WidgetRetractionRequest, mine: OwnAnswer | None, *, is_latest: bool
-) -> ViewerStanding:
-    """Tell a viewer whose writes carry `said_at` what stands, and the time from which to count the next."""
-    if body.get("said_at") is None:
-        return {}
-    standing: ViewerStanding = {"mine": mine, "now": clock.now_in_milliseconds()}
-    if not is_latest:
-        standing["superseded"] = True
-    return standing
+    with _open_ticket(context.database, body["ticket"], to_write=True) as access:
+        return access.retract(body["item"], body.get("said_at"))
 
 
 @routes.post("/actions", access=PUBLIC, max_bytes=_BODY_BYTES)
-def act_as_viewer(context: RequestContext, body: WidgetActionRequest) -> ActionResult:
+def act_as_viewer(context: RequestContext, body: requests.WidgetActionRequest) -> payloads.ActionResult:
     """Say what the viewer did with an item. It is never an answer, and never stores a sealed decision."""
-    ticket = OpenTicket(context.database, body["ticket"])
-    with ticket.read() as access:
-        access.require_visible(body["item"])
-        if access.stored is None:
-            return {"differs": access.act(body["item"], body["did"])}
-    with ticket.write() as access:
+    with _open_ticket(context.database, body["ticket"], to_write=True) as access:
         return {"differs": access.act(body["item"], body["did"])}
 
 
