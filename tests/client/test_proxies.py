@@ -2,12 +2,10 @@
 
 import os
 import socket
-import urllib.request
 
 import pytest
 
-from demur import Client, InputError, forks
-from demur.client import http
+from demur import Client, InputError
 
 
 @pytest.fixture(autouse=True)
@@ -17,7 +15,6 @@ def _only_loopback(monkeypatch):
             monkeypatch.delenv(name)
     look_up = socket.getaddrinfo
     monkeypatch.setattr(socket, "getaddrinfo", lambda host, *rest: look_up("127.0.0.1", *rest))
-    http._proxy_setting.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -43,14 +40,3 @@ def test_a_proxy_that_cannot_be_used_is_named_without_its_password(monkeypatch, 
     assert "secret" not in str(raised.value)
     monkeypatch.setenv("NO_PROXY", "demur.invalid:443")
     Client("https://demur.invalid").close()
-
-
-def test_the_system_is_asked_for_its_proxies_once(gateway, monkeypatch):
-    lookups = []
-    monkeypatch.setattr(urllib.request, "getproxies", lambda: lookups.append(1) or {})
-    url = f"http://demur.invalid:{gateway.server.server_port}"
-    for _ in range(2):  # as before and after a fork
-        monkeypatch.setattr(forks, "_state", forks._ProcessState())
-        with Client(url, gateway.key) as client:
-            assert len(client.features()) == 1
-    assert len(lookups) == 1

@@ -103,7 +103,7 @@ def test_a_name_lookup_that_hangs_does_not_hold_the_call(monkeypatch):
 
 
 def test_a_hung_postgresql_does_not_hold_the_call(silent_port):
-    url = f"postgresql://127.0.0.1:{silent_port}/demur?connect_timeout=3600"
+    url = f"postgresql://127.0.0.1:{silent_port}/demur"
     with Client(url, timeout=SHORT) as client, pytest.raises(UnavailableError):
         client.feature("threads", **THREADS).record(**decision())
 

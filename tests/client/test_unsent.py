@@ -36,7 +36,9 @@ def test_actions_are_kept_behind_their_decisions_and_the_last_one_stands(gateway
     spool(gateway, product, 7)
     assert product.acted("a", "t1", did="upvote") is False
     assert asyncio.run(product.aacted("a", "t1", did="comment")) is False
-    assert product.acted_many([{"decision": 7, "item": "t1", "did": "skip"}]) == [{"differs": False}]
+    assert product.acted(7, "t1", did="skip") is False
+    with pytest.raises(UnavailableError):
+        product.acted_many([{"decision": 7, "item": "t1", "did": "upvote"}])
     with pytest.raises(UnavailableError):
         product.acted("another", "t1", did="skip")
 

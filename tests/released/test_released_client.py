@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from demur import Client
-from demur.client.feature import AnswerDetails
+from demur.client.feature import AnswerDetails, QueueOptions
 from support.api import THREADS
 from support.shared import ROOT, missing
 
@@ -133,9 +133,10 @@ def test_every_released_name_takes_the_calls_that_it_took(released_source):
         new_parameters = today[name]
         old_positions = positional_names(old_parameters)
         assert positional_names(new_parameters)[: len(old_positions)] == old_positions, name
+        typed_options = {"demur.Feature.answer": AnswerDetails, "demur.Feature.queue": QueueOptions}
         keywords = keyword_names(new_parameters)
-        if name == "demur.Feature.answer":
-            keywords |= AnswerDetails.__annotations__.keys()
+        if name in typed_options:
+            keywords |= typed_options[name].__annotations__.keys()
         assert keyword_names(old_parameters) <= keywords, name
         assert required_names(new_parameters) <= required_names(old_parameters), name
 

@@ -2,6 +2,7 @@
 
 import logging
 import re
+from typing import Any
 
 import click
 
@@ -88,28 +89,8 @@ def _parse_interval(_: click.Context, __: click.Parameter, text: str) -> int:
 )
 @click.option("--quiet", is_flag=True, help="Do not log each request.")
 @store_options
-def command(
-    host: str,
-    port: int,
-    workers: int,
-    origins: tuple[str, ...],
-    prefix: str,
-    proxies: int,
-    prune_every: int,
-    widget_rate: int,
-    quiet: bool,
-) -> None:
+def command(origins: tuple[str, ...], widget_rate: int, **options: Any) -> None:
     """Serve the API, the widget and the browser review. See also `demur key create` and `demur link`."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    server = Server(
-        database_url=store_url(setting("url")),
-        host=host,
-        port=port,
-        workers=workers,
-        settings=Settings(origins=origins, address_rate=widget_rate),
-        prefix=prefix,
-        proxies=proxies,
-        prune_seconds=prune_every,
-        log_requests=not quiet,
-    )
-    server.run()
+    settings = Settings(origins=origins, address_rate=widget_rate)
+    Server(database_url=store_url(setting("url")), settings=settings, **options).run()

@@ -10,7 +10,7 @@ import socket
 import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from multiprocessing.process import BaseProcess
 from wsgiref.types import WSGIApplication
 
@@ -48,14 +48,14 @@ class Server:
     """What `demur serve` runs: a parent process, and workers that share one port."""
 
     database_url: str
-    host: str = "127.0.0.1"
-    port: int = 8000  # 0 means any free one
-    workers: int = 1
-    settings: Settings = field(default_factory=Settings)
-    prefix: str = ""
-    proxies: int = 0  # how many set the X-Forwarded headers
-    prune_seconds: float = 3_600  # 0 means never
-    log_requests: bool = True
+    settings: Settings
+    host: str
+    port: int  # 0 means any free one
+    workers: int
+    prefix: str
+    proxies: int  # how many set the X-Forwarded headers
+    prune_every: float  # in seconds; 0 means never
+    quiet: bool
 
     def run(self) -> None:
         """Serve until a signal comes, and then finish the requests in hand."""
@@ -115,10 +115,10 @@ class Server:
         """Start a worker's background threads, and return its app. Granian calls this in each worker."""
         database = Database(self.database_url)
         watch_for_stop()
-        if self.prune_seconds:
-            _start_thread(_prune_forever, database, self.prune_seconds)
+        if self.prune_every:
+            _start_thread(_prune_forever, database, self.prune_every)
         app: WSGIApplication = create_app(database, self.settings)
-        if self.log_requests:
+        if not self.quiet:
             app = logged(app)
         if self.prefix:
             app = under_prefix(app, self.prefix)

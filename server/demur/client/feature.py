@@ -6,17 +6,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar, Unpack, cast, overload
 
 from demur import forks, tickets
-from demur.client import sender
 from demur.client.decision import Decision, Details, encoded_with_time
 from demur.client.encoding import Verdict, encode, encode_fields, query_string
-from demur.client.feature_base import FeatureBase, Id, Job, carrying_on, excusing_the_store
-from demur.client.spool import ACTIONS, DECISIONS
+from demur.client.feature_base import FeatureBase, Id, Job
+from demur.client.spool import ACTIONS, DECISIONS, SpoolError
 from demur.client.workers import run_in_thread
+from demur.client.writes import Write
 from demur.domain import clock, jsontext, payloads
 from demur.domain.case import CaseLine, WithdrawalLine
-from demur.domain.errors import (
-    InputError,
-)
+from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.payloads import Refusal
 from demur.domain.requests import TicketRequest
@@ -28,6 +26,8 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 T = TypeVar("T")
 Checks = Sequence[Mapping[str, Any]]
+
+_NO_TICKET = "A ticket is empty, so its page has no buttons."
 
 
 class AnswerDetails(TypedDict, total=False):
@@ -43,6 +43,23 @@ class AnswerDetails(TypedDict, total=False):
     source: str | None
     reviewer: str | None
     said_at: int | None
+
+
+class QueueOptions(TypedDict, total=False):
+    """What narrows the queue, or picks another list in its place."""
+
+    since: str | None
+    overlap: bool
+    deferred: bool
+    contested: bool
+    answered: bool
+    rule_changed: bool
+    case: str | None
+    decision: Id | None
+    find: str | None
+    domain: str | None
+    direction: str | None
+    reviewer: str | None
 
 
 class Feature(FeatureBase):
@@ -95,9 +112,7 @@ class Feature(FeatureBase):
             from demur.watching import wrapper  # it imports this module
 
         if not is_replaying():
-            # Importing the server would use up the first call's wait. A missing driver is logged then.
-            with suppress(InputError):
-                self._transport.load()
+            self._transport.load()  # importing the server would use up the first call's wait
         return wrapper.recorded(function, self)
 
     def flush(self) -> int:
@@ -123,26 +138,23 @@ class Feature(FeatureBase):
         If the decision is still in the spool and Demur is down, the action is kept behind it. Whether it
         differs is not known then, and False is returned.
         """
-        body = encode(self._with_text_at("did", {"decision": decision, "item": item, "did": did}))
-        is_kept = self._keep_actions([body], timeout)
-        job = partial(self._post_about, str(decision), ACTIONS, body)
-        with excusing_the_store(is_kept):
-            reply = self._write(job, self._action_seconds(is_kept, timeout), brief=is_kept)
-            return bool(reply.get("differs"))
-        return False
+        action = self._action(decision, item, did)
+        job = partial(self._post_about, action.about, ACTIONS, action.encoded)
+        reply = self._write(job, timeout, optional=self._keep_action(action, timeout))
+        return bool(reply.get("differs"))
 
     async def aacted(self, decision: Id, item: Id, did: Verdict, *, timeout: float | None = None) -> bool:
         """Do what `acted` does, without blocking the event loop."""
-        body = encode(self._with_text_at("did", {"decision": decision, "item": item, "did": did}))
-        is_kept = await run_in_thread(partial(self._keep_actions, [body], timeout))
-        job = partial(self._post_about, str(decision), ACTIONS, body)
-        with excusing_the_store(is_kept):
-            reply = await self._awrite(job, self._action_seconds(is_kept, timeout), brief=is_kept)
-            return bool(reply.get("differs"))
-        return False
+        action = self._action(decision, item, did)
+        job = partial(self._post_about, action.about, ACTIONS, action.encoded)
+        if_kept = await run_in_thread(partial(self._keep_action, action, timeout))
+        reply = await self._awrite(job, timeout, optional=if_kept)
+        return bool(reply.get("differs"))
 
     def acted_many(self, actions: Iterable[Mapping[str, Any]]) -> list[payloads.ActionResult | Refusal]:
         """Send actions in batches, each with the arguments of `acted`, and return a result for each."""
+        with suppress(InputError, SpoolError):  # the actions' own results then say what is missing
+            self.flush()
         return self._write_many(ACTIONS, actions, partial(self._with_text_at, "did"))
 
     # Tickets
@@ -161,7 +173,7 @@ class Feature(FeatureBase):
         While Demur is down the ticket is empty, so that a page still shows, without its buttons.
         """
         job = self._job("tickets", decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
-        return self._ticket(job, timeout)
+        return str(self._write(job, timeout, optional=_NO_TICKET).get("ticket", ""))
 
     async def aticket(
         self,
@@ -174,7 +186,8 @@ class Feature(FeatureBase):
     ) -> str:
         """Do what `ticket` does, without blocking the event loop."""
         job = self._job("tickets", decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
-        return await self._aticket(job, timeout)
+        reply = await self._awrite(job, timeout, optional=_NO_TICKET)
+        return str(reply.get("ticket", ""))
 
     def seal(
         self,
@@ -192,7 +205,8 @@ class Feature(FeatureBase):
         body = encode_fields(decision=decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
         if tickets.shared_secrets():
             return self._seal_here(body)
-        return self._ticket(partial(self._post, "tickets", body), timeout)
+        reply = self._write(partial(self._post, "tickets", body), timeout, optional=_NO_TICKET)
+        return str(reply.get("ticket", ""))
 
     async def aseal(
         self,
@@ -210,44 +224,15 @@ class Feature(FeatureBase):
         body = encode_fields(decision=decision, viewer=viewer, show_hidden=show_hidden, expires_in=expires_in)
         if tickets.shared_secrets():
             return await run_in_thread(partial(self._seal_here, body))
-        return await self._aticket(partial(self._post, "tickets", body), timeout)
+        reply = await self._awrite(partial(self._post, "tickets", body), timeout, optional=_NO_TICKET)
+        return str(reply.get("ticket", ""))
 
     # Reviewing
 
-    def queue(
-        self,
-        limit: int | None = None,
-        *,
-        since: str | None = None,
-        overlap: bool = False,
-        deferred: bool = False,
-        contested: bool = False,
-        answered: bool = False,
-        rule_changed: bool = False,
-        case: str | None = None,
-        decision: Id | None = None,
-        find: str | None = None,
-        domain: str | None = None,
-        direction: str | None = None,
-        reviewer: str | None = None,
-    ) -> payloads.Queue:
+    def queue(self, limit: int | None = None, **options: Unpack[QueueOptions]) -> payloads.Queue:
         """List the items that are worth a question, with their decisions."""
-        query = query_string(
-            limit=limit,
-            since=since,
-            reviewer=reviewer or self.client.named_reviewer,
-            overlap=overlap,
-            deferred=deferred,
-            contested=contested,
-            answered=answered,
-            rule_changed=rule_changed,
-            case=case,
-            decision=decision,
-            find=find,
-            domain=domain,
-            direction=direction,
-        )
-        return cast(payloads.Queue, self._read("/queue" + query))
+        options["reviewer"] = options.get("reviewer") or self.client.named_reviewer
+        return cast(payloads.Queue, self._read("/queue" + query_string(limit=limit, **options)))
 
     def defer_reports(
         self, direction: str, domain: str | None = None, *, reviewer: str | None = None, undo: bool = False
@@ -376,25 +361,14 @@ class Feature(FeatureBase):
     def rename_verdict(self, old: str, new: str, *, merge: bool = False) -> payloads.RenameResult:
         """Rename a verdict in answers, counts and cases, or `merge` it into another. This is a long job."""
         body = encode_fields(old=old, new=new, merge=merge or None)
-        reply = self._write(partial(self._post, "rename", body), long=True)
+        reply = self._write_long(partial(self._post, "rename", body))
         return cast(payloads.RenameResult, reply or {"version": 0, "renamed": 0, "merged": 0})
 
     def prune(self) -> int:
         """Delete the decisions that have expired, and return how many. This is a long job."""
-        return int(self._write(partial(self._post, "prune", b"{}"), long=True).get("deleted", 0))
+        return int(self._write_long(partial(self._post, "prune", b"{}")).get("deleted", 0))
 
     # Helpers
-
-    def _ticket(self, job: Job, timeout: float | None) -> str:
-        with carrying_on(f"A ticket for {self.name} is empty, so its page has no buttons."):
-            return str(self._write(job, timeout, brief=True).get("ticket", ""))
-        return ""
-
-    async def _aticket(self, job: Job, timeout: float | None) -> str:
-        with carrying_on(f"A ticket for {self.name} is empty, so its page has no buttons."):
-            reply = await self._awrite(job, timeout, brief=True)
-            return str(reply.get("ticket", ""))
-        return ""
 
     def _answer_job(self, route: str, decision: Id, fields: JsonObject) -> Job:
         fields = self._with_text_at("expected", fields)
@@ -407,11 +381,9 @@ class Feature(FeatureBase):
             return Decision.unstored(decision, self.definition)
         return Decision.from_reply(reply, output)
 
-    def _action_seconds(self, is_kept: bool, timeout: float | None) -> float | None:
-        """Return how long to wait for the store. An action that is safe in the spool is not worth long."""
-        if is_kept:
-            return min(self._transport.time_limit(timeout), sender.WAIT_SECONDS)
-        return timeout
+    def _action(self, decision: Id, item: Id, did: Verdict) -> Write:
+        fields = self._with_text_at("did", {"decision": decision, "item": item, "did": did})
+        return Write(self, ACTIONS, jsontext.loads(encode(fields)))
 
     def _seal_here(self, request: bytes) -> str:
         """Make a ticket from the body of a ticket request, as the server would."""

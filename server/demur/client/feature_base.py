@@ -12,11 +12,11 @@ from uuid import UUID
 from demur import deadline, forks, freezing
 from demur.client.decision import SubmittedDecision, with_id_and_time
 from demur.client.encoding import BATCH_ROUTES, add_field, encode, encode_fields, in_batches
-from demur.client.spool import ACTIONS, DECISIONS
+from demur.client.spool import DECISIONS
 from demur.client.transport import NOT_DEMUR, is_outage
 from demur.client.workers import run_in_thread
 from demur.client.writes import Outcome, Write
-from demur.domain import clock, jsontext
+from demur.domain import clock
 from demur.domain.errors import (
     DemurError,
     ForbiddenError,
@@ -64,9 +64,13 @@ class FeatureBase:
                 from demur import schemas  # slow to import
 
             self.definition = schemas.definition(schemas.read(FeatureRequest, declaration))
-        if declare_now and self.definition and not self._transport.is_resting():
-            with carrying_on(f"The feature {name} will be declared when Demur answers."):
-                self._write(self.declare, brief=True)
+        if declare_now and self.definition and not (is_replaying() or self._transport.is_resting()):
+            try:
+                self._transport.call(self.declare, brief=True)
+            except DemurError as error:
+                if not is_outage(error):
+                    raise
+                log.warning("The feature %s will be declared when Demur answers. %s", name, error)
 
     def __repr__(self) -> str:
         return f"<Feature {self.name}>"
@@ -141,19 +145,23 @@ class FeatureBase:
 
     # Running jobs. Every write that a caller waits for passes here, where a replay stops it.
 
-    def _write(
-        self, job: Job, timeout: float | None = None, *, brief: bool = False, long: bool = False
-    ) -> Json:
-        if is_replaying():
-            return {}
-        if long:
-            return self._transport.long_job(job)
-        return self._transport.call(job, timeout, brief=brief)
+    def _write(self, job: Job, timeout: float | None = None, *, optional: str = "") -> Json:
+        """Run a job. If `optional` says how the product does without it, try briefly and log an outage."""
+        if not is_replaying():
+            with _excusing_the_store(optional):
+                return self._transport.call(job, timeout, brief=bool(optional))
+        return {}
 
-    async def _awrite(self, job: Job, timeout: float | None, *, brief: bool = False) -> Json:
+    async def _awrite(self, job: Job, timeout: float | None, *, optional: str = "") -> Json:
+        if not is_replaying():
+            with _excusing_the_store(optional):
+                return await self._transport.acall(job, timeout, brief=bool(optional))
+        return {}
+
+    def _write_long(self, job: Job) -> Json:
         if is_replaying():
             return {}
-        return await self._transport.acall(job, timeout, brief=brief)
+        return self._transport.long_job(job)
 
     def _read(self, target: str) -> Json:
         return self._transport.call(partial(self._get, target))
@@ -182,24 +190,15 @@ class FeatureBase:
         """Send any number of entries. One that is already a refusal is not sent, and is its own result."""
         results: list[Json] = []
         for batch in in_batches(entries, len):
-            replies = iter(self._write_batch(route, [entry for entry in batch if isinstance(entry, bytes)]))
+            bodies = [entry for entry in batch if isinstance(entry, bytes)]
+            job = partial(self.post_each, route, bodies)
+            if len(bodies) > _SMALL_BATCH_ENTRIES or sum(map(len, bodies)) > _SMALL_BATCH_BYTES:
+                replies = iter(self._write_long(job))
+            else:
+                replies = iter(self._write(job))
             for entry in batch:
                 results.append(next(replies, {}) if isinstance(entry, bytes) else entry)
         return results
-
-    def _write_batch(self, route: str, bodies: list[bytes]) -> list[Json]:
-        """Send one batch. A small one keeps to the client's time limit, and a large one is a long job."""
-        is_long = len(bodies) > _SMALL_BATCH_ENTRIES or sum(map(len, bodies)) > _SMALL_BATCH_BYTES
-        is_kept = route == ACTIONS and self._keep_actions(bodies, None)
-
-        def job() -> list[Json]:
-            if route == ACTIONS:
-                self._send_first(*{action.about for action in self._as_actions(bodies)})
-            return self.post_each(route, bodies)
-
-        with excusing_the_store(is_kept):
-            return list(self._write(job, long=is_long))
-        return [{"differs": False} for _ in bodies]
 
     # Making jobs
 
@@ -221,10 +220,10 @@ class FeatureBase:
         self._send_first(decision_id)
         return self._post(route, body)
 
-    def _send_first(self, *decision_ids: str) -> None:
-        """Send decisions and the actions on them now, if they are waiting on this machine."""
-        for decision_id in self.client.sender.find_waiting(self, decision_ids):
-            # This key may not be allowed to record. The caller's own request then says if one is missing.
+    def _send_first(self, decision_id: str) -> None:
+        """Send a decision and the actions on it now, if they are waiting on this machine."""
+        if self.client.sender.is_waiting(self, decision_id):
+            # This key may not be allowed to record. The caller's own request then says if it is missing.
             with suppress(InputError):
                 while self.client.sender.send_spooled(self, decision_id) is not None:
                     pass
@@ -287,39 +286,21 @@ class FeatureBase:
             decision["output"] = self.with_text_verdicts(decision["output"])
         return decision
 
-    def _as_actions(self, bodies: list[bytes]) -> list[Write]:
-        entries = map(jsontext.loads, bodies)
-        return [Write(self, ACTIONS, fields) for fields in entries if isinstance(fields, dict)]
-
-    def _keep_actions(self, bodies: list[bytes], timeout: float | None) -> bool:
-        """Spool the actions whose decisions wait on this machine, and return whether that is all of them."""
-        if is_replaying():
-            return False
-        actions = self._as_actions(bodies)
+    def _keep_action(self, action: Write, timeout: float | None) -> str:
+        """Spool an action if its decision waits on this machine, and then return a sentence that says so."""
         with deadline.until(time.monotonic() + self._transport.time_limit(timeout)):
-            waiting = self.client.sender.find_waiting(self, {action.about for action in actions})
-            kept = [action for action in actions if action.about in waiting]
-            if kept:
-                self.client.sender.spool_actions(kept)
-        return len(kept) == len(bodies)
+            if is_replaying() or not self.client.sender.is_waiting(self, action.about):
+                return ""
+            self.client.sender.spool_action(action)
+        return f"An action on decision {action.about} waits in the spool."
 
 
 @contextmanager
-def carrying_on(consequence: str) -> Iterator[None]:
-    """Log an outage in place of raising it, for a request that a product can do without."""
+def _excusing_the_store(consequence: str) -> Iterator[None]:
+    """If there is a consequence to tell, log a failure of the store, the key or the URL with it."""
     try:
         yield
     except DemurError as error:
-        if not is_outage(error):
+        if not (consequence and (is_outage(error) or isinstance(error, UnauthorizedError | ForbiddenError))):
             raise
         log.warning("%s %s", consequence, error)
-
-
-@contextmanager
-def excusing_the_store(is_kept: bool) -> Iterator[None]:
-    """Pass over a failure of the store, the key or the URL, if the spool has what was being sent."""
-    try:
-        yield
-    except DemurError as error:
-        if not (is_kept and (is_outage(error) or isinstance(error, UnauthorizedError | ForbiddenError))):
-            raise

@@ -4,7 +4,6 @@ import math
 import queue
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
 from typing import Any
 from urllib.parse import unquote
 
@@ -16,7 +15,6 @@ from demur.client.transport import CHECK_THE_URL, LONG_JOB_SECONDS, Reply, Trans
 from demur.domain.errors import InputError, UnavailableError
 
 _CONNECT_SECONDS = 5.0
-_MAX_CONNECTIONS = 32
 _CHUNK_BYTES = 256 * 1024
 _LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
@@ -109,15 +107,15 @@ def _parse_url(text: str) -> Url:
 
 
 def _find_proxy(server: Url) -> Url | None:
-    """Return the proxy that the environment or the system names for a server."""
+    """Return the proxy that the environment names for a server."""
     if server.host in _LOOPBACK_HOSTS:
         return None
-    from urllib.request import getproxies_environment  # slow to import
+    from urllib import request  # slow to import
 
     scheme = server.scheme or "http"
+    setting = request.getproxies_environment().get(scheme)
     address = f"{server.host}:{server.port or _DEFAULT_PORTS[scheme]}"
-    setting = _proxy_setting(scheme, address, tuple(getproxies_environment().items()))
-    if not setting:
+    if not setting or request.proxy_bypass_environment(address):  # type: ignore[attr-defined]
         return None
     if "://" not in setting:
         setting = f"http://{setting}"
@@ -131,48 +129,23 @@ def _find_proxy(server: Url) -> Url | None:
     return proxy
 
 
-@cache
-def _proxy_setting(scheme: str, address: str, environment: tuple[tuple[str, str], ...]) -> str | None:
-    """Look up the proxy for `host:port`, once for each state of the environment's proxy variables.
-
-    A forked child inherits the result. On macOS, asking the system again after a fork can crash it.
-    """
-    from urllib.request import getproxies, proxy_bypass
-
-    setting = getproxies().get(scheme)
-    if setting and proxy_bypass(address):
-        return None
-    return setting
-
-
-class _IdleConnections(queue.LifoQueue[Any]):
-    """The queue in which urllib3 keeps a pool's idle connections."""
-
-    def __init__(self, maxsize: int) -> None:
-        super().__init__(maxsize)
-        forks.register(self)
-
-    def before_fork(self) -> None:
-        """Do nothing: the parent's connections carry on."""
-
-    def after_fork_in_child(self, *, interrupted: bool) -> None:
-        """Take new locks. urllib3 empties the queue at exit, and would hang on one that was held."""
-        super().__init__()
-
-
 def _new_pool_manager(proxy: Url | None) -> urllib3.PoolManager:
-    manager = urllib3.PoolManager(maxsize=_MAX_CONNECTIONS)
+    manager = urllib3.PoolManager()
     if proxy:
         login = urllib3.make_headers(proxy_basic_auth=unquote(proxy.auth or "") or None)
         address = proxy._replace(auth=None).url
-        manager = urllib3.ProxyManager(address, proxy_headers=login, maxsize=_MAX_CONNECTIONS)
+        manager = urllib3.ProxyManager(address, proxy_headers=login)
     manager.pool_classes_by_scheme = {"http": _HttpPool, "https": _HttpsPool}
     return manager
 
 
-class _HttpPool(urllib3.HTTPConnectionPool):
-    QueueCls = _IdleConnections  # type: ignore[assignment]
+class _ForkSafePool:
+    """Keeps idle connections in a queue with no lock that a child could inherit, and hang on at exit."""
+
+    QueueCls: Any = staticmethod(lambda maxsize: queue.SimpleQueue())
 
 
-class _HttpsPool(urllib3.HTTPSConnectionPool):
-    QueueCls = _IdleConnections  # type: ignore[assignment]
+class _HttpPool(_ForkSafePool, urllib3.HTTPConnectionPool): ...
+
+
+class _HttpsPool(_ForkSafePool, urllib3.HTTPSConnectionPool): ...

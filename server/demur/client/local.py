@@ -52,18 +52,9 @@ class LocalTransport(Transport):
 
     def load(self) -> None:
         """Import the server. It takes a while, so `import demur` leaves it until a database is used."""
-        dialect = "postgresql" if self.uses_network else "sqlite"
         with forks.postponed():
-            for module in ("demur.api.app", "demur.store.migrate", f"sqlalchemy.dialects.{dialect}"):
+            for module in ("demur.api.app", "demur.store.migrate", "sqlalchemy.dialects.sqlite"):
                 importlib.import_module(module)
-            if self.uses_network:
-                self._new_database().close()  # this imports the driver, or says how to install it
-
-    def probe(self) -> None:
-        """Raise UnavailableError unless PostgreSQL accepts a connection and answers on it."""
-        if self.uses_network:
-            with self._new_database() as database, database.connect():
-                pass
 
     def open(self) -> None:
         """Open the database, creating or upgrading its tables if need be."""
@@ -111,11 +102,6 @@ class LocalTransport(Transport):
         """Close the database's idle connections."""
         if self.is_open:
             self._database.close()
-
-    def _new_database(self) -> "Database":
-        from demur.store.connection.database import Database
-
-        return Database(self.url)
 
 
 def _read_and_close(response: Any) -> Iterator[bytes]:

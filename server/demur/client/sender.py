@@ -15,7 +15,7 @@ import math
 import sys
 import threading
 import time
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -35,11 +35,7 @@ from demur.client.writes import (
 )
 from demur.domain import clock, limits
 from demur.domain.decision import new_id
-from demur.domain.errors import (
-    DemurError,
-    InputError,
-    UnauthorizedError,
-)
+from demur.domain.errors import InputError, UnauthorizedError
 
 if TYPE_CHECKING:
     from demur.client.feature_base import FeatureBase
@@ -256,7 +252,7 @@ class ProductSender(Sender):
                 write.fields["count"] += earlier.fields["count"]
                 self._settle({earlier: Outcome()})
             self._losses[id] = write
-        self.submit(write)
+            self.submit(write)
 
     def wait_for_queued(self, matches: Callable[[Write], bool] = lambda write: True) -> bool:
         """Wait until the store or the spool has the queued writes that match. Return whether they do."""
@@ -267,19 +263,19 @@ class ProductSender(Sender):
             self._changed.wait_for(lambda: all(write.result.done() for write in writes), seconds)
             return not any(write in self._queue for write in writes)
 
-    def find_waiting(self, feature: "FeatureBase", decision_ids: Collection[str]) -> set[str]:
-        """Return those of the decisions that wait in the spool, once none of them is in the queue."""
-        if not self.wait_for_queued(lambda write: write.about in decision_ids):
+    def is_waiting(self, feature: "FeatureBase", decision_id: str) -> bool:
+        """Return whether a decision, or an action on it, is in the spool, once it has left the queue."""
+        if not self.wait_for_queued(lambda write: write.about == decision_id):
             raise SpoolError("The decision has reached neither Demur nor the spool yet. Try again.")
         try:
-            return self.spool.find(feature.name, decision_ids)
+            return bool(self.spool.read(feature.name, decision_id, one_batch=True))
         except SpoolError:  # a broken spool must not stop calls about the decisions that are stored
-            return set()
+            return False
 
-    def spool_actions(self, actions: Sequence[Write]) -> None:
-        """Keep actions in the spool, behind their decisions."""
-        self.spool.add([action.spool_entry() for action in actions])
-        self._plan_visit(actions[0].feature, _RETRY_SECONDS)
+    def spool_action(self, action: Write) -> None:
+        """Keep an action in the spool, behind its decision."""
+        self.spool.add([action.spool_entry()])
+        self._plan_visit(action.feature, _RETRY_SECONDS)
 
     def send_spooled(self, feature: "FeatureBase", decision_id: str | None = None) -> int | None:
         """Send the next spooled batch of a feature, or of one decision, from this thread.
@@ -356,8 +352,7 @@ class ProductSender(Sender):
             with deadline.until(time.monotonic() + _REQUEST_SECONDS):
                 had_writes = self.send_spooled(feature) is not None
         except Exception as error:
-            if not isinstance(error, DemurError):
-                log.exception("The spool %s could not be sent.", self.spool.path)
+            log.debug("The spool %s could not be sent.", self.spool.path, exc_info=True)
             self.error = str(error)
             self._plan_visit(feature, _RETRY_SECONDS)
             return

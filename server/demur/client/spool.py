@@ -10,10 +10,10 @@ import random
 import sqlite3
 import threading
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from demur import deadline, forks
 from demur.client.encoding import in_batches
@@ -85,9 +85,9 @@ class Spool:
     Each method is one transaction, and raises SpoolError if that fails.
     """
 
-    def __init__(self, store_id: str, reviewer: str | None = None, folder: Path | None = None) -> None:
+    def __init__(self, store_id: str, reviewer: str | None = None) -> None:
         digest = hashlib.sha256(os.fsencode(store_id)).hexdigest()
-        self.path = (folder or spool_folder()) / f"spool-{digest[:16]}.db"
+        self.path = spool_folder() / f"spool-{digest[:16]}.db"
         self.reviewer = reviewer
 
     def exists(self) -> bool:
@@ -104,21 +104,16 @@ class Spool:
                 database.execute(f"PRAGMA max_page_count = {limits.SPOOL_BYTES // _PAGE_BYTES}")
             return [_insert(database, self.reviewer, entry) for entry in entries]
 
-    def find(self, feature: str, decision_ids: Iterable[str]) -> set[str]:
-        """Return those of the decisions that a write is waiting for."""
-        if not self.exists():
-            return set()
-        with self._transaction() as database:
-            return {id for id in decision_ids if self._select(database, "1", feature, id).fetchone()}
-
     def read(self, feature: str, decision_id: str | None = None, *, one_batch: bool = False) -> list[Row]:
         """Return the writes for a feature, or for one of its decisions, with the oldest first."""
         if not self.exists():
             return []
-        with (
-            self._transaction() as database,
-            closing(self._select(database, "pk, route, body", feature, decision_id)) as rows,
-        ):
+        condition = "feature = :feature AND reviewer = :reviewer"
+        if decision_id is not None:
+            condition += " AND about = :about"
+        query = f"SELECT pk, route, body FROM writes WHERE {condition} ORDER BY pk"
+        values = {"feature": feature, "reviewer": _key(self.reviewer), "about": _key(decision_id)}
+        with self._transaction() as database, closing(database.execute(query, values)) as rows:
             if one_batch:
                 return next(in_batches(rows, lambda row: len(row[-1])), [])
             return list(rows)
@@ -145,13 +140,6 @@ class Spool:
             for feature, about in theirs.fetchall():
                 if features is None or feature in features:
                     database.execute("DELETE FROM writes WHERE feature = ? AND about = ?", (feature, about))
-
-    def _select(self, database: sqlite3.Connection, columns: str, feature: str, about: str | None) -> Any:
-        condition = "feature = :feature AND reviewer = :reviewer"
-        if about is not None:
-            condition += " AND about = :about"
-        values = {"feature": feature, "reviewer": _key(self.reviewer), "about": _key(about)}
-        return database.execute(f"SELECT {columns} FROM writes WHERE {condition} ORDER BY pk", values)
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:

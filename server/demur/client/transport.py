@@ -80,9 +80,6 @@ class Transport(ABC):
     def load(self) -> None:  # noqa: B027
         """Import the code that opening the store needs."""
 
-    def probe(self) -> None:  # noqa: B027
-        """Raise UnavailableError unless a store that is not open yet answers."""
-
     def open(self) -> None:  # noqa: B027
         """Get ready for requests. What fails here is not worth a retry."""
 
@@ -114,9 +111,15 @@ class Transport(ABC):
             if not self.is_open:
                 # Importing and upgrading are not counted, or a short command could never finish an upgrade.
                 self.load()
-                self._run_within(seconds, self.probe)
                 _with_deadline(seconds, self.open)()
-            return self._run_within(seconds, partial(_retrying, work, brief))
+            job = _with_deadline(seconds, partial(_retrying, work, brief))
+            if not self.uses_network:
+                return job()
+            future = self._workers().submit(job)
+            try:
+                return future.result(seconds)
+            finally:
+                future.cancel()
 
     async def acall(self, work: Callable[[], T], timeout: float | None = None, *, brief: bool = False) -> T:
         """Do what `call` does, in a worker thread, without blocking the event loop."""
@@ -148,16 +151,6 @@ class Transport(ABC):
             if isinstance(error, TimeoutError):
                 raise UnavailableError(no_reply) from None
             raise
-
-    def _run_within(self, seconds: float, work: Callable[[], T]) -> T:
-        job = _with_deadline(seconds, work)
-        if not self.uses_network:
-            return job()
-        future = self._workers().submit(job)
-        try:
-            return future.result(seconds)
-        finally:
-            future.cancel()
 
     def _workers(self) -> Workers:
         workers = _workers_by_store.get()

@@ -35,7 +35,8 @@ class PostgresqlDatabase(Database):
     def __init__(self, url: str | URL) -> None:
         self.url = parse_url(url)
         self.name = str(self.url.set(drivername="postgresql", query={}))  # `str` hides the password
-        self._start()
+        with forks.postponed():  # this imports the driver
+            self._start()
         forks.register(self)
 
     def _start(self) -> None:
