@@ -1,13 +1,16 @@
-"""The first guide's loop, and the commands of its workflow."""
+"""The guide's loop, the commands of its workflow, and the examples in docs/checking.md."""
 
 import re
 import runpy
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+import sqlalchemy
 
 from demur import Client
+from support.case_lines import write_app
 from support.console import blocks, run_console
 from support.server import Served
 
@@ -25,8 +28,8 @@ ANSWERS = {
 }
 
 
-@pytest.mark.system
-def test_the_guide_and_its_workflow(monkeypatch):
+@pytest.fixture
+def after_the_guide(monkeypatch):
     Path("model.py").write_text(MODEL)
     Path("prompt.txt").write_text("Read about rumours.")
     Path("app.py").write_text(*blocks("guide.md", "python"))
@@ -42,6 +45,9 @@ def test_the_guide_and_its_workflow(monkeypatch):
     for block in blocks("guide.md", "console"):
         run_console(block)
 
+
+@pytest.mark.system
+def test_the_guide_s_workflow(after_the_guide, monkeypatch):
     commands = re.findall(r"run: (demur .+)", *blocks("guide.md", "yaml"))
     assert len(commands) == 2
     with Served(f"sqlite:///{Path('demur.db').resolve()}") as served:
@@ -54,3 +60,25 @@ def test_the_guide_and_its_workflow(monkeypatch):
         for command in commands:
             run_console(f"$ {command}\n$ echo $?\n1\n")
     assert "Storing vaccines" in Path("summary.md").read_text("utf-8")
+
+
+@pytest.mark.system
+def test_the_checking_page_goes_on_from_the_guide(after_the_guide):
+    with Client() as client:
+        papers = client.feature("papers")
+        before = papers.describe(), papers.counts()
+        write_app(blocks("checking.md", "python")[0], "test_papers.py")
+        command = [sys.executable, "-B", "-m", "pytest", "--disable-plugin-autoload"]
+        assert "3 passed" in subprocess.check_output(command, text=True)
+        run_console(*blocks("checking.md", "console"))
+        # The replays neither recorded their calls nor declared the prompts that they tried.
+        assert (papers.describe(), papers.counts()) == before
+
+
+def test_the_checking_page_s_unordered_query_is_caught():
+    example = {}
+    exec(blocks("checking.md", "python")[1], example)
+    with sqlalchemy.create_engine("sqlite://", poolclass=sqlalchemy.NullPool).connect() as database:
+        database.exec_driver_sql("CREATE TABLE threads (id, title)")
+        with pytest.raises(AssertionError, match="FROM threads LIMIT 20"):
+            example["test_the_input_can_be_frozen"](database)

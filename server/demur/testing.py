@@ -1,24 +1,24 @@
 """Helpers for the test suite of a product: its cases as tests, and inputs that can be frozen."""
 
+import difflib
+import json
 import os
 import re
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from demur.domain import jsontext
 from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.domain.inputs import validate_input
-from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.jsontext import Json, JsonObject
 from demur.files.case_file import of_feature, read_case_set
 from demur.replay.baseline import following_renames, read_baseline
 from demur.replay.engine import Call, Replay
-from demur.replay.gate import Gate, review_command, under_another_rule
+from demur.replay.gate import Gate, advice_on_rule, under_another_rule
 from demur.replay.results import FAILED, PASSED, CaseResult, Fixture
 from demur.replay.user_function import (
     awaited,
@@ -34,7 +34,6 @@ from demur.replay_mode import replay_entry, replaying
 __all__ = ["assert_freezable", "case_tests", "ordered_queries"]
 
 _DEMUR_STORE_FOLDER = str(Path(__file__).parent / "store") + os.sep
-_CHARS_BEFORE_DIFFERENCE = 30
 
 
 def case_tests(
@@ -73,7 +72,7 @@ def case_tests(
                 clear_caches(load())
             entry = replay_entry(load())
             [fixture] = fixtures
-            return [Call(call_function(entry, json_copy(fixture.input_for_function()), scale=fixture.scale))]
+            return [Call(call_function(entry, json_copy(fixture.input_for_function())))]
 
     replay = Replay(cases, gate, call_round)
     fixtures = {case.id: fixture for fixture in replay.fixtures for case in fixture.cases}
@@ -81,7 +80,7 @@ def case_tests(
     def explain(result: CaseResult) -> list[str]:
         lines = gate.explain(result)
         if result.outcome == FAILED and result.case.id in under_another_rule(cases, rule_digests(load())):
-            lines.append(("rule", f"Judged under another rule. See: {review_command(result.case.feature)}"))
+            lines.append(("rule", advice_on_rule(1, result.case.feature)))
         return [f"{label}: {_printable(text)}" for label, text in lines]
 
     def test_case(case: Case) -> None:
@@ -152,10 +151,13 @@ def assert_freezable(build: Callable[..., Any], /, *args: Any, **kwargs: Any) ->
     with ordered_queries():
         first = _valid_copy(awaited(build(*args, **kwargs)))
         second = _valid_copy(awaited(build(*args, **kwargs)))
-    for difference in _differences(first, second, "input"):
+    # They are compared as text, since in Python 1 equals 1.0 and True, and the order of keys is lost.
+    lines = [json.dumps(each, indent=1, ensure_ascii=False).splitlines() for each in (first, second)]
+    if lines[0] != lines[1]:
+        difference = "\n".join(difflib.unified_diff(lines[0], lines[1], "first", "second", lineterm=""))
         raise AssertionError(
-            f"Two builds of the input differ: {difference}. "
-            "Pass the time and any random seed in as arguments, and sort what has no order of its own."
+            "Two builds of the input differ. Pass the time and any random seed in as arguments, and sort "
+            f"what has no order of its own.\n{difference}"
         )
     return first
 
@@ -169,34 +171,6 @@ def _valid_copy(input: Json) -> JsonObject:
         raise AssertionError(f"Demur would refuse this input. {error}") from None
     copy: JsonObject = json_copy(input)
     return copy
-
-
-def _differences(first: Json, second: Json, path: str) -> Iterator[str]:
-    """Describe each difference between two JSON values, which are found at `path`."""
-    if isinstance(first, dict) and isinstance(second, dict):
-        if list(first) != list(second):
-            yield f"{path} had the keys {quote(list(first), 200)}, then {quote(list(second), 200)}"
-            return
-        for key in first:
-            yield from _differences(first[key], second[key], f"{path}.{key}")
-    elif isinstance(first, list) and isinstance(second, list):
-        if len(first) != len(second):
-            yield f"{path} had the length {len(first):,}, then {len(second):,}"
-            return
-        for index in range(len(first)):
-            yield from _differences(first[index], second[index], f"{path}[{index}]")
-    elif isinstance(first, str) and isinstance(second, str) and first != second:
-        alike = takewhile(lambda pair: pair[0] == pair[1], zip(first, second, strict=False))
-        start = len(list(alike)) - _CHARS_BEFORE_DIFFERENCE
-        yield f"{path} was {_quote_from(first, start)}, then {_quote_from(second, start)}"
-    elif jsontext.dumps(first) != jsontext.dumps(second):  # as text, since in Python 1 equals 1.0 and True
-        yield f"{path} was {quote(first)}, then {quote(second)}"
-
-
-def _quote_from(text: str, start: int) -> str:
-    if start > 0:
-        text = "…" + text[start:]
-    return quote(text, 80)
 
 
 # Reading SQL just far enough to find a limit on rows that have no order. This is not meant to be a parser.

@@ -99,10 +99,10 @@ def test_a_steady_input_is_returned(session):
 @pytest.mark.parametrize(
     ("first", "second", "message"),
     [
-        (1, 1.0, "input.context was 1, then 1.0"),
-        ({"a": 1, "b": 2}, {"b": 2, "a": 1}, "input.context had the keys"),
-        ([[1, 2]], [[2, 1]], "input.context[0][0] was 1, then 2"),
-        ([1], [1, 1], "had the length 1, then 2"),
+        (1, 1.0, '- "context": 1,\n+ "context": 1.0,'),
+        ({"a": 1, "b": 2}, {"b": 2, "a": 1}, '-  "a": 1,'),
+        ([[1, 2]], [[2, 1]], "+   2,"),
+        ([1], [1, 1], "+  1,"),
         ("x" * 500 + " at 07:00", "x" * 500 + " at 07:01", 'at 07:01"'),
         (datetime.date(2026, 1, 1), None, "input.context: is a date"),
     ],

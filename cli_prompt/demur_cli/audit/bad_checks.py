@@ -4,23 +4,19 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from graphlib import CycleError, TopologicalSorter
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
-from demur.domain import jsontext
 from demur.domain.case import Case
 from demur.domain.checks import Check, Items, can_all_hold, check_error, condition_of, expected_text
 from demur.domain.evaluator import Condition
 from demur.domain.fields import ORDER
 from demur.domain.inputs import title_of
-from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.jsontext import Json, quote
 from demur.domain.kinds import OutputSpec
 from demur.domain.payloads import FeatureInfo
-from demur.domain.soundness import TYPES
-from demur.files.case_file import newest_cases
 from demur.replay.results import Fixture
-from demur_cli.advice import shell_quote
-from demur_cli.audit.findings import Finding, FindingCode, Severity
+from demur_cli.audit.findings import Finding, Severity, finding
 from demur_cli.formatting import count, join_names
 
 _MIN_ITEMS_SHARING_A_VALUE = 3  # what fewer items have in common may be chance
@@ -35,7 +31,7 @@ class _Weakness(NamedTuple):
     """A way in which a case catches little or nothing. The message follows "In 3 cases,"."""
 
     severity: Severity
-    code: FindingCode
+    code: str
     message: str
     fix: str
 
@@ -47,7 +43,7 @@ def find_weak_cases(cases: Sequence[Case]) -> Iterator[Finding]:
         for weakness in set(_weaknesses(case)):
             groups[weakness].append(case)
     for (severity, code, message, fix), group in sorted(groups.items()):
-        yield Finding(severity, code, f"In {count(len(group), 'case')}, {message}", fix, group)
+        yield finding(severity, code, f"In {count(len(group), 'case')}, {message}", fix, group)
 
 
 def _weaknesses(case: Case) -> Iterator[_Weakness]:
@@ -87,31 +83,17 @@ def _is_open_bound(condition: Condition) -> bool:
 
 
 def _echo_meets(case: Case, conditions: list[Condition]) -> bool:
-    return any(all(each.holds(echo) for each in conditions) for echo in _echoes(case.input))
-
-
-def _echoes(input: JsonObject) -> list[str]:
-    """Write out the input's structure without its content, in each way that a program might print it.
+    """Return whether the input's structure, without its content, would do as a text.
 
     The structure is the names of the fields, the ids, and any value that every item has.
     """
-    unblanked_fields = {"id", *_fields_shared_by_all(input["items"])}
-    structure = _blanked({name: part for name, part in input.items() if name != TYPES})
-    for item, blanked_item in zip(input["items"], structure["items"], strict=True):
-        for name in unblanked_fields:
-            blanked_item[name] = item[name]
-    return [jsontext.dumps(structure), json.dumps(structure, ensure_ascii=False), repr(structure)]
-
-
-def _fields_shared_by_all(items: list[JsonObject]) -> list[str]:
-    """List the fields that have the same value in every item."""
-    if len(items) < _MIN_ITEMS_SHARING_A_VALUE:
-        return []
-    shared = []
-    for name, value in items[0].items():
-        if all(name in item and item[name] == value for item in items):
-            shared.append(name)
-    return shared
+    items = case.input["items"]
+    kept = {"id"}
+    if len(items) >= _MIN_ITEMS_SHARING_A_VALUE:
+        kept |= {name for name, value in items[0].items() if all(item.get(name) == value for item in items)}
+    shown = [_blanked(item) | {name: item.get(name) for name in kept} for item in items]
+    echo = json.dumps({"context": _blanked(case.input.get("context")), "items": shown}, ensure_ascii=False)
+    return all(condition.holds(echo) for condition in conditions)
 
 
 def _blanked(value: Json) -> Json:
@@ -129,7 +111,7 @@ def find_dominant_input(fixtures: Sequence[Fixture]) -> Iterator[Finding]:
     sharing = len(largest.cases)
     total = sum(len(fixture.cases) for fixture in fixtures)
     if sharing >= _MIN_CASES_TO_DOMINATE and sharing * 2 > total:
-        yield Finding(
+        yield finding(
             "warning",
             "one_input",
             f"{sharing:,} of {total:,} cases share one input, so one call decides most of the pass rate.",
@@ -163,20 +145,19 @@ def find_contradictions(fixture: Fixture) -> Iterator[Finding]:
                 field, item, *_ = condition_of(each)
                 by_value[item, field.part, field.name].append(_Demand(each, case))
 
-    ordered_items = set(predecessors).union(*predecessors.values())
-    for (item, part, _), demands in by_value.items():
-        if _can_all_hold(demands, newest.spec):
-            continue
-        if part != "verdict":
-            demands = _fewest_in_conflict(demands, newest.spec)
-        subject = "the output" if item is None else _item_name(newest.items, item)
-        verb = "be" if part == "verdict" else "have"
-        asked = dict.fromkeys(expected_text(demand.check, newest.items) for demand in demands)
-        message = f"On one input, {subject} must {verb} {' and also '.join(asked)}."
-        if item in ordered_items:
-            message += " An order needs both of its items selected."
-        yield _contradiction(message, [demand.case for demand in demands])
-    yield from _circular_orders(predecessors, newest.items)
+    for (item, _, _), demands in by_value.items():
+        if not _can_all_hold(demands, newest.spec):
+            conflict = _fewest_in_conflict(demands, newest.spec)
+            subject = "the output" if item is None else _item_name(newest.items, item)
+            asked = " and also ".join(expected_text(demand.check, newest.items) for demand in conflict)
+            yield _contradiction(f"On one input, {subject} needs {asked}.", [each.case for each in conflict])
+    try:
+        TopologicalSorter(predecessors).prepare()
+    except CycleError as error:
+        _, circle = error.args  # its first item is repeated at its end
+        names = join_names([_item_name(newest.items, item) for item in circle], _MAX_NAMES)
+        cases = [predecessors[later][earlier] for earlier, later in pairwise(circle)]
+        yield _contradiction(f"On one input, the order goes in a circle: {names}.", cases)
 
 
 def _can_all_hold(demands: list[_Demand], spec: OutputSpec) -> bool:
@@ -192,27 +173,12 @@ def _fewest_in_conflict(demands: list[_Demand], spec: OutputSpec) -> list[_Deman
     return demands
 
 
-def _circular_orders(predecessors: dict[str, dict[str, Case]], items: Items) -> Iterator[Finding]:
-    """Yield a finding for each circle in the order. Each is removed, to uncover the next."""
-    while predecessors:
-        try:
-            TopologicalSorter(predecessors).prepare()
-            return
-        except CycleError as error:
-            _, circle = error.args  # its first item is repeated at its end
-        names = join_names([_item_name(items, item) for item in circle[:-1]], _MAX_NAMES)
-        cases = [predecessors[later].pop(earlier) for earlier, later in pairwise(circle)]
-        yield _contradiction(
-            f"On one input, the order goes in a circle: {names}, and the first again.", cases
-        )
-
-
 def _contradiction(message: str, cases: list[Case]) -> Finding:
     fix = (
         "No output can pass them all. Look at each with `demur review --case ID`, change the wrong answer "
         'and export again; withdraw a case written by hand with the line {"withdraws": "ID"}.'
     )
-    return Finding("unsound", "contradiction", message, fix, cases)
+    return finding("unsound", "contradiction", message, fix, cases)
 
 
 def _item_name(items: Items, item: str) -> str:
@@ -220,50 +186,27 @@ def _item_name(items: Items, item: str) -> str:
 
 
 def find_outdated_cases(cases: Sequence[Case], stored: FeatureInfo | None) -> Iterator[Finding]:
-    """Yield a finding for each thing that one feature's cases expect, and that no output can give today.
+    """Yield a finding if any of one feature's cases expect what no output can give today.
 
     Today's feature is the store's, unless there is none or the file knows a newer version.
     """
-    feature = cases[0].feature
-    newest = newest_cases(cases).get(feature)
-    newest_version = 0
-    if newest is not None:
-        newest_version = newest.rule_version or 0
-
-    if stored is not None and stored["version"] >= newest_version:
-        today = OutputSpec.from_json(stored)
-        source = f"rule version {stored['version']} in the store"
-    elif newest is not None:
-        today = newest.spec
-        source = f"rule version {newest_version}, the newest in the file,"
-        # A case that was written later may be an old decision, corrected to a verdict that is newer still.
-        earlier = cases[: cases.index(newest)]
-        cases = [case for case in earlier if case.rule_version is not None]
+    newest = max(reversed(cases), key=lambda case: case.rule_version or 0)
+    if stored is not None and stored["version"] >= (newest.rule_version or 0):
+        today, source = OutputSpec.from_json(stored), f"rule version {stored['version']} in the store"
     else:
-        return
+        today, source = newest.spec, "the newest case in the file"
+        # A case that was written later may be an old decision, corrected to a verdict that is newer still.
+        cases = [case for case in cases[: cases.index(newest)] if case.rule_version is not None]
 
-    cases_by_lack: dict[str, dict[str, Case]] = {}
+    lacking: dict[str, list[Case]] = defaultdict(list)
     for case in cases:
         for check in case.checks:
             if check_error(check, today, case.items):
-                cases_by_lack.setdefault(_what_is_lacking(check, today), {})[case.id] = case
-    for lacking, outdated in cases_by_lack.items():
-        fix = "Look at each with `demur review --case ID`, change or retract its answer, and export again."
-        if lacking.startswith("the verdict"):
-            command = f"demur feature {shell_quote(feature or 'FEATURE')} --rename OLD=NEW"
-            fix += f" If a verdict was renamed or merged, run `{command}` instead."
-        message = (
-            f"{count(len(outdated), 'case needs', 'cases need')} {lacking}, which {source} does not have."
+                lacking[expected_text(check, case.items)].append(case)
+    if lacking:
+        message = f"Some cases expect what {source} does not allow: {join_names(list(lacking))}."
+        fix = (
+            "Change or retract each answer with `demur review --case ID`, and export again. "
+            "If a verdict was renamed, run `demur feature FEATURE --rename OLD=NEW` instead."
         )
-        yield Finding("unsound", "outdated_check", message, fix, list(outdated.values()))
-
-
-def _what_is_lacking(check: Check, today: OutputSpec) -> str:
-    """Name what a check that cannot be run on today's feature asks for."""
-    if "name" in check and today.field(check["name"]) is None:
-        return f"the field {quote(check['name'])}"
-    if "name" in check:
-        return f"the value {quote(check.get('value', check.get('is')))} of {quote(check['name'])}"
-    if "is" in check and check["is"] not in today.verdicts:
-        return f"the verdict {quote(check['is'])}"
-    return f"the op {quote(check['op'])}"
+        yield finding("unsound", "outdated_check", message, fix, chain(*lacking.values()))

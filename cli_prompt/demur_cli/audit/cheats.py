@@ -11,16 +11,15 @@ from itertools import accumulate, islice
 
 from demur.domain import jsontext
 from demur.domain.case import Case
-from demur.domain.checks import checked_item, condition_of, outcome_of
+from demur.domain.checks import condition_of, outcome_of
 from demur.domain.evaluator import Condition
 from demur.domain.evidence import texts_in
 from demur.domain.fields import CALLS, ORDER, PROSE, FieldSpec
-from demur.domain.inputs import title_of
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import INCLUDE, OMIT
 from demur.domain.values import build_output, show
 from demur.replay.results import PASSED, Fixture
-from demur_cli.audit.findings import CheatScore, Finding, FindingDetails, Score, SuggestedPin, how_to_pin
+from demur_cli.audit.findings import Finding, finding, pin_command
 from demur_cli.formatting import count, join_names
 
 # Fewer cases than this, in a domain or on a field, may all ask for one thing by chance. Five tosses of a
@@ -53,38 +52,38 @@ class _Cheat:
         return build_output(case.spec, dict.fromkeys(items, values), calls=self.calls)
 
 
-def run_cheats(fixtures: Sequence[Fixture]) -> tuple[list[CheatScore], list[Finding]]:
-    """Score each cheat on one feature's cases, and return the scores with the findings that follow."""
+def run_cheats(fixtures: Sequence[Fixture]) -> tuple[dict[str, int], list[Finding]]:
+    """Count the cases of one feature that each cheat passes, and return that with the findings."""
     cases = [case for fixture in fixtures for case in fixture.cases]
-    domains: dict[str, list[Case]] = defaultdict(list)
-    for case in sorted(cases, key=lambda case: case.domain or ""):
-        domains[case.domain or ""].append(case)
-    tested = {domain: group for domain, group in domains.items() if _MIN_CASES <= len(group) < len(cases)}
+    by_domain: dict[str | None, list[Case]] = defaultdict(list)
+    for case in cases:
+        by_domain[case.domain or ""].append(case)
+    groups = {domain: group for domain, group in by_domain.items() if _MIN_CASES <= len(group) < len(cases)}
+    groups = {None: cases} | groups
 
-    scores: list[CheatScore] = []
+    scores = {}
     findings = []
-    for cheat in _cheats(cases, list(tested.values())):
-        passed_ids = _passed_case_ids(cheat, fixtures)
-        overall = _score(cases, passed_ids)
-        by_domain = {domain: _score(group, passed_ids) for domain, group in domains.items()}
-        scores.append({"cheat": cheat.name, **overall, "domains": by_domain})
-        to_report: dict[str | None, Score] = {None: overall}
-        if overall["passed"] < overall["cases"]:  # otherwise it passes each domain too, which says no more
-            to_report |= {domain: by_domain[domain] for domain in tested}
-        for domain, score in to_report.items():
-            if score["passed"] >= _NEARLY_ALL * score["cases"]:
-                findings.append(_finding(cheat, score, domain, fixtures))
-    if all(score["passed"] < len(cases) for score in scores):
+    for cheat in _cheats(list(groups.values())):
+        passed_ids = set(_passed_case_ids(cheat, fixtures))
+        scores[cheat.name] = len(passed_ids)
+        for domain, group in groups.items():
+            passed = sum(case.id in passed_ids for case in group)
+            if passed >= _NEARLY_ALL * len(group):
+                findings.append(_finding(cheat, passed, group, domain))
+            if passed == len(cases):
+                break  # it passes each domain too, which says no more
+    if cases[0].spec.fields and len(cases) not in scores.values():
         findings += _unguarded_fields(cases)
     return scores, findings
 
 
-def _cheats(cases: list[Case], domains: list[list[Case]]) -> Iterator[_Cheat]:
-    """Yield the cheats for the types of value that the feature has. Some are fitted to each domain too."""
+def _cheats(groups: list[list[Case]]) -> Iterator[_Cheat]:
+    """Yield the cheats for the types of value that the feature has. The first group has all its cases."""
+    cases = groups[0]
     specs = dict.fromkeys(case.spec for case in cases)
     fields = [field for spec in specs for field in spec.values]
     if ORDER in cases[0].spec.shared:
-        yield from _order_cheats([cases, *domains])
+        yield from _order_cheats(groups)
     elif cases[0].verdicts:
         verdicts = list(dict.fromkeys(verdict for spec in specs for verdict in spec.verdicts))
         for verdict in verdicts:
@@ -92,7 +91,7 @@ def _cheats(cases: list[Case], domains: list[list[Case]]) -> Iterator[_Cheat]:
             stopped_by = f"an item that rightly got another verdict ({others})"
             yield _Cheat(f"always {verdict}", stopped_by, {"verdict": verdict})
     elif cases[0].spec.fields:
-        yield from _field_cheats(fields, [cases, *domains])
+        yield from _field_cheats(fields, groups)
 
     # A cheat on the calls or the texts gets the best constants for whatever else is checked.
     ops = {check["op"] for case in cases for check in case.checks}
@@ -196,12 +195,8 @@ def _constant_cheat(cases: list[Case], *, with_calls: bool = True) -> _Cheat:
         elif with_calls:
             calls = value
             parts.append(f"calling {join_names([call['tool'] for call in calls])}")
-    return _Cheat(
-        f"always {join_names(parts) or 'the same'}",
-        "an item that rightly got something else",
-        values,
-        calls=calls,
-    )
+    name = f"always {join_names(parts) or 'the same'}"
+    return _Cheat(name, "an item that rightly got something else", values, calls=calls)
 
 
 def _conditions_by_value(cases: list[Case]) -> dict[str | None, list[tuple[Case, Condition]]]:
@@ -237,8 +232,6 @@ def _best_value(conditions: list[Condition]) -> Json:
 
 def _unguarded_fields(cases: list[Case]) -> Iterator[Finding]:
     """Yield a warning for each field whose checks one value meets, though other fields stop the cheats."""
-    if not cases[0].spec.fields:
-        return
     for name, pairs in _conditions_by_value(cases).items():
         field_cases = list({case.id: case for case, _ in pairs}.values())
         conditions = [condition for _, condition in pairs]
@@ -246,58 +239,27 @@ def _unguarded_fields(cases: list[Case]) -> Iterator[Finding]:
         if name and len(field_cases) >= _MIN_CASES and all(each.holds(value) for each in conditions):
             in_cases = count(len(field_cases), "case")
             message = f"Always giving {quote(value)} meets every check on {quote(name)}, in {in_cases}."
-            fix = f"Pin an item that rightly got another value: {how_to_pin(cases[0].feature)}"
-            yield Finding("warning", "field_unguarded", message, fix, field_cases)
+            fix = f"Pin an item that rightly got another value: {pin_command(cases[0].feature)}"
+            yield finding("warning", "field_unguarded", message, fix, field_cases)
 
 
-def _passed_case_ids(cheat: _Cheat, fixtures: Sequence[Fixture]) -> set[str]:
-    passed_ids = set()
+def _passed_case_ids(cheat: _Cheat, fixtures: Sequence[Fixture]) -> Iterator[str]:
     for fixture in fixtures:
         for case, parsed in fixture.parse(cheat.output_for(fixture.cases[0])):
             if outcome_of(case.checks, parsed, case.spec) == PASSED:
-                passed_ids.add(case.id)
-    return passed_ids
+                yield case.id
 
 
-def _score(cases: Sequence[Case], passed_ids: set[str]) -> Score:
-    return {"passed": sum(case.id in passed_ids for case in cases), "cases": len(cases)}
-
-
-def _finding(cheat: _Cheat, score: Score, domain: str | None, fixtures: Sequence[Fixture]) -> Finding:
+def _finding(cheat: _Cheat, passed: int, cases: list[Case], domain: str | None) -> Finding:
     """Report a cheat that passes all or nearly all of a domain's cases, or of the feature's for None."""
-    where = ""
-    if domain is not None:
-        where = f" in the domain {quote(domain)}" if domain else " without a domain"
-    fix = f"Pin {cheat.stopped_by}{where}: {how_to_pin(fixtures[0].cases[0].feature, domain)}"
+    where = "" if domain is None else f" in the domain {quote(domain)}"
+    fix = f"Pin {cheat.stopped_by}, and export again: {pin_command(cases[0].feature, domain)}"
     if cheat.prose:
-        fix = (
-            f"Disagree with a wrong reply{where} in `demur review`, and give the words that it "
-            f"{cheat.stopped_by}. Then export again."
-        )
-    pins = list(islice(_suggested_pins(cheat, fixtures, domain), _MAX_SUGGESTED_PINS))
-    if pins:
-        names = [f"{quote(pin['title'])} [{pin['item']}] as {pin['verdict']}" for pin in pins]
-        fix += f" If the model was right about them, any of these would do: {'; '.join(names)}."
-
-    subject = f"The cheat {quote(cheat.name, 200)}"
-    details: FindingDetails = {"cheat": cheat.name, "domain": domain, "pins": pins}
-    if score["passed"] == score["cases"] and cheat.is_plausible:
-        message = f"{subject} passes every case{where} ({score['cases']:,})."
-        return Finding("unsound", "cheat_passes", message, fix, details=details)
-    message = f"{subject} passes {score['passed']:,} of {count(score['cases'], 'case')}{where}."
-    return Finding("warning", "cheat_nearly_passes", message, fix, details=details)
-
-
-def _suggested_pins(cheat: _Cheat, fixtures: Sequence[Fixture], domain: str | None) -> Iterator[SuggestedPin]:
-    """Yield the items that no case checks, and to which the cheat gives another verdict than the model."""
-    for fixture in fixtures:
-        case = next((case for case in fixture.cases if domain in (None, case.domain or "")), None)
-        if case is None or not case.verdicts:
-            continue
-        checked = {checked_item(check) for each in fixture.cases for check in each.checks}
-        recorded = case.parse(case.recorded)
-        cheated = case.parse(cheat.output_for(case))
-        for item in case.items:
-            verdict = recorded.verdict(item)
-            if verdict and item not in checked and verdict != cheated.verdict(item):
-                yield {"case": case.id, "item": item, "title": title_of(case.items[item]), "verdict": verdict}
+        fix = f"Disagree with a wrong reply, give the words that it {cheat.stopped_by}, and export again."
+    lead = f"The cheat {quote(cheat.name, 200)} passes"
+    if passed == len(cases) and cheat.is_plausible:
+        found = finding("unsound", "cheat_passes", f"{lead} every case{where} ({passed:,}).", fix)
+    else:
+        message = f"{lead} {passed:,} of {count(len(cases), 'case')}{where}."
+        found = finding("warning", "cheat_nearly_passes", message, fix)
+    return {**found, "cheat": cheat.name, "domain": domain}

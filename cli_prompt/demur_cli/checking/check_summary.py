@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from demur.replay.engine import CallCounts, Replay
-from demur.replay.gate import FIXED, KNOWN, NEW, REGRESSION, Change, review_command
+from demur.replay.gate import FIXED, KNOWN, NEW, REGRESSION, Change, advice_on_rule
 from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseOutcome, CaseResult
-from demur_cli.audit.findings import ReportedFinding
+from demur_cli.audit.findings import Finding
 from demur_cli.checking.guards import Unguarded, find_unsound_inputs
 from demur_cli.document import Block, Entry, Heading, Paragraph, Table, first, section
 from demur_cli.formatting import NO_DOMAIN, count, join_names, shorten
@@ -64,14 +64,14 @@ class CheckSummary(OutcomeCounts, CallCounts):
     results: list[CaseResultJson]
     accepted: bool
     unguarded: dict[str, list[str]]  # by feature, the verdicts or fields that no case guards
-    unsound: list[ReportedFinding]
+    unsound: list[Finding]
 
 
 class _Section(Enum):
     """The headings under which cases are listed. What blocks the gate comes last, where a CI log opens."""
 
     FIXED = "Fixed"
-    NEW_PASSING = "New, passing"
+    NEW = "New, passing"
     UNSTABLE = "Unstable"
     KNOWN = "Known failures"
     NEW_FAILING = "New, failing"
@@ -112,7 +112,7 @@ class CheckReport:
             "results": [self._to_json(result) for result in self.results],
             "accepted": accepted,
             "unguarded": {each.feature: each.names for each in unguarded},
-            "unsound": [finding.to_json(None) for finding in find_unsound_inputs(replay.fixtures)],
+            "unsound": list(find_unsound_inputs(replay.fixtures)),
         }
 
     def for_terminal(self, *, show_known: bool) -> Iterator[Block]:
@@ -141,38 +141,33 @@ class CheckReport:
                 yield from section(f"{name.value} ({len(results):,})", *entries)
         yield from section("Domains", self._domain_table(limit=_MAX_IN_COMMENT))
 
-    def advice(self) -> Iterator[Paragraph]:
-        """Say what holds of the run as a whole, each with the command that deals with it."""
+    def advice(self) -> Iterator[str]:
+        """Say what holds of the run as a whole, and what to do about it."""
         for finding in self.summary["unsound"]:
-            yield Paragraph(f"{finding['message']} {finding['fix']}")
+            yield f"{finding['message']} {finding['fix']}"
         for each in self._unguarded:
-            yield Paragraph(f"{each.sentence()} Pin what works:", each.command(self._chosen_domains))
+            yield each.advice(self._chosen_domains)
         failing = [result.case for result in self.results if result.outcome in (FAILED, INVALID)]
-        by_feature = Counter(case.feature for case in failing if case.id in self._other_rule)
-        for feature, number in by_feature.items():
-            yield advice_on_rule(number, review_command(feature))
+        for feature, number in Counter(
+            case.feature for case in failing if case.id in self._other_rule
+        ).items():
+            yield advice_on_rule(number, feature)
         if self.drop:
-            yield Paragraph(self.drop.sentence())
+            yield self.drop.sentence()
 
     def conclusion(self, baseline: Path | None) -> str:
         """Say whether the gate passed, and what to do next."""
         summary = self.summary
         if summary["accepted"] and summary["errors"]:
-            errors = count(summary["errors"], "error")
-            return f"Wrote {baseline}. It leaves out {errors}: an error always fails."
+            return f"Wrote {baseline}, without the {count(summary['errors'], 'error')}: those always fail."
         if summary["accepted"]:
             return f"Wrote {baseline}."
+        if summary["failed"] and baseline is None:
+            return "The gate failed. To fail only on regressions, give --baseline FILE, first with --accept."
         if not summary["ok"]:
-            if baseline is not None or summary["errors"]:
-                return "The gate failed."
-            return (
-                "The gate failed. "
-                "To fail only on regressions, add --baseline FILE --accept once, then --baseline FILE."
-            )
+            return "The gate failed."
         if summary["unsound"]:
             return "The gate passed, but some of its cases are unsound."
-        if summary.get("new") == summary["cases"]:
-            return f"The gate passed, but {baseline} knows none of these cases. Run with --accept."
         if summary.get("new") or summary.get("fixed"):
             return "The gate passed. Run with --accept, so that the baseline guards the new and fixed cases."
         return "The gate passed."
@@ -234,12 +229,7 @@ class CheckReport:
             return _Section.NEW_FAILING
         if self._gate.is_unstable(result):
             return _Section.UNSTABLE
-        sections: dict[Change | None, _Section] = {
-            FIXED: _Section.FIXED,
-            NEW: _Section.NEW_PASSING,
-            KNOWN: _Section.KNOWN,
-        }
-        return sections.get(change)
+        return _Section[change.upper()] if change else None
 
     def _entries(self, name: _Section, results: Sequence[CaseResult]) -> list[Entry]:
         """Make an entry for each result. Errors with the same words share one, as when a feature is down."""
@@ -297,12 +287,3 @@ class CheckReport:
                 f"{summary['new']:,} new, {summary['fixed']:,} fixed."
             )
         return text
-
-
-def advice_on_rule(failures: int, command: str) -> Paragraph:
-    """Say once, for a whole run, that some failures may no longer hold."""
-    return Paragraph(
-        f"{count(failures, 'failure was', 'failures were')} judged under another rule, and may no longer "
-        "hold. Once a decision has been recorded under today's rule, keep or withdraw each with:",
-        command,
-    )

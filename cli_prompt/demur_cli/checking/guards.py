@@ -4,6 +4,7 @@ A case guards a verdict if it asks for that verdict and is known to pass. A fail
 file of disagreements alone lets a change lose all that worked. Where there are fields, cases guard those.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from demur.domain.soundness import find_credentials, why_unsound
 from demur.files.case_file import newest_cases
 from demur.replay.gate import Gate
 from demur.replay.results import ERROR, PASSED, CaseResult, Fixture
-from demur_cli.audit.findings import Finding, pin_command
+from demur_cli.audit.findings import Finding, finding, pin_command
 from demur_cli.formatting import count, join_names
 from demur_cli.output import one_line
 
@@ -26,20 +27,11 @@ class Unguarded(NamedTuple):
     noun: str
     names: list[str]
 
-    def sentence(self) -> str:
-        """Say what is not guarded."""
-        noun = self.noun
-        if len(self.names) > 1:
-            noun += "s"
-        return one_line(f"No case guards the {noun} {join_names(self.names)}.")
-
-    def command(self, domains: Sequence[str] = ()) -> str:
-        """Write the command that adds guards, in the domain that was chosen if there is just one."""
-        return pin_command(self.feature, domains[0] if len(domains) == 1 else None)
-
     def advice(self, domains: Sequence[str], store_flags: str = "") -> str:
-        """Say in one line what is not guarded, and how to guard it."""
-        return f"{self.sentence()} Pin what works: {self.command(domains)}{store_flags}"
+        """Say in one line what is not guarded, and how to guard it in the domain that was chosen."""
+        noun = self.noun if len(self.names) == 1 else f"{self.noun}s"
+        command = pin_command(self.feature, domains[0] if len(domains) == 1 else None) + store_flags
+        return one_line(f"No case guards the {noun} {join_names(self.names)}. Pin what works: {command}")
 
 
 def guarded_by(case: Case) -> set[str]:
@@ -84,24 +76,13 @@ def unguarded_in_replay(results: Sequence[CaseResult], gate: Gate) -> list[Ungua
 
 def find_unsound_inputs(fixtures: Iterable[Fixture]) -> Iterator[Finding]:
     """Yield findings for the cases whose input cannot hold what the model saw, or holds a credential."""
-    by_reason: dict[str, list[Case]] = {}
-    leaking = []
-    paths = []
+    groups: dict[tuple[str, str, str], list[Case]] = defaultdict(list)
     for fixture in fixtures:
-        reason = why_unsound(fixture.input)
-        if reason:
-            by_reason.setdefault(reason, []).extend(fixture.cases)
-        credentials = find_credentials(fixture.input)
-        if credentials:
-            leaking += fixture.cases
-            paths += credentials
-    for reason, cases in by_reason.items():
+        if reason := why_unsound(fixture.input):
+            groups["input_incomplete", reason, "Then review a new decision in its place."] += fixture.cases
+        if paths := find_credentials(fixture.input):
+            reason = f"The input holds a credential, at {one_line(join_names(paths))}."
+            groups["credential", reason, "Revoke it, and delete the lines that hold it."] += fixture.cases
+    for (code, reason, fix), cases in groups.items():
         message = f"{count(len(cases), 'case is', 'cases are')} unsound. {reason}"
-        yield Finding(
-            "unsound", "input_incomplete", message, "Then review a new decision in its place.", cases
-        )
-    if leaking:
-        where = one_line(join_names(list(dict.fromkeys(paths))))
-        message = f"{count(len(leaking), 'case is', 'cases are')} unsound: {where} is a credential."
-        fix = "Revoke the credential, since the file may have been shared, and delete the lines that hold it."
-        yield Finding("unsound", "credential", message, fix, leaking)
+        yield finding("unsound", code, message, fix, cases)

@@ -4,26 +4,27 @@ The conclusion is replayed on every such item, as `demur try` would replay a fun
 What it fixes and breaks among the items that say the phrase is then what the rule would.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypedDict, cast
 
+from demur.domain import jsontext
 from demur.domain.checks import Check, condition_of, expected_text, is_met
 from demur.domain.errors import InputError
 from demur.domain.fields import FieldSpec, as_list
-from demur.domain.inputs import items_by_id
+from demur.domain.inputs import is_file, items_by_id, without_files
 from demur.domain.jsontext import Json, quote
 from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import parse_output
 from demur.domain.payloads import SettledItem, TrafficInput
 from demur.domain.values import build_output, parse_typed
+from demur.domain.words import has_words
 from demur.replay.engine import Call
 from demur.replay.results import Fixture
-from demur_cli.advice import shell_quote
-from demur_cli.checking.phrases import Phrase, PhraseMatch
-from demur_cli.checking.trial import Trial, TriedItem
-from demur_cli.document import Block, Entry, Heading, Paragraph, Table, section
+from demur_cli.checking.trial import TriedItem, try_change
+from demur_cli.document import Block, Bullets, Heading, Table, section
 from demur_cli.formatting import NO_DOMAIN, count, fraction, join_names, share
 
 DEFAULT_MIN_PRECISION = 0.8
@@ -31,6 +32,11 @@ DEFAULT_MIN_RECALL = 0.3
 _NEARLY_EVERYTHING = 0.8  # a phrase that this share of the items say tells them apart no better than none
 _MAX_NAMES = 20  # of verdicts or fields, in an error
 _PHRASE_CHARS = 200  # of the phrase, in the title
+
+# A rule that matched an id, a time or a number would say nothing about what an item means.
+_STRUCTURE_KEY = re.compile(r"(?i:(^|[\W_])(ids?|uuid|guid|date|time|timestamp|at))$|[a-z](Ids?|IDs?|At)$")
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d([T ][\d:.,]+)?|\d\d? [A-Z][a-z]{2} \d{4} [\d:]+")
+_LETTER = re.compile(r"[A-Za-z]{2}|[^\x00-\x7f]")
 
 TriggerVerdict = Literal["pass", "fail", "degenerate"]
 
@@ -58,14 +64,6 @@ class TriggerFigures(TriggerCounts):
     base_rate: float | None
 
 
-class Thresholds(TypedDict):
-    """The precision and recall that a rule needs, and the share of matches that makes it degenerate."""
-
-    precision: float
-    recall: float
-    nearly_everything: float
-
-
 class FalsePositive(TypedDict):
     """An item that says the phrase, and should not have the rule's verdict."""
 
@@ -75,9 +73,7 @@ class FalsePositive(TypedDict):
     verdict: str | None
     expected: str
     title: str
-    field: str
-    words: str
-    excerpt: str
+    field: str  # the one that says the phrase
 
 
 class TriggerResult(TriggerFigures):
@@ -87,7 +83,7 @@ class TriggerResult(TriggerFigures):
     domain: str | None  # the only domain that was counted, if one was named
     when: str
     then: str
-    thresholds: Thresholds
+    thresholds: dict[str, float]  # the precision and the recall that it needs
     domains: dict[str, TriggerFigures]
     false_positives: list[FalsePositive]
 
@@ -175,22 +171,22 @@ class Trigger:
 
 def try_trigger(trigger: Trigger, traffic: Sequence[TrafficInput]) -> TriggerResult:
     """Count what a rule would fix and break, and decide whether it passes."""
-    phrase = Phrase(trigger.when)
-    trial = Trial([trigger.conclusion.narrowed(stored) for stored in traffic], trigger.conclusion.call_round)
+    conclusion = trigger.conclusion
+    _, items = try_change([conclusion.narrowed(stored) for stored in traffic], conclusion.call_round)
     by_domain: dict[str, Counter[str]] = defaultdict(Counter)
     false_positives = []
-    for item in trial.items:
+    for item in items:
         if item.outcome not in ("fixed", "kept", "broke", "still_wrong"):
             continue
         fields = item.result.case.items[item.id]
-        match = phrase.said_by(fields)
+        match = field_that_says(trigger.when, fields)
         is_fixed = item.outcome == "fixed"
         is_right = is_fixed or item.outcome == "kept"
         counts = by_domain[item.stored["domain"] or NO_DOMAIN]
         counts.update(items=1, wanted=is_right, disagreements=is_fixed)
         if match:
             counts.update(matched=1, right=is_right, fixes=is_fixed, breaks=item.outcome == "broke")
-        elif phrase.occurs_in(fields):
+        elif has_words(jsontext.dumps(without_files(fields)), trigger.when):
             counts.update(structure=1)
         if match and not is_right:
             false_positives.append(_false_positive(item, match))
@@ -205,17 +201,26 @@ def try_trigger(trigger: Trigger, traffic: Sequence[TrafficInput]) -> TriggerRes
         "when": trigger.when,
         "then": trigger.then,
         **_figures(sum(by_domain.values(), Counter()), trigger),
-        "thresholds": {
-            "precision": trigger.min_precision,
-            "recall": trigger.min_recall,
-            "nearly_everything": _NEARLY_EVERYTHING,
-        },
+        "thresholds": {"precision": trigger.min_precision, "recall": trigger.min_recall},
         "domains": domains,
         "false_positives": false_positives,
     }
 
 
-def _false_positive(item: TriedItem, match: PhraseMatch) -> FalsePositive:
+def field_that_says(phrase: str, value: Json, path: str = "") -> str | None:
+    """Find the first text inside an item that has the phrase as whole words, and return its path."""
+    if isinstance(value, str) and not is_file(value):
+        text = _TIMESTAMP.sub("|", value)
+        return path if _LETTER.search(text) and has_words(text, phrase) else None
+    parts = []
+    if isinstance(value, dict):
+        parts = [(f"{path}.{key}", part) for key, part in value.items() if not _STRUCTURE_KEY.search(key)]
+    elif isinstance(value, list):
+        parts = [(path, part) for part in value]
+    return next(filter(None, (field_that_says(phrase, part, name.lstrip(".")) for name, part in parts)), None)
+
+
+def _false_positive(item: TriedItem, field: str) -> FalsePositive:
     return {
         "decision": item.stored["decision"],
         "item": item.id,
@@ -223,9 +228,7 @@ def _false_positive(item: TriedItem, match: PhraseMatch) -> FalsePositive:
         "verdict": item.old.verdict(item.id),
         "expected": " and ".join(expected_text(check, {}) for check in item.result.case.checks),
         "title": item.title,
-        "field": match.field,
-        "words": match.words,
-        "excerpt": match.excerpt,
+        "field": field,
     }
 
 
@@ -311,22 +314,14 @@ def describe(result: TriggerResult) -> Iterator[Block]:
         yield from section(
             "By domain", Table(["domain", "", "precision", "recall", "breaks"], rows, text_columns=2)
         )
-    entries = []
-    for wrong in result["false_positives"]:
-        title = f"{wrong['title']} [{wrong['decision']}, {wrong['item']}] should be {wrong['expected']}"
-        entries.append(
-            Entry(title, [("says", f"“{wrong['words']}” in {wrong['field']}: {wrong['excerpt']}")])
-        )
-    yield from section(f"False positives ({len(entries):,})", *entries)
+    wrong = [
+        f"{each['title']} [{each['decision']}, {each['item']}] should be {each['expected']}"
+        for each in result["false_positives"]
+    ]
+    yield from section(f"False positives ({len(wrong):,})", Bullets(wrong))
 
     yield Heading(f"Verdict: {result['verdict']}")
     yield from result["reasons"]
-    passing = [name for name, each in domains.items() if each["verdict"] == "pass" and name != NO_DOMAIN]
-    if result["verdict"] == "pass":
-        yield Paragraph("It meets both thresholds. Test the edited prompt with:", "demur check")
-    elif passing:
-        flag = f"--domain {shell_quote(passing[0])}"
-        yield Paragraph(f"It passes in {join_names(passing)}. To try it only there, add", flag)
 
 
 def _shares(figures: TriggerFigures) -> tuple[str, str]:

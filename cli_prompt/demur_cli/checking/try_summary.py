@@ -2,20 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import zip_longest
 from typing import NotRequired, TypedDict, cast, get_args
 
+from demur.domain.jsontext import quote
 from demur.domain.payloads import TrafficInput
-from demur.replay.engine import CallCounts
+from demur.replay.engine import CallCounts, Replay
 from demur.replay.results import INVALID
-from demur_cli.checking.trial import Outcome, Trial, TriedItem
+from demur_cli.checking.trial import Outcome, TriedItem
 from demur_cli.compare.traffic import StartedOnTraffic
 from demur_cli.document import Block, Bullets, Entry, Heading, Table, first, section
 from demur_cli.formatting import NO_DOMAIN, count, join_names, shorten
 from demur_cli.runners.options import describe_call_counts
 
 _OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
-_INVALID_OUTPUT = "The output is invalid."  # how the error starts, when the call itself did not fail
 _MAX_ROWS = 8  # of each table
 _MAX_BROKEN = 5
 _MAX_ERRORS = 3
@@ -83,26 +82,29 @@ def plan_of(traffic: Sequence[TrafficInput]) -> Plan:
     }
 
 
-def summarize(feature: str, plan: Plan, trial: Trial, allowed_breaks: int) -> TryResult:
+def summarize(
+    feature: str, plan: Plan, replay: Replay, items: list[TriedItem], allowed_breaks: int
+) -> TryResult:
     """Count the items in all, by domain and by direction, and decide whether the change passes."""
     by_domain = defaultdict(list)
     by_direction = defaultdict(list)
     listed = []
-    for item in trial.items:
+    for item in items:
         by_domain[item.stored["domain"] or ""].append(item)
         for direction in {name for difference in item.differences for name in difference.directions}:
             by_direction[direction].append(item)
         if item.outcome not in ("kept", "unchanged") or item.result.is_mixed:
             listed.append(_listed(item))
     directions = sorted(by_direction, key=lambda direction: (-len(by_direction[direction]), direction))
-    counts = _count(trial.items)
-    is_less_reliable = trial.find_drop() is not None
+    counts = _count(items)
+    answered = [item.result for item in items if item.id in item.stored["settled"]]
+    is_less_reliable = replay.gate.find_drop(answered) is not None
     return {
         "feature": feature,
         "ok": counts["broke"] <= allowed_breaks and not counts["errors"] and not is_less_reliable,
         **counts,
         **plan,
-        **trial.replay.counts,  # type: ignore[typeddict-item]  # mypy looks here for the optional keys
+        **replay.counts,  # type: ignore[typeddict-item]  # mypy looks here for the optional keys
         "less_reliable": is_less_reliable,
         "unstable": sum(item["unstable"] for item in listed),
         "domains": {domain: _count(by_domain[domain]) for domain in sorted(by_domain)},
@@ -118,11 +120,9 @@ def _count(items: Iterable[TriedItem]) -> OutcomeCounts:
 
 def _listed(item: TriedItem) -> ListedItem:
     failures = item.result.failed_checks
-    error = None
-    if item.outcome == "errors":
-        error = failures[0].got
-        if item.result.outcome == INVALID:
-            error = f"{_INVALID_OUTPUT} {error}"
+    error = failures[0].got if item.outcome == "errors" else None
+    if error and item.result.outcome == INVALID:
+        error += " If the change adds a verdict or a choice, declare that first with `demur feature`."
     return {
         "outcome": item.outcome,
         "unstable": item.result.is_mixed and error is None,
@@ -134,7 +134,7 @@ def _listed(item: TriedItem) -> ListedItem:
         "new": "; ".join(difference.new_text for difference in item.differences),
         "expected": [each.expected for each in failures if item.outcome in ("broke", "still_wrong")],
         "old_reason": item.old.reason(item.id),
-        "new_reason": item.new.reason(item.id),
+        "new_reason": item.new.parsed.reason(item.id),
         "error": error,
     }
 
@@ -150,7 +150,7 @@ def describe_plan(plan: Plan) -> str:
     return text
 
 
-def describe(result: TryResult, *, has_prose: bool) -> Iterator[Block]:
+def describe(result: TryResult) -> Iterator[Block]:
     """Give the counts, then the tables, then what broke and what failed."""
     yield Heading(f"{result['feature']}: the change on {count(result['inputs'], 'stored input')}", level=1)
     yield f"Disagreed before: {result['fixed']:,} fixed, {result['still_wrong']:,} still wrong"
@@ -163,11 +163,12 @@ def describe(result: TryResult, *, has_prose: bool) -> Iterator[Block]:
     )
     if any(worst_first):
         yield from section("By domain", _table("domain", worst_first))
-    yield from section("Broke", *first(_broken_entries(result["items"], worst_first), _MAX_BROKEN))
+    broken = [_entry(item) for item in result["items"] if item["outcome"] == "broke"]
+    yield from section("Broke", *first(broken, _MAX_BROKEN))
     errors = Counter(item["error"] for item in result["items"] if item["error"])
     lines = [f"{count(number, 'item')}: {shorten(error, 350)}" for error, number in errors.most_common()]
     yield from section("Errors", *first(lines, _MAX_ERRORS))
-    yield from section("Notes", Bullets(list(_notes(result, worst_first, has_prose))))
+    yield from section("Notes", Bullets(list(_notes(result, worst_first))))
 
 
 def conclusion(result: TryResult, allowed_breaks: int, *, is_narrowed: bool) -> str:
@@ -184,11 +185,8 @@ def conclusion(result: TryResult, allowed_breaks: int, *, is_narrowed: bool) -> 
     if not result["kept"] + result["broke"]:
         return "Nothing broke, but nothing could: reviewers have agreed with none of these items."
     figures = f"{result['fixed']:,} fixed, {result['broke']:,} broke."
-    if result["left_out_answered"]:
-        untried = count(result["left_out_answered"], "answered input")
-        return f"Among the inputs tried: {figures} That says nothing of the {untried} that --limit left out."
-    if is_narrowed:
-        return f"Among the inputs tried: {figures} To try every answered one, leave out --since and --domain."
+    if is_narrowed or result["left_out_answered"]:
+        return f"Among the inputs tried: {figures} To try all, leave out --limit, --since and --domain."
     return f"The change passes: {figures}"
 
 
@@ -201,49 +199,28 @@ def _table(label: str, groups: Mapping[str, OutcomeCounts]) -> Table:
     return Table([label, *(outcome.replace("_", " ") for outcome in columns)], rows, limit=_MAX_ROWS)
 
 
-def _broken_entries(items: Sequence[ListedItem], domains: Iterable[str]) -> list[Entry]:
-    """List the items that broke, taking one from each domain in turn."""
-    by_domain: dict[str, list[Entry]] = {domain: [] for domain in domains}
-    for item in items:
-        if item["outcome"] != "broke":
-            continue
-        where = ", ".join(filter(None, [item["domain"], f"decision {item['decision']}"]))
-        facts = [
-            ("was", _said(item["old"], item["old_reason"])),
-            ("now", _said(item["new"], item["new_reason"])),
-        ]
-        # An agreed verdict or field is itself what was asked for. Words and calls that were pinned are not.
-        needs = "; ".join(text for text in item["expected"] if text.replace('"', "") not in item["old"])
-        if needs:
-            facts.append(("needs", shorten(needs)))
-        by_domain[item["domain"] or ""].append(Entry(f"{shorten(item['title'], 70)} ({where})", facts))
-    return [entry for turn in zip_longest(*by_domain.values()) for entry in turn if entry]
+def _entry(item: ListedItem) -> Entry:
+    where = ", ".join(filter(None, [item["domain"], f"decision {item['decision']}"]))
+    facts: dict[str, Sequence[str | None]] = {
+        "was": [item["old"], item["old_reason"]],
+        "now": [item["new"], item["new_reason"]],
+        # An agreed verdict is itself what was asked for, but words and calls that were pinned are not.
+        "needs": [text for text in item["expected"] if text.replace('"', "") not in item["old"]],
+    }
+    texts = {label: shorten(": ".join(filter(None, parts)), 200) for label, parts in facts.items()}
+    return Entry(f"{shorten(item['title'], 70)} ({where})", [fact for fact in texts.items() if fact[1]])
 
 
-def _said(text: str, reason: str | None) -> str:
-    return shorten(f"{text}: {reason}" if reason else text, 200)
-
-
-def _notes(result: TryResult, domains: Mapping[str, OutcomeCounts], has_prose: bool) -> Iterator[str]:
+def _notes(result: TryResult, domains: Mapping[str, OutcomeCounts]) -> Iterator[str]:
     for name, counts in list(domains.items())[:_MAX_ROWS]:
         if len(domains) > 1 and counts["broke"] > counts["fixed"]:
             figures = f"{counts['broke']:,} broke against {counts['fixed']:,} fixed"
             yield f"{name or NO_DOMAIN} gets worse: {figures}."
-    if any((item["error"] or "").startswith(_INVALID_OUTPUT) for item in result["items"]):
-        yield (
-            "An output is held to what the store has declared. If the change adds or renames a verdict or a "
-            "choice, declare that first. See: demur feature --help"
-        )
-    unstable = [shorten(item["title"], 70) for item in result["items"] if item["unstable"]]
+    unstable = [quote(item["title"]) for item in result["items"] if item["unstable"]]
     if unstable:
         yield f"Unstable, because some calls passed and others failed: {join_names(unstable)}."
     if result["answered"]:
         yield (
             "Answered items are not a sample of traffic: reviews ask about the doubtful ones first. "
             "Read these counts as examples, and not as accuracy."
-        )
-    if has_prose:
-        yield (
-            "Prose is held only to the words that reviewers or pins ask for, so an agreed reply is kept if "
-            "it is valid. To judge its quality, add --compare DIR."
         )

@@ -127,7 +127,7 @@ def command(
     else:
         print_document(report.for_terminal(show_known=show_known or bool(ids)))
     for advice in report.advice():
-        print_err(f"{advice.text} {advice.command}".strip())
+        print_err(advice)
     print_err(report.conclusion(baseline))
     if accept or report.summary["ok"]:
         return exit_codes.OK

@@ -5,7 +5,6 @@ import click
 from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
 from demur.domain.kinds import OutputSpec
-from demur.domain.payloads import Counts
 from demur_cli import exit_codes
 from demur_cli.checking.trial import read_traffic
 from demur_cli.checking.trigger import (
@@ -17,12 +16,10 @@ from demur_cli.checking.trigger import (
     try_trigger,
 )
 from demur_cli.document import print_document
-from demur_cli.formatting import join_names
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_json
 
 _RULE_FAILS = 1  # the exit code
-_MAX_NAMES = 20  # of domains, in an error
 
 
 def _validate_share(_: click.Context, __: click.Parameter, value: float) -> float:
@@ -56,28 +53,17 @@ def command(
     as_json: bool,
 ) -> int:
     """Try "when an item says TEXT, it should be VERDICT" on the answers held. Exits 1 if it fails."""
+    if not when.strip():
+        raise InputError("The phrase is empty. Give --when the words that an item would say.")
     feature = connect().feature(name)
     conclusion = Conclusion.parse(then, name, OutputSpec.from_json(feature.describe()))
     trigger = Trigger(name, domain, when, then, conclusion, min_precision, min_recall)
     result = try_trigger(trigger, read_traffic(feature, since="all", domain=domain, others=0))
     if not result["items"]:
-        problem = _nothing_to_try_on(trigger, feature.counts())
-        raise InputError(f"{problem} To give answers: demur review {name}")
+        where = "" if domain is None else f" in the domain {quote(domain)}"
+        raise InputError(f"{name} holds no answer{where} to try it on. To give some: demur review {name}")
     if as_json:
         print_json(result)
     else:
         print_document(describe(result))
     return exit_codes.OK if result["verdict"] == "pass" else _RULE_FAILS
-
-
-def _nothing_to_try_on(trigger: Trigger, counts: Counts) -> str:
-    """Say that no item is settled. The domain may be misspelt, so name the others that have answers."""
-    if trigger.domain is None:
-        return f"{trigger.feature} holds no explicit answer to try it on."
-    message = (
-        f"{trigger.feature} holds no explicit answer in the domain {quote(trigger.domain)} to try it on."
-    )
-    other_domains = {row["domain"] for row in counts["items"] if row["domain"]} - {trigger.domain}
-    if other_domains:
-        message += f" Other domains: {join_names(sorted(other_domains), _MAX_NAMES)}."
-    return message

@@ -7,15 +7,12 @@ from typing import Any
 import click
 
 from demur import Feature, InputError
-from demur.domain.kinds import OutputSpec
-from demur.domain.payloads import TrafficInput
-from demur.replay.gate import review_command
+from demur.replay.gate import advice_on_rule
 from demur_cli import exit_codes
 from demur_cli.advice import store_flags
 from demur_cli.checking import try_summary
-from demur_cli.checking.check_summary import advice_on_rule
 from demur_cli.checking.guards import find_unsound_inputs
-from demur_cli.checking.trial import Trial, TriedItem, read_traffic
+from demur_cli.checking.trial import TriedItem, read_traffic, try_change
 from demur_cli.compare.pairing import refuse_used_folder
 from demur_cli.compare.traffic import ReplayedInput, describe_start, start_on_traffic
 from demur_cli.document import print_document
@@ -85,79 +82,53 @@ def command(
     if folder:
         refuse_used_folder(folder)
     feature = connect().feature(name)
-    traffic = _choose_traffic(feature, since, domain, limit)
+    if limit is None:
+        traffic = read_traffic(feature, since=since, domain=domain, others=_DEFAULT_UNANSWERED)
+    else:
+        traffic = list(feature.traffic(since=since, domain=domain, limit=limit))
+    if not traffic:  # that must not look like a pass
+        raise InputError(f"{name} has no such decisions. Record some, check --domain, or give --since all.")
     plan = try_summary.plan_of(traffic)
     print_err(try_summary.describe_plan(plan))
 
     with running(settings) as runner:
         rule_digest = runner.rule_digests().get(name)
         call_round = in_rounds(runner, settings.concurrency)
-        trial = Trial(traffic, call_round, samples=settings.samples, allowed_breaks=allow_breaks)
-    result = try_summary.summarize(name, plan, trial, allow_breaks)
+        replay, items = try_change(traffic, call_round, samples=settings.samples, allowed_breaks=allow_breaks)
+    result = try_summary.summarize(name, plan, replay, items, allow_breaks)
 
     # The calls have been paid for, so the result is printed even if a write fails.
     try:
         if folder:
             new_name = settings.function or "the change"  # a command or a URL may hold a secret
-            result["comparison"] = start_on_traffic(folder, _for_comparison(trial), new_name=new_name)
+            result["comparison"] = start_on_traffic(folder, _for_comparison(items), new_name=new_name)
         if ask:
-            result["asked"] = _ask_about_changes(feature, trial.items)
+            result["asked"] = _ask_about_changes(feature, items)
     finally:
         if as_json:
             print_json(result)
         else:
-            has_prose = any("prose" in stored["output"] for stored in traffic)
-            print_document(try_summary.describe(result, has_prose=has_prose))
+            print_document(try_summary.describe(result))
 
     print_err()
     if folder:
         print_err(describe_start(folder, result["comparison"]))
-    for line in _advice(feature, trial, result, rule_digest):
-        print_err(line)
+    for finding in find_unsound_inputs(replay.fixtures):
+        print_err(finding["message"])
+    failures = [item.stored["rule_digest"] for item in items if item.outcome in ("broke", "still_wrong")]
+    if rule_digest and failures.count(rule_digest) < len(failures):
+        print_err(advice_on_rule(len(failures) - failures.count(rule_digest), name) + store_flags(feature))
+    if ask:
+        print_err(f"The next review starts with the {count(result['asked'], 'changed item')}.")
+    elif result["changed"]:
+        print_err(
+            f"To put the {count(result['changed'], 'changed item')} first in the next review, add --ask."
+        )
     is_narrowed = domain is not None or since not in (None, "all")
     print_err(try_summary.conclusion(result, allow_breaks, is_narrowed=is_narrowed))
     if result["ok"]:
         return exit_codes.OK
     return _CHANGE_FAILED
-
-
-def _choose_traffic(
-    feature: Feature, since: str | None, domain: str | None, limit: int | None
-) -> list[TrafficInput]:
-    """Read the inputs to replay. Raise InputError if there are none, as that must not look like a pass."""
-    if limit is None:
-        traffic = read_traffic(feature, since=since, domain=domain, others=_DEFAULT_UNANSWERED)
-    else:
-        traffic = list(feature.traffic(since=since, domain=domain, limit=limit))
-    if traffic:
-        return traffic
-    if domain is not None:
-        advice = "Check --domain, or look further back with --since all."
-    elif since != "all":
-        advice = "Record some calls, or look further back with --since all."
-    else:
-        advice = "Record or import some first."
-    raise InputError(f"{feature.name} has no valid decisions to try the change on. {advice}")
-
-
-def _advice(
-    feature: Feature, trial: Trial, result: try_summary.TryResult, rule_digest: str | None
-) -> Iterator[str]:
-    """Say what holds of the run as a whole, and what `--ask` did or would do."""
-    for finding in find_unsound_inputs(trial.replay.fixtures):
-        yield finding.message
-    failures = [item for item in trial.items if item.outcome in ("broke", "still_wrong")]
-    under_another_rule = sum(item.stored["rule_digest"] != rule_digest for item in failures)
-    if rule_digest and under_another_rule:
-        advice = advice_on_rule(under_another_rule, review_command(feature.name) + store_flags(feature))
-        yield f"{advice.text} {advice.command}"
-    if result.get("asked"):
-        command = f"demur review {feature.name}{store_flags(feature)}"
-        yield f"The next review starts with the {count(result['asked'], 'changed item')}. Next: {command}"
-    elif "asked" in result:
-        yield "No unanswered item changed, so there is nothing to ask."
-    elif result["changed"]:
-        yield f"To put the {count(result['changed'], 'changed item')} first in the next review, add --ask."
 
 
 def _ask_about_changes(feature: Feature, items: Sequence[TriedItem]) -> int:
@@ -169,25 +140,26 @@ def _ask_about_changes(feature: Feature, items: Sequence[TriedItem]) -> int:
     for item in items:
         if item.outcome == "changed":
             note = "; ".join(difference.new_text for difference in item.differences)
-            if item.new.reason(item.id):
-                note += f": {item.new.reason(item.id)}"
+            if item.new.parsed.reason(item.id):
+                note += f": {item.new.parsed.reason(item.id)}"
             mark = {"decision": item.stored["decision"], "item": item.id, "because": "versions_differ"}
             marks.append({**mark, "note": shorten(note, _MAX_NOTE_CHARS)})
     return sum("error" not in result for result in feature.mark_many(marks))
 
 
-def _for_comparison(trial: Trial) -> Iterator[ReplayedInput]:
+def _for_comparison(items: Sequence[TriedItem]) -> Iterator[ReplayedInput]:
     """Describe each tried input as the blind comparison takes it."""
-    for stored, output in trial.usual_outputs():
+    for tried in {item.stored["decision"]: item for item in items}.values():
+        stored = tried.stored
         answers = {}
         for item, settled in stored["settled"].items():
             answers[item] = [] if settled["agreed"] else settled["checks"]
         yield ReplayedInput(
             name=stored["decision"],
-            spec=OutputSpec.from_json(stored["spec"]),
+            spec=tried.result.case.spec,
             input=stored["input"],
             domain=stored["domain"],
             stored=stored["output"],
-            new=output,
+            new=tried.new.output,
             answers=answers,
         )

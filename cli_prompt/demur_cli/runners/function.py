@@ -13,14 +13,13 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import partial
 from multiprocessing.connection import Connection
-from typing import Any, NamedTuple
+from typing import Any
 
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json
 from demur.replay.user_function import (
     call_function,
     clear_caches,
-    describe_error,
     failed_call,
     load_function,
     rule_digests,
@@ -32,13 +31,6 @@ _IMPORT_SECONDS = 120  # the time that the import may take, unless a call may ta
 _GRACE_SECONDS = 5  # the time left for the user's exit handlers, such as one that saves a cache
 _OUT_OF_MEMORY_CODE = 251  # an exit code that the user's own code is unlikely to use
 _CLEAR_CACHES = None  # the one request that is not a call
-
-
-class _Request(NamedTuple):
-    """What `call_function` needs for one call."""
-
-    arguments: Sequence[Json]
-    scale: Sequence[str] | None
 
 
 class FunctionRunner(Runner):
@@ -58,12 +50,12 @@ class FunctionRunner(Runner):
         self._is_closed = False
         self._worker = self._new_worker()
 
-    def call(self, *arguments: Json, scale: Sequence[str] | None = None) -> Json:
+    def call(self, *arguments: Json) -> Json:
         """Call the function and return its output. Raise MemoryError if its process runs out of memory."""
         while True:
             try:
                 worker = self._live_worker()
-                return worker.ask(_Request(arguments, scale), self._timeout)
+                return worker.ask(arguments, self._timeout)
             except InputError as error:
                 return failed_call(str(error))
             except TimeoutError:
@@ -117,7 +109,7 @@ class _Worker:
             self.kill()
             raise
 
-    def ask(self, request: _Request | None, seconds: float) -> Json:
+    def ask(self, request: Sequence[Json] | None, seconds: float) -> Json:
         """Send a request and return its reply. Raise TimeoutError, or whatever a broken pipe raises."""
         pipe = self._idle.get()
         try:
@@ -226,20 +218,11 @@ def _end_with_parent() -> None:
 
 @_exit_if_out_of_memory()
 def _answer_requests(function: Callable[..., Any], entry: Callable[..., Any], pipe: Connection) -> None:
-    with suppress(EOFError, OSError):  # the parent is done
+    with pipe, suppress(EOFError, OSError):  # the parent is done
         while True:
-            request = pipe.recv()
-            if request is _CLEAR_CACHES:
+            arguments = pipe.recv()
+            if arguments is _CLEAR_CACHES:
                 clear_caches(function)
                 pipe.send(None)
             else:
-                pipe.send(_call(entry, request))
-
-
-def _call(function: Callable[..., Any], request: _Request) -> Json:
-    try:
-        return call_function(function, *request.arguments, scale=request.scale)
-    except MemoryError:
-        raise
-    except BaseException as error:  # such as a KeyboardInterrupt that the function raised itself
-        return failed_call(describe_error(error))
+                pipe.send(call_function(entry, *arguments))

@@ -62,8 +62,6 @@ class RunnerSettings:
             raise click.UsageError("Give one of --run MODULE:FUNCTION, --command COMMAND and --endpoint URL.")
         if self.headers and self.endpoint is None:
             raise click.UsageError("--header needs --endpoint URL.")
-        if self.function and self.function.startswith(("http://", "https://")):
-            raise click.UsageError("--run names a Python function. Give a URL with --endpoint.")
 
 
 def runner_options(command: Command) -> Command:
@@ -83,13 +81,11 @@ def running(settings: RunnerSettings) -> Iterator[Runner]:
 
 def in_rounds(runner: Runner, concurrency: int) -> Round:
     """Make the function with which a replay calls a runner on many inputs. It shows a progress bar."""
+    is_function = isinstance(runner, FunctionRunner)
 
     def timed_call(fixture: Fixture) -> Call:
         started = time.perf_counter()
-        if isinstance(runner, FunctionRunner):
-            output = runner.call(fixture.input_for_function(), scale=fixture.scale)
-        else:
-            output = runner.call(fixture.input)
+        output = runner.call(fixture.input_for_function() if is_function else fixture.input)
         return Call(output, time.perf_counter() - started)
 
     def call_round(fixtures: Sequence[Fixture], is_repeat: bool) -> list[Call]:

@@ -249,9 +249,13 @@ def under_another_rule(
     return found
 
 
-def review_command(feature: str) -> str:
-    """Write the command that goes through the cases which were judged under another rule."""
-    return shlex.join(["demur", "review", feature or "FEATURE", "--rule-changed"])
+def advice_on_rule(failures: int, feature: str) -> str:
+    """Say in one line that some failures may no longer hold, and end with the command that lists them."""
+    return (
+        f"{failures:,} of the failures {'was' if failures == 1 else 'were'} judged under another rule. "
+        "Once a decision has been recorded under today's, keep or withdraw each with: "
+        + shlex.join(["demur", "review", feature or "FEATURE", "--rule-changed"])
+    )
 
 
 def _judged_version(case: Case) -> int:

@@ -100,16 +100,10 @@ class Fixture:
     results: list[CaseResult] = field(default_factory=list)  # one for each case, once there is an output
     seconds: float = 0.0  # the time that its calls took, added up
 
-    @property
-    def scale(self) -> tuple[str, ...] | None:
-        """The verdicts of the cases, if they are a scale."""
-        spec = self.cases[0].spec
-        return spec.verdicts if spec.ordered else None
-
     def input_for_function(self) -> JsonObject:
         """Return the input, with a note that tells a watched function if it holds the rule of its day."""
         input = self.input
-        for digest in {case.line.get("rule_digest") for case in self.cases}:
+        for digest in {case.decided_rule_digest for case in self.cases}:
             input = with_rule_marked(input, digest)
         return input
 

@@ -10,17 +10,16 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NotRequired, TypedDict
 
-from demur.freezing import to_json, with_text_verdicts
 from demur.domain import jsontext
 from demur.domain.case import text_digest
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json
+from demur.freezing import to_json, with_text_verdicts
 from demur.replay.loading import import_module_or_file
-from demur.replay_mode import declaration_of
+from demur.replay_mode import declaration_of, replay_entry
 from demur.signatures import signature_of
 
 _MAX_MESSAGE_CHARS = 1000
-_MAX_NAMES_SUGGESTED = 10
 _DEMUR_FOLDER = Path(__file__).parents[1]
 _STANDARD_LIBRARY = Path(traceback.__file__).parent
 
@@ -43,7 +42,7 @@ def load_function(spec: str, parameters: Sequence[str] = ()) -> Callable[..., An
     """Import `package.module:function` from the current folder or the environment.
 
     The module may also be a path, as in `src/app.py:judge`, and the function an attribute, as in
-    `app:judges.daily`. With `parameters`, a function that cannot take that many arguments is refused.
+    `app:judges.daily`. It must take the `parameters`, or else be a feature that can be replayed.
     """
     module_name, _, attribute_path = spec.rpartition(":")
     attributes = attribute_path.split(".")
@@ -53,7 +52,7 @@ def load_function(spec: str, parameters: Sequence[str] = ()) -> Callable[..., An
     target: Any = _import(module_name)
     for attribute in attributes:
         if not hasattr(target, attribute):
-            raise InputError(f"{module_name} has no {attribute!r}.{_describe_contents(target)}")
+            raise InputError(f"{target!r} has no {attribute!r}. Check the spelling of {spec}.")
         target = getattr(target, attribute)
 
     if not callable(target) and declaration_of(target) is None:
@@ -61,27 +60,24 @@ def load_function(spec: str, parameters: Sequence[str] = ()) -> Callable[..., An
     function: Callable[..., Any] = target
     if parameters and not _accepts(function, parameters):
         raise InputError(f"{spec} has the wrong arguments. Give it these: {', '.join(parameters)}.")
+    if not parameters and replay_entry(function) is function and not _accepts(function, ["input"]):
+        raise InputError(
+            f"{spec} is not watched, so it is given the whole input as one argument, which it cannot take. "
+            "Put @demur.watch on it, or name a function that takes the input."
+        )
     return function
 
 
 def _import(name: str) -> object:
     """Import a module or a file. Raise InputError with advice if that fails."""
-    if name.endswith(".py") and not Path(name).is_file():
-        raise InputError(f"There is no file {name}. Give its path from {Path.cwd()}, or its module name.")
     try:
         return import_module_or_file(name, Path.cwd())
     except MemoryError:
         raise
     except (Exception, SystemExit) as error:
         message = f"Importing {name} failed: {describe_error(error)}."
-        if isinstance(error, ModuleNotFoundError) and error.name:
-            if name == error.name or name.startswith(f"{error.name}."):
-                message = (
-                    f"There is no module {name!r} in {Path.cwd()} or in this Python environment. "
-                    "Run the command from the folder that holds it, or set PYTHONPATH."
-                )
-            else:
-                message += " Install Demur in the environment that runs your application."
+        if isinstance(error, ModuleNotFoundError | FileNotFoundError):
+            message += " Run Demur in your application's folder and environment, or set PYTHONPATH."
         raise InputError(message) from None
 
 
@@ -96,23 +92,6 @@ def _accepts(function: Callable[..., Any], parameters: Sequence[str]) -> bool:
     return True
 
 
-def _describe_contents(module: object) -> str:
-    """Say where a module came from and which functions it defines, to help with a mistyped name."""
-    text = ""
-    filename = getattr(module, "__file__", None)
-    if filename:
-        text += f" It was loaded from {short_path(filename)}."
-    names = []
-    for name, value in getattr(module, "__dict__", {}).items():
-        if not callable(value) or name.startswith("_"):
-            continue
-        if getattr(value, "__module__", None) == getattr(module, "__name__", None):
-            names.append(name)
-    if names:
-        text += f" It defines {', '.join(names[:_MAX_NAMES_SUGGESTED])}."
-    return text
-
-
 def rule_digests(function: Callable[..., Any]) -> dict[str, str]:
     """Return the digest of the rule that a watched function carries today, by the name of its feature."""
     declaration = declaration_of(function)
@@ -121,12 +100,10 @@ def rule_digests(function: Callable[..., Any]) -> dict[str, str]:
     return {declaration["name"]: text_digest(declaration["rule"])}
 
 
-def call_function(function: Callable[..., Any], *arguments: Json, scale: Sequence[str] | None = None) -> Json:
+def call_function(function: Callable[..., Any], *arguments: Json) -> Json:
     """Call a sync or async function, and return its output as JSON.
 
-    Enums, models and the like are converted as they are when a decision is recorded. An enum of
-    integers gives its numbers only if the verdicts are a `scale` of them.
-
+    Enums, models and the like are converted as they are when a decision is recorded.
     A crash is returned as a failed call. MemoryError is raised, because it says nothing about the case.
     """
     try:
@@ -141,7 +118,7 @@ def call_function(function: Callable[..., Any], *arguments: Json, scale: Sequenc
         if "same thread" in str(error) or "main thread" in str(error):
             return {"error": f"{message} Try --concurrency 1.", "retry": False}
         return failed_call(message)
-    return frozen_output(to_json(with_text_verdicts(output, scale)))
+    return frozen_output(to_json(with_text_verdicts(output)))
 
 
 def frozen_output(output: Any) -> Json:

@@ -36,8 +36,8 @@ def test_it_reads_the_runs_that_check_saves():
     for name in ("old", "new"):
         demur("check", file, "--run", f"app:{name}", "--save", name, code=1)
     text = demur("audit", file, "old", "new").stdout
-    assert "Every run fails 1 case of 2 in the same way." in text
-    assert f"{COMMENT['id']} " in text
+    assert "Every run fails 1 case in the same way." in text
+    assert COMMENT["id"] in text
     assert SKIP["id"] not in text
     assert "second run" in demur("audit", file, "old").stderr
 

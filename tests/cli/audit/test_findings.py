@@ -33,16 +33,14 @@ def should_skip(name, **fields):
 def covered(*lines):
     """Return the shapes that the case lines cover."""
     [feature] = audit(parsed(*lines))["features"]
-    return [name for name, shape in feature["shapes"].items() if shape["covered"]]
+    return [name for name, cases in feature["shapes"].items() if cases]
 
 
-def test_a_constant_verdict_is_named_with_the_pin_that_stops_it():
+def test_a_constant_verdict_is_named_until_a_pin_stops_it():
     lines = [should_skip("monday"), should_skip("tuesday")]
     [finding] = found("cheat_passes", *lines)
     assert (finding["cheat"], finding["severity"]) == ("always skip", "unsound")
-    pin = finding["pins"][0]
-    assert (pin["title"], pin["verdict"]) == ("Thread 2 of monday", "comment")
-    pinned = verdict_case(day("monday"), pin["item"], pin["verdict"], said="comment", shape="ordinary day")
+    pinned = verdict_case(day("monday"), "t2", "comment", said="comment", shape="ordinary day")
     assert audit(parsed(*lines, pinned))["sound"]
 
 
@@ -96,7 +94,7 @@ CHECKS = st.lists(
 def test_the_first_n_is_the_best_of_all_n(checks):
     cases = parsed(*(selection_case(MONDAY, check) for check in checks))
     best = max(sum(case.passes({"selection": IDS[:n]}) for case in cases) for n in (1, 2, 3))
-    assert audit(cases)["features"][0]["cheats"][-1]["passed"] == best
+    assert list(audit(cases)["features"][0]["cheats"].values())[-1] == best
 
 
 @given(CHECKS)
@@ -115,7 +113,7 @@ def test_a_contradiction_names_just_its_cases():
     assert "circle" in finding["message"]
 
     [finding] = found("contradiction", cycle[0], selection_case(MONDAY, ("omit", "t2")))
-    assert '"Thread 2 of monday" [t2] must be include and also omit. An order needs' in finding["message"]
+    assert '"Thread 2 of monday" [t2] needs include and also omit.' in finding["message"]
 
 
 def test_verdicts_and_texts_contradict_only_on_one_input():
@@ -188,7 +186,7 @@ def test_shapes_are_detected():
     assert covered({**verdict_case(day("c", 0)), "checks": []}) == ["empty"]
     assert covered(*usual, verdict_case(day("c", 20))) == ["saturated"]
     assert covered(verdict_case(day("c", 20))) == []
-    for untitled in ({"id": "t1"}, {"id": "t1", "title": " "}):
+    for untitled in ({"id": "t1"}, {"id": "t1", "title": ""}):
         assert covered(*usual, verdict_case({"items": [untitled]})) == ["missing field"]
     assert covered(verdict_case(day("c", 12), "t11")) == ["buried urgent"]
     assert covered(verdict_case(day("c", 12), "t11", "skip")) == []
@@ -200,12 +198,12 @@ def test_other_shapes_come_from_pins_however_they_are_spelled():
     names = ["The ordinary day", "conflicting-priorities", "buried_urgent_item", "not empty"]
     lines = [verdict_case(day(name), shape=name) for name in names]
     assert covered(*lines) == ["buried urgent", "conflicting priorities", "ordinary day", "not empty"]
-    assert found("shapes_missing", *lines)[0]["shapes"] == ["empty", "saturated", "missing field"]
+    assert found("shapes_missing", *lines)[0]["message"] == "No case covers: empty, saturated, missing field."
 
 
 def test_a_pin_without_a_name_is_an_ordinary_day_unless_its_input_is_unusual():
-    assert covered(verdict_case(day("a", 5), shape="agreed")) == ["ordinary day", "agreed"]
-    assert covered(verdict_case(day("a", 50), shape="agreed")) == ["saturated", "agreed"]
+    assert covered(verdict_case(day("a", 5), shape="agreed")) == ["ordinary day"]
+    assert covered(verdict_case(day("a", 50), shape="agreed")) == ["saturated"]
 
 
 def run(passed=None, **verdicts):
@@ -224,12 +222,7 @@ def test_only_cases_that_every_run_fails_in_the_same_way_are_suspect():
     new = run(a="skip", b="upvote", c="comment", d={"error": "401"})
     case, harness = found("fails_in_every_run", *lines, runs=[old, new])
     assert (case["cases"], harness["cases"]) == ([lines[0]["id"]], [lines[3]["id"]])
-    assert case["failures"][0] == {
-        "case": lines[0]["id"],
-        "title": "Thread 1 of a",
-        "expected": "comment",
-        "got": "skip",
-    }
+    assert "Suspect the case" in case["fix"] and "Suspect the harness" in harness["fix"]
     assert not found("fails_in_every_run", *lines, runs=[old])
     assert not found("identical_runs", *lines, runs=[old, new])
     assert found("identical_runs", *lines, runs=[old, old])

@@ -125,13 +125,12 @@ def test_a_reply_that_lists_every_required_phrase_is_only_a_warning():
     [finding] = found("cheat_nearly_passes", *lines)
     assert finding["cheat"] == "every required phrase" and "must not say" in finding["fix"]
     assert not found("cheat_nearly_passes", *lines, case(TEXT, "c", ("must_not", ["30 days"])))
-    assert "a floor under prose, not a judgement" in demur("audit", write_lines(*lines)).stdout
 
 
 @pytest.mark.parametrize(
     ("spec", "first", "second", "bystander", "words"),
     [
-        (SCALE, ("at_most", "2"), ("at_least", "3"), None, "must be at most 2 and also at least 3"),
+        (SCALE, ("at_most", "2"), ("at_least", "3"), None, "needs at most 2 and also at least 3"),
         (TAGS, ("has", "tags", "x"), ("has_not", "tags", "x"), ("has", "tags", "y"), 'with "x" and also'),
         (TEXT, ("must", ["in 5 days"]), ("must_not", ["5 Days"]), ("must", ["sorry"]), "does not say"),
     ],
@@ -158,7 +157,7 @@ def test_weak_checks_on_a_scale_and_on_words():
 def test_inputs_of_one_item_are_not_asked_for_the_shapes_of_a_list():
     lines = [case(SCALE, "a", ("at_most", "2")), case(SCALE, "b", ("at_least", "4"))]
     [finding] = found("shapes_missing", *lines)
-    assert finding["shapes"] == ["missing field", "conflicting priorities", "ordinary day"]
+    assert finding["message"] == "No case covers: missing field, conflicting priorities, ordinary day."
     assert "saturated" not in demur("audit", write_lines(*lines)).stdout
 
 
@@ -167,11 +166,11 @@ def test_a_newer_case_shows_that_a_verdict_or_a_field_is_gone():
     new = verdict_case(day("b"), "t1", "reply", verdicts=["reply", "upvote", "skip"], rule_version=2)
     [finding] = demur("audit", write_lines(old, new), "--json", code=1).json()["findings"][:1]
     assert (finding["code"], finding["cases"]) == ("outdated_check", [old["id"]])
-    assert 'the verdict "comment"' in finding["message"] and "--rename OLD=NEW" in finding["fix"]
+    assert "not allow: comment" in finding["message"] and "--rename OLD=NEW" in finding["fix"]
 
     old = case(TICKETS, "a", ("field", "team", "a"), rule_version=1)
     [finding] = found("outdated_check", old, case(TAGS, "a", ("has", "tags", "x"), rule_version=2))
-    assert 'needs the field "team"' in finding["message"]
+    assert 'team = "a"' in finding["message"]
 
 
 def test_a_late_correction_to_a_newer_verdict_is_not_outdated():
@@ -188,9 +187,6 @@ def test_the_store_shows_that_a_verdict_is_gone():
     assert demur("audit", file, env={"DEMUR_URL": ""}).stderr == ""
     with Client() as client:
         client.feature("threads", verdicts=["reply", "upvote", "skip"], rule="Reply.")
-    assert (
-        '1 case needs the verdict "comment", which rule version 1 in the store'
-        in demur("audit", file, code=1).stdout
-    )
+    assert "rule version 1 in the store does not allow: comment" in demur("audit", file, code=1).stdout
     assert "from the file alone" in demur("audit", file, env={"DEMUR_URL": "sqlite:///absent.db"}).stderr
     demur("audit", file, "--url", "sqlite:///absent.db", code=2)

@@ -105,7 +105,7 @@ def test_two_real_prompts_are_replayed_on_the_screening_data():
     audit = demur("audit", "cases.jsonl", "gpt4_zeroshot.jsonl", "gpt4_cot.jsonl", "--json").json()
     [stuck] = (finding for finding in audit["findings"] if finding["code"] == "fails_in_every_run")
     assert len(stuck["cases"]) == 34
-    scores = {cheat["cheat"]: cheat["passed"] for cheat in audit["features"][0]["cheats"]}
+    scores = audit["features"][0]["cheats"]
     assert scores == {"always INCLUDE": 18, "always EXCLUDE": 102}
 
 

@@ -113,7 +113,7 @@ def test_a_failure_shows_the_title_both_verdicts_the_note_and_the_rule():
         "    note      It asks how.\\x1b]0;x\\x07\n"
         "    rule      Asks for a rule change: the model had followed the rule.\n"
     ) in done.stdout
-    assert "1 failure was judged under another rule" in done.stderr
+    assert "1 of the failures was judged under another rule" in done.stderr
     stated = check({"monday": "skip", "tuesday": "skip"}, "--rule-version", 3, "--json", code=1)
     assert list(by_id(stated, "older_rule").values()) == [True, True]
 
@@ -357,7 +357,7 @@ def test_the_markdown_summary_starts_with_regressions_and_keeps_text_as_text():
     assert headings == ["## Demur: the gate failed", "### Regressions (1)", "### Fixed (1)", "### Domains"]
     assert "1 regression, 1 known failure" in text
     assert MONDAY["id"] not in text
-    assert "`demur pin threads --agreed 5`" in text
+    assert "demur pin threads `--agreed` 5" in text
     inline = [child for token in MarkdownIt().enable("table").parse(text) for child in token.children or ()]
     assert {token.type for token in inline} <= {"text", "code_inline", "softbreak"}
     holders = [token for token in inline if "@ada" in token.content]
@@ -447,7 +447,11 @@ def test_merging_two_branches_baselines_loses_no_guard():
     ("item", "words", "code"),
     [
         ({"ticket_id": 7}, "holds only ids", "input_incomplete"),
-        ({"title": "Hi", "settings": {"api_key": "sk-1"}}, "settings.api_key is a credential", "credential"),
+        (
+            {"title": "Hi", "settings": {"api_key": "sk-1"}},
+            "a credential, at items[0].settings.api_key",
+            "credential",
+        ),
     ],
 )
 def test_check_and_audit_say_why_a_case_is_unsound(item, words, code):

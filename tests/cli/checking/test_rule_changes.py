@@ -135,7 +135,7 @@ def test_the_question_about_an_older_rule_follows_its_text_and_ends_with_a_reaff
     answer(stricter, "after the new rule", "skip", "upvote")
     export()
     text = check("skip", code=1).stderr
-    assert "2 failures were judged under another rule" in text
+    assert "2 of the failures were judged under another rule" in text
     assert text.count("demur review threads --rule-changed") == 1
 
     stricter.answer("old", "t", "disagreed", expected="upvote")

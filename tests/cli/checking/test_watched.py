@@ -138,7 +138,7 @@ def test_a_rule_that_the_function_carries_is_replayed_and_mentioned_once():
     assert "another rule" not in check(code=0).stderr
     app(PROMPTED % "Nothing is urgent")
     for done in (check(code=1), demur("try", "f", "--run", "app:triage", code=1)):
-        assert "2 failures were judged under another rule" in done.stderr
+        assert "2 of the failures were judged under another rule" in done.stderr
         assert (done.stdout + done.stderr).count("demur review f --rule-changed") == 1
 
 
@@ -146,11 +146,18 @@ def test_a_prompt_that_an_input_holds_gives_way_to_today_s():
     with Client() as client:
         feature = client.feature("f", verdicts=["urgent", "later"], rule="fire is urgent")
         item = {"id": "1", "text": "fire", "prompt": "fire is urgent"}
-        feature.record({"items": [item]}, {"verdicts": {"1": "urgent"}})
+        decision = feature.record({"items": [item]}, {"verdicts": {"1": "urgent"}})
     answer_all()
     app(PROMPTED % "Nothing is urgent")
     assert check("--json", code=1).json()["failed"] == 1
     assert demur("try", "f", "--run", "app:triage", "--json", code=1).json()["broke"] == 1
+
+    run("triage('lunch')")
+    with Client() as client:
+        client.feature("f").answer(decision.id, "1", "agreed")  # under today's rule
+    demur("export", "f", "cases.jsonl")
+    assert "another rule" not in check(code=1).stderr
+    assert "another rule" not in demur("try", "f", "--run", "app:triage", code=1).stderr
 
 
 def test_what_a_retry_cannot_mend_is_not_tried_again():

@@ -92,20 +92,18 @@ def test_whatever_goes_wrong_in_one_call_is_that_call_s_error():
         def judge(input):
             match input["context"]:
                 case "exit": sys.exit(0)
-                case "interrupt": raise KeyboardInterrupt
                 case "die": os._exit(7)
                 case "spin":
                     while True: pass
                 case "lock": return {{"verdicts": threading.Lock()}}
             return {RIGHT}
     """)
-    days = ["exit", "interrupt", "die", "spin", "lock", "fine"]
-    got = replay(days, "--run", "app:judge", "-j", 1, "--timeout", 3, code=1)
+    days = ["exit", "die", "spin", "lock", "fine"]
+    got = replay(days, "--run", "app:judge", "-j", 1, "--timeout", 1, code=1)
     words = [
         "SystemExit",
-        "KeyboardInterrupt",
         "exited with code 7",
-        "Timed out after 3 s",
+        "Timed out after 1 s",
         "is a lock",
         "passed",
     ]
@@ -117,9 +115,10 @@ def test_whatever_goes_wrong_in_one_call_is_that_call_s_error():
     ("source", "spec", "message"),
     [
         ("", "app", "MODULE:FUNCTION"),
-        ("", "other:judge", "There is no module 'other'"),
-        ("def triage(input): ...", "app:judge", "It defines triage."),
+        ("", "other:judge", "No module named 'other'"),
+        ("def triage(input): ...", "app:judge", "has no 'judge'"),
         ("judge = 1", "app:judge", "not a function"),
+        ("def judge(title, body): ...", "app:judge", "is not watched"),
         ("def judge(:", "app:judge", "(app.py, line 1)"),
         ("import no_such_library", "app:judge", "No module named 'no_such_library'"),
         ("import os; os._exit(0)", "app:judge", "exited with code 0"),

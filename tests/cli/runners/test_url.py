@@ -39,10 +39,10 @@ def endpoint():
 
 
 @pytest.mark.system
-def test_a_url_gets_each_input_once_with_the_headers(endpoint):
+def test_a_url_gets_each_input_with_the_headers_and_a_failed_one_twice_more(endpoint):
     days = ["fine", "down", "moved", "page", "drop", "hang"]
     got = replay(
-        days, "--endpoint", endpoint.url, "--header", "Authorization: Bearer k", "--timeout", 3, code=1
+        days, "--endpoint", endpoint.url, "--header", "Authorization: Bearer k", "--timeout", 1, code=1
     )
     words = [
         "passed",
@@ -54,7 +54,7 @@ def test_a_url_gets_each_input_once_with_the_headers(endpoint):
     ]
     assert all(map(str.startswith, got, words)), got
     seen = sorted(endpoint.seen, key=lambda request: request[3]["context"])
-    assert seen == [("/judge", "Bearer k", "1", day(name)) for name in sorted(days)]
+    assert seen == [("/judge", "Bearer k", "1", day(name)) for name in sorted(days + days[1:] * 2)]
 
 
 def test_a_bad_url_or_header_is_refused_without_repeating_the_secret(endpoint):

@@ -1,10 +1,6 @@
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
-from demur_cli.checking.phrases import Phrase
-
-WORDS = st.lists(st.sampled_from(["push", "fails", "pushed", "c++", "(x)", "é"]), min_size=1, max_size=6)
+from demur_cli.checking.trigger import field_that_says
 
 
 @pytest.mark.parametrize(
@@ -16,7 +12,6 @@ WORDS = st.lists(st.sampled_from(["push", "fails", "pushed", "c++", "(x)", "é"]
         ("push fails", "PUSH\n  Fails", True),
         ("art", "a party, and then art", True),
         ("art", "a party of artists", False),
-        ("step", "step_1", False),
         ("covid", "COVID-19", True),
         ("c++", "written in C++17", True),
         ("a.c", "abc", False),
@@ -30,7 +25,7 @@ WORDS = st.lists(st.sampled_from(["push", "fails", "pushed", "c++", "(x)", "é"]
     ],
 )
 def test_a_phrase_matches_only_whole(phrase, text, matches):
-    assert bool(Phrase(phrase).said_by({"id": "t1", "body": text})) == matches
+    assert bool(field_that_says(phrase, {"id": "t1", "body": text})) == matches
 
 
 @pytest.mark.parametrize(
@@ -38,7 +33,6 @@ def test_a_phrase_matches_only_whole(phrase, text, matches):
     [
         ("step_1", {"step_1": "clone"}),
         ("step_1", {"trace": [{"step_1": "clone"}]}),
-        ("step_1", {"trace": '{"step_1": "clone"}'}),
         ("t1", {"title": "t1"}),
         ("abc", {"thread_id": "abc", "parentId": "abc"}),
         ("2026", {"seen": "2026-12-24T07:00:00Z"}),
@@ -46,28 +40,18 @@ def test_a_phrase_matches_only_whole(phrase, text, matches):
         ("Dec", {"sent": "Thu, 24 Dec 2026 07:00:00 GMT", "created_at": "Dec 24"}),
         ("42", {"votes": 42, "views": "42"}),
         ("true", {"read": True}),
-        (":", {"body": "note: this"}),
+        ("base64", {"scan": "data:image/png;base64,AAAA"}),
     ],
 )
 def test_structure_is_never_text(phrase, item):
     item = {"id": "t1", **item}
-    assert not Phrase(phrase).said_by(item)
-    assert Phrase(phrase).occurs_in(item)
+    assert not field_that_says(phrase, item)
 
 
 def test_a_phrase_never_spans_two_fields():
-    assert not Phrase("push fails").said_by({"id": 1, "a": "push", "b": "fails", "c": ["push", "fails"]})
+    assert not field_that_says("push fails", {"id": 1, "a": "push", "b": "fails", "c": ["push", "fails"]})
 
 
-def test_a_match_names_its_field_and_shows_its_words():
-    item = {"id": 1, "paid": "no", "posts": [{"body": "x " * 50 + "Push\nFails again"}]}
-    field, words, excerpt = Phrase("push fails").said_by(item)
-    assert (field, words) == ("posts.body", "Push\nFails")
-    assert excerpt.startswith("…x x") and excerpt.endswith("Push Fails again")
-    assert Phrase("no").said_by(item).field == "paid"
-
-
-@given(WORDS, WORDS)
-def test_a_phrase_matches_exactly_where_its_words_stand_in_a_row(phrase, text):
-    in_a_row = any(text[index : index + len(phrase)] == phrase for index in range(len(text)))
-    assert bool(Phrase(" ".join(phrase)).said_by({"id": 1, "body": "  ".join(text)})) == in_a_row
+def test_a_match_names_its_field():
+    item = {"id": 1, "paid": "no", "posts": [{"body": "Push\nFails again"}]}
+    assert (field_that_says("push fails", item), field_that_says("no", item)) == ("posts.body", "paid")

@@ -35,9 +35,9 @@ def test_a_good_rule_passes_on_explicit_answers_and_lists_its_false_positive(ale
     assert (result["verdict"], result["precision"], result["recall"]) == ("pass", 4 / 5, 3 / 4)
     assert (result["items"], result["fixes"], result["breaks"]) == (12, 3, 1)
     [wrong] = result["false_positives"]
-    assert (wrong["item"], wrong["field"], wrong["words"], wrong["expected"]) == ("t4", "title", AUTH, "skip")
+    assert (wrong["item"], wrong["field"], wrong["expected"]) == ("t4", "title", "skip")
     text = trigger(AUTH, code=0).stdout
-    assert "4/5 = 0.800" in text and "3/4 = 0.750" in text and f"title: Solved last year: {AUTH}" in text
+    assert "4/5 = 0.800" in text and "3/4 = 0.750" in text and f"- Solved last year: {AUTH}" in text
     assert "non-fast-forward" not in text
 
 
@@ -78,7 +78,7 @@ def test_recall_is_counted_within_the_domain(alerts):
     record(alerts, [(f"Pod {n} restarts", "skip", "alert") for n in range(20)], domain="cluster")
     assert trigger(AUTH, "--domain", "git", "--json", code=0).json()["recall"] == 3 / 4
     text = trigger(AUTH, code=1).stdout
-    assert "3/24" in text and "It passes in git. To try it only there, add --domain git" in text
+    assert "3/24" in text and ["git", "pass"] in [line.split()[:2] for line in text.splitlines()]
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_recall_is_counted_within_the_domain(alerts):
     [
         (" ", "alert", [], "The phrase is empty"),
         (AUTH, "ALERT", [], "Use one of: alert, note, skip."),
-        (AUTH, "alert", ["--domain", "gti"], "try it on. Other domains: git. To give answers: demur"),
+        (AUTH, "alert", ["--domain", "gti"], "no answer in the domain"),
         (AUTH, "alert", ["--min-precision", "nan"], "give a share"),
     ],
 )

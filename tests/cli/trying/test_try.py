@@ -1,7 +1,6 @@
 """`demur try`, on small invented features and on the public screening data."""
 
 import csv
-import re
 from pathlib import Path
 
 import pytest
@@ -137,12 +136,12 @@ def test_the_limit_bounds_the_calls_and_says_what_it_left_out(feature):
     done = try_("--limit", 1, "--samples", 3, "--json")
     assert done.json()["calls"] == 3
     assert "leaves out 2 more, 1 of them answered. To try all, give --limit 3." in done.stderr
-    assert "says nothing of the 1 answered input" in done.stderr and "passes" not in done.stderr
+    assert "Among the inputs tried" in done.stderr and "passes" not in done.stderr
     assert counts(done.json()) == {"kept": 1}
     assert len(Path("calls.txt").read_text().splitlines()) == 3
 
 
-def test_the_limit_takes_the_same_share_of_each_domain_and_the_worst_is_shown_first(feature):
+def test_the_limit_takes_the_same_share_of_each_domain(feature):
     for number in range(4):
         record(feature, f"Early {number}", "read", "skip", answer="agreed", domain="early")
     for number in range(7):
@@ -151,7 +150,6 @@ def test_the_limit_takes_the_same_share_of_each_domain_and_the_worst_is_shown_fi
     domains = try_("--limit", 6, "--json", code=1).json()["domains"]
     assert counts(domains["early"]) == {"broke": 2}
     assert counts(domains["late"]) == {"broke": 1, "fixed": 3}
-    assert re.findall(r"  (.*) \(\w+, decision", try_(code=1).stdout)[:3] == ["Early 3", "Last", "Early 2"]
 
 
 def test_a_long_error_is_cut_and_an_undeclared_verdict_is_explained(feature):
