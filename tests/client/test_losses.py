@@ -2,11 +2,14 @@
 
 import base64
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from demur.client import sender
 from demur.domain import limits
 from support.api import items
+from support.server import wait_for
 
 OUTPUT = {"verdicts": {"t1": "upvote"}}
 
@@ -77,3 +80,31 @@ def test_past_the_limit_the_call_is_unharmed_and_the_limit_is_named(threads, cap
     (loss,) = threads.status()["losses"]
     assert "DEMUR_MAX_DECISION_MIB" in loss["reason"]
     assert "DEMUR_MAX_DECISION_MIB" in caplog.text
+
+
+def test_threads_that_count_one_reason_share_a_total(gateway, product):
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda _: product.count_loss("unrecorded", "An invented reason."), range(200)))
+    product.flush()
+    assert losses(gateway) == [("unrecorded", 200)]
+
+
+@pytest.mark.system
+def test_a_store_that_comes_and_goes_loses_nothing(gateway, product, judge, monkeypatch):
+    monkeypatch.setattr(sender, "WAIT_SECONDS", 0.05)
+    monkeypatch.setattr(sender, "_RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(sender, "REST_SECONDS", 0.05)
+    chance = random.Random(3)
+
+    def call(number):
+        if number % 10 == 0:
+            gateway.is_down = chance.random() < 0.4
+            (gateway.may_reply.clear if chance.random() < 0.3 else gateway.may_reply.set)()
+        return judge.record(items("t1"), id=number).problems
+
+    with ThreadPoolExecutor(4) as pool:
+        assert not any(pool.map(call, range(400)))
+    gateway.is_down = False
+    gateway.may_reply.set()
+    wait_for(lambda: gateway.decision_count() == 400, "the sender to catch up by itself")
+    assert losses(gateway) == []

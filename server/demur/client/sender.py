@@ -224,7 +224,6 @@ class ProductSender(Sender):
             if write.spool_at >= self._rest_until:
                 write.spool_at += WAIT_SECONDS * _STORE_SHARE
             self._queue[write] = None
-            self._send_at = 0.0
             self._is_wake_due = True
             can_send = self._start("demur-send", self._send_due, self._send_round)
             can_spool = self._start("demur-spool", self._spool_due, self._spool_overdue)
@@ -241,7 +240,7 @@ class ProductSender(Sender):
         with self._changed:
             if self._is_wake_due:
                 self._is_wake_due = False
-                self._changed.notify_all()
+                self._enqueue([])
 
     def count_loss(self, feature: "FeatureBase", kind: str, reason: str) -> None:
         """Add one to this process's total for a reason today, and submit the new total."""
