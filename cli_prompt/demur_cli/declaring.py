@@ -14,10 +14,10 @@ from demur.domain.payloads import FeatureInfo
 from demur.domain.values import parse_typed
 from demur.files.text import open_text
 from demur_cli.advice import store_flags
+from demur_cli.document import Code, Entry, Heading, print_document
 from demur_cli.formatting import count
 from demur_cli.output import one_line, print_err, print_json, print_out
 
-_LABEL_WIDTH = 15
 _PARTS_OF_A_KIND = ("verdicts", "ordered", "fields")
 
 
@@ -162,21 +162,18 @@ def _split(text: str, verdicts: list[str]) -> tuple[str, str]:
 
 def print_feature(feature: FeatureInfo, *, with_rule: bool) -> None:
     """Print what a feature declares."""
-    print_out(f"{feature['name']}, version {feature['version']}")
     spec = OutputSpec.from_json(feature)
-    if spec.fields:
-        _print_labelled("Fields", "\n".join(map(_describe_field, spec.fields)))
-    else:
-        _print_labelled("Verdicts" if feature["verdicts"] else "Output", _describe_output(feature))
-    if spec.tools:
-        signatures = [one_line(f"{tool}({', '.join(parameters)})") for tool, parameters in spec.tools]
-        _print_labelled("Tools", "\n".join(signatures))
-    _print_labelled("Kept", _describe_days(feature["keep_days"]))
-    _print_labelled("Reports", f"kept {_describe_days(feature['report_days'])}, if nobody confirms them")
+    facts = [("Field", _describe_field(field)) for field in spec.fields]
+    if not facts:
+        facts.append(("Verdicts" if spec.verdicts else "Output", _describe_output(feature)))
+    facts += [("Tool", f"{tool}({', '.join(parameters)})") for tool, parameters in spec.tools]
+    facts.append(("Kept", _describe_days(feature["keep_days"])))
+    facts.append(("Reports", f"kept {_describe_days(feature['report_days'])}, if nobody confirms them"))
     if feature["public_rule"]:
-        _print_labelled("Public rule", feature["public_rule"])
+        facts.append(("Public rule", feature["public_rule"]))
+    print_document([Entry(f"{feature['name']}, version {feature['version']}", facts)])
     if with_rule:
-        _print_labelled("Rule", feature["rule"])
+        print_document([Heading("Rule"), Code(feature["rule"])])
 
 
 def list_features(client: Client, as_json: bool) -> None:
@@ -222,15 +219,10 @@ def _describe_field(field: FieldSpec) -> str:
         holds = f"a set of {field.type or 'value'}s"
     else:
         holds = field.type or "any value"
-    return one_line(f"{field.name}: {holds}")
+    return f"{field.name}: {holds}"
 
 
 def _describe_days(days: int | None) -> str:
     if days is None:
         return "forever"
     return count(days, "day")
-
-
-def _print_labelled(label: str, text: str) -> None:
-    indented = text.replace("\n", "\n" + " " * _LABEL_WIDTH)
-    print_out(f"  {label}".ljust(_LABEL_WIDTH) + indented)

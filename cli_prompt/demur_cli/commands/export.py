@@ -7,14 +7,18 @@ import click
 
 from demur.domain.errors import InputError
 from demur.domain.kinds import OutputSpec
+from demur.domain.payloads import CaseSummary
 from demur.files.case_file import is_case_file, ledger_of, read_ledger, unknown_feature_error
-from demur_cli.advice import store_flags
+from demur_cli.advice import shell_quote, store_flags
 from demur_cli.checking.guards import find_unguarded
 from demur_cli.exporting.case_export import export_cases
-from demur_cli.exporting.summary import NO_STORE, Choices, ExportSummary
-from demur_cli.exporting.tools import FORMATS, TargetFormat, convert, data_path
+from demur_cli.exporting.summary import Choices, ExportResult
+from demur_cli.exporting.tools import FORMATS, TargetFormat, convert
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import print_err, print_json, print_out
+from demur_cli.output import one_line, print_err, print_json, print_out
+
+# What is reported about the store when a file is converted without one.
+_NO_STORE = CaseSummary(in_force=0, unconfirmed=0, contested=0, deferred=0, agreed=0, actions=0)
 
 
 @click.command("export")
@@ -75,7 +79,11 @@ def command(
         if ledger.cases and not cases:
             raise unknown_feature_error(ledger.cases, name)
         result = convert(format, cases, ledger.erased, path, choices, run)
-        _print(ExportSummary(format, name, data_path(format, path), result, choices, NO_STORE), as_json)
+        if as_json:
+            print_json(result.to_json(format, name, _NO_STORE, []))
+        else:
+            print_out("\n".join(result.lines(_NO_STORE, "", None)))
+        _warn(result)
         return
 
     assert name is not None
@@ -94,14 +102,19 @@ def command(
         ledger = ledger_of(feature.cases(unconfirmed=unconfirmed))
         cases = [case.widened(spec) for case in ledger.cases]
         result = convert(format, cases, ledger.erased, path, choices, run)
-        path = data_path(format, path)
 
     unguarded = find_unguarded(name, spec, result.guarded)
-    summary = ExportSummary(format, name, path, result, choices, store, unguarded, store_flags(feature))
-    _print(summary, as_json)
-    next_step = summary.next_step()
-    if next_step:
-        print_err(f"Next: {next_step}")
+    review = f"demur review {name}{store_flags(feature)}"
+    if as_json:
+        print_json(result.to_json(format, name, store, unguarded.names if unguarded else []))
+    else:
+        advice = unguarded.advice(domains, store_flags(feature)) if unguarded else None
+        print_out("\n".join(result.lines(store, review, advice)))
+    _warn(result)
+    if not result.in_force:
+        print_err(f"Next: {review}")
+    elif result.added and not result.written:
+        print_err(f"Next: demur check {shell_quote(path)} --run MODULE:FUNCTION")
 
 
 def _feature_and_path(names: tuple[str, ...], *, needs_feature: bool) -> tuple[str | None, Path]:
@@ -127,10 +140,6 @@ def _refuse_forgotten_format(path: Path, case_file: Path | None, run: str | None
         raise InputError(f"A case file holds JSON Lines. Add --format csv, or name it {path.stem}.jsonl.")
 
 
-def _print(summary: ExportSummary, as_json: bool) -> None:
-    if as_json:
-        print_json(summary.to_json())
-    else:
-        print_out("\n".join(summary.lines()))
-    for warning in summary.warnings():
-        print_err(warning)
+def _warn(result: ExportResult) -> None:
+    for warning in result.warnings():
+        print_err(f"Warning: {one_line(warning)}")

@@ -82,7 +82,7 @@ def command(
     else:
         checks = _must_checks(feature, phrases)
         case_ids = feature.pin(decision, item=item, shape=shape, note=note, checks=checks)
-        _print_pinned(case_ids, shape, as_json)
+        _print_pinned(case_ids, as_json)
     print_err(f"Update the case file with: demur export {name} cases.jsonl{store_flags(feature)}")
 
 
@@ -141,26 +141,20 @@ def _must_checks(feature: Feature, phrases: Sequence[str]) -> list[Check] | None
     return checks
 
 
-def _print_pinned(case_ids: list[str], shape: str | None, as_json: bool) -> None:
+def _print_pinned(case_ids: list[str], as_json: bool) -> None:
     if as_json:
         print_json({"cases": case_ids})
         return
-    heading = f"Pinned {count(len(case_ids), 'case')}"
-    if shape:
-        heading += f" as {shape}"
-    print_out(f"{heading}:")
-    for case_id in case_ids:
-        print_out(f"  {case_id}")
+    print_out("\n  ".join([f"Pinned {count(len(case_ids), 'case')}:", *case_ids]))
 
 
 def _unpin(feature: Feature, decision: str, item: str | None, as_json: bool) -> None:
     """Remove pins and say how many. Finding none is an error, since the id is probably mistyped."""
     removed = feature.unpin(decision, item=item)
     if not removed:
-        target = quote(decision)
-        if item is not None:
-            target = f"item {quote(item)} of {target}"
-        raise NotFoundError(f"There is no pin on {target}, so nothing was removed. Check the id.")
+        raise NotFoundError(
+            f"There is no such pin on {quote(decision)}, so nothing was removed. Check the ids."
+        )
     if as_json:
         print_json({"removed": removed})
     else:

@@ -11,10 +11,10 @@ import json
 import os
 import tempfile
 from collections.abc import Callable, Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, cast
 
 from demur.domain import jsontext
 from demur.domain.case import (
@@ -43,7 +43,6 @@ _STORE_REASONS = {
 }  # fmt: skip
 _DISK_ERRORS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 _LINE_START = '{"format":'  # how every line that Demur writes begins
-_LONGEST_PARTIAL_TOKEN = len("\\ud83d")
 
 
 def export_cases(
@@ -82,11 +81,56 @@ def export_cases(
         raise _write_error(path, error) from None
 
 
-class _StagedLine(NamedTuple):
-    """What is remembered of a line that waits to be appended."""
+@dataclass(frozen=True)
+class IndexedCase:
+    """A case's id, and the parts of it that can change while the id stays the same."""
 
     id: str
-    direction: str | None  # only a new case has one
+    domain: str
+    note: str | None
+    note_digest: str | None  # of the note that the store had when the line was written, if it had one
+    spec_digest: bytes  # of the parts of the line that say which outputs are valid
+    names: frozenset[str]  # the verdicts, and each old name with its new one
+    standing: tuple[Json, ...]  # the case is appended again when any of this changes
+
+    @classmethod
+    def from_line(cls, line: Json) -> "IndexedCase":
+        """Index a line. Its checks are not validated, so one from a newer Demur does not stop an export."""
+        if "input" not in line or "checks" not in line:
+            raise InputError("This is not a case, so the file was left alone. Export to another file.")
+        id = line.get("id")
+        if not isinstance(id, str) or not id:
+            id = Case.from_json(line).id
+        standing = (
+            bool(line.get("unconfirmed")),
+            line.get("fault") == "rule",
+            line.get("reaffirmed_version"),
+            line.get("replaces") or None,
+        )
+        renames = [f"{old} → {new}" for old, new in dict(line.get("renamed") or {}).items()]
+        return cls(
+            id=id,
+            domain=line.get("domain") or "",
+            note=line.get("note") or None,
+            note_digest=line.get("note_digest"),
+            spec_digest=_digest([line.get(part) for part in ("verdicts", "fields", "renamed")]),
+            names=_shared(frozenset([*map(str, line.get("verdicts") or ()), *renames])),
+            standing=standing,
+        )
+
+    @property
+    def has_edited_note(self) -> bool:
+        """Whether someone has added, changed or removed the note in the file."""
+        if self.note is None:
+            return self.note_digest is not None
+        return text_digest(str(self.note)) != self.note_digest
+
+    def supersedes(self, earlier: "IndexedCase") -> bool:
+        """Return whether the case has changed enough to be appended again."""
+        return not self.names <= earlier.names or (self.standing, self.note) != (
+            earlier.standing,
+            earlier.note,
+        )
 
 
 class _CaseFileUpdate:
@@ -98,18 +142,44 @@ class _CaseFileUpdate:
         self._choices = choices
         self._quota = DirectionQuota(choices.per_direction) if choices.per_direction else None
         self._stamp = _file_stamp(path)
-        self._index = index_cases(path, self._quota.note_existing if self._quota else None)
-        self._ledger = self._index.ledger
+        self._result = ExportResult(path, choices)
+        self._ledger = CaseLedger(IndexedCase.from_line)
+        self._latest: dict[str, IndexedCase] = {}  # by id, with those that are withdrawn
+        self._line_numbers: dict[str, list[int]] = {}  # by id; withdrawals are not listed
+        self._redacted: dict[int, bytes] = {}  # the `personal_digest` of each line written after an erasure
+        self._replacements: dict[int, bytes] = {}  # by line number
+        self._cut_text = b""  # a half line that must be saved, unless the store turns out to have it
+        self._line_end = b"\n"
+        for number, text in enumerate(read_lines(path) if self._stamp else (), 1):
+            if text.strip(BLANK):
+                with located(path, number):
+                    self._index(number, text)
         self._positions = {id: position for position, id in enumerate(self._ledger.in_force)}  # as it was
         self._newest: CaseLine | None = None  # of the store's lines, the one that a replay takes as newest
-        self._staged: list[_StagedLine] = []  # one for each line of `staging`
-        self._replacements: dict[int, bytes] = {}  # by line number
-        self._result = ExportResult()
-        self._cut_text = b""  # a half line that must be saved, unless the store turns out to have it
-        if self._index.cut_line:
-            self._result.cut_line = self._index.cut_line.number
-            self._replacements[self._index.cut_line.number] = b""
-            self._cut_text = _original_bytes(self._index.cut_line.text).rstrip(b"\0")
+        self._staged: list[str] = []  # the id in each line of `staging`
+        self._new_directions: dict[str, str] = {}  # by the id of each new case
+
+    def _index(self, number: int, text: str) -> None:
+        """Note enough of one of the file's lines to decide what to add, without holding its input."""
+        if text.endswith("\r\n"):
+            self._line_end = b"\r\n"
+        try:
+            line = parse_line(text)
+        except MalformedError:
+            if not _is_cut_short(text, follows_cases=bool(self._latest)):
+                raise
+            self._replacements[number] = b""
+            self._cut_text = _original_bytes(text).rstrip(b"\0")
+            return
+        case = self._ledger.apply(line)
+        if case is None:
+            return
+        self._latest[case.id] = case
+        self._line_numbers.setdefault(case.id, []).append(number)
+        if line.get("redacted"):
+            self._redacted[number] = personal_digest(line)
+        if self._quota:
+            self._quota.note_existing(Case.from_json(line))
 
     def compare(self, line: CaseLine | WithdrawalLine) -> None:
         """Compare one of the store's lines with the file, and stage the change that it needs, if any."""
@@ -132,19 +202,18 @@ class _CaseFileUpdate:
             return
         line: CaseLine = {**self._newest, **spec.to_json()}
         in_file = self._ledger.in_force[line["id"]]
-        is_staged = any(staged.id == in_file.id for staged in self._staged)
-        if is_staged or IndexedCase.from_line(line).valid_outputs_digest != in_file.valid_outputs_digest:
-            self._result.is_widened = True
-            self._stage(line, _StagedLine(in_file.id, None))
+        if in_file.id in self._staged or IndexedCase.from_line(line).spec_digest != in_file.spec_digest:
+            self._result.updated += in_file.id not in self._staged
+            self._stage(line, in_file.id)
 
     def finish(self) -> ExportResult:
         """Write the file, unless nothing has changed, and return the counts."""
         left_out = self._quota.left_out() if self._quota else {}
         self._result.left_out.update(left_out.values())
         self._result.in_force = len(self._ledger.in_force) - len(left_out)
-        for staged in self._staged:
-            if staged.direction and staged.id not in left_out:
-                self._result.added[staged.direction] += 1
+        self._result.added.update(
+            direction for id, direction in self._new_directions.items() if id not in left_out
+        )
 
         is_new_file = self._stamp is None
         if is_new_file or self._staged or self._replacements:
@@ -166,14 +235,14 @@ class _CaseFileUpdate:
         if in_file and self._choices.has_domain(in_file.domain):
             self._ledger.apply(line)
             self._result.withdrawn[line["why"]] += 1
-            self._stage(line, _StagedLine(id, None))
+            self._stage(line, id)
 
     def _compare_case(self, line: CaseLine) -> None:
         id = line["id"]
         # Someone else's answer keeps a redacted case in force, but its older lines may hold erased text.
         was_erased = line.get("redacted") and self._erase_lines(id, unless_digest=personal_digest(line))
         in_file = self._ledger.in_force.get(id)
-        self._result.store_domains.add(line.get("domain") or "")
+        self._result.domains.add(line.get("domain") or "")
         if not self._choices.has_domain(line.get("domain")):
             if was_erased and in_file:
                 self._restore_unchosen(line, in_file)
@@ -183,21 +252,41 @@ class _CaseFileUpdate:
             return
 
         case = Case.from_store(line)
-        if in_file is None and not self._result.admits(case, self._choices):
+        if in_file is None and not self._result.admits(case):
             return
         self._result.note(case)
-        line, replaces_edited_note = with_latest_note(line, self._index)
-        if replaces_edited_note:
-            self._result.replaced_notes.append(id)
+        line = self._with_latest_note(line)
         if not self._faces_quota(line):  # or else it may yet be left out
             self._newest = max(line, self._newest or line, key=self._newness)
         if in_file is None:
             self._add_case(line, case)
         elif was_erased:
-            self._stage(line, _StagedLine(id, None))
+            self._stage(line, id)
         elif IndexedCase.from_line(line).supersedes(in_file):
             self._result.updated += 1
-            self._stage(line, _StagedLine(id, None))
+            self._stage(line, id)
+
+    def _with_latest_note(self, line: CaseLine) -> CaseLine:
+        """Give the store's line the note that was edited in the file, unless the store's has changed since.
+
+        A line carries a digest of the store's note. So a note that does not fit it was edited in the file,
+        and a digest that differs from the store's shows an edit there.
+        """
+        ids = [id for id in (line["id"], *line.get("replaces", ())) if id in self._line_numbers]
+        if not ids or line.get("redacted"):  # after an erasure, an edited note may quote the erased text
+            return line
+        last_id = max(ids, key=lambda id: self._line_numbers[id][-1])
+        earlier = self._ledger.in_force.get(line["id"]) or self._latest[last_id]
+        if not earlier.has_edited_note:
+            return line
+        if earlier.note_digest == line.get("note_digest"):
+            return {**line, "note": earlier.note}
+        if earlier.note not in (None, line.get("note")):
+            self._result.notices.append(
+                f"The store's note replaces the one in {self._path} for {line['id']}. If you wrote that "
+                "one, copy it from the earlier line to the new one, and later exports will keep it."
+            )
+        return line
 
     def _newness(self, line: CaseLine) -> tuple[int, int]:
         """Rank a case by its rule's version, and then by its place in the file. New cases come last."""
@@ -205,7 +294,8 @@ class _CaseFileUpdate:
 
     def _add_case(self, line: CaseLine, case: Case) -> None:
         self._ledger.apply(line)
-        self._stage(line, _StagedLine(case.id, case.direction))
+        self._stage(line, case.id)
+        self._new_directions[case.id] = case.direction
         if self._quota and self._faces_quota(line):
             self._quota.offer(case)
 
@@ -215,7 +305,7 @@ class _CaseFileUpdate:
             return False
         return self._positions.keys().isdisjoint([line["id"], *line.get("replaces", ())])
 
-    def _restore_unchosen(self, line: CaseLine, in_file: "IndexedCase") -> None:
+    def _restore_unchosen(self, line: CaseLine, in_file: IndexedCase) -> None:
         """Write a case of another domain again, after an erasure has removed its lines from the file.
 
         If the file had it for a chosen domain, it now rests on another's answer, whose text must stay out.
@@ -223,7 +313,7 @@ class _CaseFileUpdate:
         if self._choices.has_domain(in_file.domain):
             self._ledger.apply(withdrawal(in_file.id, ERASED))
         else:
-            self._stage(line, _StagedLine(in_file.id, None))
+            self._stage(line, in_file.id)
 
     def _is_withdrawn_by_hand(self, line: CaseLine) -> bool:
         """Return whether a person withdrew this case in the file, or one that it replaces."""
@@ -241,48 +331,42 @@ class _CaseFileUpdate:
         if id.encode() in self._cut_text:
             self._cut_text = b""
         found = False
-        for number in self._index.line_numbers.pop(id, []):
-            if self._index.redacted_digests.get(number) != unless_digest:
+        for number in self._line_numbers.pop(id, []):
+            if self._redacted.get(number) != unless_digest:
                 self._replacements[number] = jsontext.line(withdrawal(id, ERASED))
                 found = True
         if found:
             self._result.erased += 1
         return found
 
-    def _stage(self, line: CaseLine | WithdrawalLine, staged: _StagedLine) -> None:
+    def _stage(self, line: CaseLine | WithdrawalLine, id: str) -> None:
         data = jsontext.line(line)
         if data.startswith(self._cut_text):
             self._cut_text = b""  # the store has the whole line
         self._staging.write(data)
-        self._staged.append(staged)
+        self._staged.append(id)
 
     def _copy_old_lines(self, file: IO[bytes]) -> None:
         data = b""
         for number, text in enumerate(read_lines(self._path), 1):
-            if number in self._replacements:
-                data = self._with_line_end(self._replacements[number])
-            else:
-                data = _original_bytes(text)
+            data = self._replacements.get(number, _original_bytes(text))
             file.write(data)
         if data and not data.endswith((b"\n", b"\r")):
-            file.write(self._with_line_end(b"\n"))
+            file.write(self._line_end)
 
     def _copy_staged_lines(self, file: IO[bytes], left_out: Collection[str]) -> None:
         self._staging.seek(0)
-        for staged, data in zip(self._staged, self._staging, strict=True):
-            if staged.id not in left_out:
-                file.write(self._with_line_end(data))
-
-    def _with_line_end(self, data: bytes) -> bytes:
-        """End a new line as the file ends its others."""
-        return data.replace(b"\n", self._index.line_end.encode())
+        for id, data in zip(self._staged, self._staging, strict=True):
+            if id not in left_out:
+                file.write(data.replace(b"\n", self._line_end))
 
     def _save_cut_text(self) -> None:
         """Move the half line to a file of its own, since it may be someone's work."""
         if self._cut_text:
-            self._result.cut_moved_to = self._path.with_name(f"{self._path.name}.cut")
-            with self._result.cut_moved_to.open("ab") as file:
+            aside = self._path.with_name(f"{self._path.name}.cut")
+            with aside.open("ab") as file:
                 file.write(self._cut_text + b"\n")
+            self._result.notices.append(f"The file's last line was cut short. It was moved to {aside}.")
 
     def _refuse_if_changed(self) -> None:
         """Stop if an editor or git, which take no lock, wrote the file during the export."""
@@ -314,100 +398,6 @@ def _file_stamp(path: Path) -> tuple[int, int, int] | None:
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 
-# The index of a file: enough to decide what an export must add, without holding any input
-
-
-@dataclass(frozen=True)
-class IndexedCase:
-    """A case's id, and the parts of it that can change while the id stays the same."""
-
-    id: str
-    domain: str
-    note: str | None
-    note_digest: str | None  # of the note that the store had when the line was written, if it had one
-    valid_outputs_digest: bytes  # of the parts of the line that say which outputs are valid
-    names: frozenset[str]  # the verdicts, and each old name with its new one
-    standing: tuple[Json, ...]  # the case is appended again when any of this changes
-
-    @classmethod
-    def from_line(cls, line: Json) -> "IndexedCase":
-        """Index a line. Its checks are not validated, so one from a newer Demur does not stop an export."""
-        if "input" not in line or "checks" not in line:
-            raise InputError("This is not a case, so the file was left alone. Export to another file.")
-        id = line.get("id")
-        if not isinstance(id, str) or not id:
-            id = Case.from_json(line).id
-        standing = (
-            bool(line.get("unconfirmed")),
-            line.get("fault") == "rule",
-            line.get("reaffirmed_version"),
-            line.get("replaces") or None,
-        )
-        renames = [f"{old} → {new}" for old, new in dict(line.get("renamed") or {}).items()]
-        return cls(
-            id=id,
-            domain=line.get("domain") or "",
-            note=line.get("note") or None,
-            note_digest=line.get("note_digest"),
-            valid_outputs_digest=_digest([line.get(part) for part in ("verdicts", "fields", "renamed")]),
-            names=_shared(frozenset([*map(str, line.get("verdicts") or ()), *renames])),
-            standing=standing,
-        )
-
-    @property
-    def has_edited_note(self) -> bool:
-        """Whether someone has added, changed or removed the note in the file."""
-        if self.note is None:
-            return self.note_digest is not None
-        return text_digest(str(self.note)) != self.note_digest
-
-    def supersedes(self, earlier: "IndexedCase") -> bool:
-        """Return whether the case has changed enough to be appended again."""
-        return not self.names <= earlier.names or (self.standing, self.note) != (
-            earlier.standing,
-            earlier.note,
-        )
-
-
-class CutLine(NamedTuple):
-    """A last line that stops in the middle."""
-
-    number: int
-    text: str
-
-
-@dataclass
-class CaseIndex:
-    """Which cases a file holds, and on which lines."""
-
-    ledger: CaseLedger[IndexedCase] = field(default_factory=lambda: CaseLedger(IndexedCase.from_line))
-    line_numbers: dict[str, list[int]] = field(default_factory=dict)  # by id; withdrawals are not listed
-    # The `personal_digest` of each line that was written after an erasure, by line number.
-    redacted_digests: dict[int, bytes] = field(default_factory=dict)
-    latest: dict[str, IndexedCase] = field(default_factory=dict)  # by id, with those that are withdrawn
-    line_end: str = "\n"
-    cut_line: CutLine | None = None
-
-
-def index_cases(path: Path, on_case: Callable[[Case], None] | None = None) -> CaseIndex:
-    """Index a case file, and pass each of its cases to `on_case`.
-
-    A file that does not exist is empty. One that is not a case file is refused.
-    """
-    index = CaseIndex()
-    if not path.exists():
-        return index
-    for number, text in enumerate(read_lines(path), 1):
-        if text.endswith("\r\n"):
-            index.line_end = "\r\n"
-        elif text.endswith("\n"):
-            index.line_end = "\n"
-        if text.strip(BLANK):
-            with located(path, number):
-                _index_line(index, number, text, on_case)
-    return index
-
-
 def personal_digest(line: CaseLine) -> bytes:
     """Hash the fields of a case that depend on whose disagreement it was made from."""
     return _digest([line.get("note"), line.get("domain"), line.get("recorded")])
@@ -423,67 +413,8 @@ def _digest(values: list[Json]) -> bytes:
     return hashlib.sha256(json.dumps(values).encode()).digest()
 
 
-def _index_line(index: CaseIndex, number: int, text: str, on_case: Callable[[Case], None] | None) -> None:
-    try:
-        line = parse_line(text)
-    except MalformedError:
-        follows_cases = bool(index.ledger.in_force or index.ledger.withdrawn)
-        if not _is_cut_short(text, follows_cases=follows_cases):
-            raise
-        index.cut_line = CutLine(number, text)
-        return
-    case = index.ledger.apply(line)
-    if case is None:
-        return
-    index.latest[case.id] = case
-    index.line_numbers.setdefault(case.id, []).append(number)
-    if line.get("redacted"):
-        index.redacted_digests[number] = personal_digest(line)
-    if on_case:
-        on_case(Case.from_json(line))
-
-
 def _is_cut_short(text: str, *, follows_cases: bool) -> bool:
-    """Return whether a malformed line is the start of a case, as an interrupted copy leaves it."""
-    if text.endswith(("\n", "\r")):
-        return False
-    start = text.lstrip(BLANK).replace(" ", "")[: len(_LINE_START)]
+    """Return whether a malformed line is the start of a case, as an interrupted copy leaves the last one."""
+    start = text.strip(BLANK + "\0").replace(" ", "")[: len(_LINE_START)]
     starts_like_a_case = _LINE_START.startswith(start) or (follows_cases and start.startswith("{"))
-    if not starts_like_a_case:
-        return False
-
-    # The line must be sound JSON right up to its end. A mistake earlier in it is someone's typing.
-    text = text.strip(BLANK + "\0")
-    try:
-        json.loads(text)
-    except json.JSONDecodeError as error:
-        return error.msg.startswith("Unterminated") or len(text) - error.pos < _LONGEST_PARTIAL_TOKEN
-    except (ValueError, RecursionError):
-        pass
-    return False
-
-
-def with_latest_note(line: CaseLine, index: CaseIndex) -> tuple[CaseLine, bool]:
-    """Give the store's line the note that was edited in the file, unless the store's has changed since.
-
-    Also return whether an edited note is lost. A line carries a digest of the store's note, so a note that
-    does not fit it was edited in the file, and a digest that differs from the store's shows an edit there.
-    """
-    earlier = _earlier_line(line, index)
-    # After an erasure, an edited note may quote the text that was erased.
-    if line.get("redacted") or earlier is None or not earlier.has_edited_note:
-        return line, False
-    if earlier.note_digest == line.get("note_digest"):
-        return {**line, "note": earlier.note}, False
-    return line, earlier.note not in (None, line.get("note"))
-
-
-def _earlier_line(line: CaseLine, index: CaseIndex) -> IndexedCase | None:
-    """Find the case's line in force or, failing that, the last line of it or of a case that it replaces."""
-    if line["id"] in index.ledger.in_force:
-        return index.ledger.in_force[line["id"]]
-    ids = [id for id in (line["id"], *line.get("replaces", ())) if id in index.line_numbers]
-    if not ids:
-        return None
-    last_id = max(ids, key=lambda id: index.line_numbers[id][-1])
-    return index.latest[last_id]
+    return starts_like_a_case and not text.endswith(("\n", "\r"))

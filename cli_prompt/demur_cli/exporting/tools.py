@@ -13,15 +13,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 from string import Template
-from typing import Final, Literal, NamedTuple, NoReturn, get_args
+from typing import Final, Literal, get_args
 
 from demur.domain import evaluator, fields, kinds, outputs, words
 from demur.domain.case import Case
-from demur.domain.checks import Check
 from demur.domain.errors import InputError
 from demur.domain.inputs import as_id
 from demur.domain.jsontext import Json, JsonObject, quote
-from demur.domain.kinds import SpecJson
 from demur.domain.soundness import with_rule_marked
 from demur.files.atomic import replacing, sweep_drafts_of
 from demur.files.case_file import refuse_case_file, with_newer_verdicts
@@ -30,7 +28,7 @@ from demur.replay import loading
 from demur_cli.advice import shell_quote
 from demur_cli.exporting import adapter, spreadsheet
 from demur_cli.exporting.sampling import DirectionQuota
-from demur_cli.exporting.summary import Choices, ExportResult, WrittenFiles, unknown_domains_warning
+from demur_cli.exporting.summary import Choices, ExportResult, WrittenFiles
 
 ToolFormat = Literal["promptfoo", "inspect", "pydantic-evals", "digline"]  # these come with an adapter
 TargetFormat = Literal[ToolFormat, "csv"]
@@ -64,8 +62,8 @@ def convert(
 
     `erased` has the ids of the cases whose text has been erased, which an older export may hold.
     """
-    result = ExportResult(store_domains={case.domain or "" for case in cases})
-    chosen = [case for case in cases if choices.has_domain(case.domain) and result.admits(case, choices)]
+    result = ExportResult(data_path(format, path), choices, domains={case.domain or "" for case in cases})
+    chosen = [case for case in cases if choices.has_domain(case.domain) and result.admits(case)]
     if choices.per_direction:
         quota = DirectionQuota(choices.per_direction)
         for case in chosen:
@@ -73,30 +71,21 @@ def convert(
         left_out = quota.left_out()
         result.left_out = Counter(left_out.values())
         chosen = [case for case in chosen if case.id not in left_out]
-    if erased:
-        result.erased = len(erased & _ids_in_export(data_path(format, path)))
+    if erased and result.path.is_file():
+        in_export = {id for text in read_lines(result.path) for id in _CASE_ID.findall(text)}
+        result.erased = len(erased & in_export)
 
     try:
         result.written = write_target(format, chosen, path, run=run)
     except InputError as error:
-        if chosen or not cases:
+        if chosen:
             raise
-        reason = result.credentials_notice() or unknown_domains_warning(choices.domains, result.store_domains)
-        raise InputError(f"{reason} {error}") from None
+        raise InputError(" ".join([*result.warnings(), str(error)])) from None  # they say why none is left
     for case in chosen:
         result.note(case)
     result.added = Counter(case.direction for case in chosen)
     result.in_force = len(chosen)
     return result
-
-
-def _ids_in_export(path: Path) -> set[str]:
-    """Find the case ids in an earlier export, whatever its format."""
-    ids: set[str] = set()
-    if path.is_file():
-        for text in read_lines(path):
-            ids.update(_CASE_ID.findall(text))
-    return ids
 
 
 def data_path(format: TargetFormat, path: Path) -> Path:
@@ -125,7 +114,11 @@ def write_target(
 
     in_force = with_newer_verdicts(list(cases))
     if not in_force:
-        _remove_and_refuse(path)
+        path.unlink(missing_ok=True)
+        raise InputError(
+            f"There is no case in force, and an empty export would be a green run, so any older {path} was "
+            "removed. Disagree with something in `demur review` first."
+        )
     if format == "csv":
         _write(path, spreadsheet.lines(in_force))
         return WrittenFiles(path)
@@ -146,17 +139,6 @@ def _write(path: Path, pieces: Iterable[str]) -> None:
             file.write(piece.encode("utf-8", "backslashreplace"))
 
 
-def _remove_and_refuse(path: Path) -> NoReturn:
-    message = (
-        "There is no case in force, and an empty export would be a green run. "
-        "Disagree with something in `demur review` first."
-    )
-    if path.exists():
-        path.unlink()
-        message += f" The older export {path} was removed."
-    raise InputError(message)
-
-
 def _refuse_unless_export(path: Path) -> None:
     """Raise InputError if writing `path` would replace something that no export wrote."""
     if not path.exists():
@@ -172,15 +154,8 @@ def _refuse_unless_export(path: Path) -> None:
 # The adapter's files
 
 
-class Adapter(NamedTuple):
-    """The text of each of an adapter's files, and the command that runs the gate."""
-
-    texts: dict[Path, str]
-    command: str
-
-
-def build_adapter(format: ToolFormat, data_file: Path, run: str | None) -> Adapter:
-    """Build the adapter for a data file. Without `run`, it calls the function that the last export named."""
+def build_adapter(format: ToolFormat, data_file: Path, run: str | None) -> tuple[dict[Path, str], str]:
+    """Return the text of each of the adapter's files, and the command that runs the gate."""
     name = suite_name(data_file)
     tool = format.replace("-", "_")
     # The ending keeps an export called inspect.jsonl or digline.json from hiding the module of that name.
@@ -200,7 +175,7 @@ def build_adapter(format: ToolFormat, data_file: Path, run: str | None) -> Adapt
         script: Template(_source(f"{tool}.py.in")).substitute(values),
         data_file.with_name("demur_checks.py"): checks_source(),
     }
-    command = f"python {_path_argument(script)}"
+    command = f"python {shell_quote(script)}"
     if format == "promptfoo":
         if _PROMPTFOO_PATTERN_CHARACTER.search(data_file.name):
             raise InputError(
@@ -208,10 +183,10 @@ def build_adapter(format: ToolFormat, data_file: Path, run: str | None) -> Adapt
             )
         config = script.with_suffix(".yaml")
         texts[config] = Template(_source("promptfoo.yaml.in")).substitute(values)
-        command = f"promptfoo eval --config {_path_argument(config)}"
+        command = f"promptfoo eval --config {shell_quote(config)}"
     if function is None:
         command = _with_run_variable(command)
-    return Adapter(texts, command)
+    return texts, command
 
 
 def checks_source() -> str:
@@ -254,12 +229,6 @@ def _with_run_variable(command: str) -> str:
     return f"DEMUR_RUN=MODULE:FUNCTION {command}"
 
 
-def _path_argument(path: Path) -> str:
-    if str(path).startswith("-"):  # it would be taken for a flag
-        return shell_quote(f"./{path}")
-    return shell_quote(path)
-
-
 def _literal(text: str | None) -> str:
     """Write a value as Python source. Text written in this way is valid YAML too."""
     if text is None:
@@ -276,25 +245,18 @@ def _source(name: str) -> str:
 # The data file. It is all ASCII JSON, which no reader's locale can spoil.
 
 
-class Expectation(SpecJson):
-    """All that the adapter's `faults` needs to know of a case, beside its input."""
-
-    checks: list[Check]
-
-
 def _data_lines(format: ToolFormat, cases: Sequence[Case], path: Path) -> Iterator[str]:
     """Yield the text of a data file. Each case has a line of its own, so that a diff shows which changed."""
     rows = (json.dumps(_row(format, case)) for case in cases)
     if format in ("promptfoo", "inspect") and path.suffix.lower() == ".jsonl":
-        for row in rows:
-            yield row + "\n"
-    elif format == "pydantic-evals":
-        yield f'{{"name": {json.dumps(suite_name(path))}, "cases": '
-        yield from _json_array(rows)
-        yield "}\n"
-    else:
-        yield from _json_array(rows)
-        yield "\n"
+        yield from (row + "\n" for row in rows)
+        return
+    opening, closing = "[\n", "\n]\n"
+    if format == "pydantic-evals":
+        opening, closing = f'{{"name": "{suite_name(path)}", "cases": [\n', "\n]}\n"
+    yield opening + next(rows)
+    yield from (",\n" + row for row in rows)
+    yield closing
 
 
 def suite_name(path: Path) -> str:
@@ -303,18 +265,9 @@ def suite_name(path: Path) -> str:
     return name[:_MAX_NAME_CHARS] or "cases"
 
 
-def expectation(case: Case) -> Expectation:
-    """Describe what a case expects, for the adapter."""
+def expectation(case: Case) -> JsonObject:
+    """Return all that the adapter's `faults` needs to know of a case, beside its input."""
     return {**case.spec.to_json(), "checks": case.checks}
-
-
-def _json_array(rows: Iterator[str]) -> Iterator[str]:
-    yield "["
-    separator = "\n"
-    for row in rows:
-        yield separator + row
-        separator = ",\n"
-    yield "\n]"
 
 
 def _row(format: ToolFormat, case: Case) -> JsonObject:

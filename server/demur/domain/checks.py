@@ -215,22 +215,12 @@ def check_error(check: Json, spec: OutputSpec, item_ids: Collection[str]) -> str
         return f"uses {quote(op)} on a field, which only a fields feature has."
     if op in ("include", "omit", "before") and ORDER not in spec.shared:
         return f"uses {quote(op)}, which only a selection feature can meet."
-    if op == "called" or op == "not_called":
-        return _call_error(check)
     condition = condition_of(cast(Check, check), spec)
     if condition.field.part == "verdict" and not spec.verdicts:
         return f"uses {quote(op)} on a verdict, which only a verdict feature or a selection has."
     if op == "field" and "is" not in check:
         return 'needs "is": the value that the field should have, or null.'
     return _relation_error(op, condition) or _operand_error(condition)
-
-
-def _call_error(check: JsonObject) -> str | None:
-    if not isinstance(check.get("tool"), str) or not check["tool"]:
-        return 'needs "tool": the name of a tool.'
-    if not isinstance(check.get("with"), dict | None):
-        return 'needs "with" to be an object of the arguments that matter, such as {"order_id": "A1"}.'
-    return None
 
 
 def _relation_error(op: str, condition: Condition) -> str | None:
@@ -272,6 +262,10 @@ def _operand_error(condition: Condition) -> str | None:
             return 'needs "text": the text to look for.'
         case "length" if type(operand) is not int or operand < 0:
             return 'needs "chars": a whole number of characters.'
+        case "called" if not isinstance(operand["tool"], str) or not operand["tool"]:
+            return 'needs "tool": the name of a tool.'
+        case "called" if not isinstance(operand["with"], dict):
+            return 'needs "with" to be an object of the arguments that matter, such as {"order_id": "A1"}.'
         case "precedes" if condition.item == operand:
             return "puts an item before itself. Name another item."
     return None

@@ -99,24 +99,22 @@ class FrozenDecision:
 
     def ranks(self, why: Why) -> Ranks:
         """Return the items in one of the queue's ranked parts, with their ranks, best first."""
-        if why == SHOWN:
-            return self._shown_ranks
-        if why == NEAR_LINE:
-            return self._near_line_ranks
-        return self._spot_check_ranks
+        if why not in self._ranks:
+            parsed, definition = self._as_recorded, self._recorded_definition
+            if why == SHOWN:
+                unordered = ranks.shown_ranks(parsed, self.items, definition, self.at)
+            elif why == NEAR_LINE:
+                unordered = ranks.near_line_ranks(parsed, definition)
+            else:
+                unordered = ranks.spot_check_ranks(parsed, self.draws, definition)
+            self._ranks[why] = {
+                item: unordered[item] for item in sorted(unordered, key=unordered.__getitem__)
+            }
+        return self._ranks[why]
 
     @cached_property
-    def _shown_ranks(self) -> Ranks:
-        unordered = ranks.shown_ranks(self._as_recorded, self.items, self._recorded_definition, self.at)
-        return _best_first(unordered)
-
-    @cached_property
-    def _near_line_ranks(self) -> Ranks:
-        return _best_first(ranks.near_line_ranks(self._as_recorded, self._recorded_definition))
-
-    @cached_property
-    def _spot_check_ranks(self) -> Ranks:
-        return _best_first(ranks.spot_check_ranks(self._as_recorded, self.draws, self._recorded_definition))
+    def _ranks(self) -> dict[Why, Ranks]:
+        return {}
 
     @property
     def has_prose(self) -> bool:
@@ -194,10 +192,6 @@ def freeze(
     frozen.items = dict(zip(item_ids, data["input"]["items"], strict=True))
     frozen._as_recorded = parse_output(frozen._recorded_definition.spec, item_ids, data["output"])
     return frozen
-
-
-def _best_first(unordered: Ranks) -> Ranks:
-    return {item: unordered[item] for item in sorted(unordered, key=unordered.__getitem__)}
 
 
 def _with_sorted_keys(json_text: str) -> str:

@@ -9,7 +9,7 @@ from demur.domain.caching import cached_property
 from demur.domain.errors import FieldError, InputError
 from demur.domain.fields import VALUE_TYPES, FieldJson, FieldSpec, field_specs, value_text
 from demur.domain.jsontext import Json, quote
-from demur.domain.kinds import KINDS, Kind, OutputSpec, SpecJson, Tools, tool_specs
+from demur.domain.kinds import KINDS, OMIT, Kind, OutputSpec, SpecJson, Tools, tool_specs
 from demur.domain.outputs import ParsedOutput
 
 DEFAULT_KEEP_DAYS = 30
@@ -136,16 +136,17 @@ def define(
     """
     if kind is None:
         kind = "verdict" if fields is None else "fields"
-    facts = KINDS[kind]
-    errors = []
-    if facts.fixed_verdicts is not None:
-        errors += _fixed_errors("verdicts", verdicts, facts.fixed_verdicts, kind)
-        errors += _fixed_errors("hidden", hidden, facts.fixed_hidden or (), kind)
-        verdicts, hidden = facts.fixed_verdicts, facts.fixed_hidden
-    verdicts = tuple(verdicts or ())
-    hidden = tuple(hidden or ())
-    if facts.has_verdicts:
-        errors += _verdict_errors(verdicts, hidden)
+    verdicts, hidden = tuple(verdicts or ()), tuple(hidden or ())
+    fixed = KINDS[kind].fixed_verdicts
+    if fixed is None:
+        errors = _verdict_errors(verdicts, hidden)
+    else:
+        fixed_hidden = tuple(verdict for verdict in fixed if verdict == OMIT)
+        errors = []
+        for name, given, own in (("verdicts", verdicts, fixed), ("hidden", hidden, fixed_hidden)):
+            if given and given != own:
+                errors.append(FieldError(name, f"is always {quote(own)} for the kind {kind}. Leave it out."))
+        verdicts, hidden = fixed, fixed_hidden
     errors += spec_option_errors(kind, ordered, fields, tools)
     if not rule.strip():
         errors.append(FieldError("rule", "is empty. Reviewers are asked about the rule, so state it."))
@@ -239,16 +240,6 @@ def _declaration_error(declaration: Json) -> str | None:
 
 def _is_short_text(value: Json) -> bool:
     return isinstance(value, str) and 0 < len(value) <= limits.NAME_CHARS and not jsontext.text_error(value)
-
-
-def _fixed_errors(
-    name: str, given: Sequence[str] | None, fixed: Sequence[str], kind: Kind
-) -> list[FieldError]:
-    if given and not fixed:
-        return [FieldError(name, f"has no meaning for the kind {kind}. Leave it out.")]
-    if given and list(given) != list(fixed):
-        return [FieldError(name, f"is always {quote(fixed)} for a {kind}. Leave it out.")]
-    return []
 
 
 def _verdict_errors(verdicts: Sequence[str], hidden: Sequence[str]) -> list[FieldError]:

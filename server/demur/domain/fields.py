@@ -9,10 +9,9 @@ Exports copy this module, so it uses only the standard library.
 import json
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal, InvalidOperation
-from typing import Final, Literal, TypedDict, TypeVar, get_args
+from typing import Final, Literal, NamedTuple, TypedDict, TypeVar, get_args
 
 from demur.domain.jsontext import Json, quote
 
@@ -49,8 +48,7 @@ class FieldJson(TypedDict, total=False):
     type: ValueType
 
 
-@dataclass(frozen=True)
-class FieldSpec:
+class FieldSpec(NamedTuple):
     """One named value. A declared field may also be null, which means that it has no value."""
 
     name: str
@@ -96,9 +94,9 @@ class FieldSpec:
         if later.many != self.many:
             return self
         if self.choices is None or later.choices is None:
-            return replace(self, choices=None, ordered=False, type=later.type)
+            return self._replace(choices=None, ordered=False, type=later.type)
         choices = merged_choices(self.choices, later.choices)
-        return replace(self, choices=choices, ordered=later.ordered, type=later.type)
+        return self._replace(choices=choices, ordered=later.ordered, type=later.type)
 
     def value_error(self, value: Json) -> str | None:
         """Say why the field cannot hold this value, or return None if it can."""

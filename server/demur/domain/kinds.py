@@ -6,7 +6,7 @@ values of `OutputSpec`. Exports copy this module, so it uses only the standard l
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Final, Literal, NotRequired, TypedDict
+from typing import Final, Literal, NamedTuple, NotRequired, TypedDict
 
 from demur.domain.fields import (
     CALLS,
@@ -28,37 +28,19 @@ OMIT: Final = "omit"
 Tools = tuple[tuple[str, tuple[str, ...]], ...]  # each tool's name, with the names of its parameters
 
 
-@dataclass(frozen=True)
-class KindFacts:
+class KindFacts(NamedTuple):
     """What is true of every feature of one kind."""
 
     output_key: str  # the key of the output that holds the decision
     output_form: str  # the output, as a message describes it
-    # The kind's own verdicts, and which of them are hidden. None means that each feature declares them.
-    fixed_verdicts: tuple[str, ...] | None = None
-    fixed_hidden: tuple[str, ...] | None = None
-
-    @property
-    def has_verdicts(self) -> bool:
-        """Whether the model gives each item a verdict."""
-        return self.fixed_verdicts != ()
+    fixed_verdicts: tuple[str, ...] | None  # None means that each feature declares its own
 
 
 KINDS: Final[dict[Kind, KindFacts]] = {
-    "verdict": KindFacts(output_key="verdicts", output_form='{"verdicts": {item id: verdict}}'),
-    "selection": KindFacts(
-        output_key="selection",
-        output_form='{"selection": [item id, …]}',
-        fixed_verdicts=(INCLUDE, OMIT),
-        fixed_hidden=(OMIT,),
-    ),
-    "fields": KindFacts(
-        output_key="fields",
-        output_form='{"fields": {item id: {name: value}}}',
-        fixed_verdicts=(),
-        fixed_hidden=(),
-    ),
-    "text": KindFacts(output_key="prose", output_form='{"prose": text}', fixed_verdicts=(), fixed_hidden=()),
+    "verdict": KindFacts("verdicts", '{"verdicts": {item id: verdict}}', None),
+    "selection": KindFacts("selection", '{"selection": [item id, …]}', (INCLUDE, OMIT)),
+    "fields": KindFacts("fields", '{"fields": {item id: {name: value}}}', ()),
+    "text": KindFacts("prose", '{"prose": text}', ()),
 }
 
 

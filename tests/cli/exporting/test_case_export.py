@@ -150,7 +150,8 @@ def test_a_last_line_cut_at_any_byte_is_written_again():
 
 def test_half_a_line_that_the_store_lacks_is_moved_aside():
     PATH.write_text(json_lines([A]) + '{"note": "half of my')
-    assert export(A).cut_moved_to.read_text() == '{"note": "half of my\n'
+    assert "moved to cases.jsonl.cut" in export(A).notices[0]
+    assert Path("cases.jsonl.cut").read_text() == '{"note": "half of my\n'
     assert lines_of(PATH) == [A]
 
 

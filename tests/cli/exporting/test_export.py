@@ -353,7 +353,7 @@ def test_a_case_with_a_credential_is_held_back_unless_it_is_asked_for(threads):
     input = {"items": [{"id": "t", "title": "Two words"}], "context": {"settings": {"api_key": "sk-123"}}}
     threads.record(input, {"verdicts": {"t": "skip"}}, id="old")
     threads.answer("old", "t", "disagreed", expected="comment")
-    assert "1 case with a credential in the input, at context.settings.api_key" in export().stdout
+    assert "1 case with a credential in the input, at context.settings.api_key" in export().stderr
     assert "sk-123" not in PATH.read_text()
     assert "--with-credentials" in demur("export", "threads", "t.csv", "--format", "csv", code=2).stderr
     assert not Path("t.csv").exists()
