@@ -203,8 +203,9 @@ class ExportResult:
         size = self.path.stat().st_size if self.path.is_file() else 0
         if size > LARGE_FILE_BYTES:
             yield (
-                f"{self.path} is {size / limits.MIB:,.0f} MiB, and GitHub refuses over 100 MiB. "
-                "Every case holds its whole input. To take fewer, export to a new file with --per-direction N."
+                f"{self.path} is {size / limits.MIB:,.0f} MiB, and GitHub refuses a file over 100 MiB. "
+                "Every case holds its whole input. To take fewer, export to a new file with "
+                "--per-direction N."
             )
 
 

@@ -39,3 +39,11 @@ def decision_bytes() -> int:
     if not (text.isascii() and text.isdigit() and 1 <= int(text) <= 256):
         raise InputError(f"{DECISION_SETTING} is {text!r}. Use a whole number of MiB from 1 to 256.")
     return int(text) * MIB
+
+
+def row_chars() -> int:
+    """Return the length of the longest row of a log.
+
+    It is larger than a decision, because white space and escapes are dropped when a row is stored.
+    """
+    return max(BATCH_BYTES, 4 * decision_bytes())
