@@ -9,10 +9,9 @@ from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from demur.domain import clock, jsontext
 from demur.domain.errors import NotFoundError
-from demur.domain.feature import FeatureDefinition
+from demur.domain.feature import FeatureDefinition, in_todays_names, renamed_definition, with_former_names
 from demur.domain.jsontext import quote
 from demur.domain.payloads import FeatureInfo
-from demur.domain.renaming import in_todays_names, renamed_definition, with_former_names
 from demur.store.connection import compiled_queries
 from demur.store.connection.database import Database, upsert
 from demur.store.tables import features, renames, versions

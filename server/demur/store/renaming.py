@@ -1,6 +1,6 @@
 """Renaming a verdict in a feature's answers, actions, counts and cases.
 
-Decisions are left as they were recorded: `domain.renaming` says how they are read afterwards. A case's id
+Decisions are left as they were recorded: `domain.feature` says how they are read afterwards. A case's id
 follows from its checks, so a case that names the verdict is withdrawn, and its successor points back to it.
 
 One short transaction makes the rename. The cases then follow a few at a time, so that other writers get their
@@ -19,9 +19,9 @@ from demur.domain.answers import AGREED, DEFERRED, Answer
 from demur.domain.checks import case_id_of_text, is_met, short_forms
 from demur.domain.claims import group_key
 from demur.domain.errors import InputError
+from demur.domain.feature import renamed_checks, renamed_definition, validate_rename
 from demur.domain.jsontext import quote
 from demur.domain.payloads import RenameResult
-from demur.domain.renaming import renamed_checks, renamed_definition, validate_rename
 from demur.store import answer_queries, case_sync, counts, features, ranking
 from demur.store.case_content import IN_FORCE, WITHDRAWN
 from demur.store.connection.database import Database, yield_write_lock
