@@ -325,7 +325,7 @@ def test_an_argument_that_cannot_be_frozen_is_named_once_and_is_no_failure_of_th
     assert list(pieces) == ["a", "b"]
     (message,) = caplog.messages
     assert "The argument thing " in message
-    assert 'live={"thing": ' in message or "Pass a list" in message
+    assert 'live={"thing": ' in message
     assert [(decision.stored, decision.problems) for decision in decisions] == [(False, [message])] * 2
     assert losses(judge) == {"unrecorded": [message.partition("not recorded. ")[2]] * 2}
     assert status_counts(judge) == {}

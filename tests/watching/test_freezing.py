@@ -363,6 +363,23 @@ def test_an_object_of_attributes_is_data_and_what_cannot_be_rebuilt_is_found_at_
     assert losses(judge) == {"unreplayable": [str(raised.value)]}
 
 
+def test_a_class_with_methods_is_data_if_an_annotation_names_it_and_it_is_no_client():
+    class Email(Mail):
+        def shout(self):
+            return self.text.upper()
+
+    class MailClient(Email):
+        pass
+
+    @demur.watch("f", rule="A rule.")
+    def judge(mails: list[Email], client: MailClient | None = None) -> str:
+        return mails[0].shout()
+
+    assert judge.replay(call_and_read(judge, [Email("Hi")])["input"]) == {"prose": "HI"}
+    judge([Email("Hi")], MailClient("an invented token"))
+    assert list(losses(judge)) == ["unrecorded"]
+
+
 @dataclasses.dataclass
 class Cleaner:
     path: str

@@ -46,6 +46,19 @@ def test_defaults_and_the_rule_are_todays_wherever_they_stand():
     assert seen == ["Cats", NEW_RULE, history, "anything.", {"system": NEW_RULE}]
 
 
+@pytest.mark.parametrize("template", ["Is {text} urgent for {user.name}?", "Is {{ it }} urgent for $user?"])
+def test_a_rule_that_the_caller_filled_in_cannot_be_replayed(template):
+    @demur.watch("f", rule=template)
+    def ask(messages) -> bool:
+        return True
+
+    assert ask.replay(call_and_read(ask, ["Is the roof all right?"])["input"]) == TRUE
+    input = call_and_read(ask, [{"role": "user", "content": "Is a leak urgent for Ann?"}])["input"]
+    with pytest.raises(demur.InputError, match="Watch the function that fills them in") as raised:
+        ask.replay(input)
+    assert losses(ask) == {"unreplayable": [str(raised.value)]}
+
+
 def test_an_older_input_that_holds_its_own_rule_gets_todays():
     seen = []
     input = {"items": [{"id": "1", "title": "Cats", "prompt": OLD_RULE, "more": {}}]}
@@ -241,7 +254,7 @@ def test_one_name_for_two_values_cannot_be_replayed():
         return len({demur.keep("word", word) for word in words}) == 1
 
     assert judge.replay(call_and_read(judge, ["a", "a"])["input"]) == TRUE
-    with pytest.raises(demur.InputError, match="kept different values as word"):
+    with pytest.raises(demur.InputError, match=r"kept as word.*different values"):
         judge.replay(call_and_read(judge, ["a", "b"])["input"])
     assert len(losses(judge)["unreplayable"]) == 1
 

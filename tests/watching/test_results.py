@@ -235,7 +235,7 @@ def test_a_wrong_result_is_returned_and_recorded_as_such(annotation, result, sta
         (Action, {"report_days": -1}, "report_days"),
         (Action, {"ignore": ["clinet"]}, "Is it 'client'"),
         (Action, {"context": ["more"]}, "no argument 'more'. It has: text, client"),
-        (Action, {"live": {"client": "a client"}}, "needs a function that makes client"),
+        (Action, {"live": {"client": "a client"}}, "needs a function that returns client"),
         (Action, {"output": lambda result, state: state}, "takes state, which is no argument"),
         (tuple[str, float], {}, r"output=lambda result: result\[0\]"),
         (str, {"verdict": "action", "verdicts": Action}, "output=json.loads"),

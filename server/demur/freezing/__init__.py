@@ -11,8 +11,9 @@ Plain JSON stays exactly as it is (law 5). For anything else, a note beside the 
 
 import functools
 import math
+import re
 import sys
-from collections.abc import Callable, Collection, Generator, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
@@ -24,6 +25,7 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import Json
 from demur.domain.soundness import CREDENTIAL_NAMES, is_credential, is_credential_name, without_password
 from demur.freezing.classes import (
+    PLAIN_OBJECTS,
     SQLALCHEMY_OBJECTS,
     Family,
     NamedTuples,
@@ -41,6 +43,12 @@ CREDENTIAL: Final = "a credential"
 RULE_PLACEHOLDER: Final = "(the rule)"
 
 _MIN_RULE_CHARS = 20  # a shorter rule could stand inside another text by chance
+_MIN_TEMPLATE_CHARS = 10
+_PLACEHOLDER = re.compile(r"\{[\w. ]*\}|\$\{?[A-Za-z_]\w*|%(?:\(\w+\))?s|[{}]")
+_FILLED_RULE = (
+    "It holds the rule with its blanks filled in, so a replay would use the old prompt. "
+    "Watch the function that fills them in."
+)
 _REPR_CHARS = 100_000
 _MAX_PLAIN_NUMBER = 2**64  # NaN is not below it either
 _SIMPLE_CLASSES: Final = {class_name(cls): cls for cls in (str, int, float, bool, list, dict)}
@@ -61,6 +69,8 @@ class Note(TypedDict, total=False):
     number: str  # "nan", "inf" or "-inf"
     has_rule: bool  # the placeholder in this text stands for the feature's rule
     left_out: str  # what the value was, if it is not stored
+    problem: str  # why it is stored for reviewers, but cannot be replayed
+    is_awaited: bool  # `keep` got it from an awaitable
     is_plain: bool  # it was plain JSON, though its annotation says otherwise
 
 
@@ -74,22 +84,25 @@ class Frozen(NamedTuple):
 class Freezer:
     """Copies values into JSON. It never changes or consumes one, and leaves out the rule and credentials."""
 
-    def __init__(self, rule: str = "", credentials: Iterable[str] = CREDENTIAL_NAMES) -> None:
+    def __init__(
+        self, rule: str = "", credentials: Iterable[str] = CREDENTIAL_NAMES, annotated: Collection[type] = ()
+    ) -> None:
         self._rule = rule
+        self._rule_parts = _literal_parts(rule)
+        self._annotated = annotated  # the classes that the function's annotations name
         self._credentials = tuple(credentials)
         self._is_credential_name = _credential_test(self._credentials)
         self._expired: list[tuple[Any, Frozen]] = []
 
     def freeze(self, value: Any, name: str = "") -> Frozen:
         """Freeze a value that has this name, or raise UnfreezableError."""
-        if self._is_credential_name(name) and is_credential(name, value, self._credentials):
-            return Frozen(None, {"left_out": CREDENTIAL})
+        if not self._is_credential_name(name):
+            try:
+                return Frozen(self._copy_plain(value, depth=0), {})
+            except _NotPlainError:
+                pass
         try:
-            return Frozen(self._copy_plain(value, depth=0), {})
-        except _NotPlainError:
-            pass
-        try:
-            return self._freeze(value, ())
+            return self._freeze(value, (), name)
         except UnfreezableError:
             raise
         except Exception as error:  # a property may raise anything, in words that quote data
@@ -101,15 +114,17 @@ class Freezer:
         Call it when the function has run. What the function itself assigned is not taken.
         """
         for value, (stored, note) in self._expired:
-            assigned = value._sa_instance_state.committed_state
-            for name, column in SQLALCHEMY_OBJECTS.content(value).items():
-                with suppress(UnfreezableError):  # it was assigned without ever being loaded
-                    self._put(stored, note.setdefault("parts", {}), name, assigned.get(name, column), ())
+            columns = SQLALCHEMY_OBJECTS.content(value)
+            before = value._sa_instance_state.committed_state
+            columns |= {name: before[name] for name in before if name in columns}
+            json, late_note = self._freeze_dict(columns, (), plumbing=columns)
+            stored.update(json)
+            note.update(late_note)
 
     def _copy_plain(self, value: Any, depth: int) -> Json:
         """Copy a value that needs no note, as most do. This is several times as quick as `_freeze`."""
         cls = type(value)
-        rule = self._rule
+        rule = self._rule_parts[0]
         if cls is dict and depth < limits.NESTING:
             copy = value.copy()
             for key, part in copy.items():
@@ -126,7 +141,9 @@ class Freezer:
             raise _NotPlainError
         return value
 
-    def _freeze(self, value: Any, parents: tuple[int, ...]) -> Frozen:
+    def _freeze(self, value: Any, parents: tuple[int, ...], name: str = "") -> Frozen:
+        if self._is_credential_name(name) and is_credential(name, value, self._credentials):
+            return Frozen(None, {"left_out": CREDENTIAL})
         cls = type(value)
         if cls is str:
             return self._freeze_text(value)
@@ -146,16 +163,15 @@ class Freezer:
         return self._freeze_object(value, parents)
 
     def _freeze_text(self, text: str) -> Frozen:
-        if self._has_rule(text):
-            return Frozen(text.replace(self._rule, RULE_PLACEHOLDER), {"has_rule": True})
+        rule = self._rule
+        if rule and (text == rule or (len(rule) >= _MIN_RULE_CHARS and rule in text)):
+            return Frozen(text.replace(rule, RULE_PLACEHOLDER), {"has_rule": True})
+        is_template = len(self._rule_parts) > 1 and len("".join(self._rule_parts)) >= _MIN_TEMPLATE_CHARS
+        if is_template and all(part in text for part in self._rule_parts):
+            return Frozen(text, {"problem": _FILLED_RULE})
         if "@" in text and without_password(text) != text:
             return Frozen(without_password(text), {"left_out": CREDENTIAL})
         return Frozen(text, {})
-
-    def _has_rule(self, text: str) -> bool:
-        if len(self._rule) < _MIN_RULE_CHARS:
-            return text == self._rule != ""
-        return self._rule in text and RULE_PLACEHOLDER not in text.replace(self._rule, "")
 
     def _freeze_list(self, values: list[Any], parents: tuple[int, ...]) -> Frozen:
         frozen = [self._freeze(value, parents) for value in values]
@@ -167,7 +183,10 @@ class Freezer:
             note["parts"] = parts
         return Frozen([part.json for part in frozen], note)
 
-    def _freeze_dict(self, entries: dict[Any, Any], parents: tuple[int, ...]) -> Frozen:
+    def _freeze_dict(
+        self, entries: dict[Any, Any], parents: tuple[int, ...], plumbing: Collection[str] = ()
+    ) -> Frozen:
+        """Freeze a dict, or an object's fields. Any `plumbing` that is no data is left out."""
         note: Note = {}
         if any(type(key) is not str for key in entries):
             keys = [self._freeze(key, parents) for key in entries]
@@ -175,48 +194,36 @@ class Freezer:
             entries = {_key_text(key.json): value for key, value in zip(keys, entries.values(), strict=True)}
             if len(entries) < len(keys):
                 raise UnfreezableError("a dict that names a key twice", "Give each key once.")
-        stored: dict[str, Json] = {}
-        parts: dict[str, Note] = {}
+        stored = {}
         for key, value in entries.items():
-            self._put(stored, parts, key, value, parents)
-        if parts:
-            note["parts"] = parts
+            try:
+                json, part_note = self._freeze(value, parents, key)
+            except UnfreezableError as error:
+                if key not in plumbing:
+                    raise
+                json, part_note = Frozen(None, {"left_out": str(error)})
+            if json is not None or "left_out" not in part_note:
+                stored[key] = json
+            if part_note:
+                note.setdefault("parts", {})[key] = part_note
         return Frozen(stored, note)
 
-    def _put(
-        self, stored: dict[str, Json], parts: dict[str, Note], key: str, value: Any, parents: tuple[int, ...]
-    ) -> None:
-        """Freeze one entry of a dict, or one field of an object."""
-        if self._is_credential_name(key) and is_credential(key, value, self._credentials):
-            parts[key] = {"left_out": CREDENTIAL}
-            return
-        json, note = self._freeze(value, parents)
-        if json is not None or "left_out" not in note:
-            stored[key] = json
-        if note:
-            parts[key] = note
-
     def _freeze_object(self, value: Any, parents: tuple[int, ...]) -> Frozen:
-        if isinstance(value, _LeftOut):
-            return Frozen(None, {"left_out": value.what})
         if isinstance(value, type):
             return Frozen(value.__name__, {"type": class_name(value), "is_class": True})
         if hasattr(type(value), "get_secret_value"):
             return Frozen(None, {"left_out": CREDENTIAL})
         name, form = _form_of(type(value))
+        if form is None and PLAIN_OBJECTS.is_vouched_for(type(value), self._annotated):
+            form = PLAIN_OBJECTS
         if form is None:
-            fix = (
-                "Pass a list, since reading it would use it up." if isinstance(value, Generator | map) else ""
-            )
-            raise UnfreezableError(_describe(value), fix)
+            raise UnfreezableError(f"an object of the class {type(value).__name__}")
         content = form.content(value)
-        try:
+        if isinstance(form, Records):
+            json, note = self._freeze_dict(content, parents, form.plumbing(value, content))
+        else:
             json, note = self._freeze(content, parents)
-        except UnfreezableError:
-            if not isinstance(form, Records):
-                raise
-            json, note = self._freeze(self._without_plumbing(value, form, parents), parents)
-        note = {"type": name, **note} if "type" not in note else {"type": name, "inner": note}
+        note = {"type": name, "inner": note} if "type" in note else {"type": name, **note}
         details = form.details(value)
         if details is not None:
             note["details"], details_note = self._freeze(details, parents)
@@ -228,30 +235,9 @@ class Freezer:
             self._expired.append((value, Frozen(json, note)))
         return Frozen(json, note)
 
-    def _without_plumbing(self, value: Any, family: Records, parents: tuple[int, ...]) -> dict[str, Any]:
-        """Return an object's fields without those that are no data: a private lock, or a default callback."""
-        fields: dict[str, Any] = family.content(value)
-        defaults = family.defaults(type(value))
-        for name, part in fields.items():
-            try:
-                self._freeze(part, parents)
-            except UnfreezableError as error:
-                default = defaults.get(name)
-                is_default = default is not None and callable(part) and default() is part
-                is_excluded = getattr(getattr(type(value), "model_fields", {}).get(name), "exclude", False)
-                if not (is_default or is_excluded or name.startswith("_")):
-                    raise
-                fields[name] = _LeftOut(str(error))
-        return fields
-
 
 class _NotPlainError(Exception):
     """A value needs a note, or may."""
-
-
-@dataclass(frozen=True)
-class _LeftOut:
-    what: str
 
 
 @dataclass
@@ -267,11 +253,11 @@ class Thawer:
         """Return a new value that equals the one which was frozen."""
         if "left_out" in note:
             raise InputError(f"It holds {note['left_out']}, which is never stored.")
+        if "problem" in note:
+            raise InputError(note["problem"])
         if "type" in note:
             return self._thaw_object(json, note)
-        content = self._thaw_content(json, note)
-        self._require_whole(note)
-        return content
+        return self._thaw_content(json, note)
 
     def thaw_as(self, json: Json, annotation: Any, ignored: Collection[str]) -> Any:
         """Thaw a value that has no note, as an imported one or an older release's, into an annotated type.
@@ -299,8 +285,8 @@ class Thawer:
             return validated
         return self.thaw(_with_stored_values(converted, json, note, {"id", "title", *ignored}), note)
 
-    def _thaw_content(self, json: Json, note: Note) -> Any:
-        """Thaw a value without regard to its class. An object lacks the entries that were left out."""
+    def _thaw_content(self, json: Json, note: Note, *, may_lack_fields: bool = False) -> Any:
+        """Thaw a value without regard to its class."""
         parts = note.get("parts", {})
         if isinstance(json, list):
             each = note.get("each", {})
@@ -308,9 +294,9 @@ class Thawer:
         if isinstance(json, dict):
             keys = {_key_text(key): self.thaw(key, key_note) for key, key_note in note.get("keys", ())}
             entries = {}
-            for key, part in json.items():
-                if "left_out" not in parts.get(key, {}):
-                    entries[keys.get(key, key)] = self.thaw(part, parts.get(key, {}))
+            for key in json | parts:
+                if not (may_lack_fields and "left_out" in parts.get(key, {})):
+                    entries[keys.get(key, key)] = self.thaw(json.get(key), parts.get(key, {}))
             return entries
         if "number" in note:
             return float(note["number"])
@@ -318,29 +304,23 @@ class Thawer:
             return json.replace(RULE_PLACEHOLDER, self.rule)
         return json
 
-    def _require_whole(self, note: Note) -> None:
-        for part in note.get("parts", {}).values():
-            if "left_out" in part:
-                self.thaw(None, part)
-
     def _thaw_object(self, json: Json, note: Note) -> Any:
         name = note["type"]
         if note.get("is_class"):
             return _SIMPLE_CLASSES.get(name) or self._find_class(name, None)
-        content = self.thaw(json, note["inner"]) if "inner" in note else self._thaw_content(json, note)
         details = self.thaw(note.get("details"), note.get("details_note", {}))
         if name in LIBRARY:
-            self._require_whole(note)
-            build = LIBRARY[name].build
-            return build(content) if details is None else build(content, details)
-        cls = self._find_class(name, list(content) if note.get("is_tuple") else None)
-        _, family = _form_of(cls)
+            content = self.thaw(json, note["inner"]) if "inner" in note else self._thaw_content(json, note)
+            return LIBRARY[name].build(content) if details is None else LIBRARY[name].build(content, details)
+        cls = self._find_class(name, list(json) if note.get("is_tuple") else None)
+        family = _form_of(cls)[1] or PLAIN_OBJECTS
         if not isinstance(family, Family):
             raise InputError(f"Demur cannot make a {cls.__name__}. Pass one of the class that it extends.")
-        if isinstance(family, Records | NamedTuples):
+        if "inner" in note:
+            return family.build(cls, self.thaw(json, note["inner"]), details)
+        content = self._thaw_content(json, note, may_lack_fields=family.has_fields)
+        if isinstance(family, Records):
             content = self._fit_fields(cls, family, content, note)
-        elif isinstance(json, dict) and issubclass(cls, dict):
-            self._require_whole(note)
         return family.build(cls, content, details)
 
     def _find_class(self, name: str, tuple_fields: list[str] | None) -> type:
@@ -351,9 +331,7 @@ class Thawer:
             self._classes[key] = find_class(name, self.annotated, tuple_fields)
         return self._classes[key]
 
-    def _fit_fields(
-        self, cls: type, family: Records | NamedTuples, stored: dict[str, Any], note: Note
-    ) -> dict[str, Any]:
+    def _fit_fields(self, cls: type, family: Records, stored: dict[str, Any], note: Note) -> dict[str, Any]:
         """Fit stored fields to today's class. A field that is new, or was left out, takes its default."""
         defaults = family.defaults(cls)
         others = (note.get("details") or {}).get("others", ())
@@ -366,24 +344,17 @@ class Thawer:
                 fields[name] = value
             else:
                 dropped.append(name)
-        left_out = {
-            name: part["left_out"] for name, part in note.get("parts", {}).items() if "left_out" in part
-        }
-        for name in [*defaults, *left_out]:
-            if name in fields:
-                continue
-            default = defaults.get(name)
+        parts = note.get("parts", {})
+        for name in [name for name in defaults | parts if name not in fields]:
             where = f"The field {name} of {cls.__name__}"
-            if name in left_out and default is None:
-                raise InputError(f"{where} is {left_out[name]}, which is never stored, and has no default.")
-            if name not in left_out and dropped:
-                raise InputError(
-                    f"{where} was not recorded, and {dropped[0]} was. If it has been renamed, "
-                    f'pass renamed={{"{dropped[0]}": "{name}"}} to demur.watch.'
-                )
-            if default is None:
-                raise InputError(f"{where} was not recorded. Give it a default.")
-            fields[name] = default()
+            left_out = parts.get(name, {}).get("left_out")
+            if name in defaults and dropped and not left_out:
+                fix = f'pass renamed={{"{dropped[0]}": "{name}"}} to demur.watch'
+                raise InputError(f"{where} was not recorded, and {dropped[0]} was. If it is the same, {fix}.")
+            if default := defaults.get(name):
+                fields[name] = default()
+            elif name in defaults or left_out:
+                raise InputError(f"{where} is {left_out or 'new'}, never stored, and has no default.")
         return fields
 
 
@@ -499,7 +470,7 @@ def fields_of(value: Any) -> Any:
     if type(value) is dict:
         return value
     _, form = _form_of(type(value))
-    if isinstance(form, Records | NamedTuples):
+    if isinstance(form, Records):
         return form.content(value)
     return value
 
@@ -522,6 +493,12 @@ def _find_form(cls: type) -> tuple[str, Form | Family | None]:
 _form_of: Callable[[type], tuple[str, Form | Family | None]] = functools.lru_cache(1024)(_find_form)
 
 
+@functools.lru_cache(maxsize=64)
+def _literal_parts(rule: str) -> list[str]:
+    """Return what stays of a rule when blanks such as `{text}` are filled in, the longest first."""
+    return sorted((part.strip() for part in _PLACEHOLDER.split(rule)), key=len, reverse=True)
+
+
 @functools.cache
 def _credential_test(credentials: tuple[str, ...]) -> Callable[[str], bool]:
     """Return `is_credential_name` with a cache, which makes it quick enough to ask of every key."""
@@ -535,8 +512,3 @@ def _key_text(key: Json) -> Any:
     with suppress(TypeError, ValueError):
         return jsontext.dumps(key)
     return key
-
-
-def _describe(value: Any) -> str:
-    name = type(value).__name__
-    return f"an {name}" if name[:1] in "AEIOUaeiou" else f"a {name}"

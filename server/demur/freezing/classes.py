@@ -7,6 +7,7 @@ A value is stored from its real fields, and rebuilt by putting them back, so no 
 import collections
 import dataclasses
 import functools
+import re
 import sys
 from collections.abc import Callable, Collection, Iterator
 from enum import Enum, Flag
@@ -19,11 +20,16 @@ from demur.domain.errors import InputError
 Defaults = dict[str, Callable[[], Any] | None]
 
 _BUILTINS = (dict, list, tuple, set, frozenset, str, int, float)
+_SERVICE_NAME = re.compile(
+    r"(?i)(client|session|service|model|llm|openai|api|agent|provider|db|database|store|repo\w*|cache|connection)$"
+)
 _METHODS_OF_DATA = ("__init__", "__repr__", "__str__", "__eq__", "__hash__", "__lt__", "__annotate_func__")
 
 
 class Family:
     """The classes that are taken apart in one way. The methods are those of a `library.Form`."""
+
+    has_fields = False  # whether its content is named fields, which it can do without if they are left out
 
     def includes(self, cls: type) -> bool:
         """Return whether a class is of this family."""
@@ -58,21 +64,6 @@ class Enums(Family):
             if self.content(member) == content:
                 return member
         raise InputError(f"{cls.__name__} no longer has the member that was recorded.")
-
-
-class NamedTuples(Family):
-    def includes(self, cls: type) -> bool:
-        return issubclass(cls, tuple) and hasattr(cls, "_fields")
-
-    def content(self, value: Any) -> Any:
-        return dict(zip(value._fields, value, strict=True))
-
-    def defaults(self, cls: Any) -> Defaults:
-        given = {name: _constant(default) for name, default in cls._field_defaults.items()}
-        return {name: given.get(name) for name in cls._fields}
-
-    def build(self, cls: Any, content: Any, details: Any) -> Any:
-        return tuple.__new__(cls, [content[name] for name in cls._fields])
 
 
 class Containers(Family):
@@ -112,6 +103,8 @@ class Containers(Family):
 class Records(Family):
     """Dataclasses and attrs classes. The details list any attribute that is not a declared field."""
 
+    has_fields = True
+
     def includes(self, cls: type) -> bool:
         return dataclasses.is_dataclass(cls) or hasattr(cls, "__attrs_attrs__")
 
@@ -128,6 +121,17 @@ class Records(Family):
         """Return the declared fields of a class."""
         return _record_defaults(cls)
 
+    def plumbing(self, value: Any, content: dict[str, Any]) -> list[str]:
+        """Return the fields that need not be data: private ones, excluded ones and default callbacks."""
+        cls = value.__class__
+        names = []
+        for name, part in content.items():
+            default = callable(part) and self.defaults(cls).get(name)
+            is_excluded = getattr(getattr(cls, "model_fields", {}).get(name), "exclude", False)
+            if name.startswith("_") or is_excluded or (default and default() is part):
+                names.append(name)
+        return names
+
     def build(self, cls: Any, content: Any, details: Any) -> Any:
         value = object.__new__(cls)
         for name, field in content.items():
@@ -137,6 +141,21 @@ class Records(Family):
             else:
                 vars(value)[name] = field
         return value
+
+
+class NamedTuples(Records):
+    def includes(self, cls: type) -> bool:
+        return issubclass(cls, tuple) and hasattr(cls, "_fields")
+
+    def content(self, value: Any) -> Any:
+        return dict(zip(value._fields, value, strict=True))
+
+    def defaults(self, cls: Any) -> Defaults:
+        given = {name: _constant(default) for name, default in cls._field_defaults.items()}
+        return {name: given.get(name) for name in cls._fields}
+
+    def build(self, cls: Any, content: Any, details: Any) -> Any:
+        return tuple.__new__(cls, [content[name] for name in cls._fields])
 
 
 class Models(Records):
@@ -200,6 +219,8 @@ class RootModels(Family):
 class SqlAlchemyObjects(Family):
     """Only loaded columns are read, so nothing is queried. In a replay, reading any other is an error."""
 
+    has_fields = True
+
     def includes(self, cls: type) -> bool:
         return hasattr(cls, "_sa_class_manager") and hasattr(cls, "__mapper__")
 
@@ -223,6 +244,8 @@ class SqlAlchemyObjects(Family):
 
 
 class DjangoObjects(Family):
+    has_fields = True
+
     def includes(self, cls: type) -> bool:
         return hasattr(cls, "from_db") and hasattr(getattr(cls, "_meta", None), "concrete_fields")
 
@@ -249,6 +272,11 @@ class PlainObjects(Records):
                     return False
         return True
 
+    def is_vouched_for(self, cls: Any, annotated: Collection[type]) -> bool:
+        """Return whether a class that has methods is data too, since an annotation names it."""
+        holds_attributes = cls.__new__ is object.__new__ and cls.__dictoffset__
+        return bool(cls in annotated and holds_attributes and not _SERVICE_NAME.search(cls.__name__))
+
     def defaults(self, cls: Any) -> Defaults:
         return {}
 
@@ -262,6 +290,7 @@ class PlainObjects(Records):
         return super().build(cls, content, details)
 
 
+PLAIN_OBJECTS: Final = PlainObjects()
 SQLALCHEMY_OBJECTS: Final = SqlAlchemyObjects()
 _FAMILIES: Final = (
     Enums(),
@@ -272,7 +301,7 @@ _FAMILIES: Final = (
     NamedTuples(),
     Containers(),
     Records(),
-    PlainObjects(),
+    PLAIN_OBJECTS,
 )
 
 
@@ -303,17 +332,15 @@ def find_class(name: str, annotated: Collection[type], tuple_fields: list[str] |
     found: Any = sys.modules.get(module_name)
     for part in qualified_name.split("."):
         found = getattr(found, "__dict__", {}).get(part)  # `getattr` could import a module lazily
-    if _is_data_class(found):
+    if _is_data_class(found, annotated):
         return found  # type: ignore[no-any-return]
 
     # The class has moved, or was in a script that is now a module, or is made by a function.
     short_name = qualified_name.rpartition(".")[2]
     namesakes = [cls for cls in annotated if cls.__name__ == short_name]
-    if not namesakes and tuple_fields is not None and module_name.startswith("pandas"):
-        return collections.namedtuple(short_name, tuple_fields, rename=True)
-    if not namesakes:
+    if not namesakes and not module_name.startswith("pandas"):
         namesakes = _loaded_namesakes(module_name, qualified_name)
-    candidates = {class_name(cls): cls for cls in namesakes if _is_data_class(cls)}
+    candidates = {class_name(cls): cls for cls in namesakes if _is_data_class(cls, annotated)}
     if name in candidates:
         return candidates[name]
     if len(candidates) == 1:
@@ -328,9 +355,11 @@ def find_class(name: str, annotated: Collection[type], tuple_fields: list[str] |
     )
 
 
-def _is_data_class(cls: Any) -> bool:
+def _is_data_class(cls: Any, annotated: Collection[type]) -> bool:
     """Return whether an input may choose this class. Dropping one of its objects must run no code either."""
-    return isinstance(cls, type) and not hasattr(cls, "__del__") and family_of(cls) is not None
+    if not isinstance(cls, type) or hasattr(cls, "__del__"):
+        return False
+    return family_of(cls) is not None or PLAIN_OBJECTS.is_vouched_for(cls, annotated)
 
 
 def _loaded_namesakes(module_name: str, qualified_name: str) -> list[type]:

@@ -8,11 +8,12 @@ to its end, `calls` records it and `replay` repeats it. `state` is what code ins
 import gc
 import os
 import sys
+import weakref
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, ParamSpec, Self, TypeVar, cast
-from weakref import WeakKeyDictionary
+from typing import Any, ParamSpec, Self, TypeVar, cast
 
 from demur.client import Client
 from demur.client.encoding import ABSENT, Verdicts, build_declaration
@@ -194,16 +195,17 @@ def _is_verdict(value: object) -> bool:
     return isinstance(value, str) and 0 < len(value) <= limits.NAME_CHARS
 
 
-class _Claim(NamedTuple):
-    """A watched function's use of a feature's name."""
+@dataclass
+class _Claim:
+    """The functions that are watched under one name, all with the declaration of the first."""
 
-    feature: tuple[object, ...]  # its name, and its store
+    first: "weakref.ref[Watch]"
     module: str
-    function_name: str
     module_spec: object  # reloading the module replaces this
+    functions: set[str]
 
 
-_claims: WeakKeyDictionary[Watch, _Claim] = WeakKeyDictionary()
+_claims: dict[tuple[object, ...], _Claim] = {}  # by the feature's name and its store
 
 
 def _claim_name(watch: Watch, client: Client | None) -> None:
@@ -211,28 +213,23 @@ def _claim_name(watch: Watch, client: Client | None) -> None:
 
     Each start of the program would make two new versions, and a replay would give one the other's inputs.
     """
-    store = client.store_id if client else (os.environ.get("DEMUR_URL"), Path.cwd())
+    key = (watch.feature.name, client.store_id if client else os.environ.get("DEMUR_URL"), Path.cwd())
     module = str(getattr(watch.function, "__module__", ""))
-    claim = _Claim((watch.feature.name, store), module, watch.function_name, _spec_of(module))
-    if any(other == claim and other.module_spec is claim.module_spec for other in list(_claims.values())):
-        for other in [other for other in _claims if _claims[other].feature == claim.feature]:
-            del _claims[other]  # the code is running again, as a notebook's cell does, and so will theirs
-    elif _rival(watch, claim) and not is_replaying():  # a replay may import a candidate beside the original
+    function = f"{module}.{watch.function_name}"
+    claim = _claims.get(key)
+    # Code that runs again, as a notebook's cell does, takes the name over. So does a candidate in a replay.
+    is_current = claim and claim.module_spec is _spec_of(claim.module) and not is_replaying()
+    if claim and is_current and function not in claim.functions:
+        if getattr(claim.first(), "declaration", None) == watch.declaration:
+            claim.functions.add(function)
+            return
         gc.collect()  # a function that has been deleted may linger in a cycle
-        if rival := _rival(watch, claim):
+        if claim.first():
             raise InputError(
-                f"{watch.function_name} and {rival} are both watched as {watch.feature.name!r}, with "
+                f"{watch.function_name} and {min(claim.functions)} are both watched as {key[0]!r}, with "
                 "different rules or results. Give each its own name, or delete the one that is not used."
             )
-    _claims[watch] = claim
-
-
-def _rival(watch: Watch, claim: _Claim) -> str | None:
-    for other, theirs in list(_claims.items()):
-        is_current = theirs.module_spec is _spec_of(theirs.module)
-        if theirs.feature == claim.feature and is_current and other.declaration != watch.declaration:
-            return f"{theirs.module}.{theirs.function_name}"
-    return None
+    _claims[key] = _Claim(weakref.ref(watch), module, _spec_of(module), {function})
 
 
 def _spec_of(module: str) -> object:

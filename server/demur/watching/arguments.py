@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from inspect import BoundArguments, Parameter
 from typing import Any, Final, NamedTuple, TypedDict
 
@@ -19,7 +20,6 @@ from demur.signatures import Namespace, classes_in, element_type, signature_of, 
 
 DEFAULT_ITEM_ID: Final = "1"
 NOT_PASSED: Final = "not passed"
-KEPT_TWICE: Final = "kept twice"
 
 _TITLE_CHARS = 200
 _VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
@@ -40,7 +40,6 @@ class Types(TypedDict, total=False):
     arguments: dict[str, Note]
     items: BatchLayout
     kept: dict[str, Note]  # every value of the context that is no argument
-    awaited: list[str]  # those of them that came from an awaitable
     credentials: list[str]  # the option of that name
     rule_digest: str  # see `soundness.with_rule_marked`
 
@@ -103,6 +102,10 @@ class Arguments:
             return self._namespace.resolve(self._parameters[name].annotation)
         return Any
 
+    @cached_property
+    def _annotated_classes(self) -> set[type]:
+        return {cls for name in self._parameters for cls in classes_in(self.annotation(name))}
+
     def named(self, bound: BoundArguments) -> dict[str, Any]:
         """Return all of a call's arguments by name, with the defaults and the entries of `**kwargs`."""
         defaults = {name: p.default for name, p in self._parameters.items() if p.default is not p.empty}
@@ -112,7 +115,7 @@ class Arguments:
 
     def freezer(self) -> Freezer:
         """Make the freezer for one call."""
-        return Freezer(self.rule, self._credentials)
+        return Freezer(self.rule, self._credentials, self._annotated_classes)
 
     def freeze(self, bound: BoundArguments, freezer: Freezer) -> FrozenArguments:
         """Copy the arguments that the caller passed, or raise InputError if one cannot be stored."""
@@ -135,15 +138,15 @@ class Arguments:
     def item_ids(self, frozen: FrozenArguments) -> list[str]:
         """Return the ids of a call's items."""
         if self.options.items:
-            return list(map(str, self._batch_ids(frozen.values[self.options.items].json, frozen.elements)))
+            return list(map(str, self._batch_ids(frozen.values[self.options.items].json)))
         return [str(self._item_heading(frozen.values)["id"])]
 
-    def build_input(self, frozen: FrozenArguments, kept: dict[str, Frozen], awaited: list[str]) -> JsonObject:
+    def build_input(self, frozen: FrozenArguments, kept: dict[str, Frozen]) -> JsonObject:
         """Put a call's arguments, and what it kept, into an input."""
         values = dict(frozen.values)
         types = Types()
         if self.options.items:
-            items, types["items"] = self._batch_items(values.pop(self.options.items), frozen.elements)
+            items, types["items"] = self._batch_items(values.pop(self.options.items))
         else:
             items = [self._item_heading(values)]
         notes = {name: note for name, (_, note) in values.items() if note}
@@ -164,7 +167,6 @@ class Arguments:
 
         types["arguments"] = notes
         types["kept"] = {name: note for name, (_, note) in kept.items() if note or name != TOOL_RESULTS}
-        types["awaited"] = awaited
         used_types = {part: content for part, content in types.items() if content}
         if self.options.credentials is not None:
             used_types["credentials"] = list(self.options.credentials)
@@ -202,8 +204,8 @@ class Arguments:
         except UnfreezableError as error:
             fix = error.fix or (
                 f'If it is a client or a setting, pass live={{"{name}": a function that makes it}} to '
-                "demur.watch. If the model reads it, make it a dataclass or a dict, or move the prompt and "
-                "the model's call into a function of plain arguments, and watch that."
+                "demur.watch. If the model reads it, pass a dataclass, a dict or a list, or move the prompt "
+                "and the model's call into a function of plain arguments, and watch that."
             )
             if not error.fix and hasattr(value, "read"):
                 fix = f'Pass files=["{name}"] to demur.watch.'
@@ -235,14 +237,12 @@ class Arguments:
             return self.options.title not in (None, "title")
         return name == "id" and (type(json), json) != (type(item["id"]), item["id"])
 
-    def _batch_items(
-        self, batch: Frozen, originals: list[Any] | None
-    ) -> tuple[list[JsonObject], BatchLayout]:
+    def _batch_items(self, batch: Frozen) -> tuple[list[JsonObject], BatchLayout]:
         """Make an item of each element. One that lacks an id or a title is given it."""
         layout = BatchLayout()
         if batch.note:
             layout["note"] = batch.note
-        headings = {"id": self._batch_ids(batch.json, originals)}
+        headings = {"id": self._batch_ids(batch.json)}
         elements = elements_of(batch.json)
         if isinstance(batch.json, dict):
             layout["is_keyed"] = True
@@ -268,13 +268,11 @@ class Arguments:
             items.append({key: column[index] for key, column in added.items()} | element)
         return items, layout
 
-    def _batch_ids(self, elements: Json, originals: list[Any] | None) -> list[Json]:
+    def _batch_ids(self, elements: Json) -> list[Json]:
         if isinstance(elements, dict):
             return list(elements)
         name = self.options.id or "id"
         ids = [part_at(element, name) for element in elements]
-        if None in ids and self.options.id and originals:  # it may be a property
-            ids = [to_json(part_at(original, name)) for original in originals]
         if not any(map(id_error, ids)) and len(set(map(str, ids))) == len(ids):
             return ids
         if self.options.id:
@@ -283,15 +281,13 @@ class Arguments:
 
     # Replaying
 
-    def thawer(self) -> Thawer:
-        """Make the thawer for one replay."""
-        annotated = {cls for name in self._parameters for cls in classes_in(self.annotation(name))}
-        return Thawer(self.rule, self.options.renamed, annotated)
+    def _thawer(self) -> Thawer:
+        return Thawer(self.rule, self.options.renamed, self._annotated_classes)
 
     def thaw(self, input: JsonObject, item: JsonObject | None, given: Iterable[str]) -> ThawedArguments:
         """Make the arguments for one item or, without one, for the batch. Those `given` are left out."""
         stored = self._stored_arguments(input, item)
-        thawer = self.thawer()
+        thawer = self._thawer()
         supplied = {*given, *self.options.live, self.receiver}
         thawed = ThawedArguments()
         for name in stored.keys() - self._parameters.keys() - self._never_stored - supplied:
@@ -315,19 +311,13 @@ class Arguments:
                 thawed.defaulted.append(name)
         return thawed
 
-    def thaw_kept(self, input: JsonObject, name: str) -> Any:
+    def thaw_kept(self, name: str, frozen: Frozen) -> Any:
         """Make a value of an input's context, for `keep`."""
-        note = (input.get(TYPES) or {}).get("kept", {}).get(name, {})
-        if note.get("left_out") == KEPT_TWICE:
-            raise InputError(
-                f"One call kept different values as {name}. Give each its own name, or keep one list."
-            )
         try:
-            return self.thawer().thaw(input["context"][name], note)
+            return self._thawer().thaw(*frozen)
         except Exception as error:  # an edited input may hold anything
             cause = error if isinstance(error, InputError) else f"It raised {type(error).__name__}."
-            fix = "Keep only the plain data that the model reads."
-            raise InputError(f"What was kept as {name} cannot be rebuilt. {cause} {fix}") from None
+            raise InputError(f"What was kept as {name} cannot be rebuilt. {cause}") from None
 
     def require_claimed(self, thawed: ThawedArguments, excused: Iterable[str]) -> None:
         """Raise InputError if a stored value is dropped while a parameter falls back to its default."""
@@ -369,8 +359,9 @@ class Arguments:
         values = dict(item or {})
         if "id" not in self._parameters and "id" not in self.options.renamed:
             values.pop("id", None)
-        if "title" not in self._parameters and _is_made_title(values):
-            del values["title"]
+        is_repeat = list(values.values()).count(values.get("title")) > 1
+        if "title" not in self._parameters and (self.options.title or is_repeat):
+            values.pop("title", None)
         if isinstance(input.get("context"), dict):
             kept = {*types.get("kept", ()), *({TOOL_RESULTS} - self._parameters.keys())}
             values |= {name: json for name, json in input["context"].items() if name not in kept}
@@ -391,7 +382,7 @@ class Arguments:
         if "under" in layout:
             elements = [element[layout["under"]] for element in elements]
         elif not layout and element_type(self.annotation(self.options.items or "")) is str:
-            elements = list(map(_only_text, items))  # imported items, for a function that takes texts
+            elements = [_only_text(item) for item in items]  # imported items, for a function that takes texts
         if layout.get("is_keyed"):
             ids = [str(item["id"]) for item in items]
             return Frozen(dict(zip(ids, elements, strict=True)), layout.get("note", {}))
@@ -477,7 +468,7 @@ class Arguments:
                 raise InputError.at("ignore", f"names {name!r}, which is no argument. Is it {meant!r}?")
         for name, factory in options.live.items():
             if not callable(factory):
-                raise InputError.at("live", f'needs a function that makes {name}: {{"{name}": lambda: …}}.')
+                raise InputError.at("live", f"needs a function that returns {name}, such as a lambda.")
 
 
 def part_at(value: Any, path: str) -> Any:
@@ -501,17 +492,6 @@ def elements_of(batch: Any) -> list[Any]:
     if isinstance(batch, Mapping):
         return list(batch.values())
     return list(batch)
-
-
-def _is_made_title(item: JsonObject) -> bool:
-    """Return whether an item has a title that only repeats something else in it."""
-
-    def repeats(value: Json) -> bool:
-        if isinstance(value, dict) and any(map(repeats, value.values())):
-            return True
-        return value_text(value)[:_TITLE_CHARS] == value_text(item["title"])[:_TITLE_CHARS]
-
-    return "title" in item and any(repeats(value) for name, value in item.items() if name != "title")
 
 
 def _only_text(item: JsonObject) -> Json:

@@ -15,13 +15,13 @@ from weakref import WeakValueDictionary
 
 from demur.client import Client, Feature
 from demur.client.decision import UNKNOWN_STATUS, Decision, Details, SubmittedDecision, with_id_and_time
-from demur.domain.decision import new_id, validate_decision
+from demur.domain.decision import new_id
 from demur.domain.errors import DemurError, InputError
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.soundness import TYPES, why_unsound
 from demur.freezing import Freezer, Frozen, UnfreezableError, copy_output, to_json
 from demur.replay_mode import replaying_here
-from demur.watching.arguments import KEPT_TWICE, Arguments, FrozenArguments
+from demur.watching.arguments import Arguments, FrozenArguments
 from demur.watching.results import Items, Results
 from demur.watching.state import CallState, current_call, details_of, open_blocks, replaying
 
@@ -99,15 +99,15 @@ class Watch(Recorder):
     owner: type | None = None  # the class, if the function is a method
     last_trial: tuple[Json, str | None] | None = None  # the shape of the last input, and what it showed
 
-    def why_unreplayable(self, input: JsonObject) -> str | None:
+    def why_unreplayable(self, input: JsonObject, kept: dict[str, Frozen]) -> str | None:
         """Rebuild an input's values to see whether that works, unless the last one had the same shape."""
         item = None if self.arguments.options.items else input["items"][0]
         shape = (input.get(TYPES), list(item or ()), list(input.get("context", ())))
         if self.last_trial is None or self.last_trial[0] != shape:
             try:
                 self.arguments.thaw(input, item, given=())
-                for name in input.get(TYPES, {}).get("kept", ()):
-                    self.arguments.thaw_kept(input, name)
+                for name, frozen in kept.items():
+                    self.arguments.thaw_kept(name, frozen)
                 self.last_trial = shape, None
             except InputError as error:
                 self.last_trial = shape, str(error)
@@ -115,21 +115,21 @@ class Watch(Recorder):
 
 
 class Call:
-    """A call that is frozen by `start`, and ended by one of `succeed`, `fail` and `abandon`.
+    """A call of a function that takes an input, and returns an output, in Demur's own shape.
 
-    After `succeed` or `fail`, `settle` or `asettle` sends the decision and waits for it. A call that cannot
-    be recorded is logged and counted, so that it does not look like a quiet day.
+    It is frozen by `start`, and ended by one of `succeed`, `fail` and `abandon`. Then `settle` or `asettle`
+    sends the decision and waits for it. A call that cannot be recorded is logged and counted.
     """
 
-    def __init__(self, recorder: Recorder, details: Details | None = None) -> None:
+    def __init__(self, recorder: Recorder, input: Json, details: Details | None = None) -> None:
         self._recorder = recorder
+        self._given = input
         self._blocks = open_blocks()
         self._details = details_of(self._blocks) | (details or {})
         self._is_replay = replaying()
         self._feature: Feature | None = None
         self._fields: JsonObject | None = None  # the decision; None unless it is being recorded
         self._output: Json = None
-        self._has_output = False
         self._has_started = False
         self._describe: Callable[[], Decision]  # once the call has ended
 
@@ -148,21 +148,14 @@ class Call:
         """Return the context in which the function's own code runs."""
         return nullcontext()
 
-    def is_stream(self, result: Any) -> bool:
-        """Return whether a result has yet to be read."""
-        return False
-
-    def join(self, pieces: list[Any]) -> Any:
-        """Return the result that a stream's pieces make up."""
-        return pieces
-
     def succeed(self, result: Any) -> None:
         """Note the function's result."""
         self._end(result)
 
     def fail(self, error: BaseException) -> None:
         """Note that the function raised, or was cancelled."""
-        self._end(describe_failure(error))
+        message = "".join(traceback.format_exception_only(error)).strip()
+        self._end({"error": message[:_ERROR_CHARS]})
 
     def abandon(self) -> None:
         """Record a stream that will never be finished as a failure: half an answer is not an answer."""
@@ -208,14 +201,16 @@ class Call:
         return replace(self._describe(), output=result)
 
     def _freeze(self) -> None:
-        raise NotImplementedError
+        try:
+            self._given = Freezer().freeze(self._given).json
+        except UnfreezableError as error:
+            raise InputError(f"Its input holds {error}, which JSON cannot hold.") from None
 
     def _input(self) -> Json:
-        raise NotImplementedError
+        return self._given
 
     def _end(self, output: Json) -> None:
-        if not self._has_output:
-            self._has_output = True
+        if self._output is None:
             self._output = output
 
     def _submit(self) -> SubmittedDecision:
@@ -255,124 +250,52 @@ class Call:
             self._publish(lambda: Decision(id, UNKNOWN_STATUS, [message], self._output, stored=False))
 
 
-class RecordedCall(Call):
-    """A call of a function that takes an input, and returns an output, in Demur's own shape."""
-
-    def __init__(self, recorder: Recorder, input: Json, details: Details | None = None) -> None:
-        super().__init__(recorder, details)
-        self._live_input = input
-        self._frozen_input: Json = None
-
-    def validate(self) -> None:
-        """Raise InputError now if the input is malformed. Without this, the store's refusal is logged."""
-        validate_decision(to_json({**self._details, "input": self._live_input, "output": None}))
-
-    def _freeze(self) -> None:
-        try:
-            self._frozen_input = Freezer().freeze(self._live_input).json
-        except UnfreezableError as error:
-            raise InputError(f"Its input holds {error}, which JSON cannot hold.") from None
-
-    def _input(self) -> Json:
-        return self._frozen_input
-
-
 class WatchedCall(Call):
-    """A call of a watched function."""
+    """A call of a watched function, whose arguments and result have to be put into Demur's shape."""
 
     def __init__(self, watch: Watch, bound: BoundArguments | None) -> None:
-        super().__init__(watch)
-        self._watch = watch
+        super().__init__(watch, None)
+        self.watch = watch
         self._bound = bound  # None if the arguments do not fit the function's signature
         self._frozen: FrozenArguments
-        self._state = _KeptValues(watch.arguments.freezer(), current_call())
+        self._state = CallState(watch.arguments.freezer(), current_call())
 
     def running(self) -> Any:
         outer = self._state.outer
         return (outer if outer and outer.is_replay else self._state).running()
 
-    def is_stream(self, result: Any) -> bool:
-        return self._watch.results.is_stream(result)
-
-    def join(self, pieces: list[Any]) -> Any:
-        return self._watch.results.join(pieces, is_batch=bool(self._watch.arguments.options.items))
-
     def succeed(self, result: Any) -> None:
         if self._bound is None or self._fields is None:
-            self._end(None)
+            self._end({})
             return
-        arguments = self._watch.arguments
+        arguments = self.watch.arguments
         try:
             items = Items(arguments.item_ids(self._frozen), self._frozen.elements)
-            self._end(self._watch.results.output(result, items, arguments.named(self._bound)))
+            self._end(self.watch.results.output(result, items, arguments.named(self._bound)))
         except Exception as error:  # `output=`, or a property of the result, may raise anything
             self.fail(error)
 
     def _freeze(self) -> None:
         if self._bound is None:
             raise InputError(_UNEXPECTED_ARGUMENTS)
-        self._frozen = self._watch.arguments.freeze(self._bound, self._state.freezer)
+        self._frozen = self.watch.arguments.freeze(self._bound, self._state.freezer)
         if self._frozen.subject is not None:
             self._details["subject"] = self._frozen.subject
 
     def _end(self, output: Json) -> None:
-        with self._state.lock:
-            self._state.has_ended = True
-        if output is not None:
-            output = self._state.added_to(output)
-        super()._end(output)
+        self._state.has_ended = True
+        super()._end(self._state.added_to(output))
 
     def _input(self) -> JsonObject:
         state = self._state
         if state.refusal:
             raise state.refusal
         state.freezer.add_late_columns()
-        input = self._watch.arguments.build_input(self._frozen, state.values, state.awaited)
-        reason = self._watch.why_unreplayable(input)
+        kept = dict(state.kept)
+        input = self.watch.arguments.build_input(self._frozen, kept)
+        reason = self.watch.why_unreplayable(input, kept)
         if reason and not self._is_replay:
-            message = f"The calls of {self._watch.function_name} cannot be replayed. {reason}"
-            self._watch.log_once(logging.WARNING, message)
+            message = f"The calls of {self.watch.function_name} cannot be replayed. {reason}"
+            self.watch.log_once(logging.WARNING, message)
             self._count("unreplayable", reason)
         return input
-
-
-class _KeptValues(CallState):
-    """What a recorded call has kept so far."""
-
-    def __init__(self, freezer: Freezer, outer: CallState | None) -> None:
-        super().__init__(freezer, outer)
-        self.values: dict[str, Frozen] = {}
-        self.awaited: list[str] = []
-
-    def add(self, name: str, value: Any, *, is_awaited: bool = False) -> None:
-        frozen = self._freeze_kept(name, value)
-        with self.lock:
-            if self.has_ended:
-                return
-            if is_awaited and name not in self.awaited:
-                self.awaited.append(name)
-            if self.values.setdefault(name, frozen) != frozen:
-                self.values[name] = Frozen(self.values[name].json, {"left_out": KEPT_TWICE})
-
-    def append(self, name: str, value: Any) -> None:
-        json, note = self._freeze_kept(name, value)
-        with self.lock:
-            if self.has_ended:
-                return
-            entries, list_note = self.values.setdefault(name, Frozen([], {}))
-            if note:
-                list_note.setdefault("parts", {})[str(len(entries))] = note
-            entries.append(json)
-
-    def _freeze_kept(self, name: str, value: Any) -> Frozen:
-        try:
-            return self.freezer.freeze(value, name)
-        except UnfreezableError as error:
-            self.refuse(f"What it keeps as {name} holds {error}. Keep plain data, such as a list of dicts.")
-            return Frozen(None, {})
-
-
-def describe_failure(error: BaseException) -> JsonObject:
-    """Return the output of a call that raised."""
-    message = "".join(traceback.format_exception_only(error)).strip()
-    return {"error": message[:_ERROR_CHARS]}

@@ -69,6 +69,8 @@ class Declarer:
         is_selection = self.given.get("kind") == "selection" or self.parts.selection
         if self.arguments.options.items and not is_selection:
             annotation = self._result_for_one_item(annotation)
+        elif not self.arguments.options.items:
+            self._refuse_unnamed_batch(annotation)
         members = self._members(annotation)
         self._validate_parts(annotation, members)
         kind = self.given.get("kind") or self._implied_kind(annotation, members)
@@ -106,8 +108,6 @@ class Declarer:
         if self.parts.selection:
             return "selection"
         if self.parts.verdict or "verdicts" in self.given:
-            if _entry_type(annotation) is not None and not self.arguments.options.items:
-                self._refuse_unnamed_batch(annotation)
             return "verdict"
         if self.parts.prose:
             return "text"
@@ -124,49 +124,37 @@ class Declarer:
         )
 
     def _advice(self, annotation: Any) -> str:
-        cls = get_origin(bare(annotation)) or bare(annotation)
         verdicts = 'verdicts=["yes", "no"]'
         if self.arguments.options.items:
-            return (
-                f"If each item gets a verdict, list them: {self._decorator(verdicts)}. "
-                'If the result is the chosen items or their ids, pass kind="selection".'
-            )
-        if _entry_type(annotation) is not None:
-            self._refuse_unnamed_batch(annotation)
+            return f'Write {self._decorator(verdicts)}, or kind="selection" if it returns those it chose.'
         if element_type(annotation):
             return 'Pass kind="fields" to have the list reviewed as tags.'
-        if cls is tuple:
+        if (get_origin(bare(annotation)) or bare(annotation)) is tuple:
             return f"Pick out the decision: {self._decorator(verdicts, 'output=lambda result: result[0]')}."
-        if not alternatives(annotation):
-            changed = f"output=lambda result, {next(reversed(self.arguments.signature.parameters), 'x')}: …"
-            return (
-                f"If it changes an argument, read that: {self._decorator(verdicts, changed)}. Otherwise move "
-                "the prompt and the model's call into a function that returns the decision, and watch that."
-            )
         return (
-            f'List its verdicts, as in {self._decorator(verdicts)}, and add verdict="key" if it returns a '
-            'dict. For several values pass fields={"key": {}}, and for a reply kind="text". Or annotate it '
-            "with an Enum, a Literal, bool, str or a class with fields."
+            f'Write {self._decorator(verdicts)}, with verdict="key" if it returns a dict. For several values '
+            'pass fields={"key": {}}, and for a reply kind="text". If it returns nothing, read the argument '
+            "that it changes with output=lambda result, argument: …, or move the prompt and the model's call "
+            "into a function that returns the decision, and watch that."
         )
 
     def _refuse_unnamed_batch(self, annotation: Any) -> None:
-        """Raise InputError if a function that returns a list or a dict seems to judge a batch."""
-        types = {name: self.arguments.annotation(name) for name in self.arguments.signature.parameters}
-        lists = [name for name in types if element_type(types[name]) or bare(types[name]) is list]
+        """Raise InputError if a function seems to judge a batch: it takes a list, and gives one or a dict."""
         entry = _entry_type(annotation)
-        is_one_results_dict = element_type(annotation) is None and not self._members(entry)
-        if is_one_results_dict and (self.parts.verdict or not _choices(entry)):
+        if entry is None or self.given.keys() & {"kind", "fields"} or _choices(element_type(annotation)):
             return
-        plurals = [name for name in types if types[name] is Any and name.endswith("s")]
-        for name in lists or plurals:
-            options = [f'items="{name}"', *(f'{key}="{part}"' for key, part in self.parts.named().items())]
-            if entry == element_type(types[name]) or bare(entry) in (str, int):
-                options.append('kind="selection"' if "verdicts" not in self.given else "verdicts=…")
-            raise InputError(
-                f"{self.arguments.function_name} returns {_describe(annotation)}. If it decides about each "
-                f"of its {name}, say so: {self._decorator(*options)}. If the result is one list of tags or "
-                'of things that were found, pass kind="fields".'
-            )
+        if element_type(annotation) is None and self.parts.named() and not self._members(entry):
+            return  # a dict that is one result
+        for name in self.arguments.signature.parameters:
+            argument = self.arguments.annotation(name)
+            if element_type(argument) or bare(argument) is list or (argument is Any and name.endswith("s")):
+                parts = [f'{option}="{part}"' for option, part in self.parts.named().items()]
+                decorator = self._decorator(f'items="{name}"', *parts)
+                raise InputError(
+                    f"{self.arguments.function_name} returns {_describe(annotation)}. If it decides about "
+                    f'each of its {name}, write {decorator}, with kind="selection" if it returns those it '
+                    'chose. If it returns one list of tags or findings, pass kind="fields".'
+                )
 
     def _decorator(self, *options: str) -> str:
         if self.arguments.options.items:
@@ -179,8 +167,6 @@ class Declarer:
             if not isinstance(name, str):
                 raise InputError.at(option, "must name a field of the result. Did you mean verdicts=?")
             _require_member(option, name, annotation, members)
-            if element_type(cls) and not self.arguments.options.items:
-                self._refuse_unnamed_batch(annotation)
             if cls in _VALUE_TYPES or _choices(cls) or element_type(cls):
                 fix = "If it is JSON, pass output=json.loads." if cls is str else "Leave it out."
                 raise InputError.at(option, f"names a field, and {type_name(cls)} has none. {fix}")
@@ -229,10 +215,7 @@ class Declarer:
         fields = self.given.get("fields")
         if fields is None and members is not None:
             options = self.arguments.options
-            used = [
-                *self.parts.named().values(),
-                *(id_fields(options.id, options.items) if options.items else ()),
-            ]
+            used = [*self.parts.named().values(), *id_fields(options.id, options.items)]
             fields = {name: self._field(name, member) for name, member in members.items() if name not in used}
         elif fields is None and element_type(annotation):
             fields = {_BARE_LIST_FIELD: self._field(_BARE_LIST_FIELD, annotation)}

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterator, Mapping
-from contextlib import AbstractAsyncContextManager, AsyncExitStack, ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from demur.domain.case import text_digest
@@ -10,7 +10,7 @@ from demur.domain.errors import InputError
 from demur.domain.inputs import validate_input
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.soundness import TYPES
-from demur.freezing import copy_output
+from demur.freezing import Frozen, copy_output
 from demur.replay_mode import replaying_here
 from demur.watching.arguments import elements_of
 from demur.watching.calls import Watch
@@ -83,63 +83,54 @@ class _ReplayedCall(CallState):
         arguments = watch.arguments
         super().__init__(arguments.freezer())
         self._watch = watch
-        self._input = input
-        self._context = input["context"] if isinstance(input.get("context"), dict) else {}
-        self._given = dict(given)
+        if isinstance(input.get("context"), dict):
+            notes = (input.get(TYPES) or {}).get("kept", {})
+            self.kept = {name: Frozen(json, notes.get(name, {})) for name, json in input["context"].items()}
+        self._given = given
         self._thawed = arguments.thaw(input, item, given)
         # What the context holds may yet be asked for by `keep`.
-        arguments.require_claimed(self._thawed, excused=self._context)
+        arguments.require_claimed(self._thawed, excused=self.kept)
         self._read_names: set[str] = set()
         self._items = Items(ids)
         self._named: dict[str, Any] = {}
-        self._result: Any = None
 
     def stored(self, name: str, default: Any = ...) -> Any:
         self._read_names.add(name)
-        if name not in self._context and default is not ...:
+        if name not in self.kept and default is not ...:
             return default
-        if name not in self._context:
+        if name not in self.kept:
             raise self.refuse(
                 f"The function keeps {name}, which this input lacks, and a replay reads nothing live. "
                 "If it was kept under another name, use that again. Otherwise this case needs a new decision."
             )
         try:
-            return self._watch.arguments.thaw_kept(self._input, name)
+            return self._watch.arguments.thaw_kept(name, self.kept[name])
         except InputError as error:
             raise self.refuse(str(error)) from None
 
-    def was_awaited(self, name: str) -> bool:
-        return name in (self._input.get(TYPES) or {}).get("awaited", ())
-
     def run(self) -> Any:
         """Call the function, and return the output or, if the function is async, an awaitable of it."""
-        function = self._watch.function
-        if inspect.iscoroutinefunction(function) or inspect.isasyncgenfunction(function):
-            return self._run_later(ExitStack(), is_started=False)
-        with ExitStack() as cleanup:
+        cleanup = ExitStack()
+        if inspect.iscoroutinefunction(self._watch.function):
+            return self._finish_later(self._call_async(cleanup), cleanup)
+        with cleanup:
+            result = None
             with self._replaying():
-                self._result = self._call(cleanup, self._make_live(cleanup))
-                # A function that is not async itself may still have returned a coroutine or an async stream.
-                if inspect.isawaitable(self._result) or isinstance(self._result, AsyncIterable):
-                    return self._run_later(cleanup.pop_all(), is_started=True)
-                self._read_stream()
-            return self._output()
+                result = self._call(self._make_live(cleanup), cleanup)
+                if inspect.isawaitable(result) or isinstance(result, AsyncIterable):
+                    return self._finish_later(result, cleanup.pop_all())
+                result = self._read(result)
+            return self._output(result)
 
-    async def _run_later(self, cleanup: ExitStack, *, is_started: bool) -> Json:
-        async with AsyncExitStack() as async_cleanup:
-            async_cleanup.enter_context(cleanup)
+    async def _finish_later(self, result: Any, cleanup: ExitStack) -> Json:
+        with cleanup:
             with self._replaying():
-                if not is_started:
-                    live = self._make_live(cleanup)
-                    for name, value in live.items():
-                        live[name] = await _entered(value, async_cleanup)
-                    self._result = self._call(cleanup, live)
-                if inspect.isawaitable(self._result):
-                    self._result = await self._result
-                if isinstance(self._result, AsyncIterable):
-                    self._join([piece async for piece in self._result])
-                self._read_stream()
-            return self._output()
+                if inspect.isawaitable(result):
+                    result = await result
+                if isinstance(result, AsyncIterable):
+                    result = iter([piece async for piece in result])
+                result = self._read(result)
+            return self._output(result)
 
     @contextmanager
     def _replaying(self) -> Iterator[None]:
@@ -156,54 +147,44 @@ class _ReplayedCall(CallState):
 
     def _make_live(self, cleanup: ExitStack) -> dict[str, Any]:
         """Call the factories of `live=`. One that yields its value, as FastAPI's do, is finished later."""
+        arguments = self._watch.arguments
         live = {}
-        for name, factory in self._watch.arguments.options.live.items():
+        for name, factory in arguments.options.live.items():
             if name == "self":
-                name = self._watch.arguments.receiver or name
-            if name in self._given:
-                continue
-            if inspect.isgeneratorfunction(factory):
-                live[name] = cleanup.enter_context(contextmanager(factory)())
-            elif inspect.isgeneratorfunction(inspect.unwrap(factory)):
-                live[name] = cleanup.enter_context(factory())
-            else:
+                name = arguments.receiver or name
+            if inspect.isgeneratorfunction(inspect.unwrap(factory)):
+                live[name] = cleanup.enter_context(contextmanager(inspect.unwrap(factory))())
+            elif name not in self._given:
                 live[name] = factory()
         return live
 
-    def _call(self, cleanup: ExitStack, live: dict[str, Any]) -> Any:
+    async def _call_async(self, cleanup: ExitStack) -> Any:
+        """Call an async function. Its factories run on the event loop, and may be async too."""
+        live = self._make_live(cleanup)
+        for name, value in live.items():
+            if inspect.iscoroutine(value):
+                live[name] = await value
+        return await self._call(live, cleanup)
+
+    def _call(self, live: dict[str, Any], cleanup: ExitStack) -> Any:
         arguments = self._watch.arguments
-        bound = arguments.bind(self._thawed.values, {**live, **self._given}, cleanup)
+        bound = arguments.bind(self._thawed.values, live | self._given, cleanup)
         self._named = arguments.named(bound)
         if arguments.options.items:
             self._items = Items(self._items.ids, elements_of(self._named[arguments.options.items]))
         return _uncached(self._watch.function)(*bound.args, **bound.kwargs)
 
-    def _read_stream(self) -> None:
-        if self._watch.results.is_stream(self._result):
-            self._join(list(self._result))
+    def _read(self, result: Any) -> Any:
+        results = self._watch.results
+        return results.join(list(result)) if results.is_stream(result) else result
 
-    def _join(self, pieces: list[Any]) -> None:
-        self._result = self._watch.results.join(pieces, is_batch=self._items.elements is not None)
-
-    def _output(self) -> Json:
+    def _output(self, result: Any) -> Json:
         if self.refusal:
             raise self.refusal
         if self.has_stopped:
             return copy_output(self.output)
         self._watch.arguments.require_claimed(self._thawed, excused=self._read_names)
-        return copy_output(self.added_to(self._watch.results.output(self._result, self._items, self._named)))
-
-
-async def _entered(value: Any, cleanup: AsyncExitStack) -> Any:
-    """Return what an async factory gives, whether it returns it or yields it."""
-    if inspect.iscoroutine(value):
-        return await value
-    if inspect.isasyncgen(value):
-        cleanup.push_async_callback(value.aclose)
-        return await anext(value)
-    if isinstance(value, AbstractAsyncContextManager) and type(value).__module__ == "contextlib":
-        return await cleanup.enter_async_context(value)
-    return value
+        return copy_output(self.added_to(self._watch.results.output(result, self._items, self._named)))
 
 
 def _merged(merged: JsonObject, outputs: Iterator[Any]) -> Any:

@@ -58,7 +58,7 @@ class Results:
     spec: OutputSpec
     parts: ResultParts
     read: Callable[..., Any] | None = None  # the option `output=`
-    id_fields: tuple[str, ...] = ("id",)  # see `id_fields`
+    id_fields: tuple[str, ...] = ()  # of a batch: see `id_fields`
     enums: Mapping[str, type[Enum]] = field(default_factory=dict)  # of integers, by field
 
     def is_stream(self, result: Any) -> bool:
@@ -68,9 +68,9 @@ class Results:
         is_whole = isinstance(result, Sized) or hasattr(type(result), "__private_attributes__")
         return self.spec.kind == "text" and isinstance(result, Iterable) and not is_whole
 
-    def join(self, pieces: list[Any], *, is_batch: bool) -> Any:
+    def join(self, pieces: list[Any]) -> Any:
         """Return the result that a stream's pieces make up: their text, or else the list of them."""
-        is_list = self.read is None and (is_batch or self.spec.kind == "fields")
+        is_list = self.read is None and (bool(self.id_fields) or self.spec.kind == "fields")
         if pieces and not is_list and all(isinstance(piece, str) for piece in pieces):
             return "".join(pieces)
         return pieces
@@ -101,10 +101,7 @@ class Results:
         first, *others = required_parameters(read) or [""]
         if result is None and first in arguments:  # the function has changed that argument
             result = arguments[first]
-        read_result = read(result, **{name: arguments[name] for name in others})
-        if isinstance(read_result, Iterator):
-            return list(read_result)
-        return read_result
+        return read(result, **{name: arguments[name] for name in others})
 
     def _verdict(self, result: Any) -> Json:
         verdict = as_verdict(self._as_member(VERDICT, _part(result, self.parts.verdict)), self.spec.verdicts)
@@ -214,14 +211,11 @@ class Results:
         if not isinstance(fields, Mapping) or any(as_id(to_json(key)) in items.ids for key in fields):
             return result
         lists = [value for value in fields.values() if isinstance(value, list | dict)]
-        if len(lists) != 1:
+        # A dict's only list of plain values may instead be the tags of an invented id.
+        may_be_tags = fields is result and self.spec.kind == "fields" and len(self.spec.fields) == 1
+        if len(lists) != 1 or (may_be_tags and not any(isinstance(entry, dict) for entry in lists[0])):
             return result
-        if fields is not result:
-            return lists[0]
-        # A dict may instead give one list of tags under an invented id.
-        has_objects = any(isinstance(fields_of(entry), Mapping) for entry in lists[0])
-        is_wrapped = has_objects or (self.spec.kind == "verdict" and isinstance(lists[0], list))
-        return lists[0] if is_wrapped else result
+        return lists[0] if fields is not result or isinstance(lists[0], list) else result
 
     def _ids_in(self, entries: list[Any], items: Items) -> list[Json]:
         """Return the id that each result names or, if they name none, the items' ids in order."""
@@ -267,7 +261,9 @@ class _Identifier:
 
 def id_fields(id_option: str | None, items_option: str | None) -> tuple[str, ...]:
     """Return the fields in which a batch's result may name its item: the items' own, and then the likely."""
-    plural = (items_option or "item").rpartition("_")[2]
+    if items_option is None:
+        return ()
+    plural = items_option.rpartition("_")[2]
     singular = re.sub("ies$", "y", plural).removesuffix("s")
     likely = ["id", f"{singular}_id", "item_id", "index", "idx", f"{singular}_index"]
     return tuple(dict.fromkeys([id_option or "id", *likely]))

@@ -15,7 +15,7 @@ from demur import forks
 from demur.client.decision import Decision, Details
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject
-from demur.freezing import Freezer, UnfreezableError
+from demur.freezing import Freezer, Frozen, UnfreezableError
 from demur.replay_mode import is_replaying
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ running_replays: set["CallState"] = set()  # in this process, for a tool that no
 
 
 class CallState:
-    """One running call of a watched function. `calls` has the recorded one, and `replay` the replayed."""
+    """One running call of a watched function. `replay` extends it for a replayed one."""
 
     is_replay = False
 
@@ -41,7 +41,7 @@ class CallState:
         self.has_ended = False
         self.refusal: InputError | None = None
         self.lock = threading.RLock()
-        self.scratch: dict[str, Any] = {}
+        self.kept: dict[str, Frozen] = {}  # what the input's context holds besides arguments
 
     @contextmanager
     def running(self) -> Iterator[None]:
@@ -77,18 +77,32 @@ class CallState:
 
     def add(self, name: str, value: Any, *, is_awaited: bool = False) -> None:
         """Freeze a value into the input's context."""
-        raise NotImplementedError
+        frozen = self._freeze_kept(name, value)
+        if is_awaited:
+            frozen.note["is_awaited"] = True
+        with self.lock:
+            first = self.kept.setdefault(name, frozen)
+            if first.json != frozen.json:
+                first.note["problem"] = "One call kept different values so. Give each its own name."
 
     def append(self, name: str, value: Any) -> None:
         """Freeze a value onto a list in the input's context."""
-        raise NotImplementedError
+        json, note = self._freeze_kept(name, value)
+        with self.lock:
+            entries, list_note = self.kept.setdefault(name, Frozen([], {}))
+            if note:
+                list_note.setdefault("parts", {})[str(len(entries))] = note
+            entries.append(json)
+
+    def _freeze_kept(self, name: str, value: Any) -> Frozen:
+        try:
+            return self.freezer.freeze(value, name)
+        except UnfreezableError as error:
+            self.refuse(f"What it keeps as {name} holds {error}. Keep plain data, such as a list of dicts.")
+            return Frozen(None, {})
 
     def stored(self, name: str, default: Any = ...) -> Any:
         """Return a copy of a value in the replayed input's context. Without a default, it must be there."""
-        raise NotImplementedError
-
-    def was_awaited(self, name: str) -> bool:
-        """Return whether a stored value came from an awaitable."""
         raise NotImplementedError
 
 
@@ -134,7 +148,8 @@ def keep(name: str, value: Any, /) -> Any:
 async def _keep_when_done(calls: list[CallState], name: str, awaitable: Awaitable[Any]) -> Any:
     value = await awaitable
     for call in calls:
-        call.add(name, value, is_awaited=True)
+        if not call.has_ended:
+            call.add(name, value, is_awaited=True)
     return value
 
 
@@ -146,8 +161,8 @@ def _replay_kept(call: CallState, name: str, source: Any) -> Any:
         source.close()
     elif inspect.isawaitable(source) and hasattr(source, "cancel"):  # a task, which is about to start
         source.cancel()
-    is_async_function = inspect.iscoroutinefunction(source) or (callable(source) and call.was_awaited(name))
-    if is_async_function or inspect.isawaitable(source):
+    was_awaited = callable(source) and name in call.kept and call.kept[name].note.get("is_awaited")
+    if was_awaited or inspect.iscoroutinefunction(source) or inspect.isawaitable(source):
         return stored_value()
     return call.stored(name)
 

@@ -9,10 +9,12 @@ from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, Unpack,
 
 from demur.client import Feature
 from demur.client.decision import Decision, Details
+from demur.domain.decision import validate_decision
 from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject
+from demur.freezing import to_json
 from demur.signatures import signature_of
-from demur.watching.calls import Call, RecordedCall, Recorder, Watch, WatchedCall
+from demur.watching.calls import Call, Recorder, Watch, WatchedCall
 from demur.watching.replay import Replay
 from demur.watching.state import current_call, open_blocks, replaying, validate_details
 
@@ -171,14 +173,13 @@ def recorded(function: Callable[..., Any], feature: Feature) -> Any:
     def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | None:
         if replaying() and not open_blocks():
             return None
-        return RecordedCall(recorder, args[index] if index < len(args) else kwargs.get(names[index]))
+        return Call(recorder, args[index] if index < len(args) else kwargs.get(names[index]))
 
     def begin_strictly(input: JsonObject, details: Details) -> Call:
         signature.bind(input)  # a call that cannot even start is no failure of the model
         validate_details("record", details)
-        call = RecordedCall(recorder, input, details)
-        call.validate()
-        return call
+        validate_decision(to_json({**details, "input": input, "output": None}))
+        return Call(recorder, input, details)
 
     def record(input: JsonObject, **details: Unpack[Details]) -> Decision:
         call = begin_strictly(input, details)
@@ -221,7 +222,7 @@ def _call_and_record(run: Callable[[], Any], call: Call) -> Any:
         raise
     if inspect.iscoroutine(result):
         return _await_and_record(lambda: result, call)
-    if call.is_stream(result):
+    if isinstance(call, WatchedCall) and call.watch.results.is_stream(result):
         return _follow(result, call)
     call.succeed(result)
     call.settle()
@@ -243,14 +244,14 @@ async def _await_and_record(run: Callable[[], Awaitable[Any]], call: Call) -> An
         call.fail(error)
         call.send_without_waiting()
         raise
-    if call.is_stream(result):
+    if isinstance(call, WatchedCall) and call.watch.results.is_stream(result):
         return _follow(result, call)
     call.succeed(result)
     await call.asettle()
     return result
 
 
-def _follow(stream: Any, call: Call) -> Any:
+def _follow(stream: Any, call: WatchedCall) -> Any:
     """Return a stream that behaves like this one, and ends the call when it is finished or dropped."""
     followed: Any
     if inspect.isgenerator(stream):
@@ -266,26 +267,25 @@ def _follow(stream: Any, call: Call) -> Any:
     return followed
 
 
-def _pass_on(stream: Generator[Any, Any, Any], call: Call) -> Generator[Any, Any, Any]:
+def _pass_on(stream: Generator[Any, Any, Any], call: WatchedCall) -> Generator[Any, Any, Any]:
     """Do what `yield from stream` does, and keep the pieces."""
     call.start()
     pieces = []
+    resume: Callable[[], Any] = stream.__next__
     try:
-        piece = _step(call, stream.send, None)
         while True:
-            pieces.append(piece)
+            with call.running():
+                pieces.append(resume())
             try:
-                sent = yield piece
+                resume = functools.partial(stream.send, (yield pieces[-1]))
             except GeneratorExit:
                 call.abandon()
                 stream.close()
                 raise
             except BaseException as error:
-                piece = _step(call, stream.throw, error)
-            else:
-                piece = _step(call, stream.send, sent)
+                resume = functools.partial(stream.throw, error)
     except StopIteration as end:
-        call.succeed(call.join(pieces))
+        call.succeed(call.watch.results.join(pieces))
         call.settle()
         return end.value
     except Exception as error:
@@ -294,26 +294,25 @@ def _pass_on(stream: Generator[Any, Any, Any], call: Call) -> Generator[Any, Any
         raise
 
 
-async def _apass_on(stream: AsyncGenerator[Any, Any], call: Call) -> AsyncGenerator[Any, Any]:
+async def _apass_on(stream: AsyncGenerator[Any, Any], call: WatchedCall) -> AsyncGenerator[Any, Any]:
     """Do what `_pass_on` does, for an async generator."""
     call.start()
     pieces = []
+    resume: Callable[[], Awaitable[Any]] = stream.__anext__
     try:
-        piece = await _astep(call, stream.asend, None)
         while True:
-            pieces.append(piece)
+            with call.running():
+                pieces.append(await resume())
             try:
-                sent = yield piece
+                resume = functools.partial(stream.asend, (yield pieces[-1]))
             except GeneratorExit:
                 call.abandon()
                 await stream.aclose()
                 raise
             except BaseException as error:
-                piece = await _astep(call, stream.athrow, error)
-            else:
-                piece = await _astep(call, stream.asend, sent)
+                resume = functools.partial(stream.athrow, error)
     except StopAsyncIteration:
-        call.succeed(call.join(pieces))
+        call.succeed(call.watch.results.join(pieces))
         await call.asettle()
     except Exception as error:
         call.fail(error)
@@ -322,16 +321,6 @@ async def _apass_on(stream: AsyncGenerator[Any, Any], call: Call) -> AsyncGenera
     except BaseException:  # the task was cancelled, as it is when a browser disconnects
         call.abandon()
         raise
-
-
-def _step(call: Call, resume: Callable[[Any], Any], value: Any) -> Any:
-    with call.running():
-        return resume(value)
-
-
-async def _astep(call: Call, resume: Callable[[Any], Awaitable[Any]], value: Any) -> Any:
-    with call.running():
-        return await resume(value)
 
 
 async def _aread(stream: AsyncIterable[Any]) -> AsyncGenerator[Any, None]:
