@@ -14,8 +14,8 @@ from sqlalchemy import ColumnElement, delete, func, select
 
 from demur.domain import clock, jsontext
 from demur.domain.checks import allowed_verdicts, directions_of
+from demur.domain.feature import renamed_direction
 from demur.domain.payloads import Counts
-from demur.domain.renaming import renamed_direction
 from demur.store.connection.database import upsert
 from demur.store.outcomes import DAY_DECIDED, ReviewedItem, reviewed_items
 from demur.store.tables import answers, counts, decisions
