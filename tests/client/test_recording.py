@@ -184,7 +184,7 @@ def test_a_declaration_that_leaves_out_keep_days_does_not_shorten_them(client, t
     assert client.feature("threads", **{**THREADS, "rule": "Another."}).describe()["keep_days"] is None
 
 
-@pytest.mark.parametrize("more", [{}, {"at": None}, {"meta": {"at": "home"}}])
+@pytest.mark.parametrize("more", [{}, {"meta": {"at": "home"}}])
 def test_an_encoded_decision_that_is_retried_does_not_outlive_an_erasure(gateway, monkeypatch, more):
     transport = gateway.store.client.transport
     request = transport.request

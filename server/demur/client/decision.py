@@ -7,10 +7,9 @@ from typing import TypedDict
 from uuid import UUID
 
 from demur.client import sender
-from demur.client.encoding import add_field
 from demur.client.workers import await_result
 from demur.client.writes import Outcome, Write
-from demur.domain import clock, jsontext
+from demur.domain import clock
 from demur.domain.decision import new_id, validate_decision
 from demur.domain.errors import InputError
 from demur.domain.feature import FeatureDefinition
@@ -114,15 +113,4 @@ def with_id_and_time(decision: JsonObject, now: int | None = None) -> JsonObject
         decision["at"] = clock.to_text(now or clock.now())
     elif isinstance(decision["at"], datetime):
         decision["at"] = decision["at"].isoformat()
-    return decision
-
-
-def encoded_with_time(decision: bytes, at: str) -> bytes:
-    """Give an encoded decision this time, unless it has one. Most need not be parsed to tell."""
-    if b'"at"' not in decision and decision.endswith(b"}") and b'"input"' in decision:
-        return add_field(decision, "at", at)
-    with suppress(ValueError):  # the server says what is wrong with it
-        fields = jsontext.loads(decision)
-        if type(fields) is dict and fields.get("at") is None:
-            return jsontext.encode({**fields, "at": at})
     return decision

@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict, TypeVar, Unpack, cast, overload
 
 from demur import forks, tickets
-from demur.client.decision import Decision, Details, encoded_with_time
+from demur.client.decision import Decision, Details
 from demur.client.encoding import Verdict, encode, encode_fields, query_string
 from demur.client.feature_base import FeatureBase, Id, Job
 from demur.client.spool import ACTIONS, DECISIONS, SpoolError
@@ -99,8 +99,9 @@ class Feature(FeatureBase):
 
     def record_encoded(self, decisions: Iterable[bytes]) -> list[payloads.RecordResult | Refusal]:
         """Record decisions that are already JSON. Give each its `id`. One without an `at` is made now."""
-        now = clock.to_text(clock.now())
-        return self._write_bodies(DECISIONS, (encoded_with_time(decision, now) for decision in decisions))
+        # Of a repeated key the last counts, so a decision's own `at` replaces this one.
+        start = b'{"at":%s,' % encode(clock.to_text(clock.now()))
+        return self._write_bodies(DECISIONS, (start + decision.removeprefix(b"{") for decision in decisions))
 
     @overload
     def recorded(self, function: Callable[P, Coroutine[Any, Any, T]]) -> "AsyncRecorded[P, T]": ...  # type: ignore[overload-overlap]

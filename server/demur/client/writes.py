@@ -13,11 +13,7 @@ from demur.client.encoding import BATCH_ENTRIES, BATCH_ROUTES, add_field, in_bat
 from demur.client.spool import ACTIONS, DECISIONS, LOSSES, Row, SpoolEntry
 from demur.domain import jsontext, limits
 from demur.domain.caching import cached_property
-from demur.domain.errors import (
-    NotFoundError,
-    Problem,
-    TooLargeError,
-)
+from demur.domain.errors import NotFoundError, Problem, TooLargeError
 from demur.domain.inputs import as_id
 from demur.domain.jsontext import Json, JsonObject
 
@@ -80,6 +76,7 @@ class Write:
 
 
 def from_spool(feature: "FeatureBase", rows: list[Row]) -> list[Write]:
+    """Turn the rows that the spool has read back into writes."""
     return [Write(feature, route, jsontext.loads(body), pk) for pk, route, body in rows]
 
 
@@ -98,6 +95,7 @@ def split_into_requests(writes: list[Write]) -> list[list[Write]]:
 
 
 def post_batch(batch: list[Write]) -> list[Outcome]:
+    """Send one feature's writes to one route, once, and return what became of each."""
     feature = batch[0].feature
     feature.declare()  # a decision's body needs the version
     outcomes = []
@@ -120,7 +118,7 @@ def post_for_product(batch: list[Write]) -> list[Outcome]:
         if write.route == DECISIONS and outcome.refusal and outcome.refusal["code"] == NotFoundError.code:
             outcome = _post_after_restore(write)
         if outcome.refusal and not _is_expected(write, outcome.refusal):
-            log.error("Demur refused %s. %s", _describe(write), outcome.refusal["detail"])
+            log.error("Demur refused a write about decision %s. %s", write.about, outcome.refusal["detail"])
             if write.route == DECISIONS:
                 post_for_product([_loss_of(write, outcome.refusal)])
         outcomes.append(outcome)
@@ -144,12 +142,6 @@ def _is_expected(write: Write, refusal: Problem) -> bool:
     return refusal["code"] == _ERASED
 
 
-def _describe(write: Write) -> str:
-    if write.route == DECISIONS:
-        return f"decision {write.about}"
-    return f"a spooled action on decision {write.about}"
-
-
 def _loss_of(write: Write, refusal: Problem) -> Write:
     """Make the write that counts a refused decision. The store's own words could quote its data."""
     reason = f"Demur refused the decision as {refusal['code']}. The program's log says why."
@@ -160,4 +152,5 @@ def _loss_of(write: Write, refusal: Problem) -> Write:
 
 
 def loss_id(*parts: Json) -> str:
+    """Make the id under which the store counts a loss, so that sending it twice counts it once."""
     return hashlib.sha256(jsontext.encode(parts)).hexdigest()[:32]
