@@ -7,7 +7,7 @@ A log passes through these steps. `pipeline` runs the first four, which write no
 3. Rows become decisions: in `native` if they already have Demur's form, and otherwise in `table`, by the
    columns that `mapping` names. `outputs` reads what the model said, and `labels` what people made of it.
 4. `staging` holds the decisions on disk until the whole log is known to be sound.
-5. `sending` writes them to the store, and `summary` says what became of them.
+5. `sending` writes them to the store, and `run` says what became of them.
 
 Where the flags do not fit a file, `guide` shows what it holds.
 """

@@ -199,7 +199,7 @@ def read_time(cell: Json, column: str, findings: Findings) -> int | None:
         )
     [moment] = readings
     if moment.tzinfo is None:
-        findings.times_without_zone += 1
+        findings.counts.times_without_zone += 1
         moment = moment.replace(tzinfo=UTC)
     return clock.from_datetime(moment)
 

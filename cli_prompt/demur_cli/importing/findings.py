@@ -1,4 +1,4 @@
-"""What reading a log found: errors, which stop the import, and counts and notes, which are only reported."""
+"""What an import found: errors, which stop it or were refused, and counts and notes."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -7,6 +7,7 @@ from pathlib import Path
 
 from demur.domain.errors import InputError, and_more
 from demur.domain.jsontext import quote
+from demur.domain.outputs import STATUSES, Status
 from demur_cli.formatting import join_names
 
 _MAX_ERRORS = 10
@@ -39,20 +40,42 @@ class ValueCounts:
 
 
 @dataclass
-class Findings:
-    """Everything that the steps of an import have to say about one log."""
+class Counts:
+    """What became of a log's rows and labels. `demur import --json` prints these."""
 
-    path: Path
     rows: int = 0
     filtered: int = 0  # rows that --where left out
     filtered_labels: int = 0  # entries of a list that --where left out
     no_input: int = 0  # rows whose input columns are all empty
-    empty_labels: int = 0
-    ambiguous: ValueCounts = field(default_factory=ValueCounts)  # labels that --ambiguous names
-    unknown_verdicts: ValueCounts = field(default_factory=ValueCounts)
+    unmatched: int = 0  # rows that --join found no partner for
+    unmatched_joined: int = 0  # the same, in the joined file
     times_without_zone: int = 0
-    unmatched_rows: ValueCounts = field(default_factory=ValueCounts)  # keys that --join found no partner for
-    unmatched_partners: int = 0  # rows of the joined file
+    ambiguous: int = 0  # labels that --ambiguous names
+    empty_labels: int = 0
+    # The store has acknowledged the rest.
+    decisions: int = 0
+    new: int = 0
+    repeats: int = 0
+    statuses: dict[Status, int] = field(default_factory=lambda: dict.fromkeys(STATUSES, 0))
+    disagreements: int = 0
+    agreed: int = 0
+    contested: int = 0  # items, whose answers are also counted by what they said
+    overruled: int = 0  # by an answer that was not imported
+    unusable_labels: int = 0  # on a decision that is not `ok`
+    actions: int = 0
+    acted_otherwise: int = 0
+    flagged: int = 0
+    refused: int = 0
+
+
+@dataclass
+class Findings:
+    """Everything that the steps of an import have to say about one log."""
+
+    path: Path
+    counts: Counts = field(default_factory=Counts)
+    unknown_verdicts: ValueCounts = field(default_factory=ValueCounts)
+    first_problems: dict[Status, str] = field(default_factory=dict)  # each after its position
     notes: list[str] = field(default_factory=list)  # on how the file was read, and on the result
     errors: list[str] = field(default_factory=list)
 

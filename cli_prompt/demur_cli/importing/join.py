@@ -62,6 +62,7 @@ class Join:
         self._matches = DiskLists[tuple[str, bytes]](database)
         self._needed_columns: set[str] = set()  # those of the input and the verdict that a partner has
         self._has_matched = False
+        self._first_unmatched = ""
         self._left_out = 0
         self._load(file)
 
@@ -82,7 +83,7 @@ class Join:
             self._note_shared_columns(row, partners[0])
         passing = [partner for partner in partners if row_filter.passes(_joined(row, partner))]
         if not passing and (partners or not row_filter.passes(row)):
-            self._findings.filtered += 1
+            self._findings.counts.filtered += 1
             return []
         if not passing:
             return self._without_partner(row, key)
@@ -102,11 +103,10 @@ class Join:
                 f"{findings.path}: no value in {quote_all(options.own_columns)} is also in the column "
                 f"{quote_all(options.partner_columns)} of {options.path}. Check --on."
             )
-        if findings.unmatched_rows.total:
-            key, position = next(iter(findings.unmatched_rows.first_positions.items()))
+        if findings.counts.unmatched:
             findings.notes.append(
-                f"{count(findings.unmatched_rows.total, 'row')} of {findings.path} found no partner in "
-                f"{options.path}, such as {quote(key)} on {position}."
+                f"{count(findings.counts.unmatched, 'row')} of {findings.path} found no partner in "
+                f"{options.path}, such as {self._first_unmatched}."
             )
         if self._left_out:
             findings.notes.append(
@@ -116,11 +116,11 @@ class Join:
         first_unused = ""
         for key in self._partners.each_key():
             for partner in () if self._matches.last(key) else self._partners.get(key):
-                findings.unmatched_partners += 1
+                findings.counts.unmatched_joined += 1
                 first_unused = first_unused or partner.position
         if first_unused:
             findings.notes.append(
-                f"{count(findings.unmatched_partners, 'row')} of {options.path} found no partner in "
+                f"{count(findings.counts.unmatched_joined, 'row')} of {options.path} found no partner in "
                 f"{findings.path} and went unused, as on {first_unused}."
             )
 
@@ -146,7 +146,8 @@ class Join:
 
         Such a row is no failed call: its reply may be in a later file, and a decision can never be changed.
         """
-        self._findings.unmatched_rows.add(", ".join(key), row.position)
+        self._findings.counts.unmatched += 1
+        self._first_unmatched = self._first_unmatched or f"{quote_all(key)} on {row.position}"
         if all(_has(row, column) for column in self._needed_columns):
             return [row]
         self._left_out += 1

@@ -89,7 +89,7 @@ class LabelColumns:
                     continue
                 for names in [names for names in entries if names[:depth] not in passing]:
                     if not is_empty(entries.pop(names)) and column in self._wider_paths:
-                        self._findings.filtered_labels += 1
+                        self._findings.counts.filtered_labels += 1
 
     def note_unread_entries(self, row: Row) -> None:
         """Say, once for each column, that its path picks one label from a list that has others."""
@@ -108,7 +108,7 @@ class LabelColumns:
         """Return a row's feedback. `recorded` is what the model said, whose types a person's fields take."""
         mapping = self._mapping
         if not has_text(cells, self._feedback_columns):  # as in most rows of a log
-            self._findings.empty_labels += len(mapping.judgements) or bool(self._columns)
+            self._findings.counts.empty_labels += len(mapping.judgements) or bool(self._columns)
             return ItemFeedback([], [], [])
         labels = []
         for entry, entry_cells in _each_entry(cells, self._columns):
@@ -171,7 +171,7 @@ class LabelColumns:
             if said or is_correct is not None:
                 labels.append(Label(self._person(cells, entry, column), said, is_correct, self._note(cells)))
             elif not has_text(cells, list(filter(None, own_columns))):
-                self._findings.empty_labels += 1
+                self._findings.counts.empty_labels += 1
         return labels
 
     def _said(
@@ -180,17 +180,17 @@ class LabelColumns:
         if not self._spec.fields:
             return self._word(column, cells, self._verdicts, position)
         cells_by_field: Cells = {}
-        if column and self._asserts_something(cells[column], position):
+        if column and self._asserts_something(cells[column]):
             cells_by_field = dict(self._fields.cells_by_field(cells[column]))
         for name, field_column in self._mapping.judgement_fields:
-            if self._asserts_something(cells[field_column], position):
+            if self._asserts_something(cells[field_column]):
                 cells_by_field[name] = cells[field_column]
         recorded = recorded if isinstance(recorded, dict) else {}
         return self._fields.person_values(cells_by_field, recorded, position) or None
 
     def _word(self, column: str | None, cells: Cells, vocabulary: Vocabulary, position: str) -> str | None:
         """Return what a cell stands for in a vocabulary, or None if it asserts nothing."""
-        if not column or not self._asserts_something(cells[column], position):
+        if not column or not self._asserts_something(cells[column]):
             return None
         text = text_of(cells[column])
         word = vocabulary.verdict_for(text)
@@ -198,10 +198,10 @@ class LabelColumns:
             self._unknown_labels[column].add(text, position)
         return word
 
-    def _asserts_something(self, cell: Json, position: str) -> bool:
+    def _asserts_something(self, cell: Json) -> bool:
         text = text_of(cell)
         if text and self._ambiguous and fold_value(text) in self._ambiguous:
-            self._findings.ambiguous.add(fold_value(text), position)
+            self._findings.counts.ambiguous += 1
             return False
         return bool(text)
 

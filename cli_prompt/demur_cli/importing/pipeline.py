@@ -124,7 +124,7 @@ class _LogReading:
         for row in file.rows(
             options.place, options.join.own_columns if options.join else self._named_columns
         ):
-            findings.rows += 1
+            findings.counts.rows += 1
             self._on_row()
             try:
                 for decision in map(reader.read, self._rows_to_read(row, join)):
@@ -136,7 +136,7 @@ class _LogReading:
                 findings.add_error(str(error), row.position)
                 if findings.has_enough_errors:
                     break
-        if not findings.rows:
+        if not findings.counts.rows:
             findings.notes.append(f"{file.path} has no rows.")
             return
         self._filter.require_any_passed(file.path)
@@ -171,7 +171,7 @@ class _LogReading:
             return join.rows_for(row, self._filter)
         if self._filter.passes(row):
             return [row]
-        self._findings.filtered += 1
+        self._findings.counts.filtered += 1
         return []
 
     def _guide(self, file: LogFile, joined_file: LogFile | None) -> list[str]:

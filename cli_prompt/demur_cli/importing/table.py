@@ -122,8 +122,8 @@ class TableReader:
                 break
         self._labels.finish()
         self._fields.finish(findings)
-        if findings.times_without_zone:
-            times = count(findings.times_without_zone, "time")
+        if findings.counts.times_without_zone:
+            times = count(findings.counts.times_without_zone, "time")
             findings.notes.append(f"UTC was taken for {times} in {quote(mapping.at)} with no zone.")
         if mapping.adds_title:
             findings.notes.append(
@@ -140,7 +140,7 @@ class TableReader:
     def _leave_out(self, row: Row, cells: Cells) -> None:
         """Count a row that has no input, so that no label on it is lost in silence."""
         mapping = self._mapping
-        self._findings.no_input += 1
+        self._findings.counts.no_input += 1
         if not has_text(cells, mapping.label_columns):
             return
         self._labels_without_input.add("", row.position)

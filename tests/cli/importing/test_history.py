@@ -20,7 +20,7 @@ MOMENT = "2026-11-23T13:46:00Z"
 
 def time_of(cell):
     findings = Findings(Path("log.csv"))
-    return clock.to_text(read_time(cell, "at", findings)), findings.times_without_zone
+    return clock.to_text(read_time(cell, "at", findings)), findings.counts.times_without_zone
 
 
 @pytest.mark.parametrize(

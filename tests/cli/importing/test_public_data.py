@@ -94,7 +94,7 @@ def test_newsletter(name, input, verdict, label, rows):
     flags = ("--input", input, "--verdict", verdict, "--judgement", label, *maps, "--ambiguous", "false")
     printed = demur("import", "f", shared_data(f"newsletter/{name}"), *flags).stdout
     assert f"  {rows} ok" in printed
-    assert 'ambiguous labels asserting nothing: "false"' in printed
+    assert "ambiguous labels asserting nothing" in printed
     assert "No case comes of this: no explicit label disagrees with the model." in printed
     assert "Only an explicit disagreement" in demur("export", "f", "cases.jsonl").stdout
     assert lines_of("cases.jsonl") == []

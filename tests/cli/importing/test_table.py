@@ -89,7 +89,7 @@ def test_a_number_that_json_cannot_hold_is_refused_with_its_path(number):
 
 def test_a_row_without_input_is_counted_and_an_empty_verdict_is_a_failure():
     result = read("text,model\n ,skip\na,\nb,perhaps\nc,skip\n")
-    assert result.findings.no_input == 1
+    assert result.findings.counts.no_input == 1
     assert result.outputs == [
         {"error": "The log has no verdict."},
         {"verdicts": {"1": "perhaps"}},
@@ -105,7 +105,7 @@ def test_a_column_with_no_verdict_at_all_is_the_wrong_column():
 def test_empty_and_ambiguous_labels_assert_nothing():
     result = labelled("", " ", "Unsure", "comment", ambiguous=("unsure",))
     assert result.answers == [{"item": "1", "answer": "disagreed", "expected": "comment"}]
-    assert (result.findings.empty_labels, result.findings.ambiguous.total) == (2, 1)
+    assert (result.findings.counts.empty_labels, result.findings.counts.ambiguous) == (2, 1)
 
 
 def test_ambiguous_wins_over_a_verdict_of_the_same_name():
@@ -162,7 +162,7 @@ def test_flags_that_cannot_hold_are_refused(columns, message):
 def test_where_takes_any_value_of_a_column_and_every_column():
     log = "text,model,site,day\na,skip,A,1\nb,skip,b,1\nc,skip,c,1\nd,skip,a,2\n"
     result = read(log, where=(("site", "a"), ("site", "b"), ("day", "1")))
-    assert ([item["text"] for item in result.items], result.findings.filtered) == (["a", "b"], 2)
+    assert ([item["text"] for item in result.items], result.findings.counts.filtered) == (["a", "b"], 2)
     with pytest.raises(InputError, match=r'no row passes --where. "site" holds values such as "A", "b"'):
         read(log, where=(("site", "z"),))
 
