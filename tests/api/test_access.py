@@ -57,8 +57,8 @@ def keyed_requests():
     promised = {(method, path.partition("?")[0]) for method, path, _, _ in PROMISED}
     for route in ALL_ROUTES:
         path = route.path.replace("<name>", "threads")
-        if route.access.needs_key and (route.method, path) not in promised:
-            requests.append((route.method, path, None, " ".join(route.access.roles)))
+        if route.access and (route.method, path) not in promised:
+            requests.append((route.method, path, None, " ".join(route.access)))
     return requests
 
 
@@ -108,7 +108,7 @@ def threads(served):
 
 def test_only_the_known_routes_are_public_or_span_features():
     for route in ALL_ROUTES:
-        if not route.access.needs_key:
+        if not route.access:
             assert route.path in PUBLIC_PATHS or route.path.startswith("/widget/v1/")
         elif "<name>" not in route.path:
             assert route.path in ACROSS_FEATURES

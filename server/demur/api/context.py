@@ -16,7 +16,15 @@ from demur.domain.jsontext import quote
 from demur.store import keys
 from demur.store.connection.database import Database
 from demur.store.features import FeatureRow
-from demur.store.keys import ADMIN, READ, RECORD, REVIEW, Caller, Role
+from demur.store.keys import ADMIN, RECORD, REVIEW, Caller, Role
+
+# Who may call a route: the roles whose keys may, or none for a route that needs no key.
+Access = tuple[Role, ...]
+PUBLIC: Access = ()
+ADMIN_ONLY: Access = (ADMIN,)
+RECORDERS: Access = (RECORD, ADMIN)
+REVIEWERS: Access = (REVIEW, ADMIN)
+RECORDERS_AND_REVIEWERS: Access = (RECORD, REVIEW, ADMIN)
 
 # The key of the WSGI environ that a client sets to `(reviewer,)` when it mounts the app in its own process.
 # It is a tuple because headers and environment variables can put only text there, so it cannot be forged.
@@ -120,27 +128,6 @@ class RequestContext:
         return Person(name or self.caller.name)
 
 
-@dataclass(frozen=True)
-class Access:
-    """The roles whose keys may call a route."""
-
-    roles: tuple[Role, ...]
-    needs_key: bool = True
-
-    def for_reading(self) -> "Access":
-        """Return the access to a route that only reads: a read key may read whatever a review key may."""
-        if REVIEW in self.roles:
-            return Access(roles=(READ, *self.roles))
-        return self
-
-
-PUBLIC = Access(roles=(), needs_key=False)
-ADMIN_ONLY = Access(roles=(ADMIN,))
-RECORDERS = Access(roles=(RECORD, ADMIN))
-REVIEWERS = Access(roles=(REVIEW, ADMIN))
-RECORDERS_AND_REVIEWERS = Access(roles=(RECORD, REVIEW, ADMIN))
-
-
 def authorize(connection: Connection, access: Access, feature_name: str) -> tuple[Caller, FeatureRow | None]:
     """Return who is calling, or raise an error if they may not call the route.
 
@@ -158,8 +145,8 @@ def authorize(connection: Connection, access: Access, feature_name: str) -> tupl
         raise UnauthorizedError("The key is unknown or revoked. Make one with: demur key create")
     if caller.expires is not None and caller.expires <= clock.now():
         raise UnauthorizedError("The link has expired. Make a new one with: demur link", code="link_expired")
-    if caller.role not in access.roles:
-        allowed = " or ".join(access.roles)
+    if caller.role not in access:
+        allowed = " or ".join(access)
         raise ForbiddenError(f"A {caller.role} key cannot do this. Use a key for {allowed}.")
     if feature_name and caller.features is not None and feature_name not in caller.features:
         # The same whether or not the feature exists, so that a tenant cannot learn another's name.

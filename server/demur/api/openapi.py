@@ -137,9 +137,9 @@ def _operation(route: Route, tag: str, components: _Components) -> JsonObject:
     }
     if "<name>" in route.path:
         operation["parameters"].append(_FEATURE_NAME_PARAMETER)
-    if route.access.needs_key:
+    if route.access:
         operation["security"] = [{"key": []}]
-        operation["description"] = f"Roles: {', '.join(route.access.roles)}."
+        operation["description"] = f"Roles: {', '.join(route.access)}."
     if route.request_type is None:
         return operation
     if route.method == "GET":

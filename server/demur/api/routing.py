@@ -27,7 +27,7 @@ from demur.domain.feature import validate_name
 from demur.domain.jsontext import Json
 from demur.domain.payloads import BatchResults
 from demur.domain.requests import EmptyRequest
-from demur.store import features
+from demur.store import features, keys
 from demur.store.connection.database import yield_write_lock
 from demur.store.transaction import FeatureTransaction, write_transaction
 
@@ -65,7 +65,7 @@ class Route:
             result = self.handler(context, schemas.read(self.request_type, data))
         else:
             # A public address may carry anything, such as a page's `?v=2` on the widget's script.
-            if self.access.needs_key:
+            if self.access:
                 schemas.read(EmptyRequest, data)
             result = self.handler(context)
         if isinstance(result, Response):
@@ -75,7 +75,7 @@ class Route:
     def _authorized_context(self, feature_name: str) -> RequestContext:
         """Check the key, and find the feature that the path names."""
         state = app_state()
-        if not self.access.needs_key:
+        if not self.access:
             return RequestContext(state.database, state.settings)
         with state.database.connect() as connection:
             caller, feature = authorize(connection, self.access, feature_name)
@@ -93,7 +93,7 @@ class Route:
         if callable(max_bytes):
             max_bytes = max_bytes(settings)
         body = _read_body(max_bytes)
-        if self.access.needs_key and request.query_string:
+        if self.access and request.query_string:
             raise InputError("This route takes its fields in the body. Remove the query string.")
         return body
 
@@ -108,7 +108,9 @@ class Routes:
 
     def get(self, path: str, *, access: Access, **options: Any) -> Callable[[Handler], Handler]:
         """Declare a GET route. Its handler must not write, because a read key may call it too."""
-        return self.declare("GET", path, access=access.for_reading(), **options)
+        if keys.REVIEW in access:
+            access = (keys.READ, *access)
+        return self.declare("GET", path, access=access, **options)
 
     def post(self, path: str, *, access: Access, **options: Any) -> Callable[[Handler], Handler]:
         """Declare a POST route."""

@@ -114,16 +114,7 @@ class ReviewerWrite:
         if answer.source != IMPORT:
             self._mark_reports_seen()
         own = self._own
-        reported_since = any(
-            stored.state == REPORTED and stored.at > own.read_at
-            for stored in self._answers
-            if own is not None
-        )
-        if (
-            own is None
-            or self._reaffirms(answer)
-            or answer.replaces(own.answer, reported_since=reported_since)
-        ):
+        if own is None or self._reaffirms(answer) or self._takes_over(own, answer):
             self._replace_own(answer, why, read_at=self._arrived)
         elif answer.source != IMPORT:
             self._renew_own(own, answer)
@@ -171,6 +162,10 @@ class ReviewerWrite:
         if not answer.is_explicit or answer.source == IMPORT:
             return False
         return rule_change(self._tx, self._decision, self._answers) is not None
+
+    def _takes_over(self, own: StoredAnswer, answer: Answer) -> bool:
+        reported_since = any(stored.state == REPORTED and stored.at > own.read_at for stored in self._answers)
+        return answer.replaces(own.answer, reported_since=reported_since)
 
     def _only_repeats(self, own: StoredAnswer, answer: Answer, *, rejects: bool) -> bool:
         """Return whether an explicit answer adds nothing to the earlier one."""

@@ -197,7 +197,7 @@ def _open_items(
     differing = triage.without_reported(_marked_items(tx, closed, "versions_differ", since, domain, limit))
     flagged = triage.without_reported(_marked_items(tx, closed, "flagged", since, domain, limit))
     # The draw must stay uniform, so it passes over a reported item only if the reviewer has deferred it.
-    drawn = triage.without_deferred(ranking.best(SPOT_CHECK))
+    drawn = triage.without_reported(ranking.best(SPOT_CHECK), only_deferred=True)
     with closing(_acted_items(tx, reviewer, closed, since, domain)) as acted:
         candidates = Candidates(
             reported=triage.in_turns(limit),

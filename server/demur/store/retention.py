@@ -9,22 +9,8 @@ copies of the data from being stored. If it is interrupted, erasing the person a
 import time
 from collections.abc import Callable
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    bindparam,
-    delete,
-    exists,
-    false,
-    func,
-    or_,
-    select,
-    text,
-    true,
-    tuple_,
-    union,
-    update,
-)
+import sqlalchemy as sa
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, select
 
 from demur.domain import clock
 from demur.domain.answers import DISAGREED
@@ -46,24 +32,17 @@ _MAX_ROWS = 500  # in one statement's IN list
 _FIRST_STEP_ROWS = 16
 _STEP_SECONDS = 0.2
 
-_LAST_PRUNED = tuple_(
+_LAST_PRUNED = sa.tuple_(
     bindparam("arrived", type_=decisions.c.arrived.type), bindparam("pk", type_=decisions.c.pk.type)
 )
 _EXPIRED = (
     select(decisions.c.arrived, decisions.c.pk)
     .where(decisions.c.feature_pk == bindparam("feature"), decisions.c.arrived <= bindparam("until"))
     # Each step goes on from the last, so that decisions which are held are passed over only once.
-    .where(tuple_(decisions.c.arrived, decisions.c.pk) > _LAST_PRUNED)
-    .where(~exists().where(answers.c.decision_pk == decisions.c.pk, answers.c.holds == true()))
-    .where(~exists().where(pins.c.decision_pk == decisions.c.pk))
+    .where(sa.tuple_(decisions.c.arrived, decisions.c.pk) > _LAST_PRUNED)
+    .where(~sa.exists().where(answers.c.decision_pk == decisions.c.pk, answers.c.holds == sa.true()))
+    .where(~sa.exists().where(pins.c.decision_pk == decisions.c.pk))
     .order_by(decisions.c.arrived, decisions.c.pk)
-    .limit(bindparam("limit"))
-)
-_EXPIRED_REPORTS = (
-    select(answers.c.pk, answers.c.input_hash, answers.c.item)
-    .where(answers.c.feature_pk == bindparam("feature"), answers.c.at <= bindparam("until"))
-    .where(text("is_viewer AND state IN ('reported', 'contested')"))  # as the index has it
-    .order_by(answers.c.at)
     .limit(bindparam("limit"))
 )
 _DELETE_OLD_LOSSES = delete(losses).where(
@@ -108,16 +87,9 @@ def _expire_reports(database: Database, feature: FeatureRow) -> None:
     report_days = feature.definition(database).report_days
     if report_days is None:
         return
-    until = clock.now() - report_days * clock.DAY
-
-    def expire_some(tx: FeatureTransaction, limit: int) -> int:
-        rows = tx.run(_EXPIRED_REPORTS, until=until, limit=limit)
-        if rows:
-            _drop_answers(tx, [row.pk for row in rows])
-            _resolve_after_delete(tx, {(row.input_hash, row.item) for row in rows}, "expired")
-        return len(rows)
-
-    _in_short_transactions(database, feature, expire_some)
+    is_waiting = sa.text("is_viewer AND state IN ('reported', 'contested')")  # as the index has it
+    is_old = answers.c.at <= clock.now() - report_days * clock.DAY
+    _delete_reports(database, feature, sa.and_(is_waiting, is_old), "expired")
 
 
 def erase(
@@ -141,7 +113,9 @@ def erase(
             removed["without_subject"] += tx.count(
                 select(decisions.c.pk).where(held, decisions.c.subject.is_(None))
             )
-        removed["answers"] += _erase_answers(database, feature, subject)
+        removed["answers"] += _delete_reports(
+            database, feature, answers.c.is_viewer & (answers.c.person == subject), ERASED
+        )
         removed["decisions"] += _erase_decisions(database, feature, subject)
         with write_transaction(database, feature) as tx:
             removed["cases"] += max(0, cases_before - _count_live_cases(tx, subject))
@@ -155,14 +129,14 @@ def erase(
     return removed
 
 
-def _erase_answers(database: Database, feature: FeatureRow, viewer: str) -> int:
+def _delete_reports(database: Database, feature: FeatureRow, which: ColumnElement[bool], cause: str) -> int:
+    """Delete the viewers' answers that meet a condition, and return how many. Erased ones leave no count."""
+    query = select(*answers.c["pk", "input_hash", "item"]).where(answers.c.feature_pk == feature.pk, which)
+
     def delete_some(tx: FeatureTransaction, limit: int) -> int:
-        theirs = select(answers.c.pk, answers.c.input_hash, answers.c.item).where(
-            answers.c.feature_pk == feature.pk, answers.c.is_viewer == true(), answers.c.person == viewer
-        )
-        rows = tx.connection.execute(theirs.limit(limit)).all()
-        tx.connection.execute(delete(answers).where(answers.c.pk.in_([row.pk for row in rows])))
-        _resolve_after_delete(tx, {(row.input_hash, row.item) for row in rows}, ERASED)
+        rows = tx.connection.execute(query.limit(limit)).all()
+        _drop_answers(tx, [row.pk for row in rows], keep_counts=cause != ERASED)
+        _resolve_after_delete(tx, {(row.input_hash, row.item) for row in rows}, cause)
         return len(rows)
 
     return _in_short_transactions(database, feature, delete_some)
@@ -196,9 +170,9 @@ def _mark_cases(tx: FeatureTransaction, subject: str) -> None:
 
     That includes cases that were withdrawn long ago, and those that other people still keep in force.
     """
-    theirs = update(cases).where(_ever_held(tx, subject))
+    theirs = sa.update(cases).where(_ever_held(tx, subject))
     tx.connection.execute(theirs.where(cases.c.state == WITHDRAWN).values(why=ERASED))
-    without_them = func.replace(cases.c.subjects, subject_hash(subject), "")
+    without_them = sa.func.replace(cases.c.subjects, subject_hash(subject), "")
     tx.connection.execute(theirs.values(redacted=True, subjects=without_them))
 
 
@@ -252,11 +226,12 @@ def _resolve_after_delete(tx: FeatureTransaction, items: set[InputItem], cause: 
         case_sync.sync_item(tx, input_hash, item, cause)
 
 
-def _drop_answers(tx: FeatureTransaction, pks: list[int]) -> None:
-    """Delete answers, and keep their daily counts."""
+def _drop_answers(tx: FeatureTransaction, pks: list[int], *, keep_counts: bool = True) -> None:
+    """Delete answers, and by default keep their daily counts."""
     for start in range(0, len(pks), _MAX_ROWS):
         some = pks[start : start + _MAX_ROWS]
-        counts.save_for_answers(tx, some)
+        if keep_counts:
+            counts.save_for_answers(tx, some)
         # Nothing cascades during an upgrade, for which SQLite's foreign keys are off.
         tx.connection.execute(delete(disagreements).where(disagreements.c.answer_pk.in_(some)))
         tx.connection.execute(delete(answers).where(answers.c.pk.in_(some)))
@@ -272,11 +247,11 @@ def _affected_items(tx: FeatureTransaction, pks: list[int]) -> set[InputItem]:
         others.c.decision_pk.not_in(pks),
     )
     answered = select(answers.c.input_hash, answers.c.item).where(answers.c.decision_pk.in_(pks))
-    queries = union(
-        answered.where(answers.c.holds == true()),
+    queries = sa.union(
+        answered.where(answers.c.holds == sa.true()),
         # A reviewer's answer can decide any other.
         answered.where(
-            answers.c.is_viewer == false(),
+            answers.c.is_viewer == sa.false(),
             answers.c.state != RECEIPT,
             on_a_remaining_twin.where(others.c.state != RECEIPT).exists(),
         ),
@@ -285,7 +260,7 @@ def _affected_items(tx: FeatureTransaction, pks: list[int]) -> set[InputItem]:
     affected = {(row.input_hash, row.item) for row in tx.connection.execute(queries)}
 
     # Any other viewer's answer matters only to the reports that still await a reviewer.
-    by_viewers = answered.where(answers.c.is_viewer == true()).distinct().subquery()
+    by_viewers = answered.where(answers.c.is_viewer == sa.true()).distinct().subquery()
     awaiting = select(others.c.pk).where(
         others.c.feature_pk == tx.feature.pk,
         others.c.input_hash == by_viewers.c.input_hash,
@@ -306,7 +281,7 @@ def refresh_after_upgrade(connection: Connection) -> None:
         _drop_answers(tx, list(connection.scalars(replaced)))
         is_report = answers.c.is_viewer & (answers.c.answer == DISAGREED)
         unsettled = select(answers.c.input_hash, answers.c.item).where(
-            in_feature, or_(is_report, answers.c.state == CONTESTED)
+            in_feature, sa.or_(is_report, answers.c.state == CONTESTED)
         )
         for input_hash, item in connection.execute(unsettled.distinct()).all():
             case_sync.sync_item(tx, input_hash, item, "answer changed")

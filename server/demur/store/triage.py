@@ -87,23 +87,16 @@ class Triage:
                 break
         return list(by_ref.values())
 
-    def without_reported(self, refs: Iterable[Ref]) -> Iterable[Ref]:
-        """Leave out the items that have waiting reports, since those are asked about as reports."""
-        groups: set[tuple[str, str | None]] = set()
-        for direction in self.directions:
-            domains = direction.open_domains | direction.deferred_domains
-            groups.update((direction.label, domain) for domain in domains)
-        return self._without(refs, groups)
+    def without_reported(self, refs: Iterable[Ref], *, only_deferred: bool = False) -> Iterator[Ref]:
+        """Leave out the items that have waiting reports, since those are asked about as reports.
 
-    def without_deferred(self, refs: Iterable[Ref]) -> Iterable[Ref]:
-        """Leave out the items that have reports in a direction which the reviewer has deferred."""
+        With `only_deferred`, leave out just those with reports in a direction that the reviewer has deferred.
+        """
         groups: set[tuple[str, str | None]] = set()
         for direction in self.directions:
             groups.update((direction.label, domain) for domain in direction.deferred_domains)
-        return self._without(refs, groups)
-
-    def _without(self, refs: Iterable[Ref], groups: set[tuple[str, str | None]]) -> Iterator[Ref]:
-        """Yield the items that have no report in any of these directions and domains."""
+            if not only_deferred:
+                groups.update((direction.label, domain) for domain in direction.open_domains)
         remaining = iter(refs)
         if not groups:
             yield from remaining

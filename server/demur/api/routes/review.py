@@ -1,6 +1,7 @@
 """The routes that a reviewer calls: the queue, answers, pins, cases and counts."""
 
 from functools import partial
+from typing import cast
 
 from flask import Response
 
@@ -88,11 +89,9 @@ def set_answer(context: RequestContext, body: requests.ItemStateRequest) -> payl
         written = _begin_write(context, tx, body).set_state(body)
         reviewer = context.reviewer(body.get("reviewer"))
         state = queue_reply.item_state(tx, reviewer, tx.decision(body["decision"]), body["item"])
-    now = clock.now_in_milliseconds()
-    result = payloads.ItemStateResult(**state, case=written["case"], contested=written["contested"], now=now)
-    if written.get("superseded"):
-        result["superseded"] = True
-    return result
+    result = {**state, **written, "now": clock.now_in_milliseconds()}
+    del result["answer"]  # `mine` says more
+    return cast(payloads.ItemStateResult, result)
 
 
 @routes.post("/answers/set/batch", access=REVIEWERS, max_bytes=limits.BATCH_BYTES)
