@@ -20,6 +20,7 @@ from sqlalchemy import MetaData, func, select, text
 
 from demur import Client
 from demur.domain import clock
+from demur.files.case_file import read_cases
 from demur.store import migrate, retention
 from demur.store.connection.database import Database
 from support.api import asked, decision, in_force, rows, widget
@@ -103,8 +104,7 @@ def test_the_released_store_keeps_its_cases_and_its_queue(open_released):
 def test_the_store_of_0_2_0_keeps_its_cases_and_its_answers_outrank_older_writes(open_released):
     release = RELEASE.with_name("0.2.0")
     threads = open_released("store.sql", release)
-    released = map(json.loads, (release / "cases.jsonl").read_bytes().splitlines())
-    released_ids = {line["id"] for line in released if "id" in line}
+    released_ids = {case.id for case in read_cases(release / "cases.jsonl")}
     assert {line["id"] for line in in_force(threads)} == released_ids
     assert threads.status()["reports"] == 1
     ((reviewer,), *_) = rows(threads.client.url, "SELECT person FROM answers WHERE NOT is_viewer")
