@@ -23,28 +23,6 @@ def env(tmp_path):
     assert [path.name for path in tmp_path.rglob("*")] == ["tmp"]
 
 
-def test_a_disagreement_is_confirmed_in_the_terminal_afterwards(host, env):
-    with Terminal("demo", "--web", env=env, size=(140, 40)) as terminal:
-        host.page.goto(terminal.wait_for(ADDRESS)[0])
-        contract, missing = host.widget(2), host.widget(-1)
-        contract.open().click("Should come before…")
-        contract.click("Vote for the spring offsite venue", says="Saved. Thanks.")
-        contract.click("Undo", says="Undone.")
-
-        missing.open().click("The shop's TLS certificate expires tonight", says="Saved. Thanks.")
-        missing.field.fill("It is \x1b[2Jmine.")
-        missing.click("Save note")
-
-        terminal.press("c-c", until="Review now?")
-        terminal.press("enter", until="Confirm the report")
-        assert r"It is \x1b[2Jmine." in terminal.text
-        terminal.press("c", until="1 of 12")
-        terminal.press("q")
-        assert terminal.wait_for_exit() == 0
-    assert '[{"op":"include","item":"certificate"}]' in terminal.text
-    assert "12 items, frozen whole" in terminal.text
-
-
 def test_a_click_in_the_product_becomes_a_case_without_leaving_the_browser(host, env):
     page = host.page
     with Terminal("demo", "--web", env=env, size=(140, 40)) as terminal:

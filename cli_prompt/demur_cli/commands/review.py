@@ -1,7 +1,7 @@
 """`demur review`: the morning review."""
 
 from dataclasses import asdict
-from typing import Any
+from typing import Unpack
 
 import click
 
@@ -11,7 +11,7 @@ from demur.domain.errors import InputError, NotFoundError
 from demur_cli import exit_codes
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_json
-from demur_cli.review_ui.lists import ReviewQuery
+from demur_cli.review_ui.lists import ReviewQuery, fetch_list, word_list
 from demur_cli.review_ui.run import print_next_steps, print_summary, run_review
 from demur_cli.terminal.screen import require_terminal
 
@@ -43,15 +43,14 @@ from demur_cli.terminal.screen import require_terminal
 @click.option("--direction", metavar="LABEL", help='Keep to one group of reports, such as "login -> sso".')
 @json_option
 @store_options
-def command(name: str | None, as_json: bool, **flags: Any) -> int:
+def command(name: str | None, as_json: bool, **query: Unpack[ReviewQuery]) -> int:
     """Do the morning review of FEATURE, or of each feature in turn.
 
     On an item, a agrees, x disagrees and Enter defers. D defers the rest, u undoes and ? shows all the keys.
     Each answer is saved as it is given.
     """
-    if flags["direction"]:
-        flags["direction"] = flags["direction"].replace(" -> ", " → ")  # Few keyboards have the arrow.
-    query = ReviewQuery(**flags)
+    if query["direction"]:
+        query["direction"] = query["direction"].replace(" -> ", " → ")  # Few keyboards have the arrow.
     require_terminal(
         "The review", "Run it in one, or bring labels from a file with demur import --judgement."
     )
@@ -62,7 +61,7 @@ def command(name: str | None, as_json: bool, **flags: Any) -> int:
         result = run_review(feature, query)
         summaries.append(result.summary)
         if not as_json:
-            print_summary(result.summary, query.empty_message)
+            print_summary(result.summary, query)
             print_next_steps(result.summary, feature)
         if result.left_early or result.summary.unsaved:
             break
@@ -85,16 +84,16 @@ def _features_to_review(client: Client, name: str | None, query: ReviewQuery) ->
         raise InputError(
             "This store has no feature yet. Declare one with demur feature, check --url, or try demur demo."
         )
-    if (query.case is None and query.decision is None) or len(names) == 1:
+    if (query["case"] is None and query["decision"] is None) or len(names) == 1:
         return names
     with_items = [candidate for candidate in names if _has_items(client.feature(candidate), query)]
     if not with_items:
-        raise NotFoundError(f"No feature has an item for the {query.title}. Name the feature to see why.")
+        raise NotFoundError(f"No feature has the {word_list(query).title}. Name the feature to see why.")
     return with_items
 
 
 def _has_items(feature: Feature, query: ReviewQuery) -> bool:
     try:
-        return bool(query.fetch(feature)["items"])
+        return bool(fetch_list(feature, query)["items"])
     except NotFoundError:
         return False

@@ -9,11 +9,9 @@ from pathlib import Path
 from demur import Client, Feature
 from demur.domain import jsontext
 from demur.domain.case import Case, is_withdrawal
-from demur.domain.errors import UnavailableError
 from demur.domain.inputs import title_of
 from demur_cli.formatting import count
 from demur_cli.output import one_line, print_err, print_out
-from demur_cli.review_ui.run import ReviewResult, print_summary
 
 
 @contextmanager
@@ -34,16 +32,6 @@ def temporary_store() -> Iterator[Client]:
 def cases_in_force(feature: Feature) -> list[Case]:
     """Read the cases that have not been withdrawn."""
     return [Case.from_json(line) for line in feature.cases() if not is_withdrawal(line)]
-
-
-def show_review(result: ReviewResult) -> None:
-    """Print a review's counts. Raise UnavailableError if any answer was not saved."""
-    print_summary(result.summary, "nothing to review.")
-    if result.summary.unsaved or result.refusals:
-        raise UnavailableError(
-            "The demo could not save every answer, for the reason above. Its folder is temporary, so they "
-            "are gone. Put that right, and run it again."
-        )
 
 
 def show_cases(feature: Feature) -> None:

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 import demur
-from demur_cli.demo import show_cases, show_review, temporary_store
+from demur_cli.demo import show_cases, temporary_store
 from demur_cli.output import print_err, print_out
-from demur_cli.review_ui import wording
 from demur_cli.review_ui.lists import ReviewQuery
-from demur_cli.review_ui.run import run_review
+from demur_cli.review_ui.run import print_summary, run_review
 from demur_cli.review_ui.screen import ReviewScreen
 from demur_cli.terminal import screen
 
@@ -60,7 +59,6 @@ class _Scene(NamedTuple):
     judgement: Judgement = Judgement("skip", 0.97, "Off topic.")
     tip: str = "Hidden items are checked too. Press a, or D to defer all that is left."  # For a newcomer.
     keys: str = "a"  # What the script presses.
-    remark: str = "Rightly hidden."  # Why it presses that.
 
 
 _SCENES = [
@@ -75,7 +73,6 @@ _SCENES = [
         Judgement("comment", 0.93, "An unanswered question about claiming jobs in Postgres."),
         tip="You passed this over for lack of time. The model was right, so press a.",
         keys="a",
-        remark="Passed over for lack of time. The model followed the rule, so this is no case.",
     ),
     _Scene(
         Thread(
@@ -88,7 +85,6 @@ _SCENES = [
         Judgement("upvote", 0.58, "A write-up on retry strategies."),
         tip="This one is an advert. Press x to see the rule, then choose a verdict.",
         keys="x3",
-        remark="An advert, and the rule says to skip those.",
     ),
     _Scene(
         Thread(
@@ -100,7 +96,6 @@ _SCENES = [
         Judgement("comment", 0.66, "A question about retries."),
         tip="Are those six replies any good? If you cannot tell, Enter defers.",
         keys="d",
-        remark="Cannot tell without reading the replies. Deferring asserts nothing.",
     ),
     _Scene(
         Thread(
@@ -113,7 +108,6 @@ _SCENES = [
         Judgement("upvote", 0.94, "A detailed write-up on queues in Postgres."),
         tip="Right, and typical. Press a, or keep it as a case with p and then 6.",
         keys="p6",
-        remark="Right, and typical. Pinned, so that a prompt which skips everything cannot pass.",
     ),
     _Scene(
         Thread(
@@ -126,7 +120,6 @@ _SCENES = [
         Judgement("skip", 0.54, "A complaint about work."),
         tip="The model hid this. Read to the end, though: should it have? Press x.",
         keys="x1",
-        remark="Hidden as a complaint, but it ends in an unanswered question about retries.",
     ),
     _Scene(
         Thread(
@@ -154,7 +147,9 @@ def play() -> None:
             tips={scene.thread.id: scene.tip for scene in _SCENES},
             drive=screen.run if screen.has_terminal() else _answer_by_script,
         )
-        show_review(result)
+        print_summary(result.summary, ReviewQuery())
+        if result.summary.unsaved or result.refusals:
+            raise demur.UnavailableError("The demo could not save every answer, for the reason above.")
         show_cases(feature)
     print_err(_OWN_FEATURE)
 
@@ -187,7 +182,7 @@ def _record_morning(client: demur.Client) -> demur.Feature:
 
 
 def _answer_by_script(review_screen: ReviewScreen) -> None:
-    """Press the real review's keys, and print what was pressed and why."""
+    """Press the real review's keys, and print each tip and what was pressed."""
     print_out("There is no terminal, so this is a scripted morning. In one, you answer yourself.")
     print_out("A model has sorted some invented forum threads by this rule:\n")
     print_out(textwrap.indent(RULE, "  ") + "\n")
@@ -198,7 +193,7 @@ def _answer_by_script(review_screen: ReviewScreen) -> None:
         for key in scene.keys:
             review_screen.press(key)
         print_out(item.title)
-        print_out(f"  model: {item.verdict} ({wording.why_asked(item)})")
-        print_out(f"  press {' '.join(scene.keys)}: {item.state.answer_value}")
-        print_out(f"  {scene.remark}\n")
+        print_out(f"  model: {item.verdict}")
+        print_out(f"  {scene.tip}")
+        print_out(f"  pressed {' '.join(scene.keys)}: {item.state.answer_value}\n")
     review_screen.press("enter")

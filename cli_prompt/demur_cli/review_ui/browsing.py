@@ -12,7 +12,7 @@ from demur_cli.formatting import count
 from demur_cli.review_ui import attachments, detail, wording
 from demur_cli.review_ui.item import Pin, ReviewItem
 from demur_cli.review_ui.lists import Triage
-from demur_cli.review_ui.prompts import Choosing, Key, Mode, Reading, TypingNote, TypingPhrases
+from demur_cli.review_ui.prompts import Choosing, Key, Mode, Reading, TypingNote, ask_for_phrases
 from demur_cli.review_ui.question import Question, choice_line
 from demur_cli.review_ui.reading import is_markdown, word_value
 from demur_cli.shapes import SHAPES
@@ -86,8 +86,8 @@ class Browsing(Mode):
         keys = [Key("Enter", "finish", finish), Key("D", "", finish)]
         if self._triage.is_narrowed:
             keys = [Key("Enter", "back to the first list", self._triage.widen), Key("D", "finish", finish)]
-        if self._direction and (waiting := self._triage.count_waiting(self._direction)):
-            keys.append(Key("G", f"defer the other {waiting:,}"))
+        if self._direction:
+            keys.append(Key("G", "defer the rest of the group"))
         return keys
 
     def _keys_on_item(self, item: ReviewItem) -> list[Key]:
@@ -104,7 +104,7 @@ class Browsing(Mode):
             Key("Backspace/delete", "", session.take_back),
             Key("r", "rule", lambda: Reading(self, "The rule", partial(paragraph, item.rule))),
         ]
-        if item.calls or item.spec.tools:
+        if item.has_tools:
             keys.append(Key("-/+/e", "correct the calls"))
         return keys
 
@@ -112,12 +112,8 @@ class Browsing(Mode):
         session = self.session
         if key in _MOVES:
             session.go_to(session.position + _MOVES[key])
-        elif session.at_end:
-            return None
-        elif key in ("-", "+", "e") and (session.current.calls or session.current.spec.tools):
+        elif key in ("-", "+", "e") and not session.at_end and session.current.has_tools:
             return self._open_question().press(key)
-        elif key.isdecimal():
-            session.hint("Press x first: an answer is chosen with the rule in view.")
         return None
 
     def _shared_keys(self, mode: Mode) -> list[Key]:
@@ -206,7 +202,7 @@ class Browsing(Mode):
             self.session.unpin()
         elif PROSE in item.spec.values and PROSE in item.texts:
             title = "Which words must it go on saying? With none, any wording passes."
-            return TypingPhrases(self, title, item.texts[PROSE], partial(self._pin_with_words, shape))
+            return ask_for_phrases(self, title, item.texts[PROSE], partial(self._pin_with_words, shape))
         else:
             self.session.pin(Pin(shape))
         return None
@@ -228,8 +224,9 @@ class Browsing(Mode):
     @property
     def _direction(self) -> str | None:
         """The group that `G` defers: the one that is listed, or else the current item's."""
-        if self._triage.query.direction or self.session.at_end:
-            return self._triage.query.direction
+        listed = self._triage.query.get("direction")
+        if listed or self.session.at_end:
+            return listed
         return self.session.current.direction
 
     def _defer_group(self) -> None:
@@ -240,21 +237,19 @@ class Browsing(Mode):
     def _ask_for_group(self) -> Mode:
         """List each group of reports with its count, and then the domains that the review has met."""
         triage = self._triage
-        triage.refresh()
         options = []
         if triage.is_narrowed:
             options.append(PickerOption(0, triage.widen, "everything", "back to the first list"))
-        for number, group in enumerate(triage.groups, start=1):
+        for number, group in enumerate(triage.read_waiting()["directions"], start=1):
             remark = count(group["count"], "item") + (", deferred" if group["deferred"] else "")
-            narrow = partial(triage.narrow, group["direction"], triage.query.domain)
+            narrow = partial(triage.narrow, group["direction"], triage.query.get("domain"))
             options.append(PickerOption(number, narrow, group["direction"], remark))
         for domain in sorted({item.decision["domain"] or "" for item in self.session.listed_items} - {""}):
-            narrow = partial(triage.narrow, triage.query.direction, domain)
+            narrow = partial(triage.narrow, triage.query.get("direction"), domain)
             options.append(PickerOption(None, narrow, domain, "a domain"))
         if not options:
             raise InputError("No report is waiting, and there is no domain to narrow to.")
-        title = "Narrow the list to a group of reports, or a domain"
-        prompt = Choosing(self, title, Picker(options), operator.call)
+        prompt = Choosing(self, "Narrow the list to a group or a domain", Picker(options), operator.call)
         prompt.fills_screen = True
         return prompt
 
@@ -331,8 +326,7 @@ class Browsing(Mode):
             yield choice_line(
                 "a", f"Reject the report, and agree with the model: {wording.word_agreement(item)}"
             )
-        if self._direction and (waiting := self._triage.count_waiting(self._direction)) > 1:
-            yield choice_line("G", f"Defer the rest of its group: {waiting:,} of {self._direction}")
+        yield [*choice_line("g", "List the groups"), *choice_line("G", f"Defer all of {self._direction}")]
 
     def _draw_failures(self, width: int) -> Iterator[Line]:
         """Draw the latest decisions that cannot be reviewed, with their problems."""

@@ -43,7 +43,6 @@ _MARK_TEXTS: dict[MarkKind, tuple[str, str]] = {
 }
 _MAX_TITLE_LINES = 2
 _TITLE_CHARS = 2_000  # More than those lines can show, so that a huge title costs no time.
-_SHORT_REASON_LINES = 2
 _REPLY_LINES_KEPT_IN_VIEW = 2
 _MAX_TEXT_WIDTH = 110  # Longer lines are hard to read, however wide the terminal is.
 # A prompt is often one long line, which a comparison of lines would only repeat.
@@ -66,7 +65,7 @@ def draw_heading(item: ReviewItem, width: int) -> list[Line]:
     if item.spec.verdict or not item.is_judged:
         remarks = "".join(f" · {remark}" for remark in _remarks(item))
         lines += labelled_lines("Model", [[(_OUTPUT_STYLE, wording.word_output(item)), (QUIET, remarks)]])
-    if item.calls or item.spec.tools:
+    if item.has_tools:
         called = ", ".join(call["tool"] for call in item.calls) or "no tool"
         lines += labelled_lines("Called", [[(_OUTPUT_STYLE, called)]])
     return lines
@@ -105,12 +104,6 @@ def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
     if 0 < len(_wrap_title(item, width)) <= _MAX_TITLE_LINES:
         fields = _without_title(fields, item.title)
     width = min(width, _MAX_TEXT_WIDTH)
-    # A long reason would push the item itself out of view, so it comes after the input.
-    reason = (item.queued["reason"] or "").strip()
-    is_long = (
-        len(list(islice(wrap(reason, width - LABEL_CELLS), _SHORT_REASON_LINES + 1))) > _SHORT_REASON_LINES
-    )
-
     if item.rule_change:
         yield from _draw_rule_change(item.rule_change, width)
     yield from _draw_people(item, width)
@@ -118,8 +111,10 @@ def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
         yield from _draw_transcript(item.transcript, width, item.view, has_reply=bool(item.texts))
     if item.is_judged and not item.spec.verdict:
         yield from _draw_output(item, width)
-    if reason and not is_long:
-        yield from labelled_text("Reason", reason, width)
+    if reason := item.queued["reason"]:
+        yield from labelled_lines(
+            "Reason", reading.fold(paragraph(reason.strip(), width - LABEL_CELLS), item.view)
+        )
     yield END_OF_OUTPUT
 
     for number, call in enumerate(item.calls, start=1):
@@ -128,8 +123,6 @@ def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
     for values in filter(None, (fields, context)):
         yield from reading.draw_object(values, width)
         yield []
-    if is_long:
-        yield from labelled_text("Reason", reason, width)
     if item.spec.verdict and item.decision["prose"]:
         prose = reading.draw_prose(item.decision["prose"], width - LABEL_CELLS, item.view, ACCENT)
         yield from labelled_lines("Text", prose)

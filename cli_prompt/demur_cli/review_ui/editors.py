@@ -1,9 +1,8 @@
 """How each type of named value is corrected. An editor opens a prompt, which changes the item's draft."""
 
 import copy
+import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from datetime import date, datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
@@ -16,10 +15,12 @@ from demur.domain.values import parse_typed
 from demur.domain.words import has_words
 from demur_cli.review_ui import wording
 from demur_cli.review_ui.item import ReviewItem
-from demur_cli.review_ui.prompts import Choosing, Key, Mode, Typing, TypingPhrases
+from demur_cli.review_ui.prompts import Choosing, Key, Mode, Typing, ask_for_phrases
 from demur_cli.review_ui.reading import NO_VALUE, word_call, word_value
 from demur_cli.review_ui.wording import Place
 from demur_cli.terminal.widgets import Field, Picker, PickerOption, numbered_options
+
+_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 
 class Draft:
@@ -77,7 +78,7 @@ def edit_field(parent: Mode, draft: Draft, field: FieldSpec) -> Mode:
     recorded = draft.item.value(field)
     if field.form == "text":
         options = [PickerOption(1, False, "it must say…"), PickerOption(2, True, "it must not say…")]
-        return Choosing(parent, field.name, Picker(options), partial(ask_for_phrases, parent, draft, field))
+        return Choosing(parent, field.name, Picker(options), partial(edit_text, parent, draft, field))
     if field.form == "set":
         return _toggle_values(parent, draft, field)
     if field.choices is not None:
@@ -106,11 +107,8 @@ def _choose_value(parent: Mode, draft: Draft, field: FieldSpec, choices: Sequenc
     options = []
     labels = [*map(value_text, choices), NO_VALUE]
     for option, value in zip(numbered_options(labels), [*choices, None], strict=True):
-        check = draft.choice_check(field, value)
-        remark = wording.word_wanted(draft.item, draft.item.condition(check))
-        if draft.item.meets(check):
-            remark = "as the model said"
-        options.append(option._replace(value=value, remark="" if remark == option.label else remark))
+        remark = "(the model's)" if field.equal(value, draft.item.value(field)) else ""
+        options.append(option._replace(value=value, remark=remark))
     return Choosing(
         parent, f"{field.name} should be…", Picker(options), partial(_set_value, parent, draft, field)
     )
@@ -132,8 +130,6 @@ def _toggle_values(parent: Mode, draft: Draft, field: FieldSpec) -> Mode:
     for option in numbered_options(list(values)):
         is_on = field.contains(wanted, values[option.value])
         option = option._replace(mark="[x]" if is_on else "[ ]")
-        if is_on != field.contains(recorded, values[option.value]):
-            option = option._replace(remark="added" if is_on else "removed")
         if field.choices is None:
             option = option._replace(number=None)  # A new value may start with a digit.
         options.append(option)
@@ -159,7 +155,7 @@ def _toggled(field: FieldSpec, values: list[Json], value: Json) -> list[Json]:
 # Text
 
 
-def ask_for_phrases(parent: Mode, draft: Draft, field: FieldSpec, negated: bool) -> Mode:
+def edit_text(parent: Mode, draft: Draft, field: FieldSpec, negated: bool) -> Mode:
     """Ask for words that a text lacks or, if `negated`, for words that it should not have."""
     text = draft.item.texts.get(field, "")
 
@@ -174,7 +170,7 @@ def ask_for_phrases(parent: Mode, draft: Draft, field: FieldSpec, negated: bool)
             raise InputError(f"It does not say {lacking} as it is. Give whole words from it: Tab picks them.")
         draft.change(add=[draft.check(field, "says", phrases, negated)])
 
-    return TypingPhrases(parent, "It must not say…" if negated else "It must say…", text, add)
+    return ask_for_phrases(parent, "It must not say…" if negated else "It must say…", text, add)
 
 
 # Any other value
@@ -186,121 +182,78 @@ def _edit_value(
     """Ask for a single value to be typed, or open the parts of a list or an object."""
     if isinstance(recorded, dict | list):
         return _EditingParts(parent, field.name, recorded if wanted is None else wanted, on_value)
-    if field.type is None and _as_date(recorded):
+    if field.type is None and isinstance(recorded, str) and _DATE.fullmatch(recorded):
         field = FieldSpec(field.name, type="date")
     typed = Field(placeholder=f"the model said: {word_value(recorded)}")
-
-    def step_days(days: int) -> None:
-        day = _as_date(typed.text) or _as_date(recorded) or datetime.now().astimezone().date()
-        with suppress(OverflowError):
-            typed.replace(str(day + timedelta(days)))
 
     def submit(text: str) -> Mode | None:
         return on_value(parse_typed(field, text, recorded)) if text else None
 
     keys = [Key("Ctrl-D", "no value", lambda: on_value(None) or parent)]
     if recorded is not None:
-        keys.append(Key("Tab", "copy the model's", lambda: typed.replace(value_text(recorded))))
-    if field.type == "date":
-        keys += [Key("↑", "a day later", partial(step_days, 1)), Key("↓", "earlier", partial(step_days, -1))]
+        keys.append(Key("Tab", "edit the model's", lambda: typed.replace(value_text(recorded))))
     return Typing(parent, f"{field.name} should be…", typed, submit, keys)
-
-
-def _as_date(value: Json) -> date | None:
-    with suppress(TypeError, ValueError):
-        if date.fromisoformat(value).isoformat() == value:
-            return date.fromisoformat(value)
-    return None
 
 
 class _EditingParts(Choosing):
     """Lists each single value inside a list or an object, to change it. A list's entries can also move."""
 
     def __init__(
-        self, parent: Mode, name: str, value: Json, on_value: Callable[[Json], Mode | None], at: Place = ()
+        self, parent: Mode, name: str, value: Json, on_value: Callable[[Json], Mode | None], entry: int = -1
     ) -> None:
         self._name = name
         self._value = value
         self._on_value = on_value
-        self._parts = dict(wording.parts_of(value))
+        self._parts = dict(wording.parts_of(value)) if value else {}
         options = []
         for number, (place, part) in enumerate(self._parts.items(), start=1):
             options.append(PickerOption(number, place, f"{wording.word_place(place)}: {word_value(part)}"))
         picker = Picker(options)
-        places_at = [index for index, place in enumerate(self._parts) if at and place[: len(at)] == at]
-        if places_at:
-            picker.highlight(places_at[0])
-        keys = [
-            Key("<", "earlier", partial(self._move, -1)),
-            Key(">", "later", partial(self._move, 1)),
-            Key("-", "remove", partial(self._move, None)),
-            Key("+", "add", self._add),
-        ]
-        if not any(map(self._entry_of, self._parts)):
-            keys = []
-        super().__init__(
-            parent, f"Which part of {name}?", picker, self._edit, until_done=True, more_keys=keys
-        )
+        entries = [place[0] for place in self._parts]
+        if entry in entries:
+            picker.highlight(entries.index(entry))
+        keys = []
+        if isinstance(value, list):
+            keys = [
+                Key("<", "earlier", partial(self._move, -1)),
+                Key(">", "later", partial(self._move, 1)),
+                Key("-", "remove", partial(self._move, None)),
+                Key("+", "add", self._add),
+            ]
+        title = f"Which part of {name}?"
+        super().__init__(parent, title, picker, self._edit, until_done=True, more_keys=keys)
 
     def _edit(self, place: Place) -> Mode:
+        field = FieldSpec(f"{self._name} {wording.word_place(place)}")
         part = self._parts[place]
-        if part == []:
-            return self._ask(place, None, lambda entry: self._put(place, [entry]))
-        return self._ask(place, None if part == {} else part, partial(self._put, place))
-
-    def _ask(self, place: Place, recorded: Json, on_value: Callable[[Json], Mode]) -> Mode:
-        field = FieldSpec(f"{self._name} {wording.word_place(place)}".strip())
-        return _edit_value(self, field, recorded, recorded, on_value)
+        return _edit_value(
+            self, field, part, part, lambda new: self._keep(_replaced(self._value, place, new))
+        )
 
     def _move(self, step: int | None) -> Mode:
-        """Move the highlighted entry within its list or, with no step, remove it."""
-        option = self.picker.highlighted
-        place = self._entry_of(option.value) if option else ()
-        if not place or not self._at(place[:-1]):
-            raise InputError("First move to an entry of a list, with ↑ and ↓.")
-        entries, index = list(self._at(place[:-1])), int(place[-1])
+        """Move the highlighted entry or, with no step, remove it."""
+        if self.picker.highlighted is None:
+            raise InputError("First move to an entry, with ↑ and ↓.")
+        entries, index = list(self._value), self.picker.highlighted.value[0]
         entry = entries.pop(index)
         if step is None:
-            return self._put(place[:-1], entries)
+            return self._keep(entries)
         index = min(max(index + step, 0), len(entries))
         entries.insert(index, entry)
-        return self._put(place[:-1], entries, at=(*place[:-1], index))
+        return self._keep(entries, index)
 
     def _add(self) -> Mode:
-        """Add an entry after the highlighted one, or after the last. A nested one starts as a copy."""
-        option = self.picker.highlighted
-        places = [*self._parts, option.value] if option else self._parts
-        *path, index = [place for place in map(self._entry_of, places) if place][-1]
-        list_place, index = tuple(path), int(index) + 1
-        entries = self._at(list_place)
+        """Add an entry at the end. A nested one starts as a copy of the last."""
+        last = self._value[-1] if self._value else None
+        if isinstance(last, dict | list):
+            return self._keep([*self._value, last])
+        field = FieldSpec(f"The new entry of {self._name}")
+        return _edit_value(self, field, last, last, lambda entry: self._keep([*self._value, entry]))
 
-        def insert(entry: Json) -> Mode:
-            return self._put(list_place, [*entries[:index], entry, *entries[index:]])
-
-        neighbour = entries[index - 1] if entries else None
-        if isinstance(neighbour, dict | list):
-            return insert(neighbour)
-        return self._ask((*list_place, min(index, len(entries))), neighbour, insert)
-
-    def _entry_of(self, place: Place) -> Place:
-        """Return the place of the innermost list entry that holds a part, or () if none does."""
-        if self._parts[place] == []:
-            return (*place, 0)
-        while place and not isinstance(place[-1], int):
-            place = place[:-1]
-        return place
-
-    def _at(self, place: Place) -> Json:
-        value = self._value
-        for step in place:
-            value = value[step]
-        return value
-
-    def _put(self, place: Place, part: Json, at: Place = ()) -> Mode:
-        """Replace one part, and list the parts again."""
-        value = _replaced(self._value, place, part)
+    def _keep(self, value: Json, entry: int = -1) -> Mode:
+        """Hand on the changed value, and list its parts again."""
         self._on_value(value)
-        return _EditingParts(self.parent, self._name, value, self._on_value, at)
+        return _EditingParts(self.parent, self._name, value, self._on_value, entry)
 
 
 def _replaced(value: Json, place: Place, part: Json) -> Json:
@@ -356,8 +309,6 @@ def forbid_call(parent: Mode, draft: Draft) -> Mode:
     for target in _recorded_calls(draft.item):
         if target.identity:
             checks[f"any call of {target.tool}"] = _call_check(draft, target.tool, {}, negated=True)
-    if not checks:
-        raise InputError("The model called no tool. + says which it should have called.")
     options = [PickerOption(number, checks[label], label) for number, label in enumerate(checks, start=1)]
     if len(options) == 1:
         draft.change(add=[options[0].value])
@@ -367,20 +318,17 @@ def forbid_call(parent: Mode, draft: Draft) -> Mode:
 
 
 def require_call(parent: Mode, draft: Draft) -> Mode:
-    """Ask which tool should have been called. One that was called also needs an argument that differs."""
+    """Ask which other tool should have been called."""
     called = [call["tool"] for call in draft.item.calls]
+    tools = [tool for tool, _ in draft.item.spec.tools if tool not in called]
+    options = [PickerOption(number, tool, tool) for number, tool in enumerate(tools, start=1)]
 
-    def add(tool: str) -> Mode:
+    def add(tool: str) -> None:
         if tool in called:
-            return _choose_argument(parent, draft, [_Target(tool, {}, {})], adding=True)
+            raise InputError(f"It did call {tool}. To ask for other arguments, go back and press e.")
         draft.change(add=[_call_check(draft, tool, {})])
-        return parent
 
-    tools = dict.fromkeys([*dict(draft.item.spec.tools), *called])
-    options = []
-    for number, tool in enumerate(tools, start=1):
-        options.append(PickerOption(number, tool, tool, "once more" if tool in called else ""))
-    picker = Picker(options, allow_new=not draft.item.spec.tools)
+    picker = Picker(options, allow_new=not tools)
     return Choosing(parent, "Which tool should it have called?", picker, add)
 
 
@@ -390,10 +338,6 @@ def correct_argument(parent: Mode, draft: Draft) -> Mode:
     for check in draft.on(CALLS):
         if check["op"] == "called" and check["tool"] not in [target.tool for target in targets]:
             targets.append(_Target(check["tool"], {}, {}))
-    return _choose_argument(parent, draft, targets)
-
-
-def _choose_argument(parent: Mode, draft: Draft, targets: list[_Target], *, adding: bool = False) -> Mode:
     options: list[PickerOption] = []
     for target in targets:
         for name in dict.fromkeys([*target.arguments, *dict(draft.item.spec.tools).get(target.tool, ())]):
@@ -407,19 +351,19 @@ def _choose_argument(parent: Mode, draft: Draft, targets: list[_Target], *, addi
         # Another call's argument of the same name shows whether 7 is a number or an id in text.
         examples = [target.arguments.get(name), *(call["arguments"].get(name) for call in draft.item.calls)]
         example = next((value for value in examples if value is not None), None)
-        on_value = partial(_set_argument, draft, target, name, adding)
+        on_value = partial(_set_argument, draft, target, name)
         return _edit_value(parent, FieldSpec(name), example, example, on_value)
 
     return Choosing(parent, "Which argument should have been different?", Picker(options), edit)
 
 
-def _set_argument(draft: Draft, target: _Target, name: str, adding: bool, value: Json) -> None:
+def _set_argument(draft: Draft, target: _Target, name: str, value: Json) -> None:
     """Ask for a call with this argument, and with those that the draft already asks of the same call."""
     earlier = []
     for check in draft.on(CALLS):
         asked = check.get("with", {})
         is_same_call = not target.identity or any(pair in asked.items() for pair in target.identity.items())
-        if check["op"] == "called" and check["tool"] == target.tool and is_same_call and not adding:
+        if check["op"] == "called" and check["tool"] == target.tool and is_same_call:
             earlier = [check]
     arguments = earlier[0].get("with", {}) if earlier else target.identity
     check = _call_check(draft, target.tool, {**arguments, name: value})

@@ -89,6 +89,7 @@ class ReviewItem:
         # The titles of the items that the model selected, by id and in its order.
         self.selection = {selected["item"]: selected["title"] for selected in decision["selection"]}
         self.spec = OutputSpec.from_json(decision)
+        self.has_tools = bool(self.calls or self.spec.tools)
         # As much of the model's output as a check on this item looks at.
         self.output = ParsedOutput(
             "ok", selection=list(self.selection), prose=decision["prose"], calls=list(map(dict, self.calls))

@@ -10,11 +10,10 @@ from typing import Any, NamedTuple
 
 from demur.domain import limits
 from demur.domain.errors import InputError
-from demur.domain.words import UNSPACED_LETTERS
-from demur_cli.output import one_line
+from demur.domain.words import without_markdown
 from demur_cli.review_ui.session import ReviewSession
-from demur_cli.terminal.text import KEY, PLAIN, SELECTED, STRONG, Line, cells, divider
-from demur_cli.terminal.widgets import Field, Pane, Picker
+from demur_cli.terminal.text import KEY, STRONG, Line, divider
+from demur_cli.terminal.widgets import Field, Pane, Picker, PickerOption
 
 _KEY_NAMES = {
     "Enter": "enter",
@@ -27,9 +26,7 @@ _KEY_NAMES = {
     "↓": "down",
 }
 _FIELD_MARK = "› "
-# The spaces before a word, and the word. In a script without spaces, each character is a word.
-_SPACES_AND_WORD = re.compile(rf"(\s*)([{UNSPACED_LETTERS}]|[^\s{UNSPACED_LETTERS}]+)")
-_PUNCTUATION_AROUND_PHRASE = " .,;:!?\"'()[]*_`…“”‘’。、，！？「」"
+_BETWEEN_CLAUSES = re.compile(r"[.,;:!?]+(?:\s|$)|[\n|。、，！？]")
 
 
 class Key(NamedTuple):
@@ -108,9 +105,7 @@ class Choosing(Mode):
 
     def list_keys(self) -> list[Key]:
         keys = [Key("↑↓ Enter", "choose"), Key("Esc", "back", lambda: self.parent)]
-        if self._until_done and self.picker.is_choosing:
-            keys = [Key("↑↓ Enter", "choose"), Key("Esc", "done", lambda: self.parent)]
-        elif self._until_done:
+        if self._until_done and not self.picker.is_choosing:
             keys = [Key("↑↓", "find one"), Key("Enter/Esc", "done", lambda: self.parent)]
         if self.typing:
             return keys
@@ -120,8 +115,6 @@ class Choosing(Mode):
         chosen = self.picker.press(key)
         if chosen:
             return self._on_choice(chosen.value) or self.parent
-        if key == "enter":
-            self.session.hint("Nothing is chosen yet. Esc goes back.")
         return None
 
     def paste(self, text: str) -> None:
@@ -189,110 +182,25 @@ class TypingNote(Typing):
             item.draft_note = text
 
 
-class TypingPhrases(Typing):
-    """Asks for a phrase and its alternatives, and calls `on_phrases` with them. There may be none."""
+def ask_for_phrases(parent: Mode, title: str, prose: str, on_phrases: Callable[[list[str]], None]) -> Mode:
+    """Ask for a phrase and its alternatives, and call `on_phrases` with them. There may be none."""
+    field = Field(placeholder="whole words, with | between alternatives: 5 days | five days")
 
-    def __init__(
-        self, parent: Mode, title: str, prose: str, on_phrases: Callable[[list[str]], Mode | None]
-    ) -> None:
-        field = Field(placeholder="whole words, with | between alternatives: 5 days | five days")
-        keys = []
-        if prose.strip():
-            keys = [Key("Tab", "pick words from the text", lambda: _PickingWords(self, prose))]
-        super().__init__(parent, title, field, lambda text: on_phrases(_split_phrases(text)), keys)
+    def pick_clause() -> Mode:
+        clauses = dict.fromkeys(filter(None, map(str.strip, _BETWEEN_CLAUSES.split(without_markdown(prose)))))
+        options = [PickerOption(number, clause, clause) for number, clause in enumerate(clauses, start=1)]
+        return Choosing(prompt, "Pick words, which you can then shorten", Picker(options), add_alternative)
 
-    def add_alternative(self, phrase: str) -> Mode:
-        """Put a phrase at the end of the field, where it can still be edited."""
-        self.field.press("end")
-        typed = self.field.text.strip()
-        if typed and not typed.endswith("|"):
-            self.field.insert(" | ")
-        self.field.insert(phrase.replace("|", r"\|"))
-        return self
+    def add_alternative(phrase: str) -> None:
+        field.replace(" | ".join([*_split_phrases(field.text), phrase]))
+
+    keys = [Key("Tab", "pick words from the text", pick_clause)]
+    prompt = Typing(parent, title, field, lambda text: on_phrases(_split_phrases(text)), keys)
+    return prompt
 
 
 def _split_phrases(text: str) -> list[str]:
-    parts = re.split(r"(?<!\\)\|", text)
-    return [part.replace(r"\|", "|").strip() for part in parts if part.strip()]
-
-
-class _PickingWords(Mode):
-    """Shows the prose with one word highlighted. Space starts a phrase there, and moving extends it."""
-
-    def __init__(self, prompt: TypingPhrases, prose: str) -> None:
-        super().__init__(prompt.session, prompt)
-        self._prompt = prompt
-        self._words: list[tuple[str, str]] = _SPACES_AND_WORD.findall(prose.strip())
-        self._cursor = 0
-        self._anchor: int | None = None  # The phrase's other end, once it has been started.
-        self._rows = [range(len(self._words))]  # The indexes of the words on each row.
-        self._width = 0  # The width for which the rows were made.
-
-    @property
-    def _picked(self) -> range:
-        anchor = self._cursor if self._anchor is None else self._anchor
-        return range(min(anchor, self._cursor), max(anchor, self._cursor) + 1)
-
-    @property
-    def _phrase(self) -> str:
-        text = "".join("".join(self._words[index]) for index in self._picked)
-        return " ".join(text.split()).strip(_PUNCTUATION_AROUND_PHRASE)
-
-    @property
-    def _cursor_row(self) -> int:
-        return next(index for index, row in enumerate(self._rows) if self._cursor in row)
-
-    def list_keys(self) -> list[Key]:
-        return [
-            Key("←→↑↓", "move"),
-            Key("Space", "start a phrase here"),
-            Key("Enter", "take the words", lambda: self._prompt.add_alternative(self._phrase)),
-            Key("Esc/Tab", "back", lambda: self.parent),
-        ]
-
-    def press_other(self, key: str) -> None:
-        match key:
-            case "left":
-                self._cursor = max(self._cursor - 1, 0)
-            case "right":
-                self._cursor = min(self._cursor + 1, len(self._words) - 1)
-            case "up":
-                self._cursor = self._rows[max(self._cursor_row - 1, 0)].start
-            case "down":
-                self._cursor = self._rows[min(self._cursor_row + 1, len(self._rows) - 1)].start
-            case " ":
-                self._anchor = self._cursor if self._anchor is None else None
-
-    def panel(self, width: int, height: int) -> list[Line]:
-        if width != self._width:
-            self._width = width
-            self._rows = self._make_rows(width)
-        room = height - 1
-        top = max(min(self._cursor_row - room // 2, len(self._rows) - room), 0)
-        hint = "↓ more" if top + room < len(self._rows) else ""
-        lines = [divider(width, [(STRONG, "Pick words: "), (PLAIN, f"“{self._phrase}”")], hint)]
-        return lines + [self._draw_row(row) for row in self._rows[top : top + room]]
-
-    def _make_rows(self, width: int) -> list[range]:
-        rows = []
-        start = used = 0
-        for index, (spaces, word) in enumerate(self._words):
-            needed = bool(spaces) + cells(one_line(word))
-            if index > start and ("\n" in spaces or used + needed > width):
-                rows.append(range(start, index))
-                start, used = index, 0
-            used += needed
-        return [*rows, range(start, len(self._words))]
-
-    def _draw_row(self, row: range) -> Line:
-        picked = self._picked
-        line: Line = []
-        for index in row:
-            spaces, word = self._words[index]
-            if spaces and index > row.start:
-                line.append((SELECTED if index in picked[1:] else PLAIN, " "))
-            line.append((SELECTED if index in picked else PLAIN, word))
-        return line
+    return [part.strip() for part in text.split("|") if part.strip()]
 
 
 class Reading(Mode):

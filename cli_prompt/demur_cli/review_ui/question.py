@@ -32,9 +32,7 @@ from demur_cli.terminal.text import (
 from demur_cli.terminal.widgets import HIGHEST_DIGIT, Pane, Picker, PickerOption, is_numeral, numbered_options
 
 _CHANGED = f"{STRONG} {DIFFERS}"
-_MAX_VERDICTS_IN_A_COLUMN = 4  # More than this are set side by side.
 _MAX_VERDICTS_DRAWN = 12
-_MAX_CHECKS_DRAWN = 3
 _MAX_NAME_CELLS = 24
 
 
@@ -88,7 +86,7 @@ class Question(Mode):
         if self.verdict and PROSE in item.texts:
             offers.append(Key("t", "the text is wrong…", self.turn_to_text))
         elif not self.verdict and not self.fields:
-            ask = partial(editors.ask_for_phrases, self, draft, PROSE)
+            ask = partial(editors.edit_text, self, draft, PROSE)
             offers.append(Key("1", "it must say…", partial(ask, negated=False)))
             offers.append(Key("2", "it must not say…", partial(ask, negated=True)))
         if item.selected_ahead:
@@ -98,7 +96,7 @@ class Question(Mode):
             offers.append(Key("=", exactness, self._toggle_exact))
         if item.calls:
             offers.append(Key("-", "should not have called…", partial(editors.forbid_call, self, draft)))
-        if item.calls or item.spec.tools:
+        if item.has_tools:
             offers.append(Key("+", "should have called…", partial(editors.require_call, self, draft)))
             offers.append(Key("e", "wrong argument…", partial(editors.correct_argument, self, draft)))
         return offers
@@ -199,7 +197,7 @@ class Question(Mode):
         return [divider(width, [(STRONG, "The rule")], hint), *rule_lines, *question]
 
     def _draw_verdicts(self, width: int) -> list[Line]:
-        """Draw each verdict that has a key, with what choosing it asks for and who else chose it."""
+        """Draw each verdict that has a key, with what choosing it asks for."""
         assert self.verdict is not None
         keyed = [option for option in self._verdicts if option.digit or is_numeral(option.label)]
         drawn = keyed[:_MAX_VERDICTS_DRAWN]
@@ -211,12 +209,9 @@ class Question(Mode):
             line = choice_line(key, "" if meaning == key else fit(meaning, width // 2) + " ")
             if option.value == self.item.verdict:
                 line.append((QUIET, "(the model's)"))
-            elif any(report["checks"] == [check] for report in self.item.reports):
-                line.append((QUIET, "(reported)"))
             lines.append(line)
-        if len(lines) > _MAX_VERDICTS_IN_A_COLUMN:
-            lines = flow(lines, width, gap=1)
-        return lines + _invite_search([option.label for option in self._verdicts if option not in drawn])
+        others = [option.label for option in self._verdicts if option not in drawn]
+        return flow(lines, width, gap=1) + _invite_search(others)
 
     def _draw_fields(self, width: int) -> list[Line]:
         """Draw each field's name, the model's value, and the reviewer's change to it."""
@@ -241,13 +236,9 @@ class Question(Mode):
         return " ".join(changes)
 
     def _draw_other_checks(self) -> list[Line]:
-        """Draw the latest of the draft's checks that no field's line shows."""
+        """Draw those of the draft's checks that no field's line shows."""
         checks = [check for check in self.draft.checks if self.item.condition(check).field not in self.fields]
-        lines = [[(_CHANGED, f"  ✗ {wording.word_check(self.item, check)}")] for check in checks]
-        earlier = len(lines) - _MAX_CHECKS_DRAWN
-        if earlier > 1:
-            lines[:earlier] = [[(DIFFERS, f"  ✗ {earlier:,} more, and:")]]
-        return lines
+        return [[(_CHANGED, f"  ✗ {wording.word_check(self.item, check)}")] for check in checks]
 
 
 def choice_line(key: str, meaning: str) -> Line:

@@ -25,7 +25,7 @@ _MAX_MARKDOWN_CHARS = 50_000  # It is laid out all at once, which would take sec
 class View(NamedTuple):
     """How the reviewer has chosen to see an item."""
 
-    unfolded: bool = False  # Earlier turns, a long question and long results are shown whole.
+    unfolded: bool = False  # Earlier turns, a long question, reason or result are shown whole.
     source: bool = False  # Markdown is shown as it was written.
 
 
@@ -147,7 +147,7 @@ def draw_call(call: Call, width: int, view: View, style: str = PLAIN) -> Iterato
 
 
 def fold(lines: Iterator[Line], view: View) -> Iterator[Line]:
-    """Cut lines short, so that they cannot push the reply off the screen, unless the view is unfolded."""
+    """Cut lines short, so that they cannot push the rest off the screen, unless the view is unfolded."""
     if view.unfolded:
         yield from lines
         return

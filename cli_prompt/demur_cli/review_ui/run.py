@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import NamedTuple, Unpack
 
 from demur import Decision, Feature
 from demur.domain.answers import AGREED, DEFERRED, DISAGREED
@@ -14,12 +14,11 @@ from demur_cli.advice import store_flags
 from demur_cli.formatting import count
 from demur_cli.output import one_line, print_err, print_out
 from demur_cli.review_ui import attachments, wording
-from demur_cli.review_ui.lists import ReviewQuery, Triage
+from demur_cli.review_ui.lists import ReviewQuery, Triage, fetch_list, word_list
 from demur_cli.review_ui.saving import Saver
 from demur_cli.review_ui.screen import ReviewScreen
 from demur_cli.review_ui.session import ReviewSession
 from demur_cli.terminal import screen
-from demur_cli.terminal.signals import Terminated
 
 _TITLE_CHARS = 60
 _FAILURES_LISTED = 3
@@ -48,8 +47,8 @@ class ReviewSummary:
     pruned: int = 0
     reports_waiting: int = 0  # The items whose reports are still unconfirmed.
     answered_earlier: int = 0  # Of the `unanswered`, those whose answer from an earlier review stands.
-    contested_waiting: int = 0  # The items on which reviewers differed when the review began.
-    rule_changed: int = 0  # The cases that were judged under an older rule, likewise.
+    contested_waiting: int = 0  # The items on which reviewers still differ.
+    rule_changed: int = 0  # The cases that were judged under an older rule.
 
 
 class ReviewResult(NamedTuple):
@@ -60,22 +59,7 @@ class ReviewResult(NamedTuple):
     refusals: list[str]
 
 
-def review(
-    feature: Feature,
-    *,
-    limit: int | None = None,
-    since: str | None = None,
-    deferred: bool = False,
-    contested: bool = False,
-    rule_changed: bool = False,
-    mine: bool = False,
-    overlap: bool = False,
-    case: str | None = None,
-    find: str | None = None,
-    decision: Decision | str | int | None = None,
-    domain: str | None = None,
-    direction: str | None = None,
-) -> ReviewSummary:
+def review(feature: Feature, **query: Unpack[ReviewQuery]) -> ReviewSummary:
     """Do the morning review of a feature, as `demur review` does, and return its counts.
 
     Without a terminal it says so and asks nothing, so the script that calls it can also run from cron.
@@ -87,24 +71,11 @@ def review(
     # The script's own decisions may still be on their way. If the store is down, reading the queue says so.
     with suppress(DemurError):
         feature.flush()
+    decision = query.get("decision")
     if isinstance(decision, Decision):
-        decision = decision.id
-    query = ReviewQuery(
-        limit=limit,
-        since=since,
-        deferred=deferred,
-        contested=contested,
-        rule_changed=rule_changed,
-        mine=mine,
-        overlap=overlap,
-        case=case,
-        find=find,
-        decision=None if decision is None else str(decision),
-        domain=domain,
-        direction=direction,
-    )
+        query["decision"] = decision.id
     summary = run_review(feature, query).summary
-    print_summary(summary, query.empty_message)
+    print_summary(summary, query)
     print_next_steps(summary, feature)
     return summary
 
@@ -120,13 +91,14 @@ def run_review(
 
     `drive` presses the screen's keys. By default that is a person at the terminal.
     """
-    queue = query.fetch(feature)
+    word_list(query)  # It refuses flags that conflict.
+    queue = fetch_list(feature, query)
     saver = Saver(feature, queue["reviewer"])
     with closing(saver.sender):
         if saver.send_left_over():
-            queue = query.fetch(feature)
+            queue = fetch_list(feature, query)
         session = ReviewSession(feature, queue, saver)
-        triage = Triage(session, query, queue)
+        triage = Triage(session, query)
         try:
             if session.items:
                 review_screen = ReviewScreen(triage, tips or {})
@@ -138,30 +110,20 @@ def run_review(
     session.read_results()
 
     summary = _summarise(session)
-    summary.reports_waiting = triage.count_waiting()
-    # The counts of a list that the reviewer has just gone through are out of date.
-    if not query.contested:
-        summary.contested_waiting = queue["waiting"]["contested"]
-    if not query.rule_changed and not query.case:
-        summary.rule_changed = queue["waiting"]["rule_changed"]
     _print_problems(session)
+    waiting = queue["waiting"]
     # Pruning could delete the decision that an unsaved answer is about.
     if not summary.unsaved:
-        summary.pruned = _prune(feature)
+        try:
+            summary.pruned = feature.prune()
+            if session.items:
+                waiting = triage.read_waiting()
+        except DemurError as error:
+            print_err(f"Warning: your answers are saved, but the store then failed. {error}")
+    summary.reports_waiting = waiting["reports"]
+    summary.contested_waiting = waiting["contested"]
+    summary.rule_changed = waiting["rule_changed"]
     return ReviewResult(summary, session.left_early, session.refusals)
-
-
-def _prune(feature: Feature) -> int:
-    """Delete expired decisions, and return how many. The answers are safe, so a failure is only a warning."""
-    try:
-        return feature.prune()
-    except Terminated:
-        raise
-    except KeyboardInterrupt:
-        print_err("Pruning was interrupted.")
-    except DemurError as error:
-        print_err(f"Warning: expired decisions were not pruned. {error}")
-    return 0
 
 
 def _summarise(session: ReviewSession) -> ReviewSummary:
@@ -194,28 +156,22 @@ def _summarise(session: ReviewSession) -> ReviewSummary:
     return summary
 
 
-def print_summary(summary: ReviewSummary, empty_message: str) -> None:
-    """Print a review's counts, or `empty_message` if there was nothing to ask about and nothing failed."""
+def print_summary(summary: ReviewSummary, query: ReviewQuery) -> None:
+    """Print a review's counts, or why it had nothing to ask about."""
     failures = wording.count_unreviewable(summary.failed, summary.invalid, summary.prose_only)
     if not summary.items:
-        if failures:
-            empty_message = f"{failures}, and no item to ask about."
-        print_out(f"{summary.feature}: {empty_message}")
+        message = f"{failures}, and no item to ask about." if failures else word_list(query).empty
+        print_out(f"{summary.feature}: {message}")
         return
 
-    counts = [
-        f"{summary.agreed:,} {AGREED}",
-        f"{summary.deferred:,} {DEFERRED}",
-        f"{summary.disagreed:,} {DISAGREED}",
-    ]
-    if summary.answered_earlier:
-        counts.append(f"{summary.answered_earlier:,} answered earlier")
-    never_answered = summary.unanswered - summary.answered_earlier
-    if never_answered:
-        counts.append(f"{never_answered:,} unanswered")
-    if summary.unsaved:
-        counts.append(f"{summary.unsaved:,} unsaved")
-    print_out(f"{summary.feature}: {', '.join(counts)}.")
+    counts = {AGREED: summary.agreed, DEFERRED: summary.deferred, DISAGREED: summary.disagreed}
+    rest = {
+        "answered earlier": summary.answered_earlier,
+        "unanswered": summary.unanswered - summary.answered_earlier,
+        "unsaved": summary.unsaved,
+    }
+    parts = [f"{number:,} {word}" for word, number in {**counts, **rest}.items() if number or word in counts]
+    print_out(f"{summary.feature}: {', '.join(parts)}.")
     for direction, number in summary.directions.items():
         print_out(f"  {one_line(direction)}: {number:,}")
     if summary.pinned:
@@ -248,8 +204,9 @@ def print_next_steps(summary: ReviewSummary, feature: Feature) -> None:
         steps["Export the cases:"] = f"export {feature.name} cases.jsonl"
     if summary.deferred:
         steps["Return to the deferred:"] = f"review {feature.name} --deferred"
-    if differing := max(summary.contested, summary.contested_waiting):
-        steps[f"Reviewers differ on {count(differing, 'item')}:"] = f"review {feature.name} --contested"
+    if summary.contested_waiting:
+        items = count(summary.contested_waiting, "item")
+        steps[f"Reviewers differ on {items}:"] = f"review {feature.name} --contested"
     if summary.rule_changed:
         cases = count(summary.rule_changed, "case was", "cases were")
         steps[f"{cases} judged under an older rule:"] = f"review {feature.name} --rule-changed"

@@ -1,22 +1,19 @@
 """Lays out the review's screen, and hands each key to the current mode.
 
-From the top: the header, the list, the current item, the mode's panel, the status line and the keys. In a
-wide window the list stands beside the item.
+From the top: the header, the list, the current item, the mode's panel, the status line and the keys.
 """
 
-from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import partial
 from itertools import islice
 
 from demur.domain.answers import AGREED, DEFERRED, DISAGREED, AnswerValue
 from demur.domain.errors import DemurError
 from demur.domain.queue import ACTED_OTHERWISE, REPORTED
-from demur_cli.formatting import count
 from demur_cli.review_ui import detail, wording
 from demur_cli.review_ui.browsing import Browsing
 from demur_cli.review_ui.item import ReviewItem
-from demur_cli.review_ui.lists import Triage
+from demur_cli.review_ui.lists import Triage, word_list
 from demur_cli.review_ui.prompts import Mode, TypingNote
 from demur_cli.review_ui.saving import count_answers
 from demur_cli.terminal.screen import Screen
@@ -31,7 +28,6 @@ from demur_cli.terminal.text import (
     STRONG,
     Line,
     cells,
-    clip,
     divider,
     fit,
     key_bar,
@@ -45,16 +41,7 @@ from demur_cli.terminal.widgets import Pane
 
 _MIN_WIDTH = 38
 _MIN_HEIGHT = 14
-_MIN_WIDTH_FOR_TWO_COLUMNS = 138
-_MIN_HEIGHT_FOR_SPACERS = 28
 _MIN_HEIGHT_FOR_LIST_AND_PANEL = 27  # Between the header and the status line.
-
-_LIST_PERCENT_OF_WIDTH = 48
-_MAX_LIST_WIDTH = 96
-_MAX_PROGRESS_WIDTH = 30
-_COLUMN_RULE = " │ "
-_COLUMN_RULE_TOP = "─┬─"
-
 _ITEM_LINES_ABOVE_PANEL = 9  # A panel leaves this many lines of the item in view, if it can.
 _MIN_ITEM_LINES = 2
 _MIN_PANEL_LINES = 4
@@ -62,8 +49,6 @@ _MAX_ALERT_LINES = 3
 _TIP_LABEL = "Tip  "
 
 _STATUS_CELLS = 16
-_MAX_VERDICT_CELLS = 14
-_OUTPUT_PERCENT_OF_WIDTH = 22  # For fields and text, which need more room than a verdict.
 _TITLE_CHARS = 500  # More than any row can show, so that a huge title costs no time.
 # The style and the sign of each answer.
 _SIGNS: dict[AnswerValue, tuple[str, str]] = {
@@ -94,10 +79,7 @@ class ReviewScreen(Screen):
             if isinstance(self._mode, TypingNote):
                 self._mode.keep_as_draft()
             self.session.leave_early()
-        elif self._too_small:
-            # Nobody should answer about an item that they cannot see.
-            self.session.hint("That key was ignored.")
-        else:
+        elif not self._too_small:  # Nobody should answer about an item that they cannot see.
             try:
                 self._mode = self._mode.press(key)
             except DemurError as error:
@@ -111,50 +93,33 @@ class ReviewScreen(Screen):
         self.session.read_results()
         self._too_small = width < _MIN_WIDTH or height < _MIN_HEIGHT
         if self._too_small:
-            return self._draw_too_small(width)
+            return list(paragraph("The review needs a larger window, and takes no key but q.", width))
 
-        spacer: list[Line] = []
-        if height >= _MIN_HEIGHT_FOR_SPACERS:
-            spacer = [[]]
-        top = [*self._draw_header(width), *spacer]
+        top = self._draw_header(width)
         bottom = [*self._draw_outage(width), *self._draw_status(width)]
         bottom += key_bar([(key.names, key.meaning) for key in self._mode.list_keys() if key.meaning], width)
         room = height - len(top) - len(bottom)
         if self._mode.fills_screen:
             middle = self._mode.panel(width, room)
             middle += [[]] * (room - len(middle))
-        elif width >= _MIN_WIDTH_FOR_TWO_COLUMNS:
-            middle = self._draw_two_columns(width, room)
         else:
-            middle = self._draw_one_column(width, room, spacer)
+            # In a short window a question takes the list's room.
+            middle = []
+            if isinstance(self._mode, Browsing) or room >= _MIN_HEIGHT_FOR_LIST_AND_PANEL:
+                middle = self._draw_list(width, min(len(self.session.items) + 1, room // 3))
+            middle += self._draw_current(width, room - len(middle))
         return [*top, *middle, *bottom]
 
-    def _draw_too_small(self, width: int) -> list[Line]:
-        lines = list(paragraph("The review needs a larger window. Enlarge it, or press q to leave.", width))
-        if self.session.notice:
-            lines.append([(STRONG, self.session.notice.text)])
-        return lines
-
     def _draw_header(self, width: int) -> list[Line]:
-        """Draw the feature's name, the progress, and any waiting reports and unreviewable decisions."""
+        """Draw the feature's name, the progress, and any decisions that cannot be reviewed."""
         session = self.session
         name = [
             (f"{STRONG} {ACCENT}", session.feature.name),
-            (QUIET, f" · {self._triage.query.title} · {session.reviewer}"),
+            (QUIET, f" · {word_list(self._triage.query).title} · {session.reviewer}"),
         ]
         done, total = sum(item.is_done for item in session.items), len(session.items)
-        bar = progress(done, total, min(width // 5, _MAX_PROGRESS_WIDTH))
-        # The count is padded to its final width, so that the bar does not move.
-        final_count = f" {total:,} of {total:,}"
-        current_count = f"{done:,} of {total:,}".rjust(len(final_count))
-        lines = [spread(name, [*bar, (PLAIN, current_count)], width)]
-
-        waiting = self._triage.count_waiting()
-        if waiting:
-            text = f"{count(waiting, 'reported item')} waiting"
-            if len(self._triage.groups) > 1:
-                text += f", in {len(self._triage.groups):,} groups"
-            lines.append([(PLAIN, text), (KEY, "  g"), (QUIET, " lists them")])
+        bar = progress(done, total, width // 5)
+        lines = [spread(name, [*bar, (PLAIN, f" {done:,} of {total:,}")], width)]
         unreviewable = session.unreviewable
         failures = wording.count_unreviewable(
             unreviewable["failed"], unreviewable["invalid"], unreviewable["prose_only"]
@@ -179,40 +144,12 @@ class ReviewScreen(Screen):
             return [*islice(paragraph(notice.text, width, ALERT), _MAX_ALERT_LINES), divider(width)]
         if notice:
             return [divider(width, [notice])]
-        if self.session.next_is_ruling:
-            return [divider(width, [(STRONG, "Your next answer is final, whatever other reviewers said.")])]
         return [divider(width)]
-
-    def _draw_one_column(self, width: int, height: int, spacer: list[Line]) -> list[Line]:
-        """Draw the list above the item. In a short window a question takes the list's room."""
-        list_height = min(len(self.session.items) + 1, height // 3)
-        has_room = isinstance(self._mode, Browsing) or height >= _MIN_HEIGHT_FOR_LIST_AND_PANEL
-        lines = []
-        if has_room and list_height > 1:
-            lines = [*self._draw_list(width, list_height), *spacer]
-        return [*lines, *self._draw_current(width, height - len(lines))]
-
-    def _draw_two_columns(self, width: int, height: int) -> list[Line]:
-        """Draw the list to the left of the item."""
-        left_width = min(width * _LIST_PERCENT_OF_WIDTH // 100, _MAX_LIST_WIDTH)
-        left_lines = [divider(left_width), *self._draw_list(left_width, height - 1)]
-        right_lines = self._draw_current(width - left_width - len(_COLUMN_RULE), height)
-        lines = []
-        for index, right in enumerate(right_lines):
-            left = []
-            if index < len(left_lines):
-                left = clip(left_lines[index], left_width)
-            padding = " " * (left_width - line_cells(left))
-            rule = _COLUMN_RULE if index else _COLUMN_RULE_TOP
-            lines.append([*left, (QUIET, padding + rule), *right])
-        return lines
 
     def _draw_current(self, width: int, height: int) -> list[Line]:
         """Draw exactly `height` lines: the end of the list, or the current item above the mode's panel."""
         if self.session.at_end:
-            content_key = ("end", width, self._triage.query, *(item.state for item in self.session.items))
-            page = self._item_pane.view(content_key, self._draw_end, height - 1)
-            return [divider(width), *page]
+            return [divider(width), [], [(STRONG, "  That is the whole list.")], *[[]] * height][:height]
 
         panel_room = max(min(height - _ITEM_LINES_ABOVE_PANEL, height * 2 // 3), _MIN_PANEL_LINES)
         panel = [*self._draw_tip(width), *self._mode.panel(width, panel_room)]
@@ -250,23 +187,6 @@ class ReviewScreen(Screen):
             return []
         return [[], *labelled([(KEY, _TIP_LABEL)], paragraph(tip, width - len(_TIP_LABEL), ACCENT))]
 
-    def _draw_end(self) -> Iterator[Line]:
-        """Draw the counts of the answers, and each disagreement."""
-        next_step = "Enter goes back to the first." if self._triage.is_narrowed else "Enter finishes."
-        yield []
-        yield [(STRONG, "  That is the whole list."), (QUIET, f" {next_step}")]
-        yield []
-        answered = [item for item in self.session.items if item.handled and not item.deleted]
-        counts = Counter(item.state.answer_value for item in answered)
-        for answer, (style, sign) in _SIGNS.items():
-            yield [(style, f"  {sign} "), (PLAIN, f"{counts[answer]:,} {answer}")]
-        for item in answered:
-            if item.state.checks:
-                yield [
-                    (PLAIN, f"      {wording.word_checks(item, item.state.checks)}  "),
-                    (QUIET, item.title),
-                ]
-
     def _draw_list(self, width: int, height: int) -> list[Line]:
         """Draw a heading, and as many rows around the current item as fit.
 
@@ -275,15 +195,12 @@ class ReviewScreen(Screen):
         items, position = self.session.items, self.session.position
         row_count = max(height - 1, 1)
         top = max(min(position - (row_count - 1) // 2, len(items) - row_count), 0)
-        below = len(items) - top - row_count
-        output_width = width * _OUTPUT_PERCENT_OF_WIDTH // 100
-        if items[0].spec.verdict:
-            outputs = {"model", *map(wording.word_output, items)}
-            output_width = min(max(map(cells, outputs)), _MAX_VERDICT_CELLS)
+        output_width = width // 5
+        if verdicts := items[0].spec.verdicts:
+            output_width = min(max(map(cells, ["model", *verdicts])), output_width)
 
         heading = f"    {'model':<{output_width}}  {'why · answer':<{_STATUS_CELLS}}  item"
-        out_of_view = [f"{arrow}{number}" for arrow, number in (("↑", top), ("↓", below)) if number > 0]
-        lines = [spread([(QUIET, heading)], [(QUIET, " ".join(out_of_view))], width)]
+        lines = [[(QUIET, heading)]]
         for index, item in enumerate(items[top : top + row_count], start=top):
             pointer, style = "  ", QUIET if item.is_done else PLAIN
             if index == position:

@@ -14,7 +14,7 @@ from demur import Feature
 from demur.client.writes import Write
 from demur.domain.answers import AGREED, DEFERRED, DISAGREED, Answer, Fault, ReportOutcome, added_to
 from demur.domain.checks import Check, can_all_hold, follows_from
-from demur.domain.errors import NotFoundError, Problem
+from demur.domain.errors import InputError, NotFoundError, Problem
 from demur.domain.kinds import OutputSpec
 from demur.domain.payloads import ItemStateResult, Queue
 from demur_cli.review_ui import wording
@@ -213,19 +213,17 @@ class ReviewSession:
         state = self._answered(answer, item.state.pin)
         self._conclude(state, self._say("It still holds", state))
 
-    def withdraw(self) -> None:
-        """Say that the item's answer no longer holds, by taking it back."""
-        if self.current.state.is_explicit:
-            self._conclude(ItemState(), "Your answer was taken back.")
-        else:
-            self.hint("Only its reviewer can take that answer back. Press a or x to give your own.")
-
     def take_back(self) -> None:
-        """Remove the reviewer's answer to the item, however old it is, and stay there."""
-        if self.current.state.answer:
-            self._change(ItemState(), "Your answer was taken back.", handled=False)
-        else:
-            self.hint("You have not answered this item.")
+        """Remove the reviewer's answer to the item, however old it is."""
+        if self.current.state.answer is None:
+            raise InputError("You have not answered this item, and only your own answer can be taken back.")
+        self._change(ItemState(), "Your answer was taken back.", handled=False)
+
+    def withdraw(self) -> None:
+        """Say that the item's answer no longer holds, by taking it back and moving on."""
+        self.take_back()
+        self.current.handled = True
+        self._move_on()
 
     def defer(self) -> None:
         """Pass over the item. Its unsaved changes, and an explicit answer, are left as they are."""

@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.markdown import CodeBlock, Heading, Markdown, MarkdownElement, TableElement
+from rich.markdown import CodeBlock, Markdown, MarkdownElement, TableElement
 from rich.table import Table
 from rich.text import Text
 
@@ -14,13 +14,6 @@ from demur_cli.terminal.text import PLAIN, STRONG, Line
 
 # Rich would drop whatever looks like HTML, and a picture's address. The reviewer has to see both.
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
-
-
-class _Heading(Heading):
-    """A heading at the left margin, without a frame."""
-
-    def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        yield Text(self.text.plain, "bold")
 
 
 class _Code(CodeBlock):
@@ -46,7 +39,6 @@ class _Table(TableElement):
 class _Markdown(Markdown):
     elements: ClassVar[dict[str, type[MarkdownElement]]] = {
         **Markdown.elements,
-        "heading_open": _Heading,
         "fence": _Code,
         "code_block": _Code,
         "table_open": _Table,

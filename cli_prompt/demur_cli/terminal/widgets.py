@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.document import Document
 
-from demur_cli.output import clean, one_line
-from demur_cli.terminal.text import KEY, PLAIN, QUIET, SELECTED, Line, cells, fit
+from demur_cli.output import clean
+from demur_cli.terminal.text import KEY, PLAIN, QUIET, SELECTED, Line, cells, fit, spread
 
 # How many lines, or pages, each key scrolls by.
 LINE_KEYS = {"up": -1, "k": -1, "down": 1, "j": 1}
@@ -266,23 +266,13 @@ class Picker:
                     return option
         if key == "enter":
             return self.highlighted
-        if key == "up":
-            self._move_highlight(-1, first=-1)
-        elif key == "down":
-            self._move_highlight(1, first=0)
+        if key in ("up", "down") and self._matches():
+            step = -1 if key == "up" else 1
+            index = min(step, 0) if self._highlighted is None else self._highlighted + step
+            self._highlighted = index % len(self._matches())
         elif self._field.press(key):
             self._on_edit()
         return None
-
-    def _move_highlight(self, step: int, first: int) -> None:
-        """Move the highlight, wrapping at the ends. If there is none yet, it starts at the index `first`."""
-        match_count = len(self._matches())
-        if not match_count:
-            return
-        if self._highlighted is None:
-            self._highlighted = first % match_count
-        else:
-            self._highlighted = (self._highlighted + step) % match_count
 
     def _on_edit(self) -> None:
         self.typing = True
@@ -304,58 +294,35 @@ class Picker:
         return sorted(matches, key=lambda option: _distance(option.label, typed))
 
     def draw(self, width: int, height: int) -> list[Line]:
-        """Draw the search field and the matches. The height stays the same as the search narrows."""
-        possible_rows = len(self._options)
-        prompt = "  Find: "
-        if self._allow_new:
-            possible_rows += 1
-            prompt = "  Name: "
-        room = max(min(height - 1, possible_rows), 1)
-        rows = self._draw_matches(width, room)
-        while len(rows) < room:
-            rows.append([])
-        return [[(QUIET, prompt), *self._field.line(width - len(prompt))], *rows]
-
-    def _draw_matches(self, width: int, room: int) -> list[Line]:
-        """Draw up to `room` rows around the highlight. If some matches do not fit, the last row says so."""
+        """Draw the search field, and the matches around the highlight. Typing does not change the height."""
+        room = max(min(height - 1, len(self._options) + self._allow_new), 1)
         matches = self._matches()
-        if not matches:
-            return [[(QUIET, "     Nothing matches.")]]
-        visible_count = room
-        if len(matches) > room:
-            visible_count = max(room - 1, 1)
-        top = max((self._highlighted or 0) - visible_count + 1, 0)
-        visible = matches[top : top + visible_count]
+        top = max((self._highlighted or 0) - room + 1, 0)
+        prompt = "  Name: " if self._allow_new else "  Find: "
+        more = f"{len(matches) - top - room:,} more ↓" if len(matches) > top + room else ""
+        lines = [
+            spread([(QUIET, prompt), *self._field.line(width - len(prompt + more))], [(QUIET, more)], width)
+        ]
 
-        widest_label = max(cells(one_line(option.label)) for option in visible)
-        label_width = min(widest_label, width - _CELLS_AROUND_LABEL)
-        rows = []
+        visible = matches[top : top + room]
+        label_width = max(
+            (cells(fit(option.label, width - _CELLS_AROUND_LABEL)) for option in visible), default=0
+        )
         for index, option in enumerate(visible, start=top):
-            rows.append(self._draw_option(option, label_width, highlighted=index == self._highlighted))
-        if visible_count < room:
-            rows.append([(QUIET, f"     {len(matches) - visible_count:,} more")])
-        return rows
-
-    def _draw_option(self, option: PickerOption, label_width: int, *, highlighted: bool) -> Line:
-        digit = " "
-        if option.digit and not self.typing:
-            digit = option.digit
-        pointer, style = " ", PLAIN
-        if highlighted:
-            pointer, style = "›", SELECTED
-        line = [(KEY, f"{pointer} {digit} "), (PLAIN, option.mark)]
-        line.append((style, f" {fit(option.label, label_width, pad=True)} "))
-        if option.remark:
-            line.append((QUIET, f" {option.remark}"))
-        return line
+            digit = option.digit if option.digit and not self.typing else " "
+            pointer, style = ("›", SELECTED) if index == self._highlighted else (" ", PLAIN)
+            label = f" {fit(option.label, label_width, pad=True)} "
+            lines.append(
+                [
+                    (KEY, f"{pointer} {digit} "),
+                    (PLAIN, option.mark),
+                    (style, label),
+                    (QUIET, f" {option.remark}"),
+                ]
+            )
+        return lines + [[]] * (room - len(visible))
 
 
-def _distance(label: str, typed: str) -> int:
-    """Rank how well a label matches the typed text. The lowest is the best."""
-    if label == typed:
-        return 0
-    if label.casefold() == typed.casefold():
-        return 1
-    if label.casefold().startswith(typed.casefold()):
-        return 2
-    return 3
+def _distance(label: str, typed: str) -> tuple[bool, bool, bool]:
+    """Rank a label: first the typed text itself, then that text in any case, then what starts with it."""
+    return label != typed, label.lower() != typed.lower(), not label.lower().startswith(typed.lower())

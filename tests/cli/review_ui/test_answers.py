@@ -1,5 +1,7 @@
 """The keys on an item and in the rule question."""
 
+import time
+
 import pytest
 
 from cli.review_ui.scene import (
@@ -63,7 +65,8 @@ def test_leaving_keeps_the_answers_and_leaves_the_rest_unanswered(threads, key):
 def test_the_rule_appears_only_after_x_and_a_digit_needs_it(threads):
     record(threads)
     with reviewing("threads") as terminal:
-        terminal.press("3", until="Press x first")
+        terminal.press("3")
+        time.sleep(0.2)  # It has no effect to wait for.
         terminal.press("?", until="On an item")
         terminal.press("escape", until="Thread 2")
         assert "something that I can answer" not in terminal.raw
@@ -164,7 +167,6 @@ def test_every_one_of_fifteen_verdicts_can_be_chosen_whatever_its_name(store):
                 terminal.press(str(number), until=done(number))
                 continue
             terminal.press("/", until="type its name")
-            terminal.press("enter", until="Nothing is chosen yet")
             terminal.send(name)
             terminal.wait_for(f"›    {name}")
             terminal.press("enter", until=done(number))

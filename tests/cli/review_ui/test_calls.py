@@ -25,13 +25,12 @@ TWO_REFUNDS = [
     [
         ("-2", [("not_called", "cancel_order")]),
         ("x-2", [("not_called", "cancel_order")]),
-        ("+4", [("called", "refund")]),
+        ("+1", [("called", "refund")]),
         ([*"e2A2", "enter"], [("called", "cancel_order", {"order_id": "A2"})]),
         ([*"e41", "enter"], [("called", "send_mail", {"copies": 1})]),
         ([*"e41", "enter", *"e3bo", "enter"], [("called", "send_mail", {"copies": 1, "to": "bo"})]),
         ([*"e41", "enter", *"e42", "enter", *"-1"], [("not_called", "find_order")]),
-        ([*"+4e620", "enter", *"e57", "enter"], [("called", "refund", {"amount": 20, "order_id": "7"})]),
-        ([*"+11B2", "enter"], [("called", "find_order", {"order_id": "B2"})]),
+        ([*"+1e620", "enter", *"e57", "enter"], [("called", "refund", {"amount": 20, "order_id": "7"})]),
         ([*"-21shall I", "enter"], [("must", ["shall I"]), ("not_called", "cancel_order")]),
     ],
 )
@@ -107,7 +106,7 @@ def test_a_viewers_note_becomes_a_check_on_a_call(store):
     support = record_agent(store)
     report(support, "v1", "t1", note="I wanted my money back.")
     assert "I wanted my money back." in pressing(support, *"c+")
-    pressing(support, *"c+4s")
+    pressing(support, *"c+1s")
     assert (said(support), asked(support)) == ([("called", "refund")], [])
 
 

@@ -201,18 +201,19 @@ def test_a_reply_is_shown_with_its_link_and_a_check_that_it_meets_is_refused(sto
         assert "It says “30 DAYS” already" in press(*"x1a week|30 DAYS", "enter")
         press("c-u", *"5 days | five days", "enter")
         assert "It does not say “0 days”" in press(*"20 days", "enter")
-        assert "Kept as a case" in press("c-u", "tab", "right", "right", " ", "right", "enter", "enter", "s")
+        assert "Kept as a case" in press("c-u", "tab", "1", "enter", "s")
 
     assert review_with(chat, steps).directions == {"must say": 1, "must not say": 1}
-    assert said(chat) == [("must", ["5 days", "five days"]), ("must_not", ["30 days"])]
+    assert said(chat) == [("must", ["5 days", "five days"]), ("must_not", ["Refunds take 30 days"])]
 
 
 @pytest.mark.parametrize(
-    ("prose", "phrase"), [("退款需要三十天。", "款需"), ("One\n\na|b **c**.", "a|b **c")]
+    ("prose", "phrase"),
+    [("好的，退款需要三十天。", "退款需要三十天"), ("# One\n\nIt is **2.5**, or so.", "It is 2.5")],
 )
 def test_words_are_picked_in_any_script(store, prose, phrase):
     chat = record_reply(store, prose)
-    pressing(chat, *"x2", "tab", "right", " ", "right", "enter", "enter", "s")
+    pressing(chat, *"x2", "tab", "2", "enter", "s")
     assert said(chat) == [("must_not", [phrase])]
 
 
@@ -269,17 +270,19 @@ def test_in_a_real_terminal_a_value_is_typed_and_saved(store):
         (["3", "down", ">", "escape"], ("field", "steps", ["ask", "log", "fix"])),
         (["3", "down", "-", "enter"], ("field", "steps", ["ask", "fix"])),
         ([*"3+test", "enter", "enter"], ("field", "steps", ["log", "ask", "fix", "test"])),
-        (["3", "down", *"+call", "enter", "enter"], ("field", "steps", ["log", "call", "ask", "fix"])),
+        ([*"3+call", "enter", "up", "<", "escape"], ("field", "steps", ["log", "ask", "call", "fix"])),
         ([*"42today", "enter"], ("must_not", "reply", ["today"])),
         ([*"41sorry", "enter"], ("must", "reply", ["sorry"])),
         ([*"5590", "enter", "enter"], ("field", "lines", [PEN, {**INK, "amount": 90}])),
         ([*"517", "enter", "enter"], ("field", "lines", [{**PEN, "name": "7"}, INK])),
-        ([*"53", "up", "enter", "enter"], ("field", "lines", [{**PEN, "shipped": "2026-03-01"}, INK])),
+        (
+            [*"53", "tab", "backspace", "7", "enter", "enter"],
+            ("field", "lines", [{**PEN, "shipped": "2026-02-27"}, INK]),
+        ),
         ([*"52", "c-d", "enter"], ("field", "lines", [{**PEN, "amount": None}, INK])),
         (["5", "up", "-", "enter"], ("field", "lines", [PEN])),
         ([*"5+7Nib", "enter", "enter"], ("field", "lines", [PEN, INK, {**INK, "name": "Nib"}])),
         ([*"62027-01-15", "enter"], ("field", "due", "2027-01-15")),
-        (["6", "up", "up", "enter"], ("field", "due", "2027-01-02")),
     ],
 )
 def test_each_type_of_value_in_one_result_is_corrected_in_its_own_way(store, keys, expected):

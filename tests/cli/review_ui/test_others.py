@@ -109,7 +109,7 @@ def test_overlap_is_blind_and_a_contest_is_ended_by_a_ruling(threads):
         assert "bob: it should have been skip" in terminal.text
         assert "Bob's reason" in terminal.text
         assert re.search("You +it should have been upvote", terminal.text)
-        terminal.press("f", until="Your next answer is final")
+        terminal.press("f", until="final answer: on")
         terminal.press("x", until=QUESTION)
         terminal.press("2", until="Kept as a case: it should have been upvote (a final answer)")
     assert checks(threads) == [should_be("t1", "upvote")]
@@ -123,7 +123,7 @@ def test_a_review_key_cannot_rule_but_can_come_round(threads):
     with Served() as server:
         env = {"DEMUR_KEY": server.key("review", "cy")}
         with reviewing("threads", "--contested", "--url", server.url, env=env) as terminal:
-            terminal.press("f", until="Your next answer is final")
+            terminal.press("f", until="final answer: on")
             terminal.press("a", until="Not saved")
             assert "admin" in terminal.text
             assert done(0).search(terminal.text)

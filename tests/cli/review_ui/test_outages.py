@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import sqlite3
 import threading
 import time
@@ -38,11 +39,14 @@ class FaultyProxy:
 
     def __init__(self, app):
         self.state = "open"
+        self.answering_keys = set()
         self.released = threading.Event()
         self._app = app
 
     def __call__(self, environ, start_response):
         state = self.state if environ["REQUEST_METHOD"] == "POST" else "open"
+        if "/answers" in environ["PATH_INFO"]:
+            self.answering_keys.add(environ["HTTP_AUTHORIZATION"].split()[-1])
         if state == "open":
             return self._app(environ, start_response)
         if state == "losing replies":
@@ -106,7 +110,7 @@ def test_leaving_during_an_outage_keeps_the_answers_for_the_next_review(threads,
 
     proxy.state = "open"
     with reviewing("threads", env={"DEMUR_KEY": review_key("bob")}):
-        assert cases(threads) == []  # they are not sent in Bob's name
+        assert proxy.answering_keys == {os.environ["DEMUR_KEY"]}  # they are not sent in Bob's name
     assert "Saved 3 answers kept from an earlier review." in outcome("threads")
     assert checks(threads) == [should_be("t1", "skip")]
     assert spooled() == 0

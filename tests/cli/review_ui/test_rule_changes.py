@@ -48,6 +48,6 @@ def test_one_key_withdraws_and_undo_restores(store, case):
 def test_another_reviewer_can_reaffirm_but_not_withdraw(case):
     with Client(reviewer="bo") as client:
         threads = client.feature("threads")
-        assert "Only its reviewer" in pressing(threads, "w", case=case)
+        assert "only your own answer" in pressing(threads, "w", case=case)
         pressing(threads, "y", case=case)
         assert [line["reaffirmed_version"] for line in cases(threads)] == [2]

@@ -1,6 +1,7 @@
 """What the screen shows, at several sizes."""
 
 import re
+import time
 
 import pytest
 
@@ -80,10 +81,11 @@ def test_it_follows_a_resize_and_takes_no_answer_in_a_window_too_small_to_read(t
     record(threads)
     with reviewing("threads") as terminal:
         terminal.resize(150, 30)
-        terminal.wait_for("┬")
+        terminal.wait_for("─" * 140)
         terminal.resize(30, 6)
         terminal.wait_for("needs a larger")
-        terminal.press("a", until="That key was ignored")
+        terminal.press("a")
+        time.sleep(0.5)  # It has no effect to wait for.
         terminal.resize(80, 24)
         terminal.wait_for(done(0))
         leave(terminal)

@@ -24,12 +24,9 @@ def directions(feature):
 
 def test_a_group_is_narrowed_to_confirmed_where_seen_and_deferred_with_one_key(flooded):
     def steps(press):
-        assert "13 reported items waiting, in 2 groups" in press()
         assert f"{FLOOD}    12 items" in press("g")
         assert f"threads · {FLOOD}" in press("1")
-        screen = press("c", "c")
-        assert "11 reported items waiting" in screen
-        assert f"10 of {FLOOD}" in screen
+        assert f"Defer all of {FLOOD}" in press("c", "c")
         screen = press("G")
         assert "Deferred 10 items" in screen
         assert "threads · review" in screen
@@ -45,7 +42,7 @@ def test_a_group_is_narrowed_to_confirmed_where_seen_and_deferred_with_one_key(f
 
 def test_an_answer_in_a_narrowed_list_can_be_undone_after_leaving_it(flooded):
     def steps(press):
-        assert "Enter goes back to the first" in press("g", "2", "c")
+        assert "Enter back to the first" in press("g", "2", "c")
         assert "threads · review" in press("enter")
         assert len(cases(flooded)) == 1
         assert "Thread 13" in press("u")
