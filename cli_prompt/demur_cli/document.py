@@ -19,9 +19,7 @@ from demur_cli.output import clean, one_line
 
 COMMENT_CHARS = 60_000  # GitHub refuses a comment of more than 65,536
 
-Colour = Literal[
-    "", "good", "bad", "amber", "violet", "slate", "grey", "sky", "wash"
-]  # only a page has colours
+Colour = Literal["", "good", "bad", "amber", "violet", "slate", "grey"]  # Only a page has colours.
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
-"""Writing numbers and lists as text, in the same way in every report."""
+"""Writing numbers and lists as text or JSON, in the same way in every report."""
 
+import json
 from collections.abc import Sequence
 
 from demur.domain.errors import and_more
+from demur.domain.jsontext import JsonObject
 from demur_cli.output import one_line
 
 NO_DOMAIN = "(no domain)"  # the name of the group that has no domain
@@ -62,15 +64,13 @@ def interval(low: float, high: float, *, signed: bool = False) -> str:
     return f"{percent(low, signed=signed)} to {percent(high, signed=signed)}"
 
 
-def p_value(p: float) -> str:
-    """Write a p-value for a table, such as "0.031" or "< 0.001"."""
-    if p < _SMALLEST_P_SHOWN:
-        return f"< {_SMALLEST_P_SHOWN}"
-    return f"{p:.3f}"
-
-
 def p_statement(p: float) -> str:
-    """Write a p-value for a sentence, such as "p = 0.031" or "p < 0.001"."""
+    """Write a p-value, such as "p = 0.031" or "p < 0.001"."""
     if p < _SMALLEST_P_SHOWN:
-        return f"p {p_value(p)}"
-    return f"p = {p_value(p)}"
+        return f"p < {_SMALLEST_P_SHOWN}"
+    return f"p = {p:.3f}"
+
+
+def as_dict(figures: object) -> JsonObject:
+    """Copy an object's attributes as JSON, with those of the objects within it."""
+    return dict(json.loads(json.dumps(figures, default=vars)))

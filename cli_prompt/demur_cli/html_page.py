@@ -4,9 +4,10 @@ A page is one file, with no script and nothing to fetch. A chart places its mark
 fits any width while its text keeps its size.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from html import escape
 from importlib.resources import files
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import NamedTuple, assert_never
 
@@ -37,23 +38,14 @@ def write_page(path: Path, document: Document) -> None:
     """Write a page. It may replace an earlier page, but no other file, which a slip could name instead."""
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}. Create it, or give --html another path.")
-    if path.exists() and not _is_page(path):
-        raise InputError(f"{path} exists and is not a page. Give --html another name.")
+    if path.exists() and path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"{path} exists and is not a page. Give --html a name that ends in .html.")
     title = next(block.text for block in document if isinstance(block, Heading))
     style = files(__package__).joinpath("html_page.css").read_text(encoding="utf-8")
     head = tag("head", Html(_HEAD), tag("title", f"{title} · Demur"), tag("style", Html(style)))
     page = tag("html", head, tag("body", tag("main", *_elements(document))), lang="en")
     with replacing(path) as file:
         file.write(f"{_DOCTYPE}\n{page.source}\n".encode())
-
-
-def _is_page(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    if path.suffix.lower() in (".html", ".htm"):
-        return True
-    with path.open("rb") as file:
-        return file.read(len(_DOCTYPE)).lower() == _DOCTYPE.encode()
 
 
 def _elements(blocks: Iterable[Block]) -> list[Html]:
@@ -115,10 +107,6 @@ def _entry(entry: Entry) -> Html:
 
 # Charts. Each position is a share of the chart's width, from 0 to 1.
 
-_COLUMN_HEIGHT = 132
-_BASELINE = 150
-_MIN_COLUMNS = 14  # A short history is padded, so that one day does not fill the width.
-
 
 class ChartRow(NamedTuple):
     """One row of a chart: its name, the marks that are drawn for it, and its figure in words."""
@@ -134,85 +122,37 @@ def tiles(figures: Iterable[tuple[str, str, str]]) -> Html:
     return tag("dl", *boxes, class_="tiles")
 
 
-def chart(rows: Sequence[ChartRow], caption: str | Html, axis: Sequence[str] = ()) -> Html | None:
-    """Draw rows of marks, if there are any. `axis` has the labels of the left, the middle and the right."""
+def chart(rows: Sequence[ChartRow], *caption: str | Html) -> Html | None:
+    """Draw rows of marks, if there are any."""
     if not rows:
         return None
     cells = []
     for row in rows:
         drawing = tag("svg", *row.marks, height=22, role="img", aria_label=f"{row.name}: {row.figure}")
-        cells += [tag("span", *_isolated(row.name)), drawing, tag("span", row.figure)]
-    if axis:
-        labels = tag("div", *(tag("span", label) for label in axis), class_="axis", aria_hidden="true")
-        cells += [tag("span"), labels, tag("span")]
-    return tag("figure", tag("div", *cells, class_="rows"), tag("figcaption", caption))
+        cells += [tag("span", row.name), drawing, tag("span", row.figure)]
+    return tag("figure", tag("div", *cells, class_="rows"), tag("figcaption", *caption))
 
 
-def _isolated(name: str) -> Iterator[str | Html]:
-    """Keep the two sides of an arrow apart, or names written from right to left would swap places."""
-    for index, side in enumerate(name.split(" → ")):
-        if index:
-            yield " → "
-        yield tag("bdi", side)
+def bar(start: float, end: float, colour: Colour) -> Html:
+    """Draw a bar."""
+    return tag("rect", class_=colour, x=f"{start:.2%}", width=f"{end - start:.2%}", y=2, height=18)
 
 
-def bar(start: float, end: float, colour: Colour, title: str = "") -> Html:
-    """Draw a bar. Its title shows when the pointer rests on it."""
-    place = {"x": f"{start:.2%}", "width": f"{end - start:.2%}", "y": 2, "height": 18}
-    return tag("rect", tag("title", title), class_=colour, **place)
+def tick(at: float) -> Html:
+    """Draw an upright line."""
+    return tag("line", x1=f"{at:.2%}", x2=f"{at:.2%}", y1=-2, y2=24)
 
 
-def tick(at: float, style: str = "") -> Html:
-    """Draw an upright line. It is faint, unless its style is "range" (strong) or "bound" (dashed)."""
-    return tag("line", class_=style, x1=f"{at:.2%}", x2=f"{at:.2%}", y1=-2, y2=24)
-
-
-def estimate(low: float, high: float, point: float | None) -> list[Html]:
-    """Draw a range as a line on a faint track, with a dot for the estimate if there is one."""
-    marks = [
-        tag("line", class_="grid", x2="100%", y1=11, y2=11),
-        tag("line", class_="range", x1=f"{low:.2%}", x2=f"{high:.2%}", y1=11, y2=11),
-    ]
-    if point is not None:
-        marks.append(tag("circle", cx=f"{point:.2%}", cy=11, r=4.5))
-    return marks
-
-
-def legend(colours: Mapping[str, Colour]) -> Html:
-    """Say what each colour stands for."""
-    keys = [tag("span", tag("i", class_=colour), name) for name, colour in colours.items()]
-    return tag("div", *keys, class_="legend")
-
-
-def columns(
-    periods: Mapping[str, Mapping[str, int]], colours: Mapping[str, Colour], unit: str
-) -> Html | None:
-    """Draw a column for each period, stacking those of its counts that `colours` names, if there are any."""
-    busiest = max(sum(counts[name] for name in colours) for counts in periods.values())
-    if not busiest:
+def stacked_bars(counts: Mapping[str, Mapping[str, int]], colours: Mapping[str, Colour]) -> Html | None:
+    """Draw a row for each group, with a bar for each of its counts that `colours` names."""
+    totals = {group: sum(counts[group][name] for name in colours) for group in counts}
+    longest = max(totals.values(), default=0)
+    if not longest:
         return None
-    slot = 1 / max(len(periods), _MIN_COLUMNS)
-    ceiling = _BASELINE - _COLUMN_HEIGHT
-    marks = [
-        tag("text", f"{busiest:,} in the busiest {unit}", y=ceiling - 6),
-        tag("line", class_="grid", x2="100%", y1=ceiling, y2=ceiling),
-        tag("line", x2="100%", y1=_BASELINE, y2=_BASELINE),
-    ]
-    for index, (period, counts) in enumerate(periods.items()):
-        top: float = _BASELINE
-        for name in filter(counts.get, colours):
-            height = _COLUMN_HEIGHT * counts[name] / busiest
-            top -= height
-            place = {"x": f"{index * slot:.2%}", "width": f"{slot * 0.82:.2%}", "y": f"{top:.1f}"}
-            title = tag("title", f"{period}: {counts[name]:,} {name}")
-            marks.append(tag("rect", title, class_=colours[name], height=f"{height:.1f}", **place))
-
-    names = list(periods)
-    dates = [tag("span", name) for name in dict.fromkeys([names[0], names[-1]])]
-    used = {name: colours[name] for name in colours if any(counts[name] for counts in periods.values())}
-    return tag(
-        "figure",
-        tag("svg", *marks, height=_BASELINE + 4, role="img", aria_label="The table below has the figures."),
-        tag("div", *dates, class_="dates", style=f"width: {len(periods) * slot:.2%}"),
-        tag("figcaption", legend(used)),
-    )
+    rows = []
+    for group, total in totals.items():
+        ends = accumulate((counts[group][name] / longest for name in colours), initial=0)
+        marks = [bar(*place, colour) for place, colour in zip(pairwise(ends), colours.values(), strict=True)]
+        rows.append(ChartRow(group, marks, f"{total:,}"))
+    used = [name for name in colours if any(each[name] for each in counts.values())]
+    return chart(rows, *(tag("span", tag("i", class_=colours[name]), name) for name in used))

@@ -11,10 +11,9 @@ import random
 from collections import Counter
 
 from demur_cli import statistics
-from demur_cli.compare.figures import compute_figures
+from demur_cli.compare.figures import ALPHA, Result
 from demur_cli.compare.judgements import Judgement
 from demur_cli.compare.manifest import ComparedFixture, ComparedSample, Manifest
-from demur_cli.compare.result import ALPHA
 
 SAMPLES = 3
 SENSITIVE_SHARE = 0.25
@@ -57,7 +56,9 @@ def draw_manifest(rng, size, leans):
         if len(leans) > 1:
             domain = f"d{index}"
         samples = draw_samples(rng, leans[index])
-        fixtures.append(ComparedFixture(str(number), "", domain, change=samples, control=[], masked=[]))
+        fixtures.append(
+            ComparedFixture(name=str(number), title="", domain=domain, change=samples, control=[], masked=[])
+        )
     return Manifest(seed="", runs={}, margin=None, ignored=[], fixtures=fixtures)
 
 
@@ -68,11 +69,11 @@ def simulate(size, leans, runs):
     true_net_share = SENSITIVE_SHARE * FOLLOWS_DIRECTION * (2 * mean_lean - 1)
     counts = Counter()
     for _ in range(runs):
-        figures = compute_figures(draw_manifest(rng, size, leans), JUDGEMENTS)
-        counts[figures["verdict"]] += 1
-        if statistics.one_sided_sign_test(figures["new_worse"], figures["old_worse"]) < ALPHA:
+        figures = Result(draw_manifest(rng, size, leans), JUDGEMENTS)
+        counts[figures.verdict] += 1
+        if statistics.one_sided_sign_test(figures.new_worse, figures.old_worse) < ALPHA:
             counts["by pair"] += 1
-        low, high = figures["net_interval"]
+        low, high = figures.net_interval
         if low <= true_net_share <= high:
             counts["covered"] += 1
     return counts

@@ -3,8 +3,7 @@
 import json
 from pathlib import Path
 
-from demur_cli.compare import pairing
-from demur_cli.compare.figures import read_result
+from demur_cli.compare import figures, pairing, wording
 
 FOLDER = Path("cmp")
 
@@ -69,6 +68,11 @@ def judge_by_file(folder=FOLDER):
             better = side_opposite.get("bad") or side_opposite.get("clumsy") or "equivalent"
         lines.append({"pair": pair["pair"], "better": better, "material": "bad" in side_opposite})
     write_lines(folder / "judgements.jsonl", lines)
+
+
+def read_result(folder):
+    """Return what `demur compare report --json` prints."""
+    return wording.for_json(figures.read_result(folder))
 
 
 def compared(stories, *, domains=None, passed=None, **options):

@@ -10,7 +10,6 @@ import click
 from demur.domain.errors import InputError
 from demur_cli.advice import shell_quote
 from demur_cli.compare import judgements
-from demur_cli.compare.judgements import Judgements, JudgingProgress, Pair
 from demur_cli.formatting import count
 from demur_cli.options import json_option, timeout_option
 from demur_cli.output import print_err, print_json, print_out
@@ -49,9 +48,7 @@ def start(
     """Pair two run files, with their sides and order shuffled."""
     from demur_cli.compare import pairing
 
-    verdicts = []
-    if scale:
-        verdicts = [verdict.strip() for verdict in scale.split(",")]
+    verdicts = [verdict.strip() for verdict in scale.split(",")] if scale else []
     started = pairing.start(folder, old, new, control=control, margin=margin, ignore=ignore, scale=verdicts)
     for warning in started["warnings"]:
         print_err(f"Warning: {warning}")
@@ -61,11 +58,8 @@ def start(
 
     size = f"{count(started['fixtures'], 'fixture')}, {count(started['pairs'], 'pair')}"
     print_out(f"{size}: {started['identical']:,} identical.")
-    to_judge = f"{count(started['to_judge'], 'pair')} to judge"
-    if control:
-        differing = started["pairs"] - started["identical"]
-        to_judge += f", of which the control adds {started['to_judge'] - differing:,}"
-    print_out(f"{to_judge}.")
+    including = ", with the control's" if control else ""
+    print_out(f"{count(started['to_judge'], 'pair')} to judge{including}.")
     _suggest_next_step(folder, open_pairs=started["to_judge"])
 
 
@@ -88,19 +82,24 @@ def judge(folder: Path, spec: str | None, concurrency: int, timeout: float, as_j
 
         errors = judge_with_function(folder, open_pairs, spec, concurrency=concurrency, timeout=timeout)
     elif open_pairs:
-        _judge_on_screen(folder, pairs, earlier)
+        from demur_cli.compare.judge_screen import JudgeScreen
+        from demur_cli.terminal.screen import require_terminal, run
 
-    progress = judgements.count_progress(pairs, judgements.read_judgements(folder, pairs))
+        require_terminal("Judging", "Run it in one, or name a judge function with --with MODULE:FUNCTION.")
+        run(JudgeScreen(folder, pairs, earlier))
+
+    progress = judgements.Progress(pairs, judgements.read_judgements(folder, pairs))
     if as_json:
-        print_json(progress)
+        print_json(vars(progress))
     else:
-        _print_progress(progress, len(pairs))
+        judged = f"{progress.judged:,} of {count(len(pairs), 'pair')} judged"
+        print_out(f"{judged}, {progress.deferred:,} deferred, {progress.unjudged:,} to go.")
     if errors:
         raise InputError(
             f"The function failed on {count(len(errors), 'pair')}. The first time, {errors[0]}\n"
             "Run the command again to ask only about the pairs that are still open."
         )
-    _suggest_next_step(folder, open_pairs=progress["deferred"] + progress["unjudged"])
+    _suggest_next_step(folder, open_pairs=len(pairs) - progress.judged)
 
 
 @command.command()
@@ -117,33 +116,12 @@ def report(folder: Path, html: Path | None, as_json: bool) -> int:
     result = read_result(folder)
     if html:
         write_page(html, wording.for_page(result))
+        print_err(f"Wrote {html}.")
     if as_json:
-        print_json(result)
+        print_json(wording.for_json(result))
     else:
         print_document(wording.for_terminal(result))
-    if html:
-        print_err(f"Wrote {html}.")
-    if result["verdict"] in ("regression", "inconclusive"):
-        return 1
-    return 0
-
-
-def _judge_on_screen(folder: Path, pairs: list[Pair], earlier: Judgements) -> None:
-    from demur_cli.compare.judge_screen import JudgeScreen, JudgeSession
-    from demur_cli.terminal.screen import require_terminal, run
-
-    require_terminal("Judging", "Run it in one, or name a judge function with --with MODULE:FUNCTION.")
-    run(JudgeScreen(JudgeSession(folder, pairs, earlier)))
-
-
-def _print_progress(progress: JudgingProgress, total: int) -> None:
-    print_out(
-        f"{progress['judged']:,} of {count(total, 'pair')} judged, "
-        f"{progress['deferred']:,} deferred, {progress['unjudged']:,} to go."
-    )
-    if progress["position_bias"]:
-        biased = count(progress["position_bias"], "answer")
-        print_out(f"Position bias: {biased} changed with the order, so counted as equivalent.")
+    return 1 if result.verdict in ("regression", "inconclusive") else 0
 
 
 def _suggest_next_step(folder: Path, *, open_pairs: int) -> None:

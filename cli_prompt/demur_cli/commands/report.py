@@ -6,10 +6,11 @@ import click
 
 from demur_cli.advice import store_flags
 from demur_cli.document import print_document
+from demur_cli.formatting import as_dict
 from demur_cli.html_page import write_page
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_err, print_json
-from demur_cli.report.figures import summarise
+from demur_cli.report.result import Report
 from demur_cli.report.wording import describe_report
 
 
@@ -24,13 +25,12 @@ from demur_cli.report.wording import describe_report
 def command(name: str, html: Path | None, full: bool, as_json: bool) -> None:
     """Say whether a feature is getting better, and where it goes wrong."""
     feature = connect().feature(name)
-    report = summarise(feature.describe(), feature.counts(), feature.status())
+    report = Report(feature.describe(), feature.counts(), feature.status())
     flags = store_flags(feature)
     if html:
         write_page(html, describe_report(report, flags, full=True))
+        print_err(f"Wrote {html}.")
     if as_json:
-        print_json(report)
+        print_json(as_dict(report))
     else:
         print_document(describe_report(report, flags, full=full))
-    if html:
-        print_err(f"Wrote {html}.")

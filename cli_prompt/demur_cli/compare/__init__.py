@@ -6,6 +6,5 @@ A comparison is a folder, and goes through three steps.
    says which output came from which arm. `traffic` does the same for `demur try`.
 2. Judge. A person (`judge_screen`) or a function (`program`) reads the pairs and appends `judgements`.
    Neither loads `manifest`, so a judge cannot learn the arms.
-3. Report. `figures` joins the judgements to the manifest, and works out the `result`, which `wording` puts
-   into a document.
+3. Report. `figures` joins the judgements to the manifest, and `wording` puts the result into a document.
 """

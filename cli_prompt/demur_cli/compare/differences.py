@@ -5,9 +5,9 @@ A run may come from any harness, so nothing here assumes Demur's own form of inp
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from itertools import groupby
+from textwrap import indent
 from typing import NamedTuple
 
 from demur.domain import jsontext
@@ -21,13 +21,11 @@ from demur.domain.outputs import parse_output
 from demur.domain.values import Difference, differences, infer_spec
 from demur_cli.formatting import shorten
 
-# Text that would be mistaken for another type of value, if it were written without quotes.
-_LOOKS_LIKE_JSON = re.compile(r"true|false|null|\[\]|\{\}|-?[0-9][0-9.eE+-]*")
 _MAX_HEADLINE_CHARS = 80
 # A word, a line break, a run of spaces, or any other character. Chinese and Japanese are written without
 # spaces, so each of their characters is a token.
-_TOKEN = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]+|\n|[^\S\n]+|.")
-_MAX_COMPARISONS = 4_000_000  # difflib takes quadratic time, so anything larger is marked whole.
+_TOKEN = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]+|\n|[^\S\n]+|\u200d?.")
+_MAX_COMPARISONS = 10_000_000  # difflib takes quadratic time, so anything larger is marked whole.
 _CONTEXT_LINES = 2  # the identical lines that stay visible on each side of a fold
 _MIN_FOLDED_LINES = 3
 
@@ -42,35 +40,17 @@ def readable(input: Json) -> Json:
 def outline(value: Json) -> str:
     """Write text as it is, and any other value as indented `key: value` lines."""
     if isinstance(value, str):
-        return value
-    return "\n".join(_outline_lines(value))
-
-
-def _outline_lines(value: Json) -> list[str]:
+        return value.replace("\r\n", "\n")
+    if not value or not isinstance(value, dict | list):
+        return jsontext.dumps(value)
+    if isinstance(value, list):
+        return "\n".join("- " + outline(child).replace("\n", "\n  ") for child in value)
     lines = []
-    if isinstance(value, dict) and value:
-        for key, child in value.items():
-            child_lines = _outline_lines(child)
-            has_children = isinstance(child, dict | list) and len(child) > 0
-            if has_children or len(child_lines) > 1:
-                lines.append(f"{key}:")
-                lines += _indented(child_lines)
-            else:
-                lines.append(f"{key}: {child_lines[0]}")
-    elif isinstance(value, list) and value:
-        for child in value:
-            first_line, *other_lines = _outline_lines(child)
-            lines.append(f"- {first_line}")
-            lines += _indented(other_lines)
-    elif isinstance(value, str) and value.strip() and not _LOOKS_LIKE_JSON.fullmatch(value):
-        lines = value.split("\n")
-    else:
-        lines = [jsontext.dumps(value)]
-    return lines
-
-
-def _indented(lines: list[str]) -> list[str]:
-    return [f"  {line}" for line in lines]
+    for key, child in value.items():
+        text = outline(child)
+        is_nested = "\n" in text or (child and isinstance(child, dict | list))
+        lines.append(f"{key}:\n{indent(text, '  ')}" if is_nested else f"{key}: {text}")
+    return "\n".join(lines)
 
 
 def headline(input: Json) -> str:
@@ -141,117 +121,57 @@ def describe_changes(input: Json, changes: Sequence[Difference]) -> list[str]:
 
 
 class Span(NamedTuple):
-    """A piece of a line, and whether it differs from the other output."""
+    """A piece of an output, and whether it differs from the other output."""
 
-    differs: bool
     text: str
+    differs: bool = False
 
 
-MarkedLine = list[Span]
-
-
-class Block(NamedTuple):
+class Row(NamedTuple):
     """Lines of the two outputs that belong side by side, or a fold that stands for identical lines."""
 
-    a: list[MarkedLine]
-    b: list[MarkedLine]
+    a: list[Span]
+    b: list[Span]
     folded: int = 0  # the number of lines in a fold
 
 
-class _Stretch(NamedTuple):
-    """Corresponding parts of two sequences of lines or of tokens."""
-
-    is_same: bool
-    a: Sequence[str]
-    b: Sequence[str]
-
-
-def side_by_side(a: Json, b: Json, *, fold: bool = True) -> list[Block]:
+def side_by_side(a: Json, b: Json, *, fold: bool = True) -> Iterator[Row]:
     """Line up two outputs, and mark the words that differ. With `fold`, long identical parts are left out."""
     a, b = without_files(a), without_files(b)
-    if _is_prose_alone(a) and _is_prose_alone(b):
-        a, b = a["prose"], b["prose"]
     text_a, text_b = outline(a), outline(b)
     if text_a.split() == text_b.split():
         # They differ only in white space or in type, which JSON shows and an outline does not.
-        text_a = json.dumps(a, indent=2, ensure_ascii=False)
-        text_b = json.dumps(b, indent=2, ensure_ascii=False)
-    blocks = []
-    for stretch in _align(text_a.split("\n"), text_b.split("\n")):
-        if stretch.is_same:
-            blocks += _identical_blocks(stretch.a, fold)
+        text_a, text_b = (json.dumps(output, indent=2, ensure_ascii=False) for output in (a, b))
+    for is_same, lines_a, lines_b in _align(text_a.split("\n"), text_b.split("\n")):
+        folded = len(lines_a) - 2 * _CONTEXT_LINES
+        if is_same and fold and folded >= _MIN_FOLDED_LINES:
+            yield _identical(lines_a[:_CONTEXT_LINES])
+            yield Row([], [], folded)
+            yield _identical(lines_a[-_CONTEXT_LINES:])
+        elif is_same:
+            yield _identical(lines_a)
         else:
-            blocks.append(_differing_block("\n".join(stretch.a), "\n".join(stretch.b)))
-    return blocks
+            yield _word_by_word("\n".join(lines_a), "\n".join(lines_b))
 
 
-def _is_prose_alone(output: Json) -> bool:
-    return isinstance(output, dict) and output.keys() == {"prose"}
+def _identical(lines: list[str]) -> Row:
+    spans = [Span("\n".join(lines))]
+    return Row(spans, spans)
 
 
-def _identical_blocks(texts: Sequence[str], fold: bool) -> list[Block]:
-    """Make blocks of lines that both outputs have, folding their middle if it is long enough."""
-    lines = [[Span(False, text)] for text in texts]
-    middle = len(lines) - 2 * _CONTEXT_LINES
-    if not fold or middle < _MIN_FOLDED_LINES:
-        return [Block(lines, lines)]
-    head = lines[:_CONTEXT_LINES]
-    tail = lines[-_CONTEXT_LINES:]
-    return [Block(head, head), Block([], [], folded=middle), Block(tail, tail)]
+def _word_by_word(text_a: str, text_b: str) -> Row:
+    row = Row([], [])
+    for is_same, tokens_a, tokens_b in _align(_TOKEN.findall(text_a), _TOKEN.findall(text_b)):
+        for spans, tokens in ((row.a, tokens_a), (row.b, tokens_b)):
+            if tokens:
+                spans.append(Span("".join(tokens), differs=not is_same))
+    return row
 
 
-def _differing_block(text_a: str, text_b: str) -> Block:
-    """Compare two texts word by word."""
-    spans_a = []
-    spans_b = []
-    stretches = _align(_TOKEN.findall(text_a), _TOKEN.findall(text_b))
-    for index, stretch in enumerate(stretches):
-        piece_a, piece_b = "".join(stretch.a), "".join(stretch.b)
-        # A space between two differences is marked too, so that a changed phrase reads as one piece.
-        is_inner_space = 0 < index < len(stretches) - 1 and piece_a.isspace()
-        differs = not stretch.is_same or is_inner_space
-        spans_a.append(Span(differs, piece_a))
-        spans_b.append(Span(differs, piece_b))
-    return Block(_split_into_lines(spans_a), _split_into_lines(spans_b))
-
-
-def _split_into_lines(spans: list[Span]) -> list[MarkedLine]:
-    """Join neighbouring spans that are marked alike, and cut them at line breaks. No text gives no lines."""
-    lines: list[MarkedLine] = [[]]
-    for differs, neighbours in groupby(spans, key=lambda span: span.differs):
-        joined = "".join(span.text for span in neighbours)
-        for index, text in enumerate(joined.split("\n")):
-            if index > 0:
-                lines.append([])
-            if text:
-                lines[-1].append(Span(differs, text))
-    if lines == [[]]:
-        return []
-    return lines
-
-
-def _align(a: Sequence[str], b: Sequence[str]) -> list[_Stretch]:
-    """Cut two sequences into stretches that are the same in both, and stretches that are not."""
-    # Taking off the common start and end first leaves difflib much less to do.
-    head = _common_start(a, b)
-    tail = _common_start(a[head:][::-1], b[head:][::-1])
-    middle_a = a[head : len(a) - tail]
-    middle_b = b[head : len(b) - tail]
-
-    stretches = []
-    if head:
-        stretches.append(_Stretch(True, a[:head], b[:head]))
-    if len(middle_a) * len(middle_b) > _MAX_COMPARISONS:
-        stretches.append(_Stretch(False, middle_a, middle_b))
-    else:
-        for tag, start_a, end_a, start_b, end_b in SequenceMatcher(None, middle_a, middle_b).get_opcodes():
-            stretches.append(_Stretch(tag == "equal", middle_a[start_a:end_a], middle_b[start_b:end_b]))
-    if tail:
-        stretches.append(_Stretch(True, a[-tail:], b[-tail:]))
-    return stretches
-
-
-def _common_start(a: Sequence[str], b: Sequence[str]) -> int:
-    """Count the leading elements that two sequences have in common."""
-    shorter = min(len(a), len(b))
-    return next((index for index in range(shorter) if a[index] != b[index]), shorter)
+def _align(a: list[str], b: list[str]) -> Iterator[tuple[bool, list[str], list[str]]]:
+    """Cut two lists into corresponding parts, and say of each whether it is the same in both."""
+    if len(a) * len(b) > _MAX_COMPARISONS:
+        yield False, a, b
+        return
+    for tag, start_a, end_a, start_b, end_b in SequenceMatcher(None, a, b).get_opcodes():
+        yield tag == "equal", a[start_a:end_a], b[start_b:end_b]

@@ -1,24 +1,17 @@
-"""Working out a comparison's counts, tests and verdict. Only here do the judgements meet the manifest."""
+"""Works out a comparison's counts, tests and verdict. Only here do the judgements meet the manifest.
+
+`demur compare report --json` prints the attributes of a `Result`, so their names are public.
+"""
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from demur.domain.errors import InputError
 from demur_cli import statistics
-from demur_cli.compare import result, wording
 from demur_cli.compare.differences import describe_changes, directions, readable
-from demur_cli.compare.judgements import (
-    OTHER_SIDE,
-    PAIRS_FILE,
-    PERSON,
-    PROGRAM,
-    Judgements,
-    Pair,
-    read_judgements,
-    read_pairs,
-)
+from demur_cli.compare.judgements import PAIRS_FILE, Judgement, Judgements, Pair, read_judgements, read_pairs
 from demur_cli.compare.manifest import (
     MANIFEST_FILE,
     AnsweredPair,
@@ -28,298 +21,260 @@ from demur_cli.compare.manifest import (
     has_broken,
     read_manifest,
 )
-from demur_cli.compare.result import ALPHA, DOUBTFUL_P, MIN_FIXTURES, POWER, PairFigures, PairOutcome
 from demur_cli.formatting import NO_DOMAIN
 
-SamplesByFixture = Mapping[str, list[ComparedSample]]
+ALPHA = 0.05  # A lean with a one-sided p-value below this is a regression or an improvement.
+DOUBTFUL_P = 0.2  # A lean against the new arm with one below this is too uneven to pass.
+MIN_FIXTURES = 6
+POWER = 0.8  # the chance with which the test notices the "detectable" lean
+
+# docs/comparing.md says when each applies.
+Verdict = Literal["regression", "inconclusive", "improvement", "no_measurable_regression"]
+
+# A reason why a comparison that shows no regression does not pass either.
+Doubt = Literal["unfinished", "too_few_fixtures", "leans_worse", "margin_not_met"]
+
+# What became of one pair. "Worse" means materially worse; any smaller difference is minor.
+Outcome = Literal["new_worse", "old_worse", "minor", "equivalent", "deferred", "unjudged"]
 
 
-def read_result(folder: Path) -> result.ComparisonResult:
-    """Read the three files of a comparison, and work out what they show."""
-    manifest = read_manifest(folder)
-    pairs = read_pairs(folder)
-    pairs_by_id = {pair.pair: pair for pair in pairs}
-    named = {sample.pair for fixture in manifest.fixtures for sample in fixture.change + fixture.control}
-    if not named <= {None, *pairs_by_id}:
-        raise InputError(
-            f"{folder / MANIFEST_FILE} names pairs that {PAIRS_FILE} lacks. Put back the two files that were "
-            "written together, or start again in another folder."
-        )
-    judgements = read_judgements(folder, pairs)
-    figures = compute_figures(manifest, judgements)
-    changes, differences = _unblinded(manifest, pairs_by_id, judgements)
-    return {
-        "claim": wording.claim(figures),
-        "limits": list(wording.limits(figures)),
-        **figures,
-        "changes": changes,
-        "differences": differences,
-    }
-
-
-def compute_figures(manifest: Manifest, judgements: Judgements) -> result.ComparisonFigures:
-    """Count and test the judgements overall, in each domain and in the control, and reach the verdict."""
-    fixtures = manifest.fixtures
-    overall = _pair_figures({fixture.name: fixture.change for fixture in fixtures}, judgements)
-    floor = _overall_floor(fixtures)
-    domains = _domain_figures(fixtures, judgements)
-
-    control = None
-    if "control" in manifest.runs:
-        control = _group_figures({fixture.name: fixture.control for fixture in fixtures}, judgements)
-
-    margin: result.Margin | None = None
-    if manifest.margin is not None:
-        _, highest_net_share = overall["net_interval"]
-        margin = {"margin": manifest.margin, "met": highest_net_share < manifest.margin}
-
-    doubts = _doubts(overall, margin)
-    differing = overall["fixtures_new_worse"] + overall["fixtures_old_worse"]
-    return {
-        "verdict": _verdict(overall, floor, domains, doubts),
-        **overall,
-        "floor": floor,
-        "domains": domains,
-        "control": control,
-        "margin": margin,
-        "doubts": doubts,
-        "detectable_lean": statistics.detectable_lean(differing, ALPHA, POWER),
-        "judges": _count_judges(fixtures, judgements),
-        "runs": manifest.runs,
-        "ignored": manifest.ignored,
-        "answered": _answered_figures(manifest.answered),
-    }
-
-
-def _pair_outcome(sample: ComparedSample, judgements: Judgements) -> PairOutcome:
+def _outcome(sample: ComparedSample, judgements: Judgements) -> Outcome:
     """Say what became of one sample's pair, in terms of the arms rather than the sides."""
-    if sample.pair is None:
+    if sample["pair"] is None:
         return "equivalent"
-    judgement = judgements.get(sample.pair)
+    judgement = judgements.get(sample["pair"])
     if judgement is None:
         return "unjudged"
     if judgement.better == "equivalent" or judgement.better == "deferred":
         return judgement.better
     if not judgement.material:
         return "minor"
-    if judgement.better == sample.old_side:
-        return "new_worse"
-    return "old_worse"
+    return "new_worse" if judgement.better == sample["old_side"] else "old_worse"
 
 
-def _pair_figures(fixtures: SamplesByFixture, judgements: Judgements) -> PairFigures:
-    """Count the outcomes of some fixtures' pairs, and test which way they lean.
+class Floor:
+    """What the checks say of some fixtures. No amount of noise excuses one that broke."""
+
+    def __init__(self, fixtures: list[ComparedFixture]) -> None:
+        self.checked = 0  # with checks in both arms
+        self.checked_in_one_arm = 0
+        self.always_failed = 0
+        self.broke: list[str] = []
+        self.fixed: list[str] = []
+        self.titles: dict[str, str] = {}  # of those that broke or were fixed
+        for fixture in fixtures:
+            old = [sample["old_passed"] for sample in fixture["change"]]
+            new = [sample["other_passed"] for sample in fixture["change"]]
+            arms_checked = sum(set(arm) != {None} for arm in (old, new))
+            self.checked += arms_checked == 2
+            self.checked_in_one_arm += arms_checked == 1
+            self.always_failed += set(old + new) == {False}
+            if has_broken(old, new) or has_broken(new, old):
+                names = self.broke if all(old) else self.fixed
+                names.append(fixture["name"])
+                self.titles[fixture["name"]] = fixture["title"]
+        self.new_broke = len(self.broke)
+        self.new_fixed = len(self.fixed)
+        self.masked = {fixture["name"]: fixture["masked"] for fixture in fixtures if fixture["masked"]}
+
+
+class Group:
+    """What the judges and the checks found in some fixtures, and which way that leans.
 
     The samples of a fixture share its difficulty, so they are not independent. Each fixture is therefore one
-    sign in the test, and one cluster in the interval. The interval allows for all the open pairs going either
-    way, so that later judgements can only narrow it.
+    sign in the test, and one cluster in the interval.
     """
-    totals: Counter[PairOutcome] = Counter()
-    best_case = []
-    worst_case = []
-    identical = fixtures_new_worse = fixtures_old_worse = 0
-    for samples in fixtures.values():
-        outcomes = [_pair_outcome(sample, judgements) for sample in samples]
-        totals.update(outcomes)
-        identical += sum(sample.pair is None for sample in samples)
-        net_worse = outcomes.count("new_worse") - outcomes.count("old_worse")
-        still_open = outcomes.count("unjudged") + outcomes.count("deferred")
-        best_case.append((net_worse - still_open, len(samples)))
-        worst_case.append((net_worse + still_open, len(samples)))
-        if net_worse > 0:
-            fixtures_new_worse += 1
-        elif net_worse < 0:
-            fixtures_old_worse += 1
-    return {
-        "fixtures": len(fixtures),
-        "pairs": totals.total(),
-        "equivalent": totals["equivalent"],
-        "minor": totals["minor"],
-        "deferred": totals["deferred"],
-        "unjudged": totals["unjudged"],
-        "new_worse": totals["new_worse"],
-        "old_worse": totals["old_worse"],
-        "identical": identical,
-        "fixtures_new_worse": fixtures_new_worse,
-        "fixtures_old_worse": fixtures_old_worse,
-        "p_value": statistics.sign_test(fixtures_new_worse, fixtures_old_worse),
-        "p_new_worse": statistics.one_sided_sign_test(fixtures_new_worse, fixtures_old_worse),
-        "p_old_worse": statistics.one_sided_sign_test(fixtures_old_worse, fixtures_new_worse),
-        "net_worse": (totals["new_worse"] - totals["old_worse"]) / max(totals.total(), 1),
-        "net_interval": [
-            statistics.net_share_interval(best_case).low,
-            statistics.net_share_interval(worst_case).high,
-        ],
-    }
+
+    def __init__(self, fixtures: list[ComparedFixture], judgements: Judgements) -> None:
+        totals: Counter[Outcome] = Counter()
+        clusters = []  # each fixture's net number of worse pairs, its open pairs, and all its pairs
+        for fixture in fixtures:
+            outcomes = Counter(_outcome(sample, judgements) for sample in fixture["change"])
+            totals += outcomes
+            net = outcomes["new_worse"] - outcomes["old_worse"]
+            clusters.append((net, outcomes["deferred"] + outcomes["unjudged"], outcomes.total()))
+        self.fixtures = len(fixtures)
+        self.floor = Floor(fixtures)
+        self.pairs = totals.total()
+        self.new_worse = totals["new_worse"]
+        self.old_worse = totals["old_worse"]
+        self.minor = totals["minor"]
+        self.equivalent = totals["equivalent"]
+        self.deferred = totals["deferred"]
+        self.unjudged = totals["unjudged"]
+        self.identical = sum(sample["pair"] is None for fixture in fixtures for sample in fixture["change"])
+
+        self.fixtures_new_worse = sum(net > 0 for net, _, _ in clusters)
+        self.fixtures_old_worse = sum(net < 0 for net, _, _ in clusters)
+        self.p_value = statistics.sign_test(self.fixtures_new_worse, self.fixtures_old_worse)
+        self.p_new_worse = statistics.one_sided_sign_test(self.fixtures_new_worse, self.fixtures_old_worse)
+        self.p_old_worse = statistics.one_sided_sign_test(self.fixtures_old_worse, self.fixtures_new_worse)
+
+        # The interval allows for all the open pairs going either way, so later judgements only narrow it.
+        best = statistics.net_share_interval([(net - unknown, size) for net, unknown, size in clusters])
+        worst = statistics.net_share_interval([(net + unknown, size) for net, unknown, size in clusters])
+        self.net_worse = (self.new_worse - self.old_worse) / max(self.pairs, 1)
+        self.net_interval = statistics.Interval(best.low, worst.high)
+
+    @property
+    def open_pairs(self) -> int:
+        """How many pairs still need a judge."""
+        return self.deferred + self.unjudged
 
 
-def _group_figures(fixtures: SamplesByFixture, judgements: Judgements) -> result.GroupFigures:
-    return {**_pair_figures(fixtures, judgements), "floor": _floor(fixtures)}
+class Domain(Group):
+    """The figures of one domain, with its own test. `_test_domains` sets these two."""
+
+    p_new_worse_holm: float  # corrected for the number of domains
+    regressed: bool
 
 
-def _floor(fixtures: SamplesByFixture) -> result.Floor:
-    """Find the fixtures that the other arm broke or fixed. No amount of noise excuses one that broke."""
-    broken = []
-    fixed = []
-    checked = checked_in_one_arm = always_failed = 0
-    for name, samples in fixtures.items():
-        old = [sample.old_passed for sample in samples]
-        other = [sample.other_passed for sample in samples]
-        has_checks = [set(arm) != {None} for arm in (old, other)]
-        if all(has_checks):
-            checked += 1
-        elif any(has_checks):
-            checked_in_one_arm += 1
-        if set(old + other) == {False}:
-            always_failed += 1
-        if has_broken(old, other):
-            broken.append(name)
-        elif has_broken(other, old):
-            fixed.append(name)
-    return {
-        "new_broke": len(broken),
-        "new_fixed": len(fixed),
-        "checked": checked,
-        "checked_in_one_arm": checked_in_one_arm,
-        "always_failed": always_failed,
-        "broke": broken,
-        "fixed": fixed,
-    }
-
-
-def _overall_floor(fixtures: list[ComparedFixture]) -> result.OverallFloor:
-    floor = _floor({fixture.name: fixture.change for fixture in fixtures})
-    changed = {*floor["broke"], *floor["fixed"]}
-    return {
-        **floor,
-        "masked": {fixture.name: fixture.masked for fixture in fixtures if fixture.masked},
-        "titles": {fixture.name: fixture.title for fixture in fixtures if fixture.name in changed},
-    }
-
-
-def _domain_figures(
-    fixtures: list[ComparedFixture], judgements: Judgements
-) -> dict[str, result.DomainFigures]:
+def _test_domains(fixtures: list[ComparedFixture], judgements: Judgements) -> dict[str, Domain]:
     """Test each domain by itself. The result is empty if no fixture has a domain."""
-    if not any(fixture.domain for fixture in fixtures):
-        return {}
-    fixtures_by_domain: dict[str, dict[str, list[ComparedSample]]] = {}
+    by_domain = defaultdict(list)
     for fixture in fixtures:
-        fixtures_by_domain.setdefault(fixture.domain or NO_DOMAIN, {})[fixture.name] = fixture.change
-
-    names = sorted(fixtures_by_domain, key=str.casefold)
-    groups = [_group_figures(fixtures_by_domain[name], judgements) for name in names]
-    corrected = statistics.holm([group["p_new_worse"] for group in groups])
-    domains: dict[str, result.DomainFigures] = {}
-    for name, group, p in zip(names, groups, corrected, strict=True):
-        regressed = p < ALPHA or group["floor"]["new_broke"] > 0
-        domains[name] = {**group, "p_new_worse_holm": p, "regressed": regressed}
+        by_domain[fixture["domain"] or NO_DOMAIN].append(fixture)
+    if by_domain.keys() == {NO_DOMAIN}:
+        return {}
+    domains = {name: Domain(by_domain[name], judgements) for name in sorted(by_domain, key=str.casefold)}
+    corrected = statistics.holm([domain.p_new_worse for domain in domains.values()])
+    for domain, p in zip(domains.values(), corrected, strict=True):
+        domain.p_new_worse_holm = p
+        domain.regressed = p < ALPHA or domain.floor.new_broke > 0
     return domains
 
 
-def _answered_figures(pairs: list[AnsweredPair]) -> result.AnsweredFigures | None:
-    if not pairs:
-        return None
-    listed = [asdict(pair) for pair in sorted(pairs, key=lambda pair: pair.outcome) if pair.outcome != "kept"]
-    outcomes = Counter(pair.outcome for pair in pairs)
-    return {
-        "pairs": len(pairs),
-        "fixed": outcomes["fixed"],
-        "still_wrong": outcomes["still_wrong"],
-        "kept": outcomes["kept"],
-        "broke": outcomes["broke"],
-        "fixtures": listed,
-    }
+@dataclass(frozen=True)
+class Margin:
+    """The net share of worse pairs that was to be ruled out, and whether it was."""
+
+    margin: float
+    met: bool
 
 
-def _doubts(overall: PairFigures, margin: result.Margin | None) -> list[result.Doubt]:
-    """List what would keep the comparison from passing, even without a regression."""
-    doubts: list[result.Doubt] = []
-    if overall["unjudged"] or overall["deferred"]:
-        doubts.append("unfinished")
-    if overall["fixtures"] < MIN_FIXTURES:
-        doubts.append("too_few_fixtures")
-    if overall["p_new_worse"] < DOUBTFUL_P:
-        doubts.append("leans_worse")
-    if margin is not None and not margin["met"]:
-        doubts.append("margin_not_met")
-    return doubts
+class Judges:
+    """Who made some judgements."""
+
+    def __init__(self, made: list[Judgement]) -> None:
+        self.person = sum(judgement.by == "person" for judgement in made)
+        self.program = sum(judgement.by == "program" for judgement in made)
+        self.unstated = len(made) - self.person - self.program
+        self.programs = sorted({judgement.judge for judgement in made if judgement.judge})
+        self.position_bias = sum(judgement.position_bias for judgement in made)
 
 
-def _verdict(
-    overall: PairFigures,
-    floor: result.OverallFloor,
-    domains: dict[str, result.DomainFigures],
-    doubts: list[result.Doubt],
-) -> result.ComparisonVerdict:
-    regressed_in_a_domain = any(domain["regressed"] for domain in domains.values())
-    if floor["new_broke"] or overall["p_new_worse"] < ALPHA or regressed_in_a_domain:
-        return "regression"
-    if doubts:
-        return "inconclusive"
-    if overall["p_old_worse"] < ALPHA:
-        return "improvement"
-    return "no_measurable_regression"
+class Answered:
+    """The pairs of stored traffic that reviewers' answers decide. No other figure counts them."""
+
+    def __init__(self, pairs: list[AnsweredPair]) -> None:
+        outcomes = Counter(pair["outcome"] for pair in pairs)
+        self.pairs = len(pairs)
+        self.fixed = outcomes["fixed"]
+        self.still_wrong = outcomes["still_wrong"]
+        self.kept = outcomes["kept"]
+        self.broke = outcomes["broke"]
+        broken_first = sorted(pairs, key=lambda pair: pair["outcome"])
+        self.fixtures = [pair for pair in broken_first if pair["outcome"] != "kept"]
 
 
-def _count_judges(fixtures: list[ComparedFixture], judgements: Judgements) -> result.JudgeCounts:
-    pair_ids = [sample.pair for fixture in fixtures for sample in fixture.change if sample.pair]
-    made = [judgements[pair_id] for pair_id in pair_ids if pair_id in judgements]
-    by = Counter(judgement.by for judgement in made)
-    return {
-        "person": by[PERSON],
-        "program": by[PROGRAM],
-        "unstated": len(made) - by[PERSON] - by[PROGRAM],
-        "programs": sorted({each.judge for each in made if each.judge and each.by == PROGRAM}),
-        "position_bias": sum(judgement.position_bias for judgement in made),
-    }
+@dataclass
+class Change:
+    """How many pairs have one sort of change from old to new, and how those pairs were judged."""
+
+    change: str  # such as `skip → comment`, `higher` or `tags: add urgent`
+    pairs: int = 0
+    new_worse: int = 0
+    old_worse: int = 0
 
 
-def _unblinded(
-    manifest: Manifest, pairs_by_id: dict[str, Pair], judgements: Judgements
-) -> tuple[list[result.ChangeCount], list[result.MaterialDifference]]:
-    """Count the pairs with each sort of change, and list those that differ materially."""
-    outcomes_by_direction: dict[str, Counter[PairOutcome]] = defaultdict(Counter)
-    differences: list[result.MaterialDifference] = []
-    for fixture in manifest.fixtures:
-        for sample in fixture.change:
-            if sample.pair is None or sample.old_side is None:
-                continue
-            pair = pairs_by_id[sample.pair]
-            old, new = pair.output(sample.old_side), pair.output(OTHER_SIDE[sample.old_side])
-            outcome = _pair_outcome(sample, judgements)
-            changes = pair.changes(old, new)
-            for direction in directions(changes):
-                outcomes_by_direction[direction][outcome] += 1
-            if outcome not in ("new_worse", "old_worse"):
-                continue
-            differences.append(
-                {
-                    "fixture": fixture.name,
-                    "title": fixture.title,
-                    "sample": sample.sample,
-                    "domain": fixture.domain,
-                    "worse": "new" if outcome == "new_worse" else "old",
-                    "note": judgements[pair.pair].note,
-                    "by": judgements[pair.pair].by,
-                    "pair": pair.pair,
-                    "old_side": sample.old_side,
-                    "input": readable(pair.input),
-                    "old": old,
-                    "new": new,
-                    "changes": describe_changes(pair.input, changes),
-                }
-            )
+class MaterialDifference:
+    """A pair in which one arm is materially worse."""
 
-    counts: list[result.ChangeCount] = [
-        {
-            "change": name,
-            "pairs": each.total(),
-            "new_worse": each["new_worse"],
-            "old_worse": each["old_worse"],
+    def __init__(self, fixture: ComparedFixture, sample: ComparedSample, pair: Pair, said: Judgement) -> None:
+        self.fixture = fixture["name"]
+        self.title = fixture["title"]
+        self.domain = fixture["domain"]
+        self.sample = sample["sample"]
+        self.pair = pair.pair
+        self.old_side = sample["old_side"]
+        self.worse = "new" if said.better == self.old_side else "old"
+        self.note = said.note
+        self.by = said.by
+        self.input = readable(pair.input)
+        self.old, self.new = pair.outputs(first=self.old_side)
+        self.changes = describe_changes(pair.input, pair.changes(first=self.old_side))
+
+
+class Result(Group):
+    """The verdict of a comparison, and all the figures behind it."""
+
+    def __init__(self, manifest: Manifest, judgements: Judgements) -> None:
+        fixtures = manifest["fixtures"]
+        super().__init__(fixtures, judgements)
+        self.runs = manifest["runs"]
+        self.ignored = manifest["ignored"]
+        self.domains = _test_domains(fixtures, judgements)
+        self.control: Group | None = None  # In its figures, "new" means the second run of the old arm.
+        if "control" in self.runs:
+            second_run = [fixture | {"change": fixture["control"], "masked": []} for fixture in fixtures]
+            self.control = Group(second_run, judgements)
+        margin, answered = manifest["margin"], manifest.get("answered")
+        self.margin = Margin(margin, met=self.net_interval.high < margin) if margin else None
+        self.answered = Answered(answered) if answered else None
+        pair_ids = [sample["pair"] for fixture in fixtures for sample in fixture["change"] if sample["pair"]]
+        self.judges = Judges([judgements[pair_id] for pair_id in pair_ids if pair_id in judgements])
+        # The share of the differing fixtures that must truly go against the new arm for the test to be
+        # likely to notice. It is None when too few differ for the test to notice anything.
+        differing = self.fixtures_new_worse + self.fixtures_old_worse
+        self.detectable_lean = statistics.detectable_lean(differing, ALPHA, POWER)
+        doubts: dict[Doubt, bool] = {
+            "unfinished": self.open_pairs > 0,
+            "too_few_fixtures": self.fixtures < MIN_FIXTURES,
+            "leans_worse": self.p_new_worse < DOUBTFUL_P,
+            "margin_not_met": self.margin is not None and not self.margin.met,
         }
-        for name, each in outcomes_by_direction.items()
-    ]
-    counts.sort(key=lambda count: (-count["pairs"], count["change"]))
-    differences.sort(key=lambda difference: difference["worse"] == "old")
-    return counts, differences
+        self.doubts = [doubt for doubt, holds in doubts.items() if holds]
+        self.verdict = self._reach_verdict()
+        # These two come from the pairs' outputs, which `read_result` reads.
+        self.changes: list[Change] = []
+        self.differences: list[MaterialDifference] = []
+
+    def _reach_verdict(self) -> Verdict:
+        regressed_in_a_domain = any(domain.regressed for domain in self.domains.values())
+        if self.floor.new_broke or self.p_new_worse < ALPHA or regressed_in_a_domain:
+            return "regression"
+        if self.doubts:
+            return "inconclusive"
+        if self.p_old_worse < ALPHA:
+            return "improvement"
+        return "no_measurable_regression"
+
+
+def read_result(folder: Path) -> Result:
+    """Read the three files of a comparison, and work out what they show."""
+    manifest = read_manifest(folder)
+    pairs = read_pairs(folder)
+    samples = [sample for each in manifest["fixtures"] for sample in each["change"] + each["control"]]
+    if any(sample["pair"] and sample["pair"] not in pairs for sample in samples):
+        raise InputError(
+            f"{folder / MANIFEST_FILE} names pairs that {PAIRS_FILE} lacks. Put back the two files that were "
+            "written together, or start again in another folder."
+        )
+    judgements = read_judgements(folder, pairs)
+    result = Result(manifest, judgements)
+    changes: dict[str, Change] = {}
+    for fixture in manifest["fixtures"]:
+        for sample in fixture["change"]:
+            if sample["pair"] is None:
+                continue
+            pair, outcome = pairs[sample["pair"]], _outcome(sample, judgements)
+            for direction in directions(pair.changes(first=sample["old_side"])):
+                change = changes.setdefault(direction, Change(direction))
+                change.pairs += 1
+                change.new_worse += outcome == "new_worse"
+                change.old_worse += outcome == "old_worse"
+            if outcome in ("new_worse", "old_worse"):
+                result.differences.append(MaterialDifference(fixture, sample, pair, judgements[pair.pair]))
+    result.changes = sorted(changes.values(), key=lambda change: (-change.pairs, change.change))
+    result.differences.sort(key=lambda difference: difference.worse == "old")
+    return result

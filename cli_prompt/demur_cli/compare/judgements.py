@@ -2,10 +2,9 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import BinaryIO, Final, Literal, Self, TypedDict
+from typing import Final, Literal, Self
 
 from demur.domain import clock, jsontext
 from demur.domain.errors import InputError
@@ -24,11 +23,6 @@ Side = Literal["a", "b"]
 Better = Literal["a", "b", "equivalent", "deferred"]  # what a judge can say of a pair
 
 SIDES: Final[tuple[Side, ...]] = ("a", "b")
-OTHER_SIDE: Final[dict[Side, Side]] = {"a": "b", "b": "a"}
-
-# The values of a judgement's `by` that the report counts.
-PERSON: Final = "person"
-PROGRAM: Final = "program"
 
 
 @dataclass(frozen=True)
@@ -42,13 +36,13 @@ class Pair:
     scale: tuple[str, ...] = ()  # the verdicts, lowest first, if they are known to be a scale
     spec: OutputSpec | None = None  # what the feature declares, if the pair comes from its stored traffic
 
-    def output(self, side: Side) -> Json:
-        """Return the output on one side."""
-        return self.a if side == "a" else self.b
+    def outputs(self, first: Side | None) -> tuple[Json, Json]:
+        """Return the two outputs, starting with one side's."""
+        return (self.b, self.a) if first == "b" else (self.a, self.b)
 
-    def changes(self, first: Json, second: Json) -> list[Difference]:
-        """List the values that change from one of its outputs to the other."""
-        return find_changes(self.input, first, second, self.spec, self.scale)
+    def changes(self, first: Side | None) -> list[Difference]:
+        """List the values that change from one side's output to the other."""
+        return find_changes(self.input, *self.outputs(first), self.spec, self.scale)
 
     def to_json(self) -> JsonObject:
         """Build the pair's line."""
@@ -67,85 +61,68 @@ class Judgement:
     better: Better
     material: bool = False  # whether a user would notice the difference, and be worse off
     note: str | None = None
-    by: str | None = None  # PERSON, PROGRAM, or whatever another tool wrote
+    by: str | None = None  # "person", "program", or whatever another tool wrote
     judge: str | None = None  # the name of the function that judged
     position_bias: bool = False  # whether the function's answer changed when the sides were swapped
 
     @classmethod
     def from_json(cls, line: JsonObject) -> Self:
-        """Read a line that any tool may have written. An optional field of the wrong type is ignored."""
+        """Read a line that any tool may have written. An optional field that is not text is ignored."""
         better: Json = line.get("better")
         if better not in (*SIDES, "equivalent", "deferred"):
             raise InputError.at("better", f'is {quote(better)}. Use "a", "b", "equivalent" or "deferred".')
-        material: Json = False
-        if better in SIDES:
-            material = line.get("material")
-        if not isinstance(material, bool):
-            # A guess would either invent a regression or hide one.
-            advice = "When a side is better, use true or false."
-            raise InputError.at("material", f"is {quote(material)}. {advice}")
-        by = _optional_text(line, "by")
-        if by:
-            by = by.strip().lower()
-        return cls(
-            better,
-            material,
-            note=_optional_text(line, "note"),
-            by=by,
-            judge=_optional_text(line, "judge"),
-            position_bias=line.get("position_bias") is True,
-        )
+        material = line.get("material") if better in SIDES else False
+        if not isinstance(material, bool):  # A guess would either invent a regression or hide one.
+            raise InputError.at("material", f"is {quote(material)}. With a side, use true or false.")
+        texts = {name: value for name, value in line.items() if isinstance(value, str) and value}
+        by = texts.get("by", "").strip().lower() or None
+        position_bias = line.get("position_bias") is True
+        return cls(better, material, texts.get("note"), by, texts.get("judge"), position_bias)
 
 
+Pairs = Mapping[str, Pair]  # by id, in the order in which they are to be judged
 Judgements = Mapping[str, Judgement]  # the latest judgement of each pair that has one, by the pair's id
 
 
-class JudgingProgress(TypedDict):
-    """How far the judging has come. `demur compare judge --json` prints these fields."""
+class Progress:
+    """How far the judging has come. `demur compare judge --json` prints these attributes."""
 
-    judged: int
-    deferred: int
-    unjudged: int
-    position_bias: int
+    def __init__(self, pairs: Pairs, judgements: Judgements) -> None:
+        self.deferred = sum(judgement.better == "deferred" for judgement in judgements.values())
+        self.judged = len(judgements) - self.deferred
+        self.unjudged = len(pairs) - len(judgements)
+        self.position_bias = sum(judgement.position_bias for judgement in judgements.values())
 
 
-def read_pairs(folder: Path) -> list[Pair]:
-    """Read a comparison's pairs, in the order in which they are to be judged."""
+def read_pairs(folder: Path) -> Pairs:
+    """Read a comparison's pairs."""
     path = folder / PAIRS_FILE
     if not path.is_file():
         raise InputError(f"There is no {path}. Make it with: demur compare start OLD NEW --out {folder}")
-    pairs = []
+    pairs = {}
     values = SharedValues()  # Every pair of a fixture repeats its input, and often an output.
     for number, line in read_json_lines(path):
-        with located(path, number):
-            pairs.append(_read_pair(line, values))
+        try:
+            input, a, b = (values.share(line[name]) for name in ("input", "a", "b"))
+            spec = OutputSpec.from_json(line["spec"]) if "spec" in line else None
+            pairs[line["pair"]] = Pair(line["pair"], input, a, b, tuple(line.get("scale", ())), spec)
+        except (ValueError, TypeError, KeyError):
+            raise InputError(f"{path}, line {number}: This is not a pair. Restore the file.") from None
     return pairs
 
 
-def _read_pair(line: Json, values: SharedValues) -> Pair:
-    has_fields = isinstance(line, dict) and line.keys() >= {"pair", "input", "a", "b"}
-    if has_fields and isinstance(line["pair"], str):
-        # NaN raises the first, and a malformed scale or spec the others. Demur writes none of them.
-        with suppress(ValueError, TypeError, KeyError):
-            input, a, b = values.share(line["input"]), values.share(line["a"]), values.share(line["b"])
-            spec = OutputSpec.from_json(line["spec"]) if "spec" in line else None
-            return Pair(line["pair"], input, a, b, tuple(line.get("scale", ())), spec)
-    raise InputError("This is not a pair. Restore the file, or start again in another folder.")
-
-
-def read_judgements(folder: Path, pairs: list[Pair]) -> Judgements:
+def read_judgements(folder: Path, pairs: Pairs) -> Judgements:
     """Read the judgements of these pairs. The last line about a pair decides."""
     path = folder / JUDGEMENTS_FILE
     if not path.exists():
         return {}
-    pair_ids = {pair.pair for pair in pairs}
     judgements = {}
     for number, line in read_json_lines(path):
         with located(path, number):
             if not isinstance(line, dict):
                 raise InputError(f"{quote(line)} is not a judgement. Each line holds one JSON object.")
             pair_id = line.get("pair")
-            if not isinstance(pair_id, str) or pair_id not in pair_ids:
+            if not isinstance(pair_id, str) or pair_id not in pairs:
                 advice = "Remove the line if it belongs to another comparison."
                 raise InputError.at("pair", f"{quote(pair_id)} is not in {PAIRS_FILE}. {advice}")
             judgements[pair_id] = Judgement.from_json(line)
@@ -154,27 +131,11 @@ def read_judgements(folder: Path, pairs: list[Pair]) -> Judgements:
     return judgements
 
 
-def open_pairs(pairs: list[Pair], judgements: Judgements) -> list[Pair]:
+def open_pairs(pairs: Pairs, judgements: Judgements) -> list[Pair]:
     """List the pairs that still need a judge: the unjudged ones, and then the deferred ones."""
-    unjudged = []
-    deferred = []
-    for pair in pairs:
-        if pair.pair not in judgements:
-            unjudged.append(pair)
-        elif judgements[pair.pair].better == "deferred":
-            deferred.append(pair)
+    unjudged = [pair for pair_id, pair in pairs.items() if pair_id not in judgements]
+    deferred = [pairs[pair_id] for pair_id, said in judgements.items() if said.better == "deferred"]
     return unjudged + deferred
-
-
-def count_progress(pairs: list[Pair], judgements: Judgements) -> JudgingProgress:
-    """Count the pairs that are judged, deferred and unjudged."""
-    deferred = sum(judgement.better == "deferred" for judgement in judgements.values())
-    return {
-        "judged": len(judgements) - deferred,
-        "deferred": deferred,
-        "unjudged": len(pairs) - len(judgements),
-        "position_bias": sum(judgement.position_bias for judgement in judgements.values()),
-    }
 
 
 def append(folder: Path, pair_id: str, judgement: Judgement | None) -> None:
@@ -183,47 +144,22 @@ def append(folder: Path, pair_id: str, judgement: Judgement | None) -> None:
     None makes the pair unjudged again. It is written as a deferral with `undone`, so that a tool which does
     not know that field still takes the pair to be open.
     """
-    line: dict[str, object] = {"pair": pair_id, "better": "deferred", "material": False}
-    if judgement is None:
-        line["undone"] = True
-    else:
-        for name, value in asdict(judgement).items():
-            if value:
-                line[name] = value
+    fields = asdict(judgement) if judgement else {"undone": True}
+    line = {"pair": pair_id, "better": "deferred", "material": False}
+    line |= {name: value for name, value in fields.items() if value}
     line["at"] = clock.to_text(clock.now())
 
     path = folder / JUDGEMENTS_FILE
-    is_new = not path.exists()
-    if not is_new:
-        _require_utf8(path)
-    with path.open("ab+") as file:
-        if _lacks_final_line_break(file):
-            file.write(b"\n")
+    with path.open("ab+") as file, open_unicode(path) as earlier:
+        if earlier.encoding != "utf-8":
+            raise InputError(f"{path} is {earlier.encoding.upper()}. Save it as UTF-8 before adding to it.")
+        is_new = file.tell() == 0
+        if not is_new:
+            file.seek(-1, os.SEEK_END)
+            if file.read(1) != b"\n":  # Another tool may have left its last line open.
+                file.write(b"\n")
         file.write(jsontext.line(line))
         file.flush()
         sync(file.fileno())
     if is_new:
         sync_folder(folder)
-
-
-def _require_utf8(path: Path) -> None:
-    """Raise InputError if the file has another encoding, which a line of UTF-8 would garble."""
-    with open_unicode(path) as file:
-        if file.encoding != "utf-8":
-            raise InputError(f"{path} is {file.encoding.upper()}. Save it as UTF-8 before adding to it.")
-
-
-def _lacks_final_line_break(file: BinaryIO) -> bool:
-    """Return whether the file ends in the middle of a line, as another tool may have left it."""
-    size = file.seek(0, os.SEEK_END)
-    if size == 0:
-        return False
-    file.seek(size - 1)
-    return file.read(1) != b"\n"
-
-
-def _optional_text(line: JsonObject, name: str) -> str | None:
-    value = line.get(name)
-    if isinstance(value, str) and value:
-        return value
-    return None

@@ -1,20 +1,17 @@
 """The manifest: the key to a comparison, which says which output came from which arm. No judge reads it.
 
-The file holds the fields of these classes under their own names, so the fields can never be renamed.
+These types are the file's own form, so their fields can never be renamed.
 """
 
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from contextlib import suppress
 from pathlib import Path
-from typing import Final, Literal
+from typing import Final, Literal, NotRequired, TypedDict, cast
 
-from demur.domain import jsontext
 from demur.domain.errors import InputError
-from demur.domain.jsontext import JsonObject, quote
 from demur.files.atomic import replacing
-from demur.files.text import open_unicode
 from demur_cli.compare.judgements import Side
 
 MANIFEST_FILE: Final = "manifest.json"
@@ -27,8 +24,7 @@ Arm = Literal["old", "new", "control"]
 AnsweredOutcome = Literal["fixed", "still_wrong", "kept", "broke"]
 
 
-@dataclass(frozen=True)
-class ComparedSample:
+class ComparedSample(TypedDict):
     """One sample of one fixture, in the old arm and in one other arm."""
 
     pair: str | None  # the id of its pair, or None if the outputs are identical and so nobody is asked
@@ -38,8 +34,7 @@ class ComparedSample:
     sample: int | str
 
 
-@dataclass(frozen=True)
-class ComparedFixture:
+class ComparedFixture(TypedDict):
     """One input of the runs, with all its samples."""
 
     name: str
@@ -50,8 +45,7 @@ class ComparedFixture:
     masked: list[str]  # the ids of cases that broke, where the old arm already failed the fixture as a whole
 
 
-@dataclass(frozen=True)
-class AnsweredPair:
+class AnsweredPair(TypedDict):
     """A pair of stored traffic that reviewers' answers decide, and that no judge is asked about."""
 
     fixture: str
@@ -61,8 +55,7 @@ class AnsweredPair:
     changes: list[str]  # the direction of each
 
 
-@dataclass(frozen=True)
-class Manifest:
+class Manifest(TypedDict):
     """All that is fixed when a comparison starts."""
 
     seed: str  # the secret from which the pairs' ids and sides were drawn
@@ -70,7 +63,7 @@ class Manifest:
     margin: float | None
     ignored: list[str]  # the output fields that were left out
     fixtures: list[ComparedFixture]
-    answered: list[AnsweredPair] = field(default_factory=list)
+    answered: NotRequired[list[AnsweredPair]]
 
 
 def has_broken(before: Sequence[bool | None], after: Sequence[bool | None]) -> bool:
@@ -80,7 +73,7 @@ def has_broken(before: Sequence[bool | None], after: Sequence[bool | None]) -> b
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:
     """Write a comparison's manifest, with a digest that shows any later edit."""
-    stored = {"format": FORMAT, **asdict(manifest)}
+    stored = {"format": FORMAT, **manifest}
     stored["sha256"] = _digest(stored)
     with replacing(folder / MANIFEST_FILE) as file:
         file.write(json.dumps(stored).encode() + b"\n")
@@ -94,43 +87,16 @@ def read_manifest(folder: Path) -> Manifest:
             f"There is no {path}. Put it back if it was kept from the judges, "
             f"or begin with: demur compare start OLD NEW --out {folder}"
         )
-    try:
-        with open_unicode(path) as file:
-            stored = jsontext.loads(file.read().removeprefix("\ufeff"))
-        if stored["format"] > FORMAT:
-            problem = (
-                f"has the format {quote(stored['format'])}, and this Demur reads {FORMAT}. Upgrade Demur."
-            )
-        elif stored.pop("sha256") != _digest(stored):
-            problem = (
-                "has been edited. The arms and the margin are fixed at the start, "
-                "so restore it, or start again in another folder."
-            )
-        else:
-            return Manifest(
-                seed=stored["seed"],
-                runs=stored["runs"],
-                margin=stored["margin"],
-                ignored=stored["ignored"],
-                fixtures=[_read_fixture(fixture) for fixture in stored["fixtures"]],
-                answered=[AnsweredPair(**pair) for pair in stored.get("answered", [])],
-            )
-    except (ValueError, KeyError, TypeError):
-        problem = "is not a manifest that Demur wrote. Restore it, or use another folder."
-    raise InputError(f"{path} {problem}")
+    with suppress(ValueError, KeyError, TypeError):
+        stored = json.loads(path.read_bytes())
+        if stored["format"] <= FORMAT and stored.pop("sha256") == _digest(stored):
+            return cast(Manifest, stored)
+    raise InputError(
+        f"{path} has been edited, or comes from another program or a newer Demur. "
+        "The arms and the margin are fixed at the start, so restore it, or use another folder."
+    )
 
 
 def _digest(stored: Mapping[str, object]) -> str:
     """Hash the fields, to catch a slip or a second thought about the margin. This is no signature."""
     return hashlib.sha256(json.dumps(stored, sort_keys=True).encode()).hexdigest()
-
-
-def _read_fixture(stored: JsonObject) -> ComparedFixture:
-    return ComparedFixture(
-        name=stored["name"],
-        title=stored["title"],
-        domain=stored["domain"],
-        change=[ComparedSample(**sample) for sample in stored["change"]],
-        control=[ComparedSample(**sample) for sample in stored["control"]],
-        masked=stored["masked"],
-    )

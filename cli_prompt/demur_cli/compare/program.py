@@ -8,7 +8,7 @@ from pathlib import Path
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, quote
 from demur_cli.compare import judgements
-from demur_cli.compare.judgements import PROGRAM, Better, Judgement, Pair
+from demur_cli.compare.judgements import Better, Judgement, Pair
 from demur_cli.runners.function import FunctionRunner
 from demur_cli.runners.pool import call_all, with_progress
 
@@ -40,7 +40,7 @@ def judge_with_function(
     with closing(runner):
         for index, result in with_progress(results, len(pairs), "Judging"):
             if isinstance(result, Judgement):
-                judgements.append(folder, pairs[index].pair, replace(result, by=PROGRAM, judge=spec))
+                judgements.append(folder, pairs[index].pair, replace(result, by="program", judge=spec))
                 failures_in_a_row = 0
                 continue
             errors.append(result)
@@ -66,15 +66,9 @@ def _read_reply(spec: str, reply: Json) -> Judgement:
     """Read what the function returned: a word, or a dict like a line of the judgements file."""
     if isinstance(reply, dict) and reply.keys() == {"error"}:
         raise InputError(f"{spec} failed: {reply['error']}")
-    if isinstance(reply, str):
-        line: Json = {"better": reply, "material": True}
-    elif isinstance(reply, dict):
-        line = dict(reply)
-    else:
-        advice = 'Return "a", "b", "equivalent" or "deferred", or a dict with "better".'
-        raise InputError(f"{spec} returned {quote(reply)}. {advice}")
+    line = reply if isinstance(reply, dict) else {"better": reply, "material": True}
     if isinstance(line.get("better"), str):
-        line["better"] = line["better"].strip().lower()
+        line = line | {"better": line["better"].strip().lower()}
     try:
         return Judgement.from_json(line)
     except InputError as error:

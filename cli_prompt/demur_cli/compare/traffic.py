@@ -7,7 +7,6 @@ A pair that reviewers' answers already decide is set apart. Nobody is asked abou
 test, because the queue chose it for being doubtful.
 """
 
-import secrets
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -22,7 +21,7 @@ from demur.files.run_file import Generation
 from demur_cli.advice import shell_quote
 from demur_cli.compare import pairing
 from demur_cli.compare.differences import directions, headline
-from demur_cli.compare.manifest import AnsweredOutcome, AnsweredPair, Arm, Manifest
+from demur_cli.compare.manifest import AnsweredOutcome, AnsweredPair, Arm
 from demur_cli.formatting import count
 
 
@@ -52,31 +51,28 @@ class StartedOnTraffic(pairing.StartedComparison):
 
 def start_on_traffic(folder: Path, replayed: Iterable[ReplayedInput], *, new_name: str) -> StartedOnTraffic:
     """Write a comparison to `folder`, with the stored outputs as the old arm."""
-    pairing.refuse_used_folder(folder)
-    blinder = pairing.Blinder(secrets.token_hex(32), ignored_fields=())
-    fixtures = []
-    answered = []
+    blinder = pairing.Blinder()
     for entry in replayed:
         old, new = entry.parse(entry.stored), entry.parse(entry.new)
         changes = differences(entry.spec, old, new) if new.status == "ok" else []
-        # To agree is to ask for what a pin would.
-        required = {
-            item: checks or pin_checks(item, old, entry.spec) for item, checks in entry.answers.items()
-        }
-        if _is_decided(entry, required, changes):
-            title, outcome = headline(entry.input), _outcome(entry, required, new)
-            answered.append(AnsweredPair(entry.name, title, entry.domain, outcome, directions(changes)))
+        outcome = _answered_outcome(entry, old, new, changes)
+        if outcome:
+            pair = AnsweredPair(
+                fixture=entry.name,
+                title=headline(entry.input),
+                domain=entry.domain,
+                outcome=outcome,
+                changes=directions(changes),
+            )
+            blinder.answered.append(pair)
             continue
         blinder.spec = entry.spec
         arms: dict[Arm, pairing.Samples] = {}
         for arm, output in _as_decided(entry, old, new, changes).items():
             arms[arm] = {0: Generation(entry.name, 0, entry.input, output, entry.domain)}
-        fixtures.append(blinder.add_fixture(entry.name, arms))
-
-    names: dict[Arm, str] = {"old": "the stored outputs", "new": new_name}
-    manifest = Manifest(blinder.seed, names, margin=None, ignored=[], fixtures=fixtures, answered=answered)
-    started = pairing.write_comparison(folder, manifest, blinder.pairs)
-    return {**started, "answered": len(answered)}
+        blinder.add_fixture(entry.name, arms)
+    started = blinder.write(folder, {"old": "the stored outputs", "new": new_name})
+    return {**started, "answered": len(blinder.answered)}
 
 
 def describe_start(folder: Path, started: StartedOnTraffic) -> str:
@@ -110,27 +106,26 @@ def _as_decided(
     return {"old": old_output, "new": build_output(entry.spec, new_values, prose=new.prose, calls=new.calls)}
 
 
-def _is_decided(
-    entry: ReplayedInput, required: Mapping[str, Sequence[Check]], changes: list[Difference]
-) -> bool:
-    """Return whether reviewers' answers cover every change or, where nothing changed, every item."""
-    if not required:
-        return False
-    if not changes:
-        # These are set apart too. Counting only the answered pairs that are alike would flatter the new arm.
-        return len(required) == len(entry.input["items"])
+def _answered_outcome(
+    entry: ReplayedInput, old: ParsedOutput, new: ParsedOutput, changes: list[Difference]
+) -> AnsweredOutcome | None:
+    """Say what the new output does to the settled items. Where they differ, breaking one counts first.
+
+    Return None unless reviewers' answers cover every change or, where nothing changed, every item. The pairs
+    that are alike must be set apart too, or they would flatter the new arm.
+    """
+    # To agree is to ask for what a pin would.
+    required = {item: checks or pin_checks(item, old, entry.spec) for item, checks in entry.answers.items()}
+    if not required or (not changes and len(required) < len(entry.input["items"])):
+        return None
     conditions = [condition_of(check, entry.spec) for checks in required.values() for check in checks]
-    return all(
-        any(each.field == change.field and each.item in (None, change.item) for each in conditions)
-        for change in changes
-    )
-
-
-def _outcome(
-    entry: ReplayedInput, required: Mapping[str, Sequence[Check]], new: ParsedOutput
-) -> AnsweredOutcome:
-    """Say what the new output does to the settled items. Where they differ, breaking one counts first."""
-    holding = {item for item, checks in required.items() if outcome_of(checks, new, entry.spec) == "passed"}
+    for change in changes:
+        if not any(each.field == change.field and each.item in (None, change.item) for each in conditions):
+            return None
+    outcomes = {item: outcome_of(checks, new, entry.spec) for item, checks in required.items()}
+    if new.stopped_at and "error" in outcomes.values():  # It stopped before the answers could be checked.
+        return None
+    holding = {item for item, outcome in outcomes.items() if outcome == "passed"}
     wrong_before = {item for item, checks in entry.answers.items() if checks}
     if required.keys() - wrong_before - holding:
         return "broke"

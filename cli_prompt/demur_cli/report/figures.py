@@ -1,76 +1,27 @@
-"""Adds the daily counts up into the report's figures: for the live rule version, for each, and for all."""
+"""Adds the daily counts up into the figures of a group of decisions, such as a domain or a rule version.
+
+An item is "settled" when reviewers have agreed or disagreed with it, and do not contest each other. A share
+with nothing behind it is None.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from datetime import date, timedelta
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, TypeVar
 
 from demur.domain.checks import UNJUDGED
 from demur.domain.fields import FieldSpec, value_text
 from demur.domain.kinds import OutputSpec
-from demur.domain.payloads import Counts, DailyCount, FeatureInfo, FeatureStatus, ItemCount, Outcome
+from demur.domain.payloads import AnswerCount, Counts, DailyCount, DecisionCount, ItemCount, Outcome
 from demur_cli import statistics
-from demur_cli.formatting import NO_DOMAIN, join_names, share
-from demur_cli.report import results
-from demur_cli.report.results import FeatureReport, GroupFigures, LiveFigures, WarningCode
-from demur_cli.report.trend import Period, find_trend
+from demur_cli.formatting import NO_DOMAIN, share
 
 Key = TypeVar("Key")
 
 _SETTLED: tuple[Outcome, ...] = ("agreed", "disagreed", "reordered")
-_RECENT_DAYS = 7  # With one rule version, so many days are compared with all the earlier ones.
 
 
-def summarise(feature: FeatureInfo, counts: Counts, status: FeatureStatus) -> FeatureReport:
-    """Build the report of a feature from its daily counts."""
-    spec = OutputSpec.from_json(feature)
-    starts = counts["rule_versions"]
-    by_version = _split(counts, lambda row: max(start for start in starts if start <= row["version"]))
-    used = sorted(by_version)
-    live_version = max(used, default=starts[-1])
-    live: LiveFigures = {
-        "version": live_version,
-        **_group_figures(by_version[live_version], spec),
-        "domains": _domain_figures(by_version[live_version], spec),
-    }
-    pooled = _group_figures(counts, spec)
-    if len(used) > 1:
-        periods = {f"rule version {version}": by_version[version] for version in used[-2:]}
-    else:
-        periods = _last_week_and_before(counts)
-    return {
-        "feature": feature["name"],
-        "version": starts[-1],
-        "kind": spec.kind,
-        "hides": bool(feature["hidden"] or live["items"]["hidden"]),
-        "has_prose": any(value.form == "text" for value in spec.values),
-        "waiting": status,
-        "trend": find_trend([_period(name, rows, spec) for name, rows in periods.items()]),
-        "live": live,
-        **pooled,
-        "domains": _domain_figures(counts, spec),
-        "versions": {str(version): _group_figures(by_version[version], spec) for version in used},
-        "warnings": _warnings(live),
-    }
-
-
-def _last_week_and_before(counts: Counts) -> dict[str, Counts]:
-    """Divide the counts at a week before the last decision. There are no periods if none is older."""
-    days = sorted(row["day"] for row in counts["decisions"])
-    if not days:
-        return {}
-    first_recent_day = str(date.fromisoformat(days[-1]) - timedelta(_RECENT_DAYS - 1))
-    if days[0] >= first_recent_day:
-        return {}
-    by_recency = _split(counts, lambda row: row["day"] >= first_recent_day)
-    return {"the time before": by_recency[False], f"the week to {days[-1]}": by_recency[True]}
-
-
-def _period(name: str, counts: Counts, spec: OutputSpec) -> Period:
-    return Period(name, _group_figures(counts, spec), _domain_figures(counts, spec))
-
-
-def _split(counts: Counts, key: Callable[[DailyCount], Key]) -> dict[Key, Counts]:
+def split(counts: Counts, key: Callable[[DailyCount], Key]) -> dict[Key, Counts]:
     """Divide the counts into groups whose rows have the same key."""
     groups: dict[Key, Counts] = defaultdict(lambda: {**counts, "decisions": [], "answers": [], "items": []})
     for decision_row in counts["decisions"]:
@@ -82,72 +33,70 @@ def _split(counts: Counts, key: Callable[[DailyCount], Key]) -> dict[Key, Counts
     return groups
 
 
-def _domain_figures(counts: Counts, spec: OutputSpec) -> dict[str, GroupFigures]:
-    by_domain = _split(counts, lambda row: row["domain"] or NO_DOMAIN)
-    if by_domain.keys() == {NO_DOMAIN}:
-        return {}
-    return {name: _group_figures(by_domain[name], spec) for name in sorted(by_domain, key=str.casefold)}
+def _total(rows: Iterable[DailyCount], **labels: object) -> int:
+    """Add up the rows that have these labels."""
+    return sum(row["count"] for row in rows if labels.items() <= row.items())
 
 
-def _group_figures(counts: Counts, spec: OutputSpec) -> GroupFigures:
-    activity = _activity(counts)
-    by_day = _split(counts, lambda row: row["day"])
-    return {
-        **activity,
-        **_agreement(counts["items"], spec),
-        "miss_rate": miss_rate(counts["items"], activity["items"]["hidden"]),
-        "days": [{"day": day, **_activity(by_day[day])} for day in sorted(by_day)],
-    }
+class DecisionTotals:
+    """Decisions by status. Those that are `ok` are `recovered` if they took a retry, and else `clean`."""
+
+    def __init__(self, rows: list[DecisionCount]) -> None:
+        self.total = _total(rows)
+        self.ok = _total(rows, status="ok")
+        self.failed = _total(rows, status="failed")
+        self.invalid = _total(rows, status="invalid")
+        self.prose_only = _total(rows, status="prose_only")
+        self.clean = _total(rows, status="ok", recovered=False)
+        self.recovered = self.ok - self.clean
 
 
-def _total(rows: Iterable[DailyCount]) -> int:
-    return sum(row["count"] for row in rows)
+class AnswerTotals:
+    """The answers of reviewers or of viewers, by what they said."""
+
+    def __init__(self, rows: list[AnswerCount], by: str) -> None:
+        self.asked = _total(rows, by=by)
+        self.deferred = _total(rows, by=by, answer="deferred")
+        self.agreed = _total(rows, by=by, answer="agreed")
+        self.disagreed = _total(rows, by=by, answer="disagreed")
 
 
-def _activity(counts: Counts) -> results.Activity:
-    decisions, items = counts["decisions"], counts["items"]
-    ok = [row for row in decisions if row["status"] == "ok"]
-    outcomes: Counter[Outcome] = Counter()
-    for row in items:
-        outcomes[row["outcome"]] += row["count"]
-    return {
-        "decisions": {
-            "total": _total(decisions),
-            "ok": _total(ok),
-            "failed": _total(row for row in decisions if row["status"] == "failed"),
-            "invalid": _total(row for row in decisions if row["status"] == "invalid"),
-            "prose_only": _total(row for row in decisions if row["status"] == "prose_only"),
-            "clean": _total(row for row in ok if not row["recovered"]),
-            "recovered": _total(row for row in ok if row["recovered"]),
-        },
-        "items": {
-            "total": sum(row["items"] for row in ok),
-            "hidden": sum(row["hidden"] for row in ok),
-            "asked": outcomes.total(),
-            "hidden_asked": _total(row for row in items if row["hidden"] and row["outcome"] != "prose"),
-            "agreed": outcomes["agreed"],
-            "disagreed": outcomes["disagreed"],
-            "reordered": outcomes["reordered"],
-            "prose": outcomes["prose"],
-            "contested": outcomes["contested"],
-            "deferred": outcomes["deferred"],
-        },
-        "answers": _answer_totals(counts, by="reviewer"),
-        "viewers": _answer_totals(counts, by="viewer"),
-    }
+class ItemTotals:
+    """The items of the decisions that are `ok`, and what came of asking reviewers about them."""
+
+    def __init__(self, decisions: list[DecisionCount], rows: list[ItemCount]) -> None:
+        self.total = sum(row["items"] for row in decisions if row["status"] == "ok")
+        self.hidden = sum(row["hidden"] for row in decisions if row["status"] == "ok")
+        self.asked = _total(rows)
+        self.hidden_asked = _total(rows, hidden=True) - _total(rows, hidden=True, outcome="prose")
+        self.agreed = _total(rows, outcome="agreed")
+        self.disagreed = _total(rows, outcome="disagreed")
+        self.reordered = _total(rows, outcome="reordered")
+        self.prose = _total(rows, outcome="prose")  # Through these, only a selection's prose was judged.
+        self.contested = _total(rows, outcome="contested")
+        self.deferred = _total(rows, outcome="deferred")
 
 
-def _answer_totals(counts: Counts, by: str) -> results.AnswerTotals:
-    totals: results.AnswerTotals = {"asked": 0, "deferred": 0, "agreed": 0, "disagreed": 0}
-    for row in counts["answers"]:
-        if row["by"] == by:
-            totals["asked"] += row["count"]
-            totals[row["answer"]] += row["count"]
-    return totals
+class Activity:
+    """What was recorded, what reviewers answered (`answers`), and what viewers answered."""
+
+    def __init__(self, counts: Counts) -> None:
+        self.decisions = DecisionTotals(counts["decisions"])
+        self.items = ItemTotals(counts["decisions"], counts["items"])
+        self.answers = AnswerTotals(counts["answers"], by="reviewer")
+        self.viewers = AnswerTotals(counts["answers"], by="viewer")
 
 
-# Agreement. A row of the counts names each sort of mistake in words, such as `5 → at most 2`,
-# `score: 4 → 2`, `tags: add urgent` or `must say`. A deferred or contested item counts nowhere.
+class Day(Activity):
+    """The decisions and items of the day on which the model decided, and the answers given on that day."""
+
+    def __init__(self, day: str, counts: Counts) -> None:
+        self.day = day
+        super().__init__(counts)
+
+
+# A row of the counts names each sort of mistake in words, such as `5 → at most 2`, `score: 4 → 2`,
+# `tags: add urgent` or `must say`.
 
 
 class _Judged(NamedTuple):
@@ -156,51 +105,6 @@ class _Judged(NamedTuple):
     said: str | None
     wanted: str
     allowed: tuple[str, ...]
-
-
-def _agreement(rows: list[ItemCount], spec: OutputSpec) -> results.Agreement:
-    """Work out how far the model matches reviewers."""
-    settled = [row for row in rows if _is_settled(row)]
-    right = _total(row for row in settled if row["outcome"] != "disagreed")
-    judged = _judged_verdicts(settled, spec.verdicts)
-    verdicts = _verdict_figures(judged, spec.verdicts)
-    majority = max(verdicts, key=lambda name: verdicts[name]["wanted"]) if judged else None
-
-    mistakes: Counter[str] = Counter()
-    for row in rows:
-        others = [each for each in row.get("directions", []) if not each.startswith(_verdict_prefix(row))]
-        mistakes.update(dict.fromkeys(others, row["count"]))
-    return {
-        "settled": _total(settled),
-        "right": right,
-        "accuracy": share(right, _total(settled)),
-        "verdicts_settled": judged.total(),
-        "majority_verdict": majority,
-        "majority_baseline": verdicts[majority]["base_rate"] if majority else None,
-        "verdicts": verdicts,
-        "directions": [
-            {"verdict": each.said, "expected": each.wanted, "count": number}
-            for each, number in judged.most_common()
-            if each.said not in each.allowed
-        ],
-        "scale": _scale_errors(judged, spec.verdicts) if spec.ordered else None,
-        "mistakes": [
-            {"direction": direction, "count": number} for direction, number in mistakes.most_common()
-        ],
-        "fields": {
-            field.name: _total(row for row in rows if _directions(row, f"{field.name}: "))
-            for field in spec.fields
-        },
-        "field_scales": {
-            field.name: _field_scale_errors(rows, field) for field in spec.fields if field.ordered
-        },
-    }
-
-
-def _is_settled(row: ItemCount) -> bool:
-    """Return whether reviewers agreed or disagreed. Agreeing that an item is unjudged says nothing."""
-    is_agreed_unjudged = row["outcome"] == "agreed" and row["hidden"] and row["expected"] is None
-    return row["outcome"] in _SETTLED and not is_agreed_unjudged
 
 
 def _verdict_prefix(row: ItemCount) -> str:
@@ -212,6 +116,17 @@ def _directions(row: ItemCount, prefix: str) -> list[str]:
     return [each.removeprefix(prefix) for each in row.get("directions", []) if each.startswith(prefix)]
 
 
+def _judged_on_scale(said: str | None, wanted: list[str], scale: Sequence[str]) -> _Judged:
+    """Find the choices that meet all of what was wanted, such as `2` or `at most 2`."""
+    meanings = {}
+    for place, choice in enumerate(scale):
+        meanings[choice] = [choice]
+        meanings[f"at most {choice}"] = list(scale[: place + 1])
+        meanings[f"at least {choice}"] = list(scale[place:])
+    allowed = [choice for choice in scale if all(choice in meanings.get(text, ()) for text in wanted)]
+    return _Judged(said, ", ".join(wanted), tuple(allowed))
+
+
 def _judged_verdicts(rows: list[ItemCount], scale: Sequence[str]) -> Counter[_Judged]:
     """Count the items by their verdict and the right one. One whose verdict nobody judged is left out."""
     judged: Counter[_Judged] = Counter()
@@ -220,71 +135,69 @@ def _judged_verdicts(rows: list[ItemCount], scale: Sequence[str]) -> Counter[_Ju
         if row["expected"] is not None:
             judged[_Judged(row["verdict"], row["expected"], (row["expected"],))] += row["count"]
         elif bounds:
-            judged[_Judged(row["verdict"], ", ".join(bounds), _allowed(bounds, scale))] += row["count"]
+            judged[_judged_on_scale(row["verdict"], bounds, scale)] += row["count"]
     return judged
 
 
-def _allowed(wanted: list[str], scale: Sequence[str]) -> tuple[str, ...]:
-    """Return the choices on a scale that meet all of what was wanted, such as `2` or `at most 2`."""
-    meanings = {}
-    for place, choice in enumerate(scale):
-        meanings[choice] = [choice]
-        meanings[f"at most {choice}"] = list(scale[: place + 1])
-        meanings[f"at least {choice}"] = list(scale[place:])
-    return tuple(choice for choice in scale if all(choice in meanings.get(text, ()) for text in wanted))
+class VerdictFigures:
+    """How the model did on one verdict, among the settled items."""
+
+    def __init__(self, verdict: str, judged: Counter[_Judged]) -> None:
+        given = [each for each in judged if each.said == verdict]
+        self.given = sum(judged[each] for each in given)
+        self.right = sum(judged[each] for each in given if verdict in each.allowed)
+        self.wanted = sum(judged[each] for each in judged if verdict in each.allowed)
+        self.precision = share(self.right, self.given)
+        self.recall = share(self.right, self.wanted)
+        self.base_rate = share(self.wanted, judged.total())
 
 
-def _verdict_figures(judged: Counter[_Judged], declared: Sequence[str]) -> dict[str, results.VerdictFigures]:
-    given: Counter[str] = Counter()
-    wanted: Counter[str] = Counter()
-    right: Counter[str] = Counter()
-    for each, number in judged.items():
-        wanted.update(dict.fromkeys(each.allowed, number))
-        if each.said is not None:
-            given[each.said] += number
-            if each.said in each.allowed:
-                right[each.said] += number
+class ScaleErrors:
+    """How many items the model placed above what reviewers wanted, and how many below."""
 
-    verdicts: dict[str, results.VerdictFigures] = {}
-    for name in [*declared, *sorted(given.keys() | wanted.keys())]:
-        verdicts[name] = {
-            "right": right[name],
-            "given": given[name],
-            "wanted": wanted[name],
-            "precision": share(right[name], given[name]),
-            "recall": share(right[name], wanted[name]),
-            "base_rate": share(wanted[name], judged.total()),
-        }
-    return verdicts
+    def __init__(self, judged: Counter[_Judged], scale: Sequence[str]) -> None:
+        self.too_high = 0
+        self.too_low = 0
+        for each, number in judged.items():
+            places = [scale.index(choice) for choice in each.allowed if choice in scale]
+            if each.said not in scale or not places:  # The scale has changed since.
+                continue
+            if scale.index(each.said) > max(places):
+                self.too_high += number
+            elif scale.index(each.said) < min(places):
+                self.too_low += number
 
 
-def _scale_errors(judged: Counter[_Judged], scale: Sequence[str]) -> results.ScaleErrors:
-    """Count the scores that were too high and too low, among those that are still on the scale."""
-    errors: results.ScaleErrors = {"too_high": 0, "too_low": 0}
-    for each, number in judged.items():
-        places = [scale.index(choice) for choice in each.allowed if choice in scale]
-        if each.said not in scale or not places:
-            continue
-        if scale.index(each.said) > max(places):
-            errors["too_high"] += number
-        elif scale.index(each.said) < min(places):
-            errors["too_low"] += number
-    return errors
-
-
-def _field_scale_errors(rows: list[ItemCount], field: FieldSpec) -> results.ScaleErrors:
+def _field_scale_errors(rows: list[ItemCount], field: FieldSpec) -> ScaleErrors:
     scale = [value_text(choice) for choice in field.choices or ()]
     judged: Counter[_Judged] = Counter()
     for row in rows:
         for said in scale:
             wanted = _directions(row, f"{field.name}: {said} → ")
             if wanted:
-                judged[_Judged(said, ", ".join(wanted), _allowed(wanted, scale))] += row["count"]
-    return _scale_errors(judged, scale)
+                judged[_judged_on_scale(said, wanted, scale)] += row["count"]
+    return ScaleErrors(judged, scale)
 
 
-def miss_rate(rows: list[ItemCount], hidden: int) -> results.MissRate:
-    """Work out the share of the hidden items that should have been shown, on the best `basis` there is.
+@dataclass(frozen=True)
+class WrongVerdict:
+    """How many items got one verdict and should have got another. An unjudged item's verdict is None."""
+
+    verdict: str | None
+    expected: str  # on a scale, this may be a bound such as "at most 2"
+    count: int
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """How many items have one sort of mistake other than a verdict, such as `tags: add urgent`."""
+
+    direction: str
+    count: int
+
+
+class MissRate:
+    """The share of the hidden items that should have been shown, on the best `basis` there is.
 
     - "all": every one is settled, as after importing a labelled log. The rate is exact for these items.
     - "spot_checks": they are a uniform draw, so they give an estimate. The other answers do not, because the
@@ -292,38 +205,29 @@ def miss_rate(rows: list[ItemCount], hidden: int) -> results.MissRate:
     - "bounds": any answers limit the rate. With 3 misses among 90 settled items of 100, it is from 3% to 13%.
       This is the basis when there is no spot check, or when it is narrower than the estimate's interval.
     """
-    spot_checks = [row for row in rows if row["hidden"] and row["spot_check"]]
-    settled_rows = [row for row in rows if row["hidden"] and _says_whether_missed(row)]
-    settled = _total(settled_rows)
-    found = _total(row for row in settled_rows if row["missed"])
-    unsettled = hidden - settled
-    bounds = [found / hidden, (found + unsettled) / hidden] if hidden else None
 
-    sample = [row for row in settled_rows if row["spot_check"] or not unsettled]
-    answered = _total(sample)
-    missed = _total(row for row in sample if row["missed"])
-    basis: results.MissRateBasis | None = None
-    interval = None
-    if not unsettled:
-        basis, interval = "all", bounds
-    elif answered:
-        low, high = statistics.share_interval(missed, answered)
-        basis = "bounds" if unsettled < (high - low) * hidden else "spot_checks"
-        interval = [low, high]
-    else:
-        basis = "bounds"
-    return {
-        "basis": basis if settled else None,
-        "estimate": share(missed, answered),
-        "interval": interval,
-        "missed": missed,
-        "answered": answered,
-        "deferred": _total(row for row in spot_checks if row["outcome"] == "deferred"),
-        "contested": _total(row for row in spot_checks if row["outcome"] == "contested"),
-        "settled": settled,
-        "found": found,
-        "bounds": bounds,
-    }
+    def __init__(self, rows: list[ItemCount], hidden: int) -> None:
+        settled = [row for row in rows if row["hidden"] and _says_whether_missed(row)]
+        self.settled = _total(settled)
+        self.found = _total(settled, missed=True)
+        unsettled = hidden - self.settled
+        self.bounds = (self.found / hidden, (self.found + unsettled) / hidden) if hidden else None
+
+        # The rest describe the spot checks or, when none is left unsettled, all the hidden items.
+        sample = [row for row in settled if row["spot_check"] or not unsettled]
+        self.answered = _total(sample)
+        self.missed = _total(sample, missed=True)
+        self.deferred = _total(rows, hidden=True, spot_check=True, outcome="deferred")
+        self.contested = _total(rows, hidden=True, spot_check=True, outcome="contested")
+        self.estimate = share(self.missed, self.answered)
+        self.interval: tuple[float, float] | None = None
+        self.basis: Literal["all", "spot_checks", "bounds"] | None = "bounds" if self.settled else None
+        if self.settled and not unsettled:
+            self.basis, self.interval = "all", self.bounds
+        elif self.answered:
+            low, high = self.interval = statistics.share_interval(self.missed, self.answered)
+            if high - low <= unsettled / hidden:
+                self.basis = "spot_checks"
 
 
 def _says_whether_missed(row: ItemCount) -> bool:
@@ -333,43 +237,56 @@ def _says_whether_missed(row: ItemCount) -> bool:
     return row["missed"] or row["expected"] is not None or bool(_directions(row, _verdict_prefix(row)))
 
 
-# Reasons to distrust the figures. Each message reads well alone, and after the names of some domains.
-
-_WARNINGS: dict[WarningCode, str] = {
-    "never_asked": "no reviewer has been asked about any item, so having no disagreements says nothing.",
-    "hidden_never_asked": "no reviewer has been asked about a hidden item, so misses are unknown.",
-    "shown_never_asked": "no reviewer has been asked about a shown item, so errors there are unknown.",
-    "mostly_deferred": "most answers are deferred, so the figures rest on the few others.",
-    "prose_only": "some outputs are only prose, which nobody can review. Return the verdicts beside it.",
-}
+def _is_settled(row: ItemCount) -> bool:
+    """Return whether reviewers agreed or disagreed. Agreeing that an item is unjudged says nothing."""
+    is_agreed_unjudged = row["outcome"] == "agreed" and row["hidden"] and row["expected"] is None
+    return row["outcome"] in _SETTLED and not is_agreed_unjudged
 
 
-def _warnings(live: LiveFigures) -> list[results.ReportWarning]:
-    """List the warnings that hold overall, and then those that hold only in some domains."""
-    overall = _warning_codes(live)
-    warnings: list[results.ReportWarning] = []
-    for code in overall:
-        warnings.append(
-            {"code": code, "domains": [], "message": _WARNINGS[code][0].upper() + _WARNINGS[code][1:]}
-        )
-    for code, message in _WARNINGS.items():
-        names = [name for name, domain in live["domains"].items() if code in _warning_codes(domain)]
-        if names and code not in overall and "never_asked" not in overall:
-            warnings.append({"code": code, "domains": names, "message": f"In {join_names(names)}, {message}"})
-    return warnings
+class Group(Activity):
+    """Every figure for one group of decisions. A part that the feature's outputs lack is empty or None."""
+
+    def __init__(self, counts: Counts, spec: OutputSpec) -> None:
+        super().__init__(counts)
+        rows = counts["items"]
+        settled = [row for row in rows if _is_settled(row)]
+        self.settled = _total(settled)
+        self.right = self.settled - self.items.disagreed
+        self.accuracy = share(self.right, self.settled)
+        self.miss_rate = MissRate(rows, self.items.hidden)
+
+        judged = _judged_verdicts(settled, spec.verdicts)
+        seen = {verdict for each in judged for verdict in (each.said, *each.allowed) if verdict is not None}
+        verdicts = {name: VerdictFigures(name, judged) for name in [*spec.verdicts, *sorted(seen)]}
+        self.verdicts = verdicts
+        self.verdicts_settled = judged.total()  # without the items of which only calls or prose were wrong
+        self.majority_verdict = max(verdicts, key=lambda name: verdicts[name].wanted) if judged else None
+        self.majority_baseline = verdicts[self.majority_verdict].base_rate if self.majority_verdict else None
+        self.scale = ScaleErrors(judged, spec.verdicts) if spec.ordered else None
+        wrong = [(each, number) for each, number in judged.most_common() if each.said not in each.allowed]
+        self.directions = [WrongVerdict(each.said, each.wanted, number) for each, number in wrong]
+
+        mistakes: Counter[str] = Counter()
+        for row in rows:
+            for direction in row.get("directions", []):
+                if not direction.startswith(_verdict_prefix(row)):
+                    mistakes[direction] += row["count"]
+        self.mistakes = [Mistake(direction, number) for direction, number in mistakes.most_common()]
+        self.fields: dict[str, int] = {}  # the items in which each field was corrected
+        for field in spec.fields:
+            self.fields[field.name] = _total(row for row in rows if _directions(row, f"{field.name}: "))
+        scales = [field for field in spec.fields if field.ordered]
+        self.field_scales = {field.name: _field_scale_errors(rows, field) for field in scales}
+
+        by_day = split(counts, lambda row: row["day"])
+        self.days = [Day(day, by_day[day]) for day in sorted(by_day)]
 
 
-def _warning_codes(group: GroupFigures) -> list[WarningCode]:
-    items, answers = group["items"], group["answers"]
-    codes: list[WarningCode] = []
-    if items["total"] and not items["asked"]:
-        codes.append("never_asked")
-    elif items["hidden"] and not items["hidden_asked"]:
-        codes.append("hidden_never_asked")
-    elif items["total"] > items["hidden"] and items["asked"] == items["hidden_asked"]:
-        codes.append("shown_never_asked")
-    if answers["deferred"] > answers["asked"] / 2:
-        codes.append("mostly_deferred")
-    if group["decisions"]["prose_only"]:
-        codes.append("prose_only")
-    return codes
+class Period(Group):
+    """The figures of a rule version or of a stretch of days, overall and in each domain."""
+
+    def __init__(self, counts: Counts, spec: OutputSpec) -> None:
+        super().__init__(counts, spec)
+        by_domain = split(counts, lambda row: row["domain"] or NO_DOMAIN)
+        names = [] if by_domain.keys() == {NO_DOMAIN} else sorted(by_domain, key=str.casefold)
+        self.domains = {name: Group(by_domain[name], spec) for name in names}

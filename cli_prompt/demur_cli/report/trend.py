@@ -10,12 +10,15 @@ so that share moves with the queue as much as with the model. Three measures do 
 A measure has changed only if its 95% ranges in the two periods do not overlap.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
 
 from demur_cli import statistics
-from demur_cli.report import results
-from demur_cli.report.results import AnswersNeeded, GroupFigures, Measure, MeasuredShare, MeasureName
+from demur_cli.report.figures import Group, Period
+
+MeasureName = Literal["wrong_items", "miss_rate", "unusable_calls"]
 
 _NOTABLE_P = 0.1  # A domain's rise with a p-value below this is named, even if it could be chance.
 _POWER = 0.8  # the chance that the answers which are asked for will be enough
@@ -23,126 +26,110 @@ _ANSWERS_PER_SPOT_CHECK = 20
 _ASSUMED_SHARE = 0.1  # stands for a share of which too little has been seen
 
 
-class Period(NamedTuple):
-    """A rule version or a stretch of days, with its figures overall and by domain."""
-
-    name: str
-    overall: GroupFigures
-    domains: dict[str, GroupFigures]
-
-
-class _Share(NamedTuple):
+@dataclass
+class Share:
     """The bad outcomes that were found among so many, of which nobody has settled the `unknown` ones."""
 
     found: int
     out_of: int
     unknown: int = 0
 
-
-def find_trend(periods: Sequence[Period]) -> results.Trend | None:
-    """Compare two periods, the earlier one first. Without any, there is no trend."""
-    if not periods:
-        return None
-    before, after = periods
-    measures = [_measure(*each) for each in _shares_in_both(before.overall, after.overall)]
-    verdict = _verdict({measure["change"] for measure in measures})
-    return {
-        "verdict": verdict,
-        "before": _answered(before),
-        "after": _answered(after),
-        "measures": measures,
-        "worse_domains": _worse_domains(before, after),
-        "needed": _answers_needed(before.overall, after.overall) if verdict == "unclear" else None,
-    }
+    @cached_property
+    def range(self) -> statistics.Interval:
+        """The share's 95% range, which also allows for none or all of the unknown being bad."""
+        low, _ = statistics.share_interval(self.found, self.out_of)
+        _, high = statistics.share_interval(self.found + self.unknown, self.out_of)
+        return statistics.Interval(low, high)
 
 
-def _answered(period: Period) -> results.TrendPeriod:
-    settled = period.overall["settled"]
-    return {"name": period.name, "settled": settled, "disagreed": settled - period.overall["right"]}
+class Measure:
+    """One measure in two periods, overall or in one domain."""
+
+    def __init__(self, name: MeasureName, before: Share, after: Share, domain: str | None = None) -> None:
+        self.measure = name
+        self.domain = domain
+        self.before = before
+        self.after = after
+        self.change: Literal["better", "worse", "unclear"] = "unclear"
+        if after.range.high < before.range.low:
+            self.change = "better"
+        elif after.range.low > before.range.high:
+            self.change = "worse"
 
 
-def _shares_in_both(before: GroupFigures, after: GroupFigures) -> list[tuple[MeasureName, _Share, _Share]]:
-    later = _shares(after)
-    return [(name, earlier, later[name]) for name, earlier in _shares(before).items() if name in later]
+@dataclass(frozen=True)
+class AnswersNeeded:
+    """Roughly how many more answers would tell two shares of a measure apart."""
+
+    measure: MeasureName
+    shares: list[float]
+    answers: int
+    needs_more_items: bool  # whether answering every item that the periods have would still be too little
 
 
-def _shares(group: GroupFigures) -> dict[MeasureName, _Share]:
-    settled, items, rate, decisions = group["settled"], group["items"], group["miss_rate"], group["decisions"]
-    shares: dict[MeasureName, _Share] = {}
-    if settled:
-        total = max(items["total"], settled)
-        shares["wrong_items"] = _Share(settled - group["right"], total, unknown=total - settled)
-    if rate["basis"] == "bounds":
-        shares["miss_rate"] = _Share(rate["found"], items["hidden"], items["hidden"] - rate["settled"])
-    elif rate["basis"]:
-        shares["miss_rate"] = _Share(rate["missed"], rate["answered"])
-    if decisions["total"]:
-        shares["unusable_calls"] = _Share(decisions["total"] - decisions["ok"], decisions["total"])
+class Trend:
+    """Whether the second of two named periods is better than the first."""
+
+    def __init__(self, periods: Mapping[str, Period]) -> None:
+        self.before, self.after = periods.keys()
+        before, after = periods.values()
+        self.measures = [Measure(*shares) for shares in _shares_in_both(before, after)]
+        changes = [measure.change for measure in self.measures if measure.change != "unclear"]
+        self.verdict: Literal["better", "worse", "mixed", "unclear"] = "unclear"
+        if changes:
+            self.verdict = changes[0] if len(set(changes)) == 1 else "mixed"
+        self.worse_domains = _worse_domains(before, after)
+        self.needed = None if changes else _answers_needed(before, after)
+
+
+def _shares_in_both(before: Group, after: Group) -> list[tuple[MeasureName, Share, Share]]:
+    earlier, later = _shares(before), _shares(after)
+    return [(name, earlier[name], later[name]) for name in earlier if name in later]
+
+
+def _shares(group: Group) -> dict[MeasureName, Share]:
+    items, rate, decisions = group.items, group.miss_rate, group.decisions
+    shares: dict[MeasureName, Share] = {}
+    total = max(items.total, group.settled)
+    if total:
+        shares["wrong_items"] = Share(items.disagreed, total, unknown=total - group.settled)
+    if rate.basis == "bounds":
+        shares["miss_rate"] = Share(rate.found, items.hidden, unknown=items.hidden - rate.settled)
+    elif rate.basis:
+        shares["miss_rate"] = Share(rate.missed, rate.answered)
+    if decisions.total:
+        shares["unusable_calls"] = Share(decisions.total - decisions.ok, decisions.total)
     return shares
 
 
-def _measure(name: MeasureName, earlier: _Share, later: _Share) -> Measure:
-    before, after = _with_range(earlier), _with_range(later)
-    change: results.MeasureChange = "unclear"
-    if max(after["range"]) < min(before["range"]):
-        change = "better"
-    elif min(after["range"]) > max(before["range"]):
-        change = "worse"
-    return {"measure": name, "before": before, "after": after, "change": change}
-
-
-def _with_range(share: _Share) -> MeasuredShare:
-    """Give a share its range, which allows for chance, and for none or all of the unknown being bad."""
-    found, out_of, unknown = share
-    low = statistics.share_interval(found, out_of).low
-    high = statistics.share_interval(found + unknown, out_of).high
-    return {"found": found, "unknown": unknown, "out_of": out_of, "range": [low, high]}
-
-
-def _verdict(changes: set[results.MeasureChange]) -> results.TrendVerdict:
-    if {"better", "worse"} <= changes:
-        return "mixed"
-    if "better" in changes:
-        return "better"
-    if "worse" in changes:
-        return "worse"
-    return "unclear"
-
-
-def _worse_domains(before: Period, after: Period) -> list[results.WorseDomain]:
+def _worse_domains(before: Period, after: Period) -> list[Measure]:
     """Find the domains in which a measure rose, whatever the unknown items are. The clearest come first."""
-    rises = []
+    rises = {}
     for domain in before.domains.keys() & after.domains.keys():
         for name, earlier, later in _shares_in_both(before.domains[domain], after.domains[domain]):
-            p = statistics.rise_test(
-                earlier.found + earlier.unknown, earlier.out_of, later.found, later.out_of
-            )
+            most_before = earlier.found + earlier.unknown
+            p = statistics.rise_test(most_before, earlier.out_of, later.found, later.out_of)
             if p < _NOTABLE_P:
-                rises.append((p, domain, name, earlier, later))
-    worse: dict[str, results.WorseDomain] = {}
-    for _, domain, name, earlier, later in sorted(rises):
-        if domain not in worse:
-            worse[domain] = {"domain": domain, **_measure(name, earlier, later)}
-    return list(worse.values())
+                rises[p, domain, name] = Measure(name, earlier, later, domain)
+    by_domain: dict[str | None, Measure] = {}
+    for _, measure in sorted(rises.items()):
+        by_domain.setdefault(measure.domain, measure)
+    return list(by_domain.values())
 
 
-def _answers_needed(before: GroupFigures, after: GroupFigures) -> AnswersNeeded:
+def _answers_needed(*groups: Group) -> AnswersNeeded:
     """Find the cheaper way to an answer: settling every item, or more spot checks of the hidden ones."""
-    groups = (before, after)
-    shares, size = _next_to_tell([(group["settled"] - group["right"], group["settled"]) for group in groups])
-    needed: AnswersNeeded = {
-        "measure": "wrong_items",
-        "shares": shares,
-        "answers": sum(max(size, group["items"]["total"]) - group["settled"] for group in groups),
-        "needs_more_items": any(size > group["items"]["total"] for group in groups),
-    }
-    rates = [group["miss_rate"] for group in groups]
-    shares, size = _next_to_tell([(rate["missed"], rate["answered"]) for rate in rates])
-    spot_checks = sum(max(size - rate["answered"], 0) for rate in rates)
-    answers = spot_checks * _ANSWERS_PER_SPOT_CHECK
-    if all(size <= group["items"]["hidden"] for group in groups) and 0 < answers < needed["answers"]:
-        return {"measure": "miss_rate", "shares": shares, "answers": answers, "needs_more_items": False}
-    return needed
+    shares, size = _next_to_tell([(group.items.disagreed, group.settled) for group in groups])
+    answers = sum(max(size, group.items.total) - group.settled for group in groups)
+    needs_more_items = any(size > group.items.total for group in groups)
+    by_settling = AnswersNeeded("wrong_items", shares, answers, needs_more_items)
+
+    rates = [group.miss_rate for group in groups]
+    shares, size = _next_to_tell([(rate.missed, rate.answered) for rate in rates])
+    answers = _ANSWERS_PER_SPOT_CHECK * sum(max(size - rate.answered, 0) for rate in rates)
+    if all(size <= group.items.hidden for group in groups) and 0 < answers < by_settling.answers:
+        return AnswersNeeded("miss_rate", shares, answers, needs_more_items=False)
+    return by_settling
 
 
 def _next_to_tell(seen: list[tuple[int, int]]) -> tuple[list[float], int]:

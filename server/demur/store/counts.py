@@ -6,8 +6,8 @@ table `counts`, so that the totals stay the same.
 
 import hashlib
 import json
-from collections import defaultdict
-from dataclasses import asdict, dataclass, replace
+from collections import Counter, defaultdict
+from dataclasses import replace
 from typing import Any, Literal, NamedTuple
 
 from sqlalchemy import ColumnElement, delete, func, select
@@ -31,23 +31,8 @@ class _Group(NamedTuple):
     labels: str
 
 
-@dataclass
-class _Sums:
-    """The numbers of one row of the counts. Only the list `decisions` uses the last two."""
-
-    count: int = 0
-    item_count: int = 0
-    hidden_count: int = 0
-
-    def add(self, count: int, item_count: int = 0, hidden_count: int = 0) -> None:
-        """Add to each number. PostgreSQL gives its sums as decimals, so they are converted."""
-        self.count += int(count)
-        self.item_count += int(item_count)
-        self.hidden_count += int(hidden_count)
-
-
-_Tally = defaultdict[_Group, _Sums]
-
+_SUMS = ("count", "item_count", "hidden_count")  # Only the list `decisions` uses the last two.
+_Tally = defaultdict[_Group, Counter[str]]
 
 _ADD_SUMS = upsert(
     lambda insert: (
@@ -55,7 +40,7 @@ _ADD_SUMS = upsert(
         .inline()
         .on_conflict_do_update(
             index_elements=["feature_pk", "labels_hash"],
-            set_={name: counts.c[name] + insert(counts).excluded[name] for name in asdict(_Sums())},
+            set_={name: counts.c[name] + insert(counts).excluded[name] for name in _SUMS},
         )
     )
 )
@@ -66,16 +51,16 @@ def daily(tx: FeatureTransaction) -> Counts:
     tally = _tally(tx, decisions.c.feature_pk == tx.feature.pk)
     saved = tx.connection.execute(select(counts).where(counts.c.feature_pk == tx.feature.pk))
     for row in saved.mappings():
-        tally[_Group(row["list"], row["labels"])].add(row["count"], row["item_count"], row["hidden_count"])
+        tally[_Group(row["list"], row["labels"])].update({name: row[name] for name in _SUMS})
 
     reply: Counts = {"decisions": [], "answers": [], "items": [], "rule_versions": _rule_versions(tx)}
     for group in sorted(tally):
         sums = tally[group]
         entry = json.loads(group.labels)
-        entry["count"] = sums.count
+        entry["count"] = sums["count"]
         if group.list_name == "decisions":
-            entry["items"] = sums.item_count
-            entry["hidden"] = sums.hidden_count
+            entry["items"] = sums["item_count"]
+            entry["hidden"] = sums["hidden_count"]
         if "directions" in entry:
             entry["direction"] = ", ".join(entry["directions"])
         reply[group.list_name].append(entry)
@@ -102,7 +87,7 @@ def save_for_decisions(tx: FeatureTransaction, pks: list[int]) -> None:
 
 def save_for_answers(tx: FeatureTransaction, pks: list[int]) -> None:
     """Save the counts of answers that are about to be deleted."""
-    tally: _Tally = defaultdict(_Sums)
+    tally: _Tally = defaultdict(Counter)
     _count_answers(tx, tally, answers.c.pk.in_(pks))
     _save(tx, tally)
 
@@ -110,7 +95,7 @@ def save_for_answers(tx: FeatureTransaction, pks: list[int]) -> None:
 def rename_in_saved(tx: FeatureTransaction, old: str, new: str) -> None:
     """Rename a verdict in the saved counts. A disagreement that a merge makes moot becomes an agreement."""
     of_items = (counts.c.feature_pk == tx.feature.pk, counts.c.list == "items")
-    tally: _Tally = defaultdict(_Sums)
+    tally: _Tally = defaultdict(Counter)
     for row in tx.connection.execute(delete(counts).where(*of_items).returning(counts)).mappings().all():
         labels = json.loads(row["labels"])
         for key in ("verdict", "expected"):
@@ -121,7 +106,7 @@ def rename_in_saved(tx: FeatureTransaction, old: str, new: str) -> None:
             labels.update(outcome="disagreed" if has_other_mistakes else "agreed", missed=False)
         if "directions" in labels:
             labels["directions"] = [renamed_direction(each, old, new) for each in labels["directions"]]
-        tally[_Group("items", jsontext.dumps(labels))].add(row["count"])
+        tally[_Group("items", jsontext.dumps(labels))]["count"] += row["count"]
     _save(tx, tally)
 
 
@@ -134,7 +119,7 @@ def _save(tx: FeatureTransaction, tally: _Tally) -> None:
                 "labels_hash": hashlib.sha256(f"{group.list_name}{group.labels}".encode()).hexdigest(),
                 "list": group.list_name,
                 "labels": group.labels,
-                **asdict(sums),
+                **{name: sums[name] for name in _SUMS},
             }
         )
     if rows:
@@ -148,7 +133,7 @@ def _group(list_name: _ListName, row: Any, **more_labels: object) -> _Group:
 
 def _tally(tx: FeatureTransaction, which: ColumnElement[bool]) -> _Tally:
     """Count the decisions that meet a condition, their answers, and their reviewed items."""
-    tally: _Tally = defaultdict(_Sums)
+    tally: _Tally = defaultdict(Counter)
     _count_decisions(tx, tally, which)
     _count_answers(tx, tally, which)
     _count_items(tx, tally, which)
@@ -171,7 +156,10 @@ def _count_decisions(tx: FeatureTransaction, tally: _Tally, which: ColumnElement
     )
     for row in tx.connection.execute(select(*labels, *totals).group_by(*labels)):
         group = _group("decisions", row, status=row.status, recovered=bool(row.recovered))
-        tally[group].add(row.decision_count, row.item_count, row.hidden_count)
+        # PostgreSQL gives its sums as decimals.
+        tally[group].update(
+            count=row.decision_count, item_count=int(row.item_count), hidden_count=int(row.hidden_count)
+        )
 
 
 def _count_answers(tx: FeatureTransaction, tally: _Tally, which: ColumnElement[bool]) -> None:
@@ -185,7 +173,7 @@ def _count_answers(tx: FeatureTransaction, tally: _Tally, which: ColumnElement[b
     query = select(*labelled.c, func.count().label("answer_count")).group_by(*labelled.c)
     for row in tx.connection.execute(query):
         by = "viewer" if row.is_viewer else "reviewer"
-        tally[_group("answers", row, by=by, why=row.why, answer=row.answer)].add(row.answer_count)
+        tally[_group("answers", row, by=by, why=row.why, answer=row.answer)]["count"] += row.answer_count
 
 
 def _count_items(tx: FeatureTransaction, tally: _Tally, which: ColumnElement[bool]) -> None:
@@ -203,7 +191,7 @@ def _count_items(tx: FeatureTransaction, tally: _Tally, which: ColumnElement[boo
         if has_more_than_a_verdict or (reviewed.checks and reviewed.expected is None):
             recorded = tx.decision_by_pk(row.decision_pk).parsed
             labels["directions"] = directions_of(reviewed.checks, recorded, reviewed.definition.spec)
-        tally[_group("items", row, **labels)].add(1)
+        tally[_group("items", row, **labels)]["count"] += 1
 
 
 def _should_be_shown(reviewed: ReviewedItem) -> bool:

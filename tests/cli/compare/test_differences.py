@@ -12,11 +12,9 @@ TEXTS = st.text("ab 1.\n信", max_size=40)
 def marked(a, b):
     """Return the marked pieces of each output."""
     pieces_a, pieces_b = [], []
-    for block in side_by_side(a, b):
-        for line in block.a:
-            pieces_a += [span.text for span in line if span.differs]
-        for line in block.b:
-            pieces_b += [span.text for span in line if span.differs]
+    for row in side_by_side(a, b):
+        pieces_a += [span.text for span in row.a if span.differs]
+        pieces_b += [span.text for span in row.b if span.differs]
     return pieces_a, pieces_b
 
 
@@ -45,8 +43,8 @@ def test_no_word_is_lost_and_a_difference_always_shows(a, b):
     assert any(marked(a, b)) == (a != b)
     if a.split() != b.split():
         for side, text in (("a", a), ("b", b)):
-            lines = [line for block in side_by_side(a, b, fold=False) for line in getattr(block, side)]
-            assert "\n".join("".join(piece for _, piece in line) for line in lines).split() == text.split()
+            lines = [getattr(row, side) for row in side_by_side(a, b, fold=False)]
+            assert "\n".join("".join(span.text for span in line) for line in lines).split() == text.split()
 
 
 def test_long_runs_of_identical_lines_fold():

@@ -9,11 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from demur_cli.compare import pairing
-from demur_cli.compare.figures import read_result
-from demur_cli.compare.judge_screen import JudgeScreen, JudgeSession
+from demur_cli.compare.judge_screen import JudgeScreen
 from demur_cli.compare.judgements import Pair
 from support.command import demur
-from support.comparisons import FOLDER, read_lines, runs, write_lines
+from support.comparisons import FOLDER, read_lines, read_result, runs, write_lines
 from support.terminal import Terminal
 
 JUDGEMENTS = FOLDER / "judgements.jsonl"
@@ -116,17 +115,19 @@ def test_an_answer_that_cannot_be_saved_is_not_acknowledged():
     assert counts() == [0, 0, 1, 0, 1]
 
 
-def test_differences_are_marked_without_colour_and_the_sides_stack_when_narrow():
+def test_differences_are_marked_without_colour_and_a_small_window_judges_nothing():
     write_pair("\x1b]0;owned\x07 When?", "In 30 days 👩‍💻.", "In 14 days 👩‍💻.")
     with judging(env={"NO_COLOR": "1"}) as terminal:
         [row] = [y for y, line in enumerate(terminal.lines) if re.search("30 days.*│.*14 days", line)]
         cells = terminal.screen.buffer[row].values()
         assert "".join(cell.data for cell in cells if cell.bold) == "3014"
         assert "\x1b]0;owned" not in terminal.raw
-        terminal.resize(50, 24)
-        terminal.wait_for(re.compile(r"─ A ─+\n In 30 days.*\n ─ B ─+\n In 14 days"))
         terminal.resize(30, 8)
         terminal.wait_for("needs a larger")
+        terminal.press("e")
+        terminal.resize(50, 24)
+        terminal.wait_for("Which is better?")
+    assert not JUDGEMENTS.exists()
 
 
 def test_long_texts_scroll_to_their_ends():
@@ -151,10 +152,10 @@ def test_a_decision_leads_with_the_items_judged_differently():
 TEXTS = st.text("a -\n\r\t\xa0\x1b信👩\u200d💻\ufe0f\u0301", max_size=60)
 
 
-@pytest.mark.parametrize("size", [(38, 14), (78, 24)])
+@pytest.mark.parametrize("size", [(46, 14), (78, 24)])
 @given(TEXTS, TEXTS, TEXTS)
 def test_any_text_fills_the_screen_exactly(size, input, a, b):
-    screen = JudgeScreen(JudgeSession(FOLDER, [Pair("p", input, a, b)], {}))
+    screen = JudgeScreen(FOLDER, {"p": Pair("p", input, a, b)}, {})
     for key in ("end", "tab", "end", "n", "escape", "?"):
         assert len(screen.draw(*size)) == size[1]
         screen.press(key)

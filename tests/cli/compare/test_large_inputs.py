@@ -21,14 +21,14 @@ def test_the_arms_share_each_distinct_input():
     runs = read_arms({arm: write_run(arm) for arm in ("old", "new", "control")})
     copies = set()
     for run in runs.values():
-        for samples in run.fixtures.values():
+        for samples in run.values():
             copies.update(id(generation.input) for generation in samples.values())
     assert len(copies) == len(INPUTS)
 
 
 def test_the_pairs_share_each_distinct_input():
     pairing.start(FOLDER, write_run("old"), write_run("new"))
-    pairs = read_pairs(FOLDER)
+    pairs = read_pairs(FOLDER).values()
     assert len(pairs) == 12
     copies = {id(pair.input): pair.input for pair in pairs}
     assert sorted(map(repr, copies.values())) == sorted(map(repr, INPUTS))

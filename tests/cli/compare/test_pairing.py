@@ -77,8 +77,8 @@ def test_a_field_that_names_the_arm_is_pointed_out_and_can_be_left_out():
     for name in ("old", "new"):
         write_arm(name, [{"text": f"reply {n}", "prompt": name} for n in range(6)])
     assert 'The output field "prompt" tells the arms apart' in start().stderr
-    done = start("--ignore", "prompt", "--ignore", "typo")
-    assert "tells the arms apart" not in done.stderr and 'No output has the field "typo"' in done.stderr
+    assert "tells the arms apart" in start("--ignore", "typo").stderr
+    assert "tells the arms apart" not in start("--ignore", "prompt").stderr
     assert pairs() == []
 
 
@@ -101,16 +101,16 @@ def test_every_mismatch_is_refused_by_name():
     ]
     write_lines(new, lines)
     message = start(code=2).stderr
-    assert 'Missing from new.jsonl: "fx0"\n' in message and 'Missing from old.jsonl: "extra"\n' in message
-    assert 'input differs between old.jsonl and new.jsonl: "fx1"\n' in message
-    assert '"fx2" ([0,1] and [0])' in message and 'domain in old.jsonl and new.jsonl: "fx3"' in message
+    assert 'new.jsonl lacks: "fx0"\n' in message and 'new.jsonl adds: "extra"\n' in message
+    assert 'new.jsonl has another input for: "fx1"\n' in message
+    assert 'has other samples of: "fx2"' in message and 'has another domain for: "fx3"' in message
     assert "fx4" not in message and not FOLDER.exists()
 
 
 def test_a_control_must_pair_too():
     old, _ = runs("ee")
     write_lines("old2.jsonl", read_lines(old)[:1])
-    assert 'Missing from old2.jsonl: "fx1"' in start("--control", "old2.jsonl", code=2).stderr
+    assert 'old2.jsonl lacks: "fx1"' in start("--control", "old2.jsonl", code=2).stderr
     assert "measures no noise" in start("--control", "old.jsonl").stderr
 
 

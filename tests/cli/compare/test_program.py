@@ -5,9 +5,8 @@ from pathlib import Path
 import pytest
 
 from demur_cli.compare import pairing
-from demur_cli.compare.figures import read_result
 from support.command import demur
-from support.comparisons import FOLDER, read_lines, runs, write_lines
+from support.comparisons import FOLDER, read_lines, read_result, runs, write_lines
 
 # The answer of a judge who reads the outputs and has no bias.
 FAIR = "'b' if a == 'bad' else 'a' if b == 'bad' else 'equivalent'"

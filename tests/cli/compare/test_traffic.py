@@ -47,7 +47,7 @@ def report(*flags, code=None):
 def prefer(output):
     """Judge every pair for the side that has this output."""
     lines = []
-    for pair in read_pairs(FOLDER):
+    for pair in read_pairs(FOLDER).values():
         lines.append({"pair": pair.pair, "better": "a" if pair.a == output else "b", "material": True})
     write_lines(FOLDER / "judgements.jsonl", lines)
 
@@ -124,11 +124,20 @@ def test_a_replay_that_stopped_at_a_tool_is_judged_by_its_calls():
     cancel, refund = ([{"tool": tool, "arguments": {}}] for tool in ("cancel", "refund"))
     stopped = {"error": "It stopped.", "calls": refund, "stopped_at": "refund"}
     start((TEXT, {"prose": "Done.", "calls": cancel}, stopped, {}))
-    [pair] = read_pairs(FOLDER)
+    [pair] = read_pairs(FOLDER).values()
     assert [pair.a, pair.b] in (
         [{"calls": cancel}, {"calls": refund}],
         [{"calls": refund}, {"calls": cancel}],
     )
+
+
+def test_a_replay_that_stopped_before_an_answer_could_be_checked_is_not_called_wrong():
+    lookup = [{"tool": "lookup", "arguments": {}}]
+    stopped = {"error": "It stopped.", "calls": lookup, "stopped_at": "lookup"}
+    started = start(
+        (TEXT, {"prose": "Soon."}, stopped, MUST_SAY_DAYS), (SCALE, scored("low"), stopped, AGREED)
+    )
+    assert (started["answered"], started["to_judge"]) == (0, 2)
 
 
 def test_with_every_pair_answered_the_test_has_nothing_to_go_on():
@@ -145,7 +154,7 @@ def test_two_run_files_can_name_their_scale_too():
 
 def test_the_judge_sees_each_changed_field_and_no_reason():
     start((FIELDS, tagged("a"), tagged("a", "urgent", total="2") | {"reasons": {"1": "Because."}}, {}))
-    [pair] = read_pairs(FOLDER)
+    [pair] = read_pairs(FOLDER).values()
     lines = ["".join(text for _, text in line) for line in input_lines(pair, 80)]
     assert lines[:2] in (
         ["A tags = [a]   B tags = [a, urgent]", "A total = 14.5   B total = 2"],

@@ -14,12 +14,11 @@ from scipy import stats
 
 from demur import Client
 from demur_cli.compare import pairing
-from demur_cli.compare.figures import compute_figures, read_result
+from demur_cli.compare.figures import Group
 from demur_cli.compare.judgements import Judgement
-from demur_cli.compare.manifest import ComparedFixture, ComparedSample, Manifest
 from support.answered import declare, record
 from support.command import demur
-from support.comparisons import FOLDER, compared, judge_by_file, read_lines, runs, write_lines
+from support.comparisons import FOLDER, compared, judge_by_file, read_lines, read_result, runs, write_lines
 from support.shared import shared_data
 
 COUNTS = ("pairs", "equivalent", "minor", "deferred", "new_worse", "old_worse")
@@ -66,9 +65,9 @@ def test_the_text_gives_the_floor_first_and_says_what_was_not_shown():
         (["m"] * 9, "no_measurable_regression", "9 fixtures"),
         (["eeeeee"] * 5, "inconclusive", "only 5 fixtures"),
         (["o"] * 5, "inconclusive", "only 5 fixtures"),
-        (["o"] * 9 + ["d"], "inconclusive", "1 pair deferred"),
-        (["o"] * 9 + ["u"], "inconclusive", "1 pair unjudged"),
-        (["o"] * 5 + ["e"], "improvement", "better in 5 fixtures"),
+        (["o"] * 9 + ["d"], "inconclusive", "1 pair still open"),
+        (["o"] * 9 + ["u"], "inconclusive", "1 pair still open"),
+        (["o"] * 5 + ["e"], "improvement", "worse in 0 fixtures and better in 5"),
         (["o"] * 4 + ["e"] * 2, "no_measurable_regression", "6 fixtures"),
     ],
 )
@@ -158,15 +157,14 @@ def test_no_margin_is_met_while_open_pairs_could_overturn_it():
 
 
 def test_the_final_interval_lies_within_every_earlier_one():
-    samples = {letter: ComparedSample(letter, "a", None, None, 0) for letter in "noeu"}
+    sample = {"old_side": "a", "old_passed": None, "other_passed": None}
     judgements = {"n": Judgement("a", True), "o": Judgement("b", True), "e": Judgement("equivalent")}
 
     def net_interval(stories):
         fixtures = [
-            ComparedFixture(str(number), "", None, [samples[letter] for letter in story], [], [])
-            for number, story in enumerate(stories)
+            {"change": [sample | {"pair": letter} for letter in story], "masked": []} for story in stories
         ]
-        return compute_figures(Manifest("", {}, None, [], fixtures), judgements)["net_interval"]
+        return Group(fixtures, judgements).net_interval
 
     rng = random.Random(0)
     for _ in range(300):
@@ -190,7 +188,7 @@ def test_the_control_is_counted_apart():
     assert [result["control"][name] for name in COUNTS] == [8, 2, 0, 0, 6, 0]
     assert (result["verdict"], result["differences"]) == ("no_measurable_regression", [])
     text = demur("compare", "report", FOLDER).stdout
-    assert "6 of 8 (75.0%) between two runs of the old arm, and 0 of 8 (0.0%) between old and new" in text
+    assert "6 of 8 between two runs of the old arm, and 0 of 8 between old and new" in text
     assert "The two old runs lean against each other" in text and "no control" not in text
 
 

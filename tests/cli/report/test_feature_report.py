@@ -1,14 +1,13 @@
 import re
-from collections import Counter
-from datetime import date, timedelta
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from demur import Client
 from demur.domain import clock
 from demur_cli import statistics
-from demur_cli.report import figures
-from demur_cli.report.wording import timeline
+from demur_cli.formatting import as_dict
+from demur_cli.report.result import Report
 from support.answered import declare, import_screening, record
 from support.command import demur
 from support.pages import MARKUP, opened, run_manual
@@ -36,7 +35,7 @@ def report(name="alerts"):
 
 
 def summary(feature):
-    return figures.summarise(feature.describe(), feature.counts(), feature.status())
+    return as_dict(Report(feature.describe(), feature.counts(), feature.status()))
 
 
 def warned(feature):
@@ -115,11 +114,14 @@ def test_each_domain_and_rule_version_has_its_own_denominator(alerts):
 
 def test_with_no_hidden_item_settled_the_miss_rate_is_unknown(alerts):
     record(alerts, [("shown", "alert", "alert")])
-    assert "The miss rate is unknown: the model has hidden nothing" in demur("report", "alerts").stdout
+    assert "The miss rate is unknown: the model has hidden 0 items" in demur("report", "alerts").stdout
     record(alerts, [("no time", "skip", "deferred"), ("never asked", "skip", None)])
     rate = summary(alerts)["miss_rate"]
     assert (rate["basis"], rate["estimate"], rate["bounds"]) == (None, None, [0, 1])
-    assert "The miss rate is unknown: no spot check" in demur("report", "alerts").stdout
+    assert (
+        "The miss rate is unknown: the model has hidden 2 items, and none is answered"
+        in demur("report", "alerts").stdout
+    )
 
 
 def test_without_a_spot_check_the_answers_only_bound_the_miss_rate(alerts):
@@ -207,7 +209,7 @@ def test_a_contested_item_settles_nothing_and_an_unjudged_one_has_no_precision(a
     assert result["directions"] == [{"verdict": None, "expected": "note", "count": 1}]
     assert [verdict["precision"] for verdict in result["verdicts"].values()] == [None] * 3
     text = demur("report", "alerts", "--full").stdout
-    assert "1 item is contested" in text and re.search(r"\(unjudged\) → note +1", text)
+    assert "1 item on which reviewers differ" in text and re.search(r"\(unjudged\) → note +1", text)
 
 
 def test_a_wrong_order_is_an_error_but_no_wrong_verdict(alerts):
@@ -235,12 +237,13 @@ def test_an_empty_feature_says_so_and_an_unknown_one_is_an_error(alerts):
 
 
 @pytest.mark.parametrize(("days", "unit", "rows"), [(14, "day", 14), (15, "week", 3), (200, "month", 7)])
-def test_a_long_history_is_merged_and_keeps_its_quiet_periods(days, unit, rows):
-    ends = [date(2026, 1, 5) + timedelta(n) for n in (0, days - 1)]
-    history = [{"day": str(day), "decisions": {"total": 2}, "items": Counter()} for day in ends]
-    found, periods = timeline(history, 14)
-    assert found == unit
-    assert [period["total"] for period in periods.values()] == [2, *[0] * (rows - 2), 2]
+def test_a_long_history_is_merged_and_keeps_its_quiet_periods(alerts, days, unit, rows):
+    for offset in (0, days - 1):
+        record(alerts, MORNING[:1], at=datetime(2025, 1, 6, tzinfo=UTC) + timedelta(offset))
+    table = demur("report", "alerts", "--full").stdout.split("Decisions, by when the model decided\n")[1]
+    header, *periods = [line.split() for line in table.splitlines()]
+    assert header[0] == unit
+    assert [period[1] for period in periods] == ["1", *["0"] * (rows - 2), "1"]
 
 
 @pytest.mark.system
@@ -253,13 +256,11 @@ def test_the_page_draws_precision_to_scale_and_keeps_markup_as_text(alerts):
 
     def read(page):
         bar = page.locator("svg").first
-        return page.inner_text("main"), [
-            bar.locator(mark).bounding_box()["width"] for mark in (".good", ".wash")
-        ]
+        return page.inner_text("main"), [each.bounding_box()["width"] for each in (bar.locator(".good"), bar)]
 
     text, (bar, track) = opened("page.html", read)
     assert bar / track == pytest.approx(2 / 3, abs=0.01)
-    assert f"skip → {MARKUP}" in text and f"in {MARKUP}" in text and "By rule version" in text
+    assert f"skip → {MARKUP}" in text and "Precision by domain" in text and "By rule version" in text
 
 
 def test_on_screening_accuracy_barely_beats_the_baseline():

@@ -84,7 +84,7 @@ def test_a_scale_counts_bounds_as_errors_too_high_or_too_low(client):
     assert {"verdict": "5", "expected": "at most 2", "count": 1} in result["directions"]
     assert (result["verdicts"]["5"]["precision"], result["verdicts"]["2"]["base_rate"]) == (1 / 2, 2 / 4)
     text = report().stdout
-    assert "too high on 2 items, and too low on 1" in text and "There is no miss rate" in text
+    assert "too high on 2 items, and too low on 1" in text and "miss rate" not in text
 
 
 def test_fields_are_counted_by_field_and_by_tag(client):

@@ -10,7 +10,8 @@ import pytest
 from demur import Client, watch
 from demur.domain import clock
 from demur_cli import statistics
-from demur_cli.report.figures import summarise
+from demur_cli.formatting import as_dict
+from demur_cli.report.result import Report
 from support.answered import declare, record
 from support.api import widget
 from support.command import demur
@@ -58,7 +59,7 @@ def test_fewer_disagreements_among_the_answers_show_nothing(client):
     record(declare(client, "Alert less."), rows(right=10, unasked=50))
     assert trend()["verdict"] == "unclear"
     text = demur("report", "alerts").stdout
-    assert "with 10 of the 10 items that they answered, then with 0 of 10. That is no error rate" in text
+    assert "Wrong items: 10 of 60 (50 unanswered), then 0 of 60 (50 unanswered)." in text
 
 
 def test_spot_checks_and_failed_calls_are_compared_between_weeks(client, monkeypatch):
@@ -84,7 +85,7 @@ def test_spot_checks_and_failed_calls_are_compared_between_weeks(client, monkeyp
 def test_a_version_that_nobody_has_reviewed_is_named(client):
     record(declare(client), rows(right=2, wrong=1))
     record(declare(client, "Alert less."), rows(unasked=3))
-    assert "Reviewers have answered no item of rule version 2." in demur("report", "alerts").stdout
+    assert "then 0 of 3 (3 unanswered)." in demur("report", "alerts").stdout
 
 
 def test_the_headline_is_the_live_versions_and_pooled_figures_say_so(client):
@@ -118,7 +119,7 @@ def test_the_report_goes_by_when_the_model_decided(client):
     monday = datetime(2025, 1, 6, 12, tzinfo=UTC)
     record(alerts, rows(right=6, wrong=14), at=monday)
     record(alerts, rows(right=20), at=monday + timedelta(weeks=7))
-    assert (trend()["verdict"], trend()["after"]["name"]) == ("better", "the week to 2025-02-24")
+    assert (trend()["verdict"], trend()["after"]) == ("better", "the week to 2025-02-24")
     table = [line.split() for line in demur("report", "alerts", "--full").stdout.splitlines()]
     assert ["2025-01-06", "20", "14", "6", "0"] in table and ["2025-01-13", "0", "0", "0", "0"] in table
 
@@ -168,7 +169,9 @@ def test_a_call_that_demur_could_not_record_is_no_failure_of_the_model(client):
     triage("Lunch", "mail")
     triage("Lunch", threading.Lock())
     text = demur("report", "alerts").stdout
-    assert "1 decision, 0 unusable" in text and "Demur could not record 1 call" in text
+    assert (
+        "1 decision, 0 unusable" in text and "1 call of the last 7 days that Demur could not record" in text
+    )
 
 
 def test_when_the_data_cannot_tell_it_says_how_many_more_answers_would(client):
@@ -191,7 +194,7 @@ def counted(*versions):
             counts["items"].append(row | {"expected": "b", "outcome": "disagreed", "count": wrong})
             counts["items"].append(row | {"expected": "a", "outcome": "agreed", "count": total - wrong})
     feature = {"name": "f", "kind": "verdict", "verdicts": ["a", "b"], "hidden": []}
-    return summarise(feature, counts, {})["trend"]
+    return as_dict(Report(feature, counts, {}).trend)
 
 
 @pytest.mark.parametrize(("wrong", "total"), [(0, 1), (1, 1), (0, 5_000), (1_000, 5_000), (5_000, 5_000)])
