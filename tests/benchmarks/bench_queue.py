@@ -20,7 +20,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 
 from demur import Client
 from demur_cli import statistics
-from demur_cli.report.figures import summarise
+from demur_cli.report.result import Report
 from support.shared import find_data
 
 DATA_FILE = "relevance/chatreport_test_joined.csv"
@@ -91,7 +91,8 @@ def review(rows, with_confidences):
             if not answers:
                 break
             feature.answer_many(answers)
-            rates.append(summarise(feature.describe(), feature.counts(), feature.status())["miss_rate"])
+            report = Report(feature.describe(), feature.counts(), feature.status())
+            rates.append(vars(report.miss_rate))
         return asked, rates
 
 
