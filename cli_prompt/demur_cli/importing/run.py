@@ -96,7 +96,7 @@ def _send(feature: "Feature", staging: Staging, findings: Findings) -> None:
             send(feature, staging, findings, on_batch=bar.update)
     except (UnavailableError, KeyboardInterrupt):
         print_err(
-            f"At least {findings.counts.decisions:,} of {count(staging.decision_count, 'decision')} are in the "
+            f"At least {findings.counts.decisions:,} of the {staging.decision_count:,} decisions are in the "
             "store. Run the same import again to finish it: nothing will be doubled."
         )
         raise
