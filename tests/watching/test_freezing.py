@@ -9,12 +9,13 @@ import math
 import sqlite3
 import sys
 import types
+from collections.abc import Iterable
 from contextlib import closing
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypedDict, TypeVar
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -457,6 +458,19 @@ def test_an_input_without_types_is_rebuilt_by_the_annotations_and_never_validate
     assert seen == [(300, b"\xff", Level.high, date(2026, 1, 2), [1], (Decimal("1.50"),))]
     with pytest.raises(demur.InputError, match="no field of_a_subclass"):
         judge.replay({"items": [{**item, "lines": [{**line, "of_a_subclass": 1}]}]})
+
+
+class Turn(TypedDict):
+    day: date
+
+
+def test_a_typed_dict_without_types_is_rebuilt_too():
+    @demur.watch("f", rule="A rule.")
+    def judge(turns: Iterable[Turn] | None) -> bool:
+        return turns == [{"day": date(2026, 1, 2), "more": 1}]
+
+    input = {"items": [{"id": "1", "turns": [{"day": "2026-01-02", "more": 1}]}]}
+    assert judge.replay(input) == {"verdicts": {"1": "true"}}
 
 
 def test_plain_json_stays_plain_whatever_the_annotation_says():

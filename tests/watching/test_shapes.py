@@ -63,6 +63,7 @@ def decide(result, batch=THREADS, **options):
         (["comment", "skip"], {}),
         ({9: "skip", "7": "comment"}, {}),
         ({"actions": ["comment", "skip"]}, {}),
+        ({"actions": {"9": "skip", "7": "comment"}}, {}),
         (pd.Series(["comment", "skip"]), {}),
         ([(9, "skip"), (7, "comment")], {"output": dict}),
         ([{"id": 9, "do": "skip"}, {"id": "7", "do": "comment"}], {"verdict": "do"}),
@@ -310,7 +311,9 @@ def test_a_file_is_frozen_and_replayed_in_the_same_form_after_the_original_is_go
     assert repr(PDF) in repr(seen[0])
 
 
-@pytest.mark.parametrize(("saved_as", "media_type"), [(None, "png"), ("photo.jpg", "jpeg")])
+@pytest.mark.parametrize(
+    ("saved_as", "media_type"), [(None, "png"), ("photo.jpg", "jpeg"), (io.BytesIO(), "jpeg")]
+)
 def test_an_image_keeps_its_pixels(saved_as, media_type):
     @demur.watch("f", rule="A rule.", files=["photo"])
     def describe(photo) -> str:
@@ -318,7 +321,7 @@ def test_an_image_keeps_its_pixels(saved_as, media_type):
 
     photo = Image.radial_gradient("L").resize((4, 4)).convert("RGB")
     if saved_as:
-        photo.save(saved_as)
+        photo.save(saved_as, "JPEG")
         photo = Image.open(saved_as)
     decision = call_and_read(describe, photo)
     assert decision["input"]["items"][0]["photo"].startswith(f"data:image/{media_type};base64,")

@@ -13,11 +13,11 @@ import functools
 import math
 import re
 import sys
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import Enum
-from typing import Any, Final, NamedTuple, TypedDict, get_args, get_origin
+from typing import Any, Final, NamedTuple, TypedDict, get_args, get_origin, get_type_hints
 
 from demur import forks
 from demur.domain import jsontext, limits
@@ -37,7 +37,7 @@ from demur.freezing.classes import (
 )
 from demur.freezing.library import LIBRARY, Form, library_name
 from demur.freezing.library import UnfreezableError as UnfreezableError
-from demur.signatures import bare, type_name
+from demur.signatures import bare, is_typed_dict, type_name
 
 CREDENTIAL: Final = "a credential"
 RULE_PLACEHOLDER: Final = "(the rule)"
@@ -267,10 +267,16 @@ class Thawer:
         with forks.postponed():
             from pydantic import TypeAdapter, ValidationError
 
-        if library_name(get_origin(bare(annotation)) or bare(annotation)) == "numpy.ndarray":
+        cls = bare(annotation)
+        origin = get_origin(cls) or cls
+        # Pydantic takes neither arrays nor, before Python 3.12, a TypedDict, and makes an Iterable lazy.
+        if library_name(origin) == "numpy.ndarray":
             return sys.modules["numpy"].array(json)
-        if get_origin(annotation) in (Iterable, Collection):
-            annotation = list[get_args(annotation)]  # type: ignore[misc]
+        if is_typed_dict(cls) and isinstance(json, dict):
+            hints = get_type_hints(cls)
+            return {key: self.thaw_as(part, hints.get(key, Any), ignored) for key, part in json.items()}
+        if origin in (list, Sequence, Iterable, Collection) and get_args(cls) and isinstance(json, list):
+            return [self.thaw_as(part, get_args(cls)[0], ignored) for part in json]
         try:
             adapter = TypeAdapter(annotation)
             validated = adapter.validate_json(

@@ -163,9 +163,11 @@ def _text_bytes(text: str) -> bytes:
 
 def _image_text(image: Any) -> str:
     """Write a PIL image without loss: as the file that it came from if it is unchanged, which is smaller."""
-    with suppress(AttributeError, OSError), _library("PIL.Image").open(image.filename) as original:
+    with suppress(AttributeError, OSError):
+        source = Path(image.filename).read_bytes() if image.filename else image.fp.getvalue()
+        original = _library("PIL.Image").open(io.BytesIO(source))
         if (original.mode, original.size, original.tobytes()) == (image.mode, image.size, image.tobytes()):
-            return _file_text(Path(image.filename).read_bytes())
+            return _file_text(source)
     saved = io.BytesIO()
     image.save(saved, "PNG" if image.mode in _PNG_MODES else "TIFF")
     return _file_text(saved.getvalue())

@@ -215,7 +215,8 @@ class Results:
         may_be_tags = fields is result and self.spec.kind == "fields" and len(self.spec.fields) == 1
         if len(lists) != 1 or (may_be_tags and not any(isinstance(entry, dict) for entry in lists[0])):
             return result
-        return lists[0] if fields is not result or isinstance(lists[0], list) else result
+        is_one_result = fields is result and isinstance(lists[0], dict) and not lists[0].keys() & items.ids
+        return result if is_one_result else lists[0]
 
     def _ids_in(self, entries: list[Any], items: Items) -> list[Json]:
         """Return the id that each result names or, if they name none, the items' ids in order."""
