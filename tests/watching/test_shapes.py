@@ -153,6 +153,21 @@ def test_the_error_for_a_batch_shows_the_decorator_that_fits(options):
 
 
 @pytest.mark.parametrize(
+    ("annotation", "options", "kind"),
+    [
+        (Iterator[str], {}, "text"),
+        (list[Action], {}, "fields"),
+        (dict[str, str], {"text": ["reply"]}, "fields"),
+        (dict[str, str], {"verdict": "do", "verdicts": Action}, "verdict"),
+    ],
+)
+def test_a_list_among_the_arguments_makes_no_batch(annotation, options, kind):
+    def answer(messages: list[dict]) -> annotation: ...
+
+    assert demur.watch("f", rule="A rule.", **options)(answer).feature.describe()["kind"] == kind
+
+
+@pytest.mark.parametrize(
     ("result", "options"),
     [
         ([9, 7], {"kind": "selection"}),

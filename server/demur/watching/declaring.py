@@ -141,7 +141,8 @@ class Declarer:
     def _refuse_unnamed_batch(self, annotation: Any) -> None:
         """Raise InputError if a function seems to judge a batch: it takes a list, and gives one or a dict."""
         entry = _entry_type(annotation)
-        if entry is None or self.given.keys() & {"kind", "fields"} or _choices(element_type(annotation)):
+        is_declared = self.given.keys() & {"kind", "fields"} or self.text_fields
+        if entry is None or is_declared or _is_text(annotation) or _choices(element_type(annotation)):
             return
         if element_type(annotation) is None and self.parts.named() and not self._members(entry):
             return  # a dict that is one result
@@ -221,6 +222,8 @@ class Declarer:
             fields = {_BARE_LIST_FIELD: self._field(_BARE_LIST_FIELD, annotation)}
         elif not isinstance(fields, Mapping | None):
             return fields  # the declaration's own validation refuses it
+        elif self.ordered_fields:
+            raise InputError.at("ordered", 'cannot name what fields= declares. Add "ordered": True there.')
         fields = dict(fields or {}) | {name: {"type": "text"} for name in self.text_fields}
         for name in [*fields, *self.ordered_fields]:
             option = "text" if name in self.text_fields else "fields" if name in fields else "ordered"
