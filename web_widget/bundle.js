@@ -1,18 +1,16 @@
 /**
- * Builds the two served scripts: `node bundle.js [FOLDER]`. By default they go into demur_widget/.
+ * Builds the committed scripts: the two that are served, and `demur/widget`. `node bundle.js FOLDER` writes them there.
  *
  * The widget has a budget of 10,000 bytes gzipped. This step meets it, so that the source can use long, plain names.
  */
 
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build, transform } from "esbuild";
 import { minify } from "terser";
-import { STYLES } from "./src/styles.js";
 
 const HERE = fileURLToPath(new URL(".", import.meta.url));
-const OPTIONS = { absWorkingDir: HERE, bundle: true, write: false, target: "es2022", minify: true };
 
 /** Properties to shorten. None may also be the name of a string, of a field in the API, or of a part of the DOM. */
 const INTERNAL_PROPERTIES = [
@@ -23,22 +21,28 @@ const INTERNAL_PROPERTIES = [
 ];
 
 /** @type {import("esbuild").Plugin} */
-const minifyStyles = {
+const styles = {
   name: "minify-styles",
   setup({ onLoad }) {
-    onLoad({ filter: /styles\.js$/ }, async () => {
-      const { code } = await transform(STYLES, { loader: "css", minify: true, charset: "utf8" });
-      return { contents: `export const STYLES = ${JSON.stringify(code.trim())};` };
+    onLoad({ filter: /\.css$/ }, async ({ path }) => {
+      const { code } = await transform(readFileSync(path), { loader: "css", minify: true, charset: "utf8" });
+      return { contents: code.trim(), loader: "text" };
     });
   },
 };
 
-async function buildWidget() {
+const OPTIONS = { absWorkingDir: HERE, bundle: true, write: false, target: "es2022", minify: true, plugins: [styles] };
+
+/**
+ * @param {string} entry
+ * @param {"iife" | "esm"} format
+ */
+async function buildWidget(entry, format) {
   const { outputFiles } = await build({
     ...OPTIONS,
-    entryPoints: ["src/main.js"],
+    entryPoints: [entry],
+    format,
     mangleProps: new RegExp(`^(${INTERNAL_PROPERTIES.join("|")})$`),
-    plugins: [minifyStyles],
   });
   const { code } = await minify(outputFiles[0].text, { ecma: 2022, module: true, compress: { passes: 3 } });
   return `${code}\n`;
@@ -48,8 +52,7 @@ async function buildWidget() {
 async function buildReview() {
   const { outputFiles, metafile } = await build({
     ...OPTIONS,
-    entryPoints: ["review/main.js"],
-    loader: { ".css": "text" },
+    entryPoints: ["review/main.ts"],
     legalComments: "none",
     metafile: true,
   });
@@ -64,6 +67,8 @@ function licenceComment(library) {
   return `\n/*! This script includes ${library}.\n\n${readFileSync(join(folder, file), "utf8").trim()}\n*/\n`;
 }
 
-const [target = join(HERE, "demur_widget")] = process.argv.slice(2);
-writeFileSync(join(target, "widget.min.js"), await buildWidget());
-writeFileSync(join(target, "review.min.js"), await buildReview());
+const [target = HERE] = process.argv.slice(2);
+mkdirSync(join(target, "demur_widget"), { recursive: true });
+writeFileSync(join(target, "demur_widget/widget.min.js"), await buildWidget("src/main.ts", "iife"));
+writeFileSync(join(target, "demur_widget/review.min.js"), await buildReview());
+writeFileSync(join(target, "module.min.js"), await buildWidget("src/widget.ts", "esm"));

@@ -44,7 +44,8 @@ def test_any_keys_give_answers_that_the_server_takes_and_that_can_be_undone(tab,
 
 @pytest.mark.system
 def test_the_browser_finds_the_same_words_as_the_server():
-    node_module(".bin/esbuild")  # skips the test if Node is not installed
+    source = ROOT / "web_widget/review/words.ts"
+    subprocess.run([node_module(".bin/esbuild"), source, "--outfile=words.mjs"], check=True)
     words = ["can", "'t", "’t", "DAYS", "days", "Straße", "STRASSE", "कि"]
     pieces = [*words, "**", "[can](x)", "\n- ", *"52.,５é日本-–\xad  \n*_`|#>\\"]
     generator = random.Random(1)
@@ -59,9 +60,9 @@ def test_the_browser_finds_the_same_words_as_the_server():
             pairs.append(("".join(prose), phrase))
     program = """
         import { readFileSync } from "node:fs";
-        import { hasWords } from "./words.js";
+        import { hasWords } from "./words.mjs";
         console.log(JSON.stringify(JSON.parse(readFileSync(0)).map((pair) => hasWords(...pair))));
     """
     command = ["node", "--input-type=module", "--eval", program]
-    found = subprocess.check_output(command, input=json.dumps(pairs).encode(), cwd=ROOT / "web_widget/review")
+    found = subprocess.check_output(command, input=json.dumps(pairs).encode())
     assert dict(zip(pairs, json.loads(found), strict=True)) == {pair: has_words(*pair) for pair in pairs}

@@ -10,7 +10,7 @@ from support.browser import axe_violations
 from support.shared import ROOT
 from widget.host import ANY_ORIGIN, INPUT, SELECTION, TITLES, Widget, tag
 
-_SOURCE = (ROOT / "web_widget/src/strings.js").read_text(encoding="utf-8")
+_SOURCE = (ROOT / "web_widget/src/strings.ts").read_text(encoding="utf-8")
 _STRINGS = re.findall(r'^  (\w+): \["(.*)", "(.*)"\],$', _SOURCE, re.M)
 ENGLISH = {name: english for name, english, _ in _STRINGS}
 SPANISH = {name: spanish for name, _, spanish in _STRINGS}
@@ -58,7 +58,7 @@ def tour(host, declare, expired_ticket):
         release()
         verdict.says(text["agreed"])
         yield verdict
-        nothing_removed = {"json": {"retracted": False}, "headers": ANY_ORIGIN}
+        nothing_removed = {"json": {"retracted": False, "mine": {"answer": "agreed"}}, "headers": ANY_ORIGIN}
         host.page.route("**/retract", lambda route: route.fulfill(**nothing_removed), times=1)
         verdict.click(text["undo"], says=text["notUndone"])
         yield verdict

@@ -187,7 +187,7 @@ def test_a_hidden_item_without_show_hidden_names_that_option_and_does_not_reveal
 def test_an_undo_that_removed_nothing_is_not_called_undone(host, threads, ticket):
     widget = host.show(tag("t1"), ticket=ticket).open()
     widget.click("skip", says="Saved. Thanks.")
-    nothing_removed = {"json": {"retracted": False}, "headers": ANY_ORIGIN}
+    nothing_removed = {"json": {"retracted": False, "mine": {"answer": "agreed"}}, "headers": ANY_ORIGIN}
     host.page.route("**/retract", lambda route: route.fulfill(**nothing_removed), times=1)
     widget.click("Undo", says="That couldn't be undone.")
     widget.shows("You said: skip")

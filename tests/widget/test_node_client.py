@@ -67,6 +67,11 @@ def test_the_package_has_demurs_version_and_no_dependencies():
     assert not {"dependencies", "peerDependencies"} & package.keys()
 
 
+def test_without_an_address_it_loads_as_in_a_build_and_refuses_the_first_call(node):
+    script = "print(await new Client().feature(name).record(call).catch((error) => error.message))"
+    assert "DEMUR_URL" in node(script, url="")[0]
+
+
 def test_it_declares_records_reports_actions_and_gets_tickets(node, admin, server, name):
     decision, differs, tickets = node("""
         const feature = new Client().feature(name, declaration);

@@ -97,7 +97,12 @@ def test_a_typescript_app_records_on_its_server_and_asks_in_its_page(host, serve
     package = str(ROOT / "web_widget")
     if source == "tarball":
         [packed] = json.loads(run("npm", "pack", "--json", package))
-        assert {file["path"].split("/")[0] for file in packed["files"]} == {"package.json", "src", "types"}
+        assert {file["path"].split("/")[0] for file in packed["files"]} == {
+            "package.json",
+            "module.min.js",
+            "src",
+            "types",
+        }
         package = packed["filename"]
     run("npm", "install", "--ignore-scripts", "--install-links", package, *TOOLS, *react.split())
     run("node_modules/.bin/tsc")

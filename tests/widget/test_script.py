@@ -38,8 +38,10 @@ def test_it_names_its_encoding_for_pages_that_use_another(server):
 def test_what_is_served_is_built_from_the_present_source(tmp_path):
     node_module(".bin/esbuild")  # skips the test if it is not installed
     subprocess.run(["node", ROOT / "web_widget/bundle.js", tmp_path], check=True)
-    built = [(tmp_path / name).read_bytes() for name in ("widget.min.js", "review.min.js")]
-    is_current = built == [script(), review_script()]
+    built = {path.relative_to(tmp_path): path.read_bytes() for path in tmp_path.rglob("*.js")}
+    is_current = len(built) == 3 and built == {
+        name: (ROOT / "web_widget" / name).read_bytes() for name in built
+    }
     assert is_current, "The built scripts are out of date. Run `npm --prefix web_widget run build`."
 
 

@@ -98,7 +98,6 @@ def test_any_id_and_title_come_back_as_the_server_names_them(text, other):
 
 
 _ids = st.sampled_from(["a", "b", 1, "1", "unknown", True, None, 1.0, ["a"]])
-_scores = st.sampled_from([0, 0.5, None, "high", True, float("nan")])
 
 
 @given(
@@ -106,8 +105,6 @@ _scores = st.sampled_from([0, 0.5, None, "high", True, float("nan")])
         {"selection": st.lists(_ids, max_size=2) | st.sampled_from([None, "a", {"a": 1}])},
         optional={
             "error": st.sampled_from([None, False, "", "timeout"]),
-            "prose": st.sampled_from([None, "[x](item:b)", 3]),
-            "scores": st.dictionaries(st.sampled_from(["a", 1, "unknown"]), _scores) | st.just([]),
         },
     )
 )

@@ -1,7 +1,6 @@
 """Rendering a selection as HTML, with a button on each item.
 
-This package imports nothing from `demur`, so it validates the output itself. It accepts what the server calls
-an ok selection and nothing else, and a test holds the two together.
+This package imports nothing from `demur`, so it looks up the selected items itself.
 """
 
 import html
@@ -12,8 +11,6 @@ from typing import Any
 # One item of the user's own input.
 Item = Mapping[str, Any]
 
-# A bound that also rules out NaN, and integers too large to compare with a float.
-_MAX_SCORE = 1e308
 # NUL and half of an emoji. The second cannot be encoded, and would fail the whole page.
 _UNUSABLE_CHARACTERS = re.compile("[\0\ud800-\udfff]")
 
@@ -40,7 +37,7 @@ def render_selection(
     `missing` adds "Something missing?", for which the ticket needs `show_hidden`. `content` gives what to
     show for an item in place of its title; its result is escaped unless it is marked safe.
     With an empty ticket, which the client gives while Demur is down, the list has no buttons.
-    Raises ValueError unless the output is a valid selection from the input.
+    Raises ValueError unless the output selects items of the input.
     """
     if not isinstance(ticket, str | None):
         raise ValueError("The ticket is not text. Pass the string that ticket() or seal() returned.")
@@ -96,26 +93,6 @@ def _validate_output(output: Mapping[str, Any], items: dict[str, Item]) -> None:
         raise ValueError("The output records a failed call, so there is no selection to show.")
     if not isinstance(output.get("selection"), list | tuple):
         raise ValueError('The output has no selection. Give it as {"selection": [item id, …]}.')
-    if not isinstance(output.get("prose"), str | None):
-        raise ValueError("The output's prose is not text.")
-    scores = output.get("scores")
-    if scores is not None and not _are_valid_scores(scores, items):
-        raise ValueError("The output's scores are not an object from the input's item ids to numbers.")
-
-
-def _are_valid_scores(scores: object, items: dict[str, Item]) -> bool:
-    if not isinstance(scores, Mapping):
-        return False
-    for key, score in scores.items():
-        if _as_text(key) not in items:
-            return False
-        if score is not None and not _is_number(score):
-            return False
-    return True
-
-
-def _is_number(value: object) -> bool:
-    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < _MAX_SCORE
 
 
 def _selected_items(selection: list[object], items: dict[str, Item]) -> list[Item]:

@@ -5,6 +5,7 @@
 const DEFAULT_TIMEOUT_SECONDS = 10;
 const MAX_TIMEOUT_SECONDS = 86_400;
 const RETRY_PAUSES_MS = [200, 600, 1500];
+const NEEDS_URL = "Give `url`, or set DEMUR_URL, to the address of `demur serve`: https://demur.example.";
 
 /** Keeps many clients from coming back at one instant. */
 const MAX_JITTER = 0.25;
@@ -56,9 +57,8 @@ export class Connection {
    * @param {number | undefined} timeout
    */
   constructor(url = "", key = "", timeout = DEFAULT_TIMEOUT_SECONDS) {
-    if (!/^https?:\/\/[^@?#]+$/i.test(url) || !URL.canParse(url)) {
-      throw new TypeError("Give `url`, or set DEMUR_URL, to the address of `demur serve`: https://demur.example.");
-    }
+    // No address at all is refused only at a request, since a build may load the product's code without its settings.
+    if (url && !(/^https?:\/\/[^@?#]+$/i.test(url) && URL.canParse(url))) throw new TypeError(NEEDS_URL);
     // The error that fetch would throw for such a key repeats it.
     if (/[^ -~]/.test(key.trim())) throw new TypeError("The key has characters that no key has. Copy it again.");
     if (key.trim()) this.#headers.Authorization = `Bearer ${key.trim()}`;
@@ -83,6 +83,7 @@ export class Connection {
    * @returns {Promise<any>}
    */
   async request(method, path, fields, deadline) {
+    if (!this.#url) throw new TypeError(NEEDS_URL);
     const body = JSON.stringify(fields);
     for (let attempt = 0; ; attempt++) {
       const { reply, error, retryAfter = 0 } = await this.#exchange(method, path, body, deadline);
