@@ -164,7 +164,9 @@ def test_a_selection_takes_an_order_an_omission_and_words(tab):
 
 def test_a_pin_is_made_removed_and_brought_back(tab):
     feature = tab.open(desk.text(tab.client))
-    tab.press("p", "6", "1", *"refund", "Enter", "s")
+    tab.press("p", "6", "1", *"refund")
+    tab.reload()
+    tab.press("p", "6", "s")
     tab.says("Pinned")
     tab.press("p", "0")
     tab.says("pin is removed")
@@ -346,3 +348,16 @@ def test_a_call_is_forbidden_another_wanted_and_an_argument_corrected_beside_a_p
         ["not_called", "find_order", {"order_id": "B2"}],
     ]
     assert feature.queue(reviewer="ana")["waiting"]["reports"] == 0
+
+
+def test_looking_at_a_value_or_emptying_the_question_changes_no_earlier_check(tab):
+    feature = desk.rich(tab.client)
+    earlier = [{"op": "has", "name": "steps", "value": "thank"}]
+    feature.answer("d", "1", "disagreed", checks=earlier, reviewer="ana")
+    tab.open(feature)
+    tab.open_list("Your answers")
+    tab.press("x")
+    tab.click("Remove")
+    tab.press("u", "x", "3", "Escape", "1", "1", "s")
+    tab.says("Kept as a case")
+    assert sorted(asserted(feature)) == [["field", "team", "billing"], ["has", "steps", "thank"]]

@@ -147,10 +147,11 @@ export function drawCalls(calls: Call[]) {
   return html`<ol class="calls" aria-label=${text.toolCalls}>${rows}</ol>`;
 }
 
-/** Draw a value as running text or, if it is long, its start and a fold. */
+/** Draw a value as running text or, if it is long or holds a file, its start and a fold. */
 function drawCompactly(label: string, value: Json, look: string) {
   const line = fieldText(value);
-  if (line.length <= OPEN_RESULT_CHARS) return html`<span class=${look} dir="auto">${line}</span>`;
+  const isShownWhole = line.length <= OPEN_RESULT_CHARS && !valueText(value).includes(";base64,");
+  if (isShownWhole) return html`<span class=${look} dir="auto">${line}</span>`;
   const start = html`<span class=${look} dir="auto">${line.slice(0, OPEN_RESULT_CHARS / 2)}…</span>`;
   return [start, fold(label, () => drawValue(value))];
 }

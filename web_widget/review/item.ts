@@ -83,7 +83,8 @@ export class Item {
   }
 
   set draftChecks(checks) {
-    this.draft.checks = checks;
+    const sorted = (some: Check[]) => some.map((check) => JSON.stringify(check)).sort();
+    this.draft.checks = same(sorted(checks), sorted(this.#answeredChecks)) ? undefined : checks;
   }
 
   get #answeredChecks() {
@@ -102,6 +103,7 @@ export class Item {
   discardChanges() {
     delete this.draft.note;
     delete this.draft.checks;
+    delete this.draft.pin;
   }
 
   /** Replace the gathered corrections of one named value. */

@@ -87,7 +87,7 @@ export class Review {
   /** Keep the drafts for as long as this tab lives. */
   keepDrafts() {
     if (!this.reviewer) return;
-    const drafts = this.#drafts.filter((draft) => draft.note !== undefined || draft.checks);
+    const drafts = this.#drafts.filter((draft) => draft.note !== undefined || draft.checks || draft.pin);
     tryStorage(() => sessionStorage.setItem(this.#storageName, JSON.stringify(drafts)));
   }
 

@@ -164,6 +164,8 @@ export interface Draft {
   item: string;
   note?: string;
   checks?: Check[];
+  /** The words that its pin is to keep. */
+  pin?: { draftChecks: Check[] };
 }
 
 export interface Notice {

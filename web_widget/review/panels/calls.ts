@@ -53,7 +53,6 @@ function callsPanel(session: Session, title: string, calls: Call[], choose: (cal
 function argumentsPanel(session: Session, call: Call, made: Call[]) {
   return editorPanel(session, text.askArguments(call.tool), call.arguments, (edited) => {
     const changes = Object.entries(edited).filter(([name, argument]) => !same(argument, call.arguments[name]));
-    if (!changes.length) return;
     const telling = made.includes(call) ? tellingArguments(call, made) : {};
     gather(session, "called", call.tool, { ...telling, ...Object.fromEntries(changes) });
   });

@@ -3,7 +3,7 @@
 import { html, nothing } from "lit-html";
 import { live } from "lit-html/directives/live.js";
 import { button, onEnter, onTyping, prompt, tool, when } from "../controls.js";
-import { isNested, parseTyped, typeOf, valueText } from "../json.js";
+import { isNested, parseTyped, same, typeOf, valueText } from "../json.js";
 import { capitalized, text } from "../wording.js";
 import type { Session } from "../session.js";
 import type { Json, Markup, Panel, ValueType } from "../types.js";
@@ -154,5 +154,8 @@ export function editorPanel(
     const set = button(text.set, submit, { keys: ["Enter"], look: "primary" });
     return prompt(session, title, content, [when(canBeEmpty, tool(text.shouldBeEmpty, [], clear)), set]);
   };
-  return { draw, keep: () => root.firstMistake || accept(root.read()) };
+  const keep = () => {
+    if (!root.firstMistake && !same(root.read(), start)) accept(root.read());
+  };
+  return { draw, keep };
 }

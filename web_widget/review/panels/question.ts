@@ -34,7 +34,11 @@ export function openQuestion(session: Session) {
     if (reply) return drawQuestion(session, text.askWords, drawPhraseChoices(session, reply, item));
     return drawQuestion(session, text.askFields, drawFields(session));
   };
-  session.open({ draw, isQuestion: true });
+  // Removing every check is no change that could be saved, so the answer's own come back.
+  const keep = () => {
+    if (!item.draftChecks.length) delete item.draft.checks;
+  };
+  session.open({ draw, keep, isQuestion: true });
 }
 
 /** Confirm what viewers reported. A note alone asserts nothing that can be checked, so it opens the question. */

@@ -8,7 +8,7 @@ import { setLanguage, text } from "../wording.js";
 import { drawGathered, drawPhraseChoices } from "./words.js";
 import type { Review } from "../review.js";
 import type { Session } from "../session.js";
-import type { Check, NamedValue, Panel, QueueQuery } from "../types.js";
+import type { NamedValue, Panel, QueueQuery } from "../types.js";
 
 const NOTE_CHARS = 4000;
 const PIN_NAME_CHARS = 255;
@@ -80,7 +80,7 @@ export function pinPanel(session: Session): Panel {
 
 /** Ask which words a pinned reply must keep, since prose is never repeated exactly. */
 function keptWordsPanel(session: Session, prose: NamedValue, shape: string): Panel {
-  const draft = { draftChecks: [] as Check[] };
+  const draft = (session.current.draft.pin ??= { draftChecks: [] });
   const pin = () => session.pin({ shape, checks: draft.draftChecks.length ? draft.draftChecks : undefined });
   const draw = () => {
     const content = [drawPhraseChoices(session, prose, draft, true), drawGathered(session, draft)];
