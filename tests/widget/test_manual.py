@@ -71,7 +71,7 @@ def run(server, record_key, monkeypatch):
     module = types.ModuleType("example")
 
     def run(code):
-        exec(code, vars(module))
+        exec(code.replace('"brief"', '"morning"'), vars(module))  # other tests on this server use that name
         return module
 
     yield run
@@ -127,13 +127,13 @@ def test_flask_under_the_policy_that_the_manual_gives(host, admin, example, run)
         host.page.goto(origin)
         missing = host.widget(3)
         missing.open().click(TITLES["t4"], says="Saved. Thanks.")
-        assert only_report(admin.feature("brief")) == ("t4", "include", [])
+        assert only_report(admin.feature("morning")) == ("t4", "include", [])
 
         def open_answer():
             missing.open().click(f"✓ {TITLES['t4']}")
             return missing
 
-        change_and_undo_after_reloads(host, admin.feature("brief"), open_answer)
+        change_and_undo_after_reloads(host, admin.feature("morning"), open_answer)
 
 
 def test_flask_with_demur_mounted_in_it(host, server, example, run, monkeypatch):
@@ -206,8 +206,8 @@ def test_django(host, admin, example, run, tmp_path):
         host.page.goto(origin)
         expect(host.page.get_by_role("heading")).to_have_text([TITLES[id] for id in SELECTION["selection"]])
         host.widget(1).open().click("Shouldn't be here", says="Saved. Thanks.")
-        assert only_report(admin.feature("brief")) == ("t2", "omit", [])
-        change_and_undo_after_reloads(host, admin.feature("brief"), host.widget(1).open)
+        assert only_report(admin.feature("morning")) == ("t2", "omit", [])
+        change_and_undo_after_reloads(host, admin.feature("morning"), host.widget(1).open)
 
 
 def test_react_keeps_the_question_through_a_render_and_renews_its_ticket(

@@ -150,7 +150,7 @@ export function drawCalls(calls: Call[]) {
 /** Draw a value as running text or, if it is long or holds a file, its start and a fold. */
 function drawCompactly(label: string, value: Json, look: string) {
   const line = fieldText(value);
-  const isShownWhole = line.length <= OPEN_RESULT_CHARS && !valueText(value).includes(";base64,");
+  const isShownWhole = line.length <= OPEN_RESULT_CHARS && !valueText(value ?? "").includes(";base64,");
   if (isShownWhole) return html`<span class=${look} dir="auto">${line}</span>`;
   const start = html`<span class=${look} dir="auto">${line.slice(0, OPEN_RESULT_CHARS / 2)}…</span>`;
   return [start, fold(label, () => drawValue(value))];

@@ -196,7 +196,7 @@ export const ENGLISH = {
   shouldNotCall: "Should not have called…",
   shouldCall: "Should have called…",
   argumentIsWrong: "An argument was wrong…",
-  askArguments: fill("What should the arguments of {0} have been?"),
+  askArguments: fill("What should the arguments of {0} have been? Change only those that matter."),
   types: {
     string: "text",
     integer: "a whole number, such as 12",

@@ -188,7 +188,7 @@ export const SPANISH: typeof import("./en.js").ENGLISH = {
   shouldNotCall: "No debió llamar a…",
   shouldCall: "Debió llamar a…",
   argumentIsWrong: "Un argumento estaba mal…",
-  askArguments: fill("¿Qué argumentos debería haber tenido {0}?"),
+  askArguments: fill("¿Qué argumentos debería haber tenido {0}? Cambia solo los que importan."),
   types: {
     string: "texto",
     integer: "un número entero, como 12",
