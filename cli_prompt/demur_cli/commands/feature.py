@@ -293,14 +293,13 @@ def print_feature(feature: FeatureInfo, *, with_rule: bool) -> None:
     """Print what a feature declares."""
     spec = OutputSpec.from_json(feature)
     facts = [("Field", _describe_field(field)) for field in spec.fields]
-    if not facts:
-        facts.append(("Verdicts" if spec.verdicts else "Output", _describe_output(feature)))
     facts += [("Tool", f"{tool}({', '.join(parameters)})") for tool, parameters in spec.tools]
     facts.append(("Kept", _describe_days(feature["keep_days"])))
     facts.append(("Reports", f"kept {_describe_days(feature['report_days'])}, if nobody confirms them"))
     if feature["public_rule"]:
         facts.append(("Public rule", feature["public_rule"]))
-    print_document([Entry(f"{feature['name']}, version {feature['version']}", facts)])
+    print_document([Heading(f"{feature['name']}, version {feature['version']}")])
+    print_document([Entry(_describe_output(feature), facts)])
     if with_rule:
         print_document([Heading("Rule"), Code(feature["rule"])])
 

@@ -138,8 +138,8 @@ class FieldSpec(NamedTuple):
 
     def contains(self, values: Json, value: Json) -> bool:
         """Return whether a list, or null, has an element equal to `value`."""
-        if isinstance(value, str) and self.type != "decimal":
-            return value in as_list(values)
+        if isinstance(value, str) and isinstance(values, list | tuple) and self.type != "decimal":
+            return value in values
         return any(self.equal_elements(element, value) for element in as_list(values))
 
     def equal_elements(self, first: Json, second: Json) -> bool:
