@@ -113,30 +113,27 @@ class Sender:
 
     def _start(self, name: str, due: Callable[[], float], work: Callable[[], None]) -> bool:
         """Have a thread do `work` whenever it is due. Return False if no thread can be started."""
+        if name not in self._threads:
+            try:
+                threading.Thread(target=self._run, args=(name, due, work), name=name, daemon=True).start()
+            except RuntimeError:  # as while Python shuts down
+                return False
+            self._threads.add(name)
+        return True
 
-        def wait_until_due() -> bool:
+    def _run(self, name: str, due: Callable[[], float], work: Callable[[], None]) -> None:
+        """Do `work` whenever it is due, and end once none has been planned for a while."""
+        while True:
             with self._changed:
                 while (seconds := due() - time.monotonic()) > 0:
                     was_woken = self._changed.wait(min(seconds, IDLE_SECONDS))
                     if not was_woken and due() == math.inf:
                         self._threads.remove(name)
-                        return False
-                return True
-
-        def run() -> None:
-            while wait_until_due():
-                try:
-                    work()
-                except Exception:
-                    log.exception("Sending to Demur, or spooling to %s, failed.", self.spool.path)
-
-        if name not in self._threads:
+                        return
             try:
-                threading.Thread(target=run, name=name, daemon=True).start()
-            except RuntimeError:  # as while Python shuts down
-                return False
-            self._threads.add(name)
-        return True
+                work()
+            except Exception:
+                log.exception("Sending to Demur, or spooling to %s, failed.", self.spool.path)
 
     def _send_due(self) -> float:
         return self._send_at
