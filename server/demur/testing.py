@@ -76,6 +76,7 @@ def case_tests(
 
     replay = Replay(cases, gate, call_round)
     fixtures = {case.id: fixture for fixture in replay.fixtures for case in fixture.cases}
+    untested = set(fixtures)
 
     def explain(result: CaseResult) -> list[str]:
         lines = gate.explain(result)
@@ -84,16 +85,17 @@ def case_tests(
         return [f"{label}: {_printable(text)}" for label, text in lines]
 
     def test_case(case: Case) -> None:
+        untested.discard(case.id)
         fixture = fixtures[case.id]
         replay.check([fixture])  # it makes no call if another test has settled this input
         [result] = [result for result in fixture.results if result.case.id == case.id]
         if gate.blocks(result):
             heading = gate.change(result) or result.outcome
             pytest.fail("\n".join([heading, *explain(result)]), pytrace=False)
-        # The total has no test of its own. It fails the unstable cases, as soon as it shows in those so far.
-        drop = gate.is_unstable(result) and gate.find_drop(replay.results())
+        # The total has no test of its own, so it falls to the test that runs last.
+        drop = not untested and gate.find_drop(replay.results())
         if drop:
-            pytest.fail("\n".join([drop.sentence(), *explain(result)]), pytrace=False)
+            pytest.fail(drop.sentence(), pytrace=False)
         if result.outcome != PASSED:
             pytest.xfail("; ".join([gate.why_tolerated(result), *explain(result)]))
 

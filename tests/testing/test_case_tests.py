@@ -83,9 +83,9 @@ def test_a_regression_is_confirmed_before_it_fails_a_test():
         test(broken)
 
 
-def test_many_slips_fail_a_test():
-    test, cases = scripted(**{name: ["skip", "comment", "comment"] for name in "abc"})
-    test(cases[0])
-    test(cases[1])
+def test_many_slips_fail_the_last_test():
+    test, cases = scripted(**{name: ["skip", "comment", "comment"] for name in "abcd"})
+    for case in cases[:-1]:
+        test(case)
     with pytest.raises(pytest.fail.Exception, match="less reliable"):
-        test(cases[2])
+        test(cases[-1])

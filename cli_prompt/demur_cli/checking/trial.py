@@ -100,7 +100,9 @@ def _judge(
     gate: Gate, result: CaseResult, settled: SettledItem | None, item: str, samples: list[_Sample]
 ) -> tuple[Outcome, _Sample]:
     """Name an item's outcome, and choose the sample that shows it."""
-    alike = [sample for sample, had in zip(samples, result.outcomes, strict=True) if had == result.outcome]
+    is_kept = settled is not None and settled["agreed"] and not gate.blocks(result)
+    wanted = PASSED if is_kept else result.outcome
+    alike = [sample for sample, had in zip(samples, result.outcomes, strict=True) if had == wanted]
     # The one in the middle differs from the stored output if most of them do.
     ordered = sorted(alike or samples, key=lambda sample: bool(sample.differences[item]))
     shown = ordered[len(ordered) // 2]
@@ -110,7 +112,7 @@ def _judge(
         return "errors" if result.outcome in (ERROR, INVALID) else "broke", shown
     if settled is None:
         return "unchanged", shown
-    if settled["agreed"]:
+    if is_kept:
         return "kept", shown
     return "fixed" if result.outcome == PASSED else "still_wrong", shown
 

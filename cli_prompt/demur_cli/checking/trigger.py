@@ -176,7 +176,7 @@ def try_trigger(trigger: Trigger, traffic: Sequence[TrafficInput]) -> TriggerRes
     by_domain: dict[str, Counter[str]] = defaultdict(Counter)
     false_positives = []
     for item in items:
-        if item.outcome not in ("fixed", "kept", "broke", "still_wrong"):
+        if item.id not in item.stored["settled"]:
             continue
         fields = item.result.case.items[item.id]
         match = field_that_says(trigger.when, fields)

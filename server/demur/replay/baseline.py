@@ -35,10 +35,10 @@ class Accepted(NamedTuple):
         return f"{self.outcome} {self.passes}/{self.calls}"
 
     def or_assumed(self) -> "Accepted":
-        """Fill in missing counts. A case that was seen to pass once is taken to pass nine calls in ten."""
+        """Fill in missing counts. A case that was seen to pass once is taken to pass 14 calls in 15."""
         if self.calls:
             return self
-        return Accepted(self.outcome, 9 if self.outcome == PASSED else 0, 10)
+        return Accepted(self.outcome, 14 if self.outcome == PASSED else 0, 15)
 
     @property
     def pass_rate(self) -> float:

@@ -162,7 +162,7 @@ def test_a_long_error_is_cut_and_an_undeclared_verdict_is_explained(feature):
 
 
 def test_a_break_is_confirmed_and_a_failed_call_is_tried_again(feature):
-    record(feature, "Slipped", "read", "skip", "read", "read", answer="agreed")
+    record(feature, "Slipped", "read", "skip", "read", "skip", "read", answer="agreed")
     record(feature, "Broke", "read", "skip", "read", "skip", "skip", "skip", answer="agreed")
     record(feature, "Garbled once", "read", "banana", "read")
     record(feature, "Limited", "read", {"error": "429"}, "read")
@@ -175,6 +175,7 @@ def test_a_break_is_confirmed_and_a_failed_call_is_tried_again(feature):
         "Broke",
         "Garbled once",
     }
+    assert counts(result["directions"]["read → skip"]) == {"broke": 1}
     assert (result["recovered_calls"], result["failed_calls"]) == (1, 1)
     assert result["calls"] == len(Path("calls.txt").read_text().splitlines())
     assert "1 item: No model." in try_(code=1).stdout
