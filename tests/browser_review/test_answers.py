@@ -280,7 +280,7 @@ def test_a_date_and_a_nested_value_are_edited_without_json(tab):
     feature = tab.open(desk.invoice(tab.client, desk.pdf()))
     tab.press("x", "2")
     expect(tab.page.get_by_label("A date")).to_have_attribute("type", "date")
-    tab.page.get_by_label("A date").fill("2026-02-01")
+    tab.press("Backspace", *"02012026")  # month first, as the browser's locale has it
     tab.press("Enter", "3")
     tab.page.get_by_role("button", name="Remove: Row 2").click()
     tab.click("Add a row")

@@ -5,12 +5,8 @@ import { choiceScreen, make, makeButton, makeCard, makeField, noteScreen } from 
 import { checkForChoice } from "./checks.js";
 import { boundText, fieldText, valueText } from "./wording.js";
 
-/**
- * Send a disagreement. With nothing left of it, as when a value is put back to the model's, take the earlier one back.
- */
+/** Send a disagreement. The server takes no empty list of checks, and so a note alone goes without one. */
 function disagree(topic: Topic, checks: Check[], note: string) {
-  if (!checks.length && !note && topic.item.mine?.checks?.length) return topic.undo();
-  // The server takes no empty list of checks.
   topic.send({ answer: "disagreed", ...(checks.length && { checks }), ...(note && { note }) });
 }
 
@@ -74,7 +70,12 @@ function valueScreen(topic: Topic, earlier: Correction, links: Links, field: Nam
     topic,
     field,
     saved: earlier.checks.filter((check) => check.name === name),
-    correct: (checks) => disagree(topic, [...otherChecks, ...checks], earlier.note),
+    correct: (checks) => {
+      // Putting the last corrected value back to the model's leaves nothing to report.
+      const isAllPutBack = earlier.checks.length && !otherChecks.length && !checks.length && !earlier.note;
+      if (isAllPutBack) topic.undo();
+      else disagree(topic, [...otherChecks, ...checks], earlier.note);
+    },
     lines: [...topic.lines, fieldText(topic, field)],
     links,
   };

@@ -37,19 +37,19 @@ class Single {
   }
 
   draw(label: string, submit: () => void, isLabelShown = true): Markup {
-    const type = onTyping((typed) => (this.typed = typed));
+    const onInput = onTyping((typed) => (this.typed = typed));
     const tick = () => (this.typed = String(this.typed !== "true"));
     const isBox = this.type === "boolean";
-    const lines = html`<textarea rows="4" dir="auto" .value=${live(this.typed)} @input=${type}></textarea>`;
+    const lines = html`<textarea rows="4" dir="auto" .value=${live(this.typed)} @input=${onInput}></textarea>`;
     const line = html`<input
       type=${INPUT_TYPES[this.type] ?? "text"}
       autocomplete="off"
       autocapitalize="off"
       dir="auto"
       aria-invalid=${this.read() === undefined}
-      .value=${this.typed}
+      .value=${live(this.typed)}
       .checked=${this.typed === "true"}
-      @input=${isBox ? tick : type}
+      @input=${isBox ? tick : onInput}
     />`;
     return html`<label @keydown=${onEnter(submit)}>
       <span class=${isLabelShown ? nothing : "unseen"}>${label}</span>
@@ -84,13 +84,14 @@ class Keyed {
 
 /** A list, whose rows can be changed, moved, removed and added. */
 class Rows {
-  /** @param model What a new row is like. */
-  constructor(readonly rows: Part[], readonly model: Part) {}
+  /**
+   * @param model What a new row is like.
+   * @param hadEmptyRows Unless it had, a row that is emptied, or added and left empty, does not count.
+   */
+  constructor(readonly rows: Part[], readonly model: Part, readonly hadEmptyRows = false) {}
 
-  /** A row that was emptied, or added and left empty, does not count. */
   read(): Json {
-    const isEmptied = (row: Part) => row.read() === null && this.model.read() !== null;
-    return this.rows.filter((row) => !isEmptied(row)).map((row) => row.read());
+    return this.rows.map((row) => row.read()).filter((value) => value !== null || this.hadEmptyRows);
   }
 
   get firstMistake(): Single | undefined {
@@ -123,7 +124,9 @@ class Rows {
 type Part = Single | Keyed | Rows;
 
 function partOf(value: Json, type?: ValueType): Part {
-  if (Array.isArray(value)) return new Rows(value.map((row) => partOf(row)), partOf(value.length ? value[0] : ""));
+  if (Array.isArray(value)) {
+    return new Rows(value.map((row) => partOf(row)), partOf(value[0] ?? null), value.includes(null));
+  }
   if (isNested(value)) return new Keyed(Object.entries(value).map(([key, inner]) => [key, partOf(inner)]));
   return new Single(value, type);
 }
