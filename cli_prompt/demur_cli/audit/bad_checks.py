@@ -21,7 +21,6 @@ from demur_cli.formatting import count, join_names
 
 _MIN_ITEMS_SHARING_A_VALUE = 3  # what fewer items have in common may be chance
 _MIN_CASES_TO_DOMINATE = 10
-_MAX_NAMES = 10
 
 _OWN_WORDS = "Look for words that only a right answer would use."
 _STRUCTURE = "the input's structure: its field names, its ids, or what every item says"
@@ -155,7 +154,7 @@ def find_contradictions(fixture: Fixture) -> Iterator[Finding]:
         TopologicalSorter(predecessors).prepare()
     except CycleError as error:
         _, circle = error.args  # its first item is repeated at its end
-        names = join_names([_item_name(newest.items, item) for item in circle], _MAX_NAMES)
+        names = join_names([_item_name(newest.items, item) for item in circle])
         cases = [predecessors[later][earlier] for earlier, later in pairwise(circle)]
         yield _contradiction(f"On one input, the order goes in a circle: {names}.", cases)
 

@@ -36,8 +36,6 @@ def command(file: Path, runs: tuple[str, ...], as_json: bool) -> int:
         print_json(result)
     else:
         print_document(describe(result))
-    if len(runs) == 1:
-        print_err("Give a second run, of another model or prompt, to find the cases that every run fails.")
     return 0 if result["sound"] else 1
 
 

@@ -17,7 +17,6 @@ from demur.domain.jsontext import Json, quote
 from demur.replay.user_function import FailedCall, failed_call, frozen_output
 from demur_cli.runners.pool import Runner, describe_exit, kill_tree, timed_out
 
-_REPLAY_HEADER = "Demur-Replay"
 _MAX_OUTPUT_BYTES = 16 * limits.MIB
 _TOO_LARGE = f"more than {_MAX_OUTPUT_BYTES // limits.MIB} MiB"
 _POLL_SECONDS = 0.1  # how often the size of what a command has printed is looked at
@@ -111,7 +110,7 @@ class UrlRunner(Runner):
             raise InputError(f"{quote(url)} is not a URL. Write it like http://localhost:8000/judge.")
         self._url = url
         self._timeout = timeout
-        self._headers = urllib3.HTTPHeaderDict({"Content-Type": "application/json", _REPLAY_HEADER: "1"})
+        self._headers = urllib3.HTTPHeaderDict({"Content-Type": "application/json", "Demur-Replay": "1"})
         self._headers.update(headers)
         self._pool = urllib3.PoolManager(maxsize=concurrency, retries=False, timeout=timeout)
 

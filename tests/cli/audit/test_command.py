@@ -39,7 +39,6 @@ def test_it_reads_the_runs_that_check_saves():
     assert "Every run fails 1 case in the same way." in text
     assert COMMENT["id"] in text
     assert SKIP["id"] not in text
-    assert "second run" in demur("audit", file, "old").stderr
 
 
 def test_the_example_in_the_manual(monkeypatch):
