@@ -4,10 +4,10 @@ import difflib
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
-from functools import cached_property
 from inspect import BoundArguments, Parameter
 from typing import Any, Final, NamedTuple, TypedDict
 
+from demur.domain.caching import cached_property
 from demur.domain.conversation import TOOL_RESULTS
 from demur.domain.errors import InputError
 from demur.domain.fields import value_text
