@@ -112,9 +112,8 @@ def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
     if item.is_judged and not item.spec.verdict:
         yield from _draw_output(item, width)
     if reason := item.queued["reason"]:
-        yield from labelled_lines(
-            "Reason", reading.fold(paragraph(reason.strip(), width - LABEL_CELLS), item.view)
-        )
+        lines = paragraph(reason.strip(), width - LABEL_CELLS)
+        yield from labelled_lines("Reason", reading.fold(lines, item.view))
     yield END_OF_OUTPUT
 
     for number, call in enumerate(item.calls, start=1):

@@ -300,26 +300,18 @@ class Picker:
         top = max((self._highlighted or 0) - room + 1, 0)
         prompt = "  Name: " if self._allow_new else "  Find: "
         more = f"{len(matches) - top - room:,} more ↓" if len(matches) > top + room else ""
-        lines = [
-            spread([(QUIET, prompt), *self._field.line(width - len(prompt + more))], [(QUIET, more)], width)
-        ]
+        search = [(QUIET, prompt), *self._field.line(width - len(prompt + more))]
+        lines = [spread(search, [(QUIET, more)], width)]
 
         visible = matches[top : top + room]
-        label_width = max(
-            (cells(fit(option.label, width - _CELLS_AROUND_LABEL)) for option in visible), default=0
-        )
+        label_width = max((cells(fit(option.label, width)) for option in visible), default=0)
+        label_width = min(label_width, width - _CELLS_AROUND_LABEL)
         for index, option in enumerate(visible, start=top):
             digit = option.digit if option.digit and not self.typing else " "
             pointer, style = ("›", SELECTED) if index == self._highlighted else (" ", PLAIN)
             label = f" {fit(option.label, label_width, pad=True)} "
-            lines.append(
-                [
-                    (KEY, f"{pointer} {digit} "),
-                    (PLAIN, option.mark),
-                    (style, label),
-                    (QUIET, f" {option.remark}"),
-                ]
-            )
+            line = [(KEY, f"{pointer} {digit} "), (PLAIN, option.mark), (style, label)]
+            lines.append([*line, (QUIET, f" {option.remark}")])
         return lines + [[]] * (room - len(visible))
 
 
