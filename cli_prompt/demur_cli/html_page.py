@@ -38,8 +38,10 @@ def write_page(path: Path, document: Document) -> None:
     """Write a page. It may replace an earlier page, but no other file, which a slip could name instead."""
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}. Create it, or give --html another path.")
-    if path.exists() and path.suffix.lower() not in (".html", ".htm"):
-        raise InputError(f"{path} exists and is not a page. Give --html a name that ends in .html.")
+    if path.is_file() and path.suffix.lower() not in (".html", ".htm"):
+        with path.open("rb") as earlier:
+            if earlier.read(len(_DOCTYPE)).lower() != _DOCTYPE.encode():
+                raise InputError(f"{path} exists and is not a page. Give --html another name.")
     title = next(block.text for block in document if isinstance(block, Heading))
     style = files(__package__).joinpath("html_page.css").read_text(encoding="utf-8")
     head = tag("head", Html(_HEAD), tag("title", f"{title} · Demur"), tag("style", Html(style)))
@@ -129,7 +131,9 @@ def chart(rows: Sequence[ChartRow], *caption: str | Html) -> Html | None:
     cells = []
     for row in rows:
         drawing = tag("svg", *row.marks, height=22, role="img", aria_label=f"{row.name}: {row.figure}")
-        cells += [tag("span", row.name), drawing, tag("span", row.figure)]
+        # Each side of an arrow is isolated, or names written from right to left would swap places.
+        name = [tag("bdi", part) for part in row.name.partition(" → ")]
+        cells += [tag("span", *name), drawing, tag("span", row.figure)]
     return tag("figure", tag("div", *cells, class_="rows"), tag("figcaption", *caption))
 
 

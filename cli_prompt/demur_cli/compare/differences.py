@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import takewhile
 from textwrap import indent
 from typing import NamedTuple
 
@@ -25,7 +26,7 @@ _MAX_HEADLINE_CHARS = 80
 # A word, a line break, a run of spaces, or any other character. Chinese and Japanese are written without
 # spaces, so each of their characters is a token.
 _TOKEN = re.compile(r"[^\W\u3040-\u30ff\u3400-\u9fff]+|\n|[^\S\n]+|\u200d?.")
-_MAX_COMPARISONS = 10_000_000  # difflib takes quadratic time, so anything larger is marked whole.
+_MAX_COMPARISONS = 4_000_000  # difflib takes quadratic time, so anything larger is marked whole.
 _CONTEXT_LINES = 2  # the identical lines that stay visible on each side of a fold
 _MIN_FOLDED_LINES = 3
 
@@ -138,6 +139,8 @@ class Row(NamedTuple):
 def side_by_side(a: Json, b: Json, *, fold: bool = True) -> Iterator[Row]:
     """Line up two outputs, and mark the words that differ. With `fold`, long identical parts are left out."""
     a, b = without_files(a), without_files(b)
+    if all(isinstance(output, dict) and output.keys() == {"prose"} for output in (a, b)):
+        a, b = a["prose"], b["prose"]
     text_a, text_b = outline(a), outline(b)
     if text_a.split() == text_b.split():
         # They differ only in white space or in type, which JSON shows and an outline does not.
@@ -170,8 +173,21 @@ def _word_by_word(text_a: str, text_b: str) -> Row:
 
 def _align(a: list[str], b: list[str]) -> Iterator[tuple[bool, list[str], list[str]]]:
     """Cut two lists into corresponding parts, and say of each whether it is the same in both."""
+    # Taking off the common start and end first leaves difflib much less to do.
+    head = _common_start(a, b)
+    a, b = a[len(head) :], b[len(head) :]
+    tail = _common_start(a[::-1], b[::-1])[::-1]
+    a, b = a[: len(a) - len(tail)], b[: len(b) - len(tail)]
+    if head:
+        yield True, head, head
     if len(a) * len(b) > _MAX_COMPARISONS:
         yield False, a, b
-        return
-    for tag, start_a, end_a, start_b, end_b in SequenceMatcher(None, a, b).get_opcodes():
-        yield tag == "equal", a[start_a:end_a], b[start_b:end_b]
+    else:
+        for tag, start_a, end_a, start_b, end_b in SequenceMatcher(None, a, b).get_opcodes():
+            yield tag == "equal", a[start_a:end_a], b[start_b:end_b]
+    if tail:
+        yield True, tail, tail
+
+
+def _common_start(a: list[str], b: list[str]) -> list[str]:
+    return [same for same, _ in takewhile(lambda both: both[0] == both[1], zip(a, b, strict=False))]

@@ -7,7 +7,7 @@ from pathlib import Path
 from demur.domain.errors import InputError
 from demur.domain.inputs import title_of
 from demur_cli.compare import judgements
-from demur_cli.compare.differences import Span, items_of, outline, readable, side_by_side
+from demur_cli.compare.differences import Span, headline, items_of, outline, readable, side_by_side
 from demur_cli.compare.judgements import SIDES, Better, Judgement, Judgements, Pair, Pairs, Side
 from demur_cli.output import one_line
 from demur_cli.review_ui.reading import draw_object
@@ -252,6 +252,8 @@ def input_lines(pair: Pair, width: int) -> Iterator[Line]:
         yield from draw_object({name: value for name, value in item.items() if name != "title"}, width)
         yield _BLANK_LINE
     if isinstance(input, dict):
+        if not changes:  # The question of a chat would otherwise be far below.
+            yield from paragraph(headline(input), width, STRONG)
         yield from draw_object(input, width)
     else:
         yield from paragraph(outline(input), width)

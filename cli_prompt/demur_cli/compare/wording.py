@@ -123,8 +123,8 @@ def _pairs(result: Result) -> Iterator[Block | None]:
             for group in (control, result)
         )
         yield (
-            f"Judged pairs that differ materially: {noise} between two runs of the old arm, and {change} "
-            "between old and new. In the control's row, new means the second run."
+            f"Apart from any open pairs, {noise} differ materially between two runs of the old arm, "
+            f"and {change} between old and new. In the control's row, new means the second run."
         )
 
 

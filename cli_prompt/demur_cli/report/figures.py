@@ -65,16 +65,19 @@ class ItemTotals:
     """The items of the decisions that are `ok`, and what came of asking reviewers about them."""
 
     def __init__(self, decisions: list[DecisionCount], rows: list[ItemCount]) -> None:
+        outcomes: Counter[Outcome] = Counter()
+        for row in rows:
+            outcomes[row["outcome"]] += row["count"]
         self.total = sum(row["items"] for row in decisions if row["status"] == "ok")
         self.hidden = sum(row["hidden"] for row in decisions if row["status"] == "ok")
-        self.asked = _total(rows)
-        self.hidden_asked = _total(rows, hidden=True) - _total(rows, hidden=True, outcome="prose")
-        self.agreed = _total(rows, outcome="agreed")
-        self.disagreed = _total(rows, outcome="disagreed")
-        self.reordered = _total(rows, outcome="reordered")
-        self.prose = _total(rows, outcome="prose")  # Through these, only a selection's prose was judged.
-        self.contested = _total(rows, outcome="contested")
-        self.deferred = _total(rows, outcome="deferred")
+        self.asked = outcomes.total()
+        self.hidden_asked = _total(row for row in rows if row["hidden"] and row["outcome"] != "prose")
+        self.agreed = outcomes["agreed"]
+        self.disagreed = outcomes["disagreed"]
+        self.reordered = outcomes["reordered"]
+        self.prose = outcomes["prose"]  # Through these, only a selection's prose was judged.
+        self.contested = outcomes["contested"]
+        self.deferred = outcomes["deferred"]
 
 
 class Activity:

@@ -124,8 +124,9 @@ def _worse_domain(measure: Measure) -> Paragraph:
 
 
 def _share(share: Share) -> str:
-    remark = f"{share.unknown:,} unanswered" if share.unknown else percent(share.found / share.out_of)
-    return f"{share.found:,} of {share.out_of:,} ({remark})"
+    if share.unknown:
+        return f"{share.found:,} found among {share.out_of:,} ({share.unknown:,} unanswered)"
+    return f"{share.found:,} of {share.out_of:,} ({percent(share.found / share.out_of)})"
 
 
 def _activity(report: Report) -> Iterator[Block]:
@@ -288,9 +289,9 @@ def _misses(group: Group) -> Iterator[str]:
         yield f"An estimated {figure} of hidden items should have been shown ({basis})."
         if rate.deferred:
             yield f"That leaves out {count(rate.deferred, 'deferred spot check')}."
-    yield f"Reviewers found that {rate.found:,} of {count(hidden, 'hidden item')} should have been shown."
+    yield f"Reviewers found {count(rate.found, 'miss', 'misses')} among {count(hidden, 'hidden item')}."
     if rate.basis == "all":
-        yield f"Every one was answered, so on these the miss rate is exactly {figure}."
+        yield f"All were answered, so on these the miss rate is exactly {figure}."
     else:
         unanswered = hidden - rate.settled
         yield f"With {unanswered:,} still unanswered, the miss rate can only be {interval(*rate.bounds)}."

@@ -28,6 +28,7 @@ def marked(a, b):
             {"verdicts": {"t1": "skip", "t2": "post"}},
             [["skip"], ["post"]],
         ),
+        pytest.param("word " * 5000 + "yes.", "word " * 5000 + "no.", [["yes"], ["no"]], id="long"),
         ({"n": 1}, {"n": "1"}, [[], ['"', '"']]),
         ("one two", "one\ntwo", [[" "], ["\\"]]),
     ],

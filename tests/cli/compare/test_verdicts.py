@@ -188,7 +188,7 @@ def test_the_control_is_counted_apart():
     assert [result["control"][name] for name in COUNTS] == [8, 2, 0, 0, 6, 0]
     assert (result["verdict"], result["differences"]) == ("no_measurable_regression", [])
     text = demur("compare", "report", FOLDER).stdout
-    assert "6 of 8 between two runs of the old arm, and 0 of 8 between old and new" in text
+    assert "6 of 8 differ materially between two runs of the old arm, and 0 of 8 between" in text
     assert "The two old runs lean against each other" in text and "no control" not in text
 
 

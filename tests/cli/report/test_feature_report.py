@@ -271,7 +271,7 @@ def test_on_screening_accuracy_barely_beats_the_baseline():
     assert (round(result["accuracy"], 3), round(result["majority_baseline"], 3)) == (0.858, 0.843)
     assert result["domains"]["COVID"]["verdicts"]["INCLUDE"]["precision"] == 38 / 74
     text = demur("report", "screening", "--full").stdout
-    assert "23 of 421 hidden items should have been shown" in text
+    assert "23 misses among 421 hidden items" in text
     assert sorted(domain["miss_rate"]["missed"] for domain in result["domains"].values()) == [4, 4, 15]
     assert "61/114" in text and "459/535 = 0.858, beside a majority baseline of 451/535 = 0.843" in text
 

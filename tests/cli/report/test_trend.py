@@ -59,7 +59,7 @@ def test_fewer_disagreements_among_the_answers_show_nothing(client):
     record(declare(client, "Alert less."), rows(right=10, unasked=50))
     assert trend()["verdict"] == "unclear"
     text = demur("report", "alerts").stdout
-    assert "Wrong items: 10 of 60 (50 unanswered), then 0 of 60 (50 unanswered)." in text
+    assert "Wrong items: 10 found among 60 (50 unanswered), then 0 found among 60" in text
 
 
 def test_spot_checks_and_failed_calls_are_compared_between_weeks(client, monkeypatch):
@@ -85,7 +85,7 @@ def test_spot_checks_and_failed_calls_are_compared_between_weeks(client, monkeyp
 def test_a_version_that_nobody_has_reviewed_is_named(client):
     record(declare(client), rows(right=2, wrong=1))
     record(declare(client, "Alert less."), rows(unasked=3))
-    assert "then 0 of 3 (3 unanswered)." in demur("report", "alerts").stdout
+    assert "then 0 found among 3 (3 unanswered)." in demur("report", "alerts").stdout
 
 
 def test_the_headline_is_the_live_versions_and_pooled_figures_say_so(client):
@@ -94,7 +94,7 @@ def test_the_headline_is_the_live_versions_and_pooled_figures_say_so(client):
     declare(client, "Not deployed yet.")
     text = demur("report", "alerts").stdout
     assert text.startswith("alerts, rule version 2\n  Rule version 3 is newer, but has made no decision yet.")
-    assert "1 of 10 hidden items" in text and "Accuracy is 9/10" in text and "14" not in text
+    assert "1 miss among 10 hidden items" in text and "Accuracy is 9/10" in text and "14" not in text
     [pooled] = [
         line for line in demur("report", "alerts", "--full").stdout.splitlines() if "4 of all 14" in line
     ]
