@@ -34,7 +34,7 @@ class Share:
     out_of: int
     unknown: int = 0
 
-    @cached_property
+    @cached_property  # It is slow, so only a `Measure` reads it. That makes it an attribute, for --json.
     def range(self) -> statistics.Interval:
         """The share's 95% range, which also allows for none or all of the unknown being bad."""
         low, _ = statistics.share_interval(self.found, self.out_of)
