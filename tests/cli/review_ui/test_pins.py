@@ -68,8 +68,8 @@ def test_the_command_pins_what_was_agreed_and_removes_it(threads):
 @pytest.mark.parametrize("items, output", [([], {"verdicts": {}}), ([{"id": 1}], {"error": "timeout"})])
 def test_an_empty_or_failed_decision_is_pinned_whole(threads, items, output):
     threads.record(id="odd", input={"items": items}, output=output)
-    assert "Pinned 1 case as empty" in demur("pin", "threads", "odd", "--shape", "empty").stdout
-    assert [case["checks"] for case in cases(threads)] == [[]]
+    assert "Pinned 1 case" in demur("pin", "threads", "odd", "--shape", "empty").stdout
+    assert [(case["shape"], case["checks"]) for case in cases(threads)] == [("empty", [])]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +77,7 @@ def test_an_empty_or_failed_decision_is_pinned_whole(threads, items, output):
     [
         (["today", "--shape", "empty", "--item", "t1"], "agree"),
         (["yesterday", "--shape", "empty"], "yesterday"),
-        (["today", "--remove"], "no pin"),
+        (["today", "--remove"], "no such pin"),
     ],
 )
 def test_the_command_refuses_with_the_cause(threads, arguments, cause):
