@@ -5,9 +5,8 @@ import time
 from pathlib import Path
 
 from demur import Feature
-from demur.client.sender import Sender
+from demur.client.sender import Sender, Write
 from demur.client.spool import Spool
-from demur.client.writes import Write
 from demur.domain import jsontext
 from demur.domain.errors import MalformedError, UnavailableError
 from demur.domain.jsontext import JsonObject

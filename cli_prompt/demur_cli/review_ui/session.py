@@ -11,7 +11,7 @@ from functools import partial
 from typing import NamedTuple
 
 from demur import Feature
-from demur.client.writes import Write
+from demur.client.sender import Write
 from demur.domain.answers import AGREED, DEFERRED, DISAGREED, Answer, Fault, ReportOutcome, added_to
 from demur.domain.checks import Check, can_all_hold, follows_from
 from demur.domain.errors import InputError, NotFoundError, Problem

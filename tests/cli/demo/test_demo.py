@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from cli.review_ui.scene import disagree, done, go_to, leave
-from demur import InputError, UnavailableError
-from demur.client.feature_base import FeatureBase
+from demur import Feature, InputError, UnavailableError
 from support.command import demur
 from support.terminal import Terminal
 
@@ -48,8 +47,8 @@ def test_it_fails_when_its_answers_cannot_be_saved(monkeypatch, error):
             raise error("The disk is full.")
         return post(feature, route, body)
 
-    post = FeatureBase._post
-    monkeypatch.setattr(FeatureBase, "_post", fail_on_answers)
+    post = Feature._post
+    monkeypatch.setattr(Feature, "_post", fail_on_answers)
     failed = demur("demo", code=3)
     assert "The disk is full." in failed.stderr
     assert "The demo could not save every answer" in failed.stderr
