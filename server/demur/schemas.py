@@ -257,6 +257,7 @@ _FORM_READERS: dict[Form, Reader] = {
     Form.TIME: _read_time,
     Form.SPAN: _read_span,
     Form.ID_OR_DECISION: _read_id_or_decision,
+    Form.INPUT: partial(_read_object, _read_anything),
 }
 
 

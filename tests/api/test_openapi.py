@@ -80,7 +80,7 @@ def test_a_free_form_object_allows_any_key(document):
     assert without_fields
     assert all(schema.get("additionalProperties") for schema in without_fields)
     input = document["components"]["schemas"]["Decision"]["properties"]["input"]
-    assert [schema["additionalProperties"] for schema in objects_in(input)] == [True]
+    assert [schema["additionalProperties"] for schema in objects_in(input)] == [True, True]
 
 
 def run_schemathesis(url, key, env):

@@ -21,12 +21,15 @@ _LIMIT_KEYWORDS = {
     "array": ("minItems", "maxItems"),
 }
 _ID = {"type": ["string", "integer"], "minLength": 1, "maxLength": limits.ID_BYTES}
+_ITEM = {"type": "object", "required": ["id"], "properties": {"id": _ID}, "additionalProperties": True}
+_INPUT = {"context": {}, "items": {"type": "array", "items": _ITEM, "maxItems": limits.ITEMS}}
 _FORMS: dict[Form, JsonObject] = {
     Form.NAME: {**_ID, "maxLength": limits.NAME_CHARS},
     Form.ID: _ID,
     Form.TIME: {"type": "string", "format": "date-time"},
     Form.SPAN: {"type": "string", "pattern": "^(all|[0-9]{1,5}[mhdw])$"},
     Form.ID_OR_DECISION: {"anyOf": [_ID, {"$ref": "#/components/schemas/Decision"}]},
+    Form.INPUT: {"type": "object", "required": ["items"], "properties": _INPUT, "additionalProperties": True},
 }
 _FEATURE_NAME_PARAMETER = {
     "name": "name",

@@ -37,6 +37,7 @@ class Form(Enum):
     TIME = auto()  # ISO 8601 with a time zone, read as microseconds since the epoch
     SPAN = auto()  # such as `7d`, read as microseconds; `all` is read as None
     ID_OR_DECISION = auto()
+    INPUT = auto()  # any object to the schema, since the domain examines it more quickly
 
 
 Text = Annotated[str, Between(1, limits.NAME_CHARS)]
@@ -81,11 +82,9 @@ class FeatureRequest(TypedDict, total=False):
 
 
 class DecisionRequest(TypedDict, total=False):
-    """A decision to record or to seal. The domain examines its input and output, which is quicker."""
+    """A decision to record or to seal. Its input and output have not been examined yet."""
 
-    input: Required[
-        Annotated[JsonObject, "All that the model saw: `items`, each with an `id`, and `context`."]
-    ]
+    input: Required[Annotated[JsonObject, Form.INPUT, "All that the model saw, hidden items too."]]
     output: Required[Annotated[Json, "What the model said. A wrong shape is kept as invalid."]]
     id: Annotated[Id | None, "Makes sending it again safe. One is made if it is absent."]
     domain: Annotated[Name | None, "Groups figures."]
