@@ -406,7 +406,7 @@ def test_a_stored_name_is_never_imported_or_called(name):
         return True
 
     Path("mine.txt").touch()
-    types = {"arguments": {"value": {"type": name, "details": {"others": ["path"]}}}}
+    types = {"arguments": {"value": {"type": name, "undeclared": ["path"]}}}
     with pytest.raises(demur.InputError, match="cannot be rebuilt"):
         judge.replay({"items": [{"id": "1", "value": {"path": "mine.txt"}}], "types": types})
     assert "this" not in sys.modules

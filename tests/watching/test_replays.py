@@ -54,7 +54,7 @@ def test_a_rule_that_the_caller_filled_in_cannot_be_replayed(template):
 
     assert ask.replay(call_and_read(ask, ["Is the roof all right?"])["input"]) == TRUE
     input = call_and_read(ask, [{"role": "user", "content": "Is a leak urgent for Ann?"}])["input"]
-    with pytest.raises(demur.InputError, match="Watch the function that fills them in") as raised:
+    with pytest.raises(demur.InputError, match="Watch the function that makes that change") as raised:
         ask.replay(input)
     assert losses(ask) == {"unreplayable": [str(raised.value)]}
 

@@ -1,11 +1,12 @@
 """What makes a stored input unfit for a case: it holds a credential, an old prompt, or nothing to judge."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
 from typing import Final
 
 from demur.domain.case import text_digest
+from demur.domain.inputs import is_file
 from demur.domain.jsontext import Json, JsonObject
 
 TYPES: Final = "types"  # the key of an input under which `watch` notes what JSON cannot tell
@@ -26,22 +27,23 @@ CREDENTIAL_NAMES: Final = (
 _URL_WITH_PASSWORD = re.compile(r"([A-Za-z][\w+.:-]{0,40}://[^\s/:@]*):[^\s/]+(@\S*)")
 _ID_NAME = re.compile(r"(?i:(.*_)?(id|uuid|pk)s?)|.*[a-z]I[dD]s?")
 _PATH_NAME = re.compile(r"(?i)(.*_)?(file)?(path|file_?name)s?")
+_FILE_PATH = re.compile(r"(?i)[^\s:]{1,300}\.(pdf|png|jpe?g|webp|tiff?|wav|mp3|docx|eml|txt|csv)")
 _SETTING_NAME = re.compile(r"(?i)(llm_)?model(_name)?|temperature|max_tokens|timeout")
 _UUID = re.compile(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 Steps = tuple[str | int, ...]
 
 
-def is_credential(name: str, value: object, names: Iterable[str] = CREDENTIAL_NAMES) -> bool:
-    """Return whether a value is a credential by its name. A flag such as `has_password` is none."""
-    if value is None or isinstance(value, bool) or (isinstance(value, str) and not value):
-        return False
-    return is_credential_name(name, names)
+@cache
+def credential_test(names: tuple[str, ...]) -> Callable[[str], bool]:
+    """Return a quick test of whether a name ends in one of these, however spelled: `X-Api-Key` does."""
+    endings = tuple(map(_letters, names))
+    return lru_cache(4096)(lambda name: _letters(name).endswith(endings))
 
 
-def is_credential_name(name: str, names: Iterable[str] = CREDENTIAL_NAMES) -> bool:
-    """Return whether a name ends in one of `names`, however it is spelled: `apiKey` and `X-Api-Key` do."""
-    return _letters(name).endswith(tuple(map(_letters, names)))
+def holds_something(value: object) -> bool:
+    """Return whether a value could be a credential. A flag such as `has_password` could not."""
+    return not (value is None or isinstance(value, bool) or (isinstance(value, str) and not value))
 
 
 def without_password(text: str) -> str:
@@ -57,9 +59,8 @@ def find_credentials(input: JsonObject) -> list[str]:
     names = _notes(input).get("credentials")
     if not isinstance(names, list):
         names = list(CREDENTIAL_NAMES)
-    endings = tuple(_letters(str(name)) for name in names)
+    has_such_name = credential_test(tuple(map(str, names)))
     found: list[str] = []
-    has_such_name = cache(lambda name: _letters(name).endswith(endings))
 
     # `demur check` does this for every input, so an ordinary text is passed over at once.
     def search(value: Json, path: str, is_named_so: bool) -> None:
@@ -71,9 +72,7 @@ def find_credentials(input: JsonObject) -> list[str]:
             part_path = f"{path}.{step}" if isinstance(step, str) else f"{path}[{step}]"
             if part and isinstance(part, dict | list):
                 search(part, part_path, is_suspect)
-                continue
-            has_value = part not in (None, "") and not isinstance(part, bool)
-            if (is_suspect and has_value) or (isinstance(part, str) and without_password(part) != part):
+            elif (is_suspect and holds_something(part)) or without_password(str(part)) != str(part):
                 found.append(part_path[1:])
 
     search({name: part for name, part in input.items() if name != TYPES}, "", False)
@@ -91,7 +90,7 @@ def why_unsound(input: JsonObject) -> str | None:
     references = {}  # their names, each once
     has_flag = False
     for steps, value in _leaves(input):
-        name = _names(steps)[-1]
+        name = [step for step in steps if isinstance(step, str)][-1]
         is_items_own_id = steps[0] == "items" and steps[2:] == ("id",)
         if value is None or is_items_own_id or _SETTING_NAME.fullmatch(name):
             continue
@@ -99,7 +98,7 @@ def why_unsound(input: JsonObject) -> str | None:
             has_flag = True
         elif _ID_NAME.fullmatch(name) or _UUID.fullmatch(str(value)):
             references["ids"] = True
-        elif _PATH_NAME.fullmatch(name) and not str(value).startswith("data:"):
+        elif _FILE_PATH.fullmatch(str(value)) or (_PATH_NAME.fullmatch(name) and not is_file(value)):
             references["paths"] = True
         else:
             return None
@@ -132,10 +131,6 @@ def _letters(name: str) -> str:
 def _notes(input: JsonObject) -> JsonObject:
     notes = input.get(TYPES)
     return notes if isinstance(notes, dict) else {}
-
-
-def _names(steps: Steps) -> list[str]:
-    return [step for step in steps if isinstance(step, str)]
 
 
 def _leaves(value: Json, steps: Steps = ()) -> Iterator[tuple[Steps, Json]]:

@@ -10,7 +10,7 @@ import io
 import os
 import re
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from datetime import datetime, timedelta
@@ -34,6 +34,9 @@ _SIGNATURES: Final = {
 _PNG_MODES = ("1", "L", "LA", "P", "RGB", "RGBA", "I;16")
 _DICT_FACTORIES: Final = {None: None, "list": list, "dict": dict, "set": set, "int": int, "str": str}
 
+# For each field of a class, the function that gives its default, or None if it has none.
+Defaults = dict[str, Callable[[], Any] | None]
+
 
 class UnfreezableError(Exception):
     """A value cannot be stored. The message says what it is, as in "a generator", and quotes no data."""
@@ -55,6 +58,14 @@ class Form:
     build: Callable[..., Any]
     details: Callable[[Any], Any] = lambda value: None
     has_subclasses: bool = False  # whether it can rebuild those too
+    name: str = ""  # its key in `LIBRARY`, once it has been looked up there
+    defaults: Defaults | None = None  # if the content is an object's fields
+    excluded: Collection[str] = ()  # the fields that the class leaves out of its own JSON
+
+    def is_plumbing(self, name: str, value: Any) -> bool:
+        """Return whether a field need not be data: it is private or excluded, or a default callback."""
+        default = callable(value) and (self.defaults or {}).get(name)
+        return name.startswith("_") or name in self.excluded or bool(default and default() is value)
 
 
 @dataclass(frozen=True)

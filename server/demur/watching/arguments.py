@@ -13,9 +13,10 @@ from demur.domain.errors import InputError
 from demur.domain.fields import value_text
 from demur.domain.inputs import id_error, is_file
 from demur.domain.jsontext import Json, JsonObject
-from demur.domain.soundness import CREDENTIAL_NAMES, TYPES, is_credential
-from demur.freezing import RULE_PLACEHOLDER, Freezer, Frozen, Note, Thawer, UnfreezableError, to_json
+from demur.domain.soundness import CREDENTIAL_NAMES, TYPES, credential_test, holds_something
+from demur.freezing import RULE_PLACEHOLDER, Freezer, Frozen, Note, UnfreezableError, to_json
 from demur.freezing.library import open_files, read_files
+from demur.freezing.thawing import Thawer
 from demur.signatures import Namespace, classes_in, element_type, signature_of, type_name
 
 DEFAULT_ITEM_ID: Final = "1"
@@ -301,7 +302,9 @@ class Arguments:
             json, note = stored.get(name, Frozen(None, {"left_out": NOT_PASSED}))
             if name in self.options.ignore:
                 note = {"left_out": "ignored"}
-            elif is_optional and is_credential(name, json, self._credentials):  # an older release stored it
+            elif (
+                is_optional and credential_test(self._credentials)(name) and holds_something(json)
+            ):  # an older release stored it
                 continue
             if "left_out" not in note:
                 thawed.values[name] = self._thaw_argument(parameter, Frozen(json, note), thawer)
