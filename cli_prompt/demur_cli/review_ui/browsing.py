@@ -67,10 +67,10 @@ class Browsing(Mode):
     def list_keys(self) -> list[Key]:
         session = self.session
         keys = self._keys_at_end() if session.at_end else self._keys_on_item(session.current)
-        bounded = self._bounded_item
-        if bounded:
-            exact = bounded.condition(bounded.state.checks[0]).operand
-            keys.append(Key("=", f"exactly {exact}", partial(self._make_exact, bounded)))
+        last = session.last_changed
+        if last and len(last.state.checks) == 1 and last.made_exact(last.state.checks) != last.state.checks:
+            exact = last.condition(last.state.checks[0]).operand
+            keys.append(Key("=", f"exactly {exact}", partial(self._make_exact, last)))
         return [
             *keys,
             Key("u", "undo", session.undo),
@@ -153,16 +153,6 @@ class Browsing(Mode):
         if PROSE in item.texts:
             question.turn_to_text()
         return question
-
-    @property
-    def _bounded_item(self) -> ReviewItem | None:
-        """The item that was just answered, or else the current one, if its answer is one bound on a scale."""
-        item = self.session.just_answered
-        if item is None and not self.session.at_end:
-            item = self.session.current
-        if item and len(item.state.checks) == 1 and item.made_exact(item.state.checks) != item.state.checks:
-            return item
-        return None
 
     def _make_exact(self, item: ReviewItem) -> None:
         answer = item.state.answer

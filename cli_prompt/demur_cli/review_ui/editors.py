@@ -358,7 +358,7 @@ def correct_argument(parent: Mode, draft: Draft) -> Mode:
 
 
 def _set_argument(draft: Draft, target: _Target, name: str, value: Json) -> None:
-    """Ask for a call with this argument, and with those that the draft already asks of the same call."""
+    """Ask for the call with this argument, and forbid it with the model's, which could be made as well."""
     earlier = []
     for check in draft.on(CALLS):
         asked = check.get("with", {})
@@ -366,10 +366,11 @@ def _set_argument(draft: Draft, target: _Target, name: str, value: Json) -> None
         if check["op"] == "called" and check["tool"] == target.tool and is_same_call:
             earlier = [check]
     arguments = earlier[0].get("with", {}) if earlier else target.identity
-    check = _call_check(draft, target.tool, {**arguments, name: value})
-    if not draft.item.meets(check):
-        draft.change(remove=earlier, add=[check])
-    elif earlier:
-        draft.change(remove=earlier)
-    else:
-        raise InputError("The model made such a call, so that is no change.")
+    checks = [_call_check(draft, target.tool, {**arguments, name: value})]
+    if name in target.arguments:
+        wrong = {**target.identity, name: target.arguments[name]}
+        ban = _call_check(draft, target.tool, wrong, negated=True)
+        earlier.append(ban)
+        if not equal_json(value, wrong[name]):
+            checks.append(ban)
+    draft.change(remove=earlier, add=[check for check in checks if not draft.item.meets(check)])

@@ -6,13 +6,13 @@ from types import MappingProxyType
 from typing import NamedTuple
 
 from demur.domain.answers import DISAGREED, Answer, AnswerValue, ReportOutcome
-from demur.domain.checks import Check, check_for, condition_of, is_met
+from demur.domain.checks import Check, can_all_hold, check_for, condition_of, follows_from, is_met
 from demur.domain.evaluator import Condition
 from demur.domain.fields import PROSE, FieldSpec
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import INCLUDE, OutputSpec
 from demur.domain.outputs import ItemOutput, ParsedOutput
-from demur.domain.payloads import ItemStateResult, QueueDecision, QueueItem, ReportGroup, ReviewerAnswer
+from demur.domain.payloads import ItemStateResult, Queue, QueueItem, ReportGroup, ReviewerAnswer
 from demur_cli.review_ui.attachments import files_in, is_web_address
 from demur_cli.review_ui.reading import View
 
@@ -75,9 +75,9 @@ class ItemState(NamedTuple):
 class ReviewItem:
     """An item as the queue gave it (`queued`), with all that has happened to it in this review."""
 
-    def __init__(self, queued: QueueItem, decision: QueueDecision) -> None:
+    def __init__(self, queued: QueueItem, queue: Queue) -> None:
         self.queued = queued
-        self.decision = decision
+        decision = self.decision = queue["decisions"][queued["decision"]]
         self.id = queued["item"]
         self.title = queued["title"]
         self.verdict = queued["verdict"]
@@ -100,6 +100,7 @@ class ReviewItem:
 
         self.state = ItemState.read(queued)  # What the screen shows.
         self.saved_state = self.state  # What the store has acknowledged.
+        self.said_at = queue["now"]  # When the reviewer gave that answer, or when the store last told it.
         self.is_answered_by_another = queued["answered"] and not self.state.is_explicit
         self.unsaved_writes = 0
         self.pin_changed = False  # Until then writes leave the pin alone, since it may be another's.
@@ -113,7 +114,8 @@ class ReviewItem:
 
     def list_again(self, queued: QueueItem) -> None:
         """Take an item into another list, which may be about another of its reports, or reopen its group."""
-        others = [report for report in self.all_reports if report["id"] not in _ids(queued["reports"])]
+        listed_ids = {report["id"] for report in queued["reports"]}
+        others = [report for report in self.all_reports if report["id"] not in listed_ids]
         self.all_reports = [*queued["reports"], *others]
         self.direction = queued["direction"] or self.direction
         self.deferred_with_group = False
@@ -139,6 +141,17 @@ class ReviewItem:
                 check = check_for(self.spec, self.id, condition.field, "equals", condition.operand)
             exact.append(check)
         return exact
+
+    def settled_with(self, outcome: ReportOutcome, checks: list[Check]) -> dict[str, ReportOutcome]:
+        """Add the commonest report to those settled, and any other that the checks cover or rule out."""
+        commonest, *others = self.reports
+        settled = {**self.state.settled, commonest["id"]: outcome}
+        for report in others:
+            asked = report["checks"]
+            is_covered = all(follows_from(check, checks, self.spec) for check in asked)
+            if asked and (is_covered or not can_all_hold([*checks, *asked], self.spec)):
+                settled[report["id"]] = "read"
+        return settled
 
     @property
     def is_judged(self) -> bool:
@@ -219,7 +232,3 @@ class ReviewItem:
         if self.id not in selected_ids:
             return []
         return selected_ids[: selected_ids.index(self.id)]
-
-
-def _ids(reports: list[ReportGroup]) -> list[str]:
-    return [report["id"] for report in reports]

@@ -68,8 +68,6 @@ class Question(Mode):
                 Key("a", "the model followed the rule; I just chose otherwise", agree),
                 Key("d/Enter/Esc", "defer", defer),
             ]
-        if self.item.reports and self.item.reports[0]["checks"]:
-            keys.append(Key("c", "", partial(self._leave, partial(session.confirm_report, self.fault))))
         blaming = "the rule is wrong: on" if self.fault == "rule" else "the rule itself is wrong"
         return [
             *keys,

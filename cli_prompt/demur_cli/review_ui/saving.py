@@ -31,11 +31,12 @@ class Saver:
 
     def write_for(self, item: ReviewItem, state: ItemState) -> Write:
         """Build the write that gives an item this state, unless the reviewer has said something later."""
+        item.said_at += 1  # This keeps the writes about one item in order.
         body: JsonObject = {
             "decision": item.queued["decision"],
             "item": item.id,
             "reviewer": self._reviewer,
-            "said_at": self._feature.store_time(),
+            "said_at": item.said_at,
             "why": item.queued["why"],
             "source": "terminal",
             "answer": state.answer_value,

@@ -2,6 +2,10 @@
 
 An answer changes its item's `state` at once, and its write goes to the sender. `read_results` later learns
 what the store made of it. Only then does the screen say that anything was saved.
+
+Each write holds the item's whole state, so it could overwrite an answer given elsewhere while this review is
+open. Only a new answer may do that, and it is dated now. What merely builds on the answer on the screen, such
+as a note, an undo or a rejection, is dated just after it, and the store refuses it if there is a later one.
 """
 
 from collections import deque
@@ -13,16 +17,15 @@ from typing import NamedTuple
 from demur import Feature
 from demur.client.sender import Write
 from demur.domain.answers import AGREED, DEFERRED, DISAGREED, Answer, Fault, ReportOutcome, added_to
-from demur.domain.checks import Check, can_all_hold, follows_from
-from demur.domain.errors import InputError, NotFoundError, Problem
-from demur.domain.kinds import OutputSpec
+from demur.domain.checks import Check
+from demur.domain.errors import InputError, NotFoundError
 from demur.domain.payloads import ItemStateResult, Queue
 from demur_cli.review_ui import wording
 from demur_cli.review_ui.item import ItemState, Pin, ReviewItem
 from demur_cli.review_ui.saving import Saver
-from demur_cli.terminal.text import ALERT, GOOD, STRONG
+from demur_cli.terminal.text import ALERT, GOOD, STRONG, fit
 
-_TITLE_CHARS_IN_NOTICE = 40
+_TITLE_CELLS_IN_NOTICE = 40
 _DRAFT_KEPT = "Your changes are not saved: u and then x returns to them."
 
 
@@ -66,7 +69,6 @@ class ReviewSession:
         self.refusals: list[str] = []  # The notices of refused writes, to print again at the end.
         self.finished = False
         self.left_early = False
-        self.just_answered: ReviewItem | None = None  # Until the reviewer moves by themselves.
         self.undo_steps: list[UndoStep] = []
         self._awaited: deque[_AwaitedWrite] = deque()
 
@@ -78,7 +80,7 @@ class ReviewSession:
             if ids in self._items_by_id:
                 self._items_by_id[ids].list_again(queued)
             else:
-                self._items_by_id[ids] = ReviewItem(queued, queue["decisions"][queued["decision"]])
+                self._items_by_id[ids] = ReviewItem(queued, queue)
             items.append(self._items_by_id[ids])
         return items
 
@@ -97,6 +99,11 @@ class ReviewSession:
         """The item that the keys act on."""
         return self.items[self.position]
 
+    @property
+    def last_changed(self) -> ReviewItem | None:
+        """The item that `undo` would return to."""
+        return self.undo_steps[-1].item if self.undo_steps else None
+
     def hint(self, text: str) -> None:
         """Show a line of advice until the next key."""
         self.notice = Notice(STRONG, text)
@@ -111,7 +118,6 @@ class ReviewSession:
         """Change to a list, and move to its first item that has not been dealt with."""
         self.items = items
         self.position = -1
-        self.just_answered = None
         self._move_on()
 
     def go_to_item(self, item: ReviewItem) -> None:
@@ -126,14 +132,12 @@ class ReviewSession:
         if all(item.is_done for item in self.items):
             last_position += 1
         self.position = max(min(position, last_position), 0)
-        self.just_answered = None
         self.next_is_ruling = False
 
     def step_back_from_end(self) -> None:
         """At the end of the list, move to the item that was changed last, so that a key has one to act on."""
         if self.at_end:
-            changed = [step.item for step in self.undo_steps if step.item]
-            self.go_to_item((changed or self.items)[-1])
+            self.go_to_item(self.last_changed or self.items[-1])
 
     def _move_on(self) -> None:
         """Move to the next item left, starting again from the top if need be, or else to the end."""
@@ -153,54 +157,48 @@ class ReviewSession:
 
     def agree(self) -> None:
         """Say that the model followed the rule."""
-        state = self._answered(Answer(AGREED), self.current.state.pin)
-        self._conclude(state, self._say("Agreed", state))
+        self._answer("Agreed", Answer(AGREED), self.current.state.pin)
 
-    def disagree(self, checks: Sequence[Check], fault: Fault = "model") -> None:
+    def disagree(self, checks: Sequence[Check], fault: Fault) -> None:
         """Say what the output should have been, and whether the model or the rule is at fault."""
-        state = self._answered(Answer(DISAGREED, checks=tuple(checks), fault=fault))
-        self._conclude(state, self._say("Kept as a case", state))
+        self._answer("Kept as a case", Answer(DISAGREED, checks=tuple(checks), fault=fault))
 
     def pin(self, pin: Pin) -> None:
         """Agree with the item and pin it. Only an agreed item can be pinned."""
-        self._conclude(
-            self._answered(Answer(AGREED), pin), f"Pinned as {wording.word_pin(self.current, pin)}."
-        )
+        self._answer(f"Pinned as {pin.shape}", Answer(AGREED), pin)
 
-    def confirm_report(self, fault: Fault = "model") -> None:
+    def confirm_report(self) -> None:
         """Add the commonest report's checks to the reviewer's own answer."""
         item = self.current
+        reported = item.reports[0]["checks"]
         # A report may be about the same input in another decision, and ask for what this output has.
-        checks = added_to(item.state.checks, item.reports[0]["checks"], item.spec)
-        checks = [check for check in checks if not item.meets(check)]
+        checks = [
+            check for check in added_to(item.state.checks, reported, item.spec) if not item.meets(check)
+        ]
         if not checks:
             self.agree()
             return
-        if item.state.answer and item.state.answer.fault == "rule":
-            fault = "rule"
-        state = self._answered(Answer(DISAGREED, checks=tuple(checks), fault=fault))
-        settled = dict(state.settled)
-        for report in item.reports[1:]:
-            if _is_another_question(report["checks"], checks, item.spec):
-                del settled[report["id"]]
         if item.draft_checks:
-            item.draft_checks = added_to(item.draft_checks, item.reports[0]["checks"], item.spec)
-        self._conclude(state._replace(settled=settled), self._say("Kept as a case", state), keep_draft=True)
+            item.draft_checks = added_to(item.draft_checks, reported, item.spec)
+        own = item.state.answer or Answer()
+        answer = replace(own, answer=DISAGREED, checks=tuple(checks), note=item.note)
+        answer = replace(answer, ruling=own.ruling or self.next_is_ruling)
+        state = ItemState(answer, None, item.settled_with("read", checks))
+        self._conclude(state, f"Kept as a case: {wording.describe(item, answer)}.")
 
     def reject_report(self) -> None:
         """Reject the commonest report, and leave any answer as it is. Without one, agree with the model."""
         item = self.current
-        rejected: dict[str, ReportOutcome] = {**item.state.settled, item.reports[0]["id"]: "rejected"}
-        if item.state.is_explicit:
-            self._conclude(
-                item.state._replace(settled=rejected), "Report rejected. Your answer stands.", keep_draft=True
-            )
+        state = item.state._replace(settled=item.settled_with("rejected", []))
+        if state.is_explicit:
+            self._conclude(state, "Report rejected. Your answer stands.")
         elif item.is_answered_by_another:
-            state = ItemState(None, item.state.pin, rejected)
-            self._conclude(state, "Report rejected. The other reviewer's answer stands.", keep_draft=True)
+            self._conclude(state._replace(answer=None), "Report rejected. The other answer stands.")
         else:
-            state = self._answered(Answer(AGREED), item.state.pin)
-            self._conclude(state, self._say("Report rejected", state))
+            answer = Answer(AGREED, note=item.note)
+            settled = item.settled_with("rejected", item.reports[0]["checks"])
+            confirmation = f"Report rejected: {wording.describe(item, answer)}."
+            self._conclude(ItemState(answer, state.pin, settled), confirmation)
 
     def reaffirm(self) -> None:
         """Say that the item's answer holds under today's rule, by giving it again."""
@@ -210,13 +208,13 @@ class ReviewSession:
             self.hint("No answer stands on this item. Press a or x to give one.")
             return
         self.next_is_ruling |= answer.ruling and answer is item.state.answer
-        state = self._answered(answer, item.state.pin)
-        self._conclude(state, self._say("It still holds", state))
+        self._answer("It still holds", answer, item.state.pin)
 
     def take_back(self) -> None:
         """Remove the reviewer's answer to the item, however old it is."""
         if self.current.state.answer is None:
             raise InputError("You have not answered this item, and only your own answer can be taken back.")
+        self.current.said_at = max(self.current.said_at, self.feature.store_time())
         self._change(ItemState(), "Your answer was taken back.", handled=False)
 
     def withdraw(self) -> None:
@@ -240,7 +238,6 @@ class ReviewSession:
             self._change(_deferred(item), f"Deferred. {_DRAFT_KEPT}", handled=True)
         else:
             self._change(_deferred(item), "Deferred, which asserts nothing.", handled=True)
-        self.just_answered = None
         self._move_on()
 
     def defer_the_rest(self) -> None:
@@ -292,25 +289,20 @@ class ReviewSession:
             item.draft_note = note  # The next answer will carry it, so that it need not be typed again.
         self.go_to_item(item)
 
-    def _answered(self, answer: Answer, pin: Pin | None = None) -> ItemState:
-        """Return the state in which an explicit answer leaves the current item, having read its reports."""
+    def _answer(self, lead: str, answer: Answer, pin: Pin | None = None) -> None:
+        """Give the current item a new answer, which settles all its reports. `lead` starts the notice."""
         item = self.current
-        read: dict[str, ReportOutcome] = {report["id"]: "read" for report in item.reports}
+        item.said_at = max(item.said_at, self.feature.store_time())
+        item.draft_checks = []
         answer = replace(answer, note=item.note, ruling=self.next_is_ruling)
-        return ItemState(answer, pin, {**item.state.settled, **read})
+        read: dict[str, ReportOutcome] = {report["id"]: "read" for report in item.reports}
+        state = ItemState(answer, pin, {**item.state.settled, **read})
+        self._conclude(state, f"{lead}: {wording.describe(item, answer)}.")
 
-    def _say(self, lead: str, state: ItemState) -> str:
-        assert state.answer is not None
-        return f"{lead}: {wording.describe(self.current, state.answer)}."
-
-    def _conclude(self, state: ItemState, confirmation: str, *, keep_draft: bool = False) -> None:
+    def _conclude(self, state: ItemState, confirmation: str) -> None:
         """Give the current item a new state, and move on unless it has another report to ask about."""
-        item = self.current
         self._change(state, confirmation, handled=True)
-        if not keep_draft:
-            item.draft_checks = []
-        self.just_answered = item
-        if not (state.settled and item.reports):
+        if not self.current.reports:
             self._move_on()
 
     # Saving
@@ -345,12 +337,20 @@ class ReviewSession:
         """Take in what the store has said about the writes since the last call."""
         while self._awaited and self._awaited[0].write.result.done():
             awaited = self._awaited.popleft()
-            awaited.item.unsaved_writes -= 1
+            item = awaited.item
+            item.unsaved_writes -= 1
             reply, refusal = awaited.write.result.result()
-            if refusal:
-                self._on_refused(awaited, refusal)
-            else:
+            if refusal and refusal["code"] == NotFoundError.code:
+                item.deleted = True
+                self._on_refused(awaited, "It was pruned or erased after this review began.")
+            elif refusal:
+                self._on_refused(awaited, refusal["detail"])
+            elif not reply.get("superseded"):
                 self._on_saved(awaited, reply)
+            elif not item.unsaved_writes:  # Otherwise it may be a retry that this very review has overtaken.
+                item.saved_state = ItemState.read(reply)._replace(settled=item.saved_state.settled)
+                item.said_at = reply["now"]
+                self._on_refused(awaited, "You have answered it elsewhere, and that answer stands.")
 
     def _on_saved(self, awaited: _AwaitedWrite, reply: ItemStateResult) -> None:
         """Show the item as the store holds it, and say what became of the answer."""
@@ -363,31 +363,26 @@ class ReviewSession:
         # A refusal stays up until the next key, so that the success of a later answer cannot hide it.
         if awaited.confirmation is None or (self.notice and self.notice.style == ALERT):
             return
-        if reply.get("superseded"):
-            # A retried write may have been overtaken by the next one of this very review, which is no news.
-            if not item.unsaved_writes:
-                self.refuse("You answered this again later, and that answer stands.")
-        elif item.contested and awaited.state.is_explicit:
+        if item.contested and awaited.state.is_explicit:
             self.notice = Notice(GOOD, "Saved, but another reviewer differs, so it gives no case.")
         elif awaited.state.checks and not reply["case"]:
             self.notice = Notice(GOOD, "Saved, but a final answer decides this item, so yours gives no case.")
         else:
             self.notice = Notice(GOOD, awaited.confirmation)
 
-    def _on_refused(self, awaited: _AwaitedWrite, refusal: Problem) -> None:
-        """Say why a write was refused, and show the item as the store holds it."""
+    def _on_refused(self, awaited: _AwaitedWrite, cause: str) -> None:
+        """Say why a write was not taken, and show the item as the store holds it."""
         item = awaited.item
-        item.deleted = refusal["code"] == NotFoundError.code
-        cause = "It was pruned or erased after this review began." if item.deleted else refusal["detail"]
-        text = f"Not saved: “{item.title[:_TITLE_CHARS_IN_NOTICE]}”. {cause}"
+        text = f"Not saved: “{fit(item.title, _TITLE_CELLS_IN_NOTICE)}”. {cause}"
         self.refuse(text)
         if text not in self.refusals:
             self.refusals.append(text)
 
         if item.unsaved_writes:
             return  # A later write about this item may still be taken.
+        if awaited.state.note != item.saved_state.note:
+            item.draft_note = awaited.state.note
         item.state = item.saved_state
-        item.draft_note = awaited.state.note
         item.handled = item.deleted
         self.undo_steps = [step for step in self.undo_steps if step.item is not item]
         if self.at_end and not item.handled:
@@ -396,11 +391,3 @@ class ReviewSession:
 
 def _deferred(item: ReviewItem) -> ItemState:
     return item.state._replace(answer=Answer(DEFERRED, note=item.note))
-
-
-def _is_another_question(reported: list[Check], confirmed: list[Check], spec: OutputSpec) -> bool:
-    """Return whether a report is only a note, or is neither covered nor ruled out by the confirmed checks."""
-    if not reported:
-        return True
-    is_covered = all(follows_from(check, confirmed, spec) for check in reported)
-    return not is_covered and can_all_hold([*confirmed, *reported], spec)

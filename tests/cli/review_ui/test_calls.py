@@ -13,11 +13,18 @@ from cli.review_ui.scene import (
     reviewing,
     said,
 )
+from demur.domain.checks import outcome_of
+from demur.domain.kinds import OutputSpec
+from demur.domain.outputs import parse_output
 
 TWO_REFUNDS = [
     {"tool": "refund", "arguments": {"order_id": "17", "amount": 20}},
     {"tool": "refund", "arguments": {"order_id": "18", "amount": 20}},
 ]
+
+
+def corrected(tool, name, old, new):
+    return [("called", tool, {name: new}), ("not_called", tool, {name: old})]
 
 
 @pytest.mark.parametrize(
@@ -26,9 +33,16 @@ TWO_REFUNDS = [
         ("-2", [("not_called", "cancel_order")]),
         ("x-2", [("not_called", "cancel_order")]),
         ("+1", [("called", "refund")]),
-        ([*"e2A2", "enter"], [("called", "cancel_order", {"order_id": "A2"})]),
-        ([*"e41", "enter"], [("called", "send_mail", {"copies": 1})]),
-        ([*"e41", "enter", *"e3bo", "enter"], [("called", "send_mail", {"copies": 1, "to": "bo"})]),
+        ([*"e2A2", "enter"], corrected("cancel_order", "order_id", "A1", "A2")),
+        ([*"e41", "enter"], corrected("send_mail", "copies", 2, 1)),
+        (
+            [*"e41", "enter", *"e3bo", "enter"],
+            [
+                ("called", "send_mail", {"copies": 1, "to": "bo"}),
+                ("not_called", "send_mail", {"copies": 2}),
+                ("not_called", "send_mail", {"to": "ada@shop.example"}),
+            ],
+        ),
         ([*"e41", "enter", *"e42", "enter", *"-1"], [("not_called", "find_order")]),
         ([*"+1e620", "enter", *"e57", "enter"], [("called", "refund", {"amount": 20, "order_id": "7"})]),
         ([*"-21shall I", "enter"], [("must", ["shall I"]), ("not_called", "cancel_order")]),
@@ -45,13 +59,23 @@ def test_a_call_is_forbidden_required_or_corrected(store, keys, expected):
     [
         ("-2", ("not_called", "refund", {"order_id": "18"})),
         ("-3", ("not_called", "refund")),
-        ([*"e45", "enter"], ("called", "refund", {"amount": 5, "order_id": "18"})),
+        ([*"e317", "enter"], ("not_called", "refund", {"order_id": "18"})),
     ],
 )
 def test_one_of_two_calls_of_a_tool_is_told_from_the_other(store, keys, expected):
     support = record_agent(store, calls=TWO_REFUNDS)
     pressing(support, *keys, "s")
     assert said(support) == [expected]
+
+
+@pytest.mark.parametrize(("amounts", "outcome"), [([5], "passed"), ([5, 20], "failed"), ([], "failed")])
+def test_a_corrected_call_may_not_also_be_made_as_it_was(store, amounts, outcome):
+    support = record_agent(store, calls=TWO_REFUNDS)
+    pressing(support, *"e45", "enter", "s")
+    calls = [{"tool": "refund", "arguments": {"order_id": "18", "amount": amount}} for amount in amounts]
+    spec = OutputSpec("text")
+    replayed = parse_output(spec, ["t1"], {"prose": "Done.", "calls": [TWO_REFUNDS[0], *calls]})
+    assert outcome_of(cases(support)[0]["checks"], replayed, spec) == outcome
 
 
 def test_a_call_is_not_told_apart_by_prose_that_a_replay_would_reword(store):
@@ -99,7 +123,7 @@ def test_checks_on_calls_assert_nothing_until_they_are_saved(store, capsys):
 
 
 def test_an_argument_as_the_model_gave_it_is_no_change(store):
-    assert "that is no change" in pressing(record_agent(store), *"e2A1", "enter")
+    assert "Nothing differs" in pressing(record_agent(store), *"e2A1", "enter", "s")
 
 
 def test_a_viewers_note_becomes_a_check_on_a_call(store):

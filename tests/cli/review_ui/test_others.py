@@ -1,11 +1,13 @@
 """Viewers' reports, other reviewers' answers and old cases."""
 
 import re
+import time
 
 import pytest
 
 from cli.review_ui.scene import (
     QUESTION,
+    Keys,
     asked,
     cases,
     checks,
@@ -24,6 +26,7 @@ from cli.review_ui.scene import (
     should_be,
 )
 from demur import Client
+from demur_cli.review_ui.run import run_review
 from support.server import Served
 
 
@@ -201,7 +204,7 @@ def test_confirming_neither_saves_nor_loses_unsaved_changes(store):
     report(invoices, "v1", "t1", checks=field_is("paid", True))
 
     def steps(press):
-        assert "changes unsaved" in press(*"x12c")
+        assert "changes unsaved" in press(*"x12uc")
         assert said(invoices) == [("field", "paid", True)]
         press(*"kxs")
 
@@ -215,3 +218,44 @@ def test_undoing_a_confirmation_restores_your_answer_and_the_report(store):
     report(invoices, "v1", "t1", checks=field_is("paid", True))
     pressing(invoices, "c", "u")
     assert (said(invoices), asked(invoices)) == ([("field", "team", "tech")], ["t1"])
+
+
+def test_rejecting_one_report_leaves_another_about_a_different_field(store):
+    invoices = record_invoice(store)
+    for viewer in ("v1", "v2"):
+        report(invoices, viewer, "t1", checks=field_is("paid", True))
+    report(invoices, "v3", "t1", checks=field_is("total", 9))
+    assert "Confirm the report, as a case: total should be 9" in pressing(invoices, "a")
+    pressing(invoices, "c")
+    assert (said(invoices), asked(invoices)) == ([("field", "total", 9)], [])
+
+
+def test_confirming_a_report_keeps_an_answer_final(store):
+    invoices = record_invoice(store)
+    invoices.answer("today", "t1", "agreed", reviewer="bo")
+    invoices.answer("today", "t1", "disagreed", checks=field_is("total", 9), ruling=True)
+    report(invoices, "v1", "t1", checks=field_is("paid", True))
+    pressing(invoices, "c")
+    assert said(invoices) == [("field", "paid", True), ("field", "total", 9)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("", "a"), ("", "c"), ("", "du"), ("d", "u"), ("c", "u"), ("c", [*"nWhy", "enter"])],
+)
+def test_an_answer_given_elsewhere_meanwhile_is_replaced_only_by_a_new_answer(store, capsys, before, after):
+    invoices = record_invoice(store)
+    report(invoices, "v1", "t1", checks=field_is("paid", True))
+
+    def drive(screen):
+        press = Keys(screen).press
+        press(*before)
+        time.sleep(0.01)  # The store tells times apart by the millisecond.
+        invoices.answer("today", "t1", "disagreed", checks=field_is("total", 9))
+        assert "You       total should be 9" in press(*after)
+        assert said(invoices) == [("field", "total", 9)]
+        press(*"x12s")
+
+    run_review(invoices, {}, drive=drive)
+    assert "You have answered it elsewhere" in capsys.readouterr().err
+    assert said(invoices) == [("field", "team", "tech"), ("field", "total", 9)]

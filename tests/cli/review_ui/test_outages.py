@@ -235,6 +235,6 @@ def test_an_answer_that_arrives_after_a_later_one_says_so(threads, proxy):
         terminal.press("a", until=UNSAVED)
         threads.answer("today", "t1", "disagreed", expected="skip")
         proxy.state = "open"
-        terminal.wait_for("You answered this again later, and that answer stands.")
+        terminal.wait_for("You have answered it elsewhere")
         assert "→ skip" in terminal.text
     assert checks(threads) == [should_be("t1", "skip")]
