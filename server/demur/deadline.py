@@ -13,9 +13,9 @@ _deadline: ContextVar[float | None] = ContextVar("demur_deadline", default=None)
 
 
 @contextmanager
-def until(deadline: float) -> Iterator[None]:
-    """Set the deadline, as a reading of `time.monotonic`, for the block."""
-    token = _deadline.set(deadline)
+def within(seconds: float | None) -> Iterator[None]:
+    """Set the deadline `seconds` from now, for the block. With None, leave it as it is."""
+    token = _deadline.set(_deadline.get() if seconds is None else time.monotonic() + seconds)
     try:
         yield
     finally:

@@ -1,11 +1,10 @@
 """The awaitable forms of the calls that a web handler makes."""
 
 import asyncio
-import threading
 
 import pytest
 
-from demur import NotFoundError
+from demur import NotFoundError, UnavailableError
 from demur.replay_mode import replaying
 from support.api import checks, decision, widget
 
@@ -27,25 +26,30 @@ def test_each_does_what_its_plain_form_does(client, threads):
     asyncio.run(handler())
 
 
-def test_the_loop_runs_on_while_the_server_hangs_and_threads_are_bounded(gateway, product, monkeypatch):
-    monkeypatch.setenv("DEMUR_SECRET", "s" * 32)
-    threads_before = set(threading.enumerate())
-
+def test_the_loop_runs_on_while_the_server_hangs_and_threads_are_bounded(gateway, product):
     async def handlers():
         gateway.may_reply.clear()
-        data = decision("changed later")
+        gateway.paths.clear()
         calls = [asyncio.create_task(product.arecord(**decision(number))) for number in range(40)]
-        calls.append(asyncio.create_task(product.arecord(**data)))
-        await asyncio.sleep(0)
-        data["input"]["items"].clear()
-        assert await product.aseal(**decision(), viewer="v")  # it needs no request, so it does not queue
-        assert not any(call.done() for call in calls)
-        names = [thread.name for thread in set(threading.enumerate()) - threads_before]
-        assert names.count("demur-request") <= 32
+        while len(gateway.paths) < 32:
+            await asyncio.sleep(0.01)
+        await asyncio.sleep(0.1)
+        assert (len(gateway.paths), any(call.done() for call in calls)) == (32, False)
         gateway.may_reply.set()
         return await asyncio.gather(*calls)
 
-    assert [recorded.status for recorded in asyncio.run(handlers())] == ["ok"] * 41
+    assert [recorded.status for recorded in asyncio.run(handlers())] == ["ok"] * 40
+
+
+def test_the_wait_for_a_thread_counts_towards_the_time_limit(gateway, product):
+    async def handlers():
+        calls = [product.arecord(**decision(number), timeout=1) for number in range(100)]
+        return await asyncio.gather(*calls, return_exceptions=True)
+
+    gateway.may_reply.clear()
+    gateway.paths.clear()
+    assert {type(error) for error in asyncio.run(handlers())} == {UnavailableError}
+    assert len(gateway.paths) < 100  # those whose time ran out in the queue made no request
 
 
 def test_a_replay_makes_no_request(gateway, product):

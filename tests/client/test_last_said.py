@@ -8,9 +8,8 @@ import pytest
 
 from demur import UnavailableError
 from demur.client import transport
-from demur.client.sender import Sender
+from demur.client.sender import Sender, Write
 from demur.client.spool import Spool
-from demur.client.writes import Write
 from demur.domain import clock
 from support.api import checks, decision
 

@@ -119,13 +119,15 @@ def test_a_locked_sqlite_file_does_not_hold_the_call(monkeypatch):
         assert not threads.record(**decision()).repeat
 
 
-def test_a_product_with_many_features_waits_once_for_a_hung_server(silent_port, caplog, monkeypatch):
+def test_a_product_with_many_features_waits_once_for_a_hung_server(gateway, caplog, monkeypatch):
     monkeypatch.setattr("demur.client.transport._BRIEF_SECONDS", SHORT)
     monkeypatch.setattr("demur.client.transport.REST_SECONDS", 3_600)
-    with Client(f"http://127.0.0.1:{silent_port}", timeout=3_600) as client:
+    gateway.may_reply.clear()
+    with gateway.client(timeout=3_600) as client:
         for number in range(5):
             client.feature(f"feature-{number}", **THREADS)
-    assert caplog.text.count("will be declared when Demur answers") == 1
+    assert len(gateway.paths) <= 1
+    assert "will be declared when Demur answers" in caplog.text
 
 
 @pytest.mark.parametrize("timeout", [0, -1, "10", float("nan"), float("inf")])

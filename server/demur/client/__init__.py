@@ -20,13 +20,12 @@ from demur import forks
 from demur.client.decision import Decision
 from demur.client.encoding import ABSENT, Verdicts, build_declaration, encode
 from demur.client.feature import Feature
-from demur.client.local import LocalTransport
 from demur.client.sender import ProductSender, drain, sender_for
 from demur.client.spool import Spool
-from demur.client.transport import LONG_JOB_SECONDS, Transport
+from demur.client.transport import LocalTransport, Transport
+from demur.client.workers import run_in_thread
 from demur.domain.errors import InputError
 from demur.domain.payloads import EraseResult, FeatureInfo, FeatureList
-from demur.replay_mode import is_replaying
 
 if TYPE_CHECKING:
     from wsgiref.types import WSGIApplication
@@ -151,12 +150,11 @@ class Client:
         Return how many decisions, answers and cases went from the store. `without_subject` counts the
         decisions that name nobody, and so were not searched. This is a long job.
         """
-        if is_replaying():
-            return {"decisions": 0, "answers": 0, "cases": 0, "without_subject": 0}
         body = encode({"subject": subject, "compact": compact})
-        result: EraseResult = self.transport.long_job(
-            partial(self.transport.request, "POST", "/api/v1/erase", body)
-        )
+        erase = partial(self.transport.request, "POST", "/api/v1/erase", body)
+        result: EraseResult = self.transport.write(erase, long=True)
+        if not result:  # as in a replay
+            return {"decisions": 0, "answers": 0, "cases": 0, "without_subject": 0}
         # A decision that is still queued would otherwise reach the spool after it has been cleaned.
         self.sender.wait_for_queued()
         self.spool.erase(str(subject), result.get("features"))
@@ -164,15 +162,15 @@ class Client:
 
     async def aerase(self, subject: str | int, *, compact: bool = True) -> EraseResult:
         """Do what `erase` does, without blocking the event loop."""
-        erase = partial(self.erase, subject, compact=compact)
-        return await self.transport.acall(erase, LONG_JOB_SECONDS, brief=True)  # `erase` retries by itself
+        return await run_in_thread(partial(self.erase, subject, compact=compact))
 
     def wsgi_app(self) -> "WSGIApplication":
         """Return the server, to mount in a product's own WSGI app. Its routes need keys, as ever."""
         if not isinstance(self.transport, LocalTransport):
             raise InputError("Only a client on a database URL has an app to mount. Use the server's own URL.")
         self.transport.open()
-        return self.transport.app
+        app: WSGIApplication = self.transport.app
+        return app
 
 
 def _login_name() -> str:

@@ -7,8 +7,8 @@ from typing import TypedDict
 from uuid import UUID
 
 from demur.client import sender
-from demur.client.workers import await_result
-from demur.client.writes import Outcome, Write
+from demur.client.sender import Outcome, Write
+from demur.client.workers import running_loop, wait_for
 from demur.domain import clock
 from demur.domain.decision import new_id, validate_decision
 from demur.domain.errors import InputError
@@ -80,8 +80,10 @@ class SubmittedDecision:
 
     async def await_sent(self) -> None:
         """Do what `wait` does, without blocking the event loop."""
-        with suppress(TimeoutError):
-            await await_result(self._write.result, sender.WAIT_SECONDS * _WAITING_SHARE)
+        if loop := running_loop():
+            await wait_for(self._write.result, sender.WAIT_SECONDS * _WAITING_SHARE, loop)
+        else:  # another kind of loop, such as Trio's
+            self.wait()
 
     def decision(self) -> Decision:
         """Describe the decision, as far as it is known what became of it."""

@@ -1,6 +1,5 @@
 """Reaching a server over HTTP, through the proxy that the environment names, if any."""
 
-import math
 import queue
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,11 +10,11 @@ import urllib3
 from urllib3.util import Url
 
 from demur import deadline, forks
-from demur.client.transport import CHECK_THE_URL, LONG_JOB_SECONDS, Reply, Transport
+from demur.client.transport import CHECK_THE_URL, Reply, Transport
 from demur.domain.errors import InputError, UnavailableError
 
 _CONNECT_SECONDS = 5.0
-_CHUNK_BYTES = 256 * 1024
+_LONG_JOB_SECONDS = 300.0  # for a request with no deadline: a first prune or an erasure can take minutes
 _LOOPBACK_HOSTS = ("localhost", "127.0.0.1", "[::1]")
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
@@ -40,8 +39,8 @@ class HttpTransport(Transport):
 
     def send(self, method: str, target: str, body: bytes) -> Reply:
         """Send a request once."""
+        seconds = deadline.seconds_left(_LONG_JOB_SECONDS) or 0.001  # urllib3 refuses 0
         with self._explaining_failures():
-            seconds = _seconds_left()
             response = self._managers.get().urlopen(
                 method,
                 self.name + target,
@@ -52,22 +51,15 @@ class HttpTransport(Transport):
                 redirect=False,
                 preload_content=False,
             )
-        return Reply(response.status, response.headers, self._read_chunks(response))
+        return Reply(response.status, response.headers, self._read_lines(response))
 
     def close(self) -> None:
         """Close this process's idle connections."""
         self._managers.get().clear()
 
-    def _read_chunks(self, response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
-        """Yield the body as it arrives, and stop at the deadline even if bytes keep dripping in."""
-        try:
-            with self._explaining_failures():
-                while chunk := response.read1(_CHUNK_BYTES):
-                    yield chunk
-                    _seconds_left()
-        finally:
-            response.close()  # a connection whose reply was read to the end is already back in the pool
-            response.release_conn()
+    def _read_lines(self, response: urllib3.BaseHTTPResponse) -> Iterator[bytes]:
+        with self._explaining_failures(), response:
+            yield from response
 
     @contextmanager
     def _explaining_failures(self) -> Iterator[None]:
@@ -83,19 +75,7 @@ class HttpTransport(Transport):
             elif isinstance(error, urllib3.exceptions.TimeoutError | TimeoutError):
                 cause = "no reply in time"
             cause = getattr(error.__cause__, "strerror", None) or cause
-            failure = UnavailableError(f"Cannot reach {self.name}: {cause}. {fix}")
-            failure.retry_after = 0
-            raise failure from error
-
-
-def _seconds_left() -> float:
-    """Return how long the next wait on the socket may last. Raise TimeoutError if the deadline has passed."""
-    seconds = deadline.seconds_left(math.inf)
-    if seconds == 0:
-        raise TimeoutError
-    if seconds == math.inf:
-        return LONG_JOB_SECONDS
-    return seconds
+            raise UnavailableError(f"Cannot reach {self.name}: {cause}. {fix}") from error
 
 
 def _parse_url(text: str) -> Url:

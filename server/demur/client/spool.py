@@ -99,6 +99,8 @@ class Spool:
 
         Only decisions are refused for lack of room. Other writes are small, and cannot be made again.
         """
+        if not entries:
+            return []
         with self._transaction() as database:
             if any(entry.route == DECISIONS for entry in entries):
                 database.execute(f"PRAGMA max_page_count = {limits.SPOOL_BYTES // _PAGE_BYTES}")

@@ -1,13 +1,14 @@
-"""A bounded pool of threads, and a way to await what they do."""
+"""The client's threads, and a way to await what they do."""
 
+import logging
+import math
 import sys
 import threading
+import time
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
-from functools import partial
-from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from demur import forks
@@ -17,92 +18,106 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-IDLE_SECONDS = 5.0  # a thread ends after this long without a job
+log = logging.getLogger("demur")
+
+_IDLE_SECONDS = 5.0  # a background thread ends after this long with nothing planned
+
+# The event loop's own pool would not do: a hung store would take the threads that the product needs.
+_pool = forks.PerProcess(lambda: ThreadPoolExecutor(max_workers=32, thread_name_prefix="demur-await"))
 
 
-class Workers:
-    """Runs jobs in order, on threads that start when they are needed.
+class Background:
+    """Runs one function at planned times, in a thread that lives only while it is needed."""
 
-    ThreadPoolExecutor would not do: a program cannot exit until its threads end, even one that waits for a
-    hung store, and it refuses jobs while the program exits.
-    """
-
-    def __init__(self, name: str, max_threads: int) -> None:
+    def __init__(self, name: str, work: Callable[[], None]) -> None:
         self._name = name
-        self._max_threads = max_threads
-        self._jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]]] = SimpleQueue()
-        self._lock = threading.Lock()  # guards the two counts
-        self._thread_count = 0
-        self._job_count = 0  # queued or running
+        self._work = work
+        self._changed = threading.Condition()  # guards what follows
+        self._due = math.inf  # like every time in the client, a reading of `time.monotonic`
+        self._has_thread = False
+        self._is_working = False
 
-    def submit(self, job: Callable[[], T]) -> Future[T]:
-        """Queue a job, which is dropped if its future is cancelled before it starts.
+    def plan(self, due: float = 0.0) -> bool:
+        """Have the function run at `due`, or earlier if that is planned. Return False if it cannot be."""
+        with self._changed:
+            self._has_thread = self._has_thread or _start_thread(self._name, self._run)
+            if due < self._due:
+                self._due = due
+                self._changed.notify_all()
+            return self._has_thread
 
-        If no thread can be started, as while Python shuts down, the job runs in the caller's.
-        """
-        future: Future[T] = Future()
-        with self._lock:
-            if self._thread_count <= self._job_count and self._thread_count < self._max_threads:
-                with suppress(RuntimeError):
-                    threading.Thread(target=self._work, name=self._name, daemon=True).start()
-                    self._thread_count += 1
-            if self._thread_count:
-                self._job_count += 1
-                self._jobs.put((future, job))
-                return future
-        _run(future, job)
-        return future
+    def wait_until_idle(self, seconds: float) -> None:
+        """Wait, for `seconds` at most, until the function is neither running nor due."""
+        with self._changed:
+            self._changed.wait_for(lambda: not self._is_working and self._due > time.monotonic(), seconds)
 
-    def _work(self) -> None:
+    def _run(self) -> None:
         while True:
-            try:
-                _run(*self._jobs.get(timeout=IDLE_SECONDS))
-            except Empty:
-                with self._lock:
-                    if self._jobs.empty():
-                        self._thread_count -= 1
+            with self._changed:
+                self._is_working = False
+                self._changed.notify_all()
+                while (seconds := self._due - time.monotonic()) > 0:
+                    if not self._changed.wait(min(seconds, _IDLE_SECONDS)) and self._due == math.inf:
+                        self._has_thread = False
                         return
-            else:
-                with self._lock:
-                    self._job_count -= 1
+                self._due = math.inf
+                self._is_working = True
+            try:
+                self._work()
+            except Exception:
+                log.exception("The thread %s failed.", self._name)
 
 
-_local_workers = forks.PerProcess(lambda: Workers("demur-local", max_threads=4))
-
-
-async def run_in_thread(work: Callable[[], T]) -> T:
-    """Run work that makes no request in a thread, where it cannot queue behind a hung store."""
-    return await await_result(_local_workers.get().submit(partial(copy_context().run, work)), None)
-
-
-def _run(future: Future[T], job: Callable[[], T]) -> None:
-    if not future.set_running_or_notify_cancel():
-        return
+def _start_thread(name: str, work: Callable[[], None]) -> bool:
+    """Start a thread that does not hold up the exit. Return False if Python refuses, as it does by then."""
     try:
-        result = job()
-    except BaseException as error:
-        future.set_exception(error)
-    else:
-        future.set_result(result)
+        threading.Thread(target=work, name=name, daemon=True).start()
+    except RuntimeError:
+        return False
+    return True
+
+
+def run_within(seconds: float, work: Callable[[], T]) -> T:
+    """Run work in a thread of its own, and leave it behind with a TimeoutError after `seconds`."""
+    future: Future[T] = Future()
+    context = copy_context()
+
+    def run() -> None:
+        try:
+            future.set_result(context.run(work))
+        except Exception as error:
+            future.set_exception(error)
+
+    if not _start_thread("demur-request", run):
+        run()
+    return future.result(seconds)
 
 
 def running_loop() -> "asyncio.AbstractEventLoop | None":
     """Return the asyncio loop that is running in this thread, if there is one."""
-    if "asyncio" not in sys.modules:  # it is slow to import
-        return None
+    with suppress(KeyError, AttributeError, RuntimeError):
+        return sys.modules["asyncio"].get_running_loop()  # type: ignore[no-any-return]  # slow to import
+    return None
+
+
+async def run_in_thread(work: Callable[[], T]) -> T:
+    """Run work without blocking an asyncio loop. Any other kind, such as Trio's, is blocked."""
+    if loop := running_loop():
+        return await loop.run_in_executor(_pool.get(), copy_context().run, work)
+    return work()
+
+
+async def wait_for(future: Future[Any], seconds: float, loop: "asyncio.AbstractEventLoop") -> None:
+    """Wait for a thread's future for `seconds` at most. Unlike asyncio's own waiting, never cancel it."""
     import asyncio
 
-    try:
-        return asyncio.get_running_loop()
-    except RuntimeError:
-        return None
+    has_ended = asyncio.Event()
 
+    def wake(_: object) -> None:
+        with suppress(RuntimeError):  # the loop has closed
+            loop.call_soon_threadsafe(has_ended.set)
 
-async def await_result(future: Future[T], seconds: float | None) -> T:
-    """Wait for a thread's result without blocking the event loop. Raise TimeoutError after `seconds`."""
-    import asyncio  # slow to import, and already loaded in any program that gets here
-
-    if running_loop() is None:  # another kind of loop, such as Trio's, is blocked for the bounded wait
-        return future.result(seconds)
-    async with asyncio.timeout(seconds):
-        return await asyncio.wrap_future(future)
+    future.add_done_callback(wake)
+    timer = loop.call_later(seconds, has_ended.set)
+    await has_ended.wait()
+    timer.cancel()

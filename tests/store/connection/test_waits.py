@@ -33,7 +33,7 @@ def add(note):
 
 @contextmanager
 def giving_up():
-    with deadline.until(time.monotonic() + 0.05), pytest.raises(UnavailableError, match="locked"):
+    with deadline.within(0.05), pytest.raises(UnavailableError, match="locked"):
         yield
 
 
@@ -94,7 +94,7 @@ def test_a_leader_that_gives_up_does_not_take_the_others_with_it(database):
 
 
 def test_a_free_database_is_written_even_when_no_time_is_left(database):
-    with deadline.until(0):
+    with deadline.within(0):
         database.commit(add("just in time"))
     assert rows(URL, "SELECT note FROM notes") == [("just in time",)]
 

@@ -130,8 +130,8 @@ class Database:
 
 
 def _read_chunks(content: mmap.mmap) -> Iterator[bytes]:
-    """Yield a file's bytes. A forked child would share an open file's position, but not a mapping's."""
-    while chunk := content.read(_CHUNK_BYTES):
+    """Yield a file's lines, many at a time. A forked child shares a file's position, not a mapping's."""
+    while chunk := content.read(_CHUNK_BYTES) + content.readline():
         if hasattr(content, "madvise"):
             content.madvise(mmap.MADV_DONTNEED)  # what has been read need not stay in memory
         yield chunk

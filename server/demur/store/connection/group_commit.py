@@ -48,7 +48,7 @@ class GroupCommit:
         try:
             while self._wait_to_lead(write, give_up_at, database):
                 try:
-                    with deadline.until(give_up_at):
+                    with deadline.within(give_up_at - time.monotonic()):
                         self._commit_some(database)
                 finally:
                     self._stop_leading()
