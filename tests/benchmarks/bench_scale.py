@@ -20,10 +20,10 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from sqlalchemy import create_engine, func, insert, select
+from sqlalchemy import func, insert, select
 
 from demur import Client
-from demur.store.connection.database import parse_url
+from demur.store.connection.database import Database
 from demur.store.tables import decisions
 from support.api import THREADS
 from support.postgres import Postgres
@@ -57,16 +57,16 @@ def invent_decisions(word_count):
 def copy_decisions(url, size):
     """Copy the recorded decisions until the store has `size`. Each copy gets another decision's text."""
     other = decisions.alias()
-    engine = create_engine(parse_url(url))
+    database = Database(url)
     for copy in range(1, size // RECORDED):
         values = {column.name: column for column in decisions.c if column.name != "pk"}
         values["id"] = decisions.c.id + f"-{copy}"
         values["input_text"] = func.replace(other.c.input_text, "Thread ", f"Thread {copy}-")
         rows = select(*values.values()).where(decisions.c.pk <= RECORDED)
         rows = rows.join_from(decisions, other, other.c.pk == (decisions.c.pk + copy) % RECORDED + 1)
-        with engine.begin() as connection:
+        with database.write() as connection:
             connection.execute(insert(decisions).from_select(values, rows))
-    engine.dispose()
+    database.close()
 
 
 def fill(feature, url, size, word_count):
