@@ -69,6 +69,7 @@ def test_nothing_is_overwritten_by_a_slip():
 
     with Client() as client:
         client.feature("threads").record(**decision("later"))
+        assert "in use" in demur("backup", "demur.db", "--restore", "--url", "sqlite:///b.db", code=2).stderr
     assert demur("backup", "saved.db", "--force", "--json").json()["decisions"] == 4
 
 

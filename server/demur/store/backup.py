@@ -14,7 +14,7 @@ from typing import TypedDict
 
 from sqlalchemy import URL, Connection, MetaData, Table, func, insert, select, text
 
-from demur.domain.errors import ConflictError, InputError, UnavailableError
+from demur.domain.errors import ConflictError, InputError
 from demur.files import atomic
 from demur.store.case_content import IN_FORCE
 from demur.store.connection.database import Database
@@ -116,37 +116,27 @@ def _update_sequences_and_statistics(connection: Connection) -> None:
 @contextmanager
 def _open_backup(path: Path) -> Iterator[Database]:
     """Open a verified copy of a backup. Upgrading an old one then leaves the file itself as it was."""
+    if _has_log(path):
+        raise InputError(f"{path} is a store in use, and no backup. Make one of it with demur backup.")
     with atomic.draft_folder(Path(tempfile.gettempdir()), _RESTORE_DRAFT_PREFIX) as folder:
-        copy = folder / "backup.db"
-        try:
-            _copy_file(path, copy)
-            integrity = _integrity(copy)
-        except sqlite3.Error as error:
-            if error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-                raise UnavailableError(f"Cannot copy {path} to {folder}: {error}.") from None
-            integrity = str(error)
-        if integrity != "ok":
-            raise InputError(f"{path} is not a whole Demur backup ({integrity}). Use another copy.")
+        copy = shutil.copyfile(path, folder / "backup.db")
+        if damage := _find_damage(copy):
+            raise InputError(f"{path} is not a whole Demur backup ({damage}). Use another copy.")
         with Database(_sqlite_url(copy)) as database:
             database.name = f"a copy of {path}"
             upgrade(database)
             yield database
 
 
-def _copy_file(path: Path, copy: Path) -> None:
-    if _has_log(path):  # a live store, part of which is still in its log
-        with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(copy)) as target:
-            source.backup(target)
-    else:
-        shutil.copyfile(path, copy)
-
-
-def _integrity(path: Path) -> str:
-    """Return "ok", or the first damage that SQLite finds. Raise sqlite3.Error if the file is not a store."""
-    with closing(sqlite3.connect(path)) as connection:
-        connection.execute("SELECT 1 FROM alembic_version, disagreements")
-        (finding,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
-    return str(finding)
+def _find_damage(path: Path) -> str | None:
+    """Return the first thing that keeps a file from being a whole store."""
+    try:
+        with closing(sqlite3.connect(path)) as connection:
+            connection.execute("SELECT 1 FROM alembic_version, disagreements")
+            (finding,) = connection.execute("PRAGMA integrity_check(1)").fetchone()
+    except sqlite3.Error as error:
+        return str(error)
+    return None if finding == "ok" else str(finding)
 
 
 def _has_log(path: Path) -> bool:

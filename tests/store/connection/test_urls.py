@@ -1,4 +1,4 @@
-"""Database URLs: what `psql` reads, what SQLAlchemy reads, and what is refused."""
+"""Database URLs: what `psql` reads, and what is refused."""
 
 from pathlib import Path
 from urllib.parse import quote
@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from demur import Client, InputError, UnavailableError
-from demur.store.connection.database import Database, parse_url
+from demur.store.connection.database import Database
 from support.api import rows
 from support.command import demur
 from support.postgres import Postgres
@@ -22,9 +22,7 @@ from support.server import free_port
         "postgresql://demur@[::1]:{closed},127.0.0.1:{port}/postgres",
         "postgresql://demur@127.0.0.1,127.0.0.1/postgres?port={port}",
         "postgresql:///postgres?host=127.0.0.1,127.0.0.1&port={closed},{port}&user=demur",
-        # SQLAlchemy's own forms.
-        "postgresql://demur@/postgres?host=127.0.0.1:{closed}&host=127.0.0.1:{port}",
-        "postgresql+psycopg2://demur:50%/off@127.0.0.1:{port}/postgres",
+        "postgresql+psycopg2://demur:50%25%2Foff@127.0.0.1:{port}/postgres",
     ],
 )
 def test_a_url_reaches_the_server_that_answers(postgres, template):
@@ -57,7 +55,6 @@ def test_a_wrong_url_or_file_is_named():
         "sqlite:///:memory:",
         "sqlite://demur.db",
         "http://",
-        "postgresql:///demur?host=a,b&port=1,2,3",
     ]
     for url in wrong_urls:
         with pytest.raises(InputError):
@@ -77,8 +74,8 @@ def test_an_error_does_not_show_the_password(postgres):
         assert "hunter2" not in message
 
 
-def test_a_url_that_libpq_refuses_is_not_quoted():
-    with pytest.raises(InputError) as refusal:
-        parse_url("postgresql://demur:hunter2%zz@a:1,b:2/demur")
+@pytest.mark.parametrize("password", ["hunter2%zz", "1/hunter2", "p@hunter2", "1/a?hunter2"])
+def test_a_password_that_needs_escaping_is_refused_and_not_quoted(password):
+    with pytest.raises(InputError, match="as %40") as refusal:
+        Database(f"postgresql://demur:{password}@127.0.0.1:1/demur")
     assert "hunter2" not in str(refusal.value)
-    assert "hunter2" not in Database("postgresql://demur:hunter2@a:1,b:2/demur").name

@@ -12,18 +12,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from sqlalchemy import (
-    ARRAY,
-    URL,
-    ColumnElement,
-    Connection,
-    Executable,
-    Select,
-    any_,
-    bindparam,
-    exc,
-    make_url,
-)
+from sqlalchemy import ARRAY, URL, ColumnElement, Connection, Executable, Select, any_, bindparam, exc
 
 from demur.domain.errors import InputError, UnavailableError
 
@@ -33,10 +22,7 @@ LineReader = Callable[[Connection], tuple[int, Iterator[bytes]]]
 
 WAIT_SECONDS = 15.0  # for a connection or for the write lock; longer than that is an outage
 DRIVER_ERRORS = (exc.DBAPIError, exc.TimeoutError, sqlite3.Error)  # what is raised when the database fails
-NEEDS_DRIVER = "PostgreSQL needs its driver. Install Demur with the extra [postgres]."
 
-_POSTGRESQL = "postgresql+psycopg"
-_NOT_A_URL = "This needs a database URL, such as sqlite:///demur.db or postgresql://host/demur."
 _YIELD_SECONDS = 0.003  # longer than the pause between a waiting writer's tries
 _CHUNK_BYTES = 1024 * 1024  # a stream no longer than this needs no file, so it works on a full disk
 
@@ -56,16 +42,17 @@ class Database:
     raised as UnavailableError, and so is a wait that outlasts `WAIT_SECONDS` or the caller's deadline.
     """
 
-    url: URL
     name: str  # for messages, so it never holds a password
     path: Path | None = None  # the file, on SQLite
 
     def __new__(cls, url: str | URL) -> "Database":
         from demur.store.connection import postgresql, sqlite  # they import this module
 
-        if parse_url(url).drivername == "sqlite":
+        if str(url).startswith(("sqlite:", "sqlite+")):
             return super().__new__(sqlite.SqliteDatabase)
-        return super().__new__(postgresql.PostgresqlDatabase)
+        if str(url).startswith(("postgres://", "postgresql://", "postgresql+")):
+            return super().__new__(postgresql.PostgresqlDatabase)
+        raise InputError("This needs a database URL, such as sqlite:///demur.db or postgresql://host/demur.")
 
     def __enter__(self) -> Self:
         return self
@@ -176,64 +163,3 @@ def where_in(query: Select[Any], column: ColumnElement[Any], name: str) -> Calla
         return with_in
 
     return for_connection
-
-
-def parse_url(text: str | URL) -> URL:
-    """Parse a SQLite or PostgreSQL URL. A relative path starts from the current folder."""
-    if isinstance(text, URL):
-        return text
-    try:
-        url = make_url(text)
-    except (exc.ArgumentError, ValueError):
-        if text.startswith(("postgres://", "postgresql://", "postgresql+")):
-            return _parse_with_libpq(text)
-        raise InputError(_NOT_A_URL) from None
-    backend = url.get_backend_name()
-    if backend == "sqlite":
-        return _absolute_sqlite_url(url)
-    if backend not in ("postgres", "postgresql"):
-        raise InputError(_NOT_A_URL)
-    if _is_misread(url):
-        return _parse_with_libpq(text)
-    return url.set(drivername=_POSTGRESQL)
-
-
-def _absolute_sqlite_url(url: URL) -> URL:
-    if not url.database or url.database == ":memory:" or url.host:
-        raise InputError("A SQLite URL names a file: sqlite:///demur.db, or sqlite:////an/absolute/path.db.")
-    path = Path(url.database).expanduser().absolute()
-    return url.set(drivername="sqlite", database=str(path))
-
-
-def _is_misread(url: URL) -> bool:
-    """Return whether the URL has a form that `psql` reads and SQLAlchemy does not.
-
-    Those are a list of hosts, a percent-encoded socket folder, and `?ssl=true`. Other URLs stay with
-    SQLAlchemy, which has forms of its own, such as `?host=a:5432&host=b:5432`.
-    """
-    host = url.host or ""
-    return "," in host or "%" in host or "ssl" in url.query
-
-
-def _parse_with_libpq(text: str) -> URL:
-    try:
-        from psycopg import ProgrammingError
-        from psycopg.conninfo import conninfo_to_dict
-    except ImportError:
-        raise InputError(NEEDS_DRIVER) from None
-    _, _, address = text.partition("://")
-    try:
-        parsed = conninfo_to_dict(f"postgresql://{address}")
-    except (ProgrammingError, UnicodeError):
-        raise InputError(_NOT_A_URL) from None  # libpq's own message may quote the password
-    parameters = {name: str(value) for name, value in parsed.items()}
-    host = parameters.get("host")
-    if "," not in parameters.get("port", ""):
-        parameters.pop("host", None)  # SQLAlchemy wants hosts in the query only if each has its own port
-    return URL.create(
-        _POSTGRESQL,
-        username=parameters.pop("user", None),
-        host=host,
-        database=parameters.pop("dbname", None),
-        query=parameters,
-    )

@@ -8,13 +8,14 @@ import os
 import weakref
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import partial
 from typing import Any, NamedTuple
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, exc
+from sqlalchemy import URL, Connection, create_engine
 
 from demur import deadline, forks
 from demur.domain.errors import InputError
-from demur.store.connection.database import DRIVER_ERRORS, NEEDS_DRIVER, WAIT_SECONDS, Database, parse_url
+from demur.store.connection.database import DRIVER_ERRORS, WAIT_SECONDS, Database
 
 _POOL_SIZE = 8
 _POOL_OVERFLOW = 8
@@ -29,27 +30,33 @@ class _Socket(NamedTuple):
     status: os.stat_result  # tells the socket from a later file that is given the same descriptor
 
 
+_Sockets = weakref.WeakKeyDictionary[Any, _Socket]  # by the driver's connection
+
+
 class PostgresqlDatabase(Database):
     """A pool of connections to one PostgreSQL database."""
 
     def __init__(self, url: str | URL) -> None:
-        self.url = parse_url(url)
-        self.name = str(self.url.set(drivername="postgresql", query={}))  # `str` hides the password
-        with forks.postponed():  # this imports the driver
+        with forks.postponed():  # these import the driver
+            self._parameters = _read_url(str(url))
             self._start()
+        host, port, name = (self._parameters.get(part, "") for part in ("host", "port", "dbname"))
+        self.name = f"postgresql://{host}:{port}".removesuffix(":") + f"/{name}"
         forks.register(self)
 
     def _start(self) -> None:
-        self._engine = _create_engine(self.url)
+        self._sockets: _Sockets = weakref.WeakKeyDictionary()
+        self._engine = create_engine(
+            "postgresql+psycopg://",
+            creator=partial(_open_connection, self._parameters, self._sockets),
+            isolation_level="READ COMMITTED",
+            pool_size=_POOL_SIZE,
+            max_overflow=_POOL_OVERFLOW,
+            pool_timeout=WAIT_SECONDS,
+            pool_pre_ping=True,
+            hide_parameters=True,
+        )
         self._snapshot_engine = self._engine.execution_options(isolation_level="REPEATABLE READ")
-        sockets: weakref.WeakKeyDictionary[Any, _Socket] = weakref.WeakKeyDictionary()
-        self._sockets = sockets
-
-        def remember_socket(driver: Any, _: object) -> None:
-            sockets[driver] = _Socket(driver.fileno(), os.fstat(driver.fileno()))
-
-        if hasattr(os, "fork"):
-            event.listen(self._engine, "connect", remember_socket)
 
     def connect(self) -> AbstractContextManager[Connection]:
         return self._lend()
@@ -104,29 +111,28 @@ def _cut(socket: _Socket) -> None:
             os.close(null)
 
 
-def _create_engine(url: URL) -> Engine:
+def _read_url(url: str) -> dict[str, Any]:
+    """Read a URL as `psql` does, except that its scheme may name a driver, as SQLAlchemy's do."""
     try:
-        engine = create_engine(
-            url.set(query={**_DEFAULT_PARAMETERS, **url.query}),
-            # Behind PgBouncer, the next transaction may be on a connection that lacks a prepared statement.
-            connect_args={"prepare_threshold": None},
-            isolation_level="READ COMMITTED",
-            pool_size=_POOL_SIZE,
-            max_overflow=_POOL_OVERFLOW,
-            pool_timeout=WAIT_SECONDS,
-            pool_pre_ping=True,
-            hide_parameters=True,
-        )
+        from psycopg import ProgrammingError, conninfo
     except ImportError:
-        raise InputError(NEEDS_DRIVER) from None
-    except exc.ArgumentError:
-        raise InputError("The URL's hosts and ports do not match. Write them like a:5432,b:5432.") from None
-    if "connect_timeout" not in url.query:
-        event.listen(engine, "do_connect", _limit_connecting)
-    return engine
+        raise InputError("PostgreSQL needs its driver. Install Demur with the extra [postgres].") from None
+    _, _, address = url.partition("://")
+    with suppress(ProgrammingError, UnicodeError):  # libpq's own message may quote the password
+        parameters = conninfo.conninfo_to_dict(f"postgresql://{address}")
+        if "@" not in f"{parameters.get('host')}{parameters.get('dbname')}":  # or a password was cut in two
+            return {**_DEFAULT_PARAMETERS, **parameters}
+    raise InputError("Write the URL as for psql. In a password, write @ as %40, / as %2F and % as %25.")
 
 
-def _limit_connecting(dialect: object, record: object, arguments: object, parameters: dict[str, Any]) -> None:
-    """Make the connection that is about to be opened give up by the caller's deadline."""
-    seconds = math.ceil(deadline.seconds_left(_CONNECT_SECONDS))
-    parameters["connect_timeout"] = max(seconds, _MIN_CONNECT_SECONDS)
+def _open_connection(parameters: dict[str, Any], sockets: _Sockets) -> Any:
+    """Connect by the caller's deadline, unless the URL has a limit of its own, and note the socket."""
+    import psycopg
+
+    seconds = max(math.ceil(deadline.seconds_left(_CONNECT_SECONDS)), _MIN_CONNECT_SECONDS)
+    parameters = {"connect_timeout": seconds, **parameters}
+    # Behind PgBouncer, the next transaction may be on a connection that lacks a prepared statement.
+    driver = psycopg.connect(**parameters, prepare_threshold=None)
+    if hasattr(os, "fork"):
+        sockets[driver] = _Socket(driver.fileno(), os.fstat(driver.fileno()))
+    return driver

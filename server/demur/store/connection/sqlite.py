@@ -21,11 +21,11 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine
+from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, exc, make_url
 
 from demur import deadline, forks
-from demur.domain.errors import UnavailableError
-from demur.store.connection.database import DRIVER_ERRORS, WAIT_SECONDS, Database, Result, parse_url
+from demur.domain.errors import InputError, UnavailableError
+from demur.store.connection.database import DRIVER_ERRORS, WAIT_SECONDS, Database, Result
 from demur.store.connection.group_commit import GroupCommit
 
 log = logging.getLogger("demur")
@@ -40,10 +40,6 @@ _RETRY_SECONDS = 0.001
 _EAGER_RETRY_SECONDS = 0.0002  # for the first part of a round, since most writes are over by then
 _EAGER_SECONDS = 0.02
 _CHECKPOINT_RETRY_SECONDS = 0.01
-
-# A write takes the lock at once. One that read first would fail if another had written in between.
-_BEGIN_WRITE = "BEGIN IMMEDIATE"
-
 
 _PRAGMAS = """
 PRAGMA journal_mode = WAL;
@@ -67,8 +63,7 @@ class SqliteDatabase(Database):
 
     def __init__(self, url: str | URL) -> None:
         _require_recent_sqlite()
-        self.url = parse_url(url)
-        self.path = Path(self.url.database or "")
+        self.path = _path_in(url)
         self.name = str(self.path)
         self._start()
         forks.register(self)
@@ -93,9 +88,7 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def write(self, *, migrating: bool = False) -> Iterator[Connection]:
-        begin = _begin_write
-        if migrating:
-            begin = _begin_migration
+        begin = _begin_migration if migrating else _begin_write
         with self._lend_writer(begin) as connection, connection.begin():
             yield connection
 
@@ -174,6 +167,15 @@ class SqliteDatabase(Database):
                 time.sleep(_RETRY_SECONDS)
 
 
+def _path_in(text: str | URL) -> Path:
+    """Return the file that a URL names. A relative path starts from the current folder."""
+    with suppress(exc.ArgumentError, ValueError):
+        url = make_url(text)
+        if url.database and url.database != ":memory:" and not url.host:
+            return Path(url.database).expanduser().absolute()
+    raise InputError("A SQLite URL names a file: sqlite:///demur.db, or sqlite:////an/absolute/path.db.")
+
+
 def _require_recent_sqlite() -> None:
     if sqlite3.sqlite_version_info < _OLDEST_VERSION:
         raise UnavailableError(
@@ -212,7 +214,8 @@ def _begin_read(connection: Connection) -> None:
 
 
 def _begin_write(connection: Connection) -> None:
-    _execute_when_free(connection, _BEGIN_WRITE)
+    """Take the lock at once. A write that read first would fail if another had written in between."""
+    _execute_when_free(connection, "BEGIN IMMEDIATE")
 
 
 def _begin_migration(connection: Connection) -> None:
@@ -313,9 +316,7 @@ class _OpenConnections:
                 connection.__class__ = _InheritedConnection
                 forks.keep_forever(connection)
         else:
-            # There are some only after a fork that ran no hooks. They are idle, so closing them is safe.
-            for connection in list(self.all):
-                connection.close()
+            self.before_fork()  # a fork that ran no hooks has left idle ones, and closing those is safe
 
 
 _open_connections = _OpenConnections()
