@@ -21,7 +21,7 @@ _numbers = itertools.count()
 def _program(name, what):
     places = [*map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)), "/usr/sbin"]
     found = shutil.which(name, path=os.pathsep.join([*places, os.environ["PATH"]]))
-    return found or missing(f"{what}, which `make test` installs where it can")
+    return found or missing(f"{what}, which `make test-system` installs where it can")
 
 
 class _Daemon:
