@@ -85,7 +85,7 @@ def test_fastapi_gives_a_ticket_that_a_viewer_can_report_with(served, monkeypatc
 
 def test_fastapi_replies_while_demur_is_down(monkeypatch):
     with site(lambda _, start: start("503 Service Unavailable", [("Retry-After", "60")]) and []) as url:
-        assert post_a_message(monkeypatch, url, "key") == {"team": "login", "ticket": None}
+        assert post_a_message(monkeypatch, url, "key") == {"team": "login", "ticket": ""}
 
 
 @pytest.mark.tools
