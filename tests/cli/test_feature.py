@@ -73,7 +73,9 @@ def test_each_kind_is_declared_shown_and_changed_into_another():
         "stars": {"choices": [1, 2], "type": "integer"},
         "memo": {},
     }
-    assert "tags: any of bug, idea" in demur("feature", "judge", "--rule", "New.").stdout
+    assert (
+        'tags: {"choices":["bug","idea"],"many":true}' in demur("feature", "judge", "--rule", "New.").stdout
+    )
     assert demur("feature", "judge", "--text", "--json").json()["kind"] == "text"
     assert demur("feature").stdout == "judge  version 6  text\n"
 
@@ -117,6 +119,6 @@ def test_prose_and_scales_are_declared_as_fields():
     shown = demur(
         "feature", "f", "--field", "reply:text", "--field", "stars:ordered=1,2", "--rule", "r"
     ).stdout
-    assert "reply: text" in shown
-    assert "stars: a scale, 1 < 2" in shown
+    assert 'reply: {"type":"text"}' in shown
+    assert 'stars: {"choices":["1","2"],"ordered":true}' in shown
     assert "choices" in demur("feature", "f", "--field", "stars:ordered", code=2).stderr

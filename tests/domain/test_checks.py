@@ -4,6 +4,7 @@ import pytest
 
 from demur import InputError
 from demur.domain.checks import can_all_hold, directions_of, follows_from, is_met, pin_checks, read_checks
+from demur.domain.evaluator import outcome_of
 from demur.domain.fields import FieldSpec
 from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import parse_output
@@ -182,7 +183,7 @@ def test_the_same_checks_in_any_spelling_are_stored_as_one_list():
         (TEXT, [{**prose("must", "x"), "item": "b"}], "not the answer's"),
         (TEXT, [{**prose("must", "x"), "all": True}], "means nothing"),
         (TEXT, [prose("must", "x"), prose("must_not", "X")], "cannot all hold"),
-        (TEXT, [scale("at_most", "low")], "only a verdict feature"),
+        (TEXT, [scale("at_most", "low")], "a text feature does not have"),
         (SCALE, [scale("at_most", 2)], "to be one of"),
         (FIELDS, [field("nothing", 1)], 'needs "name"'),
         (FIELDS, [{"op": "field", "name": "free"}], 'needs "is"'),
@@ -211,3 +212,16 @@ def test_a_pin_keeps_every_field_but_long_free_text():
 def test_a_widened_scale_keeps_its_order(earlier, later, widened):
     earlier, later, widened = (OutputSpec("verdict", tuple(each), True) for each in (earlier, later, widened))
     assert earlier.widened(later) == widened
+
+
+@pytest.mark.parametrize("many", [False, True])
+@pytest.mark.parametrize("knows_the_names", [False, True])
+def test_an_old_case_of_a_field_of_numbers_is_an_error_that_names_the_fix(many, knows_the_names):
+    old, new = (
+        OutputSpec("fields", fields=(FieldSpec("action", choices, many),))
+        for choices in [(1, 2), ("READ", "SKIP")]
+    )
+    spec = old.widened(new) if knows_the_names else old
+    parsed = parse_output(spec, ["a"], {"fields": {"a": {"action": ["SKIP"] if many else "SKIP"}}})
+    assert outcome_of([field("action", [2] if many else 2)], parsed, spec) == "error"
+    assert "withdraw such a case and answer again" in parsed.problems[-1]

@@ -89,7 +89,7 @@ def test_each_field_is_checked_in_its_own_way():
         (TICKET, {"op": "at_most", "name": "stars", "is": 9}, "to be one of"),
         (TICKET, {"op": "must", "name": "team", "any": ["x"]}, "is not text"),
         (TICKET, {"op": "must", "any": ["x"]}, 'needs "name"'),
-        (TICKET, called("refund"), "Declare its tools"),
+        (TICKET, called("refund"), "Declare any other"),
         (AGENT, not_called("refnd"), "to be one of"),
         (AGENT, not_called("refund", ordr="A1"), "refund takes"),
         (AGENT, {"op": "called", "tool": "refund", "with": ["A1"]}, "an object"),

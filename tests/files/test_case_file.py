@@ -13,7 +13,7 @@ from demur.domain.case import withdrawal
 from demur.files.case_file import read_cases
 from demur.files.jsonl import read_lines
 from demur_cli.exporting.case_export import export_cases
-from demur_cli.exporting.summary import Choices
+from demur_cli.exporting.summary import Export
 from support.case_lines import day, verdict_case, write_lines
 from support.logs import case_line, json_lines, json_values, mangled
 
@@ -116,7 +116,7 @@ def test_any_file_is_read_or_refused(content, per_direction):
             assert case.direction
             assert not case.passes({"error": "timeout"})
     try:
-        export_cases(PATH, lambda: [B], Choices(per_direction=per_direction))
+        export_cases(PATH, lambda: [B], Export(per_direction=per_direction))
     except InputError:
         assert PATH.read_bytes() == content
     else:

@@ -225,7 +225,7 @@ def test_a_rename_that_cannot_be_made_says_why(threads):
         (threads, "absent", "skip", "not a verdict of this feature"),
         (threads, "skip", "skip", "same as the old"),
         (two, "yes", "no", "needs two"),
-        (text, "a", "b", "the kind text has none"),
+        (text, "a", "b", "The kind text has none"),
     ]:
         with pytest.raises(InputError, match=message):
             feature.rename_verdict(old, new)

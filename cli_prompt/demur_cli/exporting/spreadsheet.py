@@ -33,39 +33,25 @@ def lines(cases: Iterable[Case]) -> Iterator[str]:
     yield "\ufeff"  # without this mark, Excel reads UTF-8 as the local code page
     yield _csv_line(COLUMNS)
     for case in cases:
-        values = _values(case)
-        yield _csv_line(_cell(values[column]) for column in COLUMNS)
+        item = case.items.get(case.item or "")
+        values = {
+            **case.line,
+            "id": case.id,
+            "item": case.item,
+            "title": case.title,
+            "recorded": case.recorded_text,
+            "expected": case.expected_text,
+            "checks": _json(case.checks),
+            "fields": item and _json(without_files(item)),
+            "input": _json(case.input),
+        }
+        yield _csv_line(_cell(values.get(column)) for column in COLUMNS)
 
 
 def _csv_line(cells: Iterable[str]) -> str:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerow(cells)
     return text.getvalue()
-
-
-def _values(case: Case) -> dict[str, object]:
-    """Return a case's value for each column."""
-    item_fields = None
-    if case.item is not None:
-        item_fields = _json(without_files(case.items[case.item]))
-    return {
-        "id": case.id,
-        "feature": case.feature,
-        "domain": case.domain,
-        "item": case.item,
-        "title": case.title,
-        "recorded": case.recorded_text,
-        "expected": case.expected_text,
-        "fault": case.fault,
-        "note": case.note,
-        "shape": case.shape,
-        "source": case.source,
-        "rule_version": case.rule_version,
-        "at": case.line.get("at"),
-        "checks": _json(case.checks),
-        "fields": item_fields,
-        "input": _json(case.input),
-    }
 
 
 def _json(value: Json) -> str:

@@ -1,76 +1,30 @@
-"""What an export is asked for, what it did, and saying what it added and what it held back."""
+"""What an export is asked for, and its account of what it added and what it held back."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, NotRequired, TypedDict
 
-from demur.domain import limits
 from demur.domain.case import Case
-from demur.domain.jsontext import quote
+from demur.domain.jsontext import JsonObject, quote
 from demur.domain.payloads import CaseSummary
 from demur.domain.soundness import find_credentials, why_unsound
 from demur_cli.checking.guards import guarded_by
+from demur_cli.exporting.sampling import beyond_quota
 from demur_cli.formatting import count, join_names
 from demur_cli.output import one_line
 
-LARGE_FILE_BYTES = 50 * limits.MIB  # GitHub warns from here on
-_MAX_REASONS = 3
-
-
-class Choices(NamedTuple):
-    """Which cases an export is asked to take."""
-
-    domains: Sequence[str] = ()
-    per_direction: int | None = None
-    unconfirmed: bool = False
-    with_credentials: bool = False
-
-    def has_domain(self, domain: str | None) -> bool:
-        """Return whether the cases of this domain are asked for."""
-        return not self.domains or (domain or "") in self.domains
-
-
-class WrittenFiles(NamedTuple):
-    """What an export for another tool wrote."""
-
-    data_file: Path
-    adapter_files: Sequence[Path] = ()
-    command: str | None = None  # it runs the gate
-
-    @property
-    def files(self) -> list[Path]:
-        """All the files, with the data file first."""
-        return [self.data_file, *self.adapter_files]
-
-
-class ExportJson(TypedDict):
-    """What `demur export --json` prints. Only an export for another tool has the last two fields."""
-
-    format: str
-    feature: str | None
-    file: str
-    added: int
-    directions: dict[str, int]
-    updated: int
-    withdrawn: int
-    erased: int
-    in_force: int
-    held_back: dict[str, int | dict[str, int]]  # what could be a case, by why it is not in the file
-    no_case: dict[str, int]  # what the store holds that never makes a case
-    unguarded: list[str]  # the verdicts or fields that no pin guards
-    unsound: int  # the cases whose input cannot hold all that the model saw
-    files: NotRequired[list[str]]
-    command: NotRequired[str | None]
+NO_CASE = "No case is in force. Only an explicit disagreement about the rule, or a pin, makes one."
 
 
 @dataclass
-class ExportResult:
-    """What one export did, to a case file or for another tool."""
+class Export:
+    """One export, to a case file or for another tool: which cases it may take, and what became of them."""
 
-    path: Path
-    choices: Choices
+    domains: Sequence[str] = ()
+    per_direction: int | None = None
+    with_credentials: bool = False
+
     added: Counter[str] = field(default_factory=Counter)  # by direction
     left_out: Counter[str] = field(default_factory=Counter)  # by direction, because of --per-direction
     withdrawn: Counter[str] = field(default_factory=Counter)  # by reason
@@ -81,16 +35,25 @@ class ExportResult:
     withdrawn_by_hand: int = 0  # the cases that are in force in the store, but withdrawn in the file
     in_force: int = 0
     guarded: set[str] = field(default_factory=set)  # the verdicts or fields that the exported pins guard
-    domains: set[str] = field(default_factory=set)  # of all the cases that were on offer
-    notices: list[str] = field(default_factory=list)  # of what became of someone's edits to the file
-    written: WrittenFiles | None = None  # only for another tool
+    seen_domains: set[str] = field(default_factory=set)
+
+    def has_domain(self, domain: str | None) -> bool:
+        """Return whether the cases of this domain are asked for."""
+        self.seen_domains.add(domain or "")
+        return not self.domains or (domain or "") in self.domains
 
     def admits(self, case: Case) -> bool:
         """Return whether a case may go into a file that people commit. If not, count it as held back."""
-        paths = [] if self.choices.with_credentials else find_credentials(case.input)
+        paths = [] if self.with_credentials else find_credentials(case.input)
         if paths:
             self.credentials[join_names(paths)] += 1
         return not paths
+
+    def leave_out(self, new: Iterable[Case], in_file: Iterable[Case] = ()) -> set[str]:
+        """Return the ids of the new cases that --per-direction leaves out, and count them."""
+        cases = list(beyond_quota(new, self.per_direction, in_file)) if self.per_direction else []
+        self.left_out.update(case.direction for case in cases)
+        return {case.id for case in cases}
 
     def note(self, case: Case) -> None:
         """Note what an exported case guards, and whether a replay of it can mean anything."""
@@ -100,14 +63,9 @@ class ExportResult:
         if reason:
             self.unsound[reason] += 1
 
-    def to_json(
-        self, format: str, feature: str | None, store: CaseSummary, unguarded: list[str]
-    ) -> ExportJson:
-        """Build the summary for programs."""
-        summary: ExportJson = {
-            "format": format,
-            "feature": feature,
-            "file": str(self.path),
+    def to_json(self, store: CaseSummary) -> JsonObject:
+        """Give the counts to programs."""
+        return {
             "added": self.added.total(),
             "directions": dict(self.added.most_common()),
             "updated": self.updated,
@@ -115,7 +73,7 @@ class ExportResult:
             "erased": self.erased,
             "in_force": self.in_force,
             "held_back": {
-                "unconfirmed": 0 if self.choices.unconfirmed else store["unconfirmed"],
+                "unconfirmed": store["unconfirmed"],
                 "contested": store["contested"],
                 "per_direction": dict(self.left_out.most_common()),
                 "withdrawn_by_hand": self.withdrawn_by_hand,
@@ -126,89 +84,50 @@ class ExportResult:
                 "deferred": store["deferred"],
                 "actions": store["actions"],
             },
-            "unguarded": unguarded,
             "unsound": self.unsound.total(),
         }
-        if self.written:
-            summary["files"] = [str(file) for file in self.written.files]
-            summary["command"] = self.written.command
-        return summary
 
-    def lines(self, store: CaseSummary, review: str, advice: str | None) -> Iterator[str]:
-        """Write the summary for people. `review` is the command that reviews the feature."""
-        if self.added:
-            verb = "Wrote" if self.written else "Added"
-            yield f"{verb} {count(self.added.total(), 'case')} to {self.path}:"
-            yield from _tally(self.added, "  ")
-        else:
-            yield f"No new case for {self.path}."
+    def lines(self, verb: str, path: Path, store: CaseSummary, review: str) -> Iterator[str]:
+        """Give the counts to people. `review` is the command that reviews the feature."""
+        yield from _tally(self.added, f"{verb} ", f" to {path}") or [f"No new case for {path}."]
         if self.updated:
             yield f"Updated {count(self.updated, 'case')} whose note or other details have changed."
-        if self.withdrawn:
-            yield f"Withdrew {count(self.withdrawn.total(), 'case')}:"
-            yield from _tally(self.withdrawn, "  ")
-        if self.erased:
-            yield f"Removed the erased text of {count(self.erased, 'case')}."
-        held_back = list(self._held_back(store, review))
-        if held_back:
-            yield from ["Held back:", *held_back]
+        yield from _tally(self.withdrawn, "Withdrew ")
+        yield from _tally(self.left_out, "Left ", " in the store, because of --per-direction")
+        if self.withdrawn_by_hand:
+            yield f"Held back {count(self.withdrawn_by_hand, 'case')} that someone withdrew in the file."
+        if store["unconfirmed"]:
+            reports = count(store["unconfirmed"], "report")
+            yield f"Held back {reports} by viewers. Add --unconfirmed, or confirm with: {review}"
+        if store["contested"]:
+            items = count(store["contested"], "item")
+            yield f"Held back {items} on which reviewers differ: {review} --contested"
         if store["agreed"]:
             agreed = count(store["agreed"], "item")
             yield f"Reviewers also agreed with {agreed}. An agreed item becomes a case only when you pin it."
-        if advice and self.in_force:
-            yield advice
-
-        if self.written:
-            yield from (f"Also wrote {file}." for file in self.written.adapter_files)
-            if self.written.command:
-                yield f"Run the gate with: {self.written.command}"
-        elif self.in_force:
-            yield f"{count(self.in_force, 'case')} in force in the file."
-        else:
-            yield "No case is in force. Only an explicit disagreement about the rule, or a pin, makes one."
-
-    def _held_back(self, store: CaseSummary, review: str) -> Iterator[str]:
-        if store["unconfirmed"] and not self.choices.unconfirmed:
-            reports = count(store["unconfirmed"], "report by viewers awaits", "reports by viewers await")
-            yield f"  {reports} confirmation: {review}"
-            yield "    To take reports as they are, add --unconfirmed."
-        if store["contested"]:
-            yield f"  {count(store['contested'], 'item')} on which reviewers differ: {review} --contested"
-        if self.left_out:
-            yield f"  {count(self.left_out.total(), 'case')} left by --per-direction, still in the store:"
-            yield from _tally(self.left_out, "    ")
-        if self.withdrawn_by_hand:
-            cases = count(self.withdrawn_by_hand, "case")
-            yield f"  {cases} withdrawn by hand in the file. Delete a withdrawal to undo it."
 
     def warnings(self) -> Iterator[str]:
         """List what the user may have to act on."""
-        unknown = [quote(domain) for domain in self.choices.domains if domain not in self.domains]
-        if unknown:
-            known = join_names([quote(domain) for domain in sorted(self.domains)]) or "no domain"
-            yield f"No case has the domain {join_names(unknown)}. There are cases of {known}."
+        known = join_names([quote(domain) for domain in sorted(self.seen_domains)]) or "no domain"
+        for domain in sorted(set(self.domains) - self.seen_domains):
+            yield f"No case has the domain {quote(domain)}. There are cases of {known}."
         if self.credentials:
             yield (
                 f"Held back {count(self.credentials.total(), 'case')} with a credential in the input, at "
                 f"{join_names(list(self.credentials))}. If it is no secret, add --with-credentials."
             )
-        for reason, number in self.unsound.most_common(_MAX_REASONS):
+        for reason, number in self.unsound.most_common(3):
             yield f"{count(number, 'case is', 'cases are')} unsound. {reason}"
-        yield from self.notices
         if self.erased:
             yield (
-                f"The erased text is gone from {self.path}, but git history and backups still "
+                f"Removed the erased text of {count(self.erased, 'case')}, but git history and backups still "
                 "hold it, and so may run files and other exports. Remove it there too."
             )
-        size = self.path.stat().st_size if self.path.is_file() else 0
-        if size > LARGE_FILE_BYTES:
-            yield (
-                f"{self.path} is {size / limits.MIB:,.0f} MiB, and GitHub refuses a file over 100 MiB. "
-                "Every case holds its whole input. To take fewer, export to a new file with "
-                "--per-direction N."
-            )
 
 
-def _tally(counts: Counter[str], indent: str) -> Iterator[str]:
-    for name, number in counts.most_common():
-        yield f"{indent}{one_line(name)}: {number:,}"
+def _tally(cases: Counter[str], before: str, after: str = "") -> list[str]:
+    """Write a sentence about some cases, and how many there are of each sort. No case gives no line."""
+    if not cases:
+        return []
+    sorts = [f"  {one_line(name)}: {number:,}" for name, number in cases.most_common()]
+    return [f"{before}{count(cases.total(), 'case')}{after}:", *sorts]

@@ -1,28 +1,21 @@
 """A case, as one line of a case file holds it."""
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Final, NotRequired, TypedDict, TypeGuard, cast
+from typing import Final, NotRequired, TypedDict, TypeGuard
 
 from demur.domain import jsontext
-from demur.domain.checks import (
-    Check,
-    actual_text,
-    case_id,
-    check_error,
-    checked_item,
-    direction_of,
-    expected_text,
-    outcome_of,
-)
+from demur.domain.checks import Check, case_id, check_error, checked_item, direction_of, outcome_of
 from demur.domain.errors import FieldError, InputError
 from demur.domain.evaluator import condition_of
-from demur.domain.feature import spec_option_errors
+from demur.domain.feature import spec_errors
 from demur.domain.fields import PROSE
-from demur.domain.inputs import items_by_id, title_of, validate_input
+from demur.domain.inputs import as_id, items_by_id, title_of, validate_input
 from demur.domain.jsontext import Json, JsonObject, quote
-from demur.domain.kinds import KINDS, Kind, OutputSpec, SpecJson
+from demur.domain.kinds import Kind, OutputSpec, SpecJson
 from demur.domain.outputs import ParsedOutput, parse_output
+from demur.domain.wording import actual_text, expected_text
 
 FORMAT: Final = 1  # the version of the case file's format
 ERASED: Final = "erased"  # why a case was withdrawn, when a person's data was erased
@@ -82,16 +75,14 @@ def is_withdrawal(line: CaseLine | WithdrawalLine) -> TypeGuard[WithdrawalLine]:
 
 
 def validate_format(line: Json) -> None:
-    """Raise InputError unless the line is an object in a format that this release reads."""
+    """Raise InputError unless the line is a case or a withdrawal in a format that this release reads."""
     if not isinstance(line, dict):
         raise InputError(f"{quote(line)} is not a case. Each line holds one JSON object.")
     version = line.get("format", FORMAT)
-    if type(version) is int and version == FORMAT:
-        return
-    fix = f"Write it as {FORMAT}."
-    if type(version) is int and version > FORMAT:
-        fix = "Upgrade Demur."
-    raise InputError.at("format", f"is {quote(version)}, and this Demur reads {FORMAT}. {fix}")
+    if type(version) is not int or version != FORMAT:
+        raise InputError.at("format", f"is {quote(version)}, not {FORMAT}. Upgrade Demur, or correct it.")
+    if not isinstance(line.get("withdraws", ""), str):
+        raise InputError.at("withdraws", "must be the id of a case.")
 
 
 @dataclass(frozen=True)
@@ -109,36 +100,31 @@ class Case:
     rule_version: int | None = None
     fault: str | None = None
     note: str | None = None
-    source: str | None = None
     shape: str | None = None
 
     @classmethod
     def from_json(cls, line: Json) -> "Case":
         """Validate a line. One written by hand needs only `kind` or `verdicts`, `input` and `checks`."""
         validate_format(line)
-        item_ids = set(validate_input(line.get("input")))
-        errors = jsontext.find_errors(line.get("recorded"), "recorded")
-        spec = _read_spec(line)
-        if isinstance(spec, FieldError):
-            raise InputError.naming([*errors, spec, *_plain_field_errors(line)])
-        errors += _checks_errors(line.get("checks"), spec, item_ids)
-        errors += _plain_field_errors(line)
+        validate_input(line.get("input"))
+        errors = list(_line_errors(line))
         if errors:
             raise InputError.naming(errors)
-        return cls._from_valid(line, spec)
+        case = cls.from_store(line)
+        for index, check in enumerate(case.checks):
+            message = check_error(check, case.spec, case.items)
+            if message:
+                raise InputError.at(f"checks[{index}]", message)
+        return case
 
     @classmethod
-    def from_store(cls, line: CaseLine) -> "Case":
-        """Build a case from a line that the store wrote, and so has validated already."""
-        return cls._from_valid(dict(line), OutputSpec.from_json(line))
-
-    @classmethod
-    def _from_valid(cls, line: JsonObject, spec: OutputSpec) -> "Case":
+    def from_store(cls, line: Json) -> "Case":
+        """Build a case from a line that is known to be valid, as the store's are."""
         feature = line.get("feature") or ""
         return cls(
             id=line.get("id") or case_id(feature, line["input"], line["checks"]),
             feature=feature,
-            spec=spec,
+            spec=OutputSpec.from_json(line),
             input=line["input"],
             items=items_by_id(line["input"]),
             checks=line["checks"],
@@ -147,7 +133,6 @@ class Case:
             rule_version=line.get("rule_version"),
             fault=line.get("fault"),
             note=line.get("note"),
-            source=line.get("source"),
             shape=line.get("shape"),
         )
 
@@ -174,8 +159,7 @@ class Case:
     @property
     def decided_rule_digest(self) -> str | None:
         """The digest of the rule that the model was given on the day, which an old input may hold."""
-        digest = self.line.get("decided_rule_digest") or self.line.get("rule_digest")
-        return digest if isinstance(digest, str) else None
+        return as_id(self.line.get("decided_rule_digest") or self.line.get("rule_digest"))
 
     @property
     def is_pin(self) -> bool:
@@ -211,8 +195,7 @@ class Case:
         checked_items = {checked_item(check) for check in self.checks} - {None}
         if not self.checks or len(checked_items) > 1:
             return "other"
-        recorded = self.parse(self.recorded)
-        return direction_of(self.checks, recorded, self.spec)
+        return direction_of(self.checks, self.parse(self.recorded), self.spec)
 
     @property
     def expected_text(self) -> str:
@@ -250,9 +233,8 @@ class Case:
             named = condition_of(check, self.spec).field
             if named.part == "verdict":
                 return self
-            spec = replace(
-                spec, fields=tuple(named if new.name == named.name else new for new in spec.fields)
-            )
+            fields = tuple(named if new.name == named.name else new for new in spec.fields)
+            spec = replace(spec, fields=fields)
         return replace(self, spec=spec)
 
     def _means_the_same(self, check: Check, widened: OutputSpec, today: OutputSpec) -> bool:
@@ -284,47 +266,27 @@ def _renamed_entry(entry: Json, names: dict[str, str]) -> Json:
     return entry
 
 
-def _read_spec(line: JsonObject) -> OutputSpec | FieldError:
-    kind = line.get("kind", "verdict")
-    if kind not in list(KINDS):
-        return FieldError("kind", f"is {quote(kind)}. Use one of {', '.join(KINDS)}.")
-    option_errors = spec_option_errors(kind, line.get("ordered"), line.get("fields"), line.get("tools"))
-    if option_errors:
-        return option_errors[0]
-    renamed = line.get("renamed") or {}
-    if not isinstance(renamed, dict) or not _are_texts(list(renamed.values())):
-        return FieldError("renamed", "must be an object from each old verdict to its new name.")
-    verdicts: Json = KINDS[kind].fixed_verdicts
-    if verdicts is None:
-        verdicts = line.get("verdicts")
-        if not verdicts or not _are_texts(verdicts):
-            return FieldError("verdicts", 'must be listed, unless "kind" is selection, fields or text.')
-    return OutputSpec.from_json(cast(SpecJson, {**line, "kind": kind, "verdicts": verdicts}))
-
-
 def _are_texts(values: Json) -> bool:
-    return isinstance(values, list) and all(isinstance(value, str) for value in values)
+    return isinstance(values, list) and set(map(type, values)) <= {str}
 
 
-def _checks_errors(checks: Json, spec: OutputSpec, item_ids: set[str]) -> list[FieldError]:
-    if not isinstance(checks, list):
-        return [FieldError("checks", "must be a list. An empty one requires only a valid output.")]
-    errors = jsontext.find_errors(checks, "checks")
-    for index, check in enumerate(checks):
-        message = check_error(check, spec, item_ids)
-        if message:
-            errors.append(FieldError(f"checks[{index}]", message))
-    return errors
-
-
-def _plain_field_errors(line: JsonObject) -> list[FieldError]:
-    errors = []
-    for name in _TEXT_FIELDS:
-        if not isinstance(line.get(name), str | None):
-            errors.append(FieldError(name, "must be text."))
-    for name in ("rule_version", "reaffirmed_version"):
-        if not isinstance(line.get(name), int | None):
-            errors.append(FieldError(name, "must be a whole number."))
-    if not _are_texts(line.get("replaces", [])):
-        errors.append(FieldError("replaces", "must be a list of the ids of earlier cases."))
-    return errors
+def _line_errors(line: JsonObject) -> Iterator[FieldError]:
+    """Yield what is wrong with a case's line, apart from its input and the meaning of its checks."""
+    kind = line.get("kind", "verdict")
+    yield from spec_errors(kind, line)
+    if kind == "verdict" and not (line.get("verdicts") and _are_texts(line["verdicts"])):
+        yield FieldError("verdicts", 'must be listed, unless "kind" is selection, fields or text.')
+    renamed = line.get("renamed")
+    if renamed and not (isinstance(renamed, dict) and _are_texts(list(renamed.values()))):
+        yield FieldError("renamed", "must be an object from each old verdict to its new name.")
+    if not isinstance(line.get("checks"), list):
+        yield FieldError("checks", "must be a list. An empty one requires only a valid output.")
+    if "replaces" in line and not _are_texts(line["replaces"]):
+        yield FieldError("replaces", "must be a list of the ids of earlier cases.")
+    for name, value in line.items():
+        if name in _TEXT_FIELDS and value is not None and type(value) is not str:
+            yield FieldError(name, "must be text.")
+        elif name in ("rule_version", "reaffirmed_version") and not isinstance(value, int | None):
+            yield FieldError(name, "must be a whole number.")
+        elif name in ("checks", "recorded"):
+            yield from jsontext.find_errors(value, name)

@@ -22,11 +22,13 @@ from demur.domain.kinds import INCLUDE, Kind, OutputSpec
 from demur.domain.outputs import ParsedOutput
 from demur.domain.wording import UNJUDGED as UNJUDGED
 from demur.domain.wording import Items as Items
-from demur.domain.wording import describe_actual, describe_expected, describe_mistake
+from demur.domain.wording import actual_text, describe_mistake
+from demur.domain.wording import expected_text as expected_text
 from demur.domain.words import split_words
 
 # Free text longer than this, such as a summary, is never repeated word for word, so a pin leaves it out.
 _MAX_PINNED_CHARS = 100
+_TEXT_TYPES = (None, "string", "text")
 _BY_HAND_ONLY = ("contains", "lacks", "min_length")
 # The op that states each relation, or denies it. Those that name one verdict are `verdict_check`'s.
 _OP_FOR = {(meaning.relation, meaning.negated): op for op, meaning in OPS.items()}
@@ -211,35 +213,26 @@ def check_error(check: Json, spec: OutputSpec, item_ids: Collection[str]) -> str
     if spec.fields and (is_named or meaning.relation == "says") and not spec.field(check.get("name")):
         names = [field.name for field in spec.fields]
         return f'needs "name" to be one of {quote(names, 200)}, not {quote(check.get("name"))}.'
-    if is_named and not spec.fields:
-        return f"uses {quote(op)} on a field, which only a fields feature has."
     if op in ("include", "omit", "before") and ORDER not in spec.shared:
         return f"uses {quote(op)}, which only a selection feature can meet."
     condition = condition_of(cast(Check, check), spec)
-    if condition.field.part == "verdict" and not spec.verdicts:
-        return f"uses {quote(op)} on a verdict, which only a verdict feature or a selection has."
+    if not condition.field.is_shared and condition.field not in spec.values:
+        return f"uses {quote(op)} on a {condition.field.part}, which a {spec.kind} feature does not have."
     if op == "field" and "is" not in check:
         return 'needs "is": the value that the field should have, or null.'
-    return _relation_error(op, condition) or _operand_error(condition)
+    return _condition_error(op, condition)
 
 
-def _relation_error(op: str, condition: Condition) -> str | None:
-    """Say why a value of this type cannot have the relation, if it cannot."""
-    field, relation = condition.field, condition.relation
-    is_untyped = field.form == "value" and field.type is None
-    if relation in ("at_most", "at_least") and not field.ordered:
-        return f"uses {quote(op)}, which needs ordered verdicts or choices. Declare them so, or name one."
-    if relation == "has" and not field.many and not is_untyped:
-        return f"uses {quote(op)}, but {quote(field.name)} is not a list. Use the op field."
-    holds_text = field.form in ("text", "value") and field.type in (None, "string", "text")
-    if relation in ("says", "contains", "length") and not holds_text:
-        return f"uses {quote(op)}, but {quote(field.name)} is not text. Use the op field."
-    return None
-
-
-def _operand_error(condition: Condition) -> str | None:
+def _condition_error(op: str, condition: Condition) -> str | None:
+    """Say why a value of this type cannot have the relation, or why the operand does not fit it."""
     field, operand = condition.field, condition.operand
     match condition.relation:
+        case "at_most" | "at_least" if not field.ordered:
+            return f"uses {quote(op)}, which needs ordered verdicts or choices. Declare them so, or name one."
+        case "has" if not field.many and (field.choices or field.type):
+            return f"uses {quote(op)}, but {quote(field.name)} is not a list. Use the op field."
+        case "says" | "contains" | "length" if field.many or field.choices or field.type not in _TEXT_TYPES:
+            return f"uses {quote(op)}, but {quote(field.name)} is not text. Use the op field."
         case "equals" if field.part == "field":
             message = field.value_error(operand)
             if not message and not field.many:
@@ -252,12 +245,8 @@ def _operand_error(condition: Condition) -> str | None:
         case "has":
             message = field.choice_error(operand) or field.type_error(operand)
             return message and f"asks whether {quote(field.name)} {message}"
-        case "says" if not isinstance(operand, list) or not operand:
-            return 'needs "any": a list of the phrases to look for, such as ["5 days", "five days"].'
-        case "says":
-            for phrase in operand:
-                if not isinstance(phrase, str) or not split_words(phrase):
-                    return f'has {quote(phrase)} in "any". Give each phrase at least one word.'
+        case "says" if not isinstance(operand, list) or not operand or not all(map(_is_phrase, operand)):
+            return 'needs "any": a list of phrases of at least one word, such as ["5 days", "five days"].'
         case "contains" if not isinstance(operand, str) or not operand:
             return 'needs "text": the text to look for.'
         case "length" if type(operand) is not int or operand < 0:
@@ -269,6 +258,10 @@ def _operand_error(condition: Condition) -> str | None:
         case "precedes" if condition.item == operand:
             return "puts an item before itself. Name another item."
     return None
+
+
+def _is_phrase(value: Json) -> bool:
+    return isinstance(value, str) and bool(split_words(value))
 
 
 def read_checks(raw_checks: Json, item: str, parsed: ParsedOutput, spec: OutputSpec) -> list[Check]:
@@ -285,7 +278,12 @@ def read_checks(raw_checks: Json, item: str, parsed: ParsedOutput, spec: OutputS
     for index, raw in enumerate(raw_checks):
         if not isinstance(raw, dict):
             raise InputError.at(f"checks[{index}]", f'is {quote(raw)}. Give an object with an "op".')
-        check = _as_written_in_cases({"item": item, **raw}, spec)
+        check = {"item": item, **raw}
+        # A screen names the verdict and the prose as it would name a field.
+        if check.get("name") in ("verdict", "prose") and not spec.fields:
+            name = check.pop("name")
+            if name == "verdict" and check.get("op") == "field":
+                check["op"] = "verdict"
         message = _answer_check_error(check, item, parsed, spec)
         if message:
             raise InputError.at(f"checks[{index}]", message)
@@ -294,16 +292,6 @@ def read_checks(raw_checks: Json, item: str, parsed: ParsedOutput, spec: OutputS
     if not can_all_hold(checks, spec):
         raise InputError.at("checks", "cannot all hold, so no output could pass them. Remove one.")
     return in_stored_order(checks)
-
-
-def _as_written_in_cases(check: JsonObject, spec: OutputSpec) -> JsonObject:
-    """Rewrite a check that names the verdict or the prose as it would name a field."""
-    name = check.get("name")
-    if name in ("verdict", "prose") and not spec.fields:
-        del check["name"]
-        if name == "verdict" and check.get("op") == "field":
-            check["op"] = "verdict"
-    return check
 
 
 def _answer_check_error(check: JsonObject, item: str, parsed: ParsedOutput, spec: OutputSpec) -> str | None:
@@ -346,10 +334,8 @@ def known_tools(parsed: ParsedOutput, spec: OutputSpec) -> dict[str, list[str]]:
 def _unknown_tool_error(call: JsonObject, tools: Mapping[str, list[str]]) -> str | None:
     """Refuse a misspelt tool or argument, on which `called` could never pass and `not_called` never fail."""
     tool = call["tool"]
-    if not tools:
-        return "is about tools, and this feature has none. Declare its tools."
     if tool not in tools:
-        return f'needs "tool" to be one of {quote(list(tools), 200)}, not {quote(tool)}.'
+        return f'needs "tool" to be one of {quote(list(tools), 200)}, not {quote(tool)}. Declare any other.'
     for name in call["with"]:
         if tools[tool] and name not in tools[tool]:
             return f'has {quote(name)} in "with", but {tool} takes {quote(tools[tool], 200)}.'
@@ -400,8 +386,7 @@ def _implies(strict: Condition, loose: Condition) -> bool:
     if not is_alike and not _lists_every_value(strict):
         return False
     if strict.negated:
-        banned = loose.examples()
-        return not any(strict.holds(value) for value in banned)
+        return not any(strict.holds(banned) for banned in loose.examples())
     examples = strict.examples()
     return bool(examples) and all(loose.holds(value) for value in examples)
 
@@ -443,18 +428,6 @@ def allowed_verdicts(check: Check, spec: OutputSpec) -> tuple[str, ...] | None:
 # Describing checks
 
 
-def expected_text(check: Check, items: Items) -> str:
-    """Describe what a check asks for, such as `comment` or `prose that says "refund"`."""
-    return describe_expected(condition_of(check), items)
-
-
-def actual_text(check: Check, parsed: ParsedOutput) -> str:
-    """Describe what an output has in the place that a check looks at."""
-    if not is_decided(check, parsed):
-        return " ".join(parsed.problems)
-    return describe_actual(condition_of(check), parsed)
-
-
 def directions_of(checks: Sequence[Check], recorded: ParsedOutput, spec: OutputSpec) -> list[str]:
     """Name each sort of mistake that these checks find in an output, such as `skip → comment`."""
     directions = set()
@@ -479,9 +452,7 @@ def failed_checks(
     for check in checks:
         if is_decided(check, parsed) and is_met(check, parsed, spec):
             continue
-        failure = FailedCheck(expected_text(check, items), actual_text(check, parsed))
         item = checked_item(check)
-        if item is not None:
-            failure = failure._replace(item=item, title=title_of(items[item]))
-        failures.append(failure)
+        title = None if item is None else title_of(items[item])
+        failures.append(FailedCheck(expected_text(check, items), actual_text(check, parsed), item, title))
     return failures

@@ -99,19 +99,14 @@ class Claim:
         """The verdicts that the claim leaves the item, or None if it says nothing about them."""
         if self.agrees_with is not None:
             return {self.agrees_with.verdict}
-        left: set[str | None] | None = None
-        for check in self.checks:
-            allowed = allowed_verdicts(check, self.spec)
-            if allowed is not None and left is not None:
-                left.intersection_update(allowed)
-            elif allowed is not None:
-                left = set(allowed)
-        return left
+        by_check = [allowed_verdicts(check, self.spec) for check in self.checks]
+        allowed = [set[str | None](verdicts) for verdicts in by_check if verdicts is not None]
+        return set.intersection(*allowed) if allowed else None
 
     def _is_ruled_out_by(self, other: "Claim") -> bool:
         """Return whether the other claim makes this one false, for a reason other than the verdict."""
-        if self.agrees_with is not None:
-            return other.agrees_with is not None and _choices_differ(self, other)
+        if self.agrees_with and other.agrees_with:
+            return _choices_differ(self.spec, self.agrees_with, other.agrees_with)
         checks = _beyond_the_verdict(self.checks)
         if not checks:
             return False
@@ -187,16 +182,8 @@ def _both_keep_it_out_of_sight(first: Claim, second: Claim) -> bool:
     return one_was_unjudged and first.agrees_with.hidden and second.agrees_with.hidden
 
 
-def _choices_differ(first: Claim, second: Claim) -> bool:
+def _choices_differ(spec: OutputSpec, first: SeenItem, second: SeenItem) -> bool:
     """Return whether two agreed outputs differ in a field with choices. Free values can both be right."""
-    assert first.agrees_with is not None
-    assert second.agrees_with is not None
-    first_values, second_values = first.agrees_with.fields, second.agrees_with.fields
-    for declared in first.spec.fields:
-        name = declared.name
-        # A field that only one output has may have been added between the two.
-        if declared.choices is None or name not in first_values or name not in second_values:
-            continue
-        if not declared.equal(first_values[name], second_values[name]):
-            return True
-    return False
+    in_both = first.fields.keys() & second.fields.keys()  # any other may have been added between the two
+    compared = [named for named in spec.fields if named.choices is not None and named.name in in_both]
+    return not all(named.equal(first.fields[named.name], second.fields[named.name]) for named in compared)

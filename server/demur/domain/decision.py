@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from operator import itemgetter
 
 from demur.domain import clock, jsontext, limits, ranks
 from demur.domain.caching import cached_property
@@ -107,9 +108,7 @@ class FrozenDecision:
                 unordered = ranks.near_line_ranks(parsed, definition)
             else:
                 unordered = ranks.spot_check_ranks(parsed, self.draws, definition)
-            self._ranks[why] = {
-                item: unordered[item] for item in sorted(unordered, key=unordered.__getitem__)
-            }
+            self._ranks[why] = dict(sorted(unordered.items(), key=itemgetter(1)))
         return self._ranks[why]
 
     @cached_property
@@ -134,9 +133,8 @@ class FrozenDecision:
 
     def repeats(self, other: "FrozenDecision") -> bool:
         """Return whether both have the same input and output. Key order counts only in the input."""
-        if self.input_text != other.input_text:
-            return False
-        return _with_sorted_keys(self.output_text) == _with_sorted_keys(other.output_text)
+        outputs = {json.dumps(json.loads(each.output_text), sort_keys=True) for each in (self, other)}
+        return self.input_text == other.input_text and len(outputs) == 1
 
     def require_item(self, item: str) -> None:
         """Raise NotFoundError unless the input has this item."""
@@ -162,18 +160,13 @@ def freeze(
     item_ids = validate_decision(data)
     input_bytes = jsontext.encode(data["input"])
     output_bytes = jsontext.encode(data["output"])
-    meta_bytes = b""
-    if data.get("meta") is not None:
-        meta_bytes = jsontext.encode(data["meta"])
+    meta_bytes = b"" if data.get("meta") is None else jsontext.encode(data["meta"])
     size = len(input_bytes) + len(output_bytes) + len(meta_bytes)
     if size > max_bytes:
         raise TooLargeError(
             f"The decision is {size:,} bytes, and the limit is {max_bytes:,}. Nothing is cut to fit: "
             f"record one decision for each model call, or raise {limits.DECISION_SETTING} where Demur runs."
         )
-    at = data.get("at")
-    if at is None:
-        at = clock.now()
     frozen = FrozenDecision(
         definition,
         version,
@@ -182,7 +175,7 @@ def freeze(
         subject=data.get("subject"),
         model=data.get("model"),
         attempts=data.get("attempts") or 1,
-        at=at,
+        at=clock.now() if data.get("at") is None else data["at"],
         seed=os.urandom(8).hex(),
         meta_text=meta_bytes.decode() or None,
         output_text=output_bytes.decode(),
@@ -192,7 +185,3 @@ def freeze(
     frozen.items = dict(zip(item_ids, data["input"]["items"], strict=True))
     frozen._as_recorded = parse_output(frozen._recorded_definition.spec, item_ids, data["output"])
     return frozen
-
-
-def _with_sorted_keys(json_text: str) -> str:
-    return json.dumps(json.loads(json_text), sort_keys=True)

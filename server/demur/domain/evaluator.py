@@ -120,12 +120,9 @@ class Condition(NamedTuple):
         match self.relation:
             case "equals":
                 return field.equal(value, operand)
-            case "at_most":
+            case "at_most" | "at_least":
                 steps = field.steps(operand, value)
-                return steps is not None and steps <= 0
-            case "at_least":
-                steps = field.steps(operand, value)
-                return steps is not None and steps >= 0
+                return steps is not None and (steps <= 0 if self.relation == "at_most" else steps >= 0)
             case "has":
                 return field.contains(value, operand)
             case "says":
@@ -189,9 +186,10 @@ def outcome_of(checks: Sequence[Check], parsed: ParsedOutput, spec: OutputSpec) 
             return "error"
     elif parsed.status != "ok":
         return "error" if parsed.needs_rename else "invalid"
-    if all(is_met(check, parsed, spec) for check in checks):
-        return "passed"
-    return "failed"
+    for check in checks:
+        if not is_met(check, parsed, spec):
+            return "failed"
+    return "passed"
 
 
 def _is_such_a_call(call: JsonObject, wanted: Mapping[str, Json]) -> bool:

@@ -1,17 +1,21 @@
 """What a feature declares: its kind, its verdicts or fields, which verdicts are hidden, and its rule."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Unpack, cast
 
 from demur.domain import jsontext, limits
 from demur.domain.caching import cached_property
 from demur.domain.checks import Check, condition_of
 from demur.domain.errors import FieldError, InputError
-from demur.domain.fields import VALUE_TYPES, FieldJson, FieldSpec, field_specs, value_text
+from demur.domain.fields import VALUE_TYPES, FieldJson, FieldSpec, value_text
 from demur.domain.jsontext import Json, quote
-from demur.domain.kinds import KINDS, OMIT, Kind, OutputSpec, SpecJson, Tools, tool_specs
+from demur.domain.kinds import KINDS, OMIT, Kind, OutputSpec, SpecJson, Tools
 from demur.domain.outputs import ParsedOutput
+
+if TYPE_CHECKING:
+    from demur.domain.requests import FeatureRequest
 
 DEFAULT_KEEP_DAYS = 30
 DEFAULT_REPORT_DAYS = 90
@@ -110,84 +114,43 @@ class FeatureDefinition:
 def validate_name(name: str) -> str:
     """Return a feature's name, or raise InputError if it is not one that a URL can hold."""
     if not isinstance(name, str) or not re.fullmatch(NAME_PATTERN, name):
-        raise InputError.at(
-            "name",
-            f"{quote(name)} cannot name a feature. Use up to 100 letters, digits, dots, dashes and "
-            "underscores, starting with a letter or digit.",
-        )
+        allowed = "up to 100 letters, digits, dots, dashes and underscores, starting with a letter or digit"
+        raise InputError.at("name", f"{quote(name)} cannot name a feature. Use {allowed}.")
     return name
 
 
-def define(
-    *,
-    rule: str,
-    kind: Kind | None = None,
-    verdicts: Sequence[str] | None = None,
-    hidden: Sequence[str] | None = None,
-    public_rule: str | None = None,
-    keep_days: int | None = DEFAULT_KEEP_DAYS,
-    report_days: int | None = DEFAULT_REPORT_DAYS,
-    ordered: bool = False,
-    fields: Mapping[str, FieldJson] | None = None,
-    tools: Mapping[str, Sequence[str]] | None = None,
-) -> FeatureDefinition:
+def define(**parts: Unpack["FeatureRequest"]) -> FeatureDefinition:
     """Build a definition from a declaration, or raise an InputError that names all that is wrong with it.
 
     Without a `kind`, it is `fields` if there are fields, and otherwise `verdict`.
     """
-    if kind is None:
-        kind = "verdict" if fields is None else "fields"
-    verdicts, hidden = tuple(verdicts or ()), tuple(hidden or ())
-    fixed = KINDS[kind].fixed_verdicts
-    if fixed is None:
-        errors = _verdict_errors(verdicts, hidden)
-    else:
-        fixed_hidden = tuple(verdict for verdict in fixed if verdict == OMIT)
-        errors = []
-        for name, given, own in (("verdicts", verdicts, fixed), ("hidden", hidden, fixed_hidden)):
-            if given and given != own:
-                errors.append(FieldError(name, f"is always {quote(own)} for the kind {kind}. Leave it out."))
-        verdicts, hidden = fixed, fixed_hidden
-    errors += spec_option_errors(kind, ordered, fields, tools)
-    if not rule.strip():
+    kind = parts.get("kind") or ("verdict" if parts.get("fields") is None else "fields")
+    verdicts, hidden = tuple(parts.get("verdicts") or ()), tuple(parts.get("hidden") or ())
+    errors = [*_verdict_errors(kind, verdicts, hidden), *spec_errors(kind, parts)]
+    if not parts["rule"].strip():
         errors.append(FieldError("rule", "is empty. Reviewers are asked about the rule, so state it."))
     if errors:
         raise InputError.naming(errors)
     # The order of `hidden` means nothing, so it must not make a new version.
-    hidden_in_order = tuple(verdict for verdict in verdicts if verdict in hidden)
-    return FeatureDefinition(
-        kind,
-        verdicts,
-        hidden_in_order,
-        rule,
-        public_rule,
-        keep_days,
-        ordered,
-        field_specs(fields or {}),
-        report_days,
-        tool_specs(tools or {}),
-    )
+    in_order = [OMIT] if kind == "selection" else [verdict for verdict in verdicts if verdict in hidden]
+    defaults = {"public_rule": None, "keep_days": DEFAULT_KEEP_DAYS, "report_days": DEFAULT_REPORT_DAYS}
+    definition = {**defaults, **parts, "kind": kind, "hidden": in_order}
+    return FeatureDefinition.from_json(cast(DefinitionJson, definition))
 
 
-def spec_option_errors(kind: Kind, ordered: Json, fields: Json, tools: Json) -> list[FieldError]:
-    """List what is wrong with the `ordered`, `fields` and `tools` of a declaration, or of a case."""
-    errors = []
-    if not isinstance(ordered, bool | None):
-        errors.append(FieldError("ordered", "must be true or false."))
-    elif ordered and kind != "verdict":
-        errors.append(
-            FieldError("ordered", f"is for verdicts that form a scale, not for {kind}. Leave it out.")
-        )
-    if kind == "fields":
-        message = declarations_error(fields)
-        if message:
-            errors.append(FieldError("fields", message))
-    elif fields:
-        errors.append(FieldError("fields", f"is for the kind fields, not for {kind}. Leave it out."))
-    if tools is not None and not _are_tools(tools):
-        form = '{"refund": ["order_id", "amount"]}'
-        errors.append(FieldError("tools", f"must give the names of each tool's parameters, such as {form}."))
-    return errors
+def spec_errors(kind: Json, parts: Mapping[str, Json]) -> Iterator[FieldError]:
+    """Yield what is wrong with the kind, `ordered`, `fields` and `tools` of a declaration, or of a case."""
+    if not isinstance(kind, str) or kind not in KINDS:
+        yield FieldError("kind", f"is {quote(kind)}. Use one of {', '.join(KINDS)}.")
+    if parts.get("ordered") not in (None, False, True):
+        yield FieldError("ordered", "must be true or false.")
+    for name, its_kind in (("ordered", "verdict"), ("fields", "fields")):
+        if parts.get(name) and kind != its_kind:
+            yield FieldError(name, f"is for the kind {its_kind}, not for {kind}. Leave it out.")
+    if kind == "fields" and (message := declarations_error(parts.get("fields"))):
+        yield FieldError("fields", message)
+    if parts.get("tools") is not None and not _are_tools(parts["tools"]):
+        yield FieldError("tools", 'must name the parameters of each tool, such as {"refund": ["order_id"]}.')
 
 
 def _are_tools(tools: Json) -> bool:
@@ -201,10 +164,8 @@ def _are_tools(tools: Json) -> bool:
 
 def declarations_error(declarations: Json) -> str | None:
     """Say what is wrong with a feature's `fields`, or return None."""
-    if not isinstance(declarations, dict) or not declarations:
-        return 'must name at least one field, such as {"team": {"choices": ["a", "b"]}, "total": {}}.'
-    if len(declarations) > limits.VERDICTS:
-        return f"has more than {limits.VERDICTS:,} fields. Declare only those that people will judge."
+    if not isinstance(declarations, dict) or not 0 < len(declarations) <= limits.VERDICTS:
+        return f'must name at least one field and at most {limits.VERDICTS:,}, such as {{"total": {{}}}}.'
     for name, declaration in declarations.items():
         if not _is_short_text(name):
             return f"has the name {quote(name)}. Use text of 1 to {limits.NAME_CHARS} characters."
@@ -243,19 +204,20 @@ def _is_short_text(value: Json) -> bool:
     return isinstance(value, str) and 0 < len(value) <= limits.NAME_CHARS and not jsontext.text_error(value)
 
 
-def _verdict_errors(verdicts: Sequence[str], hidden: Sequence[str]) -> list[FieldError]:
-    errors = []
+def _verdict_errors(kind: Kind, verdicts: tuple[str, ...], hidden: tuple[str, ...]) -> Iterator[FieldError]:
+    fixed = KINDS[kind].fixed_verdicts
+    if fixed is not None:
+        for name, given, own in (("verdicts", verdicts, fixed), ("hidden", hidden, fixed[1:])):
+            if given and given != own:
+                yield FieldError(name, f"is always {quote(own)} for the kind {kind}. Leave it out.")
+        return
     if len(verdicts) < 2:
-        errors.append(
-            FieldError("verdicts", "needs at least two verdicts, or the kind selection, fields or text.")
-        )
+        yield FieldError("verdicts", "needs at least two verdicts, or the kind selection, fields or text.")
     elif len(set(verdicts)) < len(verdicts):
-        errors.append(FieldError("verdicts", "names a verdict twice. Give each once."))
+        yield FieldError("verdicts", "names a verdict twice. Give each once.")
     for verdict in hidden:
         if verdict not in verdicts:
-            message = f"{quote(verdict)} is not one of the verdicts. Add it there, or remove it here."
-            errors.append(FieldError("hidden", message))
-    return errors
+            yield FieldError("hidden", f"{quote(verdict)} is not one of the verdicts. Add it, or remove it.")
 
 
 # Renaming a verdict, or merging it into another. What the model said is never rewritten: a decision keeps its
@@ -269,16 +231,13 @@ def validate_rename(definitions: list[FeatureDefinition], old: str, new: str) ->
     """
     latest = definitions[-1]
     if KINDS[latest.kind].fixed_verdicts is not None:
-        raise InputError(
-            f"Only a feature's own verdicts can be renamed, and the kind {latest.kind} has none."
-        )
+        raise InputError(f"Only a feature's own verdicts can be renamed. The kind {latest.kind} has none.")
+    known = quote(latest.verdicts, 200)
     if old == new:
         raise InputError.at("new", "is the same as the old name. Give another.")
     if not any(old in definition.verdicts for definition in definitions):
-        known = quote(latest.verdicts, 200)
         raise InputError.at("old", f"{quote(old)} is not a verdict of this feature. Use one of {known}.")
     if old not in latest.verdicts and new not in latest.verdicts:
-        known = quote(latest.verdicts, 200)
         raise InputError.at("new", f"{quote(old)} has been dropped, so merge it into one of {known}.")
     if old in latest.verdicts and new in latest.verdicts:
         if len(latest.verdicts) == 2:
@@ -295,7 +254,7 @@ def renamed_definition(definition: FeatureDefinition, old: str, new: str) -> Fea
     """
     if KINDS[definition.kind].fixed_verdicts or old not in definition.verdicts:
         return definition
-    is_merge = new in definition.verdicts
+    dropped = old if new in definition.verdicts else None
     recorded_as = definition.recorded_as or definition
     todays_names = dict(definition.renamed)
     for name in recorded_as.verdicts:
@@ -303,8 +262,8 @@ def renamed_definition(definition: FeatureDefinition, old: str, new: str) -> Fea
             todays_names[name] = new
     return replace(
         definition,
-        verdicts=_without_old_name(definition.verdicts, old, new, is_merge),
-        hidden=_without_old_name(definition.hidden, old, new, is_merge),
+        verdicts=tuple(new if name == old else name for name in definition.verdicts if name != dropped),
+        hidden=tuple(new if name == old else name for name in definition.hidden if name != dropped),
         recorded_as=recorded_as,
         renamed={name: today for name, today in todays_names.items() if name != today},
     )
@@ -337,12 +296,10 @@ def in_todays_names(declared: FeatureDefinition, versions: list[FeatureDefinitio
 
 def renamed_checks(checks: Iterable[Check], names: Mapping[str, str]) -> list[Check]:
     """Return the checks with each verdict that `names` has replaced by its new name."""
-    renamed = []
-    for check in checks:
+    renamed = [check.copy() for check in checks]
+    for check in renamed:
         if condition_of(check).field.part == "verdict" and check.get("is") in names:
-            check = check.copy()
             check["is"] = names[check["is"]]
-        renamed.append(check)
     return renamed
 
 
@@ -353,12 +310,3 @@ def renamed_direction(direction: str, old: str, new: str) -> str:
     if direction.endswith((f" → at most {old}", f" → at least {old}")):
         direction = direction.removesuffix(old) + new
     return direction
-
-
-def _without_old_name(verdicts: tuple[str, ...], old: str, new: str, is_merge: bool) -> tuple[str, ...]:
-    names = list(verdicts)
-    if old in names and is_merge:
-        names.remove(old)
-    elif old in names:
-        names[names.index(old)] = new
-    return tuple(names)

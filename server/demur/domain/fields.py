@@ -11,7 +11,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import date
 from decimal import Decimal, InvalidOperation
-from typing import Final, Literal, NamedTuple, TypedDict, TypeVar, get_args
+from typing import Final, Literal, NamedTuple, TypedDict, cast, get_args
 
 from demur.domain.jsontext import Json, quote
 
@@ -26,7 +26,6 @@ Form = Literal["choice", "scale", "set", "value", "text", "order", "calls"]
 Part = Literal["verdict", "field", "prose", "order", "calls"]
 
 Choice = str | int | bool
-AnyChoice = TypeVar("AnyChoice", bound=Choice)
 
 TYPE_EXAMPLES: Final[dict[ValueType, str]] = {
     "string": "text",
@@ -76,26 +75,26 @@ class FieldSpec(NamedTuple):
         """Whether the output holds one such value in all, rather than one for each item."""
         return self.part not in ("verdict", "field")
 
+    @property
+    def is_numbered(self) -> bool:
+        """Whether choices that form no scale are numbers, as an enum's were before they had its names."""
+        return not self.ordered and any(str(choice).isdigit() for choice in self.choices or ())
+
     def to_json(self) -> FieldJson:
         """Return the declaration, without the parts that are at their defaults."""
-        declaration: FieldJson = {}
-        if self.choices is not None:
-            declaration["choices"] = list(self.choices)
-        if self.ordered:
-            declaration["ordered"] = True
-        if self.many:
-            declaration["many"] = True
-        if self.type is not None:
-            declaration["type"] = self.type
-        return declaration
+        choices = list(self.choices or ())
+        parts = {"choices": choices, "ordered": self.ordered, "many": self.many, "type": self.type}
+        return cast(FieldJson, {name: part for name, part in parts.items() if part})
 
     def widened(self, later: "FieldSpec") -> "FieldSpec":
-        """Return the field with the choices that a later declaration of it has added."""
+        """Return the value with the choices that a later declaration of it has added."""
         if later.many != self.many:
             return self
         if self.choices is None or later.choices is None:
             return self._replace(choices=None, ordered=False, type=later.type)
-        choices = merged_choices(self.choices, later.choices)
+        if self.is_numbered and not later._replace(ordered=False).is_numbered:
+            return self  # an enum's names are no new choices, and nothing says which number each was
+        choices = _merged_choices(self.choices, later.choices)
         return self._replace(choices=choices, ordered=later.ordered, type=later.type)
 
     def value_error(self, value: Json) -> str | None:
@@ -108,11 +107,7 @@ class FieldSpec(NamedTuple):
             return self.choice_error(value)
         if not isinstance(value, list | tuple):
             return f"is {quote(value)}, not a list."
-        for element in value:
-            message = self.choice_error(element)
-            if message:
-                return message
-        return None
+        return next(filter(None, map(self.choice_error, value)), None)
 
     def choice_error(self, value: Json) -> str | None:
         """Say why one value, or one element of a list, is not among the choices, if it is not."""
@@ -164,21 +159,14 @@ CALLS: Final = FieldSpec("calls", part="calls")  # each is {"tool": name, "argum
 def field_specs(declarations: Mapping[str, FieldJson]) -> tuple[FieldSpec, ...]:
     """Build the fields from declarations that have been validated."""
     specs = []
-    for name, declaration in declarations.items():
-        choices = declaration.get("choices")
-        specs.append(
-            FieldSpec(
-                name,
-                choices=tuple(choices) if choices else None,
-                many=bool(declaration.get("many")),
-                type=declaration.get("type"),
-                ordered=bool(declaration.get("ordered")),
-            )
-        )
+    for name, given in declarations.items():
+        choices = tuple(given.get("choices") or ()) or None
+        many, ordered = bool(given.get("many")), bool(given.get("ordered"))
+        specs.append(FieldSpec(name, choices, many, given.get("type"), ordered))
     return tuple(specs)
 
 
-def merged_choices(earlier: Sequence[AnyChoice], later: Sequence[AnyChoice]) -> tuple[AnyChoice, ...]:
+def _merged_choices(earlier: Sequence[Choice], later: Sequence[Choice]) -> tuple[Choice, ...]:
     """Return the later choices in their order, with each dropped one after the choice that it followed."""
     merged = list(later)
     position = 0

@@ -56,11 +56,12 @@ def validate_input(input: Json) -> list[str]:
     errors = jsontext.find_errors(input, "input")
     index_by_id: dict[str, int] = {}
     for index, item in enumerate(input["items"]):
-        message = _item_error(item, index_by_id)
+        has_id = isinstance(item, dict) and "id" in item
+        message = id_error(item["id"]) if has_id else "is missing. An item is an object with an id."
+        if not message and (first := index_by_id.setdefault(str(item["id"]), index)) != index:
+            message = f"{quote(item['id'])} is also the id of items[{first}]. Give each item its own."
         if message:
             errors.append(FieldError(f"input.items[{index}].id", message))
-        else:
-            index_by_id[str(item["id"])] = index
     if errors:
         raise InputError.naming(errors[:MAX_FIELD_ERRORS])
     return list(index_by_id)
@@ -90,7 +91,7 @@ def title_of(item: JsonObject, input: JsonObject | None = None) -> str:
         if not _is_plain_word(line):
             return line
         first_word = first_word or line
-    title = first_word or _first_number(item) or _first_file(item)
+    title = first_word or _first_number_or_file(item)
     context = input.get("context") if input and len(input["items"]) == 1 else None
     if isinstance(context, dict) and says_nothing(item):
         for line in _lines_by_depth(context):
@@ -125,17 +126,12 @@ def without_files(value: Json) -> Json:
     return f"({match['type'] or 'a file'}, {math.ceil(size / 1000):,} KB)"
 
 
-def _first_number(item: JsonObject) -> str | None:
-    for name, value in item.items():
-        if name != "id" and isinstance(value, int | float):
-            return f"{name}: {jsontext.dumps(value)}"
-    return None
-
-
-def _first_file(item: JsonObject) -> str | None:
+def _first_number_or_file(item: JsonObject) -> str | None:
     for name, value in item.items():
         if is_file(value):
             return f"{name} {without_files(value)}"
+        if name != "id" and isinstance(value, int | float):
+            return f"{name}: {jsontext.dumps(value)}"
     return None
 
 
@@ -184,17 +180,4 @@ def _own_title(item: JsonObject) -> str | None:
     title = as_id(item.get("title"))
     if title and title.strip() and not is_file(title):
         return title
-    return None
-
-
-def _item_error(item: Json, earlier_ids: dict[str, int]) -> str | None:
-    """Say what is wrong with an item's id, given the index of each earlier item by its id."""
-    if not isinstance(item, dict) or "id" not in item:
-        return "is missing. An item is an object with an id."
-    message = id_error(item["id"])
-    if message:
-        return message
-    earlier = earlier_ids.get(str(item["id"]))
-    if earlier is not None:
-        return f"{quote(item['id'])} is also the id of items[{earlier}]. Give each item its own."
     return None

@@ -4,20 +4,11 @@ A kind says only how an output is written. `outputs` parses each kind, and all t
 values of `OutputSpec`. Exports copy this module, so it uses only the standard library.
 """
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Final, Literal, NamedTuple, NotRequired, TypedDict
+from typing import Final, Literal, NamedTuple, NotRequired, TypedDict, TypeVar
 
-from demur.domain.fields import (
-    CALLS,
-    ORDER,
-    PROSE,
-    AnyChoice,
-    FieldJson,
-    FieldSpec,
-    field_specs,
-    merged_choices,
-)
+from demur.domain.caching import cached_property
+from demur.domain.fields import CALLS, ORDER, PROSE, FieldJson, FieldSpec, field_specs
 
 Kind = Literal["verdict", "selection", "fields", "text"]
 
@@ -25,6 +16,7 @@ Kind = Literal["verdict", "selection", "fields", "text"]
 INCLUDE: Final = "include"
 OMIT: Final = "omit"
 
+Verdict = TypeVar("Verdict")  # what an output gives as a verdict, which may not be text
 Tools = tuple[tuple[str, tuple[str, ...]], ...]  # each tool's name, with the names of its parameters
 
 
@@ -66,7 +58,7 @@ class OutputSpec:
     tools: Tools = ()  # those that a reviewer may choose from
     renamed: tuple[tuple[str, str], ...] = ()  # each name that a verdict once had, with today's
 
-    @property
+    @cached_property
     def verdict(self) -> FieldSpec | None:
         """The verdict as a named value, or None if the feature gives none."""
         if not self.verdicts:
@@ -88,11 +80,6 @@ class OutputSpec:
             return (ORDER, PROSE, CALLS)
         return (CALLS,)
 
-    @property
-    def is_numbered(self) -> bool:
-        """Whether verdicts that form no scale are numbers, as an enum's were before they had its names."""
-        return not self.ordered and any(verdict.isdigit() for verdict in self.verdicts)
-
     def field(self, name: object) -> FieldSpec | None:
         """Return the declared field with this name, or None."""
         for field in self.fields:
@@ -100,7 +87,7 @@ class OutputSpec:
                 return field
         return None
 
-    def todays_name(self, verdict: AnyChoice) -> AnyChoice | str:
+    def todays_name(self, verdict: Verdict) -> Verdict | str:
         """Return the name that a verdict has now, which code that is older than a rename does not know."""
         if self.renamed and verdict not in self.verdicts:
             for old, new in self.renamed:
@@ -126,11 +113,9 @@ class OutputSpec:
             tools=tuple(dict(self.tools + later.tools).items()),
             renamed=tuple(dict(later.renamed + self.renamed).items()),
         )
-        if widened.is_numbered and not any(verdict.isdigit() for verdict in later.verdicts):
-            return widened  # the names are no new verdicts, and only a rename can say which number each was
-        if later.ordered or not set(later.verdicts) <= set(own_verdicts):
-            verdicts = merged_choices(own_verdicts, later.verdicts)
-            return replace(widened, verdicts=verdicts, ordered=later.ordered)
+        if widened.verdict and later.verdict and (later.ordered or set(later.verdicts) - set(own_verdicts)):
+            verdict = widened.verdict.widened(later.verdict)
+            return replace(widened, verdicts=tuple(map(str, verdict.choices or ())), ordered=verdict.ordered)
         return widened
 
     def to_json(self) -> SpecJson:
@@ -148,17 +133,14 @@ class OutputSpec:
 
     @classmethod
     def from_json(cls, data: SpecJson) -> "OutputSpec":
-        """Rebuild a spec from a reply or a case line that the server wrote."""
+        """Rebuild a spec from a reply or a valid case, which may leave out its kind or its verdicts."""
+        kind = data.get("kind", "verdict")
+        fixed = KINDS[kind].fixed_verdicts
         return cls(
-            kind=data["kind"],
-            verdicts=tuple(data["verdicts"]),
+            kind=kind,
+            verdicts=tuple(data["verdicts"]) if fixed is None else fixed,
             ordered=bool(data.get("ordered")),
             fields=field_specs(data.get("fields") or {}),
-            tools=tool_specs(data.get("tools") or {}),
+            tools=tuple((name, tuple(parameters)) for name, parameters in (data.get("tools") or {}).items()),
             renamed=tuple((data.get("renamed") or {}).items()),
         )
-
-
-def tool_specs(declarations: Mapping[str, Iterable[str]]) -> Tools:
-    """Build the tools from declarations that have been validated."""
-    return tuple((name, tuple(parameters)) for name, parameters in declarations.items())

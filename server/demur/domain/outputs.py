@@ -5,12 +5,12 @@ Exports copy this module, so it uses only the standard library.
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Final, Literal, NamedTuple, get_args
 from urllib.parse import unquote
 
-from demur.domain.fields import FieldSpec
+from demur.domain.fields import FieldSpec, as_list
 from demur.domain.inputs import as_id
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import INCLUDE, KINDS, OMIT, OutputSpec
@@ -20,8 +20,9 @@ STATUSES: Final[tuple[Status, ...]] = get_args(Status)
 
 _MAX_PROBLEMS = 20
 _RENAME_ADVICE = (
-    "If those numbers are an enum's, give each the name that it stood for then, with "
-    "`demur feature FEATURE --rename NUMBER=NAME`, and export again."
+    "If those numbers are an enum's, give each verdict the name that it stood for then, with "
+    "`demur feature FEATURE --rename NUMBER=NAME`, and export again. "
+    "A field's choices cannot be renamed, so withdraw such a case and answer again."
 )
 # A Markdown link, [title](item:ID), or an HTML one, href="item:ID".
 _ITEM_LINK = re.compile(r"""(?:\]\(\s{0,9}<?|href=["'])item:([^\s)>"']+)""")
@@ -35,6 +36,9 @@ class ItemOutput(NamedTuple):
     score: float | None = None
     reason: str | None = None
     fields: JsonObject | None = None
+
+
+_UNJUDGED: Final = ItemOutput()
 
 
 @dataclass
@@ -70,23 +74,16 @@ class ParsedOutput:
 
     def values(self, spec: OutputSpec) -> dict[str, JsonObject]:
         """Return the named values of each judged item. A selection's items come first, in their order."""
-        named_values = spec.values
-        values = {}
-        for item in dict.fromkeys([*self.selection, *self.by_item]):
-            values[item] = {named.name: self.value(item, named) for named in named_values}
-        return values
+        items = dict.fromkeys([*self.selection, *self.by_item])
+        return {item: {named.name: self.value(item, named) for named in spec.values} for item in items}
 
     def reason(self, item: str | None) -> str | None:
         """Return the reason that the model gave for what it said about an item."""
-        if item not in self.by_item:
-            return None
-        return self.by_item[item].reason
+        return self.by_item.get(item or "", _UNJUDGED).reason
 
     def verdict(self, item: str) -> str | None:
         """Return the item's verdict, or None if it is unjudged or its kind has no verdicts."""
-        if item not in self.by_item:
-            return None
-        return self.by_item[item].verdict
+        return self.by_item.get(item, _UNJUDGED).verdict
 
     def with_verdicts_renamed(self, names: Mapping[str, str]) -> "ParsedOutput":
         """Return the output with each verdict that `names` has replaced by its new name."""
@@ -102,9 +99,7 @@ class ParsedOutput:
 
     def fields(self, item: str) -> JsonObject:
         """Return the values of the item's fields, by name. An unjudged item has none."""
-        if item not in self.by_item:
-            return {}
-        return self.by_item[item].fields or {}
+        return self.by_item.get(item, _UNJUDGED).fields or {}
 
 
 def parse_output(
@@ -120,10 +115,9 @@ def parse_output(
         return ParsedOutput("invalid", [f"The output is {quote(output)}, not {facts.output_form}."])
     calls = _read_calls(output.get("calls"))
     if is_failed_call(output):
-        failed = ParsedOutput("failed", [f"The call failed: {quote(output['error'], 300)}"], calls=calls)
-        if calls and isinstance(output.get("stopped_at"), str):
-            failed.stopped_at = output["stopped_at"]
-        return failed
+        problem = f"The call failed: {quote(output['error'], 300)}"
+        stopped_at = as_id(output.get("stopped_at")) if calls else None
+        return ParsedOutput("failed", [problem], calls=calls, stopped_at=stopped_at)
     if spec.kind == "text" and calls and output.get("prose") is None:
         output = {**output, "prose": ""}  # an agent's turn may be only its calls
     if output.get(facts.output_key) is None:
@@ -133,10 +127,11 @@ def parse_output(
     if calls is None and spec.tools:
         form = '{"tool": name, "arguments": {…}}'
         parsed.problems.append(f"The calls are {quote(output['calls'])}, not a list of {form}.")
-    if isinstance(output.get("prose"), str | None):
-        parsed.prose = output.get("prose")
+    prose = output.get("prose")
+    if prose is None or isinstance(prose, str):
+        parsed.prose = prose
     else:
-        parsed.problems.append(f"The prose is {quote(output['prose'])}, not text.")
+        parsed.problems.append(f"The prose is {quote(prose)}, not text.")
     match spec.kind:
         case "verdict":
             _parse_verdicts(parsed, set(item_ids), spec, output)
@@ -195,17 +190,17 @@ def _parse_without_decision(spec: OutputSpec, output: JsonObject) -> ParsedOutpu
     return ParsedOutput("invalid", [problem])
 
 
-def _known_items(parsed: ParsedOutput, item_ids: set[str], key: str, ids: Collection[Json]) -> list[str]:
+def _known_items(parsed: ParsedOutput, item_ids: set[str], key: str, ids: Iterable[Json]) -> list[str]:
     """Return the ids in one part of an output as text, and note each that is unknown or repeated."""
-    items = [as_id(id) or "" for id in ids]
-    if item_ids.issuperset(items) and len(set(items)) == len(items):
-        return items
+    items = []
     seen = set()
-    for id, item in zip(ids, items, strict=True):
+    for id in ids:
+        item = as_id(id) or ""
         if item not in item_ids:
             parsed.problems.append(f"{quote(id)} is not the id of an item in the input.")
         elif item in seen:
             parsed.problems.append(f"Item {quote(item)} is in the {key} twice.")
+        items.append(item)
         seen.add(item)
     return items
 
@@ -218,41 +213,46 @@ def _by_item(parsed: ParsedOutput, item_ids: set[str], output: JsonObject, key: 
     if not isinstance(entries, dict):
         parsed.problems.append(f"The {key} are {quote(entries)}, not an object with the items' ids as keys.")
         return {}
+    if item_ids.issuperset(entries):
+        return entries
     return dict(zip(_known_items(parsed, item_ids, key, entries), entries.values(), strict=True))
 
 
 def _parse_verdicts(parsed: ParsedOutput, item_ids: set[str], spec: OutputSpec, output: JsonObject) -> None:
     for item, entry in _by_item(parsed, item_ids, output, "verdicts").items():
         if isinstance(entry, dict):
-            said = ItemOutput(
-                entry.get("verdict"), entry.get("confidence"), entry.get("score"), entry.get("reason")
-            )
-            parsed.problems += _detail_problems(item, said)
+            verdict = spec.todays_name(entry.get("verdict"))
+            said = ItemOutput(verdict, entry.get("confidence"), entry.get("score"), entry.get("reason"))
+            _add_item(parsed, item, said)
         else:
-            said = ItemOutput(entry)
-        if spec.renamed and said.verdict:
-            said = said._replace(verdict=spec.todays_name(said.verdict))
-        if not isinstance(said.verdict, str) or said.verdict not in spec.verdicts:
+            verdict = spec.todays_name(entry)
+            parsed.by_item[item] = ItemOutput(verdict)
+        if verdict not in spec.verdicts:
+            known = quote(spec.verdicts, 200)
             parsed.problems.append(
-                f"Item {quote(item)} has the verdict {quote(said.verdict)}, "
-                f"which is not one of {quote(list(spec.verdicts), 200)}."
+                f"Item {quote(item)} has the verdict {quote(verdict)}, which is not one of {known}."
             )
-            parsed.needs_rename |= spec.is_numbered and str(said.verdict).isidentifier()
-        parsed.by_item[item] = said
+            parsed.needs_rename |= _is_name_for_number(spec.verdict, verdict)
 
 
-def _detail_problems(item: str, item_output: ItemOutput) -> list[str]:
-    confidence, score, reason = item_output.confidence, item_output.score, item_output.reason
-    problems = []
-    if confidence is not None and not (_is_number(confidence) and 0 <= confidence <= 1):
-        problems.append(
-            f"Item {quote(item)} has the confidence {quote(confidence)}, not a number from 0 to 1."
-        )
-    if score is not None and not _is_number(score):
-        problems.append(f"Item {quote(item)} has the score {quote(score)}, not a number.")
-    if reason is not None and not isinstance(reason, str):
-        problems.append(f"Item {quote(item)} has the reason {quote(reason)}, not text.")
-    return problems
+def _is_name_for_number(named: FieldSpec | None, value: Json) -> bool:
+    """Return whether a value that is not among the choices looks like the name of one of their numbers."""
+    has_name = any(str(element).isidentifier() for element in as_list(value))
+    return has_name and named is not None and named.is_numbered
+
+
+def _add_item(parsed: ParsedOutput, item: str, said: ItemOutput) -> None:
+    """Note what the model said about an item, and what is wrong with its confidence, score or reason."""
+    parsed.by_item[item] = said
+    if said.confidence is not None and not (_is_number(said.confidence) and 0 <= said.confidence <= 1):
+        wrong = f"confidence {quote(said.confidence)}, not a number from 0 to 1"
+    elif said.score is not None and not _is_number(said.score):
+        wrong = f"score {quote(said.score)}, not a number"
+    elif said.reason is not None and not isinstance(said.reason, str):
+        wrong = f"reason {quote(said.reason)}, not text"
+    else:
+        return
+    parsed.problems.append(f"Item {quote(item)} has the {wrong}.")
 
 
 def _parse_selection(parsed: ParsedOutput, item_ids: Collection[str], output: JsonObject) -> None:
@@ -264,8 +264,7 @@ def _parse_selection(parsed: ParsedOutput, item_ids: Collection[str], output: Js
     selected = set(parsed.selection)
     scores = _by_item(parsed, known, output, "scores")
     for item in item_ids:
-        parsed.by_item[item] = ItemOutput(INCLUDE if item in selected else OMIT, score=scores.get(item))
-        parsed.problems += _detail_problems(item, parsed.by_item[item])
+        _add_item(parsed, item, ItemOutput(INCLUDE if item in selected else OMIT, score=scores.get(item)))
 
 
 def _parse_fields(
@@ -277,24 +276,15 @@ def _parse_fields(
         if not isinstance(values, dict):
             parsed.problems.append(f"Item {quote(item)} has the fields {quote(values)}, not an object.")
             continue
-        parsed.by_item[item] = ItemOutput(
-            confidence=confidences.get(item), reason=reasons.get(item), fields=values
-        )
-        parsed.problems += _detail_problems(item, parsed.by_item[item])
-        parsed.problems += _field_problems(item, values, spec, allow_new_fields)
-
-
-def _field_problems(item: str, values: JsonObject, spec: OutputSpec, allow_new_fields: bool) -> list[str]:
-    problems = []
-    for name, value in values.items():
-        declared = spec.field(name)
-        if declared is not None:
-            message = declared.value_error(value)
-            if message:
-                problems.append(f"The field {quote(name)} of item {quote(item)} {message}")
-        elif not allow_new_fields:
-            problems.append(f"Item {quote(item)} has the field {quote(name)}, which is not declared.")
-    return problems
+        said = ItemOutput(confidence=confidences.get(item), reason=reasons.get(item), fields=values)
+        _add_item(parsed, item, said)
+        for name, value in values.items():
+            declared = spec.field(name)
+            if declared is None and not allow_new_fields:
+                parsed.problems.append(f"The field {quote(name)} of item {quote(item)} is not declared.")
+            elif declared and (message := declared.value_error(value)):
+                parsed.problems.append(f"The field {quote(name)} of item {quote(item)} {message}")
+                parsed.needs_rename |= _is_name_for_number(declared, value)
 
 
 def _parse_text(parsed: ParsedOutput, item_ids: Collection[str]) -> None:
@@ -303,16 +293,13 @@ def _parse_text(parsed: ParsedOutput, item_ids: Collection[str]) -> None:
             f"The input has {len(item_ids):,} items, and that of a text feature has one. "
             "Put the rest, such as the sources, in its context."
         )
-    for item in item_ids:
-        parsed.by_item[item] = ItemOutput()
+    parsed.by_item = dict.fromkeys(item_ids, ItemOutput())
 
 
 def _stray_link_problems(prose: str, selected: set[str]) -> list[str]:
-    problems = []
-    for link in dict.fromkeys(_ITEM_LINK.findall(prose)):
-        if link not in selected and unquote(link) not in selected:
-            problems.append(f"The prose links to item {quote(unquote(link))}, which was not selected.")
-    return problems
+    links = dict.fromkeys(unquote(link) for link in _ITEM_LINK.findall(prose) if link not in selected)
+    stray = [item for item in links if item not in selected]
+    return [f"The prose links to item {quote(item)}, which was not selected." for item in stray]
 
 
 def _is_number(value: Json) -> bool:

@@ -5,23 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple, NotRequired, TypedDict
 
-from demur.domain import jsontext
+from demur.domain import fields, jsontext
 from demur.domain.checks import correction, known_tools, own_values
 from demur.domain.errors import InputError
 from demur.domain.evaluator import condition_of
-from demur.domain.fields import (
-    CALLS,
-    ORDER,
-    PROSE,
-    TYPE_EXAMPLES,
-    Choice,
-    FieldSpec,
-    Form,
-    ValueType,
-    as_list,
-    has_type,
-    value_text,
-)
+from demur.domain.fields import CALLS, ORDER, PROSE, Choice, FieldSpec, Form, ValueType, as_list, value_text
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import INCLUDE, OMIT, OutputSpec
 from demur.domain.outputs import ParsedOutput
@@ -131,9 +119,8 @@ def infer_spec(outputs: Iterable[Json], scale: Sequence[str] = ()) -> OutputSpec
     if any("selection" in output for output in objects):
         return OutputSpec("selection", (INCLUDE, OMIT))
     if holds_tags:
-        return OutputSpec(
-            "fields", fields=tuple(FieldSpec(name, many=many) for name, many in holds_tags.items())
-        )
+        declared = tuple(FieldSpec(name, many=many) for name, many in holds_tags.items())
+        return OutputSpec("fields", fields=declared)
     if any("prose" in output or "calls" in output for output in objects):
         return OutputSpec("text")
     return None
@@ -237,8 +224,8 @@ def parse_typed(field: FieldSpec, text: str, recorded: Json) -> Json:
         value = _BOOLEAN_WORDS.get(text.lower(), text)
     else:
         value = _json_or_text(text)
-    if value_type is not None and not has_type(value, value_type):
-        raise InputError(f"{field.name} needs {TYPE_EXAMPLES[value_type]}, not {quote(text)}.")
+    if value_type is not None and not fields.has_type(value, value_type):
+        raise InputError(f"{field.name} needs {fields.TYPE_EXAMPLES[value_type]}, not {quote(text)}.")
     if isinstance(recorded, list | dict) and isinstance(value, str):
         raise InputError(f"{field.name} needs JSON, such as {quote(recorded)}, not {quote(text)}.")
     return value
@@ -255,7 +242,7 @@ def _parse_choice(name: str, text: str, choices: tuple[Choice, ...]) -> Choice:
 
 def _type_of(value: Json) -> ValueType | None:
     plain_types: tuple[ValueType, ...] = ("boolean", "number", "string")
-    return next((value_type for value_type in plain_types if has_type(value, value_type)), None)
+    return next((value_type for value_type in plain_types if fields.has_type(value, value_type)), None)
 
 
 def _json_or_text(text: str) -> Json:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Final
 
-from demur.domain.evaluator import Condition
+from demur.domain.evaluator import Check, Condition, condition_of, is_decided
 from demur.domain.fields import FieldSpec, as_list, value_text
 from demur.domain.inputs import title_of
 from demur.domain.jsontext import Json, JsonObject, quote
@@ -28,9 +28,9 @@ def show(field: FieldSpec, value: Json) -> str:
     return value_text(value)
 
 
-def describe_expected(condition: Condition, items: Items) -> str:
-    """Describe what a condition asks for, to follow the word "expected"."""
-    field, _, relation, operand, negated = condition
+def expected_text(check: Check, items: Items) -> str:
+    """Describe what a check asks for, such as `comment` or `prose that says "refund"`."""
+    field, _, relation, operand, negated = condition = condition_of(check)
     match relation:
         case "equals" if field.part == "verdict":
             return str(operand)
@@ -60,9 +60,11 @@ def describe_expected(condition: Condition, items: Items) -> str:
             return f"{article} call of {operand['tool']}"
 
 
-def describe_actual(condition: Condition, parsed: ParsedOutput) -> str:
-    """Describe what an output has where a condition looks, to follow the word "got"."""
-    field, item, relation, operand, _ = condition
+def actual_text(check: Check, parsed: ParsedOutput) -> str:
+    """Describe what an output has in the place that a check looks at."""
+    if not is_decided(check, parsed):
+        return " ".join(parsed.problems)
+    field, item, relation, operand, _ = condition_of(check)
     value = parsed.value(item, field)
     if field.part in ("verdict", "calls"):
         return show(field, value)
@@ -71,12 +73,17 @@ def describe_actual(condition: Condition, parsed: ParsedOutput) -> str:
             return "not selected"
         if operand not in value:
             return "the other item not selected"
-        return "before it" if condition.holds(value) else "after it"
-    if item is not None and not parsed.is_judged(item):
-        return "no fields"
-    if relation in ("says", "contains", "length"):
-        return _actual_prose(condition, value)
-    return f"{field.name} = {quote(value, _VALUE_CHARS)}"
+        return "before it" if value.index(item) < value.index(operand) else "after it"
+    if relation not in ("says", "contains", "length") or (value and not isinstance(value, str)):
+        return f"{field.name} = {quote(value, _VALUE_CHARS)}"
+    if not value:
+        return f"no {field.name}"
+    if relation == "length":
+        return f"{len(value):,} characters"
+    for phrase in check.get("any", ()):
+        if has_words(value, phrase):
+            return f"{field.name} that says {quote(phrase)}"
+    return quote(" ".join(value.split()), _VALUE_CHARS)
 
 
 def describe_mistake(condition: Condition, recorded: Json) -> str:
@@ -113,20 +120,6 @@ def _mistake(condition: Condition, recorded: Json) -> str:
             if operand["with"] and any(call["tool"] == tool for call in as_list(recorded)):
                 return f"call {tool} with other arguments"
             return f"do not call {tool}" if negated else f"call {tool}"
-
-
-def _actual_prose(condition: Condition, text: Json) -> str:
-    name = condition.field.name
-    if not text or not isinstance(text, str):
-        return f"no {name}"
-    if condition.relation == "length":
-        return f"{len(text):,} characters"
-    if condition.relation == "contains":
-        return f"{name} that {'contains' if condition.operand in text else 'lacks'} it"
-    for phrase in condition.operand:
-        if has_words(text, phrase):
-            return f"{name} that says {quote(phrase)}"
-    return quote(" ".join(text.split()), _VALUE_CHARS)
 
 
 def _bound_text(condition: Condition) -> str:

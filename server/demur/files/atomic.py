@@ -9,8 +9,8 @@ later erased, so it must not outlive its writer:
 """
 
 import errno
+import glob
 import os
-import re
 import secrets
 import shutil
 import sys
@@ -97,24 +97,21 @@ def draft_prefix(path: Path) -> str:
 
 def sweep_drafts(parent: Path, prefix: str) -> None:
     """Remove the drafts in `parent` that killed processes left. A live process's draft is left alone."""
-    pattern = re.compile(rf"({re.escape(prefix)}[0-9a-f]{{8}}\.tmp)(\.lock)?")
-    drafts = set()
-    with suppress(PermissionError):  # one may be allowed to write in a folder, but not to list it
-        for entry in parent.iterdir():
-            match = pattern.fullmatch(entry.name)
-            if match:
-                drafts.add(parent / match[1])
-    for draft in drafts:
+
+    def give_up() -> None:
+        raise BlockingIOError
+
+    for entry in parent.glob(f"{glob.escape(prefix)}{'[0-9a-f]' * 8}.tmp*"):
+        draft = str(entry).removesuffix(".lock")
         # A draft that is in use, or that belongs to another user, raises OSError.
-        with suppress(OSError), hold_lock(_lock_file(draft), on_busy=_give_up):
-            _remove(draft)
+        with suppress(OSError), hold_lock(Path(f"{draft}.lock"), on_busy=give_up):
+            _remove(Path(draft))
 
 
 def sweep_drafts_of(path: Path) -> None:
     """Remove the abandoned drafts of one file. It is for a writer that may end up writing nothing."""
     target = path.resolve()
-    if target.parent.is_dir():
-        sweep_drafts(target.parent, draft_prefix(target))
+    sweep_drafts(target.parent, draft_prefix(target))
 
 
 def sync(descriptor: int) -> None:
@@ -142,21 +139,14 @@ def sync_folder(folder: Path) -> None:
 @contextmanager
 def _draft_path(parent: Path, prefix: str) -> Iterator[Path]:
     """Sweep old drafts, and reserve a path for a new one. Whatever is there goes when the block ends."""
+    parent.stat()  # this raises if the folder is missing, where the lock would make it
     sweep_drafts(parent, prefix)
     draft = parent / f"{prefix}{secrets.token_hex(4)}.tmp"
-    with hold_lock(_lock_file(draft)):
+    with hold_lock(Path(f"{draft}.lock")):
         try:
             yield draft
         finally:
             _remove(draft)
-
-
-def _lock_file(draft: Path) -> Path:
-    return draft.with_name(f"{draft.name}.lock")
-
-
-def _give_up() -> None:
-    raise BlockingIOError
 
 
 def _remove(draft: Path) -> None:
@@ -168,14 +158,10 @@ def _remove(draft: Path) -> None:
 
 def _copy_permissions(path: Path, draft: Path) -> None:
     """Give the draft the file's mode and owner, so that a job run as root does not take the file over."""
-    try:
-        status = path.stat()
-    except FileNotFoundError:
-        return
-    shutil.copymode(path, draft)
-    if hasattr(os, "chown"):
-        with suppress(OSError):  # only root may give a file away
-            os.chown(draft, status.st_uid, status.st_gid)
+    with suppress(OSError):  # the file may be new, and only root may give a file away
+        shutil.copymode(path, draft)
+        if hasattr(os, "chown"):
+            os.chown(draft, path.stat().st_uid, path.stat().st_gid)
 
 
 def _naming(path: Path, error: OSError) -> OSError:

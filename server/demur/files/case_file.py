@@ -1,116 +1,64 @@
 """Reading a case file, and choosing among its cases. The last line about an id says if it is in force."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Generic, Protocol, TypeVar
 
-from demur.domain.case import ERASED, Case, WithdrawalLine, validate_format
+from demur.domain.case import Case, validate_format
 from demur.domain.errors import InputError
-from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.jsontext import Json, quote
 from demur.files.jsonl import SharedValues, located, read_json_lines
 
 
-class _HasId(Protocol):
-    @property
-    def id(self) -> str: ...
-
-
-ParsedCase = TypeVar("ParsedCase", bound=_HasId)
-
-
-class CaseLedger(Generic[ParsedCase]):
-    """Which cases are in force and which are withdrawn, after the lines that have been applied.
-
-    `parse_case` decides what is held for a case: a replay needs all of it, and an export very little.
-    """
-
-    def __init__(self, parse_case: Callable[[JsonObject], ParsedCase]) -> None:
-        self._parse_case = parse_case
-        self.in_force: dict[str, ParsedCase] = {}  # by id, in the order in which they came into force
-        self.withdrawn: dict[str, str] = {}  # why, by id
-        self.erased: set[str] = set()  # the ids of the cases whose earlier text must not be kept
-
-    @property
-    def cases(self) -> list[ParsedCase]:
-        """The cases in force, in the order in which they came into force."""
-        return list(self.in_force.values())
-
-    def apply(self, line: Json) -> ParsedCase | None:
-        """Validate and apply the next line. Return its case, or None if it is a withdrawal."""
-        validate_format(line)
-        if "withdraws" in line:
-            self._withdraw(line)
-            return None
-        case = self._parse_case(line)
-        self.in_force[case.id] = case
-        self.withdrawn.pop(case.id, None)
-        return case
-
-    def _withdraw(self, line: WithdrawalLine) -> None:
-        id: Json = line["withdraws"]
-        if not isinstance(id, str):
-            raise InputError.at("withdraws", "must be the id of a case.")
-        self.in_force.pop(id, None)
-        self.withdrawn[id] = str(line.get("why"))
-        if erases_text(line):
-            self.erased.add(id)
-
-
-class CaseParser:
-    """Parses case lines so that the cases share one copy of each distinct input and recorded output."""
+class _CasesInForce:
+    """The cases in force after the lines so far. They share one copy of each distinct input and output."""
 
     def __init__(self) -> None:
+        self.by_id: dict[str, Case] = {}  # in the order in which they came into force
         self._values = SharedValues()
-        self._items_by_input: dict[int, dict[str, JsonObject]] = {}  # by the identity of the shared input
+        self._first_by_input: dict[int, Case] = {}  # by the identity of the shared input
 
-    def parse(self, line: JsonObject) -> Case:
-        """Validate a line and return its case."""
+    def apply(self, line: Json) -> None:
+        """Validate and apply the next line."""
+        validate_format(line)
+        if "withdraws" in line:
+            self.by_id.pop(line["withdraws"], None)
+            return
         case = Case.from_json(line)
-        input = self._values.share(case.input)
-        items = self._items_by_input.setdefault(id(input), case.items)
-        shared_line = {**line, "input": input}
-        if "recorded" in line:
-            shared_line["recorded"] = self._values.share(line["recorded"])
-        return replace(case, input=input, items=items, line=shared_line)
-
-
-def erases_text(line: WithdrawalLine) -> bool:
-    """Return whether a withdrawal says that the case's earlier lines hold text that has been erased."""
-    return line.get("why") == ERASED or bool(line.get("redacted"))
-
-
-def read_ledger(path: Path) -> CaseLedger[Case]:
-    """Read a whole case file."""
-    ledger = CaseLedger(CaseParser().parse)
-    for number, line in read_json_lines(path):
-        with located(path, number):
-            ledger.apply(line)
-    return ledger
-
-
-def ledger_of(lines: Iterable[Json]) -> CaseLedger[Case]:
-    """Collect the lines that a store gives."""
-    ledger = CaseLedger(CaseParser().parse)
-    for line in lines:
-        ledger.apply(line)
-    return ledger
+        for part in line.keys() & {"input", "recorded"}:
+            line[part] = self._values.share(line[part])
+        first = self._first_by_input.setdefault(id(line["input"]), case)
+        if first is not case:
+            case = replace(case, input=first.input, items=first.items)
+        self.by_id[case.id] = case
 
 
 def read_cases(path: str | Path) -> list[Case]:
     """Read the cases in force, in the order in which they came into force."""
-    return read_ledger(Path(path)).cases
+    cases = _CasesInForce()
+    path = Path(path)
+    for number, line in read_json_lines(path):
+        with located(path, number):
+            cases.apply(line)
+    return list(cases.by_id.values())
+
+
+def cases_in_force(lines: Iterable[Json]) -> list[Case]:
+    """Collect the cases in force from the lines that a store gives."""
+    cases = _CasesInForce()
+    for line in lines:
+        cases.apply(line)
+    return list(cases.by_id.values())
 
 
 def is_case_file(path: Path) -> bool:
     """Return whether `path` is a file whose first line is a case or a withdrawal."""
     if not path.is_file():
         return False
-    try:
+    with suppress(InputError):
         for _, line in read_json_lines(path):
             return isinstance(line, dict) and ("checks" in line or "withdraws" in line)
-    except InputError:
-        pass
     return False
 
 
@@ -140,16 +88,11 @@ def of_feature(cases: list[Case], feature: str | None) -> list[Case]:
     """Return one feature's cases, or all of them if `feature` is None."""
     if feature is None:
         return cases
-    if feature not in features_of(cases):
-        raise unknown_feature_error(cases, feature)
-    return [case for case in cases if case.feature == feature]
-
-
-def unknown_feature_error(cases: list[Case], feature: str | None) -> InputError:
-    """Say that none of the cases is of this feature, and which features they are of."""
     known = features_of(cases)
-    fix = f"Use one of: {', '.join(known)}." if known else "No case names a feature, so leave it out."
-    return InputError(f"No case in force is of the feature {quote(feature)}. {fix}")
+    if feature not in known:
+        fix = f"Use one of: {', '.join(known)}." if known else "No case names a feature, so leave it out."
+        raise InputError(f"No case in force is of the feature {quote(feature)}. {fix}")
+    return [case for case in cases if case.feature == feature]
 
 
 def newest_cases(cases: Iterable[Case]) -> dict[str, Case]:
@@ -157,14 +100,8 @@ def newest_cases(cases: Iterable[Case]) -> dict[str, Case]:
 
     Without a store, that case is all that is known of the feature as it is today.
     """
-    newest: dict[str, Case] = {}
-    for case in cases:
-        if case.rule_version is None:
-            continue
-        best = newest.get(case.feature, case)
-        if case.rule_version >= (best.rule_version or 0):
-            newest[case.feature] = case
-    return newest
+    versioned = [case for case in cases if case.rule_version is not None]
+    return {case.feature: case for case in sorted(versioned, key=lambda case: case.rule_version or 0)}
 
 
 def with_newer_verdicts(cases: list[Case]) -> list[Case]:
@@ -181,33 +118,25 @@ def choose_cases(cases: list[Case], domains: Sequence[str], ids: Sequence[str]) 
 
     The start of an id is enough. A name that matches nothing is refused.
     """
-    where = ""
+    known = sorted({case.domain or "" for case in cases})
+    for domain in domains:
+        if cases and domain not in known:
+            raise InputError(f"No case has the domain {quote(domain)}. Use one of {quote(known, 400)}.")
     if domains:
-        _refuse_unknown_domains(cases, domains)
         cases = [case for case in cases if (case.domain or "") in domains]
-        where = " in that domain"
     if not ids:
         return cases
-    whole_ids = {_whole_id(cases, start, where) for start in ids}
+    whole_ids = {_whole_id(cases, start) for start in ids}
     return [case for case in cases if case.id in whole_ids]
 
 
-def _whole_id(cases: list[Case], start: str, where: str) -> str:
+def _whole_id(cases: list[Case], start: str) -> str:
     """Find the one id that starts so. The `c_` of the ids that Demur makes may be left out."""
     matches = [case.id for case in cases if case.id.startswith((start, f"c_{start}"))]
     if start in matches:
         return start
     if not matches or not start:
-        raise InputError(f"No case in force{where} has the id {quote(start)}. `demur cases` lists them.")
+        raise InputError(f"No case in force has the id {quote(start)}, of those chosen. See `demur cases`.")
     if len(matches) > 1:
         raise InputError(f"{quote(start)} starts the ids {quote(matches, 150)}. Give more of the id.")
     return matches[0]
-
-
-def _refuse_unknown_domains(cases: list[Case], domains: Sequence[str]) -> None:
-    known = {case.domain or "" for case in cases}
-    for domain in domains:
-        if cases and domain not in known:
-            raise InputError(
-                f"No case has the domain {quote(domain)}. Use one of {quote(sorted(known), 400)}."
-            )

@@ -60,7 +60,7 @@ def from_disagreements(tx: FeatureTransaction, item: str, disagreements: list[St
     decision = tx.decision_by_pk(deciding.decision_pk)
     in_domain = [stored for stored in disagreements if stored.domain == deciding.domain]
     earliest = min(in_domain, key=lambda stored: stored.at)
-    noted = _first_with_note(in_domain) or deciding
+    noted = next((stored for stored in in_domain if stored.answer.note), deciding)
 
     people = []
     for stored in (deciding, noted):
@@ -107,13 +107,6 @@ def from_pin(tx: FeatureTransaction, item: str, pin: Pin) -> CaseContent:
         at=pin.at,
         note=pin.note,
     )
-
-
-def _first_with_note(answers: list[StoredAnswer]) -> StoredAnswer | None:
-    for stored in answers:
-        if stored.answer.note:
-            return stored
-    return None
 
 
 def _subject_hashes(people: list[str | None]) -> str:

@@ -84,9 +84,7 @@ class FeatureRow(NamedTuple):
 def lookup(connection: Connection, name: str) -> FeatureRow | None:
     """Return the feature with this name, or None."""
     row = compiled_queries.run(connection, _BY_NAME, {"name": name}).first()
-    if row is None:
-        return None
-    return FeatureRow.from_row(row)
+    return None if row is None else FeatureRow.from_row(row)
 
 
 def find(connection: Connection, name: str, among: list[str] | None = None) -> FeatureRow:
@@ -106,11 +104,8 @@ def find(connection: Connection, name: str, among: list[str] | None = None) -> F
 
 def every(connection: Connection, among: list[str] | None = None) -> list[FeatureRow]:
     """Return all the features, or those that `among` names, sorted by name."""
-    query = select(features)
-    if among is not None:
-        query = query.where(features.c.name.in_(among))
-    rows = [FeatureRow.from_row(row) for row in connection.execute(query)]
-    return sorted(rows, key=lambda feature: feature.name)
+    rows = sorted(connection.execute(select(features)), key=lambda row: row.name)
+    return [FeatureRow.from_row(row) for row in rows if among is None or row.name in among]
 
 
 def declare(
@@ -126,38 +121,31 @@ def declare(
     with database.connect() as connection:
         feature = lookup(connection, name)
         if feature is not None:
-            declared, is_changed = _compared(connection, feature, definition, inherited)
-            if not is_changed:
+            declared, change = _compared(connection, feature, definition, inherited)
+            if change is None:
                 return _info(name, feature.version, declared)
 
     with database.write() as connection:
         connection.execute(_INSERT_IF_NEW(connection), {"name": name, "version": 0, "created": clock.now()})
         locked_row = connection.execute(_BY_NAME.with_for_update(key_share=True), {"name": name}).one()
         feature = FeatureRow.from_row(locked_row)
-        declared, is_changed = definition, True
-        if feature.version > 0:
-            declared, is_changed = _compared(connection, feature, definition, inherited)
-        if is_changed:
-            feature = add_version(connection, feature, _translated(connection, feature, declared))
+        declared, change = _compared(connection, feature, definition, inherited)
+        if change is not None:
+            feature = add_version(connection, feature, change)
     return _info(name, feature.version, declared)
 
 
 def _compared(
     connection: Connection, feature: FeatureRow, declared: FeatureDefinition, inherited: Collection[str]
-) -> tuple[FeatureDefinition, bool]:
-    """Return a declaration with the settings that it inherits, and whether it differs from the latest."""
+) -> tuple[FeatureDefinition, FeatureDefinition | None]:
+    """Return a declaration with the settings that it inherits, and the version that it adds, if any."""
+    if feature.version == 0:
+        return declared, declared
     latest = feature.definition(connection)
-    declared = replace(declared, **{name: getattr(latest, name) for name in inherited})
-    return declared, _translated(connection, feature, declared) != latest
-
-
-def _translated(
-    connection: Connection, feature: FeatureRow, declared: FeatureDefinition
-) -> FeatureDefinition:
-    """Return a declaration in today's names. Only one that has an old name needs the earlier versions."""
-    if feature.version == 0 or feature.definition(connection).renamed.keys().isdisjoint(declared.verdicts):
-        return declared
-    return in_todays_names(declared, feature.definitions(connection))
+    declared = translated = replace(declared, **{name: getattr(latest, name) for name in inherited})
+    if latest.renamed.keys() & declared.verdicts:
+        translated = in_todays_names(declared, feature.definitions(connection))
+    return declared, None if translated == latest else translated
 
 
 def add_version(connection: Connection, feature: FeatureRow, definition: FeatureDefinition) -> FeatureRow:

@@ -101,29 +101,20 @@ def _items_to_pin(tx: FeatureTransaction, decision: StoredDecision, item: str | 
         raise InputError.at("decision", f"{quote(decision.id)} cannot be pinned. {parsed.problems[0]}")
     if parsed.status != "ok" or not decision.items:
         if item is not None:
-            raise InputError.at(
-                "item", f"{quote(decision.id)} has no verdict to agree with. Pin it without an item."
-            )
+            raise InputError.at("item", f"{quote(decision.id)} has no verdict. Pin it without an item.")
         return [WHOLE_DECISION]
 
-    if item is None:
-        return _agreed_among(tx, decision, list(parsed.by_item), f"any item of {quote(decision.id)}")
-    decision.require_item(item)
-    if item not in parsed.by_item:
-        raise InputError.at("item", f"{quote(item)} is unjudged, so there is nothing to keep. Pin another.")
-    return _agreed_among(tx, decision, [item], quote(item))
-
-
-def _agreed_among(
-    tx: FeatureTransaction, decision: StoredDecision, items: list[str], description: str
-) -> list[str]:
-    """Return those of the items on which a reviewer's agreement stands. With none, raise InputError."""
-    all_agreed = {row.item for row in tx.run(_AGREED_ITEMS, decision=decision.pk)}
-    agreed = [item for item in items if item in all_agreed]
-    if not agreed:
+    items = list(parsed.by_item)
+    if item is not None:
+        decision.require_item(item)
+        if item not in items:
+            raise InputError.at("item", f"{quote(item)} is unjudged, so it has nothing to keep. Pin another.")
+        items = [item]
+    agreed = {row.item for row in tx.run(_AGREED_ITEMS, decision=decision.pk)}
+    if agreed.isdisjoint(items):
         raise InputError.at(
             "item",
-            f"No reviewer's agreement stands on {description}, and a pin keeps only what was explicitly "
-            "agreed. Agree with it in the review first, or settle its contest.",
+            f"No reviewer's agreement stands on {quote(item or decision.id)}, and a pin keeps only what was "
+            "explicitly agreed. Agree with it in the review first, or settle its contest.",
         )
-    return agreed
+    return [each for each in items if each in agreed]

@@ -12,7 +12,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import bindparam, delete, func, insert, or_, select, update
+from sqlalchemy import bindparam, delete, func, insert, select, update
 
 from demur.domain import jsontext
 from demur.domain.answers import AGREED, DEFERRED, Answer
@@ -111,17 +111,12 @@ def _merge_refusal(tx: FeatureTransaction, old: str, new: str) -> InputError:
 
 def _items_that_may_name(tx: FeatureTransaction, verdict: str) -> list[tuple[str, str]]:
     """List the items with an explicit answer that saw this verdict, asks for it, or has other checks."""
+    may_name = (answers.c.verdict == verdict) | (disagreements.c.expected == verdict)
     query = (
         select(answers.c.input_hash, answers.c.item)
         .outerjoin_from(answers, disagreements, disagreements.c.answer_pk == answers.c.pk)
         .where(answers.c.feature_pk == tx.feature.pk, answers.c.answer != DEFERRED)
-        .where(
-            or_(
-                answers.c.verdict == verdict,
-                disagreements.c.expected == verdict,
-                disagreements.c.checks.is_not(None),
-            )
-        )
+        .where(may_name | disagreements.c.checks.is_not(None))
         .distinct()
     )
     return [(row.input_hash, row.item) for row in tx.connection.execute(query)]
@@ -133,12 +128,8 @@ def _rename_item(tx: FeatureTransaction, input_hash: str, item: str, old: str, n
     for row in tx.run(answer_queries.ALL_OF_ITEM, hash=input_hash, item=item):
         _rename_answer(tx, row, old, new)
     case_sync.sync_item(tx, input_hash, item, MERGED)
-    outcomes = []
-    for old_case in old_cases:
-        outcome = _link_to_successor(tx, old_case, old, new)
-        if old_case.state == IN_FORCE:
-            outcomes.append(outcome)
-    return outcomes
+    outcomes = [(case.state, _link_to_successor(tx, case, old, new)) for case in old_cases]
+    return [why for state, why in outcomes if state == IN_FORCE]
 
 
 def _rename_answer(tx: FeatureTransaction, row: Any, old: str, new: str) -> None:
@@ -187,9 +178,8 @@ def _link_to_successor(tx: FeatureTransaction, old_case: Any, old: str, new: str
     if tx.run(_CASE_BY_ID, id=old_case.id)[0].state != WITHDRAWN:
         return None
     checks = renamed_checks(json.loads(old_case.checks), {old: new})
-    successor_id = case_id_of_text(
-        tx.feature.name, tx.decision_by_pk(old_case.decision_pk).input_text, checks
-    )
+    input_text = tx.decision_by_pk(old_case.decision_pk).input_text
+    successor_id = case_id_of_text(tx.feature.name, input_text, checks)
     successor = tx.run(_CASE_BY_ID, id=successor_id).first()
     if successor is None or successor.state == WITHDRAWN:
         return MERGED

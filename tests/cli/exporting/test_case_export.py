@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 
 from demur import InputError, UnavailableError
-from demur.domain.case import withdrawal
+from demur.domain.case import text_digest, withdrawal
 from demur.files.case_file import read_cases
 from demur_cli.exporting.case_export import export_cases
-from demur_cli.exporting.summary import Choices
+from demur_cli.exporting.summary import Export
 from support.case_lines import text_case
 from support.logs import case_line, json_lines, lines_of
 
@@ -21,8 +21,9 @@ A, B, C = case_line("a secret"), case_line("b"), case_line("c", "comment", "skip
 
 
 def export(*lines, path=PATH, **options):
-    today = options.pop("today", None)
-    return export_cases(path, lambda: lines, Choices(**options), today=today)
+    result = Export(**options)
+    export_cases(Path(path), lambda: lines, result)
+    return result
 
 
 def in_force():
@@ -70,13 +71,14 @@ def test_a_withdrawal_by_hand_stands():
 
 def test_a_confirmation_or_a_note_arrives_and_a_note_that_only_the_file_has_stays():
     export({**A, "unconfirmed": True}, B, {**C, "note": "by hand"})
-    assert export(A, {**B, "note": "why"}, C).updated == 2
-    assert in_force() == [A, {**B, "note": "why"}, {**C, "note": "by hand"}]
+    noted = {**B, "note": "why", "note_digest": text_digest("why")}
+    assert export(A, noted, C).updated == 2
+    assert in_force() == [A, noted, {**C, "note": "by hand"}]
 
 
-def test_lines_written_by_hand_or_by_a_newer_release_stay_as_they_are():
+def test_lines_written_by_hand_stay_as_they_are():
     by_hand = {key: A[key] for key in ("verdicts", "input", "checks")}
-    before = "\ufeff" + json.dumps(by_hand) + "\r\n\r\n" + json.dumps({**B, "checks": [{"op": "newer"}]})
+    before = "\ufeff" + json.dumps(by_hand) + "\r\n\r\n" + json.dumps(B)
     PATH.write_bytes(before.encode())
     export(C)
     assert PATH.read_bytes() == f"{before}\r\n{json.dumps(C, separators=(',', ':'))}\r\n".encode()
@@ -137,28 +139,12 @@ def test_a_case_that_outlives_an_erasure_loses_only_the_erased_text():
         assert (export(now, B).erased, PATH.read_bytes()) == (0, after)
 
 
-@pytest.mark.system
-def test_a_last_line_cut_at_any_byte_is_written_again():
-    last = case_line("é 👩‍💻 \ud83d", at=-1.5e-7, shape=None, unconfirmed=False)
-    export(A, last)
-    whole = PATH.read_bytes()
-    for end in range(whole.index(b"\n"), len(whole) - 1):
-        PATH.write_bytes(whole[:end])
-        export(A, last)
-        assert (PATH.read_bytes(), files()) == (whole, ["cases.jsonl"])
-
-
-def test_half_a_line_that_the_store_lacks_is_moved_aside():
-    PATH.write_text(json_lines([A]) + '{"note": "half of my')
-    assert "moved to cases.jsonl.cut" in export(A).notices[0]
-    assert Path("cases.jsonl.cut").read_text() == '{"note": "half of my\n'
-    assert lines_of(PATH) == [A]
-
-
-def test_half_a_line_of_an_erased_case_is_not_kept():
-    PATH.write_text(json_lines([B]) + json.dumps(A)[:-20])
-    export(withdrawal(A["id"], "erased"))
-    assert (lines_of(PATH), files()) == ([B], ["cases.jsonl"])
+@pytest.mark.parametrize("last", ['{"note": "half of my', json.dumps({**B, "checks": [{"op": "newer"}]})])
+def test_a_line_that_cannot_be_read_is_named_and_left_as_it_is(last):
+    PATH.write_text(json_lines([A]) + last)
+    with pytest.raises(InputError, match="line 2"):
+        export(C)
+    assert PATH.read_text() == json_lines([A]) + last
 
 
 def test_a_stream_that_breaks_changes_nothing():
@@ -186,6 +172,7 @@ def test_an_edit_made_during_the_export_is_not_overwritten():
 LONG = [case_line(f"{number} " * 2000) for number in range(20)]
 PRELUDE = """
 import json, os, resource, signal, sys
+from pathlib import Path
 from demur import UnavailableError
 from demur_cli.exporting.case_export import export_cases
 lines = json.loads(sys.stdin.readline())
@@ -212,7 +199,7 @@ def test_an_export_killed_while_it_writes_loses_nothing_and_leaves_no_text_behin
 signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
 resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 resource.setrlimit(resource.RLIMIT_FSIZE, ({len(before) * 2},) * 2)
-export_cases("cases.jsonl", lambda: lines)
+export_cases(Path("cases.jsonl"), lambda: lines)
 """
     with start(code, lines) as process:
         assert process.wait() == -signal.SIGXFSZ
@@ -229,7 +216,7 @@ def test_a_full_disk_loses_nothing(room):
     code = f"""
 resource.setrlimit(resource.RLIMIT_FSIZE, ({int(len(before) * room)},) * 2)
 try:
-    export_cases("cases.jsonl", lambda: lines)
+    export_cases(Path("cases.jsonl"), lambda: lines)
 except UnavailableError as error:
     print(error)
 """
@@ -244,7 +231,7 @@ def fetch():
     print("fetching", flush=True)
     sys.stdin.readline()
     return lines
-export_cases("cases.jsonl", fetch, on_busy=lambda: print("waiting", flush=True))
+export_cases(Path("cases.jsonl"), fetch, on_busy=lambda: print("waiting", flush=True))
 """
     with start(code, [A, B]) as first:
         assert first.stdout.readline() == "fetching\n"

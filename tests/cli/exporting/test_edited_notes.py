@@ -52,13 +52,13 @@ def test_an_edit_in_the_file_stays_until_the_note_changes_in_the_store(threads, 
     assert PATH.read_bytes() == before
 
     answer(threads, "It asks how.")
-    assert "replaces the one in cases.jsonl" in export().stderr
+    export()
     assert note_in_file() == "It asks how."
     assert PATH.read_bytes().startswith(before)
     assert "Warning" not in export().stderr
 
 
-def test_an_edit_of_a_line_from_the_first_release_is_warned_of_and_can_be_made_again(threads):
+def test_an_edit_of_a_line_from_the_first_release_is_not_lost_and_can_be_made_again(threads):
     answer(threads, "It asks.")
     export()
     [line] = lines_of(PATH)
@@ -66,7 +66,8 @@ def test_an_edit_of_a_line_from_the_first_release_is_warned_of_and_can_be_made_a
     PATH.write_text(json_lines([line]))
     assert ("Warning" in export().stderr, lines_of(PATH)) == (False, [line])
     edit_by_hand("Mine.")
-    assert "copy it from the earlier line" in export().stderr
+    export()
+    assert [line["note"] for line in lines_of(PATH)] == ["Mine.", "It asks."]
     edit_by_hand("Mine.")
     export()
     assert note_in_file() == "Mine."

@@ -10,7 +10,7 @@ import pytest
 
 from demur import Client
 from demur.files.case_file import read_cases
-from demur_cli.exporting import summary
+from demur_cli.commands import export as export_command
 from support.command import DEMUR, demur
 from support.logs import declare, json_lines, lines_of
 from support.server import Served
@@ -66,9 +66,9 @@ def test_it_says_what_it_added_and_what_it_held_back(threads):
     threads.answer("deferred", "t")
     printed = export().stdout
     assert printed.startswith(
-        "Added 3 cases to cases.jsonl:\n  skip → comment: 2\n  comment → skip: 1\nHeld back:"
+        "Added 3 cases to cases.jsonl:\n  skip → comment: 2\n  comment → skip: 1\nHeld back"
     )
-    assert "1 report by viewers awaits confirmation: demur review threads" in printed
+    assert "1 report by viewers. Add --unconfirmed, or confirm with: demur review threads" in printed
     assert "1 item on which reviewers differ: demur review threads --contested" in printed
     assert export("--json").json()["no_case"]["deferred"] == 1
     assert expectations() == ["comment", "comment", "skip"]
@@ -138,10 +138,10 @@ def test_an_erasure_reaches_the_file_with_a_warning(threads):
     threads.retract("b", "t")
     export()
     threads.client.erase("u1")
-    for path, flags in ((PATH, ()), (Path("cases.csv"), ("--format", "csv"))):
-        assert "git history and backups still hold it" in export(*flags, path=path).stderr
-        assert "secret" not in path.read_text("utf-8")
-        assert export(*flags, path=path).stderr == ""
+    assert "git history and backups still hold it" in export().stderr
+    assert export().stderr == ""
+    export("--format", "csv", path="cases.csv")
+    assert "secret" not in PATH.read_text() + Path("cases.csv").read_text("utf-8")
     assert [line.get("why") for line in lines_of(PATH)[:3]] == ["erased", "erased", None]
 
 
@@ -165,7 +165,7 @@ def test_per_direction_says_what_it_left_and_a_later_export_takes_it(threads):
         disagree(threads, id)
     disagree(threads, "f", "comment", "skip")
     printed = export("--per-direction", 2).stdout
-    assert "3 cases left by --per-direction, still in the store:\n    skip → comment: 3" in printed
+    assert "Left 3 cases in the store, because of --per-direction:\n  skip → comment: 3" in printed
     assert expectations() == ["comment", "comment", "skip"]
     assert export("--json").json()["added"] == 3
 
@@ -237,7 +237,7 @@ def test_the_function_reaches_the_other_tool_s_adapter(threads):
     [
         (("threads",), "Name the feature and the file"),
         (("thread", "new.jsonl"), "thread"),
-        (("threads", "-"), "needs a file"),
+        (("threads", "-"), "Name the feature and the file"),
         (("threads", "new.csv"), "Add --format csv"),
         (("threads", "new.jsonl", "--run", "app:judge"), "Add --format"),
         (("threads", "new.jsonl", "--per-direction", "0"), "--per-direction"),
@@ -270,7 +270,7 @@ def test_forgetting_the_format_of_an_earlier_spreadsheet_names_the_flag(threads)
 
 @pytest.mark.parametrize("format", ["demur", "inspect"])
 def test_a_file_that_nears_git_s_limit_gets_a_warning(threads, monkeypatch, format):
-    monkeypatch.setattr(summary, "LARGE_FILE_BYTES", 15_000)
+    monkeypatch.setattr(export_command, "LARGE_FILE_BYTES", 15_000)
     disagree(threads, "a", title="a" * 10_000)
     assert "Warning" not in export("--format", format).stderr
     disagree(threads, "b", title="b" * 10_000)

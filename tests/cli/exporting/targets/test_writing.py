@@ -3,12 +3,10 @@
 import json
 import re
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 
 from demur import InputError
-from demur_cli.exporting import tools
 from demur_cli.exporting.tools import FORMATS, write_target
 from support.case_lines import day, parsed, verdict_case, write_lines
 from support.console import blocks, run_console
@@ -65,12 +63,6 @@ def test_the_function_is_remembered_from_the_last_export():
     assert 'Feature("app:judge"' in Path("inspect_gate.py").read_text()
 
 
-def test_on_windows_the_command_sets_the_variable_as_cmd_does(monkeypatch):
-    monkeypatch.setattr(tools, "sys", SimpleNamespace(platform="win32"))
-    command = write_target("inspect", [MONDAY], Path("inspect.jsonl")).command
-    assert command == 'set "DEMUR_RUN=MODULE:FUNCTION" && python inspect_gate.py'
-
-
 @pytest.mark.parametrize("format", FORMATS)
 def test_the_next_export_removes_a_killed_one_s_draft_even_with_no_case_left(format):
     PATH.parent.mkdir()
@@ -85,17 +77,13 @@ def test_the_next_export_removes_a_killed_one_s_draft_even_with_no_case_left(for
     assert not draft.exists()
 
 
-def test_a_folder_gets_a_file_inside_it():
-    assert write_target("promptfoo", [MONDAY], Path()).files[0] == Path("cases.jsonl")
-
-
 @pytest.mark.parametrize(
     ("format", "name", "run", "message"),
     [
         ("promptfoo", "tests.txt", None, "Name the file tests.jsonl"),
         ("promptfoo", "tests[1].jsonl", None, "Name the file tests_1.jsonl"),
         ("inspect", "tests.jsonl", "judge", "MODULE:FUNCTION"),
-        ("csv", "tests.csv", "app:judge", "Leave out --run"),
+        ("csv", ".", None, "is not an export"),
     ],
 )
 def test_what_would_not_run_is_refused(format, name, run, message):
