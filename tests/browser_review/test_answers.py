@@ -345,6 +345,7 @@ def test_a_call_is_forbidden_another_wanted_and_an_argument_corrected_beside_a_p
         ["called", "refund", {"amount": 40}],
         ["must", ["sorry"]],
         ["not_called", "cancel_order"],
+        ["not_called", "find_order", {"order_id": "A1"}],
         ["not_called", "find_order", {"order_id": "B2"}],
     ]
     assert feature.queue(reviewer="ana")["waiting"]["reports"] == 0
@@ -361,3 +362,27 @@ def test_looking_at_a_value_or_emptying_the_question_changes_no_earlier_check(ta
     tab.press("u", "x", "3", "Escape", "1", "1", "s")
     tab.says("Kept as a case")
     assert sorted(asserted(feature)) == [["field", "team", "billing"], ["has", "steps", "thank"]]
+
+
+def test_correcting_an_argument_again_replaces_the_correction_and_forbids_the_models_value(tab):
+    feature = tab.open(desk.agent(tab.client))
+    for fee in ("1", "0"):
+        tab.press("e", "2")
+        tab.page.get_by_label("fee").fill(fee)
+        tab.press("Enter")
+    tab.press("+")
+    tab.click("refund")
+    tab.press("e", "4", *"123", "Enter", "s")
+    tab.says("Kept as a case")
+    assert sorted(asserted(feature), key=str) == [
+        ["called", "cancel_order", {"fee": 0}],
+        ["called", "refund", {"order_id": "123"}],  # text, as in the other calls
+        ["not_called", "cancel_order", {"fee": 5}],
+    ]
+
+
+def test_an_argument_can_be_corrected_to_that_of_another_call(tab):
+    feature = tab.open(desk.agent(tab.client))
+    tab.press("e", "3", *"A1", "Enter", "s")
+    tab.says("Kept as a case")
+    assert asserted(feature) == [["not_called", "find_order", {"order_id": "B2"}]]

@@ -1,9 +1,10 @@
 """Outages, refusals and dead links: nothing is called saved too soon, and nothing is lost."""
 
+import pytest
 from playwright.sync_api import expect
 
 from browser_review import desk
-from support.api import Clock, in_force
+from support.api import Clock, checks, in_force, report
 from support.command import demur
 
 
@@ -129,3 +130,49 @@ def test_an_item_that_was_pruned_meanwhile_is_refused_and_not_counted(tab, monke
     tab.says("It was deleted after this review began")
     tab.shows("0 agreed")
     expect(tab.page.get_by_role("main")).not_to_contain_text("has every answer")
+
+
+def test_a_note_in_an_older_tab_restores_no_verdict_and_is_not_lost(tab):
+    feature = tab.open(desk.verdicts(tab.client))
+    tab.press("x", "2")
+    tab.says("Saved")
+    feature.answer("d", "1", "disagreed", expected="billing", reviewer="ana")
+    tab.press("n", *"Okta", "Enter")
+    tab.says("You have answered that item elsewhere")
+    tab.shows("Your changes, not saved")
+    tab.press("n", "Enter")
+    tab.says("Saved your note")
+    assert [(case["checks"][0]["is"], case["note"]) for case in in_force(feature)] == [("billing", "Okta")]
+
+
+@pytest.mark.parametrize(("key", "names"), [("c", ["team", "total"]), ("a", ["total"])])
+def test_settling_a_report_in_an_older_tab_keeps_the_answer_given_since(tab, key, names):
+    feature = desk.fields(tab.client)
+    feature.answer("d", "1", "disagreed", checks=[{"op": "field", "name": "order", "is": 7}], reviewer="ana")
+    report(feature, "d", "1", "maya", checks=[{"op": "field", "name": "team", "is": "billing"}])
+    tab.open(feature)
+    total = {"op": "field", "name": "total", "is": 14.5}
+    body = {"decision": "d", "item": "1", "answer": "disagreed", "checks": [total]}
+    headers = {"Authorization": f"Bearer {tab.page.url.partition('#')[2]}"}
+    assert tab.page.request.post(
+        f"{tab.base}/api/v1/features/extract/answers/set", data=body, headers=headers
+    ).ok
+    tab.press(key)
+    tab.says("You have answered that item elsewhere")
+    tab.click("Carry on")
+    tab.press(key)
+    tab.says("Saved")
+    assert [check["name"] for check in checks(feature)] == names
+
+
+def test_after_the_clock_was_put_forward_a_late_request_still_changes_nothing(tab):
+    feature = tab.open(desk.verdicts(tab.client))
+    tab.page.evaluate("{ const { now } = Date; Date.now = () => now() + 30 * 3600e3 }; 0")
+    tab.press("a")
+    tab.says("Saved")
+    with tab.page.expect_request("**/answers/set") as first:
+        tab.press("k", "x", "2")
+    tab.press("k", "x", "3")
+    tab.says("it should be billing")
+    assert tab.page.request.fetch(first.value).json()["superseded"]
+    assert [case["checks"][0]["is"] for case in in_force(feature)] == ["billing"]

@@ -156,8 +156,28 @@ def test_a_chat_page_marks_its_answered_replies_with_one_request(host, declare, 
     marked = ["✓ Not right?" if turn in (0, 7, 8, 29) else "Not right?" for turn in range(31)]
     expect(host.page.get_by_role("button")).to_have_text(marked)
     host.widget(1).element.evaluate("(element) => element.setAttribute('ticket', 'a later reply')")
-    host.page.wait_for_timeout(300)
+    host.page.wait_for_timeout(600)
     assert (host.lookups, host.sent, host.page.evaluate("seen")) == (1, [], [])
+
+
+@pytest.mark.parametrize("at_first", [0, 1])
+def test_replies_that_arrive_after_the_page_has_loaded_are_marked_at_once(host, declare, at_first):
+    chat = declare(kind="text")
+    tickets = [chat.seal({"items": [{"id": turn}]}, {"prose": "Yes."}, viewer="v") for turn in range(4)]
+    widget = host.show(tag(ticket=tickets[2])).open()
+    widget.field.fill("No.")
+    widget.click("Save note", says="Saved. Thanks.")
+
+    host.show("".join(tag(ticket=ticket) for ticket in tickets[:at_first]))
+    host.lookups = 0
+    host.page.wait_for_timeout(600)
+    add_replies = """(tickets) => tickets.forEach((ticket) => {
+        document.body.appendChild(document.createElement("demur-button")).setAttribute("ticket", ticket);
+    })"""
+    host.page.evaluate(add_replies, tickets[at_first:])
+    marked = ["Not right?", "Not right?", "✓ Not right?", "Not right?"]
+    expect(host.page.get_by_role("button")).to_have_text(marked)
+    assert host.lookups <= 1 + at_first
 
 
 def test_choosing_otherwise_is_an_agreement(host, threads, ticket):

@@ -55,7 +55,8 @@ export function isBrief(value: Json) {
 
 /** Draw names, each with what belongs to it. */
 export function drawPairs(pairs: [string, Markup][]) {
-  return html`<dl>${pairs.map(([name, content]) => html`<div><dt>${name}</dt><dd>${content}</dd></div>`)}</dl>`;
+  const rows = pairs.map(([name, content]) => html`<div data-name=${name}><dt>${name}</dt><dd>${content}</dd></div>`);
+  return html`<dl>${rows}</dl>`;
 }
 
 /** Draw users' text as it is. If it is an http or https address, it is a link. */

@@ -136,7 +136,8 @@ export function onTyping(action: (value: string) => void) {
 /** Make the listener for Enter in a text field. Shift and Enter still start a new line. */
 export function onEnter(action: () => unknown) {
   return (event: KeyboardEvent) => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    const isInField = (event.target as Element).matches("input, textarea");
+    if (!isInField || event.key !== "Enter" || event.shiftKey || event.isComposing) return;
     event.preventDefault();
     if (!event.repeat) action();
   };

@@ -25,7 +25,8 @@ export class Item {
   /** What the next disagreement will blame. */
   fault: Fault;
 
-  constructor(readonly queued: QueueItem, readonly decision: Decision, readonly draft: Draft) {
+  /** @param knownAt The server's time at which `state` was last known to be all that the reviewer had said. */
+  constructor(readonly queued: QueueItem, readonly decision: Decision, readonly draft: Draft, public knownAt: number) {
     this.values = [...queued.values, ...decision.values];
     this.verdict = verdictAmong(queued.values);
     this.state = stateOf(queued, this.unsettledReports);
@@ -142,7 +143,7 @@ export class Item {
   }
 
   /** Take note of what the server says now stands. The screen follows, unless a later write is on its way. */
-  acknowledge(standing: Standing, sent: ItemState) {
+  acknowledge(standing: Standing & { now: number }, sent: ItemState) {
     const reports = { ...sent.reports };
     // Confirming one report dismisses those that contradict it.
     for (const id of Object.keys(reports)) {
@@ -150,7 +151,9 @@ export class Item {
       if (reports[id] === "waiting" && isDismissed) reports[id] = "read";
     }
     this.savedState = stateOf(standing, reports);
-    if (!this.unsavedWrites) this.state = this.savedState;
+    if (this.unsavedWrites) return;
+    this.state = this.savedState;
+    this.knownAt = standing.now;
   }
 }
 

@@ -144,7 +144,7 @@ export class Review {
       }
       const { domain } = queue.decisions[decision];
       if (domain) this.domains.add(domain);
-      return new Item(queued, queue.decisions[decision], draft);
+      return new Item(queued, queue.decisions[decision], draft, queue.now);
     });
   }
 

@@ -1,6 +1,6 @@
 /** Talking to the server: calling its API with a link's secret, and the outbox that sees each write through. */
 
-import { setServerTime } from "../src/clock.js";
+import { saidAt, setServerTime } from "../src/clock.js";
 import { parse, tryParse } from "./json.js";
 import type { Failure, Json, Outcome, Write } from "./types.js";
 
@@ -118,12 +118,11 @@ export class Outbox {
 
   /**
    * Add a write, and start sending.
-   * @param stamp When it was given. Keys sort by it.
    * @param onDone Called when the server has taken it or refused it.
    */
-  put(write: Write, stamp: number, onDone: (outcome: Outcome) => void) {
+  put(write: Write, onDone: (outcome: Outcome) => void) {
     const key = tryStorage(() => {
-      const name = `${this.#prefix}${stamp} ${Math.random()}`;
+      const name = `${this.#prefix}${saidAt()} ${Math.random()}`; // so that the keys sort in order
       localStorage.setItem(name, JSON.stringify(write));
       return name;
     });

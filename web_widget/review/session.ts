@@ -117,7 +117,7 @@ export class Session {
       pin: null,
     };
     const unsavedChecks = item.hasUnsavedChecks && item.draftChecks;
-    this.change(item, state as ItemState, text.savedCase(claims(item, report.checks)));
+    this.amend(item, state as ItemState, text.savedCase(claims(item, report.checks)));
     const names = report.checks.map((check) => namedForm(check).name);
     const isAboutOther = (check: Check) => !names.includes(namedForm(check).name);
     delete item.draft.checks;
@@ -132,7 +132,7 @@ export class Session {
     if (!isExplicit(item.answer) && !item.queued.answered) return this.agree();
     const answer = isExplicit(item.answer) ? item.state.answer : null;
     const { note } = item.draft;
-    this.change(item, { ...item.state, answer, reports: settled(item, "rejected") }, text.savedRejection);
+    this.amend(item, { ...item.state, answer, reports: settled(item, "rejected") }, text.savedRejection);
     item.draft.note = note;
     this.#leave(item);
   }
@@ -144,7 +144,7 @@ export class Session {
 
   unpin() {
     this.current.isPinChanged = true;
-    this.change(this.current, { ...this.current.state, pin: null }, text.savedUnpin);
+    this.amend(this.current, { ...this.current.state, pin: null }, text.savedUnpin);
     this.back();
   }
 
@@ -159,7 +159,7 @@ export class Session {
   /** Remove the reviewer's answer to the item, however old it is. */
   takeBack() {
     const item = this.current;
-    this.change(item, { answer: null, confirm: [], pin: null, reports: item.unsettledReports }, text.savedTakeBack);
+    this.#change(item, { answer: null, confirm: [], pin: null, reports: item.unsettledReports }, text.savedTakeBack);
     item.handled = false;
   }
 
@@ -206,7 +206,7 @@ export class Session {
     const send = (undo: boolean, saved: string) => {
       mark(!undo);
       const body = { direction, domain: this.query.domain, undo };
-      this.outbox.put({ route: "reports/defer", body }, saidAt(), ({ failure }) => {
+      this.outbox.put({ route: "reports/defer", body }, ({ failure }) => {
         if (!failure) return this.#saySaved(saved);
         mark(undo);
         this.notice = { text: text.notSaved(direction, failure.message ?? ""), tone: "refused" };
@@ -230,7 +230,7 @@ export class Session {
       if (note) this.hint(text.noteWaits);
     } else if (note !== (state.answer.note ?? null)) {
       if (state.pin) item.isPinChanged = true; // A pin has its own copy of the note.
-      this.change(item, { ...state, answer: { ...state.answer, note } }, text.savedNote);
+      this.amend(item, { ...state, answer: { ...state.answer, note } }, text.savedNote);
     }
   }
 
@@ -247,7 +247,7 @@ export class Session {
    */
   #answer(given: Answer, rest: Partial<ItemState>, saved: string) {
     const item = this.current;
-    this.change(item, { ...item.state, answer: { ...given, note: item.note }, confirm: [], ...rest }, saved);
+    this.#change(item, { ...item.state, answer: { ...given, note: item.note }, confirm: [], ...rest }, saved);
     this.#leave(item);
     if (isExplicit(given)) item.discardChanges();
   }
@@ -263,9 +263,17 @@ export class Session {
    * Give an item a new state, in a way that can be undone, and send it to the server.
    * @param saved What to say once the server has it.
    */
-  change(item: Item, state: ItemState, saved: string) {
+  #change(item: Item, state: ItemState, saved: string, isAmendment = false) {
     this.#addUndoStep(item, true);
-    this.#save(item, state, saved);
+    this.#save(item, state, saved, isAmendment);
+  }
+
+  /**
+   * Make a change that only repeats the item's answer, or adds to it. It counts as said when that answer was last
+   * known to stand, so the server turns it down if the reviewer has answered otherwise since, as in another tab.
+   */
+  amend(item: Item, state: ItemState, saved: string) {
+    this.#change(item, state, saved, true);
   }
 
   /** Remember how to put an item back as it is now, and move to it. */
@@ -284,30 +292,34 @@ export class Session {
     this.#undoSteps.push({ item, undo });
   }
 
-  #save(item: Item, state: ItemState, saved: string) {
+  #save(item: Item, state: ItemState, saved: string, isAmendment = false) {
     if (state.pin && !same(state.pin, item.state.pin)) item.isPinChanged = true;
     // A deferral never replaces an explicit answer, so the explicit one has to be taken back first.
     const isBackToDeferred = isExplicit(item.answer) && state.answer?.answer === "deferred";
     if (isBackToDeferred) this.#send(item, { ...state, answer: null }, saved);
     if (item.note === (state.answer?.note ?? null)) delete item.draft.note;
     item.state = state;
-    this.#send(item, state, saved);
+    this.#send(item, state, saved, isAmendment);
   }
 
-  #send(item: Item, state: ItemState, saved: string) {
-    const body = { ...item.requestFor(state), said_at: saidAt() };
+  #send(item: Item, state: ItemState, saved: string, isAmendment = false) {
+    item.knownAt = Math.max(item.knownAt + 1, isAmendment ? 0 : saidAt());
+    const body = { ...item.requestFor(state), said_at: item.knownAt };
     this.refusals.delete(item);
     this.notice = null;
     item.unsavedWrites++;
-    this.outbox.put({ route: "answers/set", body }, body.said_at, ({ reply, failure }) => {
+    this.outbox.put({ route: "answers/set", body }, ({ reply, failure }) => {
       item.unsavedWrites--;
       if (failure) return this.#onRefused(item, failure);
       const isUnseen = !item.unsavedWrites && !isExplicit(item.answer) && isExplicit(reply.mine);
-      item.acknowledge(reply, state);
+      const { note } = item;
+      if (reply.superseded && note && note !== item.savedState.answer?.note) item.draft.note = note;
+      item.acknowledge(reply, reply.superseded ? item.savedState : state);
       if (!reply.superseded && !isUnseen) return this.#saySaved(caveat(reply) ?? saved);
+      if (reply.superseded && item.waitingReports.length) item.handled = false;
       // Undoing would take back an answer that was given elsewhere, such as in another tab.
       this.#forgetUndoSteps(item);
-      this.#saySaved(text.answeredElsewhere);
+      this.notice = { text: text.answeredElsewhere, tone: "refused" };
     });
   }
 

@@ -94,6 +94,7 @@ export interface Decision {
 }
 
 export interface Queue {
+  now: number;
   reviewer: string;
   items: QueueItem[];
   decisions: Record<string, Decision>;

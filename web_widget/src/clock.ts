@@ -5,6 +5,9 @@
  * time that has passed on this device counts, so its own clock may be wrong.
  */
 
+/** No reply is older than this, so a stamp that is further ahead came from a clock that was put forward. */
+const MAX_LEAD_MS = 60000;
+
 let serverTime = 0;
 let wallTime = 0;
 let steadyTime = 0;
@@ -12,6 +15,7 @@ let lastStamp = 0;
 
 /** @param now The server's time in milliseconds, from a reply that has just come. */
 export function setServerTime(now: number) {
+  if (lastStamp > now + MAX_LEAD_MS) lastStamp = 0;
   serverTime = now;
   wallTime = Date.now();
   steadyTime = performance.now();

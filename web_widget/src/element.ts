@@ -13,7 +13,7 @@ const WATCHED_ATTRIBUTES = [
 ];
 
 /** How long to wait for more buttons, before asking which of them the viewer has answered. */
-const GATHERING_MS = 100;
+const GATHERING_MS = 250;
 
 /** A server has no HTMLElement, and must still be able to import this module. */
 const Base = globalThis.HTMLElement ?? Object;
@@ -49,13 +49,15 @@ export class DemurButton extends Base {
     for (const widget of widgets) widget.#draw();
   }
 
-  /** Mark the buttons that the viewer answered on an earlier visit. That takes one request for a page. */
+  /**
+   * Mark the buttons that the viewer answered on an earlier visit. That takes one request for a page, and one more if
+   * it loads a history later. A single later ticket is a new reply, which nobody can have answered.
+   */
   static async #markAnswered() {
-    const page = location.pathname + location.search;
-    const texts = new Set([...widgets].map((widget) => widget.#settings.get("ticket") ?? ""));
-    const unknown = [...texts].filter((text) => text && !tickets.has(text));
-    if (page === markedPage || !unknown.length) return;
-    markedPage = page;
+    const texts = new Set([...widgets].map((widget) => widget.#settings.get("ticket")));
+    const unknown = [...texts].filter((text) => text && !tickets.has(text)).map((text) => new Ticket(text));
+    if (unknown.length < (location.href === markedPage ? 2 : 1)) return;
+    markedPage = location.href;
     await loadAnswers(unknown);
     DemurButton.#drawAll();
   }

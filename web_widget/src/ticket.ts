@@ -14,7 +14,7 @@ export const ONE_ITEM_PREFIX = "d1.one.";
 
 /** The most that one request may ask about. */
 const MAX_TICKETS = 100;
-const MAX_TICKETS_LENGTH = 1000000;
+const MAX_LENGTH = 1000000;
 
 /** Say whether the viewer has agreed or disagreed about an item. A deferral leaves the question open. */
 export function hasAnswer(item: Item) {
@@ -23,14 +23,13 @@ export function hasAnswer(item: Item) {
 
 /**
  * Ask in one request which items of these tickets the viewer has answered. If it fails, the marks wait for a click.
- * @param texts In the page's order. If they are too many, a chat's latest replies matter most.
+ * @param all In the page's order. If they are too many, a chat's latest replies matter most.
  */
-export async function loadAnswers(texts: string[]) {
+export async function loadAnswers(all: Ticket[]) {
   let length = 0;
-  const asked = texts.slice(-MAX_TICKETS).reverse().filter((text) => (length += text.length) < MAX_TICKETS_LENGTH);
-  const { reply } = await post("views", { tickets: asked });
-  for (const [index, text] of asked.entries()) {
-    const ticket = tickets.get(text) ?? new Ticket(text);
+  const asked = all.slice(-MAX_TICKETS).reverse().filter(({ text = "" }) => (length += text.length) < MAX_LENGTH);
+  const { reply } = await post("views", { tickets: asked.map(({ text = "" }) => text) });
+  for (const [index, ticket] of asked.entries()) {
     // What the viewer has opened meanwhile is newer.
     if (ticket.isRead) continue;
     for (const item of reply?.results[index]?.items ?? []) ticket.remember(item);

@@ -21,9 +21,9 @@ export function callChoices(session: Session, value: NamedValue): Choice[] {
   // A tool that was called can be wanted again only with other arguments.
   const callable = Object.keys(tools).filter((tool) => !wasCalled(tool) || tools[tool].length).map(blankCall);
 
-  const forbid = (call: Call) => gather(session, "not_called", call.tool, tellingArguments(call, made));
+  const forbid = (call: Call) => gather(session, [checkOn("not_called", call, tellingArguments(call, made))]);
   const edit = (call: Call) => session.open(argumentsPanel(session, call, made));
-  const require = (call: Call) => (wasCalled(call.tool) ? edit(call) : gather(session, "called", call.tool, {}));
+  const require = (call: Call) => (wasCalled(call.tool) ? edit(call) : gather(session, [checkOn("called", call, {})]));
   const offer = (label: string, key: string, calls: Call[], choose = edit) => {
     if (!calls.length) return [];
     return { label, keys: [key], look: "small", action: () => session.open(callsPanel(session, label, calls, choose)) };
@@ -49,13 +49,37 @@ function callsPanel(session: Session, title: string, calls: Call[], choose: (cal
   return { draw: () => prompt(session, title, choices(session, options, "fields")) };
 }
 
-/** Ask what a call's arguments should be. Only those that are changed are asserted. */
+/**
+ * Ask what a call's arguments should be. Only those that are changed are asserted, and the model's value of each is
+ * forbidden, or a second call could still have it. Asking again starts from the last correction, and replaces it.
+ */
 function argumentsPanel(session: Session, call: Call, made: Call[]) {
-  return editorPanel(session, text.askArguments(call.tool), call.arguments, (edited) => {
-    const changes = Object.entries(edited).filter(([name, argument]) => !same(argument, call.arguments[name]));
-    const telling = made.includes(call) ? tellingArguments(call, made) : {};
-    gather(session, "called", call.tool, { ...telling, ...Object.fromEntries(changes) });
+  const wasMade = made.includes(call);
+  const telling = wasMade ? tellingArguments(call, made) : {};
+  const isExtraCall = !wasMade && made.some(({ tool }) => tool === call.tool);
+  const earlier = session.current.draftChecks.find((check) => {
+    return check.op === "called" && check.tool === call.tool && !isExtraCall && includes(check.with, telling);
   });
+  const checksFor = (edited: Json) => {
+    const changes = Object.entries(edited).filter(([name, argument]) => !same(argument, call.arguments[name]));
+    const wanted = { ...telling, ...Object.fromEntries(changes) };
+    const isMet = made.some((other) => other.tool === call.tool && includes(other.arguments, wanted));
+    const checks = isMet ? [] : [checkOn("called", call, wanted)];
+    for (const [name] of changes) {
+      if (wasMade) checks.push(checkOn("not_called", call, { ...telling, [name]: call.arguments[name] }));
+    }
+    return checks;
+  };
+  const start = { ...call.arguments, ...earlier?.with };
+  const accept = (edited: Json) => gather(session, checksFor(edited), earlier && [earlier, ...checksFor(start)]);
+  // Another call's argument of the same name shows whether 7 is a number, or an id in text.
+  const example = Object.assign({}, ...made.map((other) => other.arguments));
+  return editorPanel(session, text.askArguments(call.tool), start, accept, { example });
+}
+
+/** Return whether a call's arguments have each of the wanted ones. */
+function includes(given: Json, wanted: Record<string, Json>) {
+  return Object.entries(wanted).every(([name, argument]) => same(given?.[name], argument));
 }
 
 /**
@@ -73,9 +97,12 @@ function tellingArguments(call: Call, made: Call[]): Record<string, Json> {
   return Object.fromEntries(single ? [single] : entries);
 }
 
-/** Add a check on a tool to the draft. It replaces one that says the same without arguments. */
-function gather(session: Session, op: "called" | "not_called", tool: string, given: Record<string, Json>) {
-  const item = session.current;
-  const check: Check = Object.keys(given).length ? { op, tool, with: given } : { op, tool };
-  item.draftChecks = [...item.draftChecks.filter((other) => !same(other, check) && !same(other, { op, tool })), check];
+function checkOn(op: "called" | "not_called", { tool }: Call, given: Record<string, Json>): Check {
+  return Object.keys(given).length ? { op, tool, with: given } : { op, tool };
+}
+
+/** Add checks to the draft, once each, in place of some earlier ones. */
+function gather({ current: item }: Session, checks: Check[], replaced: Check[] = []) {
+  const stays = (old: Check) => ![...checks, ...replaced].some((check) => same(check, old));
+  item.draftChecks = [...item.draftChecks.filter(stays), ...checks];
 }

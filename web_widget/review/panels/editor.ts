@@ -16,7 +16,7 @@ class Single {
   readonly originalText;
   typed;
 
-  constructor(readonly original: Json, readonly type: ValueType = typeOf(original)) {
+  constructor(readonly original: Json, readonly type: ValueType) {
     // A text field changes line ends.
     this.originalText = valueText(original ?? "").replace(/\r\n?/g, "\n");
     this.typed = this.originalText;
@@ -27,16 +27,7 @@ class Single {
     return this.typed === this.originalText ? this.original : parseTyped(this.typed, this.type);
   }
 
-  get firstMistake(): Single | undefined {
-    return this.read() === undefined ? this : undefined;
-  }
-
-  /** Return an empty part like this one. */
-  blank(): Part {
-    return new Single(this.type === "boolean" ? false : null, this.type);
-  }
-
-  draw(label: string, submit: () => void, isLabelShown = true): Markup {
+  draw(label: string, isLabelShown: boolean) {
     const onInput = onTyping((typed) => (this.typed = typed));
     const tick = () => (this.typed = String(this.typed !== "true"));
     const isBox = this.type === "boolean";
@@ -51,84 +42,68 @@ class Single {
       .checked=${this.typed === "true"}
       @input=${isBox ? tick : onInput}
     />`;
-    return html`<label @keydown=${onEnter(submit)}>
+    return html`<label>
       <span class=${isLabelShown ? nothing : "unseen"}>${label}</span>
       ${this.originalText.includes("\n") ? lines : line}
     </label>`;
   }
 }
 
-/** An object, with a part for each of its keys. */
-class Keyed {
-  constructor(readonly parts: [string, Part][]) {}
+/** A value while it is edited. It has the value's own shape, with a `Single` at each end. */
+type Part = Single | Part[] | { [key: string]: Part };
 
-  read(): Json {
-    return Object.fromEntries(this.parts.map(([key, part]) => [key, part.read()]));
-  }
-
-  get firstMistake(): Single | undefined {
-    return this.parts.map(([, part]) => part.firstMistake).find(Boolean);
-  }
-
-  blank(): Part {
-    return new Keyed(this.parts.map(([key, part]) => [key, part.blank()]));
-  }
-
-  draw(label: string, submit: () => void, isLabelShown = true): Markup {
-    return html`<fieldset class="keyed">
-      <legend class=${isLabelShown ? nothing : "unseen"}>${label}</legend>
-      ${this.parts.map(([key, part]) => part.draw(key, submit))}
-    </fieldset>`;
-  }
+/** Make a list or an object like this one, with each of its entries changed. */
+function mapEntries(nested: Json, change: (entry: Json, key: string) => Json) {
+  if (Array.isArray(nested)) return nested.map((entry) => change(entry, "0")); // Every row is like the first.
+  return Object.fromEntries(Object.entries(nested).map(([key, entry]) => [key, change(entry, key)]));
 }
 
-/** A list, whose rows can be changed, moved, removed and added. */
-class Rows {
-  /**
-   * @param model What a new row is like.
-   * @param hadEmptyRows Unless it had, a row that is emptied, or added and left empty, does not count.
-   */
-  constructor(readonly rows: Part[], readonly model: Part, readonly hadEmptyRows = false) {}
-
-  read(): Json {
-    return this.rows.map((row) => row.read()).filter((value) => value !== null || this.hadEmptyRows);
-  }
-
-  get firstMistake(): Single | undefined {
-    return this.rows.map((row) => row.firstMistake).find(Boolean);
-  }
-
-  blank(): Part {
-    return new Rows([], this.model);
-  }
-
-  draw(label: string, submit: () => void, isLabelShown = true): Markup {
-    const { rows } = this;
-    const drawRow = (row: Part, index: number) => {
-      const name = text.row(index + 1);
-      const moveUp = () => rows.splice(index - 1, 2, row, rows[index - 1]);
-      return html`<li>
-        ${row.draw(name, submit, false)}
-        ${when(index > 0, button("↑", moveUp, { look: "quiet", name: `${text.moveUp}: ${name}`, repeats: true }))}
-        ${button("✕", () => rows.splice(index, 1), { look: "quiet", name: `${text.remove}: ${name}` })}
-      </li>`;
-    };
-    return html`<fieldset class="rows">
-      <legend class=${isLabelShown ? nothing : "unseen"}>${label}</legend>
-      <ol>${rows.map(drawRow)}</ol>
-      ${button(text.addRow, () => rows.push(this.model.blank()), { look: "small" })}
-    </fieldset>`;
-  }
+/** @param example A value of the same shape, which gives the type of what is empty. */
+function partOf(value: Json, example: Json): Part {
+  if (isNested(value)) return mapEntries(value, (entry, key) => partOf(entry, example?.[key]));
+  return new Single(value, typeOf(value ?? (isNested(example) ? null : (example ?? null))));
 }
 
-type Part = Single | Keyed | Rows;
+/** Return an empty value with the shape of this one. */
+function blank(value: Json): Json {
+  if (Array.isArray(value)) return [];
+  if (isNested(value)) return mapEntries(value, blank);
+  return typeof value === "boolean" ? false : null;
+}
 
-function partOf(value: Json, type?: ValueType): Part {
-  if (Array.isArray(value)) {
-    return new Rows(value.map((row) => partOf(row)), partOf(value[0] ?? null), value.includes(null));
+/** Return the value as it has been edited. An empty row does not count, unless the list had one to start with. */
+function read(part: Part, start: Json): Json {
+  if (part instanceof Single) return part.read();
+  const value = mapEntries(part, (entry, key) => read(entry, start?.[key]));
+  return Array.isArray(value) && !start?.includes?.(null) ? value.filter((row) => row !== null) : value;
+}
+
+/** Return the first field whose text is not of its type. */
+function mistakeIn(part: Part): Single | undefined {
+  if (part instanceof Single) return part.read() === undefined ? part : undefined;
+  return Object.values(part).map(mistakeIn).find(Boolean);
+}
+
+/** Draw a part's fields. The rows of a list can be moved, removed and added, each like the first that it had. */
+function drawPart(part: Part, start: Json, label: string, isLabelShown: boolean): Markup {
+  if (part instanceof Single) return part.draw(label, isLabelShown);
+  const legend = html`<legend class=${isLabelShown ? nothing : "unseen"}>${label}</legend>`;
+  if (!Array.isArray(part)) {
+    const fields = Object.entries(part).map(([key, entry]) => drawPart(entry, start?.[key], key, true));
+    return html`<fieldset class="keyed">${legend}${fields}</fieldset>`;
   }
-  if (isNested(value)) return new Keyed(Object.entries(value).map(([key, inner]) => [key, partOf(inner)]));
-  return new Single(value, type);
+  const first = start?.[0];
+  const rows = part.map((row, index) => {
+    const name = text.row(index + 1);
+    const moveUp = () => part.splice(index - 1, 2, row, part[index - 1]);
+    return html`<li>
+      ${drawPart(row, first, name, false)}
+      ${when(index > 0, button("↑", moveUp, { look: "quiet", name: `${text.moveUp}: ${name}`, repeats: true }))}
+      ${button("✕", () => part.splice(index, 1), { look: "quiet", name: `${text.remove}: ${name}` })}
+    </li>`;
+  });
+  const addRow = button(text.addRow, () => part.push(partOf(blank(first), first)), { look: "small" });
+  return html`<fieldset class="rows">${legend}<ol>${rows}</ol>${addRow}</fieldset>`;
 }
 
 /** Ask what a value should be. Leaving the panel in any way keeps a change, if it is a valid one. */
@@ -137,28 +112,29 @@ export function editorPanel(
   title: string,
   start: Json,
   accept: (value: Json) => void,
-  { type, canBeEmpty }: { type?: ValueType; canBeEmpty?: boolean } = {},
+  { type, example, canBeEmpty }: { type?: ValueType; example?: Json; canBeEmpty?: boolean },
 ): Panel {
-  let root = partOf(start, type);
+  let root = type && !isNested(start) ? new Single(start, type) : partOf(start, example);
   let error = "";
   const submit = () => {
-    const mistake = root.firstMistake;
+    const mistake = mistakeIn(root);
     if (mistake) error = text.notOfType(text.types[mistake.type]);
     else session.back();
   };
   const clear = () => {
-    root = new Single(null);
+    root = new Single(null, "any");
     session.back();
   };
   const draw = () => {
     const label = root instanceof Single ? capitalized(text.types[root.type]) : title;
-    const content = html`<div class="editor">${root.draw(label, submit, root instanceof Single)}</div>
+    const fields = drawPart(root, start, label, root instanceof Single);
+    const content = html`<div class="editor" @keydown=${onEnter(submit)}>${fields}</div>
       <p class="error" role="alert">${error}</p>`;
     const set = button(text.set, submit, { keys: ["Enter"], look: "primary" });
     return prompt(session, title, content, [when(canBeEmpty, tool(text.shouldBeEmpty, [], clear)), set]);
   };
   const keep = () => {
-    if (!root.firstMistake && !same(root.read(), start)) accept(root.read());
+    if (!mistakeIn(root) && !same(read(root, start), start)) accept(read(root, start));
   };
   return { draw, keep };
 }

@@ -249,6 +249,6 @@ export function exactButton(session: Session) {
   const exact = checks.map((check) => (check === bound ? { ...bound, op: "field" } : check));
   const answer = { ...item.answer, checks: exact };
   const saved = text.savedCase(describe(item, answer));
-  const makeExact = () => session.change(item, { ...item.state, answer, confirm: [] }, saved);
+  const makeExact = () => session.amend(item, { ...item.state, answer, confirm: [] }, saved);
   return tool(text.makeExact(bound.is), ["="], makeExact);
 }
