@@ -4,11 +4,12 @@ import collections.abc
 import dataclasses
 import functools
 import inspect
+import numbers
 import sys
 import traceback
 import types
 import typing
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from enum import Enum
 from typing import Annotated, Any, NotRequired, Required, Union, get_args, get_origin
 
@@ -32,9 +33,10 @@ _COLLECTIONS = (
     *STREAM_TYPES,
 )
 _MAX_STEPS = 101  # of a bounded integer that is taken as a list of verdicts
-_JSON_SCALARS = (Any, object, str, typing.LiteralString, int, float, bool)
-_JSON_LISTS = (list, collections.abc.Sequence, collections.abc.Collection, collections.abc.Iterable)
 DICT_TYPES = (dict, collections.abc.Mapping, collections.abc.MutableMapping)
+# The classes whose values JSON holds as they are.
+JSON_TYPES = {Any, object, str, int, float, bool, list, *DICT_TYPES}
+JSON_TYPES |= {collections.abc.Sequence, collections.abc.Collection, collections.abc.Iterable}
 
 
 def signature_of(function: Callable[..., Any]) -> inspect.Signature:
@@ -59,31 +61,22 @@ class Namespace:
         if not inspect.isroutine(function):
             function = type(function).__call__
         self._function = function
-        self._local_names = self._find_local_names(function.__qualname__)
+        self._local_names: dict[str, Any] = {}  # of the functions and classes in which it is being defined
+        for frame, _ in traceback.walk_stack(inspect.currentframe()):
+            encloses_it = function.__qualname__.startswith(f"{frame.f_code.co_qualname}.")
+            if encloses_it and frame.f_globals is getattr(function, "__globals__", None):
+                self._local_names = {**frame.f_locals, **self._local_names}  # an inner name hides an outer
 
     def __getstate__(self) -> dict[str, Any]:
         """Pickle it without the local names, which may be anything."""
         return {"_function": self._function, "_local_names": {}}
-
-    @property
-    def _global_names(self) -> dict[str, Any]:
-        return getattr(self._function, "__globals__", {})
-
-    def _find_local_names(self, qualified_name: str) -> dict[str, Any]:
-        """Copy the names of the functions and class bodies in which a function is now being defined."""
-        names: dict[str, Any] = {}
-        for frame, _ in traceback.walk_stack(inspect.currentframe()):
-            encloses_it = qualified_name.startswith(f"{frame.f_code.co_qualname}.")
-            if encloses_it and frame.f_globals is self._global_names:
-                names = {**frame.f_locals, **names}  # an inner name hides an outer one
-        return names
 
     def resolve(self, annotation: Any) -> Any:
         """Return the type that an annotation names, or Any for none. Raise NameError if it is not defined."""
         if annotation is inspect.Parameter.empty:
             return Any
         holder = types.SimpleNamespace(__annotations__={"value": annotation})
-        global_names = {**_COMMON_NAMES, **self._global_names}
+        global_names = {**_COMMON_NAMES, **getattr(self._function, "__globals__", {})}
         return typing.get_type_hints(holder, global_names, self._local_names, include_extras=True)["value"]
 
     def members(self, annotation: Any) -> dict[str, Any] | None:
@@ -100,37 +93,27 @@ class Namespace:
             return {field.name: hints[field.name] for field in dataclasses.fields(cls)}
         return hints
 
-    def is_plain(self, annotation: Any) -> bool:
-        """Return whether JSON holds every value of a type as it is."""
+    def classes_in(self, annotation: Any) -> set[type]:
+        """Return the classes that a type names, such as `list` and `Ticket` for `list[Ticket] | None`."""
         seen = []  # a type may hold itself
-        waiting = [annotation]
+        waiting = [self.resolve(annotation)]
         while waiting:
             for option in alternatives(waiting.pop()):
-                if option in seen or option in _JSON_SCALARS or isinstance(option, typing.TypeVar):
+                if option in seen:
                     continue
                 seen.append(option)
-                origin = get_origin(option) or option
                 if isinstance(option, typing.ForwardRef):
                     waiting.append(self.resolve(option.__forward_arg__))
-                elif origin is typing.Literal:
+                elif get_origin(option) is typing.Literal:
                     waiting += map(type, get_args(option))
-                elif origin in DICT_TYPES and get_args(option)[:1] == (int,):
-                    return False
-                elif origin in _JSON_LISTS + DICT_TYPES:
-                    waiting += get_args(option)
-                elif is_typed_dict(origin):
+                elif is_typed_dict(option):
                     waiting += (self.members(option) or {}).values()
+                elif get_origin(option) in DICT_TYPES and get_args(option)[:1] == (int,):
+                    waiting += [numbers.Integral, *get_args(option)]  # JSON has no such keys
                 else:
-                    return False
-        return True
-
-
-def classes_in(annotation: Any) -> Iterator[type]:
-    """Yield each class that an annotation names, such as `list` and `Ticket` for `list[Ticket] | None`."""
-    if isinstance(annotation, type):
-        yield annotation
-    for argument in get_args(annotation):
-        yield from classes_in(argument)
+                    waiting += get_args(option)
+        origins = [get_origin(option) or option for option in seen]
+        return {cls for cls in origins if isinstance(cls, type) and not is_typed_dict(cls)}
 
 
 def property_type(cls: Any, name: str) -> Any:
@@ -155,8 +138,6 @@ def alternatives(annotation: Any) -> list[Any]:
         return alternatives(annotation.__supertype__)
     if type(annotation).__name__ == "TypeAliasType":
         return alternatives(annotation.__value__)
-    if type(origin).__name__ == "TypeAliasType":
-        return alternatives(_expand_generic_alias(origin, get_args(annotation)))
     if annotation in (None, types.NoneType):
         return []
     return [annotation]
@@ -197,19 +178,14 @@ def integer_range(annotation: Any) -> range | None:
     """Return the values of an integer with close bounds, such as `Field(ge=1, le=5)`, or else None."""
     if bare(annotation) is not int:
         return None
-    lowest = highest = None
+    bounds = {}
     for constraint in _constraints(annotation):
-        if getattr(constraint, "ge", None) is not None:
-            lowest = int(constraint.ge)
-        if getattr(constraint, "gt", None) is not None:
-            lowest = int(constraint.gt) + 1
-        if getattr(constraint, "le", None) is not None:
-            highest = int(constraint.le)
-        if getattr(constraint, "lt", None) is not None:
-            highest = int(constraint.lt) - 1
-    if lowest is None or highest is None or highest - lowest >= _MAX_STEPS:
+        for name, side, step in (("ge", "low", 0), ("gt", "low", 1), ("le", "high", 1), ("lt", "high", 0)):
+            if getattr(constraint, name, None) is not None:
+                bounds[side] = int(getattr(constraint, name)) + step
+    if len(bounds) < 2 or bounds["high"] - bounds["low"] > _MAX_STEPS:
         return None
-    return range(lowest, highest + 1)
+    return range(bounds["low"], bounds["high"])
 
 
 def is_typed_dict(annotation: Any) -> bool:
@@ -222,14 +198,6 @@ def type_name(annotation: Any) -> str:
     if isinstance(annotation, type):
         return annotation.__name__
     return str(annotation).replace("typing.", "")
-
-
-def _expand_generic_alias(alias: Any, arguments: tuple[Any, ...]) -> Any:
-    """Return `list[int]` for `Many[int]`, where `type Many[T] = list[T]`."""
-    by_parameter = dict(zip(alias.__type_params__, arguments, strict=False))
-    value = alias.__value__
-    # The value may use the parameters in another order than the alias declares them.
-    return value[tuple(by_parameter.get(parameter, Any) for parameter in value.__parameters__)]
 
 
 def _constraints(annotation: Any) -> list[Any]:

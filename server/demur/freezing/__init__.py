@@ -12,7 +12,7 @@ Plain JSON stays exactly as it is (law 5). For anything else, a note beside the 
 import functools
 import math
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from typing import Any, Final, NamedTuple, TypedDict
 
@@ -72,15 +72,12 @@ class Freezer:
     """Copies values into JSON. It never changes or consumes one, and leaves out the rule and credentials."""
 
     def __init__(
-        self,
-        rule: str = "",
-        credentials: tuple[str, ...] = CREDENTIAL_NAMES,
-        annotated: Collection[type] = (),
+        self, rule: str = "", credentials: Iterable[str] = CREDENTIAL_NAMES, annotated: Collection[type] = ()
     ) -> None:
         self._rule = rule
         self._rule_parts = _literal_parts(rule)
         self._annotated = annotated  # the classes that the function's annotations name
-        self._is_credential_name = credential_test(credentials)
+        self._is_credential_name = credential_test(tuple(credentials))
         self._expired: list[tuple[Any, Form, Frozen]] = []
 
     def freeze(self, value: Any, name: str = "") -> Frozen:
@@ -193,15 +190,16 @@ class Freezer:
         return Frozen(stored, note)
 
     def _freeze_object(self, value: Any, parents: tuple[int, ...]) -> Frozen:
+        cls: Any = type(value)
         if isinstance(value, type):
             return Frozen(value.__name__, {"type": class_name(value), "is_class": True})
-        if hasattr(type(value), "get_secret_value"):
+        if hasattr(cls, "get_secret_value"):
             return Frozen(None, {"left_out": _CREDENTIAL})
-        form = form_of(type(value), type(value) in self._annotated)
+        form = form_of(cls, cls in self._annotated)
         if form is None:
-            raise UnfreezableError(f"an object of the class {type(value).__name__}")
+            raise UnfreezableError(f"an object of the class {cls.__name__}")
         content = form.content(value)
-        note: Note = {"type": form.name or class_name(type(value))}
+        note: Note = {"type": form.name or class_name(cls)}
         if form.defaults is None:
             json, content_note = self._freeze(content, parents)
             if "left_out" in content_note:  # such as a URL with a password
@@ -215,10 +213,10 @@ class Freezer:
                 note["undeclared"] = undeclared
             if isinstance(value, tuple):
                 note["is_tuple"] = True
-            if hasattr(type(value), "_sa_class_manager") and value._sa_instance_state.expired_attributes:
+            if hasattr(cls, "_sa_class_manager") and value._sa_instance_state.expired_attributes:
                 self._expired.append((value, form, Frozen(json, note)))
         if (details := form.details(value)) is not None:
-            note["details"] = tuple(self._freeze(details, parents))
+            note["details"] = self._freeze(details, parents)
         return Frozen(json, note)
 
 
@@ -312,7 +310,8 @@ def with_text_verdicts(output: Any, known: Collection[str] | None = None) -> Any
 
 def fields_of(value: Any) -> Any:
     """Return the fields of a model or a dataclass as a dict, and any other value as it is."""
-    form = None if type(value) is dict else form_of(type(value))
+    cls: Any = type(value)
+    form = form_of(cls)
     if form and form.defaults is not None:
         return form.content(value)
     return value

@@ -209,7 +209,7 @@ def _holds_only_data(cls: Any, is_annotated: bool) -> bool:
 
 
 def _plain_form(cls: Any) -> Form:
-    """An ordinary class's fields are the names that its `__init__` uses, so an input cannot give it others."""
+    """An ordinary class's fields are the names that its `__init__` uses, and an input can add none."""
     known = set(dir(cls))
     for base in cls.__mro__[:-1]:
         known.update(getattr(getattr(base.__init__, "__code__", None), "co_names", ()))

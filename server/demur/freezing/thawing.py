@@ -69,10 +69,8 @@ class Thawer:
         if origin in (list, Sequence, Iterable, Collection) and get_args(cls) and isinstance(json, list):
             return [self.thaw_as(part, get_args(cls)[0], ignored) for part in json]
         try:
-            text = jsontext.encode(json)
-            validated = TypeAdapter(annotation).validate_json(
-                text, strict=False, by_alias=False, by_name=True
-            )
+            validate = TypeAdapter(annotation).validate_json
+            validated = validate(jsontext.encode(json), strict=False, by_alias=False, by_name=True)
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"])) or "It"
@@ -132,7 +130,7 @@ class Thawer:
         return self._classes[key]
 
     def _find_class(self, module: str, qualified_name: str, tuple_fields: Sequence[str]) -> Any:
-        """Find a loaded class. A named tuple's is made anew if it is gone, as a data frame's row's always is."""
+        """Find a loaded class. A named tuple's is made anew if it is gone, as with a data frame's rows."""
         found: Any = sys.modules.get(module)
         for part in qualified_name.split("."):
             found = getattr(found, "__dict__", {}).get(part)  # `getattr` could import a module lazily

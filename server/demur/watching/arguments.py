@@ -1,9 +1,8 @@
 """Turning a call's arguments into an input, and an input back into arguments."""
 
 import difflib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
 from inspect import BoundArguments, Parameter
 from typing import Any, Final, NamedTuple, TypedDict
 
@@ -17,13 +16,12 @@ from demur.domain.soundness import CREDENTIAL_NAMES, TYPES, credential_test, hol
 from demur.freezing import RULE_PLACEHOLDER, Freezer, Frozen, Note, UnfreezableError, to_json
 from demur.freezing.library import open_files, read_files
 from demur.freezing.thawing import Thawer
-from demur.signatures import Namespace, classes_in, element_type, signature_of, type_name
+from demur.signatures import JSON_TYPES, Namespace, element_type, signature_of, type_name
+from demur.watching.options import Options
 
-DEFAULT_ITEM_ID: Final = "1"
-NOT_PASSED: Final = "not passed"
-
+_DEFAULT_ITEM_ID: Final = "1"
+_NOT_PASSED: Final = "not passed"
 _TITLE_CHARS = 200
-_VARIADIC = (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
 
 
 class BatchLayout(TypedDict, total=False):
@@ -45,272 +43,244 @@ class Types(TypedDict, total=False):
     rule_digest: str  # see `soundness.with_rule_marked`
 
 
-@dataclass(frozen=True)
-class ArgumentOptions:
-    """The options of `watch` that are about the function's arguments."""
-
-    context: frozenset[str]
-    ignore: frozenset[str]
-    files: frozenset[str]
-    live: Mapping[str, Callable[[], Any]]
-    renamed: Mapping[str, str]
-    credentials: tuple[str, ...] | None
-    items: str | None
-    id: str | None
-    title: str | None
-    subject: str | None
-
-
-class FrozenArguments(NamedTuple):
-    """A call's arguments as they were when it began."""
-
-    values: dict[str, Frozen]
-    elements: list[Any] | None  # of a batch, themselves, so that a result which holds them can be matched
-    subject: Json
-
-
-@dataclass
-class ThawedArguments:
+class ThawedArguments(NamedTuple):
     """The arguments that an input gives, and what is left over on either side."""
 
-    values: dict[str, Any] = field(default_factory=dict)
-    defaulted: list[str] = field(default_factory=list)  # parameters for which nothing is stored
-    unclaimed: list[str] = field(default_factory=list)  # stored values that reach no parameter
+    values: dict[str, Any]
+    defaulted: list[str]  # parameters for which nothing is stored
+    unclaimed: list[str]  # stored values that reach no parameter
 
 
 class Arguments:
     """Where each of a function's arguments goes: to the items, to the context, or nowhere."""
 
-    def __init__(
-        self, function: Callable[..., Any], namespace: Namespace, options: ArgumentOptions, rule: str
-    ) -> None:
+    def __init__(self, function: Callable[..., Any], options: Options) -> None:
+        self.name = name_of(function)
         self.signature = signature_of(function)
-        self.function_name: str = getattr(function, "__qualname__", type(function).__name__)
-        self.receiver = self._find_receiver()
+        self.namespace = Namespace(function)
         self.options = options
-        self._namespace = namespace
-        self.rule = rule
         self._parameters = dict(self.signature.parameters)
-        self._keywords = next((p.name for p in self._parameters.values() if p.kind is p.VAR_KEYWORD), None)
+        first = next(iter(self._parameters), None)
+        is_in_class = "." in self.name.rpartition("<locals>.")[2]
+        self.receiver = first if first == "self" or (first == "cls" and is_in_class) else None
+        # The name of its `**kwargs`, if it has them.
+        self._keywords = next((p.name for p in self._parameters.values() if p.kind is p.VAR_KEYWORD), "")
         self._never_stored = {*options.ignore, *options.live, self.receiver}
-        self._credentials = CREDENTIAL_NAMES if options.credentials is None else options.credentials
-        self._is_plain: dict[str, bool] = {}
+        self._credentials = CREDENTIAL_NAMES if options.credentials is None else tuple(options.credentials)
         self._validate()
+
+    def _validate(self) -> None:
+        """Raise InputError if an option names no argument. `ignore` may name one that is gone."""
+        options = self.options
+        stored: dict[str, Any] = {"items": [options.items], "context": options.context}
+        if not options.items:
+            stored |= {"id": [options.id], "title": [options.title]}
+        live = options.live.keys() - ({"self"} if self.receiver else ())
+        others = {} if self._keywords else {"files": options.files, "live": live, "subject": [options.subject]}
+        for option, paths in (stored | others).items():
+            for name in [str(path).partition(".")[0] for path in paths if path]:
+                if name not in self._parameters:
+                    known = ", ".join(self._parameters) or "none"
+                    raise InputError.at(option, f"{self.name} has no argument {name!r}. It has: {known}.")
+                if option in stored and name in self._never_stored:
+                    raise InputError.at(option, f"names {name!r}, which ignore= or live= drops. Keep one.")
+        for name in set(options.ignore) - self._parameters.keys():
+            as_long = [other for other in self._parameters.keys() - options.ignore if len(other) == len(name)]
+            for meant in difflib.get_close_matches(name, as_long, cutoff=0.8):
+                raise InputError.at("ignore", f"names {name!r}, which is no argument. Is it {meant!r}?")
 
     def annotation(self, name: str) -> Any:
         """Return a parameter's type, or Any if that cannot be read."""
         with suppress(Exception):
-            return self._namespace.resolve(self._parameters[name].annotation)
+            return self.namespace.resolve(self._parameters[name].annotation)
         return Any
-
-    @cached_property
-    def _annotated_classes(self) -> set[type]:
-        return {cls for name in self._parameters for cls in classes_in(self.annotation(name))}
 
     def named(self, bound: BoundArguments) -> dict[str, Any]:
         """Return all of a call's arguments by name, with the defaults and the entries of `**kwargs`."""
         defaults = {name: p.default for name, p in self._parameters.items() if p.default is not p.empty}
-        return {**defaults, **bound.arguments.get(self._keywords or "", {}), **bound.arguments}
+        return {**defaults, **bound.arguments.get(self._keywords, {}), **bound.arguments}
+
+    def items_by_id(self, ids: list[Json], named: Mapping[str, Any]) -> dict[str, Any]:
+        """Return the objects of a call's batch by their ids, so that a result can hold either."""
+        elements = elements_of(named[self.options.items]) if self.options.items else [None]
+        return dict(zip(map(str, ids), elements, strict=False))
+
+    @cached_property
+    def _classes(self) -> dict[str, set[type]]:
+        """The classes that each parameter's annotation names, unless it names one that is not defined."""
+        classes = {}
+        for name, parameter in self._parameters.items():
+            with suppress(Exception):
+                classes[name] = self.namespace.classes_in(parameter.annotation)
+        return classes
+
+    def _takes_plain(self, name: str) -> bool:
+        """Return whether a parameter's annotation, if it has one, asks for nothing but JSON."""
+        return name in self._classes and self._classes[name] <= JSON_TYPES
 
     # Recording
 
     def freezer(self) -> Freezer:
         """Make the freezer for one call."""
-        return Freezer(self.rule, self._credentials, self._annotated_classes)
+        return Freezer(self.options.rule, self._credentials, set().union(*self._classes.values()))
 
-    def freeze(self, bound: BoundArguments, freezer: Freezer) -> FrozenArguments:
+    def freeze(self, bound: BoundArguments, freezer: Freezer) -> dict[str, Frozen]:
         """Copy the arguments that the caller passed, or raise InputError if one cannot be stored."""
+        passed = dict(bound.arguments)
+        if batch := self.options.items:
+            passed[batch] = self.named(bound)[batch]  # a default too is what was decided about
         values = {}
-        for name, value in bound.arguments.items():
+        for name, value in passed.items():
             if name == self._keywords:
                 values[name] = self._freeze_keywords(value, freezer)
-            elif name not in self._never_stored and (frozen := self._freeze_argument(name, value, freezer)):
-                values[name] = frozen
-        elements = None
-        if self.options.items:
-            batch = self.named(bound)[self.options.items]
-            if self.options.items not in values:  # a default too is what was decided about
-                values[self.options.items] = self._freeze_value(self.options.items, batch, freezer)
-            if not isinstance(values[self.options.items].json, list | dict):
-                raise InputError(f"The argument {self.options.items} is no list, though items= names it.")
-            elements = elements_of(batch)
-        return FrozenArguments(values, elements, self._subject(bound))
-
-    def item_ids(self, frozen: FrozenArguments) -> list[str]:
-        """Return the ids of a call's items."""
-        if self.options.items:
-            return list(map(str, self._batch_ids(frozen.values[self.options.items].json)))
-        return [str(self._item_heading(frozen.values)["id"])]
-
-    def build_input(self, frozen: FrozenArguments, kept: dict[str, Frozen]) -> JsonObject:
-        """Put a call's arguments, and what it kept, into an input."""
-        values = dict(frozen.values)
-        types = Types()
-        if self.options.items:
-            items, types["items"] = self._batch_items(values.pop(self.options.items))
-        else:
-            items = [self._item_heading(values)]
-        notes = {name: note for name, (_, note) in values.items() if note}
-        context = {}
+            elif name not in self._never_stored:
+                try:
+                    values[name] = self._freeze_value(name, value, freezer)
+                except InputError:
+                    if value is not self._parameters[name].default or name == batch:
+                        raise
         for name, (json, note) in values.items():
-            if (json is None and "left_out" in note) or (json == RULE_PLACEHOLDER and "has_rule" in note):
-                continue
-            if self.options.items or name in self.options.context or self._would_clash(name, json, items[0]):
-                context[name] = json
-            else:
-                items[0][name] = json
-        if not self.options.items:
-            for name in (items[0].keys() & self._parameters.keys()) - values.keys():
-                notes[name] = {"left_out": NOT_PASSED}  # the item's id or title is not that argument
-        for name in sorted(kept.keys() & context.keys()):
-            raise InputError(f"It keeps {name!r}, which is also an argument's name. Keep it under another.")
-        context |= {name: json for name, (json, _) in kept.items()}
-
-        types["arguments"] = notes
-        types["kept"] = {name: note for name, (_, note) in kept.items() if note or name != TOOL_RESULTS}
-        used_types = {part: content for part, content in types.items() if content}
-        if self.options.credentials is not None:
-            used_types["credentials"] = list(self.options.credentials)
-        input = {"context": context, "items": items, TYPES: used_types}
-        return {part: content for part, content in input.items() if content or part == "items"}
-
-    def _freeze_argument(self, name: str, value: Any, freezer: Freezer) -> Frozen | None:
-        try:
-            json, note = self._freeze_value(name, value, freezer)
-        except InputError:
-            if value is self._parameters[name].default:
-                return None
-            raise
-        if json is not None and not note and not self._takes_plain(name):
-            note = {"is_plain": True}
-        return Frozen(json, note)
+            if json is not None and not note and not self._takes_plain(name):
+                note["is_plain"] = True
+        return values
 
     def _freeze_keywords(self, keywords: dict[str, Any], freezer: Freezer) -> Frozen:
         """Freeze `**kwargs`. Whatever they are passed on to has the default of a credential among them."""
-        stored = {}
-        parts: dict[str, Note] = {}
-        for name, value in keywords.items():
-            if name not in self._never_stored:
-                json, note = self._freeze_value(name, value, freezer)
-                if "left_out" not in note:
-                    stored[name] = json
-                    parts |= {name: note} if note else {}
-        if parts:
-            return Frozen(stored, {"parts": parts})
-        return Frozen(stored, {"is_plain": True} if stored and not self._takes_plain(self._keywords) else {})
+        frozen = Frozen({}, {})
+        for name in [name for name in keywords if name not in self._never_stored]:
+            json, note = self._freeze_value(name, keywords[name], freezer)
+            if "left_out" not in note:
+                frozen.json[name] = json
+                if note:
+                    frozen.note.setdefault("parts", {})[name] = note
+        return frozen
 
     def _freeze_value(self, name: str, value: Any, freezer: Freezer) -> Frozen:
         try:
             return freezer.freeze(read_files(value) if name in self.options.files else value, name)
         except UnfreezableError as error:
-            fix = error.fix or (
+            fix = (
                 f'If it is a client or a setting, pass live={{"{name}": a function that makes it}} to '
                 "demur.watch. If the model reads it, pass a dataclass, a dict or a list, or move the prompt "
                 "and the model's call into a function of plain arguments, and watch that."
             )
-            if not error.fix and hasattr(value, "read"):
+            if hasattr(value, "read"):
                 fix = f'Pass files=["{name}"] to demur.watch.'
-            raise InputError(f"The argument {name} holds {error}. {fix}") from None
+            raise InputError(f"The argument {name} holds {error}. {error.fix or fix}") from None
 
-    def _subject(self, bound: BoundArguments) -> Json:
+    def subject(self, named: Mapping[str, Any]) -> Json:
+        """Return the id of the person whose data a call is about, if `subject=` names one."""
         if self.options.subject is None:
             return None
-        subject = part_at(self.named(bound), self.options.subject)
+        subject = part_at(named, self.options.subject)
         subject = to_json(part_at(subject, "id") or subject)
         if subject is not None and id_error(subject):
             raise InputError(f'subject= names no id. Name one, as in subject="{self.options.subject}.email".')
         return subject
 
-    def _item_heading(self, values: dict[str, Frozen]) -> JsonObject:
-        """Return the id and the title of a call's only item."""
-        stored = {name: json for name, (json, _) in values.items()}
-        item_id = part_at(stored, self.options.id or "id")
-        if id_error(item_id) or (self.options.id is None and "id" in self.options.context):
-            item_id = DEFAULT_ITEM_ID
-        title = self.options.title and part_at(stored, self.options.title)
-        if title is None:
-            return {"id": item_id}
-        return {"id": item_id, "title": value_text(title)[:_TITLE_CHARS]}
+    def item_ids(self, values: dict[str, Frozen]) -> list[Json]:
+        """Return the ids of a call's items."""
+        options = self.options
+        if not options.items:
+            id = part_at({name: json for name, (json, _) in values.items()}, options.id or "id")
+            is_background = options.id is None and "id" in options.context
+            return [_DEFAULT_ITEM_ID if id_error(id) or is_background else id]
+        batch = values[options.items].json
+        if isinstance(batch, dict):
+            return list(batch)
+        if not isinstance(batch, list):
+            raise InputError(f"The argument {options.items} is no list, though items= names it.")
+        ids = [part_at(element, options.id or "id") for element in batch]
+        if not any(map(id_error, ids)) and len(set(map(str, ids))) == len(ids):
+            return ids
+        if options.id:
+            raise InputError(f"Not every item has its own {options.id}. Give id= a field that identifies each.")
+        return list(range(len(batch)))
 
-    def _would_clash(self, name: str, json: Json, item: JsonObject) -> bool:
-        """Return whether an argument has the name of the item's id or title, and does not serve as that."""
-        if name == "title":
-            return self.options.title not in (None, "title")
-        return name == "id" and (type(json), json) != (type(item["id"]), item["id"])
-
-    def _batch_items(self, batch: Frozen) -> tuple[list[JsonObject], BatchLayout]:
-        """Make an item of each element. One that lacks an id or a title is given it."""
+    def build_input(self, values: dict[str, Frozen], ids: list[Json], kept: dict[str, Frozen]) -> JsonObject:
+        """Put a call's arguments, and what it kept, into an input."""
+        options = self.options
+        notes = {name: note for name, (_, note) in values.items() if note and name != options.items}
+        context = {name: frozen.json for name, frozen in values.items() if _is_shown(frozen)}
         layout = BatchLayout()
-        if batch.note:
-            layout["note"] = batch.note
-        headings = {"id": self._batch_ids(batch.json)}
+        if options.items:
+            del context[options.items]
+            items, layout = self._batch_items(values[options.items], ids)
+        else:
+            items = [self._take_item(context, ids[0])]
+            for name in (items[0].keys() & self._parameters.keys()) - values.keys():
+                notes[name] = {"left_out": _NOT_PASSED}  # the item's id or title is not that argument
+        for name in sorted(kept.keys() & context.keys()):
+            raise InputError(f"It keeps {name!r}, which is also an argument's name. Keep it under another.")
+        context |= {name: json for name, (json, _) in kept.items()}
+
+        kept_notes = {name: note for name, (_, note) in kept.items() if note or name != TOOL_RESULTS}
+        types = _without_empty(Types(items=layout, arguments=notes, kept=kept_notes))
+        if options.credentials is not None:
+            types["credentials"] = list(options.credentials)
+        return _without_empty({"context": context}) | {"items": items} | _without_empty({TYPES: types})
+
+    def _take_item(self, arguments: JsonObject, id: Json) -> JsonObject:
+        """Make a call's only item, by taking out of its arguments all that are not background."""
+        item = {"id": id}
+        background = {*self.options.context}
+        # An argument may have the name of the item's id or title, and not serve as that.
+        if repr(arguments.get("id")) != repr(id):
+            background.add("id")
+        if self.options.title not in (None, "title"):
+            background.add("title")
+        if self.options.title and (title := part_at(arguments, self.options.title)) is not None:
+            item["title"] = value_text(title)[:_TITLE_CHARS]
+        return item | {name: arguments.pop(name) for name in list(arguments) if name not in background}
+
+    def _batch_items(self, batch: Frozen, ids: list[Json]) -> tuple[list[JsonObject], BatchLayout]:
+        """Make an item of each element. One that lacks an id or a title is given it."""
         elements = elements_of(batch.json)
-        if isinstance(batch.json, dict):
-            layout["is_keyed"] = True
+        added = {"id": ids}
         if self.options.title:
             titles = [part_at(element, self.options.title) for element in elements]
-            headings["title"] = [value_text(title or "")[:_TITLE_CHARS] for title in titles]
-
-        are_dicts = all(isinstance(element, dict) for element in elements)
-        added = {
-            key: column
-            for key, column in headings.items()
-            if not are_dicts or column != [element.get(key) for element in elements]
-        }
-        if not are_dicts or any(key in element for element in elements for key in added):
+            added["title"] = [value_text(title or "")[:_TITLE_CHARS] for title in titles]
+        lacking = [key for key, column in added.items() if column != [part_at(e, key) for e in elements]]
+        under = ""
+        if all(isinstance(element, dict) and element.keys().isdisjoint(lacking) for element in elements):
+            added = {key: added[key] for key in lacking}
+        else:
             are_texts = all(isinstance(element, str) and not is_file(element) for element in elements)
-            layout["under"] = "text" if are_texts else "value"
-            elements = [{layout["under"]: element} for element in elements]
-            added = headings
-        if added:
-            layout["added"] = list(added)
+            under = "text" if are_texts else "value"
+            elements = [{under: element} for element in elements]
         items = []
         for index, element in enumerate(elements):
             items.append({key: column[index] for key, column in added.items()} | element)
-        return items, layout
-
-    def _batch_ids(self, elements: Json) -> list[Json]:
-        if isinstance(elements, dict):
-            return list(elements)
-        name = self.options.id or "id"
-        ids = [part_at(element, name) for element in elements]
-        if not any(map(id_error, ids)) and len(set(map(str, ids))) == len(ids):
-            return ids
-        if self.options.id:
-            raise InputError(f"Not every item has its own {name}. Give id= a field that identifies each.")
-        return list(range(len(elements)))
+        is_keyed = isinstance(batch.json, dict)
+        return items, _without_empty(BatchLayout(note=batch.note, is_keyed=is_keyed, under=under, added=[*added]))
 
     # Replaying
 
     def _thawer(self) -> Thawer:
-        return Thawer(self.rule, self.options.renamed, self._annotated_classes)
+        return Thawer(self.options.rule, self.options.renamed, set().union(*self._classes.values()))
 
-    def thaw(self, input: JsonObject, item: JsonObject | None, given: Iterable[str]) -> ThawedArguments:
-        """Make the arguments for one item or, without one, for the batch. Those `given` are left out."""
+    def thaw(self, input: JsonObject, item: JsonObject, given: Collection[str] = ()) -> ThawedArguments:
+        """Make the arguments for one item, or for a batch's empty one. Those `given` are left out."""
         stored = self._stored_arguments(input, item)
         thawer = self._thawer()
-        supplied = {*given, *self.options.live, self.receiver}
-        thawed = ThawedArguments()
-        for name in stored.keys() - self._parameters.keys() - self._never_stored - supplied:
-            if stored[name].json is not None or not stored[name].note:
-                thawed.unclaimed.append(name)
-        thawed.unclaimed.sort()
+        others = sorted(stored.keys() - self._parameters.keys() - self._never_stored - {*given})
+        unclaimed = [name for name in others if stored[name].json is not None or not stored[name].note]
+        thawed = ThawedArguments({}, [], unclaimed)
         for name, parameter in self._parameters.items():
-            if name in supplied:
+            if name in (*given, *self.options.live, self.receiver):
                 continue
-            is_optional = parameter.default is not Parameter.empty or parameter.kind in _VARIADIC
-            json, note = stored.get(name, Frozen(None, {"left_out": NOT_PASSED}))
+            is_variadic = parameter.kind in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)
+            is_optional = parameter.default is not Parameter.empty or is_variadic
+            json, note = stored.get(name, Frozen(None, {"left_out": _NOT_PASSED}))
             if name in self.options.ignore:
                 note = {"left_out": "ignored"}
-            elif (
-                is_optional and credential_test(self._credentials)(name) and holds_something(json)
-            ):  # an older release stored it
-                continue
+            elif is_optional and credential_test(self._credentials)(name) and holds_something(json):
+                continue  # an older release stored it
             if "left_out" not in note:
-                thawed.values[name] = self._thaw_argument(parameter, Frozen(json, note), thawer)
+                thawed.values[name] = self._thaw_argument(parameter, json, note, thawer)
             elif not is_optional:
-                raise InputError(self._describe_missing(name, note["left_out"], thawed.unclaimed))
-            elif note["left_out"] == NOT_PASSED:
+                raise InputError(self._describe_missing(name, note["left_out"], unclaimed))
+            elif note["left_out"] == _NOT_PASSED:
                 thawed.defaulted.append(name)
         return thawed
 
@@ -322,44 +292,44 @@ class Arguments:
             cause = error if isinstance(error, InputError) else f"It raised {type(error).__name__}."
             raise InputError(f"What was kept as {name} cannot be rebuilt. {cause}") from None
 
-    def require_claimed(self, thawed: ThawedArguments, excused: Iterable[str]) -> None:
+    def require_claimed(self, thawed: ThawedArguments, excused: Collection[str]) -> None:
         """Raise InputError if a stored value is dropped while a parameter falls back to its default."""
         for name in thawed.unclaimed:
             if thawed.defaulted and name not in excused:
                 raise InputError(
-                    f"The input holds {name}, which {self.function_name} does not take, and lacks "
+                    f"The input holds {name}, which {self.name} does not take, and lacks "
                     f"{' and '.join(thawed.defaulted)}. If it has been renamed, pass "
                     f'renamed={{"{name}": "{thawed.defaulted[0]}"}} to demur.watch. '
                     f'If the model no longer sees it, pass ignore=["{name}"].'
                 )
 
-    def bind(self, values: dict[str, Any], given: Mapping[str, Any], cleanup: ExitStack) -> BoundArguments:
+    def bind(self, thawed: dict[str, Any], given: Mapping[str, Any], cleanup: ExitStack) -> BoundArguments:
         """Put thawed arguments, with their files, and given ones into the form of a call."""
-        keywords = values.pop(self._keywords or "", {})
-        for named in (values, keywords):
+        stored_keywords = thawed.pop(self._keywords, {})
+        keywords = {name: value for name, value in stored_keywords.items() if name not in self.options.ignore}
+        for named in (thawed, keywords):
             for name in named.keys() & self.options.files:
                 named[name] = open_files(named[name], cleanup)
-        keywords = {name: value for name, value in keywords.items() if name not in self.options.ignore}
         for name, value in given.items():
-            (values if name in self._parameters else keywords)[name] = value
+            (thawed if name in self._parameters else keywords)[name] = value
         bound = self.signature.bind_partial()
         for name in self._parameters:
             if name == self._keywords:
                 bound.arguments[name] = keywords
-            elif name in values:
-                bound.arguments[name] = values[name]
+            elif name in thawed:
+                bound.arguments[name] = thawed[name]
             elif name in keywords:  # it has become a parameter of its own
                 bound.arguments[name] = keywords.pop(name)
         if keywords and not self._keywords:
-            raise TypeError(f"{self.function_name}() takes no argument {min(keywords)!r}")
+            raise TypeError(f"{self.name}() takes no argument {min(keywords)!r}")
         if any(p.kind in (p.POSITIONAL_ONLY, p.VAR_POSITIONAL) for p in self._parameters.values()):
             bound.apply_defaults()  # these cannot be passed by name after one that is skipped
         return bound
 
-    def _stored_arguments(self, input: JsonObject, item: JsonObject | None) -> dict[str, Frozen]:
+    def _stored_arguments(self, input: JsonObject, item: JsonObject) -> dict[str, Frozen]:
         """Return what an input holds that may be an argument, by today's names."""
         types: Types = input.get(TYPES) or {}
-        values = dict(item or {})
+        values = dict(item)
         if "id" not in self._parameters and "id" not in self.options.renamed:
             values.pop("id", None)
         is_repeat = list(values.values()).count(values.get("title")) > 1
@@ -374,34 +344,33 @@ class Arguments:
             stored[name] = Frozen(values.get(name, absent), note)
         if self.options.items:
             stored[self.options.items] = self._stored_batch(input["items"], types.get("items", {}))
-        renamed = self.options.renamed
+        # An input that has the new name was recorded since, and its old name may mean something else.
+        renamed = {old: new for old, new in self.options.renamed.items() if new not in stored}
         return {renamed.get(name, name): frozen for name, frozen in stored.items()}
 
     def _stored_batch(self, items: list[JsonObject], layout: BatchLayout) -> Frozen:
-        added = layout.get("added", ())
-        elements: list[Json] = [
-            {key: part for key, part in item.items() if key not in added} for item in items
-        ]
+        elements: Json = [_without(item, layout.get("added", ())) for item in items]
         if "under" in layout:
             elements = [element[layout["under"]] for element in elements]
         elif not layout and element_type(self.annotation(self.options.items or "")) is str:
-            elements = [_only_text(item) for item in items]  # imported items, for a function that takes texts
+            elements = [text for item in items for text in _without(item, ["id"]).values()]  # imported ones
+            if len(elements) != len(items):
+                raise InputError("The function takes a list of texts, and an item here is more than one.")
         if layout.get("is_keyed"):
-            ids = [str(item["id"]) for item in items]
-            return Frozen(dict(zip(ids, elements, strict=True)), layout.get("note", {}))
+            elements = {str(item["id"]): element for item, element in zip(items, elements, strict=True)}
         return Frozen(elements, layout.get("note", {}))
 
-    def _thaw_argument(self, parameter: Parameter, frozen: Frozen, thawer: Thawer) -> Any:
+    def _thaw_argument(self, parameter: Parameter, json: Json, note: Note, thawer: Thawer) -> Any:
         name = parameter.name
         try:
-            if frozen.note or frozen.json is None or self._takes_plain(name):
-                return thawer.thaw(*frozen)
-            annotation = self._namespace.resolve(parameter.annotation)
+            if note or json is None or self._takes_plain(name):
+                return thawer.thaw(json, note)
+            annotation = self.namespace.resolve(parameter.annotation)
             if parameter.kind is Parameter.VAR_POSITIONAL:
                 annotation = tuple[annotation, ...]  # type: ignore[valid-type]
             elif parameter.kind is Parameter.VAR_KEYWORD:
                 annotation = dict[str, annotation]  # type: ignore[valid-type]
-            return thawer.thaw_as(frozen.json, annotation, self.options.ignore)
+            return thawer.thaw_as(json, annotation, self.options.ignore)
         except NameError as error:
             cause = f"{error}. Import that type outside `if TYPE_CHECKING`."
         except InputError as error:
@@ -410,68 +379,22 @@ class Arguments:
                 cause += f' Pass live={{"{name}": a function that makes it}} to demur.watch.'
         except Exception as error:  # an imported input may hold anything
             cause = f"It is no {type_name(self.annotation(name))}: {type(error).__name__}."
-        raise InputError(f"The argument {name} of {self.function_name} cannot be rebuilt. {cause}")
-
-    def _takes_plain(self, name: str | None) -> bool:
-        """Return whether a parameter's annotation, if it has one, asks for nothing but JSON."""
-        assert name is not None
-        if name not in self._is_plain:
-            self._is_plain[name] = False
-            with suppress(Exception):  # it may name a type that is not defined
-                annotation = self._namespace.resolve(self._parameters[name].annotation)
-                self._is_plain[name] = self._namespace.is_plain(annotation)
-        return self._is_plain[name]
+        raise InputError(f"The argument {name} of {self.name} cannot be rebuilt. {cause}")
 
     def _describe_missing(self, name: str, why: str, unclaimed: list[str]) -> str:
-        start = f"The argument {name} of {self.function_name}"
+        start = f"The argument {name} of {self.name}"
         fix = f'Give it a default, or pass live={{"{name}": a function that makes it}} to demur.watch.'
-        if why != NOT_PASSED:
+        if why != _NOT_PASSED:
             return f"{start} is {why}, so it is never stored. {fix}"
         if unclaimed:
             fix = f'If that is its old name, pass renamed={{"{unclaimed[0]}": "{name}"}} to demur.watch.'
             return f"{start} is not in this input, which holds {unclaimed[0]}. {fix}"
         return f"{start} is not in this input. {fix}"
 
-    # Decorating
 
-    def _find_receiver(self) -> str | None:
-        """Return the name of a method's `self` or `cls`, or None for a plain function."""
-        first = next(iter(self.signature.parameters), None)
-        owner_name, _, _ = self.function_name.rpartition(".")
-        is_in_class = bool(owner_name) and not owner_name.endswith("<locals>")
-        if first == "self" or (first == "cls" and is_in_class):
-            return first
-        return None
-
-    def _validate(self) -> None:
-        """Raise InputError if an option names no argument. `ignore` may name one that is gone."""
-        options = self.options
-        stored_paths = {"items": options.items}
-        if not options.items:
-            stored_paths |= {"id": options.id, "title": options.title}
-        stored = {option: {path.partition(".")[0]} for option, path in stored_paths.items() if path}
-        stored["context"] = set(options.context)
-        named = dict(stored)
-        if not self._keywords:
-            named["files"] = set(options.files)
-            named["live"] = set(options.live) - ({"self"} if self.receiver else set())
-            named["subject"] = {options.subject.partition(".")[0]} if options.subject else set()
-        for option, names in named.items():
-            for name in sorted(names - self._parameters.keys(), key=str):
-                known = ", ".join(self._parameters) or "none"
-                raise InputError.at(
-                    option, f"{self.function_name} has no argument {name!r}. It has: {known}."
-                )
-        for option, names in stored.items():
-            for name in sorted(names & self._never_stored):
-                raise InputError.at(option, f"names {name!r}, which ignore= or live= leaves out. Keep one.")
-        for name in options.ignore - self._parameters.keys():
-            as_long = [other for other in self._parameters.keys() - options.ignore if len(other) == len(name)]
-            for meant in difflib.get_close_matches(name, as_long, cutoff=0.8):
-                raise InputError.at("ignore", f"names {name!r}, which is no argument. Is it {meant!r}?")
-        for name, factory in options.live.items():
-            if not callable(factory):
-                raise InputError.at("live", f"needs a function that returns {name}, such as a lambda.")
+def name_of(function: Callable[..., Any]) -> str:
+    """Return the qualified name of a function, or the class's name of an object that can be called."""
+    return getattr(function, "__qualname__", type(function).__name__)
 
 
 def part_at(value: Any, path: str) -> Any:
@@ -497,8 +420,15 @@ def elements_of(batch: Any) -> list[Any]:
     return list(batch)
 
 
-def _only_text(item: JsonObject) -> Json:
-    texts = [value for name, value in item.items() if name != "id"]
-    if len(texts) != 1:
-        raise InputError("The function takes a list of texts, and an item of this input is more than one.")
-    return texts[0]
+def _is_shown(argument: Frozen) -> bool:
+    """Return whether an argument stands in the input. A credential and the rule have only their notes."""
+    json, note = argument
+    return not ((json is None and "left_out" in note) or (json == RULE_PLACEHOLDER and "has_rule" in note))
+
+
+def _without(entries: JsonObject, keys: Collection[str]) -> JsonObject:
+    return {key: value for key, value in entries.items() if key not in keys}
+
+
+def _without_empty(entries: Any) -> Any:
+    return {key: value for key, value in entries.items() if value}

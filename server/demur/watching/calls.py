@@ -6,23 +6,22 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass, field, replace
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from dataclasses import dataclass, field
 from inspect import BoundArguments
 from pathlib import Path
 from typing import Any, Literal
 from weakref import WeakValueDictionary
 
 from demur.client import Client, Feature
-from demur.client.decision import UNKNOWN_STATUS, Decision, Details, SubmittedDecision, with_id_and_time
+from demur.client.decision import UNKNOWN_STATUS, Decision, Details, with_id_and_time
 from demur.domain.decision import new_id
 from demur.domain.errors import DemurError, InputError
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.soundness import TYPES, why_unsound
 from demur.freezing import Freezer, Frozen, UnfreezableError, copy_output, to_json
-from demur.replay_mode import replaying_here
-from demur.watching.arguments import Arguments, FrozenArguments
-from demur.watching.results import Items, Results
+from demur.watching.arguments import Arguments, name_of
+from demur.watching.results import Results
 from demur.watching.state import CallState, current_call, details_of, open_blocks, replaying
 
 log = logging.getLogger("demur")
@@ -78,15 +77,13 @@ class Recorder:
     """A decorated function, and the feature to which its calls go."""
 
     function: Callable[..., Any]
-    function_name: str
     feature: Feature | LazyFeature
     logged: set[str] = field(default_factory=set, init=False)
 
-    def log_once(self, level: int, message: str) -> None:
-        """Log a message, unless this function has caused it before."""
-        if message not in self.logged:
-            self.logged.add(message)
-            log.log(level, "%s", message)
+    @property
+    def name(self) -> str:
+        """The function's qualified name."""
+        return name_of(self.function)
 
 
 @dataclass(eq=False)
@@ -96,30 +93,37 @@ class Watch(Recorder):
     declaration: JsonObject
     arguments: Arguments
     results: Results
-    owner: type | None = None  # the class, if the function is a method
-    last_trial: tuple[Json, str | None] | None = None  # the shape of the last input, and what it showed
+    _last_trial: tuple[Json, str | None] = (None, None)  # the shape of the last input, and what it showed
 
     def why_unreplayable(self, input: JsonObject, kept: dict[str, Frozen]) -> str | None:
         """Rebuild an input's values to see whether that works, unless the last one had the same shape."""
-        item = None if self.arguments.options.items else input["items"][0]
-        shape = (input.get(TYPES), list(item or ()), list(input.get("context", ())))
-        if self.last_trial is None or self.last_trial[0] != shape:
+        item = {} if self.arguments.options.items else input["items"][0]
+        shape = (input.get(TYPES), list(item), list(input.get("context", ())))
+        if self._last_trial[0] != shape:
             try:
-                self.arguments.thaw(input, item, given=())
+                self.arguments.thaw(input, item)
                 for name, frozen in kept.items():
                     self.arguments.thaw_kept(name, frozen)
-                self.last_trial = shape, None
+                self._last_trial = shape, None
             except InputError as error:
-                self.last_trial = shape, str(error)
-        return self.last_trial[1] or why_unsound(input)
+                self._last_trial = shape, str(error)
+        return self._last_trial[1] or why_unsound(input)
+
+
+def failure(error: BaseException) -> JsonObject:
+    """Return the output of a call that raised, or was cancelled."""
+    return {"error": "".join(traceback.format_exception_only(error)).strip()[:_ERROR_CHARS]}
 
 
 class Call:
     """A call of a function that takes an input, and returns an output, in Demur's own shape.
 
-    It is frozen by `start`, and ended by one of `succeed`, `fail` and `abandon`. Then `settle` or `asettle`
-    sends the decision and waits for it. A call that cannot be recorded is logged and counted.
+    It is frozen by `start`, and ended by the first of `end`, `aend`, `hand_over` and `abandon`. A call that
+    cannot be recorded is logged and counted.
     """
+
+    describe: Callable[[], Decision]  # says what became of the call, once it has ended
+    _feature: Feature  # once it has started
 
     def __init__(self, recorder: Recorder, input: Json, details: Details | None = None) -> None:
         self._recorder = recorder
@@ -127,78 +131,62 @@ class Call:
         self._blocks = open_blocks()
         self._details = details_of(self._blocks) | (details or {})
         self._is_replay = replaying()
-        self._feature: Feature | None = None
-        self._fields: JsonObject | None = None  # the decision; None unless it is being recorded
-        self._output: Json = None
         self._has_started = False
-        self._describe: Callable[[], Decision]  # once the call has ended
+        self._fields: JsonObject | None = None  # the decision so far, while it is being recorded
 
     def start(self) -> None:
         """Copy the input, just before the function can first read it."""
-        if self._has_started:
-            return
-        self._has_started = True
-        with self._shielded():
-            feature = self._recorder.feature
-            self._feature = feature.current() if isinstance(feature, LazyFeature) else feature
-            self._freeze()
-            self._fields = to_json(with_id_and_time(dict(self._details)))
+        if not self._has_started:
+            self._has_started = True
+            with self._shielded():
+                feature = self._recorder.feature
+                self._feature = feature.current() if isinstance(feature, LazyFeature) else feature
+                self._freeze()
+                self._fields = to_json(with_id_and_time(dict(self._details)))
 
-    def running(self) -> Any:
+    def running(self) -> AbstractContextManager[None]:
         """Return the context in which the function's own code runs."""
         return nullcontext()
 
-    def succeed(self, result: Any) -> None:
-        """Note the function's result."""
-        self._end(result)
+    def output_of(self, result: Any) -> Json:
+        """Return the output that a result of the function stands for."""
+        return result
 
-    def fail(self, error: BaseException) -> None:
-        """Note that the function raised, or was cancelled."""
-        message = "".join(traceback.format_exception_only(error)).strip()
-        self._end({"error": message[:_ERROR_CHARS]})
+    def end(self, output: Json) -> None:
+        """Send the decision, and wait for it no longer than a decorated call may."""
+        with self._shielded():
+            if fields := self._complete(output):
+                self._feature.prepare()
+                submitted = self._feature.submit(fields)
+                submitted.wait()
+                self._publish(submitted.decision)
+
+    async def aend(self, output: Json) -> None:
+        """Do what `end` does, without blocking the event loop."""
+        with self._shielded():
+            if fields := self._complete(output):
+                try:
+                    await self._feature.aprepare()
+                finally:  # even if the task is cancelled, the model has answered
+                    submitted = self._feature.submit(fields)
+                await submitted.await_sent()
+                self._publish(submitted.decision)
+
+    def hand_over(self, output: Json) -> None:
+        """Send the decision without waiting, as a task that is being cancelled must."""
+        with self._shielded():
+            if fields := self._complete(output):
+                self._publish(self._feature.submit(fields).decision)
 
     def abandon(self) -> None:
         """Record a stream that will never be finished as a failure: half an answer is not an answer."""
         if self._fields is None or self._is_replay or sys.is_finalizing():
             return
-        self._end({"error": _ABANDONED})
         # The garbage collector may have called this in a thread that is inside the sender's own code.
-        thread = threading.Thread(target=self.send_without_waiting, name="demur-abandoned", daemon=True)
+        thread = threading.Thread(target=self.hand_over, args=[{"error": _ABANDONED}], daemon=True)
         with suppress(RuntimeError):
             thread.start()
             thread.join(_HANDOVER_SECONDS)
-
-    def send_without_waiting(self) -> None:
-        """Hand the decision to the sender, as a task that is being cancelled must."""
-        if self._fields is not None:
-            with self._shielded():
-                self._publish(self._submit().decision)
-
-    def settle(self) -> None:
-        """Send the decision, and wait for it no longer than a decorated call may."""
-        if self._feature and self._fields is not None:
-            with self._shielded():
-                if not self._is_replay:
-                    self._feature.prepare()
-                submitted = self._submit()
-                submitted.wait()
-                self._publish(submitted.decision)
-
-    async def asettle(self) -> None:
-        """Do what `settle` does, without blocking the event loop."""
-        if self._feature and self._fields is not None:
-            with self._shielded():
-                try:
-                    if not self._is_replay:
-                        await self._feature.aprepare()
-                finally:  # even if the task is cancelled, the model has answered
-                    submitted = self._submit()
-                await submitted.await_sent()
-                self._publish(submitted.decision)
-
-    def decision(self, result: Any) -> Decision:
-        """Describe what became of a call that has ended, with the function's own result as its output."""
-        return replace(self._describe(), output=result)
 
     def _freeze(self) -> None:
         try:
@@ -209,27 +197,32 @@ class Call:
     def _input(self) -> Json:
         return self._given
 
-    def _end(self, output: Json) -> None:
-        if self._output is None:
-            self._output = output
-
-    def _submit(self) -> SubmittedDecision:
-        assert self._feature and self._fields is not None
+    def _complete(self, output: Json) -> JsonObject | None:
+        """End the call, and return its whole decision if that is to be sent."""
         fields, self._fields = self._fields, None
+        if fields is None:
+            return None
         fields["input"] = self._input()
-        fields["output"] = copy_output(self._feature.with_text_verdicts(self._output))
-        with replaying_here() if self._is_replay else nullcontext():
-            return self._feature.submit(fields)
+        fields["output"] = copy_output(self._feature.with_text_verdicts(output))
+        if self._is_replay:
+            decision = Decision.unstored(fields, self._feature.definition)
+            self._publish(lambda: decision)
+            return None
+        return fields
 
     def _publish(self, describe: Callable[[], Decision]) -> None:
         """Give the decision to the `recording` blocks that were open when the function was called."""
-        self._describe = describe
+        self.describe = describe
         for block in self._blocks:
             block.decisions.append(describe())
 
-    def _count(self, kind: Literal["unrecorded", "unreplayable"], reason: str) -> None:
-        if self._feature and not self._is_replay:
-            with suppress(Exception):
+    def _report(self, kind: Literal["unrecorded", "unreplayable"], message: str, reason: str) -> None:
+        """Log a loss, unless this function has had the same before, and count it for `demur status`."""
+        if message not in self._recorder.logged:
+            self._recorder.logged.add(message)
+            log.log(logging.ERROR if kind == "unrecorded" else logging.WARNING, "%s", message)
+        if not self._is_replay:
+            with suppress(Exception):  # without a store, it has no feature
                 self._feature.count_loss(kind, reason)
 
     @contextmanager
@@ -238,16 +231,14 @@ class Call:
         try:
             yield
         except Exception as error:
-            self._fields = None
             cause = str(error)
             if not isinstance(error, DemurError):  # its message could quote data, which `status` must not
                 cause = f"Copying its values raised {type(error).__name__}."
                 log.debug("%s", cause, exc_info=True)
-            message = f"A call of {self._recorder.function_name} is not recorded. {cause}"
-            self._recorder.log_once(logging.ERROR, message)
-            self._count("unrecorded", cause)
-            id = new_id()
-            self._publish(lambda: Decision(id, UNKNOWN_STATUS, [message], self._output, stored=False))
+            message = f"A call of {self._recorder.name} is not recorded. {cause}"
+            self._report("unrecorded", message, cause)
+            decision = Decision(new_id(), UNKNOWN_STATUS, [message], None, stored=False)
+            self._publish(lambda: decision)
 
 
 class WatchedCall(Call):
@@ -257,45 +248,41 @@ class WatchedCall(Call):
         super().__init__(watch, None)
         self.watch = watch
         self._bound = bound  # None if the arguments do not fit the function's signature
-        self._frozen: FrozenArguments
         self._state = CallState(watch.arguments.freezer(), current_call())
 
-    def running(self) -> Any:
+    def running(self) -> AbstractContextManager[None]:
         outer = self._state.outer
         return (outer if outer and outer.is_replay else self._state).running()
 
-    def succeed(self, result: Any) -> None:
-        if self._bound is None or self._fields is None:
-            self._end({})
-            return
-        arguments = self.watch.arguments
+    def output_of(self, result: Any) -> Json:
+        if self._fields is None:
+            return {}
         try:
-            items = Items(arguments.item_ids(self._frozen), self._frozen.elements)
-            self._end(self.watch.results.output(result, items, arguments.named(self._bound)))
+            return self.watch.results.output(result, self._items, self._named)
         except Exception as error:  # `output=`, or a property of the result, may raise anything
-            self.fail(error)
+            return failure(error)
 
     def _freeze(self) -> None:
         if self._bound is None:
             raise InputError(_UNEXPECTED_ARGUMENTS)
-        self._frozen = self.watch.arguments.freeze(self._bound, self._state.freezer)
-        if self._frozen.subject is not None:
-            self._details["subject"] = self._frozen.subject
+        arguments = self.watch.arguments
+        self._named = arguments.named(self._bound)
+        self._values = arguments.freeze(self._bound, self._state.freezer)
+        self._ids = arguments.item_ids(self._values)
+        self._items = arguments.items_by_id(self._ids, self._named)
+        if (subject := arguments.subject(self._named)) is not None:
+            self._details["subject"] = subject
 
-    def _end(self, output: Json) -> None:
+    def _complete(self, output: Json) -> JsonObject | None:
         self._state.has_ended = True
-        super()._end(self._state.added_to(output))
+        return super()._complete(self._state.added_to(output))
 
     def _input(self) -> JsonObject:
-        state = self._state
-        if state.refusal:
-            raise state.refusal
-        state.freezer.add_late_columns()
-        kept = dict(state.kept)
-        input = self.watch.arguments.build_input(self._frozen, kept)
-        reason = self.watch.why_unreplayable(input, kept)
-        if reason and not self._is_replay:
-            message = f"The calls of {self.watch.function_name} cannot be replayed. {reason}"
-            self.watch.log_once(logging.WARNING, message)
-            self._count("unreplayable", reason)
+        if self._state.refusal:
+            raise self._state.refusal
+        self._state.freezer.add_late_columns()
+        kept = dict(self._state.kept)
+        input = self.watch.arguments.build_input(self._values, self._ids, kept)
+        if not self._is_replay and (reason := self.watch.why_unreplayable(input, kept)):
+            self._report("unreplayable", f"The calls of {self.watch.name} cannot be replayed. {reason}", reason)
         return input

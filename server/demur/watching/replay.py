@@ -12,9 +12,7 @@ from demur.domain.jsontext import Json, JsonObject
 from demur.domain.soundness import TYPES
 from demur.freezing import Frozen, copy_output
 from demur.replay_mode import replaying_here
-from demur.watching.arguments import elements_of
 from demur.watching.calls import Watch
-from demur.watching.results import Items
 from demur.watching.state import CallState, running_replays
 
 # What the wrappers of functools, cachetools, async-lru, diskcache and joblib have.
@@ -24,8 +22,8 @@ _CACHE_ATTRIBUTES = ("cache_clear", "__cache_key__", "call_and_shelve")
 class Replay:
     """The `replay` of a watched function, which is bound to an object if the function is a method."""
 
-    def __init__(self, watch: Watch, declaration: JsonObject, receiver: Any = None) -> None:
-        self.declaration = declaration
+    def __init__(self, watch: Watch, receiver: Any) -> None:
+        self.declaration = {"name": watch.feature.name, **watch.declaration}
         self._watch = watch
         self._receiver = receiver
 
@@ -35,17 +33,17 @@ class Replay:
         A recorded input is one call. An imported one may have several items, and each is then a call.
         """
         given = self.validate(given)
-        item_ids = validate_input(input)
-        input = _with_todays_rule(input, self._watch.arguments.rule)
-        if self._watch.arguments.options.items:
-            calls = [_ReplayedCall(self._watch, input, None, item_ids, given)]
-        elif item_ids:
-            calls = [
-                _ReplayedCall(self._watch, input, item, [str(item["id"])], given) for item in input["items"]
-            ]
-        else:
+        ids = validate_input(input)
+        options = self._watch.arguments.options
+        input = _with_todays_rule(input, options.rule)
+        if options.items:
+            return _ReplayedCall(self._watch, input, {}, ids, given).run()
+        if not ids:
             raise InputError("The input has no item, so there is nothing to replay.")
-        return _merged({}, (call.run() for call in calls))
+        calls = [_ReplayedCall(self._watch, input, item, [item["id"]], given) for item in input["items"]]
+        first = calls[0].run()
+        others = (call.run() for call in calls[1:])
+        return _merged_later(first, others) if inspect.isawaitable(first) else _merged([first, *others])
 
     def validate(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Return the given arguments with a method's object or class, or raise InputError if it has none."""
@@ -53,20 +51,14 @@ class Replay:
         given = dict(given)
         receiver = given.pop("self", self._receiver)
         name = arguments.receiver
-        if name is None or name in given:
+        if name and receiver is not None:
+            return {name: receiver, **given}
+        if name is None or name in given or arguments.options.live.keys() & {name, "self"}:
             return given
-        if receiver is not None:
-            return {**given, name: receiver}
-        if arguments.options.live.keys() & {name, "self"}:
-            return given
-        owner = self._watch.owner or _class_of(self._watch)
-        # `Child.method` is the very same function as `Parent.method`, so either class could be meant.
-        if name == "cls" and owner is not None and not type.__subclasses__(owner):
-            return {**given, name: owner}
-        class_path, _, method = arguments.function_name.rpartition(".")
+        class_path, _, method = arguments.name.rpartition(".")
         class_name = class_path.rpartition(".")[2]
         raise InputError(
-            f"{arguments.function_name} is a method, and Demur cannot tell which object or class decided. "
+            f"{arguments.name} is a method, and Demur cannot tell which object or class decided. "
             f"Name it through one that a module holds, as in {self._watch.function.__module__}:"
             f'{class_name.lower()}.{method}, or pass live={{"self": lambda: {class_name}(…)}} to demur.watch.'
         )
@@ -78,7 +70,7 @@ class _ReplayedCall(CallState):
     is_replay = True
 
     def __init__(
-        self, watch: Watch, input: JsonObject, item: JsonObject | None, ids: list[str], given: dict[str, Any]
+        self, watch: Watch, input: JsonObject, item: JsonObject, ids: list[Json], given: dict[str, Any]
     ) -> None:
         arguments = watch.arguments
         super().__init__(arguments.freezer())
@@ -91,8 +83,7 @@ class _ReplayedCall(CallState):
         # What the context holds may yet be asked for by `keep`.
         arguments.require_claimed(self._thawed, excused=self.kept)
         self._read_names: set[str] = set()
-        self._items = Items(ids)
-        self._named: dict[str, Any] = {}
+        self._ids = ids
 
     def stored(self, name: str, default: Any = ...) -> Any:
         self._read_names.add(name)
@@ -152,9 +143,11 @@ class _ReplayedCall(CallState):
         for name, factory in arguments.options.live.items():
             if name == "self":
                 name = arguments.receiver or name
+            if name in self._given:
+                continue
             if inspect.isgeneratorfunction(inspect.unwrap(factory)):
                 live[name] = cleanup.enter_context(contextmanager(inspect.unwrap(factory))())
-            elif name not in self._given:
+            else:
                 live[name] = factory()
         return live
 
@@ -170,8 +163,7 @@ class _ReplayedCall(CallState):
         arguments = self._watch.arguments
         bound = arguments.bind(self._thawed.values, live | self._given, cleanup)
         self._named = arguments.named(bound)
-        if arguments.options.items:
-            self._items = Items(self._items.ids, elements_of(self._named[arguments.options.items]))
+        self._items = arguments.items_by_id(self._ids, self._named)
         return _uncached(self._watch.function)(*bound.args, **bound.kwargs)
 
     def _read(self, result: Any) -> Any:
@@ -181,32 +173,25 @@ class _ReplayedCall(CallState):
     def _output(self, result: Any) -> Json:
         if self.refusal:
             raise self.refusal
+        self._watch.arguments.require_claimed(self._thawed, excused=self._read_names)
         if self.has_stopped:
             return copy_output(self.output)
-        self._watch.arguments.require_claimed(self._thawed, excused=self._read_names)
         return copy_output(self.added_to(self._watch.results.output(result, self._items, self._named)))
 
 
-def _merged(merged: JsonObject, outputs: Iterator[Any]) -> Any:
-    """Merge the outputs of the calls for an input's items. From the first that is awaitable, so is this."""
+def _merged(outputs: list[Json]) -> Json:
+    """Merge the outputs of the calls for an input's items."""
+    merged: JsonObject = {}
     for output in outputs:
-        if inspect.isawaitable(output):
-            return _merged_later(merged, output, outputs)
         if not isinstance(output, dict):
             return output
         for key, part in output.items():
-            if isinstance(merged.get(key), dict):
-                merged[key].update(part)
-            else:
-                merged[key] = part
+            merged[key] = merged[key] | part if isinstance(merged.get(key), dict) else part
     return merged
 
 
-async def _merged_later(merged: JsonObject, first: Awaitable[Any], others: Iterator[Any]) -> Any:
-    outputs = [await first]
-    for output in others:
-        outputs.append(await output if inspect.isawaitable(output) else output)
-    return _merged(merged, iter(outputs))
+async def _merged_later(first: Awaitable[Json], others: Iterator[Awaitable[Json]]) -> Json:
+    return _merged([await first, *[await output for output in others]])
 
 
 def _uncached(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -231,11 +216,3 @@ def _with_todays_rule(input: JsonObject, rule: str) -> JsonObject:
         return rule if isinstance(value, str) and text_digest(value) == digest else value
 
     return replaced(input) if digest else input
-
-
-def _class_of(watch: Watch) -> Any:
-    """Find a method's class by its name, since one under `classmethod` is never told."""
-    found: Any = inspect.getmodule(watch.function)
-    for name in watch.function_name.split(".")[:-1]:
-        found = getattr(found, name, None)
-    return found

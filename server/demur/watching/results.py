@@ -1,12 +1,12 @@
 """Turning what a function returns into Demur's form of an output."""
 
-import re
 from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Mapping, Sized
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
+from functools import partial
 from inspect import Parameter
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 from demur.domain.conversation import reply_of
 from demur.domain.fields import FieldSpec, value_text
@@ -16,6 +16,7 @@ from demur.domain.kinds import OutputSpec
 from demur.freezing import as_verdict, fields_of, to_json
 from demur.signatures import signature_of
 from demur.watching.arguments import elements_of, part_at
+from demur.watching.options import Options
 
 NONE_VERDICT: Final = "null"  # the verdict for None, in a feature that lists None among its verdicts
 VERDICT: Final = ""  # the verdict's key in `Results.enums`, which no field can have
@@ -24,27 +25,7 @@ VERDICT: Final = ""  # the verdict's key in `Results.enums`, which no field can 
 _REASON_KEYS = ("finish_reason", "stop_reason", "status")
 _BAD_ENDINGS = ("length", "max_tokens", "incomplete", "content_filter", "refusal")
 
-
-@dataclass(frozen=True)
-class ResultParts:
-    """The names of the fields of a result that hold each part of the output."""
-
-    verdict: str | None = None
-    reason: str | None = None
-    confidence: str | None = None
-    prose: str | None = None
-    selection: str | None = None
-
-    def named(self) -> dict[str, str]:
-        """Return the field's name for each option that was given."""
-        return {option: name for option, name in vars(self).items() if name is not None}
-
-
-class Items(NamedTuple):
-    """What a call was about: the ids of its items and, for a batch, the objects that the function got."""
-
-    ids: list[str]
-    elements: list[Any] | None = None
+Items = Mapping[str, Any]  # what a call was about: for a batch, the objects that the function got, by id
 
 
 class _MismatchError(Exception):
@@ -55,11 +36,9 @@ class _MismatchError(Exception):
 class Results:
     """How one function's results are read."""
 
+    options: Options
     spec: OutputSpec
-    parts: ResultParts
-    read: Callable[..., Any] | None = None  # the option `output=`
-    id_fields: tuple[str, ...] = ()  # of a batch: see `id_fields`
-    enums: Mapping[str, type[Enum]] = field(default_factory=dict)  # of integers, by field
+    enums: Mapping[str, type[Enum]]  # of integers, by field
 
     def is_stream(self, result: Any) -> bool:
         """Return whether a result has yet to be read. A Pydantic model can be iterated, and is no stream."""
@@ -70,23 +49,26 @@ class Results:
 
     def join(self, pieces: list[Any]) -> Any:
         """Return the result that a stream's pieces make up: their text, or else the list of them."""
-        is_list = self.read is None and (bool(self.id_fields) or self.spec.kind == "fields")
+        is_list = self.options.output is None and (self.options.items or self.spec.kind == "fields")
         if pieces and not is_list and all(isinstance(piece, str) for piece in pieces):
             return "".join(pieces)
         return pieces
 
     def output(self, result: Any, items: Items, arguments: Mapping[str, Any]) -> JsonObject:
         """Return Demur's form of a result. The store marks it invalid if it does not fit the feature."""
-        if self.read:
-            result = self._read(self.read, result, arguments)
-        if result is None and (NONE_VERDICT not in self.spec.verdicts or items.elements is not None):
+        if read := self.options.output:
+            first, *others = required_parameters(read) or [""]
+            if result is None and first in arguments:  # the function has changed that argument
+                result = arguments[first]
+            result = read(result, **{name: arguments[name] for name in others})
+        if result is None and (NONE_VERDICT not in self.spec.verdicts or self.options.items):
             return {"error": "The function returned None."}
         if self.spec.kind == "text":
             return self._text(result)
         if self.spec.kind == "selection":
             return self._selection(result, items)
         try:
-            by_item = {items.ids[0]: result} if items.elements is None else self._by_item(result, items)
+            by_item = self._by_item(result, items) if self.options.items else dict.fromkeys(items, result)
         except _MismatchError as error:
             return {"invalid": str(error), "result": to_json(result)}
         if self.spec.kind == "verdict":
@@ -97,14 +79,9 @@ class Results:
                 output.setdefault(f"{name}s", {})[item] = value
         return output
 
-    def _read(self, read: Callable[..., Any], result: Any, arguments: Mapping[str, Any]) -> Any:
-        first, *others = required_parameters(read) or [""]
-        if result is None and first in arguments:  # the function has changed that argument
-            result = arguments[first]
-        return read(result, **{name: arguments[name] for name in others})
-
     def _verdict(self, result: Any) -> Json:
-        verdict = as_verdict(self._as_member(VERDICT, _part(result, self.parts.verdict)), self.spec.verdicts)
+        verdict = self._as_member(VERDICT, _part(result, self.options.verdict))
+        verdict = as_verdict(verdict, self.spec.verdicts)
         if verdict is None and NONE_VERDICT in self.spec.verdicts:
             verdict = NONE_VERDICT
         details = self._details(result)
@@ -114,9 +91,9 @@ class Results:
 
     def _details(self, result: Any) -> JsonObject:
         details: JsonObject = {}
-        if self.parts.reason and (reason := _part(result, self.parts.reason)) is not None:
+        if self.options.reason and (reason := _part(result, self.options.reason)) is not None:
             details["reason"] = value_text(to_json(reason))
-        if self.parts.confidence and (confidence := _part(result, self.parts.confidence)) is not None:
+        if self.options.confidence and (confidence := _part(result, self.options.confidence)) is not None:
             details["confidence"] = float(confidence) if isinstance(confidence, Decimal) else confidence
         return details
 
@@ -125,11 +102,8 @@ class Results:
         fields = self.spec.fields
         if isinstance(to_json(result), list | str | int | float):
             return {fields[0].name: self._value(fields[0], result)} if len(fields) == 1 else result
-        if isinstance(result, Mapping):
-            has_fields = not result or any(field.name in result for field in fields)
-        else:
-            has_fields = any(hasattr(result, field.name) for field in fields)
-        if not has_fields:
+        has_field = result.__contains__ if isinstance(result, Mapping) else partial(hasattr, result)
+        if not any(has_field(field.name) for field in fields) and to_json(result) != {}:
             return result
         return {field.name: self._value(field, _part(result, field.name)) for field in fields}
 
@@ -164,7 +138,7 @@ class Results:
         reply = reply_of(json)
         if (reply or isinstance(json, list)) and (ending := _bad_ending(json)):
             return {"error": f"The model gave no whole answer: {ending}"}
-        output = {"prose": _as_text(_part(result, self.parts.prose))}
+        output = {"prose": _as_text(_part(result, self.options.prose))}
         if reply and reply["calls"]:
             output["calls"] = [
                 {"tool": call["tool"], "arguments": call["arguments"]} for call in reply["calls"]
@@ -172,18 +146,18 @@ class Results:
         return output
 
     def _selection(self, result: Any, items: Items) -> JsonObject:
-        chosen = _part(result, self.parts.selection)
+        chosen = _part(result, self.options.selection)
         output = {"selection": chosen}
         if _is_list(chosen):
-            identify = _Identifier(items, self.id_fields)
+            identify = _Identifier(items, self.options.id_fields)
             output["selection"] = [identify(entry) for entry in elements_of(chosen)]
-        if self.parts.prose:
-            output["prose"] = _as_text(_part(result, self.parts.prose))
+        if self.options.prose:
+            output["prose"] = _as_text(_part(result, self.options.prose))
         return output
 
     def _by_item(self, result: Any, items: Items) -> dict[str, Any]:
         """Match a batch's results with its items: by a dict's keys, by an id in each, or else by order."""
-        identify = _Identifier(items, self.id_fields)
+        identify = _Identifier(items, self.options.id_fields)
         result = self._unwrapped(result, items)
         if isinstance(result, Mapping):
             entries = list(result.values())
@@ -198,7 +172,7 @@ class Results:
             if entry is None and NONE_VERDICT not in self.spec.verdicts:
                 continue
             item = as_id(id)
-            if item is None or item not in identify.ids:
+            if item is None or item not in items:
                 raise _MismatchError(f"{quote(id)} is not the id of an item in the input.")
             if item in by_item:
                 raise _MismatchError(f"Item {quote(item)} has two results.")
@@ -208,40 +182,39 @@ class Results:
     def _unwrapped(self, result: Any, items: Items) -> Any:
         """Return the list in an object that holds one list, as a model's structured output must."""
         fields = fields_of(result)
-        if not isinstance(fields, Mapping) or any(as_id(to_json(key)) in items.ids for key in fields):
+        if not isinstance(fields, Mapping) or any(as_id(to_json(key)) in items for key in fields):
             return result
         lists = [value for value in fields.values() if isinstance(value, list | dict)]
         # A dict's only list of plain values may instead be the tags of an invented id.
         may_be_tags = fields is result and self.spec.kind == "fields" and len(self.spec.fields) == 1
         if len(lists) != 1 or (may_be_tags and not any(isinstance(entry, dict) for entry in lists[0])):
             return result
-        is_one_result = fields is result and isinstance(lists[0], dict) and not lists[0].keys() & items.ids
+        is_one_result = fields is result and isinstance(lists[0], dict) and items.keys().isdisjoint(lists[0])
         return result if is_one_result else lists[0]
 
     def _ids_in(self, entries: list[Any], items: Items) -> list[Json]:
         """Return the id that each result names or, if they name none, the items' ids in order."""
-        for name in self.id_fields:
+        own_field, *_ = self.options.id_fields
+        for name in self.options.id_fields:
             ids = [to_json(part_at(entry, name)) for entry in entries]
-            is_items_field = name == self.id_fields[0] and any(id is not None for id in ids)
-            if is_items_field or not set(items.ids).isdisjoint(map(as_id, ids)):
+            if any(as_id(id) in items or (name == own_field and id is not None) for id in ids):
                 return ids
-        if len(entries) != len(items.ids):
+        if len(entries) != len(items):
             raise _MismatchError(
-                f"There are {len(entries):,} results for {len(items.ids):,} items, and they have no "
-                f"{self.id_fields[0]} by which to match them."
+                f"There are {len(entries):,} results for {len(items):,} items, and they have no "
+                f"{own_field} by which to match them."
             )
-        return list(items.ids)
+        return list(items)
 
 
 class _Identifier:
     """Gives the id of the item that a result means by an id, by the item itself, or by a copy of it."""
 
-    def __init__(self, items: Items, id_fields: tuple[str, ...]) -> None:
-        self.ids = set(items.ids)
+    def __init__(self, items: Items, id_fields: list[str]) -> None:
+        self._items = items
         self._id_fields = id_fields
-        self._elements = dict(zip(items.ids, items.elements or (), strict=False))
         self._by_identity: dict[int, list[str]] = {}  # a batch may hold the same text twice
-        for item, element in self._elements.items():
+        for item, element in self._items.items():
             self._by_identity.setdefault(id(element), []).append(item)
 
     def __call__(self, entry: Any) -> Json:
@@ -252,22 +225,12 @@ class _Identifier:
         if isinstance(json, dict):
             named = [to_json(part_at(entry, name)) for name in self._id_fields]
         for value in named:
-            if as_id(value) in self.ids:
+            if as_id(value) in self._items:
                 return value
-        for item, element in self._elements.items():
+        for item, element in self._items.items():
             if to_json(element) == json:
                 return item
         return json if named[0] is None else named[0]
-
-
-def id_fields(id_option: str | None, items_option: str | None) -> tuple[str, ...]:
-    """Return the fields in which a batch's result may name its item: the items' own, and then the likely."""
-    if items_option is None:
-        return ()
-    plural = items_option.rpartition("_")[2]
-    singular = re.sub("ies$", "y", plural).removesuffix("s")
-    likely = ["id", f"{singular}_id", "item_id", "index", "idx", f"{singular}_index"]
-    return tuple(dict.fromkeys([id_option or "id", *likely]))
 
 
 def required_parameters(function: Callable[..., Any]) -> list[str]:

@@ -4,6 +4,7 @@ import functools
 import inspect
 import weakref
 from collections.abc import AsyncGenerator, AsyncIterable, Awaitable, Callable, Coroutine, Generator
+from dataclasses import replace
 from types import FunctionType, MethodType
 from typing import Any, Concatenate, ParamSpec, Protocol, Self, TypeVar, Unpack, overload
 
@@ -14,7 +15,7 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject
 from demur.freezing import to_json
 from demur.signatures import signature_of
-from demur.watching.calls import Call, Recorder, Watch, WatchedCall
+from demur.watching.calls import Call, Recorder, Watch, WatchedCall, failure
 from demur.watching.replay import Replay
 from demur.watching.state import current_call, open_blocks, replaying, validate_details
 
@@ -103,10 +104,6 @@ class _Wrapper:
             return MethodType(self, instance)
         return MethodType(watched(self._recorder, instance), instance)
 
-    def __set_name__(self, owner: type, name: str) -> None:
-        if isinstance(self._recorder, Watch):
-            self._recorder.owner = owner
-
     def __getattr__(self, name: str) -> Any:
         call, function, begin = _call, self._recorder.function, self._begin
         if name not in ("__code__", "__closure__") or _runs_later(function):
@@ -119,7 +116,7 @@ class _Wrapper:
         return getattr(copy, name)
 
     def __reduce__(self) -> str:
-        return self._recorder.function_name  # pickled by its name, as a function is
+        return self._recorder.name  # pickled by its name, as a function is
 
     def __repr__(self) -> str:
         return repr(self._recorder.function)
@@ -134,8 +131,7 @@ class _Wrapper:
 
 def watched(watch: Watch, receiver: Any = None) -> Any:
     """Wrap a function for `demur.watch`. With `receiver`, its `replay` is that object's."""
-    declaration = {"name": watch.feature.name, **watch.declaration}
-    attributes = {"feature": watch.feature, "replay": Replay(watch, declaration, receiver)}
+    attributes = {"feature": watch.feature, "replay": Replay(watch, receiver)}
     return _Wrapper(watch, functools.partial(_begin_watched, watch), attributes)
 
 
@@ -158,14 +154,14 @@ def _refuse_raw_input(watch: Watch, args: tuple[Any, ...]) -> None:
         match value:
             case {"items": [{"id": _}, *_]} if name != "input":
                 raise InputError(
-                    f"{watch.function_name} was given a whole input as its {name}. Name the watched function "
+                    f"{watch.name} was given a whole input as its {name}. Name the watched function "
                     "itself, and not something that calls it."
                 )
 
 
 def recorded(function: Callable[..., Any], feature: Feature) -> Any:
     """Wrap a function for `Feature.recorded`. Its input is the argument named `input`, or else the first."""
-    recorder = Recorder(function, getattr(function, "__qualname__", type(function).__name__), feature)
+    recorder = Recorder(function, feature)
     signature = signature_of(function)
     names = list(signature.parameters) or [""]
     index = names.index("input") if "input" in names else 0
@@ -183,11 +179,13 @@ def recorded(function: Callable[..., Any], feature: Feature) -> Any:
 
     def record(input: JsonObject, **details: Unpack[Details]) -> Decision:
         call = begin_strictly(input, details)
-        return call.decision(_call_and_record(functools.partial(function, input), call))
+        output = _call_and_record(functools.partial(function, input), call)
+        return replace(call.describe(), output=output)
 
     async def arecord(input: JsonObject, **details: Unpack[Details]) -> Decision:
         call = begin_strictly(input, details)
-        return call.decision(await _await_and_record(functools.partial(function, input), call))
+        output = await _await_and_record(functools.partial(function, input), call)
+        return replace(call.describe(), output=output)
 
     is_async = inspect.iscoroutinefunction(function) or inspect.iscoroutinefunction(type(function).__call__)
     return _Wrapper(recorder, begin, {"record": arecord if is_async else record})
@@ -217,15 +215,13 @@ def _call_and_record(run: Callable[[], Any], call: Call) -> Any:
         with call.running():
             result = run()
     except Exception as error:
-        call.fail(error)
-        call.settle()
+        call.end(failure(error))
         raise
     if inspect.iscoroutine(result):
         return _await_and_record(lambda: result, call)
     if isinstance(call, WatchedCall) and call.watch.results.is_stream(result):
         return _follow(result, call)
-    call.succeed(result)
-    call.settle()
+    call.end(call.output_of(result))
     return result
 
 
@@ -235,19 +231,16 @@ async def _await_and_record(run: Callable[[], Awaitable[Any]], call: Call) -> An
         with call.running():
             result = await run()
     except Exception as error:
-        call.fail(error)
-        await call.asettle()
+        await call.aend(failure(error))
         raise
     except GeneratorExit:
         raise
     except BaseException as error:  # this is how a timeout around the call arrives
-        call.fail(error)
-        call.send_without_waiting()
+        call.hand_over(failure(error))
         raise
     if isinstance(call, WatchedCall) and call.watch.results.is_stream(result):
         return _follow(result, call)
-    call.succeed(result)
-    await call.asettle()
+    await call.aend(call.output_of(result))
     return result
 
 
@@ -285,12 +278,10 @@ def _pass_on(stream: Generator[Any, Any, Any], call: WatchedCall) -> Generator[A
             except BaseException as error:
                 resume = functools.partial(stream.throw, error)
     except StopIteration as end:
-        call.succeed(call.watch.results.join(pieces))
-        call.settle()
+        call.end(call.output_of(call.watch.results.join(pieces)))
         return end.value
     except Exception as error:
-        call.fail(error)
-        call.settle()
+        call.end(failure(error))
         raise
 
 
@@ -312,11 +303,9 @@ async def _apass_on(stream: AsyncGenerator[Any, Any], call: WatchedCall) -> Asyn
             except BaseException as error:
                 resume = functools.partial(stream.athrow, error)
     except StopAsyncIteration:
-        call.succeed(call.watch.results.join(pieces))
-        await call.asettle()
+        await call.aend(call.output_of(call.watch.results.join(pieces)))
     except Exception as error:
-        call.fail(error)
-        await call.asettle()
+        await call.aend(failure(error))
         raise
     except BaseException:  # the task was cancelled, as it is when a browser disconnects
         call.abandon()
@@ -328,16 +317,18 @@ async def _aread(stream: AsyncIterable[Any]) -> AsyncGenerator[Any, None]:
         yield piece
 
 
-class _Stream:
+class _StreamObject:
     """Stands for a stream that is an object of its own, and keeps its attributes and its `with` block."""
 
-    def __init__(self, original: Any, pieces: Generator[Any, Any, Any]) -> None:
+    def __init__(self, original: Any, pieces: Any) -> None:
         self._original = original
         self._pieces = pieces
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._original, name)
 
+
+class _Stream(_StreamObject):
     def __iter__(self) -> Self:
         return self
 
@@ -358,16 +349,7 @@ class _Stream:
         return self._original.close()
 
 
-class _AsyncStream:
-    """Does what `_Stream` does, for an async stream."""
-
-    def __init__(self, original: Any, pieces: AsyncGenerator[Any, Any]) -> None:
-        self._original = original
-        self._pieces = pieces
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._original, name)
-
+class _AsyncStream(_StreamObject):
     def __aiter__(self) -> Self:
         return self
 
