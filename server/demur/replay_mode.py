@@ -18,22 +18,15 @@ VARIABLE = "DEMUR_REPLAY"
 
 _MAX_WRAPPERS = 6  # around one watched function
 
-_is_replaying_here = ContextVar("demur_replaying", default=False)
+# The `watching.state.CallState` of the watched call that is running here. It may be a replay by itself, in a
+# program whose other calls are still recorded.
+running_call: ContextVar[Any] = ContextVar("demur_call", default=None)
 
 
 def is_replaying() -> bool:
-    """Return whether a replay is running, in this process or in the one that started it."""
-    return _is_replaying_here.get() or os.environ.get(VARIABLE, "") not in ("", "0")
-
-
-@contextmanager
-def replaying_here() -> Iterator[None]:
-    """Turn replay mode on in this thread or task alone, so that the rest of a live program still records."""
-    token = _is_replaying_here.set(True)
-    try:
-        yield
-    finally:
-        _is_replaying_here.reset(token)
+    """Return whether this code runs in a replay, so that it can skip a cache or a write."""
+    call = running_call.get()
+    return (call is not None and call.is_replay) or os.environ.get(VARIABLE, "") not in ("", "0")
 
 
 @contextmanager

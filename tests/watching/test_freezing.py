@@ -7,6 +7,7 @@ import enum
 import json
 import math
 import sqlite3
+import subprocess
 import sys
 import types
 from collections.abc import Iterable
@@ -342,6 +343,40 @@ def test_an_orm_object_that_a_commit_emptied_gives_what_the_function_then_loaded
     decision = call_and_read(judge, letter)
     assert decision["input"]["items"][0]["letter"]["text"] == "The roof leaks"
     assert judge.replay(decision["input"]) == decision["output"] == {"verdicts": {"1": "true"}}
+
+
+DJANGO_APP = """
+import django, django.conf, demur
+database = {"ENGINE": "django.db.backends.sqlite3", "NAME": "app.db"}
+django.conf.settings.configure(DATABASES={"default": database})
+django.setup()
+from django.db import connection, models
+
+class Note(models.Model):
+    text = models.TextField()
+    parent = models.ForeignKey("self", models.CASCADE, null=True)
+    class Meta:
+        app_label = "app"
+
+@demur.watch("f", rule="A rule.")
+def read(note, of_parent) -> str:
+    return note.parent.text if of_parent else note.text
+
+with connection.schema_editor() as editor:
+    editor.create_model(Note)
+note = Note.objects.create(text="Child", parent=Note.objects.create(text="Parent"))
+with demur.recording() as decisions:
+    read(note, False), read(note, True)
+for decision in decisions:
+    print(read.replay(read.feature.decision(decision.id)["input"]))
+"""
+
+
+@pytest.mark.system
+def test_a_django_object_gives_its_columns_and_a_replay_reads_no_other_row():
+    result = subprocess.run([sys.executable, "-c", DJANGO_APP], capture_output=True, text=True)
+    assert result.stdout == "{'prose': 'Child'}\n"
+    assert "read with demur.keep" in result.stderr.splitlines()[-1]
 
 
 class Mail:

@@ -46,8 +46,16 @@ def test_defaults_and_the_rule_are_todays_wherever_they_stand():
     assert seen == ["Cats", NEW_RULE, history, "anything.", {"system": NEW_RULE}]
 
 
-@pytest.mark.parametrize("template", ["Is {text} urgent for {user.name}?", "Is {{ it }} urgent for $user?"])
-def test_a_rule_that_the_caller_filled_in_cannot_be_replayed(template):
+@pytest.mark.parametrize(
+    "template",
+    [
+        "Is {text} urgent for {user.name}?",
+        "Is {{ it | lower }} urgent for $user?",
+        "Is {it!s:>2} urgent for {% if x %}us{% endif %}Ann?",
+        "\n    Is a leak urgent for Ann?\n",
+    ],
+)
+def test_a_rule_that_the_caller_filled_in_or_stripped_cannot_be_replayed(template):
     @demur.watch("f", rule=template)
     def ask(messages) -> bool:
         return True
@@ -200,6 +208,38 @@ def test_a_name_that_the_input_lacks_is_an_error_even_if_it_is_caught():
     assert judge.replay({"context": {"ticket": True}, "items": [{"id": "1", "text": "Hi"}]}) == TRUE
 
 
+def test_a_kept_value_that_has_become_an_argument_is_not_replaced_by_its_default():
+    def judge(text, ticket="") -> bool:
+        return True
+
+    input = {
+        "context": {"ticket": "Leak"},
+        "items": [{"id": "1", "text": "Hi"}],
+        "types": {"kept": {"ticket": {}}},
+    }
+    with pytest.raises(demur.InputError, match="kept ticket, which is now an argument"):
+        watch(judge).replay(input)
+
+
+def test_a_replay_writes_nothing_from_its_threads_either(client):
+    log = client.feature("log", verdicts=bool, rule="A rule.")
+
+    @watch
+    def judge(text) -> bool:
+        with ThreadPoolExecutor(1) as pool:
+            return not pool.submit(log.record, INPUT, TRUE).result().stored
+
+    assert judge.replay(INPUT) == TRUE
+
+
+def test_an_old_name_that_is_used_again_is_not_renamed():
+    @demur.watch("f", rule="A rule.", renamed={"text": "body"})
+    def judge(body, text="") -> bool:
+        return body == "spam"
+
+    assert judge.replay(INPUT) == judge.replay(call_and_read(judge, "spam", "ham")["input"]) == TRUE
+
+
 def test_keep_follows_awaitables_tasks_threads_and_streams():
     reads = []
 
@@ -282,6 +322,7 @@ def test_an_input_of_ids_or_of_nothing_is_named_at_the_first_call(caplog):
         ({"id": "1", "userIds": [1, 2], "ticket": {"pk": 3}, "note": None}, False),
         ({"id": "1", "ticket": "123e4567-e89b-12d3-a456-426614174000"}, False),
         ({"id": "1", "pdf_path": "a.pdf"}, False),
+        ({"id": "1", "invoice": "scans/a.pdf"}, False),
         ({"id": "1", "pdf_path": "data:application/pdf;base64,AA=="}, True),
         ({"id": "1", "user_id": 1, "paid": 12}, True),
         ({"id": "1", "text": ""}, True),

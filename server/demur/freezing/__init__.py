@@ -28,7 +28,8 @@ RULE_PLACEHOLDER: Final = "(the rule)"
 _CREDENTIAL = "a credential"
 _MIN_RULE_CHARS = 20  # a shorter rule could stand inside another text by chance
 _MIN_TEMPLATE_CHARS = 10
-_BLANK_OR_LINE_END = re.compile(r"\{[\w. ]*\}|\$\{?[A-Za-z_]\w*|%(?:\(\w+\))?s|[{}\n]")
+_MIN_RULE_SHARE = 0.75  # of a template that stays when it is filled in, as some parts may be conditional
+_BLANK_OR_LINE_END = re.compile(r"""\{%.*?%\}|\{[^{}"\n]*\}|\$\{?[A-Za-z_]\w*|%(?:\(\w+\))?[sd]|[{}\n]""")
 _CHANGED_RULE = (
     "It holds the rule with its blanks filled in or its spaces changed, so a replay would use the old "
     "prompt. Watch the function that makes that change."
@@ -150,8 +151,11 @@ class Freezer:
         rule = self._rule
         if rule and (text == rule or (len(rule) >= _MIN_RULE_CHARS and rule in text)):
             return Frozen(text.replace(rule, RULE_PLACEHOLDER), {"has_rule": True})
-        if self._rule_parts[0] and all(part in text for part in self._rule_parts):
-            return Frozen(text, {"problem": _CHANGED_RULE})
+        parts = self._rule_parts
+        if parts[0] and parts[0] in text:
+            found = [part for part in parts if part in text]
+            if len("".join(found)) >= _MIN_RULE_SHARE * len("".join(parts)):
+                return Frozen(text, {"problem": _CHANGED_RULE})
         if "@" in text and without_password(text) != text:
             return Frozen(without_password(text), {"left_out": _CREDENTIAL})
         return Frozen(text, {})

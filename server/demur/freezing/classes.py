@@ -187,13 +187,18 @@ def _sqlalchemy_form(cls: Any) -> Form:
 
 
 def _django_form(cls: Any) -> Form:
+    """A rebuilt object belongs to no database, or a replay would read today's rows and save over them."""
     columns = [field.attname for field in cls._meta.concrete_fields]
-    new_state = sys.modules["django.db.models.base"].ModelState
-    return Form(
-        lambda value: {name: vars(value)[name] for name in columns if name in vars(value)},
-        lambda fields: _with_attributes(cls, _loaded(fields) | {"_state": new_state()}),
-        defaults=dict.fromkeys(columns, _constant(_NOT_LOADED)),
-    )
+
+    def content(value: Any) -> dict[str, Any]:
+        return {name: vars(value)[name] for name in columns if name in vars(value)}
+
+    def build(fields: dict[str, Any]) -> Any:
+        state = sys.modules["django.db.models.base"].ModelState()
+        state.db = "of a replay (read with demur.keep, and skip writes if demur.replaying())"  # in its error
+        return _with_attributes(cls, _loaded(fields) | {"_state": state})
+
+    return Form(content, build, defaults=dict.fromkeys(columns, _constant(_NOT_LOADED)))
 
 
 def _holds_only_data(cls: Any, is_annotated: bool) -> bool:

@@ -36,7 +36,7 @@ class watch(Options):
     """Record each call of a function as a decision of the feature `name`. See `docs/python.md`.
 
     The arguments become the input, and the return annotation says what kind of feature it is. Decorating
-    touches no store, and raises InputError for a mistake in the options. After that, Demur never fails a call.
+    touches no store, and raises InputError for a mistake in the options. Demur then never fails a call.
     """
 
     def __call__(self, function: Callable[P, R]) -> Watched[P, R]:

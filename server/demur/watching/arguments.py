@@ -76,8 +76,8 @@ class Arguments:
         if not options.items:
             stored |= {"id": [options.id], "title": [options.title]}
         live = options.live.keys() - ({"self"} if self.receiver else ())
-        others = {} if self._keywords else {"files": options.files, "live": live, "subject": [options.subject]}
-        for option, paths in (stored | others).items():
+        others = {"files": options.files, "live": live, "subject": [options.subject]}
+        for option, paths in (stored if self._keywords else stored | others).items():
             for name in [str(path).partition(".")[0] for path in paths if path]:
                 if name not in self._parameters:
                     known = ", ".join(self._parameters) or "none"
@@ -194,7 +194,7 @@ class Arguments:
         if not any(map(id_error, ids)) and len(set(map(str, ids))) == len(ids):
             return ids
         if options.id:
-            raise InputError(f"Not every item has its own {options.id}. Give id= a field that identifies each.")
+            raise InputError(f"Not every item has its own {options.id}. Give id= a field that is unique.")
         return list(range(len(batch)))
 
     def build_input(self, values: dict[str, Frozen], ids: list[Json], kept: dict[str, Frozen]) -> JsonObject:
@@ -218,7 +218,8 @@ class Arguments:
         types = _without_empty(Types(items=layout, arguments=notes, kept=kept_notes))
         if options.credentials is not None:
             types["credentials"] = list(options.credentials)
-        return _without_empty({"context": context}) | {"items": items} | _without_empty({TYPES: types})
+        input = {"context": context, "items": items, TYPES: types}
+        return {part: content for part, content in input.items() if content or part == "items"}
 
     def _take_item(self, arguments: JsonObject, id: Json) -> JsonObject:
         """Make a call's only item, by taking out of its arguments all that are not background."""
@@ -252,7 +253,8 @@ class Arguments:
         for index, element in enumerate(elements):
             items.append({key: column[index] for key, column in added.items()} | element)
         is_keyed = isinstance(batch.json, dict)
-        return items, _without_empty(BatchLayout(note=batch.note, is_keyed=is_keyed, under=under, added=[*added]))
+        layout = BatchLayout(note=batch.note, is_keyed=is_keyed, under=under, added=list(added))
+        return items, _without_empty(layout)
 
     # Replaying
 

@@ -284,5 +284,6 @@ class WatchedCall(Call):
         kept = dict(self._state.kept)
         input = self.watch.arguments.build_input(self._values, self._ids, kept)
         if not self._is_replay and (reason := self.watch.why_unreplayable(input, kept)):
-            self._report("unreplayable", f"The calls of {self.watch.name} cannot be replayed. {reason}", reason)
+            message = f"The calls of {self.watch.name} cannot be replayed. {reason}"
+            self._report("unreplayable", message, reason)
         return input

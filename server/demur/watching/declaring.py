@@ -252,7 +252,7 @@ class Declarer:
         elif self._ordered_fields:
             raise InputError.at("ordered", 'cannot name what fields= declares. Add "ordered": True there.')
         fields = dict(fields or {}) | {name: {"type": "text"} for name in options.text}
-        for option, names in {"text": options.text, "fields": fields, "ordered": self._ordered_fields}.items():
+        for option, names in (("text", options.text), ("fields", fields), ("ordered", self._ordered_fields)):
             for name in names:
                 self._require_member(option, name)
                 self._note_enum(name, self._members.get(name, self._type))

@@ -11,7 +11,6 @@ from demur.domain.inputs import validate_input
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.soundness import TYPES
 from demur.freezing import Frozen, copy_output
-from demur.replay_mode import replaying_here
 from demur.watching.calls import Watch
 from demur.watching.state import CallState, running_replays
 
@@ -128,7 +127,7 @@ class _ReplayedCall(CallState):
         """Run the function's code. Once the replay has been refused or stopped, what it raises is moot."""
         running_replays.add(self)
         try:
-            with replaying_here(), self.running():
+            with self.running():
                 yield
         except BaseException as error:
             if isinstance(error, KeyboardInterrupt) or not (self.refusal or self.has_stopped):
@@ -174,6 +173,8 @@ class _ReplayedCall(CallState):
         if self.refusal:
             raise self.refusal
         self._watch.arguments.require_claimed(self._thawed, excused=self._read_names)
+        for name in sorted((self.kept.keys() - self._read_names) & {*self._thawed.defaulted}):
+            raise InputError(f"This input kept {name}, which is now an argument. Read it with demur.keep.")
         if self.has_stopped:
             return copy_output(self.output)
         return copy_output(self.added_to(self._watch.results.output(result, self._items, self._named)))

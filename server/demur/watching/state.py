@@ -16,7 +16,7 @@ from demur.client.decision import Decision, Details
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, JsonObject
 from demur.freezing import Freezer, Frozen, UnfreezableError
-from demur.replay_mode import is_replaying
+from demur.replay_mode import is_replaying, running_call
 
 T = TypeVar("T")
 
@@ -24,7 +24,7 @@ _GENERATOR_FLAGS = inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR
 # These modules run a generator up to its `yield` so that its `with` blocks stay open for other code.
 _DRIVERS_OF_BLOCKS = ("contextlib", "_pytest", "pytest_asyncio")
 
-_current_call: ContextVar["CallState | None"] = ContextVar("demur_call")
+replaying = is_replaying  # as users know it
 running_replays: set["CallState"] = set()  # in this process, for a tool that no call can be traced to
 
 
@@ -43,12 +43,10 @@ class CallState:
         self.lock = threading.RLock()
         self.kept: dict[str, Frozen] = {}  # what the input's context holds besides arguments
 
-    @contextmanager
-    def running(self) -> Iterator[None]:
-        """Make this the current call, here and in the tasks and threads that the block starts."""
+    def running(self) -> AbstractContextManager[None]:
+        """Make this the current call, in a block and in the tasks and threads that the block starts."""
         _follow_calls_into_threads()
-        with _current(self):
-            yield
+        return _current(self)
 
     def chain(self) -> list["CallState"]:
         """Return this call and those around it that have not ended, the innermost first."""
@@ -108,16 +106,8 @@ class CallState:
 
 def current_call() -> CallState | None:
     """Return the innermost watched call that is running here."""
-    call = _current_call.get(None)
-    if call is None:
-        return None
-    return next(iter(call.chain()), None)
-
-
-def replaying() -> bool:
-    """Return whether this code runs in a replay, so that it can skip a cache or a write."""
-    call = current_call()
-    return is_replaying() or (call is not None and call.is_replay)
+    call = running_call.get()
+    return next(iter(call.chain()), None) if call else None
 
 
 @overload
@@ -169,12 +159,12 @@ def _replay_kept(call: CallState, name: str, source: Any) -> Any:
 
 @contextmanager
 def _current(call: CallState | None) -> Iterator[None]:
-    outer = _current_call.get(None)
-    _current_call.set(call)
+    outer = running_call.get()
+    running_call.set(call)
     try:
         yield
     finally:
-        _current_call.set(outer)  # `reset` would raise in a coroutine that is closed from elsewhere
+        running_call.set(outer)  # `reset` would raise in a coroutine that is closed from elsewhere
 
 
 def outside_calls() -> AbstractContextManager[None]:
