@@ -7,7 +7,6 @@ import re
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +15,8 @@ from demur.domain.errors import InputError
 from demur.domain.inputs import validate_input
 from demur.domain.jsontext import Json, JsonObject
 from demur.files.case_file import of_feature, read_case_set
-from demur.replay.baseline import following_renames, read_baseline
-from demur.replay.engine import Call, Replay
+from demur.replay.baseline import read_baseline
+from demur.replay.engine import Replay
 from demur.replay.gate import Gate, advice_on_rule, under_another_rule
 from demur.replay.results import FAILED, PASSED, CaseResult, Fixture
 from demur.replay.user_function import (
@@ -34,6 +33,12 @@ from demur.replay_mode import replay_entry, replaying
 __all__ = ["assert_freezable", "case_tests", "ordered_queries"]
 
 _DEMUR_STORE_FOLDER = str(Path(__file__).parent / "store") + os.sep
+
+# Comments, strings, quoted names, parameters and columns, any of which may hold the word "limit".
+_NOT_KEYWORDS = re.compile(r"""(?s)--[^\n]*|/\*.*?\*/|'[^']*'|"[^"]*"|`[^`]*`|\[\w+\]|%\(\w+\)s|[:@.]\w+""")
+_BRACKETS = re.compile(r"(?i)(?P<exists>\bEXISTS\s*)?\((?P<inside>[^()]*)\)")
+_LIMIT = re.compile(r"(?i)\bLIMIT\b|\bFETCH\s+(FIRST|NEXT)\b|\b(SELECT|DISTINCT)\s+TOP\b\s*[\d(?:@%_]")
+_ORDER = re.compile(r"(?i)\bORDER\s+BY\b")
 
 
 def case_tests(
@@ -58,21 +63,18 @@ def case_tests(
     if samples < 1:
         raise InputError.at("samples", "must be at least 1.")
     cases = of_feature(read_case_set(path), feature)
-    accepted = None
-    if baseline is not None:
-        accepted = following_renames(read_baseline(Path(baseline)), cases)
+    accepted = None if baseline is None else read_baseline(Path(baseline), cases)
     gate = Gate(accepted, fail_new, samples)
 
     def load() -> Callable[..., Any]:
         return load_function(function) if isinstance(function, str) else function
 
-    def call_round(fixtures: Sequence[Fixture], is_repeat: bool) -> list[Call]:
+    def call_round(fixtures: Sequence[Fixture], is_repeat: bool) -> list[Json]:
         with replaying():
-            if is_repeat:
+            if is_repeat or replay.counts["calls"] == 1:  # other tests may have cached a mock's answers
                 clear_caches(load())
             entry = replay_entry(load())
-            [fixture] = fixtures
-            return [Call(call_function(entry, json_copy(fixture.input_for_function())))]
+            return [call_function(entry, json_copy(fixture.input_to_replay())) for fixture in fixtures]
 
     replay = Replay(cases, gate, call_round)
     fixtures = {case.id: fixture for fixture in replay.fixtures for case in fixture.cases}
@@ -95,7 +97,7 @@ def case_tests(
         # The total has no test of its own, so it falls to the test that runs last.
         drop = not untested and gate.find_drop(replay.results())
         if drop:
-            pytest.fail(drop.sentence(), pytrace=False)
+            pytest.fail(drop, pytrace=False)
         if result.outcome != PASSED:
             pytest.xfail("; ".join([gate.why_tolerated(result), *explain(result)]))
 
@@ -166,7 +168,6 @@ def assert_freezable(build: Callable[..., Any], /, *args: Any, **kwargs: Any) ->
 
 def _valid_copy(input: Json) -> JsonObject:
     """Validate an input and copy it, since the next build may change the same object."""
-    __tracebackhide__ = True
     try:
         validate_input(input)
     except InputError as error:
@@ -175,60 +176,15 @@ def _valid_copy(input: Json) -> JsonObject:
     return copy
 
 
-# Reading SQL just far enough to find a limit on rows that have no order. This is not meant to be a parser.
-
-_TOKEN = re.compile(
-    r"""
-      --[^\n]* | /\*.*?\*/                      # comments
-    | \b[Ee]'(?:[^'\\]|\\.|'')*' | '[^']*'      # strings
-    | \$(?P<tag>[A-Za-z_]*)\$.*?\$(?P=tag)\$
-    | "[^"]*" | `[^`]*` | \[\w+\]               # quoted names
-    | %\(\w+\)s | [:@.]\w+                      # parameters and columns, which may be called limit
-    | (?P<word>\w+|[();])
-    """,
-    re.VERBOSE | re.DOTALL,
-)
-# Pairs of words that limit the rows, as LIMIT does by itself.
-_LIMITING_PAIRS = {("FETCH", "FIRST"), ("FETCH", "NEXT"), ("SELECT", "TOP"), ("DISTINCT", "TOP")}
-_NUMBER_OR_PARAMETER = re.compile(r"\s*[\d(?:@%_]")
-
-
-@dataclass
-class _Query:
-    """A statement, or what stands between one pair of brackets. Only its own ORDER BY counts for it."""
-
-    in_exists: bool = False  # EXISTS gives the same answer whichever row it finds
-    limited: bool = False
-    ordered: bool = False
-
-
 def limits_without_order(sql: str) -> bool:
     """Return whether any query or subquery in `sql` limits its rows without ordering them."""
-    queries = [_Query()]
-    open_queries = [queries[0]]  # innermost last
-    previous = ""
-    for match in _TOKEN.finditer(sql):
-        if not match["word"]:
-            continue
-        word = match["word"].upper()
-        if word == "(":
-            queries.append(_Query(in_exists=previous == "EXISTS"))
-            open_queries.append(queries[-1])
-        elif word == ")" and len(open_queries) > 1:
-            open_queries.pop()
-        elif word == ";":
-            queries.append(_Query())
-            open_queries = [queries[-1]]
-        elif _is_limit(previous, word, sql, match.end()):
-            open_queries[-1].limited = True
-        elif (previous, word) == ("ORDER", "BY"):
-            open_queries[-1].ordered = True
-        previous = word
-    return any(query.limited and not query.ordered and not query.in_exists for query in queries)
-
-
-def _is_limit(previous: str, word: str, sql: str, word_end: int) -> bool:
-    # Only SQL Server reserves TOP, and there a number or a parameter follows it. Elsewhere it is a column.
-    if word == "TOP" and not _NUMBER_OR_PARAMETER.match(sql, word_end):
+    if not _LIMIT.search(sql):
         return False
-    return word == "LIMIT" or (previous, word) in _LIMITING_PAIRS
+    rest = _NOT_KEYWORDS.sub(" ? ", sql)
+    queries = []
+    # Only a query's own ORDER BY counts for it, so the subqueries are taken out, from the innermost.
+    while match := _BRACKETS.search(rest):
+        if not match["exists"]:  # EXISTS gives the same answer whichever row it finds
+            queries.append(match["inside"])
+        rest = rest.replace(match[0], " ? ", 1)
+    return any(_LIMIT.search(query) and not _ORDER.search(query) for query in queries + rest.split(";"))

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from demur.domain.case import Case
 from demur.replay.baseline import updated_baseline
-from demur.replay.engine import Call, Replay
+from demur.replay.engine import Replay
 from demur.replay.gate import Gate
 
 SPREAD = [(number + 0.5) / 30 for number in range(30)]
@@ -46,7 +46,7 @@ def model(rates, chance):
 
     def call(input):
         verdict = "right" if chance.random() < rates[input["context"]] else "wrong"
-        return Call({"verdicts": {item["id"]: verdict for item in input["items"]}})
+        return {"verdicts": {item["id"]: verdict for item in input["items"]}}
 
     return lambda fixtures, is_repeat: [call(fixture.input) for fixture in fixtures]
 

@@ -52,7 +52,7 @@ def test_samples_are_numbered_where_a_harness_leaves_them_out():
         ([{**LINE, "domain": [1]}], r"domain: is \[1\]. Use a string"),
         ([{**LINE, "output": [float("nan")]}], r"output\[0\]: is NaN"),
         ([{**LINE, "passed": "false"}], "Use true, false or null"),
-        ([{**LINE, "sample": 1}, {**LINE, "sample": "1"}], "on line 1 too"),
+        ([{**LINE, "sample": 1}, {**LINE, "sample": "1"}], "on an earlier line too"),
     ],
 )
 def test_a_bad_run_is_refused_with_the_cause(lines, message):

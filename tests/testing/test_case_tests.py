@@ -1,5 +1,6 @@
 """`case_tests`, under a real pytest."""
 
+import functools
 import subprocess
 import sys
 from pathlib import Path
@@ -89,3 +90,13 @@ def test_many_slips_fail_the_last_test():
         test(case)
     with pytest.raises(pytest.fail.Exception, match="less reliable"):
         test(cases[-1])
+
+
+def test_an_answer_that_another_test_left_in_a_cache_passes_no_case():
+    model = {"verdict": "comment"}  # a mock's
+    ask = functools.cache(lambda day: model["verdict"])
+    ask("right")
+    model["verdict"] = "skip"
+    test = case_tests(write_lines(LINES[0]), lambda input: {"verdicts": {"t1": ask(input["context"])}})
+    with pytest.raises(pytest.fail.Exception, match="got: skip"):
+        test(*parsed(LINES[0]))

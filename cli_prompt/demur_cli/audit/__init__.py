@@ -1,4 +1,4 @@
 """`demur audit`: finding out whether passing the cases of a file means anything.
 
-`cheats`, `bad_checks`, `coverage` and `saved_runs` each make findings, which `run` collects.
+`cheats`, `bad_checks` and `coverage` each make findings. `run` collects them, and reads any run files.
 """

@@ -8,7 +8,7 @@ from itertools import chain, pairwise
 from typing import NamedTuple
 
 from demur.domain.case import Case
-from demur.domain.checks import Check, Items, can_all_hold, check_error, condition_of, expected_text
+from demur.domain.checks import Check, can_all_hold, check_error, condition_of, expected_text
 from demur.domain.evaluator import Condition
 from demur.domain.fields import ORDER
 from demur.domain.inputs import title_of
@@ -16,64 +16,62 @@ from demur.domain.jsontext import Json, quote
 from demur.domain.kinds import OutputSpec
 from demur.domain.payloads import FeatureInfo
 from demur.replay.results import Fixture
-from demur_cli.audit.findings import Finding, Severity, finding
+from demur_cli.checking.guards import Finding, Severity, finding
 from demur_cli.formatting import count, join_names
 
 _MIN_ITEMS_SHARING_A_VALUE = 3  # what fewer items have in common may be chance
 _MIN_CASES_TO_DOMINATE = 10
 
-_OWN_WORDS = "Look for words that only a right answer would use."
-_STRUCTURE = "the input's structure: its field names, its ids, or what every item says"
-
-
-class _Weakness(NamedTuple):
-    """A way in which a case catches little or nothing. The message follows "In 3 cases,"."""
-
-    severity: Severity
-    code: str
-    message: str
-    fix: str
+# By its code, each way in which a case catches little or nothing, and the fix.
+_WEAKNESSES = {
+    "recorded_passes": (
+        "the recorded output passes already: there is no disagreement, and no pin.",
+        'Correct the checks, or withdraw the case. If it should hold what works, give it a "shape".',
+    ),
+    "open_bound": ("a bound takes in the whole scale and cannot fail.", "Tighten it, or withdraw the case."),
+    "echo_passes": (
+        "a text check is met by echoing the input's field names, its ids, or what every item says.",
+        "Look for words that only a right answer would use.",
+    ),
+    "silence_passes": (
+        "no words are required, so silence passes.",
+        "Look at each with `demur review --case ID`, and add what a right reply must say.",
+    ),
+}
 
 
 def find_weak_cases(cases: Sequence[Case]) -> Iterator[Finding]:
     """Yield one finding for each weakness that any of the cases have."""
-    groups: dict[_Weakness, list[Case]] = defaultdict(list)
+    groups: dict[tuple[Severity, str], list[Case]] = defaultdict(list)
     for case in cases:
         for weakness in set(_weaknesses(case)):
             groups[weakness].append(case)
-    for (severity, code, message, fix), group in sorted(groups.items()):
+    for (severity, code), group in sorted(groups.items()):
+        message, fix = _WEAKNESSES[code]
         yield finding(severity, code, f"In {count(len(group), 'case')}, {message}", fix, group)
 
 
-def _weaknesses(case: Case) -> Iterator[_Weakness]:
+def _weaknesses(case: Case) -> Iterator[tuple[Severity, str]]:
     if not case.is_pin and case.passes(case.recorded):
-        message = "the recorded output passes already: there is no disagreement, and no pin."
-        fix = 'Correct the checks, or withdraw the case. If it should hold what works, give it a "shape".'
-        yield _Weakness("unsound", "recorded_passes", message, fix)
-
+        yield "unsound", "recorded_passes"
     conditions = [condition_of(check, case.spec) for check in case.checks]
     are_open = [_is_open_bound(condition) for condition in conditions]
     if any(are_open):
-        message = "a bound takes in the whole scale and cannot fail."
-        severity: Severity = "unsound" if all(are_open) else "warning"
-        yield _Weakness(severity, "open_bound", message, "Tighten the bound, or withdraw the case.")
+        yield "unsound" if all(are_open) else "warning", "open_bound"
 
     on_words = [each for each in conditions if each.relation in ("says", "contains", "length")]
     for condition in on_words:
         if condition.relation != "length" and not condition.negated and _echo_meets(case, [condition]):
-            severity = "unsound" if condition.relation == "contains" else "warning"
-            yield _Weakness(severity, "echo_passes", f"a required text is in {_STRUCTURE}.", _OWN_WORDS)
+            yield "unsound" if condition.relation == "contains" else "warning", "echo_passes"
 
     lengths = [each for each in on_words if each.relation == "length"]
     bans = [each for each in on_words if each.negated]
-    if not conditions or len(lengths + bans) < len(conditions):
-        return
-    severity = "warning" if bans else "unsound"  # a ban does still catch its words
-    fix = "Look at each with `demur review --case ID`, and add what a right reply must say."
-    if all(length.holds("") for length in lengths):
-        yield _Weakness(severity, "silence_passes", "no words are required, so silence passes.", fix)
-    elif _echo_meets(case, lengths):
-        yield _Weakness(severity, "echo_passes", f"only a length is required, which {_STRUCTURE}, has.", fix)
+    if conditions and len(lengths + bans) == len(conditions):
+        severity: Severity = "warning" if bans else "unsound"  # a ban does still catch its words
+        if all(length.holds("") for length in lengths):
+            yield severity, "silence_passes"
+        elif _echo_meets(case, lengths):
+            yield severity, "echo_passes"
 
 
 def _is_open_bound(condition: Condition) -> bool:
@@ -110,13 +108,9 @@ def find_dominant_input(fixtures: Sequence[Fixture]) -> Iterator[Finding]:
     sharing = len(largest.cases)
     total = sum(len(fixture.cases) for fixture in fixtures)
     if sharing >= _MIN_CASES_TO_DOMINATE and sharing * 2 > total:
-        yield finding(
-            "warning",
-            "one_input",
-            f"{sharing:,} of {total:,} cases share one input, so one call decides most of the pass rate.",
-            "Review other days, and take fewer alike with `demur export --per-direction N`.",
-            largest.cases,
-        )
+        message = f"{sharing:,} of {total:,} cases share one input, so one call decides most of them."
+        fix = "Review other days, and take fewer alike with `demur export --per-direction N`."
+        yield finding("warning", "one_input", message, fix, largest.cases)
 
 
 class _Demand(NamedTuple):
@@ -145,29 +139,26 @@ def find_contradictions(fixture: Fixture) -> Iterator[Finding]:
                 by_value[item, field.part, field.name].append(_Demand(each, case))
 
     for (item, _, _), demands in by_value.items():
-        if not _can_all_hold(demands, newest.spec):
-            conflict = _fewest_in_conflict(demands, newest.spec)
-            subject = "the output" if item is None else _item_name(newest.items, item)
+        if conflict := _fewest_in_conflict(demands, newest.spec):
+            subject = "the output" if item is None else quote(title_of(newest.items[item]))
             asked = " and also ".join(expected_text(demand.check, newest.items) for demand in conflict)
             yield _contradiction(f"On one input, {subject} needs {asked}.", [each.case for each in conflict])
     try:
         TopologicalSorter(predecessors).prepare()
     except CycleError as error:
         _, circle = error.args  # its first item is repeated at its end
-        names = join_names([_item_name(newest.items, item) for item in circle])
+        names = join_names([quote(title_of(newest.items[item])) for item in circle])
         cases = [predecessors[later][earlier] for earlier, later in pairwise(circle)]
         yield _contradiction(f"On one input, the order goes in a circle: {names}.", cases)
 
 
-def _can_all_hold(demands: list[_Demand], spec: OutputSpec) -> bool:
-    return can_all_hold([demand.check for demand in demands], spec)
-
-
 def _fewest_in_conflict(demands: list[_Demand], spec: OutputSpec) -> list[_Demand]:
-    """Drop each demand without which the others still conflict, such as those about other tags."""
+    """Return the demands that conflict, if any do, without those that play no part, as about other tags."""
+    if can_all_hold([demand.check for demand in demands], spec):
+        return []
     for demand in list(demands):
         others = [other for other in demands if other is not demand]
-        if not _can_all_hold(others, spec):
+        if not can_all_hold([other.check for other in others], spec):
             demands = others
     return demands
 
@@ -178,10 +169,6 @@ def _contradiction(message: str, cases: list[Case]) -> Finding:
         'and export again; withdraw a case written by hand with the line {"withdraws": "ID"}.'
     )
     return finding("unsound", "contradiction", message, fix, cases)
-
-
-def _item_name(items: Items, item: str) -> str:
-    return f"{quote(title_of(items[item]))} [{item}]"
 
 
 def find_outdated_cases(cases: Sequence[Case], stored: FeatureInfo | None) -> Iterator[Finding]:

@@ -7,7 +7,7 @@ has its own cheats.
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import accumulate, islice
+from itertools import islice
 
 from demur.domain import jsontext
 from demur.domain.case import Case
@@ -18,8 +18,8 @@ from demur.domain.fields import CALLS, ORDER, PROSE, FieldSpec
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import INCLUDE, OMIT
 from demur.domain.values import build_output, show
-from demur.replay.results import PASSED, Fixture
-from demur_cli.audit.findings import Finding, finding, pin_command
+from demur.replay.results import PASSED, Fixture, group_by
+from demur_cli.checking.guards import Finding, finding, pin_command
 from demur_cli.formatting import count, join_names
 
 # Fewer cases than this, in a domain or on a field, may all ask for one thing by chance. Five tosses of a
@@ -27,7 +27,6 @@ from demur_cli.formatting import count, join_names
 _MIN_CASES = 5
 _NEARLY_ALL = 0.9  # the share of the cases that a cheat must pass to earn a warning
 _MAX_CANDIDATES = 5  # of the whole values that checks ask for, only the commonest are tried
-_MAX_SUGGESTED_PINS = 3
 
 
 @dataclass(frozen=True)
@@ -55,11 +54,9 @@ class _Cheat:
 def run_cheats(fixtures: Sequence[Fixture]) -> tuple[dict[str, int], list[Finding]]:
     """Count the cases of one feature that each cheat passes, and return that with the findings."""
     cases = [case for fixture in fixtures for case in fixture.cases]
-    by_domain: dict[str | None, list[Case]] = defaultdict(list)
-    for case in cases:
-        by_domain[case.domain or ""].append(case)
-    groups = {domain: group for domain, group in by_domain.items() if _MIN_CASES <= len(group) < len(cases)}
-    groups = {None: cases} | groups
+    by_domain = group_by(cases, lambda case: case.domain or "")
+    groups: dict[str | None, list[Case]] = {None: cases}
+    groups |= {domain: group for domain, group in by_domain.items() if _MIN_CASES <= len(group) < len(cases)}
 
     scores = {}
     findings = []
@@ -113,13 +110,9 @@ def _order_cheats(groups: list[list[Case]]) -> Iterator[_Cheat]:
 
 
 def _best_first_n(cases: list[Case]) -> int:
-    """Find the N with which "the first N" passes most cases, short of selecting every item, or else 0.
-
-    Each case is passed by one unbroken range of N. Marking where each range starts and stops, and keeping a
-    running total, counts the passes for every N without running the cheat.
-    """
+    """Find the N with which "the first N" passes most cases, short of selecting every item, or else 0."""
     longest = max(len(case.items) for case in cases)
-    changes = [0] * (longest + 2)
+    passes: Counter[int] = Counter()
     for case in cases:
         places = {item: place for place, item in enumerate(case.items, start=1)}
         lowest, highest = 1, longest
@@ -132,10 +125,7 @@ def _best_first_n(cases: list[Case]) -> int:
                 highest = min(highest, places[item] - 1)
             else:
                 lowest = max(lowest, places[operand if field is ORDER else item])
-        if lowest <= highest:
-            changes[lowest] += 1
-            changes[highest + 1] -= 1
-    passes = list(accumulate(changes))
+        passes.update(range(lowest, highest + 1))  # the values of N that pass a case are one unbroken range
     return max(range(1, longest), key=passes.__getitem__, default=0)
 
 

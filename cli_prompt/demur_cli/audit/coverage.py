@@ -11,7 +11,7 @@ from demur.domain.fields import ORDER
 from demur.domain.jsontext import JsonObject
 from demur.domain.kinds import OMIT
 from demur.replay.results import Fixture
-from demur_cli.audit.findings import Finding, finding
+from demur_cli.checking.guards import Finding, finding
 from demur_cli.shapes import BURIED_URGENT, EMPTY, MISSING_FIELD, ORDINARY_DAY, SATURATED, SHAPES
 
 _MIN_ITEMS_TO_BURY = 10  # a shorter input has no buried item

@@ -1,21 +1,22 @@
 """What `demur check` reports: its figures, and the documents for a terminal and for a pull request."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from enum import Enum
 from pathlib import Path
 from typing import NotRequired, TypedDict
 
 from demur.replay.engine import CallCounts, Replay
 from demur.replay.gate import FIXED, KNOWN, NEW, REGRESSION, Change, advice_on_rule
-from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseOutcome, CaseResult
-from demur_cli.audit.findings import Finding
-from demur_cli.checking.guards import Unguarded, find_unsound_inputs
+from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseOutcome, CaseResult, group_by
+from demur_cli.checking.guards import Finding, Unguarded, find_unsound_inputs
 from demur_cli.document import Block, Entry, Heading, Paragraph, Table, first, section
 from demur_cli.formatting import NO_DOMAIN, count, join_names, shorten
-from demur_cli.runners.options import describe_call_counts
 
 _MAX_IN_COMMENT = 20  # of a section's cases, and of the domains
+# The headings under which cases are listed. What blocks the gate comes last, where a CI log opens.
+_PASSING = {FIXED: "Fixed", NEW: "New, passing"}
+_UNSTABLE, _KNOWN, _ERRORS = "Unstable", "Known failures", "Errors"
+_HEADINGS = [*_PASSING.values(), _UNSTABLE, _KNOWN, "New, failing", "Failed", "Regressions", _ERRORS]
 
 
 class OutcomeCounts(TypedDict):
@@ -49,10 +50,7 @@ class CaseResultJson(TypedDict):
     misses: list[dict[str, str | None]]  # the fields of each `FailedCheck`
     old_reason: str | None  # the model's, in the recorded output. Only a failure has the two reasons.
     new_reason: str | None
-    note: str | None
-    shape: str | None
     older_rule: bool
-    rule_change: bool
 
 
 class CheckSummary(OutcomeCounts, CallCounts):
@@ -67,42 +65,21 @@ class CheckSummary(OutcomeCounts, CallCounts):
     unsound: list[Finding]
 
 
-class _Section(Enum):
-    """The headings under which cases are listed. What blocks the gate comes last, where a CI log opens."""
-
-    FIXED = "Fixed"
-    NEW = "New, passing"
-    UNSTABLE = "Unstable"
-    KNOWN = "Known failures"
-    NEW_FAILING = "New, failing"
-    FAILED = "Failed"
-    REGRESSIONS = "Regressions"
-    ERRORS = "Errors"
-
-
 class CheckReport:
     """A finished replay of a case file, counted and put into words."""
 
     def __init__(
-        self,
-        replay: Replay,
-        other_rule: Collection[str],
-        unguarded: Sequence[Unguarded],
-        chosen_domains: Sequence[str],
-        *,
-        accepted: bool,
+        self, replay: Replay, other_rule: Collection[str], unguarded: Sequence[Unguarded], *, accepted: bool
     ) -> None:
         """Count the results. `other_rule` has the ids of the cases that were judged under another rule."""
         self._gate = replay.gate
+        self._calls = replay.describe_calls()
         self._other_rule = other_rule
         self._unguarded = unguarded
-        self._chosen_domains = chosen_domains
         self.results = replay.results()
         self.drop = self._gate.find_drop(self.results)
 
-        by_domain: dict[str, list[CaseResult]] = defaultdict(list)
-        for result in self.results:
-            by_domain[result.case.domain or ""].append(result)
+        by_domain = group_by(self.results, lambda result: result.case.domain or "")
         self.summary: CheckSummary = {
             "ok": not self.drop and not any(map(self._gate.blocks, self.results)),
             **self._count(self.results),
@@ -118,14 +95,14 @@ class CheckReport:
     def for_terminal(self, *, show_known: bool) -> Iterator[Block]:
         """List the cases worth reading about, the domains if there are any, and the totals."""
         for name, results in self._sections().items():
-            heading = f"{name.value} ({len(results):,})"
-            if name is _Section.KNOWN and not show_known:
+            heading = f"{name} ({len(results):,})"
+            if name == _KNOWN and not show_known:
                 yield Heading(f"{heading}. List them with --show-known.")
             else:
                 yield from section(heading, *self._entries(name, results))
         yield from section("Domains", self._domain_table(limit=None))
         yield Paragraph(self._totals(), tone="strong")
-        yield describe_call_counts(self.summary)
+        yield self._calls
 
     def for_pull_request(self) -> Iterator[Block]:
         """List the same with what matters first, since a comment may be cut short."""
@@ -133,12 +110,12 @@ class CheckReport:
         if self.summary["accepted"]:
             headline = "this run is the new baseline"
         yield Heading(f"Demur: {headline}", level=1)
-        yield f"{self._totals()} {describe_call_counts(self.summary)}"
+        yield f"{self._totals()} {self._calls}"
         yield from self.advice()
         for name, results in reversed(self._sections().items()):
-            if name is not _Section.KNOWN:  # the totals count those
+            if name != _KNOWN:  # the totals count those
                 entries = first(self._entries(name, results), _MAX_IN_COMMENT)
-                yield from section(f"{name.value} ({len(results):,})", *entries)
+                yield from section(f"{name} ({len(results):,})", *entries)
         yield from section("Domains", self._domain_table(limit=_MAX_IN_COMMENT))
 
     def advice(self) -> Iterator[str]:
@@ -146,20 +123,19 @@ class CheckReport:
         for finding in self.summary["unsound"]:
             yield f"{finding['message']} {finding['fix']}"
         for each in self._unguarded:
-            yield each.advice(self._chosen_domains)
+            yield each.advice(list(self.summary["domains"]))
         failing = [result.case for result in self.results if result.outcome in (FAILED, INVALID)]
-        for feature, number in Counter(
-            case.feature for case in failing if case.id in self._other_rule
-        ).items():
+        features = Counter(case.feature for case in failing if case.id in self._other_rule)
+        for feature, number in features.items():
             yield advice_on_rule(number, feature)
         if self.drop:
-            yield self.drop.sentence()
+            yield self.drop
 
     def conclusion(self, baseline: Path | None) -> str:
         """Say whether the gate passed, and what to do next."""
         summary = self.summary
         if summary["accepted"] and summary["errors"]:
-            return f"Wrote {baseline}, without the {count(summary['errors'], 'error')}: those always fail."
+            return f"Left {count(summary['errors'], 'error')} out of {baseline}. Mend that, and accept again."
         if summary["accepted"]:
             return f"Wrote {baseline}."
         if summary["failed"] and baseline is None:
@@ -203,58 +179,47 @@ class CheckReport:
             "blocks": self._gate.blocks(result),
             "samples": result.outcomes,
             "unstable": self._gate.is_unstable(result),
-            "misses": [failure._asdict() for failure in result.failed_checks],
+            "misses": [failure._asdict() for failure in result.failure.failed_checks],
             "old_reason": case.recorded_reason if result.count(FAILED) else None,
-            "new_reason": result.reason,
-            "note": case.note,
-            "shape": case.shape,
+            "new_reason": result.failure.reason,
             "older_rule": case.id in self._other_rule,
-            "rule_change": case.fault == "rule",
         }
 
-    def _sections(self) -> dict[_Section, list[CaseResult]]:
-        groups: dict[_Section | None, list[CaseResult]] = defaultdict(list)
-        for result in self.results:
-            groups[self._section_of(result)].append(result)
-        return {name: groups[name] for name in _Section if name in groups}
+    def _sections(self) -> dict[str, list[CaseResult]]:
+        groups = group_by(self.results, self._heading_of)
+        return {name: groups[name] for name in _HEADINGS if name in groups}
 
-    def _section_of(self, result: CaseResult) -> _Section | None:
-        """Choose where a result is listed. A case that simply passes is not."""
+    def _heading_of(self, result: CaseResult) -> str:
+        """Choose where a result is listed. A case that simply passes is not, and has no heading."""
         change = self._gate.change(result)
         if result.outcome == ERROR:
-            return _Section.ERRORS
+            return _ERRORS
         if self._gate.blocks(result):
-            return _Section.REGRESSIONS if change == REGRESSION else _Section.FAILED
+            return "Regressions" if change == REGRESSION else "Failed"
         if change == NEW and result.outcome != PASSED:
-            return _Section.NEW_FAILING
+            return "New, failing"
         if self._gate.is_unstable(result):
-            return _Section.UNSTABLE
-        return _Section[change.upper()] if change else None
+            return _UNSTABLE
+        return _KNOWN if change == KNOWN else _PASSING.get(change or "", "")
 
-    def _entries(self, name: _Section, results: Sequence[CaseResult]) -> list[Entry]:
+    def _entries(self, name: str, results: Sequence[CaseResult]) -> list[Entry]:
         """Make an entry for each result. Errors with the same words share one, as when a feature is down."""
-        groups: dict[str, list[CaseResult]] = defaultdict(list)
-        for result in results:
-            key = result.failed_checks[0].got if name is _Section.ERRORS else result.case.id
-            groups[key].append(result)
+        groups = group_by(results, lambda result: result.case.id)
+        if name == _ERRORS:
+            groups = group_by(results, lambda result: result.failure.failed_checks[0].got)
+        return [self._entry(name, result, others) for result, *others in groups.values()]
 
-        entries = []
-        for result, *others in groups.values():
-            case = result.case
-            title = shorten(case.id)
-            if case.domain:
-                title += f" [{shorten(case.domain)}]"
-            facts = []
-            if name is _Section.UNSTABLE:
-                title += f" {shorten(case.title)}: {self._gate.describe_calls(result)}"
-            elif result.outcome == PASSED:
-                title += f" {shorten(case.title)}"
-            else:
-                facts = [(label, shorten(text, 1000)) for label, text in self._gate.explain(result)]
-            if others:
-                facts.append(("also", join_names([other.case.id for other in others])))
-            entries.append(Entry(title, facts))
-        return entries
+    def _entry(self, name: str, result: CaseResult, alike: Sequence[CaseResult]) -> Entry:
+        case = result.case
+        title = shorten(f"{case.id} [{case.domain}]" if case.domain else case.id)
+        if name == _UNSTABLE:
+            return Entry(f"{title} {shorten(case.title)}: {self._gate.describe_calls(result)}")
+        if result.outcome == PASSED:
+            return Entry(f"{title} {shorten(case.title)}")
+        facts = [(label, shorten(text, 1000)) for label, text in self._gate.explain(result)]
+        if alike:
+            facts.append(("also", join_names([other.case.id for other in alike])))
+        return Entry(title, facts)
 
     def _domain_table(self, limit: int | None) -> Table | None:
         """Tabulate the domains, if there are any. Those with the most regressions come first."""
@@ -272,18 +237,17 @@ class CheckReport:
     def _totals(self) -> str:
         """Count the outcomes, and the changes from the baseline, in a sentence or two."""
         summary = self.summary
-        parts = [f"{summary['passed']:,} of {count(summary['cases'], 'case')} passed"]
+        text = f"{summary['passed']:,} of {count(summary['cases'], 'case')} passed"
         if summary["failed"]:
-            parts.append(f"{summary['failed']:,} failed")
+            text += f", {summary['failed']:,} failed"
         if summary["errors"]:
-            parts.append(count(summary["errors"], "error"))
+            text += f", {count(summary['errors'], 'error')}"
         if summary["unstable"]:
-            parts.append(f"{summary['unstable']:,} unstable")
-        text = ", ".join(parts) + "."
+            text += f", {summary['unstable']:,} unstable"
         if "regressions" in summary:
             known = count(summary["known"], "known failure")
             text += (
-                f" Against the baseline: {count(summary['regressions'], 'regression')}, {known}, "
-                f"{summary['new']:,} new, {summary['fixed']:,} fixed."
+                f". Against the baseline: {count(summary['regressions'], 'regression')}, {known}, "
+                f"{summary['new']:,} new, {summary['fixed']:,} fixed"
             )
-        return text
+        return text + "."

@@ -1,4 +1,4 @@
-"""Finding what a green gate would not show: verdicts that no case guards, and inputs that are unsound.
+"""Findings that `check`, `audit` and `export` share: verdicts that no case guards, and unsound inputs.
 
 A case guards a verdict if it asks for that verdict and is known to pass. A failing case guards nothing, so a
 file of disagreements alone lets a change lose all that worked. Where there are fields, cases guard those.
@@ -6,7 +6,7 @@ file of disagreements alone lets a change lose all that worked. Where there are 
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from demur.domain.case import Case
 from demur.domain.checks import wanted_verdict
@@ -15,9 +15,39 @@ from demur.domain.soundness import find_credentials, why_unsound
 from demur.files.case_file import newest_cases
 from demur.replay.gate import Gate
 from demur.replay.results import ERROR, PASSED, CaseResult, Fixture
-from demur_cli.audit.findings import Finding, finding, pin_command
+from demur_cli.advice import shell_quote
 from demur_cli.formatting import count, join_names
 from demur_cli.output import one_line
+
+# Unsound means that the cases can be passed without a working feature, or cannot be passed at all.
+Severity = Literal["unsound", "warning"]
+
+
+class Finding(TypedDict):
+    """One problem with the cases or the runs, and how to fix it, as `--json` prints it."""
+
+    severity: Severity
+    code: str  # docs/audit.md lists them
+    message: str
+    fix: str
+    cases: list[str]
+    feature: NotRequired[str]
+    cheat: NotRequired[str]
+    domain: NotRequired[str | None]  # in which the cheat passes, or None for all
+
+
+def finding(severity: Severity, code: str, message: str, fix: str, cases: Iterable[Case] = ()) -> Finding:
+    """Build a finding that names each of its cases once."""
+    ids = list(dict.fromkeys(case.id for case in cases))
+    return {"severity": severity, "code": code, "message": message, "fix": fix, "cases": ids}
+
+
+def pin_command(feature: str, domain: str | None = None) -> str:
+    """Write the command that pins a few agreed items of each verdict."""
+    command = f"demur pin {shell_quote(feature or 'FEATURE')} --agreed 5"
+    if domain:
+        command += f" --domain {shell_quote(domain)}"
+    return command
 
 
 class Unguarded(NamedTuple):
@@ -57,21 +87,16 @@ def find_unguarded(feature: str, spec: OutputSpec, guarded: Collection[str]) -> 
 
 def unguarded_in_replay(results: Sequence[CaseResult], gate: Gate) -> list[Unguarded]:
     """Find what is not guarded for each feature that came from a store. After an error, nobody can tell."""
-    guarded: dict[str, set[str]] = {}  # by feature
+    if any(result.outcome == ERROR for result in results):
+        return []
+    guarded: dict[str, set[str]] = defaultdict(set)  # by feature
     for result in results:
-        case = result.case
-        if result.outcome == ERROR:
-            return []
-        accepted = gate.accepted(case)
-        if case.is_pin or result.outcome == PASSED or (accepted and accepted.outcome == PASSED):
-            guarded.setdefault(case.feature, set()).update(guarded_by(case))
-
-    found = []
-    for feature, newest in newest_cases(result.case for result in results).items():
-        unguarded = find_unguarded(feature, newest.spec, guarded.get(feature, ()))
-        if feature and unguarded:
-            found.append(unguarded)
-    return found
+        accepted = gate.accepted(result.case)
+        if result.case.is_pin or result.outcome == PASSED or (accepted and accepted.outcome == PASSED):
+            guarded[result.case.feature] |= guarded_by(result.case)
+    newest = newest_cases(result.case for result in results)
+    found = [find_unguarded(name, case.spec, guarded[name]) for name, case in newest.items() if name]
+    return list(filter(None, found))
 
 
 def find_unsound_inputs(fixtures: Iterable[Fixture]) -> Iterator[Finding]:

@@ -1,28 +1,19 @@
 """`demur check`: replay the cases, and gate on the result."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import click
 
-from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.files.atomic import replacing
 from demur.files.case_file import choose_cases, features_of, of_feature, read_case_set, refuse_case_file
 from demur.files.run_file import Generation, write_run
-from demur.replay.baseline import (
-    Baseline,
-    following_renames,
-    read_baseline,
-    resolve_conflict,
-    updated_baseline,
-    write_baseline,
-)
+from demur.replay.baseline import Baseline, read_baseline, resolve_conflict, updated_baseline, write_baseline
 from demur.replay.engine import Replay
 from demur.replay.gate import Gate, under_another_rule
 from demur.replay.results import PASSED
-from demur_cli import exit_codes
 from demur_cli.checking.check_summary import CheckReport
 from demur_cli.checking.guards import unguarded_in_replay
 from demur_cli.checking.junit import write_junit
@@ -30,9 +21,8 @@ from demur_cli.document import markdown, print_document
 from demur_cli.formatting import join_names
 from demur_cli.options import json_option
 from demur_cli.output import print_err, print_json
-from demur_cli.runners.options import RunnerSettings, in_rounds, runner_options, running
+from demur_cli.runners.options import runner_options, running
 
-_GATE_FAILED = 1  # the exit code
 _FILE = click.Path(dir_okay=False, path_type=Path)
 
 
@@ -41,9 +31,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @runner_options
 @click.option("--baseline", type=_FILE, help="Fail only on regressions from this file, and on errors.")
 @click.option("--accept", is_flag=True, help="Call each input 3 to 5 times, write the baseline, and exit 0.")
-@click.option(
-    "--merge", is_flag=True, help="First resolve a git conflict in the baseline, keeping every guard."
-)
+@click.option("--merge", is_flag=True, help="First resolve a git conflict in the baseline, losing no guard.")
 @click.option("--fail-new", is_flag=True, help="Also fail on failing cases that the baseline does not know.")
 @click.option("--save", type=_FILE, help="Write a run file, for `demur compare` and `demur audit`.")
 @click.option("--junit", type=_FILE, help="Write JUnit XML.")
@@ -52,9 +40,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 @click.option("--feature", metavar="NAME", help="Only this feature, in a file that holds several.")
 @click.option("--domain", "domains", multiple=True, metavar="NAME", help="Only this domain. Repeatable.")
 @click.option("--case", "ids", multiple=True, metavar="ID", help="Only this id, or its start. Repeatable.")
-@click.option(
-    "--rule-version", type=click.IntRange(1), metavar="N", help="Today's rule, if newer than any in the file."
-)
+@click.option("--rule-version", type=click.IntRange(1), metavar="N", help="Today's rule, if no case has it.")
 @json_option
 def command(
     file: Path,
@@ -71,6 +57,7 @@ def command(
     ids: tuple[str, ...],
     rule_version: int | None,
     as_json: bool,
+    samples: int,
     **runner_flags: Any,
 ) -> int:
     """Replay the cases in FILE through your feature, and exit 1 if any fails.
@@ -87,22 +74,25 @@ def command(
     for flag, is_given in {"--accept": accept, "--merge": merge, "--fail-new": fail_new}.items():
         if is_given and baseline is None:
             raise click.UsageError(f"{flag} needs --baseline FILE.")
-    settings = RunnerSettings(**runner_flags)
 
     in_force = read_case_set(file)
     cases = choose_cases(of_feature(in_force, feature), domains, ids)
     features = features_of(cases)
     if len(features) > 1:
-        names = join_names(features)
-        print_err(f"Note: the cases of {names} all go to one function. Choose with --feature NAME.")
+        print_err(f"Note: the cases of {join_names(features)} go to one function. Choose with --feature.")
     _prepare_outputs({"--baseline": baseline, "--save": save, "--junit": junit, "--markdown": summary_file})
     if baseline and merge:
         resolve_conflict(baseline)
-    gate = Gate(_load_baseline(baseline, in_force, accept=accept), fail_new, settings.samples)
+    accepted: Baseline | None = None
+    if baseline and accept and (not baseline.exists() or baseline.stat().st_size == 0):
+        accepted = {}
+    elif baseline:
+        accepted = read_baseline(baseline, in_force)
+    gate = Gate(accepted, fail_new, samples)
 
-    with running(settings) as runner:
-        other_rule = under_another_rule(in_force, runner.rule_digests(), rule_version)
-        replay = Replay(cases, gate, in_rounds(runner, settings.concurrency))
+    with running(**runner_flags) as runner:
+        other_rule = under_another_rule(in_force, runner.rule_digests(), rule_version or 0)
+        replay = Replay(cases, gate, runner.call_round)
         if accept:
             replay.measure()
         else:
@@ -111,13 +101,14 @@ def command(
     unguarded = []
     if not ids:  # a few chosen cases say nothing about what the file guards
         unguarded = unguarded_in_replay(replay.results(), gate)
-    report = CheckReport(replay, other_rule, unguarded, domains, accepted=accept)
+    report = CheckReport(replay, other_rule, unguarded, accepted=accept)
     if save:
         write_run(save, _generations(replay))
     if junit:
-        write_junit(junit, replay, report.drop)
-    if baseline and accept:
-        write_baseline(baseline, updated_baseline(gate.baseline or {}, report.results, in_force))
+        write_junit(junit, gate, report.results, report.drop)
+    # After an outage there is nothing to accept, and an empty baseline would let any failure pass as new.
+    if baseline and accept and report.summary["errors"] < len(cases):
+        write_baseline(baseline, updated_baseline(accepted or {}, report.results, in_force))
     if summary_file:
         with replacing(summary_file) as written:
             written.write(markdown(report.for_pull_request()).encode())
@@ -129,18 +120,7 @@ def command(
     for advice in report.advice():
         print_err(advice)
     print_err(report.conclusion(baseline))
-    if accept or report.summary["ok"]:
-        return exit_codes.OK
-    return _GATE_FAILED
-
-
-def _load_baseline(path: Path | None, cases: Sequence[Case], *, accept: bool) -> Baseline | None:
-    """Read the baseline, if one is named. With `--accept`, a missing or empty file starts a new one."""
-    if path is None:
-        return None
-    if accept and (not path.exists() or path.stat().st_size == 0):
-        return {}
-    return following_renames(read_baseline(path), cases)
+    return 0 if accept or report.summary["ok"] else 1
 
 
 def _prepare_outputs(paths_by_flag: Mapping[str, Path | None]) -> None:

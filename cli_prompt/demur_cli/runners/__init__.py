@@ -2,6 +2,4 @@
 
 A runner turns an input into an output within a time limit. Whatever goes wrong with one call comes back as
 `{"error": …}`, the output of a failed call. Only running out of memory raises.
-
-`options` has the flags that choose a runner, `function` and `external` the runners, and `pool` the rest.
 """

@@ -9,28 +9,20 @@ import os
 import queue
 import sys
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
 
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json
-from demur.replay.user_function import (
-    call_function,
-    clear_caches,
-    failed_call,
-    load_function,
-    rule_digests,
-)
+from demur.replay.user_function import FailedCall, call_function, clear_caches, load_function, rule_digests
 from demur.replay_mode import replay_entry
-from demur_cli.runners.pool import Runner, describe_exit, kill_tree, start_thread, timed_out
+from demur_cli.runners.pool import Runner, describe_exit, kill_tree, start_thread
 
 _IMPORT_SECONDS = 120  # the time that the import may take, unless a call may take longer
 _GRACE_SECONDS = 5  # the time left for the user's exit handlers, such as one that saves a cache
-_OUT_OF_MEMORY_CODE = 251  # an exit code that the user's own code is unlikely to use
-_CLEAR_CACHES = None  # the one request that is not a call
 
 
 class FunctionRunner(Runner):
@@ -44,7 +36,7 @@ class FunctionRunner(Runner):
         self, spec: str, *, timeout: float, concurrency: int, parameters: Sequence[str] = ()
     ) -> None:
         """Import the function. With `parameters`, one that cannot take that many arguments is refused."""
-        self._timeout = timeout
+        super().__init__(timeout=timeout, concurrency=concurrency)
         self._new_worker = partial(_Worker, spec, parameters, concurrency, max(timeout, _IMPORT_SECONDS))
         self._lock = threading.Lock()
         self._is_closed = False
@@ -57,18 +49,18 @@ class FunctionRunner(Runner):
                 worker = self._live_worker()
                 return worker.ask(arguments, self._timeout)
             except InputError as error:
-                return failed_call(str(error))
+                return FailedCall(error=str(error))
             except TimeoutError:
-                return timed_out(self._timeout)
+                return self._timed_out()
             except (EOFError, OSError):
                 # A worker that was killed because another call hung is no fault of this one.
                 if self._is_closed or not worker.has_hung:
-                    return failed_call(worker.describe_end())
+                    return FailedCall(error=worker.describe_end())
 
     def clear_caches(self) -> None:
         """Empty the caches in the user's code. A worker that has ended has none."""
         with suppress(EOFError, OSError):
-            self._worker.ask(_CLEAR_CACHES, _IMPORT_SECONDS)
+            self._worker.ask(None, _IMPORT_SECONDS)
 
     def rule_digests(self) -> dict[str, str]:
         """Return the digest of the rule that the function carries, by the name of its feature."""
@@ -104,21 +96,20 @@ class _Worker:
         for pipe in their_pipes:
             pipe.close()
         try:
-            self.rule_digests = self._wait_for_import(spec, seconds)
+            self.rule_digests: dict[str, str] = self._receive(self._pipes[0], seconds)
+        except (EOFError, OSError):
+            problem = f"It took more than {seconds:g} s." if self.has_hung else self.describe_end()
+            raise InputError(f"Importing {spec} failed. {problem} Does it start the program?") from None
         except BaseException:
             self.kill()
             raise
 
     def ask(self, request: Sequence[Json] | None, seconds: float) -> Json:
-        """Send a request and return its reply. Raise TimeoutError, or whatever a broken pipe raises."""
+        """Send a call's arguments, or None to empty the caches, and return the reply."""
         pipe = self._idle.get()
         try:
             pipe.send(request)
-            if not pipe.poll(seconds):
-                self.has_hung = True
-                self.kill()
-                raise TimeoutError
-            return pipe.recv()
+            return self._receive(pipe, seconds)
         finally:
             self._idle.put(pipe)
 
@@ -143,50 +134,38 @@ class _Worker:
                 self._process.join()
 
     def describe_end(self) -> str:
-        """Say how the process ended, after one of its pipes broke. Raise MemoryError if that was why."""
+        """Say how the process ended, after one of its pipes broke."""
         self.kill(after=_GRACE_SECONDS)
-        if self._process.exitcode == _OUT_OF_MEMORY_CODE:
-            raise MemoryError
         return f"The function's process {describe_exit(self._process.exitcode or 0)}."
 
-    def _wait_for_import(self, spec: str, seconds: float) -> dict[str, str]:
-        problem = f"It took more than {seconds:g} s."
-        try:
-            if self._pipes[0].poll(seconds):
-                reply: dict[str, str] | str = self._pipes[0].recv()
-                if isinstance(reply, str):
-                    raise InputError(reply)
-                return reply
-        except (EOFError, OSError):
-            problem = self.describe_end()
-        raise InputError(f"Importing {spec} failed. {problem} Does importing it start the program?")
+    def _receive(self, pipe: Connection, seconds: float) -> Json:
+        """Wait for a reply, and raise it if it is an exception. A process that gives none is ended."""
+        if not pipe.poll(seconds):
+            self.has_hung = True
+            self.kill()
+            raise TimeoutError
+        reply = pipe.recv()
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
 
 
-# The rest runs in the worker.
-
-
-@contextmanager
-def _exit_if_out_of_memory() -> Iterator[None]:
-    """Report MemoryError by the exit code, which, unlike a reply, takes no memory to send."""
-    try:
-        yield
-    except MemoryError:
-        os._exit(_OUT_OF_MEMORY_CODE)
-
-
-@_exit_if_out_of_memory()
 def _work(spec: str, parameters: Sequence[str], pipes: Sequence[Connection]) -> None:
-    """Load the function, and answer requests. The first reply has its rule, or why it cannot be loaded."""
+    """Be the worker: load the function, send its rule or why it cannot be loaded, and answer requests."""
     _prepare_process()
     try:
         function = load_function(spec, parameters)
         entry = function if parameters else replay_entry(function)  # a judge is not replayed
-    except InputError as error:
-        pipes[0].send(str(error))
+    except (InputError, MemoryError) as error:
+        pipes[0].send(error)
         return
     pipes[0].send(rule_digests(function))
 
-    answer = partial(_answer_requests, function, entry)
+    def answer(pipe: Connection) -> None:
+        with pipe, suppress(EOFError, OSError):  # the parent is done
+            while True:
+                pipe.send(_reply_to(pipe.recv(), function, entry))
+
     if len(pipes) == 1:
         # sqlite3 connections and signal handlers work only on the thread that imported the function.
         answer(pipes[0])
@@ -194,6 +173,16 @@ def _work(spec: str, parameters: Sequence[str], pipes: Sequence[Connection]) -> 
     threads = [start_thread(partial(answer, pipe)) for pipe in pipes]
     for thread in threads:
         thread.join()
+
+
+def _reply_to(request: Sequence[Json] | None, function: Callable[..., Any], entry: Callable[..., Any]) -> Any:
+    if request is None:
+        clear_caches(function)
+        return None
+    try:
+        return call_function(entry, *request)
+    except MemoryError:
+        return MemoryError()  # a new one, which does not keep the call's data alive
 
 
 def _prepare_process() -> None:
@@ -214,15 +203,3 @@ def _end_with_parent() -> None:
     assert parent is not None
     parent.join()
     os._exit(0)
-
-
-@_exit_if_out_of_memory()
-def _answer_requests(function: Callable[..., Any], entry: Callable[..., Any], pipe: Connection) -> None:
-    with pipe, suppress(EOFError, OSError):  # the parent is done
-        while True:
-            arguments = pipe.recv()
-            if arguments is _CLEAR_CACHES:
-                clear_caches(function)
-                pipe.send(None)
-            else:
-                pipe.send(call_function(entry, *arguments))

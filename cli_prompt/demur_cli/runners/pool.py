@@ -14,7 +14,8 @@ from typing import TypeVar
 import click
 
 from demur.domain.jsontext import Json
-from demur.replay.user_function import FailedCall, failed_call
+from demur.replay.results import Fixture
+from demur.replay.user_function import FailedCall
 
 Argument = TypeVar("Argument")
 Returned = TypeVar("Returned")
@@ -22,6 +23,18 @@ Returned = TypeVar("Returned")
 
 class Runner(ABC):
     """A way to call a feature."""
+
+    def __init__(self, *, timeout: float, concurrency: int) -> None:
+        self._timeout = timeout
+        self._concurrency = concurrency
+
+    def call_round(self, fixtures: Sequence[Fixture], is_repeat: bool) -> list[Json]:
+        """Call the feature on each input, with a progress bar, and return the outputs in order."""
+        if is_repeat:
+            self.clear_caches()
+        calls = call_all(lambda fixture: self.call(fixture.input_to_replay()), fixtures, self._concurrency)
+        outputs = dict(with_progress(calls, len(fixtures), "Again" if is_repeat else "Calls"))
+        return [outputs[index] for index in range(len(fixtures))]
 
     @abstractmethod
     def call(self, input: Json, /) -> Json:
@@ -38,6 +51,9 @@ class Runner(ABC):
     def rule_digests(self) -> dict[str, str]:
         """Return the digest of the rule that the feature carries, by its name. Only a watched one has it."""
         return {}
+
+    def _timed_out(self) -> FailedCall:
+        return {"error": f"Timed out after {self._timeout:g} s. If the call needs longer, raise --timeout."}
 
 
 def call_all(
@@ -87,16 +103,8 @@ def with_progress(results: Iterator[Returned], total: int, label: str) -> Iterat
 def start_thread(target: Callable[[], object]) -> threading.Thread:
     """Start a daemon thread. Any other kind would make Ctrl-C wait for the calls under way."""
     thread = threading.Thread(target=target, daemon=True)
-    try:
-        thread.start()
-    except RuntimeError as error:  # this is how Python reports that there is no room for the thread's stack
-        raise MemoryError from error
+    thread.start()
     return thread
-
-
-def timed_out(seconds: float) -> FailedCall:
-    """Build the output of a call that took too long."""
-    return failed_call(f"Timed out after {seconds:g} s. If the call needs longer, raise --timeout.")
 
 
 def kill_tree(pid: int) -> None:

@@ -10,7 +10,7 @@ from demur.domain.case import Case
 from demur.domain.errors import InputError
 from demur.domain.jsontext import Json, quote
 from demur.files.atomic import replacing
-from demur.files.text import open_unicode
+from demur.files.jsonl import read_lines
 from demur.replay.results import ERROR, FAILED, INVALID, PASSED, CaseOutcome, CaseResult
 
 FORMAT: Final = 2  # format 1 has outcomes without counts, which this one allows too
@@ -50,8 +50,8 @@ class Accepted(NamedTuple):
 Baseline = Mapping[str, Accepted]  # by case id
 
 
-def read_baseline(path: Path) -> Baseline:
-    """Read and validate a baseline file."""
+def read_baseline(path: Path, cases: Iterable[Case] = ()) -> Baseline:
+    """Read and validate a baseline. A case that replaces others, after a rename, takes their best entry."""
     text = _read_text(path)
     if _CONFLICT_MARK.search(text):
         raise InputError(
@@ -66,11 +66,11 @@ def read_baseline(path: Path) -> Baseline:
     if not isinstance(parts.get("baseline"), tuple):
         raise InputError(f"{path} is not a baseline. Name a file that --accept wrote, or a new one.")
     if parts.get("format") not in (1, FORMAT):
-        raise InputError(
-            f"{path} has the format {quote(parts.get('format'))}, and this Demur reads 1 and {FORMAT}. "
-            "Upgrade Demur."
-        )
-    return _from_entries(path, parts["baseline"])
+        raise InputError(f"{path} has the format {quote(parts.get('format'))}. Upgrade Demur to read it.")
+    entries = dict(parts["baseline"])
+    replaced = [(case.id, old) for case in cases for old in case.line.get("replaces", ())]
+    inherited = [(id, entries[old]) for id, old in replaced if old in entries]
+    return _from_entries(path, [*parts["baseline"], *inherited])
 
 
 def resolve_conflict(path: Path) -> None:
@@ -86,17 +86,6 @@ def write_baseline(path: Path, baseline: Baseline) -> None:
     content = {"format": FORMAT, "baseline": {id: str(baseline[id]) for id in sorted(baseline)}}
     with replacing(path) as file:
         file.write(json.dumps(content, indent=2).encode() + b"\n")
-
-
-def following_renames(baseline: Baseline, cases: Iterable[Case]) -> Baseline:
-    """Give each case that replaces others, after a verdict was renamed, the best entry that they had."""
-    followed = dict(baseline)
-    for case in cases:
-        ids = [case.id, *case.line.get("replaces", ())]
-        entries = [baseline[id] for id in ids if id in baseline]
-        if entries:
-            followed[case.id] = max(entries, key=_strictness)
-    return followed
 
 
 def updated_baseline(old: Baseline, results: Iterable[CaseResult], in_force: Iterable[Case]) -> Baseline:
@@ -122,20 +111,12 @@ def _from_entries(path: Path, entries: Iterable[tuple[str, Json]]) -> Baseline:
                 'with or without counts, as in "passed 4/5".'
             )
         accepted = Accepted(cast(CaseOutcome, match[1]), int(match[2] or 0), int(match[3] or 0))
-        baseline[id] = max(accepted, baseline.get(id, accepted), key=_strictness)
+        rivals = [accepted, baseline.get(id, accepted)]
+        baseline[id] = max(rivals, key=lambda each: (_WORST_TO_BEST.index(each.outcome), each.pass_rate))
     return baseline
 
 
-def _strictness(accepted: Accepted) -> tuple[int, float]:
-    return _WORST_TO_BEST.index(accepted.outcome), accepted.pass_rate
-
-
 def _read_text(path: Path) -> str:
-    try:
-        with open_unicode(path) as text:
-            return text.read().removeprefix("\ufeff")
-    except FileNotFoundError:
-        message = f"There is no baseline at {path}. Write it with --baseline {path} --accept."
-    except OSError as error:
-        message = f"Cannot read {path}: {error.strerror}."
-    raise InputError(message)
+    if not path.is_file():
+        raise InputError(f"There is no baseline at {path}. Write it with --baseline {path} --accept.")
+    return "".join(read_lines(path)).removeprefix("\ufeff")

@@ -4,9 +4,10 @@ Calls are made in rounds, each of which calls an input at most once. So one paus
 failed in a round, and a cache can be emptied between one call of an input and the next.
 """
 
+import re
 import time
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, TypedDict
+from typing import TypedDict
 
 from demur.domain.case import Case
 from demur.domain.jsontext import Json
@@ -15,21 +16,14 @@ from demur.replay.gate import CALLS_TO_SETTLE, Gate
 from demur.replay.results import ERROR, CaseResult, Fixture, group_by_input
 
 RETRY_PAUSES: tuple[float, ...] = (1, 5)  # the seconds before each retry of a failed call
+_RATE_LIMIT = re.compile(r"(?i)\b429\b|rate.?limit|too many requests|throttl")
 _CALLS_IF_STEADY = 3  # what a baseline records of a feature whose calls never differ
 # Once the first inputs in doubt have confirmed this many breaks, the gate is red, and more calls are a waste.
 _FIRST_IN_DOUBT = 20
 _ENOUGH_BREAKS = 10
 
-
-class Call(NamedTuple):
-    """What one call gave, and how long it took."""
-
-    output: Json
-    seconds: float = 0.0
-
-
-# Calls the feature on each input, and returns the calls in order. The flag says that it has seen them before.
-Round = Callable[[Sequence[Fixture], bool], Sequence[Call]]
+# Calls the feature on each input, and returns the outputs in order. The flag marks a repeat.
+Round = Callable[[Sequence[Fixture], bool], Sequence[Json]]
 
 
 class CallCounts(TypedDict):
@@ -73,6 +67,16 @@ class Replay:
         if any(result.is_mixed for result in _results_of(working)):
             self._call_up_to(CALLS_TO_SETTLE, working)
 
+    def describe_calls(self) -> str:
+        """Say how many calls have been made, and how many of them failed."""
+        counts = self.counts
+        text = f"Made {counts['calls']:,} {'call' if counts['calls'] == 1 else 'calls'}."
+        if counts["recovered_calls"]:
+            text += f" {counts['recovered_calls']:,} failed at first, and recovered when tried again."
+        if counts["failed_calls"]:
+            text += f" {counts['failed_calls']:,} failed for good."
+        return text
+
     def _in_doubt(self, fixtures: Sequence[Fixture]) -> list[Fixture]:
         return [fixture for fixture in fixtures if any(map(self.gate.is_in_doubt, fixture.results))]
 
@@ -88,11 +92,14 @@ class Replay:
         """Get one more output for each input. A call that fails is tried again before it counts."""
         outputs = self._call(fixtures, is_repeat=bool(fixtures[0].outputs))
         failed_at_first = {id for id, output in outputs.items() if _error_in(output) is not None}
-        for pause in RETRY_PAUSES:
-            to_retry = [fixture for fixture in fixtures if self._is_worth_retrying(outputs[fixture.id])]
-            if to_retry:
-                time.sleep(pause)
-                outputs |= self._call(to_retry, is_repeat=True)
+        pauses = list(RETRY_PAUSES)
+        while pauses and (to_retry := [each for each in fixtures if self._may_recover(outputs[each.id])]):
+            time.sleep(pauses.pop(0))
+            outputs |= self._call(to_retry, is_repeat=True)
+            errors = [_error_in(outputs[fixture.id]) for fixture in to_retry]
+            # A rate limit lets a few calls through at a time, so it is waited out while any get through.
+            if not pauses and None in errors and any(_RATE_LIMIT.search(error or "") for error in errors):
+                pauses.append(RETRY_PAUSES[-1])
 
         for fixture in fixtures:
             fixture.add(outputs[fixture.id])
@@ -105,15 +112,11 @@ class Replay:
 
     def _call(self, fixtures: Sequence[Fixture], *, is_repeat: bool) -> dict[str, Json]:
         """Make one round of calls, and return the outputs by the id of the fixture."""
-        calls = self._call_round(fixtures, is_repeat)
-        self.counts["calls"] += len(calls)
-        outputs = {}
-        for fixture, call in zip(fixtures, calls, strict=True):
-            fixture.seconds += call.seconds
-            outputs[fixture.id] = call.output
-        return outputs
+        self.counts["calls"] += len(fixtures)
+        outputs = self._call_round(fixtures, is_repeat)
+        return {fixture.id: output for fixture, output in zip(fixtures, outputs, strict=True)}
 
-    def _is_worth_retrying(self, output: Json) -> bool:
+    def _may_recover(self, output: Json) -> bool:
         error = _error_in(output)
         return error is not None and error not in self._lasting_errors and output.get("retry") is not False
 

@@ -10,7 +10,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Final, Literal, NamedTuple
+from typing import Final, Literal
 
 from demur.domain.case import Case
 from demur.replay.baseline import Accepted, Baseline
@@ -26,19 +26,7 @@ CALLS_TO_SETTLE: Final = 5
 _FALL = 2 / 3
 _DEVIATIONS = 2.5  # chance exceeds so many standard deviations in less than one run in a hundred
 
-
-class Drop(NamedTuple):
-    """More calls failed than chance explains: how many did, and how many the baseline leads one to expect."""
-
-    failed: int
-    expected: float
-
-    def sentence(self) -> str:
-        """Say what the figures mean."""
-        return (
-            f"The feature has become less reliable: the cases failed {self.failed:,} times before any was "
-            f"called again, where about {self.expected:,.0f} would be usual."
-        )
+_ThenAndNow = tuple[Accepted, Sequence[CaseOutcome]]  # a case's standard, and its outcomes in this run
 
 
 @dataclass(frozen=True)
@@ -66,7 +54,7 @@ class Gate:
         standard = self.standard(result.case)
         if standard is None or calls_left <= 0 or result.count(ERROR):
             return False
-        if not result.count(FAILED) and not result.count(INVALID):
+        if result.count(PASSED) == len(result.samples):
             return False
         worst: CaseOutcome = INVALID if result.count(INVALID) else FAILED
         best: CaseOutcome = PASSED
@@ -108,24 +96,27 @@ class Gate:
             return True
         return result.is_mixed
 
-    def find_drop(self, results: Iterable[CaseResult]) -> Drop | None:
-        """Test whether the cases that do not block the gate by themselves fail too often in all.
+    def find_drop(self, results: Iterable[CaseResult]) -> str | None:
+        """Return a sentence if the cases that do not block the gate by themselves fail too often in all.
 
         Only the calls that every input got are counted, since the others were made because of a failure.
         """
         failed = 0
         expected = 0.0
-        excesses: dict[str, list[_Excess]] = defaultdict(list)  # by input
+        by_input: dict[str, list[_ThenAndNow]] = defaultdict(list)
         for result in results:
             standard = self.standard(result.case)
             if standard is not None and not self.blocks(result):
                 outcomes = result.outcomes[: self.samples]
                 failed += len(outcomes) - outcomes.count(PASSED)
                 expected += len(outcomes) * (1 - standard.pass_rate)
-                excesses[result.fixture].append(_excess_failures(standard, outcomes))
-        if _is_beyond_chance(excesses.values()):
-            return Drop(failed, expected)
-        return None
+                by_input[result.fixture].append((standard, outcomes))
+        if not _is_beyond_chance(by_input.values()):
+            return None
+        return (
+            f"The feature has become less reliable: the cases failed {failed:,} times before any was "
+            f"called again, where about {expected:,.0f} would be usual."
+        )
 
     def why_tolerated(self, result: CaseResult) -> str:
         """Say why a failure does not block the gate."""
@@ -137,7 +128,7 @@ class Gate:
         case = result.case
         lines = list(_failed_check_lines(result))
         if result.count(FAILED):
-            reasons = {"old": case.recorded_reason, "new": result.reason}
+            reasons = {"old": case.recorded_reason, "new": result.failure.reason}
             lines += [("reason", f"{when}: {reason}") for when, reason in reasons.items() if reason]
         if len(result.samples) > 1 or self.is_unstable(result):
             lines.append(("calls", self.describe_calls(result)))
@@ -168,85 +159,61 @@ def _has_fallen(standard: Accepted, outcomes: Sequence[CaseOutcome]) -> bool:
     if standard.pass_rate - outcomes.count(PASSED) / len(outcomes) > _FALL:
         return True
     # With many samples, a smaller fall can be told from noise too.
-    return len(outcomes) > CALLS_TO_SETTLE and _is_beyond_chance([[_excess_failures(standard, outcomes)]])
+    return len(outcomes) > CALLS_TO_SETTLE and _is_beyond_chance([[(standard, outcomes)]])
 
 
-class _Excess(NamedTuple):
-    """How many more of a case's failures are in this run than its share, and how far chance moves that."""
-
-    failures: float
-    deviation: float
-
-
-def _excess_failures(standard: Accepted, outcomes: Sequence[CaseOutcome]) -> _Excess:
-    """Pool a case's calls then and now. If nothing has changed, a failure is as likely to be any of them."""
-    _, old_passes, old_calls = standard.or_assumed()
-    new_calls = len(outcomes)
-    new_failures = new_calls - outcomes.count(PASSED)
-    calls = old_calls + new_calls
-    failure_rate = (old_calls - old_passes + new_failures) / calls
-    variance = failure_rate * (1 - failure_rate) * old_calls * new_calls / (calls - 1)
-    return _Excess(new_failures - failure_rate * new_calls, math.sqrt(variance))
-
-
-def _is_beyond_chance(inputs: Iterable[Sequence[_Excess]]) -> bool:
+def _is_beyond_chance(inputs: Iterable[Sequence[_ThenAndNow]]) -> bool:
     """Apply the Mantel-Haenszel test, with its correction of a half, to the cases of some inputs.
 
-    One bad call can fail every case on its input, so their deviations add up, and not just their variances.
+    If nothing has changed, a case's failure is as likely to be any of its calls, then or now. One bad call
+    can fail every case on its input, so their deviations add up, and not just their variances.
     """
-    failures = 0.0
+    excess = 0.0  # the failures in this run, beyond its share of them
     variance = 0.0
     for cases in inputs:
-        failures += sum(case.failures for case in cases)
-        variance += sum(case.deviation for case in cases) ** 2
-    return failures - 0.5 > _DEVIATIONS * math.sqrt(variance)
+        deviation = 0.0
+        for standard, outcomes in cases:
+            _, old_passes, old_calls = standard.or_assumed()
+            calls = old_calls + len(outcomes)
+            pass_rate = (old_passes + outcomes.count(PASSED)) / calls
+            excess += pass_rate * len(outcomes) - outcomes.count(PASSED)
+            deviation += math.sqrt(pass_rate * (1 - pass_rate) * old_calls * len(outcomes) / (calls - 1))
+        variance += deviation**2
+    return excess - 0.5 > _DEVIATIONS * math.sqrt(variance)
 
 
 def _failed_check_lines(result: CaseResult) -> Iterator[tuple[str, str]]:
-    failures = result.failed_checks
-    # An error or an invalid output fails every check for the same reason, which is given once, at the end.
-    has_one_cause = result.outcome in (ERROR, INVALID)
+    failures = result.failure.failed_checks
     named_item = None
-    for number, failure in enumerate(failures, 1):
+    for failure in failures:
         if failure.item not in (None, named_item):
-            name = str(failure.item)
-            if failure.title != failure.item:
-                name = f"{failure.title} [{failure.item}]"
-            yield "item", name
+            yield "item", f"{failure.title} [{failure.item}]"
         named_item = failure.item
         yield "expected", failure.expected
-        if not has_one_cause or number == len(failures):
+        # An error or an invalid output fails every check for one reason, which is given once, at the end.
+        if result.failure.outcome == FAILED or failure is failures[-1]:
             yield "got", failure.got
 
 
 def under_another_rule(
-    cases: Sequence[Case], digests: Mapping[str, str], stated_version: int | None = None
+    cases: Sequence[Case], digests: Mapping[str, str], stated_version: int = 0
 ) -> set[str]:
     """Find the ids of the cases that were judged, or last reaffirmed, under another rule than today's.
 
-    Today's rule is the version that is stated. Failing that, it is the text that the function carries, whose
-    digest is given by feature, or else the newest rule that the cases name.
+    Today's rule is the stated version, if no case is so new. Failing that, it is the text that the function
+    carries, whose digest is given by feature, or else the newest rule that the cases name.
     """
     newest = {case.feature: case for case in sorted(cases, key=_judged_version)}
-    found = set()
-    for case in cases:
-        latest = newest[case.feature]
-        version = stated_version or _judged_version(latest)
-        digest = None
-        if version == _judged_version(latest):
-            digest = latest.line.get("rule_digest")
-        if stated_version is None:
-            digest = digests.get(case.feature, digest)
 
+    def differs(case: Case) -> bool:
+        latest = newest[case.feature]
+        digest = digests.get(case.feature, latest.line.get("rule_digest"))
         # Two versions share a text if only something else has changed, so the texts decide where they can.
-        own_digest = case.line.get("rule_digest")
-        if digest and own_digest:
-            differs = own_digest != digest
-        else:
-            differs = 0 < _judged_version(case) < version
-        if differs:
-            found.add(case.id)
-    return found
+        if digest and "rule_digest" in case.line and stated_version <= _judged_version(latest):
+            return bool(case.line["rule_digest"] != digest)
+        return 0 < _judged_version(case) < max(stated_version, _judged_version(latest))
+
+    return {case.id for case in cases if differs(case)}
 
 
 def advice_on_rule(failures: int, feature: str) -> str:

@@ -1,9 +1,8 @@
 """Evaluating each case against the outputs that came back for its frozen input."""
 
-from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Final, Literal, NamedTuple
+from typing import Final, Literal, NamedTuple, TypeVar
 
 from demur.domain.case import Case
 from demur.domain.checks import FailedCheck, failed_checks, outcome_of
@@ -20,6 +19,9 @@ INVALID: Final = "invalid"  # the output cannot be read as a decision
 ERROR: Final = "error"  # the call crashed, timed out or returned an error
 
 _MAX_ERROR_CHARS = 2000
+
+Key = TypeVar("Key")
+Member = TypeVar("Member")
 
 
 class SampleResult(NamedTuple):
@@ -68,25 +70,11 @@ class CaseResult:
         return 0 < self.count(PASSED) < len(self.samples)
 
     @property
-    def failed_checks(self) -> tuple[FailedCheck, ...]:
-        """The most common way in which a sample did not pass. Empty if they all passed."""
+    def failure(self) -> SampleResult:
+        """The first sample that shows how the case fails. If they all passed, it has no failed checks."""
         not_passed = [sample for sample in self.samples if sample.outcome != PASSED]
-        if not not_passed:
-            return ()
-        outcome = self.outcome
-        deciding = [sample for sample in not_passed if sample.outcome == outcome]
-        ways = Counter(sample.failed_checks for sample in deciding or not_passed)
-        [(most_common, _)] = ways.most_common(1)
-        return most_common
-
-    @property
-    def reason(self) -> str | None:
-        """The model's reason in the first sample that failed in the way of `failed_checks`."""
-        failures = self.failed_checks
-        for sample in self.samples:
-            if sample.failed_checks == failures:
-                return sample.reason
-        return None
+        deciding = [sample for sample in not_passed if sample.outcome == self.outcome]
+        return (deciding or not_passed or self.samples)[0]
 
 
 @dataclass
@@ -95,12 +83,11 @@ class Fixture:
 
     id: str
     input: JsonObject
-    cases: list[Case] = field(default_factory=list)
+    cases: list[Case]
     outputs: list[Json] = field(default_factory=list)
     results: list[CaseResult] = field(default_factory=list)  # one for each case, once there is an output
-    seconds: float = 0.0  # the time that its calls took, added up
 
-    def input_for_function(self) -> JsonObject:
+    def input_to_replay(self) -> JsonObject:
         """Return the input, with a note that tells a watched function if it holds the rule of its day."""
         input = self.input
         for digest in {case.decided_rule_digest for case in self.cases}:
@@ -124,17 +111,21 @@ class Fixture:
             result.samples.append(_evaluate(case, output, parsed))
 
 
-def group_by_input(cases: Iterable[Case]) -> list[Fixture]:
+def group_by(members: Iterable[Member], key: Callable[[Member], Key]) -> dict[Key, list[Member]]:
+    """Group things by a key, in the order of first appearance."""
+    groups: dict[Key, list[Member]] = {}
+    for member in members:
+        groups.setdefault(key(member), []).append(member)
+    return groups
+
+
+def group_by_input(cases: Sequence[Case]) -> list[Fixture]:
     """Group cases into one fixture for each distinct input, in the order of first appearance."""
-    fixtures: dict[str, Fixture] = {}
     # Cases read from a file share the object of their input, so each input is hashed only once.
-    by_object: dict[int, Fixture] = {}
-    for case in cases:
-        if id(case.input) not in by_object:
-            fixture = Fixture(fixture_id(case.input), case.input)
-            by_object[id(case.input)] = fixtures.setdefault(fixture.id, fixture)
-        by_object[id(case.input)].cases.append(case)
-    return list(fixtures.values())
+    inputs = {id(case.input): case.input for case in cases}
+    names = {key: fixture_id(input) for key, input in inputs.items()}
+    groups = group_by(cases, lambda case: names[id(case.input)])
+    return [Fixture(name, group[0].input, group) for name, group in groups.items()]
 
 
 def _evaluate(case: Case, output: Json, parsed: ParsedOutput) -> SampleResult:

@@ -3,11 +3,14 @@
 import asyncio
 import gc
 import inspect
+import os
 import threading
 import traceback
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
+from types import FunctionType
 from typing import Any, NotRequired, TypedDict
 
 from demur.domain import jsontext
@@ -33,11 +36,6 @@ class FailedCall(TypedDict):
     retry: NotRequired[bool]  # false if another call would fail in the same way
 
 
-def failed_call(message: str) -> FailedCall:
-    """Build the output that stands for a failed call."""
-    return {"error": message}
-
-
 def load_function(spec: str, parameters: Sequence[str] = ()) -> Callable[..., Any]:
     """Import `package.module:function` from the current folder or the environment.
 
@@ -45,25 +43,19 @@ def load_function(spec: str, parameters: Sequence[str] = ()) -> Callable[..., An
     `app:judges.daily`. It must take the `parameters`, or else be a feature that can be replayed.
     """
     module_name, _, attribute_path = spec.rpartition(":")
-    attributes = attribute_path.split(".")
-    if not module_name or not all(attribute.isidentifier() for attribute in attributes):
+    if not module_name:
         raise InputError(f"{spec!r} does not name a function. Write it as MODULE:FUNCTION, like app:judge.")
 
-    target: Any = _import(module_name)
-    for attribute in attributes:
-        if not hasattr(target, attribute):
-            raise InputError(f"{target!r} has no {attribute!r}. Check the spelling of {spec}.")
-        target = getattr(target, attribute)
-
-    if not callable(target) and declaration_of(target) is None:
-        raise InputError(f"{spec} is a {type(target).__name__}, not a function. Name one that can be called.")
-    function: Callable[..., Any] = target
+    try:
+        function: Callable[..., Any] = attrgetter(attribute_path)(_import(module_name))
+    except AttributeError as error:
+        raise InputError(f"{module_name} has no {error.name!r}. Check the spelling of {spec}.") from None
     if parameters and not _accepts(function, parameters):
         raise InputError(f"{spec} has the wrong arguments. Give it these: {', '.join(parameters)}.")
     if not parameters and replay_entry(function) is function and not _accepts(function, ["input"]):
         raise InputError(
-            f"{spec} is not watched, so it is given the whole input as one argument, which it cannot take. "
-            "Put @demur.watch on it, or name a function that takes the input."
+            f"{spec} is not watched, and is not a function that takes the whole input as one argument. "
+            "Put @demur.watch on it, or name a function that does."
         )
     return function
 
@@ -111,13 +103,13 @@ def call_function(function: Callable[..., Any], *arguments: Json) -> Json:
     except MemoryError:
         raise
     except InputError as error:  # the input cannot be replayed, and the message says why
-        return {"error": str(error), "retry": False}
+        return FailedCall(error=str(error), retry=False)
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         message = describe_error(error)
         # A connection opened on import, as sqlite3's often is, refuses the threads of concurrent calls.
         if "same thread" in str(error) or "main thread" in str(error):
-            return {"error": f"{message} Try --concurrency 1.", "retry": False}
-        return failed_call(message)
+            return FailedCall(error=f"{message} Try --concurrency 1.", retry=False)
+        return FailedCall(error=message)
     return frozen_output(to_json(with_text_verdicts(output)))
 
 
@@ -125,7 +117,7 @@ def frozen_output(output: Any) -> Json:
     """Copy an output as JSON holds it. Return a failed call if JSON cannot hold it."""
     errors = jsontext.find_errors(output, "output")
     if errors:
-        return {"error": f"{errors[0].field} {errors[0].message}", "retry": False}
+        return FailedCall(error=f"{errors[0].field} {errors[0].message}", retry=False)
     return json_copy(output)
 
 
@@ -135,12 +127,18 @@ def json_copy(value: Json) -> Json:
 
 
 def clear_caches(function: Callable[..., Any]) -> None:
-    """Empty the `functools` caches in the user's code, so that a repeated call reaches the model again.
+    """Empty the caches in the user's code, so that a repeated call reaches the model again.
 
-    A cached function without parameters is left alone. It holds a client or a loaded model, not an answer.
+    A cache is whatever has `cache_clear`, as those of functools, async-lru and cachetools do. A cached
+    function without parameters is left alone. It holds a client or a loaded model, not an answer.
     """
-    cache_type = type(_shared_loop)
-    for cached in [each for each in gc.get_objects() if type(each) is cache_type]:
+    objects = gc.get_objects()
+    kinds = {kind for kind in set(map(type, objects)) if inspect.getattr_static(kind, "cache_clear", None)}
+    for cached in objects:
+        if type(cached) not in kinds and not (
+            type(cached) is FunctionType and hasattr(cached, "cache_clear")
+        ):
+            continue
         original = inspect.unwrap(cached)
         if not inspect.isfunction(original) or not inspect.signature(original).parameters:
             continue
@@ -182,32 +180,17 @@ async def _value_or_error(result: Awaitable[Any]) -> tuple[Any, BaseException | 
 
 def describe_error(error: BaseException) -> str:
     """Describe an exception as `Type: message (file, line N)`."""
-    message = " ".join(str(error).split())
+    message = " ".join(str(error).split())[:_MAX_MESSAGE_CHARS]
     location = user_location(traceback.extract_tb(error.__traceback__))
-    if isinstance(error, SyntaxError):
-        message = error.msg
-        if error.filename:
-            location = f" ({short_path(error.filename)}, line {error.lineno})"
-    name = type(error).__name__
-    if not message:
-        return f"{name}{location}"
-    return f"{name}: {message[:_MAX_MESSAGE_CHARS]}{location}"
+    return f"{type(error).__name__}: {message}".removesuffix(": ") + location
 
 
 def user_location(stack: traceback.StackSummary) -> str:
     """Return ` (file, line N)` for the innermost frame of the user's own code, or "" if there is none."""
     for frame in reversed(stack):
         if _is_user_code(frame.filename):
-            return f" ({short_path(frame.filename)}, line {frame.lineno})"
+            return f" ({frame.filename.removeprefix(str(Path.cwd()) + os.sep)}, line {frame.lineno})"
     return ""
-
-
-def short_path(filename: str) -> str:
-    """Write a path relative to the current folder, if it is inside it."""
-    path = Path(filename)
-    if path.is_relative_to(Path.cwd()):
-        return str(path.relative_to(Path.cwd()))
-    return str(path)
 
 
 def _is_user_code(filename: str) -> bool:

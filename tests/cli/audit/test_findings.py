@@ -113,7 +113,7 @@ def test_a_contradiction_names_just_its_cases():
     assert "circle" in finding["message"]
 
     [finding] = found("contradiction", cycle[0], selection_case(MONDAY, ("omit", "t2")))
-    assert '"Thread 2 of monday" [t2] needs include and also omit.' in finding["message"]
+    assert '"Thread 2 of monday" needs include and also omit.' in finding["message"]
 
 
 def test_verdicts_and_texts_contradict_only_on_one_input():

@@ -1,6 +1,5 @@
 """`demur check`: what passes, what fails, and what the reader is told."""
 
-import itertools
 import json
 import os
 from pathlib import Path
@@ -13,7 +12,6 @@ from markdown_it import MarkdownIt
 from demur.files.run_file import fixture_id, read_run
 from demur.replay import engine
 from demur.testing import case_tests
-from demur_cli.runners import options
 from support.case_lines import day, selection_case, verdict_case, write_app, write_lines
 from support.command import demur
 
@@ -237,27 +235,18 @@ def test_junit_has_a_test_for_each_case():
 
 # The attributes that Jenkins's schema, junit-10.xsd, allows, of those that Demur has a use for.
 JUNIT_ATTRIBUTES = {
-    "testsuites": {"name", "tests", "failures", "errors", "time"},
-    "testsuite": {"name", "tests", "failures", "errors", "skipped", "time"},
-    "testcase": {"name", "classname", "time"},
+    "testsuites": {"name", "tests", "failures", "errors"},
+    "testsuite": {"name", "tests", "failures", "errors", "skipped"},
+    "testcase": {"name", "classname"},
 }
 
 
-def test_junit_has_the_attributes_of_jenkins_s_schema_and_times_that_add_up(monkeypatch):
-    seconds = itertools.count(step=1.5)
-    monkeypatch.setattr(options, "time", SimpleNamespace(perf_counter=lambda: next(seconds)))
+def test_junit_has_the_attributes_of_jenkins_s_schema():
     write_lines(MONDAY, verdict_case(day("monday"), "t2"), {**TUESDAY, "domain": "a"})
     check({"monday": "comment", "tuesday": "skip"}, "--junit", "junit.xml", "-j", 1, code=1)
     root = ElementTree.parse("junit.xml").getroot()
-    times = {}
     for tag, attributes in JUNIT_ATTRIBUTES.items():
         assert all(set(element.attrib) == attributes for element in root.iter(tag))
-        times[tag] = [element.get("time") for element in root.iter(tag)]
-    assert times == {
-        "testsuites": ["3.000"],
-        "testsuite": ["1.500", "1.500"],
-        "testcase": ["0.750", "0.750", "1.500"],
-    }
 
 
 @pytest.mark.parametrize(
@@ -420,8 +409,24 @@ def test_a_failed_call_is_tried_again_after_one_pause_for_all(monkeypatch):
     monkeypatch.setattr(engine, "time", SimpleNamespace(sleep=pauses.append))
     write_lines(MONDAY, TUESDAY)
     limited = {"monday": ["crash", "comment"], "tuesday": [{"error": "429"}, "comment"]}
-    assert "Made 4 calls. 2 failed calls recovered" in check(limited, code=0).stdout
+    assert "Made 4 calls. 2 failed at first, and recovered" in check(limited, code=0).stdout
     assert pauses == [1]
+
+
+def test_a_rate_limit_is_waited_out_while_calls_get_through_but_a_crash_is_not():
+    write_lines(*(verdict_case(day(str(n))) for n in range(6)))
+    limited = {str(n): [*[{"error": "HTTP 429"}] * n, "comment"] for n in range(6)}
+    assert check(limited, "--json", code=0).json()["recovered_calls"] == 5
+    crashing = {str(n): [*["crash"] * n, "comment"] for n in range(6)}
+    assert check(crashing, "--json", code=1).json()["errors"] == 3
+    spent = {str(n): {"error": "HTTP 429"} for n in range(6)}
+    assert check(spent, "--json", code=1).json()["calls"] == 18
+
+
+def test_accepting_during_an_outage_leaves_no_empty_baseline_to_pass_against():
+    write_lines(MONDAY)
+    assert "accept again" in check({"monday": "crash"}, *BASELINE, "--accept", code=0).stderr
+    assert "There is no baseline" in check({"monday": "skip"}, *BASELINE, code=2).stderr
 
 
 def test_a_failing_pin_blocks_though_the_baseline_lacks_it():

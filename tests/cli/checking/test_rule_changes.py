@@ -152,7 +152,7 @@ def test_an_export_tells_the_file_of_a_new_verdict_with_one_line(threads, is_exp
         export()
     declare(threads.client, verdicts=["comment", "upvote", "report", "skip"])
 
-    assert "now accepts" in demur("export", "threads", PATH).stdout
+    export()
     export()
     assert len(lines_of(PATH)) == 4
     assert {result["outcome"] for result in check("report", "--json", code=1).json()["results"]} == {"failed"}

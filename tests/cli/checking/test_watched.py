@@ -122,6 +122,38 @@ def test_every_sample_reaches_the_model_past_a_cache_but_a_loader_runs_once():
     assert notes() == ["load", *["ask"] * 5]
 
 
+def test_every_sample_gets_past_an_async_cache_and_a_cached_function_of_a_library():
+    app("""
+        class Cache:
+            def __init__(self, function): self.__wrapped__, self.answers = function, {}
+            def cache_clear(self): self.answers.clear()
+
+        class AsyncCache(Cache):
+            async def __call__(self, text):
+                if text not in self.answers: self.answers[text] = await self.__wrapped__(text)
+                return self.answers[text]
+
+        def cached(function, answers={}):
+            @functools.wraps(function)
+            def wrapper(text): return answers.get(text) or answers.setdefault(text, function(text))
+            wrapper.cache_clear = answers.clear
+            return wrapper
+
+        @cached
+        def model(text): return note("ask") or "urgent"
+
+        @AsyncCache
+        async def ask(text): return model(text)
+
+        @demur.watch("f", rule="A rule.")
+        async def triage(text: str) -> Priority: return await ask(text)
+    """)
+    run("import asyncio; asyncio.run(triage('The roof leaks'))")
+    answer_all()
+    check("--samples", 3, code=0)
+    assert notes() == ["ask"] * 3
+
+
 PROMPTED = """
     PROMPT = %r
 
@@ -234,6 +266,24 @@ def test_a_replay_that_stops_at_a_tool_decides_what_its_calls_decide(other_check
     summary = check("--json", code=None).json()
     assert (summary["results"][0]["outcome"], summary["calls"]) == (outcome, 1)
     assert all("refund" in miss["got"] for miss in summary["results"][0]["misses"])
+    assert notes() == []
+
+
+@pytest.mark.system
+def test_the_pytest_helper_serves_what_was_kept_makes_what_is_live_and_runs_no_tool():
+    source = AGENT.replace("tools=[", 'live={"db": dict}, tools=[').replace(
+        '(message: str) -> str: return %s("A1")',
+        "(message: str, db: dict) -> str: return %s(demur.keep('order', lambda: db['order']))",
+    )
+    app(source % "cancel")
+    run("triage('My lamp is broken', {'order': 'A1'})")
+    answer_all("disagreed", checks=[{"op": "called", "tool": "refund", "with": {"order": "A1"}}])
+    tests = "from demur.testing import case_tests\ntest = case_tests('cases.jsonl', 'app:triage')"
+    write_app(tests, "test_app.py")
+    command = [sys.executable, "-B", "-m", "pytest", "--disable-plugin-autoload", "test_app.py"]
+    assert 'got: cancel(order="A1")' in subprocess.run(command, capture_output=True, text=True).stdout
+    app(source % "refund")
+    subprocess.run(command, check=True)
     assert notes() == []
 
 

@@ -23,7 +23,7 @@ def test_a_command_fails_by_its_exit_code_or_by_what_it_prints():
     assert replay(["exit", "chatty", "flood", "fine"], "--command", PROGRAM, code=1) == [
         "The command exited with code 1. no API key",
         'What the command printed is not one JSON value: "Sure!\\n"',
-        "The command printed more than 16 MiB.",
+        "The output has more than 16 MiB.",
         "passed",
     ]
 

@@ -1,6 +1,6 @@
 import pytest
 
-from demur_cli.checking.trigger import field_that_says
+from demur_cli.checking.trigger import says
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,7 @@ from demur_cli.checking.trigger import field_that_says
     ],
 )
 def test_a_phrase_matches_only_whole(phrase, text, matches):
-    assert bool(field_that_says(phrase, {"id": "t1", "body": text})) == matches
+    assert says(phrase, {"id": "t1", "body": text}) == matches
 
 
 @pytest.mark.parametrize(
@@ -45,13 +45,8 @@ def test_a_phrase_matches_only_whole(phrase, text, matches):
 )
 def test_structure_is_never_text(phrase, item):
     item = {"id": "t1", **item}
-    assert not field_that_says(phrase, item)
+    assert not says(phrase, item)
 
 
 def test_a_phrase_never_spans_two_fields():
-    assert not field_that_says("push fails", {"id": 1, "a": "push", "b": "fails", "c": ["push", "fails"]})
-
-
-def test_a_match_names_its_field():
-    item = {"id": 1, "paid": "no", "posts": [{"body": "Push\nFails again"}]}
-    assert (field_that_says("push fails", item), field_that_says("no", item)) == ("posts.body", "paid")
+    assert not says("push fails", {"id": 1, "a": "push", "b": "fails", "c": ["push", "fails"]})

@@ -11,7 +11,7 @@ from support.case_lines import write_app
 from support.command import demur
 from support.shared import shared_data
 
-OUTCOMES = ("fixed", "still_wrong", "kept", "broke", "changed", "unchanged", "errors")
+OUTCOMES = ("fixed", "still_wrong", "kept", "broke", "changed", "unchanged", "errors", "in_doubt")
 
 # Each input carries the outputs that the changed function is to give, one for each call.
 SCRIPTED = """
@@ -78,7 +78,7 @@ def test_it_says_what_a_change_fixes_breaks_and_changes_and_writes_nothing(featu
     before = feature.counts(), feature.queue()["items"]
 
     result = try_("--json", code=1).json()
-    assert counts(result) == dict.fromkeys(OUTCOMES[:-1], 1)
+    assert counts(result) == dict.fromkeys(OUTCOMES[:-2], 1)
     assert {name: counts(domain) for name, domain in result["domains"].items()} == {
         "": {"unchanged": 1},
         "a": {"fixed": 1, "still_wrong": 1, "kept": 1},
@@ -93,7 +93,7 @@ def test_it_says_what_a_change_fixes_breaks_and_changes_and_writes_nothing(featu
     )
     assert "b gets worse: 1 broke against 0 fixed" in done.stdout
     assert "not a sample of traffic" in done.stdout
-    assert "Replaying 6 distinct inputs, 4 of them answered." in done.stderr
+    assert "Replaying 6 inputs, 4 of them answered." in done.stderr
     assert "The change passes" in try_("--allow-breaks", 1).stderr
     assert counts(try_("--domain", "a", "--json").json()) == {"fixed": 1, "still_wrong": 1, "kept": 1}
     assert (feature.counts(), feature.queue()["items"]) == before
@@ -135,7 +135,7 @@ def test_the_limit_bounds_the_calls_and_says_what_it_left_out(feature):
     record(feature, "c", "read", "skip")
     done = try_("--limit", 1, "--samples", 3, "--json")
     assert done.json()["calls"] == 3
-    assert "leaves out 2 more, 1 of them answered. To try all, give --limit 3." in done.stderr
+    assert "leaves out 2 more, 1 of them answered." in done.stderr
     assert "Among the inputs tried" in done.stderr and "passes" not in done.stderr
     assert counts(done.json()) == {"kept": 1}
     assert len(Path("calls.txt").read_text().splitlines()) == 3
@@ -169,16 +169,24 @@ def test_a_break_is_confirmed_and_a_failed_call_is_tried_again(feature):
     record(feature, "Down", "read", {"error": "No model."})
     record(feature, "Invalid", "read", "banana")
     result = try_("--allow-breaks", 1, "--json", code=1).json()
-    assert counts(result) == {"kept": 1, "broke": 1, "unchanged": 2, "errors": 2}
+    assert counts(result) == {"kept": 1, "in_doubt": 1, "unchanged": 2, "errors": 2}
     assert {item["title"] for item in result["items"] if item["unstable"]} == {
         "Slipped",
         "Broke",
         "Garbled once",
     }
-    assert counts(result["directions"]["read → skip"]) == {"broke": 1}
+    assert counts(result["directions"]["read → skip"]) == {"in_doubt": 1}
     assert (result["recovered_calls"], result["failed_calls"]) == (1, 1)
     assert result["calls"] == len(Path("calls.txt").read_text().splitlines())
     assert "1 item: No model." in try_(code=1).stdout
+
+
+def test_an_item_that_still_passes_some_calls_is_not_said_to_be_broken(feature):
+    record(feature, "Shaky", "read", "skip", "read", "skip", "skip", "skip", answer="agreed")
+    done = try_(code=1)
+    assert "0 kept, 0 broke, 1 in doubt" in done.stdout and "may have been luck" in done.stdout
+    assert "may not be at fault" in done.stderr and "The change fails" not in done.stderr
+    assert "nothing could" not in try_("--allow-breaks", 1).stderr
 
 
 def test_the_default_leaves_out_no_answered_input_and_stops_confirming_once_it_is_sure(feature):
