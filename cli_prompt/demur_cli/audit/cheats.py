@@ -81,7 +81,7 @@ def _cheats(groups: list[list[Case]]) -> Iterator[_Cheat]:
     fields = [field for spec in specs for field in spec.values]
     if ORDER in cases[0].spec.shared:
         yield from _order_cheats(groups)
-    elif cases[0].verdicts:
+    elif cases[0].spec.verdicts:
         verdicts = list(dict.fromkeys(verdict for spec in specs for verdict in spec.verdicts))
         for verdict in verdicts:
             others = join_names([other for other in verdicts if other != verdict])
@@ -172,7 +172,7 @@ def _echo(case: Case) -> str:
 
 def _constant_cheat(cases: list[Case], *, with_calls: bool = True) -> _Cheat:
     """Build the cheat that gives each named value the one constant that meets most of its checks."""
-    values = {"verdict": cases[0].verdicts[0]} if cases[0].verdicts else {}
+    values = {"verdict": cases[0].spec.verdicts[0]} if cases[0].spec.verdicts else {}
     calls = []
     parts = []
     for name, conditions in _conditions_by_value(cases).items():

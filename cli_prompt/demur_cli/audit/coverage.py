@@ -83,7 +83,7 @@ def _wants_a_late_item(case: Case) -> bool:
 
     That is as near as the audit can come to a buried urgent item, since urgency cannot be detected.
     """
-    if len(case.items) < _MIN_ITEMS_TO_BURY or not case.verdicts:
+    if len(case.items) < _MIN_ITEMS_TO_BURY or not case.spec.verdicts:
         return False
     last_third = list(case.items)[len(case.items) * 2 // 3 :]
     wanted = {wanted_verdict(check) for check in case.checks if checked_item(check) in last_third}

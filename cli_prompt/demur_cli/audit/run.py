@@ -69,7 +69,7 @@ def audit(
     Each feature is audited by itself, because one feature's pins do not protect another. `stored` has the
     features that a store knows, by name.
     """
-    by_feature = group_by(cases, lambda case: (case.feature, case.kind))
+    by_feature = group_by(cases, lambda case: (case.feature, case.spec.kind))
     result = AuditResult(sound=True, cases=len(cases), findings=[], features=[], runs=[])
     for (name, _), of_feature in by_feature.items():
         figures, findings = _audit_feature(name, of_feature, (stored or {}).get(name))
