@@ -88,9 +88,7 @@ def finish(cases: int, problems: Mapping[str, str], passed: int) -> None:
     for case, problem in problems.items():
         print(f"{case}: {problem}".encode("ascii", "backslashreplace").decode())
     print(f"{passed} of {cases} cases passed.")
-    if passed == 0 or passed != cases:
-        sys.exit(1)
-    sys.exit(0)
+    sys.exit(0 if passed == cases > 0 else 1)
 
 
 def _import_function(spec: str, root: Path) -> Callable[[Any], Any]:

@@ -1,9 +1,10 @@
 """Cases as CSV for people to read. No cell is a formula, and none is too long for a spreadsheet."""
 
+import codecs
 import csv
-import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from typing import BinaryIO
 
 from demur.domain import jsontext
 from demur.domain.case import Case
@@ -28,10 +29,11 @@ _CELL_START = r"(?:^|(?<=[;\t\r\n]))"
 _FORMULA_START = re.compile(rf"{_CELL_START}(?={_TRIMMED}{{0,200}}+(?:[-=+@＝＋－＠]|{_TRIMMED}))")
 
 
-def lines(cases: Iterable[Case]) -> Iterator[str]:
-    """Yield the text of the file: a header, and a row for each case."""
-    yield "\ufeff"  # without this mark, Excel reads UTF-8 as the local code page
-    yield _csv_line(COLUMNS)
+def write(cases: Iterable[Case], file: BinaryIO) -> None:
+    """Write a header, and a row for each case."""
+    # Without a byte-order mark, Excel reads UTF-8 as the local code page.
+    writer = csv.writer(codecs.getwriter("utf-8-sig")(file), quoting=csv.QUOTE_ALL)
+    writer.writerow(COLUMNS)
     for case in cases:
         item = case.items.get(case.item or "")
         values = {
@@ -45,13 +47,7 @@ def lines(cases: Iterable[Case]) -> Iterator[str]:
             "fields": item and _json(without_files(item)),
             "input": _json(case.input),
         }
-        yield _csv_line(_cell(values.get(column)) for column in COLUMNS)
-
-
-def _csv_line(cells: Iterable[str]) -> str:
-    text = io.StringIO()
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerow(cells)
-    return text.getvalue()
+        writer.writerow(_cell(values.get(column)) for column in COLUMNS)
 
 
 def _json(value: Json) -> str:

@@ -85,27 +85,26 @@ def write_target(
         )
     cases = with_newer_verdicts(cases)
     path.parent.mkdir(parents=True, exist_ok=True)
-    _write(path, spreadsheet.lines(cases) if format == "csv" else _data_lines(format, cases, path))
+    with replacing(path) as data:
+        if format == "csv":
+            spreadsheet.write(cases, data)
+        else:
+            data.writelines(line.encode() for line in _data_lines(format, cases, path))
     for file, text in adapter_texts.items():
-        _write(file, [text])
+        with replacing(file) as script:
+            script.write(text.encode("utf-8", "backslashreplace"))
     return WrittenFiles([path, *adapter_texts], command)
-
-
-def _write(path: Path, pieces: Iterable[str]) -> None:
-    with replacing(path) as file:
-        file.writelines(piece.encode("utf-8", "backslashreplace") for piece in pieces)
 
 
 def _refuse_unless_export(path: Path) -> None:
     """Raise InputError if writing `path` would replace something that no export wrote."""
-    if not path.exists():
-        return
     if path.is_file():
         with path.open("rb") as file:
             head = file.read(_HEAD_BYTES)
         if not head.strip() or any(mark.encode() in head for mark in _MARKS):
             return
-    raise InputError(f"{path} is not an export, and would be overwritten. Move it, or name another file.")
+    if path.exists():
+        raise InputError(f"{path} is not an export, and would be overwritten. Move it, or name another file.")
 
 
 # The adapter's files

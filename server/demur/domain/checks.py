@@ -81,11 +81,9 @@ def check_for(
 
 def verdict_check(kind: Kind, item: str, verdict: str) -> Check:
     """Build the check that `item` has this verdict, in the form that the kind uses."""
-    if kind != "selection":
-        return {"op": "verdict", "item": item, "is": verdict}
-    if verdict == INCLUDE:
-        return {"op": "include", "item": item}
-    return {"op": "omit", "item": item}
+    if kind == "selection":
+        return {"op": "include" if verdict == INCLUDE else "omit", "item": item}
+    return {"op": "verdict", "item": item, "is": verdict}
 
 
 def expectation(kind: Kind, item: str, expected: str | None, before: str | None = None) -> Check:
@@ -352,9 +350,7 @@ def can_all_hold(checks: Sequence[Check], spec: OutputSpec) -> bool:
     """
     by_value: dict[tuple[str | None, str, str], list[Condition]] = {}
     for check in checks:
-        condition = condition_of(check, spec)
-        if condition.field is ORDER:  # to come before another, an item must be selected
-            condition = condition_of({"op": "include", "item": check["item"]}, spec)
+        condition = _needed_condition(check, spec)
         by_value.setdefault(_value_key(condition), []).append(condition)
     return all(_one_value_can_meet(conditions) for conditions in by_value.values())
 
@@ -407,22 +403,22 @@ def checked_item(check: Check) -> str | None:
 
 def wanted_verdict(check: Check) -> str | None:
     """Return the one verdict that a check needs its item to have, if any. An order needs it selected."""
-    condition = condition_of(check)
-    if condition.field is ORDER:
-        return INCLUDE
-    if condition.field.part == "verdict" and condition.relation == "equals":
-        return str(condition.operand)
-    return None
+    condition = _needed_condition(check)
+    is_one_verdict = condition.field.part == "verdict" and condition.relation == "equals"
+    return str(condition.operand) if is_one_verdict else None
 
 
 def allowed_verdicts(check: Check, spec: OutputSpec) -> tuple[str, ...] | None:
     """Return the verdicts that a check leaves its item, or None if it says nothing about them."""
-    condition = condition_of(check, spec)
-    if condition.field is ORDER:
-        return (INCLUDE,)
-    if condition.field.part == "verdict":
-        return tuple(condition.examples())
-    return None
+    condition = _needed_condition(check, spec)
+    return tuple(condition.examples()) if condition.field.part == "verdict" else None
+
+
+def _needed_condition(check: Check, spec: OutputSpec | None = None) -> Condition:
+    """Return what a check needs of its own item. To come before another, an item must be selected."""
+    if check["op"] == "before":
+        check = {"op": "include", "item": check["item"]}
+    return condition_of(check, spec)
 
 
 # Describing checks
@@ -430,11 +426,8 @@ def allowed_verdicts(check: Check, spec: OutputSpec) -> tuple[str, ...] | None:
 
 def directions_of(checks: Sequence[Check], recorded: ParsedOutput, spec: OutputSpec) -> list[str]:
     """Name each sort of mistake that these checks find in an output, such as `skip → comment`."""
-    directions = set()
-    for check in checks:
-        condition = condition_of(check, spec)
-        directions.add(describe_mistake(condition, recorded.value(condition.item, condition.field)))
-    return sorted(directions)
+    conditions = [condition_of(check, spec) for check in checks]
+    return sorted({describe_mistake(each, recorded.value(each.item, each.field)) for each in conditions})
 
 
 def direction_of(checks: Sequence[Check], recorded: ParsedOutput, spec: OutputSpec) -> str:

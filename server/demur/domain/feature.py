@@ -10,7 +10,7 @@ from demur.domain.caching import cached_property
 from demur.domain.checks import Check, condition_of
 from demur.domain.errors import FieldError, InputError
 from demur.domain.fields import VALUE_TYPES, FieldJson, FieldSpec, value_text
-from demur.domain.jsontext import Json, quote
+from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import KINDS, OMIT, Kind, OutputSpec, SpecJson, Tools
 from demur.domain.outputs import ParsedOutput
 
@@ -70,17 +70,8 @@ class FeatureDefinition:
         """Return the definition with the verdicts, fields and choices that a later version has added."""
         if later.kind != self.kind or later.spec == self.spec:
             return self
-        spec = self.spec.widened(later.spec)
         added_hidden = [verdict for verdict in later.hidden if verdict not in self.verdicts]
-        return replace(
-            self,
-            verdicts=spec.verdicts,
-            hidden=(*self.hidden, *added_hidden),
-            ordered=spec.ordered,
-            fields=spec.fields,
-            tools=spec.tools,
-            renamed=dict(spec.renamed),
-        )
+        return replace(self, hidden=(*self.hidden, *added_hidden), **_parts(self.spec.widened(later.spec)))
 
     def to_json(self) -> DefinitionJson:
         """Return the definition in its stored form."""
@@ -96,19 +87,20 @@ class FeatureDefinition:
     @classmethod
     def from_json(cls, data: DefinitionJson) -> "FeatureDefinition":
         """Rebuild a definition from its stored form, or from the API's description of a feature."""
-        spec = OutputSpec.from_json(data)
         return cls(
-            kind=spec.kind,
-            verdicts=spec.verdicts,
-            ordered=spec.ordered,
-            fields=spec.fields,
-            tools=spec.tools,
+            **_parts(OutputSpec.from_json(data)),
             hidden=tuple(data["hidden"]),
             rule=data["rule"],
             public_rule=data["public_rule"],
             keep_days=data["keep_days"],
             report_days=data.get("report_days"),  # release 0.1.0 had none, and kept reports for ever
         )
+
+
+def _parts(spec: OutputSpec) -> JsonObject:
+    """Return the attributes that a definition takes from its spec."""
+    names = ("kind", "verdicts", "ordered", "fields", "tools")
+    return {"renamed": dict(spec.renamed), **{name: getattr(spec, name) for name in names}}
 
 
 def validate_name(name: str) -> str:

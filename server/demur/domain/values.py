@@ -17,6 +17,7 @@ from demur.domain.wording import describe_mistake
 from demur.domain.wording import show as show
 
 _NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
+_PLAIN_TYPES: dict[type, ValueType] = {bool: "boolean", int: "number", float: "number", str: "string"}
 _BOOLEAN_WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
 
@@ -106,11 +107,10 @@ def infer_spec(outputs: Iterable[Json], scale: Sequence[str] = ()) -> OutputSpec
     verdicts = dict.fromkeys(scale)  # a set that keeps its order
     holds_tags: dict[str, bool] = {}  # by the name of each field
     for output in objects:
-        for entry in _entries(output, "verdicts"):
-            verdict = entry.get("verdict") if isinstance(entry, dict) else entry
-            verdicts[value_text(verdict)] = None
-        for entry in _entries(output, "fields"):
-            for name, value in entry.items() if isinstance(entry, dict) else ():
+        for entry in _as_object(output.get("verdicts")).values():
+            verdicts[value_text(_as_object(entry).get("verdict", entry))] = None
+        for entry in _as_object(output.get("fields")).values():
+            for name, value in _as_object(entry).items():
                 holds_tags[name] = holds_tags.get(name, True) and _could_be_tags(value)
     if any("verdicts" in output for output in objects):
         if not scale and all(_NUMBER.fullmatch(verdict) for verdict in verdicts):
@@ -132,9 +132,8 @@ def _could_be_tags(value: Json) -> bool:
     return all(isinstance(element, str | int) for element in value)
 
 
-def _entries(output: JsonObject, key: str) -> list[Json]:
-    by_item = output.get(key)
-    return list(by_item.values()) if isinstance(by_item, dict) else []
+def _as_object(value: Json) -> JsonObject:
+    return value if isinstance(value, dict) else {}
 
 
 def build_output(
@@ -147,23 +146,20 @@ def build_output(
 ) -> JsonObject:
     """Write named values, by item, as an output of the spec's kind. It is the inverse of parsing.
 
-    `details` has an item's `confidence`, `score` and `reason`, of which each kind keeps those that it can.
+    `details` may give an item's `reason`, which verdicts and fields keep.
     """
-    details = details or {}
+    reasons = {item: given["reason"] for item, given in (details or {}).items() if given.get("reason")}
     output: JsonObject = {}
     match spec.kind:
         case "verdict":
             output["verdicts"] = {item: named.get("verdict") for item, named in values.items()}
-            for item in details.keys() & values.keys():
-                given = {name: value for name, value in details[item].items() if value is not None}
-                if given:
-                    output["verdicts"][item] = {"verdict": output["verdicts"][item], **given}
+            for item in reasons.keys() & values.keys():
+                output["verdicts"][item] = {"verdict": output["verdicts"][item], "reason": reasons[item]}
         case "selection":
             output["selection"] = [item for item, named in values.items() if named.get("verdict") == INCLUDE]
-            output |= _details_by_item(details, "score")
         case "fields":
             output["fields"] = {item: dict(named) for item, named in values.items()}
-            output |= _details_by_item(details, "confidence") | _details_by_item(details, "reason")
+            output |= {"reasons": reasons} if reasons else {}
         case "text":
             output["prose"] = "".join(named.get("prose") or "" for named in values.values())
     if prose is not None:
@@ -171,12 +167,6 @@ def build_output(
     if calls:
         output["calls"] = list(calls)
     return output
-
-
-def _details_by_item(details: Mapping[str, Mapping[str, Json]], name: str) -> JsonObject:
-    """Return the part of an output, such as `scores`, that has one detail of each item. It may be empty."""
-    by_item = {item: given[name] for item, given in details.items() if given.get(name) is not None}
-    return {f"{name}s": by_item} if by_item else {}
 
 
 def describe_values(
@@ -216,8 +206,12 @@ def parse_typed(field: FieldSpec, text: str, recorded: Json) -> Json:
     if not text:
         return None
     if field.choices is not None:
-        return _parse_choice(field.name, text, field.choices)
-    value_type = field.type or _type_of(recorded)
+        matches = [choice for choice in field.choices if value_text(choice) == text]
+        matches = matches or [each for each in field.choices if value_text(each).lower() == text.lower()]
+        if len(matches) != 1:
+            raise InputError(f"{field.name} needs one of {quote(field.choices, 200)}, not {quote(text)}.")
+        return matches[0]
+    value_type = field.type or _PLAIN_TYPES.get(type(recorded))
     if value_type in ("string", "text", "decimal", "date"):
         value: Json = text
     elif value_type == "boolean":
@@ -229,20 +223,6 @@ def parse_typed(field: FieldSpec, text: str, recorded: Json) -> Json:
     if isinstance(recorded, list | dict) and isinstance(value, str):
         raise InputError(f"{field.name} needs JSON, such as {quote(recorded)}, not {quote(text)}.")
     return value
-
-
-def _parse_choice(name: str, text: str, choices: tuple[Choice, ...]) -> Choice:
-    exact = [choice for choice in choices if value_text(choice) == text]
-    in_any_case = [choice for choice in choices if value_text(choice).casefold() == text.casefold()]
-    matches = exact or in_any_case
-    if len(matches) != 1:
-        raise InputError(f"{name} needs one of {quote(choices, 200)}, not {quote(text)}.")
-    return matches[0]
-
-
-def _type_of(value: Json) -> ValueType | None:
-    plain_types: tuple[ValueType, ...] = ("boolean", "number", "string")
-    return next((value_type for value_type in plain_types if fields.has_type(value, value_type)), None)
 
 
 def _json_or_text(text: str) -> Json:

@@ -32,14 +32,12 @@ def expected_text(check: Check, items: Items) -> str:
     """Describe what a check asks for, such as `comment` or `prose that says "refund"`."""
     field, _, relation, operand, negated = condition = condition_of(check)
     match relation:
-        case "equals" if field.part == "verdict":
-            return str(operand)
+        case "equals" | "at_most" | "at_least" if field.part == "verdict":
+            return _wanted_choice(condition)
         case "equals":
             return f"{field.name} = {quote(operand, _VALUE_CHARS)}"
-        case "at_most" | "at_least" if field.part == "verdict":
-            return _bound_text(condition)
         case "at_most" | "at_least":
-            return f"{field.name} {_bound_text(condition)}"
+            return f"{field.name} {_wanted_choice(condition)}"
         case "has":
             word = "without" if negated else "with"
             return f"{field.name} {word} {quote(operand, _VALUE_CHARS)}"
@@ -54,10 +52,8 @@ def expected_text(check: Check, items: Items) -> str:
         case "precedes":
             return f"before {quote(title_of(items[operand]))}"
         case "called":
-            article = "no" if negated else "a"
-            if operand["with"]:
-                return f"{article} call of {_call_text(operand['tool'], operand['with'])}"
-            return f"{article} call of {operand['tool']}"
+            call = _call_text(operand["tool"], operand["with"]).removesuffix("()")
+            return f"no call of {call}" if negated else f"a call of {call}"
 
 
 def actual_text(check: Check, parsed: ParsedOutput) -> str:
@@ -88,11 +84,8 @@ def actual_text(check: Check, parsed: ParsedOutput) -> str:
 
 def describe_mistake(condition: Condition, recorded: Json) -> str:
     """Name the sort of mistake that a recorded value made, for grouping. It quotes no free text."""
-    field = condition.field
     mistake = _mistake(condition, recorded)
-    if field.part == "field":
-        return f"{field.name}: {mistake}"
-    return mistake
+    return f"{condition.field.name}: {mistake}" if condition.field.part == "field" else mistake
 
 
 def _mistake(condition: Condition, recorded: Json) -> str:
@@ -100,12 +93,10 @@ def _mistake(condition: Condition, recorded: Json) -> str:
     if recorded is None and field.part == "verdict":
         recorded = UNJUDGED
     match relation:
-        case "equals" if field.part == "verdict" or field.form in ("choice", "scale"):
-            return f"{value_text(recorded)} → {value_text(operand)}"
-        case "equals":
+        case "equals" if field.part == "field" and field.form not in ("choice", "scale"):
             return "another value"
-        case "at_most" | "at_least":
-            return f"{value_text(recorded)} → {_bound_text(condition)}"
+        case "equals" | "at_most" | "at_least":
+            return f"{value_text(recorded)} → {_wanted_choice(condition)}"
         case "has":
             verb = "remove" if negated else "add"
             return f"{verb} {value_text(operand) if field.choices else 'a value'}"
@@ -122,8 +113,9 @@ def _mistake(condition: Condition, recorded: Json) -> str:
             return f"do not call {tool}" if negated else f"call {tool}"
 
 
-def _bound_text(condition: Condition) -> str:
-    return f"{condition.relation.replace('_', ' ')} {value_text(condition.operand)}"
+def _wanted_choice(condition: Condition) -> str:
+    bound = {"at_most": "at most ", "at_least": "at least "}.get(condition.relation, "")
+    return bound + value_text(condition.operand)
 
 
 def _call_text(tool: str, arguments: JsonObject) -> str:

@@ -28,12 +28,12 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, Json]]:
     for number, text in enumerate(read_lines(path), 1):
         if text.strip(BLANK):
             with located(path, number):
-                value = parse_line(text)
+                value = _parse_line(text)
             yield number, value
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """Yield every line as it stands, with its ending. `parse_line` reports a byte that is not UTF-8."""
+    """Yield every line as it stands, with its ending. A byte that is not UTF-8 becomes a surrogate."""
     try:
         with open_unicode(path) as text:
             yield from text
@@ -41,7 +41,7 @@ def read_lines(path: Path) -> Iterator[str]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def parse_line(text: str) -> Json:
+def _parse_line(text: str) -> Json:
     """Parse one line from `read_lines`. Raise MalformedError, with advice, if it is not JSON."""
     text = text.strip(BLANK)
     if not text.isascii():
