@@ -141,7 +141,7 @@ def _declare(client: Client, name: str, changes: JsonObject) -> FeatureInfo:
     before: JsonObject = {}
     with suppress(NotFoundError):
         before = dict(client.feature(name).describe())
-    left_behind = ["name", "version"]
+    left_behind = ["name", "version", "renamed"]
     if changes.get("kind") not in (None, before.get("kind")):
         left_behind += ["verdicts", "ordered", "fields"]
     definition = {part: value for part, value in before.items() if part not in left_behind} | changes

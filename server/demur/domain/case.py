@@ -13,7 +13,7 @@ from demur.domain.feature import spec_errors
 from demur.domain.fields import PROSE
 from demur.domain.inputs import as_id, items_by_id, title_of, validate_input
 from demur.domain.jsontext import Json, JsonObject, quote
-from demur.domain.kinds import Kind, OutputSpec, SpecJson
+from demur.domain.kinds import OutputSpec, SpecJson
 from demur.domain.outputs import ParsedOutput, parse_output
 from demur.domain.wording import actual_text, expected_text
 
@@ -135,16 +135,6 @@ class Case:
             note=line.get("note"),
             shape=line.get("shape"),
         )
-
-    @property
-    def kind(self) -> Kind:
-        """The kind of the feature that the case is for."""
-        return self.spec.kind
-
-    @property
-    def verdicts(self) -> tuple[str, ...]:
-        """The verdicts that a valid output may give."""
-        return self.spec.verdicts
 
     @property
     def recorded(self) -> Json:
