@@ -77,8 +77,12 @@ class FeatureRow(NamedTuple):
         return connection.scalar(query) or 1
 
     def describe(self, connection: Connection) -> FeatureInfo:
-        """Return the latest version as the API gives it."""
-        return _info(self.name, self.version, self.definition(connection))
+        """Return the latest version as the API gives it, with the names that its verdicts once had."""
+        definition = self.definition(connection)
+        info = _info(self.name, self.version, definition)
+        if definition.renamed:
+            info["renamed"] = dict(definition.renamed)
+        return info
 
 
 def lookup(connection: Connection, name: str) -> FeatureRow | None:
