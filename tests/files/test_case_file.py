@@ -121,3 +121,9 @@ def test_any_file_is_read_or_refused(content, per_direction):
         assert PATH.read_bytes() == content
     else:
         assert B["id"] in "".join(read_lines(PATH))
+
+
+def test_a_reaffirmed_case_learns_the_rule_of_its_day_from_an_earlier_line():
+    first = verdict_case(day("monday"), rule_version=1, rule_digest="old")
+    [case] = read_cases(write_lines(first, {**first, "reaffirmed_version": 2, "rule_digest": "new"}))
+    assert (case.decided_rule_digest, case.line["rule_digest"]) == ("old", "new")

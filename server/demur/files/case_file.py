@@ -18,6 +18,7 @@ class _CasesInForce:
         self.by_id: dict[str, Case] = {}  # in the order in which they came into force
         self._values = SharedValues()
         self._first_by_input: dict[int, Case] = {}  # by the identity of the shared input
+        self._rule_digests: dict[tuple[str, int | None], str | None] = {}  # by feature and version
 
     def apply(self, line: Json) -> None:
         """Validate and apply the next line."""
@@ -26,6 +27,12 @@ class _CasesInForce:
             self.by_id.pop(line["withdraws"], None)
             return
         case = Case.from_json(line)
+        # 0.2.0 gave a reaffirmed case only the later rule's digest. An earlier line has that of its own day.
+        version = case.feature, case.rule_version
+        if "reaffirmed_version" not in line:
+            self._rule_digests[version] = case.decided_rule_digest
+        elif self._rule_digests.get(version):
+            line.setdefault("decided_rule_digest", self._rule_digests[version])
         for part in line.keys() & {"input", "recorded"}:
             line[part] = self._values.share(line[part])
         first = self._first_by_input.setdefault(id(line["input"]), case)
