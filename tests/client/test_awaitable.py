@@ -26,13 +26,16 @@ def test_each_does_what_its_plain_form_does(client, threads):
     asyncio.run(handler())
 
 
-def test_the_loop_runs_on_while_the_server_hangs_and_threads_are_bounded(gateway, product):
+def test_the_loop_runs_on_while_the_server_hangs_and_threads_are_bounded(gateway, product, monkeypatch):
+    monkeypatch.setenv("DEMUR_SECRET", "s" * 32)
+
     async def handlers():
         gateway.may_reply.clear()
         gateway.paths.clear()
         calls = [asyncio.create_task(product.arecord(**decision(number))) for number in range(40)]
         while len(gateway.paths) < 32:
             await asyncio.sleep(0.01)
+        assert await product.aseal(**decision(), viewer="v")  # it does not queue behind them
         await asyncio.sleep(0.1)
         assert (len(gateway.paths), any(call.done() for call in calls)) == (32, False)
         gateway.may_reply.set()

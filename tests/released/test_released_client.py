@@ -12,13 +12,22 @@ from pathlib import Path
 import pytest
 
 from demur import Client
+from demur.client import FeatureOptions
 from demur.client.feature import AnswerDetails, QueueOptions
+from demur_cli.review_ui.run import ReviewQuery
 from support.api import THREADS
 from support.shared import ROOT, missing
 
 RELEASE = "ef2e954"
 RELEASED_SPOOL = Path(__file__).parent / "0.1.0" / "spool-5b4fc19edc7639f5.db"
 SOURCE_FOLDERS = ("server", "cli_prompt", "web_widget")
+# The callables whose keyword arguments are listed in a type.
+TYPED_OPTIONS = {
+    "demur.Client.feature": FeatureOptions,
+    "demur.Feature.answer": AnswerDetails,
+    "demur.Feature.queue": QueueOptions,
+    "demur_cli.review": ReviewQuery,
+}
 
 # An invented product. It uses every method of the release's client.
 PROGRAM = """
@@ -133,10 +142,9 @@ def test_every_released_name_takes_the_calls_that_it_took(released_source):
         new_parameters = today[name]
         old_positions = positional_names(old_parameters)
         assert positional_names(new_parameters)[: len(old_positions)] == old_positions, name
-        typed_options = {"demur.Feature.answer": AnswerDetails, "demur.Feature.queue": QueueOptions}
         keywords = keyword_names(new_parameters)
-        if name in typed_options:
-            keywords |= typed_options[name].__annotations__.keys()
+        if name in TYPED_OPTIONS:
+            keywords |= TYPED_OPTIONS[name].__annotations__.keys()
         assert keyword_names(old_parameters) <= keywords, name
         assert required_names(new_parameters) <= required_names(old_parameters), name
 

@@ -14,11 +14,11 @@ import weakref
 from collections.abc import Iterable, Mapping
 from functools import cache, partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from demur import forks
 from demur.client.decision import Decision
-from demur.client.encoding import ABSENT, Verdicts, build_declaration, encode
+from demur.client.encoding import Verdicts, build_declaration, encode
 from demur.client.feature import Feature
 from demur.client.sender import ProductSender, drain, sender_for
 from demur.client.spool import Spool
@@ -34,6 +34,21 @@ __all__ = ["Client", "Decision", "Feature", "store_url"]
 
 _PYTEST_VARIABLES = ("PYTEST_VERSION", "PYTEST_CURRENT_TEST")
 _UNITTEST_MODULES = ("unittest.main", "unittest.loader", "unittest.suite")
+
+
+class FeatureOptions(TypedDict, total=False):
+    """What declares a feature."""
+
+    verdicts: Verdicts | None
+    hidden: Verdicts | None
+    rule: str | None
+    public_rule: str | None
+    keep_days: int | None
+    report_days: int | None
+    kind: str | None
+    ordered: bool | None
+    fields: Mapping[str, Mapping[str, Any]] | None
+    tools: Mapping[str, Iterable[str]] | None
 
 
 def store_url(url: str | None = None) -> str:
@@ -77,6 +92,7 @@ class Client:
             reviewer = reviewer or os.environ.get("DEMUR_REVIEWER") or _login_name()
             self.transport = LocalTransport(self.url, reviewer, create, timeout)
             url = self.transport.url
+        self.store_id = self.transport.store_id
         self.spool = Spool(self.store_id)
         self._make_again = partial(Client, url, key, reviewer, create=create, timeout=timeout)
         weakref.finalize(self, self.transport.close)
@@ -84,11 +100,6 @@ class Client:
     def __reduce__(self) -> tuple[Any, ...]:
         """Pickle the client as its settings, so that a worker process opens connections of its own."""
         return self._make_again, ()
-
-    @property
-    def store_id(self) -> str:
-        """Text that is the same for every client of one store, wherever it runs from. It has no password."""
-        return self.transport.store_id
 
     @property
     def sender(self) -> ProductSender:
@@ -106,38 +117,12 @@ class Client:
         self.is_closed = True
         self.transport.close()
 
-    def feature(
-        self,
-        name: str,
-        *,
-        verdicts: Verdicts | None = None,
-        hidden: Verdicts | None = None,
-        rule: str | None = None,
-        public_rule: str | None = None,
-        keep_days: int | None = ABSENT,
-        report_days: int | None = ABSENT,
-        kind: str | None = None,
-        ordered: bool | None = None,
-        fields: Mapping[str, Mapping[str, Any]] | None = None,
-        tools: Mapping[str, Iterable[str]] | None = None,
-    ) -> Feature:
+    def feature(self, name: str, **options: Unpack[FeatureOptions]) -> Feature:
         """Declare a feature or, with only `name`, name one that exists.
 
         Declaring it again unchanged does nothing. If Demur is down, it is declared with the next request.
         """
-        declaration = build_declaration(
-            kind=kind,
-            ordered=ordered,
-            fields=fields,
-            tools=tools,
-            verdicts=verdicts,
-            hidden=hidden,
-            rule=rule,
-            public_rule=public_rule,
-            keep_days=keep_days,
-            report_days=report_days,
-        )
-        return Feature(self, name, declaration or None)
+        return Feature(self, name, build_declaration(**options) or None)
 
     def features(self) -> list[FeatureInfo]:
         """List the store's features."""
@@ -162,7 +147,7 @@ class Client:
 
     async def aerase(self, subject: str | int, *, compact: bool = True) -> EraseResult:
         """Do what `erase` does, without blocking the event loop."""
-        return await run_in_thread(partial(self.erase, subject, compact=compact))
+        return await run_in_thread(self.erase, subject, compact=compact)
 
     def wsgi_app(self) -> "WSGIApplication":
         """Return the server, to mount in a product's own WSGI app. Its routes need keys, as ever."""

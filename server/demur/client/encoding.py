@@ -85,7 +85,7 @@ def in_batches(
 
 
 def build_declaration(
-    *, keep_days: int | None, report_days: int | None = ABSENT, **options: Any
+    *, keep_days: int | None = ABSENT, report_days: int | None = ABSENT, **options: Any
 ) -> JsonObject:
     """Return a feature's options as the API takes them. Wrong ones are left for it to refuse."""
     declaration = {name: value for name, value in options.items() if value is not None}

@@ -88,8 +88,9 @@ def _awaitable(
     async def in_thread(self: "Feature", /, *arguments: P.args, **options: P.kwargs) -> T:
         timeout: Any = options.get("timeout")
         with deadline.within(self._transport.time_limit(timeout)):
-            return await run_in_thread(partial(method, self, *arguments, **options))
+            return await run_in_thread(method, self, *arguments, **options)
 
+    in_thread.__name__ = f"a{method.__name__}"
     return in_thread
 
 
@@ -293,7 +294,7 @@ class Feature:
 
     def answer_many(self, answers: Iterable[Mapping[str, Any]]) -> list[payloads.AnswerResult | Refusal]:
         """Send answers in batches, each with the arguments of `answer`, and return a result for each."""
-        said_at = self._transport.write(self._read_clock)
+        said_at = self._transport.write(self._note_the_time())
         return self._write_many(
             "answers", answers, lambda answer: self._as_answer({"said_at": said_at, **answer})
         )
@@ -475,19 +476,27 @@ class Feature:
 
     def _say(self, route: str, decision: Id, timeout: float | None = None, **fields: Json) -> Json:
         """Send a write that says when it was made, so that arriving late it cannot replace a later one."""
+        read_clock = self._note_the_time()
 
         def post() -> Json:
-            fields["said_at"] = fields.get("said_at") or self._read_clock()  # a retry says the same
+            fields["said_at"] = fields.get("said_at") or read_clock()
             return self._post_about(decision, route, encode_fields(decision=decision, **fields))
 
         return self._transport.write(post, timeout)
 
-    def _read_clock(self) -> int:
-        """Return the store's time, after a request if no reply has told it yet."""
-        self.declare()
-        if self._transport.clock_offset is None:
+    def _note_the_time(self) -> Callable[[], int]:
+        """Return a function that gives this moment by the store's clock, and asks the store if it must."""
+        if self._transport.clock_offset is not None:
+            store_time = self.store_time()
+            return lambda: store_time
+        moment = clock.now_in_milliseconds()
+
+        def ask_the_store() -> int:
+            self.declare()
             self._get("")
-        return self.store_time()
+            return moment + (self._transport.clock_offset or 0)
+
+        return ask_the_store
 
     def _write_many(
         self, route: str, entries: Iterable[Json], complete: Callable[[JsonObject], JsonObject] = dict
@@ -529,10 +538,9 @@ class Feature:
         return fields
 
     def _ask_for_ticket(self, body: bytes, timeout: float | None, about: Id | None = None) -> str:
+        post = partial(self._post_about, about, "tickets", body)
         try:
-            reply = self._transport.write(
-                partial(self._post_about, about, "tickets", body), timeout, brief=True
-            )
+            reply = self._transport.write(post, timeout, brief=True)
         except DemurError as error:
             if not _is_unreachable(error):
                 raise

@@ -9,21 +9,23 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
-from typing import TYPE_CHECKING, Any, TypeVar
+from functools import partial
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from demur import forks
 
 if TYPE_CHECKING:
     import asyncio
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 log = logging.getLogger("demur")
 
 _IDLE_SECONDS = 5.0  # a background thread ends after this long with nothing planned
+_THREADS_PER_POOL = 32
 
-# The event loop's own pool would not do: a hung store would take the threads that the product needs.
-_pool = forks.PerProcess(lambda: ThreadPoolExecutor(max_workers=32, thread_name_prefix="demur-await"))
+_pools: forks.PerProcess[dict[str, ThreadPoolExecutor]] = forks.PerProcess(dict)
 
 
 class Background:
@@ -49,7 +51,8 @@ class Background:
     def wait_until_idle(self, seconds: float) -> None:
         """Wait, for `seconds` at most, until the function is neither running nor due."""
         with self._changed:
-            self._changed.wait_for(lambda: not self._is_working and self._due > time.monotonic(), seconds)
+            if self._has_thread:
+                self._changed.wait_for(lambda: not self._is_working and self._due > time.monotonic(), seconds)
 
     def _run(self) -> None:
         while True:
@@ -100,10 +103,17 @@ def running_loop() -> "asyncio.AbstractEventLoop | None":
     return None
 
 
-async def run_in_thread(work: Callable[[], T]) -> T:
-    """Run work without blocking an asyncio loop. Any other kind, such as Trio's, is blocked."""
+async def run_in_thread(function: Callable[P, T], /, *arguments: P.args, **options: P.kwargs) -> T:
+    """Call a function without blocking an asyncio loop. Any other kind, such as Trio's, is blocked.
+
+    Each function has its own threads, so that hung writes hold up neither a page's ticket nor the product.
+    """
+    work = partial(function, *arguments, **options)
     if loop := running_loop():
-        return await loop.run_in_executor(_pool.get(), copy_context().run, work)
+        pool = _pools.get().setdefault(
+            function.__name__, ThreadPoolExecutor(_THREADS_PER_POOL, "demur-await")
+        )
+        return await loop.run_in_executor(pool, copy_context().run, work)
     return work()
 
 
