@@ -52,7 +52,7 @@ def read(request_type: type[Request], data: Json) -> Request:
 def definition(declaration: FeatureRequest) -> FeatureDefinition:
     """Build a definition from a validated declaration."""
     options: JsonObject = {**declaration, "ordered": bool(declaration.get("ordered"))}
-    for ignored in ("name", "version"):
+    for ignored in ("name", "version", "renamed"):
         options.pop(ignored, None)
     return define(**options)
 

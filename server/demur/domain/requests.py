@@ -76,9 +76,10 @@ class FeatureRequest(TypedDict, total=False):
     public_rule: Annotated[Note | None, "What viewers are told of the rule."]
     keep_days: Annotated[Days | None, "Null keeps every decision. The default is the last version's, or 30."]
     report_days: Annotated[Days | None, "The same for reports that nobody confirms. It starts at 90."]
-    # These two are accepted so that what GET returns can be edited and sent back.
+    # These are accepted so that what GET returns can be edited and sent back.
     name: Annotated[Text | None, "Ignored: the path names the feature."]
     version: Annotated[Number | None, "Ignored: a change makes the next version."]
+    renamed: Annotated[JsonObject | None, "Ignored: only a rename changes a verdict's name."]
 
 
 class DecisionRequest(TypedDict, total=False):
