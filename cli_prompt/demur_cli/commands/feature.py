@@ -210,7 +210,7 @@ def _describe(feature: FeatureInfo) -> Entry:
         title = f"{feature['kind']}: {title}"
     facts = [("Field", f"{name}: {value_text(declared)}") for name, declared in fields.items()]
     facts += [("Tool", f"{tool}({', '.join(parameters)})") for tool, parameters in tools.items()]
-    for label, days in (("Decisions", feature["keep_days"]), ("Unconfirmed reports", feature["report_days"])):
+    for label, days in (("Decisions", feature["keep_days"]), ("Reports", feature["report_days"])):
         facts.append((label, "kept forever" if days is None else f"kept {count(days, 'day')}"))
     if feature["public_rule"]:
         facts.append(("Public rule", feature["public_rule"]))
