@@ -224,7 +224,7 @@ def test_a_wrong_result_is_returned_and_recorded_as_such(annotation, result, sta
         (Triage, {"verdict": "why"}, "cannot be read from the verdict's type, str"),
         (Triage, {"verdicts": Action}, "verdict: is needed"),
         (Triage, {"kind": "text"}, "prose: is needed"),
-        (Triage, {"ordered": True}, "ordered: is for verdicts"),
+        (Triage, {"ordered": True}, "ordered: is for the kind verdict"),
         (Action, {"verdict": ACTIONS}, "Did you mean verdicts="),
         (Action, {"reason": "why"}, "Action has none"),
         (Action, {"hidden": ["later"]}, "not one of the verdicts"),

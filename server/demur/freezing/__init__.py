@@ -36,6 +36,10 @@ _CHANGED_RULE = (
 )
 _REPR_CHARS = 100_000
 _MAX_PLAIN_NUMBER = 2**64  # NaN is not below it either
+_MAX_ORDINARY_KEYS = 4096
+
+# For each test of credentials, keys that it has passed. Looking one up is quicker than any call.
+_ordinary_keys: dict[object, set[str]] = {}
 
 
 class Note(TypedDict, total=False):
@@ -77,8 +81,10 @@ class Freezer:
     ) -> None:
         self._rule = rule
         self._rule_parts = _literal_parts(rule)
+        self._sign_of_rule = self._rule_parts[0] or rule  # any text that holds the rule holds this
         self._annotated = annotated  # the classes that the function's annotations name
         self._is_credential_name = credential_test(tuple(credentials))
+        self._ordinary_keys = _ordinary_keys.setdefault(self._is_credential_name, set())
         self._expired: list[tuple[Any, Form, Frozen]] = []
 
     def freeze(self, value: Any, name: str = "") -> Frozen:
@@ -109,12 +115,13 @@ class Freezer:
     def _copy_plain(self, value: Any, depth: int) -> Json:
         """Copy a value that needs no note, as most do. This is several times as quick as `_freeze`."""
         cls = type(value)
-        rule = self._rule_parts[0] or self._rule  # whatever holds the rule holds this much of it
+        rule = self._sign_of_rule
         if cls is dict and depth < limits.NESTING:
             copy = value.copy()
+            ordinary = self._ordinary_keys
             for key, part in copy.items():
-                if type(key) is not str or self._is_credential_name(key):
-                    raise _NotPlainError
+                if type(key) is not str or key not in ordinary:
+                    self._admit(key)
                 if type(part) is not str or "@" in part or (rule and rule in part):
                     copy[key] = self._copy_plain(part, depth + 1)
             return copy
@@ -125,6 +132,13 @@ class Freezer:
         if cls is not str or (rule and rule in value) or ("@" in value and without_password(value) != value):
             raise _NotPlainError
         return value
+
+    def _admit(self, key: Any) -> None:
+        """Note that a key is ordinary, or raise _NotPlainError."""
+        if type(key) is not str or self._is_credential_name(key):
+            raise _NotPlainError
+        if len(self._ordinary_keys) < _MAX_ORDINARY_KEYS:
+            self._ordinary_keys.add(key)
 
     def _freeze(self, value: Any, parents: tuple[int, ...], name: str = "") -> Frozen:
         if self._is_credential_name(name) and holds_something(value):
@@ -253,7 +267,7 @@ def to_json(value: Any, _parents: tuple[int, ...] = ()) -> Json:
 def copy_output(output: Any) -> Json:
     """Copy an output. One that JSON cannot hold becomes text, which is recorded as invalid."""
     with suppress(_NotPlainError):
-        return Freezer(credentials=())._copy_plain(output, depth=0)
+        return _OUTPUT_COPIER._copy_plain(output, depth=0)
     copy = to_json(output)
     with suppress(TypeError, ValueError, RecursionError):
         jsontext.encode(copy)
@@ -339,3 +353,6 @@ def key_text(key: Json) -> Any:
     with suppress(TypeError, ValueError):
         return jsontext.dumps(key)
     return key
+
+
+_OUTPUT_COPIER: Final = Freezer(credentials=())

@@ -15,6 +15,7 @@ from weakref import WeakValueDictionary
 
 from demur.client import Client, Feature
 from demur.client.decision import UNKNOWN_STATUS, Decision, Details, with_id_and_time
+from demur.domain import clock
 from demur.domain.decision import new_id
 from demur.domain.errors import DemurError, InputError
 from demur.domain.jsontext import Json, JsonObject
@@ -131,6 +132,8 @@ class Call:
         self._blocks = open_blocks()
         self._details = details_of(self._blocks) | (details or {})
         self._is_replay = replaying()
+        # A replay sends nothing, but code inside a `recording` block expects its decision.
+        self.is_wanted = bool(self._blocks) or not self._is_replay
         self._has_started = False
         self._fields: JsonObject | None = None  # the decision so far, while it is being recorded
 
@@ -142,7 +145,8 @@ class Call:
                 feature = self._recorder.feature
                 self._feature = feature.current() if isinstance(feature, LazyFeature) else feature
                 self._freeze()
-                self._fields = to_json(with_id_and_time(dict(self._details)))
+                self._started_at = clock.now()
+                self._fields = to_json(self._details)
 
     def running(self) -> AbstractContextManager[None]:
         """Return the context in which the function's own code runs."""
@@ -202,6 +206,7 @@ class Call:
         fields, self._fields = self._fields, None
         if fields is None:
             return None
+        fields = with_id_and_time(fields, self._started_at)
         fields["input"] = self._input()
         fields["output"] = copy_output(self._feature.with_text_verdicts(output))
         if self._is_replay:

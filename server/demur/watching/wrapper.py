@@ -17,7 +17,7 @@ from demur.freezing import to_json
 from demur.signatures import signature_of
 from demur.watching.calls import Call, Recorder, Watch, WatchedCall, failure
 from demur.watching.replay import Replay
-from demur.watching.state import current_call, open_blocks, replaying, validate_details
+from demur.watching.state import current_call, replaying, validate_details
 
 P = ParamSpec("P")
 Rest = ParamSpec("Rest")
@@ -136,11 +136,8 @@ def watched(watch: Watch, receiver: Any = None) -> Any:
 
 
 def _begin_watched(watch: Watch, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | None:
-    if replaying():
-        if current_call() is None:
-            _refuse_raw_input(watch, args)
-        if not open_blocks():  # nothing is sent, but code inside a `recording` block expects its decision
-            return None
+    if current_call() is None and replaying():
+        _refuse_raw_input(watch, args)
     try:
         return WatchedCall(watch, watch.arguments.signature.bind(*args, **kwargs))
     except TypeError:
@@ -166,9 +163,7 @@ def recorded(function: Callable[..., Any], feature: Feature) -> Any:
     names = list(signature.parameters) or [""]
     index = names.index("input") if "input" in names else 0
 
-    def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call | None:
-        if replaying() and not open_blocks():
-            return None
+    def begin(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
         return Call(recorder, args[index] if index < len(args) else kwargs.get(names[index]))
 
     def begin_strictly(input: JsonObject, details: Details) -> Call:
@@ -200,7 +195,7 @@ def _runs_later(function: Callable[..., Any]) -> bool:
 def _call(function: Callable[..., Any], begin: Begin, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     run = functools.partial(function, *args, **kwargs)
     call = begin(args, kwargs)
-    if call is None:
+    if call is None or not call.is_wanted:
         return run()
     if inspect.iscoroutinefunction(function):
         return _await_and_record(run, call)
