@@ -12,14 +12,6 @@ import { minify } from "terser";
 
 const HERE = fileURLToPath(new URL(".", import.meta.url));
 
-/** Properties to shorten. None may also be the name of a string, of a field in the API, or of a part of the DOM. */
-const INTERNAL_PROPERTIES = [
-  "canRetry", "card", "choose", "descend", "draft", "emit", "failure", "flush", "input", "isAnswered", "isEmpty",
-  "isForMissing", "isOn", "isOpen", "isSending", "isVisible", "itemId", "label", "language", "lines", "onEdit",
-  "onReply", "onSave", "outbox", "redraw", "remember", "reply", "reportAction", "resends", "route", "screen", "send",
-  "settings",
-];
-
 /** @type {import("esbuild").Plugin} */
 const styles = {
   name: "minify-styles",
@@ -38,12 +30,7 @@ const OPTIONS = { absWorkingDir: HERE, bundle: true, write: false, target: "es20
  * @param {"iife" | "esm"} format
  */
 async function buildWidget(entry, format) {
-  const { outputFiles } = await build({
-    ...OPTIONS,
-    entryPoints: [entry],
-    format,
-    mangleProps: new RegExp(`^(${INTERNAL_PROPERTIES.join("|")})$`),
-  });
+  const { outputFiles } = await build({ ...OPTIONS, entryPoints: [entry], format });
   const { code } = await minify(outputFiles[0].text, { ecma: 2022, module: true, compress: { passes: 3 } });
   return `${code}\n`;
 }

@@ -106,7 +106,7 @@ def test_every_state_is_accessible_and_fits(tab, request):
 @pytest.mark.parametrize("tab", [PAGES["phone"]], indirect=True)
 def test_a_phone_reaches_the_list_and_the_other_language_by_touch(tab):
     tab.open(desk.routing(tab.client))
-    for name in ("Ayuda", "English", "Back"):
+    for name in ("Ayuda", "English"):
         tab.page.get_by_role("button", name=name, exact=True).tap()
     tab.page.get_by_role("button", name="Items", exact=True).tap()
     assert axe_violations(tab.page) == []

@@ -15,7 +15,7 @@ def test_unsent_answers_outlast_a_reload_and_arrive_in_order(tab):
     tab.says("1 answer has not reached the server")
     tab.shows("0 disagreed")
     tab.page.reload()
-    tab.shows("This browser keeps it")
+    tab.shows("This browser keeps what is unsent")
     assert in_force(feature) == []
     tab.page.unroute("**/answers/set")
     tab.shows("Nothing new to review")

@@ -53,7 +53,7 @@ def test_the_rest_of_a_large_group_is_deferred_from_the_summary_in_one_domain(ta
     tab.press("g", "1")
     expect(tab.page.get_by_role("navigation")).to_contain_text("login → sso · eu")
     tab.press("D")
-    tab.shows("This group has more reports")
+    tab.shows("Defer this group")
     tab.press("G")
     tab.says("deferred until it grows")
     for domain, is_deferred in {"eu": True, "us": False}.items():

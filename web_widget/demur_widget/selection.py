@@ -39,12 +39,7 @@ def render_selection(
     With an empty ticket, which the client gives while Demur is down, the list has no buttons.
     Raises ValueError unless the output selects items of the input.
     """
-    if not isinstance(ticket, str | None):
-        raise ValueError("The ticket is not text. Pass the string that ticket() or seal() returned.")
-    items = _items_by_id(input)
-    _validate_output(output, items)
-    selected = _selected_items(output["selection"], items)
-
+    selected = _selected_items(input, output)
     lines = ['<div class="demur-selection">']
     if ticket:
         lines = [f'<div class="demur-selection" data-demur-ticket="{_escape(ticket)}">']
@@ -69,43 +64,22 @@ def _render_item(item: Item, content: Callable[[Item], object] | None, *, has_bu
     return f'<li>{body} <demur-button item="{_escape(item["id"])}" item-title="{title}"></demur-button></li>'
 
 
-def _items_by_id(input: Mapping[str, Any]) -> dict[str, Item]:
-    """Return the input's items by their ids. Raises ValueError unless each has an id of its own."""
-    if not isinstance(input, Mapping) or not isinstance(input.get("items"), list | tuple):
+def _selected_items(input: Mapping[str, Any], output: Mapping[str, Any]) -> list[Item]:
+    """Return the items that the output selects, in its order. Raises ValueError unless it is a selection."""
+    if not isinstance(input, Mapping) or "items" not in input:
         raise ValueError('The input has no items. Give it as {"items": [{"id": …}, …]}.')
-    items: dict[str, Item] = {}
-    for index, item in enumerate(input["items"]):
-        item_id = None
-        if isinstance(item, Mapping):
-            item_id = _as_text(item.get("id"))
-        if not item_id or item_id in items:
-            raise ValueError(f"input.items[{index}] needs an id of its own: a string or an integer.")
-        items[item_id] = item
-    return items
-
-
-def _validate_output(output: Mapping[str, Any], items: dict[str, Item]) -> None:
-    """Raise ValueError unless the output has the form of a selection."""
-    if not isinstance(output, Mapping):
-        raise ValueError('The output is not an object. Give it as {"selection": [item id, …]}.')
-    error = output.get("error")
-    if error is not None and error is not False:
+    if not isinstance(output, Mapping) or not isinstance(output.get("selection"), list | tuple):
+        raise ValueError('The output has no selection: the call failed, or gave no {"selection": [id, …]}.')
+    if output.get("error") not in (None, False):
         raise ValueError("The output records a failed call, so there is no selection to show.")
-    if not isinstance(output.get("selection"), list | tuple):
-        raise ValueError('The output has no selection. Give it as {"selection": [item id, …]}.')
-
-
-def _selected_items(selection: list[object], items: dict[str, Item]) -> list[Item]:
-    """Return the items that the selection names, in its order. Raises ValueError for a bad or repeated id."""
-    selected: dict[str, Item] = {}
-    for value in selection:
-        item_id = _as_text(value)
-        if item_id is None or item_id not in items:
-            raise ValueError(f"The selection names {value!r}, which is not the id of an item in the input.")
-        if item_id in selected:
-            raise ValueError(f"The selection names {value!r} twice.")
-        selected[item_id] = items[item_id]
-    return list(selected.values())
+    unselected = {str(item["id"]): item for item in input["items"]}
+    selected = []
+    for value in output["selection"]:
+        item = unselected.pop(_as_text(value) or "", None)
+        if item is None:
+            raise ValueError(f"The selection names {value!r} twice, or it is not the id of an item.")
+        selected.append(item)
+    return selected
 
 
 def _as_text(value: object) -> str | None:

@@ -74,7 +74,7 @@ export function drawLink(address: string, label: string, key = "") {
 
 /** Draw what a model wrote, as Markdown. Where that changes anything, a fold has the source. */
 export function drawProse(source: string) {
-  return guard([source, text], () => {
+  return guard([source], () => {
     const rendered = renderMarkdown(source);
     const isPlain = rendered.textContent.replace(/\s/g, "") === source.replace(/\s/g, "");
     return [rendered, when(!isPlain, fold(text.markdownSource, () => drawText(source, "source"), "m"))];

@@ -201,23 +201,12 @@ export function pressKey(event: KeyboardEvent, root: ShadowRoot, lettersAreOn: b
   const controls = [...root.querySelectorAll<HTMLElement>("[data-keys]")].reverse();
   const control = controls.find((candidate) => candidate.dataset.keys?.split(" ").includes(key));
   const search = root.querySelector<HTMLElement>("input[type=search]");
-  if (search && startsSearch(key, search, control)) {
+  // A letter never starts a search: typing "billing" would work, and teach the reviewer to type "abuse", which agrees.
+  if (search && !control && /^[\p{N}/-]$/u.test(key)) {
     search.focus(); // The browser types the key there.
     if (key === "/") event.preventDefault();
   } else if (control) {
     event.preventDefault();
     if (!event.repeat || control.hasAttribute("data-repeats")) control.click();
   }
-}
-
-/**
- * Return whether a key starts a search.
- *
- * In the rule question a letter never does, since some letters answer there. Otherwise typing "billing" would
- * search, and would teach the reviewer to type "abuse", which agrees.
- * @param control The control that has this key, if one does.
- */
-function startsSearch(key: string, search: HTMLElement, control: HTMLElement | undefined) {
-  if (/^[\p{N}/-]$/u.test(key)) return !control;
-  return /^\p{L}$/u.test(key) && !search.closest(".question");
 }

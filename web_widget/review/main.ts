@@ -15,12 +15,11 @@ import { showFilesOf } from "./content.js";
 import { pressKey } from "./controls.js";
 import { Review } from "./review.js";
 import { drawDock } from "./screens/dock.js";
-import { drawHeader, drawInterruption, drawList, drawStatus } from "./screens/frame.js";
+import { drawHeader, drawInterruption, drawList, drawStatus, drawSummary } from "./screens/frame.js";
 import { drawItem } from "./screens/item.js";
-import { drawSummary } from "./screens/summary.js";
 // @ts-expect-error The bundler reads a stylesheet as text.
 import STYLES from "./styles.css";
-import { setLanguage, text } from "./wording.js";
+import { language, text } from "./wording.js";
 
 // The API is beside this script, under whatever path a proxy or a product has put the server.
 const SERVER = new URL(".", (document.currentScript as HTMLScriptElement).src).href;
@@ -52,13 +51,13 @@ class DemurReview extends HTMLElement {
     for (const type of ["click", "input", "keydown"]) this.#root.addEventListener(type, () => this.#draw());
 
     addEventListener("hashchange", () => location.reload()); // a new link, pasted into this tab
-    addEventListener("online", () => review.outbox?.send());
     addEventListener("beforeunload", (event) => review.outbox?.isKept === false && event.preventDefault());
     addEventListener("pagehide", () => {
       review.session?.closePanels();
       this.#draw();
     });
-    setLanguage(this.closest("[lang]")?.getAttribute("lang") ?? navigator.language);
+    document.documentElement.lang = language;
+    document.title = `${text.title} · Demur`;
     review.load();
     this.#draw();
   }
@@ -100,7 +99,7 @@ class DemurReview extends HTMLElement {
       correcting: session?.isCorrecting ?? false,
     });
     const dock = session ? keyed(session.panels.at(-1) ?? page, drawDock(session)) : nothing;
-    return html`<div class="review ${looks}" lang=${text.language} tabindex="-1">
+    return html`<div class="review ${looks}" tabindex="-1">
       <header>${drawHeader(review, session)}</header>
       <main>
         ${keyed(page, html`<div class="page">${content}</div>`)}

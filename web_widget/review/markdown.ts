@@ -6,6 +6,7 @@
  */
 
 import MarkdownIt from "markdown-it";
+import { make } from "../src/cards.js";
 import type { Token } from "markdown-it";
 
 const parser = new MarkdownIt({ html: false, linkify: true, breaks: true });
@@ -61,8 +62,4 @@ function leafNode({ type, tag, content, attrs }: Token) {
 function makeLink(address: unknown) {
   const href = String(address);
   return make("a", { href, title: href, target: "_blank", rel: "noopener noreferrer" });
-}
-
-function make<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, properties: Partial<HTMLElementTagNameMap[Tag]>) {
-  return Object.assign(document.createElement(tag), properties);
 }

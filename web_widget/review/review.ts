@@ -10,6 +10,8 @@ import type { Draft, Failure, Queue, QueueQuery } from "./types.js";
 /** The most items that the server gives in one list. */
 export const WHOLE_LIST = "200";
 
+const WHOLE_SECRET = /^demur_[0-9a-f]{64}$/;
+
 export class Review {
   feature = "";
   reviewer = "";
@@ -30,14 +32,10 @@ export class Review {
   #isWaitingForOutbox = false;
   #isFirstList = true;
   #api;
-  #isSecretWhole;
-  #onChange;
 
   /** @param onChange Called when the server's reply has changed something. */
-  constructor(server: string, secret: string, onChange: () => void) {
+  constructor(server: string, private readonly secret: string, private readonly onChange: () => void) {
     this.#api = new Api(server, secret);
-    this.#isSecretWhole = /^demur_[0-9a-f]{64}$/.test(secret);
-    this.#onChange = onChange;
   }
 
   /** Why the review cannot go on, or null. While a list is open, only a dead link stops it. */
@@ -66,7 +64,7 @@ export class Review {
     }
     this.#loadFailure = await this.#findFeature();
     this.#loadFailure ??= await this.#openList(query);
-    this.#onChange();
+    this.onChange();
   }
 
   /** Bring the counts of what waits for the reviewer up to date. If that fails, the last ones stay. */
@@ -75,7 +73,7 @@ export class Review {
     const { reply } = await this.#api.get("queue", { limit: "1", domain: this.#query.domain });
     if (!session || !reply) return;
     session.queue.waiting = reply.waiting;
-    this.#onChange();
+    this.onChange();
   }
 
   /** Fetch a file that the queue left out. Return it as a data: URI, or undefined if that failed. */
@@ -93,12 +91,12 @@ export class Review {
 
   async #findFeature(): Promise<Failure | null> {
     if (this.feature) return null;
-    if (!this.#isSecretWhole) return { kind: "unauthorized", code: "no_link" };
+    if (!WHOLE_SECRET.test(this.secret)) return { kind: "unauthorized", code: "no_link" };
     const { reply, failure } = await this.#api.send("");
     if (failure) return failure;
     if (reply.features.length !== 1) return { kind: "unauthorized", code: "no_link" };
     this.feature = reply.features[0].name;
-    this.#api.useFeature(this.feature);
+    this.#api.address += `/${this.feature}/`;
     return null;
   }
 
@@ -154,6 +152,6 @@ export class Review {
       this.load();
     }
     if (this.session?.atEnd && !this.outbox?.waiting) this.refreshCounts();
-    this.#onChange();
+    this.onChange();
   }
 }

@@ -6,26 +6,18 @@ import type { Failure, Json, Outcome, Write } from "./types.js";
 
 const TIMEOUT_MS = 20000;
 const FILE_TIMEOUT_MS = 180000;
-const FIRST_PAUSE_MS = 1000;
-const LONGEST_PAUSE_MS = 15000;
+const RETRY_PAUSE_MS = 2000;
 
 /** A reply is Demur's own acknowledgement if it has one of these fields. */
 const ACKNOWLEDGEMENTS = ["mine", "deferred", "answer", "retracted", "cases", "removed"];
 
 export class Api {
-  /** The list of features, and after `useFeature` the feature's own address. */
+  /** The list of features, and once the link's feature is known, that feature's own address. */
   address;
-  #secret;
 
   /** @param server Its address, with a slash at the end. */
-  constructor(server: string, secret: string) {
+  constructor(server: string, private readonly secret: string) {
     this.address = `${server}api/v1/features`;
-    this.#secret = secret;
-  }
-
-  /** Send all later requests to one feature's routes. */
-  useFeature(name: string) {
-    this.address += `/${name}/`;
   }
 
   /** Read from a route. Parameters that are undefined are left out. */
@@ -41,7 +33,7 @@ export class Api {
     try {
       response = await fetch(this.address + route, {
         method: body ? "POST" : "GET",
-        headers: { Authorization: `Bearer ${this.#secret}` },
+        headers: { Authorization: `Bearer ${this.secret}` },
         body: JSON.stringify(body),
         redirect: "error",
         signal: AbortSignal.timeout(route.startsWith("file?") ? FILE_TIMEOUT_MS : TIMEOUT_MS),
@@ -78,12 +70,8 @@ interface Entry {
  */
 export class Outbox {
   #entries: Entry[] = [];
-  #api;
-  #prefix;
-  #onChange;
   #isSending = false;
   #timer = 0;
-  #pause = FIRST_PAUSE_MS;
 
   /** Why the oldest write is still waiting, if it has been tried. */
   failure: Failure | null = null;
@@ -95,10 +83,7 @@ export class Outbox {
    * @param prefix How this reviewer's keys start in the browser's storage.
    * @param onChange Called after each attempt to send.
    */
-  constructor(api: Api, prefix: string, onChange: () => void) {
-    this.#api = api;
-    this.#prefix = prefix;
-    this.#onChange = onChange;
+  constructor(private readonly api: Api, private readonly prefix: string, private readonly onChange: () => void) {
     for (const key of tryStorage(() => Object.keys(localStorage).sort()) ?? []) {
       const write = key.startsWith(prefix) && tryParse(localStorage[key]);
       if (write?.body) this.#entries.push({ write, key });
@@ -122,7 +107,7 @@ export class Outbox {
    */
   put(write: Write, onDone: (outcome: Outcome) => void) {
     const key = tryStorage(() => {
-      const name = `${this.#prefix}${saidAt()} ${Math.random()}`; // so that the keys sort in order
+      const name = `${this.prefix}${saidAt()} ${Math.random()}`; // so that the keys sort in order
       localStorage.setItem(name, JSON.stringify(write));
       return name;
     });
@@ -137,34 +122,23 @@ export class Outbox {
     clearTimeout(this.#timer);
     while (this.#entries.length) {
       const [entry] = this.#entries;
-      const outcome = await this.#api.send(entry.write.route, entry.write.body);
+      const outcome = await this.api.send(entry.write.route, entry.write.body);
       const isAcknowledged = ACKNOWLEDGEMENTS.some((field) => outcome.reply?.[field] !== undefined);
-      if (!isAcknowledged && outcome.failure?.kind !== "refused") {
-        this.#tryLater(outcome.failure ?? { kind: "unavailable" });
-        break;
-      }
-      this.#finish(entry, outcome);
+      const isAnswered = isAcknowledged || outcome.failure?.kind === "refused";
+      this.failure = isAnswered ? null : (outcome.failure ?? { kind: "unavailable" });
+      if (isAnswered) this.#finish(entry, outcome);
+      this.onChange();
+      if (this.failure) break;
     }
+    if (this.failure?.kind === "unavailable") this.#timer = setTimeout(() => this.send(), RETRY_PAUSE_MS);
     this.#isSending = false;
   }
 
   #finish(entry: Entry, outcome: Outcome) {
     this.#entries.shift();
     if (entry.key) localStorage.removeItem(entry.key);
-    this.failure = null;
-    this.#pause = FIRST_PAUSE_MS;
     if (entry.onDone) entry.onDone(outcome);
     else if (outcome.failure) this.oldRefusals.push(outcome.failure.message ?? "");
-    this.#onChange();
-  }
-
-  #tryLater(failure: Failure) {
-    this.failure = failure;
-    if (failure.kind === "unavailable") {
-      this.#timer = setTimeout(() => this.send(), this.#pause);
-      this.#pause = Math.min(2 * this.#pause, LONGEST_PAUSE_MS);
-    }
-    this.#onChange();
   }
 }
 

@@ -22,12 +22,7 @@ export class Session {
   refusals: Map<Item, string> = new Map();
   #undoSteps: { item?: Item, undo: () => void }[] = [];
 
-  groupHasMore;
-
-  constructor(readonly queue: Queue, readonly items: Item[], readonly query: QueueQuery, readonly outbox: Outbox) {
-    const group = queue.waiting.directions.find(({ direction }) => direction === query.direction);
-    this.groupHasMore = group !== undefined && group.count > items.length;
-  }
+  constructor(readonly queue: Queue, readonly items: Item[], readonly query: QueueQuery, readonly outbox: Outbox) {}
 
   get atEnd() {
     return this.position === this.items.length;
@@ -117,7 +112,7 @@ export class Session {
       pin: null,
     };
     const unsavedChecks = item.hasUnsavedChecks && item.draftChecks;
-    this.amend(item, state as ItemState, text.savedCase(claims(item, report.checks)));
+    this.change(item, state as ItemState, text.savedCase(claims(item, report.checks)), { isAmendment: true });
     const names = report.checks.map((check) => namedForm(check).name);
     const isAboutOther = (check: Check) => !names.includes(namedForm(check).name);
     delete item.draft.checks;
@@ -132,7 +127,8 @@ export class Session {
     if (!isExplicit(item.answer) && !item.queued.answered) return this.agree();
     const answer = isExplicit(item.answer) ? item.state.answer : null;
     const { note } = item.draft;
-    this.amend(item, { ...item.state, answer, reports: settled(item, "rejected") }, text.savedRejection);
+    const reports = settled(item, "rejected");
+    this.change(item, { ...item.state, answer, reports }, text.savedRejection, { isAmendment: true });
     item.draft.note = note;
     this.#leave(item);
   }
@@ -144,7 +140,7 @@ export class Session {
 
   unpin() {
     this.current.isPinChanged = true;
-    this.amend(this.current, { ...this.current.state, pin: null }, text.savedUnpin);
+    this.change(this.current, { ...this.current.state, pin: null }, text.savedUnpin, { isAmendment: true });
     this.back();
   }
 
@@ -156,17 +152,12 @@ export class Session {
     this.#answer(given, {}, text.savedStillHolds(describe(item, given)));
   }
 
-  /** Remove the reviewer's answer to the item, however old it is. */
-  takeBack() {
+  /** Remove the reviewer's answer to the item, however old it is. If it no longer holds, that settles the item. */
+  takeBack({ isSettled = false } = {}) {
     const item = this.current;
-    this.#change(item, { answer: null, confirm: [], pin: null, reports: item.unsettledReports }, text.savedTakeBack);
+    this.change(item, { answer: null, confirm: [], pin: null, reports: item.unsettledReports }, text.savedTakeBack);
     item.handled = false;
-  }
-
-  /** Say that the reviewer's own answer no longer holds, by taking it back and moving on. */
-  withdraw() {
-    this.takeBack();
-    this.#leave(this.current);
+    if (isSettled) this.#leave(item);
   }
 
   /** Pass over the item. An explicit answer that it has already stays as it is, and so do unsaved corrections. */
@@ -197,11 +188,10 @@ export class Session {
 
   /** Keep a group of reports out of this reviewer's way until it grows. They stay unconfirmed. */
   deferGroup(direction: string) {
-    const { position, groupHasMore } = this;
+    const { position } = this;
     const passed = this.items.filter((item) => !item.handled && item.queued.direction === direction);
     const mark = (isDeferred: boolean) => {
       for (const item of passed) item.handled = isDeferred;
-      if (direction === this.query.direction) this.groupHasMore = groupHasMore && !isDeferred;
     };
     const send = (undo: boolean, saved: string) => {
       mark(!undo);
@@ -230,7 +220,7 @@ export class Session {
       if (note) this.hint(text.noteWaits);
     } else if (note !== (state.answer.note ?? null)) {
       if (state.pin) item.isPinChanged = true; // A pin has its own copy of the note.
-      this.amend(item, { ...state, answer: { ...state.answer, note } }, text.savedNote);
+      this.change(item, { ...state, answer: { ...state.answer, note } }, text.savedNote, { isAmendment: true });
     }
   }
 
@@ -247,7 +237,7 @@ export class Session {
    */
   #answer(given: Answer, rest: Partial<ItemState>, saved: string) {
     const item = this.current;
-    this.#change(item, { ...item.state, answer: { ...given, note: item.note }, confirm: [], ...rest }, saved);
+    this.change(item, { ...item.state, answer: { ...given, note: item.note }, confirm: [], ...rest }, saved);
     this.#leave(item);
     if (isExplicit(given)) item.discardChanges();
   }
@@ -262,18 +252,12 @@ export class Session {
   /**
    * Give an item a new state, in a way that can be undone, and send it to the server.
    * @param saved What to say once the server has it.
+   * @param isAmendment Whether it only repeats the item's answer, or adds to it. It then counts as said when that
+   * answer was last known to stand, so the server turns it down if the reviewer has answered again in another tab.
    */
-  #change(item: Item, state: ItemState, saved: string, isAmendment = false) {
+  change(item: Item, state: ItemState, saved: string, { isAmendment = false } = {}) {
     this.#addUndoStep(item, true);
     this.#save(item, state, saved, isAmendment);
-  }
-
-  /**
-   * Make a change that only repeats the item's answer, or adds to it. It counts as said when that answer was last
-   * known to stand, so the server turns it down if the reviewer has answered otherwise since, as in another tab.
-   */
-  amend(item: Item, state: ItemState, saved: string) {
-    this.#change(item, state, saved, true);
   }
 
   /** Remember how to put an item back as it is now, and move to it. */
@@ -282,7 +266,7 @@ export class Session {
     const undo = () => {
       this.goTo(this.items.indexOf(item));
       item.handled = handled;
-      if (!isChange) return this.hint(text.nothingChanged);
+      if (!isChange) return this.hint(text.answerStands);
       const { note, draftChecks } = item;
       this.#save(item, state, text.savedUndo);
       // What was typed waits for the next answer, so that it need not be typed again.

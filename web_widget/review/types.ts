@@ -1,16 +1,13 @@
 /** The parts of the server's replies that the review reads (server/demur/domain/payloads.py), and its own data. */
 
-import type { Check, Json, NamedValue, ValueType } from "../src/types.js";
+import type { Check, Json, NamedValue, ValueType, Answer as ViewerAnswer } from "../src/types.js";
 
 export type { Check, Json, NamedValue, ValueType };
 
 export type Fault = "model" | "rule";
 
-export interface Answer {
-  answer: "agreed" | "disagreed" | "deferred";
-  checks?: Check[];
+export interface Answer extends ViewerAnswer {
   fault?: Fault | null;
-  note?: string | null;
   /** Whether it settles a contest. Only an admin can give one. */
   ruling?: boolean;
 }

@@ -1,18 +1,12 @@
-/** The review's words in the chosen language, and putting values, checks and answers into them. */
+/** Putting values, checks and answers into the review's words. */
 
 import { isSelecting, namedForm } from "../src/checks.js";
 import { asFile, isNested, valueText } from "./json.js";
-import { ENGLISH } from "./strings/en.js";
-import { SPANISH } from "./strings/es.js";
+import { language, text } from "./strings.js";
 import type { Item } from "./item.js";
 import type { Answer, Check, Json } from "./types.js";
 
-export let text = ENGLISH;
-
-/** Choose the language by a tag such as "es-MX". Any other than Spanish gives English. */
-export function setLanguage(tag: string) {
-  text = /^es\b/i.test(tag) ? SPANISH : ENGLISH;
-}
+export { language, text };
 
 /** Start a phrase with a capital, so that it can stand alone. None starts with users' own words. */
 export function capitalized(phrase: string) {
@@ -33,7 +27,7 @@ export function fileName(value: string) {
   if (type === "application/pdf") name = "PDF";
   if (type.startsWith("image/")) name = text.image(type.split(/[/+]/)[1].toUpperCase());
   const [size, unit] = bytes < 1e6 ? [Math.ceil(bytes / 1e3), "kB"] : [bytes / 1e6, "MB"];
-  return `${name}, ${size.toLocaleString(text.language, { maximumFractionDigits: 1 })} ${unit}`;
+  return `${name}, ${size.toLocaleString(language, { maximumFractionDigits: 1 })} ${unit}`;
 }
 
 /** Write a value on one line for a person, as in "(sku: A-1, count: 2), (sku: B-7, count: 1)". */

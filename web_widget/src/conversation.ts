@@ -14,6 +14,9 @@ import { Outbox } from "./outbox.js";
 import { answerScreen, claimOf, hasAskedFor, hasClaim, listScreen, offerScreen, questionScreen } from "./screens.js";
 import { hasAnswer } from "./ticket.js";
 
+/** An item's id. It is undefined for "Something missing?", and for a decision's only item. */
+type ItemId = string | undefined;
+
 /** Whether an action has raised the question on this page. Unless `ask` is "always", that happens once. */
 let hasOffered = false;
 
@@ -37,14 +40,9 @@ export class Conversation {
   #carriedNote = "";
 
   readonly outbox;
-  #settings;
-  #owner;
 
-  /** @param itemId Undefined for "Something missing?", and for a decision's only item. */
-  constructor(readonly ticket: Ticket, readonly itemId: string | undefined, settings: Settings, owner: Owner) {
+  constructor(readonly ticket: Ticket, readonly itemId: ItemId, readonly settings: Settings, readonly owner: Owner) {
     this.outbox = new Outbox(ticket, owner);
-    this.#settings = settings;
-    this.#owner = owner;
   }
 
   /** The string to show beside the button. Whatever is unsent comes before any word of success. */
@@ -74,14 +72,14 @@ export class Conversation {
       this.screen = undefined;
       this.#load(this.itemId);
     }
-    this.#owner.redraw();
+    this.owner.redraw();
   }
 
   /** Close the widget. This sends nothing, and discards nothing. */
   close() {
     this.isOpen = false;
     if (this.#outcome === "offer" || this.#outcome === "describe") this.#outcome = undefined;
-    this.#owner.redraw();
+    this.owner.redraw();
   }
 
   /** Send again what failed. */
@@ -102,18 +100,18 @@ export class Conversation {
       this.close();
     }
     // An outbox of its own sends the action at once, and keeps its failure out of the viewer's status.
-    const outbox = new Outbox(this.ticket, this.#owner);
+    const outbox = new Outbox(this.ticket, this.owner);
     const report = (item: string | undefined) => outbox.send("actions", { item, did }, ({ differs }) => {
       const needsAsking = differs ? this.#mayOffer : this.ticket.hasReport(item);
       if (needsAsking) return outbox.send("view", { item }, (view) => this.#offer(view, did));
     });
-    if (this.itemId || this.#owner.isForMissing()) return report(this.itemId);
+    if (this.itemId || this.owner.isForMissing()) return report(this.itemId);
     // Only the view has the id of a decision's only item.
     return outbox.send("view", {}, (view) => report(view.items[0]?.item));
   }
 
   get #asksAlways() {
-    return this.#settings.get("ask") === "always";
+    return this.settings.get("ask") === "always";
   }
 
   /** Whether an action may raise the question now. */
@@ -125,7 +123,7 @@ export class Conversation {
   #offer(view: View, did: string) {
     const item = this.#readView(view, this.itemId);
     const isBusy = this.#hasUnsent || this.outbox.failure;
-    if (!item || isBusy || did !== this.#latestAction || !this.#owner.isVisible()) return;
+    if (!item || isBusy || did !== this.#latestAction || !this.owner.isVisible()) return;
     const topic = this.#topic(view, item);
     const { verdict } = topic;
     const isSettled = this.#asksAlways ? hasAskedFor(topic, did) : item.mine;
@@ -141,14 +139,14 @@ export class Conversation {
    * Take note of the answers in a view, which marks their buttons. Return the item with this id, or without an id
    * the decision's only item, if that is what the button is about.
    */
-  #readView(view: View, itemId: string | undefined) {
+  #readView(view: View, itemId: ItemId) {
     for (const item of view.items) this.ticket.remember(item);
-    if (!itemId && !this.#owner.isForMissing()) return view.items[0];
+    if (!itemId && !this.owner.isForMissing()) return view.items[0];
     return view.items.find((item) => item.item === itemId);
   }
 
   /** Load the view, and show the item with this id. Without an id, show the only item or the hidden ones. */
-  #load(itemId: string | undefined) {
+  #load(itemId: ItemId) {
     this.outbox.send("view", { item: itemId }, (view) => {
       const item = this.#readView(view, itemId);
       if (!this.outbox.isEmpty) return;
@@ -158,7 +156,7 @@ export class Conversation {
         this.#showHiddenItems(view);
       } else {
         this.#show(undefined, "unavailable");
-        this.#owner.emit("error", { code: "forbidden", message: "The ticket needs show_hidden." });
+        this.owner.emit("error", { code: "forbidden", message: "The ticket needs show_hidden." });
       }
     });
   }
@@ -166,12 +164,12 @@ export class Conversation {
   #show(screen: Screen | undefined, outcome?: StringName) {
     this.screen = screen;
     this.#outcome = outcome;
-    this.#owner.redraw();
+    this.owner.redraw();
   }
 
   /** Return the line that states the public rule, which is empty if the feature has none. */
   #ruleLine(view: View) {
-    return view.public_rule ? this.#settings.text("rule", view.public_rule) : "";
+    return view.public_rule ? this.settings.text("rule", view.public_rule) : "";
   }
 
   /** Gather what the screens about one item need. */
@@ -183,7 +181,7 @@ export class Conversation {
     // Putting off a later question must not take back what the viewer had said before it.
     const defer = () => (hasAnswer(item) && this.outbox.isEmpty ? this.close() : send({ answer: "deferred" }));
     return {
-      settings: this.#settings,
+      settings: this.settings,
       view,
       item,
       verdict: verdictAmong(item.values),
@@ -230,7 +228,7 @@ export class Conversation {
     // A failed decision has no item at all, and may have left out anything.
     if (!view.items.length) heading = "unavailable";
     const links = { close: () => this.close() };
-    this.#show(listScreen(this.#settings, heading, items, [this.#ruleLine(view)], onChoose, links));
+    this.#show(listScreen(this.settings, heading, items, [this.#ruleLine(view)], onChoose, links));
   }
 
   /**
@@ -304,6 +302,6 @@ export class Conversation {
   #confirm(item: Item, mine: Answer | null, answer: Answer | null) {
     item.mine = mine;
     this.ticket.remember(item);
-    this.#owner.emit("answer", { item: item.item, answer: null, ...answer });
+    this.owner.emit("answer", { item: item.item, answer: null, ...answer });
   }
 }

@@ -23,13 +23,8 @@ export class Outbox {
   #requests: Map<string | undefined, { route: Route, fields: Fields, onReply: (reply: any) => unknown }> = new Map();
 
   #expiries = 0;
-  #ticket;
-  #owner;
 
-  constructor(ticket: Ticket, owner: Owner) {
-    this.#ticket = ticket;
-    this.#owner = owner;
-  }
+  constructor(private readonly ticket: Ticket, private readonly owner: Owner) {}
 
   /** Whether nothing is unsent. In an `onReply`, false means that the viewer has clicked again since. */
   get isEmpty() {
@@ -52,8 +47,8 @@ export class Outbox {
     if (!request || this.isSending) return;
     const { item } = request.fields;
     this.isSending = true;
-    this.#owner.redraw();
-    const { reply, failure } = await post(request.route, { ticket: this.#ticket.text, ...request.fields });
+    this.owner.redraw();
+    const { reply, failure } = await post(request.route, { ticket: this.ticket.text, ...request.fields });
     this.isSending = false;
     this.failure = failure;
 
@@ -64,16 +59,16 @@ export class Outbox {
 
     this.#expiries = isExpired ? this.#expiries + 1 : 0;
     if (isExpired) {
-      const renew = (text: string) => this.#ticket.renew(text);
-      this.#ticket.resends.push(() => this.flush());
-      if (this.#expiries <= MAX_EXPIRIES) this.#owner.emit("expired", { item, renew });
+      const renew = (text: string) => this.ticket.renew(text);
+      this.ticket.resends.push(() => this.flush());
+      if (this.#expiries <= MAX_EXPIRIES) this.owner.emit("expired", { item, renew });
     } else if (failure) {
       const { code, status, message } = failure;
-      this.#owner.emit("error", { item, code, status, message });
+      this.owner.emit("error", { item, code, status, message });
     } else {
       await request.onReply(reply);
     }
-    if (mustWait || this.isEmpty) this.#owner.redraw();
+    if (mustWait || this.isEmpty) this.owner.redraw();
     else await this.flush();
   }
 }

@@ -1,11 +1,10 @@
-/** The screens of an open widget: the question, the offer, a list of items, and the viewer's answer. */
+/** The widget's screens: the question, the offer, a list, the viewer's answer, and one for each type of value. */
 
-import type { Answer, Item, Links, NamedValue, Screen, StringName, Topic } from "./types.js";
+import type { Answer, Check, Correction, Item, Json, Links, NamedValue, Screen, StringName, Topic } from "./types.js";
 import type { Settings } from "./settings.js";
-import { choiceScreen, makeCard, noteScreen } from "./cards.js";
+import { choiceScreen, make, makeButton, makeCard, makeField, noteScreen } from "./cards.js";
 import { checkForChoice, isSelecting } from "./checks.js";
-import { describeScreen, valuesScreen } from "./values.js";
-import { claimText, valueText } from "./wording.js";
+import { boundText, claimText, fieldText, valueText } from "./wording.js";
 
 /** Return the name of the string that agrees. Without verdicts, there is nothing that one "chose otherwise". */
 function agreeString({ verdict }: Topic) {
@@ -146,4 +145,183 @@ export function claimOf({ answer, expected, before, checks }: Answer): Answer {
 /** Say whether an answer asks for something by more than a note. */
 export function hasClaim({ expected, before, checks }: Answer) {
   return expected || before || checks?.length;
+}
+
+/** Send a disagreement. The server takes no empty list of checks, and so a note alone goes without one. */
+function disagree(topic: Topic, checks: Check[], note: string) {
+  topic.send({ answer: "disagreed", ...(checks.length && { checks }), ...(note && { note }) });
+}
+
+/**
+ * Create the screen that asks for a note on what is wrong.
+ * @param earlier What the viewer has said already, which the note adds to.
+ * @param field What the note is about. The note starts with its name, for the reviewer.
+ */
+function describeScreen(topic: Topic, earlier: Correction, links: Links, field?: NamedValue): Screen {
+  const { settings } = topic;
+  const lines = [...topic.lines];
+  if (field) lines.push(fieldText(topic, field));
+
+  function draft() {
+    let text = screen.input?.value.trimStart();
+    if (text && field) text = `${field.name}: ${text}`;
+    return [earlier.note, text].filter(Boolean).join("; ");
+  }
+
+  const screen = noteScreen(settings, settings.text("problem"), lines, {
+    label: "describe",
+    saved: () => "",
+    onEdit: topic.onEdit,
+    onSave: () => disagree(topic, earlier.checks, draft()),
+  }, links);
+  return { ...screen, draft };
+}
+
+/** Create the screen that asks which value is wrong. Where there is only one, it asks about that one. */
+function valuesScreen(topic: Topic, earlier: Correction, links: Links): Screen {
+  const { settings, item: { values } } = topic;
+  const other = () => topic.descend((back) => describeScreen(topic, earlier, { back }));
+  if (values.length === 1) {
+    if (values[0].type === "text") return describeScreen(topic, earlier, links);
+    return valueScreen(topic, earlier, { other, ...links }, values[0]);
+  }
+  const choices = values.map((field) => ({
+    text: fieldText(topic, field),
+    choose: () => topic.descend((back) => valueScreen(topic, earlier, { back }, field)),
+  }));
+  return choiceScreen(settings, settings.text("problem"), topic.lines, choices, { other, ...links }, "list");
+}
+
+/** One value that is being corrected, and what its screen needs. */
+interface Question {
+  topic: Topic;
+  field: NamedValue;
+  /** The viewer's earlier checks on it. */
+  saved: Check[];
+  /** Send these checks in their place. */
+  correct(checks: Check[]): void;
+  lines: string[];
+  links: Links;
+}
+
+/** Create the screen that corrects one value, in the way that its type needs. Prose and objects take a note. */
+function valueScreen(topic: Topic, earlier: Correction, links: Links, field: NamedValue): Screen {
+  const { name, type, value, choices, value_type = typeOf(value) } = field;
+  const otherChecks = earlier.checks.filter((check) => check.name !== name);
+  const question: Question = {
+    topic,
+    field,
+    saved: earlier.checks.filter((check) => check.name === name),
+    correct: (checks) => {
+      // Putting the last corrected value back to the model's leaves nothing to report.
+      const isAllPutBack = earlier.checks.length && !otherChecks.length && !checks.length && !earlier.note;
+      if (isAllPutBack) topic.undo();
+      else disagree(topic, [...otherChecks, ...checks], earlier.note);
+    },
+    lines: [...topic.lines, fieldText(topic, field)],
+    links,
+  };
+  if (type === "set" && choices) return togglesScreen(question, choices);
+  if (choices || value_type === "boolean") return optionsScreen(question, choices ?? [true, false]);
+  if (type === "value" && Array.isArray(value) && value.length > 1) return orderScreen(question);
+  if (type === "value" && value_type) return typedScreen(question, value_type);
+  return describeScreen(topic, earlier, links, field);
+}
+
+/** Return the type of a value whose field declares none, if it is one that a viewer can type. */
+function typeOf(value: Json) {
+  if (typeof value === "object") return;
+  return /^\d{4}-\d\d-\d\d$/.test(value) ? "date" : typeof value;
+}
+
+/** Return the check that a value should have been another, or none if it is the model's. */
+function checksFor(field: NamedValue, wanted: Json) {
+  return JSON.stringify(wanted) === JSON.stringify(field.value) ? [] : [checkForChoice(field, wanted)];
+}
+
+/** Create the screen that offers a choice, or a step of a scale. The model's own is offered only to go back to it. */
+function optionsScreen({ topic, field, saved, correct, lines, links }: Question, options: Json[]) {
+  const choices = options.filter((option) => option !== field.value || saved.length).map((option) => {
+    const checks = checksFor(field, option);
+    return { text: boundText(topic, checks[0]?.op, option), choose: () => correct(checks) };
+  });
+  return choiceScreen(topic.settings, topic.settings.text("question"), lines, choices, links);
+}
+
+/**
+ * Create the screen on which a number, a date or a short text is typed. The browser reads it in the viewer's locale.
+ */
+function typedScreen({ topic, field, saved, correct, lines, links }: Question, type: string): Screen {
+  const input = make("input", { value: saved[0]?.is ?? "", required: true, oninput: topic.onEdit });
+  const isNumber = type === "number" || type === "integer";
+  if (type === "date") input.type = type;
+  if (isNumber || type === "decimal") {
+    // JavaScript would round a greater number.
+    Object.assign(input, { type: "number", step: type === "integer" ? 1 : "any", max: Number.MAX_SAFE_INTEGER });
+  }
+  const start = input.value;
+  // A decimal stays text, so that it keeps its digits.
+  const read = () => (isNumber ? Number(input.value) : input.value.trim());
+  const save = () => input.reportValidity() && correct(checksFor(field, read()));
+  const { settings } = topic;
+  const row = makeField(settings.text("value"), input, settings.text("saveChanges"), save);
+  const card = makeCard(settings, settings.text("question"), lines, [row], links);
+  return { card, input, save, unsaved: () => input.value !== start && "unsavedChanges" };
+}
+
+/** Create the screen that puts a list in order. A click moves an entry up by one. */
+function orderScreen({ topic, field, saved, correct, lines, links }: Question): Screen {
+  const { settings } = topic;
+  const start: Json[] = saved[0]?.is ?? field.value;
+  const order = [...start];
+  const buttons = order.map((_, index) => make("button", { onclick: () => moveUp(index) }));
+
+  function moveUp(index: number) {
+    if (index) order.splice(index - 1, 2, order[index], order[index - 1]);
+    drawOrder();
+    buttons[index - 1]?.focus();
+    topic.onEdit();
+  }
+
+  function drawOrder() {
+    for (const [index, button] of buttons.entries()) {
+      button.textContent = `${index + 1}. ${valueText(topic, order[index])}`;
+    }
+  }
+
+  drawOrder();
+  const save = makeButton(settings.text("saveChanges"), () => correct(checksFor(field, order)));
+  const controls = [make("div", { className: "list" }, ...buttons), make("div", {}, save)];
+  const card = makeCard(settings, settings.text("question"), [...lines, settings.text("moveUp")], controls, links);
+  return { card, unsaved: () => order.some((entry, index) => entry !== start[index]) && "unsavedChanges" };
+}
+
+/** Create the screen that turns a set's values on and off. Only those that the viewer changes become checks. */
+function togglesScreen({ topic, field, saved, correct, lines, links }: Question, options: Json[]): Screen {
+  const { name, value: recorded } = field;
+  const { settings } = topic;
+  const savedChanges = saved.map((check) => check.value);
+  const changes = new Set(savedChanges);
+  const wasThere = (value: Json) => Boolean(recorded?.includes(value));
+
+  function toggle(value: Json) {
+    if (!changes.delete(value)) changes.add(value);
+    topic.onEdit();
+  }
+
+  function save() {
+    const changed = options.filter((value) => changes.has(value));
+    correct(changed.map((value) => ({ op: wasThere(value) ? "has_not" : "has", name, value })));
+  }
+
+  const choices = options.map((value) => ({
+    text: valueText(topic, value),
+    choose: () => toggle(value),
+    isOn: () => wasThere(value) !== changes.has(value),
+  }));
+  const screen = choiceScreen(settings, settings.text("question"), lines, choices, links);
+  screen.card.lastChild?.before(make("div", {}, makeButton(settings.text("saveChanges"), save)));
+  const hasUnsaved = () => options.some((value) => changes.has(value) !== savedChanges.includes(value));
+  screen.unsaved = () => hasUnsaved() && "unsavedChanges";
+  return screen;
 }

@@ -12,20 +12,16 @@ function inherited(element: Element | undefined, name: string): string | undefin
 
 /** One button's settings. They are read afresh each time, since the page may change them. */
 export class Settings {
-  #element;
-
-  constructor(element: Element) {
-    this.#element = element;
-  }
+  constructor(private readonly element: Element) {}
 
   /** Return the button's own attribute, or else an ancestor's `data-demur-` attribute. */
   get(name: "ticket" | "labels" | "strings" | "ask") {
-    return this.#element.getAttribute(name) ?? inherited(this.#element, `data-demur-${name}`);
+    return this.element.getAttribute(name) ?? inherited(this.element, `data-demur-${name}`);
   }
 
   /** The language of the built-in strings. */
   get language() {
-    return /^es\b/i.test(inherited(this.#element, "lang") ?? "") ? "es" : "en";
+    return /^es\b/i.test(inherited(this.element, "lang") ?? "") ? "es" : "en";
   }
 
   /** Return one of the widget's strings, with `value` in place of its `{}`. */

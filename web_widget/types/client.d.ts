@@ -17,7 +17,9 @@ export interface ClientOptions extends TimeLimit {
 export interface Field {
   choices?: readonly (string | number | boolean)[];
   many?: boolean;
-  type?: "string" | "integer" | "number" | "decimal" | "boolean" | "date";
+  /** Whether the choices are a scale, lowest first. */
+  ordered?: boolean;
+  type?: "text" | "string" | "integer" | "number" | "decimal" | "boolean" | "date";
 }
 
 export interface Declaration<Verdict extends string = string> {
@@ -28,6 +30,8 @@ export interface Declaration<Verdict extends string = string> {
   ordered?: boolean;
   hidden?: readonly NoInfer<Verdict>[];
   fields?: Record<string, Field>;
+  /** The names of each tool's parameters. */
+  tools?: Record<string, readonly string[]>;
   public_rule?: string;
   /** Null keeps decisions for ever. */
   keep_days?: number | null;
@@ -46,7 +50,7 @@ export type Output =
 /** One model call: all that the model saw, and what it decided. */
 export interface Call<Item extends { id: Id } = { id: Id }> {
   input: { items: readonly Item[]; context?: unknown };
-  output: Output;
+  output: Output & { calls?: readonly { tool: string; arguments: object }[] };
   id?: Id;
   domain?: string;
   subject?: Id;

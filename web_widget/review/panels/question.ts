@@ -12,9 +12,8 @@ import { parseTyped, same, typeOf, valueText } from "../json.js";
 import { capitalized, describe, fieldText, text, verdictName } from "../wording.js";
 import { callChoices } from "./calls.js";
 import { editorPanel } from "./editor.js";
-import { notePanel } from "./tools.js";
+import { openNote } from "./tools.js";
 import { drawGathered, drawPhraseChoices } from "./words.js";
-import type { Item } from "../item.js";
 import type { Session } from "../session.js";
 import type { Check, Choice, Json, Markup, NamedValue, Panel, Report } from "../types.js";
 
@@ -59,7 +58,6 @@ function drawQuestion(session: Session, wording: string, content: Markup) {
   const report = item.waitingReports.find(({ checks }) => checks.length);
   const rule = html`<h3 class="caption">${text.theRule}</h3>
     <p class="text" dir="auto">${item.rule.trim() || text.noRule}</p>`;
-  const save = button(text.saveAsCase, () => session.disagree(item.draftChecks), { keys: ["s"], look: "primary" });
   return html`<div class="panel">
     <div class="question">
       ${scrollBox("rule", text.theRule, rule)}
@@ -70,17 +68,23 @@ function drawQuestion(session: Session, wording: string, content: Markup) {
           ${tool(text.followedTheRule, ["a"], () => session.agree())}
           ${report && tool(text.confirmReport, ["c"], () => session.confirm(report))}
           ${button(text.ruleIsWrong, toggleFault, { keys: ["r"], look: "quiet", pressed: blamesRule })}
-          ${tool(text.note, ["n"], () => session.open(notePanel(session)))}
         </div>
       </div>
     </div>
     <div class="tools">
       ${tool(text.back, ["u", "Backspace"], () => session.back())}
       ${tool(text.defer, ["d", "Enter", "Escape"], () => session.defer())}
+      ${tool(text.note, ["n"], () => openNote(session))}
       <span class="gap"></span>
-      ${when(item.draftChecks.length, save)}
+      ${saveButton(session)}
     </div>
   </div>`;
+}
+
+/** Draw the button that saves the gathered checks, if there are any. */
+function saveButton(session: Session) {
+  const checks = session.current.draftChecks;
+  return when(checks.length, button(text.saveAsCase, () => session.disagree(checks), { keys: ["s"], look: "primary" }));
 }
 
 /** Return the choices that correct what belongs to the whole output: its order, its prose and its tool calls. */
@@ -168,7 +172,7 @@ function drawChoices(session: Session, value: NamedValue, scale: Scale, choose: 
       return { label, action: () => choose([]), keys: keys[index], detail: text.asModelSaid, look: "models" };
     }
     const [check] = scale.isExact ? equalsCheck(value, choice) : [checkForChoice(value, choice)];
-    return { label, action: () => choose([check]), keys: keys[index], detail: remarkOn(item, all, check) };
+    return { label, action: () => choose([check]), keys: keys[index], detail: boundText(all, check) };
   });
   if (value.type !== "scale") return choices(session, options);
   const toggle = () => (scale.isExact = !scale.isExact);
@@ -176,12 +180,10 @@ function drawChoices(session: Session, value: NamedValue, scale: Scale, choose: 
   return [choices(session, options, "scale"), exact];
 }
 
-/** Return the words under a choice, which say that it is a bound or that viewers asked for it. */
-function remarkOn(item: Item, all: Json[], check: Check) {
+/** Return the words under a choice that say that it is a bound. The ends of a scale need none. */
+function boundText(all: Json[], check: Check) {
   if (check.op === "at_most" && check.is !== all[0]) return text.orLower;
   if (check.op === "at_least" && check.is !== all.at(-1)) return text.orHigher;
-  const reported = item.waitingReports.flatMap((report) => report.checks.map(namedForm));
-  return reported.some(({ name, is }) => name === check.name && is === check.is) ? text.asReported : "";
 }
 
 /** Ask which values a set should have. Only those that are added or removed become checks. */
@@ -224,9 +226,8 @@ function textPanel(session: Session, value: NamedValue): Panel {
   const item = session.current;
   const draw = () => {
     const content = [drawPhraseChoices(session, value, item), drawGathered(session, item)];
-    const save = button(text.saveAsCase, () => session.disagree(item.draftChecks), { keys: ["s"], look: "primary" });
     const done = tool(text.doneEditing, ["Enter"], () => session.back());
-    return prompt(session, text.askWords, content, [done, when(item.draftChecks.length, save)]);
+    return prompt(session, text.askWords, content, [done, saveButton(session)]);
   };
   return { draw };
 }
@@ -249,6 +250,6 @@ export function exactButton(session: Session) {
   const exact = checks.map((check) => (check === bound ? { ...bound, op: "field" } : check));
   const answer = { ...item.answer, checks: exact };
   const saved = text.savedCase(describe(item, answer));
-  const makeExact = () => session.amend(item, { ...item.state, answer, confirm: [] }, saved);
+  const makeExact = () => session.change(item, { ...item.state, answer, confirm: [] }, saved, { isAmendment: true });
   return tool(text.makeExact(bound.is), ["="], makeExact);
 }

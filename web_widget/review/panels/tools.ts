@@ -4,7 +4,7 @@ import { html } from "lit-html";
 import { drawPairs } from "../content.js";
 import { button, choices, digitKeys, onEnter, onTyping, prompt, scrollBox, TextForm, tool, when } from "../controls.js";
 import { WHOLE_LIST } from "../review.js";
-import { setLanguage, text } from "../wording.js";
+import { language, text } from "../wording.js";
 import { drawGathered, drawPhraseChoices } from "./words.js";
 import type { Review } from "../review.js";
 import type { Session } from "../session.js";
@@ -31,7 +31,7 @@ export const LISTS: Record<string, QueueQuery> = {
 };
 
 /** Ask for a note. It is in the item's draft from its first letter. */
-export function notePanel(session: Session): Panel {
+export function openNote(session: Session) {
   const { draft, answer } = session.current;
   const start = draft.note ?? answer?.note ?? "";
   const save = () => {
@@ -52,7 +52,7 @@ export function notePanel(session: Session): Panel {
     </label>`;
     return prompt(session, text.yourNote, field, button(text.keepNote, save, { keys: ["Enter"], look: "primary" }));
   };
-  return { draw };
+  session.open({ draw });
 }
 
 /** Ask what the pin is an example of. */
@@ -62,7 +62,7 @@ export function pinPanel(session: Session): Panel {
     if (item.reply) session.open(keptWordsPanel(session, item.reply, shape));
     else session.pin({ shape });
   };
-  const form = new TextForm((typed) => (typed ? pin(typed) : text.needsName));
+  const form = new TextForm((typed) => (typed ? pin(typed) : text.needsWords));
   const draw = () => {
     const shapes = Object.entries(text.shapes).map(([shape, [label, detail]], index) => {
       return { label, detail, action: () => pin(shape), keys: digitKeys(index) };
@@ -155,19 +155,17 @@ function listsPanel(review: Review, session: Session): Panel {
 /** Say what the answers mean, with the switches for the keys and the language. */
 export function helpPanel(review: Review, session: Session): Panel {
   const toggleKeys = () => (review.lettersAreOn = !review.lettersAreOn);
-  const hasReports = session.queue.waiting.reports > 0;
   const draw = () => {
-    const meanings = hasReports ? [...text.meanings, text.meaningOfReport] : text.meanings;
-    const content = scrollBox("help", text.help, drawPairs(meanings.map(([name, meaning]) => [name, meaning])));
+    const content = scrollBox("help", text.help, drawPairs(text.meanings as [string, string][]));
     const keys = button(text.useKeys, toggleKeys, { look: "quiet wide", pressed: review.lettersAreOn });
     return prompt(session, text.helpTitle, content, [keys, languageButton("quiet narrow")]);
   };
   return { draw };
 }
 
-/** Draw the button that switches to the other language. */
+/** Draw the button that loads the page again in the other language. */
 export function languageButton(look: string) {
-  const { otherLanguage, otherLanguageName } = text;
-  const switchLanguage = () => setLanguage(otherLanguage);
-  return html`<span lang=${otherLanguage}>${button(otherLanguageName, switchLanguage, { look })}</span>`;
+  const other = language === "es" ? "en" : "es";
+  const switchLanguage = () => (location.search = `lang=${other}`);
+  return html`<span lang=${other}>${button(text.otherLanguageName, switchLanguage, { look })}</span>`;
 }

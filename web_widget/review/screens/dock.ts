@@ -5,7 +5,7 @@ import { button, tool, when } from "../controls.js";
 import { isExplicit } from "../item.js";
 import { callChoices } from "../panels/calls.js";
 import { confirmReport, exactButton, openQuestion } from "../panels/question.js";
-import { notePanel, pinPanel } from "../panels/tools.js";
+import { openNote, pinPanel } from "../panels/tools.js";
 import { agreement, capitalized, claims, describe, text } from "../wording.js";
 import type { Session } from "../session.js";
 import type { Answer, Report } from "../types.js";
@@ -51,7 +51,8 @@ function reportButtons(session: Session, report: Report) {
 function stillHoldsButtons(session: Session, standing: Answer) {
   const item = session.current;
   const detail = describe(item, standing);
-  const withdraw = button(text.takeBack, () => session.withdraw(), { keys: ["w"], detail: text.takesBackWhat });
+  const takeBack = () => session.takeBack({ isSettled: true });
+  const withdraw = button(text.takeBack, takeBack, { keys: ["w"], detail: text.takesBackWhat });
   const agree = button(capitalized(text.modelWasRight), () => session.agree(), { keys: ["a"] });
   return [
     button(text.stillHolds, () => session.reaffirm(standing), { keys: ["y"], look: "agree", detail }),
@@ -68,7 +69,7 @@ function drawTools(session: Session) {
   // Outside its own list, a group is deferred from the panel of groups, or by the key.
   const groupLook = direction === session.query.direction ? "quiet" : "key-only";
   return html`<div class="tools">
-    ${tool(text.undo, ["u"], () => session.undo())} ${tool(text.note, ["n"], () => session.open(notePanel(session)))}
+    ${tool(text.undo, ["u"], () => session.undo())} ${tool(text.note, ["n"], () => openNote(session))}
     ${tool(text.pin, ["p"], () => openPin(session))}
     ${answer && tool(text.takeBack, ["Backspace", "Delete"], () => session.takeBack())} ${exactButton(session)}
     ${direction && button(text.deferGroup, () => session.deferGroup(direction), { keys: ["G"], look: groupLook })}
@@ -96,17 +97,14 @@ function drawCallKeys(session: Session) {
 function drawToolsAtEnd(session: Session) {
   const { lastChanged, items } = session;
   const lookBack = () => session.goTo(items.indexOf(lastChanged ?? items[items.length - 1]));
-  const writeNote = () => {
+  const onLast = (action: (session: Session) => void) => () => {
     lookBack();
-    session.open(notePanel(session));
+    action(session);
   };
-  const pin = () => {
-    lookBack();
-    openPin(session);
-  };
+  const lastTools = [tool(text.note, ["n"], onLast(openNote)), tool(text.pin, ["p"], onLast(openPin))];
   return html`<div class="tools">
     ${when(session.canUndo, tool(text.undo, ["u"], () => session.undo()))}
-    ${when(lastChanged, [tool(text.note, ["n"], writeNote), tool(text.pin, ["p"], pin), exactButton(session)])}
+    ${when(lastChanged, [lastTools, exactButton(session)])}
     <span class="gap"></span>
     ${when(items.length, tool(text.lookBack, ["k", "ArrowUp"], lookBack))}
   </div>`;

@@ -10,7 +10,7 @@ import { button, fold, scrollBox, when } from "../controls.js";
 import { isNested } from "../json.js";
 import { isWebAddress } from "../markdown.js";
 import { confirmReport } from "../panels/question.js";
-import { capitalized, claims, describe, fieldText, text, verdictName, whyAsked } from "../wording.js";
+import { capitalized, claims, describe, fieldText, language, text, verdictName, whyAsked } from "../wording.js";
 import type { Item } from "../item.js";
 import type { Session } from "../session.js";
 import type { Json, Markup, NamedValue, RuleChange } from "../types.js";
@@ -65,7 +65,7 @@ function drawCaption(item: Item) {
   return html`<p class="meta">
     <span class="tag ${queued.reports.length ? "reported" : ""}">${whyAsked(item)}</span>
     ${when(decision.domain, html`<span>${decision.domain}</span>`)}
-    <span>${new Date(decision.at).toLocaleDateString(text.language, { dateStyle: "medium" })}</span>
+    <span>${new Date(decision.at).toLocaleDateString(language, { dateStyle: "medium" })}</span>
     ${address && drawLink(address, text.openSource, "o")}
   </p>`;
 }
@@ -120,7 +120,7 @@ function drawJudgements(session: Session) {
 
 function drawModel(item: Item) {
   const { queued, decision, verdict } = item;
-  const number = (value: number) => value.toLocaleString(text.language, { maximumSignificantDigits: 3 });
+  const number = (value: number) => value.toLocaleString(language, { maximumSignificantDigits: 3 });
   const remarks = [];
   if (item.rank >= 0) remarks.push(text.rankOf(item.rank + 1, decision.selection.length));
   if (verdict?.type === "scale") remarks.push(text.scale(verdict.choices?.[0], verdict.choices?.at(-1)));

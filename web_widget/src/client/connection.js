@@ -31,19 +31,6 @@ function validateTimeout(seconds) {
   throw new RangeError(`timeout must be a number of seconds above 0, and at most ${MAX_TIMEOUT_SECONDS}.`);
 }
 
-/**
- * Parse a reply's body. Return undefined unless it is a JSON object.
- * @param {string} text
- */
-function parseObject(text) {
-  try {
-    const value = JSON.parse(text);
-    if (value && typeof value === "object") return value;
-  } catch {
-    // A proxy's page, which the caller reports.
-  }
-}
-
 export class Connection {
   #url;
   #timeout;
@@ -86,43 +73,40 @@ export class Connection {
     if (!this.#url) throw new TypeError(NEEDS_URL);
     const body = JSON.stringify(fields);
     for (let attempt = 0; ; attempt++) {
-      const { reply, error, retryAfter = 0 } = await this.#exchange(method, path, body, deadline);
-      if (!error) return reply;
-      const isOutage = error.status === 0 || error.status >= 500;
-      if (!isOutage || attempt === RETRY_PAUSES_MS.length) throw error;
-      const pause = Math.max(RETRY_PAUSES_MS[attempt], retryAfter * 1000) * (1 + Math.random() * MAX_JITTER);
-      if (performance.now() + pause >= deadline) throw error;
+      const reply = await this.#exchange(method, path, body, deadline);
+      if (!(reply instanceof DemurError)) return reply;
+      const isOutage = reply.status === 0 || reply.status >= 500;
+      if (!isOutage || attempt === RETRY_PAUSES_MS.length) throw reply;
+      const pause = RETRY_PAUSES_MS[attempt] * (1 + Math.random() * MAX_JITTER);
+      if (performance.now() + pause >= deadline) throw reply;
       await new Promise((resolve) => setTimeout(resolve, pause));
     }
   }
 
   /**
-   * Send a request once.
+   * Send a request once, and return its reply or a DemurError.
    * @param {string} method
    * @param {string} path
    * @param {string} body
    * @param {number} deadline
-   * @returns {Promise<{reply?: object, error?: DemurError, retryAfter?: number}>}
    */
   async #exchange(method, path, body, deadline) {
     const signal = AbortSignal.timeout(Math.max(0, Math.ceil(deadline - performance.now())));
-    let response, reply;
+    let status = 0;
     try {
-      response = await fetch(this.#url + path, { method, body, signal, headers: this.#headers, redirect: "manual" });
-      reply = parseObject(await response.text());
+      const options = { method, body, signal, headers: this.#headers };
+      const response = await fetch(this.#url + path, { ...options, redirect: "manual" });
+      status = response.status;
+      const reply = await response.json();
+      if (response.ok && reply) return reply;
+      if (reply?.code) return new DemurError(reply.detail, { code: reply.code, status, errors: reply.errors });
     } catch (cause) {
       const reason = signal.aborted ? "no reply in time" : "the connection failed";
       const message = `Cannot reach ${this.#url}: ${reason}. Check the URL and that Demur is running.`;
-      return { error: new DemurError(message, { code: "unavailable", status: 0, cause }) };
-    }
-    if (response.ok && reply) return { reply };
-
-    const { status } = response;
-    const retryAfter = Number(response.headers.get("Retry-After")) || 0;
-    if (reply?.code && reply.detail) {
-      return { error: new DemurError(reply.detail, { code: reply.code, status, errors: reply.errors }), retryAfter };
+      // A reply that is not JSON is a proxy's page.
+      if (!(cause instanceof SyntaxError)) return new DemurError(message, { code: "unavailable", status: 0, cause });
     }
     const message = `${this.#url} replied ${status}, and not as Demur. Check the URL, and any proxy.`;
-    return { error: new DemurError(message, { code: "not_demur", status }), retryAfter };
+    return new DemurError(message, { code: "not_demur", status });
   }
 }

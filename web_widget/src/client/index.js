@@ -16,11 +16,7 @@ export class Client {
     this.#connection = new Connection(options.url ?? env?.DEMUR_URL, options.key ?? env?.DEMUR_KEY, options.timeout);
   }
 
-  /**
-   * @param {string} name
-   * @param {api.Declaration} [declaration]
-   * @returns {api.Feature}
-   */
+  /** @type {api.Client["feature"]} */
   feature(name, declaration) {
     return new Feature(this.#connection, name, declaration);
   }
@@ -64,42 +60,31 @@ class Feature {
     this.#declaration = structuredClone(declaration);
   }
 
-  /** @param {api.TimeLimit} [options] */
+  /** @type {api.Feature["declare"]} */
   async declare({ timeout } = {}) {
     await this.#declare(this.#connection.deadline(timeout));
   }
 
-  /** @param {api.Call & api.TimeLimit} options */
+  /** @type {api.Feature["record"]} */
   async record({ timeout, ...call }) {
-    const decision = freeze(call);
-    return this.#postDecision("/decisions", () => ({ ...decision, version: this.#version }), timeout);
+    return this.#post("/decisions", freeze(call), timeout);
   }
 
-  /**
-   * @param {api.Id} decision
-   * @param {api.Id} item
-   * @param {string} did
-   * @param {api.TimeLimit} [options]
-   */
+  /** @type {api.Feature["acted"]} */
   async acted(decision, item, did, { timeout } = {}) {
-    const reply = await this.#post("/actions", () => ({ decision, item, did }), this.#connection.deadline(timeout));
+    const reply = await this.#post("/actions", { decision, item, did }, timeout);
     return reply.differs;
   }
 
-  /**
-   * @param {api.Id} decision
-   * @param {api.TicketOptions} options
-   */
+  /** @type {api.Feature["ticket"]} */
   async ticket(decision, { timeout, ...request }) {
-    const reply = await this.#post("/tickets", () => ({ ...request, decision }), this.#connection.deadline(timeout));
+    const reply = await this.#post("/tickets", { ...request, decision }, timeout);
     return reply.ticket;
   }
 
-  /** @param {api.Call & api.TicketOptions} options */
+  /** @type {api.Feature["seal"]} */
   async seal({ timeout, viewer, show_hidden, expires_in, ...call }) {
-    const decision = freeze(call);
-    const makeBody = () => ({ viewer, show_hidden, expires_in, decision: { ...decision, version: this.#version } });
-    const reply = await this.#postDecision("/tickets", makeBody, timeout);
+    const reply = await this.#post("/tickets", { viewer, show_hidden, expires_in, decision: freeze(call) }, timeout);
     return reply.ticket;
   }
 
@@ -114,31 +99,24 @@ class Feature {
   }
 
   /**
-   * Write to one of the feature's routes.
+   * Write to one of the feature's routes. A whole decision in the body gets the declared version. If the server lacks
+   * that, as after restoring an older backup, the feature is declared again.
    * @param {string} route
-   * @param {() => object} makeBody Called once the feature is declared, when its version is known.
-   * @param {number} deadline
-   */
-  async #post(route, makeBody, deadline) {
-    await this.#declare(deadline);
-    return this.#connection.request("POST", this.#path + route, makeBody(), deadline);
-  }
-
-  /**
-   * Send a whole decision. If the server lacks its version, as after restoring an older backup, declare it again.
-   * @param {string} route
-   * @param {() => object} makeBody
+   * @param {Record<string, any>} body
    * @param {number | undefined} timeout
    */
-  async #postDecision(route, makeBody, timeout) {
+  async #post(route, body, timeout) {
     const deadline = this.#connection.deadline(timeout);
-    try {
-      return await this.#post(route, makeBody, deadline);
-    } catch (error) {
-      const isForgotten = error instanceof DemurError && error.code === "not_found" && this.#declaration;
-      if (!isForgotten) throw error;
+    const decision = [body, body.decision].find((part) => part?.input);
+    const send = async () => {
+      await this.#declare(deadline);
+      if (decision) decision.version = this.#version;
+      return this.#connection.request("POST", this.#path + route, body, deadline);
+    };
+    return send().catch((error) => {
+      if (error.code !== "not_found" || !decision || !this.#declaration) throw error;
       this.#version = undefined;
-      return this.#post(route, makeBody, deadline);
-    }
+      return send();
+    });
   }
 }
