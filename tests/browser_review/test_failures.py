@@ -176,3 +176,15 @@ def test_after_the_clock_was_put_forward_a_late_request_still_changes_nothing(ta
     tab.says("it should be billing")
     assert tab.page.request.fetch(first.value).json()["superseded"]
     assert [case["checks"][0]["is"] for case in in_force(feature)] == ["billing"]
+
+
+@pytest.mark.parametrize("key", ["a", "d"], ids=["reject", "defer"])
+def test_an_older_tab_that_shows_no_answer_neither_replaces_one_nor_loses_its_note(tab, key):
+    feature = desk.verdicts(tab.client)
+    report(feature, "d", "1", "maya", expected="billing")
+    tab.open(feature)
+    feature.answer("d", "1", "disagreed", expected="sso", reviewer="ana")
+    tab.press("n", *"Okta", "Enter", key)
+    tab.says("You have answered that item elsewhere")
+    tab.shows("Your changes, not saved")
+    assert [check["is"] for check in checks(feature)] == ["sso"]

@@ -121,15 +121,17 @@ export class Session {
     else this.#leave(item);
   }
 
-  /** Dismiss the waiting reports. Where anyone has answered already, that answer stands. */
+  /** Dismiss the waiting reports. Where anyone has answered already, that stands. Otherwise this agrees. */
   reject() {
     const item = this.current;
-    if (!isExplicit(item.answer) && !item.queued.answered) return this.agree();
-    const answer = isExplicit(item.answer) ? item.state.answer : null;
-    const { note } = item.draft;
-    const reports = settled(item, "rejected");
-    this.change(item, { ...item.state, answer, reports }, text.savedRejection, { isAmendment: true });
-    item.draft.note = note;
+    const { note } = item;
+    const agrees = !isExplicit(item.answer) && !item.queued.answered;
+    let answer = isExplicit(item.answer) ? item.state.answer : null;
+    if (agrees) answer = { answer: "agreed", note };
+    const saved = agrees ? text.savedAgreement(agreement(item)) : text.savedRejection;
+    this.change(item, { ...item.state, answer, reports: settled(item, "rejected") }, saved, { isAmendment: true });
+    if (agrees) item.discardChanges();
+    else if (note !== item.note) item.draft.note = note ?? "";
     this.#leave(item);
   }
 
@@ -296,10 +298,10 @@ export class Session {
       item.unsavedWrites--;
       if (failure) return this.#onRefused(item, failure);
       const isUnseen = !item.unsavedWrites && !isExplicit(item.answer) && isExplicit(reply.mine);
-      const { note } = item;
-      if (reply.superseded && note && note !== item.savedState.answer?.note) item.draft.note = note;
+      const newNote = item.note !== item.savedState.answer?.note && item.note;
       item.acknowledge(reply, reply.superseded ? item.savedState : state);
       if (!reply.superseded && !isUnseen) return this.#saySaved(caveat(reply) ?? saved);
+      if (newNote) item.draft.note = newNote;
       if (reply.superseded && item.waitingReports.length) item.handled = false;
       // Undoing would take back an answer that was given elsewhere, such as in another tab.
       this.#forgetUndoSteps(item);
