@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from demur.domain.checks import case_id
 from demur.domain.feature import FeatureDefinition
 from demur_cli.importing.findings import Findings
-from demur_cli.importing.mapping import ColumnMapping
-from demur_cli.importing.pipeline import LogOptions, stage_log
+from demur_cli.importing.options import ColumnMapping, LogOptions, Source
+from demur_cli.importing.pipeline import stage_log
 
 THREADS = FeatureDefinition("verdict", ("comment", "upvote", "skip"), ("skip",))
 SELECTION = FeatureDefinition("selection", ("include", "omit"), ("omit",))
@@ -38,10 +38,10 @@ def read(content, name="log.csv", *, feature=THREADS, native=False, where=(), en
     path = Path(name)
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
     if "judgement" in columns:
-        columns["judgements"] = (columns.pop("judgement"),)
+        columns["judgement"] = (columns["judgement"],)
     mapping = None if native else ColumnMapping(**{"input": ("text",), "verdict": "model", **columns})
-    with stage_log(LogOptions(path, mapping, where, encoding), feature) as (staging, findings):
-        entries = list(staging)
+    staging, findings = stage_log(LogOptions([Source(path, where=where)], mapping, encoding), feature)
+    entries = list(staging.decisions)
     return ReadLog(
         [json.loads(entry.body) for entry in entries],
         [_in_brief(answer) for entry in entries for answer in entry.feedback.get("answers", ())],

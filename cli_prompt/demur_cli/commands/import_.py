@@ -8,10 +8,7 @@ from typing import Any, TypeVar
 import click
 
 from demur.domain.jsontext import quote
-from demur_cli.importing.join import JoinOptions
-from demur_cli.importing.mapping import ColumnMapping
-from demur_cli.importing.pipeline import LogOptions
-from demur_cli.importing.rows import Pairs
+from demur_cli.importing.options import ColumnMapping, LogOptions, Pairs, Source
 from demur_cli.importing.run import run_import
 from demur_cli.options import Command, connect, json_option, store_options
 
@@ -50,76 +47,54 @@ def _refuse_repeats(_: click.Context, __: click.Parameter, values: tuple[T, ...]
     return values[0] if values else None
 
 
-def _single_option(flag: str, metavar: str, help: str, **more: Any) -> Callable[[Command], Command]:
+def _single_option(flag: str, help: str, metavar: str = "COL", **more: Any) -> Callable[[Command], Command]:
     return click.option(flag, metavar=metavar, multiple=True, callback=_refuse_repeats, help=help, **more)
 
 
-def _column_option(flag: str, help: str) -> Callable[[Command], Command]:
-    return click.option(flag, metavar="COL", help=help)
+def _list_option(flag: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    return click.option(flag, metavar=metavar, multiple=True, help=f"{help} Repeatable.")
 
 
-def _columns_option(flag: str, help: str) -> Callable[[Command], Command]:
-    return click.option(flag, metavar="COL,COL", multiple=True, help=help)
-
-
-def _pairs_option(flag: str, name: str, metavar: str, help: str) -> Callable[[Command], Command]:
+def _pairs_option(flag: str, metavar: str, help: str) -> Callable[[Command], Command]:
     help += " Repeatable."
-    return click.option(flag, name, metavar=metavar, multiple=True, callback=_split_pairs, help=help)
+    return click.option(flag, metavar=metavar, multiple=True, callback=_split_pairs, help=help)
 
 
 @click.command("import")
 @click.argument("name", metavar="FEATURE")
 @click.argument("path", metavar="FILE", type=_FILE)
-@_columns_option("--input", "What the model saw of each item. NAME=COL freezes it under that name.")
-@_columns_option("--context", "What else the model saw. Frozen.")
-@_column_option("--verdict", "What the model said: a verdict, a JSON object of fields, or a reply.")
-@_pairs_option("--verdict-field", "verdict_fields", "NAME=COL", "The model's value of one field.")
-@_column_option("--confidence", "The model's confidence in its verdict, from 0 to 1.")
-@click.option(
-    "--confidence-out-of", type=click.IntRange(min=1), metavar="N", help="The top of its scale, if not 1."
-)
-@_column_option("--score", "How much the model wanted the item, on any scale.")
-@_column_option("--reason", "The model's reason.")
-@click.option(
-    "--judgement",
-    "judgements",
-    metavar="COL",
-    multiple=True,
-    callback=lambda _, __, columns: tuple(dict.fromkeys(filter(None, columns))),
-    help="A person's explicit answer: what the verdict should be, by the rule. Repeat it for each person.",
-)
-@_pairs_option("--judgement-field", "judgement_fields", "NAME=COL", "A person's value of one field.")
-@_single_option("--correct", "COL", "A person's yes or no: did the model follow the rule?")
-@_single_option("--annotator", "COL", "Who gave the label, where each person has a row.")
-@_pairs_option(
-    "--flagged", "flagged", "COL=VALUE", "A thumbs-down. It is asked about first, and is no answer."
-)
-@_single_option("--note", "COL", "What the person wrote.")
-@_column_option("--behaviour", "What a person did. It makes actions, and never a case.")
-@_pairs_option("--map", "maps", "VALUE=VERDICT", "The verdict that a value stands for.")
-@_pairs_option("--map-verdict", "verdict_maps", "VALUE=VERDICT", "The same, for the --verdict column alone.")
-@click.option("--ambiguous", metavar="VALUE", multiple=True, help="A label that asserts nothing. Repeatable.")
-@_column_option("--id", "The item's id; without --group, also the decision's.")
-@_column_option("--title", "The item's title.")
-@_column_option("--group", "Joins the rows of one model call into one decision.")
-@_column_option("--domain", "Groups the figures in reports.")
-@_column_option("--subject", "Whose data the row is, for erasure.")
-@_column_option("--at", "When the model decided. A time with no zone is UTC.")
-@_columns_option("--meta", "Ids or links to keep beside the decision.")
-@_pairs_option("--where", "where", "COL=VALUE", "Take only the rows that match, or with [*], the labels.")
-@_single_option("--rows", "PATH", "Where the rows are in a JSON file, or the sheet of a workbook.")
-@_single_option("--join", "FILE", "Add the columns of the matching row of this file.", type=_FILE)
-@click.option(
-    "--on",
-    metavar="COL[=COL]",
-    multiple=True,
-    help="A column that matches, in FILE and in the joined file. Repeatable.",
-)
-@_single_option("--join-rows", "PATH", "--rows for the joined file.")
-@_pairs_option("--join-where", "join_where", "COL=VALUE", "--where for the joined file.")
-@click.option(
-    "--id-prefix", metavar="TEXT", default="", help="Keeps this log's decision ids apart from others."
-)
+@_list_option("--input", "COL,COL", "What the model saw of each item. NAME=COL renames one.")
+@_list_option("--context", "COL,COL", "What else the model saw. Frozen.")
+@_single_option("--verdict", "What the model said: a verdict, a JSON object of fields, or a reply.")
+@_pairs_option("--verdict-field", "NAME=COL", "The model's value of one field.")
+@_single_option("--confidence", "The model's confidence in its verdict, from 0 to 1.")
+@_single_option("--confidence-out-of", "The top of its scale, if not 1.", "N", type=click.IntRange(min=1))
+@_single_option("--score", "How much the model wanted the item, on any scale.")
+@_single_option("--reason", "The model's reason.")
+@_list_option("--judgement", "COL", "One person's answer: what the verdict should be, by the rule.")
+@_pairs_option("--judgement-field", "NAME=COL", "A person's value of one field.")
+@_single_option("--correct", "A person's yes or no: did the model follow the rule?")
+@_single_option("--annotator", "Who gave the label, where each person has a row.")
+@_pairs_option("--flagged", "COL=VALUE", "A thumbs-down. It is asked about first, and is no answer.")
+@_single_option("--note", "What the person wrote.")
+@_single_option("--behaviour", "What a person did. It makes actions, and never a case.")
+@_pairs_option("--map", "VALUE=VERDICT", "The verdict that a value stands for.")
+@_pairs_option("--map-verdict", "VALUE=VERDICT", "The same, for the --verdict column alone.")
+@_list_option("--ambiguous", "VALUE", "A label that asserts nothing.")
+@_single_option("--id", "The item's id; without --group, also the decision's.")
+@_single_option("--title", "The item's title.")
+@_single_option("--group", "Joins the rows of one model call into one decision.")
+@_single_option("--domain", "Groups the figures in reports.")
+@_single_option("--subject", "Whose data the row is, for erasure.")
+@_single_option("--at", "When the model decided. A time with no zone is UTC.")
+@_list_option("--meta", "COL,COL", "Ids or links to keep beside the decision.")
+@_pairs_option("--where", "COL=VALUE", "Take only the rows that match, or with [*], the labels.")
+@_single_option("--rows", "Where the rows are in a JSON file, or the sheet of a workbook.", "PATH")
+@_single_option("--join", "Add the columns of the matching row of this file.", "FILE", type=_FILE)
+@_list_option("--on", "COL[=COL]", "A column that matches, in FILE and in the joined file.")
+@_single_option("--join-rows", "--rows for the joined file.", "PATH")
+@_pairs_option("--join-where", "COL=VALUE", "--where for the joined file.")
+@click.option("--id-prefix", metavar="TEXT", default="", help="Keeps this log's decision ids apart.")
 @click.option("--encoding", metavar="NAME", help="The file's encoding, if it is guessed wrongly.")
 @click.option("--dry-run", is_flag=True, help="Check the file and show its first decision. Write nothing.")
 @json_option
@@ -152,42 +127,28 @@ def command(
     """
     # Without any column flag, the file holds Demur's own decisions.
     mapping = _column_mapping(column_flags) if any(column_flags.values()) else None
-    join_options = _join_options(join, on, join_rows, join_where)
-    options = LogOptions(path, mapping, where, encoding, id_prefix, rows, join_options, name)
+    keys = [_split(value, "=", at_most=1) for value in on]
+    is_complete = join and keys and all(sides[0] for sides in keys)
+    if (join or on or join_rows or join_where) and not is_complete:
+        raise click.UsageError("To join a second file, give --join FILE, and --on id or --on id=trace_id.")
+    sources = [Source(path, rows, where, keys=[sides[0] for sides in keys])]
+    if join:
+        sources.append(Source(join, join_rows, join_where, keys=[sides[-1] or sides[0] for sides in keys]))
+    options = LogOptions(sources, mapping, encoding, id_prefix, name)
     run_import(connect().feature(name), options, dry_run=dry_run, as_json=as_json)
 
 
 def _column_mapping(flags: dict[str, Any]) -> ColumnMapping:
     """Build the mapping, reading each list of columns, in which one may be given a name as NAME=COL."""
+    flags["judgement"] = tuple(dict.fromkeys(filter(None, flags["judgement"])))
     frozen_names = {}
     for flag in _FROZEN_FLAGS:
         columns: dict[str, str] = {}  # by the name that was given, or else by the column itself
         for entry in filter(None, _split(",".join(flags[flag]), ",")):
             *name, column = _split(entry, "=", at_most=1)
             if columns.setdefault(name[0] if name else column, column) != column:
-                raise click.UsageError(
-                    f"--{flag} gives two columns one name. Rename one, as in NAME={column}."
-                )
+                raise click.UsageError(f"--{flag} gives two columns one name. Rename {column}.")
             if name:
                 frozen_names[column] = name[0]
         flags[flag] = tuple(dict.fromkeys(columns.values()))
     return ColumnMapping(**flags, frozen_names=frozen_names)
-
-
-def _join_options(
-    path: Path | None, on: tuple[str, ...], place: str | None, where: Pairs
-) -> JoinOptions | None:
-    if path is None:
-        if on or place or where:
-            raise click.UsageError(
-                "--on, --join-rows and --join-where need a second file. Name it with --join."
-            )
-        return None
-    own_columns, partner_columns = [], []
-    for value in on:
-        sides = _split(value, "=", at_most=1)
-        own_columns.append(sides[0])
-        partner_columns.append(sides[-1] or sides[0])
-    if not on or not all(own_columns):
-        raise click.UsageError("--join needs the column that matches, as in --on id or --on id=trace_id.")
-    return JoinOptions(path, tuple(own_columns), tuple(partner_columns), place, where)

@@ -6,7 +6,7 @@ What could be read in two ways is refused.
 import math
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -70,13 +70,14 @@ def _is_missing(cell: Json) -> bool:
     return cell is ABSENT or cell is None or (isinstance(cell, float) and math.isnan(cell))
 
 
-def valid_text(text: str, what: str, column: str, max_chars: int = limits.NAME_CHARS) -> str:
-    """Return a name or a note that a column gives, or raise InputError if the store cannot hold it."""
+def valid_text(cell: Json, what: str, max_chars: int = limits.NAME_CHARS) -> str:
+    """Return a cell that is a name or a note, or raise InputError if the store cannot hold it."""
+    text = text_of(cell)
     error = jsontext.text_error(text)
     if len(text) > max_chars:
         error = f"is longer than {max_chars:,} characters. Shorten it, or keep it with --meta."
     if error:
-        raise InputError(f"the {what} in {quote(column)} {error}")
+        raise InputError(f"the {what} {error}")
     return text
 
 
@@ -87,6 +88,7 @@ def int_if_whole(number: float) -> float:
     return number
 
 
+@lru_cache(maxsize=256)  # a column has few distinct words
 def fold_value(text: str) -> str:
     """Return the form in which values are compared: `Yes. ` is `yes`, and `4.0` is `4`."""
     text = unicodedata.normalize("NFKC", text).casefold()
@@ -106,12 +108,12 @@ class Vocabulary:
     """The words of one column, each standing for a verdict. A word matches a whole cell, never a part."""
 
     def __init__(self, verdicts: Sequence[str], maps: Iterable[tuple[str, str]] = ()) -> None:
-        self._verdicts = verdicts
+        self.verdicts = verdicts
         uses = Counter(map(fold_value, verdicts))  # verdicts that differ only in case must be spelled exactly
         self._by_folded_name = {fold_value(name): name for name in verdicts if uses[fold_value(name)] == 1}
         self._mapped: dict[str, str] = {}
         for value, target in maps:
-            verdict = self._declared_verdict(target.strip())
+            verdict = self._declared_verdict(target)
             if verdict is None:
                 raise InputError(
                     f"{quote(value)} is mapped to {quote(target)}, which is not a verdict of this feature. "
@@ -119,29 +121,27 @@ class Vocabulary:
                 )
             if self._mapped.setdefault(fold_value(value), verdict) != verdict:
                 raise InputError(f"{quote(value)} is mapped to two verdicts. Keep one.")
-        # A column has few distinct words, and folding each of its cells would be slow.
-        self.verdict_for = lru_cache(maxsize=256)(self._verdict_for)
 
-    def _verdict_for(self, text: str) -> str | None:
+    def verdict_for(self, text: str) -> str | None:
         """Return the verdict that a cell's text stands for, or None."""
         return self._mapped.get(fold_value(text)) or self._declared_verdict(text)
 
     def _declared_verdict(self, text: str) -> str | None:
-        if text in self._verdicts:
+        if text in self.verdicts:
             return text
         return self._by_folded_name.get(fold_value(text))
 
 
-class NumberColumn:
-    """One column of numbers. A mark is read as decimal, and `finish` refuses the file if that is in doubt."""
+class NumberReader:
+    """Reads columns of numbers. A mark is taken as decimal, and `finish` refuses a file that leaves doubt."""
 
-    def __init__(self, name: str, expects_decimal_comma: bool) -> None:
-        self._name = name
+    def __init__(self, findings: Findings, expects_decimal_comma: bool) -> None:
+        self._findings = findings
         self._expects_decimal_comma = expects_decimal_comma
-        self._decimal_marks: set[str] = set()  # the marks that some cell surely uses as decimal
-        self._first_doubtful: dict[str, tuple[str, str]] = {}  # by mark: a number's position and its text
+        self._decimal_marks: dict[str, set[str]] = defaultdict(set)  # those that a column surely uses
+        self._doubtful: dict[tuple[str, str], tuple[str, str]] = {}  # by column and mark: a number and place
 
-    def read(self, cell: Json, position: str) -> float | None:
+    def read(self, cell: Json, column: str) -> float | None:
         """Return a cell's number, or None if it is empty. A percentage becomes a share."""
         if type(cell) in (int, float) and abs(cell) < _LARGEST:
             return int_if_whole(cell)
@@ -152,31 +152,25 @@ class NumberColumn:
         digits = text.removesuffix("%").rstrip()
         number = float(digits.replace(",", ".")) if _NUMBER.fullmatch(digits) else math.inf
         if abs(number) >= _LARGEST:
-            raise InputError(
-                f"in {quote(self._name)}, {quote(written)} is not a number. "
-                "Write it like 0.75 or 0,75, or leave it empty."
-            )
+            raise InputError(f"in {quote(column)}, {quote(written)} is not a number such as 0.75 or 0,75.")
         for mark in ".,":
             if mark in digits and _MAY_GROUP_THOUSANDS.fullmatch(digits):
-                self._first_doubtful.setdefault(mark, (position, written))
+                self._doubtful.setdefault((column, mark), (written, self._findings.place))
             elif mark in digits:
-                self._decimal_marks.add(mark)
+                self._decimal_marks[column].add(mark)
         if text.endswith("%"):
             number = round(number / 100, DECIMALS)
         return int_if_whole(number)
 
-    def finish(self, findings: Findings) -> None:
-        """Report a number such as 1,234, unless the rest of the column shows that its mark is decimal."""
-        likely_mark = "," if self._expects_decimal_comma and "," in self._first_doubtful else "."
-        decimal_marks = self._decimal_marks or {likely_mark}
-        for mark, (position, written) in self._first_doubtful.items():
-            if decimal_marks != {mark}:
-                findings.add_error(
-                    f"in {quote(self._name)}, the mark in {quote(written)} may be decimal or may group "
-                    "thousands. Write the column with decimal points and no grouping.",
-                    position,
+    def finish(self) -> None:
+        """Refuse a number such as 1,234, unless the rest of its column shows that the mark is decimal."""
+        for (column, mark), (written, place) in self._doubtful.items():
+            likely_mark = "," if self._expects_decimal_comma and (column, ",") in self._doubtful else "."
+            if (self._decimal_marks[column] or {likely_mark}) != {mark}:
+                raise InputError(
+                    f"{place}: in {quote(column)}, the mark in {quote(written)} may be decimal or may group "
+                    "thousands. Write the column with decimal points and no grouping."
                 )
-                return
 
 
 def read_time(cell: Json, column: str, findings: Findings) -> int | None:
@@ -200,6 +194,7 @@ def read_time(cell: Json, column: str, findings: Findings) -> int | None:
     [moment] = readings
     if moment.tzinfo is None:
         findings.counts.times_without_zone += 1
+        findings.note(f"The time in {quote(column)} has no zone, and was read as UTC.")
         moment = moment.replace(tzinfo=UTC)
     return clock.from_datetime(moment)
 

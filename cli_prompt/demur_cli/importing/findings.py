@@ -1,7 +1,7 @@
 """What an import found: errors, which stop it or were refused, and counts and notes."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,33 +10,35 @@ from demur.domain.jsontext import quote
 from demur.domain.outputs import STATUSES, Status
 from demur_cli.formatting import join_names
 
-_MAX_ERRORS = 10
-_MAX_DISTINCT_VALUES = 10
+_MAX_NOTES = 100
 
 
 class ColumnsError(InputError):
     """The flags do not fit the file, so the user needs to see which columns it has."""
 
 
-class ValueCounts:
-    """Counts values, but remembers only the first few distinct ones: a wrong column may hold a million."""
+@dataclass
+class Tally:
+    """Counts texts, but keeps only the first few distinct ones: a wrong column may hold a million."""
 
-    def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
-        self.first_positions: dict[str, str] = {}
-        self.total = 0
+    limit: int = 10
+    total: int = 0
+    counts: Counter[str] = field(default_factory=Counter)
+    first_places: dict[str, str] = field(default_factory=dict)
 
-    def add(self, value: str, position: str) -> None:
-        """Count a value that was found in this row."""
+    def add(self, text: str, place: str = "") -> None:
+        """Count a text, which is about a place such as "log.csv, line 3"."""
         self.total += 1
-        if value in self.counts or len(self.counts) < _MAX_DISTINCT_VALUES:
-            self.counts[value] += 1
-            self.first_positions.setdefault(value, position)
+        if text in self.counts or len(self.counts) < self.limit:
+            self.counts[text] += 1
+            self.first_places.setdefault(text, place)
 
-    def __str__(self) -> str:
-        text = ", ".join(f"{quote(value)} ({number:,})" for value, number in self.counts.most_common())
-        unlisted = self.total - self.counts.total()
-        return f"{text} {and_more(unlisted)}" if unlisted else text
+    def __iter__(self) -> Iterator[str]:
+        """Yield each text once, after its first place and the number of the others."""
+        for text, place in self.first_places.items():
+            if place and self.counts[text] > 1:
+                place += f" ({and_more(self.counts[text] - 1)})"
+            yield f"{place}: {text}" if place else text
 
 
 @dataclass
@@ -74,20 +76,28 @@ class Findings:
 
     path: Path
     counts: Counts = field(default_factory=Counts)
-    unknown_verdicts: ValueCounts = field(default_factory=ValueCounts)
+    unknown_verdicts: Tally = field(default_factory=Tally)
     first_problems: dict[Status, str] = field(default_factory=dict)  # each after its position
-    notes: list[str] = field(default_factory=list)  # on how the file was read, and on the result
-    errors: list[str] = field(default_factory=list)
-
-    def add_error(self, message: str, position: str | None = None) -> None:
-        """Note an error in one row, or in the file as a whole."""
-        where = f"{self.path}, {position}" if position else self.path
-        self.errors.append(f"{where}: {message}")
+    notes: Tally = field(default_factory=lambda: Tally(_MAX_NOTES))
+    errors: Tally = field(default_factory=Tally)
+    position: str = ""  # of the row that is being read
 
     @property
-    def has_enough_errors(self) -> bool:
-        """Whether so much is wrong that reading on would tell the user nothing more."""
-        return len(self.errors) >= _MAX_ERRORS
+    def place(self) -> str:
+        """The file and the row that is being read."""
+        return f"{self.path}, {self.position}"
+
+    def add_error(self, error: InputError) -> None:
+        """Note an error in this row. Raise one if reading on would tell the user nothing more."""
+        if isinstance(error, ColumnsError):
+            raise ColumnsError(f"{self.place}: {error}")
+        self.errors.add(str(error), self.place)
+        if len(self.errors.counts) == self.errors.limit:
+            raise InputError("There may be more.")
+
+    def note(self, message: str) -> None:
+        """Tell the user something about this row."""
+        self.notes.add(message, self.place)
 
 
 def quote_all(names: Iterable[str], at_most: int = 40) -> str:

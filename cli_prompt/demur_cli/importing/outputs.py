@@ -1,6 +1,7 @@
 """Reads what the model said from a row's cells, and builds a decision's output from its rows."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -9,11 +10,13 @@ from demur.domain.errors import InputError
 from demur.domain.fields import FieldSpec
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import INCLUDE, OMIT, OutputSpec
-from demur_cli.importing.cells import DECIMALS, NumberColumn, Vocabulary, fold_value, is_empty, text_of
+from demur_cli.importing.cells import DECIMALS, NumberReader, Vocabulary, fold_value, is_empty, text_of
 from demur_cli.importing.findings import ColumnsError, Findings, quote_all
-from demur_cli.importing.mapping import ColumnMapping
+from demur_cli.importing.options import ColumnMapping
 from demur_cli.importing.paths import Cells, parse_embedded_json
-from demur_cli.importing.rows import CellStyle
+from demur_cli.importing.rows import LogFile
+
+YES, NO = "yes", "no"  # the two answers in the column of --correct
 
 _BETWEEN_TAGS = re.compile(r"[,;|\n]")
 
@@ -29,25 +32,112 @@ class LoggedOutput(NamedTuple):
     details: JsonObject  # its confidence, score and reason
 
 
-class FieldReader:
-    """Reads fields, the model's or a person's, from one column that holds JSON or from a column each."""
+class OutputReader:
+    """Reads what the model said, and the verdicts and fields with which a person corrects it."""
 
-    def __init__(self, spec: OutputSpec, mapping: ColumnMapping, style: CellStyle) -> None:
-        self._spec = spec
+    def __init__(
+        self, mapping: ColumnMapping, spec: OutputSpec, files: Sequence[LogFile], findings: Findings
+    ) -> None:
         self._mapping = mapping
-        self._cells_have_types = not style.is_only_text
-        self._numbers = {
-            field.name: NumberColumn(field.name, style.expects_decimal_comma) for field in spec.fields
-        }
-        for name, _ in (*mapping.verdict_fields, *mapping.judgement_fields):
+        self._spec = spec
+        self._findings = findings
+        self._cells_have_types = all(file.has_types for file in files)
+        self._numbers = NumberReader(findings, all(file.expects_decimal_comma for file in files))
+        self._any_usable = False
+        for name, _ in (*mapping.verdict_field, *mapping.judgement_field):
             self._field(name)
 
-    def model_values(self, cells: Cells, position: str) -> Json:
-        """Return the model's values by name, or None if it gave none.
+        # The store translates a verdict's old name. It stays in the output, which a made id depends on.
+        verdicts = tuple(dict.fromkeys([*spec.verdicts, *dict(spec.renamed)]))
+        only_for_correct = {YES, NO} - set(map(fold_value, verdicts)) if mapping.correct else set()
+        maps = [pair for pair in mapping.map if fold_value(pair[1]) not in only_for_correct]
+        self.label_words = Vocabulary(verdicts, maps)
+        overridden = {fold_value(value) for value, _ in mapping.map_verdict}
+        maps = [pair for pair in maps if fold_value(pair[0]) not in overridden]
+        self._model_words = Vocabulary(verdicts, [*maps, *mapping.map_verdict])
 
-        What the model got wrong stays as it came, so that the store records an invalid output.
-        """
-        column, field_columns = self._mapping.verdict, self._mapping.verdict_fields
+    def read(self, cells: Cells) -> LoggedOutput:
+        """Return what the model said of a row's item."""
+        said, is_usable = self._said(cells)
+        if is_usable:
+            self._any_usable = True
+        elif said:
+            self._findings.unknown_verdicts.add(text_of(said))
+        return LoggedOutput(said, self._details(cells))
+
+    def cells_by_field(self, cell: Json) -> Cells:
+        """Split a cell that holds all that a person gave into a cell for each field."""
+        whole = self._as_object(cell)
+        if whole is None and len(self._spec.fields) > 1:
+            raise InputError(f"{quote(cell)} is not a JSON object of fields. Try --judgement-field NAME=COL.")
+        return {self._spec.fields[0].name: cell} if whole is None else whole
+
+    def person_values(self, cells_by_field: Cells, recorded: JsonObject) -> JsonObject:
+        """Return the values that a person gave. An empty cell or a null gives none, but `[]` does."""
+        given = {}
+        for name, cell in cells_by_field.items():
+            field = self._field(name)
+            if text_of(cell):
+                given[name] = self._value(field, cell, recorded.get(name))
+        return {name: value for name, value in given.items() if value is not None}
+
+    def finish(self) -> None:
+        """Refuse a verdict column that holds no verdict at all, and numbers that can be read in two ways."""
+        unknown = self._findings.unknown_verdicts
+        holds_objects = any(value.startswith(("{", "```")) for value in unknown.counts)
+        # One odd word may be the model's own mistake, but an object is surely the wrong column.
+        if not self._any_usable and (unknown.total > 1 or holds_objects):
+            needed = quote_all(self._spec.verdicts or [field.name for field in self._spec.values])
+            raise ColumnsError(
+                f"{self._findings.path}: no value in {quote(self._mapping.verdict, 200)} fits this feature, "
+                f"which has {needed}. It holds {quote_all(unknown.counts)}. Name a field inside it, "
+                "translate it with --map VALUE=VERDICT, or if it is one field, use --verdict-field NAME=COL."
+            )
+        self._numbers.finish()
+
+    def _said(self, cells: Cells) -> tuple[Json, bool]:
+        """Return what the model said, and whether that has the form which the feature needs."""
+        if self._spec.fields:
+            said = self._model_values(cells)
+            return said, isinstance(said, dict)
+        cell = cells[str(self._mapping.verdict)]
+        text = text_of(cell)
+        if self._spec.verdicts:
+            verdict = self._model_words.verdict_for(text)
+            return verdict or text, verdict is not None
+        if text and isinstance(cell, str | dict | list):
+            return cell, isinstance(cell, str)  # a reply is kept exactly, with its spaces
+        return text, bool(text)
+
+    def _details(self, cells: Cells) -> JsonObject:
+        mapping = self._mapping
+        details: JsonObject = {}
+        if mapping.confidence:
+            details["confidence"] = self._confidence(cells[mapping.confidence], mapping.confidence)
+        if mapping.score:
+            details["score"] = self._numbers.read(cells[mapping.score], mapping.score)
+        if mapping.reason:
+            details["reason"] = text_of(cells[mapping.reason]) or None
+        return {name: value for name, value in details.items() if value is not None}
+
+    def _confidence(self, cell: Json, column: str) -> float | None:
+        """Read a confidence onto the scale from 0 to 1. A percentage is there already."""
+        confidence = self._numbers.read(cell, column)
+        if confidence is None:
+            return None
+        top = self._mapping.confidence_out_of or 1
+        if text_of(cell).endswith(("%", "\N{FULLWIDTH PERCENT SIGN}")):
+            top = 1
+        if not 0 <= confidence <= top:
+            raise InputError(
+                f"the confidence {confidence} is not between 0 and {top}. Give the top of its scale, as in "
+                "--confidence-out-of 100, or import a column that is no confidence with --score."
+            )
+        return confidence if top == 1 else round(confidence / top, DECIMALS)
+
+    def _model_values(self, cells: Cells) -> Json:
+        """Return the model's fields. What it got wrong stays as it came, and makes the output invalid."""
+        column, field_columns = self._mapping.verdict, self._mapping.verdict_field
         if column:
             whole = self._as_object(cells[column])
             if whole is not None:
@@ -61,34 +151,8 @@ class FieldReader:
             said[name] = text_of(cells[field_column]) or None
             if said[name] is not None:
                 with suppress(InputError):
-                    said[name] = self._value(self._field(name), cells[field_column], None, position)
+                    said[name] = self._value(self._field(name), cells[field_column], None)
         return said if any(value is not None for value in said.values()) else None
-
-    def cells_by_field(self, cell: Json) -> Cells:
-        """Split a cell that holds all that a person gave into a cell for each field."""
-        whole = self._as_object(cell)
-        if whole is not None:
-            return whole
-        if len(self._spec.fields) == 1:
-            return {self._spec.fields[0].name: cell}
-        raise InputError(
-            f"{quote(cell)} is not a JSON object of fields. "
-            "For a column that holds one field, use --judgement-field NAME=COL."
-        )
-
-    def person_values(self, cells_by_field: Cells, recorded: JsonObject, position: str) -> JsonObject:
-        """Return the values that a person gave. An empty cell or a null gives none, but `[]` does."""
-        given = {}
-        for name, cell in cells_by_field.items():
-            field = self._field(name)
-            if text_of(cell):
-                given[name] = self._value(field, cell, recorded.get(name), position)
-        return {name: value for name, value in given.items() if value is not None}
-
-    def finish(self, findings: Findings) -> None:
-        """Report numbers that can be read in two ways."""
-        for numbers in self._numbers.values():
-            numbers.finish(findings)
 
     def _field(self, name: str) -> FieldSpec:
         field = self._spec.field(name)
@@ -105,13 +169,13 @@ class FieldReader:
             return value
         return None
 
-    def _value(self, field: FieldSpec, cell: Json, recorded: Json, position: str) -> Json:
+    def _value(self, field: FieldSpec, cell: Json, recorded: Json) -> Json:
         if not field.many:
-            return self._single_value(field, cell, recorded, position)
+            return self._single_value(field, cell, recorded)
         example = recorded[0] if isinstance(recorded, list) and recorded else None
-        return [self._single_value(field, tag, example, position) for tag in _split_tags(field, cell)]
+        return [self._single_value(field, tag, example) for tag in _split_tags(field, cell)]
 
-    def _single_value(self, field: FieldSpec, cell: Json, recorded: Json, position: str) -> Json:
+    def _single_value(self, field: FieldSpec, cell: Json, recorded: Json) -> Json:
         if recorded is None and self._cells_have_types:
             recorded = cell  # so that in JSON, "123" stays text unless the field declares a type
         try:
@@ -119,7 +183,7 @@ class FieldReader:
         except InputError as error:
             # A spreadsheet writes 4 as 4.0, and in some countries 14.5 as 14,5.
             with suppress(InputError):
-                number = self._numbers[field.name].read(cell, position)
+                number = self._numbers.read(cell, field.name)
                 if number is not None:
                     return values.parse_typed(field, text_of(number), recorded)
             raise error
@@ -136,104 +200,6 @@ def _split_tags(field: FieldSpec, cell: Json) -> list[Json]:
             raise InputError(f'{field.name} needs a list, such as ["a", "b"] or a, b, not {quote(text)}.')
         tags = _BETWEEN_TAGS.split(text)
     return [tag for tag in tags if not is_empty(tag)]
-
-
-class OutputColumns:
-    """The columns of --verdict, --verdict-field, --confidence, --score and --reason."""
-
-    def __init__(
-        self,
-        mapping: ColumnMapping,
-        spec: OutputSpec,
-        findings: Findings,
-        fields: FieldReader,
-        style: CellStyle,
-    ) -> None:
-        self._mapping = mapping
-        self._spec = spec
-        self._fields = fields
-        self._findings = findings
-        overridden = {fold_value(value) for value, _ in mapping.verdict_maps}
-        maps = [
-            pair for pair in mapping.maps_to_verdicts(spec.verdicts) if fold_value(pair[0]) not in overridden
-        ]
-        self._vocabulary = Vocabulary(spec.verdicts, [*maps, *mapping.verdict_maps])
-        self._any_usable = False
-        self._numbers = {
-            column: NumberColumn(column, style.expects_decimal_comma)
-            for column in (mapping.confidence, mapping.score)
-            if column
-        }
-
-    def read(self, cells: Cells, position: str) -> LoggedOutput:
-        """Return what the model said of a row's item."""
-        said, is_usable = self._said(cells, position)
-        if is_usable:
-            self._any_usable = True
-        elif said:
-            self._findings.unknown_verdicts.add(text_of(said), position)
-        return LoggedOutput(said, self._details(cells, position))
-
-    def finish(self) -> None:
-        """Refuse a verdict column that holds no verdict at all, and numbers that can be read in two ways."""
-        for column in self._numbers.values():
-            column.finish(self._findings)
-        unknown = self._findings.unknown_verdicts
-        holds_objects = any(value.startswith(("{", "```")) for value in unknown.counts)
-        # One odd word may be the model's own mistake, but an object is surely the wrong column.
-        if self._any_usable or not (unknown.total > 1 or holds_objects):
-            return
-        needed = "text"
-        advice = "Name the field inside it, as in --verdict output.content."
-        if self._spec.fields:
-            needed = "a JSON object of fields"
-            advice = "For a column that holds one field, use --verdict-field NAME=COL."
-        elif self._spec.verdicts:
-            needed = f"one of the verdicts {quote_all(self._spec.verdicts)}"
-            if not holds_objects:
-                advice = "Say what they stand for with --map VALUE=VERDICT, or name another column."
-        raise ColumnsError(
-            f"{self._findings.path}: no value in {quote(self._mapping.verdict, 200)} is {needed}. "
-            f"It holds {quote_all(unknown.counts)}. {advice}"
-        )
-
-    def _said(self, cells: Cells, position: str) -> tuple[Json, bool]:
-        """Return what the model said, and whether that has the form which the feature needs."""
-        if self._spec.fields:
-            said = self._fields.model_values(cells, position)
-            return said, isinstance(said, dict)
-        cell = cells[str(self._mapping.verdict)]
-        text = text_of(cell)
-        if self._spec.verdicts:
-            verdict = self._vocabulary.verdict_for(text)
-            return verdict or text, verdict is not None
-        if text and isinstance(cell, str | dict | list):
-            return cell, isinstance(cell, str)  # a reply is kept exactly, with its spaces
-        return text, bool(text)
-
-    def _details(self, cells: Cells, position: str) -> JsonObject:
-        mapping = self._mapping
-        details: JsonObject = {}
-        for name, column in (("confidence", mapping.confidence), ("score", mapping.score)):
-            if column and (number := self._numbers[column].read(cells[column], position)) is not None:
-                details[name] = number
-        if mapping.confidence and "confidence" in details:
-            details["confidence"] = self._as_share(details["confidence"], cells[mapping.confidence])
-        if mapping.reason and (reason := text_of(cells[mapping.reason])):
-            details["reason"] = reason
-        return details
-
-    def _as_share(self, confidence: float, cell: Json) -> float:
-        """Put a confidence on the scale from 0 to 1. A percentage is there already."""
-        top = self._mapping.confidence_out_of or 1
-        if text_of(cell).endswith(("%", "\N{FULLWIDTH PERCENT SIGN}")):
-            top = 1
-        if not 0 <= confidence <= top:
-            raise InputError(
-                f"the confidence {confidence} is not between 0 and {top}. Give the top of its scale, as in "
-                "--confidence-out-of 100, or import a column that is no confidence with --score."
-            )
-        return confidence if top == 1 else round(confidence / top, DECIMALS)
 
 
 def build_output(spec: OutputSpec, by_item: dict[str, LoggedOutput]) -> JsonObject:

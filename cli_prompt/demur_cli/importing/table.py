@@ -5,9 +5,9 @@ that (`labels`). With --group or --annotator, several rows make one decision, an
 """
 
 import hashlib
-import sqlite3
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -16,15 +16,14 @@ from demur.domain.errors import InputError
 from demur.domain.inputs import id_error
 from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import OutputSpec
-from demur_cli.formatting import count
 from demur_cli.importing.cells import is_empty, read_time, text_of, valid_text
-from demur_cli.importing.findings import ColumnsError, Findings, ValueCounts
-from demur_cli.importing.labels import ItemFeedback, LabelColumns, has_text
-from demur_cli.importing.mapping import ColumnMapping
-from demur_cli.importing.outputs import FieldReader, LoggedOutput, OutputColumns, build_output
-from demur_cli.importing.paths import ABSENT, EVERY_ENTRY, Cells, find, steps_of
-from demur_cli.importing.rows import CellStyle, ColumnReader, Pairs, Row
-from demur_cli.importing.staging import ANNOTATOR_ADVICE, DiskLists, LoggedDecision
+from demur_cli.importing.findings import ColumnsError, Findings
+from demur_cli.importing.labels import ItemFeedback, LabelReader, has_text
+from demur_cli.importing.options import ColumnMapping, Pairs
+from demur_cli.importing.outputs import LoggedOutput, OutputReader, build_output
+from demur_cli.importing.paths import ABSENT, EVERY_ENTRY, Cells, contains, find, steps_of
+from demur_cli.importing.rows import ColumnReader, LogFile, Row
+from demur_cli.importing.staging import ANNOTATOR_ADVICE, DiskLists, Feedback, Staging
 
 # A group whose name is longer than this has a hash for its id. Stores hold these ids, so neither can change.
 _MAX_GROUP_NAME_CHARS = 100
@@ -48,153 +47,116 @@ class _ItemRow(NamedTuple):
     meta: JsonObject
 
 
+@dataclass
 class TableReader:
-    """Makes one decision from each row, or from each group of rows."""
+    """Stages one decision for each row, or for each group of rows."""
 
-    def __init__(
-        self,
-        mapping: ColumnMapping,
-        spec: OutputSpec,
-        findings: Findings,
-        database: sqlite3.Connection,
-        style: CellStyle,
-        entry_conditions: Pairs,
-    ) -> None:
-        self._mapping = mapping
-        self._spec = spec
-        self._findings = findings
-        self._columns = ColumnReader([*mapping.columns, *dict(entry_conditions)])
-        self._id_column = mapping.id_column
-        self._fields = FieldReader(spec, mapping, style)
-        self._outputs = OutputColumns(mapping, spec, findings, self._fields, style)
-        self._labels = LabelColumns(mapping, spec, findings, self._fields, entry_conditions)
-        self._groups = DiskLists[_ItemRow](database)
+    mapping: ColumnMapping
+    spec: OutputSpec
+    files: Sequence[LogFile]
+    entry_conditions: Pairs
+    staging: Staging
+    findings: Findings
+
+    def __post_init__(self) -> None:
+        mapping = self.mapping
+        self._columns = ColumnReader([*mapping.columns, *dict(self.entry_conditions)])
+        self._outputs = OutputReader(mapping, self.spec, self.files, self.findings)
+        self._labels = LabelReader(mapping, self.spec, self._outputs, self.entry_conditions, self.findings)
+        self._groups = DiskLists[_ItemRow]()
+        self._people_without_input = DiskLists[str]()  # the rows' places, by their model call
         self._has_whole_row = False  # one with both an input and a verdict
-        self._labels_without_input = ValueCounts()
-        self._people_without_input = DiskLists[str](database)  # the rows' positions, by their model call
 
-    def read(self, row: Row) -> LoggedDecision | None:
-        """Return the row's decision, or None if it has no input or waits for the rest of its group."""
-        mapping = self._mapping
+    def read(self, row: Row) -> None:
+        """Stage a row's decision, unless it has no input or must wait for the rest of its group."""
+        mapping = self.mapping
         cells = self._columns.cells(row)
-        self._labels.filter_entries(cells)
+        cells.update(self._labels.by_entry(cells))
         if all(is_empty(cells[name]) for name in mapping.input):
-            self._leave_out(row, cells)
-            return None
-        self._labels.note_unread_entries(row)
-        output = self._outputs.read(cells, row.position)
+            self._leave_out(cells)
+            return
+        mapping.refuse_leaks(row.fields)
+        output = self._outputs.read(cells)
         self._has_whole_row |= bool(output.said)
         item = _ItemRow(
             position=row.position,
-            id=self._item_id(row, cells),
-            group=self._group_id(cells),
+            id=_item_id(cells[mapping.id_column]) if mapping.id_column else row.key,
+            group=_group_id(text_of(cells[mapping.group])) if mapping.group else None,
             fields=self._item_fields(row, cells),
             call_fields=self._call_fields(row, cells),
             output=output,
-            feedback=self._labels.read(cells, output.said, row.position),
-            at=read_time(cells[mapping.at], mapping.at, self._findings) if mapping.at else None,
+            feedback=self._labels.read(row, cells, output.said),
+            at=read_time(cells[mapping.at], mapping.at, self.findings) if mapping.at else None,
             meta=self._freeze(row, cells, [name for name in mapping.meta if not is_empty(cells[name])]),
         )
-        if not (item.group or mapping.annotator):
-            return self._decision([item])
-        self._groups.append(item.group or item.id or _hash_of_call(item), item)
-        return None
+        if item.group or mapping.annotator:
+            self._groups.append(item.group or item.id or _hash_of_call(item), item)
+        else:
+            self._stage([item])
 
-    def finish(self) -> Iterator[LoggedDecision]:
-        """Yield the decision of each group, and report what only the whole file shows."""
-        findings, mapping = self._findings, self._mapping
+    def finish(self) -> None:
+        """Stage the decision of each group, and report what only the whole file shows."""
+        findings, mapping = self.findings, self.mapping
         self._columns.require_all_found(findings.path)
-        if not self._has_whole_row and not findings.errors:
+        if not self._has_whole_row and not findings.errors.total:
             raise ColumnsError(
                 f"{findings.path}: no row has both an input and a verdict. If requests and replies are on "
                 "rows of their own, put them in two files, and give --join FILE --on COL."
             )
         self._outputs.finish()
+        self._labels.finish()
         for key in self._groups.each_key():
             # To leave out one person's row would make a case of what is really a contest.
-            if position := self._people_without_input.last(key):
-                findings.add_error(_PERSON_WITHOUT_INPUT, position)
+            if place := self._people_without_input.last(key):
+                findings.errors.add(_PERSON_WITHOUT_INPUT, place)
             try:
-                yield self._decision(self._groups.get(key))
+                self._stage(self._groups.get(key))
             except InputError as error:
-                findings.add_error(str(error))
-            if findings.has_enough_errors:
-                break
-        self._labels.finish()
-        self._fields.finish(findings)
-        if findings.counts.times_without_zone:
-            times = count(findings.counts.times_without_zone, "time")
-            findings.notes.append(f"UTC was taken for {times} in {quote(mapping.at)} with no zone.")
-        if mapping.adds_title:
-            findings.notes.append(
+                findings.add_error(error)
+        seen = mapping.input + mapping.context
+        if mapping.title and not any(contains(column, mapping.title) for column in seen):
+            findings.notes.add(
                 f"{quote(mapping.title)} is not among the --input columns, but is frozen as each "
                 "item's title. If the model never saw it, leave out --title."
             )
-        if self._labels_without_input.total:
-            rows = count(self._labels_without_input.total, "row")
-            first = self._labels_without_input.first_positions[""]
-            findings.notes.append(
-                f"The label of {rows} with no input was not used, as on {first}. {_FILL_IN}"
-            )
 
-    def _leave_out(self, row: Row, cells: Cells) -> None:
+    def _leave_out(self, cells: Cells) -> None:
         """Count a row that has no input, so that no label on it is lost in silence."""
-        mapping = self._mapping
-        self._findings.counts.no_input += 1
+        mapping = self.mapping
+        self.findings.counts.no_input += 1
         if not has_text(cells, mapping.label_columns):
             return
-        self._labels_without_input.add("", row.position)
+        self.findings.note(f"This row has no input, so its label was not used. {_FILL_IN}")
         if mapping.annotator and EVERY_ENTRY not in mapping.annotator and text_of(cells[mapping.annotator]):
             if not has_text(cells, mapping.output_columns):
                 raise InputError(_PERSON_WITHOUT_INPUT)
-            call = text_of(cells.get(mapping.group or mapping.id or "", ABSENT))
-            self._people_without_input.append(_id_of_group(call), row.position)
-
-    def _item_id(self, row: Row, cells: Cells) -> str | None:
-        if self._id_column is None:
-            return row.key
-        cell = cells[self._id_column]
-        text = text_of(cell)
-        error = id_error(text) if text else "is empty. Give every row one."
-        if isinstance(cell, dict | list):
-            error = "is a list or an object. Name a field inside it."
-        if error:
-            raise InputError(f"the id in {quote(self._id_column)} {error}")
-        return text
-
-    def _group_id(self, cells: Cells) -> str | None:
-        column = self._mapping.group
-        if not column:
-            return None
-        name = text_of(cells[column])
-        if not name:
-            raise InputError(f"{quote(column)} is empty, so the row belongs to no group. Fill it in.")
-        return _id_of_group(name)
+            if call := text_of(cells.get(mapping.group or mapping.id or "")):
+                self._people_without_input.append(_group_id(call), self.findings.place)
 
     def _item_fields(self, row: Row, cells: Cells) -> JsonObject:
         """Return the item as it is frozen, but without its id."""
-        fields = self._freeze(row, cells, self._mapping.input)
+        fields = self._freeze(row, cells, self.mapping.input)
         fields.pop("id", None)
-        title = text_of(cells[self._mapping.title]) if self._mapping.title else ""
+        title = text_of(cells[self.mapping.title]) if self.mapping.title else ""
         if title and text_of(fields.setdefault("title", title)) != title:
             raise InputError('--title would replace the input column "title". Leave out --title.')
         return fields
 
     def _call_fields(self, row: Row, cells: Cells) -> JsonObject:
-        mapping = self._mapping
+        mapping = self.mapping
         fields: JsonObject = {}
         if mapping.context:
             fields["context"] = self._freeze(row, cells, mapping.context)
         if mapping.domain and (domain := text_of(cells[mapping.domain])):
-            fields["domain"] = valid_text(unicodedata.normalize("NFC", domain), "domain", mapping.domain)
+            fields["domain"] = valid_text(unicodedata.normalize("NFC", domain), "domain")
         if mapping.subject and (subject := text_of(cells[mapping.subject])):
             # It is not normalised, because erasure must find it by the product's own spelling.
-            fields["subject"] = valid_text(subject, "subject", mapping.subject)
+            fields["subject"] = valid_text(subject, "subject")
         return fields
 
     def _freeze(self, row: Row, cells: Cells, columns: Sequence[str]) -> JsonObject:
         """Return these columns' cells exactly as they came, each under its name or else its last step."""
-        given_names = self._mapping.frozen_names
+        given_names = self.mapping.frozen_names
         names = [given_names.get(column) or _short_name(row, column) for column in columns]
         frozen = {}
         for column, name in zip(columns, names, strict=True):
@@ -208,102 +170,95 @@ class TableReader:
                 raise InputError(f"{error.field.partition('.')[2]}: {error.message}")
         return frozen
 
-    def _decision(self, rows: Iterable[_ItemRow]) -> LoggedDecision:
-        """Build a decision. One without an id gets a hash of its fields, so their order can never change."""
-        call = _ModelCall(has_annotators=bool(self._mapping.annotator))
-        for row in rows:
-            call.add(row)
-        fields = {name: value for name, (value, _) in call.fields.items()}
+    def _stage(self, group: Iterable[_ItemRow]) -> None:
+        """Stage one call. Without an id it gets a hash of its fields, so their order can never change."""
+        rows, items = self._items(group)
+        fields = _shared_fields(rows)
         input = {"context": fields.pop("context")} if "context" in fields else {}
-        input["items"] = [{"id": item, **row.fields} for item, row in call.rows.items()]
-        output = build_output(self._spec, {item: row.output for item, row in call.rows.items()})
-
-        first, *_ = call.rows.values()
-        fields = {**fields, "input": input, "output": output}
-        decision = LoggedDecision(first.position, first.group or first.id, fields, history=call.history())
-        for item, row in call.rows.items():
+        input["items"] = [{"id": item, **row.fields} for item, row in items.items()]
+        output = build_output(self.spec, {item: row.output for item, row in items.items()})
+        fields |= {"input": input, "output": output}
+        feedback: Feedback = {}
+        for item, row in items.items():
             if row.feedback.labels or row.feedback.flags:
-                self._labels.attach(decision.feedback, item, row.feedback, row.output.said, row.position)
-        return decision
+                self._labels.attach(feedback, item, row.feedback, row.output.said)
+        first = rows[0]
+        self.staging.add(first.position, first.group or first.id, fields, feedback, **_history(rows))
 
+    def _items(self, group: Iterable[_ItemRow]) -> tuple[list[_ItemRow], dict[str, _ItemRow]]:
+        """List a call's rows, and return the first row of each item, by id, with everybody's labels in it."""
+        rows = []
+        items: dict[str, _ItemRow] = {}
+        numbers_by_content: dict[str, str] = {}
+        for row in group:
+            rows.append(row)
+            self.findings.position = row.position
+            id = row.id or str(len(items) + 1)
+            # Without ids, a row that repeats an input may only be another person's label of that item.
+            if not row.id and (self.mapping.annotator or (row.group and row.feedback.labels)):
+                earlier = numbers_by_content.setdefault(jsontext.dumps(row.fields), id)
+                if self.mapping.annotator or items.get(earlier, row).feedback.labels != row.feedback.labels:
+                    id = earlier
+            if items.setdefault(id, row) is not row:
+                self._add_labels(items[id], row)
+            if len(items) > limits.ITEMS:
+                raise InputError(f"this group has more than {limits.ITEMS:,} rows. Is it one call?")
+        return rows, items
 
-class _ModelCall:
-    """Gathers the rows of one decision, and makes sure that they agree."""
-
-    def __init__(self, *, has_annotators: bool) -> None:
-        """With annotators, the rows that describe one item are several people's labels of it."""
-        self.rows: dict[str, _ItemRow] = {}  # by item id
-        self.fields: dict[str, tuple[Json, str]] = {}  # each call field, and the position that gave it
-        self._has_annotators = has_annotators
-        self._ids_by_content: dict[str, str] = {}
-        self._times: list[int] = []
-        self._meta: dict[str, list[Json]] = {}  # the distinct values of each key
-
-    def add(self, row: _ItemRow) -> None:
-        """Add a row as a new item, or as another person's label of an earlier one."""
-        first = self.rows.setdefault(row.id or self._number(row), row)
-        if first is not row:
-            self._add_to_item(first, row)
-        if len(self.rows) > limits.ITEMS:
-            raise InputError(
-                f"the group {quote(row.group)} has more than {limits.ITEMS:,} rows. Is it one call?"
-            )
-        for name, value in row.call_fields.items():
-            first_value, position = self.fields.setdefault(name, (value, row.position))
-            # In a CSV file that was a spreadsheet, a merged cell fills only its first row.
-            if value != first_value and not (name == "context" and all(map(is_empty, value.values()))):
-                raise InputError(
-                    f"{position} and {row.position} are in one group but differ in their {name}, "
-                    f"of which a model call has one. Check --group and --{name}."
-                )
-        if row.at is not None:
-            self._times.append(row.at)
-        for key, value in (*row.meta.items(), *(("note", note) for note in row.feedback.other_notes)):
-            if value not in self._meta.setdefault(key, []):
-                self._meta[key].append(value)
-
-    def history(self) -> JsonObject:
-        """Return the `at` and `meta`. Where the rows differ, that is the first time and a list of values."""
-        history: JsonObject = {}
-        if self._times:
-            history["at"] = clock.to_text(min(self._times))
-        for key, values in self._meta.items():
-            history.setdefault("meta", {})[key] = values[0] if len(values) == 1 else values
-        return history
-
-    def _number(self, row: _ItemRow) -> str:
-        """Number an item that has no id, from 1. One that only adds a label gets its first row's number."""
-        number = str(len(self.rows) + 1)
-        if not (self._has_annotators or (row.group and row.feedback.labels)):
-            return number
-        first_number = self._ids_by_content.setdefault(jsontext.dumps(row.fields), number)
-        if self._has_annotators or self.rows.get(first_number, row).feedback.labels != row.feedback.labels:
-            return first_number
-        return number
-
-    def _add_to_item(self, first: _ItemRow, row: _ItemRow) -> None:
-        both = f"{first.position} and {row.position}"
-        if not self._has_annotators and not row.id:
-            raise InputError(
-                f"{both} are in one group and have the same input, with different labels. "
-                f"{ANNOTATOR_ADVICE} If they are two items, tell them apart with --id."
-            )
-        if not self._has_annotators:
-            advice = ANNOTATOR_ADVICE if first.fields == row.fields else "Give each item its own."
-            raise InputError(f"{both} are in one group and share the id {quote(row.id)}. {advice}")
+    def _add_labels(self, first: _ItemRow, row: _ItemRow) -> None:
+        """Add the labels of a later row about the same item to its first row."""
+        both = f"this row and {first.position} are about one item"
         if (first.fields, first.output) != (row.fields, row.output):
             what = "saw" if first.fields != row.fields else "said"
-            raise InputError(
-                f"{both} are about one item, but differ in what the model {what}. Make them the same. "
-                "If they are two model calls, tell them apart with --id or --group."
-            )
+            raise InputError(f"{both}, but differ in what the model {what}. Tell them apart with --id.")
+        if not self.mapping.annotator:
+            raise InputError(f"{both}. {ANNOTATOR_ADVICE} If they are two items, tell them apart with --id.")
         first.feedback.labels.extend(row.feedback.labels)
         first.feedback.flags.extend(row.feedback.flags)
 
 
+def _shared_fields(rows: list[_ItemRow]) -> JsonObject:
+    """Return the context, domain and subject of a call, or raise InputError if its rows differ in them."""
+    fields: JsonObject = {}
+    for row in rows:
+        for name, value in row.call_fields.items():
+            # In a CSV file that was a spreadsheet, a merged cell fills only its first row.
+            is_blank = name == "context" and all(map(is_empty, value.values()))
+            if fields.setdefault(name, value) != value and not is_blank:
+                raise InputError(f"{rows[0].position} and {row.position} differ in {name}. Check --group.")
+    return fields
+
+
+def _history(rows: list[_ItemRow]) -> JsonObject:
+    """Return a call's `at` and `meta`. Where its rows differ, that is the first time and a list of values."""
+    history: JsonObject = {}
+    if times := [row.at for row in rows if row.at is not None]:
+        history["at"] = clock.to_text(min(times))
+    meta: dict[str, list[Json]] = {}
+    for row in rows:
+        for key, value in (*row.meta.items(), *(("note", note) for note in row.feedback.other_notes)):
+            if value not in meta.setdefault(key, []):
+                meta[key].append(value)
+    if meta:
+        history["meta"] = {key: values[0] if len(values) == 1 else values for key, values in meta.items()}
+    return history
+
+
+def _item_id(cell: Json) -> str:
+    text = text_of(cell)
+    error = id_error(text) if text else "is empty. Give every row one."
+    if isinstance(cell, dict | list):
+        error = "is a list or an object. Name a field inside it."
+    if error:
+        raise InputError(f"the id {error}")
+    return text
+
+
 @lru_cache(maxsize=1)  # a group's rows are mostly neighbours
-def _id_of_group(name: str) -> str:
+def _group_id(name: str) -> str:
     """Return a group's name, or a hash if that cannot be an id, as when it is a whole question."""
+    if not name:
+        raise InputError("the column of --group is empty, so the row belongs to no group. Fill it in.")
     name = unicodedata.normalize("NFC", name)
     if len(name) > _MAX_GROUP_NAME_CHARS or id_error(name):
         return "g_" + hashlib.sha256(jsontext.encode(name)).hexdigest()[:_GROUP_HASH_CHARS]

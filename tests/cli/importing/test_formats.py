@@ -15,7 +15,7 @@ import pytest
 from hypothesis import given, settings
 
 from cli.importing.scene import TABLE, first_decision, imported, numbers, refused, write, write_workbook
-from demur_cli.importing.formats import json_rows
+from demur_cli.importing import formats
 from support.command import demur
 from support.logs import mangled
 
@@ -54,8 +54,8 @@ def test_a_sheet_gives_the_same_decisions_as_its_csv(feature):
 
 def test_the_sheet_is_the_one_with_the_columns_and_a_choice_is_never_guessed(feature):
     book = write_workbook("log.xlsx", Notes=[["Made on Monday"]], May=SHEET, June=SHEET[:2])
-    assert 'in the sheets "May", "June". Name one with --rows' in refused(feature, book, *JUDGED)
-    assert 'Its sheets are "Notes", "May", "June"' in refused(feature, book, *JUDGED, "--rows", "July")
+    assert 'name one of "May", "June" with --rows' in refused(feature, book, *JUDGED)
+    assert 'It has "Notes", "May", "June"' in refused(feature, book, *JUDGED, "--rows", "July")
     assert imported(book, *JUDGED, "--rows", "june")["decisions"] == 1
     result = imported(write_workbook("log.xlsx", Notes=[["Made on Monday"]], May=SHEET), *JUDGED)
     assert numbers(result, "decisions", "disagreements", "agreed") == (2, 1, 1)
@@ -90,7 +90,7 @@ def test_a_wrong_size_in_a_sheet_loses_no_row(feature):
 
 
 def test_what_is_read_whole_has_a_limit(feature, monkeypatch):
-    monkeypatch.setattr(json_rows, "MAX_DOCUMENT_CHARS", 1 << 20)
+    monkeypatch.setattr(formats, "MAX_DOCUMENT_CHARS", 1 << 20)
     rewrite(write_workbook("log.xlsx", May=SHEET), SHEET_PART, lambda xml: xml + b" " * (2 << 20))
     assert "expands to 2 MiB, and the limit for a workbook of its size is 1 MiB" in refused(
         feature, "log.xlsx", *JUDGED
@@ -138,9 +138,7 @@ def test_parquet_that_is_cut_short_or_lacks_its_extra_is_refused(feature, monkey
     Path("cut.parquet").write_bytes(Path(write_parquet()).read_bytes()[:-20])
     assert "cannot be read as Parquet" in refused(feature, "cut.parquet", *TABLE)
     monkeypatch.setitem(sys.modules, "pyarrow", None)
-    assert "demur[parquet]. Install what it adds with: pip install pyarrow" in refused(
-        feature, "log.parquet", *TABLE
-    )
+    assert "demur[parquet]: pip install pyarrow" in refused(feature, "log.parquet", *TABLE)
 
 
 def test_their_libraries_are_not_loaded_with_the_command():
@@ -164,7 +162,7 @@ def test_nested_rows_are_named_in_the_error_and_read_with_the_flag(feature, cont
     assert f"demur import f log.json --rows {place} --input text --verdict model" in refused(
         feature, log, *TABLE
     )
-    assert f'no rows at "nowhere".\nlog.json has rows at "{place}"' in refused(
+    assert f'no rows at "nowhere". [*] leads through an array.\nlog.json has rows at "{place}"' in refused(
         feature, log, *TABLE, "--rows=nowhere"
     )
     assert imported(log, *TABLE, "--rows", place)["statuses"]["ok"] == 2
@@ -185,7 +183,7 @@ def test_the_suggested_rows_are_those_that_hold_verdicts(feature):
             {"columns": ["text", "model"], "index": [0], "data": [["a", "keep"]]},
             'orient="records"',
         ),
-        ("log.csv", "text,reply\na,{'label': 'keep'}\n", 'lead into "reply": that is Python'),
+        ("log.csv", "text,reply\na,{'label': 'keep'}\n", "Python's notation"),
     ],
 )
 def test_a_data_frame_that_was_saved_in_another_form_gets_advice(feature, name, content, advice):

@@ -73,7 +73,7 @@ KEPT = (*TABLE, "--at", "when", "--meta", "trace,call")
 
 def test_dates_and_ids_are_kept_and_change_no_decisions_id(feature):
     log = write("log.csv", HISTORY)
-    assert 'UTC was taken for 2 times in "when" with no zone.' in demur("import", "f", log, *KEPT).stdout
+    assert '(and 1 more): The time in "when" has no zone' in demur("import", "f", log, *KEPT).stdout
     decision = feature.decision(first_decision(log, *TABLE)["id"])
     assert (decision["at"], decision["meta"]) == ("2026-11-02T00:00:00Z", {"trace": "t1", "call": "c"})
     assert imported(log, *TABLE)["new"] == 0
@@ -101,7 +101,7 @@ CHAT = [
 @pytest.mark.parametrize("flags", [(), ("--input", "ask"), TABLE, ("--input", "ask", "--verdict", "out")])
 def test_wrong_flags_are_shown_the_paths_and_a_command_that_works(feature, flags):
     lines = refused(feature, write("my log.jsonl", CHAT), *flags).splitlines()
-    assert {'  ask[1].text  "Fault number 0"', '  out.label    "keep"'} <= set(lines)
+    assert {'  ask[-1].text  "Fault number 0"', '  out.label     "keep"'} <= set(lines)
     _, *command = shlex.split(lines[-2])
     assert "Fault number 0" in demur(*command).stdout
 
@@ -116,7 +116,7 @@ def test_the_command_guesses_nothing_about_labels(feature):
 @pytest.mark.parametrize(
     ("table", "flags", "message"),
     [
-        ("a,<b>keep (61%)</b>,\nb,<b>drop</b>,", (), 'no value in "model" is one of the verdicts'),
+        ("a,<b>keep (61%)</b>,\nb,<b>drop</b>,", (), 'no value in "model" fits this feature'),
         ("a,keep,HIGH", ("--confidence", "sure"), 'in "sure", "HIGH" is not a number'),
     ],
 )

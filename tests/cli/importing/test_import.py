@@ -152,7 +152,7 @@ def test_a_dry_run_writes_nothing(threads):
         (("import", "thread", "log.csv"), "thread"),
         (("import", "threads", "lost.csv"), "lost.csv: No such file"),
         (("import", "threads", "log.csv"), "--input COLUMN"),
-        (("import", "threads", "log.csv", "--input", "title"), "needs --verdict"),
+        (("import", "threads", "log.csv", "--input", "title"), "--verdict COLUMN"),
         ((*TABLE, "--map", "yes"), "write it as VALUE=VERDICT"),
         ((*TABLE, "--encoding", "klingon"), "klingon is unknown"),
         ((*JUDGED, "--map", "ignored=skip"), "may only have had no time"),

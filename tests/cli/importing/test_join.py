@@ -35,9 +35,8 @@ def test_rows_find_their_partners_in_any_order_and_the_others_are_reported(featu
     replies = [{"ask": 2, "model": "drop"}, {"ask": 9, "model": "keep"}, {"ask": "1", "model": "keep"}]
     flags = joined(ASKS, replies, "id=ask")
     printed = demur("import", "f", *flags).stdout
-    assert '1 row of first.txt found no partner in second.txt, such as "3" on line 4.' in printed
-    assert "1 row of second.txt found no partner in first.txt and went unused, as on line 2." in printed
-    assert "Left out for lack of an input or a verdict: 1 row." in printed
+    assert "first.txt, line 4: This row has no partner in second.txt, and was left out" in printed
+    assert "second.txt, line 2: This row has no partner" in printed
     assert [feature.decision(id)["output"]["verdicts"] for id in "12"] == [{"1": "keep"}, {"2": "drop"}]
     assert numbers(imported(*flags), "decisions", "repeats", "unmatched", "unmatched_joined") == (2, 2, 1, 1)
 
@@ -77,8 +76,8 @@ SCORES = "id,name,value\n1,thumb,0\n1,toxic,1\n2,thumb,1\n2,toxic,0\n"
 def test_one_of_several_scores_must_be_picked(feature):
     flags = (*joined(CALLS, SCORES), "--flagged", "value=0")
     message = refused(feature, *flags)
-    assert 'line 2: the match for "1" is ambiguous: line 2 and line 3 of second.txt' in message
-    assert '"name", "value". Pick one with --join-where' in message
+    assert "line 2: line 2 and line 3 of second.txt both match, and differ" in message
+    assert "--join-where" in message
     imported(*flags, "--join-where", "name=thumb")
     assert flagged(feature).keys() == {"1"}
 
@@ -98,7 +97,7 @@ def test_several_annotators_in_the_second_file_give_several_answers(feature):
 def test_one_label_is_never_given_to_two_calls(feature):
     steps = "id,trace,text,model\n1,t,Tap drips,keep\n2,t,Fan rattles,keep\n"
     flags = joined(steps, "trace,label,site\nt,drop,north\n", "trace")
-    assert 'line 3: the match for "t" is ambiguous: line 2' in refused(
+    assert "line 3: line 2 of second.txt matches both this row and line 2" in refused(
         feature, *flags, "--judgement", "label"
     )
     assert imported(*flags, "--domain", "site")["new"] == 2
@@ -120,7 +119,7 @@ def test_a_name_in_both_files_is_the_firsts_and_is_noted(feature):
         ([{"id": 1, "model": "keep"}] * 2, "id=ask", 'second.txt: no row has "ask"'),
         ("id,model\n1,keep\n2,keep,\n", "id", "second.txt, line 3: the header has 2 columns"),
         ("id,reply\n1,keep\n", "id", 'no row has "model"'),
-        ("id,model\n1,keep\n", "", "--join needs the column"),
+        ("id,model\n1,keep\n", "", "and --on id"),
     ],
 )
 def test_a_join_that_cannot_work_is_refused(feature, second, on, message):

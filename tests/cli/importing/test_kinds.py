@@ -12,6 +12,7 @@ from cli.importing.scene import (
     refused,
     write,
 )
+from support.command import demur
 
 JUDGED = (*TABLE, "--judgement", "human")
 FIELDS = {
@@ -43,6 +44,16 @@ def test_a_differing_score_gives_a_bound(client):
     for _ in range(2):
         assert numbers(imported(log, *JUDGED), "disagreements", "agreed", "unusable_labels") == (2, 1, 1)
         assert checks_of_cases(scale) == [[{"op": "at_most", "is": "2"}], [{"op": "at_least", "is": "4"}]]
+
+
+@pytest.mark.parametrize("ids", [(), ("--id", "text")])
+def test_a_log_with_a_renamed_verdicts_old_name_keeps_its_decisions(feature, ids):
+    rows = "text,model,human\na,Keep,drop\nb,drop,KEEP\nc,keep,keep\n"
+    imported(write("log.csv", rows), *JUDGED, *ids)
+    demur("feature", "f", "--rename", "keep=fix")
+    result = imported(write("log.csv", rows + "d,keep,fix\ne,fix,keep\n"), *JUDGED, *ids)
+    assert (result["statuses"]["ok"], *numbers(result, "new", "disagreements", "agreed")) == (5, 2, 2, 3)
+    assert {checks[0]["is"] for checks in checks_of_cases(feature)} == {"drop", "fix"}
 
 
 def test_scores_on_one_side_of_the_models_are_no_contest(client):

@@ -31,6 +31,6 @@ def test_the_examples_do_what_the_pages_say():
 
     with Path("cases.jsonl").open("a") as file:
         file.write(*blocks(CASES, "jsonl"))
-    assert "1 case withdrawn by hand" in demur("export", "threads", "cases.jsonl").stdout
+    assert "Held back 1 case" in demur("export", "threads", "cases.jsonl").stdout
     (by_hand,) = read_cases("cases.jsonl")
     assert by_hand.passes({"selection": ["outage"]})

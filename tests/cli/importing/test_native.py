@@ -58,7 +58,7 @@ def test_made_ids_never_change():
 def test_an_unknown_field_is_left_out_and_named():
     result = native(json_lines([{**DECISION, "subjcet": "u1"}]))
     assert "subjcet" not in result.decisions[0]
-    assert '"subjcet"' in result.findings.notes[0]
+    assert '"subjcet"' in next(iter(result.findings.notes))
 
 
 @pytest.mark.parametrize(
@@ -86,7 +86,7 @@ def test_what_the_store_would_refuse_is_refused_first(fields, message):
 def test_a_table_without_flags_is_shown_its_columns():
     with pytest.raises(InputError, match=r'(?s)--input COLUMN.*text +"a".*model +"skip"'):
         read("text,model\na,skip\n", native=True)
-    with pytest.raises(InputError, match=r'It has "vars.text", "model".*--input') as refusal:
+    with pytest.raises(InputError, match=r"(?s)--input COLUMN.*vars.text") as refusal:
         native(json_lines([{"vars": {"text": "a"}, "model": "skip"}] * 3))
     assert "line 2" not in str(refusal.value)
 

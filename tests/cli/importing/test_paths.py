@@ -104,3 +104,33 @@ def test_demurs_own_decisions_take_nothing_from_around_them(feature):
 def test_a_name_may_hold_brackets_or_an_equals_sign(feature):
     row = {"Score [1-5]": 4, "a=b": 1, "model": "keep"}
     assert item_of(row, "--input", r"Score [1-5],a\=b", "--verdict=model") == {"Score [1-5]": 4, "a=b": 1}
+
+
+@pytest.mark.parametrize(
+    ("input", "verdict"),
+    [
+        ("messages[1].content", "messages[-1].content"),
+        ("messages[-1]", "messages[1].content"),
+        ("messages[:-1]", "messages[-2].content"),
+        ("messages[:-1]", "messages.1.content"),
+    ],
+)
+def test_two_paths_that_meet_in_some_row_are_a_leak(feature, input, verdict):
+    log = write("log.jsonl", [chat("Be brief.", "Tap?", "keep"), chat("Fan?", "drop")])
+    assert "into the frozen input" in refused(feature, log, "--input", input, "--verdict", verdict)
+
+
+def test_a_chat_of_any_length_is_shown_its_question_and_its_reply(feature):
+    log = write(
+        "log.jsonl", [chat("Be brief.", "Tap?", "keep"), chat("Hello", "Hi.", "Go on", "Fan?", "drop")]
+    )
+    assert "log.jsonl --input 'messages[-2].content' --verdict 'messages[-1].content'" in refused(
+        feature, log
+    )
+
+
+def test_batches_of_spans_on_lines_are_shown_as_spans(feature):
+    batch = {"resourceSpans": [{"scopeSpans": [{"spans": [{"attributes": ATTRIBUTES}] * 3}]}]}
+    assert "--rows 'resourceSpans[*].scopeSpans[*].spans'" in refused(
+        feature, write("log.jsonl", [batch] * 2)
+    )

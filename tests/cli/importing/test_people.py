@@ -49,14 +49,14 @@ def test_rows_without_ids_still_make_a_contest_and_the_summary_names_the_flag(fe
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("1,Tap drips,keep,ana,keep", '"ana" gave two different labels to the item on line 2'),
+        ("1,Tap drips,keep,ana,keep", '"ana" gave item "1" two labels'),
         (
             "1,Tap drips,drop,cy,keep",
-            "line 8 are about one item, but differ in what the model said",
+            "line 8: this row and line 2 are about one item, but differ in what the model said",
         ),
         (
             "1,Tap leaks,keep,cy,keep",
-            "line 8 are about one item, but differ in what the model saw",
+            "line 8: this row and line 2 are about one item, but differ in what the model saw",
         ),
         ("1,Tap drips,keep,,keep", 'line 8: this row has a label, but "who" holds no name'),
     ],
@@ -153,7 +153,7 @@ def test_where_picks_among_the_labels_of_a_row(feature, labels, judgement, where
 def test_a_label_on_a_row_without_input_is_never_lost_in_silence(feature):
     log = write("log.csv", "text,model,who,label\nTap drips,keep,ana,drop\n,,bo,keep\n")
     assert "line 3: this row has a person's label" in refused(feature, log, *JUDGED, "--annotator", "who")
-    assert "1 row with no input was not used, as on line 3" in demur("import", "f", log, *JUDGED).stdout
+    assert "line 3: This row has no input, so its label" in demur("import", "f", log, *JUDGED).stdout
 
 
 def test_a_persons_row_may_lack_its_input_only_if_every_row_of_that_call_does(feature):
@@ -181,7 +181,7 @@ def test_nan_is_an_empty_cell(feature):
         (("--correct", "votes[0]", "--correct", "votes[1]"), "'--correct': give it once"),
         (("--where", "votes[*]=keep"), "to pick among labels"),
         (("--judgement", "votes[0]", "--annotator", "votes"), "Name the one field that says who"),
-        (("--annotator", "votes"), "--annotator says who gave a label"),
+        (("--annotator", "votes"), "--annotator needs a column"),
     ],
 )
 def test_flags_that_confuse_people_are_refused(feature, flags, message):
@@ -210,7 +210,7 @@ def test_wrong_only_flags_where_it_does_not_say_what_is_right(client):
 
 def test_another_word_for_wrong_must_be_mapped(feature):
     log = write("log.csv", "id,text,model,ok,why\n1,Tap,keep,bad,\n")
-    assert "is neither yes nor no" in refused(feature, log, *CORRECT)
+    assert 'is not one of "yes", "no"' in refused(feature, log, *CORRECT)
     assert "doing nothing" in refused(feature, log, *CORRECT, "--map", "ignored=no")
     assert imported(log, *CORRECT, "--map", "bad=no")["disagreements"] == 1
 
@@ -235,4 +235,4 @@ def test_a_thumbs_down_is_asked_about_first_and_is_never_a_case(feature):
 
 def test_a_note_that_the_store_would_refuse_is_refused_first(feature):
     log = write("log.csv", f"id,text,model,ok,why\n1,Tap,keep,no,{'x' * 4001}\n")
-    assert 'line 2: the note in "why" is longer than 4,000' in refused(feature, log, *CORRECT)
+    assert "line 2: the note is longer than 4,000" in refused(feature, log, *CORRECT)

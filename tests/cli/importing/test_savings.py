@@ -107,7 +107,7 @@ def test_a_long_cell_is_whole():
 
 
 def test_a_guessed_encoding_is_mentioned_and_another_can_be_named():
-    assert "Windows-1252" in read(SAVINGS["windows-1252"], **COLUMNS).findings.notes[0]
+    assert "Windows-1252" in next(iter(read(SAVINGS["windows-1252"], **COLUMNS).findings.notes))
     assert read("text,model\nПривет,skip\n".encode("cp1251"), encoding="cp1251").items[0]["text"] == "Привет"
 
 
@@ -124,23 +124,23 @@ def test_a_guessed_encoding_is_mentioned_and_another_can_be_named():
         ('text,model\n"a" b,skip\n', "line 2: text follows a closing quote"),
         ("text,model,model\na,skip,comment\n", 'two columns are named "model"'),
         ("text,Model,MODEL\na,skip,comment\n", 'two columns are named "model"'),
-        ("txet,model\na,skip\n", 'has no column "text". Its header, on line 1, has "txet", "model"'),
+        ("txet,model\na,skip\n", 'has no column "text" in its header, on line 1.*txet'),
         ("a,skip\nb,skip\n", 'has no column "text" or "model"'),
         ("", "is empty"),
-        (b"PK\x03\x04....", "spreadsheet workbook"),
+        (b"PK\x03\x04....", "no sound xlsx workbook"),
         (gzip.compress(b"text,model\na,skip\n")[:-9], "unfinished gzip"),
         ('{"text": "a", "model": "skip"}\n{"text": "b", "mo', "line 2: .*(cut short|Unterminated)"),
         ('[{"text": "a", "model": "skip"}', "cut short"),
         ('[{"text": "a", "model": "skip"},\n]', "line 2: not valid JSON.*comma"),
         ('[{"text": "a", "model": "skip"},\n7]', "row 2: 7 is not a row"),
         ('{"text": "a", "model": "skip"}\n// end', "line 2: .*no comments"),
-        ('{"old": [{"text": "a"}], "new": [{"text": "b"}]}', 'several lists of rows, under "old", "new"'),
+        ('{"old": [{"text": "a"}], "new": [{"text": "b"}]}', 'several lists of rows.*"old", "new"'),
         (
             '[{"vars": {"text": "a"}, "model": "skip"}]',
-            'no row has "text". The first has "vars.text", "model"',
+            'no row has "text".*vars.text',
         ),
         ('{"text": {"0": "a"}, "model": {"0": "skip"}}', 'orient="records"'),
-        ('{"text": "a", "model": {"label": "skip"}}', "Name the field inside it"),
+        ('{"text": "a", "model": {"label": "skip"}}', "Name a field inside it"),
         ('[{"text": ' + "[" * 5000, "nested more than"),
     ],
 )
@@ -151,6 +151,7 @@ def test_an_unsound_file_is_refused(content, message):
 
 def test_one_run_names_several_errors_but_not_thousands():
     with pytest.raises(InputError) as refusal:
-        read("text,model,p\n" + "a,skip,high\n" * 1000, confidence="p")
-    assert str(refusal.value).count('"high" is not a number') == 10
+        read("text,model,p\n" + "".join(f"a,skip,high {n // 50}\n" for n in range(1000)), confidence="p")
+    assert str(refusal.value).count("is not a number") == 10
+    assert 'line 2 (and 49 more): in "p", "high 0"' in str(refusal.value)
     assert "There may be more" in str(refusal.value)

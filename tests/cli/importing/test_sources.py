@@ -8,7 +8,7 @@ from datetime import date
 import pytest
 
 from cli.importing.scene import checks_of_cases, flagged, numbers, write, write_workbook
-from demur_cli.importing.formats.workbook import MAX_EXPANDED_BYTES
+from demur_cli.importing.spreadsheets import MAX_EXPANDED_BYTES
 from support.command import demur
 from support.logs import declare
 from support.shared import ROOT

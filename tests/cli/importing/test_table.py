@@ -56,7 +56,7 @@ def test_a_label_cannot_be_frozen_by_a_second_spelling_of_its_path():
 def test_a_title_from_outside_the_input_is_mentioned():
     result = read("name,text,model\nOne,a,skip\n", title="name")
     assert result.items == [{"id": "1", "text": "a", "title": "One"}]
-    assert "frozen as each item's title" in result.findings.notes[0]
+    assert "frozen as each item's title" in next(iter(result.findings.notes))
 
 
 def test_paths_reach_nested_fields_lists_and_json_in_strings():
@@ -98,7 +98,7 @@ def test_a_row_without_input_is_counted_and_an_empty_verdict_is_a_failure():
 
 
 def test_a_column_with_no_verdict_at_all_is_the_wrong_column():
-    with pytest.raises(InputError, match=r'no value in "model" is one of the verdicts.*"4", "2".*--map'):
+    with pytest.raises(InputError, match=r'no value in "model" fits this feature.*"4", "2".*--map'):
         read("text,model\na,4\nb,2\n")
 
 
@@ -114,7 +114,7 @@ def test_ambiguous_wins_over_a_verdict_of_the_same_name():
 
 def test_an_unknown_label_is_refused_by_name():
     with pytest.raises(
-        InputError, match=r'line 3: the label "maybe" in "human" \(2 rows\).*--map.*--ambiguous'
+        InputError, match=r'line 3 \(and 1 more\): the label "maybe" in "human".*--map.*--ambiguous'
     ):
         labelled("skip", "maybe", "maybe")
 
@@ -123,7 +123,7 @@ def test_a_map_matches_whole_values_in_both_columns():
     result = read(
         "text,model,human\na,Reply,REPLY\nb,reply later,skip\n",
         judgement="human",
-        maps=(("reply", "comment"),),
+        map=(("reply", "comment"),),
     )
     assert result.outputs == [{"verdicts": {"1": "comment"}}, {"verdicts": {"1": "reply later"}}]
     assert result.answers[0]["answer"] == "agreed"
@@ -132,16 +132,16 @@ def test_a_map_matches_whole_values_in_both_columns():
 @pytest.mark.parametrize("word", ["ignored", "Ignore", "no_action", "Not read", "deferred", "n/a", ""])
 def test_doing_nothing_cannot_be_mapped_to_a_verdict(word):
     with pytest.raises(InputError, match=r"doing nothing is no answer about the rule"):
-        labelled(word, verdict="comment", maps=((word, "skip"),))
+        labelled(word, verdict="comment", map=((word, "skip"),))
 
 
 def test_the_model_may_use_a_do_nothing_word():
-    result = labelled("comment", verdict="ignore", verdict_maps=(("ignore", "skip"),))
+    result = labelled("comment", verdict="ignore", map_verdict=(("ignore", "skip"),))
     assert result.outputs == [{"verdicts": {"1": "skip"}}]
 
 
 def test_behaviour_makes_actions_only():
-    result = labelled("ignored", verdict="comment", behaviour="human", maps=(("ignored", "skip"),))
+    result = labelled("ignored", verdict="comment", behaviour="human", map=(("ignored", "skip"),))
     assert (result.answers, result.actions) == ([], [{"item": "1", "did": "skip"}])
 
 
@@ -150,8 +150,8 @@ def test_behaviour_makes_actions_only():
     [
         ({"judgement": "human", "behaviour": "did"}, "not both"),
         ({"judgement": "model"}, "cannot be both"),
-        ({"maps": (("x", "reply"),)}, '"reply", which is not a verdict'),
-        ({"maps": (("x", "skip"), ("X", "comment"))}, "mapped to two verdicts"),
+        ({"map": (("x", "reply"),)}, '"reply", which is not a verdict'),
+        ({"map": (("x", "skip"), ("X", "comment"))}, "mapped to two verdicts"),
     ],
 )
 def test_flags_that_cannot_hold_are_refused(columns, message):
@@ -163,7 +163,7 @@ def test_where_takes_any_value_of_a_column_and_every_column():
     log = "text,model,site,day\na,skip,A,1\nb,skip,b,1\nc,skip,c,1\nd,skip,a,2\n"
     result = read(log, where=(("site", "a"), ("site", "b"), ("day", "1")))
     assert ([item["text"] for item in result.items], result.findings.counts.filtered) == (["a", "b"], 2)
-    with pytest.raises(InputError, match=r'no row passes --where. "site" holds values such as "A", "b"'):
+    with pytest.raises(InputError, match=r'no row passes --where. Some have "site=A", "site=b"'):
         read(log, where=(("site", "z"),))
 
 
@@ -236,9 +236,9 @@ def test_a_missing_verdict_in_a_group_is_never_read_as_an_answer():
 @pytest.mark.parametrize(
     ("row", "message"),
     [
-        ("mon,a,Q,four,omit,1", 'line 2 and line 5 are in one group and share the id "a"'),
-        ("mon,c,S,four,omit,1", "line 2 and line 5 are in one group but differ in their context"),
-        (",c,Q,four,omit,1", 'line 5: "day" is empty'),
+        ("mon,a,Q,four,omit,1", "line 5: this row and line 2 are about one item, but differ"),
+        ("mon,c,S,four,omit,1", "line 2 and line 5 differ in context"),
+        (",c,Q,four,omit,1", "line 5: the column of --group is empty"),
     ],
 )
 def test_rows_that_cannot_be_one_call_are_refused(row, message):
