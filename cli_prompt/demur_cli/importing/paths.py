@@ -68,7 +68,7 @@ def starts_in(path: str, names: Iterable[str]) -> bool:
 def contains(outer: str, inner: str) -> bool:
     """Return whether two paths are the same, or the first leads to something that holds the second."""
     for outer_step, inner_step in zip(steps_of(outer), steps_of(inner), strict=False):
-        may_be_last = inner_step == "-1" or inner_step.isdecimal()
+        may_be_last = inner_step == "-1" or not inner_step.startswith("-")
         if inner_step == EVERY or (outer_step == _ALL_BUT_LAST and not may_be_last):
             return True
         if fold_name(outer_step) != fold_name(inner_step):

@@ -28,6 +28,8 @@ def test_all_but_the_last_entry_can_be_frozen_but_not_all(feature):
     verdict = ("--verdict", "messages[-1].content")
     assert item_of(chat("Fan?", "drop"), "--input", "messages=messages[:-1]", *verdict) == chat("Fan?")
     assert "into the frozen input" in refused(feature, "log.jsonl", "--input", "all=messages", *verdict)
+    picked = ("--input", "messages=messages[:-1]", "--verdict", "messages[content=drop].content")
+    assert item_of(chat("Fan?", "drop"), *picked) == chat("Fan?")
 
 
 def test_a_sign_tells_two_indexes_apart(feature):
