@@ -10,6 +10,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import copy_context
 from functools import partial
+from queue import SimpleQueue
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
 from demur import forks
@@ -26,6 +27,8 @@ _IDLE_SECONDS = 5.0  # a background thread ends after this long with nothing pla
 _THREADS_PER_POOL = 32
 
 _pools: forks.PerProcess[dict[str, ThreadPoolExecutor]] = forks.PerProcess(dict)
+# The inbox of each thread that has finished a call. Starting a new one for every call would be slower.
+_idle_inboxes: forks.PerProcess[list[SimpleQueue[Callable[[], None]]]] = forks.PerProcess(list)
 
 
 class Background:
@@ -81,7 +84,7 @@ def _start_thread(name: str, work: Callable[[], None]) -> bool:
 
 
 def run_within(seconds: float, work: Callable[[], T]) -> T:
-    """Run work in a thread of its own, and leave it behind with a TimeoutError after `seconds`."""
+    """Run work in another thread, and leave it behind with a TimeoutError after `seconds`."""
     future: Future[T] = Future()
     context = copy_context()
 
@@ -91,9 +94,20 @@ def run_within(seconds: float, work: Callable[[], T]) -> T:
         except Exception as error:
             future.set_exception(error)
 
-    if not _start_thread("demur-request", run):
-        run()
+    try:
+        inbox = _idle_inboxes.get().pop()
+    except IndexError:
+        inbox = SimpleQueue()
+        if not _start_thread("demur-request", partial(_serve, inbox)):
+            return work()
+    inbox.put(run)
     return future.result(seconds)
+
+
+def _serve(inbox: SimpleQueue[Callable[[], None]]) -> None:
+    while True:
+        inbox.get()()
+        _idle_inboxes.get().append(inbox)
 
 
 def running_loop() -> "asyncio.AbstractEventLoop | None":
