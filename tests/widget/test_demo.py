@@ -27,19 +27,14 @@ def test_a_click_in_the_product_becomes_a_case_without_leaving_the_browser(host,
     page = host.page
     with Terminal("demo", "--web", env=env, size=(140, 40)) as terminal:
         page.goto(terminal.wait_for(ADDRESS)[0])
-        host.widget(-1).open().click("The shop's TLS certificate expires tonight", says="Saved. Thanks.")
+        host.widget(-1).open().click("I am so done with our billing service", says="Saved. Thanks.")
         page.get_by_role("link", name="Confirm it as a reviewer").click()
         page.get_by_role("button", name="Confirm report").click()
         expect(page.get_by_role("status")).to_contain_text("Kept as a case")
-        page.go_back()
-        page.get_by_role("link", name="See the case").click()
-        expect(page.get_by_role("heading", level=2)).to_have_text(
-            "The shop's TLS certificate expires tonight"
-        )
-        assert axe_violations(page) == []
         terminal.press("c-c", until="1 case, as demur export")
         assert terminal.wait_for_exit() == 0
-    assert '@demur.watch("brief", rule=RULE, items="messages", selection="ids")' in terminal.text
+    assert '@demur.watch("brief", rule=RULE, items="threads", kind="selection")' in terminal.text
+    assert "item    I am so done with our billing service" in terminal.text
 
 
 def test_without_a_terminal_it_serves_an_accessible_page_until_it_is_terminated(host, env):
@@ -47,7 +42,7 @@ def test_without_a_terminal_it_serves_an_accessible_page_until_it_is_terminated(
     with subprocess.Popen([DEMUR, "demo", "--web"], env={**os.environ, **env}, text=True, **pipes) as demo:
         try:
             host.page.goto(ADDRESS.search(demo.stdout.readline())[0])
-            host.page.get_by_role("button", name="Dismiss Vote").click()
+            host.widget(1).open()
             expect(host.widget(1).card).to_be_visible()
             for scheme in ("light", "dark"):
                 host.page.emulate_media(color_scheme=scheme)
@@ -63,4 +58,7 @@ def test_without_a_terminal_it_serves_an_accessible_page_until_it_is_terminated(
 def test_a_port_that_is_taken_is_named(env):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
-        assert f"port {port}" in demur("demo", "--web", "--port", port, env=env, code=2).stderr
+        assert (
+            f"Port {port} is in use"
+            in demur("demo", "--web", "--port", port, env=env, code=1, process=True).stderr
+        )

@@ -5,13 +5,13 @@ from typing import Unpack
 
 import click
 
-from demur import Client, Feature
+from demur import Client
 from demur.domain import limits
 from demur.domain.errors import InputError, NotFoundError
 from demur_cli import exit_codes
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import print_json
-from demur_cli.review_ui.lists import ReviewQuery, fetch_list, word_list
+from demur_cli.review_ui.lists import ReviewQuery, word_list
 from demur_cli.review_ui.run import print_next_steps, print_summary, run_review
 from demur_cli.terminal.screen import require_terminal
 
@@ -27,16 +27,10 @@ from demur_cli.terminal.screen import require_terminal
 @click.option("--since", metavar="SPAN", help="How far back to look: 90m, 12h, 7d, 2w or all. [default: 7d]")
 @click.option("--deferred", is_flag=True, help="Return to the items that you deferred.")
 @click.option("--contested", is_flag=True, help="Go through the items on which reviewers differ.")
-@click.option(
-    "--rule-changed", is_flag=True, help="Go through the cases that were judged under an older rule."
-)
+@click.option("--rule-changed", is_flag=True, help="Go through cases judged under an older rule.")
 @click.option("--mine", is_flag=True, help="List your answers, the newest first.")
-@click.option(
-    "--overlap", is_flag=True, help="Include items that others have answered, without their answers."
-)
-@click.option(
-    "--case", metavar="ID", help="Reopen the item behind a case, to change or take back the answer."
-)
+@click.option("--overlap", is_flag=True, help="Also ask what others answered, without showing how.")
+@click.option("--case", metavar="ID", help="Reopen the item behind a case, to change its answer.")
 @click.option("--find", metavar="TEXT", help="List the held items that have these words, answered or not.")
 @click.option("--decision", metavar="ID", help="List what one decision showed, in its order.")
 @click.option("--domain", metavar="D", help="Keep to one domain.")
@@ -56,9 +50,14 @@ def command(name: str | None, as_json: bool, **query: Unpack[ReviewQuery]) -> in
     )
     client = connect()
     summaries = []
-    for feature_name in _features_to_review(client, name, query):
+    for feature_name in [name] if name else _feature_names(client):
         feature = client.feature(feature_name)
-        result = run_review(feature, query)
+        try:
+            result = run_review(feature, query)
+        except NotFoundError:
+            if name:
+                raise
+            continue  # The case or the decision may be another feature's.
         summaries.append(result.summary)
         if not as_json:
             print_summary(result.summary, query)
@@ -66,6 +65,9 @@ def command(name: str | None, as_json: bool, **query: Unpack[ReviewQuery]) -> in
         if result.left_early or result.summary.unsaved:
             break
 
+    if not summaries:
+        title, _ = word_list(query)
+        raise NotFoundError(f"No feature has the {title}. Name the feature to see why.")
     if as_json and name is None:
         print_json({"reviews": [asdict(summary) for summary in summaries]})
     elif as_json:
@@ -75,25 +77,10 @@ def command(name: str | None, as_json: bool, **query: Unpack[ReviewQuery]) -> in
     return exit_codes.OK
 
 
-def _features_to_review(client: Client, name: str | None, query: ReviewQuery) -> list[str]:
-    """List the feature that was named, or else those that have the case or decision, or else all of them."""
-    if name is not None:
-        return [name]
+def _feature_names(client: Client) -> list[str]:
     names = [feature["name"] for feature in client.features()]
     if not names:
         raise InputError(
             "This store has no feature yet. Declare one with demur feature, check --url, or try demur demo."
         )
-    if (query["case"] is None and query["decision"] is None) or len(names) == 1:
-        return names
-    with_items = [candidate for candidate in names if _has_items(client.feature(candidate), query)]
-    if not with_items:
-        raise NotFoundError(f"No feature has the {word_list(query).title}. Name the feature to see why.")
-    return with_items
-
-
-def _has_items(feature: Feature, query: ReviewQuery) -> bool:
-    try:
-        return bool(fetch_list(feature, query)["items"])
-    except NotFoundError:
-        return False
+    return names

@@ -15,8 +15,8 @@ from demur_cli.output import one_line, print_err, print_out
 
 
 @contextmanager
-def temporary_store() -> Iterator[Client]:
-    """Give the demo a database and a spool of its own, say where they are, and delete them afterwards."""
+def temporary_store(example: str) -> Iterator[Client]:
+    """Give the demo a database and a spool of its own. Afterwards, delete them and print an example."""
     usual_spool = os.environ.get("DEMUR_SPOOL", "")
     with tempfile.TemporaryDirectory(prefix="demur-demo-") as folder:
         path = Path(folder) / "demo.db"
@@ -27,16 +27,13 @@ def temporary_store() -> Iterator[Client]:
                 yield client
         finally:
             os.environ["DEMUR_SPOOL"] = usual_spool
-
-
-def cases_in_force(feature: Feature) -> list[Case]:
-    """Read the cases that have not been withdrawn."""
-    return [Case.from_json(line) for line in feature.cases() if not is_withdrawal(line)]
+    print_err("\nThe demo's database is gone. To use Demur, watch the function that calls")
+    print_err(f"your model:\n\n{example}")
 
 
 def show_cases(feature: Feature) -> None:
     """Print each case that is in force."""
-    cases = cases_in_force(feature)
+    cases = [Case.from_json(line) for line in feature.cases() if not is_withdrawal(line)]
     if not cases:
         print_out("\nNo case: only a real disagreement or a pin is kept, and all else expires.")
         return

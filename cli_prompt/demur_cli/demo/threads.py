@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 import demur
 from demur_cli.demo import show_cases, temporary_store
-from demur_cli.output import print_err, print_out
+from demur_cli.output import print_out
 from demur_cli.review_ui.lists import ReviewQuery
 from demur_cli.review_ui.run import print_summary, run_review
 from demur_cli.review_ui.screen import ReviewScreen
@@ -19,13 +19,8 @@ Upvote a solid write-up on those topics.
 Skip all else, and anything that is selling."""
 
 READER = "Maintains a job queue on Postgres. Has ten minutes a morning."
-
-
 _ITEMS_TO_ASK = 7
-_OWN_FEATURE = """
-The demo's database is gone. To use Demur, watch the function that calls
-your model:
-
+_OWN_FEATURE = """\
   @demur.watch("threads", rule=RULE, items="threads", verdict="action")
   def judge(threads: list[Thread], reader: str) -> list[Judgement]: ...
 
@@ -72,7 +67,6 @@ _SCENES = [
         ),
         Judgement("comment", 0.93, "An unanswered question about claiming jobs in Postgres."),
         tip="You passed this over for lack of time. The model was right, so press a.",
-        keys="a",
     ),
     _Scene(
         Thread(
@@ -121,37 +115,24 @@ _SCENES = [
         tip="The model hid this. Read to the end, though: should it have? Press x.",
         keys="x1",
     ),
-    _Scene(
-        Thread(
-            "t6", "Show us your desk, winter edition", "Two monitors, one cat, no room for the keyboard.", 112
-        )
-    ),
+    _Scene(Thread("t6", "Show us your desk, winter edition", "Two monitors and one cat.", 112)),
     _Scene(Thread("t7", "Which CSS framework for an admin panel?", "Five users. It only has to work.", 14)),
     _Scene(Thread("t8", "Who is hiring this month?", "Post the role, the stack and the salary range.", 87)),
-    _Scene(
-        Thread("t9", "Tabs won. Here is the data.", "I counted the indents in ten thousand projects.", 240)
-    ),
-    _Scene(Thread("t10", "A good keyboard for sore wrists?", "Split or not, as long as it is quiet.", 35)),
-    _Scene(Thread("t11", "The meetup has moved to Thursday", "Same room, same pizza.", 3)),
+    _Scene(Thread("t9", "The meetup has moved to Thursday", "Same room, same pizza.", 3)),
 ]
+THREADS = [scene.thread for scene in _SCENES]
 _SCENE_BY_ID = {scene.thread.id: scene for scene in _SCENES}
 
 
 def play() -> None:
     """Record the invented morning, review it and print its cases. Without a terminal, a script answers."""
-    with temporary_store() as client:
+    with temporary_store(_OWN_FEATURE) as client:
         feature = _record_morning(client)
-        result = run_review(
-            feature,
-            ReviewQuery(limit=_ITEMS_TO_ASK),
-            tips={scene.thread.id: scene.tip for scene in _SCENES},
-            drive=screen.run if screen.has_terminal() else _answer_by_script,
-        )
+        result = run_review(feature, ReviewQuery(limit=_ITEMS_TO_ASK), _answer)
         print_summary(result.summary, ReviewQuery())
         if result.summary.unsaved or result.refusals:
             raise demur.UnavailableError("The demo could not save every answer, for the reason above.")
         show_cases(feature)
-    print_err(_OWN_FEATURE)
 
 
 def _record_morning(client: demur.Client) -> demur.Feature:
@@ -173,7 +154,7 @@ def _record_morning(client: demur.Client) -> demur.Feature:
         return [_SCENE_BY_ID[thread.id].judgement for thread in threads]
 
     with demur.recording(id="backend", domain="backend forum"):
-        judge([scene.thread for scene in _SCENES], READER)
+        judge(THREADS, READER)
     with demur.recording(id="databases", domain="databases forum"), suppress(TimeoutError):
         judge([Thread("d1", "LISTEN/NOTIFY or polling for a queue?", "We poll each second.", 2)], READER)
     judge.feature.flush()
@@ -181,8 +162,12 @@ def _record_morning(client: demur.Client) -> demur.Feature:
     return judge.feature
 
 
-def _answer_by_script(review_screen: ReviewScreen) -> None:
-    """Press the real review's keys, and print each tip and what was pressed."""
+def _answer(review_screen: ReviewScreen) -> None:
+    """Show the review with its tips. Without a terminal, press its keys and print what was pressed."""
+    if screen.has_terminal():
+        review_screen.tips = {scene.thread.id: scene.tip for scene in _SCENES}
+        screen.run(review_screen)
+        return
     print_out("There is no terminal, so this is a scripted morning. In one, you answer yourself.")
     print_out("A model has sorted some invented forum threads by this rule:\n")
     print_out(textwrap.indent(RULE, "  ") + "\n")

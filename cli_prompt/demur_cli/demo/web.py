@@ -1,95 +1,69 @@
 """`demur demo --web`: an invented product with the widget in it, and Demur mounted beside it."""
 
-import contextlib
 import logging
-import socket
-from wsgiref.types import WSGIApplication
+from contextlib import suppress
+from functools import partial
 
-from flask import Flask, get_template_attribute, render_template
+from flask import Flask, render_template
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
 from werkzeug.serving import make_server
 
 import demur
-from demur import Decision, Feature, InputError
 from demur.domain import clock
 from demur.store import keys
 from demur.store.migrate import open_database
-from demur_cli.demo import brief, cases_in_force, show_cases, temporary_store
+from demur_cli.demo import show_cases, temporary_store
+from demur_cli.demo.threads import READER, THREADS, Thread
 from demur_cli.output import print_err, print_out
 from demur_widget import render_selection
 
-_CONTENT_SECURITY_POLICY = (
-    "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; img-src data:; "
-    "require-trusted-types-for 'script'"
-)
-_HEADERS = {"Content-Security-Policy": _CONTENT_SECURITY_POLICY, "Cache-Control": "no-store"}
-_OWN_PRODUCT = """
-The demo's database is gone. To use Demur, watch the function that calls
-your model:
-
-  @demur.watch("brief", rule=RULE, items="messages", selection="ids")
-  def choose(messages: list[Message], reader: str) -> Brief: ...
+_RULE = "Include open questions and solid write-ups on queues, retries or Postgres. Omit what is selling."
+_OWN_PRODUCT = """\
+  @demur.watch("brief", rule=RULE, items="threads", kind="selection")
+  def choose(threads: list[Thread], reader: str) -> list[Thread]: ...
 
 To put the widget beside what it chose, see docs/embedding.md."""
 
 
 def run(port: int = 0) -> None:
     """Serve the brief on loopback until Ctrl-C, and then print its cases. Port 0 takes any free port."""
-    with temporary_store() as client:
-        watch = demur.watch(
-            "brief", rule=brief.RULE, public_rule=brief.RULE, items="messages", selection="ids", client=client
-        )
-        choose = watch(brief.choose)
-        with demur.recording() as decisions:
-            choose(brief.MESSAGES, brief.READER)
-        feature = choose.feature
-        feature.flush()
-        with open_database(client.url) as database:
-            link = keys.create_link(database, feature.name, "you", clock.DAY)
-        _serve(_create_product(feature, decisions[0], link.secret), port)
-        show_cases(feature)
-    print_err(_OWN_PRODUCT)
+    with temporary_store(_OWN_PRODUCT) as client:
+
+        @demur.watch("brief", rule=_RULE, public_rule=_RULE, items="threads", kind="selection", client=client)
+        def choose(threads: list[Thread], reader: str) -> list[Thread]:
+            return threads[:4]  # One of them is an advert, and the fifth is an open question.
+
+        with demur.recording(id="today"):
+            choose(THREADS, READER)
+        choose.feature.flush()
+
+        logging.getLogger("werkzeug").setLevel(logging.WARNING)  # It would print each request.
+        server = make_server("127.0.0.1", port, _create_product(choose.feature), threaded=True)
+        # The command line turns SIGTERM into a KeyboardInterrupt too, so the database is still removed.
+        with server, suppress(KeyboardInterrupt):
+            print_err("An invented morning brief, with the widget in it, is at:\n")
+            print_out(f"  http://127.0.0.1:{server.port}/")
+            print_err("\nFollow the steps at the top of that page, and press Ctrl-C when you are done.\n")
+            server.serve_forever()
+        show_cases(choose.feature)
 
 
-def _create_product(feature: Feature, decision: Decision, link_secret: str) -> Flask:
+def _create_product(feature: demur.Feature) -> Flask:
     """Create the product's application, with Demur mounted as any Flask application could mount it."""
     app = Flask(__name__)
-    app.jinja_env.globals["review_address"] = f"/demur/review#{link_secret}"
-    stored = feature.decision(decision.id)
+    stored = feature.decision("today")
+    with open_database(feature.client.url) as database:
+        link = keys.create_link(database, feature.name, "you", clock.DAY)
 
     @app.get("/")
-    def page() -> tuple[str, dict[str, str]]:
+    def page() -> str:
         """Render the brief."""
-        ticket = feature.ticket(decision.id, viewer="you", show_hidden=True)
-        story = get_template_attribute("page.html", "story")
-        stories = render_selection(
-            stored["input"], stored["output"], ticket=ticket, missing=True, content=story
+        ticket = feature.ticket("today", viewer="you", show_hidden=True)
+        render = partial(render_selection, stored["input"], stored["output"], ticket=ticket, missing=True)
+        return render_template(
+            "brief.html", render_stories=render, review_address=f"/demur/review#{link.secret}"
         )
-        return render_template("brief.html", stories=stories, **stored), _HEADERS
 
-    @app.get("/cases")
-    def cases_page() -> tuple[str, dict[str, str]]:
-        """Render the cases that the review has made."""
-        return render_template("cases.html", cases=cases_in_force(feature)), _HEADERS
-
-    mounts: dict[str, WSGIApplication] = {"/demur": feature.client.wsgi_app()}
-    app.wsgi_app = DispatcherMiddleware(app.wsgi_app, mounts)  # type: ignore[method-assign]
+    with_demur = DispatcherMiddleware(app.wsgi_app, {"/demur": feature.client.wsgi_app()})
+    app.wsgi_app = with_demur  # type: ignore[method-assign]
     return app
-
-
-def _serve(app: WSGIApplication, port: int) -> None:
-    """Serve the application until Ctrl-C, or until the process is told to end."""
-    logging.getLogger("werkzeug").setLevel(logging.WARNING)  # It would print each request.
-    try:
-        listener = socket.create_server(("127.0.0.1", port))
-    except OSError as error:
-        raise InputError(f"Cannot listen on port {port}: {error}. Choose another port.") from None
-    # The command line turns SIGTERM into a KeyboardInterrupt too, so the temporary database is still removed.
-    with listener, contextlib.suppress(KeyboardInterrupt):
-        server = make_server("127.0.0.1", port, app, threaded=True, fd=listener.fileno())
-        print_err("An invented morning brief, with the widget in it, is at:\n")
-        print_out(f"  http://127.0.0.1:{server.port}/")
-        print_err("\nClick “Not right?” or “Something missing?”.")
-        print_err("Then follow the page's link to the review, and confirm one as a case.")
-        print_err("Press Ctrl-C when you are done.\n")
-        server.serve_forever()

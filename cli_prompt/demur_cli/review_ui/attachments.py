@@ -1,5 +1,6 @@
 """The files and links in an item: naming them, and opening them safely. Opening asserts nothing (law 2)."""
 
+import atexit
 import base64
 import os
 import re
@@ -8,12 +9,10 @@ import sys
 import tempfile
 import threading
 import webbrowser
-from collections.abc import Iterator
 from pathlib import Path
 
 from demur import Feature
 from demur.domain.errors import InputError
-from demur.domain.inputs import is_file
 from demur.domain.jsontext import Json
 
 _LEFT_OUT = re.compile(r"[^,]*;demur-file=(?P<number>\d+);")  # The queue gives a large file only a number.
@@ -33,20 +32,6 @@ _SIGNATURES = {
 }
 # A process of its own, without a terminal, so that no browser can draw over the review or take its keys.
 _OPEN = "import sys, webbrowser; webbrowser.open_new_tab(sys.argv[1])"
-
-_copies: list[Path] = []  # Only their owner can read them, and they go when the review ends.
-
-
-def files_in(value: Json, name: str = "") -> Iterator[tuple[str, str]]:
-    """Yield each file in a value, at any depth, with the name that it stands under."""
-    if isinstance(value, dict):
-        for key, part in value.items():
-            yield from files_in(part, key)
-    elif isinstance(value, list):
-        for part in value:
-            yield from files_in(part, name)
-    elif is_file(value):
-        yield name, value
 
 
 def is_text_file(file: str) -> bool:
@@ -75,7 +60,7 @@ def open_file(content: bytes) -> None:
     suffix = suffixes[0] if suffixes else ".bin"
     try:
         with tempfile.NamedTemporaryFile(prefix="demur-", suffix=suffix, delete=False) as copy:
-            _copies.append(Path(copy.name))
+            atexit.register(Path(copy.name).unlink, missing_ok=True)
             copy.write(content)
     except OSError as error:
         raise InputError(f"The file could not be copied to be opened: {error}") from None
@@ -91,12 +76,6 @@ def open_address(address: str) -> None:
     except webbrowser.Error:
         raise InputError(f"No browser was found. Set BROWSER, or open it yourself: {address}") from None
     threading.Thread(target=_run_browser, args=(address,), name="demur-browser", daemon=True).start()
-
-
-def remove_copies() -> None:
-    """Delete the copies of the files that were opened."""
-    while _copies:
-        _copies.pop().unlink(missing_ok=True)
 
 
 def _run_browser(address: str) -> None:

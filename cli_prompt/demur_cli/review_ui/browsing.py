@@ -1,67 +1,57 @@
 """The mode that a review starts in: moving through the list, and the keys that work there."""
 
 import operator
-from collections.abc import Iterator
 from functools import partial
 
 from demur.domain import limits
+from demur.domain.answers import AGREED, Answer
 from demur.domain.checks import pin_checks, read_checks
 from demur.domain.errors import InputError
 from demur.domain.fields import PROSE
 from demur_cli.formatting import count
 from demur_cli.review_ui import attachments, detail, wording
 from demur_cli.review_ui.item import Pin, ReviewItem
-from demur_cli.review_ui.lists import Triage
-from demur_cli.review_ui.prompts import Choosing, Key, Mode, Reading, TypingNote, ask_for_phrases
+from demur_cli.review_ui.prompts import Choosing, Key, Mode, Reading, ask_for_note, ask_for_phrases
 from demur_cli.review_ui.question import Question, choice_line
 from demur_cli.review_ui.reading import is_markdown, word_value
+from demur_cli.review_ui.session import ReviewSession
 from demur_cli.shapes import SHAPES
-from demur_cli.terminal.text import ALERT, KEY, QUIET, STRONG, Line, divider, labelled, paragraph
+from demur_cli.terminal.text import STRONG, Line, divider
 from demur_cli.terminal.widgets import LINE_KEYS, PAGE_KEYS, Pane, Picker, PickerOption
 
 _MOVES = {**LINE_KEYS, "home": -limits.QUEUE_ITEMS, "end": limits.QUEUE_ITEMS}
 _UNNAMED_SHAPE = "agreed"
 _EARLIER_LINES_IN_VIEW = 7  # How much of the earlier turns shows above the question, once they are unfolded.
-_KEY_CELLS = 10
-_HELP = {
-    "On an item": {
-        "a": "Agree: the model followed the rule. On a viewer's report, this rejects the report.",
-        "x": "Disagree: shows the rule and asks about it.",
-        "- + e": "A call should not have been made, another should have, or an argument was wrong.",
-        "d Enter": "Defer. It asserts nothing, and --deferred brings the item back.",
-        "D": "Defer the rest of the list and finish.",
-        "u": "Undo the last thing that you did. Backspace takes back this item's answer, however old.",
-        "n": "Write a note on this item, before or after you answer.",
-        "p": "Pin an item that the model got right, as a case. Or remove its pin.",
-        "r": "Read the rule.",
-        "h m": "Show earlier turns and whole results, or a reply's Markdown as it was written.",
-        "o": "Open the item's file or link. That asserts nothing.",
-        "c": "Confirm a viewer's report, which adds it to your answer. For a note, you give the check.",
-        "g G": "Narrow the list to a group of reports or a domain. Or defer this item's group.",
-        "y w": "When the rule has changed: say that the answer still holds, or take it back.",
-        "f": "Where reviewers differ, make your answer the final one (admins).",
-        "↑ ↓ k j": "Move in the list. Space, ← →, PgUp and PgDn scroll the item.",
-        "!": "List the failed and invalid decisions.",
-        "q Ctrl-C": "Leave. Your answers are saved, and the rest stays unanswered.",
-    },
-    "After x": {
-        "0…9 /": "Choose a verdict or a field, or what a text must say. / finds one by name.",
-        "=": "On a scale: exactly this, and not at most or at least. It also works just after.",
-        "s": "Save your changes to fields, text or calls. Nothing else saves them.",
-        "a": "The model followed the rule; you just chose otherwise.",
-        "r": "Toggle: the model followed the rule, but the rule itself is wrong.",
-        "d Enter": "Defer, as Esc does. u goes back without a word.",
-        "↑ ↓ k j": "Scroll the rule.",
-    },
-}
+_HELP = """\
+On an item
+a         Agree that the model followed the rule, or reject a report.
+x         Disagree, which shows the rule and asks about it.
+- + e     Forbid a tool call, ask for another, or correct an argument.
+d Enter   Defer, which asserts nothing. D defers the rest and finishes.
+u         Undo. Backspace takes back this item's answer, however old.
+n p       Write a note. Pin a right answer as a case, or remove its pin.
+r h m     Show the rule, all that is folded, or a reply's Markdown.
+o         Open the item's file or link.
+c         Confirm a viewer's report, which adds it to your answer.
+g G       Narrow the list to a group of reports, or defer the group.
+y w       If the rule has changed, keep the answer or take it back.
+f         If reviewers differ, make your answer the final one (admins).
+↑ ↓ k j   Move in the list. Space, ← →, PgUp and PgDn scroll the item.
+! q       List the failed decisions, or leave. Your answers are saved.
+
+After x
+0…9 /     Choose a verdict, a field or words for a text. / searches.
+=         Make a score exact, before you choose it or just after.
+s         Save your changes to fields, text or calls. Nothing else does.
+a r       Agree after all, or say that the rule itself is wrong.
+d Enter   Defer, as Esc does. u goes back, and ↑ ↓ scroll the rule."""
 
 
 class Browsing(Mode):
     """The reviewer is on an item or at the end of the list, with no question open."""
 
-    def __init__(self, triage: Triage, item_pane: Pane) -> None:
-        super().__init__(triage.session)
-        self._triage = triage
+    def __init__(self, session: ReviewSession, item_pane: Pane) -> None:
+        self.session = session
         self._item_pane = item_pane
 
     def list_keys(self) -> list[Key]:
@@ -84,29 +74,45 @@ class Browsing(Mode):
     def _keys_at_end(self) -> list[Key]:
         finish = self.session.defer_the_rest
         keys = [Key("Enter", "finish", finish), Key("D", "", finish)]
-        if self._triage.is_narrowed:
-            keys = [Key("Enter", "back to the first list", self._triage.widen), Key("D", "finish", finish)]
+        if self.session.is_narrowed:
+            keys = [Key("Enter", "back to the first list", self.session.widen), Key("D", "finish", finish)]
         if self._direction:
             keys.append(Key("G", "defer the rest of the group"))
         return keys
 
     def _keys_on_item(self, item: ReviewItem) -> list[Key]:
         session = self.session
-        keys = [Key("a", "agree", session.agree)]
-        if item.reports:
-            keys = [Key("c", "confirm", self._confirm_report), Key("a", "reject", session.reject_report)]
-        keys.append(Key("x", "disagree", self._open_question))
-        if item.rule_change:
-            keys += [Key("y", "", session.reaffirm), Key("w", "", session.withdraw)]
+        keys = [key._replace(meaning="") for key in self._offers(item)]
         keys += [
+            Key("a", "" if item.reports else "agree", session.agree),
+            Key("x", "disagree", self._open_question),
             Key("d/Enter", "defer", session.defer),
             Key("D", "defer the rest", session.defer_the_rest),
             Key("Backspace/delete", "", session.take_back),
-            Key("r", "rule", lambda: Reading(self, "The rule", partial(paragraph, item.rule))),
+            Key("r", "rule", lambda: Reading(self, "The rule", item.rule)),
         ]
         if item.has_tools:
             keys.append(Key("-/+/e", "correct the calls"))
         return keys
+
+    def _offers(self, item: ReviewItem) -> list[Key]:
+        """List the choices about a report or a changed rule. "Agree" alone could mean with the viewer."""
+        session, answer = self.session, item.standing_answer
+        if item.reports:
+            confirming = "by saying what a right output must have…"
+            if checks := item.reports[0]["checks"]:
+                confirming = f"as a case: {wording.word_checks(item, checks)}"
+            rejecting = f"agree with the model: {wording.describe(item, Answer(AGREED))}"
+            if item.state.is_explicit or item.is_answered_by_another:
+                rejecting = "leave the answer as it is"
+            return [
+                Key("c", f"Confirm the report, {confirming}", self._confirm_report),
+                Key("a", f"Reject the report, and {rejecting}", session.reject_report),
+            ]
+        if item.rule_change and answer:
+            holds = Key("y", f"It still holds: {wording.describe(item, answer)}", session.reaffirm)
+            return [holds, Key("w", "Take back the answer, and its case", session.withdraw)]
+        return []
 
     def press_other(self, key: str) -> Mode | None:
         session = self.session
@@ -120,7 +126,7 @@ class Browsing(Mode):
         """List the keys that mean the same in the list and in the question."""
         session = self.session
         keys = [Key(key, "", partial(self._scroll, key)) for key in PAGE_KEYS]
-        keys.append(Key("n", "note", partial(TypingNote, mode)))
+        keys.append(Key("n", "note", partial(ask_for_note, mode)))
         if not session.at_end:
             item = session.current
             keys.append(Key("o", "open" if item.attachments else "", partial(self._ask_what_to_open, mode)))
@@ -131,8 +137,8 @@ class Browsing(Mode):
                 meaning = "final answer: on" if session.next_is_ruling else "final answer (admin)"
                 keys.append(Key("f", meaning, self._toggle_ruling))
         if session.unreviewable["latest"]:
-            keys.append(Key("!", "", lambda: Reading(mode, "Decisions that failed", self._draw_failures)))
-        help_key = Key("?", "help", lambda: Reading(mode, "Help", _draw_help))
+            keys.append(Key("!", "", partial(self._list_failures, mode)))
+        help_key = Key("?", "help", lambda: Reading(mode, "Help", _HELP))
         return [*keys, help_key, Key("q", "leave", session.leave_early)]
 
     # Answering
@@ -183,7 +189,7 @@ class Browsing(Mode):
             options.append(PickerOption(0, None, "remove the pin", f"it is pinned as {state.pin.shape}"))
         picker = Picker(options, "type your own, or press a digit", allow_new=True)
         if not state.pin:
-            picker.highlight(0)  # so that Enter pins it
+            picker.cursor = 0  # so that Enter pins it
         return Choosing(self, "Agree, and pin it as a case. Name what it shows?", picker, self._pin)
 
     def _pin(self, shape: str | None) -> Mode | None:
@@ -214,7 +220,7 @@ class Browsing(Mode):
     @property
     def _direction(self) -> str | None:
         """The group that `G` defers: the one that is listed, or else the current item's."""
-        listed = self._triage.query.get("direction")
+        listed = self.session.query.get("direction")
         if listed or self.session.at_end:
             return listed
         return self.session.current.direction
@@ -222,20 +228,20 @@ class Browsing(Mode):
     def _defer_group(self) -> None:
         if not self._direction:
             raise InputError("G defers a group of reports, and this item is in none.")
-        self._triage.defer_group(self._direction)
+        self.session.defer_group(self._direction)
 
     def _ask_for_group(self) -> Mode:
         """List each group of reports with its count, and then the domains that the review has met."""
-        triage = self._triage
+        session = self.session
         options = []
-        if triage.is_narrowed:
-            options.append(PickerOption(0, triage.widen, "everything", "back to the first list"))
-        for number, group in enumerate(triage.read_waiting()["directions"], start=1):
+        if session.is_narrowed:
+            options.append(PickerOption(0, session.widen, "everything", "back to the first list"))
+        for number, group in enumerate(session.read_waiting()["directions"], start=1):
             remark = count(group["count"], "item") + (", deferred" if group["deferred"] else "")
-            narrow = partial(triage.narrow, group["direction"], triage.query.get("domain"))
+            narrow = partial(session.narrow, group["direction"], session.query.get("domain"))
             options.append(PickerOption(number, narrow, group["direction"], remark))
-        for domain in sorted({item.decision["domain"] or "" for item in self.session.listed_items} - {""}):
-            narrow = partial(triage.narrow, triage.query.get("direction"), domain)
+        for domain in sorted({item.decision["domain"] or "" for item in session.listed_items} - {""}):
+            narrow = partial(session.narrow, session.query.get("direction"), domain)
             options.append(PickerOption(None, narrow, domain, "a domain"))
         if not options:
             raise InputError("No report is waiting, and there is no domain to narrow to.")
@@ -274,65 +280,32 @@ class Browsing(Mode):
         if attachments.is_web_address(target):
             attachments.open_address(target)
         else:
-            content = attachments.read_file(
-                target, self.session.feature, self.session.current.queued["decision"]
-            )
+            decision = self.session.current.queued["decision"]
+            content = attachments.read_file(target, self.session.feature, decision)
             if attachments.is_text_file(target):
-                return Reading(mode, word_value(target), partial(paragraph, content.decode(errors="replace")))
+                return Reading(mode, word_value(target), content.decode(errors="replace"))
             attachments.open_file(content)
         self.session.hint(f"Opening {word_value(target)}")
         return None
 
-    # Drawing
+    def _list_failures(self, mode: Mode) -> Mode:
+        text = ""
+        for failure in self.session.unreviewable["latest"]:
+            status = failure["status"].replace("_", " ")
+            text += f"{failure['decision']} ({status})\n  {' '.join(failure['problems'])}\n\n"
+        text += "To keep a failed or invalid one as a case that requires a valid output:\n"
+        return Reading(
+            mode, "Decisions that failed", f"{text}  demur pin {self.session.feature.name} DECISION"
+        )
 
     def panel(self, width: int, height: int) -> list[Line]:
-        if self.session.at_end:
+        if self.session.at_end or not (offers := self._offers(self.session.current)):
             return []
         item = self.session.current
-        if item.reports:
-            return [
-                divider(width, [(STRONG, "By the rule, who is right?")]),
-                *self._draw_report_choices(item),
-            ]
-        answer = item.standing_answer
-        if item.rule_change and answer and not item.handled:
-            return [
-                divider(width, [(STRONG, "By today's rule, does it still hold?")]),
-                choice_line("y", f"It still holds: {wording.describe(item, answer)}"),
-                choice_line("w", "Take back the answer, and its case"),
-            ]
-        return []
-
-    def _draw_report_choices(self, item: ReviewItem) -> Iterator[Line]:
-        """Spell out what each key does. "Agree" alone could mean with the viewer."""
-        checks = item.reports[0]["checks"]
-        if checks:
-            yield choice_line("c", f"Confirm the report, as a case: {wording.word_checks(item, checks)}")
-        else:
-            yield choice_line("c", "Confirm the report, by saying what a right output must have…")
-        if item.state.is_explicit or item.is_answered_by_another:
-            yield choice_line("a", "Reject the report, and leave the answer as it is")
-        else:
-            yield choice_line(
-                "a", f"Reject the report, and agree with the model: {wording.word_agreement(item)}"
+        title = "By the rule, who is right?" if item.reports else "By today's rule, does it still hold?"
+        lines = [divider(width, [(STRONG, title)]), *(choice_line(key.names, key.meaning) for key in offers)]
+        if item.reports and not item.state.settled:  # The item's group is that of its first report.
+            lines.append(
+                choice_line("g", "List groups") + choice_line("G", f"Defer all of {self._direction}")
             )
-        yield [*choice_line("g", "List the groups"), *choice_line("G", f"Defer all of {self._direction}")]
-
-    def _draw_failures(self, width: int) -> Iterator[Line]:
-        """Draw the latest decisions that cannot be reviewed, with their problems."""
-        for failure in self.session.unreviewable["latest"]:
-            yield [(ALERT, failure["status"].replace("_", " ")), (STRONG, f"  {failure['decision']}")]
-            yield from paragraph(" ".join(failure["problems"]), width)
-            yield []
-        yield from paragraph(
-            "To keep a failed or invalid one as a case that requires a valid output:", width, QUIET
-        )
-        yield from paragraph(f"  demur pin {self.session.feature.name} DECISION", width)
-
-
-def _draw_help(width: int) -> Iterator[Line]:
-    for heading, meanings in _HELP.items():
-        yield []
-        yield [(STRONG, heading)]
-        for key, meaning in meanings.items():
-            yield from labelled([(KEY, key.ljust(_KEY_CELLS))], paragraph(meaning, width - _KEY_CELLS))
+        return lines

@@ -6,11 +6,10 @@ then the input with what was kept.
 
 import re
 from collections.abc import Iterator
-from difflib import SequenceMatcher
+from difflib import unified_diff
 from itertools import islice
 
-from demur.domain.conversation import Transcript
-from demur.domain.jsontext import JsonObject
+from demur.domain.conversation import Transcript, Turn
 from demur.domain.payloads import MarkKind, RuleChange
 from demur.domain.words import without_markdown
 from demur_cli.formatting import count
@@ -18,19 +17,7 @@ from demur_cli.output import one_line
 from demur_cli.review_ui import reading, wording
 from demur_cli.review_ui.item import ReviewItem, read_answer
 from demur_cli.review_ui.reading import LABEL_CELLS, View, labelled_lines, labelled_text
-from demur_cli.terminal.text import (
-    ACCENT,
-    DIFFERS,
-    GOOD,
-    PLAIN,
-    QUIET,
-    STRONG,
-    Line,
-    fit,
-    labelled,
-    paragraph,
-    wrap,
-)
+from demur_cli.terminal.text import ACCENT, DIFFERS, GOOD, PLAIN, QUIET, STRONG, Line, fit, paragraph
 
 # Blank lines that mark places in the body. A pane finds them by their identity.
 END_OF_EARLIER_TURNS: Line = []
@@ -41,8 +28,7 @@ _MARK_TEXTS: dict[MarkKind, tuple[str, str]] = {
     "flagged": ("Asked", "Someone asked for a look, with a thumbs-down or the like."),
     "versions_differ": ("Tried", "Another version decides it otherwise."),
 }
-_MAX_TITLE_LINES = 2
-_TITLE_CHARS = 2_000  # More than those lines can show, so that a huge title costs no time.
+_TITLE_CHARS = 2_000  # More than the heading can show, so that a huge title costs no time.
 _REPLY_LINES_KEPT_IN_VIEW = 2
 _MAX_TEXT_WIDTH = 110  # Longer lines are hard to read, however wide the terminal is.
 # A prompt is often one long line, which a comparison of lines would only repeat.
@@ -58,10 +44,8 @@ def caption(item: ReviewItem) -> str:
 
 def draw_heading(item: ReviewItem, width: int) -> list[Line]:
     """Draw what stays in place while the rest scrolls: the title, the verdict and the tools called."""
-    title_lines = _wrap_title(item, width)
-    if len(title_lines) > _MAX_TITLE_LINES:
-        title_lines[_MAX_TITLE_LINES - 1 :] = [fit(" ".join(title_lines[_MAX_TITLE_LINES - 1 :]), width)]
-    lines = [[(STRONG, text)] for text in title_lines]
+    title = _shown_title(item, width)
+    lines = list(paragraph(title, width, STRONG)) if title else []
     if item.spec.verdict or not item.is_judged:
         remarks = "".join(f" · {remark}" for remark in _remarks(item))
         lines += labelled_lines("Model", [[(_OUTPUT_STYLE, wording.word_output(item)), (QUIET, remarks)]])
@@ -80,11 +64,11 @@ def draw_start_of_reply(item: ReviewItem, width: int) -> list[Line]:
     return list(islice(labelled_text("Reply", start, width, ACCENT), _REPLY_LINES_KEPT_IN_VIEW))
 
 
-def _wrap_title(item: ReviewItem, width: int) -> list[str]:
-    """Wrap the title, up to one line more than is shown. That line tells that the title does not fit."""
+def _shown_title(item: ReviewItem, width: int) -> str:
+    """Cut the title to about two lines. A conversation's is its last turn, which only the body shows."""
     if item.transcript and "title" not in item.queued["fields"]:
-        return []  # The title is the last turn, which the body shows.
-    return list(islice(wrap(one_line(item.title[:_TITLE_CHARS]), width), _MAX_TITLE_LINES + 1))
+        return ""
+    return fit(item.title[:_TITLE_CHARS], width * 7 // 4)
 
 
 def _remarks(item: ReviewItem) -> Iterator[str]:
@@ -101,8 +85,9 @@ def _remarks(item: ReviewItem) -> Iterator[str]:
 def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
     """Draw the part that scrolls. Lines are made as they are needed, so that a huge item opens at once."""
     fields, context = item.inputs
-    if 0 < len(_wrap_title(item, width)) <= _MAX_TITLE_LINES:
-        fields = _without_title(fields, item.title)
+    title = _shown_title(item, width)
+    if fields.get("title") == title or list(fields.values()) == [title]:  # The heading shows it whole.
+        fields = {name: value for name, value in fields.items() if value != title}
     width = min(width, _MAX_TEXT_WIDTH)
     if item.rule_change:
         yield from _draw_rule_change(item.rule_change, width)
@@ -125,25 +110,25 @@ def draw_body(item: ReviewItem, width: int) -> Iterator[Line]:
     if item.spec.verdict and item.decision["prose"]:
         prose = reading.draw_prose(item.decision["prose"], width - LABEL_CELLS, item.view, ACCENT)
         yield from labelled_lines("Text", prose)
-    yield from labelled_lines("Selected", _draw_selection(item, width - LABEL_CELLS))
+    for number, (selected_id, title) in enumerate(item.selection.items(), start=1):
+        line = [(STRONG if selected_id == item.id else PLAIN, f"{number}. {title}")]
+        yield from labelled_lines("Selected" if number == 1 else "", [line])
     if item.decision["link"]:
         yield from labelled_text("Link", item.decision["link"], width, QUIET)
     yield from labelled_text("Id", f"{item.id} in decision {item.queued['decision']}", width, QUIET)
 
 
-def _without_title(fields: JsonObject, title: str) -> JsonObject:
-    """Leave out the field that the heading shows whole."""
-    if list(fields.values()) == [title]:
-        return {}
-    return {name: value for name, value in fields.items() if (name, str(value)) != ("title", title)}
-
-
 def _draw_transcript(transcript: Transcript, width: int, view: View, *, has_reply: bool) -> Iterator[Line]:
     """Draw the user's last turn and what followed it, under the earlier turns or a line that counts them."""
     earlier = transcript["turns"][: transcript["question"]]
+
+    def draw_turns(turns: list[Turn], view: View) -> Iterator[Line]:
+        for turn in turns:
+            lines = reading.draw_turn(turn, width - LABEL_CELLS, view)
+            yield from labelled_lines(turn["role"].capitalize(), lines)
+
     if earlier and view.unfolded:
-        for turn in earlier:
-            yield from reading.draw_turn(turn, width, view)
+        yield from draw_turns(earlier, view)
         yield END_OF_EARLIER_TURNS
     elif earlier:
         spoken = [turn for turn in earlier if turn["role"] != "system"]
@@ -153,8 +138,7 @@ def _draw_transcript(transcript: Transcript, width: int, view: View, *, has_repl
         yield [(QUIET, f"▸ h shows {' and '.join(folded)}")]
     if not has_reply:
         view = view._replace(unfolded=True)  # These turns are what the model judged.
-    for turn in transcript["turns"][transcript["question"] :]:
-        yield from reading.draw_turn(turn, width, view)
+    yield from draw_turns(transcript["turns"][transcript["question"] :], view)
 
 
 def _draw_output(item: ReviewItem, width: int) -> Iterator[Line]:
@@ -196,13 +180,9 @@ def _draw_people(item: ReviewItem, width: int) -> Iterator[Line]:
         yield from labelled_text("You", wording.describe(item, item.state.answer), width)
     if item.note:
         yield from labelled_text("Note", item.note, width)
-    if item.state.pin:
-        yield from labelled_text("Pinned", wording.word_pin(item, item.state.pin), width)
-
-
-def _draw_selection(item: ReviewItem, width: int) -> Iterator[Line]:
-    for number, (selected_id, title) in enumerate(item.selection.items(), start=1):
-        yield [(STRONG if selected_id == item.id else PLAIN, fit(f"{number}. {title}", width))]
+    if pin := item.state.pin:
+        kept = [wording.word_check(item, check) for check in pin.checks]
+        yield from labelled_text("Pinned", "; ".join([pin.shape, *kept]), width)
 
 
 def _draw_rule_change(change: RuleChange, width: int) -> Iterator[Line]:
@@ -211,17 +191,12 @@ def _draw_rule_change(change: RuleChange, width: int) -> Iterator[Line]:
     old, new = _sentences(change["old"]), _sentences(change["new"])
     if old == new:
         yield from labelled_text("", "Its words are the same.", width, QUIET)
-    for tag, old_start, old_end, new_start, new_end in SequenceMatcher(a=old, b=new).get_opcodes():
-        if tag != "equal":
-            yield from _draw_marked("−", old[old_start:old_end], DIFFERS, width)
-            yield from _draw_marked("+", new[new_start:new_end], GOOD, width)
+    for line in islice(unified_diff(old, new, n=0), 2, None):  # Its first two lines name files.
+        if line.startswith("-"):
+            yield from labelled_text("", f"− {line[1:]}", width, DIFFERS)
+        elif line.startswith("+"):
+            yield from labelled_text("", f"+ {line[1:]}", width, GOOD)
 
 
 def _sentences(rule: str) -> list[str]:
     return [" ".join(part.split()) for part in _BETWEEN_SENTENCES.split(rule) if part.strip()]
-
-
-def _draw_marked(mark: str, sentences: list[str], style: str, width: int) -> Iterator[Line]:
-    label = f"{mark} ".rjust(LABEL_CELLS + 2)
-    for sentence in sentences:
-        yield from labelled([(style, label)], paragraph(sentence, width - len(label), style))

@@ -4,23 +4,23 @@ import copy
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
 from demur.domain.checks import Check, check_for, correction, read_checks
+from demur.domain.conversation import Call
 from demur.domain.errors import InputError
 from demur.domain.evaluator import Relation
-from demur.domain.fields import CALLS, Choice, FieldSpec, equal_json, value_text
+from demur.domain.fields import CALLS, FieldSpec, equal_json, value_text
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.values import parse_typed
 from demur.domain.words import has_words
 from demur_cli.review_ui import wording
 from demur_cli.review_ui.item import ReviewItem
 from demur_cli.review_ui.prompts import Choosing, Key, Mode, Typing, ask_for_phrases
-from demur_cli.review_ui.reading import NO_VALUE, word_call, word_value
-from demur_cli.review_ui.wording import Place
+from demur_cli.review_ui.reading import NO_VALUE, Place, parts_of, word_call, word_place, word_value
 from demur_cli.terminal.widgets import Field, Picker, PickerOption, numbered_options
 
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_OnValue = Callable[[Json], Mode | None]  # Takes a corrected value. It may return the next mode.
 
 
 class Draft:
@@ -76,18 +76,23 @@ class Draft:
 def edit_field(parent: Mode, draft: Draft, field: FieldSpec) -> Mode:
     """Open the prompt that suits a field's type."""
     recorded = draft.item.value(field)
+    set_value = partial(_set_value, parent, draft, field)
     if field.form == "text":
         options = [PickerOption(1, False, "it must say…"), PickerOption(2, True, "it must not say…")]
         return Choosing(parent, field.name, Picker(options), partial(edit_text, parent, draft, field))
     if field.form == "set":
         return _toggle_values(parent, draft, field)
-    if field.choices is not None:
-        return _choose_value(parent, draft, field, field.choices)
-    if field.type == "boolean" or (field.type is None and isinstance(recorded, bool)):
-        return _choose_value(parent, draft, field, (True, False))
-    return _edit_value(
-        parent, field, recorded, draft.wanted(field), partial(_set_value, parent, draft, field)
-    )
+    is_flag = field.type == "boolean" or (field.type is None and isinstance(recorded, bool))
+    if field.choices is None and not is_flag:
+        return _edit_value(parent, field, recorded, draft.wanted(field), set_value)
+
+    choices = field.choices or (True, False)
+    labels = [*map(value_text, choices), NO_VALUE]
+    options = []
+    for option, value in zip(numbered_options(labels), [*choices, None], strict=True):
+        remark = "(the model's)" if field.equal(value, recorded) else ""
+        options.append(option._replace(value=value, remark=remark))
+    return Choosing(parent, f"{field.name} should be…", Picker(options), set_value)
 
 
 def _set_value(parent: Mode, draft: Draft, field: FieldSpec, value: Json) -> None:
@@ -98,20 +103,6 @@ def _set_value(parent: Mode, draft: Draft, field: FieldSpec, value: Json) -> Non
         parent.session.hint("That is what the model said, so it is no change.")
     else:
         draft.change(remove=draft.on(field), add=[check])
-
-
-# A choice, or a place on a scale
-
-
-def _choose_value(parent: Mode, draft: Draft, field: FieldSpec, choices: Sequence[Choice]) -> Mode:
-    options = []
-    labels = [*map(value_text, choices), NO_VALUE]
-    for option, value in zip(numbered_options(labels), [*choices, None], strict=True):
-        remark = "(the model's)" if field.equal(value, draft.item.value(field)) else ""
-        options.append(option._replace(value=value, remark=remark))
-    return Choosing(
-        parent, f"{field.name} should be…", Picker(options), partial(_set_value, parent, draft, field)
-    )
 
 
 # A set
@@ -176,12 +167,10 @@ def edit_text(parent: Mode, draft: Draft, field: FieldSpec, negated: bool) -> Mo
 # Any other value
 
 
-def _edit_value(
-    parent: Mode, field: FieldSpec, recorded: Json, wanted: Json, on_value: Callable[[Json], Mode | None]
-) -> Mode:
+def _edit_value(parent: Mode, field: FieldSpec, recorded: Json, wanted: Json, on_value: _OnValue) -> Mode:
     """Ask for a single value to be typed, or open the parts of a list or an object."""
     if isinstance(recorded, dict | list):
-        return _EditingParts(parent, field.name, recorded if wanted is None else wanted, on_value)
+        return _edit_parts(parent, field.name, recorded if wanted is None else wanted, on_value)
     if field.type is None and isinstance(recorded, str) and _DATE.fullmatch(recorded):
         field = FieldSpec(field.name, type="date")
     typed = Field(placeholder=f"the model said: {word_value(recorded)}")
@@ -191,69 +180,52 @@ def _edit_value(
 
     keys = [Key("Ctrl-D", "no value", lambda: on_value(None) or parent)]
     if recorded is not None:
-        keys.append(Key("Tab", "edit the model's", lambda: typed.replace(value_text(recorded))))
+        keys.append(Key("Tab", "edit the model's", lambda: typed.insert(value_text(recorded))))
     return Typing(parent, f"{field.name} should be…", typed, submit, keys)
 
 
-class _EditingParts(Choosing):
-    """Lists each single value inside a list or an object, to change it. A list's entries can also move."""
+def _edit_parts(parent: Mode, name: str, value: Json, on_value: _OnValue, entry: int | None = None) -> Mode:
+    """List each single value inside a list or an object, to change it. A list's entries can also move."""
+    parts = dict(parts_of(value)) if value else {}
+    options = []
+    for number, (place, part) in enumerate(parts.items(), start=1):
+        options.append(PickerOption(number, place, f"{word_place(place)}: {word_value(part)}"))
+    picker = Picker(options)
+    picker.cursor = next((index for index, place in enumerate(parts) if place[0] == entry), None)
 
-    def __init__(
-        self, parent: Mode, name: str, value: Json, on_value: Callable[[Json], Mode | None], entry: int = -1
-    ) -> None:
-        self._name = name
-        self._value = value
-        self._on_value = on_value
-        self._parts = dict(wording.parts_of(value)) if value else {}
-        options = []
-        for number, (place, part) in enumerate(self._parts.items(), start=1):
-            options.append(PickerOption(number, place, f"{wording.word_place(place)}: {word_value(part)}"))
-        picker = Picker(options)
-        entries = [place[0] for place in self._parts]
-        if entry in entries:
-            picker.highlight(entries.index(entry))
-        keys = []
-        if isinstance(value, list):
-            keys = [
-                Key("<", "earlier", partial(self._move, -1)),
-                Key(">", "later", partial(self._move, 1)),
-                Key("-", "remove", partial(self._move, None)),
-                Key("+", "add", self._add),
-            ]
-        title = f"Which part of {name}?"
-        super().__init__(parent, title, picker, self._edit, until_done=True, more_keys=keys)
+    def keep(changed: Json, entry: int | None = None) -> Mode:
+        on_value(changed)
+        return _edit_parts(parent, name, changed, on_value, entry)
 
-    def _edit(self, place: Place) -> Mode:
-        field = FieldSpec(f"{self._name} {wording.word_place(place)}")
-        part = self._parts[place]
-        return _edit_value(
-            self, field, part, part, lambda new: self._keep(_replaced(self._value, place, new))
-        )
+    def edit(place: Place) -> Mode:
+        field, part = FieldSpec(f"{name} {word_place(place)}"), parts[place]
+        return _edit_value(prompt, field, part, part, lambda new: keep(_replaced(value, place, new)))
 
-    def _move(self, step: int | None) -> Mode:
+    def move(step: int | None) -> Mode:
         """Move the highlighted entry or, with no step, remove it."""
-        if self.picker.highlighted is None:
+        if picker.highlighted is None:
             raise InputError("First move to an entry, with ↑ and ↓.")
-        entries, index = list(self._value), self.picker.highlighted.value[0]
-        entry = entries.pop(index)
+        entries, index = list(value), picker.highlighted.value[0]
+        moved = entries.pop(index)
         if step is None:
-            return self._keep(entries)
+            return keep(entries)
         index = min(max(index + step, 0), len(entries))
-        entries.insert(index, entry)
-        return self._keep(entries, index)
+        entries.insert(index, moved)
+        return keep(entries, index)
 
-    def _add(self) -> Mode:
+    def add() -> Mode:
         """Add an entry at the end. A nested one starts as a copy of the last."""
-        last = self._value[-1] if self._value else None
+        last = value[-1] if value else None
         if isinstance(last, dict | list):
-            return self._keep([*self._value, last])
-        field = FieldSpec(f"The new entry of {self._name}")
-        return _edit_value(self, field, last, last, lambda entry: self._keep([*self._value, entry]))
+            return keep([*value, last])
+        field = FieldSpec(f"The new entry of {name}")
+        return _edit_value(prompt, field, last, last, lambda new: keep([*value, new]))
 
-    def _keep(self, value: Json, entry: int = -1) -> Mode:
-        """Hand on the changed value, and list its parts again."""
-        self._on_value(value)
-        return _EditingParts(self.parent, self._name, value, self._on_value, entry)
+    prompt = Choosing(parent, f"Which part of {name}?", picker, edit, until_done=True)
+    if isinstance(value, list):
+        moves = [Key("<", "earlier", partial(move, -1)), Key(">", "later", partial(move, 1))]
+        prompt.more_keys = [*moves, Key("-", "remove", partial(move, None)), Key("+", "add", add)]
+    return prompt
 
 
 def _replaced(value: Json, place: Place, part: Json) -> Json:
@@ -267,28 +239,14 @@ def _replaced(value: Json, place: Place, part: Json) -> Json:
 # Tool calls
 
 
-class _Target(NamedTuple):
-    """A call whose arguments can be corrected: one that the model made, or one that it should have."""
+def _identity(call: Call, item: ReviewItem) -> JsonObject:
+    """Return a few arguments that tell a call from the model's other calls of the same tool.
 
-    tool: str
-    arguments: JsonObject
-    identity: JsonObject  # The arguments that tell it from the model's other calls of the same tool.
-
-
-def _recorded_calls(item: ReviewItem) -> list[_Target]:
-    targets = []
-    for call in item.calls:
-        others = [
-            other["arguments"] for other in item.calls if other["tool"] == call["tool"] and other != call
-        ]
-        targets.append(_Target(call["tool"], call["arguments"], _telling_apart(call["arguments"], others)))
-    return targets
-
-
-def _telling_apart(arguments: JsonObject, others: list[JsonObject]) -> JsonObject:
-    """Return a few arguments that no other call has. Short ones come first, since prose is never repeated."""
+    Short ones are tried first, since a replay never repeats prose.
+    """
+    others = [other["arguments"] for other in item.calls if other["tool"] == call["tool"] and other != call]
     telling = {}
-    for name, value in sorted(arguments.items(), key=lambda argument: len(value_text(argument[1]))):
+    for name, value in sorted(call["arguments"].items(), key=lambda argument: len(value_text(argument[1]))):
         alike = [other for other in others if equal_json(other.get(name), value)]
         if len(alike) < len(others):
             telling[name] = value
@@ -297,18 +255,17 @@ def _telling_apart(arguments: JsonObject, others: list[JsonObject]) -> JsonObjec
 
 
 def _call_check(draft: Draft, tool: str, arguments: JsonObject, negated: bool = False) -> Check:
-    operand = {"tool": tool, "with": arguments} if arguments else {"tool": tool}
-    return draft.check(CALLS, "called", operand, negated)
+    return draft.check(CALLS, "called", {"tool": tool, "with": arguments}, negated)
 
 
 def forbid_call(parent: Mode, draft: Draft) -> Mode:
     """Ask which call should not have been made. If there was only one, it is that one."""
     checks = {}
-    for call, target in zip(draft.item.calls, _recorded_calls(draft.item), strict=True):
-        checks[word_call(call)] = _call_check(draft, target.tool, target.identity, negated=True)
-    for target in _recorded_calls(draft.item):
-        if target.identity:
-            checks[f"any call of {target.tool}"] = _call_check(draft, target.tool, {}, negated=True)
+    for call in draft.item.calls:
+        checks[word_call(call)] = _call_check(draft, call["tool"], _identity(call, draft.item), negated=True)
+    for call in draft.item.calls:
+        if _identity(call, draft.item):
+            checks[f"any call of {call['tool']}"] = _call_check(draft, call["tool"], {}, negated=True)
     options = [PickerOption(number, checks[label], label) for number, label in enumerate(checks, start=1)]
     if len(options) == 1:
         draft.change(add=[options[0].value])
@@ -334,43 +291,42 @@ def require_call(parent: Mode, draft: Draft) -> Mode:
 
 def correct_argument(parent: Mode, draft: Draft) -> Mode:
     """Ask which argument was wrong, of the model's calls or of those that the draft asks for."""
-    targets = _recorded_calls(draft.item)
+    calls = list(draft.item.calls)
     for check in draft.on(CALLS):
-        if check["op"] == "called" and check["tool"] not in [target.tool for target in targets]:
-            targets.append(_Target(check["tool"], {}, {}))
+        if check["op"] == "called" and check["tool"] not in [call["tool"] for call in calls]:
+            calls.append({"tool": check["tool"], "arguments": {}})
     options: list[PickerOption] = []
-    for target in targets:
-        for name in dict.fromkeys([*target.arguments, *dict(draft.item.spec.tools).get(target.tool, ())]):
-            remark = word_value(target.arguments.get(name))
-            options.append(PickerOption(len(options) + 1, (target, name), f"{target.tool}: {name}", remark))
+    for call in calls:
+        for name in dict.fromkeys([*call["arguments"], *dict(draft.item.spec.tools).get(call["tool"], ())]):
+            remark = word_value(call["arguments"].get(name))
+            options.append(PickerOption(len(options) + 1, (call, name), f"{call['tool']}: {name}", remark))
     if not options:
         raise InputError("No call has an argument to correct.")
 
-    def edit(chosen: tuple[_Target, str]) -> Mode:
-        target, name = chosen
+    def edit(chosen: tuple[Call, str]) -> Mode:
+        call, name = chosen
         # Another call's argument of the same name shows whether 7 is a number or an id in text.
-        examples = [target.arguments.get(name), *(call["arguments"].get(name) for call in draft.item.calls)]
+        examples = [other["arguments"].get(name) for other in (call, *calls)]
         example = next((value for value in examples if value is not None), None)
-        on_value = partial(_set_argument, draft, target, name)
+        on_value = partial(_set_argument, draft, call, name)
         return _edit_value(parent, FieldSpec(name), example, example, on_value)
 
     return Choosing(parent, "Which argument should have been different?", Picker(options), edit)
 
 
-def _set_argument(draft: Draft, target: _Target, name: str, value: Json) -> None:
+def _set_argument(draft: Draft, call: Call, name: str, value: Json) -> None:
     """Ask for the call with this argument, and forbid it with the model's, which could be made as well."""
+    tool, identity = call["tool"], _identity(call, draft.item)
     earlier = []
     for check in draft.on(CALLS):
-        asked = check.get("with", {})
-        is_same_call = not target.identity or any(pair in asked.items() for pair in target.identity.items())
-        if check["op"] == "called" and check["tool"] == target.tool and is_same_call:
+        is_same_call = not identity or any(pair in check.get("with", {}).items() for pair in identity.items())
+        if check["op"] == "called" and check["tool"] == tool and is_same_call:
             earlier = [check]
-    arguments = earlier[0].get("with", {}) if earlier else target.identity
-    checks = [_call_check(draft, target.tool, {**arguments, name: value})]
-    if name in target.arguments:
-        wrong = {**target.identity, name: target.arguments[name]}
-        ban = _call_check(draft, target.tool, wrong, negated=True)
+    arguments = earlier[0].get("with", {}) if earlier else identity
+    checks = [_call_check(draft, tool, {**arguments, name: value})]
+    if name in call["arguments"]:
+        ban = _call_check(draft, tool, {**identity, name: call["arguments"][name]}, negated=True)
         earlier.append(ban)
-        if not equal_json(value, wrong[name]):
+        if not equal_json(value, call["arguments"][name]):
             checks.append(ban)
     draft.change(remove=earlier, add=[check for check in checks if not draft.item.meets(check)])

@@ -5,16 +5,17 @@ from functools import cached_property
 from types import MappingProxyType
 from typing import NamedTuple
 
-from demur.domain.answers import DISAGREED, Answer, AnswerValue, ReportOutcome
+from demur.domain.answers import Answer, AnswerValue, ReportOutcome
 from demur.domain.checks import Check, can_all_hold, check_for, condition_of, follows_from, is_met
 from demur.domain.evaluator import Condition
 from demur.domain.fields import PROSE, FieldSpec
+from demur.domain.inputs import is_file
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import INCLUDE, OutputSpec
 from demur.domain.outputs import ItemOutput, ParsedOutput
 from demur.domain.payloads import ItemStateResult, Queue, QueueItem, ReportGroup, ReviewerAnswer
-from demur_cli.review_ui.attachments import files_in, is_web_address
-from demur_cli.review_ui.reading import View
+from demur_cli.review_ui.attachments import is_web_address
+from demur_cli.review_ui.reading import View, parts_of, word_place
 
 
 def read_answer(data: ReviewerAnswer) -> Answer:
@@ -67,9 +68,7 @@ class ItemState(NamedTuple):
     @property
     def checks(self) -> list[Check]:
         """What the reviewer says that the output should have been. Empty unless they disagreed."""
-        if self.answer is None or self.answer.answer != DISAGREED:
-            return []
-        return list(self.answer.checks)
+        return list(self.answer.checks) if self.answer else []
 
 
 class ReviewItem:
@@ -197,7 +196,8 @@ class ReviewItem:
     @cached_property
     def attachments(self) -> list[tuple[str, str]]:
         """What can be opened, with its name: each file, and the item's link or else its decision's."""
-        found = list(files_in([*self.inputs, self.transcript, self.calls]))
+        parts = parts_of([*self.inputs, self.transcript, self.calls])
+        found = [(word_place(place[1:]), part) for place, part in parts if is_file(part)]
         fields = self.queued["fields"]
         links = filter(is_web_address, (fields.get("url"), fields.get("link"), self.decision["link"]))
         if link := next(links, None):

@@ -26,7 +26,6 @@ from demur_cli.terminal.text import (
     divider,
     fit,
     flow,
-    line_cells,
     paragraph,
 )
 from demur_cli.terminal.widgets import HIGHEST_DIGIT, Pane, Picker, PickerOption, is_numeral, numbered_options
@@ -40,37 +39,29 @@ class Question(Mode):
     """Shows the rule, and under it what can be corrected. `shared_keys` lists the keys that work anywhere."""
 
     def __init__(self, parent: Mode, shared_keys: Callable[[Mode], list[Key]]) -> None:
-        super().__init__(parent.session, parent)
+        self.parent, self.session = parent, parent.session
         item = self.item = self.session.current
         self.draft = editors.Draft(item)
         self.fault: Fault = (item.state.answer and item.state.answer.fault) or "model"
         self.fields = [field for field in item.spec.values if field.part == "field"]
         # The verdict has the digits, unless the reviewer has turned to the text beside it.
         self.verdict = item.spec.verdict
-        self._verdicts = numbered_options(item.spec.verdicts)
         self._shared_keys = shared_keys
         self._rule_pane = Pane()
 
     def list_keys(self) -> list[Key]:
         session, checks = self.session, self.draft.checks
-        agree = partial(self._leave, session.agree)
-        defer = partial(self._leave, session.defer)
-        if checks:
-            keys = [
-                Key("s", "save", self._save),
-                Key("Backspace", "remove the last", lambda: self.draft.change(remove=checks[-1:])),
-                Key("a", "agree instead", agree),
-                Key("d/Enter/Esc", "defer, unsaved", defer),
-            ]
-        else:
-            keys = [
-                Key("s", "", self._save),
-                Key("a", "the model followed the rule; I just chose otherwise", agree),
-                Key("d/Enter/Esc", "defer", defer),
-            ]
+        agreeing = "agree instead" if checks else "the model followed the rule; I just chose otherwise"
         blaming = "the rule is wrong: on" if self.fault == "rule" else "the rule itself is wrong"
         return [
-            *keys,
+            Key("s", "save" if checks else "", self._save),
+            Key(
+                "Backspace",
+                "remove the last" if checks else "",
+                lambda: self.draft.change(remove=checks[-1:]),
+            ),
+            Key("a", agreeing, partial(self._leave, session.agree)),
+            Key("d/Enter/Esc", "defer, unsaved" if checks else "defer", partial(self._leave, session.defer)),
             *(key._replace(meaning="") for key in self._offers()),
             Key("r", blaming, self._toggle_fault),
             Key("u", "back", lambda: self.parent),
@@ -102,10 +93,8 @@ class Question(Mode):
     def press_other(self, key: str) -> Mode | None:
         if self._rule_pane.press(key):
             return None
-        if self.verdict:
-            options, choose = self._verdicts, self._choose_verdict
-        else:
-            options, choose = self._field_options(), partial(editors.edit_field, self, self.draft)
+        options = self._options()
+        choose = self._answer_with if self.verdict else partial(editors.edit_field, self, self.draft)
         for option in options:
             if key == option.digit:
                 return choose(option.value)
@@ -134,16 +123,12 @@ class Question(Mode):
 
     def _leave(self, answer: Callable[[], None]) -> Mode:
         answer()
-        return self.home
+        return self.parent
 
     def _save(self) -> Mode:
         if not self.draft.checks:
             raise InputError("Nothing differs from the model's output. If that is right, press a.")
         return self._leave(partial(self.session.disagree, self.draft.checks, self.fault))
-
-    def _choose_verdict(self, verdict: str) -> Mode:
-        assert self.verdict is not None
-        return self._answer_with(self.draft.choice_check(self.verdict, verdict))
 
     def _answer_with(self, check: Check) -> Mode:
         """Save the draft with this as the item's verdict or place. The model's own, alone, is agreeing."""
@@ -160,8 +145,12 @@ class Question(Mode):
             options.append(PickerOption(number, check, self.item.selection[other]))
         return Choosing(self, "It should have come before which item?", Picker(options), self._answer_with)
 
-    def _field_options(self) -> list[PickerOption]:
+    def _options(self) -> list[PickerOption]:
+        """List what the digits choose: each verdict, with the check that it makes, or else each field."""
         options = []
+        if self.verdict:
+            for option in numbered_options(self.item.spec.verdicts):
+                options.append(option._replace(value=self.draft.choice_check(self.verdict, option.label)))
         for number, field in enumerate(self.fields, start=1):
             options.append(PickerOption(number, field, field.name, word_value(self.item.value(field))))
         return options
@@ -184,7 +173,9 @@ class Question(Mode):
         question = list(paragraph(self._wording, width, _CHANGED))
         question += self._draw_verdicts(width) if self.verdict else self._draw_fields(width)
         question += flow([choice_line(key.names, key.meaning) for key in self._offers()], width, gap=0)
-        question += self._draw_other_checks()
+        for check in self.draft.checks:
+            if self.item.condition(check).field not in self.fields:  # A field's own line shows its change.
+                question.append([(_CHANGED, f"  ✗ {wording.word_check(self.item, check)}")])
         if height > len(question) + 2:
             question.insert(0, [])
 
@@ -196,34 +187,31 @@ class Question(Mode):
 
     def _draw_verdicts(self, width: int) -> list[Line]:
         """Draw each verdict that has a key, with what choosing it asks for."""
-        assert self.verdict is not None
-        keyed = [option for option in self._verdicts if option.digit or is_numeral(option.label)]
-        drawn = keyed[:_MAX_VERDICTS_DRAWN]
+        options = self._options()
+        drawn = [option for option in options if option.digit or is_numeral(option.label)][
+            :_MAX_VERDICTS_DRAWN
+        ]
         lines = []
         for option in drawn:
-            check = self.draft.choice_check(self.verdict, option.value)
             key = option.digit or option.label
-            meaning = wording.word_wanted(self.item, self.item.condition(check))
+            meaning = wording.word_wanted(self.item, self.item.condition(option.value))
             line = choice_line(key, "" if meaning == key else fit(meaning, width // 2) + " ")
-            if option.value == self.item.verdict:
+            if option.label == self.item.verdict:
                 line.append((QUIET, "(the model's)"))
             lines.append(line)
-        others = [option.label for option in self._verdicts if option not in drawn]
+        others = [option.label for option in options if option not in drawn]
         return flow(lines, width, gap=1) + _invite_search(others)
 
     def _draw_fields(self, width: int) -> list[Line]:
         """Draw each field's name, the model's value, and the reviewer's change to it."""
         name_width = min(max((cells(field.name) for field in self.fields), default=0), _MAX_NAME_CELLS)
         lines = []
-        for option in self._field_options():
+        for option in self._options():
             change = self._word_change(option.value)
             if option.digit or change:
                 line = choice_line(option.digit or " ", fit(option.label, name_width, pad=True) + "  ")
-                room = width - line_cells(line)
-                change = fit(change, max(room * 2 // 3, room - cells(option.remark[:room]) - 1))
-                lines.append(
-                    [*line, (QUIET, fit(option.remark, room - cells(change) - 1)), (_CHANGED, f" {change}")]
-                )
+                value = fit(option.remark, width // 4 if change else width)
+                lines.append([*line, (QUIET, value), (_CHANGED, f" {change}")])
         return lines + _invite_search([field.name for field in self.fields[HIGHEST_DIGIT:]])
 
     def _word_change(self, field: FieldSpec) -> str:
@@ -232,11 +220,6 @@ class Question(Mode):
             arrow = "" if condition.relation in ("has", "says") else "→ "
             changes.append(arrow + wording.word_wanted(self.item, condition))
         return " ".join(changes)
-
-    def _draw_other_checks(self) -> list[Line]:
-        """Draw those of the draft's checks that no field's line shows."""
-        checks = [check for check in self.draft.checks if self.item.condition(check).field not in self.fields]
-        return [[(_CHANGED, f"  ✗ {wording.word_check(self.item, check)}")] for check in checks]
 
 
 def choice_line(key: str, meaning: str) -> Line:

@@ -12,6 +12,8 @@ from demur.domain.jsontext import Json, JsonObject
 from demur_cli.output import one_line
 from demur_cli.terminal.text import ALERT, PLAIN, QUIET, STRONG, Line, cells, fit, labelled, paragraph
 
+Place = tuple[str | int, ...]  # The keys and indexes that lead to one part of a nested value.
+
 LABEL_CELLS = 10
 NO_VALUE = "(none)"
 
@@ -56,6 +58,23 @@ def _word_part(value: Json) -> str:
     if isinstance(value, dict | list) and value:
         return f"({word_value(value)})"
     return word_value(value)
+
+
+def parts_of(value: Json, place: Place = ()) -> Iterator[tuple[Place, Json]]:
+    """Yield each single value inside a nested one, with its place. An empty list counts as one."""
+    if isinstance(value, dict) and value:
+        for key, part in value.items():
+            yield from parts_of(part, (*place, key))
+    elif isinstance(value, list) and value:
+        for index, part in enumerate(value):
+            yield from parts_of(part, (*place, index))
+    else:
+        yield place, value
+
+
+def word_place(place: Place) -> str:
+    """Word where a part is, as in "[2] amount"."""
+    return " ".join(f"[{step + 1}]" if isinstance(step, int) else step for step in place)
 
 
 def draw_object(fields: JsonObject, width: int, style: str = PLAIN) -> Iterator[Line]:
@@ -114,10 +133,6 @@ def draw_prose(text: str, width: int, view: View, style: str = PLAIN) -> Iterato
 
 def draw_turn(turn: Turn, width: int, view: View) -> Iterator[Line]:
     """Draw one turn of a conversation, with its files and calls."""
-    return labelled_lines(turn["role"].capitalize(), _draw_turn_parts(turn, width - LABEL_CELLS, view))
-
-
-def _draw_turn_parts(turn: Turn, width: int, view: View) -> Iterator[Line]:
     if turn["text"] and turn["role"] == "assistant":
         yield from fold(draw_prose(turn["text"], width, view), view)
     elif turn["text"]:

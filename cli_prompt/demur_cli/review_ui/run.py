@@ -1,9 +1,9 @@
 """Runs a review from start to finish: left-over writes, the queue, the screen, pruning and the summary."""
 
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import NamedTuple, Unpack
 
 from demur import Decision, Feature
@@ -13,8 +13,8 @@ from demur.domain.errors import DemurError
 from demur_cli.advice import store_flags
 from demur_cli.formatting import count
 from demur_cli.output import one_line, print_err, print_out
-from demur_cli.review_ui import attachments, wording
-from demur_cli.review_ui.lists import ReviewQuery, Triage, fetch_list, word_list
+from demur_cli.review_ui import wording
+from demur_cli.review_ui.lists import ReviewQuery, fetch_list, word_list
 from demur_cli.review_ui.saving import Saver
 from demur_cli.review_ui.screen import ReviewScreen
 from demur_cli.review_ui.session import ReviewSession
@@ -81,32 +81,25 @@ def review(feature: Feature, **query: Unpack[ReviewQuery]) -> ReviewSummary:
 
 
 def run_review(
-    feature: Feature,
-    query: ReviewQuery,
-    *,
-    tips: Mapping[str, str] | None = None,
-    drive: Callable[[ReviewScreen], None] = screen.run,
+    feature: Feature, query: ReviewQuery, drive: Callable[[ReviewScreen], None] = screen.run
 ) -> ReviewResult:
     """Review one list, save its answers and prune.
 
     `drive` presses the screen's keys. By default that is a person at the terminal.
     """
-    word_list(query)  # It refuses flags that conflict.
     queue = fetch_list(feature, query)
     saver = Saver(feature, queue["reviewer"])
     with closing(saver.sender):
         if saver.send_left_over():
             queue = fetch_list(feature, query)
-        session = ReviewSession(feature, queue, saver)
-        triage = Triage(session, query)
+        session = ReviewSession(feature, query, queue, saver)
         try:
             if session.items:
-                review_screen = ReviewScreen(triage, tips or {})
+                review_screen = ReviewScreen(session)
                 saver.sender.on_change = lambda: review_screen.refresh()
                 drive(review_screen)
         finally:
             saver.finish()
-            attachments.remove_copies()
     session.read_results()
 
     summary = _summarise(session)
@@ -117,7 +110,7 @@ def run_review(
         try:
             summary.pruned = feature.prune()
             if session.items:
-                waiting = triage.read_waiting()
+                waiting = session.read_waiting()
         except DemurError as error:
             print_err(f"Warning: your answers are saved, but the store then failed. {error}")
     summary.reports_waiting = waiting["reports"]
@@ -158,9 +151,10 @@ def _summarise(session: ReviewSession) -> ReviewSummary:
 
 def print_summary(summary: ReviewSummary, query: ReviewQuery) -> None:
     """Print a review's counts, or why it had nothing to ask about."""
-    failures = wording.count_unreviewable(summary.failed, summary.invalid, summary.prose_only)
+    failures = wording.count_unreviewable(asdict(summary))
     if not summary.items:
-        message = f"{failures}, and no item to ask about." if failures else word_list(query).empty
+        _, empty = word_list(query)
+        message = f"{failures}, and no item to ask about." if failures else empty
         print_out(f"{summary.feature}: {message}")
         return
 

@@ -17,6 +17,7 @@ from demur_cli.terminal.signals import Terminated
 
 _SILENT_WAIT_SECONDS = 1.0  # How long saving may take before the review says that it is waiting.
 _LONGEST_WAIT_SECONDS = 20.0
+_ON_SCREEN_WAIT_SECONDS = 5.0
 # The route for each call that the reviews of 0.1.0 and 0.2.0 kept in files of their own.
 _OLD_ROUTES = {"answer": "answers", "retract": "answers/retract", "pin": "pins", "unpin": "pins/remove"}
 
@@ -102,6 +103,11 @@ class Saver:
                 body["reviewer"] = self._reviewer
             writes.append(Write(self._feature, route, body))
         return writes
+
+    def wait_until_saved(self) -> None:
+        """Wait for the answers on their way, since the store's counts and lists depend on them."""
+        if not self.sender.flush(_ON_SCREEN_WAIT_SECONDS):
+            raise UnavailableError("That needs the store, which has not taken your answers yet. Try again.")
 
     def finish(self) -> None:
         """Wait for the last writes, and say what has become of any that could not be saved."""

@@ -3,7 +3,6 @@
 From the top: the header, the list, the current item, the mode's panel, the status line and the keys.
 """
 
-from collections.abc import Mapping
 from functools import partial
 from itertools import islice
 
@@ -13,9 +12,10 @@ from demur.domain.queue import ACTED_OTHERWISE, REPORTED
 from demur_cli.review_ui import detail, wording
 from demur_cli.review_ui.browsing import Browsing
 from demur_cli.review_ui.item import ReviewItem
-from demur_cli.review_ui.lists import Triage, word_list
-from demur_cli.review_ui.prompts import Mode, TypingNote
+from demur_cli.review_ui.lists import word_list
+from demur_cli.review_ui.prompts import Mode
 from demur_cli.review_ui.saving import count_answers
+from demur_cli.review_ui.session import ReviewSession
 from demur_cli.terminal.screen import Screen
 from demur_cli.terminal.text import (
     ACCENT,
@@ -59,14 +59,13 @@ _SIGNS: dict[AnswerValue, tuple[str, str]] = {
 
 
 class ReviewScreen(Screen):
-    """The morning review. `tips` has a line of coaching for each item id, which the demo shows a newcomer."""
+    """The morning review."""
 
-    def __init__(self, triage: Triage, tips: Mapping[str, str]) -> None:
-        self.session = triage.session
-        self._triage = triage
-        self._tips = tips
+    def __init__(self, session: ReviewSession) -> None:
+        self.session = session
+        self.tips: dict[str, str] = {}  # By item id. The demo coaches a newcomer with them.
         self._item_pane = Pane()
-        self._mode: Mode = Browsing(triage, self._item_pane)
+        self._mode: Mode = Browsing(session, self._item_pane)
         self._too_small = False
 
     @property
@@ -76,8 +75,7 @@ class ReviewScreen(Screen):
     def press(self, key: str) -> None:
         self.session.notice = None
         if key == "c-c" or (self._too_small and key == "q"):
-            if isinstance(self._mode, TypingNote):
-                self._mode.keep_as_draft()
+            self._mode.press("c-c")  # A note that is being typed is kept.
             self.session.leave_early()
         elif not self._too_small:  # Nobody should answer about an item that they cannot see.
             try:
@@ -96,7 +94,7 @@ class ReviewScreen(Screen):
             return list(paragraph("The review needs a larger window, and takes no key but q.", width))
 
         top = self._draw_header(width)
-        bottom = [*self._draw_outage(width), *self._draw_status(width)]
+        bottom = self._draw_status(width)
         bottom += key_bar([(key.names, key.meaning) for key in self._mode.list_keys() if key.meaning], width)
         room = height - len(top) - len(bottom)
         if self._mode.fills_screen:
@@ -113,38 +111,28 @@ class ReviewScreen(Screen):
     def _draw_header(self, width: int) -> list[Line]:
         """Draw the feature's name, the progress, and any decisions that cannot be reviewed."""
         session = self.session
-        name = [
-            (f"{STRONG} {ACCENT}", session.feature.name),
-            (QUIET, f" · {word_list(self._triage.query).title} · {session.reviewer}"),
-        ]
+        title, _ = word_list(session.query)
+        name = [(KEY, session.feature.name), (QUIET, f" · {title} · {session.reviewer}")]
         done, total = sum(item.is_done for item in session.items), len(session.items)
         bar = progress(done, total, width // 5)
         lines = [spread(name, [*bar, (PLAIN, f" {done:,} of {total:,}")], width)]
-        unreviewable = session.unreviewable
-        failures = wording.count_unreviewable(
-            unreviewable["failed"], unreviewable["invalid"], unreviewable["prose_only"]
-        )
-        if failures:
+        if failures := wording.count_unreviewable(session.unreviewable):
             lines.append([(ALERT, f"{failures} cannot be reviewed"), (KEY, "  !"), (QUIET, " details")])
         return lines
 
-    def _draw_outage(self, width: int) -> list[Line]:
-        """Say how many answers are unsaved, while the sender is retrying."""
-        error, unsaved = self.session.sender.error, self.session.sender.unsent()
-        if not error or not unsaved:
-            return []
-        where = "on this machine" if all(write.is_spooled for write in unsaved) else "in memory only"
-        text = f"{count_answers(unsaved)} not saved yet. Kept {where}; retrying. {error}"
-        return list(islice(paragraph(text, width, ALERT), _MAX_ALERT_LINES))
-
     def _draw_status(self, width: int) -> list[Line]:
-        """Draw the divider above the keys, which says what became of the last key."""
+        """Draw the divider that says what became of the last key, under any outage or refusal."""
+        alerts = []
+        error, unsaved = self.session.sender.error, self.session.sender.unsent()
+        if error and unsaved:
+            where = "on this machine" if all(write.is_spooled for write in unsaved) else "in memory only"
+            alerts.append(f"{count_answers(unsaved)} not saved yet. Kept {where}; retrying. {error}")
         notice = self.session.notice
-        if notice and notice.style == ALERT:
-            return [*islice(paragraph(notice.text, width, ALERT), _MAX_ALERT_LINES), divider(width)]
-        if notice:
-            return [divider(width, [notice])]
-        return [divider(width)]
+        if notice and notice[0] == ALERT:
+            alerts.append(notice[1])
+            notice = None
+        lines = [line for text in alerts for line in islice(paragraph(text, width, ALERT), _MAX_ALERT_LINES)]
+        return [*lines, divider(width, [notice] if notice else None)]
 
     def _draw_current(self, width: int, height: int) -> list[Line]:
         """Draw exactly `height` lines: the end of the list, or the current item above the mode's panel."""
@@ -152,7 +140,10 @@ class ReviewScreen(Screen):
             return [divider(width), [], [(STRONG, "  That is the whole list.")], *[[]] * height][:height]
 
         panel_room = max(min(height - _ITEM_LINES_ABOVE_PANEL, height * 2 // 3), _MIN_PANEL_LINES)
-        panel = [*self._draw_tip(width), *self._mode.panel(width, panel_room)]
+        panel = self._mode.panel(width, panel_room)
+        tip = self.tips.get(self.session.current.id)
+        if tip and isinstance(self._mode, Browsing) and not self.session.current.handled:
+            panel = [[], *labelled([(KEY, _TIP_LABEL)], paragraph(tip, width - len(_TIP_LABEL), ACCENT))]
         item_height = height - len(panel)
         item_lines = self._draw_item(width, item_height)[: max(item_height, _MIN_ITEM_LINES)]
         return [*item_lines, *panel][:height]
@@ -161,10 +152,8 @@ class ReviewScreen(Screen):
         item = self.session.current
         pane = self._item_pane
         heading = detail.draw_heading(item, width)
-        draw_body = partial(detail.draw_body, item, width)
-        show_body = partial(
-            pane.view, (item, width), draw_body, version=(item.state, item.draft_note, item.view)
-        )
+        version = (item.state, item.draft_note, item.view)
+        show_body = partial(pane.view, (item, width), partial(detail.draw_body, item, width), version=version)
         # Once the reply has scrolled away, its start joins the heading.
         start_of_reply = detail.draw_start_of_reply(item, width)
         body = show_body(height - len(heading) - len(start_of_reply) - 1)
@@ -172,20 +161,11 @@ class ReviewScreen(Screen):
             heading += start_of_reply
         else:
             body = show_body(height - len(heading) - 1)
-        hint = ""
+        hint = "← back up" if pane.top else ""
         if pane.more_below:
             hint = "Space ↓ more"
-        elif pane.top:
-            hint = "← back up"
         title = [(PLAIN, f"Item {self.session.position + 1}"), (QUIET, f" · {detail.caption(item)}")]
         return [divider(width, title, hint), *heading, *body]
-
-    def _draw_tip(self, width: int) -> list[Line]:
-        item = self.session.current
-        tip = self._tips.get(item.id)
-        if not tip or item.handled or not isinstance(self._mode, Browsing):
-            return []
-        return [[], *labelled([(KEY, _TIP_LABEL)], paragraph(tip, width - len(_TIP_LABEL), ACCENT))]
 
     def _draw_list(self, width: int, height: int) -> list[Line]:
         """Draw a heading, and as many rows around the current item as fit.

@@ -16,24 +16,20 @@ from typing import NamedTuple
 
 from demur import Feature
 from demur.client.sender import Write
+from demur.domain import limits
 from demur.domain.answers import AGREED, DEFERRED, DISAGREED, Answer, Fault, ReportOutcome, added_to
 from demur.domain.checks import Check
 from demur.domain.errors import InputError, NotFoundError
-from demur.domain.payloads import ItemStateResult, Queue
+from demur.domain.payloads import ItemStateResult, Queue, Waiting
+from demur_cli.formatting import count
 from demur_cli.review_ui import wording
 from demur_cli.review_ui.item import ItemState, Pin, ReviewItem
+from demur_cli.review_ui.lists import ReviewQuery, fetch_list
 from demur_cli.review_ui.saving import Saver
 from demur_cli.terminal.text import ALERT, GOOD, STRONG, fit
 
 _TITLE_CELLS_IN_NOTICE = 40
 _DRAFT_KEPT = "Your changes are not saved: u and then x returns to them."
-
-
-class Notice(NamedTuple):
-    """The line above the keys, which says what became of the last one."""
-
-    style: str
-    text: str
 
 
 class UndoStep(NamedTuple):
@@ -55,24 +51,26 @@ class _AwaitedWrite(NamedTuple):
 class ReviewSession:
     """One reviewer's way through one queue. It knows nothing of keys or terminals."""
 
-    def __init__(self, feature: Feature, queue: Queue, saver: Saver) -> None:
+    def __init__(self, feature: Feature, query: ReviewQuery, queue: Queue, saver: Saver) -> None:
         self.feature = feature
         self.reviewer = queue["reviewer"]
         self.unreviewable = queue["unreviewable"]
         self.sender = saver.sender
         self._saver = saver
         self._items_by_id: dict[tuple[str, str], ReviewItem] = {}
-        self.items = self.items_of(queue)  # The list on the screen.
+        self.items = self._items_of(queue)  # The list on the screen.
+        self.query = query  # The flags that ask for that list.
+        self._first_query, self._first_items = query, self.items
         self.position = 0  # The current item's index, or one past the last item at the end of the list.
         self.next_is_ruling = False
-        self.notice: Notice | None = None
+        self.notice: tuple[str, str] | None = None  # A style, and what became of the last key.
         self.refusals: list[str] = []  # The notices of refused writes, to print again at the end.
         self.finished = False
         self.left_early = False
         self.undo_steps: list[UndoStep] = []
         self._awaited: deque[_AwaitedWrite] = deque()
 
-    def items_of(self, queue: Queue) -> list[ReviewItem]:
+    def _items_of(self, queue: Queue) -> list[ReviewItem]:
         """List a queue's items. One that an earlier list had keeps what has happened to it."""
         items = []
         for queued in queue["items"]:
@@ -106,19 +104,70 @@ class ReviewSession:
 
     def hint(self, text: str) -> None:
         """Show a line of advice until the next key."""
-        self.notice = Notice(STRONG, text)
+        self.notice = (STRONG, text)
 
     def refuse(self, text: str) -> None:
         """Say why something cannot be done, until the next key."""
-        self.notice = Notice(ALERT, text)
+        self.notice = (ALERT, text)
 
-    # Moving
+    # Narrowing the list. These wait for the store, and raise DemurError if that fails.
 
-    def show(self, items: list[ReviewItem]) -> None:
+    @property
+    def is_narrowed(self) -> bool:
+        """Whether the screen shows another list than the one that the review began with."""
+        return self.query is not self._first_query
+
+    def read_waiting(self) -> Waiting:
+        """Read what waits for a reviewer now, such as the groups of reports."""
+        self._saver.wait_until_saved()
+        return self.feature.queue(limit=1, domain=self.query.get("domain"))["waiting"]
+
+    def narrow(self, direction: str | None, domain: str | None) -> None:
+        """Show a new list, of one group's reports, of one domain's items, or of both."""
+        query = ReviewQuery(direction=direction, domain=domain, limit=self.query.get("limit"))
+        query.update({"since": self.query.get("since"), "overlap": self.query.get("overlap", False)})
+        self._saver.wait_until_saved()
+        queue = fetch_list(self.feature, query)
+        if not queue["items"]:
+            raise InputError("Nothing there is waiting for you.")
+        self._show(query, self._items_of(queue))
+
+    def widen(self) -> None:
+        """Go back to the list that the review began with."""
+        self._show(self._first_query, self._first_items)
+
+    def defer_group(self, direction: str) -> None:
+        """Keep the rest of a group of reports, such as "login → sso", out of the way until it grows."""
+        self._saver.wait_until_saved()
+        query, listed, domain = self.query, self.items, self.query.get("domain")
+        number = self.feature.defer_reports(direction, domain)
+        deferred = []
+        for item in self.listed_items:
+            if item.direction == direction and domain in (None, item.decision["domain"]) and not item.is_done:
+                item.deferred_with_group = True
+                deferred.append(item)
+
+        def undo() -> None:
+            self.feature.defer_reports(direction, domain, undo=True)
+            for item in deferred:
+                item.deferred_with_group = False
+            self._show(query, listed)
+            self.hint(f"Undone: {direction} is no longer deferred.")
+
+        self.undo_steps.append(UndoStep(None, undo))
+        if query.get("direction") == direction:
+            self.widen()
+        else:
+            self._show(query, listed)
+        self.hint(f"Deferred {count(number, 'item')} of {direction}, until there are more.")
+
+    def _show(self, query: ReviewQuery, items: list[ReviewItem]) -> None:
         """Change to a list, and move to its first item that has not been dealt with."""
-        self.items = items
+        self.query, self.items = query, items
         self.position = -1
         self._move_on()
+
+    # Moving
 
     def go_to_item(self, item: ReviewItem) -> None:
         """Move to an item. One from another list is brought into this one."""
@@ -201,12 +250,10 @@ class ReviewSession:
             self._conclude(ItemState(answer, state.pin, settled), confirmation)
 
     def reaffirm(self) -> None:
-        """Say that the item's answer holds under today's rule, by giving it again."""
+        """Say that the item's standing answer holds under today's rule, by giving it again."""
         item = self.current
         answer = item.standing_answer
-        if answer is None:
-            self.hint("No answer stands on this item. Press a or x to give one.")
-            return
+        assert answer is not None
         self.next_is_ruling |= answer.ruling and answer is item.state.answer
         self._answer("It still holds", answer, item.state.pin)
 
@@ -254,7 +301,10 @@ class ReviewSession:
         """Set the item's note. If the item has no answer yet, the note waits for one."""
         item = self.current
         answer = item.state.answer
-        note = text.strip() or None
+        note = text or None
+        if len(text) > limits.NOTE_CHARS:
+            excess = len(text) - limits.NOTE_CHARS
+            raise InputError(f"A note holds {limits.NOTE_CHARS:,} characters. Remove {excess:,}.")
         if answer is None:
             item.draft_note = note
             if note:
@@ -361,14 +411,14 @@ class ReviewSession:
             item.state = item.saved_state
 
         # A refusal stays up until the next key, so that the success of a later answer cannot hide it.
-        if awaited.confirmation is None or (self.notice and self.notice.style == ALERT):
+        if awaited.confirmation is None or (self.notice and self.notice[0] == ALERT):
             return
         if item.contested and awaited.state.is_explicit:
-            self.notice = Notice(GOOD, "Saved, but another reviewer differs, so it gives no case.")
+            self.notice = (GOOD, "Saved, but another reviewer differs, so it gives no case.")
         elif awaited.state.checks and not reply["case"]:
-            self.notice = Notice(GOOD, "Saved, but a final answer decides this item, so yours gives no case.")
+            self.notice = (GOOD, "Saved, but a final answer decides this item, so yours gives no case.")
         else:
-            self.notice = Notice(GOOD, awaited.confirmation)
+            self.notice = (GOOD, awaited.confirmation)
 
     def _on_refused(self, awaited: _AwaitedWrite, cause: str) -> None:
         """Say why a write was not taken, and show the item as the store holds it."""

@@ -1,18 +1,18 @@
 """Puts outputs, checks and answers into words, and says why an item is asked about."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from demur.domain.answers import AGREED, DEFERRED, Answer
 from demur.domain.checks import Check, expected_text
 from demur.domain.evaluator import Condition
-from demur.domain.jsontext import Json
+from demur.domain.fields import CALLS
 from demur.domain.queue import REPORTED, Because, Why
+from demur.domain.wording import show
 from demur.domain.words import without_markdown
 from demur_cli.formatting import count
-from demur_cli.review_ui.item import Pin, ReviewItem
-from demur_cli.review_ui.reading import word_value
-
-Place = tuple[str | int, ...]  # The keys and indexes that lead to one part of a nested value.
+from demur_cli.review_ui.item import ReviewItem
+from demur_cli.review_ui.reading import parts_of, word_place, word_value
 
 _OUTPUT_CHARS = 200  # More than a row or a heading can show.
 _SELECTING = {"include": "included", "omit": "left out"}
@@ -46,11 +46,10 @@ def why_asked(item: ReviewItem) -> str:
     return _REQUESTS.get(item.queued["because"]) or _WHY.get(why, why)
 
 
-def count_unreviewable(failed: int, invalid: int, prose_only: int) -> str:
+def count_unreviewable(counts: Mapping[str, Any]) -> str:
     """Count unreviewable decisions, as in "1 failed call and 2 invalid outputs". Return "" for none."""
-    numbers = {"failed call": failed, "invalid output": invalid, "prose-only output": prose_only}
-    parts = [count(number, noun) for noun, number in numbers.items() if number]
-    return " and ".join(parts)
+    nouns = {"failed": "failed call", "invalid": "invalid output", "prose_only": "prose-only output"}
+    return " and ".join(count(counts[key], noun) for key, noun in nouns.items() if counts[key])
 
 
 def word_output(item: ReviewItem) -> str:
@@ -66,23 +65,6 @@ def word_output(item: ReviewItem) -> str:
 def word_phrases(phrases: Sequence[str]) -> str:
     """Word alternatives, as in "“5 days” or “five days”"."""
     return " or ".join(f"“{phrase}”" for phrase in phrases)
-
-
-def parts_of(value: Json, place: Place = ()) -> Iterator[tuple[Place, Json]]:
-    """Yield each single value inside a nested one, with its place. An empty list counts as one."""
-    if isinstance(value, dict) and value:
-        for key, part in value.items():
-            yield from parts_of(part, (*place, key))
-    elif isinstance(value, list) and value:
-        for index, part in enumerate(value):
-            yield from parts_of(part, (*place, index))
-    else:
-        yield place, value
-
-
-def word_place(place: Place) -> str:
-    """Word where a part is, as in "[2] amount"."""
-    return " ".join(f"[{step + 1}]" if isinstance(step, int) else step for step in place)
 
 
 def word_wanted(item: ReviewItem, condition: Condition) -> str:
@@ -126,17 +108,10 @@ def word_check(item: ReviewItem, check: Check) -> str:
         case "precedes":
             return f"it should have come before “{item.selection.get(operand, operand)}”"
         case "called":
-            return f"it should{negation} have called {operand['tool']}{_word_arguments(operand.get('with'))}"
+            call = show(CALLS, [{"tool": operand["tool"], "arguments": operand["with"]}])
+            return f"it should{negation} have called {call.removesuffix('()')}"
         case _:
             return f"it needs {expected_text(check, {})}"
-
-
-def _word_arguments(arguments: dict[str, Json] | None) -> str:
-    """Word the arguments that a check names. Text is in quotes, since a call with 7 is not one with “7”."""
-    words = []
-    for name, value in (arguments or {}).items():
-        words.append(f"{name} “{value}”" if isinstance(value, str) else f"{name} {word_value(value)}")
-    return f" with {' and '.join(words)}" if words else ""
 
 
 def word_checks(item: ReviewItem, checks: Sequence[Check]) -> str:
@@ -144,25 +119,13 @@ def word_checks(item: ReviewItem, checks: Sequence[Check]) -> str:
     return "; ".join(word_check(item, check) for check in checks) or "it is wrong"
 
 
-def word_agreement(item: ReviewItem) -> str:
-    """Word what agreeing with an item asserts."""
-    if not item.is_judged:
-        return "giving no verdict was right"
-    return f"{item.verdict or 'the output'} was right"
-
-
-def word_pin(item: ReviewItem, pin: Pin) -> str:
-    """Word a pin's name, and the words that it keeps."""
-    if not pin.checks:
-        return pin.shape
-    return f"{pin.shape}: {word_checks(item, pin.checks)}"
-
-
 def describe(item: ReviewItem, answer: Answer) -> str:
     """Describe any answer, as in "it should have been skip (a final answer)"."""
     if answer.answer == DEFERRED:
         return DEFERRED
-    text = word_agreement(item) if answer.answer == AGREED else word_checks(item, answer.checks)
+    text = f"{item.verdict or 'the output'} was right" if item.is_judged else "giving no verdict was right"
+    if answer.answer != AGREED:
+        text = word_checks(item, answer.checks)
     if answer.fault == "rule":
         text += " (the rule is at fault)"
     if answer.ruling:

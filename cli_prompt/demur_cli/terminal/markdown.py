@@ -5,7 +5,7 @@ from typing import ClassVar
 
 from markdown_it import MarkdownIt
 from rich.console import Console, ConsoleOptions, RenderResult
-from rich.markdown import CodeBlock, Markdown, MarkdownElement, TableElement
+from rich.markdown import CodeBlock, Markdown, TableElement
 from rich.table import Table
 from rich.text import Text
 
@@ -37,12 +37,7 @@ class _Table(TableElement):
 
 
 class _Markdown(Markdown):
-    elements: ClassVar[dict[str, type[MarkdownElement]]] = {
-        **Markdown.elements,
-        "fence": _Code,
-        "code_block": _Code,
-        "table_open": _Table,
-    }
+    elements: ClassVar = {**Markdown.elements, "fence": _Code, "code_block": _Code, "table_open": _Table}
 
 
 def draw_markdown(text: str, width: int, style: str = PLAIN) -> Iterator[Line]:

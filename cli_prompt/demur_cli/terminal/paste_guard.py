@@ -38,13 +38,7 @@ def can_be_pressed(keys: Sequence[str], *, typing: bool) -> bool:
 
 def as_text(keys: Sequence[str]) -> str:
     """Return the text that a burst of keys spells. Keys such as the arrows spell nothing."""
-    text = ""
-    for key in keys:
-        if len(key) == 1:
-            text += key
-        else:
-            text += _CHARACTER_OF_KEY.get(key, "")
-    return text
+    return "".join(key if len(key) == 1 else _CHARACTER_OF_KEY.get(key, "") for key in keys)
 
 
 def _only_moves(keys: Sequence[str]) -> bool:

@@ -19,6 +19,7 @@ from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import FormattedTextControl, Layout, Window
 from prompt_toolkit.output import create_output
 
+from demur.client.workers import running_loop
 from demur.domain.errors import InputError
 from demur_cli.terminal import paste_guard, signals
 from demur_cli.terminal.text import PLAIN, Line, clip
@@ -84,7 +85,7 @@ def run(screen: Screen) -> None:
     screen.refresh = host.app.invalidate
     with signals.postponed(host.close), suppress(EOFError):
         # An event loop cannot run inside another, as in an async script, so it then gets a thread.
-        host.app.run(in_thread=_inside_event_loop(), set_exception_handler=False)
+        host.app.run(in_thread=running_loop() is not None, set_exception_handler=False)
 
 
 class _ScreenHost:
@@ -124,13 +125,10 @@ class _ScreenHost:
             fragments += [(PLAIN, _MARGIN), *clip(line, width)]
         if not self._has_drawn:
             self._has_drawn = True
-            self._discard_typed_ahead()
+            # What was typed before the first screen cannot be an answer to it.
+            while self.app.input.read_keys() or self.app.input.flush_keys():
+                pass
         return fragments
-
-    def _discard_typed_ahead(self) -> None:
-        """Drop what was typed before the first screen, since it cannot be an answer to that screen."""
-        while self.app.input.read_keys() or self.app.input.flush_keys():
-            pass
 
     def _on_key(self, event: KeyPressEvent) -> object:
         """Hold a key for the paste guard, or act at once on one that cannot answer.
@@ -141,7 +139,9 @@ class _ScreenHost:
             return NotImplemented  # The key is left over from an earlier prompt_toolkit application.
         if self._release_timer:
             self._release_timer.cancel()
-        key = _key_name(event)
+        pressed = event.key_sequence[0].key
+        key = pressed.value if isinstance(pressed, Keys) else pressed
+        key = _KEY_NAMES.get(key, key)
         if key == Keys.BracketedPaste.value:
             self._release_held_keys()
             self._screen.paste(event.data)
@@ -183,18 +183,3 @@ class _ScreenHost:
         should_exit = self._screen.done or self._closing
         if should_exit and app.is_running and not app.is_done:
             app.exit()
-
-
-def _key_name(event: KeyPressEvent) -> str:
-    key: str = event.key_sequence[0].key
-    if isinstance(key, Keys):
-        key = key.value
-    return _KEY_NAMES.get(key, key)
-
-
-def _inside_event_loop() -> bool:
-    try:
-        asyncio.get_running_loop()
-    except RuntimeError:
-        return False
-    return True

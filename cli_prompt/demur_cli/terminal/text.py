@@ -49,12 +49,7 @@ def line_cells(line: Line) -> int:
 
 def fit(text: str, width: int, *, pad: bool = False) -> str:
     """Put text on one line of at most `width` cells or, with `pad`, of exactly that many."""
-    if width <= 0:
-        return ""
-    text = one_line(text)
-    if _end_of_fit(text, width) < len(text):
-        end = _end_of_fit(text, width - len(_ELLIPSIS))
-        text = text[:end].rstrip() + _ELLIPSIS
+    text = "".join(part for _, part in clip([(PLAIN, one_line(text))], width))
     if pad:
         text += " " * (width - cells(text))
     return text
@@ -72,7 +67,7 @@ def clip(line: Line, width: int) -> Line:
     for style, text in line:
         end = _end_of_fit(text, room)
         if end < len(text):
-            clipped.append((style, text[:end] + _ELLIPSIS))
+            clipped.append((style, text[:end].rstrip() + _ELLIPSIS))
             break
         clipped.append((style, text))
         room -= cells(text)

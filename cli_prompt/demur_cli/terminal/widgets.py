@@ -3,11 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import islice, takewhile
 from typing import Any, NamedTuple
-
-from prompt_toolkit.buffer import Buffer
-from prompt_toolkit.document import Document
 
 from demur_cli.output import clean
 from demur_cli.terminal.text import KEY, PLAIN, QUIET, SELECTED, Line, cells, fit, spread
@@ -29,8 +26,7 @@ class Pane:
 
     def __init__(self) -> None:
         self.top = 0  # The index of the first line in view.
-        self._wanted_top = 0  # Where it goes back to, if it has had to show more in order to be full.
-        self._has_scrolled = False
+        self._wanted_top = 0  # Past `top`, if the pane has had to show more in order to be full.
         self._height = 1
         self._content_key: Hashable = None
         self._version: object = None
@@ -52,23 +48,22 @@ class Pane:
         """
         if content_key != self._content_key:
             self._wanted_top = 0
-        if (content_key, version) != (self._content_key, self._version):
+        if (content_key, version) != (self._content_key, self._version) or self._target:
             self._content_key, self._version = content_key, version
             self._read_lines = []
             self._unread_lines = iter(make_lines())
-        self._height = max(height, 0)
         if self._target:
-            self._find_target(*self._target)
+            mark, lines_above = self._target
+            self._read_lines += takewhile(lambda line: line is not mark, self._unread_lines)
+            self._wanted_top = max(len(self._read_lines) - lines_above, 0)
+            self._read_lines.append(mark)
             self._target = None
 
+        self._height = max(height, 0)
         # One line more than is in view tells whether there is more below.
         missing = self._wanted_top + self._height + 1 - len(self._read_lines)
         self._read_lines += islice(self._unread_lines, max(missing, 0))
-        last_top = max(len(self._read_lines) - self._height, 0)
-        self.top = min(self._wanted_top, last_top)
-        if self._has_scrolled:
-            self._wanted_top, self._has_scrolled = self.top, False
-
+        self.top = max(min(self._wanted_top, len(self._read_lines) - self._height), 0)
         visible = self._read_lines[self.top : self.top + self._height]
         return visible + [[]] * (self._height - len(visible))
 
@@ -85,99 +80,70 @@ class Pane:
         """Return whether all that comes before this very line has scrolled out of view."""
         return self.top > 0 and any(line is mark for line in self._read_lines[: self.top + 1])
 
-    def _find_target(self, mark: Line, lines_above: int) -> None:
-        for index, line in enumerate(chain(list(self._read_lines), self._unread_lines)):
-            if index == len(self._read_lines):
-                self._read_lines.append(line)
-            if line is mark:
-                self._wanted_top = max(index - lines_above, 0)
-                return
-
     def press(self, key: str) -> bool:
-        """Scroll with a key, and return whether it is one that scrolls."""
+        """Scroll with a key, and return whether it is one that scrolls. `view` keeps it within the text."""
         if key in LINE_KEYS:
-            self._scroll(LINE_KEYS[key])
+            self.top += LINE_KEYS[key]
         elif key in PAGE_KEYS:
-            page_height = max(self._height - 1, 1)  # One line stays in view, to read on from.
-            self._scroll(PAGE_KEYS[key] * page_height)
+            self.top += PAGE_KEYS[key] * max(self._height - 1, 1)  # One line stays, to read on from.
         elif key == "home":
-            self._wanted_top = 0
+            self.top = 0
         elif key == "end":
             self._read_lines += self._unread_lines
-            self._scroll(len(self._read_lines))
+            self.top = len(self._read_lines)
         else:
             return False
+        self.top = self._wanted_top = max(self.top, 0)
         return True
-
-    def _scroll(self, lines: int) -> None:
-        """Scroll by some lines. It may pass the end, which the next `view` corrects."""
-        self.top = self._wanted_top = max(self.top + lines, 0)
-        self._has_scrolled = True
 
 
 class Field:
-    """A line of text that edits as a shell's does.
-
-    A prompt_toolkit Buffer does the editing. The screen hands it the keys, so that they pass the paste guard.
-    """
+    """A line of text that edits as a shell's does."""
 
     def __init__(self, text: str = "", *, placeholder: str = "") -> None:
-        self._buffer = Buffer(document=Document(text))
+        self._before = text  # The cursor stands between these two.
+        self._after = ""
         self._placeholder = placeholder
 
     @property
     def text(self) -> str:
         """What the field holds."""
-        return self._buffer.text
+        return self._before + self._after
 
     def insert(self, text: str) -> None:
         """Insert text at the cursor, with its line breaks as spaces and control characters spelled out."""
-        self._buffer.insert_text(clean(re.sub(r"[\r\n\t]+", " ", text)))
-
-    def replace(self, text: str) -> None:
-        """Put text in place of all that the field holds."""
-        self._buffer.reset()
-        self.insert(text)
+        self._before += clean(re.sub(r"[\r\n\t]+", " ", text))
 
     def press(self, key: str) -> bool:
         """Edit with a key, and return whether it is one that edits. Enter and Escape are not."""
-        buffer = self._buffer
-        match key:
-            case "left":
-                buffer.cursor_position -= 1
-            case "right":
-                buffer.cursor_position += 1
-            case "home" | "c-a":
-                buffer.cursor_position = 0
-            case "end" | "c-e":
-                buffer.cursor_position = len(buffer.text)
-            case "backspace":
-                buffer.delete_before_cursor()
-            case "delete":
-                buffer.delete()
-            case "c-u":
-                buffer.delete_before_cursor(buffer.cursor_position)
-            case "c-k":
-                buffer.delete(len(buffer.text))
-            case "c-w":
-                word_offset = buffer.document.find_start_of_previous_word(WORD=True)
-                buffer.delete_before_cursor(-word_offset if word_offset else buffer.cursor_position)
-            case _ if len(key) == 1:
-                self.insert(key)
-            case _:
-                return False
-        return True
+        before, after = self._before, self._after
+        edits = {
+            "left": (before[:-1], before[-1:] + after),
+            "right": (before + after[:1], after[1:]),
+            "home": ("", before + after),
+            "end": (before + after, ""),
+            "backspace": (before[:-1], after),
+            "delete": (before, after[1:]),
+            "c-u": ("", after),
+            "c-k": (before, ""),
+            "c-w": (before[: before.rstrip().rfind(" ") + 1], after),
+        }
+        key = {"c-a": "home", "c-e": "end"}.get(key, key)
+        if key in edits:
+            self._before, self._after = edits[key]
+        elif len(key) == 1:
+            self.insert(key)
+        return key in edits or len(key) == 1
 
     def line(self, width: int) -> Line:
         """Draw the part of the text that is around the cursor, or the placeholder if there is no text."""
         if not self.text:
             return [_CURSOR, (QUIET, self._placeholder or " ")]
-        document = self._buffer.document
-        before = clean(document.text_before_cursor[-width:])
+        before = clean(self._before[-width:])
         while before and cells(before) > width - _CELLS_AFTER_CURSOR:
             before = before[1:]
         # The space gives the cursor a cell to stand on at the end of the text.
-        return [(PLAIN, before), _CURSOR, (PLAIN, document.text_after_cursor[:width] + " ")]
+        return [(PLAIN, before), _CURSOR, (PLAIN, self._after[:width] + " ")]
 
 
 class PickerOption(NamedTuple):
@@ -232,31 +198,23 @@ class Picker:
         self, options: list[PickerOption], placeholder: str = _HOW_TO_PICK, *, allow_new: bool = False
     ) -> None:
         self.typing = False  # Once typing has started, digits are text.
+        self.cursor: int | None = None  # The index of the highlighted match.
         self._options = options
         self._allow_new = allow_new
         self._field = Field(placeholder=placeholder)
-        self._highlighted: int | None = None  # An index into the matches.
-
-    @property
-    def is_choosing(self) -> bool:
-        """Whether the person has begun to choose, by typing or by moving to an option."""
-        return self._highlighted is not None or bool(self._field.text.strip())
 
     @property
     def highlighted(self) -> PickerOption | None:
         """The option that Enter would choose."""
-        if self._highlighted is None:
+        if self.cursor is None:
             return None
-        return self._matches()[self._highlighted]
-
-    def highlight(self, index: int) -> None:
-        """Move to an option, before anything has been typed."""
-        self._highlighted = index
+        return self._matches()[self.cursor]
 
     def insert(self, text: str) -> None:
-        """Add text to the search."""
+        """Add text to the search, and highlight its closest match."""
         self._field.insert(text)
-        self._on_edit()
+        self.typing = True
+        self.cursor = 0 if self._field.text.strip() and self._matches() else None
 
     def press(self, key: str) -> PickerOption | None:
         """Act on a key, and return the option that it chooses, if it chooses one."""
@@ -268,17 +226,11 @@ class Picker:
             return self.highlighted
         if key in ("up", "down") and self._matches():
             step = -1 if key == "up" else 1
-            index = min(step, 0) if self._highlighted is None else self._highlighted + step
-            self._highlighted = index % len(self._matches())
+            index = min(step, 0) if self.cursor is None else self.cursor + step
+            self.cursor = index % len(self._matches())
         elif self._field.press(key):
-            self._on_edit()
+            self.insert("")  # The search has changed.
         return None
-
-    def _on_edit(self) -> None:
-        self.typing = True
-        self._highlighted = None
-        if self._field.text.strip() and self._matches():
-            self._highlighted = 0
 
     def _matches(self) -> list[PickerOption]:
         """List the options that the search finds, with the closest first."""
@@ -288,16 +240,17 @@ class Picker:
         for option in self._options:
             if search in option.label.casefold() or search == str(option.number):
                 matches.append(option)
-        is_listed = any(option.label.casefold() == search for option in matches)
-        if self._allow_new and typed and not is_listed:
-            matches.append(PickerOption(None, value=typed, label=typed, remark="a new one"))
-        return sorted(matches, key=lambda option: _distance(option.label, typed))
+        if typed:
+            matches.sort(key=lambda option: (option.label != typed, len(option.label)))
+        if self._allow_new and typed and search not in [option.label.casefold() for option in matches]:
+            return [PickerOption(None, value=typed, label=typed, remark="a new one"), *matches]
+        return matches
 
     def draw(self, width: int, height: int) -> list[Line]:
         """Draw the search field, and the matches around the highlight. Typing does not change the height."""
         room = max(min(height - 1, len(self._options) + self._allow_new), 1)
         matches = self._matches()
-        top = max((self._highlighted or 0) - room + 1, 0)
+        top = max((self.cursor or 0) - room + 1, 0)
         prompt = "  Name: " if self._allow_new else "  Find: "
         more = f"{len(matches) - top - room:,} more ↓" if len(matches) > top + room else ""
         search = [(QUIET, prompt), *self._field.line(width - len(prompt + more))]
@@ -308,13 +261,8 @@ class Picker:
         label_width = min(label_width, width - _CELLS_AROUND_LABEL)
         for index, option in enumerate(visible, start=top):
             digit = option.digit if option.digit and not self.typing else " "
-            pointer, style = ("›", SELECTED) if index == self._highlighted else (" ", PLAIN)
+            pointer, style = ("›", SELECTED) if index == self.cursor else (" ", PLAIN)
             label = f" {fit(option.label, label_width, pad=True)} "
             line = [(KEY, f"{pointer} {digit} "), (PLAIN, option.mark), (style, label)]
             lines.append([*line, (QUIET, f" {option.remark}")])
         return lines + [[]] * (room - len(visible))
-
-
-def _distance(label: str, typed: str) -> tuple[bool, bool, bool]:
-    """Rank a label: first the typed text itself, then that text in any case, then what starts with it."""
-    return label != typed, label.lower() != typed.lower(), not label.lower().startswith(typed.lower())

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from cli.review_ui.scene import asked, leave, pressing, record, record_agent, review_with, reviewing
+from support.command import DEMUR
 from support.terminal import PATIENCE
 
 QUESTION = "Which plan has single sign-on, and how do I turn it on?"
@@ -191,7 +192,7 @@ def opened(monkeypatch):
 
 def test_a_scan_is_named_beside_its_fields_and_o_opens_a_copy_that_goes_afterwards(store, opened):
     invoices = record_scan(store)
-    with reviewing("invoices", env={"TMPDIR": str(Path.cwd())}) as terminal:
+    with reviewing("invoices", program=DEMUR, env={"TMPDIR": str(Path.cwd())}) as terminal:
         assert re.search(r"vendor +Acme\n +total +41.5\n\n scan +\(application/pdf, 3,201 KB", terminal.text)
         assert "base64" not in terminal.raw
         terminal.press("x", until="which field")
