@@ -176,9 +176,7 @@ class Browsing(Mode):
         self.session.step_back_from_end()
         state = self.session.current.state
         if state.checks:
-            raise InputError(
-                "A disagreement is a case already. A pin keeps an item that the model got right."
-            )
+            raise InputError("A disagreement is a case already. A pin keeps what the model got right.")
         if not self.session.current.is_judged:
             raise InputError("The model gave this item no verdict, so there is nothing to pin.")
 
@@ -294,9 +292,8 @@ class Browsing(Mode):
             status = failure["status"].replace("_", " ")
             text += f"{failure['decision']} ({status})\n  {' '.join(failure['problems'])}\n\n"
         text += "To keep a failed or invalid one as a case that requires a valid output:\n"
-        return Reading(
-            mode, "Decisions that failed", f"{text}  demur pin {self.session.feature.name} DECISION"
-        )
+        text += f"  demur pin {self.session.feature.name} DECISION"
+        return Reading(mode, "Decisions that failed", text)
 
     def panel(self, width: int, height: int) -> list[Line]:
         if self.session.at_end or not (offers := self._offers(self.session.current)):
@@ -305,7 +302,6 @@ class Browsing(Mode):
         title = "By the rule, who is right?" if item.reports else "By today's rule, does it still hold?"
         lines = [divider(width, [(STRONG, title)]), *(choice_line(key.names, key.meaning) for key in offers)]
         if item.reports and not item.state.settled:  # The item's group is that of its first report.
-            lines.append(
-                choice_line("g", "List groups") + choice_line("G", f"Defer all of {self._direction}")
-            )
+            deferring = choice_line("G", f"Defer all of {self._direction}")
+            lines.append([*choice_line("g", "List the groups"), *deferring])
         return lines

@@ -221,9 +221,8 @@ class ReviewSession:
         item = self.current
         reported = item.reports[0]["checks"]
         # A report may be about the same input in another decision, and ask for what this output has.
-        checks = [
-            check for check in added_to(item.state.checks, reported, item.spec) if not item.meets(check)
-        ]
+        added = added_to(item.state.checks, reported, item.spec)
+        checks = [check for check in added if not item.meets(check)]
         if not checks:
             self.agree()
             return
@@ -340,12 +339,14 @@ class ReviewSession:
         self.go_to_item(item)
 
     def _answer(self, lead: str, answer: Answer, pin: Pin | None = None) -> None:
-        """Give the current item a new answer, which settles all its reports. `lead` starts the notice."""
+        """Give the current item a new answer, which settles its reports. `lead` starts the notice."""
         item = self.current
         item.said_at = max(item.said_at, self.feature.store_time())
         item.draft_checks = []
         answer = replace(answer, note=item.note, ruling=self.next_is_ruling)
         read: dict[str, ReportOutcome] = {report["id"]: "read" for report in item.reports}
+        if answer.checks and item.reports and not item.reports[0]["checks"]:
+            read = item.settled_with("read", list(answer.checks))  # This confirms a note, and no more.
         state = ItemState(answer, pin, {**item.state.settled, **read})
         self._conclude(state, f"{lead}: {wording.describe(item, answer)}.")
 

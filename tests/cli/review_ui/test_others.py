@@ -230,6 +230,15 @@ def test_rejecting_one_report_leaves_another_about_a_different_field(store):
     assert (said(invoices), asked(invoices)) == ([("field", "total", 9)], [])
 
 
+def test_confirming_a_note_leaves_a_report_about_a_different_field(store):
+    invoices = record_invoice(store)
+    for viewer in ("v1", "v2"):
+        report(invoices, viewer, "t1", note="Wrong team.")
+    report(invoices, "v3", "t1", checks=field_is("total", 9))
+    pressing(invoices, *"c12sc")
+    assert (said(invoices), asked(invoices)) == ([("field", "team", "tech"), ("field", "total", 9)], [])
+
+
 def test_confirming_a_report_keeps_an_answer_final(store):
     invoices = record_invoice(store)
     invoices.answer("today", "t1", "agreed", reviewer="bo")
