@@ -21,7 +21,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NoReturn
 
-from sqlalchemy import URL, Connection, Engine, QueuePool, create_engine, exc, make_url
+from sqlalchemy import URL, Connection, NullPool, create_engine, exc, make_url
 
 from demur import deadline, forks
 from demur.domain.errors import InputError, UnavailableError
@@ -69,8 +69,8 @@ class SqliteDatabase(Database):
         forks.register(self)
 
     def _start(self) -> None:
-        self._readers = _create_engine(self.path, busy_seconds=WAIT_SECONDS, idle_connections=_IDLE_READERS)
-        self._writers = _create_engine(self.path, busy_seconds=0, idle_connections=1)
+        self._readers = _Pool(self.path, busy_seconds=WAIT_SECONDS, idle_connections=_IDLE_READERS)
+        self._writers = _Pool(self.path, busy_seconds=0, idle_connections=1)
         # This process's writers queue here, so that only one of them at a time polls SQLite's lock.
         self._writer_lock = threading.Lock()
         self._group_commit = GroupCommit()
@@ -145,18 +145,13 @@ class SqliteDatabase(Database):
             writer_lock.release()
 
     @contextmanager
-    def _lend(
-        self, engine: Engine, begin: Callable[[Connection], None] | None = None
-    ) -> Iterator[Connection]:
+    def _lend(self, pool: "_Pool", begin: Callable[[Connection], None] | None = None) -> Iterator[Connection]:
         """Lend a connection on which `begin` has run, trying again for as long as the file is locked."""
         give_up_at = time.monotonic() + deadline.seconds_left(WAIT_SECONDS)
         is_lent = False
         while not is_lent:
             try:
-                with (
-                    forks.postponed(timeout=deadline.seconds_left(WAIT_SECONDS)),
-                    engine.connect() as connection,
-                ):
+                with forks.postponed(deadline.seconds_left(WAIT_SECONDS)), pool.lend() as connection:
                     if begin is not None:
                         begin(connection)
                     is_lent = True
@@ -185,22 +180,52 @@ def _require_recent_sqlite() -> None:
         )
 
 
-def _create_engine(path: Path, *, busy_seconds: float, idle_connections: int) -> Engine:
-    return create_engine(
-        "sqlite://",
-        creator=lambda: _open_connection(path, busy_seconds),
-        poolclass=QueuePool,
-        pool_size=idle_connections,
-        max_overflow=-1,  # no limit, so nothing ever waits in the pool
-        hide_parameters=True,
-    )
+class _Pool:
+    """Idle connections. SQLAlchemy's pool wraps one afresh for each use, which is a tenth of a request."""
+
+    def __init__(self, path: Path, *, busy_seconds: float, idle_connections: int) -> None:
+        self._engine = create_engine(
+            "sqlite://",
+            creator=lambda: _open_connection(path, busy_seconds),
+            poolclass=NullPool,
+            pool_reset_on_return=None,
+            hide_parameters=True,
+        )
+        self._most_idle = idle_connections
+        self.idle: list[Connection] = []
+
+    @contextmanager
+    def lend(self) -> Iterator[Connection]:
+        """Lend a connection, and end whatever it was doing when it comes back."""
+        try:
+            connection = self.idle.pop()
+        except IndexError:
+            connection = self._engine.connect()
+        try:
+            yield connection
+        finally:
+            if _reset(connection) and len(self.idle) < self._most_idle:
+                self.idle.append(connection)
+            else:
+                connection.close()
 
 
-def _close_idle(*engines: Engine) -> None:
+def _reset(connection: Connection) -> bool:
+    """Roll a connection back, and return whether it can be used again."""
+    with suppress(*DRIVER_ERRORS):
+        if not connection.invalidated and not connection.connection.is_detached:
+            connection.rollback()
+            _driver(connection).rollback()  # SQLAlchemy does not know what was run on the driver
+            return True
+    return False
+
+
+def _close_idle(*pools: _Pool) -> None:
     with forks.postponed():
-        for engine in engines:
-            # Unlike `engine.dispose`, this keeps the pool, to which the connections in use will come back.
-            engine.pool.dispose()
+        for pool in pools:
+            with suppress(IndexError):  # none is left
+                while True:
+                    pool.idle.pop().close()
 
 
 def _driver(connection: Connection) -> sqlite3.Connection:
