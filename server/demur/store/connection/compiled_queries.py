@@ -13,7 +13,9 @@ from typing import Any, NamedTuple
 from sqlalchemy import Boolean, Connection, Executable
 from sqlalchemy.dialects import sqlite
 
-_SQLITE = sqlite.dialect(paramstyle="named")
+# Parameters go by position. For each named one the driver lets another thread run, which under load makes
+# the holder of the write lock wait for its turn dozens of times in one statement.
+_SQLITE = sqlite.dialect(paramstyle="qmark")
 
 
 class Rows(list[Any]):
@@ -36,6 +38,7 @@ class Rows(list[Any]):
 
 class _CompiledStatement(NamedTuple):
     sql: str
+    parameter_names: list[str]  # in the order of the question marks
     constants: dict[str, Any]  # the parameters whose values are written in the statement itself
     row_class: Any
     boolean_columns: list[int]  # by index; SQLite returns them as 0 or 1
@@ -60,7 +63,8 @@ def run(connection: Connection, statement: Executable, values: Mapping[str, Any]
 def _run_on_sqlite(connection: Connection, statement: Executable, values: Mapping[str, Any]) -> Rows:
     compiled = _compile(statement, tuple(values))
     driver: Any = connection.connection.dbapi_connection
-    cursor = driver.execute(compiled.sql, {**compiled.constants, **values})
+    by_name = {**compiled.constants, **values}
+    cursor = driver.execute(compiled.sql, [by_name[name] for name in compiled.parameter_names])
     rows = Rows()
     for raw_row in cursor.fetchall():
         row = list(raw_row)
@@ -78,4 +82,4 @@ def _compile(statement: Any, parameter_names: tuple[str, ...]) -> _CompiledState
     columns = statement.exported_columns
     row_class = namedtuple("Row", map(str, columns.keys()), rename=True)  # type: ignore[misc]
     boolean_columns = [index for index, column in enumerate(columns) if isinstance(column.type, Boolean)]
-    return _CompiledStatement(compiled.string, constants, row_class, boolean_columns)
+    return _CompiledStatement(compiled.string, compiled.positiontup, constants, row_class, boolean_columns)
