@@ -134,7 +134,7 @@ def test_a_contested_agreement_is_kept_without_its_pin(threads):
     assert (state["mine"]["answer"], state["contested"], state["pin"]) == ("agreed", True, None)
 
 
-def test_a_refused_entry_of_a_batch_writes_nothing_and_stops_no_other(threads):
+def test_a_refused_state_writes_nothing(threads):
     threads.record(**decision())
     unmet = {"checks": [{"op": "verdict", "is": "skip"}]}
     states = [
@@ -142,8 +142,7 @@ def test_a_refused_entry_of_a_batch_writes_nothing_and_stops_no_other(threads):
         {"decision": "d", "item": "t1", "reports": {"made up": "read"}},
         {"decision": "d", "item": "t2", "answer": "agreed"},
     ]
-    results = post(threads, "answers/set/batch", answers=states).json["results"]
-    assert [result.get("error", {}).get("status") for result in results] == [422, 422, None]
+    assert [post(threads, "answers/set", **state).status for state in states] == [422, 422, 200]
     assert [entry["item"] for entry in threads.queue(answered=True)["items"]] == ["t2"]
 
 

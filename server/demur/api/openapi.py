@@ -115,7 +115,7 @@ class _Components:
             # A generic type, such as `BatchResults[RecordResult]`, has no name of its own.
             return self.describe_object(origin, arguments)
         name = _component_name(python_type)
-        self.schemas[name] = {"description": python_type.__doc__, **self.describe_object(python_type)}
+        self.schemas[name] = {"description": python_type.__doc__ or "", **self.describe_object(python_type)}
         return {"$ref": f"#/components/schemas/{name}"}
 
 

@@ -1,10 +1,10 @@
-"""Building responses: JSON, a batch's results, JSON Lines, a script, or an error as RFC 9457 details."""
+"""Building responses: JSON, a batch's results, a script, or an error as RFC 9457 details."""
 
 import gzip
 import hashlib
 import logging
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from functools import cache
 from http import HTTPStatus
 from typing import Any, TypeVar
@@ -12,12 +12,11 @@ from typing import Any, TypeVar
 from flask import Response, request
 from werkzeug.exceptions import HTTPException, MethodNotAllowed
 
-from demur.api.context import LOCAL, RequestContext
+from demur.api.context import LOCAL
 from demur.domain import jsontext
 from demur.domain.errors import DemurError, InputError, UnavailableError
 from demur.domain.jsontext import Json
 from demur.domain.payloads import BatchResults, Refusal
-from demur.store.transaction import FeatureTransaction
 
 Result = TypeVar("Result")
 
@@ -50,28 +49,8 @@ def attempt_each(entries: Iterable[Any], attempt: Callable[[Any], Result]) -> li
 
 def batch_reply(outcomes: Iterable[Result | InputError]) -> BatchResults[Result]:
     """Build a batch's reply from each entry's result or error."""
-    results: list[Result | Refusal] = []
-    for outcome in outcomes:
-        if isinstance(outcome, InputError):
-            results.append(Refusal(error=outcome.problem()))
-        else:
-            results.append(outcome)
+    results = [Refusal(error=each.problem()) if isinstance(each, InputError) else each for each in outcomes]
     return {"results": results}
-
-
-def lines_response(
-    context: RequestContext, read_lines: Callable[[FeatureTransaction], tuple[int, Iterator[bytes]]]
-) -> Response:
-    """Stream JSON Lines that all come from one moment of the store.
-
-    `read_lines` returns how many lines there are, and the lines. The number goes in the header `Demur-Lines`,
-    so that a reader can notice a stream that was cut short.
-    """
-    stream = context.database.stream(
-        lambda connection: read_lines(FeatureTransaction(connection, context.feature))
-    )
-    headers = {"Demur-Lines": str(stream.count)}
-    return Response(stream.chunks, content_type=JSON_LINES, headers=headers)
 
 
 def error_response(exception: Exception) -> Response:
@@ -90,7 +69,12 @@ def error_response(exception: Exception) -> Response:
 def _error_for_caller(exception: Exception) -> DemurError:
     """Return what the caller may be told, and log what only the operator may."""
     if isinstance(exception, HTTPException):
-        return _from_flask(exception)
+        status = HTTPStatus(exception.code or HTTPStatus.BAD_REQUEST)
+        error = DemurError(
+            _ROUTING_MESSAGES.get(status, exception.description or ""), code=status.name.lower()
+        )
+        error.status = status.value
+        return error
     if isinstance(exception, MemoryError):
         return UnavailableError("Demur ran out of memory. Give it more, or give it less to do at once.")
     if not isinstance(exception, DemurError):
@@ -102,14 +86,6 @@ def _error_for_caller(exception: Exception) -> DemurError:
         log.error("%s", exception)  # it names paths and hosts
         return UnavailableError("The server's database failed; its log has the cause. Try again.")
     return exception
-
-
-def _from_flask(exception: HTTPException) -> DemurError:
-    status = HTTPStatus(exception.code or HTTPStatus.BAD_REQUEST)
-    message = _ROUTING_MESSAGES.get(status) or exception.description or ""
-    error = DemurError(message, code=status.name.lower())
-    error.status = status.value
-    return error
 
 
 def script_response(script: bytes, cache_control: str) -> Response:

@@ -1,47 +1,60 @@
 """Declaring a route once, for Flask, for access control and for the OpenAPI document.
 
     @routes.post("/pins", access=REVIEWERS)
-    def add_pin(context: RequestContext, body: PinRequest) -> PinResult:
+    def add_pin(tx: FeatureTransaction, body: PinRequest) -> PinResult:
         ...
 
-A handler runs only after the key and the fields have been checked. It takes the context, and then the body
-or the query, if it has a parameter for one, validated by that parameter's type. It returns its reply, or a
-Flask response. Its name is the OpenAPI operation's id, and the first line of its docstring is the summary.
+A handler runs only after the key and the fields have been checked. It is given what its parameters name:
+
+- `body` or `query`: the request's fields, validated by that parameter's type.
+- `tx`: a transaction on the path's feature. That of a GET reads, and any other is committed before the reply.
+- `context`: the database, the settings and the caller.
+
+It returns its reply, or a Flask response. Its name is the OpenAPI operation's id, and the first line of its
+docstring is the summary.
 """
 
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeVar, get_type_hints
+from typing import Annotated, Any, TypedDict, TypeVar, get_type_hints
 
 from flask import Blueprint, Response, request
-from werkzeug.exceptions import ClientDisconnected, RequestEntityTooLarge
+from werkzeug.exceptions import ClientDisconnected
 
 from demur import schemas
 from demur.api.context import Access, RequestContext, Settings, app_state, authorize
-from demur.api.responses import attempt_each, batch_reply, json_response
+from demur.api.responses import JSON_LINES, attempt_each, batch_reply, json_response
 from demur.domain import jsontext, limits
 from demur.domain.errors import InputError, MalformedError, TooLargeError
 from demur.domain.feature import validate_name
 from demur.domain.jsontext import Json
 from demur.domain.payloads import BatchResults
-from demur.domain.requests import EmptyRequest
+from demur.domain.requests import EmptyRequest, Entries
 from demur.store import features, keys
 from demur.store.connection.database import yield_write_lock
-from demur.store.transaction import FeatureTransaction, write_transaction
+from demur.store.transaction import FeatureTransaction, commit_write, read_transaction, write_transaction
 
 Handler = TypeVar("Handler", bound=Callable[..., object])
-Fields = TypeVar("Fields")
-Result = TypeVar("Result")
-BodyLimit = int | Callable[[Settings], int]  # in bytes
 
 _QUOTED_NAME_CHARS = 100
+_ENDED_EARLY = "The body ended before its Content-Length. Send it again."
 # Where bodies may be large, one list or object is allowed for this many bytes of the limit.
 _BYTES_PER_CONTAINER = 8
 # A batch's transaction ends at whichever of these it reaches first, so that other writers never wait long.
 _MAX_ENTRIES_PER_TRANSACTION = 100
 _MAX_SECONDS_PER_TRANSACTION = 0.1
+
+
+def batch_bytes(settings: Settings) -> int:
+    """Return the largest body of a batch, which must have room for the largest single decision."""
+    return max(limits.BATCH_BYTES, decision_bytes(settings))
+
+
+def decision_bytes(settings: Settings) -> int:
+    """Return the largest body with one decision. Spaces and escapes make it longer than the compact JSON."""
+    return 2 * settings.decision_bytes
 
 
 @dataclass
@@ -50,27 +63,52 @@ class Route:
 
     method: str
     path: str
-    handler: Callable[..., object]
+    handler: Callable[..., Any]
+    parameters: list[str]  # the handler's
     access: Access
-    request_type: type | None  # of the query for GET, and otherwise of the body
-    reply: type | str  # a TypedDict from `domain.payloads`, or the media type of a reply that is not JSON
-    max_bytes: BodyLimit = limits.BODY_BYTES
+    request_type: Any  # of the query for GET, and otherwise of the body; None if there are no fields
+    reply: Any  # a TypedDict from `domain.payloads`, or the media type of a reply that is not JSON
+    max_bytes: int | Callable[[Settings], int] = limits.BODY_BYTES
     may_create: bool = False  # whether the status may be 201
+    without_files: bool = False  # see `FeatureTransaction`
+    # The name of the list that PATH/batch takes. Such a handler shares its transaction with other writes, so
+    # it must refuse a request before it changes anything.
+    batch: str | None = None
 
     def view(self, name: str = "") -> Response:
         """Serve one request: check the key, validate the fields, and call the handler."""
         context = self._authorized_context(feature_name=name)
-        data = self._read_data(context.settings)
-        if self.request_type is not None:
-            result = self.handler(context, schemas.read(self.request_type, data))
-        else:
-            # A public address may carry anything, such as a page's `?v=2` on the widget's script.
-            if self.access:
-                schemas.read(EmptyRequest, data)
-            result = self.handler(context)
+        fields = self._read_data(context.settings)
+        # A public address may carry anything, such as a page's `?v=2` on the widget's script.
+        if self.request_type or self.access:
+            fields = schemas.read(self.request_type or EmptyRequest, fields)
+        result = self._run(context, fields)
         if isinstance(result, Response):
             return result
         return json_response(result)
+
+    def call(self, context: RequestContext, tx: FeatureTransaction | None, fields: Json) -> Any:
+        """Call the handler with what its parameters name."""
+        available = {"context": context, "tx": tx, "body": fields, "query": fields}
+        return self.handler(**{name: available[name] for name in self.parameters})
+
+    def _run(self, context: RequestContext, fields: Json) -> Any:
+        """Call the handler, in the sort of transaction that it needs."""
+        if "tx" not in self.parameters:
+            return self.call(context, None, fields)
+        database, feature = context.database, context.feature
+        call = partial(self.call, context, fields=fields)
+        if self.batch:
+            return commit_write(database, feature, call)
+        if self.reply == JSON_LINES:
+            lines = database.stream(lambda connection: call(FeatureTransaction(connection, feature)))
+            # By this header a reader can notice a stream that was cut short.
+            return Response(lines.chunks, content_type=JSON_LINES, headers={"Demur-Lines": str(lines.count)})
+        if self.method == "GET":
+            with read_transaction(database, feature, without_files=self.without_files) as tx:
+                return call(tx)
+        with write_transaction(database, feature) as tx:
+            return call(tx)
 
     def _authorized_context(self, feature_name: str) -> RequestContext:
         """Check the key, and find the feature that the path names."""
@@ -121,34 +159,44 @@ class Routes:
 
         def register(handler: Handler) -> Handler:
             types = get_type_hints(handler)
-            inferred = {"request_type": types.get("body") or types.get("query"), "reply": types["return"]}
-            route = Route(method, self.prefix + path, handler, **(inferred | options))
+            inferred = {"request_type": types.get("body") or types.get("query"), "reply": types.pop("return")}
+            route = Route(method, self.prefix + path, handler, list(types), **(inferred | options))
             self.blueprint.add_url_rule(route.path, handler.__name__, route.view, methods=[method])
             self.all.append(route)
+            if route.batch:
+                self._declare_batch(f"{path}/batch", route, route.batch)
             return handler
 
         return register
 
+    def _declare_batch(self, path: str, single: Route, list_name: str) -> None:
+        """Declare the route that takes a list of what another route takes."""
 
-def write_each(
-    context: RequestContext,
-    entries: list[Json],
-    request_type: type[Fields],
-    write: Callable[[FeatureTransaction, Fields], Result],
-) -> BatchResults[Result]:
-    """Validate and write a batch's entries in order, in as many short transactions as it takes.
+        def write_all(context: RequestContext, body: Any) -> Any:
+            return _write_each(context, single, body[list_name])
 
-    `write` must refuse an entry before it changes anything, because the transaction goes on afterwards.
-    """
-    validated = attempt_each(entries, partial(schemas.read, request_type))
-    outcomes: list[Result | InputError] = []
+        write_all.__name__ = f"{single.handler.__name__}s"
+        write_all.__doc__ = f"Send many {list_name}."
+        type_name = single.request_type.__name__.replace("Request", "BatchRequest")
+        entries = Annotated[list[Json], Entries(single.request_type)]
+        body: Any = TypedDict(type_name, {list_name: entries})  # type: ignore[misc, operator]
+        reply = BatchResults[single.reply]  # type: ignore[name-defined]
+        self.post(path, access=single.access, request_type=body, reply=reply, max_bytes=batch_bytes)(
+            write_all
+        )
+
+
+def _write_each(context: RequestContext, route: Route, entries: list[Json]) -> BatchResults[Any]:
+    """Validate and write a batch's entries in order, in as many short transactions as it takes."""
+    validated = attempt_each(entries, partial(schemas.read, route.request_type))
+    outcomes: list[Any] = []
     previous_tx = None
     while len(outcomes) < len(validated):
         with write_transaction(context.database, context.feature) as tx:
             if previous_tx is not None:
                 tx.reuse_decisions_of(previous_tx)
             some = validated[len(outcomes) : len(outcomes) + _MAX_ENTRIES_PER_TRANSACTION]
-            outcomes += attempt_each(_while_there_is_time(some), partial(write, tx))
+            outcomes += attempt_each(_while_there_is_time(some), partial(route.call, context, tx))
         previous_tx = tx
         if len(outcomes) < len(validated):
             yield_write_lock()
@@ -194,27 +242,20 @@ def _read_body(max_bytes: int) -> Json:
 
 
 def _read_bytes(max_bytes: int) -> bytes:
-    # Flask cuts a chunked body at its limit without an error. One byte more shows that there was too much.
-    request.max_content_length = max_bytes + 1
-    try:
-        data = request.get_data(cache=False)
-    except RequestEntityTooLarge:
-        raise _too_large(max_bytes) from None
-    except ClientDisconnected:
-        raise _ended_early() from None
-    if len(data) > max_bytes:
-        raise _too_large(max_bytes)
-    if len(data) < (request.content_length or 0):
-        raise _ended_early()
+    length = request.content_length or 0
+    data = b""
+    if length <= max_bytes:
+        # Flask cuts a chunked body at its limit without an error. One byte more shows that it was too long.
+        request.max_content_length = max_bytes + 1
+        try:
+            data = request.stream.read()
+        except ClientDisconnected:
+            raise MalformedError(_ENDED_EARLY) from None
+    if max(length, len(data)) > max_bytes:
+        raise TooLargeError(
+            f"The body is larger than {max_bytes:,} bytes. Nothing is cut to fit: send less at a time. "
+            f"For larger decisions, raise {limits.DECISION_SETTING} where Demur runs."
+        )
+    if len(data) < length:
+        raise MalformedError(_ENDED_EARLY)
     return data
-
-
-def _too_large(max_bytes: int) -> TooLargeError:
-    return TooLargeError(
-        f"The body is larger than {max_bytes:,} bytes. Nothing is cut to fit: send less at a time. "
-        f"For larger decisions, raise {limits.DECISION_SETTING} where Demur runs."
-    )
-
-
-def _ended_early() -> MalformedError:
-    return MalformedError("The body ended before its Content-Length. Send it again.")

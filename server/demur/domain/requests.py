@@ -230,30 +230,6 @@ class DecisionBatchRequest(TypedDict):
     decisions: Annotated[list[Json], Entries(DecisionRequest)]
 
 
-class ActionBatchRequest(TypedDict):
-    """Many actions."""
-
-    actions: Annotated[list[Json], Entries(ActionRequest)]
-
-
-class MarkBatchRequest(TypedDict):
-    """Many marks."""
-
-    marks: Annotated[list[Json], Entries(MarkRequest)]
-
-
-class AnswerBatchRequest(TypedDict):
-    """Many answers."""
-
-    answers: Annotated[list[Json], Entries(AnswerRequest)]
-
-
-class ItemStateBatchRequest(TypedDict):
-    """What a reviewer says about many items."""
-
-    answers: Annotated[list[Json], Entries(ItemStateRequest)]
-
-
 class EmptyRequest(TypedDict):
     """A request that has no fields."""
 

@@ -6,6 +6,7 @@ queries cost the same however many viewers there are.
 
 import json
 from collections.abc import Iterable
+from dataclasses import fields
 from typing import Any
 
 import sqlalchemy as sa
@@ -18,22 +19,20 @@ from demur.domain.claims import SeenItem
 from demur.domain.evidence import repeat_key
 from demur.domain.kinds import Kind
 from demur.domain.payloads import OwnAnswer
+from demur.domain.queue import UNASKED
 from demur.domain.resolution import AnswerState, Resolution, StoredAnswer
 from demur.store.tables import answers, decisions, disagreements
-from demur.store.transaction import FeatureTransaction, StoredDecision
+from demur.store.transaction import FeatureTransaction, StoredDecision, in_feature
 
 _SAMPLE_PAGE = 16
 _END_OF_TIME = 2**63 - 1
 _KEYS_IN_ONE_UPDATE = 1_000
 
 _INSERT = sa.insert(answers).returning(answers.c.pk)
-_INSERT_DISAGREEMENT = sa.insert(disagreements).inline()
-_DELETE = sa.delete(answers).where(answers.c.pk == bindparam("pk"))
 
-
-def constant(word: str) -> ColumnElement[str]:
-    """Write one of our own words into the SQL, because a partial index is not used for a bound parameter."""
-    return sa.literal_column(f"'{word}'")
+# The attributes of a `StoredAnswer` that are stored as they are, each in the column of its name.
+_ATTRIBUTES = {field.name for field in fields(StoredAnswer)} - {"pk", "person", "answer"}
+_PLAIN_COLUMNS = _ATTRIBUTES.intersection(answers.c.keys())
 
 
 def _of_own_decision(column: str) -> ColumnElement[Any]:
@@ -48,7 +47,7 @@ ANSWERS = (
     .outerjoin_from(answers, disagreements, disagreements.c.answer_pk == answers.c.pk)
 )
 
-_IS_ABOUT_INPUT = (answers.c.feature_pk == bindparam("feature"), answers.c.input_hash == bindparam("hash"))
+_IS_ABOUT_INPUT = (in_feature(answers), answers.c.input_hash == bindparam("hash"))
 # The conditions for the answers about `:item`, on all the twins whose input has `:hash`.
 IS_ABOUT_ITEM = (*_IS_ABOUT_INPUT, answers.c.item == bindparam("item"))
 
@@ -101,25 +100,30 @@ def from_row(tx: FeatureTransaction, row: Any) -> StoredAnswer:
         source=row.source,
     )
     return StoredAnswer(
-        decision_pk=row.decision_pk,
+        pk=row.pk,
         person=Person(row.person, row.is_viewer),
         answer=answer,
         seen=SeenItem(row.verdict, row.hidden),
-        why=row.why,
-        at=row.at,
         spec=spec,
-        feature_version=row.feature_version,
-        reaffirmed_version=row.reaffirmed_version,
         domain=row.domain,
-        drawn=row.drawn,
-        output_hash=row.output_hash,
-        group_key=row.group_key,
-        said_at=row.said_at,
-        read_at=row.read_at,
-        outcome=row.outcome,
-        pk=row.pk,
-        state=row.state,
-        holds=row.holds,
+        **{name: getattr(row, name) for name in _PLAIN_COLUMNS},
+    )
+
+
+def new_answer(
+    tx: FeatureTransaction, decision: StoredDecision, item: str, person: Person, answer: Answer, at: int
+) -> StoredAnswer:
+    """Build an answer that is given now, and that has no row yet."""
+    return StoredAnswer(
+        decision_pk=decision.pk,
+        person=person,
+        answer=answer,
+        seen=SeenItem(decision.parsed.verdict(item), hidden=not decision.shows(item)),
+        why=UNASKED,
+        at=at,
+        spec=tx.widened_definition(decision.version).spec,
+        feature_version=tx.feature.version,
+        domain=decision.domain,
     )
 
 
@@ -234,9 +238,8 @@ def add(
     spot_rank = None
     if new.seen.hidden and not new.drawn and not new.person.is_viewer:
         spot_rank = decision.draws[item]
-    row = {
+    row = {name: getattr(new, name) for name in _PLAIN_COLUMNS} | {
         "feature_pk": tx.feature.pk,
-        "decision_pk": decision.pk,
         "input_hash": decision.input_hash,
         "item": item,
         "is_viewer": new.person.is_viewer,
@@ -244,42 +247,19 @@ def add(
         "answer": new.answer.answer,
         "ruling": new.answer.ruling,
         "source": new.answer.source,
-        "why": new.why,
-        "at": new.at,
+        "note": new.answer.note,
         "verdict": new.seen.verdict,
         "hidden": new.seen.hidden,
         "spot_rank": spot_rank,
-        "drawn": new.drawn,
-        "state": new.state,
-        "holds": new.holds,
-        "note": new.answer.note,
-        "output_hash": new.output_hash,
-        "group_key": new.group_key,
-        "feature_version": new.feature_version,
-        "reaffirmed_version": new.reaffirmed_version,
-        "said_at": new.said_at,
-        "read_at": new.read_at,
-        "outcome": new.outcome,
     }
     new.pk = tx.execute_write(_INSERT, row).scalar()
     if new.answer.checks:
-        checks_text = None
-        if new.answer.expected is None and new.answer.before is None:
-            checks_text = jsontext.dumps(new.answer.checks)
-        disagreement = {
-            "answer_pk": new.pk,
-            "answer": DISAGREED,
-            "expected": new.answer.expected,
-            "before": new.answer.before,
-            "checks": checks_text,
-            "fault": new.answer.fault,
-        }
-        tx.execute_write(_INSERT_DISAGREEMENT, disagreement)
-
-
-def remove(tx: FeatureTransaction, stored: StoredAnswer) -> None:
-    """Delete an answer, and its disagreement if it has one."""
-    tx.run(_DELETE, pk=stored.pk)
+        said = {"expected": new.answer.expected, "before": new.answer.before}
+        if not any(said.values()):
+            said["checks"] = jsontext.dumps(new.answer.checks)
+        tx.insert(
+            disagreements, {"answer_pk": new.pk, "answer": DISAGREED, "fault": new.answer.fault, **said}
+        )
 
 
 def write_states(tx: FeatureTransaction, resolution: Resolution, *, pinned: bool) -> None:

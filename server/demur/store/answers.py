@@ -16,8 +16,7 @@ from demur.domain.answers import (
     with_confirmed,
 )
 from demur.domain.checks import can_all_hold
-from demur.domain.claims import SeenItem
-from demur.domain.payloads import AnswerResult, RuleChange
+from demur.domain.payloads import AnswerResult, RetractResult, RuleChange
 from demur.domain.queue import (
     ACTED_OTHERWISE,
     ASKED,
@@ -34,18 +33,13 @@ from demur.domain.resolution import STANDS, StoredAnswer, latest_reaffirmed
 from demur.store import answer_queries, case_sync, last_said, pins, ranking, reports, signals
 from demur.store.ranking import ClosedItems, Ranking
 from demur.store.tables import answers, decisions
-from demur.store.transaction import FeatureTransaction, StoredDecision
+from demur.store.transaction import FeatureTransaction, StoredDecision, in_feature
 
 _ARRIVED = select(decisions.c.arrived).where(decisions.c.pk == answers.c.decision_pk).scalar_subquery()
 _MARK_DRAWN = (
     update(answers)
-    .where(answers.c.feature_pk == bindparam("feature"), answers.c.spot_rank <= bindparam("rank"))
+    .where(in_feature(answers), answers.c.spot_rank <= bindparam("rank"))
     .where(bindparam("since") <= _ARRIVED)
-    .values(spot_rank=None, drawn=True)
-)
-_MARK_ONE_DRAWN = (
-    update(answers)
-    .where(answers.c.pk == bindparam("answer_pk"), answers.c.spot_rank.is_not(None))
     .values(spot_rank=None, drawn=True)
 )
 
@@ -62,8 +56,8 @@ def rule_change(
     if not reviews:
         return None
     version = max(decision.version, latest_reaffirmed(reviews) or 0)
-    old = tx.feature.definition(tx.connection, version).rule
-    new = tx.feature.definition(tx.connection).rule
+    old = tx.definition(version).rule
+    new = tx.definition().rule
     if old == new:
         return None
     return {"version": version, "old": old, "new": new}
@@ -101,7 +95,7 @@ class ReviewerWrite:
         own_said_at = 0
         if self._own is not None and self._own.is_reviewed and self._own.answer.source != IMPORT:
             own_said_at = self._own.said_at
-        self.is_superseded = last_said.is_superseded(tx, self._about, said_at, own_said_at)
+        self._is_superseded = last_said.is_superseded(tx, self._about, said_at, own_said_at)
 
     def give(self, answer: Answer, why: Why | None) -> AnswerResult:
         """Store an answer, unless the earlier one stays. An explicit one settles the item's reports so far.
@@ -109,7 +103,7 @@ class ReviewerWrite:
         `why` is the reason that the queue gave for asking. Without it, that is worked out.
         """
         answer = accept_answer(answer, self._decision, self._item, self._spec)
-        if self.is_superseded:
+        if self._is_superseded:
             return self._finish()
         if answer.source != IMPORT:
             self._mark_reports_seen()
@@ -119,7 +113,7 @@ class ReviewerWrite:
         elif answer.source != IMPORT:
             self._renew_own(own, answer)
         elif answer.is_explicit:
-            self.is_superseded = (answer.answer, answer.checks) != (own.answer.answer, own.answer.checks)
+            self._is_superseded = (answer.answer, answer.checks) != (own.answer.answer, own.answer.checks)
         return self._finish()
 
     def set_state(self, state: ItemStateRequest) -> AnswerResult:
@@ -131,7 +125,7 @@ class ReviewerWrite:
         if confirmed:
             answer = with_confirmed(answer, confirmed, self._decision, self._item, self._spec)
         answer = accept_answer(answer, self._decision, self._item, self._spec)
-        if self.is_superseded:
+        if self._is_superseded:
             return self._finish()
 
         outcomes = state.get("reports") or {}
@@ -150,12 +144,14 @@ class ReviewerWrite:
             result["case"] = self._set_pin(state["pin"], state.get("said_at")) or result["case"]
         return result
 
-    def retract(self) -> bool:
-        """Take the answer back, and return whether there was one. The write must not be superseded."""
+    def retract(self) -> RetractResult:
+        """Take the answer back."""
+        if self._is_superseded:
+            return {"retracted": False, "superseded": True}
         had_answer = self._own is not None
         self._remove_own()
         self._finish()
-        return had_answer
+        return {"retracted": had_answer}
 
     def _reaffirms(self, answer: Answer) -> bool:
         """Return whether an answer judges the item again by a changed rule. An imported one never does."""
@@ -199,37 +195,27 @@ class ReviewerWrite:
     def _remove_own(self) -> None:
         last_said.note(self._tx, self._about, self._said)
         if self._own is not None:
-            answer_queries.remove(self._tx, self._own)
+            self._tx.delete(answers, pk=self._own.pk)
             self._answers.remove(self._own)
             self._own = None
             ranking.refresh_open_ranks(self._tx, self._decision)
 
     def _replace_own(self, answer: Answer, why: Why | None, *, read_at: int) -> None:
         """Put a new answer in the place of the earlier one, whose `why` and `drawn` it inherits."""
-        decision, earlier = self._decision, self._own
+        earlier = self._own
         if why is None or why not in ASKED:
             why = self._why_asked(answer) if earlier is None else earlier.why
-        hidden = not decision.shows(self._item)
-        new = StoredAnswer(
-            decision_pk=decision.pk,
-            person=self._reviewer,
-            answer=answer,
-            seen=SeenItem(decision.parsed.verdict(self._item), hidden),
-            why=why,
-            at=self._arrived,
-            spec=self._spec,
-            feature_version=self._tx.feature.version,
-            domain=decision.domain,
-            drawn=hidden and why == SPOT_CHECK,
-            said_at=self._said,
-            read_at=read_at,
+        new = answer_queries.new_answer(
+            self._tx, self._decision, self._item, self._reviewer, answer, self._arrived
         )
+        new.why, new.said_at, new.read_at = why, self._said, read_at
+        new.drawn = new.seen.hidden and why == SPOT_CHECK
         if self._reaffirms(answer):
             new.reaffirmed_version = self._tx.feature.version
         if earlier is not None:
             new.drawn |= earlier.drawn
             new.reaffirmed_version = new.reaffirmed_version or earlier.reaffirmed_version
-            answer_queries.remove(self._tx, earlier)
+            self._tx.delete(answers, pk=earlier.pk)
             self._answers.remove(earlier)
         self._answers.append(new)
         self._own = new
@@ -254,14 +240,14 @@ class ReviewerWrite:
         if own is not None:
             result["answer"] = own.answer.answer
             result["case"] = in_force.by_answer.get(own)
-        if self.is_superseded:
+        if self._is_superseded:
             result["superseded"] = True
         return result
 
     def _set_pin(self, pin: PinFields | None, said_at: int | None) -> str | None:
         """Add or remove the item's pin, and return its case's id. Only an agreement that stands is pinned."""
         tx, decision, item = self._tx, self._decision, self._item
-        if not last_said.take_turn(tx, ["pin", decision.seed, item], said_at):
+        if not last_said.take_turn_to_pin(tx, decision, item, said_at):
             return None
         if pin is None:
             pins.unpin(tx, decision, item)
@@ -301,5 +287,5 @@ class ReviewerWrite:
         since = min(self._decision.arrived, clock.now() - DEFAULT_WINDOW)
         tx.run(_MARK_DRAWN, rank=draw, since=since)
         # The draw also passes over the repeats of an answered item, each of which has a draw of its own.
-        for answer_pk in Ranking(tx, ClosedItems(tx, self._reviewer), since).answers_passed_over(draw):
-            tx.run(_MARK_ONE_DRAWN, answer_pk=answer_pk)
+        passed_over = Ranking(tx, ClosedItems(tx, self._reviewer), since).undrawn_answers(draw)
+        answer_queries.change(tx, passed_over, spot_rank=None, drawn=True)

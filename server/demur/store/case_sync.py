@@ -20,45 +20,16 @@ For example, the model says `skip`:
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from sqlalchemy import Select, Table, bindparam, delete, select, update
+from sqlalchemy import bindparam, update
 
 from demur.domain.case import ERASED
 from demur.domain.claims import SeenItem, needs_output
-from demur.domain.resolution import (
-    DISMISSED,
-    STANDS,
-    AnswerState,
-    Resolution,
-    StoredAnswer,
-    latest_reaffirmed,
-    resolve,
-)
+from demur.domain.resolution import DISMISSED, STANDS, Resolution, StoredAnswer, latest_reaffirmed, resolve
 from demur.store import answer_queries, case_content, reports
 from demur.store.case_content import IN_FORCE, UNCONFIRMED, WHOLE_DECISION, WITHDRAWN, CaseContent, Pin
-from demur.store.connection.database import upsert
 from demur.store.tables import cases, pins
 from demur.store.transaction import FeatureTransaction
 
-
-def _about_item(table: Table) -> Select[Any]:
-    return select(table).where(
-        table.c.feature_pk == bindparam("feature"),
-        table.c.input_hash == bindparam("hash"),
-        table.c.item == bindparam("item"),
-    )
-
-
-_PINS = _about_item(pins).order_by(pins.c.pk)
-_OTHER_PINNED_ITEMS = (
-    select(pins.c.item)
-    .where(pins.c.feature_pk == bindparam("feature"), pins.c.input_hash == bindparam("hash"))
-    .where(pins.c.item != bindparam("item"))
-    .distinct()
-)
-_DELETE_PIN = delete(pins).where(pins.c.pk == bindparam("pin"))
-_CASES = _about_item(cases)
-_CASE_BY_ID = select(cases).where(cases.c.feature_pk == bindparam("feature"), cases.c.id == bindparam("id"))
-_INSERT_CASE = upsert(lambda insert: insert(cases).inline().on_conflict_do_nothing())
 _UPDATE_CASE = update(cases).where(cases.c.pk == bindparam("case"))
 
 
@@ -112,7 +83,7 @@ def write_resolution(
     case_rows: list[Any] = []
     if not is_first:
         item_pins = _prune_pins(tx, input_hash, item, resolution)
-        case_rows = tx.run(_CASES, hash=input_hash, item=item)
+        case_rows = tx.rows(cases, input_hash=input_hash, item=item)
     answer_queries.write_states(tx, resolution, pinned=bool(item_pins))
 
     due, in_force = _cases_due(tx, item, resolution, item_pins)
@@ -123,31 +94,30 @@ def write_resolution(
         content = due.pop(row.id, CaseContent(row.id, WITHDRAWN))
         _update_case(tx, row, content, _why_withdrawn(row, resolution, cause))
     for content in due.values():
-        _insert_case(tx, content, cause)
+        if not tx.insert(cases, {**vars(content), "redacted": False}):
+            # A withdrawn case has its id, and comes back.
+            _update_case(tx, tx.rows(cases, id=content.id)[0], content, cause)
     if is_shared_case_withdrawn:
-        for row in tx.run(_OTHER_PINNED_ITEMS, hash=input_hash, item=item):
-            sync_item(tx, input_hash, row.item, cause)
+        for other_item in sorted({pin.item for pin in tx.rows(pins, input_hash=input_hash)} - {item}):
+            sync_item(tx, input_hash, other_item, cause)
     return in_force
 
 
 def _prune_pins(tx: FeatureTransaction, input_hash: str, item: str, resolution: Resolution) -> list[Pin]:
     """Delete the item's pins that have no reviewer's agreement under them any more, and return the rest."""
     remaining = []
-    for row in tx.run(_PINS, hash=input_hash, item=item):
-        if item == WHOLE_DECISION or _agreement_states(resolution, row.decision_pk):
+    for row in sorted(tx.rows(pins, input_hash=input_hash, item=item), key=lambda row: row.pk):
+        if item == WHOLE_DECISION or _agreements(resolution, row.decision_pk):
             remaining.append(Pin(row.pk, row.decision_pk, row.shape, row.at, row.note, row.checks))
         else:
-            tx.run(_DELETE_PIN, pin=row.pk)
+            tx.delete(pins, pk=row.pk)
     return remaining
 
 
-def _agreement_states(resolution: Resolution, decision_pk: int) -> set[AnswerState]:
-    """Return the states of the reviewers' agreements with one decision."""
-    states = set()
-    for stored, state in resolution.states.items():
-        if stored.decision_pk == decision_pk and stored.is_reviewed and stored.agrees:
-            states.add(state)
-    return states
+def _agreements(resolution: Resolution, decision_pk: int) -> list[StoredAnswer]:
+    """Return the reviewers' agreements with one decision."""
+    reviews = [stored for stored in resolution.states if stored.is_reviewed]
+    return [review for review in reviews if review.decision_pk == decision_pk and review.agrees]
 
 
 def _cases_due(
@@ -163,7 +133,8 @@ def _cases_due(
             in_force.by_answer.update(dict.fromkeys(disagreements, content.id))
 
     for pin in item_pins:
-        if item != WHOLE_DECISION and STANDS not in _agreement_states(resolution, pin.decision_pk):
+        states = {resolution.states[stored] for stored in _agreements(resolution, pin.decision_pk)}
+        if item != WHOLE_DECISION and STANDS not in states:
             continue
         content = case_content.from_pin(tx, item, pin)
         agreements = [stored for stored in resolution.states if stored.agrees]
@@ -173,15 +144,6 @@ def _cases_due(
             due[content.id] = content
         in_force.by_pinned_decision[pin.decision_pk] = content.id
     return due, in_force
-
-
-def _insert_case(tx: FeatureTransaction, content: CaseContent, cause: str) -> None:
-    """Insert a case, or bring back the withdrawn one that has its id."""
-    values = {**vars(content), "feature_pk": tx.feature.pk, "redacted": False}
-    inserted = tx.execute_write(_INSERT_CASE(tx.connection), values).changed
-    if not inserted:
-        withdrawn = tx.run(_CASE_BY_ID, id=content.id)[0]
-        _update_case(tx, withdrawn, content, cause)
 
 
 def _update_case(tx: FeatureTransaction, row: Any, content: CaseContent, why_withdrawn: str) -> None:

@@ -13,7 +13,7 @@ from demur.domain.resolution import CONTESTED
 from demur.store import reports
 from demur.store.case_content import IN_FORCE, UNCONFIRMED, CaseState
 from demur.store.tables import actions, answers, cases, decisions
-from demur.store.transaction import FeatureTransaction
+from demur.store.transaction import CountedLines, FeatureTransaction
 
 _CASES_IN_MEMORY = 500
 _DECISIONS_IN_MEMORY = 16  # few, because each may be megabytes long
@@ -23,7 +23,7 @@ _DECISIONS = select(
 )
 
 
-def lines(tx: FeatureTransaction, *, unconfirmed: bool) -> tuple[int, Iterator[bytes]]:
+def lines(tx: FeatureTransaction, *, unconfirmed: bool) -> CountedLines:
     """Return the number of lines, and an iterator over them that reads the store as it goes.
 
     There is a line for each case in force, and a withdrawal for each other case that a file may hold.
@@ -91,7 +91,7 @@ def _withdrawal_line(row: Any) -> bytes:
 def _case_line(tx: FeatureTransaction, row: Any, decision: Any) -> bytes:
     """Write a `CaseLine` as JSON. The input, checks and output go in as they were stored, unparsed."""
     definition = tx.widened_definition(decision.version, row.feature_version or decision.version)
-    judged_under = tx.feature.definition(tx.connection, row.reaffirmed_version or decision.version)
+    judged_under = tx.definition(row.reaffirmed_version or decision.version)
     first_fields = {
         "format": FORMAT,
         "id": row.id,
@@ -112,7 +112,7 @@ def _case_line(tx: FeatureTransaction, row: Any, decision: Any) -> bytes:
         last_fields["note_digest"] = text_digest(row.note)
     if row.reaffirmed_version:
         last_fields["reaffirmed_version"] = row.reaffirmed_version
-        decided_under = tx.feature.definition(tx.connection, decision.version)
+        decided_under = tx.definition(decision.version)
         last_fields["decided_rule_digest"] = text_digest(decided_under.rule)
     if row.replaces:
         last_fields["replaces"] = row.replaces.split()

@@ -1,6 +1,7 @@
 """Recording decisions, and reading one back."""
 
 from collections.abc import Sequence
+from dataclasses import fields
 from typing import Any
 
 from sqlalchemy import Connection
@@ -12,14 +13,16 @@ from demur.domain.jsontext import quote
 from demur.domain.payloads import DecisionInfo, RecordResult
 from demur.domain.queue import SPOT_CHECK
 from demur.store import erased_subjects, ranking
-from demur.store.connection.database import Database, upsert
+from demur.store.connection.database import Database
 from demur.store.features import FeatureRow
 from demur.store.tables import decisions
-from demur.store.transaction import FeatureTransaction, StoredDecision
+from demur.store.transaction import (
+    FeatureTransaction,
+    StoredDecision,
+    inserting,
+)
 
-DecisionRow = dict[str, Any]  # the values of a new row of `decisions`, by column
-
-_INSERT = upsert(lambda insert: insert(decisions).inline().on_conflict_do_nothing())
+_FROZEN_COLUMNS = [field.name for field in fields(FrozenDecision) if field.name in decisions.c]
 
 
 def record(
@@ -32,13 +35,17 @@ def record(
         tx = FeatureTransaction(connection, feature)
         if len(batch) > 1:
             tx.lock()  # or two batches with the same ids in another order would deadlock
-        erased = _erased_indexes(connection, feature, batch)
-        new_rows = [row for index, row in enumerate(rows) if index not in erased]
-        all_added = add(tx, new_rows) == len(new_rows)
+        erased_at = _erasure_times(tx, batch)
+        # A late spool may hold decisions that were made before their subject's erasure.
+        is_erased = [
+            frozen.subject in erased_at and frozen.at <= erased_at[frozen.subject] for frozen in batch
+        ]
+        new_rows = [row for row, erased in zip(rows, is_erased, strict=True) if not erased]
+        all_added = _add(tx, new_rows) == len(new_rows)
 
         results: list[RecordResult | ConflictError] = []
-        for index, frozen in enumerate(batch):
-            if index in erased:
+        for frozen, erased in zip(batch, is_erased, strict=True):
+            if erased:
                 results.append(_erased_error(frozen))
             elif all_added:
                 results.append(_result(frozen, repeat=False))
@@ -49,42 +56,27 @@ def record(
     return database.commit(write)
 
 
-def add(tx: FeatureTransaction, rows: list[DecisionRow]) -> int:
+def _add(tx: FeatureTransaction, rows: list[dict[str, Any]]) -> int:
     """Insert the rows whose ids are new, and return how many that was."""
-    statement = _INSERT(tx.connection)
-    if not rows:
-        return 0
-    if len(rows) == 1:
-        return tx.execute_write(statement, rows[0]).changed
-    return tx.connection.execute(statement, rows).rowcount
+    if len(rows) <= 1 or tx.connection.dialect.name == "sqlite":
+        return sum(tx.insert(decisions, row) for row in rows)
+    return tx.connection.execute(inserting(decisions)(tx.connection), rows).rowcount  # in one round trip
 
 
-def row_of(feature: FeatureRow, frozen: FrozenDecision) -> DecisionRow:
+def row_of(feature: FeatureRow, frozen: FrozenDecision) -> dict[str, Any]:
     """Build the row for a decision that arrives now."""
     now = clock.now()
-    row: DecisionRow = {
+    return {
+        **{name: getattr(frozen, name) for name in _FROZEN_COLUMNS},
+        **ranking.lowest_ranks(frozen),
         "feature_pk": feature.pk,
-        "version": frozen.version,
-        "id": frozen.id,
         "status": frozen.parsed.status,
         "arrived": now,
         "day": now // clock.DAY,
-        "at": frozen.at,
-        "domain": frozen.domain,
-        "subject": frozen.subject,
-        "model": frozen.model,
-        "attempts": frozen.attempts,
         "item_count": len(frozen.items),
         "hidden_count": len(frozen.ranks(SPOT_CHECK)),
-        "seed": frozen.seed,
         "answered": False,
-        "meta_text": frozen.meta_text,
-        "output_text": frozen.output_text,
-        "input_text": frozen.input_text,
     }
-    for why, rank in ranking.lowest_ranks(frozen).items():
-        row[why] = rank
-    return row
 
 
 def describe(stored: StoredDecision) -> DecisionInfo:
@@ -106,16 +98,12 @@ def describe(stored: StoredDecision) -> DecisionInfo:
     }
 
 
-def _erased_indexes(connection: Connection, feature: FeatureRow, batch: Sequence[FrozenDecision]) -> set[int]:
-    """Find the decisions that were made before their subject's erasure, as a late spool may hold."""
-    if any(frozen.subject for frozen in batch):
-        erased_subjects.delay_erasures(connection)
-    erased_at = erased_subjects.erasure_times(connection, feature.name, [frozen.subject for frozen in batch])
-    indexes = set()
-    for index, frozen in enumerate(batch):
-        if frozen.subject in erased_at and frozen.at <= erased_at[frozen.subject]:
-            indexes.add(index)
-    return indexes
+def _erasure_times(tx: FeatureTransaction, batch: Sequence[FrozenDecision]) -> dict[str, int]:
+    """Return when these decisions' subjects were erased, and keep new erasures waiting until the commit."""
+    subjects = [frozen.subject for frozen in batch if frozen.subject]
+    if subjects:
+        erased_subjects.delay_erasures(tx.connection)
+    return erased_subjects.erasure_times(tx.connection, tx.feature.name, subjects)
 
 
 def _erased_error(frozen: FrozenDecision) -> ConflictError:

@@ -10,11 +10,11 @@ from sqlalchemy import Connection, bindparam, func, select
 
 from demur.domain import clock
 from demur.store.tables import erasures
-from demur.store.transaction import replacing
+from demur.store.transaction import inserting
 
 _ADVISORY_LOCK = int.from_bytes(b"erasure")
 
-_REMEMBER = replacing(erasures, key=["subject_hash"], columns=["at"])
+_REMEMBER = inserting(erasures, "at")
 _ERASURES = (
     select(erasures)
     .where(erasures.c.subject_hash.in_(bindparam("hashes", expanding=True)))
@@ -66,11 +66,3 @@ def erasure_times(connection: Connection, feature_name: str, people: Iterable[st
     rows = connection.execute(_ERASURES, {"hashes": list(names)})
     # The rows come oldest first, so a person's latest erasure is the one that stays.
     return {names[row.subject_hash]: row.at for row in rows}
-
-
-def erased_since(
-    connection: Connection, feature_name: str, people: Iterable[str | None], moment: int
-) -> bool:
-    """Return whether any of these people was erased from a feature at `moment` or later."""
-    times = erasure_times(connection, feature_name, people)
-    return any(erased_at >= moment for erased_at in times.values())

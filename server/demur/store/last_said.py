@@ -11,22 +11,18 @@ pins and viewers' answers. It holds only hashes and times, which expire and are 
 import hashlib
 import json
 
-from sqlalchemy import bindparam, delete, select
+from sqlalchemy import bindparam, delete
 
 from demur.domain import clock
 from demur.store.erased_subjects import subject_hash
 from demur.store.tables import last_said
-from demur.store.transaction import FeatureTransaction, replacing
+from demur.store.transaction import FeatureTransaction, StoredDecision, in_feature
 
 About = list[str]  # whatever tells the person and the item apart from all others
 
 _KEEP = 90 * clock.DAY
 
-_IN_FEATURE = last_said.c.feature_pk == bindparam("feature")
-_TIME = select(last_said.c.at).where(_IN_FEATURE, last_said.c.about_hash == bindparam("about"))
-_SET_TIME = replacing(last_said, key=["feature_pk", "about_hash"], columns=["at"])
-_DELETE_OLD = delete(last_said).where(_IN_FEATURE, last_said.c.at < bindparam("until"))
-_DELETE_OF_VIEWER = delete(last_said).where(_IN_FEATURE, last_said.c.viewer_hash == bindparam("viewer"))
+_DELETE_OLD = delete(last_said).where(in_feature(last_said), last_said.c.at < bindparam("until"))
 
 
 def take_turn(tx: FeatureTransaction, about: About, said_at: int | None, viewer: str | None = None) -> bool:
@@ -35,6 +31,13 @@ def take_turn(tx: FeatureTransaction, about: About, said_at: int | None, viewer:
         return False
     note(tx, about, moment(said_at, clock.now()), viewer)
     return True
+
+
+def take_turn_to_pin(
+    tx: FeatureTransaction, decision: StoredDecision, item: str | None, said_at: int | None
+) -> bool:
+    """Do the same for a pin, which all the reviewers share."""
+    return take_turn(tx, ["pin", decision.seed, item or ""], said_at)
 
 
 def moment(said_at: int | None, arrived: int) -> int:
@@ -48,17 +51,15 @@ def is_superseded(tx: FeatureTransaction, about: About, said_at: int | None, ans
     """Return whether the person has said something later. `answered_at` is the time in their answer's row."""
     if said_at is None:
         return False
-    last = max(tx.run(_TIME, about=_hash(about)).scalar() or 0, answered_at)
+    last = max([answered_at, *(row.at for row in tx.rows(last_said, about_hash=_hash(about)))])
     # A time in the future came from a server whose clock was wrong, and must not silence the person.
     return said_at < last // clock.MILLISECOND <= clock.now_in_milliseconds()
 
 
 def note(tx: FeatureTransaction, about: About, at: int, viewer: str | None = None) -> None:
     """Note when a person last said something about an item."""
-    row = {"feature_pk": tx.feature.pk, "about_hash": _hash(about), "viewer_hash": None, "at": at}
-    if viewer is not None:
-        row["viewer_hash"] = subject_hash(viewer)
-    tx.execute_write(_SET_TIME(tx.connection), row)
+    row = {"about_hash": _hash(about), "viewer_hash": viewer and subject_hash(viewer), "at": at}
+    tx.insert(last_said, row, replacing=("at",))
 
 
 def expire(tx: FeatureTransaction) -> None:
@@ -68,7 +69,7 @@ def expire(tx: FeatureTransaction) -> None:
 
 def erase(tx: FeatureTransaction, viewer: str) -> None:
     """Forget a viewer's times."""
-    tx.run(_DELETE_OF_VIEWER, viewer=subject_hash(viewer))
+    tx.delete(last_said, viewer_hash=subject_hash(viewer))
 
 
 def _hash(about: About) -> str:

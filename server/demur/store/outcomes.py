@@ -24,7 +24,7 @@ from demur.domain.values import build_output
 from demur.store import answer_queries
 from demur.store.answer_queries import checks_in
 from demur.store.tables import answers, decisions, disagreements, pins
-from demur.store.transaction import FeatureTransaction
+from demur.store.transaction import CountedLines, FeatureTransaction
 
 _ROWS_AT_A_TIME = 1_000
 _INPUTS_AT_A_TIME = 100
@@ -66,7 +66,7 @@ def reviewed_items(tx: FeatureTransaction, which: ColumnElement[bool]) -> Iterat
                 yield reviewed
 
 
-def judged(tx: FeatureTransaction, domain: str | None) -> tuple[int, Iterator[bytes]]:
+def judged(tx: FeatureTransaction, domain: str | None) -> CountedLines:
     """Return how many items reviewers have settled, and a line of JSON for each."""
     which = answers.c.feature_pk == tx.feature.pk
     if domain is not None:
@@ -104,7 +104,7 @@ def _reviewed_item(tx: FeatureTransaction, rows: list[Any]) -> ReviewedItem | No
     counts the item.
     """
     first = rows[0]
-    definition = tx.feature.definition(tx.connection, first.version)
+    definition = tx.definition(first.version)
     drawn = any(row.drawn for row in rows)
     if all(row.answer == DEFERRED for row in rows):
         return ReviewedItem(first, definition, DEFERRED, None, [], drawn)
@@ -159,7 +159,7 @@ class _Input(NamedTuple):
     domain: str | None
 
 
-def distinct_inputs(tx: FeatureTransaction, query: TrafficQuery) -> tuple[int, Iterator[bytes]]:
+def distinct_inputs(tx: FeatureTransaction, query: TrafficQuery) -> CountedLines:
     """Return how many inputs to send, and a line of JSON for each: with the answered ones first."""
     settled = _settled_by_input(tx)
     inputs = _one_decision_for_each_input(tx, query, settled)
@@ -277,8 +277,8 @@ def _describe(
             spec, parsed.values(spec), prose=parsed.prose, calls=parsed.calls, details=reasons
         ),
         "settled": settled,
-        "rule_digest": text_digest(tx.feature.definition(tx.connection, judged_version).rule),
-        "decided_rule_digest": text_digest(tx.feature.definition(tx.connection, decision.version).rule),
+        "rule_digest": text_digest(tx.definition(judged_version).rule),
+        "decided_rule_digest": text_digest(tx.definition(decision.version).rule),
         "more": more,
         "more_answered": more_answered,
     }

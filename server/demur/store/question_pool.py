@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import islice
 
-from sqlalchemy import bindparam, select
+from sqlalchemy import select
 
 from demur.domain import suspicion
 from demur.domain.answers import DISAGREED
@@ -21,7 +21,7 @@ from demur.domain.suspicion import ItemEvidence
 from demur.store.answer_queries import IS_REVIEW
 from demur.store.ranking import Ranking
 from demur.store.tables import answers, disagreements
-from demur.store.transaction import FeatureTransaction
+from demur.store.transaction import FeatureTransaction, in_feature
 
 # How many items each source adds to the pool, unless the list itself is longer.
 POOL_ITEMS: dict[Why, int] = {SHOWN: 300, NEAR_LINE: 100, SPOT_CHECK: 600}
@@ -36,7 +36,7 @@ _LATEST_REVIEWS = (
     select(answers.c.decision_pk, answers.c.item, answers.c.answer, answers.c.state)
     .add_columns(answers.c.verdict, disagreements.c.checks)
     .outerjoin_from(answers, disagreements, disagreements.c.answer_pk == answers.c.pk)
-    .where(answers.c.feature_pk == bindparam("feature"))
+    .where(in_feature(answers))
     .where(IS_REVIEW)
     .order_by(answers.c.at.desc())
     .limit(_ANSWERED_ITEMS)

@@ -3,8 +3,6 @@
 import json
 import re
 
-from sqlalchemy import bindparam, select
-
 from demur.domain import clock
 from demur.domain.answers import Person
 from demur.domain.claims import content_of
@@ -13,37 +11,26 @@ from demur.domain.evidence import texts_in
 from demur.domain.inputs import title_of
 from demur.domain.jsontext import Json
 from demur.domain.outputs import ItemOutput
-from demur.domain.payloads import (
-    ItemState,
-    Queue,
-    QueueDecision,
-    QueueItem,
-    ReviewerAnswer,
-    SelectedItem,
-)
+from demur.domain.payloads import ItemState, Queue, QueueDecision, QueueItem, ReviewerAnswer
 from demur.domain.queue import REVISITED, Question
 from demur.domain.requests import QueueQuery
 from demur.domain.resolution import StoredAnswer
 from demur.domain.values import describe_values
-from demur.store import answer_queries, answers, queue, reports, signals, status
+from demur.store import answer_queries, answers, reports, signals, status
+from demur.store.queue import Listing
 from demur.store.reports import WaitingGroup
 from demur.store.tables import pins
 from demur.store.transaction import FeatureTransaction, StoredDecision
-from demur.store.triage import Triage
 
 _LINK = re.compile(r"https?://[^\s/]\S*", re.IGNORECASE)
-
-_PIN = select(pins.c.shape, pins.c.checks).where(
-    pins.c.decision_pk == bindparam("decision"), pins.c.item == bindparam("item")
-)
 
 
 def describe(tx: FeatureTransaction, reviewer: Person, query: QueueQuery) -> Queue:
     """Choose the list that a query asks for, and describe its items and their decisions."""
-    triage = Triage(tx, reviewer, query.get("domain"))
+    listing = Listing(tx, reviewer, query)
     items = []
     decisions_by_id = {}
-    for question in queue.questions(tx, triage, query):
+    for question in listing.questions():
         decision = tx.decision_by_pk(question.ref[0])
         items.append(_queue_item(tx, reviewer, decision, question, query.get("direction")))
         if decision.id not in decisions_by_id:
@@ -52,8 +39,8 @@ def describe(tx: FeatureTransaction, reviewer: Person, query: QueueQuery) -> Que
         "reviewer": reviewer.name,
         "items": items,
         "decisions": decisions_by_id,
-        "unreviewable": status.unreviewable(tx, queue.window_start(query)),
-        "waiting": status.waiting(tx, triage.directions, triage.domain),
+        "unreviewable": status.unreviewable(tx, listing.since),
+        "waiting": status.waiting(tx, listing.triage.directions, listing.domain),
         "now": clock.now_in_milliseconds(),
     }
 
@@ -65,7 +52,7 @@ def item_state(tx: FeatureTransaction, reviewer: Person, decision: StoredDecisio
     own = answer_queries.find_own(reviews, decision.pk, reviewer)
     if own is not None:
         state["mine"] = _reviewer_answer(own)
-    pin = tx.run(_PIN, decision=decision.pk, item=item).first()
+    pin = tx.rows(pins, decision_pk=decision.pk, item=item).first()
     if pin is not None:
         state["pin"] = pin.shape
         state["pin_checks"] = json.loads(pin.checks or "[]")
@@ -160,9 +147,7 @@ def _reviewer_answer(stored: StoredAnswer) -> ReviewerAnswer:
 
 def _queue_decision(tx: FeatureTransaction, decision: StoredDecision) -> QueueDecision:
     definition = tx.widened_definition(decision.version)
-    selection: list[SelectedItem] = []
-    for item in decision.parsed.selection:
-        selection.append({"item": item, "title": title_of(decision.items[item])})
+    selection = decision.parsed.selection
     return {
         "domain": decision.domain,
         "at": clock.to_text(decision.at),
@@ -171,7 +156,7 @@ def _queue_decision(tx: FeatureTransaction, decision: StoredDecision) -> QueueDe
         **definition.spec.to_json(),
         "hidden": list(definition.hidden),
         "rule": definition.rule,
-        "selection": selection,
+        "selection": [{"item": item, "title": title_of(decision.items[item])} for item in selection],
         "prose": decision.parsed.prose,
         "values": describe_values(definition.spec, decision.parsed, None),
         "calls": calls_with_results(decision.parsed.calls, decision.input.get("context")),

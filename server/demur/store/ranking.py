@@ -20,22 +20,8 @@ from collections.abc import Container, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sqlalchemy import (
-    ColumnElement,
-    Executable,
-    Table,
-    bindparam,
-    delete,
-    exists,
-    false,
-    func,
-    insert,
-    select,
-    text,
-    true,
-    tuple_,
-    update,
-)
+import sqlalchemy as sa
+from sqlalchemy import ColumnElement, Executable, Table, bindparam, false, func, select, true
 
 from demur.domain import clock
 from demur.domain.answers import DEFERRED, IMPORT, Person
@@ -46,7 +32,12 @@ from demur.domain.queue import NEAR_LINE, RANKED, SHOWN, SPOT_CHECK, Ref, Why
 from demur.domain.ranks import Ranks
 from demur.store.connection.database import where_in
 from demur.store.tables import answers, decisions, open_ranks
-from demur.store.transaction import FeatureTransaction, StoredDecision, in_domain
+from demur.store.transaction import (
+    FeatureTransaction,
+    StoredDecision,
+    in_domain,
+    in_feature,
+)
 
 _PAGE_ROWS = 200
 _RANDOM_PKS = 1_000  # drawn for one list; those of other features and domains go unused
@@ -63,18 +54,9 @@ class _RankedDecision(NamedTuple):
     pk: int
 
 
-class _RankedItem(NamedTuple):
-    """The best item that a decision still has to offer, and the items that follow it."""
-
-    rank: float
-    pk: int  # no two in a heap have the same, so the fields below are never compared
-    item: str
-    rest: Iterator[tuple[str, float]]
-
-
 def _in_day(table: Table) -> tuple[ColumnElement[bool], ...]:
     return (
-        table.c.feature_pk == bindparam("feature"),
+        in_feature(table),
         table.c.day == bindparam("day"),
         # Adding 0 keeps the planner on the rank's index, away from the one on `arrived`.
         table.c.arrived + 0 >= bindparam("since"),
@@ -88,11 +70,11 @@ def _page_queries(
     queries: dict[Why, Executable] = {}
     for why in RANKED:
         rank, pk = table.c[why], table.c.pk
-        last_seen = tuple_(bindparam("rank", type_=rank.type), bindparam("pk", type_=pk.type))
+        last_seen = sa.tuple_(bindparam("rank", type_=rank.type), bindparam("pk", type_=pk.type))
         queries[why] = (
             select(rank.label("rank"), pk)
             .where(in_domain(domain))
-            .where(*_in_day(table), *conditions, rank.is_not(None), tuple_(rank, pk) > last_seen)
+            .where(*_in_day(table), *conditions, rank.is_not(None), sa.tuple_(rank, pk) > last_seen)
             .order_by(rank, pk)
             .limit(_PAGE_ROWS)
         )
@@ -105,15 +87,11 @@ _PARTLY_ANSWERED_PAGE = _page_queries(
     open_ranks, select(decisions.c.domain).where(decisions.c.pk == open_ranks.c.pk).scalar_subquery()
 )
 
-_IN_WINDOW = (decisions.c.feature_pk == bindparam("feature"), decisions.c.arrived >= bindparam("since"))
+_IN_WINDOW = (in_feature(decisions), decisions.c.arrived >= bindparam("since"))
 _NEXT_ARRIVAL = select(func.min(decisions.c.arrived)).where(*_IN_WINDOW)
-_OLDEST = select(decisions.c.pk).where(*_IN_WINDOW).order_by(decisions.c.arrived, decisions.c.pk).limit(1)
-_NEWEST = (
-    select(decisions.c.pk)
-    .where(*_IN_WINDOW)
-    .order_by(decisions.c.arrived.desc(), decisions.c.pk.desc())
-    .limit(1)
-)
+_ONE_IN_WINDOW = select(decisions.c.pk).where(*_IN_WINDOW).limit(1)
+_OLDEST = _ONE_IN_WINDOW.order_by(decisions.c.arrived, decisions.c.pk)
+_NEWEST = _ONE_IN_WINDOW.order_by(decisions.c.arrived.desc(), decisions.c.pk.desc())
 _UNANSWERED_AND_SHOWN = (
     select(decisions.c.pk, decisions.c.shown)
     .where(decisions.c.shown.is_not(None))
@@ -125,27 +103,25 @@ _SHOWN_RANKS = where_in(_UNANSWERED_AND_SHOWN, decisions.c.pk, "pks")
 _UNTOUCHED_WITH_LOWER_DRAW = (
     select(decisions.c.pk)
     .where(*_in_day(decisions), decisions.c.answered == false(), decisions.c.spot_check < bindparam("rank"))
-    .where(~exists().where(answers.c.decision_pk == decisions.c.pk))
+    .where(~sa.exists().where(answers.c.decision_pk == decisions.c.pk))
     .order_by(decisions.c.spot_check)
     .limit(1)
 )
 
-LowestRanks = dict[Why, float | None]  # None where a part has no item
+LowestRanks = dict[str, float | None]  # by the name of a part, and None where it has no item
 
 _ANSWERED_ITEMS = select(answers.c.item).where(
     answers.c.decision_pk == bindparam("decision"),
     answers.c.is_viewer == false(),
     answers.c.answer != DEFERRED,
 )
-_SET_FLAG = update(decisions).where(decisions.c.pk == bindparam("decision"))
-_DELETE_OPEN_RANKS = delete(open_ranks).where(open_ranks.c.pk == bindparam("decision"))
-_INSERT_OPEN_RANKS = insert(open_ranks).inline()
+_SET_FLAG = sa.update(decisions).where(decisions.c.pk == bindparam("decision"))
 
 _REVIEWERS_ANSWERS = (
     select(answers.c.pk, answers.c.decision_pk, answers.c.input_hash, answers.c.item)
-    .add_columns(*answers.c["person", "answer", "source", "at", "said_at", "deferred_at"])
-    .where(answers.c.feature_pk == bindparam("feature"))
-    .where(text("NOT is_viewer"))  # as the index has it
+    .add_columns(*answers.c["person", "answer", "source", "at", "said_at", "deferred_at", "spot_rank"])
+    .where(in_feature(answers))
+    .where(sa.text("NOT is_viewer"))  # as the index has it
 )
 _OF_INPUTS = where_in(_REVIEWERS_ANSWERS, answers.c.input_hash, "hashes")
 
@@ -171,16 +147,14 @@ class ClosedItems:
         if not hashes:
             return
         self._hashes_read |= hashes
-        values = {"feature": self._tx.feature.pk, "hashes": list(hashes)}
-        connection = self._tx.connection
-        for row in connection.execute(_OF_INPUTS(connection), values):
+        for row in self._tx.run_with_lists(_OF_INPUTS, hashes=list(hashes)):
             is_own = row.person == self._reviewer.name
             closes_for_others = row.answer != DEFERRED and not self.overlap
             if is_own or closes_for_others:
                 self._closing[row.input_hash, row.item].append(row)
 
-    def closing_answer(self, decision: StoredDecision, item: str, mark: Any = None) -> int | None:
-        """Return the primary key of an answer that closes the item, or None if it is open.
+    def closing_answer(self, decision: StoredDecision, item: str, mark: Any = None) -> Any:
+        """Return the row of an answer that closes the item, or None if it is open.
 
         `mark` is a row of `marks`, if that is the reason to ask.
         """
@@ -189,11 +163,11 @@ class ClosedItems:
             if mark is not None and self._is_reopened(row, mark):
                 continue
             if row.decision_pk == decision.pk:
-                return int(row.pk)
+                return row
             if row.answer == DEFERRED and row.at < decision.arrived:
                 continue
             if repeat_key(self._tx.decision_by_pk(row.decision_pk), item) == repeat_key(decision, item):
-                return int(row.pk)
+                return row
         return None
 
     def is_open(self, decision: StoredDecision, item: str, mark: Any = None) -> bool:
@@ -223,14 +197,9 @@ class Ranking:
 
     def best(self, why: Why) -> Iterator[Ref]:
         """Yield the open items of one part of the queue, best first."""
-        heap: list[_RankedItem] = []
-        for decision in self._read_ahead(self._decisions(why)):
-            while heap and _RankedDecision(heap[0].rank, heap[0].pk) < decision:
-                yield self._pop(heap)
-            items = self._tx.decision_by_pk(decision.pk).ranks(why).items()
-            self._push_next_open(heap, decision.pk, iter(items))
-        while heap:
-            yield self._pop(heap)
+        for pk, item in self._in_order(why):
+            if self._closed.is_open(self._tx.decision_by_pk(pk), item):
+                yield pk, item
 
     def shown_at_random(self) -> Iterator[Ref]:
         """Yield the open shown items of some decisions from all over the window, the same ones each time."""
@@ -250,33 +219,29 @@ class Ranking:
             return False
         return next(self.best(SPOT_CHECK), None) == (decision.pk, item)
 
-    def answers_passed_over(self, draw: float) -> set[int]:
-        """Return the answers that close the hidden items with lower draws, which may be on their repeats."""
+    def undrawn_answers(self, draw: float) -> list[int]:
+        """Return the answers outside the sample that close hidden items with draws up to this one."""
         answer_pks = set()
-        for ranked in self._read_ahead(self._decisions(SPOT_CHECK)):
-            if ranked.rank > draw:
+        for pk, item in self._in_order(SPOT_CHECK):
+            decision = self._tx.decision_by_pk(pk)
+            if decision.draws[item] > draw:
                 break
-            decision = self._tx.decision_by_pk(ranked.pk)
-            for item, rank in decision.ranks(SPOT_CHECK).items():
-                if rank > draw:
-                    break
-                answer_pk = self._closed.closing_answer(decision, item)
-                if answer_pk is not None:
-                    answer_pks.add(answer_pk)
-        return answer_pks
+            answer = self._closed.closing_answer(decision, item)
+            if answer is not None and answer.spot_rank is not None:
+                answer_pks.add(answer.pk)
+        return list(answer_pks)
 
-    def _pop(self, heap: list[_RankedItem]) -> Ref:
-        """Take the best item off the heap, and put its decision's next one on."""
-        best = heapq.heappop(heap)
-        self._push_next_open(heap, best.pk, best.rest)
-        return best.pk, best.item
-
-    def _push_next_open(self, heap: list[_RankedItem], pk: int, items: Iterator[tuple[str, float]]) -> None:
-        decision = self._tx.decision_by_pk(pk)
-        for item, rank in items:
-            if self._closed.is_open(decision, item):
-                heapq.heappush(heap, _RankedItem(rank, pk, item, items))
-                return
+    def _in_order(self, why: Why) -> Iterator[Ref]:
+        """Yield the items of the decisions that may have an open one in a part of the queue, best first."""
+        heap: list[tuple[float, int, int, str]] = []  # the position in its decision breaks ties
+        for decision in self._read_ahead(self._decisions(why)):
+            while heap and heap[0][:2] < decision:
+                _, pk, _, item = heapq.heappop(heap)
+                yield pk, item
+            for position, (item, rank) in enumerate(self._tx.decision_by_pk(decision.pk).ranks(why).items()):
+                heapq.heappush(heap, (rank, decision.pk, position, item))
+        for _, pk, _, item in sorted(heap):
+            yield pk, item
 
     def _read_ahead(self, ranked: Iterator[_RankedDecision]) -> Iterator[_RankedDecision]:
         """Yield the decisions, having read them and their answers in batches of a growing size."""
@@ -308,9 +273,7 @@ class Ranking:
             return
         pks = range(min(oldest, newest), max(oldest, newest) + 1)  # two servers' clocks may differ
         drawn = random.Random(0).sample(pks, min(len(pks), _RANDOM_PKS))
-        values = {"feature": self._tx.feature.pk, "since": self._since, "domain": self._domain, "pks": drawn}
-        connection = self._tx.connection
-        rows = connection.execute(_SHOWN_RANKS(connection), values)
+        rows = self._tx.run_with_lists(_SHOWN_RANKS, since=self._since, domain=self._domain, pks=drawn)
         rank_by_pk = {row.pk: row.shown for row in rows}
         for pk in drawn:
             if pk in rank_by_pk:
@@ -384,18 +347,11 @@ def _is_lowest(ranks: Ranks, item: str) -> bool:
 
 def _store_open_ranks(tx: FeatureTransaction, decision: StoredDecision, lowest: LowestRanks) -> None:
     if decision.answered:
-        tx.run(_DELETE_OPEN_RANKS, decision=decision.pk)
+        tx.delete(open_ranks, pk=decision.pk)
     answered = lowest != lowest_ranks(decision)
     if answered != decision.answered:
         tx.execute_write(_SET_FLAG, {"decision": decision.pk, "answered": answered})
         decision.answered = answered
     if answered and any(rank is not None for rank in lowest.values()):
-        row: dict[str, float | None] = {
-            "pk": decision.pk,
-            "feature_pk": tx.feature.pk,
-            "arrived": decision.arrived,
-            "day": decision.arrived // clock.DAY,
-        }
-        for why, rank in lowest.items():
-            row[why] = rank
-        tx.execute_write(_INSERT_OPEN_RANKS, row)
+        row = {"pk": decision.pk, "arrived": decision.arrived, "day": decision.arrived // clock.DAY}
+        tx.insert(open_ranks, row | lowest)

@@ -14,7 +14,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sqlalchemy import Executable, bindparam, case, delete, func, select, update
+from sqlalchemy import bindparam, func, select
 
 from demur.domain import clock
 from demur.domain.answers import Person
@@ -23,9 +23,8 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
 from demur.domain.resolution import REPORTED, Resolution, StoredAnswer
 from demur.store import answer_queries
-from demur.store.connection.database import upsert
 from demur.store.tables import answers, direction_visits, report_counts
-from demur.store.transaction import FeatureTransaction, in_domain, replacing
+from demur.store.transaction import FeatureTransaction, in_domain, in_feature
 
 NOTE_ONLY = "note only"  # the direction of a report that has no check
 
@@ -63,83 +62,32 @@ class Direction:
     deferred_domains: set[str | None] = field(default_factory=set)
 
 
-_OF_ITEM = (
-    report_counts.c.feature_pk == bindparam("feature"),
-    report_counts.c.input_hash == bindparam("hash"),
-    report_counts.c.item == bindparam("item"),
+_IN_GROUP = answer_queries.ALL_OF_ITEM.where(
+    answers.c.state == REPORTED, answers.c.group_key == bindparam("group_key")
 )
-_COUNTS = select(report_counts).where(*_OF_ITEM)
-_DELETE_ALL = delete(report_counts).where(*_OF_ITEM)
-_DELETE_EMPTY = _DELETE_ALL.where(report_counts.c.viewers <= 0)
-
-_IS_IN_GROUP = (answers.c.state == REPORTED, answers.c.group_key == bindparam("group_key"))
-_FIRST = (
-    answer_queries.ANSWERS.where(*answer_queries.IS_ABOUT_ITEM, *_IS_IN_GROUP).order_by(answers.c.at).limit(1)
-)
-_LAST_REPORT_AT = select(func.max(answers.c.at)).where(
-    answers.c.feature_pk == bindparam("feature"),
-    answers.c.input_hash == bindparam("hash"),
-    answers.c.item == bindparam("input_item"),
-    answers.c.state == REPORTED,
-    answers.c.group_key == bindparam("group"),
-)
-# A report that is taken back must not go on undoing a deferral. An update's parameters cannot be named as
-# its columns are.
-_RESET_LATEST = (
-    update(report_counts)
-    .where(
-        report_counts.c.feature_pk == bindparam("feature"), report_counts.c.input_hash == bindparam("hash")
-    )
-    .where(report_counts.c.item == bindparam("input_item"), report_counts.c.group_key == bindparam("group"))
-    .values(latest=_LAST_REPORT_AT.scalar_subquery())
-)
-_NOTES = (
-    select(answers.c.note)
-    .where(*answer_queries.IS_ABOUT_ITEM, *_IS_IN_GROUP, answers.c.note.is_not(None))
-    .order_by(answers.c.at)
-    .limit(_NOTES_TO_READ)
-)
+_FIRST = _IN_GROUP.order_by(answers.c.at).limit(1)
+_LATEST = _IN_GROUP.order_by(answers.c.at.desc()).limit(1)
+_NOTES = _FIRST.with_only_columns(answers.c.note).where(answers.c.note.is_not(None)).limit(_NOTES_TO_READ)
 
 _ITEM_COUNT = func.count((report_counts.c.input_hash + report_counts.c.item).distinct())
-_REPORTED_ITEMS = select(_ITEM_COUNT).where(
-    report_counts.c.feature_pk == bindparam("feature"), in_domain(report_counts.c.domain)
-)
+_REPORTED_ITEMS = select(_ITEM_COUNT).where(in_feature(report_counts), in_domain(report_counts.c.domain))
 _TOTALS = (
     select(report_counts.c.direction, report_counts.c.domain, _ITEM_COUNT.label("item_count"))
     .add_columns(func.sum(report_counts.c.viewers).label("viewers"))
     .add_columns(*(func.max(report_counts.c[name]).label(name) for name in ("latest", "verdict", "expected")))
-    .where(report_counts.c.feature_pk == bindparam("feature"))
+    .where(in_feature(report_counts))
     .group_by(report_counts.c.direction, report_counts.c.domain)
 )
-_VISITS = select(direction_visits).where(
-    direction_visits.c.feature_pk == bindparam("feature"),
-    direction_visits.c.reviewer == bindparam("reviewer"),
-)
-_VISIT_KEY = ["feature_pk", "reviewer", "group_hash"]
-_SET_SEEN = replacing(direction_visits, key=_VISIT_KEY, columns=["seen_at"])
-_SET_DEFERRED = replacing(direction_visits, key=_VISIT_KEY, columns=["seen_at", "deferred_at"])
-
-
-@upsert
-def _add_to_row(insert: Any) -> Executable:
-    """Build the statement that adds viewers to a group's row, making it if there is none."""
-    new = insert(report_counts).inline()
-    is_later = new.excluded.latest > report_counts.c.latest
-    changes = {
-        "viewers": report_counts.c.viewers + new.excluded.viewers,
-        "latest": case((is_later, new.excluded.latest), else_=report_counts.c.latest),
-    }
-    statement: Executable = new.on_conflict_do_update(index_elements=report_counts.primary_key, set_=changes)
-    return statement
 
 
 def recount(tx: FeatureTransaction, input_hash: str, item: str, resolution: Resolution) -> None:
     """Write an item's counts afresh, from a resolution of all its answers."""
-    tx.run(_DELETE_ALL, hash=input_hash, item=item)
+    tx.delete(report_counts, input_hash=input_hash, item=item)
     waiting = [stored for stored, state in resolution.states.items() if state == REPORTED]
     for reports in _by_group(waiting).values():
         viewers = {report.person for report in reports}
-        _add_viewers(tx, input_hash, item, reports, len(viewers))
+        first = min(reports, key=lambda report: report.at)
+        _set_count(tx, input_hash, item, first, len(viewers), max(report.at for report in reports))
 
 
 def count_change(
@@ -151,18 +99,21 @@ def count_change(
     """
     old_groups = _by_group([stored for stored in old if stored.state == REPORTED])
     new_groups = _by_group([stored for stored in new if stored.state == REPORTED])
-    for key, reports in new_groups.items():
-        _add_viewers(tx, input_hash, item, reports, int(key not in old_groups))
-    for key in old_groups.keys() - new_groups.keys():
-        _add_viewers(tx, input_hash, item, old_groups[key], -1)
-        tx.run(_DELETE_EMPTY, hash=input_hash, item=item)
-        tx.run(_RESET_LATEST, hash=input_hash, input_item=item, group=key)
+    for key, reports in (old_groups | new_groups).items():
+        count = tx.rows(report_counts, input_hash=input_hash, item=item, group_key=key).first()
+        viewers = (count.viewers if count else 0) + (key in new_groups) - (key in old_groups)
+        # The time is read again, since a report that is taken back must not go on undoing a deferral.
+        latest = tx.run(_LATEST, hash=input_hash, item=item, group_key=key).first()
+        if latest is None:
+            tx.delete(report_counts, input_hash=input_hash, item=item, group_key=key)
+        else:
+            _set_count(tx, input_hash, item, reports[0], viewers, latest.at)
 
 
 def groups(tx: FeatureTransaction, input_hash: str, item: str, domain: str | None) -> list[WaitingGroup]:
     """Return the groups of reports about an item from one domain, oldest first."""
     found = []
-    for count in tx.run(_COUNTS, hash=input_hash, item=item):
+    for count in tx.rows(report_counts, input_hash=input_hash, item=item):
         if count.domain == domain:
             first = first_of_group(tx, count)
             found.append(WaitingGroup(first, count.latest, count.viewers, count.direction))
@@ -198,43 +149,36 @@ def _by_group(reports: list[StoredAnswer]) -> dict[str | None, list[StoredAnswer
     return by_group
 
 
-def _add_viewers(
-    tx: FeatureTransaction, input_hash: str, item: str, reports: list[StoredAnswer], viewers: int
+def _set_count(
+    tx: FeatureTransaction, input_hash: str, item: str, first: StoredAnswer, viewers: int, latest: int
 ) -> None:
-    """Add to the count of the group that these reports belong to."""
-    first = min(reports, key=lambda report: report.at)
+    """Write the count of a report's group. The report describes the group only if it has no row yet."""
+    direction = NOTE_ONLY
+    if not first.answer.is_note_only:
+        direction = direction_of(first.answer.checks, tx.decision_by_pk(first.decision_pk).parsed, first.spec)
     row = {
-        "feature_pk": tx.feature.pk,
         "input_hash": input_hash,
         "item": item,
         "group_key": first.group_key,
         "domain": first.domain,
         "since": first.at,
-        "latest": max(report.at for report in reports),
+        "latest": latest,
         "viewers": viewers,
-        "direction": _label(tx, first),
+        "direction": direction[:_DIRECTION_CHARS],
         "verdict": first.seen.verdict,
         "expected": first.answer.expected,
     }
-    tx.execute_write(_add_to_row(tx.connection), row)
+    tx.insert(report_counts, row, replacing=("viewers", "latest"))
 
 
-def _label(tx: FeatureTransaction, report: StoredAnswer) -> str:
-    if report.answer.is_note_only:
-        return NOTE_ONLY
-    recorded = tx.decision_by_pk(report.decision_pk).parsed
-    return direction_of(report.answer.checks, recorded, report.spec)[:_DIRECTION_CHARS]
-
-
-def directions(tx: FeatureTransaction, reviewer: Person | None, domain: str | None) -> list[Direction]:
+def directions(tx: FeatureTransaction, reviewer: Person, domain: str | None) -> list[Direction]:
     """Return the directions that have waiting reports in a domain, or in any, the largest first."""
     totals_by_label: dict[str, list[Any]] = {}
     for total in tx.run(_TOTALS):
         totals_by_label.setdefault(total.direction, []).append(total)
     visits_by_label: dict[str, list[Any]] = {}
-    if reviewer is not None and totals_by_label:
-        for visit in tx.run(_VISITS, reviewer=reviewer.name):
-            visits_by_label.setdefault(visit.direction, []).append(visit)
+    for visit in tx.rows(direction_visits, reviewer=reviewer.name):
+        visits_by_label.setdefault(visit.direction, []).append(visit)
 
     found = []
     for label, totals in totals_by_label.items():
@@ -251,32 +195,29 @@ def count_items(tx: FeatureTransaction, domain: str | None) -> int:
 
 def defer(tx: FeatureTransaction, reviewer: Person, label: str, domain: str | None, *, undo: bool) -> int:
     """Keep a direction out of a reviewer's lists until it grows, and return how many items that is."""
-    waiting = [direction for direction in directions(tx, None, domain) if direction.label == label]
+    waiting = [direction for direction in directions(tx, reviewer, domain) if direction.label == label]
     if not waiting:
         return 0
     deferred_at = None if undo else waiting[0].latest
-    tx.execute_write(_SET_DEFERRED(tx.connection), _visit(tx, reviewer, label, domain, deferred_at))
+    row = _visit(reviewer, label, domain) | {"deferred_at": deferred_at}
+    tx.insert(direction_visits, row, replacing=("seen_at", "deferred_at"))
     return 0 if undo else waiting[0].items
 
 
 def mark_seen(tx: FeatureTransaction, reviewer: Person, input_hash: str, item: str) -> None:
     """Note that a reviewer has seen the directions of an item's waiting reports."""
-    for label in {row.direction for row in tx.run(_COUNTS, hash=input_hash, item=item)}:
-        tx.execute_write(_SET_SEEN(tx.connection), _visit(tx, reviewer, label, domain=None))
+    for label in {row.direction for row in tx.rows(report_counts, input_hash=input_hash, item=item)}:
+        tx.insert(direction_visits, _visit(reviewer, label, domain=None), replacing=("seen_at",))
 
 
-def _visit(
-    tx: FeatureTransaction, reviewer: Person, label: str, domain: str | None, deferred_at: int | None = None
-) -> dict[str, Any]:
+def _visit(reviewer: Person, label: str, domain: str | None) -> dict[str, Any]:
     """Build a row of `direction_visits`."""
     return {
-        "feature_pk": tx.feature.pk,
         "reviewer": reviewer.name,
         "group_hash": hashlib.sha256(json.dumps([label, domain]).encode()).hexdigest(),
         "direction": label,
         "domain": domain,
         "seen_at": clock.now(),
-        "deferred_at": deferred_at,
     }
 
 

@@ -24,7 +24,12 @@ from demur.store.connection.database import Database, yield_write_lock
 from demur.store.erased_subjects import subject_hash
 from demur.store.features import FeatureRow
 from demur.store.tables import actions, answers, cases, decisions, disagreements, losses, pins
-from demur.store.transaction import FeatureTransaction, read_transaction, write_transaction
+from demur.store.transaction import (
+    FeatureTransaction,
+    in_feature,
+    read_transaction,
+    write_transaction,
+)
 
 InputItem = tuple[str, str]  # an input's hash and the id of one of its items
 
@@ -37,7 +42,7 @@ _LAST_PRUNED = sa.tuple_(
 )
 _EXPIRED = (
     select(decisions.c.arrived, decisions.c.pk)
-    .where(decisions.c.feature_pk == bindparam("feature"), decisions.c.arrived <= bindparam("until"))
+    .where(in_feature(decisions), decisions.c.arrived <= bindparam("until"))
     # Each step goes on from the last, so that decisions which are held are passed over only once.
     .where(sa.tuple_(decisions.c.arrived, decisions.c.pk) > _LAST_PRUNED)
     .where(~sa.exists().where(answers.c.decision_pk == decisions.c.pk, answers.c.holds == sa.true()))
@@ -45,9 +50,7 @@ _EXPIRED = (
     .order_by(decisions.c.arrived, decisions.c.pk)
     .limit(bindparam("limit"))
 )
-_DELETE_OLD_LOSSES = delete(losses).where(
-    losses.c.feature_pk == bindparam("feature"), losses.c.at < bindparam("until")
-)
+_DELETE_OLD_LOSSES = delete(losses).where(in_feature(losses), losses.c.at < bindparam("until"))
 
 
 def prune(database: Database, feature: FeatureRow) -> int:

@@ -15,21 +15,16 @@ from demur.domain.decision import FrozenDecision
 from demur.domain.errors import InputError
 from demur.domain.feature import FeatureDefinition
 from demur.domain.payloads import Mark, MarkKind
-from demur.store.connection.database import upsert
 from demur.store.tables import actions, marks
-from demur.store.transaction import FeatureTransaction, StoredDecision, replacing
+from demur.store.transaction import FeatureTransaction, StoredDecision
 
 _MAX_SHOWN_MARKS = 20  # of one item's
 
-_SET_ACTION = replacing(actions, key=["decision_pk", "item", "viewer"], columns=["did", "differs"])
 _ACTIONS_OF_ITEM = select(actions.c.did).where(
     actions.c.decision_pk == bindparam("decision"), actions.c.item == bindparam("item")
 )
 _ONE_DIFFERING = _ACTIONS_OF_ITEM.where(actions.c.differs == true()).limit(1)
 _MOST_TELLING = _ACTIONS_OF_ITEM.order_by(actions.c.differs.desc(), actions.c.pk.desc()).limit(1)
-
-_ADD_MARK = upsert(lambda insert: insert(marks).inline().on_conflict_do_nothing())
-_RENEW_MARK = replacing(marks, key=["decision_pk", "item", "because", "note_hash"], columns=["note", "at"])
 
 
 def compare(definition: FeatureDefinition, decision: FrozenDecision, item: str, did: str) -> bool:
@@ -59,7 +54,6 @@ def act(tx: FeatureTransaction, decision: StoredDecision, item: str, did: str, v
     definition = tx.widened_definition(decision.version)
     is_different = compare(definition, decision, item, did)
     row = {
-        "feature_pk": tx.feature.pk,
         "decision_pk": decision.pk,
         "arrived": decision.arrived,
         "item": item,
@@ -67,7 +61,7 @@ def act(tx: FeatureTransaction, decision: StoredDecision, item: str, did: str, v
         "did": definition.spec.todays_name(did),
         "differs": is_different,
     }
-    tx.execute_write(_SET_ACTION(tx.connection), row)
+    tx.insert(actions, row, replacing=("did", "differs"))
     return is_different
 
 
@@ -88,20 +82,11 @@ def mark(
     """Mark an item. It keeps a flag for each comment, and only the latest difference of versions."""
     decision.require_ok()
     decision.require_item(item)
-    statement, note_hash = _RENEW_MARK, ""
+    row = {"decision_pk": decision.pk, "item": item, "because": because, "note": note, "at": clock.now()}
     if because == "flagged":
-        statement = _ADD_MARK
-        note_hash = hashlib.sha256((note or "").encode()).hexdigest()[:32]
-    row = {
-        "feature_pk": tx.feature.pk,
-        "decision_pk": decision.pk,
-        "item": item,
-        "because": because,
-        "note_hash": note_hash,
-        "note": note,
-        "at": clock.now(),
-    }
-    tx.execute_write(statement(tx.connection), row)
+        tx.insert(marks, row | {"note_hash": hashlib.sha256((note or "").encode()).hexdigest()[:32]})
+    else:
+        tx.insert(marks, row | {"note_hash": ""}, replacing=("note", "at"))
 
 
 def marks_of(tx: FeatureTransaction, decision_pks: list[int], item: str) -> list[Mark]:

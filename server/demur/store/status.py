@@ -1,33 +1,30 @@
 """Counting what waits for someone in a feature, and what has gone wrong lately."""
 
-from typing import Any
-
-from sqlalchemy import Executable, bindparam, func, select
+from sqlalchemy import bindparam, func, select
 
 from demur.domain import clock, limits
+from demur.domain.answers import Person
 from demur.domain.payloads import FeatureStatus, Unreviewable, UnreviewableDecision, Waiting, WaitingDirection
-from demur.domain.queue import DEFAULT_WINDOW
 from demur.domain.requests import LossRequest
 from demur.domain.resolution import CONTESTED
 from demur.store import queue, reports
-from demur.store.answer_queries import constant
 from demur.store.case_content import IN_FORCE
-from demur.store.connection.database import upsert
+from demur.store.queue import Listing
 from demur.store.reports import Direction
 from demur.store.tables import answers, cases, decisions, losses
-from demur.store.transaction import FeatureTransaction
+from demur.store.transaction import FeatureTransaction, constant, in_feature
 
 _UNREVIEWABLE_EXAMPLES = 5
 
-_LAST_ARRIVAL = select(func.max(decisions.c.arrived)).where(decisions.c.feature_pk == bindparam("feature"))
+_LAST_ARRIVAL = select(func.max(decisions.c.arrived)).where(in_feature(decisions))
 _LOSSES = (
     select(losses.c.kind, losses.c.reason, func.sum(losses.c.calls).label("calls"))
-    .where(losses.c.feature_pk == bindparam("feature"), losses.c.at >= bindparam("since"))
+    .where(in_feature(losses), losses.c.at >= bindparam("since"))
     .group_by(losses.c.kind, losses.c.reason)
     .order_by(func.sum(losses.c.calls).desc(), losses.c.reason)
 )
 _IS_UNREVIEWABLE = (
-    decisions.c.feature_pk == bindparam("feature"),
+    in_feature(decisions),
     decisions.c.status != constant("ok"),
     decisions.c.arrived >= bindparam("since"),
 )
@@ -44,44 +41,28 @@ _LATEST_UNREVIEWABLE = (
 )
 
 
-@upsert
-def _count_loss(insert: Any) -> Executable:
-    """Build the statement that adds a loss, or raises the count of the one that has its id."""
-    new = insert(losses).inline()
-    statement: Executable = new.on_conflict_do_update(
-        index_elements=losses.primary_key,
-        set_={"calls": new.excluded.calls, "at": new.excluded.at},
-        where=new.excluded.calls > losses.c.calls,
-    )
-    return statement
-
-
 def add_loss(tx: FeatureTransaction, loss: LossRequest) -> None:
-    """Count calls that Demur failed with, which would otherwise leave no trace in the store."""
-    row = {
-        "feature_pk": tx.feature.pk,
-        "id": loss["id"],
-        "kind": loss["kind"],
-        "reason": loss["reason"],
-        "calls": loss.get("count") or 1,
-        "at": clock.now(),
-    }
-    tx.execute_write(_count_loss(tx.connection), row)
+    """Count calls that Demur failed with. Of the counts that come under one id, the largest stands."""
+    calls = loss.get("count") or 1
+    if all(calls > earlier.calls for earlier in tx.rows(losses, id=loss["id"])):
+        row = {"id": loss["id"], "kind": loss["kind"], "reason": loss["reason"], "calls": calls}
+        tx.insert(losses, row | {"at": clock.now()}, replacing=("calls", "at"))
 
 
 def of_feature(tx: FeatureTransaction) -> FeatureStatus:
     """Count what waits for a reviewer, and what has gone wrong in the queue's window."""
-    since = clock.now() - DEFAULT_WINDOW
+    listing = Listing(tx, Person(""), {"limit": limits.QUEUE_ITEMS})  # for a reviewer who has done nothing
+    since = listing.since
     in_force = select(cases.c.pk).where(cases.c.feature_pk == tx.feature.pk, cases.c.state == IN_FORCE)
     recent = select(decisions.c.pk).where(
         decisions.c.feature_pk == tx.feature.pk, decisions.c.arrived >= since
     )
     bad = unreviewable(tx, since)
-    acted_otherwise, marked = queue.count_signals(tx, since)
+    acted_otherwise, marked = listing.count_signals()
     last_arrival = tx.run(_LAST_ARRIVAL).scalar()
     return {
         "name": tx.feature.name,
-        **waiting(tx, reports.directions(tx, reviewer=None, domain=None), domain=None),
+        **waiting(tx, listing.triage.directions, domain=None),
         "cases": tx.count(in_force),
         "decisions": tx.count(recent),
         "failed": bad["failed"] + bad["invalid"],

@@ -2,23 +2,14 @@
 
 import itertools
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, TypeVar
 
-from sqlalchemy import (
-    ColumnElement,
-    Connection,
-    Executable,
-    Select,
-    Table,
-    Text,
-    bindparam,
-    func,
-    or_,
-    select,
-)
+import sqlalchemy as sa
+from sqlalchemy import ColumnElement, Connection, Executable, Select, Table, Text, bindparam, func, select
 
 from demur import deadline
 from demur.domain.decision import FrozenDecision
@@ -31,11 +22,13 @@ from demur.store.connection.database import WAIT_SECONDS, Database, upsert, wher
 from demur.store.features import FeatureRow
 from demur.store.tables import decisions, features
 
-_BY_ID = select(decisions).where(
-    decisions.c.feature_pk == bindparam("feature"), decisions.c.id == bindparam("id")
+_DECISIONS = select(
+    *decisions.c["pk", "version", "id", "domain", "subject", "model", "attempts", "at", "seed"],
+    *decisions.c["arrived", "answered", "spot_check", "meta_text", "output_text", "input_text"],
 )
-_BY_PK = select(decisions).where(decisions.c.pk == bindparam("pk"))
-_BY_PKS = where_in(select(decisions), decisions.c.pk, "pks")
+_BY_ID = _DECISIONS.where(decisions.c.feature_pk == bindparam("feature"), decisions.c.id == bindparam("id"))
+_BY_PK = _DECISIONS.where(decisions.c.pk == bindparam("pk"))
+_BY_PKS = where_in(_DECISIONS, decisions.c.pk, "pks")
 # FOR NO KEY UPDATE makes other answers wait, but not recording. The time limits are set for this transaction
 # only, as PgBouncer needs. They free the lock of a server that froze while it held it.
 _LOCK = (
@@ -56,6 +49,7 @@ _LARGE_FILE = re.compile(
 )
 
 T = TypeVar("T")
+CountedLines = tuple[int, Iterator[bytes]]  # how many lines of JSON there are, and the lines
 
 
 @dataclass
@@ -82,9 +76,8 @@ class FeatureTransaction:
 
     It caches the decisions that it has read, so that each is parsed once.
 
-    There are two ways to run a statement. `run` and `execute_write` are the quick ones, for a statement that
-    its module builds once. `connection.execute` is for the rest: one that is built for the occasion, has an
-    IN over a list, or streams its rows.
+    `rows`, `insert` and `delete` serve the plain cases, and `run` takes a statement that its module builds
+    once. `connection.execute` is slower, and is for one that is built for the occasion or streams its rows.
 
     With `without_files`, the large files in its decisions' inputs are replaced by short stand-ins, so that
     a list of scans costs little more than a list of texts.
@@ -112,6 +105,32 @@ class FeatureTransaction:
         """Run an insert or an update that sets the columns which `row` names."""
         return compiled_queries.run(self.connection, statement, row)
 
+    def rows(self, table: Table, **equal: Any) -> Rows:
+        """Return the feature's rows of a table that have these values."""
+        return self.run(_matching(select, table, *equal), **equal)
+
+    def delete(self, table: Table, **equal: Any) -> None:
+        """Delete the feature's rows of a table that have these values."""
+        self.run(_matching(sa.delete, table, *equal), **equal)
+
+    def insert(self, table: Table, row: Mapping[str, Any], replacing: tuple[str, ...] = ()) -> bool:
+        """Add a row to the feature, and return whether that wrote anything.
+
+        If a row has its key already, that one stays, and only the columns in `replacing` change.
+        """
+        statement = inserting(table, *replacing)(self.connection)
+        if "feature_pk" in table.c:
+            row = {"feature_pk": self.feature.pk, **row}
+        return self.execute_write(statement, row).changed > 0
+
+    def run_with_lists(self, query: Callable[[Connection], Executable], **values: Any) -> Sequence[Any]:
+        """Run a query from `where_in`, as `run` does."""
+        return self.connection.execute(query(self.connection), {"feature": self.feature.pk, **values}).all()
+
+    def definition(self, version: int | None = None) -> FeatureDefinition:
+        """Return the definition of one of the feature's versions, by default the latest."""
+        return self.feature.definition(self.connection, version)
+
     def count(self, query: Select[Any]) -> int:
         """Return how many rows a query gives."""
         return self.connection.execute(select(func.count()).select_from(query.subquery())).scalar_one()
@@ -133,11 +152,11 @@ class FeatureTransaction:
 
         It says what a correction to a decision of that version may ask for.
         """
-        definition = self.feature.definition(self.connection, version)
+        definition = self.definition(version)
         later_version = up_to or self.feature.version
         if later_version <= version:
             return definition
-        return definition.widened(self.feature.definition(self.connection, later_version))
+        return definition.widened(self.definition(later_version))
 
     def find(self, id: str) -> StoredDecision | None:
         """Return the decision with this id, or None."""
@@ -169,29 +188,11 @@ class FeatureTransaction:
         """Read several decisions in one round trip, so that `decision_by_pk` finds them in the cache."""
         missing = [pk for pk in pks if pk not in self._by_pk]
         if missing:
-            for row in self.connection.execute(_BY_PKS(self.connection), {"pks": missing}):
+            for row in self.run_with_lists(_BY_PKS, pks=missing):
                 self._cache(row)
 
     def _cache(self, row: Any) -> StoredDecision:
-        decision = StoredDecision(
-            definition=self.feature.definition(self.connection, row.version),
-            version=row.version,
-            id=row.id,
-            domain=row.domain,
-            subject=row.subject,
-            model=row.model,
-            attempts=row.attempts,
-            at=row.at,
-            seed=row.seed,
-            meta_text=row.meta_text,
-            output_text=row.output_text,
-            input_text=row.input_text,
-            pk=row.pk,
-            arrived=row.arrived,
-            answered=row.answered,
-            spot_check=row.spot_check,
-            size=len(row.input_text),
-        )
+        decision = StoredDecision(self.definition(row.version), size=len(row.input_text), **row._asdict())
         if self._without_files and ";base64," in row.input_text:
             _leave_out_files(decision)
         earlier = self._parsed_earlier.get(row.pk)
@@ -258,19 +259,41 @@ def commit_write(database: Database, feature: FeatureRow, write: Callable[[Featu
     return database.commit(write_under_lock)
 
 
-def replacing(table: Table, *, key: list[str], columns: list[str]) -> Callable[[Connection], Executable]:
-    """Build, as `upsert` does, the INSERT that replaces these columns of a row that has the same key."""
+@cache
+def inserting(table: Table, *replacing: str) -> Callable[[Connection], Executable]:
+    """Build, as `upsert` does, the INSERT that changes only these columns of a row that has the same key."""
 
-    def build(insert: Any) -> Executable:
+    def build(insert: Any) -> Any:
         new = insert(table).inline()
-        changes = {name: new.excluded[name] for name in columns}
-        statement: Executable = new.on_conflict_do_update(index_elements=key, set_=changes)
-        return statement
+        if not replacing:
+            return new.on_conflict_do_nothing()
+        unique = (each for each in table.constraints if isinstance(each, sa.UniqueConstraint))
+        changes = {name: new.excluded[name] for name in replacing}
+        return new.on_conflict_do_update(index_elements=next(unique, table.primary_key), set_=changes)
 
     return upsert(build)
+
+
+@cache
+def _matching(start: Callable[[Table], Any], table: Table, *names: str) -> Any:
+    """Build a SELECT or a DELETE of the feature's rows in which these columns equal their parameters."""
+    statement = start(table).where(*(table.c[name] == bindparam(name) for name in names))
+    if "feature_pk" in table.c:
+        return statement.where(in_feature(table))
+    return statement
+
+
+def in_feature(table: Table) -> ColumnElement[bool]:
+    """Build the condition that a row belongs to the feature `:feature`."""
+    return table.c.feature_pk == bindparam("feature")
+
+
+def constant(word: str) -> ColumnElement[str]:
+    """Write one of our own words into the SQL, because a partial index is not used for a bound parameter."""
+    return sa.literal_column(f"'{word}'")
 
 
 def in_domain(column: ColumnElement[Any]) -> ColumnElement[bool]:
     """Build the condition that a column is the parameter `:domain`. A null parameter means every domain."""
     domain = bindparam("domain", type_=Text)
-    return or_(domain.is_(None), column == domain)
+    return sa.or_(domain.is_(None), column == domain)

@@ -11,25 +11,26 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
-from sqlalchemy import bindparam, exists, false, func, or_, select
+from sqlalchemy import and_, bindparam, exists, false, func, or_, select
 
 from demur.domain.answers import DEFERRED, Person
 from demur.domain.queue import REPORTED, Question, Ref
 from demur.store import answer_queries, question_pool, reports
 from demur.store.connection.database import where_in
 from demur.store.tables import answers, report_counts
-from demur.store.transaction import FeatureTransaction, in_domain
+from demur.store.transaction import FeatureTransaction, in_domain, in_feature
 
 _TURNS_OF_A_FLOOD = 4
 _SPARE_ITEMS = 20  # read beyond a list's length, to have something to take in place of near-copies
 _ITEMS_AT_A_TIME = 100
 _MAX_PASSED_OVER = 1_000  # in one source of a list, so that a flood cannot make reading it slow
 
+IS_ABOUT_REPORTED_ITEM = and_(
+    *(answers.c[name] == report_counts.c[name] for name in ("feature_pk", "input_hash", "item"))
+)
 # A report that arrives after the reviewer deferred the item brings it back.
 _IS_DEFERRED = exists().where(
-    answers.c.feature_pk == report_counts.c.feature_pk,
-    answers.c.input_hash == report_counts.c.input_hash,
-    answers.c.item == report_counts.c.item,
+    IS_ABOUT_REPORTED_ITEM,
     answers.c.is_viewer == false(),
     answers.c.person == bindparam("reviewer"),
     or_(answers.c.answer == DEFERRED, answers.c.deferred_at.is_not(None)),
@@ -37,14 +38,14 @@ _IS_DEFERRED = exists().where(
 )
 _IN_DIRECTION = (
     select(report_counts)
-    .where(report_counts.c.feature_pk == bindparam("feature"), ~_IS_DEFERRED)
+    .where(in_feature(report_counts), ~_IS_DEFERRED)
     .where(report_counts.c.direction == bindparam("direction"))
     .where(in_domain(report_counts.c.domain))
     .where(func.coalesce(report_counts.c.domain, "").not_in(bindparam("left_out", expanding=True)))
     .order_by(report_counts.c.viewers.desc(), report_counts.c.since)
     .limit(bindparam("limit"))
 )
-_OF_FEATURE = select(report_counts).where(report_counts.c.feature_pk == bindparam("feature"))
+_OF_FEATURE = select(report_counts).where(in_feature(report_counts))
 _OF_INPUTS = where_in(_OF_FEATURE, report_counts.c.input_hash, "hashes")
 
 
@@ -54,8 +55,8 @@ class Triage:
     def __init__(self, tx: FeatureTransaction, reviewer: Person, domain: str | None) -> None:
         self.directions = reports.directions(tx, reviewer, domain)
         self._tx = tx
-        self.reviewer = reviewer
-        self.domain = domain
+        self._reviewer = reviewer
+        self._domain = domain
         self._asked: dict[tuple[str, str, str | None], Ref] = {}  # by input hash, item and domain
 
     def in_turns(self, limit: int, *, whole_floods: bool = False) -> Iterator[Question]:
@@ -64,9 +65,7 @@ class Triage:
         for direction in sorted(self.directions, key=lambda each: (each.seen_at, -each.viewers)):
             if not direction.open_domains:
                 continue
-            source: Iterator[Question] = self._varied(
-                direction.label, limit, left_out=direction.deferred_domains
-            )
+            source = self._varied(direction.label, limit, left_out=direction.deferred_domains)
             if direction.items > limit and not whole_floods:
                 source = islice(source, _TURNS_OF_A_FLOOD)
             sources.append(source)
@@ -103,8 +102,7 @@ class Triage:
         passed_over = 0
         while passed_over < _MAX_PASSED_OVER and (batch := list(islice(remaining, _ITEMS_AT_A_TIME))):
             input_hashes = {pk: self._tx.decision_by_pk(pk).input_hash for pk, _ in batch}
-            values = {"feature": self._tx.feature.pk, "hashes": list(set(input_hashes.values()))}
-            rows = self._tx.connection.execute(_OF_INPUTS(self._tx.connection), values)
+            rows = self._tx.run_with_lists(_OF_INPUTS, hashes=list(set(input_hashes.values())))
             reported = {(row.input_hash, row.item) for row in rows if (row.direction, row.domain) in groups}
             for pk, item in batch:
                 if (input_hashes[pk], item) in reported:
@@ -116,9 +114,9 @@ class Triage:
         """Yield a direction's questions, keeping near-copies for the end. `left_out` are domains."""
         values = {
             "feature": self._tx.feature.pk,
-            "reviewer": self.reviewer.name,
+            "reviewer": self._reviewer.name,
             "direction": label,
-            "domain": self.domain,
+            "domain": self._domain,
             "left_out": [domain or "" for domain in left_out],
             "limit": limit + _SPARE_ITEMS,
         }
@@ -144,7 +142,7 @@ class Triage:
         the item. They then see that answer, and confirming adds to it.
         """
         report = reports.first_of_group(self._tx, reported)
-        own = answer_queries.own_on_repeat(self._tx, self.reviewer, report.decision_pk, reported.item)
+        own = answer_queries.own_on_repeat(self._tx, self._reviewer, report.decision_pk, reported.item)
         if own is not None and own.domain == report.domain:
             return own.decision_pk
         return report.decision_pk

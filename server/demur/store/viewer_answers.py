@@ -15,25 +15,17 @@ import hashlib
 import json
 from dataclasses import replace
 
-from sqlalchemy import bindparam, insert, select
-
 from demur.domain.answers import Answer, Person, accept_answer
-from demur.domain.claims import SeenItem, group_key
+from demur.domain.claims import group_key
 from demur.domain.decision import FrozenDecision
-from demur.domain.queue import UNASKED
 from demur.domain.resolution import StoredAnswer
-from demur.store import answer_queries, case_sync, decisions, reports
-from demur.store.tables import sealed_decisions
+from demur.store import answer_queries, case_sync, decisions, reports, tables
+from demur.store.tables import answers, sealed_decisions
 from demur.store.transaction import FeatureTransaction, StoredDecision
 
 # A fallback id is the start of the product's id and the start of a digest. Stores hold such ids.
 _FALLBACK_ID_CHARS = 200
 _FALLBACK_DIGEST_CHARS = 16
-
-_BY_FINGERPRINT = select(sealed_decisions.c.decision_pk).where(
-    sealed_decisions.c.fingerprint == bindparam("fingerprint")
-)
-_REMEMBER = insert(sealed_decisions).inline()
 
 
 def hash_of_output(decision: FrozenDecision) -> str:
@@ -49,8 +41,7 @@ def read(tx: FeatureTransaction, decision: FrozenDecision, viewer: Person) -> di
 
 def give(tx: FeatureTransaction, decision: StoredDecision, item: str, viewer: Person, answer: Answer) -> None:
     """Store a viewer's answer, unless their earlier one stays."""
-    spec = tx.widened_definition(decision.version).spec
-    answer = accept_answer(answer, decision, item, spec)
+    answer = accept_answer(answer, decision, item, tx.widened_definition(decision.version).spec)
     output_hash = hash_of_output(decision)
     own = answer_queries.of_viewer(tx, decision.input_hash, item, viewer)
     earlier = _about_output(own, output_hash)
@@ -61,21 +52,12 @@ def give(tx: FeatureTransaction, decision: StoredDecision, item: str, viewer: Pe
         moves = is_repeat and earlier.decision_pk != decision.pk
         if not moves and not answer.replaces(earlier.answer):
             return
-        answer_queries.remove(tx, earlier)
+        tx.delete(answers, pk=earlier.pk)
 
     others = _reviews_and_sample(tx, decision.input_hash, item)
-    new = StoredAnswer(
-        decision_pk=decision.pk,
-        person=viewer,
-        answer=answer,
-        seen=SeenItem(decision.parsed.verdict(item), hidden=not decision.shows(item)),
-        why=UNASKED,
-        at=answer_queries.time_after(others + own),
-        spec=spec,
-        feature_version=tx.feature.version,
-        domain=decision.domain,
-        output_hash=output_hash,
-    )
+    at = answer_queries.time_after(others + own)
+    new = answer_queries.new_answer(tx, decision, item, viewer, answer, at)
+    new.output_hash = output_hash
     if earlier is not None and is_repeat:  # it is no new report
         new.at, new.outcome = earlier.at, earlier.outcome
     if answer.is_explicit:
@@ -96,7 +78,7 @@ def retract(tx: FeatureTransaction, decision: FrozenDecision, item: str, viewer:
     retracted = _about_output(own, hash_of_output(decision))
     if retracted is None:
         return False
-    answer_queries.remove(tx, retracted)
+    tx.delete(answers, pk=retracted.pk)
     kept = [stored for stored in own if stored is not retracted]
     reports.count_change(tx, input_hash, item, old=own, new=kept)
     resolution = case_sync.resolve_answers(tx, item, _reviews_and_sample(tx, input_hash, item))
@@ -121,17 +103,18 @@ def find_sealed(tx: FeatureTransaction, sealed: FrozenDecision, viewer: Person) 
 
 def store_sealed(tx: FeatureTransaction, sealed: FrozenDecision, viewer: Person) -> StoredDecision:
     """Store a sealed decision that `find_sealed` did not find, as if it had been recorded."""
-    inserted = decisions.add(tx, [decisions.row_of(tx.feature, sealed)])
+    inserted = tx.insert(tables.decisions, decisions.row_of(tx.feature, sealed))
     stored = _find_by_id(tx, sealed)
     if stored is None:
         # A product may seal many decisions under one id, such as the date. The viewer cannot mend that
         # conflict, so this one takes an id of its own.
         renamed = replace(sealed, id=_fallback_id(sealed))
-        inserted = decisions.add(tx, [decisions.row_of(tx.feature, renamed)])
+        inserted = tx.insert(tables.decisions, decisions.row_of(tx.feature, renamed))
         stored = tx.decision(renamed.id)
     if inserted:
-        row = {"decision_pk": stored.pk, "fingerprint": _fingerprint(tx, sealed, viewer)}
-        tx.execute_write(_REMEMBER, row)
+        tx.insert(
+            sealed_decisions, {"decision_pk": stored.pk, "fingerprint": _fingerprint(tx, sealed, viewer)}
+        )
     return stored
 
 
@@ -150,9 +133,8 @@ def _find_seen_before(
     tx: FeatureTransaction, sealed: FrozenDecision, viewer: Person
 ) -> StoredDecision | None:
     """Find the same decision under another id: one that was stored for this viewer, or has their answers."""
-    decision_pk = tx.run(_BY_FINGERPRINT, fingerprint=_fingerprint(tx, sealed, viewer)).scalar()
-    if decision_pk is not None:
-        return tx.decision_by_pk(decision_pk)
+    for row in tx.rows(sealed_decisions, fingerprint=_fingerprint(tx, sealed, viewer)):
+        return tx.decision_by_pk(row.decision_pk)
     for own_answer in read(tx, sealed, viewer).values():
         twin = tx.decision_by_pk(own_answer.decision_pk)
         if _can_stand_in(twin, sealed, viewer):
@@ -178,13 +160,6 @@ def _fallback_id(sealed: FrozenDecision) -> str:
 
 def _fingerprint(tx: FeatureTransaction, sealed: FrozenDecision, viewer: Person) -> str:
     """Hash what stays the same when a page is loaded again. It finds the decision even after an undo."""
-    parts = [
-        tx.feature.name,
-        viewer.name,
-        sealed.subject,
-        sealed.domain,
-        sealed.version,
-        sealed.input_hash,
-        hash_of_output(sealed),
-    ]
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+    about = [tx.feature.name, viewer.name, sealed.subject, sealed.domain, sealed.version]
+    content = [sealed.input_hash, hash_of_output(sealed)]
+    return hashlib.sha256(json.dumps(about + content).encode()).hexdigest()

@@ -34,14 +34,14 @@ def health(context: RequestContext) -> Health:
 
 
 @routes.get("/openapi.json", access=PUBLIC)
-def openapi(context: RequestContext) -> dict[str, Any]:
+def openapi() -> dict[str, Any]:
     """Read this document."""
     servers = [{"url": request.script_root or "/"}]
     return {**document(current_app.extensions[ROUTE_GROUPS]), "servers": servers}
 
 
 @routes.get("/widget.js", access=PUBLIC, reply="text/javascript")
-def widget_script(context: RequestContext) -> Response:
+def widget_script() -> Response:
     """Load the widget."""
     response = script_response(demur_widget.script(), "public, max-age=3600, stale-while-revalidate=86400")
     # These two are for pages that check its integrity, or that isolate themselves from other origins.

@@ -22,7 +22,12 @@ from demur.domain.values import describe_values
 from demur.store import erased_subjects, features, keys, last_said, signals, viewer_answers
 from demur.store.answer_queries import describe_answer
 from demur.store.connection.database import Database
-from demur.store.transaction import FeatureTransaction, StoredDecision, read_transaction, write_transaction
+from demur.store.transaction import (
+    FeatureTransaction,
+    StoredDecision,
+    read_transaction,
+    write_transaction,
+)
 from demur.tickets import TicketClaims
 
 routes = Routes("widget", "/widget/v1")
@@ -44,7 +49,8 @@ class ViewerAccess:
         self._viewer = Person(claims.viewer, is_viewer=True)
         self.decision = _decision_of(tx, claims)
         people = [claims.viewer, self.decision.subject]
-        if erased_subjects.erased_since(tx.connection, tx.feature.name, people, claims.issued):
+        erased_at = erased_subjects.erasure_times(tx.connection, tx.feature.name, people)
+        if any(moment >= claims.issued for moment in erased_at.values()):
             raise _void_ticket()
         self._definition = tx.widened_definition(self.decision.version)
 
@@ -202,7 +208,7 @@ def _decision_of(tx: FeatureTransaction, claims: TicketClaims) -> FrozenDecision
     """Return the decision that is sealed in a ticket, or the recorded one that it refers to."""
     if claims.sealed is not None:
         version = claims.sealed.get("version") or tx.feature.version_at(tx.connection, claims.issued)
-        definition = tx.feature.definition(tx.connection, version)
+        definition = tx.definition(version)
         return freeze(claims.sealed, definition, version, limits.SEALED_BYTES)
     recorded = tx.find(claims.id or "")
     # Another seed means that the decision was deleted, and its id used again.
