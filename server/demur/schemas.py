@@ -4,24 +4,12 @@ Most fields are our own, because the stock ones turn 1.9 into 1 and "no" into Fa
 that PostgreSQL would refuse.
 """
 
+import typing
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import cache, partial
 from types import NoneType, UnionType
-from typing import (
-    Annotated,
-    Any,
-    Literal,
-    NamedTuple,
-    NotRequired,
-    Required,
-    TypeVar,
-    Union,
-    cast,
-    get_args,
-    get_origin,
-    get_type_hints,
-)
+from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
 from marshmallow import Schema, ValidationError, fields
 
@@ -42,7 +30,7 @@ _FLAG_WORDS = {"true": True, "1": True, "": True, "false": False, "0": False}
 def read(request_type: type[Request], data: Json) -> Request:
     """Return the validated fields of a request, or raise an InputError that names every wrong one."""
     try:
-        validated: Request = _load_object(_schema_of(cast(type, request_type)), data)
+        validated: Request = _load_object(_schema_of(typing.cast(type, request_type)), data)
     except ValidationError as error:
         errors = list(_field_errors(error.messages, path=""))
         raise InputError.naming(errors[:MAX_FIELD_ERRORS]) from None
@@ -68,12 +56,12 @@ class Declared(NamedTuple):
 def declared(annotation: Any) -> Declared:
     """Take an annotation apart. Where two notes have one class, the outer one counts."""
     origin, arguments = get_origin(annotation), get_args(annotation)
-    if origin in (Required, NotRequired):
+    if origin in (typing.Required, typing.NotRequired):
         return declared(arguments[0])
     if origin is Annotated:
         inner = declared(arguments[0])
         return inner._replace(notes=inner.notes | {type(note): note for note in arguments[1:]})
-    if origin in (Union, UnionType) and len(arguments) == 2 and arguments[1] is NoneType:
+    if origin in (typing.Union, UnionType) and len(arguments) == 2 and arguments[1] is NoneType:
         return declared(arguments[0])._replace(nullable=True)
     return Declared(annotation, nullable=annotation is Any, notes={})
 

@@ -101,17 +101,12 @@ def shows_its_only_item(definition: FeatureDefinition, input: JsonObject, output
 
 def shared_secrets() -> list[str]:
     """Return the secrets in DEMUR_SECRET. The first seals and all open, which is how it is rotated."""
-    secrets = []
-    for part in os.environ.get("DEMUR_SECRET", "").split(","):
-        secret = part.strip()
-        if not secret:
-            continue
-        if len(secret) < _MIN_SECRET_CHARS:
-            raise InputError(
-                f"Each secret in DEMUR_SECRET needs {_MIN_SECRET_CHARS} characters or more. Make one with: "
-                'python -c "import secrets; print(secrets.token_hex(32))"'
-            )
-        secrets.append(secret)
+    secrets = [part.strip() for part in os.environ.get("DEMUR_SECRET", "").split(",") if part.strip()]
+    if any(len(secret) < _MIN_SECRET_CHARS for secret in secrets):
+        raise InputError(
+            f"Each secret in DEMUR_SECRET needs {_MIN_SECRET_CHARS} characters or more. Make one with: "
+            'python -c "import secrets; print(secrets.token_hex(32))"'
+        )
     return secrets
 
 
@@ -195,21 +190,18 @@ def _decrypt(prefix: str, raw: bytes, secrets: Iterable[str]) -> bytes:
     """Decrypt a ticket's bytes with the secret that they name."""
     name, rest = raw[:_NAME_BYTES], raw[_NAME_BYTES:]
     nonce, ciphertext = rest[:_NONCE_BYTES], rest[_NONCE_BYTES:]
-    keys = [key for key in map(_key_of, secrets) if key.name == name]
-    if not keys:
+    ciphers = {key.name: key.cipher for key in map(_key_of, secrets)}
+    if name not in ciphers:
         raise _invalid_ticket(
             "The ticket was sealed with a secret that this server does not have. "
             "Give the product and the server the same DEMUR_SECRET, or ask this server for the ticket."
         )
     from cryptography.exceptions import InvalidTag  # `_key_of` has loaded it
 
-    # Two secrets may happen to have the same name.
-    for key in keys:
-        try:
-            return key.cipher.decrypt(nonce, ciphertext, prefix.encode())
-        except InvalidTag:
-            continue
-    raise _invalid_ticket("The ticket has been altered. Pass it on exactly as it was issued.")
+    try:
+        return ciphers[name].decrypt(nonce, ciphertext, prefix.encode())
+    except InvalidTag:
+        raise _invalid_ticket("The ticket has been altered. Pass it on exactly as it was issued.") from None
 
 
 def _invalid_ticket(message: str) -> ForbiddenError:

@@ -41,26 +41,21 @@ def _of_own_decision(column: str) -> ColumnElement[Any]:
 
 
 # Every answer, with the columns that `from_row` reads.
-ANSWERS = (
+_ANSWERS = (
     select(answers, _of_own_decision("domain"), _of_own_decision("version"))
     .add_columns(*disagreements.c["expected", "before", "checks", "fault"])
     .outerjoin_from(answers, disagreements, disagreements.c.answer_pk == answers.c.pk)
 )
 
-_IS_ABOUT_INPUT = (in_feature(answers), answers.c.input_hash == bindparam("hash"))
-# The conditions for the answers about `:item`, on all the twins whose input has `:hash`.
-IS_ABOUT_ITEM = (*_IS_ABOUT_INPUT, answers.c.item == bindparam("item"))
-
 # The condition for reviewers' explicit answers, written as its partial index has it.
 IS_REVIEW = sa.text("NOT answers.is_viewer AND answers.answer <> 'deferred'")
 
-ALL_OF_ITEM = ANSWERS.where(*IS_ABOUT_ITEM)
+_OF_INPUT = _ANSWERS.where(in_feature(answers), answers.c.input_hash == bindparam("hash"))  # on all its twins
+ALL_OF_ITEM = _OF_INPUT.where(answers.c.item == bindparam("item"))
 _OF_REVIEWERS = ALL_OF_ITEM.where(answers.c.is_viewer == sa.false())
 _OF_VIEWER = ALL_OF_ITEM.where(answers.c.is_viewer == sa.true(), answers.c.person == bindparam("viewer"))
-_OF_VIEW = ANSWERS.where(
-    *_IS_ABOUT_INPUT,
-    answers.c.output_hash == bindparam("output_hash"),
-    answers.c.person == bindparam("viewer"),
+_OF_VIEW = _OF_INPUT.where(
+    answers.c.output_hash == bindparam("output"), answers.c.person == bindparam("viewer")
 )
 
 _GROUP_ORDER = (answers.c.state, answers.c.group_key, answers.c.at)
@@ -87,7 +82,7 @@ def checks_in(row: Any, kind: Kind) -> tuple[Check, ...]:
 
 
 def from_row(tx: FeatureTransaction, row: Any) -> StoredAnswer:
-    """Build an answer from a row of `ANSWERS`."""
+    """Build an answer from a row of one of these queries."""
     spec = tx.widened_definition(row.version, row.feature_version or row.version).spec
     answer = Answer(
         answer=row.answer,
@@ -174,7 +169,7 @@ def of_view(
     tx: FeatureTransaction, input_hash: str, output_hash: str, viewer: Person
 ) -> dict[str, StoredAnswer]:
     """Return one viewer's answers about one input and output, by item."""
-    rows = tx.run(_OF_VIEW, hash=input_hash, output_hash=output_hash, viewer=viewer.name)
+    rows = tx.run(_OF_VIEW, hash=input_hash, output=output_hash, viewer=viewer.name)
     return {row.item: from_row(tx, row) for row in rows}
 
 
@@ -269,7 +264,6 @@ def write_states(tx: FeatureTransaction, resolution: Resolution, *, pinned: bool
         holds = resolution.holds(stored, pinned=pinned)
         if state != stored.state or holds != stored.holds:
             changed.setdefault((state, holds), []).append(stored.pk)
-
     for (state, holds), pks in changed.items():
         change(tx, pks, state=state, holds=holds)
 

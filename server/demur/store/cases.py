@@ -1,18 +1,14 @@
-"""Reading the cases as the lines of a case file, and counting them."""
+"""Reading the cases as the lines of a case file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
-from sqlalchemy import Select, false, func, or_, select
+from sqlalchemy import Select, or_, select
 
 from demur.domain import clock, jsontext
-from demur.domain.answers import AGREED, DEFERRED
 from demur.domain.case import ERASED, FORMAT, text_digest, withdrawal
-from demur.domain.payloads import CaseSummary
-from demur.domain.resolution import CONTESTED
-from demur.store import reports
 from demur.store.case_content import IN_FORCE, UNCONFIRMED, CaseState
-from demur.store.tables import actions, answers, cases, decisions
+from demur.store.tables import cases, decisions
 from demur.store.transaction import CountedLines, FeatureTransaction
 
 _CASES_IN_MEMORY = 500
@@ -37,48 +33,19 @@ def lines(tx: FeatureTransaction, *, unconfirmed: bool) -> CountedLines:
     return tx.count(query), _read_lines(tx, query, exported)
 
 
-def summary(tx: FeatureTransaction) -> CaseSummary:
-    """Count the cases in force, and the items and actions that give no case."""
-    feature_pk = tx.feature.pk
-    in_force = select(cases.c.pk).where(cases.c.feature_pk == feature_pk, cases.c.state == IN_FORCE)
-    contested = (
-        select(answers.c.input_hash, answers.c.item)
-        .where(answers.c.feature_pk == feature_pk, answers.c.state == CONTESTED)
-        .distinct()
-    )
-    seen_by_reviewers = (
-        select(answers.c.decision_pk, answers.c.item)
-        .where(answers.c.feature_pk == feature_pk, answers.c.is_viewer == false())
-        .group_by(answers.c.decision_pk, answers.c.item)
-    )
-    explicit_answers = func.count().filter(answers.c.answer != DEFERRED)
-    return {
-        "in_force": tx.count(in_force),
-        "unconfirmed": reports.count_items(tx, domain=None),
-        "contested": tx.count(contested),
-        "deferred": tx.count(seen_by_reviewers.having(explicit_answers == 0)),
-        "agreed": tx.count(seen_by_reviewers.where(answers.c.answer == AGREED)),
-        "actions": tx.count(select(actions.c.pk).where(actions.c.feature_pk == feature_pk)),
-    }
-
-
 def _read_lines(tx: FeatureTransaction, query: Select[Any], exported: list[CaseState]) -> Iterator[bytes]:
     in_order = query.order_by(cases.c.pk).execution_options(yield_per=_CASES_IN_MEMORY)
     with tx.connection.execute(in_order) as result:
         for rows in result.partitions(_DECISIONS_IN_MEMORY):
-            decisions_by_pk = _decisions_of(tx, [row for row in rows if row.state in exported])
+            # A join would make the database sort whole inputs.
+            pks = {row.decision_pk for row in rows if row.state in exported}
+            found = tx.connection.execute(_DECISIONS.where(decisions.c.pk.in_(pks)))
+            decisions_by_pk = {decision.pk: decision for decision in found}
             for row in rows:
                 if row.state in exported:
                     yield _case_line(tx, row, decisions_by_pk[row.decision_pk])
                 else:
                     yield _withdrawal_line(row)
-
-
-def _decisions_of(tx: FeatureTransaction, case_rows: Sequence[Any]) -> dict[int, Any]:
-    """Read the cases' decisions. A join would make the database sort whole inputs."""
-    pks = {row.decision_pk for row in case_rows}
-    rows = tx.connection.execute(_DECISIONS.where(decisions.c.pk.in_(pks)))
-    return {row.pk: row for row in rows}
 
 
 def _withdrawal_line(row: Any) -> bytes:

@@ -16,11 +16,7 @@ from demur.store import erased_subjects, ranking
 from demur.store.connection.database import Database
 from demur.store.features import FeatureRow
 from demur.store.tables import decisions
-from demur.store.transaction import (
-    FeatureTransaction,
-    StoredDecision,
-    inserting,
-)
+from demur.store.transaction import FeatureTransaction, StoredDecision, inserting
 
 _FROZEN_COLUMNS = [field.name for field in fields(FrozenDecision) if field.name in decisions.c]
 

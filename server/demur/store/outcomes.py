@@ -4,7 +4,6 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -22,7 +21,7 @@ from demur.domain.requests import TrafficQuery
 from demur.domain.resolution import CONTESTED, STANDS, latest_reaffirmed
 from demur.domain.values import build_output
 from demur.store import answer_queries
-from demur.store.answer_queries import checks_in
+from demur.store.answer_queries import IS_REVIEW, checks_in
 from demur.store.tables import answers, decisions, disagreements, pins
 from demur.store.transaction import CountedLines, FeatureTransaction
 
@@ -143,12 +142,7 @@ def _correction(checks: list[Check], verdict: str | None) -> tuple[Outcome, str 
     return DISAGREED, None
 
 
-@dataclass
-class _Settled:
-    """What reviewers have settled about one input, on all its twins."""
-
-    decision_pks: set[int] = field(default_factory=set)
-    checks: defaultdict[str, list[Check]] = field(default_factory=lambda: defaultdict(list))  # by item
+_ChecksByItem = dict[str, list[Check]]
 
 
 class _Input(NamedTuple):
@@ -161,8 +155,8 @@ class _Input(NamedTuple):
 
 def distinct_inputs(tx: FeatureTransaction, query: TrafficQuery) -> CountedLines:
     """Return how many inputs to send, and a line of JSON for each: with the answered ones first."""
-    settled = _settled_by_input(tx)
-    inputs = _one_decision_for_each_input(tx, query, settled)
+    settled, answered_pks = _settled_by_input(tx)
+    inputs = _one_decision_for_each_input(tx, query, answered_pks)
     answered = [input for input in inputs if input.hash in settled]
     unanswered = [input for input in inputs if input.hash not in settled]
     in_order = _with_domains_mixed(answered) + _with_domains_mixed(unanswered)
@@ -172,7 +166,7 @@ def distinct_inputs(tx: FeatureTransaction, query: TrafficQuery) -> CountedLines
         for position, input in enumerate(chosen, start=1):
             more = len(inputs) - position
             more_answered = max(len(answered) - position, 0)
-            checks = settled.get(input.hash, _Settled()).checks
+            checks = settled.get(input.hash, {})
             yield jsontext.line(_describe(tx, input.decision_pk, checks, more, more_answered))
 
     return len(chosen), lines()
@@ -193,32 +187,32 @@ def _with_domains_mixed(inputs: list[_Input]) -> list[_Input]:
     return sorted(inputs, key=lambda input: share_before[input])
 
 
-def _settled_by_input(tx: FeatureTransaction) -> dict[str, _Settled]:
-    """Collect the checks that reviewers' answers ask of each input. To agree is to ask what a pin would."""
-    chosen_pins = select(pins).where(pins.c.feature_pk == tx.feature.pk, pins.c.checks.is_not(None))
-    pinned = {
-        (pin.decision_pk, pin.item): json.loads(pin.checks) for pin in tx.connection.execute(chosen_pins)
-    }
-    by_hash: defaultdict[str, _Settled] = defaultdict(_Settled)
+def _settled_by_input(tx: FeatureTransaction) -> tuple[dict[str, _ChecksByItem], set[int]]:
+    """Return the checks that reviewers ask of each input by its hash, and the decisions that they answered.
+
+    To agree is to ask what a pin would.
+    """
+    pinned = {(pin.decision_pk, pin.item): json.loads(pin.checks) for pin in tx.rows(pins) if pin.checks}
+    by_hash: dict[str, _ChecksByItem] = {}
+    answered_pks = set()
     for reviewed in list(reviewed_items(tx, answers.c.feature_pk == tx.feature.pk)):
         if reviewed.outcome in (DEFERRED, CONTESTED):
             continue
-        decision = tx.decision_by_pk(reviewed.row.decision_pk)
-        item = reviewed.row.item
+        decision, item = tx.decision_by_pk(reviewed.row.decision_pk), reviewed.row.item
         checks = reviewed.checks
         if reviewed.outcome == AGREED:
             if not decision.parsed.is_judged(item):
                 continue
             default_checks = pin_checks(item, decision.parsed, decision.definition.spec)
             checks = pinned.get((decision.pk, item), default_checks)
-        settled = by_hash[decision.input_hash]
-        settled.decision_pks.add(decision.pk)
-        settled.checks[item] += [check for check in checks if check not in settled.checks[item]]
-    return dict(by_hash)
+        answered_pks.add(decision.pk)
+        asked = by_hash.setdefault(decision.input_hash, {}).setdefault(item, [])
+        asked += [check for check in checks if check not in asked]
+    return by_hash, answered_pks
 
 
 def _one_decision_for_each_input(
-    tx: FeatureTransaction, query: TrafficQuery, settled: dict[str, _Settled]
+    tx: FeatureTransaction, query: TrafficQuery, answered_pks: set[int]
 ) -> list[_Input]:
     """List the inputs, newest first. Of twins, the newest that was answered stands, or else the newest."""
     rows = select(decisions.c.pk, decisions.c.domain, decisions.c.input_text).where(
@@ -227,9 +221,7 @@ def _one_decision_for_each_input(
     if "domain" in query:
         rows = rows.where(decisions.c.domain == query["domain"])
     if "since" not in query:
-        answered = select(answers.c.decision_pk).where(
-            answers.c.feature_pk == tx.feature.pk, ~answers.c.is_viewer, answers.c.answer != DEFERRED
-        )
+        answered = select(answers.c.decision_pk).where(answers.c.feature_pk == tx.feature.pk, IS_REVIEW)
         is_answered = decisions.c.pk.in_(answered)
         rows = rows.where(or_(decisions.c.arrived >= clock.now() - DEFAULT_WINDOW, is_answered))
     elif query["since"] is not None:
@@ -240,17 +232,14 @@ def _one_decision_for_each_input(
     with tx.connection.execute(rows.execution_options(yield_per=_INPUTS_AT_A_TIME)) as result:
         for pk, domain, input_text in result:
             input_hash = hashlib.sha256(input_text.encode()).hexdigest()
-            input = _Input(input_hash, pk, domain)
-            chosen = by_hash.setdefault(input_hash, input)
-            if input_hash in settled:
-                answered_pks = settled[input_hash].decision_pks
-                if pk in answered_pks and chosen.decision_pk not in answered_pks:
-                    by_hash[input_hash] = input
+            chosen = by_hash.get(input_hash)
+            if chosen is None or (pk in answered_pks and chosen.decision_pk not in answered_pks):
+                by_hash[input_hash] = _Input(input_hash, pk, domain)
     return list(by_hash.values())
 
 
 def _describe(
-    tx: FeatureTransaction, pk: int, checks_by_item: dict[str, list[Check]], more: int, more_answered: int
+    tx: FeatureTransaction, pk: int, checks_by_item: _ChecksByItem, more: int, more_answered: int
 ) -> TrafficInput:
     decision = tx.decision_by_pk(pk)
     spec = tx.widened_definition(decision.version).spec

@@ -78,20 +78,25 @@ def by_suspicion(
     estimate_by_ref = dict(zip(evidence, estimates, strict=False))
     questions = []
     for ref in sorted(evidence, key=lambda ref: (ref not in marked, -estimate_by_ref[ref].log_odds)):
-        because = estimate_by_ref[ref].because
-        if ref in marked:
-            because = "versions_differ"
-        questions.append(_question(tx, ref, natural_why(tx, ref), because, evidence[ref]))
+        because = "versions_differ" if ref in marked else estimate_by_ref[ref].because
+        questions.append(question(tx, ref, natural_why(tx, ref), because, evidence[ref]))
     return questions
 
 
-def question(tx: FeatureTransaction, ref: Ref, why: Why, because: Because | None = None) -> Question:
-    """Build the question about an item that is asked for a reason other than suspicion."""
+def question(
+    tx: FeatureTransaction,
+    ref: Ref,
+    why: Why,
+    because: Because | None = None,
+    known: ItemEvidence | None = None,
+) -> Question:
+    """Build the question about an item. `known` is its evidence, if that has been gathered."""
     pk, item = ref
     decision = tx.decision_by_pk(pk)
     if not decision.parsed.is_judged(item):
         return Question(ref, why, because, repeat_key(decision, item))
-    return _question(tx, ref, why, because, evidence_for(decision, item))
+    evidence = known or evidence_for(decision, item)
+    return Question(ref, why, because, repeat_key(decision, item), evidence.label, evidence.words.keys())
 
 
 def natural_why(tx: FeatureTransaction, ref: Ref) -> Why:
@@ -100,14 +105,6 @@ def natural_why(tx: FeatureTransaction, ref: Ref) -> Why:
     if tx.decision_by_pk(pk).shows(item):
         return SHOWN
     return NEAR_LINE
-
-
-def _question(
-    tx: FeatureTransaction, ref: Ref, why: Why, because: Because | None, evidence: ItemEvidence
-) -> Question:
-    pk, item = ref
-    key = repeat_key(tx.decision_by_pk(pk), item)
-    return Question(ref, why, because, key, evidence.label, evidence.words.keys())
 
 
 def without_repeats(tx: FeatureTransaction, refs: Iterable[Ref]) -> Iterator[Ref]:
@@ -122,14 +119,14 @@ def without_repeats(tx: FeatureTransaction, refs: Iterable[Ref]) -> Iterator[Ref
 
 def _within_budget(tx: FeatureTransaction, refs: Iterable[Ref]) -> Iterator[Ref]:
     """Yield items until their decisions' inputs add up to one source's share of the reading."""
-    chars_by_pk: dict[int, int] = {}
+    read = set()
     total_chars = 0
     for pk, item in refs:
-        if pk not in chars_by_pk:
+        if pk not in read:
             if total_chars > _SOURCE_CHARS:
                 return
-            chars_by_pk[pk] = tx.decision_by_pk(pk).size
-            total_chars += chars_by_pk[pk]
+            read.add(pk)
+            total_chars += tx.decision_by_pk(pk).size
         yield pk, item
 
 

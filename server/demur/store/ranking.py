@@ -32,12 +32,7 @@ from demur.domain.queue import NEAR_LINE, RANKED, SHOWN, SPOT_CHECK, Ref, Why
 from demur.domain.ranks import Ranks
 from demur.store.connection.database import where_in
 from demur.store.tables import answers, decisions, open_ranks
-from demur.store.transaction import (
-    FeatureTransaction,
-    StoredDecision,
-    in_domain,
-    in_feature,
-)
+from demur.store.transaction import FeatureTransaction, StoredDecision, in_domain, in_feature
 
 _PAGE_ROWS = 200
 _RANDOM_PKS = 1_000  # drawn for one list; those of other features and domains go unused

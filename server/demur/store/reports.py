@@ -21,6 +21,7 @@ from demur.domain.answers import Person
 from demur.domain.checks import direction_of
 from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
+from demur.domain.payloads import WaitingDirection
 from demur.domain.resolution import REPORTED, Resolution, StoredAnswer
 from demur.store import answer_queries
 from demur.store.tables import answers, direction_visits, report_counts
@@ -60,6 +61,16 @@ class Direction:
     seen_at: int = 0  # when the reviewer last answered or deferred one of its items
     open_domains: set[str | None] = field(default_factory=set)
     deferred_domains: set[str | None] = field(default_factory=set)
+
+    def describe(self) -> WaitingDirection:
+        """Return the direction as replies give it."""
+        return {
+            "verdict": self.verdict,
+            "expected": self.expected,
+            "count": self.items,
+            "direction": self.label,
+            "deferred": not self.open_domains,
+        }
 
 
 _IN_GROUP = answer_queries.ALL_OF_ITEM.where(

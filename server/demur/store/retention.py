@@ -24,12 +24,7 @@ from demur.store.connection.database import Database, yield_write_lock
 from demur.store.erased_subjects import subject_hash
 from demur.store.features import FeatureRow
 from demur.store.tables import actions, answers, cases, decisions, disagreements, losses, pins
-from demur.store.transaction import (
-    FeatureTransaction,
-    in_feature,
-    read_transaction,
-    write_transaction,
-)
+from demur.store.transaction import FeatureTransaction, in_feature, read_transaction, write_transaction
 
 InputItem = tuple[str, str]  # an input's hash and the id of one of its items
 
@@ -50,7 +45,6 @@ _EXPIRED = (
     .order_by(decisions.c.arrived, decisions.c.pk)
     .limit(bindparam("limit"))
 )
-_DELETE_OLD_LOSSES = delete(losses).where(in_feature(losses), losses.c.at < bindparam("until"))
 
 
 def prune(database: Database, feature: FeatureRow) -> int:
@@ -58,7 +52,8 @@ def prune(database: Database, feature: FeatureRow) -> int:
     _expire_reports(database, feature)
     with write_transaction(database, feature) as tx:
         last_said.expire(tx)
-        tx.run(_DELETE_OLD_LOSSES, until=clock.now() - DEFAULT_WINDOW)
+        is_old = losses.c.at < clock.now() - DEFAULT_WINDOW
+        tx.connection.execute(delete(losses).where(losses.c.feature_pk == feature.pk, is_old))
     keep_days = feature.definition(database).keep_days
     if keep_days is None:
         return 0
@@ -122,9 +117,7 @@ def erase(
         removed["decisions"] += _erase_decisions(database, feature, subject)
         with write_transaction(database, feature) as tx:
             removed["cases"] += max(0, cases_before - _count_live_cases(tx, subject))
-            tx.connection.execute(
-                delete(actions).where(actions.c.feature_pk == feature.pk, actions.c.viewer == subject)
-            )
+            tx.delete(actions, viewer=subject)
             last_said.erase(tx, subject)
             _mark_cases(tx, subject)
     if compact:
@@ -218,10 +211,7 @@ def _resolve_after_delete(tx: FeatureTransaction, items: set[InputItem], cause: 
     for input_hash, item in items:
         remaining = answer_queries.of_item(tx, input_hash, item)
         new_states = case_sync.resolve_answers(tx, item, remaining).states
-        revived = []
-        for answer in remaining:
-            if answer.state == DISMISSED and new_states[answer] != DISMISSED:
-                revived.append(answer)
+        revived = [each for each in remaining if each.state == DISMISSED and new_states[each] != DISMISSED]
         _drop_answers(tx, [answer.pk for answer in revived])
         for answer in revived:
             if answer.is_reviewed:
@@ -243,48 +233,39 @@ def _drop_answers(tx: FeatureTransaction, pks: list[int], *, keep_counts: bool =
 def _affected_items(tx: FeatureTransaction, pks: list[int]) -> set[InputItem]:
     """Find the items whose other answers or cases may change when these decisions go."""
     others = answers.alias("others")
-    on_a_remaining_twin = select(others.c.pk).where(
+    has_answer_on_twin = sa.exists().where(
         others.c.feature_pk == answers.c.feature_pk,
         others.c.input_hash == answers.c.input_hash,
         others.c.item == answers.c.item,
         others.c.decision_pk.not_in(pks),
+        others.c.state != RECEIPT,
     )
     answered = select(answers.c.input_hash, answers.c.item).where(answers.c.decision_pk.in_(pks))
-    queries = sa.union(
-        answered.where(answers.c.holds == sa.true()),
-        # A reviewer's answer can decide any other.
-        answered.where(
-            answers.c.is_viewer == sa.false(),
-            answers.c.state != RECEIPT,
-            on_a_remaining_twin.where(others.c.state != RECEIPT).exists(),
-        ),
-        select(pins.c.input_hash, pins.c.item).where(pins.c.decision_pk.in_(pks)),
-    )
-    affected = {(row.input_hash, row.item) for row in tx.connection.execute(queries)}
-
-    # Any other viewer's answer matters only to the reports that still await a reviewer.
     by_viewers = answered.where(answers.c.is_viewer == sa.true()).distinct().subquery()
-    awaiting = select(others.c.pk).where(
+    has_waiting_report = sa.exists().where(
         others.c.feature_pk == tx.feature.pk,
         others.c.input_hash == by_viewers.c.input_hash,
         others.c.item == by_viewers.c.item,
         others.c.state == REPORTED,
     )
-    for row in tx.connection.execute(select(by_viewers).where(awaiting.exists())):
-        affected.add((row.input_hash, row.item))
-    return affected
+    affected = sa.union(
+        answered.where(answers.c.holds == sa.true()),
+        # A reviewer's answer can decide any other, and a viewer's matters only to the reports that wait.
+        answered.where(answers.c.is_viewer == sa.false(), answers.c.state != RECEIPT, has_answer_on_twin),
+        select(by_viewers).where(has_waiting_report),
+        select(pins.c.input_hash, pins.c.item).where(pins.c.decision_pk.in_(pks)),
+    )
+    return {(row.input_hash, row.item) for row in tx.connection.execute(affected)}
 
 
 def refresh_after_upgrade(connection: Connection) -> None:
     """Delete the answers that a migration marked as replaced, and resolve reports and contests again."""
     for feature in features.every(connection):
         tx = FeatureTransaction(connection, feature)
-        in_feature = answers.c.feature_pk == feature.pk
-        replaced = select(answers.c.pk).where(in_feature, answers.c.state == "replaced")
-        _drop_answers(tx, list(connection.scalars(replaced)))
+        _drop_answers(tx, [row.pk for row in tx.rows(answers, state="replaced")])
         is_report = answers.c.is_viewer & (answers.c.answer == DISAGREED)
         unsettled = select(answers.c.input_hash, answers.c.item).where(
-            in_feature, sa.or_(is_report, answers.c.state == CONTESTED)
+            answers.c.feature_pk == feature.pk, sa.or_(is_report, answers.c.state == CONTESTED)
         )
         for input_hash, item in connection.execute(unsettled.distinct()).all():
             case_sync.sync_item(tx, input_hash, item, "answer changed")

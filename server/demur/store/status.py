@@ -1,17 +1,17 @@
 """Counting what waits for someone in a feature, and what has gone wrong lately."""
 
-from sqlalchemy import bindparam, func, select
+from sqlalchemy import bindparam, false, func, select
 
 from demur.domain import clock, limits
-from demur.domain.answers import Person
-from demur.domain.payloads import FeatureStatus, Unreviewable, UnreviewableDecision, Waiting, WaitingDirection
+from demur.domain.answers import AGREED, DEFERRED, Person
+from demur.domain.payloads import CaseSummary, FeatureStatus, Unreviewable, UnreviewableDecision, Waiting
 from demur.domain.requests import LossRequest
 from demur.domain.resolution import CONTESTED
 from demur.store import queue, reports
 from demur.store.case_content import IN_FORCE
 from demur.store.queue import Listing
 from demur.store.reports import Direction
-from demur.store.tables import answers, cases, decisions, losses
+from demur.store.tables import actions, answers, cases, decisions, losses
 from demur.store.transaction import FeatureTransaction, constant, in_feature
 
 _UNREVIEWABLE_EXAMPLES = 5
@@ -53,7 +53,6 @@ def of_feature(tx: FeatureTransaction) -> FeatureStatus:
     """Count what waits for a reviewer, and what has gone wrong in the queue's window."""
     listing = Listing(tx, Person(""), {"limit": limits.QUEUE_ITEMS})  # for a reviewer who has done nothing
     since = listing.since
-    in_force = select(cases.c.pk).where(cases.c.feature_pk == tx.feature.pk, cases.c.state == IN_FORCE)
     recent = select(decisions.c.pk).where(
         decisions.c.feature_pk == tx.feature.pk, decisions.c.arrived >= since
     )
@@ -63,7 +62,7 @@ def of_feature(tx: FeatureTransaction) -> FeatureStatus:
     return {
         "name": tx.feature.name,
         **waiting(tx, listing.triage.directions, domain=None),
-        "cases": tx.count(in_force),
+        "cases": _count_in_force(tx),
         "decisions": tx.count(recent),
         "failed": bad["failed"] + bad["invalid"],
         "prose_only": bad["prose_only"],
@@ -79,29 +78,42 @@ def of_feature(tx: FeatureTransaction) -> FeatureStatus:
 
 def waiting(tx: FeatureTransaction, directions: list[Direction], domain: str | None) -> Waiting:
     """Count the reports, contests and changed rules of a domain, or of all, given its `directions`."""
-    described: list[WaitingDirection] = []
-    for direction in directions[: limits.QUEUE_ITEMS]:
-        described.append(
-            {
-                "verdict": direction.verdict,
-                "expected": direction.expected,
-                "count": direction.items,
-                "direction": direction.label,
-                "deferred": not direction.open_domains,
-            }
-        )
-    contested = select(answers.c.input_hash, answers.c.item).where(
-        answers.c.feature_pk == tx.feature.pk, answers.c.state == constant(CONTESTED)
-    )
-    if domain is not None:
-        contested = contested.join_from(answers, decisions).where(decisions.c.domain == domain)
     to_reaffirm = queue.cases_to_reaffirm(tx, domain).with_only_columns(cases.c.input_hash, cases.c.item)
     return {
         "reports": reports.count_items(tx, domain),
-        "directions": described,
-        "contested": tx.count(contested.distinct()),
+        "directions": [direction.describe() for direction in directions[: limits.QUEUE_ITEMS]],
+        "contested": _count_contested(tx, domain),
         "rule_changed": tx.count(to_reaffirm.distinct()),
     }
+
+
+def case_summary(tx: FeatureTransaction) -> CaseSummary:
+    """Count the cases in force, and the items and actions that give no case."""
+    seen_by_reviewers = (
+        select(answers.c.decision_pk, answers.c.item)
+        .where(answers.c.feature_pk == tx.feature.pk, answers.c.is_viewer == false())
+        .group_by(answers.c.decision_pk, answers.c.item)
+    )
+    explicit_answers = func.count().filter(answers.c.answer != DEFERRED)
+    return {
+        "in_force": _count_in_force(tx),
+        "unconfirmed": reports.count_items(tx, domain=None),
+        "contested": _count_contested(tx, domain=None),
+        "deferred": tx.count(seen_by_reviewers.having(explicit_answers == 0)),
+        "agreed": tx.count(seen_by_reviewers.where(answers.c.answer == AGREED)),
+        "actions": tx.count(select(actions.c.pk).where(actions.c.feature_pk == tx.feature.pk)),
+    }
+
+
+def _count_in_force(tx: FeatureTransaction) -> int:
+    return tx.count(select(cases.c.pk).where(cases.c.feature_pk == tx.feature.pk, cases.c.state == IN_FORCE))
+
+
+def _count_contested(tx: FeatureTransaction, domain: str | None) -> int:
+    items = select(answers.c.input_hash, answers.c.item).where(answers.c.feature_pk == tx.feature.pk)
+    if domain is not None:
+        items = items.join_from(answers, decisions).where(decisions.c.domain == domain)
+    return tx.count(items.where(answers.c.state == constant(CONTESTED)).distinct())
 
 
 def unreviewable(tx: FeatureTransaction, since: int) -> Unreviewable:

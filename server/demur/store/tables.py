@@ -37,8 +37,8 @@ def _required(name: str, *arguments: Any) -> Column[Any]:
     return Column(name, *arguments, nullable=False)
 
 
-def _decision_pk() -> Column[Any]:
-    return _required("decision_pk", Key, ForeignKey("decisions.pk", ondelete="CASCADE"))
+def _decision_pk(name: str = "decision_pk", **options: Any) -> Column[Any]:
+    return Column(name, Key, ForeignKey("decisions.pk", ondelete="CASCADE"), nullable=False, **options)
 
 
 features = Table(
@@ -106,7 +106,7 @@ decisions = Table(
 open_ranks = Table(
     "open_ranks",
     metadata,
-    Column("pk", Key, ForeignKey("decisions.pk", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+    _decision_pk("pk", primary_key=True, autoincrement=False),
     _required("feature_pk", Key),
     _required("arrived", BigInteger),
     _required("day", Integer),
@@ -228,13 +228,7 @@ direction_visits = Table(
 sealed_decisions = Table(
     "sealed_decisions",
     metadata,
-    Column(
-        "decision_pk",
-        Key,
-        ForeignKey("decisions.pk", ondelete="CASCADE"),
-        primary_key=True,
-        autoincrement=False,
-    ),
+    _decision_pk(primary_key=True, autoincrement=False),
     _required("fingerprint", Text),
 )
 

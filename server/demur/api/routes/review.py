@@ -121,7 +121,7 @@ def get_cases(tx: FeatureTransaction, query: requests.CasesQuery) -> CountedLine
 @routes.get("/cases/summary", access=REVIEWERS)
 def get_case_summary(tx: FeatureTransaction) -> payloads.CaseSummary:
     """Count the cases, and what is held back from them."""
-    return cases.summary(tx)
+    return status.case_summary(tx)
 
 
 @routes.get("/status", access=REVIEWERS, without_files=True)

@@ -22,12 +22,7 @@ from demur.domain.values import describe_values
 from demur.store import erased_subjects, features, keys, last_said, signals, viewer_answers
 from demur.store.answer_queries import describe_answer
 from demur.store.connection.database import Database
-from demur.store.transaction import (
-    FeatureTransaction,
-    StoredDecision,
-    read_transaction,
-    write_transaction,
-)
+from demur.store.transaction import FeatureTransaction, StoredDecision, read_transaction, write_transaction
 from demur.tickets import TicketClaims
 
 routes = Routes("widget", "/widget/v1")
