@@ -179,7 +179,7 @@ class Routes:
         write_all.__doc__ = f"Send many {list_name}."
         type_name = single.request_type.__name__.replace("Request", "BatchRequest")
         entries = Annotated[list[Json], Entries(single.request_type)]
-        body: Any = TypedDict(type_name, {list_name: entries})  # type: ignore[misc, operator]
+        body: Any = TypedDict(type_name, {list_name: entries})  # type: ignore[misc]
         reply = BatchResults[single.reply]  # type: ignore[name-defined]
         self.post(path, access=single.access, request_type=body, reply=reply, max_bytes=batch_bytes)(
             write_all
