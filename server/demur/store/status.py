@@ -110,7 +110,8 @@ def _count_in_force(tx: FeatureTransaction) -> int:
 
 
 def _count_contested(tx: FeatureTransaction, domain: str | None) -> int:
-    items = select(answers.c.input_hash, answers.c.item).where(answers.c.feature_pk == tx.feature.pk)
+    # Joining the two texts keeps the planner on the index of contests, away from the one of all answers.
+    items = select(answers.c.input_hash + answers.c.item).where(answers.c.feature_pk == tx.feature.pk)
     if domain is not None:
         items = items.join_from(answers, decisions).where(decisions.c.domain == domain)
     return tx.count(items.where(answers.c.state == constant(CONTESTED)).distinct())
