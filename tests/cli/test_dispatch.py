@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from demur import Client, NotFoundError
-from demur.store.connection.database import Database
+from demur.store.connection.sqlite import SqliteDatabase
 from demur_cli.dispatch import COMMANDS
 from support.command import demur
 from support.server import free_port
@@ -119,5 +119,5 @@ def test_running_out_of_memory_inside_the_store_is_not_called_a_bug(monkeypatch)
         raise MemoryError
 
     demur("feature", "threads", "--selection", "--rule", "r")
-    monkeypatch.setattr(Database, "write", run_out)
+    monkeypatch.setattr(SqliteDatabase, "write", run_out)
     assert demur("erase", "--subject", "user-42", code=3).stderr.startswith("Error: Demur ran out of memory.")

@@ -117,6 +117,7 @@ def test_a_call_is_kept_when_no_thread_can_be_started(
             raise RuntimeError("can't create new thread at interpreter shutdown")
         start(thread)
 
+    monkeypatch.setattr(sender, "WAIT_SECONDS", 2)
     monkeypatch.setattr(sender, "_senders", forks.PerProcess(dict))
     monkeypatch.setattr(threading.Thread, "start", refuse)
     assert record_at_once([product], 1)[0].problems == []

@@ -14,13 +14,14 @@ from typing import IO, NamedTuple
 
 from demur.domain import jsontext
 from demur.domain.case import ERASED, Case, WithdrawalLine, text_digest, validate_format, withdrawal
-from demur.domain.errors import InputError, UnavailableError
+from demur.domain.errors import InputError, MalformedError, UnavailableError
 from demur.domain.jsontext import Json
 from demur.domain.kinds import OutputSpec
 from demur.files.atomic import hold_lock, replacing, sweep_drafts_of
 from demur.files.case_file import read_cases
-from demur.files.jsonl import located, read_json_lines, read_lines
+from demur.files.jsonl import BLANK, located, parse_line, read_lines
 from demur_cli.exporting.summary import Export
+from demur_cli.output import print_err
 
 # A withdrawal for any other reason was written by a person, and an export does not overrule it.
 _STORE_REASONS = (
@@ -90,9 +91,14 @@ class _CaseFileUpdate:
         self._withdrawn: dict[str, Json] = {}  # why, by id
         self._erasures: dict[int, str] = {}  # the id of the case in each line that must go, by its number
         self._newest: Case | None = None  # of the store's cases, the one that a replay takes as the newest
-        for number, line in read_json_lines(path) if self._stamp else ():
-            with located(path, number):
-                self._index(line, number)
+        self._cut_line = ""  # the last line, if some other program left only its start
+        for number, text in enumerate(read_lines(path) if self._stamp else (), 1):
+            is_case_file = self._history or text.startswith('{"format"')
+            if is_case_file and _is_cut(text):
+                self._cut_line = text
+            elif text.strip(BLANK):
+                with located(path, number):
+                    self._index(parse_line(text), number)
         self._positions = {id: position for position, id in enumerate(self._in_force)}  # before any change
 
     def _index(self, line: Json, number: int) -> None:
@@ -211,19 +217,42 @@ class _CaseFileUpdate:
     def write(self) -> None:
         """Write the file, unless nothing has changed."""
         self._export.in_force = len(self._in_force)
-        if self._stamp and not self._staging.tell() and not self._erasures:
+        if self._stamp and not (self._staging.tell() or self._erasures or self._cut_line):
             return
+        if self._cut_line:
+            self._keep_cut_line()
         with replacing(self._path) as file:
             line_end = b"\n"
             for number, text in enumerate(read_lines(self._path) if self._stamp else (), 1):
                 line_end = b"\r\n" if text.endswith("\r\n") else line_end
                 if number in self._erasures:
                     text = jsontext.dumps(withdrawal(self._erasures[number], ERASED))
-                file.write(text.rstrip("\r\n").encode() + line_end)
+                if text != self._cut_line:
+                    file.write(text.rstrip("\r\n").encode() + line_end)
             self._staging.seek(0)
             file.writelines(line.replace(b"\n", line_end) for line in self._staging)
             if _file_stamp(self._path) != self._stamp:  # an editor and git take no lock
                 raise UnavailableError(f"Something changed {self._path} during the export. Export again.")
+
+    def _keep_cut_line(self) -> None:
+        """Move a cut line to FILE.cut, unless the store has just given the whole of it again."""
+        start = self._cut_line.encode(errors="surrogateescape")
+        self._staging.seek(0)
+        if not any(line.startswith(start) for line in self._staging):
+            with Path(f"{self._path}.cut").open("ab") as file:
+                file.write(start + b"\n")
+            print_err(f"The last line of {self._path} was cut short, and is now in {self._path}.cut.")
+
+
+def _is_cut(text: str) -> bool:
+    """Return whether a line has no ending and is the start of a JSON object, but not a whole one."""
+    if text.endswith(("\n", "\r")) or not text.startswith("{"):
+        return False
+    try:
+        parse_line(text)
+    except MalformedError:
+        return True
+    return False
 
 
 def _lineage(case: Case) -> list[str]:

@@ -28,7 +28,7 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, Json]]:
     for number, text in enumerate(read_lines(path), 1):
         if text.strip(BLANK):
             with located(path, number):
-                value = _parse_line(text)
+                value = parse_line(text)
             yield number, value
 
 
@@ -41,7 +41,7 @@ def read_lines(path: Path) -> Iterator[str]:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
 
 
-def _parse_line(text: str) -> Json:
+def parse_line(text: str) -> Json:
     """Parse one line from `read_lines`. Raise MalformedError, with advice, if it is not JSON."""
     text = text.strip(BLANK)
     if not text.isascii():

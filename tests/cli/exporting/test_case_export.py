@@ -139,7 +139,7 @@ def test_a_case_that_outlives_an_erasure_loses_only_the_erased_text():
         assert (export(now, B).erased, PATH.read_bytes()) == (0, after)
 
 
-@pytest.mark.parametrize("last", ['{"note": "half of my', json.dumps({**B, "checks": [{"op": "newer"}]})])
+@pytest.mark.parametrize("last", ['{"note": "half of my\n', json.dumps({**B, "checks": [{"op": "newer"}]})])
 def test_a_line_that_cannot_be_read_is_named_and_left_as_it_is(last):
     PATH.write_text(json_lines([A]) + last)
     with pytest.raises(InputError, match="line 2"):
@@ -272,3 +272,17 @@ def test_per_direction_varies_texts_whose_items_are_alike():
     password = reply(3, "reset link", "Call us for your password.")
     assert export(*refunds, password, per_direction=2).left_out == {"must say": 2}
     assert in_force() == [refunds[0], password]
+
+
+def test_a_cut_last_line_is_written_again_or_moved_aside():
+    export(A, B)
+    whole = PATH.read_bytes()
+    PATH.write_bytes(whole[:-30])
+    export(A, B)
+    assert PATH.read_bytes() == whole
+    assert not Path("cases.jsonl.cut").exists()
+
+    PATH.write_bytes(whole + b'{"input": {"items": [{"id": "by hand')
+    export(A, B)
+    assert PATH.read_bytes() == whole
+    assert Path("cases.jsonl.cut").read_text() == '{"input": {"items": [{"id": "by hand\n'

@@ -181,4 +181,4 @@ def test_a_trigger_on_fields_counts_only_the_answers_about_its_field_or_tag(clie
 
 def test_a_trigger_has_no_meaning_for_text(client):
     replies(client)
-    assert "no meaning for f, which writes text" in trigger("when", "x", code=2).stderr
+    assert "no meaning for text" in trigger("when", "x", code=2).stderr
