@@ -53,7 +53,7 @@ def give_answer(
     return _begin_write(context, tx, body).give(answer_from(body, body.get("source")), body.get("why"))
 
 
-@routes.post("/answers/set", access=REVIEWERS)
+@routes.post("/answers/set", access=REVIEWERS, batch="answers")
 def set_answer(
     context: RequestContext, tx: FeatureTransaction, body: requests.ItemStateRequest
 ) -> payloads.ItemStateResult:
