@@ -116,14 +116,6 @@ class Namespace:
         return {cls for cls in origins if isinstance(cls, type) and not is_typed_dict(cls)}
 
 
-def property_type(cls: Any, name: str) -> Any:
-    """Return the type that a class's property is annotated to give, or Any if that is not known."""
-    attribute = getattr(cls, name, None)
-    if not isinstance(attribute, property):
-        return Any
-    return typing.get_type_hints(attribute.fget, include_extras=True).get("return", Any)
-
-
 def alternatives(annotation: Any) -> list[Any]:
     """Return the types that a value may have, apart from None, without aliases and `Annotated`."""
     origin = get_origin(annotation)

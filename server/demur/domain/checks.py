@@ -11,7 +11,6 @@ from demur.domain import jsontext, limits
 from demur.domain.errors import InputError
 from demur.domain.evaluator import OPS, Condition, Relation, is_decided
 from demur.domain.evaluator import Check as Check
-from demur.domain.evaluator import Op as Op
 from demur.domain.evaluator import condition_of as condition_of
 from demur.domain.evaluator import is_met as is_met
 from demur.domain.evaluator import outcome_of as outcome_of
@@ -21,8 +20,7 @@ from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.kinds import INCLUDE, Kind, OutputSpec
 from demur.domain.outputs import ParsedOutput
 from demur.domain.wording import UNJUDGED as UNJUDGED
-from demur.domain.wording import Items as Items
-from demur.domain.wording import actual_text, describe_mistake
+from demur.domain.wording import Items, actual_text, describe_mistake
 from demur.domain.wording import expected_text as expected_text
 from demur.domain.words import split_words
 

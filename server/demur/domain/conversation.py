@@ -10,7 +10,8 @@ from typing import Literal, NamedTuple, NotRequired
 
 from typing_extensions import TypedDict  # Pydantic cannot describe typing's before Python 3.12
 
-from demur.domain.jsontext import Json, JsonObject
+from demur.domain.fields import as_list
+from demur.domain.jsontext import Json, JsonObject, as_object
 
 TOOL_RESULTS = "tool_results"  # the key of the context that holds what each tool returned
 
@@ -78,18 +79,10 @@ def transcript(item: JsonObject, context: Json) -> Transcript | None:
 
     Many functions take the history and the new message apart. That message becomes the last turn.
     """
-    context = context if isinstance(context, dict) else {}
-    found = Transcript(turns=[], question=0, item_keys=[], context_keys=[])
-    for values, shown_keys in ((context, found["context_keys"]), (item, found["item_keys"])):
-        for key, value in values.items():
-            turns = turns_of(value)
-            if turns and not found["turns"]:
-                found["turns"] = turns
-                shown_keys.append(key)
-    turns = found["turns"] = found["turns"] or _nested_turns([*item.values(), *context.values()])
-    if not turns:
+    found = _first_conversation(item, as_object(context))
+    if found is None:
         return None
-
+    turns = found["turns"]
     key = _question_key(item)
     if key is not None:
         ends_with_user = turns[-1]["role"] == "user"
@@ -113,31 +106,26 @@ def turns_of(value: Json) -> list[Turn] | None:
             return None
         for block in message.blocks:
             writer.add(message.role, block)
-        writer.end_message()
+        writer.open_turn = None
     return writer.turns or None
 
 
 def reply_of(value: Json) -> Turn | None:
     """Return the text and the calls of an SDK's reply, its message or its content blocks. Otherwise None."""
-    if isinstance(value, dict):
-        choices = value.get("choices")
-        if isinstance(choices, list) and choices and isinstance(choices[0], dict):
-            messages = [choices[0].get("message")]
-        elif value.get("object") == "response":
-            messages = _as_list(value.get("output"))
-        else:
+    kinds = set(map(_kind_of, value)) if isinstance(value, list) else set()
+    match value:
+        case {"choices": [dict(choice), *_]}:
+            messages = [choice.get("message")]
+        case {"object": "response"}:
+            messages = as_list(value.get("output"))
+        case dict():
             messages = [value]
-    elif isinstance(value, list) and value and all(_kind_of(block) for block in value):
-        has_messages = any(_kind_of(block) in ("message", "ai") for block in value)
-        if has_messages:
+        case list() if all(kinds) and kinds & {"message", "ai"}:
             messages = value
-        elif any(_kind_of(block) in _TEXT_BLOCKS | _CALL_BLOCKS for block in value):
+        case list() if all(kinds) and kinds & (_TEXT_BLOCKS | _CALL_BLOCKS):
             messages = [{"role": "assistant", "content": value}]
-        else:
+        case _:
             return None
-    else:
-        return None
-
     known = [message for message in map(_as_message, messages) if message is not None]
     if not known or known[-1].role != "assistant":
         return None
@@ -164,7 +152,7 @@ def last_question(value: Json) -> str | None:
 
 def calls_with_results(calls: Json, context: Json) -> list[Call]:
     """Return an output's calls, each with the result or the error that the input's context holds for it."""
-    recorded = context.get(TOOL_RESULTS) if isinstance(context, dict) else None
+    recorded = as_object(context).get(TOOL_RESULTS)
     unused = [entry for entry in recorded if isinstance(entry, dict)] if isinstance(recorded, list) else []
     joined = []
     for made in calls or []:
@@ -186,11 +174,8 @@ class _TurnWriter:
 
     def __init__(self, open_turn: Turn | None = None) -> None:
         self.turns: list[Turn] = []
-        self._open_turn = open_turn
+        self.open_turn = open_turn
         self._calls_by_id: dict[str, Call] = {}
-
-    def end_message(self) -> None:
-        self._open_turn = None
 
     def add(self, role: Role, block: Json) -> None:
         kind = _kind_of(block)
@@ -203,7 +188,7 @@ class _TurnWriter:
         elif kind in _RESULT_BLOCKS:
             self._add_result(block)
         elif kind in ("system-prompt", "user-prompt"):
-            for part in _as_list(block.get("content")):
+            for part in as_list(block.get("content")):
                 self.add(_ROLES.get(kind, role), part)
         elif kind in _TEXT_BLOCKS:
             self._add_text(role, _as_text(_first(block, "text", "content", "refusal") or ""))
@@ -213,10 +198,10 @@ class _TurnWriter:
             self._add_text(role, _as_text(block))
 
     def _turn(self, role: Role) -> Turn:
-        if self._open_turn is None or self._open_turn["role"] != role:
-            self._open_turn = Turn(role=role, text="", files=[], calls=[])
-            self.turns.append(self._open_turn)
-        return self._open_turn
+        if self.open_turn is None or self.open_turn["role"] != role:
+            self.open_turn = Turn(role=role, text="", files=[], calls=[])
+            self.turns.append(self.open_turn)
+        return self.open_turn
 
     def _add_text(self, role: Role, text: str) -> None:
         turn = self._turn(role)
@@ -242,7 +227,7 @@ class _TurnWriter:
 
     def _add_result(self, block: JsonObject) -> None:
         content = _first(block, "content", "output")
-        parts = _as_list(content)
+        parts = as_list(content)
         if parts and all(_kind_of(part) in _TEXT_BLOCKS for part in parts):
             content = "\n\n".join(_as_text(part.get("text")) for part in parts)
         call = self._calls_by_id.get(str(_first(block, "tool_call_id", "tool_use_id", "call_id")))
@@ -259,7 +244,7 @@ def _as_message(entry: Json) -> _Message | None:
     """Read one entry of a history in any of the formats, or return None if it is in none of them."""
     match entry:
         case [str(speaker), content] if speaker in ("system", "user", "human", "assistant", "ai"):
-            return _Message(_ROLES[speaker], _as_list(content))
+            return _Message(_ROLES[speaker], as_list(content))
         case {"lc": _, "kwargs": dict(fields)} | {"type": str(), "data": dict(fields)}:  # LangChain's, saved
             return _as_message(fields)
         case {"kind": "request" | "response" as speaker, "parts": list(parts)}:
@@ -271,8 +256,8 @@ def _as_message(entry: Json) -> _Message | None:
                 return _Message("user", [{**entry, "type": "tool"}])
             if "content" not in entry and "tool_calls" not in entry:
                 return None
-            blocks = [*_as_list(entry.get("content")), entry.get("refusal")]
-            for call in _as_list(entry.get("tool_calls")):
+            blocks = [*as_list(entry.get("content")), entry.get("refusal")]
+            for call in as_list(entry.get("tool_calls")):
                 blocks.append({**call, "type": "tool_call"} if isinstance(call, dict) else call)
             return _Message(_ROLES[speaker], blocks)
     return None
@@ -297,14 +282,19 @@ def _file_in(block: JsonObject) -> str | None:
     return None
 
 
-def _nested_turns(values: list[Json]) -> list[Turn]:
-    """Return the first conversation that is one level down, as in a graph's state or a request's body."""
-    objects = [value for value in values if isinstance(value, dict)]
-    for fields in objects:
-        for value in fields.values():
+def _first_conversation(item: JsonObject, context: JsonObject) -> Transcript | None:
+    """Find a list of messages. It may be one level down, as in a graph's state or a request's body."""
+    for key, value in context.items():
+        if turns := turns_of(value):
+            return Transcript(turns=turns, question=0, item_keys=[], context_keys=[key])
+    for key, value in item.items():
+        if turns := turns_of(value):
+            return Transcript(turns=turns, question=0, item_keys=[key], context_keys=[])
+    for outer in [*item.values(), *context.values()]:
+        for value in as_object(outer).values():
             if turns := turns_of(value):
-                return turns
-    return []
+                return Transcript(turns=turns, question=0, item_keys=[], context_keys=[])
+    return None
 
 
 def _question_key(item: JsonObject) -> str | None:
@@ -328,12 +318,6 @@ def _first(fields: JsonObject, *keys: str) -> Json:
         if fields.get(key) is not None:
             return fields[key]
     return None
-
-
-def _as_list(value: Json) -> list[Json]:
-    if value is None:
-        return []
-    return value if isinstance(value, list) else [value]
 
 
 def _as_text(value: Json) -> str:

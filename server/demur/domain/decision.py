@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import itemgetter
 
 from demur.domain import clock, jsontext, limits, ranks
@@ -21,7 +21,7 @@ from demur.domain.ranks import Ranks
 
 def new_id() -> str:
     """Make an id for a decision. Ids sort by time, so that new ones land together in the index."""
-    milliseconds = clock.now() // 1_000
+    milliseconds = clock.now() // clock.MILLISECOND
     return f"d_{milliseconds:011x}{os.urandom(8).hex()}"
 
 
@@ -54,6 +54,7 @@ class FrozenDecision:
     meta_text: str | None
     output_text: str
     input_text: str
+    _ranks: dict[Why, Ranks] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     @cached_property
     def input(self) -> JsonObject:
@@ -110,10 +111,6 @@ class FrozenDecision:
                 unordered = ranks.spot_check_ranks(parsed, self.draws, definition)
             self._ranks[why] = dict(sorted(unordered.items(), key=itemgetter(1)))
         return self._ranks[why]
-
-    @cached_property
-    def _ranks(self) -> dict[Why, Ranks]:
-        return {}
 
     @property
     def has_prose(self) -> bool:

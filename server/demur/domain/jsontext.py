@@ -70,6 +70,11 @@ def quote(value: Json, width: int = 60) -> str:
     return text
 
 
+def as_object(value: Json) -> JsonObject:
+    """Return an object as it is, and any other value as an empty one."""
+    return value if isinstance(value, dict) else {}
+
+
 def find_errors(value: Json, path: str = "") -> list[FieldError]:
     """List the places in `value` that JSON cannot carry exactly."""
     errors = []

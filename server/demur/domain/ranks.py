@@ -38,24 +38,18 @@ def near_line_ranks(parsed: ParsedOutput, definition: FeatureDefinition) -> Rank
 
     An item with neither a confidence nor a score gets no rank, since nothing says that it was close.
     """
-    close = []
-    for item, item_output in parsed.by_item.items():
-        if item_output.verdict not in definition.hidden:
-            continue
-        if item_output.confidence is not None or item_output.score is not None:
-            close.append(item)
-    # Among items with the same confidence, the higher score comes first.
-    close.sort(key=lambda item: -(parsed.by_item[item].score or 0))
-
     ranks = {}
-    for item in close:
-        item_output = parsed.by_item[item]
-        if item_output.confidence is not None:
-            ranks[item] = float(item_output.confidence)
-        else:
+    for item, said in parsed.by_item.items():
+        if said.verdict not in definition.hidden:
+            continue
+        if said.confidence is not None:
+            ranks[item] = float(said.confidence)
+        elif said.score is not None:
             # asinh shrinks a score of any size, and keeps the order of any two.
-            ranks[item] = _SCORES_START - math.asinh(item_output.score or 0)
-    return ranks
+            ranks[item] = _SCORES_START - math.asinh(said.score)
+    # Among items with the same confidence, the higher score comes first.
+    in_order = sorted(ranks, key=lambda item: -(parsed.by_item[item].score or 0))
+    return {item: ranks[item] for item in in_order}
 
 
 def spot_check_ranks(parsed: ParsedOutput, draws: Ranks, definition: FeatureDefinition) -> Ranks:

@@ -7,7 +7,7 @@ from typing import Final
 
 from demur.domain.case import text_digest
 from demur.domain.inputs import is_file
-from demur.domain.jsontext import Json, JsonObject
+from demur.domain.jsontext import Json, JsonObject, as_object
 
 TYPES: Final = "types"  # the key of an input under which `watch` notes what JSON cannot tell
 
@@ -56,7 +56,7 @@ def without_password(text: str) -> str:
 
 def find_credentials(input: JsonObject) -> list[str]:
     """Return the paths of the credentials in an input. One that `watch` records has none."""
-    names = _notes(input).get("credentials")
+    names = as_object(input.get(TYPES)).get("credentials")
     if not isinstance(names, list):
         names = list(CREDENTIAL_NAMES)
     has_such_name = credential_test(tuple(map(str, names)))
@@ -120,17 +120,12 @@ def with_rule_marked(input: JsonObject, rule_digest: str | None) -> JsonObject:
         return input
     for _, value in _leaves(input):
         if isinstance(value, str) and value and text_digest(value) == rule_digest:
-            return {**input, TYPES: {**_notes(input), "rule_digest": rule_digest}}
+            return {**input, TYPES: {**as_object(input.get(TYPES)), "rule_digest": rule_digest}}
     return input
 
 
 def _letters(name: str) -> str:
     return name.lower().replace("_", "").replace("-", "")
-
-
-def _notes(input: JsonObject) -> JsonObject:
-    notes = input.get(TYPES)
-    return notes if isinstance(notes, dict) else {}
 
 
 def _leaves(value: Json, steps: Steps = ()) -> Iterator[tuple[Steps, Json]]:

@@ -10,7 +10,7 @@ from demur.domain.checks import correction, known_tools, own_values
 from demur.domain.errors import InputError
 from demur.domain.evaluator import condition_of
 from demur.domain.fields import CALLS, ORDER, PROSE, Choice, FieldSpec, Form, ValueType, as_list, value_text
-from demur.domain.jsontext import Json, JsonObject, quote
+from demur.domain.jsontext import Json, JsonObject, as_object, quote
 from demur.domain.kinds import INCLUDE, OMIT, OutputSpec
 from demur.domain.outputs import ParsedOutput
 from demur.domain.wording import describe_mistake
@@ -107,10 +107,10 @@ def infer_spec(outputs: Iterable[Json], scale: Sequence[str] = ()) -> OutputSpec
     verdicts = dict.fromkeys(scale)  # a set that keeps its order
     holds_tags: dict[str, bool] = {}  # by the name of each field
     for output in objects:
-        for entry in _as_object(output.get("verdicts")).values():
-            verdicts[value_text(_as_object(entry).get("verdict", entry))] = None
-        for entry in _as_object(output.get("fields")).values():
-            for name, value in _as_object(entry).items():
+        for entry in as_object(output.get("verdicts")).values():
+            verdicts[value_text(as_object(entry).get("verdict", entry))] = None
+        for entry in as_object(output.get("fields")).values():
+            for name, value in as_object(entry).items():
                 holds_tags[name] = holds_tags.get(name, True) and _could_be_tags(value)
     if any("verdicts" in output for output in objects):
         if not scale and all(_NUMBER.fullmatch(verdict) for verdict in verdicts):
@@ -130,10 +130,6 @@ def _could_be_tags(value: Json) -> bool:
     if not isinstance(value, list):
         return value is None
     return all(isinstance(element, str | int) for element in value)
-
-
-def _as_object(value: Json) -> JsonObject:
-    return value if isinstance(value, dict) else {}
 
 
 def build_output(

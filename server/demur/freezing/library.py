@@ -5,7 +5,6 @@ A stored name is only a key of the table `LIBRARY`, so an input cannot choose wh
 
 import base64
 import collections
-import importlib
 import io
 import os
 import re
@@ -13,9 +12,10 @@ import tempfile
 from collections.abc import Callable, Collection
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, time, timedelta
+from importlib import import_module
 from pathlib import Path
-from types import MappingProxyType
+from types import MappingProxyType, SimpleNamespace
 from typing import Any, Final, Literal
 
 from demur.domain import limits
@@ -152,7 +152,7 @@ def _media_type(data: bytes) -> str | None:
 
 
 def _file_text(data: bytes, name: str = "") -> str:
-    media_type = _media_type(data) or (name and _library("mimetypes").guess_type(name)[0]) or _BINARY
+    media_type = _media_type(data) or (name and import_module("mimetypes").guess_type(name)[0]) or _BINARY
     return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
 
 
@@ -176,7 +176,7 @@ def _image_text(image: Any) -> str:
     """Write a PIL image without loss: as the file that it came from if it is unchanged, which is smaller."""
     with suppress(AttributeError, OSError):
         source = Path(image.filename).read_bytes() if image.filename else image.fp.getvalue()
-        original = _library("PIL.Image").open(io.BytesIO(source))
+        original = import_module("PIL.Image").open(io.BytesIO(source))
         if (original.mode, original.size, original.tobytes()) == (image.mode, image.size, image.tobytes()):
             return _file_text(source)
     saved = io.BytesIO()
@@ -185,7 +185,7 @@ def _image_text(image: Any) -> str:
 
 
 def _build_image(text: str, details: dict[str, Any]) -> Any:
-    image = _library("PIL.Image").open(io.BytesIO(_text_bytes(text)))
+    image = import_module("PIL.Image").open(io.BytesIO(_text_bytes(text)))
     if details["format"] is None:  # it was made in memory
         return image.copy()
     image.load()
@@ -197,15 +197,14 @@ def _time_text(value: Any) -> str:
     return str(value.isoformat()).replace("+00:00", "Z")
 
 
-def _time_zone(value: datetime) -> str | None:
-    return getattr(value.tzinfo, "key", None)
+def _moment_form(parse: Callable[[str], datetime]) -> Form:
+    """Describe a type of moment. Its text holds only the offset of a named zone, so the name is a detail."""
 
+    def build(text: str, zone: str | None = None) -> datetime:
+        moment = parse(text)
+        return moment if zone is None else moment.astimezone(import_module("zoneinfo").ZoneInfo(zone))
 
-def _in_zone(moment: datetime, zone: str | None) -> datetime:
-    """Give a moment the named zone that it had, of which its text holds only the offset."""
-    if zone is None:
-        return moment
-    return moment.astimezone(_library("zoneinfo").ZoneInfo(zone))
+    return Form(_time_text, build, lambda moment: getattr(moment.tzinfo, "key", None))
 
 
 def _array_values(array: Any) -> Any:
@@ -217,7 +216,7 @@ def _array_values(array: Any) -> Any:
 
 
 def _build_array(values: Any, details: dict[str, Any]) -> Any:
-    return _library("numpy").array(values, dtype=details["dtype"]).reshape(details["shape"])
+    return import_module("numpy").array(values, dtype=details["dtype"]).reshape(details["shape"])
 
 
 def _series_cells(series: Any) -> dict[Any, Any]:
@@ -227,7 +226,8 @@ def _series_cells(series: Any) -> dict[Any, Any]:
 
 
 def _build_series(cells: dict[Any, Any], details: dict[str, Any]) -> Any:
-    return _library("pandas").Series(list(cells.values()), list(cells), details["dtype"], details["name"])
+    pandas = import_module("pandas")
+    return pandas.Series(list(cells.values()), list(cells), details["dtype"], details["name"])
 
 
 def _frame_details(frame: Any) -> dict[str, Any]:
@@ -238,13 +238,13 @@ def _frame_details(frame: Any) -> dict[str, Any]:
 
 
 def _build_frame(rows: list[dict[Any, Any]], details: dict[str, Any]) -> Any:
-    pandas = _library("pandas")
+    pandas = import_module("pandas")
     index = pandas.Index(details["index"]).set_names(details["index_names"])
     return pandas.DataFrame(rows, index, list(details["dtypes"]), dtype=object).astype(details["dtypes"])
 
 
 def _build_sqlite_row(cells: dict[str, Any]) -> Any:
-    sqlite3 = _library("sqlite3")
+    sqlite3 = import_module("sqlite3")
     columns = ", ".join('? AS "{}"'.format(name.replace('"', '""')) for name in cells)
     with closing(sqlite3.connect(":memory:")) as connection:
         connection.row_factory = sqlite3.Row
@@ -252,21 +252,12 @@ def _build_sqlite_row(cells: dict[str, Any]) -> Any:
 
 
 def _build_sqlalchemy_row(cells: dict[str, Any]) -> Any:
-    return _library("sqlalchemy").result_tuple(list(cells))(cells.values())
-
-
-def _library(module: str) -> Any:
-    return importlib.import_module(module)
+    return import_module("sqlalchemy").result_tuple(list(cells))(cells.values())
 
 
 def _written_as(content: Callable[[Any], Any], module: str, name: str, **options: Any) -> Form:
     """Describe a type whose constructor takes its content."""
-    return Form(content, lambda stored: getattr(_library(module), name)(stored), **options)
-
-
-def _with_attributes(module: str, name: str) -> Form:
-    """Describe a type that is nothing but the attributes which it was given."""
-    return Form(vars, lambda attributes: getattr(_library(module), name)(**attributes))
+    return Form(content, lambda stored: getattr(import_module(module), name)(stored), **options)
 
 
 # By the name of each type's package, and its own.
@@ -285,13 +276,11 @@ LIBRARY: Final[dict[str, Form]] = {
         lambda entries, factory=None: collections.defaultdict(_DICT_FACTORIES[factory], entries),
         lambda entries: getattr(entries.default_factory, "__name__", None),
     ),
-    "argparse.Namespace": _with_attributes("argparse", "Namespace"),
-    "types.SimpleNamespace": _with_attributes("types", "SimpleNamespace"),
-    "datetime.date": Form(_time_text, lambda text: _library("datetime").date.fromisoformat(text)),
-    "datetime.time": Form(_time_text, lambda text: _library("datetime").time.fromisoformat(text)),
-    "datetime.datetime": Form(
-        _time_text, lambda text, zone=None: _in_zone(datetime.fromisoformat(text), zone), _time_zone
-    ),
+    "argparse.Namespace": Form(vars, lambda names: import_module("argparse").Namespace(**names)),
+    "types.SimpleNamespace": Form(vars, lambda names: SimpleNamespace(**names)),
+    "datetime.date": Form(_time_text, lambda text: date.fromisoformat(text)),
+    "datetime.time": Form(_time_text, lambda text: time.fromisoformat(text)),
+    "datetime.datetime": _moment_form(lambda text: datetime.fromisoformat(text)),
     "datetime.timedelta": Form(
         str, lambda _, parts: timedelta(*parts), lambda span: [span.days, span.seconds, span.microseconds]
     ),
@@ -318,7 +307,7 @@ LIBRARY: Final[dict[str, Form]] = {
     ),
     "numpy.generic": Form(
         _array_values,
-        lambda value, dtype: _library("numpy").array(value, dtype=dtype)[()],
+        lambda value, dtype: import_module("numpy").array(value, dtype=dtype)[()],
         lambda number: str(number.dtype),
         has_subclasses=True,
     ),
@@ -326,12 +315,10 @@ LIBRARY: Final[dict[str, Form]] = {
         _series_cells, _build_series, lambda series: {"dtype": str(series.dtype), "name": series.name}
     ),
     "pandas.DataFrame": Form(lambda frame: frame.to_dict("records"), _build_frame, _frame_details),
-    "pandas.Timestamp": Form(
-        _time_text, lambda text, zone=None: _in_zone(_library("pandas").Timestamp(text), zone), _time_zone
-    ),
+    "pandas.Timestamp": _moment_form(lambda text: import_module("pandas").Timestamp(text)),
     "pandas.Timedelta": _written_as(str, "pandas", "Timedelta"),
-    "pandas.NAType": Form(lambda _: None, lambda _: _library("pandas").NA),
-    "pandas.NaTType": Form(lambda _: None, lambda _: _library("pandas").NaT),
+    "pandas.NAType": Form(lambda _: None, lambda _: import_module("pandas").NA),
+    "pandas.NaTType": Form(lambda _: None, lambda _: import_module("pandas").NaT),
     "PIL.Image": Form(_image_text, _build_image, lambda image: {"format": image.format}, has_subclasses=True),
     "demur.File": Form(
         lambda file: _file_text(file.data, file.name),

@@ -307,8 +307,7 @@ class Arguments:
 
     def bind(self, thawed: dict[str, Any], given: Mapping[str, Any], cleanup: ExitStack) -> BoundArguments:
         """Put thawed arguments, with their files, and given ones into the form of a call."""
-        stored_keywords = thawed.pop(self._keywords, {})
-        keywords = {name: value for name, value in stored_keywords.items() if name not in self.options.ignore}
+        keywords = _without(thawed.pop(self._keywords, {}), self.options.ignore)
         for named in (thawed, keywords):
             for name in named.keys() & self.options.files:
                 named[name] = open_files(named[name], cleanup)
@@ -339,7 +338,7 @@ class Arguments:
             values.pop("title", None)
         if isinstance(input.get("context"), dict):
             kept = {*types.get("kept", ()), *({TOOL_RESULTS} - self._parameters.keys())}
-            values |= {name: json for name, json in input["context"].items() if name not in kept}
+            values |= _without(input["context"], kept)
         stored = {name: Frozen(json, {}) for name, json in values.items()}
         for name, note in types.get("arguments", {}).items():
             absent = RULE_PLACEHOLDER if "has_rule" in note else None
@@ -399,8 +398,10 @@ def name_of(function: Callable[..., Any]) -> str:
     return getattr(function, "__qualname__", type(function).__name__)
 
 
-def part_at(value: Any, path: str) -> Any:
-    """Return the key or the attribute of a value that a path such as "user.id" names, or None."""
+def part_at(value: Any, path: str | None) -> Any:
+    """Return the key or the attribute that a path such as "user.id" names, or None. No path names it all."""
+    if path is None:
+        return value
     if isinstance(value, Mapping) and path in value:
         return value[path]
     for name in path.split("."):

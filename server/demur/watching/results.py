@@ -80,7 +80,7 @@ class Results:
         return output
 
     def _verdict(self, result: Any) -> Json:
-        verdict = self._as_member(VERDICT, _part(result, self.options.verdict))
+        verdict = self._as_member(VERDICT, part_at(result, self.options.verdict))
         verdict = as_verdict(verdict, self.spec.verdicts)
         if verdict is None and NONE_VERDICT in self.spec.verdicts:
             verdict = NONE_VERDICT
@@ -91,9 +91,9 @@ class Results:
 
     def _details(self, result: Any) -> JsonObject:
         details: JsonObject = {}
-        if self.options.reason and (reason := _part(result, self.options.reason)) is not None:
+        if self.options.reason and (reason := part_at(result, self.options.reason)) is not None:
             details["reason"] = value_text(to_json(reason))
-        if self.options.confidence and (confidence := _part(result, self.options.confidence)) is not None:
+        if self.options.confidence and (confidence := part_at(result, self.options.confidence)) is not None:
             details["confidence"] = float(confidence) if isinstance(confidence, Decimal) else confidence
         return details
 
@@ -105,7 +105,7 @@ class Results:
         has_field = result.__contains__ if isinstance(result, Mapping) else partial(hasattr, result)
         if not any(has_field(field.name) for field in fields) and to_json(result) != {}:
             return result
-        return {field.name: self._value(field, _part(result, field.name)) for field in fields}
+        return {field.name: self._value(field, part_at(result, field.name)) for field in fields}
 
     def _value(self, field: FieldSpec, value: Any) -> Any:
         if field.form == "text":
@@ -138,7 +138,7 @@ class Results:
         reply = reply_of(json)
         if (reply or isinstance(json, list)) and (ending := _bad_ending(json)):
             return {"error": f"The model gave no whole answer: {ending}"}
-        output = {"prose": _as_text(_part(result, self.options.prose))}
+        output = {"prose": _as_text(part_at(result, self.options.prose))}
         if reply and reply["calls"]:
             output["calls"] = [
                 {"tool": call["tool"], "arguments": call["arguments"]} for call in reply["calls"]
@@ -146,13 +146,13 @@ class Results:
         return output
 
     def _selection(self, result: Any, items: Items) -> JsonObject:
-        chosen = _part(result, self.options.selection)
+        chosen = part_at(result, self.options.selection)
         output = {"selection": chosen}
         if _is_list(chosen):
             identify = _Identifier(items, self.options.id_fields)
             output["selection"] = [identify(entry) for entry in elements_of(chosen)]
         if self.options.prose:
-            output["prose"] = _as_text(_part(result, self.options.prose))
+            output["prose"] = _as_text(part_at(result, self.options.prose))
         return output
 
     def _by_item(self, result: Any, items: Items) -> dict[str, Any]:
@@ -241,13 +241,6 @@ def required_parameters(function: Callable[..., Any]) -> list[str]:
         return []
     named = [other for other in others if other.kind not in (Parameter.VAR_POSITIONAL, Parameter.VAR_KEYWORD)]
     return [first.name, *(other.name for other in named if other.default is Parameter.empty)]
-
-
-def _part(result: Any, name: str | None) -> Any:
-    """Return a field of a result, or None if it has none. Without a name, return the whole result."""
-    if name is None:
-        return result
-    return part_at(result, name)
 
 
 def _is_list(value: Any) -> bool:

@@ -46,7 +46,7 @@ class CallState:
     def running(self) -> AbstractContextManager[None]:
         """Make this the current call, in a block and in the tasks and threads that the block starts."""
         _follow_calls_into_threads()
-        return _current(self)
+        return as_current(self)
 
     def chain(self) -> list["CallState"]:
         """Return this call and those around it that have not ended, the innermost first."""
@@ -158,7 +158,8 @@ def _replay_kept(call: CallState, name: str, source: Any) -> Any:
 
 
 @contextmanager
-def _current(call: CallState | None) -> Iterator[None]:
+def as_current(call: CallState | None) -> Iterator[None]:
+    """Make this the current call in a block. With None, the block is outside any watched call."""
     outer = running_call.get()
     running_call.set(call)
     try:
@@ -167,13 +168,8 @@ def _current(call: CallState | None) -> Iterator[None]:
         running_call.set(outer)  # `reset` would raise in a coroutine that is closed from elsewhere
 
 
-def outside_calls() -> AbstractContextManager[None]:
-    """Return a context in which no watched call is current."""
-    return _current(None)
-
-
 def _run_in_call(call: CallState, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
-    with _current(call):
+    with as_current(call):
         return function(*args, **kwargs)
 
 
@@ -203,7 +199,7 @@ def _follow_calls_into_threads() -> None:
         def submit_in_call(pool: Any, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
             if call := current_call():
                 function = functools.partial(_run_in_call, call, function)
-            with outside_calls():  # a thread that the pool starts now will serve other calls too
+            with as_current(None):  # a thread that the pool starts now will serve other calls too
                 return submit(pool, function, *args, **kwargs)
 
         ThreadPoolExecutor.submit = submit_in_call  # type: ignore[method-assign]

@@ -109,7 +109,7 @@ class _Tool:
             with call.lock:
                 call.output.setdefault("calls", []).append(dict(entry))
         try:
-            with state.outside_calls():  # a replay skips the tool, and so all that the tool itself calls
+            with state.as_current(None):  # a replay skips the tool, and so all that the tool itself calls
                 yield entry
         except Exception as error:
             entry |= _describe(error, innermost)
