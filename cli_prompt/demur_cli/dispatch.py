@@ -50,7 +50,8 @@ _OUT_OF_MEMORY = (
     "Error: Demur ran out of memory. Give it more, or give it less to do at once, "
     "such as a smaller file or a lower --concurrency."
 )
-_WRONG_PATH_ERRORS = (FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError)
+# A wrong path is bad input, but a full disk is not.
+_BAD_INPUT = (InputError, FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError)
 
 
 class LazyGroup(click.Group):
@@ -122,27 +123,14 @@ def run(arguments: list[str]) -> int:
             return exit_codes.for_signal(abort.__cause__.number)
         print_err("Interrupted.")
         return exit_codes.INTERRUPTED
-    except InputError as error:
-        print_err(f"Error: {error}")
-        return exit_codes.BAD_INPUT
-    except DemurError as error:
-        print_err(f"Error: {error}")
-        return exit_codes.UNAVAILABLE
-    except OSError as error:
-        return _report_os_error(error)
+    except (DemurError, OSError) as error:
+        if isinstance(error, OSError) and error.filename:
+            print_err(f"Error: {error.filename}: {error.strerror}.")
+        else:
+            print_err(f"Error: {error}")
+        return exit_codes.BAD_INPUT if isinstance(error, _BAD_INPUT) else exit_codes.UNAVAILABLE
     except MemoryError:
         # The exception keeps the command's data alive, so the message is printed after this block.
         pass
     print_err(_OUT_OF_MEMORY)
-    return exit_codes.UNAVAILABLE
-
-
-def _report_os_error(error: OSError) -> int:
-    """Print the error and return its exit code. A wrong path is bad input, but a full disk is not."""
-    if error.filename:
-        print_err(f"Error: {error.filename}: {error.strerror}.")
-    else:
-        print_err(f"Error: {error}")
-    if isinstance(error, _WRONG_PATH_ERRORS):
-        return exit_codes.BAD_INPUT
     return exit_codes.UNAVAILABLE

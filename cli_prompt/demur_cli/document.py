@@ -15,7 +15,8 @@ from typing import Literal, TypeAlias
 import click
 
 from demur.domain.errors import and_more
-from demur_cli.output import clean, one_line
+from demur.domain.jsontext import Json
+from demur_cli.output import clean, one_line, print_json
 
 COMMENT_CHARS = 60_000  # GitHub refuses a comment of more than 65,536
 
@@ -158,6 +159,14 @@ def print_document(document: Iterable[Block]) -> None:
         previous = block
     if lines:
         click.echo("\n".join(lines))
+
+
+def print_report(value: Json, document: Iterable[Block], as_json: bool) -> None:
+    """Print a result as JSON if --json asks for that, and otherwise as a document."""
+    if as_json:
+        print_json(value)
+    else:
+        print_document(document)
 
 
 def _needs_gap(previous: Block, block: Block) -> bool:

@@ -14,7 +14,7 @@ from typing import NamedTuple, assert_never
 from demur.domain.errors import InputError
 from demur.files.atomic import replacing
 from demur_cli.document import Block, Bullets, Code, Colour, Document, Entry, Heading, Html, Paragraph, Table
-from demur_cli.output import clean
+from demur_cli.output import clean, print_err
 
 _DOCTYPE = "<!doctype html>"
 _HEAD = """<meta charset="utf-8">
@@ -48,6 +48,7 @@ def write_page(path: Path, document: Document) -> None:
     page = tag("html", head, tag("body", tag("main", *_elements(document))), lang="en")
     with replacing(path) as file:
         file.write(f"{_DOCTYPE}\n{page.source}\n".encode())
+    print_err(f"Wrote {path}.")
 
 
 def _elements(blocks: Iterable[Block]) -> list[Html]:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import click
@@ -12,6 +13,8 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 _DEFAULT_TIMEOUT_SECONDS = 120
 _MAX_TIMEOUT_SECONDS = 24 * 60 * 60
+
+FILE = click.Path(dir_okay=False, path_type=Path)
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 
@@ -62,11 +65,20 @@ def setting(name: Literal["url", "key", "reviewer"]) -> str | None:
     return value
 
 
+def chosen_url() -> str:
+    """Return the URL that --url or the environment gives. It is ./demur.db by default, even under a test."""
+    return store_url(setting("url"))
+
+
 def connect(*, create: bool = False) -> Client:
     """Make the client that the flags and the environment describe. It is closed when the command ends.
 
     By default it makes no store, because erasing from a new, empty one would look like a success.
     """
-    url = store_url(setting("url"))  # a command uses ./demur.db even when a test runs it
-    client = Client(url, key=setting("key"), reviewer=setting("reviewer"), create=create)
+    client = Client(chosen_url(), key=setting("key"), reviewer=setting("reviewer"), create=create)
     return click.get_current_context().with_resource(client)
+
+
+def feature_names(client: Client, name: str | None) -> list[str]:
+    """List the feature that a command names or, if it names none, every feature in the store."""
+    return [name] if name else [feature["name"] for feature in client.features()]

@@ -41,3 +41,11 @@ def print_err(text: str = "") -> None:
 def print_json(value: Json) -> None:
     """Print a result as JSON. It is all ASCII, so it suits any locale."""
     print(json.dumps(value, indent=2, allow_nan=False), flush=True)
+
+
+def print_result(value: Json, text: str, as_json: bool) -> None:
+    """Print a result as JSON if --json asks for that, and otherwise as text."""
+    if as_json:
+        print_json(value)
+    else:
+        print_out(text)

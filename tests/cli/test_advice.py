@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from demur import Client
-from demur_cli.advice import shell_quote, store_flags
+from demur_cli.formatting import shell_quote, store_flags
 
 
 @pytest.mark.parametrize(

@@ -15,8 +15,7 @@ from demur.domain.soundness import find_credentials, why_unsound
 from demur.files.case_file import newest_cases
 from demur.replay.gate import Gate
 from demur.replay.results import ERROR, PASSED, CaseResult, Fixture
-from demur_cli.advice import shell_quote
-from demur_cli.formatting import count, join_names
+from demur_cli.formatting import count, join_names, shell_quote
 from demur_cli.output import one_line
 
 # Unsound means that the cases can be passed without a working feature, or cannot be passed at all.

@@ -10,13 +10,13 @@ from demur.domain.payloads import FeatureInfo
 from demur.files.case_file import read_case_set
 from demur.files.run_file import read_run
 from demur_cli.audit.run import audit, describe
-from demur_cli.document import print_document
-from demur_cli.options import connect, json_option, setting, store_options
-from demur_cli.output import print_err, print_json
+from demur_cli.document import print_report
+from demur_cli.options import FILE, connect, json_option, setting, store_options
+from demur_cli.output import print_err
 
 
 @click.command("audit")
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @click.argument("runs", nargs=-1, metavar="[RUN]...", type=click.Path(dir_okay=False))
 @json_option
 @store_options
@@ -32,10 +32,7 @@ def command(file: Path, runs: tuple[str, ...], as_json: bool) -> int:
     # This is a generator, so that each run file is read only when the one before has been evaluated.
     named_runs = ((run, read_run(run)) for run in runs)
     result = audit(cases, named_runs, _stored_features())
-    if as_json:
-        print_json(result)
-    else:
-        print_document(describe(result))
+    print_report(result, describe(result), as_json)
     return 0 if result["sound"] else 1
 
 

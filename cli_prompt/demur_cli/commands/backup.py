@@ -4,18 +4,17 @@ from pathlib import Path
 
 import click
 
-from demur.client import store_url
 from demur.domain.errors import InputError
 from demur.store import backup
 from demur.store.connection.database import Database
 from demur.store.migrate import require_store
 from demur_cli.formatting import count
-from demur_cli.options import json_option, setting, store_options
-from demur_cli.output import print_json, print_out
+from demur_cli.options import FILE, chosen_url, json_option, store_options
+from demur_cli.output import print_result
 
 
 @click.command("backup")
-@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@click.argument("file", type=FILE)
 @click.option("--restore", is_flag=True, help="Fill an empty store, SQLite or PostgreSQL, from FILE.")
 @click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 @json_option
@@ -25,7 +24,7 @@ def command(file: Path, restore: bool, force: bool, as_json: bool) -> None:
 
     FILE is itself a SQLite store. It holds people's data and the ticket secret, so keep it private.
     """
-    with Database(store_url(setting("url"))) as database:
+    with Database(chosen_url()) as database:
         if database.path and file.resolve() == database.path.resolve():
             raise InputError(f"{file} is the store itself. Name another file.")
         if restore:
@@ -35,16 +34,10 @@ def command(file: Path, restore: bool, force: bool, as_json: bool) -> None:
         else:
             require_store(database)
             totals = backup.back_up(database, file)
-    if as_json:
-        print_json(totals)
-    elif restore:
-        print_out(f"Restored {_describe(totals)} into {database.name}.")
-    else:
-        print_out(f"Backed up {_describe(totals)} to {file}.")
 
-
-def _describe(totals: backup.BackupTotals) -> str:
     features = count(totals["features"], "feature")
     decisions = count(totals["decisions"], "decision")
     cases = count(totals["cases"], "case")
-    return f"{features}, {decisions}, {cases}"
+    held = f"{features}, {decisions}, {cases}"
+    text = f"Restored {held} into {database.name}." if restore else f"Backed up {held} to {file}."
+    print_result(totals, text, as_json)

@@ -14,28 +14,25 @@ from demur.replay.baseline import Baseline, read_baseline, resolve_conflict, upd
 from demur.replay.engine import Replay
 from demur.replay.gate import Gate, under_another_rule
 from demur.replay.results import PASSED
-from demur_cli.checking.check_summary import CheckReport
+from demur_cli.checking.check_summary import CheckReport, write_junit
 from demur_cli.checking.guards import unguarded_in_replay
-from demur_cli.checking.junit import write_junit
-from demur_cli.document import markdown, print_document
+from demur_cli.document import markdown, print_report
 from demur_cli.formatting import join_names
-from demur_cli.options import json_option
-from demur_cli.output import print_err, print_json
+from demur_cli.options import FILE, json_option
+from demur_cli.output import print_err
 from demur_cli.runners.options import runner_options, running
-
-_FILE = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command("check")
-@click.argument("file", type=_FILE)
+@click.argument("file", type=FILE)
 @runner_options
-@click.option("--baseline", type=_FILE, help="Fail only on regressions from this file, and on errors.")
+@click.option("--baseline", type=FILE, help="Fail only on regressions from this file, and on errors.")
 @click.option("--accept", is_flag=True, help="Call each input 3 to 5 times, write the baseline, and exit 0.")
 @click.option("--merge", is_flag=True, help="First resolve a git conflict in the baseline, losing no guard.")
 @click.option("--fail-new", is_flag=True, help="Also fail on failing cases that the baseline does not know.")
-@click.option("--save", type=_FILE, help="Write a run file, for `demur compare` and `demur audit`.")
-@click.option("--junit", type=_FILE, help="Write JUnit XML.")
-@click.option("--markdown", "summary_file", type=_FILE, help="Write a Markdown summary, for a pull request.")
+@click.option("--save", type=FILE, help="Write a run file, for `demur compare` and `demur audit`.")
+@click.option("--junit", type=FILE, help="Write JUnit XML.")
+@click.option("--markdown", "summary_file", type=FILE, help="Write a Markdown summary, for a pull request.")
 @click.option("--show-known", is_flag=True, help="List the known failures, instead of counting them.")
 @click.option("--feature", metavar="NAME", help="Only this feature, in a file that holds several.")
 @click.option("--domain", "domains", multiple=True, metavar="NAME", help="Only this domain. Repeatable.")
@@ -113,10 +110,7 @@ def command(
         with replacing(summary_file) as written:
             written.write(markdown(report.for_pull_request()).encode())
 
-    if as_json:
-        print_json(report.summary)
-    else:
-        print_document(report.for_terminal(show_known=show_known or bool(ids)))
+    print_report(report.summary, report.for_terminal(show_known=show_known or bool(ids)), as_json)
     for advice in report.advice():
         print_err(advice)
     print_err(report.conclusion(baseline))

@@ -8,11 +8,10 @@ from pathlib import Path
 import click
 
 from demur.domain.errors import InputError
-from demur_cli.advice import shell_quote
 from demur_cli.compare import judgements
 from demur_cli.formatting import count
 from demur_cli.options import json_option, timeout_option
-from demur_cli.output import print_err, print_json, print_out
+from demur_cli.output import print_err, print_json, print_out, print_result
 
 _PATH = click.Path(path_type=Path)
 
@@ -60,7 +59,7 @@ def start(
     print_out(f"{size}: {started['identical']:,} identical.")
     including = ", with the control's" if control else ""
     print_out(f"{count(started['to_judge'], 'pair')} to judge{including}.")
-    _suggest_next_step(folder, open_pairs=started["to_judge"])
+    print_err(judgements.next_step(folder, started["to_judge"]))
 
 
 @command.command()
@@ -89,17 +88,15 @@ def judge(folder: Path, spec: str | None, concurrency: int, timeout: float, as_j
         run(JudgeScreen(folder, pairs, earlier))
 
     progress = judgements.Progress(pairs, judgements.read_judgements(folder, pairs))
-    if as_json:
-        print_json(vars(progress))
-    else:
-        judged = f"{progress.judged:,} of {count(len(pairs), 'pair')} judged"
-        print_out(f"{judged}, {progress.deferred:,} deferred, {progress.unjudged:,} to go.")
+    judged = f"{progress.judged:,} of {count(len(pairs), 'pair')} judged"
+    text = f"{judged}, {progress.deferred:,} deferred, {progress.unjudged:,} to go."
+    print_result(vars(progress), text, as_json)
     if errors:
         raise InputError(
             f"The function failed on {count(len(errors), 'pair')}. The first time, {errors[0]}\n"
             "Run the command again to ask only about the pairs that are still open."
         )
-    _suggest_next_step(folder, open_pairs=len(pairs) - progress.judged)
+    print_err(judgements.next_step(folder, len(pairs) - progress.judged))
 
 
 @command.command()
@@ -116,14 +113,9 @@ def report(folder: Path, html: Path | None, as_json: bool) -> int:
     result = read_result(folder)
     if html:
         write_page(html, wording.for_page(result))
-        print_err(f"Wrote {html}.")
+
     if as_json:
         print_json(wording.for_json(result))
     else:
         print_document(wording.for_terminal(result))
     return 1 if result.verdict in ("regression", "inconclusive") else 0
-
-
-def _suggest_next_step(folder: Path, *, open_pairs: int) -> None:
-    step = "judge" if open_pairs else "report"
-    print_err(f"Next: demur compare {step} {shell_quote(folder)}")

@@ -10,13 +10,12 @@ from demur.domain import limits
 from demur.domain.kinds import OutputSpec
 from demur.domain.payloads import CaseSummary
 from demur.files.case_file import cases_in_force, is_case_file, of_feature, read_cases
-from demur_cli.advice import shell_quote, store_flags
 from demur_cli.checking.guards import find_unguarded
 from demur_cli.exporting.case_export import export_cases
 from demur_cli.exporting.summary import NO_CASE, Export
 from demur_cli.exporting.tools import FORMATS, TargetFormat, WrittenFiles, choose, write_target
-from demur_cli.formatting import count
-from demur_cli.options import connect, json_option, store_options
+from demur_cli.formatting import count, shell_quote, store_flags
+from demur_cli.options import FILE, connect, json_option, store_options
 from demur_cli.output import one_line, print_err, print_json, print_out
 
 LARGE_FILE_BYTES = 50 * limits.MIB  # GitHub warns from here on
@@ -45,7 +44,7 @@ _NO_STORE = CaseSummary(in_force=0, unconfirmed=0, contested=0, deferred=0, agre
 @click.option(
     "--from",
     "case_file",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=FILE,
     metavar="CASEFILE",
     help="Convert a case file to --format, without a store. FEATURE may then be left out.",
 )
@@ -121,8 +120,5 @@ def command(
 def _closing_lines(export: Export, written: WrittenFiles | None) -> list[str]:
     if written and written.command:
         others = [f"Also wrote {file}." for file in written.files[1:]]
-        return [
-            *others,
-            f"Run the gate with: {written.command}",
-        ]
+        return [*others, f"Run the gate with: {written.command}"]
     return [f"{count(export.in_force, 'case')} in force in the file." if export.in_force else NO_CASE]

@@ -14,9 +14,8 @@ from demur.domain.jsontext import Json, JsonObject, quote
 from demur.domain.payloads import FeatureInfo
 from demur.domain.values import parse_typed
 from demur.files.text import open_text
-from demur_cli.advice import store_flags
 from demur_cli.document import Code, Entry, Heading, print_document
-from demur_cli.formatting import count
+from demur_cli.formatting import count, store_flags
 from demur_cli.options import connect, json_option, store_options
 from demur_cli.output import one_line, print_err, print_json, print_out
 

@@ -3,22 +3,21 @@
 import click
 
 from demur import tickets
-from demur.client import store_url
 from demur.domain import clock
 from demur.domain.errors import InputError, NoStoreError
 from demur.store import keys
 from demur.store.connection.database import Database
 from demur.store.migrate import open_database
 from demur_cli.formatting import count
-from demur_cli.options import json_option, setting, store_options
-from demur_cli.output import one_line, print_err, print_json, print_out
+from demur_cli.options import chosen_url, json_option, store_options
+from demur_cli.output import one_line, print_err, print_json, print_out, print_result
 
 _DATE_CHARS = len("2026-12-24")
 
 
 def _open_store(*, create: bool = False) -> Database:
     """Open the database itself, until the command ends."""
-    database = open_database(store_url(setting("url")), create=create)
+    database = open_database(chosen_url(), create=create)
     return click.get_current_context().with_resource(database)
 
 
@@ -50,10 +49,7 @@ def create(name: str, role: keys.Role, feature_names: tuple[str, ...], as_json: 
     admin   does everything, including rulings and erasure
     """
     key = keys.create(_open_store(create=True), name, role, feature_names)
-    if as_json:
-        print_json({"name": name, "role": role, "key": key})
-    else:
-        print_out(key)
+    print_result({"name": name, "role": role, "key": key}, key, as_json)
     print_err("Only its hash is stored, so it cannot be shown again. Callers set it as DEMUR_KEY.")
 
 
@@ -103,12 +99,8 @@ def revoke(name: str, as_json: bool) -> None:
     A reviewer's name revokes all their links too. FEATURE/REVIEWER revokes only their links to that feature.
     """
     links = keys.revoke(_open_store(), name)
-    if as_json:
-        print_json({"revoked": name})
-    elif links:
-        print_out(f"Revoked {one_line(name)}, with {count(links, 'link')}.")
-    else:
-        print_out(f"Revoked the key of {one_line(name)}.")
+    revoked = f"{one_line(name)}, with {count(links, 'link')}" if links else f"the key of {one_line(name)}"
+    print_result({"revoked": name}, f"Revoked {revoked}.", as_json)
 
 
 @command.command("rotate-secret")
@@ -123,9 +115,5 @@ def rotate_secret(void: bool, as_json: bool) -> None:
             "comma-separated list on every server, and then put it first everywhere."
         )
     keys.rotate_secret(_open_store(), void=void)
-    if as_json:
-        print_json({"rotated": True, "voided": void})
-    elif void:
-        print_out("New tickets use a new secret. Earlier tickets are void.")
-    else:
-        print_out("New tickets use a new secret. Earlier tickets work until they expire.")
+    earlier = "Earlier tickets are void." if void else "Earlier tickets work until they expire."
+    print_result({"rotated": True, "voided": void}, f"New tickets use a new secret. {earlier}", as_json)

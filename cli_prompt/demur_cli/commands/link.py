@@ -4,13 +4,12 @@ from urllib.parse import urlsplit
 
 import click
 
-from demur.client import store_url
 from demur.domain import clock
 from demur.domain.errors import InputError
 from demur.store import keys
 from demur.store.migrate import open_database
-from demur_cli.options import json_option, setting, store_options
-from demur_cli.output import print_json, print_out
+from demur_cli.options import chosen_url, json_option, setting, store_options
+from demur_cli.output import print_result
 
 
 def _parse_lifetime(_: click.Context, __: click.Parameter, text: str) -> int:
@@ -58,10 +57,9 @@ def command(feature: str, lifetime: int, base: str, as_json: bool) -> None:
     reviewer = setting("reviewer")
     if reviewer is None:
         raise click.UsageError("Say whom the link is for, with --reviewer NAME.")
-    with open_database(store_url(setting("url")), create=False) as database:
+    with open_database(chosen_url(), create=False) as database:
         link = keys.create_link(database, feature, reviewer, lifetime)
     address = f"{base}/review#{link.secret}"  # a browser sends no fragment, so it reaches no log
-    if as_json:
-        print_json({"name": link.name, "url": address, "expires": clock.to_text(link.expires)})
-    else:
-        print_out(address)
+    print_result(
+        {"name": link.name, "url": address, "expires": clock.to_text(link.expires)}, address, as_json
+    )

@@ -10,11 +10,10 @@ from demur.domain.errors import NotFoundError
 from demur.domain.jsontext import JsonObject, quote
 from demur.domain.kinds import OutputSpec
 from demur.files.case_file import cases_in_force
-from demur_cli.advice import store_flags
 from demur_cli.exporting.sampling import choose_pins
-from demur_cli.formatting import count, join_names, shorten
+from demur_cli.formatting import count, join_names, shorten, store_flags
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import one_line, print_err, print_json, print_out
+from demur_cli.output import one_line, print_err, print_result
 from demur_cli.shapes import SHAPES
 
 _SUGGESTED = "\n".join(f"  {shape:<24}{meaning}" for shape, meaning in SHAPES.items())
@@ -75,10 +74,7 @@ def command(
     else:
         ids = feature.pin(decision, item=item, shape=shape, note=note, checks=_must_checks(feature, phrases))
         result, lines = {"cases": ids}, [f"Pinned {count(len(ids), 'case')}:", *(f"  {id}" for id in ids)]
-    if as_json:
-        print_json(result)
-    else:
-        print_out("\n".join(lines))
+    print_result(result, "\n".join(lines), as_json)
     print_err(f"Update the case file with: demur export {name} cases.jsonl{store_flags(feature)}")
 
 

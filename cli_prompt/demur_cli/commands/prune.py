@@ -3,7 +3,7 @@
 import click
 
 from demur_cli.formatting import count
-from demur_cli.options import connect, json_option, store_options
+from demur_cli.options import connect, feature_names, json_option, store_options
 from demur_cli.output import print_err, print_json, print_out
 
 
@@ -17,18 +17,12 @@ def command(name: str | None, as_json: bool) -> None:
     Their daily counts stay. The review and the server also prune by themselves.
     """
     client = connect()
-    if name:
-        names = [name]
-    else:
-        names = [feature["name"] for feature in client.features()]
-    deleted = {}
-    for feature_name in names:
-        deleted[feature_name] = client.feature(feature_name).prune()
+    deleted = {each: client.feature(each).prune() for each in feature_names(client, name)}
 
     if as_json:
         print_json({"deleted": sum(deleted.values()), "features": deleted})
         return
     for feature_name, number in deleted.items():
         print_out(f"{feature_name}: deleted {count(number, 'decision')}.")
-    if not names:
+    if not deleted:
         print_err("No feature is declared, so there is nothing to prune.")

@@ -4,12 +4,11 @@ from pathlib import Path
 
 import click
 
-from demur_cli.advice import store_flags
 from demur_cli.document import print_document
-from demur_cli.formatting import as_dict
+from demur_cli.formatting import as_dict, store_flags
 from demur_cli.html_page import write_page
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import print_err, print_json
+from demur_cli.output import print_json
 from demur_cli.report.result import Report
 from demur_cli.report.wording import describe_report
 
@@ -29,7 +28,7 @@ def command(name: str, html: Path | None, full: bool, as_json: bool) -> None:
     flags = store_flags(feature)
     if html:
         write_page(html, describe_report(report, flags, full=True))
-        print_err(f"Wrote {html}.")
+
     if as_json:
         print_json(as_dict(report))
     else:

@@ -5,11 +5,10 @@ from typing import Unpack
 
 import click
 
-from demur import Client
 from demur.domain import limits
 from demur.domain.errors import InputError, NotFoundError
 from demur_cli import exit_codes
-from demur_cli.options import connect, json_option, store_options
+from demur_cli.options import connect, feature_names, json_option, store_options
 from demur_cli.output import print_json
 from demur_cli.review_ui.lists import ReviewQuery, word_list
 from demur_cli.review_ui.run import print_next_steps, print_summary, run_review
@@ -49,8 +48,14 @@ def command(name: str | None, as_json: bool, **query: Unpack[ReviewQuery]) -> in
         "The review", "Run it in one, or bring labels from a file with demur import --judgement."
     )
     client = connect()
+    names = feature_names(client, name)
+    if not names:
+        raise InputError(
+            "This store has no feature yet. Declare one with demur feature, check --url, or try demur demo."
+        )
+
     summaries = []
-    for feature_name in [name] if name else _feature_names(client):
+    for feature_name in names:
         feature = client.feature(feature_name)
         try:
             result = run_review(feature, query)
@@ -75,12 +80,3 @@ def command(name: str | None, as_json: bool, **query: Unpack[ReviewQuery]) -> in
     if summaries[-1].unsaved:
         return exit_codes.UNAVAILABLE
     return exit_codes.OK
-
-
-def _feature_names(client: Client) -> list[str]:
-    names = [feature["name"] for feature in client.features()]
-    if not names:
-        raise InputError(
-            "This store has no feature yet. Declare one with demur feature, check --url, or try demur demo."
-        )
-    return names

@@ -8,9 +8,8 @@ import click
 
 from demur.api.context import Settings
 from demur.api.server import Server
-from demur.client import store_url
 from demur.domain import clock, limits
-from demur_cli.options import setting, store_options
+from demur_cli.options import chosen_url, store_options
 
 _ORIGIN = re.compile(r"[a-z][a-z0-9+.-]*://[a-z0-9._:\[\]-]+")
 _ANY_ORIGIN = "*"
@@ -93,4 +92,4 @@ def command(origins: tuple[str, ...], widget_rate: int, **options: Any) -> None:
     """Serve the API, the widget and the browser review. See also `demur key create` and `demur link`."""
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     settings = Settings(origins=origins, address_rate=widget_rate)
-    Server(database_url=store_url(setting("url")), settings=settings, **options).run()
+    Server(database_url=chosen_url(), settings=settings, **options).run()

@@ -9,9 +9,8 @@ from demur import Client, Feature
 from demur.client.spool import DECISIONS, SpoolError
 from demur.domain.errors import DemurError
 from demur.domain.payloads import FeatureStatus
-from demur_cli.advice import store_flags
-from demur_cli.formatting import count
-from demur_cli.options import connect, json_option, store_options
+from demur_cli.formatting import count, store_flags
+from demur_cli.options import connect, feature_names, json_option, store_options
 from demur_cli.output import one_line, print_err, print_json, print_out
 
 _MOST_LISTED = 5  # of directions, and of reasons for losses
@@ -27,8 +26,7 @@ def command(name: str | None, send: bool, as_json: bool) -> None:
     """Say what is waiting in FEATURE, or in each feature. It needs no terminal."""
     client = connect()
     try:
-        names = [name] if name else [declared["name"] for declared in client.features()]
-        features = [client.feature(feature_name) for feature_name in names]
+        features = [client.feature(each) for each in feature_names(client, name)]
         if send:
             sent = sum(feature.flush() for feature in features)
             print_err(f"Sent {count(sent, 'decision')} from the spool.")

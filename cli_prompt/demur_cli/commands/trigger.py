@@ -8,9 +8,8 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import quote
 from demur.domain.kinds import OutputSpec
 from demur_cli.checking.trigger import Trigger, describe, try_trigger
-from demur_cli.document import print_document
+from demur_cli.document import print_report
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import print_json
 
 
 def _validate_share(_: click.Context, __: click.Parameter, value: float) -> float:
@@ -41,8 +40,5 @@ def command(name: str, domain: str | None, as_json: bool, **rule: Any) -> int:
     if not result["items"]:
         where = "" if domain is None else f" in the domain {quote(domain)}"
         raise InputError(f"{name} holds no answer{where} to try it on. To give some: demur review {name}")
-    if as_json:
-        print_json(result)
-    else:
-        print_document(describe(trigger, result))
+    print_report(result, describe(trigger, result), as_json)
     return 0 if result["verdict"] == "pass" else 1

@@ -9,15 +9,14 @@ import click
 from demur import Feature, InputError
 from demur.domain.payloads import TrafficInput
 from demur.replay.gate import advice_on_rule
-from demur_cli.advice import store_flags
 from demur_cli.checking.guards import find_unsound_inputs
 from demur_cli.checking.trial import TriedItem, conclusion, describe, summarize, try_change
 from demur_cli.compare.pairing import refuse_used_folder
 from demur_cli.compare.traffic import ReplayedInput, describe_start, start_on_traffic
-from demur_cli.document import print_document
-from demur_cli.formatting import count, shorten
+from demur_cli.document import print_report
+from demur_cli.formatting import count, shorten, store_flags
 from demur_cli.options import connect, json_option, store_options
-from demur_cli.output import print_err, print_json
+from demur_cli.output import print_err
 from demur_cli.runners.options import runner_options, running
 
 _DEFAULT_UNANSWERED = 200
@@ -87,10 +86,7 @@ def command(
         if ask:
             result["asked"] = _ask_about_changes(feature, items)
     finally:
-        if as_json:
-            print_json(result)
-        else:
-            print_document(describe(result, replay.describe_calls()))
+        print_report(result, describe(result, replay.describe_calls()), as_json)
 
     print_err()
     if folder:

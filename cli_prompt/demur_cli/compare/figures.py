@@ -3,12 +3,13 @@
 `demur compare report --json` prints the attributes of a `Result`, so their names are public.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from demur.domain.errors import InputError
+from demur.replay.results import group_by
 from demur_cli import statistics
 from demur_cli.compare.differences import describe_changes, directions, readable
 from demur_cli.compare.judgements import PAIRS_FILE, Judgement, Judgements, Pair, read_judgements, read_pairs
@@ -131,9 +132,7 @@ class Domain(Group):
 
 def _test_domains(fixtures: list[ComparedFixture], judgements: Judgements) -> dict[str, Domain]:
     """Test each domain by itself. The result is empty if no fixture has a domain."""
-    by_domain = defaultdict(list)
-    for fixture in fixtures:
-        by_domain[fixture["domain"] or NO_DOMAIN].append(fixture)
+    by_domain = group_by(fixtures, lambda fixture: fixture["domain"] or NO_DOMAIN)
     if by_domain.keys() == {NO_DOMAIN}:
         return {}
     domains = {name: Domain(by_domain[name], judgements) for name in sorted(by_domain, key=str.casefold)}

@@ -164,8 +164,7 @@ class JudgeScreen(Screen):
         if self._too_small:
             return list(paragraph("Judging needs a larger window. Enlarge it, or press q to leave.", width))
         done = self._total - len(self._to_judge)
-        name = [(KEY, self._folder.resolve().name), (QUIET, " · blind comparison")]
-        bar = [*text.progress(done, self._total, width // 5), (PLAIN, f" {done:,} of {self._total:,}")]
+        title = text.title_bar(self._folder.resolve().name, "blind comparison", done, self._total, width)
         style, status = self._status
         question, keys = self._question(width)
         footer = [divider(width), *islice(paragraph(status, width, style), _MAX_STATUS_LINES)]
@@ -178,7 +177,7 @@ class JudgeScreen(Screen):
             body = self._draw_pair(self._to_judge[0], width, room)
         else:
             body = []
-        return [text.spread(name, bar, width), *body, *footer]
+        return [title, *body, *footer]
 
     def _question(self, width: int) -> tuple[list[Line], dict[str, str]]:
         """Draw what the next key answers, and list the keys to offer with their meanings."""

@@ -15,6 +15,7 @@ from demur.files.atomic import sync, sync_folder
 from demur.files.jsonl import SharedValues, located, read_json_lines
 from demur.files.text import open_unicode
 from demur_cli.compare.differences import find_changes
+from demur_cli.formatting import shell_quote
 
 PAIRS_FILE: Final = "pairs.jsonl"
 JUDGEMENTS_FILE: Final = "judgements.jsonl"
@@ -136,6 +137,12 @@ def open_pairs(pairs: Pairs, judgements: Judgements) -> list[Pair]:
     unjudged = [pair for pair_id, pair in pairs.items() if pair_id not in judgements]
     deferred = [pairs[pair_id] for pair_id, said in judgements.items() if said.better == "deferred"]
     return unjudged + deferred
+
+
+def next_step(folder: Path, pairs_to_judge: int) -> str:
+    """Name the command that takes a comparison further."""
+    step = "judge" if pairs_to_judge else "report"
+    return f"Next: demur compare {step} {shell_quote(folder)}"
 
 
 def append(folder: Path, pair_id: str, judgement: Judgement | None) -> None:

@@ -18,9 +18,9 @@ from demur.domain.kinds import OutputSpec
 from demur.domain.outputs import ParsedOutput, parse_output
 from demur.domain.values import Difference, build_output, differences
 from demur.files.run_file import Generation
-from demur_cli.advice import shell_quote
 from demur_cli.compare import pairing
 from demur_cli.compare.differences import directions, headline
+from demur_cli.compare.judgements import next_step
 from demur_cli.compare.manifest import AnsweredOutcome, AnsweredPair, Arm
 from demur_cli.formatting import count
 
@@ -77,11 +77,10 @@ def start_on_traffic(folder: Path, replayed: Iterable[ReplayedInput], *, new_nam
 
 def describe_start(folder: Path, started: StartedOnTraffic) -> str:
     """Say how much there is to judge, and name the next command."""
-    step = "judge" if started["to_judge"] else "report"
     return (
         f"The blind comparison has {count(started['to_judge'], 'pair')} to judge, {started['identical']:,} "
         f"identical, and {started['answered']:,} set apart because reviewers' answers decide them. "
-        f"Next: demur compare {step} {shell_quote(folder)}"
+        f"{next_step(folder, started['to_judge'])}"
     )
 
 

@@ -18,6 +18,7 @@ from demur.domain.inputs import says_nothing, title_of
 from demur.domain.jsontext import Json, JsonObject
 from demur.domain.kinds import OutputSpec
 from demur.domain.payloads import JudgedItem
+from demur.replay.results import group_by
 
 Key = TypeVar("Key")
 
@@ -73,9 +74,7 @@ def most_varied(candidates: Mapping[Key, Sketch], limit: int, existing: Sequence
 
 def by_direction(cases: Iterable[Case]) -> dict[str, list[Case]]:
     """Group cases by their direction of error, largest group first, and pins last."""
-    groups = defaultdict(list)
-    for case in cases:
-        groups[case.direction].append(case)
+    groups = group_by(cases, lambda case: case.direction)
     return dict(sorted(groups.items(), key=lambda entry: (entry[1][0].is_pin, -len(entry[1]))))
 
 

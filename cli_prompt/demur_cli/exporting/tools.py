@@ -22,9 +22,9 @@ from demur.domain.soundness import with_rule_marked
 from demur.files.atomic import replacing, sweep_drafts_of
 from demur.files.case_file import refuse_case_file, with_newer_verdicts
 from demur.replay import loading
-from demur_cli.advice import shell_quote
 from demur_cli.exporting import adapter, spreadsheet
 from demur_cli.exporting.summary import Export
+from demur_cli.formatting import shell_quote
 
 ToolFormat = Literal["promptfoo", "inspect", "pydantic-evals", "digline"]  # these come with an adapter
 TargetFormat = Literal[ToolFormat, "csv"]

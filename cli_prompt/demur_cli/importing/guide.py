@@ -12,7 +12,7 @@ from itertools import islice
 
 from demur.domain.errors import InputError, and_more
 from demur.domain.jsontext import Json, quote
-from demur_cli.advice import shell_quote
+from demur_cli.formatting import shell_quote
 from demur_cli.importing.cells import Vocabulary, is_empty
 from demur_cli.importing.findings import quote_all
 from demur_cli.importing.options import LogOptions

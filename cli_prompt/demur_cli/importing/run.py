@@ -4,32 +4,29 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import asdict, replace
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import click
 
+from demur import Feature
 from demur.client.encoding import in_batches
 from demur.domain import clock, jsontext, limits
 from demur.domain.errors import ForbiddenError, InputError, Problem, UnavailableError
 from demur.domain.feature import FeatureDefinition
 from demur.domain.jsontext import JsonObject
-from demur_cli.advice import store_flags
-from demur_cli.formatting import count
+from demur_cli.formatting import count, store_flags
 from demur_cli.importing.findings import Counts, Findings, quote_all
 from demur_cli.importing.options import ColumnMapping, LogOptions
 from demur_cli.importing.pipeline import stage_log
 from demur_cli.importing.staging import ANNOTATOR_ADVICE, StagedDecision, Staging
-from demur_cli.output import one_line, print_err, print_json, print_out
-
-if TYPE_CHECKING:
-    from demur import Feature
+from demur_cli.output import one_line, print_err, print_json, print_out, print_result
 
 # A batch is one transaction, and SQLite has one writer, so small batches let live traffic in between them.
 _BATCH_BYTES = limits.MIB
 _BATCH_SIZE = 250
 
 
-def run_import(feature: "Feature", options: LogOptions, *, dry_run: bool, as_json: bool) -> None:
+def run_import(feature: Feature, options: LogOptions, *, dry_run: bool, as_json: bool) -> None:
     """Validate a log, send it, and print a summary. Raise InputError if the store refused any of it."""
     described = feature.describe()
     definition = replace(FeatureDefinition.from_json(described), renamed=described.get("renamed", {}))
@@ -46,12 +43,8 @@ def run_import(feature: "Feature", options: LogOptions, *, dry_run: bool, as_jso
     expires = None
     if counts.new and definition.keep_days is not None:
         expires = clock.day_to_text(clock.now() // clock.DAY + definition.keep_days)
-    if as_json:
-        print_json(
-            {"feature": feature.name, **asdict(counts), "keep_days": definition.keep_days, "expires": expires}
-        )
-    else:
-        print_out("\n".join(_summary(feature.name, options.mapping, findings, expires)))
+    value = {"feature": feature.name, **asdict(counts), "keep_days": definition.keep_days, "expires": expires}
+    print_result(value, "\n".join(_summary(feature.name, options.mapping, findings, expires)), as_json)
     if counts.refused:
         kept = ", and kept the rest" if counts.decisions else ""
         refused = count(counts.refused, "entry", "entries")
@@ -73,7 +66,7 @@ def _print_preview(staging: Staging, rows: int, *, as_json: bool) -> None:
         print_out(json.dumps(decision, indent=2, ensure_ascii=False))
 
 
-def _send(feature: "Feature", staging: Staging, findings: Findings) -> None:
+def _send(feature: Feature, staging: Staging, findings: Findings) -> None:
     """Send everything. Replies are counted as they arrive, in case the store then fails."""
     try:
         if staging.has_answers:
@@ -98,7 +91,7 @@ def _send(feature: "Feature", staging: Staging, findings: Findings) -> None:
         raise
 
 
-def _record(feature: "Feature", batch: list[StagedDecision], findings: Findings) -> list[StagedDecision]:
+def _record(feature: Feature, batch: list[StagedDecision], findings: Findings) -> list[StagedDecision]:
     """Record a batch, and return those of its decisions that can take answers and actions."""
     counts = findings.counts
     usable = []
@@ -121,7 +114,7 @@ def _record(feature: "Feature", batch: list[StagedDecision], findings: Findings)
     return usable
 
 
-def _send_feedback(feature: "Feature", decisions: list[StagedDecision], findings: Findings) -> None:
+def _send_feedback(feature: Feature, decisions: list[StagedDecision], findings: Findings) -> None:
     counts = findings.counts
     contested_items = set()
     for answer, result in _accepted(feature.answer_many, "answers", decisions, findings):

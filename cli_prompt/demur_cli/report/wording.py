@@ -7,7 +7,6 @@ from datetime import date, timedelta
 
 from demur.domain.kinds import INCLUDE
 from demur.domain.payloads import FeatureStatus
-from demur_cli.advice import shell_quote
 from demur_cli.document import (
     Block,
     Bullets,
@@ -20,7 +19,7 @@ from demur_cli.document import (
     first,
     section,
 )
-from demur_cli.formatting import PROSE_FLOOR, count, fraction, interval, join_names, percent
+from demur_cli.formatting import PROSE_FLOOR, count, fraction, interval, join_names, percent, shell_quote
 from demur_cli.html_page import ChartRow, bar, chart, stacked_bars, tick, tiles
 from demur_cli.report.figures import AnswerTotals, Day, Group, MissRate
 from demur_cli.report.result import Report

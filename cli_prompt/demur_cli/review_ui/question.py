@@ -188,9 +188,8 @@ class Question(Mode):
     def _draw_verdicts(self, width: int) -> list[Line]:
         """Draw each verdict that has a key, with what choosing it asks for."""
         options = self._options()
-        drawn = [option for option in options if option.digit or is_numeral(option.label)][
-            :_MAX_VERDICTS_DRAWN
-        ]
+        with_keys = [option for option in options if option.digit or is_numeral(option.label)]
+        drawn = with_keys[:_MAX_VERDICTS_DRAWN]
         lines = []
         for option in drawn:
             key = option.digit or option.label

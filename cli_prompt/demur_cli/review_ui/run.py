@@ -10,8 +10,7 @@ from demur import Decision, Feature
 from demur.domain.answers import AGREED, DEFERRED, DISAGREED
 from demur.domain.checks import directions_of
 from demur.domain.errors import DemurError
-from demur_cli.advice import store_flags
-from demur_cli.formatting import count
+from demur_cli.formatting import count, store_flags
 from demur_cli.output import one_line, print_err, print_out
 from demur_cli.review_ui import wording
 from demur_cli.review_ui.lists import ReviewQuery, fetch_list, word_list

@@ -34,8 +34,7 @@ from demur_cli.terminal.text import (
     labelled,
     line_cells,
     paragraph,
-    progress,
-    spread,
+    title_bar,
 )
 from demur_cli.terminal.widgets import Pane
 
@@ -112,10 +111,8 @@ class ReviewScreen(Screen):
         """Draw the feature's name, the progress, and any decisions that cannot be reviewed."""
         session = self.session
         title, _ = word_list(session.query)
-        name = [(KEY, session.feature.name), (QUIET, f" · {title} · {session.reviewer}")]
         done, total = sum(item.is_done for item in session.items), len(session.items)
-        bar = progress(done, total, width // 5)
-        lines = [spread(name, [*bar, (PLAIN, f" {done:,} of {total:,}")], width)]
+        lines = [title_bar(session.feature.name, f"{title} · {session.reviewer}", done, total, width)]
         if failures := wording.count_unreviewable(session.unreviewable):
             lines.append([(ALERT, f"{failures} cannot be reviewed"), (KEY, "  !"), (QUIET, " details")])
         return lines

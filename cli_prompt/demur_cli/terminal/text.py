@@ -156,10 +156,12 @@ def divider(width: int, title: Line | None = None, hint: str = "") -> Line:
     return [*start, (QUIET, middle + end)]
 
 
-def progress(done: int, total: int, width: int) -> Line:
-    """Draw a progress bar."""
-    filled = width * done // max(total, 1)
-    return [(ACCENT, "━" * filled), (QUIET, "─" * (width - filled))]
+def title_bar(name: str, remark: str, done: int, total: int, width: int) -> Line:
+    """Draw a screen's first line: its name and a remark, and at the right how many items are done."""
+    length = width // 5
+    filled = length * done // max(total, 1)
+    bar = [(ACCENT, "━" * filled), (QUIET, "─" * (length - filled)), (PLAIN, f" {done:,} of {total:,}")]
+    return spread([(KEY, name), (QUIET, f" · {remark}")], bar, width)
 
 
 def _drawable(text: str) -> str:
