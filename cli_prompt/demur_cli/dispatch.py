@@ -10,9 +10,8 @@ import click
 
 from demur.domain.errors import DemurError, InputError
 from demur.version import __version__
-from demur_cli import exit_codes
 from demur_cli.options import store_options
-from demur_cli.output import print_err
+from demur_cli.output import BAD_INPUT, INTERRUPTED, SIGNALLED, UNAVAILABLE, print_err
 from demur_cli.terminal import signals
 
 # The commands and their summaries, under the headings of `demur --help`.
@@ -51,7 +50,7 @@ _OUT_OF_MEMORY = (
     "such as a smaller file or a lower --concurrency."
 )
 # A wrong path is bad input, but a full disk is not.
-_BAD_INPUT = (InputError, FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError)
+_INPUT_ERRORS = (InputError, FileNotFoundError, PermissionError, IsADirectoryError, NotADirectoryError)
 
 
 class LazyGroup(click.Group):
@@ -114,23 +113,23 @@ def run(arguments: list[str]) -> int:
     try:
         with signals.raising():
             code = demur.main(arguments or ["--help"], prog_name="demur", standalone_mode=False)
-        return code or exit_codes.OK
+        return code or 0
     except click.ClickException as error:
         error.show()
-        return exit_codes.BAD_INPUT
+        return BAD_INPUT
     except click.Abort as abort:
         if isinstance(abort.__cause__, signals.Terminated):
-            return exit_codes.for_signal(abort.__cause__.number)
+            return SIGNALLED + abort.__cause__.number
         print_err("Interrupted.")
-        return exit_codes.INTERRUPTED
+        return INTERRUPTED
     except (DemurError, OSError) as error:
         if isinstance(error, OSError) and error.filename:
             print_err(f"Error: {error.filename}: {error.strerror}.")
         else:
             print_err(f"Error: {error}")
-        return exit_codes.BAD_INPUT if isinstance(error, _BAD_INPUT) else exit_codes.UNAVAILABLE
+        return BAD_INPUT if isinstance(error, _INPUT_ERRORS) else UNAVAILABLE
     except MemoryError:
         # The exception keeps the command's data alive, so the message is printed after this block.
         pass
     print_err(_OUT_OF_MEMORY)
-    return exit_codes.UNAVAILABLE
+    return UNAVAILABLE

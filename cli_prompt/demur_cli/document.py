@@ -101,10 +101,9 @@ class Html:
 
 
 Block: TypeAlias = str | Heading | Paragraph | Bullets | Table | Entry | Code | Html
-Document: TypeAlias = list[Block]
 
 
-def section(heading: str, *blocks: Block | None) -> Document:
+def section(heading: str, *blocks: Block | None) -> list[Block]:
     """Put a heading over those of the blocks that hold anything. If none does, there is no section."""
     content = [block for block in blocks if block]
     if not content:
@@ -112,7 +111,7 @@ def section(heading: str, *blocks: Block | None) -> Document:
     return [Heading(heading), *content]
 
 
-def first(blocks: Sequence[Block], limit: int) -> Document:
+def first(blocks: Sequence[Block], limit: int) -> list[Block]:
     """Keep the first `limit` blocks, and count the rest."""
     return [*blocks[:limit], *_left_out(len(blocks), limit)]
 

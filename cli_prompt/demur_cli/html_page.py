@@ -13,7 +13,7 @@ from typing import NamedTuple, assert_never
 
 from demur.domain.errors import InputError
 from demur.files.atomic import replacing
-from demur_cli.document import Block, Bullets, Code, Colour, Document, Entry, Heading, Html, Paragraph, Table
+from demur_cli.document import Block, Bullets, Code, Colour, Entry, Heading, Html, Paragraph, Table
 from demur_cli.output import clean, print_err
 
 _DOCTYPE = "<!doctype html>"
@@ -34,7 +34,7 @@ def tag(name: str, *children: str | Html, **attributes: object) -> Html:
     return Html(f"<{opening}>{content}</{name}>")
 
 
-def write_page(path: Path, document: Document) -> None:
+def write_page(path: Path, document: Iterable[Block]) -> None:
     """Write a page. It may replace an earlier page, but no other file, which a slip could name instead."""
     if not path.parent.is_dir():
         raise InputError(f"There is no folder {path.parent}. Create it, or give --html another path.")
@@ -42,10 +42,11 @@ def write_page(path: Path, document: Document) -> None:
         with path.open("rb") as earlier:
             if earlier.read(len(_DOCTYPE)).lower() != _DOCTYPE.encode():
                 raise InputError(f"{path} exists and is not a page. Give --html another name.")
-    title = next(block.text for block in document if isinstance(block, Heading))
+    blocks = list(document)
+    title = next(block.text for block in blocks if isinstance(block, Heading))
     style = files(__package__).joinpath("html_page.css").read_text(encoding="utf-8")
     head = tag("head", Html(_HEAD), tag("title", f"{title} · Demur"), tag("style", Html(style)))
-    page = tag("html", head, tag("body", tag("main", *_elements(document))), lang="en")
+    page = tag("html", head, tag("body", tag("main", *_elements(blocks))), lang="en")
     with replacing(path) as file:
         file.write(f"{_DOCTYPE}\n{page.source}\n".encode())
     print_err(f"Wrote {path}.")

@@ -1,10 +1,18 @@
-"""Prints to the terminal. Results go to stdout and all else to stderr, and users' text stays text."""
+"""Prints to the terminal. Results go to stdout and all else to stderr, and users' text stays text.
+
+The exit codes that all commands share are here too.
+"""
 
 import json
 import re
 import sys
 
 from demur.domain.jsontext import Json
+
+BAD_INPUT = 2
+UNAVAILABLE = 3  # The store, the disk or the memory failed. The same command may work later.
+SIGNALLED = 128  # A shell reports this, plus the signal's number, for a process that a signal ended.
+INTERRUPTED = 130
 
 # Control characters, direction overrides, Unicode's line breaks and halves of surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")

@@ -60,6 +60,5 @@ def command(feature: str, lifetime: int, base: str, as_json: bool) -> None:
     with open_database(chosen_url(), create=False) as database:
         link = keys.create_link(database, feature, reviewer, lifetime)
     address = f"{base}/review#{link.secret}"  # a browser sends no fragment, so it reaches no log
-    print_result(
-        {"name": link.name, "url": address, "expires": clock.to_text(link.expires)}, address, as_json
-    )
+    result = {"name": link.name, "url": address, "expires": clock.to_text(link.expires)}
+    print_result(result, address, as_json)

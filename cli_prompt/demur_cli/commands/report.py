@@ -28,7 +28,6 @@ def command(name: str, html: Path | None, full: bool, as_json: bool) -> None:
     flags = store_flags(feature)
     if html:
         write_page(html, describe_report(report, flags, full=True))
-
     if as_json:
         print_json(as_dict(report))
     else:

@@ -7,9 +7,8 @@ import click
 
 from demur.domain import limits
 from demur.domain.errors import InputError, NotFoundError
-from demur_cli import exit_codes
 from demur_cli.options import connect, feature_names, json_option, store_options
-from demur_cli.output import print_json
+from demur_cli.output import UNAVAILABLE, print_json
 from demur_cli.review_ui.lists import ReviewQuery, word_list
 from demur_cli.review_ui.run import print_next_steps, print_summary, run_review
 from demur_cli.terminal.screen import require_terminal
@@ -77,6 +76,4 @@ def command(name: str | None, as_json: bool, **query: Unpack[ReviewQuery]) -> in
         print_json({"reviews": [asdict(summary) for summary in summaries]})
     elif as_json:
         print_json(asdict(summaries[0]))
-    if summaries[-1].unsaved:
-        return exit_codes.UNAVAILABLE
-    return exit_codes.OK
+    return UNAVAILABLE if summaries[-1].unsaved else 0

@@ -13,7 +13,7 @@ from demur_cli.output import one_line
 from demur_cli.review_ui.reading import draw_object
 from demur_cli.terminal import text
 from demur_cli.terminal.screen import Screen
-from demur_cli.terminal.text import ALERT, KEY, PLAIN, QUIET, STRONG, Line, divider, paragraph
+from demur_cli.terminal.text import ALERT, KEY, MARKED, PLAIN, QUIET, STRONG, Line, divider, paragraph
 from demur_cli.terminal.widgets import Field, Pane
 
 _MIN_WIDTH = 46
@@ -22,7 +22,6 @@ _MAX_STATUS_LINES = 3
 _SHRUNKEN_OUTPUT_LINES = 3  # what remains of the outputs while the input is enlarged
 _NOTE_LABEL = "Note: "
 _WEIGHTS = {"1": "material", "2": "minor"}
-_MARKED = f"{text.DIFFERS} {STRONG}"  # The bold is what remains under NO_COLOR.
 _GUTTER = " │ "
 _BLANK_LINE = [(PLAIN, "")]  # An empty list would be taken for the padding of a pane.
 
@@ -216,7 +215,7 @@ class JudgeScreen(Screen):
         output_hint = _scroll_hint(self._output_pane, has_focus=not self._input_enlarged)
         heading_a = divider(column + 1, [(KEY, "A")])
         heading_b = divider(width - column - 2, [(KEY, "B")], output_hint)
-        input_heading = divider(width, [(STRONG, "Input")], input_hint)
+        input_heading = text.heading_line("Input", width, input_hint)
         return [input_heading, *input_part, [*heading_a, (QUIET, "┬"), *heading_b], *output_part]
 
 
@@ -245,8 +244,8 @@ def input_lines(pair: Pair, width: int) -> Iterator[Line]:
         if item:
             yield from paragraph(one_line(title_of(item)), width, STRONG)
         for change in item_changes:
-            side_a = [(KEY, "A "), (_MARKED, one_line(change.old_text))]
-            side_b = [(KEY, "B "), (_MARKED, one_line(change.new_text))]
+            side_a = [(KEY, "A "), (MARKED, one_line(change.old_text))]
+            side_b = [(KEY, "B "), (MARKED, one_line(change.new_text))]
             yield from text.flow([side_a, side_b], width, gap=3)
         yield from draw_object({name: value for name, value in item.items() if name != "title"}, width)
         yield _BLANK_LINE
@@ -275,7 +274,7 @@ def _wrap(spans: list[Span], width: int) -> Iterator[Line]:
     def styles() -> Iterator[str]:
         for span in spans:
             drawn = "".join(text.wrap(span.text, width))
-            yield from (_MARKED if span.differs else PLAIN for character in drawn if character != " ")
+            yield from (MARKED if span.differs else PLAIN for character in drawn if character != " ")
 
     unused = styles()
     for line in text.wrap("".join(span.text for span in spans), width):

@@ -6,19 +6,7 @@ from typing import get_args
 from demur.domain.jsontext import JsonObject
 from demur_cli.compare.differences import Span, outline, side_by_side
 from demur_cli.compare.figures import ALPHA, MIN_FIXTURES, POWER, Group, MaterialDifference, Outcome, Result
-from demur_cli.document import (
-    Block,
-    Bullets,
-    Code,
-    Colour,
-    Document,
-    Entry,
-    Heading,
-    Html,
-    Paragraph,
-    Table,
-    section,
-)
+from demur_cli.document import Block, Bullets, Code, Colour, Entry, Heading, Html, Paragraph, Table, section
 from demur_cli.formatting import as_dict, count, interval, join_names, p_statement, percent
 from demur_cli.html_page import stacked_bars, tag
 
@@ -43,21 +31,21 @@ def for_json(result: Result) -> JsonObject:
     return {"claim": _claim(result), "limits": list(_limits(result)), **as_dict(result)}
 
 
-def for_terminal(result: Result) -> Document:
+def for_terminal(result: Result) -> Iterator[Block]:
     """Describe a comparison with its verdict last, where it stays in view."""
-    return [*_findings(result), Heading(f"Verdict: {result.verdict}"), _claim(result)]
+    yield from _findings(result)
+    yield Heading(f"Verdict: {result.verdict}")
+    yield _claim(result)
 
 
-def for_page(result: Result) -> Document:
+def for_page(result: Result) -> Iterator[Block]:
     """Describe a comparison with its verdict first."""
     colour = _VERDICT_COLOURS.get(result.verdict, "")
     old, new = result.runs["old"], result.runs["new"]
-    return [
-        Paragraph(f"Blind comparison of {old} (old) and {new} (new)", tone="quiet"),
-        Heading(_in_words(result.verdict).capitalize(), level=1, colour=colour),
-        Paragraph(_claim(result), tone="lead"),
-        *_findings(result),
-    ]
+    yield Paragraph(f"Blind comparison of {old} (old) and {new} (new)", tone="quiet")
+    yield Heading(_in_words(result.verdict).capitalize(), level=1, colour=colour)
+    yield Paragraph(_claim(result), tone="lead")
+    yield from _findings(result)
 
 
 def _in_words(name: str) -> str:

@@ -100,6 +100,6 @@ class Findings:
         self.notes.add(message, self.place)
 
 
-def quote_all(names: Iterable[str], at_most: int = 40) -> str:
+def quote_all(names: Iterable[str]) -> str:
     """List names or values for a message, each in quotes."""
-    return join_names([quote(name) for name in names], at_most)
+    return join_names([quote(name) for name in names], limit=40)

@@ -7,18 +7,7 @@ from datetime import date, timedelta
 
 from demur.domain.kinds import INCLUDE
 from demur.domain.payloads import FeatureStatus
-from demur_cli.document import (
-    Block,
-    Bullets,
-    Colour,
-    Document,
-    Heading,
-    Html,
-    Paragraph,
-    Table,
-    first,
-    section,
-)
+from demur_cli.document import Block, Bullets, Colour, Heading, Html, Paragraph, Table, first, section
 from demur_cli.formatting import PROSE_FLOOR, count, fraction, interval, join_names, percent, shell_quote
 from demur_cli.html_page import ChartRow, bar, chart, stacked_bars, tick, tiles
 from demur_cli.report.figures import AnswerTotals, Day, Group, MissRate
@@ -47,25 +36,25 @@ _UNITS: dict[str, Callable[[date], str]] = {
 }
 
 
-def describe_report(report: Report, store_flags: str, *, full: bool) -> Document:
+def describe_report(report: Report, store_flags: str, *, full: bool) -> Iterator[Block]:
     """Say what waits and whether it is getting better. Then sum up or, with `full`, give every table."""
     live = report.live
     target = shell_quote(report.feature) + store_flags
-    document: Document = [Heading(f"{report.feature}, rule version {live.version}", level=1)]
+    yield Heading(f"{report.feature}, rule version {live.version}", level=1)
     if report.version != live.version:
-        document.append(f"Rule version {report.version} is newer, but has made no decision yet.")
-    document += section("Waiting for you", *_waiting(report.waiting, target))
+        yield f"Rule version {report.version} is newer, but has made no decision yet."
+    yield from section("Waiting for you", *_waiting(report.waiting, target))
     if not report.decisions.total:
-        return [*document, "Nothing has been recorded yet. Call your function, or use: demur import"]
-    document += section(
+        yield "Nothing has been recorded yet. Call your function, or use: demur import"
+        return
+    yield from section(
         "Is it getting better?",
         *_trend(report.trend),
         Paragraph("To test a change on the same inputs:", f"demur try {target} --run MODULE:FUNCTION"),
         *(Paragraph(warning.message, tone="warning") for warning in report.warnings),
     )
-    document += section(f"Rule version {live.version} so far", *_activity(report))
-    document += _details(report) if full else _summary(report)
-    return document
+    yield from section(f"Rule version {live.version} so far", *_activity(report))
+    yield from _details(report) if full else _summary(report)
 
 
 def _waiting(status: FeatureStatus, target: str) -> Iterator[Block]:

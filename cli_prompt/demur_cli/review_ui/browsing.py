@@ -16,7 +16,7 @@ from demur_cli.review_ui.question import Question, choice_line
 from demur_cli.review_ui.reading import is_markdown, word_value
 from demur_cli.review_ui.session import ReviewSession
 from demur_cli.shapes import SHAPES
-from demur_cli.terminal.text import STRONG, Line, divider
+from demur_cli.terminal.text import Line, heading_line
 from demur_cli.terminal.widgets import LINE_KEYS, PAGE_KEYS, Pane, Picker, PickerOption
 
 _MOVES = {**LINE_KEYS, "home": -limits.QUEUE_ITEMS, "end": limits.QUEUE_ITEMS}
@@ -300,7 +300,7 @@ class Browsing(Mode):
             return []
         item = self.session.current
         title = "By the rule, who is right?" if item.reports else "By today's rule, does it still hold?"
-        lines = [divider(width, [(STRONG, title)]), *(choice_line(key.names, key.meaning) for key in offers)]
+        lines = [heading_line(title, width), *(choice_line(key.names, key.meaning) for key in offers)]
         if item.reports and not item.state.settled:  # The item's group is that of its first report.
             deferring = choice_line("G", f"Defer all of {self._direction}")
             lines.append([*choice_line("g", "List the groups"), *deferring])

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from demur.domain import limits
 from demur.domain.words import without_markdown
 from demur_cli.review_ui.session import ReviewSession
-from demur_cli.terminal.text import KEY, STRONG, Line, divider, paragraph
+from demur_cli.terminal.text import KEY, Line, heading_line, paragraph
 from demur_cli.terminal.widgets import Field, Pane, Picker, PickerOption
 
 _KEY_NAMES = {"Enter": "enter", "Esc": "escape", "Tab": "tab", "Backspace": "backspace", "Ctrl-D": "c-d"}
@@ -103,7 +103,7 @@ class Choosing(Prompt):
         self.picker.insert(text.strip()[: limits.NAME_CHARS])
 
     def panel(self, width: int, height: int) -> list[Line]:
-        return [divider(width, [(STRONG, self.title)]), *self.picker.draw(width, height - 1)]
+        return [heading_line(self.title, width), *self.picker.draw(width, height - 1)]
 
 
 @dataclass
@@ -130,7 +130,7 @@ class Typing(Prompt):
 
     def panel(self, width: int, height: int) -> list[Line]:
         field_line = [(KEY, _FIELD_MARK), *self.field.line(width - len(_FIELD_MARK))]
-        return [divider(width, [(STRONG, self.title)]), field_line]
+        return [heading_line(self.title, width), field_line]
 
 
 def ask_for_note(parent: Mode) -> Mode:
@@ -186,4 +186,4 @@ class Reading(Prompt):
 
     def panel(self, width: int, height: int) -> list[Line]:
         lines = self._pane.view(width, lambda: paragraph(self.text, width), height - 1)
-        return [divider(width, [(STRONG, self.title)], "↓ more" if self._pane.more_below else ""), *lines]
+        return [heading_line(self.title, width, "↓ more" if self._pane.more_below else ""), *lines]

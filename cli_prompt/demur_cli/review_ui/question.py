@@ -15,22 +15,9 @@ from demur.domain.fields import ORDER, PROSE, FieldSpec
 from demur_cli.review_ui import editors, wording
 from demur_cli.review_ui.prompts import Choosing, Key, Mode
 from demur_cli.review_ui.reading import word_value
-from demur_cli.terminal.text import (
-    DIFFERS,
-    KEY,
-    PLAIN,
-    QUIET,
-    STRONG,
-    Line,
-    cells,
-    divider,
-    fit,
-    flow,
-    paragraph,
-)
+from demur_cli.terminal.text import KEY, MARKED, PLAIN, QUIET, Line, cells, fit, flow, heading_line, paragraph
 from demur_cli.terminal.widgets import HIGHEST_DIGIT, Pane, Picker, PickerOption, is_numeral, numbered_options
 
-_CHANGED = f"{STRONG} {DIFFERS}"
 _MAX_VERDICTS_DRAWN = 12
 _MAX_NAME_CELLS = 24
 
@@ -170,12 +157,12 @@ class Question(Mode):
 
     def panel(self, width: int, height: int) -> list[Line]:
         """Draw the question and its choices whole, and above them as much of the rule as fits."""
-        question = list(paragraph(self._wording, width, _CHANGED))
+        question = list(paragraph(self._wording, width, MARKED))
         question += self._draw_verdicts(width) if self.verdict else self._draw_fields(width)
         question += flow([choice_line(key.names, key.meaning) for key in self._offers()], width, gap=0)
         for check in self.draft.checks:
             if self.item.condition(check).field not in self.fields:  # A field's own line shows its change.
-                question.append([(_CHANGED, f"  ✗ {wording.word_check(self.item, check)}")])
+                question.append([(MARKED, f"  ✗ {wording.word_check(self.item, check)}")])
         if height > len(question) + 2:
             question.insert(0, [])
 
@@ -183,7 +170,7 @@ class Question(Mode):
         rule_height = len(list(islice(draw_rule(), max(height - len(question) - 1, 1))))
         rule_lines = self._rule_pane.view(width, draw_rule, rule_height)
         hint = "↑↓ more of the rule" if self._rule_pane.more_below or self._rule_pane.top else ""
-        return [divider(width, [(STRONG, "The rule")], hint), *rule_lines, *question]
+        return [heading_line("The rule", width, hint), *rule_lines, *question]
 
     def _draw_verdicts(self, width: int) -> list[Line]:
         """Draw each verdict that has a key, with what choosing it asks for."""
@@ -210,7 +197,7 @@ class Question(Mode):
             if option.digit or change:
                 line = choice_line(option.digit or " ", fit(option.label, name_width, pad=True) + "  ")
                 value = fit(option.remark, width // 4 if change else width)
-                lines.append([*line, (QUIET, value), (_CHANGED, f" {change}")])
+                lines.append([*line, (QUIET, value), (MARKED, f" {change}")])
         return lines + _invite_search([field.name for field in self.fields[HIGHEST_DIGIT:]])
 
     def _word_change(self, field: FieldSpec) -> str:

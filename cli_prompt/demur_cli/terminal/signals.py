@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from demur_cli import exit_codes
+from demur_cli.output import SIGNALLED
 
 # Windows has no SIGHUP.
 _ENDING_SIGNALS = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
@@ -56,7 +56,7 @@ def postponed(close: Callable[[], None]) -> Iterator[None]:
     finally:
         for number in received:
             if signal.getsignal(number) == signal.SIG_DFL:
-                raise SystemExit(exit_codes.for_signal(number))
+                raise SystemExit(SIGNALLED + number)
             signal.raise_signal(number)
 
 

@@ -23,6 +23,7 @@ ACCENT = "ansicyan"
 KEY = "ansicyan bold"
 GOOD = "ansigreen"
 DIFFERS = "ansimagenta"
+MARKED = f"{DIFFERS} {STRONG}"  # The bold is what remains under NO_COLOR.
 ALERT = "ansired bold"
 SELECTED = "reverse"
 
@@ -154,6 +155,11 @@ def divider(width: int, title: Line | None = None, hint: str = "") -> Line:
         start = [(QUIET, "─ "), *clip(title, width - len(end) - _CELLS_AROUND_TITLE), (PLAIN, " ")]
     middle = "─" * (width - line_cells(start) - len(end))
     return [*start, (QUIET, middle + end)]
+
+
+def heading_line(title: str, width: int, hint: str = "") -> Line:
+    """Draw a divider with a title in bold."""
+    return divider(width, [(STRONG, title)], hint)
 
 
 def title_bar(name: str, remark: str, done: int, total: int, width: int) -> Line:
