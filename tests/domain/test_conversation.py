@@ -160,6 +160,17 @@ def test_a_whole_response_or_its_blocks_are_a_reply():
         assert reply_of(other) is None
 
 
+def test_a_whole_history_gives_only_what_follows_the_users_last_words():
+    reply = reply_of(langchain()[:-1])
+    assert (reply["text"], [call["tool"] for call in reply["calls"]]) == ("Sorry about that.", ["look_up"])
+    assert reply_of([*langchain(), {"type": "ai", "content": "No."}]) == turn("assistant", "No.")
+
+
+def test_parallel_calls_without_ids_are_all_kept():
+    calls = [{"id": "", "function": {"name": name, "arguments": "{}"}} for name in ("pay", "mail")]
+    assert len(reply_of({"role": "assistant", "tool_calls": calls})["calls"]) == 2
+
+
 def test_a_separate_message_becomes_the_last_turn():
     found = transcript({"id": "1", "message": "Refund it.", "plan": "pro"}, {"history": anthropic()[:-1]})
     assert found == {"turns": CHAT, "question": 4, "item_keys": ["message"], "context_keys": ["history"]}

@@ -129,12 +129,20 @@ def reply_of(value: Json) -> Turn | None:
     known = [message for message in map(_as_message, messages) if message is not None]
     if not known or known[-1].role != "assistant":
         return None
+    # A graph returns the whole history, of which the reply is what follows the user's last words.
+    start = max((index for index, message in enumerate(known, 1) if _asks(message)), default=0)
     reply = Turn(role="assistant", text="", files=[], calls=[])
     writer = _TurnWriter(reply)
-    for message in known:
+    for message in known[start:]:
         for block in message.blocks:
             writer.add("assistant", block)
     return reply
+
+
+def _asks(message: _Message) -> bool:
+    """Return whether a message is the user's or the system's own, and not only tools' results."""
+    kinds = {_kind_of(block) for block in message.blocks if block}
+    return message.role != "assistant" and not kinds <= _RESULT_BLOCKS
 
 
 def last_question(value: Json) -> str | None:
@@ -221,7 +229,7 @@ class _TurnWriter:
         call_id = _first(block, "call_id", "tool_call_id", "id")
         calls = self._turn("assistant")["calls"]
         # LangChain keeps each of Anthropic's calls twice: as a block, and in `tool_calls`.
-        if call_id is None or self._calls_by_id.get(str(call_id)) not in calls:
+        if not call_id or self._calls_by_id.get(str(call_id)) not in calls:
             calls.append(call)
             self._calls_by_id[str(call_id)] = call
 

@@ -172,7 +172,9 @@ class _Tool:
 
     def _arguments(self, call: CallState, args: tuple[Any, ...], kwargs: JsonObject) -> JsonObject:
         """Freeze the arguments that the model chose. It cannot have chosen one such as a connection."""
-        given = dict(zip(self.signature.parameters, args, strict=False)) | kwargs
+        parameters = self.signature.parameters.values()
+        by_position = [each.name for each in parameters if each.kind != each.KEYWORD_ONLY]
+        given = dict(zip(by_position, args, strict=False)) | kwargs
         injected = self.signature.parameters.keys() - _model_parameters(self.signature).keys()
         return _freezable(call, {name: value for name, value in given.items() if name not in injected})
 

@@ -3,6 +3,7 @@
 import re
 import subprocess
 import sys
+import time
 
 import pytest
 from hypothesis import given
@@ -125,6 +126,7 @@ def test_differences_are_marked_without_colour_and_a_small_window_judges_nothing
         terminal.resize(30, 8)
         terminal.wait_for("needs a larger")
         terminal.press("e")
+        time.sleep(1)  # the key changes nothing that could be waited for
         terminal.resize(50, 24)
         terminal.wait_for("Which is better?")
     assert not JUDGEMENTS.exists()
