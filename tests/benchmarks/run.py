@@ -1,4 +1,4 @@
-"""Runs the benchmarks one after another. That takes about half an hour, and needs an idle machine."""
+"""Runs the benchmarks one after another. That takes over an hour, and needs an idle machine."""
 
 import argparse
 import subprocess
