@@ -83,7 +83,9 @@ class Join:
                 f"{quote_all(self._source.keys)} of {path}. Check --on."
             )
         for key in self._partners.each_key():
-            for partner in () if self._matches.last(key) else self._partners.get(key):
+            if self._matches.last(key):
+                continue
+            for partner in self._partners.get(key):
                 findings.counts.unmatched_joined += 1
                 findings.notes.add("This row has no partner, so is unused.", f"{path}, {partner.position}")
 

@@ -165,8 +165,10 @@ class TableReader:
             if cell is ABSENT:
                 continue
             frozen[column if is_taken else name] = cell
+            if isinstance(cell, str):
+                continue
             # The lists stand for the levels around an item's field, which count in the limit on nesting.
-            for error in () if isinstance(cell, str) else jsontext.find_errors([[[{name: cell}]]]):
+            for error in jsontext.find_errors([[[{name: cell}]]]):
                 raise InputError(f"{error.field.partition('.')[2]}: {error.message}")
         return frozen
 

@@ -115,8 +115,9 @@ class _Tool:
             entry |= _describe(error, innermost)
             raise
         finally:
-            for call in calls if entry.keys() & {"result", "error"} else ():
-                call.append(TOOL_RESULTS, entry)
+            if "result" in entry or "error" in entry:  # a cancelled call has neither
+                for call in calls:
+                    call.append(TOOL_RESULTS, entry)
 
     def replay(self, args: tuple[Any, ...], kwargs: JsonObject) -> Any:
         """Note a call, and return or raise what it did that day. Repeats get their results in turn."""
