@@ -12,11 +12,11 @@ from itertools import islice
 
 from demur.domain.errors import InputError, and_more
 from demur.domain.jsontext import Json, quote
-from demur_cli.formatting import shell_quote
+from demur_cli.formatting import join_names, shell_quote
 from demur_cli.importing.cells import Vocabulary, is_empty
 from demur_cli.importing.findings import quote_all
 from demur_cli.importing.options import LogOptions
-from demur_cli.importing.paths import is_attribute_list, parse_embedded_json, steps_of
+from demur_cli.importing.paths import is_attribute_list, parse_embedded_json, steps_of, without_types
 from demur_cli.importing.rows import LogFile
 from demur_cli.output import one_line
 
@@ -54,7 +54,10 @@ def describe_files(files: list[LogFile], options: LogOptions, verdicts: Sequence
 def _suggestion(options: LogOptions, place: str | None, samples: Samples, said: list[str]) -> Iterator[str]:
     """Suggest the column with the most words as the input, and as the verdict the only one in `said`."""
     if len(said) > 1:
-        yield f"Verdicts are in {quote_all(said)}. Name the model's with --verdict."
+        columns = join_names([quote(column, 200) for column in said])  # whole, so that they can be copied
+        yield f"Verdicts are in {columns}. Name the model's with --verdict."
+        if "[-2]" in said[0]:
+            yield "If each entry of that list is a call of the model, name the list with --rows."
     words = {}
     for column, values in samples.items():
         texts = {value for value in values if isinstance(value, str)}
@@ -103,7 +106,7 @@ def _leaves(value: Json, path: str, depth: int) -> Iterator[tuple[str, Json]]:
     if isinstance(value, dict):
         children = {f".{key}": child for key, child in value.items()}
     elif is_attribute_list(value):
-        children = {f"[key={entry['key']}].value": entry["value"] for entry in value}
+        children = {f"[key={entry['key']}].value": without_types(entry["value"]) for entry in value}
     else:  # a chat of any length ends with the question and the reply
         children = {f"[{index}]": value[index] for index in (-2, -1) if len(value) >= -index}
     for step, child in islice(children.items(), _SAMPLED_FIELDS):

@@ -11,7 +11,7 @@ from demur.domain.errors import InputError
 from demur.domain.jsontext import JsonObject, quote
 from demur.domain.kinds import Kind
 from demur_cli.importing.cells import fold_value, means_nothing
-from demur_cli.importing.paths import EVERY_ENTRY, INDEX_STEP, contains, counted_from_end, fold_name
+from demur_cli.importing.paths import ENTRY_STEP, EVERY_ENTRY, contains, counted_from_end, fold_name
 
 Pairs = tuple[tuple[str, str], ...]  # the two sides of each use of a flag such as --where COL=VALUE
 
@@ -140,10 +140,10 @@ class ColumnMapping:
 
     @cached_property
     def _possible_leaks(self) -> list[tuple[str, str]]:
-        """Each frozen column and each answer that it would hold, if all their indexes were the same."""
+        """Each frozen column and each answer that it would hold, if they named the same entries of lists."""
         frozen = _named(*self.input, *self.context, self.id, self.title)
         pairs = product(frozen, (*self.output_columns, *self.feedback_columns))
-        return [pair for pair in pairs if contains(*(INDEX_STEP.sub("[-2]", path) for path in pair))]
+        return [pair for pair in pairs if contains(*(ENTRY_STEP.sub("[-2]", path) for path in pair))]
 
     def _refuse_unclear_people(self) -> None:
         """Refuse flags that leave it unclear whose label is whose."""

@@ -1,7 +1,7 @@
 """Finds a column in a row.
 
 A column's name is matched without regard to case, spaces, `_` and `-`. If no field has that name, it is read
-as a path into nested fields, and may lead into JSON that a string holds:
+as a path into nested fields, and may lead into JSON that a string holds, or OpenTelemetry's typed values:
 
     vars.title    messages[0].content    messages[-1]    messages[:-1]    attributes[key=model]    votes[*].is
 """
@@ -23,6 +23,7 @@ ABSENT: Any = object()  # the row has no such field, which is not the same as nu
 EVERY = "*"
 EVERY_ENTRY = f"[{EVERY}]"
 INDEX_STEP = re.compile(r"\[-?\d{1,9}\]|\.\d{1,9}(?=[.\[]|$)")
+ENTRY_STEP = re.compile(rf"\[[^\]=]+=[^\]]*\]|{INDEX_STEP.pattern}")  # an index, or one like [key=model]
 
 Cells = dict[str, Json]  # a row's values, or ABSENT, by the paths that they were asked for by
 EntryName = str | int  # a key in an object, or a position from 1 in a list
@@ -31,7 +32,9 @@ Entries = dict[tuple[EntryName, ...], Json]  # the values at a path, by the entr
 _IGNORED_IN_NAMES = re.compile(r"[\s_\ufeff\u200b]|(?!^-\d+$)-")  # but the index -1 keeps its sign
 _STEP = re.compile(r"\[(-?\d{1,9}|:-1|\*|[^\]=]+=[^\]]*)\]|\.")  # a step in brackets, or the dot between two
 _INDEX = re.compile(r"-?\d{1,9}")
+_WHOLE_NUMBER = re.compile(r"-?\d{1,19}")
 _ALL_BUT_LAST = ":-1"
+_PLAIN_TYPES = ("stringValue", "boolValue", "doubleValue", "bytesValue")  # of OpenTelemetry's values
 _FENCED_JSON = re.compile(r"```(?:json\w*)?\s*([{\[].*?[}\]])\s*```", re.DOTALL | re.IGNORECASE)
 
 
@@ -77,11 +80,16 @@ def contains(outer: str, inner: str) -> bool:
 
 
 def counted_from_end(fields: JsonObject, path: str) -> str:
-    """Write a path with negative indexes: in a row with two messages, `messages[1]` is `messages[-1]`."""
-    for step in reversed(list(INDEX_STEP.finditer(path))):
-        list_path, index, rest = path[: step.start()], int(step[0].strip("[.]")), path[step.end() :]
-        entries = parse_embedded_json(find(fields, list_path))
-        if isinstance(entries, list) and 0 <= index < len(entries):
+    """Name each entry in a path by its negative index: of two messages, `messages[1]` is `messages[-1]`."""
+    for step in reversed(list(ENTRY_STEP.finditer(path))):
+        list_path, rest = path[: step.start()], path[step.end() :]
+        entries = parse_embedded_json(without_types(find(fields, list_path)))
+        if not isinstance(entries, list):
+            continue
+        written = step[0].strip("[.]")
+        entry = child_of(entries, written)
+        if entry is not ABSENT:
+            index = entries.index(entry) if "=" in written else int(written) % len(entries)
             path = f"{list_path}[{index - len(entries)}]{rest}"
     return path
 
@@ -96,7 +104,10 @@ def find(value: Json, path: str) -> Json:
             child = find(parse_embedded_json(child), rest)
         if child is not ABSENT:
             return child
-    return ABSENT
+    plain = without_types(value)
+    if plain is value:
+        return ABSENT
+    return find(parse_embedded_json(plain), path)
 
 
 def child_of(value: Json, step: str) -> Json:
@@ -154,6 +165,20 @@ def is_attribute_list(value: Json) -> bool:
     if not isinstance(value, list) or not value:
         return False
     return all(isinstance(entry, dict) and entry.keys() == {"key", "value"} for entry in value)
+
+
+def without_types(value: Json) -> Json:
+    """Turn one of OpenTelemetry's typed values, such as {"intValue": "42"}, into plain JSON. Others stay."""
+    if not isinstance(value, dict) or len(value) != 1:
+        return value
+    match value:
+        case {"arrayValue": {"values": list(entries)}}:
+            return [without_types(entry) for entry in entries]
+        case {"kvlistValue": {"values": pairs}} if is_attribute_list(pairs):
+            return {str(pair["key"]): without_types(pair["value"]) for pair in pairs}
+        case {"intValue": number} if _WHOLE_NUMBER.fullmatch(str(number)):
+            return int(number)  # it is written as text, since JSON's numbers may not hold 64 bits
+    return next((value[name] for name in _PLAIN_TYPES if name in value), value)
 
 
 def parse_embedded_json(value: Json) -> Json:

@@ -11,7 +11,7 @@ from demur.domain.jsontext import JsonObject, quote
 from demur_cli.importing.cells import fold_value, text_of
 from demur_cli.importing.findings import ColumnsError, Tally, quote_all
 from demur_cli.importing.options import Pairs
-from demur_cli.importing.paths import ABSENT, EVERY_ENTRY, Cells, find, find_entries, fold_name
+from demur_cli.importing.paths import ABSENT, EVERY_ENTRY, Cells, find, find_entries, fold_name, without_types
 
 
 class Row(NamedTuple):
@@ -62,6 +62,8 @@ class ColumnReader:
         cells = {}
         for name in self.names:
             cell = find_entries(row.fields, name) if EVERY_ENTRY in name else find(row.fields, name)
+            if "[key=" in name:  # an attribute of a span, whose type may differ from row to row
+                cell = without_types(cell)
             if name in self._never_found and cell is not ABSENT and (cell or EVERY_ENTRY not in name):
                 self._never_found.remove(name)
             cells[name] = cell

@@ -65,7 +65,26 @@ def test_spans_are_found_and_their_attributes_are_listed_by_key(feature):
     log = write("log.json", {"resourceSpans": [{"scopeSpans": [{"spans": [{"attributes": ATTRIBUTES}]}]}]})
     command = refused(feature, log).splitlines()[-2]
     assert "--rows 'resourceSpans[*].scopeSpans[*].spans'" in command
-    assert f"--verdict '{SAID[1]}'" in command
+    assert "--verdict 'attributes[key=said].value'" in command
+
+
+@pytest.mark.parametrize(
+    ("typed", "plain"),
+    [
+        ({"stringValue": "Tap"}, "Tap"),
+        ({"intValue": "-42"}, -42),
+        ({"intValue": 42}, 42),
+        ({"doubleValue": 0.5}, 0.5),
+        ({"boolValue": False}, False),
+        ({"arrayValue": {"values": [{"intValue": "1"}, {"stringValue": "a"}]}}, [1, "a"]),
+        ({"kvlistValue": {"values": [{"key": "a", "value": {"boolValue": True}}]}}, {"a": True}),
+        ({"intValue": "many"}, {"intValue": "many"}),
+    ],
+)
+def test_an_attributes_value_is_read_whatever_its_type(feature, typed, plain):
+    row = {"attributes": [*ATTRIBUTES, {"key": "seen", "value": typed}]}
+    flags = ("--input", "seen=attributes[key=seen].value", "--verdict", "attributes[key=said].value")
+    assert item_of(row, *flags) == {"seen": plain}
 
 
 THREADS = [
@@ -97,6 +116,10 @@ def test_a_nested_row_reads_the_columns_around_it_and_the_nearest_wins(feature, 
     assert feature.decision(id)["input"]["items"] == [{"id": "1", "text": "Fan rattles"}]
 
 
+def test_verdicts_in_a_list_of_each_row_point_to_rows(feature):
+    assert "name the list with --rows" in refused(feature, write("log.json", json.dumps(THREADS)))
+
+
 def test_demurs_own_decisions_take_nothing_from_around_them(feature):
     decision = {"input": {"items": [{"id": 1}]}, "output": {"verdicts": {"1": "keep"}}}
     log = write("log.json", {"id": "run-1", "model": "m", "decisions": [decision]})
@@ -115,6 +138,9 @@ def test_a_name_may_hold_brackets_or_an_equals_sign(feature):
         ("messages[-1]", "messages[1].content"),
         ("messages[:-1]", "messages[-2].content"),
         ("messages[:-1]", "messages.1.content"),
+        ("messages[-1].content", "messages[content=drop].content"),
+        ("messages[content=drop]", "messages[-1].content"),
+        ("messages[:-1]", "messages[content=Fan?].content"),
     ],
 )
 def test_two_paths_that_meet_in_some_row_are_a_leak(feature, input, verdict):

@@ -139,10 +139,25 @@ def triage(question: str) -> Literal["comment", "upvote", "skip"]:
 """
 
 
-def test_opentelemetry_spans_replay_on_a_watched_function(threads):
+def as_json_string(value):
+    return {"stringValue": json.dumps(value)}
+
+
+def as_structure(value):
+    if isinstance(value, list):
+        return {"arrayValue": {"values": [as_structure(entry) for entry in value]}}
+    if isinstance(value, dict):
+        return {"kvlistValue": {"values": [{"key": k, "value": as_structure(v)} for k, v in value.items()]}}
+    return {"stringValue": value}
+
+
+@pytest.mark.parametrize("encode", [as_json_string, as_structure])  # the conventions allow both on a span
+def test_opentelemetry_spans_replay_on_a_watched_function(threads, encode):
     def messages(*turns):
         said = [{"role": role, "parts": [{"type": "text", "content": text}]} for role, text in turns]
-        return {"stringValue": json.dumps(said)}
+        if said[-1]["role"] == "assistant":
+            said[-1]["parts"].insert(0, {"type": "reasoning", "content": "It asks for no help."})
+        return encode(said)
 
     def span(number, attributes):
         pairs = [{"key": key, "value": value} for key, value in attributes.items()]
