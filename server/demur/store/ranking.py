@@ -95,10 +95,11 @@ _UNANSWERED_AND_SHOWN = (
     .where(decisions.c.answered == false(), in_domain(decisions.c.domain))
 )
 _SHOWN_RANKS = where_in(_UNANSWERED_AND_SHOWN, decisions.c.pk, "pks")
-_UNTOUCHED_WITH_LOWER_DRAW = (
+# A decision's best item is open unless it is flagged `answered`, or someone may have deferred that item.
+_OPEN_WITH_LOWER_DRAW = (
     select(decisions.c.pk)
     .where(*_in_day(decisions), decisions.c.answered == false(), decisions.c.spot_check < bindparam("rank"))
-    .where(~sa.exists().where(answers.c.decision_pk == decisions.c.pk))
+    .where(~sa.exists().where(answers.c.decision_pk == decisions.c.pk, answers.c.answer == DEFERRED))
     .order_by(decisions.c.spot_check)
     .limit(1)
 )
@@ -210,7 +211,7 @@ class Ranking:
             return False
         # Nearly always, one look at the index finds a better one.
         day = decision.arrived // clock.DAY
-        if self._tx.run(_UNTOUCHED_WITH_LOWER_DRAW, day=day, since=self._since, rank=decision.draws[item]):
+        if self._tx.run(_OPEN_WITH_LOWER_DRAW, day=day, since=self._since, rank=decision.draws[item]):
             return False
         return next(self.best(SPOT_CHECK), None) == (decision.pk, item)
 

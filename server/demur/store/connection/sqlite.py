@@ -47,6 +47,7 @@ PRAGMA synchronous = FULL;
 PRAGMA fullfsync = ON;  -- on macOS, a plain fsync stops at the drive's cache
 PRAGMA foreign_keys = ON;
 PRAGMA secure_delete = ON;
+PRAGMA wal_autocheckpoint = 4000;  -- in pages; each checkpoint writes the indexes' busy pages again
 PRAGMA journal_size_limit = 67108864;
 """
 
