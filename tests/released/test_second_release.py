@@ -1,18 +1,13 @@
 """What release 0.2.0 stored opens whole in this one. The files are invented, and are never made again."""
 
 import json
-import shutil
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from demur import Client
-from demur.client.spool import Spool
-from demur.domain import clock
-from demur.files.case_file import read_cases
-from support.api import asked, rows, widget
+from released.stored import assert_exports_the_same_cases, load_spool, unpack
+from support.api import asked, widget
 from support.command import demur
 
 CASE_FILES = {
@@ -21,28 +16,14 @@ CASE_FILES = {
 }
 
 
-def load(dump, path):
-    with closing(sqlite3.connect(path)) as connection:
-        connection.executescript(Path(dump).read_text("utf-8"))
-
-
 @pytest.fixture(autouse=True)
 def _release(monkeypatch):
-    """Copy the release's files here, and set the clock to the day after they were written."""
-    shutil.copytree(Path(__file__).with_name("0.2.0"), ".", dirs_exist_ok=True)
-    load("store.sql", "demur.db")
-    ((then,),) = rows("sqlite:///demur.db", "SELECT max(arrived) FROM decisions")
-    monkeypatch.setattr(clock, "now", lambda: then + clock.DAY)
+    unpack("0.2.0", monkeypatch)
 
 
 @pytest.mark.parametrize(("feature", "file"), CASE_FILES.items())
 def test_the_store_gives_the_same_cases(feature, file):
-    before = Path(file).read_bytes()
-    for name in (file, "afresh.jsonl"):
-        demur("export", feature, name)
-    assert Path(file).read_bytes() == before
-    old, new = ({case.id: case.checks for case in read_cases(name)} for name in (file, "afresh.jsonl"))
-    assert old == new != {}
+    assert_exports_the_same_cases(feature, file)
 
 
 def test_a_backup_of_it_restores_on_either_database(database_url):
@@ -72,9 +53,7 @@ def test_its_queue_tickets_keys_and_spool_work():
             assert web.get("/api/v1/features/threads/queue", headers=headers).status_code == 200
             assert web.get("/api/v1/features/scores/queue", headers=headers).status_code in (403, 404)
 
-        spool_path = Spool(client.store_id).path
-        spool_path.parent.mkdir(exist_ok=True)
-        load("spool.sql", spool_path)
+        load_spool(client)
         assert threads.flush() == 1
         assert ("spooled", "t1", "acted_otherwise") in asked(threads)
 

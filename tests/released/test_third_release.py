@@ -1,38 +1,24 @@
 """What release 0.3.0 stored opens whole. The files are invented, and are never made again."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
 
 from demur import Client
-from demur.client.spool import Spool
-from demur.domain import clock
-from demur.files.case_file import read_cases
-from released.test_second_release import load
-from support.api import asked, rows, widget
+from released.stored import assert_exports_the_same_cases, load_spool, unpack
+from support.api import asked, widget
 from support.command import demur
 
 
 @pytest.fixture(autouse=True)
 def _release(monkeypatch):
-    """Copy the release's files here, and set the clock to the day after they were written."""
-    shutil.copytree(Path(__file__).with_name("0.3.0"), ".", dirs_exist_ok=True)
-    load("store.sql", "demur.db")
-    ((then,),) = rows("sqlite:///demur.db", "SELECT max(arrived) FROM decisions")
-    monkeypatch.setattr(clock, "now", lambda: then + clock.DAY)
+    unpack("0.3.0", monkeypatch)
 
 
 @pytest.mark.parametrize("feature", ["threads", "invoices", "support"])
 def test_the_store_gives_the_same_cases(feature):
-    file = Path(f"{feature}.jsonl")
-    before = file.read_bytes()
-    for name in (file, "afresh.jsonl"):
-        demur("export", feature, name)
-    assert file.read_bytes() == before
-    old, new = ({case.id: case.checks for case in read_cases(name)} for name in (file, "afresh.jsonl"))
-    assert old == new != {}
+    assert_exports_the_same_cases(feature, f"{feature}.jsonl")
 
 
 @pytest.mark.parametrize(
@@ -54,9 +40,7 @@ def test_its_tickets_key_and_spool_work():
         headers = {"Authorization": f"Bearer {secrets['key']}"}
         assert client.wsgi_app().test_client().get("/api/v1/features", headers=headers).status_code == 200
 
-        spool_path = Spool(client.store_id).path
-        spool_path.parent.mkdir(exist_ok=True)
-        load("spool.sql", spool_path)
+        load_spool(client)
         threads = client.feature("threads")
         assert threads.flush() == 1
         assert ("spooled", "t9", "acted_otherwise") in asked(threads)

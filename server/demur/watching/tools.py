@@ -51,7 +51,7 @@ def tool(function: Any = None, /, *, otherwise: Any = _NO_VALUE, name: str | Non
 
     @functools.wraps(function)
     def call_tool(*args: Any, **kwargs: Any) -> Any:
-        if state.replaying() or _is_stray():
+        if _must_not_run():
             return this.replay(args, kwargs)
         with this.recording(args, kwargs) as entry:
             entry["result"] = function(*args, **kwargs)
@@ -59,7 +59,7 @@ def tool(function: Any = None, /, *, otherwise: Any = _NO_VALUE, name: str | Non
 
     @functools.wraps(function)
     async def await_tool(*args: Any, **kwargs: Any) -> Any:
-        if state.replaying() or _is_stray():
+        if _must_not_run():
             return this.replay(args, kwargs)
         with this.recording(args, kwargs) as entry:
             entry["result"] = await function(*args, **kwargs)
@@ -190,9 +190,10 @@ def _model_parameters(signature: inspect.Signature) -> dict[str, inspect.Paramet
     }
 
 
-def _is_stray() -> bool:
-    """Return whether this code is outside any watched call while a replay runs, which may have sent it."""
-    return bool(state.running_replays) and state.current_call() is None
+def _must_not_run() -> bool:
+    """Return whether this code is in a replay, or in no watched call while a replay may have sent it."""
+    is_stray = bool(state.running_replays) and state.current_call() is None
+    return is_stray or state.replaying()
 
 
 def _freezable(call: CallState, values: JsonObject) -> JsonObject:
