@@ -81,7 +81,7 @@ def test_the_start_of_an_id_shows_one_case_whole(ids):
     ):
         assert part in text
     assert "Timeouts" not in text
-    assert "No case in force has the id" in demur("cases", "threads", ids["Withdrawn"], code=2).stderr
+    assert "No case has the id" in demur("cases", "threads", ids["Withdrawn"], code=2).stderr
 
 
 def test_markdown_has_the_rule_and_the_disagreements_as_text():

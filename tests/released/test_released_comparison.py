@@ -39,7 +39,8 @@ def groups_of(report):
 
 def test_the_report_is_the_one_that_the_release_gave():
     report = demur("compare", "report", "comparison", "--json", "--html", "page.html", code=1).json()
-    released = json.loads(Path("comparison-report.json").read_text("utf-8"))
+    # Its sentences have another word for the old and the new version.
+    released = json.loads(Path("comparison-report.json").read_text("utf-8").replace(" arm", " version"))
     # One pair is open, and an interval now allows for whatever it may become.
     for now, then in zip(groups_of(report), groups_of(released), strict=True):
         (low, high), (released_low, released_high) = now["net_interval"], then.pop("net_interval")

@@ -63,7 +63,7 @@ def test_a_known_failure_is_an_xfail_and_an_error_still_fails():
 def test_an_empty_file_fails_instead_of_skipping():
     code, text, _ = run_pytest(f"{write_lines()!r}, app.judge")
     assert code == 2
-    assert "no case in force" in text
+    assert "no case to replay" in text
 
 
 def scripted(**verdicts):

@@ -239,7 +239,7 @@ def describe(result: TryResult, calls: str) -> Iterator[Block]:
     yield f"Agreed before: {result['kept']:,} kept, {result['broke']:,} broke{in_doubt}"
     yield f"Not answered: {result['changed']:,} changed, {result['unchanged']:,} unchanged"
     yield calls
-    yield from section("By direction", _table("direction", result["directions"]))
+    yield from section("What changed", _table("change", result["directions"]))
     domains = sorted(result["domains"].items(), key=lambda each: each[1]["fixed"] - each[1]["broke"])
     if any(result["domains"]):
         yield from section("By domain", _table("domain", dict(domains)))

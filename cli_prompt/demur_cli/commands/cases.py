@@ -34,7 +34,7 @@ from demur_cli.output import print_json, print_out
 def command(
     source: str, id: str | None, find: str | None, domains: tuple[str, ...], markdown: bool, as_json: bool
 ) -> None:
-    """List the cases in force in a feature's store, or in a case file.
+    """List the cases in a feature's store or in a case file, except those that were withdrawn.
 
     With an ID, or the start of one, show that case whole.
 

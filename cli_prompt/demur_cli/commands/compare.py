@@ -25,7 +25,7 @@ def command() -> None:
 @click.argument("old", type=_PATH)
 @click.argument("new", type=_PATH)
 @click.option("--out", "folder", type=_PATH, required=True, metavar="DIR", help="The comparison's folder.")
-@click.option("--control", type=_PATH, metavar="OLD2", help="A second run of the old arm, to measure noise.")
+@click.option("--control", type=_PATH, metavar="OLD2", help="A second run of the old version, for noise.")
 @click.option(
     "--margin", type=float, metavar="SHARE", help="The net share of worse pairs to rule out, as 0.1."
 )

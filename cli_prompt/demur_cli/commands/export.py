@@ -32,7 +32,7 @@ _NO_STORE = CaseSummary(in_force=0, unconfirmed=0, contested=0, deferred=0, agre
     "--per-direction",
     type=click.IntRange(min=1),
     metavar="N",
-    help="Take only the N most varied new cases for each direction of error.",
+    help="Take only the N most varied new cases for each sort of mistake.",
 )
 @click.option(
     "--format",
@@ -121,4 +121,4 @@ def _closing_lines(export: Export, written: WrittenFiles | None) -> list[str]:
     if written and written.command:
         others = [f"Also wrote {file}." for file in written.files[1:]]
         return [*others, f"Run the gate with: {written.command}"]
-    return [f"{count(export.in_force, 'case')} in force in the file." if export.in_force else NO_CASE]
+    return [f"The file now has {count(export.in_force, 'case')}." if export.in_force else NO_CASE]

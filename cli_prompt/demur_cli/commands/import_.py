@@ -77,7 +77,7 @@ def _pairs_option(flag: str, metavar: str, help: str) -> Callable[[Command], Com
 @_single_option("--annotator", "Who gave the label, where each person has a row.")
 @_pairs_option("--flagged", "COL=VALUE", "A thumbs-down. It is asked about first, and is no answer.")
 @_single_option("--note", "What the person wrote.")
-@_single_option("--behaviour", "What a person did. It makes actions, and never a case.")
+@_single_option("--behaviour", "What a person did. It is a reason to ask, and never a case.")
 @_pairs_option("--map", "VALUE=VERDICT", "The verdict that a value stands for.")
 @_pairs_option("--map-verdict", "VALUE=VERDICT", "The same, for the --verdict column alone.")
 @_list_option("--ambiguous", "VALUE", "A label that asserts nothing.")

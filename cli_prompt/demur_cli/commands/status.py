@@ -87,10 +87,10 @@ def _print_status(feature: Feature, status: FeatureStatus) -> None:
     for group in directions[:_MOST_LISTED]:
         print_out(f"    {one_line(group['direction'])}: {group['count']:,}")
     if len(directions) > _MOST_LISTED:
-        print_out(f"    and {count(len(directions) - _MOST_LISTED, 'more direction')}")
-    _print_count(status["acted_otherwise"], "item", "that someone treated otherwise")
-    _print_count(status["marked"], "item", "flagged, or changed by demur try")
-    _print_count(status["contested"], "item", "contested")
+        print_out(f"    and {count(len(directions) - _MOST_LISTED, 'more group')}")
+    _print_count(status["acted_otherwise"], "item", "on which someone acted against the model")
+    _print_count(status["marked"], "item", "that someone doubted, or that demur try changed")
+    _print_count(status["contested"], "item", "on which reviewers differ")
     _print_count(status["rule_changed"], "item", "judged under an earlier rule")
     _print_count(status["failed"], "call", "failed or gave an invalid output")
     _print_count(status["prose_only"], "call", "gave only prose")

@@ -93,7 +93,7 @@ def read_manifest(folder: Path) -> Manifest:
             return cast(Manifest, stored)
     raise InputError(
         f"{path} has been edited, or comes from another program or a newer Demur. "
-        "The arms and the margin are fixed at the start, so restore it, or use another folder."
+        "The runs and the margin are fixed at the start, so restore it, or use another folder."
     )
 
 

@@ -73,7 +73,7 @@ def start(
     for name in _revealing_fields(runs):
         if name not in ignore:
             started["warnings"].append(
-                f"The output field {quote(name)} tells the arms apart. If it is no part of the answer, "
+                f"The output field {quote(name)} tells old from new. If it is no part of the answer, "
                 f"start again with --ignore {quote(name)}."
             )
     if control and control.samefile(old):
@@ -110,7 +110,7 @@ def read_arms(paths: dict[Arm, Path]) -> dict[Arm, Run]:
                 names_by_problem[f"{paths[arm]} {problem}"].append(quote(name))
     if names_by_problem:
         lines = [f"{problem}: {join_names(names, _MAX_NAMES)}" for problem, names in names_by_problem.items()]
-        heading = f"The runs cannot be paired. Run every arm on the same fixtures as {paths['old']}."
+        heading = f"The runs cannot be paired. Run each version on the same fixtures as {paths['old']}."
         raise InputError("\n  ".join([heading, *lines]))
     return runs
 

@@ -15,7 +15,7 @@ _MAX_NAMES = 3
 _MAX_INPUT_CHARS = 20_000
 
 _VERDICT_COLOURS: dict[str, Colour] = {"regression": "bad", "inconclusive": "amber", "improvement": "good"}
-# In the order of a bar, from the new arm's best to its worst.
+# In the order of a bar, from the new version's best to its worst.
 _OUTCOME_COLOURS: dict[str, Colour] = {
     "old worse": "good",
     "minor": "slate",
@@ -72,8 +72,8 @@ def _floor(result: Result) -> Iterator[Block]:
         yield "No floor: no fixture has checks in both runs, so nothing here guards an invariant."
         return
     yield (
-        f"The new arm broke {floor.new_broke:,} and fixed {floor.new_fixed:,} of "
-        f"{count(floor.checked, 'fixture')} with checks. Both arms always failed {floor.always_failed:,}."
+        f"The new version broke {floor.new_broke:,} and fixed {floor.new_fixed:,} of "
+        f"{count(floor.checked, 'fixture')} with checks. Both versions always failed {floor.always_failed:,}."
     )
     rows = [["broke", name, floor.titles[name]] for name in floor.broke]
     rows += [["fixed", name, floor.titles[name]] for name in floor.fixed]
@@ -87,7 +87,7 @@ def _answered(result: Result) -> Iterator[Block]:
         return
     yield (
         f"Reviewers' answers decide {count(answered.pairs, 'pair')}. Of what they disagreed with, "
-        f"the new arm fixed {answered.fixed:,} and still gets {answered.still_wrong:,} wrong. "
+        f"the new version fixed {answered.fixed:,} and still gets {answered.still_wrong:,} wrong. "
         f"Of what they agreed with, it kept {answered.kept:,} and broke {answered.broke:,}. "
         "These pairs were chosen for being doubtful, so they are in no other count or test."
     )
@@ -111,7 +111,7 @@ def _pairs(result: Result) -> Iterator[Block | None]:
             for group in (control, result)
         )
         yield (
-            f"Apart from any open pairs, {noise} differ materially between two runs of the old arm, "
+            f"Apart from any open pairs, {noise} differ materially between two runs of the old version, "
             f"and {change} between old and new. In the control's row, new means the second run."
         )
 
@@ -144,7 +144,7 @@ def _sign_test(result: Result) -> Iterator[str]:
 
 def _lean(group: Group) -> str:
     worse = count(group.fixtures_new_worse, "fixture")
-    return f"the new arm is worse in {worse} and better in {group.fixtures_old_worse:,}"
+    return f"the new version is worse in {worse} and better in {group.fixtures_old_worse:,}"
 
 
 def _margin(result: Result) -> str:
@@ -219,7 +219,7 @@ def _regression_reasons(result: Result) -> Iterator[str]:
     broken = result.floor.broke
     if broken:
         names = join_names(broken, _MAX_NAMES)
-        yield f"the new arm broke the checks of {count(len(broken), 'fixture')} ({names})"
+        yield f"the new version broke the checks of {count(len(broken), 'fixture')} ({names})"
     if result.p_new_worse < ALPHA:
         yield f"{_lean(result)} (one-sided {p_statement(result.p_new_worse)})"
     for name, domain in result.domains.items():
@@ -250,7 +250,7 @@ def _reservations(result: Result) -> Iterator[str]:
     if result.floor.masked:
         yield "cases broke in fixtures that already failed"
     if result.answered and result.answered.broke:
-        yield f"the new arm broke {count(result.answered.broke, 'pair')} that reviewers agreed with"
+        yield f"the new version broke {count(result.answered.broke, 'pair')} that reviewers agreed with"
 
 
 def _limits(result: Result) -> Iterator[str]:
@@ -272,8 +272,9 @@ def _limits(result: Result) -> Iterator[str]:
     if floor.masked:
         cases = [case for cases in floor.masked.values() for case in cases]
         yield (
-            f"The new arm broke {count(len(cases), 'case')} ({join_names(cases)}) in fixtures that the old "
-            "arm already failed, which the floor does not count. Gate on cases with: demur check --baseline"
+            f"The new version broke {count(len(cases), 'case')} ({join_names(cases)}) in fixtures that the "
+            "old version already failed, which the floor does not count. "
+            "Gate on cases with: demur check --baseline"
         )
     if floor.checked_in_one_arm:
         left_out = count(floor.checked_in_one_arm, "fixture")
@@ -286,11 +287,11 @@ def _limits(result: Result) -> Iterator[str]:
         )
     if result.ignored:
         yield f"These output fields were left out of the comparison: {', '.join(result.ignored)}."
-    yield "The test compares the arms on these fixtures. It cannot show that any one bug is gone."
+    yield "The test compares the versions on these fixtures. It cannot show that any one bug is gone."
 
 
 def _power(result: Result) -> str:
-    """Say how large a lean against the new arm could have gone unnoticed."""
+    """Say how large a lean against the new version could have gone unnoticed."""
     differing = count(result.fixtures_new_worse + result.fixtures_old_worse, "fixture")
     lean = "any lean"
     if result.detectable_lean is not None:
@@ -298,5 +299,5 @@ def _power(result: Result) -> str:
         lean = f"a lean of up to {against} to {100 - against}, which it finds {POWER:.0%} of the time"
     text = f"With {differing} differing, the sign test could have missed {lean}."
     if result.net_interval.high > 0:
-        text += f" The new arm could be worse in a net {percent(result.net_interval.high)} of pairs."
+        text += f" The new version could be worse in a net {percent(result.net_interval.high)} of pairs."
     return text

@@ -14,7 +14,7 @@ from demur_cli.exporting.sampling import beyond_quota
 from demur_cli.formatting import count, join_names
 from demur_cli.output import one_line
 
-NO_CASE = "No case is in force. Only an explicit disagreement about the rule, or a pin, makes one."
+NO_CASE = "There is no case. Only an explicit disagreement about the rule, or a pin, makes one."
 
 
 @dataclass

@@ -80,7 +80,7 @@ def write_target(
     if not cases:
         path.unlink(missing_ok=True)
         raise InputError(
-            f"There is no case in force, and an empty export would be a green run, so any older {path} was "
+            f"There is no case, and an empty export would be a green run, so any older {path} was "
             "removed. Disagree with something in `demur review` first."
         )
     cases = with_newer_verdicts(cases)

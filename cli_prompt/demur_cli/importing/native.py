@@ -83,7 +83,7 @@ def _explicit_answers(entries: list[JsonObject], decision: FrozenDecision) -> li
 def _answer(entry: JsonObject, decision: FrozenDecision) -> JsonObject:
     request = schemas.read(AnswerRequest, {**entry, "decision": decision.id})
     if request.get("ruling"):
-        raise InputError.at("ruling", "cannot be imported. Settle the contest in the review.")
+        raise InputError.at("ruling", "cannot be imported. Make an answer final in the review.")
     given = answer_from(request, IMPORT)
     answer: JsonObject = {"item": request["item"], "answer": given.answer, "source": IMPORT}
     if decision.parsed.status != "ok":

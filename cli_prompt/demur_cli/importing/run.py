@@ -195,13 +195,13 @@ def _details(findings: Findings) -> Iterator[str]:
         (counts.disagreements, "disagreement", "with the model"),
         (counts.agreed, "agreement", "with the model"),
         (counts.actions, "action", f"in all, {counts.acted_otherwise:,} unlike the model's verdict"),
-        (counts.flagged, "item", "flagged, which the review asks about first"),
+        (counts.flagged, "item", "that someone doubted, which the review asks about first"),
         (counts.ambiguous, "ambiguous label", "asserting nothing"),
         (counts.empty_labels, "empty label", "asserting nothing"),
         (counts.filtered_labels, "label", "left out by --where"),
         (counts.unusable_labels, "label", "not used, since the decision failed or is invalid"),
         (counts.overruled, "label", "not used, since an answer from the review stands"),
-        (counts.contested, "item", "contested: the answers differ, so there is no case yet"),
+        (counts.contested, "item", "on which the answers differ, so there is no case yet"),
     ):
         if number:
             yield f"{count(number, noun)} {description}"

@@ -66,8 +66,8 @@ def _waiting(status: FeatureStatus, target: str) -> Iterator[Block]:
         yield Paragraph(text, review)
     lost = sum(loss["count"] for loss in status["losses"] if loss["kind"] != "unreplayable")
     for number, noun, what, command in (
-        (status["acted_otherwise"], "item", "that someone treated otherwise", review),
-        (status["marked"], "item", "flagged, or changed by demur try", review),
+        (status["acted_otherwise"], "item", "on which someone acted against the model", review),
+        (status["marked"], "item", "that someone doubted, or that demur try changed", review),
         (status["contested"], "item", "on which reviewers differ", f"{review} --contested"),
         (status["rule_changed"], "item", "judged under an earlier rule", f"{review} --rule-changed"),
         (lost, "call", "of the last 7 days that Demur could not record", f"demur status {target}"),
@@ -155,7 +155,7 @@ def _details(report: Report) -> Iterator[Block]:
     precision = Table(_PRECISION_COLUMNS, list(_precision_rows(live)))
     heading = "Precision" if live.verdicts else "Agreement"
     yield from section(heading, _precision_chart(live), precision, *_accuracy(live))
-    yield from section("Directions of error", _errors_chart(live), *_notes_on_errors(report))
+    yield from section("Mistakes", _errors_chart(live), *_notes_on_errors(report))
     if report.hides:
         yield from section("What the model hides wrongly", " ".join(_misses(live)))
     yield from section("By domain", *_breakdown("domain", live.domains))

@@ -149,7 +149,7 @@ class AnswerFields(TypedDict, total=False):
     checks: Annotated[Checks | None, "With disagreed, in place of those two: checks that the output fails."]
     fault: Annotated[Fault | None, "With disagreed: whether the model (the default) or the rule is wrong."]
     note: Annotated[Note | None, "Why, in the person's own words."]
-    ruling: Annotated[bool | None, "An admin's answer that settles a contest."]
+    ruling: Annotated[bool | None, "An admin's final answer, where reviewers differ."]
     said_at: SaidAt
 
 
@@ -262,7 +262,7 @@ class QueueQuery(TypedDict, total=False):
     overlap: Annotated[bool, "Include items that other reviewers have answered."]
     deferred: Annotated[bool, "List what this reviewer deferred instead."]
     answered: Annotated[bool, "List what this reviewer answered instead, the latest first."]
-    contested: Annotated[bool, "List contested items instead."]
+    contested: Annotated[bool, "List the items on which reviewers differ."]
     rule_changed: Annotated[bool, "List the cases judged under another rule than today's instead."]
     case: Annotated[Text, "List the item of this case instead."]
     decision: Annotated[Id, "List what the product showed of this decision instead, and a few hidden items."]

@@ -80,7 +80,7 @@ def read_case_set(path: str | Path) -> list[Case]:
     cases = read_cases(path)
     if not cases:
         raise InputError(
-            f"{path} has no case in force, and an empty gate would always be green. "
+            f"{path} has no case to replay, and an empty gate would always be green. "
             "Disagree with something in `demur review`, then run `demur export`."
         )
     return with_newer_verdicts(cases)
@@ -98,7 +98,7 @@ def of_feature(cases: list[Case], feature: str | None) -> list[Case]:
     known = features_of(cases)
     if feature not in known:
         fix = f"Use one of: {', '.join(known)}." if known else "No case names a feature, so leave it out."
-        raise InputError(f"No case in force is of the feature {quote(feature)}. {fix}")
+        raise InputError(f"No case is of the feature {quote(feature)}. {fix}")
     return [case for case in cases if case.feature == feature]
 
 
@@ -143,7 +143,7 @@ def _whole_id(cases: list[Case], start: str) -> str:
     if start in matches:
         return start
     if not matches or not start:
-        raise InputError(f"No case in force has the id {quote(start)}, of those chosen. See `demur cases`.")
+        raise InputError(f"No case has the id {quote(start)}, of those chosen. See `demur cases`.")
     if len(matches) > 1:
         raise InputError(f"{quote(start)} starts the ids {quote(matches, 150)}. Give more of the id.")
     return matches[0]

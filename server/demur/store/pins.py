@@ -115,6 +115,6 @@ def _items_to_pin(tx: FeatureTransaction, decision: StoredDecision, item: str | 
         raise InputError.at(
             "item",
             f"No reviewer's agreement stands on {quote(item or decision.id)}, and a pin keeps only what was "
-            "explicitly agreed. Agree with it in the review first, or settle its contest.",
+            "explicitly agreed. Agree with it in the review first, or settle the reviewers' difference.",
         )
     return [each for each in items if each in agreed]

@@ -24,7 +24,7 @@ def test_warnings_alone_exit_0():
 
 
 def test_an_empty_file_is_bad_input():
-    assert "no case in force" in demur("audit", write_lines(), code=2).stderr
+    assert "no case to replay" in demur("audit", write_lines(), code=2).stderr
 
 
 def test_it_reads_the_runs_that_check_saves():

@@ -90,7 +90,7 @@ def test_five_crashes_of_ten_are_five_errors_of_ten():
 @pytest.mark.parametrize("lines", [[], [MONDAY, {"withdraws": MONDAY["id"]}]], ids=["empty", "withdrawn"])
 def test_a_file_with_no_case_in_force_is_an_error(lines):
     write_lines(*lines)
-    assert "no case in force" in check({}, code=2).stderr
+    assert "no case to replay" in check({}, code=2).stderr
 
 
 def test_an_unknown_op_is_an_error():
@@ -261,7 +261,7 @@ def test_junit_has_the_attributes_of_jenkins_s_schema():
         (["--command", "cat"], "Give one of"),
         (["--timeout", "nan"], "--timeout"),
         (["--markdown", "cases.jsonl"], "is a case file"),
-        (["--case", "c_z"], "No case in force has the id"),
+        (["--case", "c_z"], "No case has the id"),
     ],
 )
 def test_a_mistake_is_refused_before_any_call(flags, message):

@@ -28,7 +28,7 @@ def test_the_page_draws_the_split_to_scale_and_keeps_markup_as_text():
     assert widths == pytest.approx([split["width"] / 8, 3 * split["width"] / 8], abs=1)
     assert marked == ["good", "bad"] + ["bad", "good"] * 3
     assert text.count(f"note {MARKUP}") == 4 and f"in {MARKUP}" in text
-    assert "The new arm broke 1 and fixed 0" in text and "The margin of 20.0% is not met yet" in text
+    assert "The new version broke 1 and fixed 0" in text and "The margin of 20.0% is not met yet" in text
 
 
 @pytest.mark.system

@@ -76,9 +76,9 @@ def test_key_order_is_no_difference_and_no_tell_but_a_type_is_a_difference():
 def test_a_field_that_names_the_arm_is_pointed_out_and_can_be_left_out():
     for name in ("old", "new"):
         write_arm(name, [{"text": f"reply {n}", "prompt": name} for n in range(6)])
-    assert 'The output field "prompt" tells the arms apart' in start().stderr
-    assert "tells the arms apart" in start("--ignore", "typo").stderr
-    assert "tells the arms apart" not in start("--ignore", "prompt").stderr
+    assert 'The output field "prompt" tells old from new' in start().stderr
+    assert "tells old from new" in start("--ignore", "typo").stderr
+    assert "tells old from new" not in start("--ignore", "prompt").stderr
     assert pairs() == []
 
 

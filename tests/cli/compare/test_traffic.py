@@ -96,7 +96,7 @@ def test_answered_pairs_are_reported_apart_and_stay_out_of_the_test():
     assert (result["pairs"], result["new_worse"], result["p_old_worse"]) == (6, 0, 1 / 64)
     assert result["changes"] == [{"change": "higher", "pairs": 6, "new_worse": 0, "old_worse": 6}]
     assert result["answered"]["fixtures"][0]["changes"] == ["lower"]
-    assert result["claim"].endswith("though the new arm broke 12 pairs that reviewers agreed with.")
+    assert result["claim"].endswith("though the new version broke 12 pairs that reviewers agreed with.")
     text = report().stdout
     assert "it kept 0 and broke 12" in text and "And 2 more, which" in text
 
@@ -170,4 +170,4 @@ def test_the_page_has_the_changes_and_the_answered_pairs():
     report("--html", "page.html")
     text = opened("page.html", lambda page: page.inner_text("main"))
     assert f"tags: add {MARKUP}" in text and f"tags = [a] → tags = [{MARKUP}]" in text
-    assert "the new arm fixed 1" in text and "tags: add urgent" in text
+    assert "the new version fixed 1" in text and "tags: add urgent" in text

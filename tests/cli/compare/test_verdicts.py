@@ -111,7 +111,7 @@ def test_one_broken_check_is_a_regression_whatever_the_judges_say(old, new, brok
 def test_two_arms_that_fail_alike_are_not_passed_in_silence():
     compared("======", passed={number: ([F], [F]) for number in range(6)})
     text = demur("compare", "report", FOLDER).stdout
-    assert "Both arms always failed 6." in text and "Every output is identical" in text
+    assert "Both versions always failed 6." in text and "Every output is identical" in text
 
 
 def with_cases(old, new):
@@ -188,7 +188,7 @@ def test_the_control_is_counted_apart():
     assert [result["control"][name] for name in COUNTS] == [8, 2, 0, 0, 6, 0]
     assert (result["verdict"], result["differences"]) == ("no_measurable_regression", [])
     text = demur("compare", "report", FOLDER).stdout
-    assert "6 of 8 differ materially between two runs of the old arm, and 0 of 8 between" in text
+    assert "6 of 8 differ materially between two runs of the old version, and 0 of 8 between" in text
     assert "The two old runs lean against each other" in text and "no control" not in text
 
 

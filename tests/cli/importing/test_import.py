@@ -92,7 +92,7 @@ def test_rows_with_one_input_and_two_labels_give_no_case(threads):
     result = demur(
         "import", "threads", "log.csv", "--input", "title", "--verdict", "model", "--judgement", "human"
     )
-    assert "contested" in result.stdout
+    assert "the answers differ" in result.stdout
     assert expectations(threads) == []
 
 

@@ -227,7 +227,7 @@ def test_a_thumbs_down_is_asked_about_first_and_is_never_a_case(feature):
     )
     for _ in range(2):
         done = demur("import", "f", log, *TABLE, "--id", "id", "--flagged", "thumb=down", "--note", "why")
-        assert "1 item flagged" in done.stdout
+        assert "1 item that someone doubted" in done.stdout
         assert (flagged(feature), checks_of_cases(feature)) == ({"2": ["Too loud"]}, [])
     assert feature.decision("1")["meta"] == {"note": "Good"}
     assert 'such as "up", "Down"' in demur("import", "f", log, *TABLE, "--flagged", "thumb=-1").stdout
