@@ -103,8 +103,8 @@ class Export:
             items = count(store["contested"], "item")
             yield f"Held back {items} on which reviewers differ: {review} --contested"
         if store["agreed"]:
-            agreed = count(store["agreed"], "item")
-            yield f"Reviewers also agreed with {agreed}. An agreed item becomes a case only when you pin it."
+            agreed = count(store["agreed"], "agreed item")
+            yield f"Left out {agreed}. An agreed item becomes a case only when you pin it."
 
     def warnings(self) -> Iterator[str]:
         """List what the user may have to act on."""

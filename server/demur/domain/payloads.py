@@ -162,7 +162,7 @@ class CaseSummary(TypedDict):
     unconfirmed: int
     contested: int
     deferred: int
-    agreed: int
+    agreed: int  # and not pinned
     actions: int
 
 

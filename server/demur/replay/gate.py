@@ -220,7 +220,7 @@ def advice_on_rule(failures: int, feature: str) -> str:
     """Say in one line that some failures may no longer hold, and end with the command that lists them."""
     return (
         f"{failures:,} of the failures {'was' if failures == 1 else 'were'} judged under another rule. "
-        "Once a decision has been recorded under today's, keep or withdraw each with: "
+        "If you changed the rule on purpose, call your function once, and then review those answers: "
         + shlex.join(["demur", "review", feature or "FEATURE", "--rule-changed"])
     )
 

@@ -1,6 +1,6 @@
 """Counting what waits for someone in a feature, and what has gone wrong lately."""
 
-from sqlalchemy import bindparam, false, func, select
+from sqlalchemy import bindparam, exists, false, func, select
 
 from demur.domain import clock, limits
 from demur.domain.answers import AGREED, DEFERRED, Person
@@ -11,7 +11,7 @@ from demur.store import queue, reports
 from demur.store.case_content import IN_FORCE
 from demur.store.queue import Listing
 from demur.store.reports import Direction
-from demur.store.tables import actions, answers, cases, decisions, losses
+from demur.store.tables import actions, answers, cases, decisions, losses, pins
 from demur.store.transaction import FeatureTransaction, constant, in_feature
 
 _UNREVIEWABLE_EXAMPLES = 5
@@ -95,12 +95,17 @@ def case_summary(tx: FeatureTransaction) -> CaseSummary:
         .group_by(answers.c.decision_pk, answers.c.item)
     )
     explicit_answers = func.count().filter(answers.c.answer != DEFERRED)
+    is_pinned = exists().where(
+        pins.c.feature_pk == tx.feature.pk,
+        pins.c.input_hash == answers.c.input_hash,
+        pins.c.item == answers.c.item,
+    )
     return {
         "in_force": _count_in_force(tx),
         "unconfirmed": reports.count_items(tx, domain=None),
         "contested": _count_contested(tx, domain=None),
         "deferred": tx.count(seen_by_reviewers.having(explicit_answers == 0)),
-        "agreed": tx.count(seen_by_reviewers.where(answers.c.answer == AGREED)),
+        "agreed": tx.count(seen_by_reviewers.where(answers.c.answer == AGREED, ~is_pinned)),
         "actions": tx.count(select(actions.c.pk).where(actions.c.feature_pk == tx.feature.pk)),
     }
 

@@ -52,7 +52,7 @@ def test_it_pins_the_most_varied_of_each_verdict_and_a_second_run_adds_nothing(c
     assert "agree with some in: demur review threads" in done.stderr
     pins = [case.title[:6] for case in exported() if case.is_pin]
     assert sorted(pins) == ["Hiring", "Retrie", "Show o"]
-    assert "also agreed with 6 items" in demur("export", "threads", "cases.jsonl").stdout
+    assert "Left out 3 agreed items" in demur("export", "threads", "cases.jsonl").stdout
     assert demur("export", "threads", "cases.jsonl", "--json").json()["unguarded"] == ["upvote"]
 
     agree(threads, "Something else entirely", said("skip"))
