@@ -32,7 +32,7 @@ from demur.domain.queue import NEAR_LINE, RANKED, SHOWN, SPOT_CHECK, Ref, Why
 from demur.domain.ranks import Ranks
 from demur.store.connection.database import where_in
 from demur.store.tables import answers, decisions, open_ranks
-from demur.store.transaction import FeatureTransaction, StoredDecision, in_domain, in_feature
+from demur.store.transaction import FeatureTransaction, StoredDecision, constant, in_domain, in_feature
 
 _PAGE_ROWS = 200
 _RANDOM_PKS = 1_000  # drawn for one list; those of other features and domains go unused
@@ -95,11 +95,14 @@ _UNANSWERED_AND_SHOWN = (
     .where(decisions.c.answered == false(), in_domain(decisions.c.domain))
 )
 _SHOWN_RANKS = where_in(_UNANSWERED_AND_SHOWN, decisions.c.pk, "pks")
+_HAS_DEFERRAL = sa.exists().where(
+    answers.c.decision_pk == decisions.c.pk, answers.c.answer == constant(DEFERRED)
+)
 # A decision's best item is open unless it is flagged `answered`, or someone may have deferred that item.
 _OPEN_WITH_LOWER_DRAW = (
     select(decisions.c.pk)
     .where(*_in_day(decisions), decisions.c.answered == false(), decisions.c.spot_check < bindparam("rank"))
-    .where(~sa.exists().where(answers.c.decision_pk == decisions.c.pk, answers.c.answer == DEFERRED))
+    .where(~_HAS_DEFERRAL)
     .order_by(decisions.c.spot_check)
     .limit(1)
 )

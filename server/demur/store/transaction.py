@@ -289,7 +289,10 @@ def in_feature(table: Table) -> ColumnElement[bool]:
 
 
 def constant(word: str) -> ColumnElement[str]:
-    """Write one of our own words into the SQL, because a partial index is not used for a bound parameter."""
+    """Write one of our own words into the SQL, where a partial index has a condition on that column.
+
+    With a bound parameter, the index may go unused, and SQLite plans the statement again at every run.
+    """
     return sa.literal_column(f"'{word}'")
 
 
