@@ -6,7 +6,7 @@ that PostgreSQL would refuse.
 
 import typing
 from collections.abc import Callable, Iterator
-from datetime import datetime
+from datetime import UTC, datetime
 from functools import cache, partial
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
@@ -219,11 +219,10 @@ def _read_time(value: Json) -> int:
             raise ValidationError(
                 f"{quote(value)} has no time zone. End it with Z, or an offset like +05:30."
             )
-        microseconds = clock.from_datetime(moment)
-        clock.to_text(microseconds)  # raises for a time that has no year from 1 to 9999 in UTC
+        moment = moment.astimezone(UTC)  # raises for a time that has no year from 1 to 9999 there
     except (TypeError, ValueError, OverflowError):
         raise ValidationError(f"{quote(value)} is not a time. Write it like 2026-12-24T07:00:00Z.") from None
-    return microseconds
+    return clock.from_datetime(moment)
 
 
 def _read_span(value: str) -> int | None:
