@@ -1,7 +1,7 @@
 """Measures the peak memory of import and export, at one size and at ten times that size.
 
 The decisions are 10 KB, on SQLite, and in the CSV file each gives a case. It exits 1 if a peak grows by more
-than half.
+than half. A workbook and a JSON document are read whole, and so are not measured.
 """
 
 import argparse
@@ -46,14 +46,10 @@ def measure_peaks(folder, decisions):
 def measure_other_forms(folder, decisions):
     """Import the same decisions in each form that `log_forms` writes, and return the peaks."""
     log_forms.write_pair(folder / "requests.jsonl", folder / "replies.jsonl", decisions)
-    log_forms.write_workbook(folder / "log.xlsx", decisions)
     log_forms.write_parquet(folder / "log.parquet", decisions)
-    log_forms.write_nested(folder / "log.json", decisions)
     arguments_by_form = {
         "join": (folder / "requests.jsonl", "--join", folder / "replies.jsonl", "--on=id"),
-        "workbook": (folder / "log.xlsx",),
         "Parquet": (folder / "log.parquet",),
-        "nested rows": (folder / "log.json", "--rows=results.rows"),
     }
     peaks = {}
     for form, arguments in arguments_by_form.items():

@@ -8,7 +8,7 @@ then takes the file's place, so neither a crash nor a full disk can leave half a
 import errno
 import os
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
 
@@ -120,23 +120,33 @@ class _CaseFileUpdate:
 
     def compare(self, lines: Iterable[Json]) -> None:
         """Compare the store's lines with the file, and stage the changes that it needs."""
-        competing = []  # the new cases among which --per-direction chooses
-        for line in lines:
-            validate_format(line)
-            if "withdraws" in line:
-                self._compare_withdrawal(line)
-                continue
-            case = self._with_edited_note(Case.from_store(line))
-            if not self._is_wanted(case):
-                continue
-            # The successor of a case in the file takes its place, whatever the quota.
-            if self._export.per_direction and self._positions.keys().isdisjoint(_lineage(case)):
-                competing.append(case)
-            else:
-                self._compare_case(case)
-        in_file = read_cases(self._path) if competing and self._stamp else []
-        left_out = self._export.leave_out(competing, in_file)
-        for case in competing:
+        # The new cases among which --per-direction chooses wait in a file, so that memory stays flat.
+        with tempfile.TemporaryFile(dir=self._path.resolve().parent) as competing:
+            for line in lines:
+                validate_format(line)
+                if "withdraws" in line:
+                    self._compare_withdrawal(line)
+                    continue
+                case = self._with_edited_note(Case.from_store(line))
+                if not self._is_wanted(case):
+                    continue
+                # The successor of a case in the file takes its place, whatever the quota.
+                if self._export.per_direction and self._positions.keys().isdisjoint(_lineage(case)):
+                    competing.write(jsontext.line(case.line))
+                else:
+                    self._compare_case(case)
+            if competing.tell():
+                self._compare_most_varied(competing)
+
+    def _compare_most_varied(self, competing: IO[bytes]) -> None:
+        """Take the cases that --per-direction chooses from a file of new ones, which is read twice."""
+
+        def cases() -> Iterator[Case]:
+            competing.seek(0)
+            return (Case.from_store(jsontext.loads(line)) for line in competing)
+
+        left_out = self._export.leave_out(cases(), read_cases(self._path) if self._stamp else [])
+        for case in cases():
             if case.id not in left_out:
                 self._compare_case(case)
 

@@ -6,7 +6,7 @@ that has the least in common with its nearest neighbour among those chosen befor
 
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, TypeVar
 
 from demur.domain import jsontext
@@ -78,13 +78,21 @@ def by_direction(cases: Iterable[Case]) -> dict[str, list[Case]]:
     return dict(sorted(groups.items(), key=lambda entry: (entry[1][0].is_pin, -len(entry[1]))))
 
 
-def beyond_quota(new: Iterable[Case], limit: int, in_file: Iterable[Case]) -> Iterator[Case]:
-    """Yield the new cases beyond the `limit` most varied of each direction. A pin is no error, so none is."""
+def beyond_quota(new: Iterable[Case], limit: int, in_file: Iterable[Case]) -> dict[str, str]:
+    """Return the direction of each new case beyond the `limit` most varied of its own, by the case's id.
+
+    A pin is no error, so it is never beyond. Only sketches are kept, since there may be very many cases.
+    """
     existing = by_direction(in_file)
-    for direction, cases in by_direction(case for case in new if not case.is_pin).items():
-        sketches = {case.id: Sketch.of_case(case) for case in cases}
+    candidates: dict[str, dict[str, Sketch]] = defaultdict(dict)
+    for case in new:
+        if not case.is_pin:
+            candidates[case.direction][case.id] = Sketch.of_case(case)
+    beyond: dict[str, str] = {}
+    for direction, sketches in candidates.items():
         chosen = most_varied(sketches, limit, [Sketch.of_case(case) for case in existing.get(direction, ())])
-        yield from (case for case in cases if case.id not in chosen)
+        beyond |= {id: direction for id in sketches if id not in chosen}
+    return beyond
 
 
 class AgreedItem(NamedTuple):

@@ -51,9 +51,9 @@ class Export:
 
     def leave_out(self, new: Iterable[Case], in_file: Iterable[Case] = ()) -> set[str]:
         """Return the ids of the new cases that --per-direction leaves out, and count them."""
-        cases = list(beyond_quota(new, self.per_direction, in_file)) if self.per_direction else []
-        self.left_out.update(case.direction for case in cases)
-        return {case.id for case in cases}
+        directions = beyond_quota(new, self.per_direction, in_file) if self.per_direction else {}
+        self.left_out.update(directions.values())
+        return set(directions)
 
     def note(self, case: Case) -> None:
         """Note what an exported case guards, and whether a replay of it can mean anything."""
