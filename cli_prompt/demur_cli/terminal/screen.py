@@ -82,7 +82,7 @@ def _is_terminal(stream: TextIO | None) -> bool:
 def run(screen: Screen) -> None:
     """Show a screen until it is done or the terminal closes."""
     host = _ScreenHost(screen)
-    screen.refresh = host.app.invalidate
+    screen.refresh = host.refresh
     with signals.postponed(host.close), suppress(EOFError):
         # An event loop cannot run inside another, as in an async script, so it then gets a thread.
         host.app.run(in_thread=running_loop() is not None, set_exception_handler=False)
@@ -175,9 +175,17 @@ class _ScreenHost:
     def close(self) -> None:
         """End the screen from a signal handler, which may interrupt the event loop anywhere."""
         self._closing = True
+        self._call_in_loop(lambda: self._exit_if_done(self.app))
+
+    def refresh(self) -> None:
+        """Draw again, from any thread. There, `invalidate` itself raises if the screen ends meanwhile."""
+        self._call_in_loop(self.app.invalidate)
+
+    def _call_in_loop(self, function: Callable[[], None]) -> None:
         loop = self.app.loop
-        if loop and not loop.is_closed():
-            loop.call_soon_threadsafe(self._exit_if_done, self.app)
+        if loop:
+            with suppress(RuntimeError):  # the loop has closed
+                loop.call_soon_threadsafe(function)
 
     def _exit_if_done(self, app: Application[None]) -> None:
         should_exit = self._screen.done or self._closing
