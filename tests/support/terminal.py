@@ -38,6 +38,7 @@ KEYS = {
 }
 PATIENCE = 60  # seconds; reached only by a test that is failing
 
+_QUIET_SECONDS = 0.01
 _NOT_INHERITED = ("NO_COLOR", "COLUMNS", "LINES")
 _HIDE_CURSOR = "\x1b[?25l"
 _LEAVE_SCREEN = "\x1b[?1049l"
@@ -108,11 +109,11 @@ class Terminal:
         return "\n".join(self.lines)
 
     def _read(self, seconds):
-        """Wait for output, and draw it on the screen."""
+        """Wait for output, draw it on the screen, and return whether there was any."""
         poll = select.poll()
         poll.register(self.child.fd, select.POLLIN)
         if not poll.poll(seconds * 1000):
-            return
+            return False
         try:
             data = os.read(self.child.fd, 65536)
         except OSError:  # Linux reports the program's end as an error, and other systems as no data.
@@ -121,6 +122,7 @@ class Terminal:
         text = self._decoder.decode(data)
         self.raw += text
         self._stream.feed(text)
+        return bool(data)
 
     def _mid_frame(self):
         """Whether a frame has arrived only in part. Each ends with a reset or a change of mode."""
@@ -134,6 +136,8 @@ class Terminal:
         while True:
             found = _find(expected, self.text)
             if found and (self._ended or not self._mid_frame()):
+                while self._read(_QUIET_SECONDS):  # each line ends with a reset too, and may arrive alone
+                    pass
                 return found
             assert not self._ended, f"The program ended before the screen showed {expected!r}:\n{self.text}"
             assert time.monotonic() < deadline, f"The screen never showed {expected!r}:\n{self.text}"
