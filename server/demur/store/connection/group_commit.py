@@ -1,8 +1,8 @@
 """Group commit: small writes that wait for SQLite at the same time share one transaction and one sync.
 
-Each thread puts its write in a queue. Whichever finds nobody leading becomes the leader: it begins a
-transaction, runs the queued writes, and commits. The others sleep until theirs is committed, or until the
-leader has finished and one of them can lead. Nobody returns before the commit.
+Each thread puts its write in a queue, and waits for its turn to lead. A leader begins a transaction, runs all
+the queued writes, and commits. So most threads find, when their turn comes, that their write is already done.
+Nobody returns before the commit.
 """
 
 import threading
@@ -21,6 +21,7 @@ from demur.store.connection.database import WAIT_SECONDS, Database, Result
 # A transaction takes no more writes once it has reached either of these.
 _MAX_WRITES = 32
 _MAX_SECONDS = 0.1
+_POLL_SECONDS = 0.001
 
 
 @dataclass(eq=False)
@@ -36,22 +37,15 @@ class GroupCommit:
 
     def __init__(self) -> None:
         self._queue: deque[_QueuedWrite] = deque()
-        self._changed = threading.Condition()  # guards the queue and `_has_leader`
-        self._has_leader = False
+        self._turn_to_lead = threading.Lock()
 
     def run(self, function: Callable[[Connection], Result], database: Database) -> Result:
         """Have `function` run in a write transaction, and return its result once that is committed."""
         write = _QueuedWrite(function)
-        give_up_at = time.monotonic() + deadline.seconds_left(WAIT_SECONDS)
-        with self._changed:
-            self._queue.append(write)
+        self._queue.append(write)
         try:
-            while self._wait_to_lead(write, give_up_at, database):
-                try:
-                    with deadline.within(give_up_at - time.monotonic()):
-                        self._commit_some(database)
-                finally:
-                    self._stop_leading()
+            with deadline.within(deadline.seconds_left(WAIT_SECONDS)):
+                self._finish(write, database)
         except BaseException:
             self._withdraw(write)
             raise
@@ -60,40 +54,32 @@ class GroupCommit:
         result: Result = write.result
         return result
 
-    def _wait_to_lead(self, write: _QueuedWrite, give_up_at: float, database: Database) -> bool:
-        """Return True once this thread is the leader, or False once another has finished its write."""
-
-        def can_go_on() -> bool:
-            return write.is_done or not self._has_leader
-
-        with self._changed:
-            if not self._changed.wait_for(can_go_on, timeout=give_up_at - time.monotonic()):
-                if self._withdraw(write):
-                    raise database.outage("database is locked")
-                # The leader is already running it, so the caller must hear how that ends.
-                self._changed.wait_for(can_go_on)
-            if write.is_done:
-                return False
-            self._has_leader = True
-            return True
-
-    def _stop_leading(self) -> None:
-        with self._changed:
-            self._has_leader = False
-            self._changed.notify_all()
+    def _finish(self, write: _QueuedWrite, database: Database) -> None:
+        """Return once this thread or another has done a queued write."""
+        if self._turn_to_lead.acquire(timeout=deadline.seconds_left(WAIT_SECONDS)):
+            try:
+                while not write.is_done:
+                    self._commit_some(database)
+            finally:
+                self._turn_to_lead.release()
+        elif self._withdraw(write):
+            raise database.outage("database is locked")
+        # The time is up, but if a leader has taken the write, the caller must hear how that ends.
+        while not write.is_done:
+            time.sleep(_POLL_SECONDS)
 
     def _withdraw(self, write: _QueuedWrite) -> bool:
         """Take a write out of the queue, and return whether it was still there."""
-        with self._changed:
-            if write not in self._queue:
-                return False
+        try:
             self._queue.remove(write)
-            return True
+        except ValueError:
+            return False
+        return True
 
     def _take_next(self) -> _QueuedWrite | None:
-        with self._changed:
-            if self._queue:
-                return self._queue.popleft()
+        try:
+            return self._queue.popleft()
+        except IndexError:
             return None
 
     def _commit_some(self, database: Database) -> None:
