@@ -10,7 +10,6 @@ as a note, an undo or a rejection, is dated just after it, and the store refuses
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -229,8 +228,8 @@ class ReviewSession:
         if item.draft_checks:
             item.draft_checks = added_to(item.draft_checks, reported, item.spec)
         own = item.state.answer or Answer()
-        answer = replace(own, answer=DISAGREED, checks=tuple(checks), note=item.note)
-        answer = replace(answer, ruling=own.ruling or self.next_is_ruling)
+        answer = own._replace(answer=DISAGREED, checks=tuple(checks), note=item.note)
+        answer = answer._replace(ruling=own.ruling or self.next_is_ruling)
         state = ItemState(answer, None, item.settled_with("read", checks))
         self._conclude(state, f"Kept as a case: {wording.describe(item, answer)}.")
 
@@ -309,7 +308,7 @@ class ReviewSession:
             if note:
                 self.hint("The note will be saved with your answer.")
         elif note != answer.note:
-            state = item.state._replace(answer=replace(answer, note=note))
+            state = item.state._replace(answer=answer._replace(note=note))
             self._change(state, "Note saved." if note else "Note removed.", handled=item.handled)
 
     def unpin(self) -> None:
@@ -343,7 +342,7 @@ class ReviewSession:
         item = self.current
         item.said_at = max(item.said_at, self.feature.store_time())
         item.draft_checks = []
-        answer = replace(answer, note=item.note, ruling=self.next_is_ruling)
+        answer = answer._replace(note=item.note, ruling=self.next_is_ruling)
         read: dict[str, ReportOutcome] = {report["id"]: "read" for report in item.reports}
         if answer.checks and item.reports and not item.reports[0]["checks"]:
             read = item.settled_with("read", list(answer.checks))  # This confirms a note, and no more.

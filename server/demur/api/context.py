@@ -5,6 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from flask import current_app, request
 from sqlalchemy import Connection
@@ -89,8 +90,7 @@ def app_state() -> AppState:
     return state
 
 
-@dataclass(frozen=True)
-class RequestContext:
+class RequestContext(NamedTuple):
     """One request, after its key has been checked."""
 
     database: Database

@@ -22,6 +22,7 @@ from typing import Annotated, Any, TypedDict, TypeVar, get_type_hints
 
 from flask import Blueprint, Response, request
 from werkzeug.exceptions import ClientDisconnected
+from werkzeug.wsgi import get_content_length, get_input_stream
 
 from demur import schemas
 from demur.api.context import Access, RequestContext, Settings, app_state, authorize
@@ -242,14 +243,13 @@ def _read_body(max_bytes: int) -> Json:
 
 
 def _read_bytes(max_bytes: int) -> bytes:
-    length = request.content_length or 0
+    environ = request.environ
+    length = get_content_length(environ) or 0  # a chunked body has none
     data = b""
     if length <= max_bytes:
-        # Flask cuts a chunked body at its limit without an error. One byte more shows that it was too long.
-        request.max_content_length = max_bytes + 1
         try:
-            data = request.stream.read()
-        except ClientDisconnected:
+            data = get_input_stream(environ).read(length or max_bytes + 1)
+        except (ClientDisconnected, OSError):
             raise MalformedError(_ENDED_EARLY) from None
     if max(length, len(data)) > max_bytes:
         raise TooLargeError(

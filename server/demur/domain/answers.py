@@ -1,8 +1,7 @@
 """What one person says about one item, and whether it can be accepted (laws 1 and 4)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Final, Literal, cast
+from typing import TYPE_CHECKING, Final, Literal, NamedTuple, cast
 
 from demur.domain.checks import (
     Check,
@@ -40,16 +39,14 @@ WIDGET: Final = "widget"
 ReportOutcome = Literal["waiting", "read", "rejected"]
 
 
-@dataclass(frozen=True)
-class Person:
+class Person(NamedTuple):
     """A reviewer or a viewer. A reviewer and a viewer with the same name are different people."""
 
     name: str
     is_viewer: bool = False
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(NamedTuple):
     """What a person says about an item.
 
     A disagreement is a list of `checks`. `expected` and `before` are short forms for a list of one, and an
@@ -134,11 +131,11 @@ def accept_answer(answer: Answer, decision: FrozenDecision, item: str, spec: Out
         return answer
     if answer.is_note_only:
         _require_note_may_stand_alone(answer, decision)
-        return replace(answer, fault=None)
+        return answer._replace(fault=None)
 
     checks = _failed_checks(answer, decision, item, spec)
     expected, before = short_forms(checks)
-    return replace(answer, expected=expected, before=before, checks=tuple(checks))
+    return answer._replace(expected=expected, before=before, checks=tuple(checks))
 
 
 def added_to(checks: list[Check], added: Sequence[Check], spec: OutputSpec) -> list[Check]:
@@ -161,10 +158,10 @@ def with_confirmed(
         checks = added_to(checks, read_checks([raw], item, decision.parsed, spec), spec)
     # A report may be about a twin, and ask for what this output has.
     failed = tuple(check for check in checks if not is_met(check, decision.parsed, spec))
-    answer = replace(answer, expected=None, before=None, checks=failed)
+    answer = answer._replace(expected=None, before=None, checks=failed)
     if not failed:
-        return replace(answer, answer=AGREED, fault=None)
-    return replace(answer, answer=DISAGREED, fault=answer.fault or "model")
+        return answer._replace(answer=AGREED, fault=None)
+    return answer._replace(answer=DISAGREED, fault=answer.fault or "model")
 
 
 def require_verdict(field: str, verdict: str, spec: OutputSpec) -> None:

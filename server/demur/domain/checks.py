@@ -44,12 +44,12 @@ class FailedCheck(NamedTuple):
 
 def case_id(feature: str, input: Json, checks: Sequence[Check]) -> str:
     """Return the id of the case that makes these checks on this input."""
-    return case_id_of_text(feature, jsontext.dumps(input), checks)
+    return case_id_of_text(feature, jsontext.dumps(input), jsontext.dumps(checks))
 
 
-def case_id_of_text(feature: str, input_text: str, checks: Sequence[Check]) -> str:
-    """Return a case's id from its input as JSON text. Case files hold these, so the form can never change."""
-    text = f"[{jsontext.dumps(feature)},{input_text},{jsontext.dumps(checks)}]"
+def case_id_of_text(feature: str, input_text: str, checks_text: str) -> str:
+    """Return a case's id from its parts as JSON text. Case files hold these, so the form can never change."""
+    text = f"[{jsontext.dumps(feature)},{input_text},{checks_text}]"
     return "c_" + hashlib.sha256(text.encode()).hexdigest()[:24]
 
 

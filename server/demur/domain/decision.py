@@ -108,7 +108,7 @@ class FrozenDecision:
             elif why == NEAR_LINE:
                 unordered = ranks.near_line_ranks(parsed, definition)
             else:
-                unordered = ranks.spot_check_ranks(parsed, self.draws, definition)
+                unordered = ranks.spot_check_ranks(parsed, self.draws, self.ranks(SHOWN))
             self._ranks[why] = dict(sorted(unordered.items(), key=itemgetter(1)))
         return self._ranks[why]
 

@@ -7,7 +7,7 @@ set the order of asking. Each decision is stored with its lowest ranks, so these
 import hashlib
 import math
 import struct
-from collections.abc import Collection
+from collections.abc import Collection, Container
 
 from demur.domain import clock
 from demur.domain.feature import FeatureDefinition
@@ -52,11 +52,11 @@ def near_line_ranks(parsed: ParsedOutput, definition: FeatureDefinition) -> Rank
     return {item: ranks[item] for item in in_order}
 
 
-def spot_check_ranks(parsed: ParsedOutput, draws: Ranks, definition: FeatureDefinition) -> Ranks:
+def spot_check_ranks(parsed: ParsedOutput, draws: Ranks, shown: Container[str]) -> Ranks:
     """Rank the hidden and unjudged items by their random draws, so that the first few are a fair sample."""
     if parsed.status != "ok":
         return {}
-    return {item: draw for item, draw in draws.items() if not definition.shows_item(parsed, item)}
+    return {item: draw for item, draw in draws.items() if item not in shown}
 
 
 def random_draws(seed: str, item_ids: Collection[str]) -> Ranks:

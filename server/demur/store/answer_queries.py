@@ -28,7 +28,7 @@ _SAMPLE_PAGE = 16
 _END_OF_TIME = 2**63 - 1
 _KEYS_IN_ONE_UPDATE = 1_000
 
-_INSERT = sa.insert(answers).returning(answers.c.pk)
+_INSERT = sa.insert(answers)
 
 # The attributes of a `StoredAnswer` that are stored as they are, each in the column of its name.
 _ATTRIBUTES = {field.name for field in fields(StoredAnswer)} - {"pk", "person", "answer"}
@@ -247,7 +247,7 @@ def add(
         "hidden": new.seen.hidden,
         "spot_rank": spot_rank,
     }
-    new.pk = tx.execute_write(_INSERT, row).scalar()
+    new.pk = tx.execute_write(_INSERT, row).new_pk
     if new.answer.checks:
         said = {"expected": new.answer.expected, "before": new.answer.before}
         if not any(said.values()):

@@ -1,7 +1,5 @@
 """Giving and taking back reviewers' answers. Viewers' answers are in `viewer_answers`."""
 
-from dataclasses import replace
-
 from sqlalchemy import bindparam, select, update
 
 from demur.domain import clock
@@ -165,7 +163,7 @@ class ReviewerWrite:
 
     def _only_repeats(self, own: StoredAnswer, answer: Answer, *, rejects: bool) -> bool:
         """Return whether an explicit answer adds nothing to the earlier one."""
-        if replace(answer, source=own.answer.source) != own.answer:
+        if answer._replace(source=own.answer.source) != own.answer:
             return False
         # To reject a report is neither to reaffirm an answer nor to rule again.
         return rejects or not (self._reaffirms(answer) or answer.ruling or own.answer.source == IMPORT)

@@ -1,7 +1,6 @@
 """What a case's row should hold, given the disagreements or the pin behind it."""
 
 import json
-from dataclasses import dataclass
 from typing import Final, Literal, NamedTuple
 
 from demur.domain import jsontext
@@ -19,8 +18,7 @@ WITHDRAWN: Final = "withdrawn"
 WHOLE_DECISION: Final = ""  # in the place of an item's id, for a pin on the decision itself
 
 
-@dataclass(frozen=True)
-class CaseContent:
+class CaseContent(NamedTuple):
     """The columns of a case that follow from answers and pins. A withdrawn case has only an id."""
 
     id: str
@@ -68,15 +66,15 @@ def from_disagreements(tx: FeatureTransaction, item: str, disagreements: list[St
         if stored.person.is_viewer:
             people.append(stored.person.name)
 
-    checks = deciding.answer.checks
+    checks_text = jsontext.dumps(deciding.answer.checks)
     return CaseContent(
-        id=case_id_of_text(tx.feature.name, decision.input_text, checks),
+        id=case_id_of_text(tx.feature.name, decision.input_text, checks_text),
         state=UNCONFIRMED if deciding.person.is_viewer else IN_FORCE,
         subjects=_subject_hashes(people),
         decision_pk=decision.pk,
         input_hash=decision.input_hash,
         item=item,
-        checks=jsontext.dumps(checks),
+        checks=checks_text,
         fault=deciding.answer.fault,
         source=earliest.answer.source,
         at=earliest.at,
@@ -94,14 +92,15 @@ def from_pin(tx: FeatureTransaction, item: str, pin: Pin) -> CaseContent:
         checks = json.loads(pin.checks)
     elif item != WHOLE_DECISION:
         checks = pin_checks(item, decision.parsed, decision.definition.spec)
+    checks_text = jsontext.dumps(checks)
     return CaseContent(
-        id=case_id_of_text(tx.feature.name, decision.input_text, checks),
+        id=case_id_of_text(tx.feature.name, decision.input_text, checks_text),
         state=IN_FORCE,
         subjects=_subject_hashes([decision.subject]),
         decision_pk=decision.pk,
         input_hash=decision.input_hash,
         item=item,
-        checks=jsontext.dumps(checks),
+        checks=checks_text,
         source="pin",
         shape=pin.shape,
         at=pin.at,

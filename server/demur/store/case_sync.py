@@ -94,7 +94,7 @@ def write_resolution(
         content = due.pop(row.id, CaseContent(row.id, WITHDRAWN))
         _update_case(tx, row, content, _why_withdrawn(row, resolution, cause))
     for content in due.values():
-        if not tx.insert(cases, {**vars(content), "redacted": False}):
+        if not tx.insert(cases, {**content._asdict(), "redacted": False}):
             # A withdrawn case has its id, and comes back.
             _update_case(tx, tx.rows(cases, id=content.id)[0], content, cause)
     if is_shared_case_withdrawn:
@@ -138,7 +138,7 @@ def _cases_due(
             continue
         content = case_content.from_pin(tx, item, pin)
         agreements = [stored for stored in resolution.states if stored.agrees]
-        content = replace(content, reaffirmed_version=latest_reaffirmed(agreements))
+        content = content._replace(reaffirmed_version=latest_reaffirmed(agreements))
         # A disagreement with a twin, or an earlier pin, may assert the same thing. That one is kept.
         if content.id not in due or due[content.id].state != IN_FORCE:
             due[content.id] = content
@@ -148,7 +148,7 @@ def _cases_due(
 
 def _update_case(tx: FeatureTransaction, row: Any, content: CaseContent, why_withdrawn: str) -> None:
     """Give a case's row this content, unless it has it already."""
-    values = dict(vars(content))
+    values = content._asdict()
     # Files may hold the case's older lines, so erasure must still find it by the people who were in those.
     subjects = {*row.subjects.split(), *content.subjects.split()}
     values["subjects"] = " ".join(sorted(subjects))

@@ -9,7 +9,6 @@ turn. Until its own turn a case still has the old name, which is read as the new
 
 import json
 from collections import Counter
-from dataclasses import replace
 from typing import Any
 
 from sqlalchemy import bindparam, delete, func, insert, select, update
@@ -147,7 +146,7 @@ def _rename_answer(tx: FeatureTransaction, row: Any, old: str, new: str) -> None
             answer = _without_disagreement(answer)
             tx.connection.execute(delete(disagreements).where(own_disagreement))
         elif tuple(failed) != answer.checks:
-            answer = replace(answer, expected=short_forms(failed)[0], checks=tuple(failed))
+            answer = answer._replace(expected=short_forms(failed)[0], checks=tuple(failed))
             checks_text = jsontext.dumps(failed) if answer.expected is None else None
             changed = update(disagreements).where(own_disagreement)
             tx.connection.execute(changed.values(expected=answer.expected, checks=checks_text))
@@ -169,8 +168,8 @@ def _without_disagreement(answer: Answer) -> Answer:
     Dropping it would hand a contest to the other side. A bound never said that a verdict was right.
     """
     if answer.expected is not None:
-        return replace(answer, answer=AGREED, expected=None, checks=())
-    return replace(answer, answer=DEFERRED, checks=(), ruling=False)
+        return answer._replace(answer=AGREED, expected=None, checks=())
+    return answer._replace(answer=DEFERRED, checks=(), ruling=False)
 
 
 def _link_to_successor(tx: FeatureTransaction, old_case: Any, old: str, new: str) -> str | None:
@@ -179,7 +178,7 @@ def _link_to_successor(tx: FeatureTransaction, old_case: Any, old: str, new: str
         return None
     checks = renamed_checks(json.loads(old_case.checks), {old: new})
     input_text = tx.decision_by_pk(old_case.decision_pk).input_text
-    successor_id = case_id_of_text(tx.feature.name, input_text, checks)
+    successor_id = case_id_of_text(tx.feature.name, input_text, jsontext.dumps(checks))
     successor = tx.run(_CASE_BY_ID, id=successor_id).first()
     if successor is None or successor.state == WITHDRAWN:
         return MERGED

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 
 from flask import Response, request
 
@@ -95,7 +94,7 @@ class ViewerAccess:
         own = self._own_answers.get(item)
         decision = self.stored
         if own is not None and body.get("note_only"):
-            answer = replace(own.answer, note=answer.note)
+            answer = own.answer._replace(note=answer.note)
         if own is not None and decision is None and answer.answer != DISAGREED:
             decision = self._tx.decision_by_pk(own.decision_pk)
         has_row = decision is not None or answer.answer == DISAGREED

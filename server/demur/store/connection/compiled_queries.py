@@ -22,6 +22,7 @@ class Rows(list[Any]):
     """The rows that a statement returned, as named tuples."""
 
     changed = 0  # how many rows a write touched
+    new_pk = 0  # of the row that a plain INSERT added; on SQLite, RETURNING is slower
 
     def first(self) -> Any:
         """Return the first row, or None."""
@@ -54,7 +55,9 @@ def run(connection: Connection, statement: Executable, values: Mapping[str, Any]
         return _run_on_sqlite(connection, statement, values)
     result = connection.execute(statement, values)
     rows = Rows()
-    if result.returns_rows:
+    if result.is_insert and result.inserted_primary_key:
+        rows.new_pk = result.inserted_primary_key[0]
+    elif result.returns_rows:
         rows.extend(result.all())
     rows.changed = result.rowcount
     return rows
@@ -72,6 +75,7 @@ def _run_on_sqlite(connection: Connection, statement: Executable, values: Mappin
             row[index] = bool(row[index])
         rows.append(compiled.row_class._make(row))
     rows.changed = cursor.rowcount
+    rows.new_pk = cursor.lastrowid
     return rows
 
 

@@ -89,9 +89,9 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def write(self, *, migrating: bool = False) -> Iterator[Connection]:
-        begin = _begin_migration if migrating else _begin_write
-        with self._lend_writer(begin) as connection, connection.begin():
+        with self._lend_writer(_begin_migration if migrating else _begin_write) as connection:
             yield connection
+            _driver(connection).commit()
 
     def commit(self, write: Callable[[Connection], Result]) -> Result:
         forks.notice_unannounced_fork()
@@ -152,11 +152,15 @@ class SqliteDatabase(Database):
         is_lent = False
         while not is_lent:
             try:
-                with forks.postponed(deadline.seconds_left(WAIT_SECONDS)), pool.lend() as connection:
-                    if begin is not None:
-                        begin(connection)
-                    is_lent = True
-                    yield connection
+                with forks.postponed(deadline.seconds_left(WAIT_SECONDS)):
+                    connection = pool.take()
+                    try:
+                        if begin is not None:
+                            begin(connection)
+                        is_lent = True
+                        yield connection
+                    finally:
+                        pool.give_back(connection)
             except DRIVER_ERRORS as error:
                 if is_lent or not _is_busy(error) or time.monotonic() >= give_up_at:
                     raise self.outage(error) from None
@@ -195,20 +199,19 @@ class _Pool:
         self._most_idle = idle_connections
         self.idle: list[Connection] = []
 
-    @contextmanager
-    def lend(self) -> Iterator[Connection]:
-        """Lend a connection, and end whatever it was doing when it comes back."""
+    def take(self) -> Connection:
+        """Return an idle connection, or a new one."""
         try:
-            connection = self.idle.pop()
+            return self.idle.pop()
         except IndexError:
-            connection = self._engine.connect()
-        try:
-            yield connection
-        finally:
-            if _reset(connection) and len(self.idle) < self._most_idle:
-                self.idle.append(connection)
-            else:
-                connection.close()
+            return self._engine.connect()
+
+    def give_back(self, connection: Connection) -> None:
+        """End whatever a connection was doing, and keep it if there is room."""
+        if _reset(connection) and len(self.idle) < self._most_idle:
+            self.idle.append(connection)
+        else:
+            connection.close()
 
 
 def _reset(connection: Connection) -> bool:
@@ -249,6 +252,7 @@ def _begin_migration(connection: Connection) -> None:
     connection.detach()  # so that it is closed afterwards, and never used again
     _driver(connection).execute("PRAGMA foreign_keys = OFF")
     _begin_write(connection)
+    connection.begin()  # or Alembic would begin a transaction of its own, and commit it
 
 
 def _execute_when_free(connection: Connection, statement: str) -> None:
