@@ -33,7 +33,8 @@ _ROUTING_MESSAGES = {
 
 def json_response(value: Json, status: int = 200) -> Response:
     """Build a JSON response. Flask's own would sort the keys, and so reorder a frozen input."""
-    return Response(jsontext.encode(value), status, content_type="application/json")
+    # Passed through as a list, the body is sent together with the headers, and not streamed after them.
+    return Response(jsontext.encode(value), status, content_type="application/json", direct_passthrough=True)
 
 
 def attempt_each(entries: Iterable[Any], attempt: Callable[[Any], Result]) -> list[Result | InputError]:

@@ -9,7 +9,7 @@ import threading
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
 from pathlib import Path
@@ -284,8 +284,11 @@ def _import_server() -> None:
 
 def _read_and_close(response: Any) -> Iterator[bytes]:
     """Yield a response's body, and close it even if the reader stops early."""
-    with closing(response):
+    try:
         yield from response
+    finally:
+        if hasattr(response, "close"):
+            response.close()
 
 
 def is_outage(error: DemurError) -> bool:

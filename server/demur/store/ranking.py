@@ -336,8 +336,9 @@ def _is_a_best_item(decision: StoredDecision, item: str) -> bool:
     """Return whether the item has the rank that its decision is indexed by. Most answers need no more."""
     if decision.shows(item):
         return _is_lowest(decision.ranks(SHOWN), item)
-    has_lowest_draw = decision.draws[item] == decision.spot_check
-    return has_lowest_draw or _is_lowest(decision.ranks(NEAR_LINE), item)
+    if decision.draws[item] == decision.spot_check:
+        return True
+    return decision.near_line is not None and _is_lowest(decision.ranks(NEAR_LINE), item)
 
 
 def _is_lowest(ranks: Ranks, item: str) -> bool:

@@ -24,7 +24,7 @@ from demur.store.tables import decisions, features
 
 _DECISIONS = select(
     *decisions.c["pk", "version", "id", "domain", "subject", "model", "attempts", "at", "seed"],
-    *decisions.c["arrived", "answered", "spot_check", "meta_text", "output_text", "input_text"],
+    *decisions.c["arrived", "answered", "near_line", "spot_check", "meta_text", "output_text", "input_text"],
 )
 _BY_ID = _DECISIONS.where(decisions.c.feature_pk == bindparam("feature"), decisions.c.id == bindparam("id"))
 _BY_PK = _DECISIONS.where(decisions.c.pk == bindparam("pk"))
@@ -59,6 +59,7 @@ class StoredDecision(FrozenDecision):
     pk: int
     arrived: int
     answered: bool
+    near_line: float | None
     spot_check: float | None
     size: int  # the characters of its input, with any files
     # The items that reviewers have explicitly answered. `ranking` reads them when it first needs them.
