@@ -11,7 +11,7 @@ from functools import cache, partial
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, NamedTuple, TypeVar, get_args, get_origin, get_type_hints
 
-from marshmallow import Schema, ValidationError, fields
+from marshmallow import Schema, ValidationError, fields, missing
 
 from demur.domain import clock, jsontext, limits
 from demur.domain.errors import MAX_FIELD_ERRORS, FieldError, InputError, TooLargeError
@@ -83,7 +83,10 @@ class _Field(fields.Raw):
         super().__init__(**options)
         self._reader = reader
 
-    def _deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
+    def deserialize(self, value: Any, *_: Any, **__: Any) -> Any:
+        """Read a value. The field has no validators, so marshmallow need only judge an absent or null one."""
+        if value is None or value is missing:
+            return super().deserialize(value)
         return self._reader(value)
 
 

@@ -15,6 +15,7 @@ JsonObject = dict[str, Any]
 _TOO_DEEP = f"is nested more than {limits.NESTING} levels deep. Flatten it, or pass that part as text."
 _MAX_PATH_STEPS = 12  # in the name of a field, in a message
 _ALWAYS_VALID = {str, int, bool, type(None)}
+_KEY_TYPES = (str, int)
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), allow_nan=False).encode
 
@@ -102,7 +103,7 @@ def _problems(value: Json, depth: int) -> list[tuple[tuple[str | int, ...], str]
 
     found: list[tuple[tuple[str | int, ...], str]] = []
     for key, child in children:
-        if type(key) is not str and not isinstance(key, str | int):
+        if not isinstance(key, _KEY_TYPES):
             found.append(((), f"has a {type(key).__name__} as a key. Use strings."))
         if type(child) in _ALWAYS_VALID:  # most values are, and a call for each would be slow
             continue
