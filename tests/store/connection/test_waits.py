@@ -82,6 +82,29 @@ def test_waiting_for_another_thread(database):
     assert rows(URL, "SELECT note FROM notes") == [("slow",), ("patient",)]
 
 
+def test_a_write_that_another_thread_has_begun_is_waited_for_past_its_deadline(database, monkeypatch):
+    monkeypatch.setattr("demur.store.connection.group_commit._MAX_SECONDS", 1_000)
+    began, is_queued = threading.Event(), threading.Event()
+
+    def lead(connection):
+        began.set()
+        is_queued.wait()
+
+    def outlast_the_deadline(connection):
+        time.sleep(1.1)
+        add("late")(connection)
+        return "committed"
+
+    with ThreadPoolExecutor(1) as pool:
+        leader = pool.submit(database.commit, lead)
+        began.wait()
+        threading.Timer(0.05, is_queued.set).start()
+        with deadline.within(1):
+            assert database.commit(outlast_the_deadline) == "committed"
+        assert rows(URL, "SELECT note FROM notes") == [("late",)]
+        leader.result()
+
+
 def test_a_leader_that_gives_up_does_not_take_the_others_with_it(database):
     with ThreadPoolExecutor(1) as pool, closing(sqlite3.connect("waits.db")) as other:
         other.execute("BEGIN IMMEDIATE")
