@@ -136,7 +136,8 @@ class Terminal:
         while True:
             found = _find(expected, self.text)
             if found and (self._ended or not self._mid_frame()):
-                while self._read(_QUIET_SECONDS):  # each line ends with a reset too, and may arrive alone
+                # A line ends with a reset, as a frame does, so more of the frame may still be coming.
+                while self._read(_QUIET_SECONDS):
                     pass
                 return found
             assert not self._ended, f"The program ended before the screen showed {expected!r}:\n{self.text}"

@@ -33,7 +33,7 @@ _ROUTING_MESSAGES = {
 
 def json_response(value: Json, status: int = 200) -> Response:
     """Build a JSON response. Flask's own would sort the keys, and so reorder a frozen input."""
-    # Passed through as a list, the body is sent together with the headers, and not streamed after them.
+    # With `direct_passthrough` the server gets a list, which it sends in one piece with the headers.
     return Response(jsontext.encode(value), status, content_type="application/json", direct_passthrough=True)
 
 

@@ -247,8 +247,9 @@ def _read_bytes(max_bytes: int) -> bytes:
     length = get_content_length(environ) or 0  # a chunked body has none
     data = b""
     if length <= max_bytes:
+        bytes_to_read = length or (max_bytes + 1)  # one byte more shows that a chunked body is too long
         try:
-            data = get_input_stream(environ).read(length or max_bytes + 1)
+            data = get_input_stream(environ).read(bytes_to_read)
         except (ClientDisconnected, OSError):
             raise MalformedError(_ENDED_EARLY) from None
     if max(length, len(data)) > max_bytes:

@@ -287,7 +287,7 @@ def _read_and_close(response: Any) -> Iterator[bytes]:
     try:
         yield from response
     finally:
-        if hasattr(response, "close"):
+        if hasattr(response, "close"):  # a JSON reply is a plain list
             response.close()
 
 

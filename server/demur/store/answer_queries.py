@@ -28,7 +28,7 @@ _SAMPLE_PAGE = 16
 _END_OF_TIME = 2**63 - 1
 _KEYS_IN_ONE_UPDATE = 1_000
 
-_INSERT = sa.insert(answers)
+_INSERT = sa.insert(answers)  # without RETURNING, which is slow on SQLite
 
 # The attributes of a `StoredAnswer` that are stored as they are, each in the column of its name.
 _ATTRIBUTES = {field.name for field in fields(StoredAnswer)} - {"pk", "person", "answer"}

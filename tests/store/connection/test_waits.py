@@ -84,11 +84,11 @@ def test_waiting_for_another_thread(database):
 
 def test_a_write_that_another_thread_has_begun_is_waited_for_past_its_deadline(database, monkeypatch):
     monkeypatch.setattr("demur.store.connection.group_commit._MAX_SECONDS", 1_000)
-    began, is_queued = threading.Event(), threading.Event()
+    began, may_finish = threading.Event(), threading.Event()
 
     def lead(connection):
         began.set()
-        is_queued.wait()
+        may_finish.wait()
 
     def outlast_the_deadline(connection):
         time.sleep(1.1)
@@ -98,7 +98,7 @@ def test_a_write_that_another_thread_has_begun_is_waited_for_past_its_deadline(d
     with ThreadPoolExecutor(1) as pool:
         leader = pool.submit(database.commit, lead)
         began.wait()
-        threading.Timer(0.05, is_queued.set).start()
+        threading.Timer(0.05, may_finish.set).start()
         with deadline.within(1):
             assert database.commit(outlast_the_deadline) == "committed"
         assert rows(URL, "SELECT note FROM notes") == [("late",)]

@@ -22,7 +22,7 @@ class Rows(list[Any]):
     """The rows that a statement returned, as named tuples."""
 
     changed = 0  # how many rows a write touched
-    new_pk = 0  # of the row that a plain INSERT added; on SQLite, RETURNING is slower
+    new_pk = 0  # the primary key of the row that an INSERT without ON CONFLICT added
 
     def first(self) -> Any:
         """Return the first row, or None."""

@@ -1,7 +1,7 @@
 """Group commit: small writes that wait for SQLite at the same time share one transaction and one sync.
 
-Each thread puts its write in a queue, and waits for its turn to lead. A leader begins a transaction, runs all
-the queued writes, and commits. So most threads find, when their turn comes, that their write is already done.
+Each thread puts its write in a queue, and waits for its turn to lead. A leader begins a transaction, runs the
+queued writes, and commits. So most threads find, when their turn comes, that their write is already done.
 Nobody returns before the commit.
 """
 
@@ -56,15 +56,23 @@ class GroupCommit:
 
     def _finish(self, write: _QueuedWrite, database: Database) -> None:
         """Return once this thread or another has done a queued write."""
-        if self._turn_to_lead.acquire(timeout=deadline.seconds_left(WAIT_SECONDS)):
-            try:
-                while not write.is_done:
-                    self._commit_some(database)
-            finally:
-                self._turn_to_lead.release()
-        elif self._withdraw(write):
+        has_turn = self._turn_to_lead.acquire(timeout=deadline.seconds_left(WAIT_SECONDS))
+        if not has_turn:
+            self._give_up(write, database)
+            return
+        try:
+            while not write.is_done:
+                self._commit_some(database)
+        finally:
+            self._turn_to_lead.release()
+
+    def _give_up(self, write: _QueuedWrite, database: Database) -> None:
+        """Raise UnavailableError for a write that is still queued, or wait for one that a leader has taken.
+
+        A write that was taken may be committed, so its caller must hear how it ends.
+        """
+        if self._withdraw(write):
             raise database.outage("database is locked")
-        # The time is up, but if a leader has taken the write, the caller must hear how that ends.
         while not write.is_done:
             time.sleep(_POLL_SECONDS)
 

@@ -89,9 +89,10 @@ class SqliteDatabase(Database):
 
     @contextmanager
     def write(self, *, migrating: bool = False) -> Iterator[Connection]:
-        with self._lend_writer(_begin_migration if migrating else _begin_write) as connection:
+        begin = _begin_migration if migrating else _begin_write
+        with self._lend_writer(begin) as connection:
             yield connection
-            _driver(connection).commit()
+            _driver(connection).commit()  # after an error, the pool rolls the connection back
 
     def commit(self, write: Callable[[Connection], Result]) -> Result:
         forks.notice_unannounced_fork()
@@ -152,15 +153,11 @@ class SqliteDatabase(Database):
         is_lent = False
         while not is_lent:
             try:
-                with forks.postponed(deadline.seconds_left(WAIT_SECONDS)):
-                    connection = pool.take()
-                    try:
-                        if begin is not None:
-                            begin(connection)
-                        is_lent = True
-                        yield connection
-                    finally:
-                        pool.give_back(connection)
+                with forks.postponed(deadline.seconds_left(WAIT_SECONDS)), pool.lend() as connection:
+                    if begin is not None:
+                        begin(connection)
+                    is_lent = True
+                    yield connection
             except DRIVER_ERRORS as error:
                 if is_lent or not _is_busy(error) or time.monotonic() >= give_up_at:
                     raise self.outage(error) from None
@@ -199,19 +196,20 @@ class _Pool:
         self._most_idle = idle_connections
         self.idle: list[Connection] = []
 
-    def take(self) -> Connection:
-        """Return an idle connection, or a new one."""
+    @contextmanager
+    def lend(self) -> Iterator[Connection]:
+        """Lend a connection, and end whatever it was doing when it comes back."""
         try:
-            return self.idle.pop()
+            connection = self.idle.pop()
         except IndexError:
-            return self._engine.connect()
-
-    def give_back(self, connection: Connection) -> None:
-        """End whatever a connection was doing, and keep it if there is room."""
-        if _reset(connection) and len(self.idle) < self._most_idle:
-            self.idle.append(connection)
-        else:
-            connection.close()
+            connection = self._engine.connect()
+        try:
+            yield connection
+        finally:
+            if _reset(connection) and len(self.idle) < self._most_idle:
+                self.idle.append(connection)
+            else:
+                connection.close()
 
 
 def _reset(connection: Connection) -> bool:
